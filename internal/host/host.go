@@ -1,0 +1,94 @@
+// Package host reads facts about this machine, and its state at a moment.
+package host
+
+import (
+	"cmp"
+	"runtime"
+	"strings"
+	"sync"
+
+	"github.com/shirou/gopsutil/v4/cpu"
+	hostinfo "github.com/shirou/gopsutil/v4/host"
+	"github.com/shirou/gopsutil/v4/load"
+	"github.com/shirou/gopsutil/v4/mem"
+)
+
+// The thermal states, as macOS names them. Linux is mapped onto the same scale.
+const (
+	ThermalNominal  = "nominal"
+	ThermalFair     = "fair"
+	ThermalSerious  = "serious"
+	ThermalCritical = "critical"
+)
+
+// The power sources.
+const (
+	PowerMains   = "ac"
+	PowerBattery = "battery"
+)
+
+// State is the machine at one moment. What the platform does not tell is left zero.
+type State struct {
+	// Load is the one-minute load average.
+	Load     *float64 `json:"load,omitempty"`
+	Thermal  string   `json:"thermal,omitempty"`
+	Celsius  float64  `json:"celsius,omitempty"`
+	Power    string   `json:"power,omitempty"`
+	LowPower bool     `json:"low_power,omitempty"`
+	ClockMHz float64  `json:"clock_mhz,omitempty"`
+	// ThrottleEvents counts the times that heat or a CPU quota has held the CPU back.
+	ThrottleEvents int64 `json:"-"`
+}
+
+// ReadState reads the current state.
+func ReadState() State {
+	s := readPlatformState()
+	if average, err := load.Avg(); err == nil {
+		s.Load = &average.Load1
+	}
+	return s
+}
+
+// Hot reports whether the machine is shedding speed to cool down.
+func (s State) Hot() bool { return s.Thermal == ThermalSerious || s.Thermal == ThermalCritical }
+
+// ThrottledSince reports whether the machine was held back between an earlier state and s.
+func (s State) ThrottledSince(earlier State) bool {
+	return s.Hot() || earlier.Hot() || s.LowPower || s.ThrottleEvents > earlier.ThrottleEvents
+}
+
+// Chip is the CPU's model name.
+var Chip = sync.OnceValue(func() string {
+	var model string
+	if cpus, err := cpu.Info(); err == nil && len(cpus) > 0 {
+		model = strings.Join(strings.Fields(cpus[0].ModelName), " ")
+	}
+	return cmp.Or(model, runtime.GOARCH)
+})
+
+// OS names the operating system with its version and build.
+var OS = sync.OnceValue(func() string {
+	platform, _, version, err := hostinfo.PlatformInformation()
+	if err != nil || platform == "" {
+		platform = runtime.GOOS
+	}
+	return strings.Join(strings.Fields(platform+" "+version+" "+osBuild()), " ")
+})
+
+// TotalMemory is the installed memory in bytes.
+func TotalMemory() (int64, error) {
+	memory, err := mem.VirtualMemory()
+	if err != nil {
+		return 0, err
+	}
+	return int64(memory.Total), nil
+}
+
+// AvailableMemory is how many bytes this process can take without swapping or being killed.
+func AvailableMemory() (int64, error) {
+	memory, err := mem.VirtualMemory()
+	if err != nil {
+		return 0, err
+	}
+	return min(int64(memory.Available), memoryHeadroom()), nil
+}

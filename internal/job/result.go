@@ -1,0 +1,197 @@
+package job
+
+import (
+	"encoding/json"
+	"fmt"
+	"math"
+	"strings"
+)
+
+// Status is how a job ended.
+type Status string
+
+// Every job ends with exactly one of these.
+const (
+	OK          Status = "ok"
+	Incorrect   Status = "incorrect"
+	Crashed     Status = "crashed"
+	Timeout     Status = "timeout"
+	Unsupported Status = "unsupported"
+	Lost        Status = "lost"
+	Cancelled   Status = "cancelled"
+)
+
+// Fault blames the machine, not the code under test, for a missing result.
+type Fault string
+
+const (
+	// FaultNoDevice means that the back end's device is absent.
+	FaultNoDevice Fault = "no-device"
+	// FaultTransient means that another try may succeed.
+	FaultTransient Fault = "transient"
+	// FaultDeviceBroken means that the machine needs a person's attention.
+	FaultDeviceBroken Fault = "device-broken"
+)
+
+// Stop is why sampling ended.
+type Stop string
+
+// Sampling ends when the median is stable, when time is up, or after the three samples of a very slow case.
+const (
+	StopStable Stop = "stable"
+	StopBudget Stop = "budget"
+	StopSlow   Stop = "slow"
+)
+
+// Timing is the measured speed of one variant. Times are for one iteration.
+type Timing struct {
+	// Seconds is the median of Samples.
+	Seconds *float64 `json:"seconds"`
+	// Spread is the interquartile range of Samples over their median.
+	Spread        *float64  `json:"spread,omitempty"`
+	Timer         Timer     `json:"timer,omitempty"`
+	Stop          Stop      `json:"stop,omitempty"`
+	Batch         int       `json:"batch,omitempty"`
+	Samples       []float64 `json:"samples,omitempty"`
+	WallSeconds   *float64  `json:"wall_seconds,omitempty"`
+	DeviceSeconds *float64  `json:"device_seconds,omitempty"`
+	Cycles        *float64  `json:"cycles,omitempty"`
+}
+
+// TwinResult compares a job with its twin.
+type TwinResult struct {
+	Variant    string   `json:"variant"`
+	MaxAbsDiff *float64 `json:"max_abs_diff"`
+	Timing
+}
+
+// Result is the outcome of one job on one machine. Only an OK result carries a time.
+type Result struct {
+	ID
+	Machine string `json:"machine"`
+	Status  Status `json:"status"`
+	Reason  string `json:"reason,omitempty"`
+	Fault   Fault  `json:"fault,omitempty"`
+	Timing
+	TFLOPs            *float64 `json:"tflops"`
+	GBps              *float64 `json:"gbps"`
+	ElementsPerSecond *float64 `json:"elements_per_second,omitempty"`
+	// MaxError is the largest relative L2 error of any output against the float64 reference.
+	MaxError      *float64    `json:"max_error"`
+	WorstRowError *float64    `json:"worst_row_error,omitempty"`
+	Twin          *TwinResult `json:"twin,omitempty"`
+	// BuildSeconds is the time spent compiling and loading the kernel.
+	BuildSeconds float64            `json:"build_seconds,omitempty"`
+	Metrics      map[string]float64 `json:"metrics,omitempty"`
+	Conditions   Conditions         `json:"conditions"`
+	Op           string             `json:"op"`
+	Params       json.RawMessage    `json:"params,omitempty"`
+	Seed         int64              `json:"seed"`
+}
+
+// Conditions is the state of the machine while a result was measured.
+type Conditions struct {
+	Device string `json:"device,omitempty"`
+	// Emulated results prove correctness only and never enter history.
+	Emulated  bool     `json:"emulated,omitempty"`
+	Path      string   `json:"path,omitempty"`
+	Threads   int      `json:"threads,omitempty"`
+	Load      *float64 `json:"load,omitempty"`
+	Thermal   string   `json:"thermal,omitempty"`
+	Celsius   float64  `json:"celsius,omitempty"`
+	Power     string   `json:"power,omitempty"`
+	LowPower  bool     `json:"low_power,omitempty"`
+	ClockMHz  float64  `json:"clock_mhz,omitempty"`
+	Throttled bool     `json:"throttled,omitempty"`
+	OS        string   `json:"os,omitempty"`
+	Driver    string   `json:"driver,omitempty"`
+	// Notes holds what only one back end knows, such as the route taken or a throttle reason.
+	Notes map[string]string `json:"notes,omitempty"`
+}
+
+// Note records a fact under key.
+func (c *Conditions) Note(key, value string) {
+	if c.Notes == nil {
+		c.Notes = map[string]string{}
+	}
+	c.Notes[key] = value
+}
+
+// NewResult starts a result for spec.
+func NewResult(spec Spec, status Status) Result {
+	return Result{ID: spec.ID, Status: status, Op: spec.Op, Params: spec.Params, Seed: spec.Seed}
+}
+
+// Failure is a result for a job that produced nothing.
+func Failure(spec Spec, status Status, format string, args ...any) Result {
+	r := NewResult(spec, status)
+	r.Reason = fmt.Sprintf(format, args...)
+	r.Settle(spec)
+	return r
+}
+
+// maxReasonBytes keeps a result far below Temporal's payload limit; the log holds the rest.
+const maxReasonBytes = 2000
+
+// Settle makes r safe to send and store, whichever runner it came from: it
+// belongs to spec, has a time only if it is right, takes its rates from the
+// spec's formula, and holds nothing that JSON or Postgres would refuse.
+func (r *Result) Settle(spec Spec) {
+	r.ID, r.Op, r.Params, r.Seed = spec.ID, spec.Op, spec.Params, spec.Seed
+	r.TFLOPs, r.GBps, r.ElementsPerSecond = nil, nil, nil
+	if r.Status != OK {
+		r.Timing = Timing{}
+		if r.Twin != nil {
+			r.Twin.Timing = Timing{}
+		}
+	}
+	if r.Seconds != nil {
+		r.TFLOPs = rate(spec.Work.FLOPs/1e12, *r.Seconds)
+		r.GBps = rate(spec.Work.Bytes/1e9, *r.Seconds)
+		r.ElementsPerSecond = rate(spec.Work.Elements, *r.Seconds)
+	}
+	r.Reason = CleanText(r.Reason, maxReasonBytes)
+	metrics := r.Metrics
+	r.Metrics = nil
+	for name, value := range metrics {
+		if Finite(value) == nil {
+			continue
+		}
+		if r.Metrics == nil {
+			r.Metrics = map[string]float64{}
+		}
+		r.Metrics[CleanText(name, maxReasonBytes)] = value
+	}
+	c := &r.Conditions
+	for _, text := range []*string{&c.Device, &c.Path, &c.Thermal, &c.Power, &c.OS, &c.Driver} {
+		*text = CleanText(*text, maxReasonBytes)
+	}
+	notes := c.Notes
+	c.Notes = nil
+	for key, value := range notes {
+		c.Note(CleanText(key, maxReasonBytes), CleanText(value, maxReasonBytes))
+	}
+}
+
+func rate(amount, seconds float64) *float64 {
+	if amount <= 0 {
+		return nil
+	}
+	return Finite(amount / seconds)
+}
+
+// Finite returns &x, or nil for NaN and infinities, which JSON cannot hold.
+func Finite(x float64) *float64 {
+	if math.IsNaN(x) || math.IsInf(x, 0) {
+		return nil
+	}
+	return &x
+}
+
+// CleanText cuts s to about limit bytes of valid UTF-8 without NUL, which Postgres refuses.
+func CleanText(s string, limit int) string {
+	if len(s) > limit {
+		s = s[:limit] + "…"
+	}
+	return strings.ReplaceAll(strings.ToValidUTF8(s, "\uFFFD"), "\x00", "\uFFFD")
+}

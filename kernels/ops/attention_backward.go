@@ -1,0 +1,120 @@
+package ops
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"math/rand/v2"
+
+	"github.com/kernelfarm/kernelfarm/internal/job"
+	"github.com/kernelfarm/kernelfarm/kernels/tensor"
+)
+
+// Stage is the part of the backward pass that is timed.
+type Stage string
+
+const (
+	// StageAll is row sums, dQ, dK and dV, fused or not as a back end sees fit.
+	StageAll Stage = "all"
+	// StageDQ is dQ alone, from row sums made beforehand.
+	StageDQ Stage = "dq"
+	// StageDKV is dK and dV alone, from row sums made beforehand.
+	StageDKV Stage = "dkv"
+)
+
+// AttentionBackward is the gradient of AttentionForward. The back end gets O and
+// the log-sum-exp from its own forward pass while it builds the kernel, untimed.
+// The views of gradients outside the stage have no tensor.
+type AttentionBackward struct {
+	AttentionShape
+	DType       tensor.DType
+	Stage       Stage
+	Q, K, V, DO HeadView
+	DQ, DK, DV  HeadView
+}
+
+type attentionBackwardOp struct {
+	AttentionShape
+	Stage Stage `json:"stage"`
+}
+
+func (op *attentionBackwardOp) Normalize(dtype tensor.DType) error {
+	op.Stage = cmp.Or(op.Stage, StageAll)
+	if op.Stage != StageAll && op.Stage != StageDQ && op.Stage != StageDKV {
+		return fmt.Errorf("stage must be all, dq or dkv, not %q", op.Stage)
+	}
+	return op.AttentionShape.Normalize(dtype)
+}
+
+// Work counts five products for the whole pass. A stage alone has to form the
+// logits and dP again, so dQ is three products, and dK with dV four.
+func (op *attentionBackwardOp) Work(dtype tensor.DType) job.Work {
+	product := 2 * float64(op.HeadDim) * op.pairs()
+	switch op.Stage {
+	case StageDQ:
+		return job.Work{FLOPs: 3 * product, Bytes: op.bytesOf(dtype, 3, 2, 2)}
+	case StageDKV:
+		return job.Work{FLOPs: 4 * product, Bytes: op.bytesOf(dtype, 2, 4, 2)}
+	default:
+		return job.Work{FLOPs: 5 * product, Bytes: op.bytesOf(dtype, 4, 4, 1)}
+	}
+}
+
+func (op *attentionBackwardOp) Declare(set *tensor.Set, dtype tensor.DType) Problem {
+	p := &AttentionBackward{AttentionShape: op.AttentionShape, DType: dtype, Stage: op.Stage}
+	p.Q, p.K, p.V = op.declareQKV(inputsOf(set, dtype), "")
+	p.DO = op.declareView(inputsOf(set, dtype), "do", op.Heads)
+	outputs := outputsOf(set, dtype)
+	switch op.Stage {
+	case StageDQ:
+		p.DQ = op.declareView(outputs, "dq", op.Heads)
+	case StageDKV:
+		p.DK, p.DV = op.declareView(outputs, "dk", op.KVHeads), op.declareView(outputs, "dv", op.KVHeads)
+	default:
+		p.DQ, p.DK, p.DV = op.declareQKV(outputs, "d")
+	}
+	return p
+}
+
+// cancellationFloor applies where dQ and dK cancel to under this share of their
+// terms, as they do wholly for a single key. No built-in case comes that low.
+const cancellationFloor = 0.1
+
+// Expect implements Problem. It covers whole KV heads, because dK and dV sum over all their queries.
+func (p *AttentionBackward) Expect(rng *rand.Rand) []Expectation {
+	tolerance := toleranceOf(p.DType)
+	dq := Expectation{Name: "dq", Tensor: p.DQ.Tensor, Tolerance: tolerance}
+	dk := Expectation{Name: "dk", Tensor: p.DK.Tensor, Tolerance: tolerance}
+	dv := Expectation{Name: "dv", Tensor: p.DV.Tensor, Tolerance: tolerance}
+	expectHead := func(e *Expectation, view HeadView, batch, head int, m matrix) {
+		for row := range p.Seq {
+			e.Rows = append(e.Rows, Row{view.At(batch, head, row), m.row(row)})
+		}
+	}
+
+	kvHeads, termSquares := p.Batch*p.KVHeads, 0.0
+	for _, chosen := range chooseSlices(rng, kvHeads, 3*float64(p.HeadDim)*p.pairs()/float64(kvHeads)) {
+		batch, kvHead := chosen/p.KVHeads, chosen%p.KVHeads
+		k, v := p.readHead(p.K, batch, kvHead, p.Seq), p.readHead(p.V, batch, kvHead, p.Seq)
+		group := newHeadGradients(p.AttentionShape)
+		for head := kvHead * p.Group(); head < (kvHead+1)*p.Group(); head++ {
+			g := attendBackward(p.AttentionShape, p.readHead(p.Q, batch, head, p.Seq), k, v, p.readHead(p.DO, batch, head, p.Seq))
+			expectHead(&dq, p.DQ, batch, head, g.dq)
+			group.addKeysOf(g)
+		}
+		expectHead(&dk, p.DK, batch, kvHead, group.dk)
+		expectHead(&dv, p.DV, batch, kvHead, group.dv)
+		termSquares += group.termSquares
+	}
+	dq.Floor = cancellationFloor * math.Sqrt(termSquares/float64(len(dq.Rows)))
+	dk.Floor = cancellationFloor * math.Sqrt(termSquares/float64(len(dk.Rows)))
+
+	switch p.Stage {
+	case StageDQ:
+		return []Expectation{dq}
+	case StageDKV:
+		return []Expectation{dk, dv}
+	default:
+		return []Expectation{dq, dk, dv}
+	}
+}

@@ -1,0 +1,50 @@
+package ops
+
+import (
+	"math"
+	"math/rand/v2"
+
+	"github.com/kernelfarm/kernelfarm/internal/job"
+	"github.com/kernelfarm/kernelfarm/internal/parallel"
+	"github.com/kernelfarm/kernelfarm/kernels/tensor"
+)
+
+// AttentionRowSums is the first stage of the backward pass: the dot product of each row of O and dO.
+type AttentionRowSums struct {
+	AttentionShape
+	DType tensor.DType
+	O, DO HeadView
+	// Sums is f32 [batch, heads, seq].
+	Sums *tensor.Tensor
+}
+
+type attentionRowSumsOp struct{ AttentionShape }
+
+func (op *attentionRowSumsOp) Work(dtype tensor.DType) job.Work {
+	return job.Work{FLOPs: 2 * float64(op.HeadDim) * op.queryRows(), Bytes: op.bytesOf(dtype, 2, 0, 1)}
+}
+
+func (op *attentionRowSumsOp) Declare(set *tensor.Set, dtype tensor.DType) Problem {
+	return &AttentionRowSums{
+		AttentionShape: op.AttentionShape,
+		DType:          dtype,
+		O:              op.declareView(inputsOf(set, dtype), "o", op.Heads),
+		DO:             op.declareView(inputsOf(set, dtype), "do", op.Heads),
+		Sums:           set.Output("sums", tensor.F32, op.Batch, op.Heads, op.Seq),
+	}
+}
+
+// Expect implements Problem.
+func (p *AttentionRowSums) Expect(*rand.Rand) []Expectation {
+	sums := make([]float64, p.Sums.Len())
+	parallel.For(p.Batch*p.Heads, func(n int) {
+		batch, head := n/p.Heads, n%p.Heads
+		out, dOut := p.readHead(p.O, batch, head, p.Seq), p.readHead(p.DO, batch, head, p.Seq)
+		for row := range p.Seq {
+			sums[p.RowIndex(batch, head, row)] = dot(out.row(row), dOut.row(row))
+		}
+	})
+	e := expectAll(p.Sums, sums, toleranceOf(p.DType))
+	e.Floor = cancellationFloor * math.Sqrt(float64(p.HeadDim))
+	return []Expectation{e}
+}

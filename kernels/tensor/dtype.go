@@ -1,0 +1,98 @@
+package tensor
+
+import (
+	"unsafe"
+
+	"github.com/x448/float16"
+)
+
+// DType is how a tensor's elements are stored.
+type DType string
+
+// The floating-point types.
+const (
+	F32 DType = "f32"
+	F16 DType = "f16"
+)
+
+// format stores elements in blocks; a plain float is a block of one.
+type format struct {
+	blockLen, blockBytes int
+	// decode reads len(dst) elements, a whole number of blocks.
+	decode func(dst []float64, src []byte)
+	// randomize fills whole blocks with values of both signs and about the given deviation.
+	randomize func(dst []byte, rng *Random, deviation float32)
+	// firstNonFinite is the index of the first block with a NaN or an infinity, or -1.
+	firstNonFinite func(src []byte) int
+}
+
+var formats = map[DType]format{
+	F32: {1, 4, decodeF32, randomizeF32, firstNonFiniteF32},
+	F16: {1, 2, decodeF16, randomizeF16, firstNonFiniteF16},
+}
+
+// Bytes is the storage for n elements, a whole number of blocks.
+func (d DType) Bytes(n int) int { return n / formats[d].blockLen * formats[d].blockBytes }
+
+// BlockLen is the number of elements that are stored together.
+func (d DType) BlockLen() int { return formats[d].blockLen }
+
+// Decode reads all of src into the start of buffer, and returns that part.
+func (d DType) Decode(buffer []float64, src []byte) []float64 {
+	f := formats[d]
+	values := buffer[:len(src)/f.blockBytes*f.blockLen]
+	f.decode(values, src)
+	return values
+}
+
+// HalfToFloat widens the bits of an f16.
+func HalfToFloat(bits uint16) float32 { return float16.Frombits(bits).Float32() }
+
+// FloatToHalf rounds x to the nearest f16 and returns its bits.
+func FloatToHalf(x float32) uint16 { return float16.Fromfloat32(x).Bits() }
+
+// As views bytes as a slice of T.
+func As[T any](b []byte) []T {
+	var element T
+	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(b))), len(b)/int(unsafe.Sizeof(element)))
+}
+
+func decodeF32(dst []float64, src []byte) {
+	for i, x := range As[float32](src)[:len(dst)] {
+		dst[i] = float64(x)
+	}
+}
+
+func decodeF16(dst []float64, src []byte) {
+	for i, bits := range As[uint16](src)[:len(dst)] {
+		dst[i] = float64(HalfToFloat(bits))
+	}
+}
+
+func randomizeF32(dst []byte, rng *Random, deviation float32) {
+	rng.Normals(As[float32](dst), deviation)
+}
+
+func randomizeF16(dst []byte, rng *Random, deviation float32) {
+	var piece [1024]float32
+	for halves := As[uint16](dst); len(halves) > 0; {
+		n := min(len(piece), len(halves))
+		rng.Normals(piece[:n], deviation)
+		for i, x := range piece[:n] {
+			halves[i] = FloatToHalf(x)
+		}
+		halves = halves[n:]
+	}
+}
+
+func firstNonFiniteF32(src []byte) int { return firstWithBits(As[uint32](src), 0x7f800000) }
+func firstNonFiniteF16(src []byte) int { return firstWithBits(As[uint16](src), 0x7c00) }
+
+func firstWithBits[T uint16 | uint32](values []T, mask T) int {
+	for i, bits := range values {
+		if bits&mask == mask {
+			return i
+		}
+	}
+	return -1
+}

@@ -1,0 +1,95 @@
+package tensor
+
+import (
+	"errors"
+	"fmt"
+	"os"
+
+	"golang.org/x/sys/unix"
+)
+
+// Placement is where data sits between the unreadable pages that surround every tensor.
+type Placement int
+
+const (
+	// Guarded leaves guard bytes on both sides and aligns the data to a page.
+	Guarded Placement = iota
+	// FlushEnd puts the last byte against the unreadable page, so that even a read past the end faults.
+	FlushEnd
+	// FlushStart does the same for the first byte.
+	FlushStart
+)
+
+// guardPattern reads as NaN in f32 and f16, so a stray read spoils the output too.
+var guardPattern = []byte{0xe5, 0x7f}
+
+// guardBytes is a whole number of pages on every supported platform.
+const guardBytes = 64 << 10
+
+// fencedMemory is laid out as: unreadable page, guard, data, guard, unreadable page.
+type fencedMemory struct {
+	mapping []byte
+	region  []byte
+	data    []byte
+	offset  int
+}
+
+func allocate(size int, placement Placement) (fencedMemory, error) {
+	page := os.Getpagesize()
+	regionSize := (size+page-1)/page*page + 2*guardBytes
+	mapping, err := unix.Mmap(-1, 0, regionSize+2*page, unix.PROT_NONE, unix.MAP_PRIVATE|unix.MAP_ANON)
+	if err != nil {
+		return fencedMemory{}, err
+	}
+	m := fencedMemory{mapping: mapping, region: mapping[page : page+regionSize : page+regionSize]}
+	if err := unix.Mprotect(m.region, unix.PROT_READ|unix.PROT_WRITE); err != nil {
+		return fencedMemory{}, errors.Join(err, m.free())
+	}
+	preferHugePages(m.region)
+	switch placement {
+	case Guarded:
+		m.offset = guardBytes
+	case FlushEnd:
+		m.offset = regionSize - size
+	case FlushStart:
+		m.offset = 0
+	}
+	m.data = m.region[m.offset : m.offset+size : m.offset+size]
+	before, after := m.guards()
+	repeatInto(before, guardPattern)
+	repeatInto(after, guardPattern)
+	return m, nil
+}
+
+func (m *fencedMemory) guards() (before, after []byte) {
+	return m.region[:m.offset], m.region[m.offset+len(m.data):]
+}
+
+func (m *fencedMemory) checkFences() error {
+	before, after := m.guards()
+	if i := firstDamaged(after); i >= 0 {
+		return fmt.Errorf("wrote %d bytes past the end", i+1)
+	}
+	if i := firstDamaged(before); i >= 0 {
+		return fmt.Errorf("wrote %d bytes before the start", len(before)-i)
+	}
+	return nil
+}
+
+func firstDamaged(guard []byte) int {
+	for i, b := range guard {
+		if b != guardPattern[i&1] {
+			return i
+		}
+	}
+	return -1
+}
+
+func (m *fencedMemory) free() error {
+	if m.mapping == nil {
+		return nil
+	}
+	err := unix.Munmap(m.mapping)
+	*m = fencedMemory{}
+	return err
+}

@@ -1,0 +1,111 @@
+// Package protocol is how a worker talks to a runner: one JSON request on the
+// runner's standard input, then JSON lines back on its standard output until a
+// final one. The input stays open; the runner exits when it closes.
+//
+// Within a version, fields may be added, and both sides ignore unknown ones.
+package protocol
+
+import (
+	"time"
+
+	"github.com/kernelfarm/kernelfarm/internal/job"
+	"github.com/kernelfarm/kernelfarm/kernels/backend"
+)
+
+// Version is the protocol that this release speaks.
+const Version = 1
+
+// MaxMessageBytes bounds a line in either direction.
+const MaxMessageBytes = 512 << 10
+
+// Request asks for one job, or, without one, for the machine's devices.
+type Request struct {
+	Protocol int            `json:"protocol"`
+	Config   backend.Config `json:"config"`
+	Job      *job.Spec      `json:"job,omitempty"`
+}
+
+// Phase is what a runner is busy with. Each has its own allowance of time.
+type Phase string
+
+// A job starts in PhaseRun, and returns to it after each build.
+const (
+	PhaseRun   Phase = "run"
+	PhaseBuild Phase = "build"
+)
+
+// Message is one line from the runner. Any but a change of phase is final.
+type Message struct {
+	Protocol int         `json:"protocol"`
+	Phase    Phase       `json:"phase,omitempty"`
+	Result   *job.Result `json:"result,omitempty"`
+	Devices  []Device    `json:"devices,omitempty"`
+	// Refusal says why the request could not be understood.
+	Refusal string `json:"refusal,omitempty"`
+}
+
+// Device is what one back end found on a machine.
+type Device struct {
+	Backend string `json:"backend"`
+	backend.Info
+	// Absent is why the back end cannot be used; it is empty if it can.
+	Absent string `json:"absent,omitempty"`
+}
+
+// Present lists the back ends that can be used.
+func Present(devices []Device) []string {
+	var names []string
+	for _, d := range devices {
+		if d.Absent == "" {
+			names = append(names, d.Backend)
+		}
+	}
+	return names
+}
+
+// discoveryTimeout bounds a request without a job.
+const discoveryTimeout = time.Minute
+
+// Deadline counts down the allowance of the current phase. Runner and worker
+// each keep one, since either may be the one that is stuck or gone.
+type Deadline struct {
+	timer     *time.Timer
+	phase     Phase
+	since     time.Time
+	allowed   map[Phase]time.Duration
+	spent     map[Phase]time.Duration
+	tolerance time.Duration
+}
+
+// NewDeadline starts the clock for a request. It expires tolerance after an allowance is used up.
+func NewDeadline(request Request, tolerance time.Duration) *Deadline {
+	allowed := map[Phase]time.Duration{PhaseRun: discoveryTimeout}
+	if request.Job != nil {
+		allowed[PhaseRun], allowed[PhaseBuild] = request.Job.Budget.Timeout.Duration(), request.Job.Budget.BuildTimeout.Duration()
+	}
+	return &Deadline{
+		timer: time.NewTimer(allowed[PhaseRun] + tolerance), phase: PhaseRun, since: time.Now(),
+		allowed: allowed, spent: map[Phase]time.Duration{}, tolerance: tolerance,
+	}
+}
+
+// Enter switches to phase's allowance. A phase from a later release counts as running.
+func (d *Deadline) Enter(phase Phase) {
+	if phase != PhaseBuild {
+		phase = PhaseRun
+	}
+	d.spent[d.phase] += time.Since(d.since)
+	d.phase, d.since = phase, time.Now()
+	d.timer.Reset(d.allowed[phase] - d.spent[phase] + d.tolerance)
+}
+
+// Expired delivers when time is up.
+func (d *Deadline) Expired() <-chan time.Time { return d.timer.C }
+
+// Reason describes the allowance that ran out.
+func (d *Deadline) Reason() string {
+	if d.phase == PhaseBuild {
+		return "still building the kernel after " + d.allowed[d.phase].String()
+	}
+	return "still running after " + d.allowed[d.phase].String()
+}

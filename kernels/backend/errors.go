@@ -1,0 +1,50 @@
+package backend
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/kernelfarm/kernelfarm/internal/job"
+)
+
+// outcomeError is an error that says how its job ends.
+type outcomeError struct {
+	error
+	status job.Status
+	fault  job.Fault
+}
+
+func (e outcomeError) Unwrap() error { return e.error }
+
+// Unsupported means that a working device cannot run this task.
+func Unsupported(format string, args ...any) error {
+	return outcomeError{fmt.Errorf(format, args...), job.Unsupported, ""}
+}
+
+// NoDevice means that the device or its driver is absent. A run that needed it is incomplete.
+func NoDevice(format string, args ...any) error {
+	return outcomeError{fmt.Errorf(format, args...), job.Unsupported, job.FaultNoDevice}
+}
+
+// Transient means that the job is worth another try in a new process.
+func Transient(format string, args ...any) error {
+	return outcomeError{fmt.Errorf(format, args...), job.Lost, job.FaultTransient}
+}
+
+// Broken means that the device is of no use until a person sees to it.
+func Broken(format string, args ...any) error {
+	return outcomeError{fmt.Errorf(format, args...), job.Lost, job.FaultDeviceBroken}
+}
+
+// Incorrect means that the kernel gave a wrong answer.
+func Incorrect(format string, args ...any) error {
+	return outcomeError{fmt.Errorf(format, args...), job.Incorrect, ""}
+}
+
+// Outcome is how err ends a job. An error that this package did not make is a crash of the code under test.
+func Outcome(err error) (job.Status, job.Fault) {
+	if outcome, ok := errors.AsType[outcomeError](err); ok {
+		return outcome.status, outcome.fault
+	}
+	return job.Crashed, ""
+}

@@ -1,0 +1,42 @@
+suite: conformance
+description: Small and odd shapes that every back end must get right.
+benchmarks:
+  - &attention
+    name: forward
+    op: attention-forward
+    variants: [scalar, tuned, vanilla]
+    dtypes: [f32, f16]
+    timer: none
+    cases:
+      one-token: {batch: 2, heads: 2, seq: 1, head_dim: 64, causal: true}
+      d2: {batch: 1, heads: 2, seq: 6, head_dim: 2, causal: true, scale: 1}
+      d7-grouped: {batch: 2, heads: 6, kv_heads: 2, seq: 11, head_dim: 7, layout: bthd}
+      d40-one-kv-head: {batch: 1, heads: 3, kv_heads: 1, seq: 35, head_dim: 40, causal: true}
+      d64-whole-tiles: {batch: 1, heads: 1, seq: 128, head_dim: 64}
+      d64-ragged-causal: {batch: 1, heads: 2, kv_heads: 1, seq: 131, head_dim: 64, causal: true, layout: bthd}
+      d64-ragged: {batch: 1, heads: 1, seq: 67, head_dim: 64}
+      d128-chunked: {batch: 1, heads: 1, seq: 72, head_dim: 128, causal: true, scale: 1, layout: packed, q_chunks: 2, kv_chunks: 3}
+      d320: {batch: 1, heads: 2, kv_heads: 1, seq: 37, head_dim: 320, causal: true}
+      chunk-a-token: {batch: 2, heads: 2, seq: 6, head_dim: 2, causal: true, layout: packed, q_chunks: 3, kv_chunks: 6}
+      # Logits pass 88, where exp overflows f32 unless the maximum is subtracted.
+      extreme-logits: {batch: 1, heads: 2, seq: 48, head_dim: 16, causal: true, scale: 8}
+  - {<<: *attention, name: backward, op: attention-backward, variants: [tuned, vanilla]}
+  - {<<: *attention, name: backward-row-sums, op: attention-row-sums, variants: [tuned]}
+  - {<<: *attention, name: backward-dq, op: attention-backward, variants: [tuned], params: {stage: dq}}
+  - {<<: *attention, name: backward-dkv, op: attention-backward, variants: [tuned], params: {stage: dkv}}
+
+  - name: matmul
+    op: matmul
+    variants: [scalar, tuned, vendor]
+    timer: none
+    cases:
+      1x1x1: {m: 1, n: 1, k: 1}
+      1x67x320: {m: 1, n: 67, k: 320}
+      6x6x256: {m: 6, n: 6, k: 256}
+      6x256x6: {m: 6, n: 256, k: 6}
+      7x33x131: {m: 7, n: 33, k: 131}
+      67x70x45: {m: 67, n: 70, k: 45}
+
+  - {name: peak-flops, op: peak-flops, timer: none, params: {lanes: 6144, steps: 37}}
+  - {name: peak-flops, op: peak-matrix-flops, dtypes: [f16], backends: [metal, cuda], timer: none, params: {tiles: 2, steps: 3}}
+  - {name: read-bandwidth, op: read-bandwidth, timer: none, params: {rows: 3}}

@@ -1,0 +1,54 @@
+// Package conformancetest runs the conformance table in a back end's tests.
+package conformancetest
+
+import (
+	"os"
+	"strconv"
+	"testing"
+
+	"github.com/kernelfarm/kernelfarm/internal/job"
+	"github.com/kernelfarm/kernelfarm/kernels/backend"
+	"github.com/kernelfarm/kernelfarm/kernels/conformance"
+	"github.com/kernelfarm/kernelfarm/kernels/measure"
+	"github.com/kernelfarm/kernelfarm/kernels/tensor"
+)
+
+// Options say what a back end claims to do.
+type Options struct {
+	// Lacks reports the jobs that must be refused as unsupported. All others must be right.
+	Lacks     func(job.Spec) bool
+	Placement tensor.Placement
+}
+
+// Run checks device against the whole table, one subtest a job.
+func Run(t *testing.T, backendName string, device backend.Device, options Options) {
+	specs, err := conformance.Jobs(backendName, Seed(t))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, spec := range specs {
+		t.Run(spec.Name+"/"+spec.Variant+"/"+spec.DType, func(t *testing.T) {
+			want := job.OK
+			if options.Lacks != nil && options.Lacks(spec) {
+				want = job.Unsupported
+			}
+			result := measure.Run(spec, device, measure.Options{Placement: options.Placement})
+			if result.Status != want || result.Fault != "" {
+				t.Errorf("seed %d: status %s, want %s: %s", spec.Seed, result.Status, want, result.Reason)
+			}
+		})
+	}
+}
+
+// Seed is fixed, so that a failure repeats, unless KFARM_TEST_SEED gives another.
+func Seed(t testing.TB) int64 {
+	text, ok := os.LookupEnv("KFARM_TEST_SEED")
+	if !ok {
+		return 1
+	}
+	seed, err := strconv.ParseInt(text, 10, 64)
+	if err != nil {
+		t.Fatalf("KFARM_TEST_SEED: %v", err)
+	}
+	return seed
+}

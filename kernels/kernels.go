@@ -1,0 +1,14 @@
+// Package kernels registers the back ends.
+package kernels
+
+import (
+	"github.com/kernelfarm/kernelfarm/kernels/backend"
+	"github.com/kernelfarm/kernelfarm/kernels/cpu"
+)
+
+// Backends lists every back end of this build.
+func Backends() []backend.Backend {
+	return []backend.Backend{
+		cpu.Backend,
+	}
+}

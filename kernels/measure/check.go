@@ -1,0 +1,68 @@
+package measure
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/kernelfarm/kernelfarm/kernels/ops"
+)
+
+// worstRowAllowance is how far beyond the tolerance a single row may lie. The
+// tolerance bounds an average, and the worst of many right rows is a few times that.
+const worstRowAllowance = 5
+
+// accuracy is the error of outputs against their reference.
+type accuracy struct{ relativeL2, worstRow float64 }
+
+func (a *accuracy) include(other accuracy) {
+	a.relativeL2 = max(a.relativeL2, other.relativeL2)
+	a.worstRow = max(a.worstRow, other.worstRow)
+}
+
+// compare measures one output, and returns an error too if it is wrong.
+func compare(e ops.Expectation) (accuracy, error) {
+	elements, wantSquares := 0, 0.0
+	for _, row := range e.Rows {
+		elements += len(row.Want)
+		wantSquares += sumOfSquares(row.Want)
+	}
+	typicalSquare := max(wantSquares/float64(elements), e.Floor*e.Floor)
+
+	var a accuracy
+	var got []float64
+	errorSquares, worstOffset := 0.0, 0
+	for _, row := range e.Rows {
+		got = append(got[:0], row.Want...)
+		e.Tensor.Read(got, row.Offset)
+		for i, want := range row.Want {
+			got[i] -= want
+		}
+		rowSquares := sumOfSquares(got)
+		errorSquares += rowSquares
+		// A row that happens to be near zero is judged against a typical one.
+		size := max(sumOfSquares(row.Want), typicalSquare*float64(len(got)))
+		if rowError := math.Sqrt(rowSquares / size); rowError > a.worstRow {
+			a.worstRow, worstOffset = rowError, row.Offset
+		}
+	}
+	a.relativeL2 = math.Sqrt(errorSquares / (typicalSquare * float64(elements)))
+
+	// Negated, so that NaN fails, as does an expectation with no rows.
+	if !(a.relativeL2 <= e.Tolerance) {
+		return a, fmt.Errorf("%s has a relative error of %.2g, above the limit of %.2g; the worst row starts at %s",
+			e.Name, a.relativeL2, e.Tolerance, e.Tensor.Describe(worstOffset))
+	}
+	if limit := worstRowAllowance * e.Tolerance; a.worstRow > limit {
+		return a, fmt.Errorf("the row at %s has a relative error of %.2g, above the limit of %.2g",
+			e.Tensor.Describe(worstOffset), a.worstRow, limit)
+	}
+	return a, nil
+}
+
+func sumOfSquares(values []float64) float64 {
+	total := 0.0
+	for _, x := range values {
+		total += x * x
+	}
+	return total
+}

@@ -1,0 +1,162 @@
+// Package runner is the process in which kernels run. It serves one request of
+// the runner protocol, so that a crash or a hang costs one job.
+package runner
+
+import (
+	"bufio"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/kernelfarm/kernelfarm/internal/job"
+	"github.com/kernelfarm/kernelfarm/internal/protocol"
+	"github.com/kernelfarm/kernelfarm/kernels/backend"
+	"github.com/kernelfarm/kernelfarm/kernels/measure"
+)
+
+// Main serves the request on standard input with the given back ends, and exits.
+func Main(backends []backend.Backend) {
+	replies, err := claimStdout()
+	if err == nil {
+		err = serve(os.Stdin, replies, backends)
+	}
+	status := 0
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "runner:", err)
+		status = 1
+	}
+	if errors.Is(err, errAbandoned) && unix.Getpgrp() == os.Getpid() {
+		// Nobody is left to end the compilers and helpers that this process started.
+		_ = unix.Kill(0, unix.SIGKILL)
+	}
+	os.Exit(status)
+}
+
+var errAbandoned = errors.New("the worker has gone")
+
+// claimStdout keeps standard output for the protocol, and sends what drivers print to the log instead.
+func claimStdout() (*os.File, error) {
+	const firstPrivateFD = 10
+	fd, err := unix.FcntlInt(os.Stdout.Fd(), unix.F_DUPFD_CLOEXEC, firstPrivateFD)
+	if err != nil {
+		return nil, err
+	}
+	return os.NewFile(uintptr(fd), "replies"), unix.Dup2(unix.Stderr, unix.Stdout)
+}
+
+// serve may return while a kernel still runs; only exiting stops that.
+func serve(in io.Reader, out io.Writer, backends []backend.Backend) error {
+	encoder := json.NewEncoder(out)
+	send := func(m protocol.Message) error {
+		m.Protocol = protocol.Version
+		return encoder.Encode(m)
+	}
+	lines := bufio.NewScanner(in)
+	lines.Buffer(nil, protocol.MaxMessageBytes)
+	request, err := readRequest(lines)
+	if err != nil {
+		return errors.Join(err, send(protocol.Message{Refusal: err.Error()}))
+	}
+
+	abandoned := make(chan struct{})
+	go func() {
+		defer close(abandoned)
+		_, _ = io.Copy(io.Discard, in)
+	}()
+	messages := make(chan protocol.Message)
+	go answer(request, backends, messages)
+
+	deadline := protocol.NewDeadline(request, 0)
+	for {
+		select {
+		case m := <-messages:
+			if err := send(m); err != nil || m.Phase == "" {
+				return err
+			}
+			deadline.Enter(m.Phase)
+		case <-deadline.Expired():
+			if request.Job == nil {
+				return errors.New("looking for devices: " + deadline.Reason())
+			}
+			result := job.Failure(*request.Job, job.Timeout, "%s", deadline.Reason())
+			return send(protocol.Message{Result: &result})
+		case <-abandoned:
+			return errAbandoned
+		}
+	}
+}
+
+func readRequest(lines *bufio.Scanner) (protocol.Request, error) {
+	var request protocol.Request
+	if !lines.Scan() {
+		return request, errors.Join(errors.New("no request on standard input"), lines.Err())
+	}
+	// The version is read alone first, since another version may have another shape.
+	var header struct{ Protocol int }
+	if err := json.Unmarshal(lines.Bytes(), &header); err != nil {
+		return request, fmt.Errorf("the request is not JSON: %w", err)
+	}
+	if header.Protocol != protocol.Version {
+		return request, fmt.Errorf("the request is in protocol %d, and this runner speaks %d", header.Protocol, protocol.Version)
+	}
+	return request, json.Unmarshal(lines.Bytes(), &request)
+}
+
+func answer(request protocol.Request, backends []backend.Backend, messages chan<- protocol.Message) {
+	if request.Job == nil {
+		messages <- protocol.Message{Devices: discover(backends, request.Config)}
+		return
+	}
+	result := runJob(*request.Job, backends, request.Config, func(started bool) {
+		phase := protocol.PhaseRun
+		if started {
+			phase = protocol.PhaseBuild
+		}
+		messages <- protocol.Message{Phase: phase}
+	})
+	messages <- protocol.Message{Result: &result}
+}
+
+func runJob(spec job.Spec, backends []backend.Backend, config backend.Config, building func(bool)) job.Result {
+	i := slices.IndexFunc(backends, func(b backend.Backend) bool { return b.Name == spec.Backend })
+	if i < 0 {
+		return failure(spec, backend.NoDevice("this runner has no %s back end", spec.Backend))
+	}
+	device, err := backends[i].Open(config)
+	if err != nil {
+		return failure(spec, err)
+	}
+	result := measure.Run(spec, device, measure.Options{Building: building})
+	if err := device.Close(); err != nil && result.Status == job.OK {
+		return failure(spec, fmt.Errorf("closing the device: %w", err))
+	}
+	return result
+}
+
+func failure(spec job.Spec, err error) job.Result {
+	status, fault := backend.Outcome(err)
+	result := job.Failure(spec, status, "%v", err)
+	result.Fault = fault
+	return result
+}
+
+func discover(backends []backend.Backend, config backend.Config) []protocol.Device {
+	devices := make([]protocol.Device, len(backends))
+	for i, b := range backends {
+		devices[i].Backend = b.Name
+		device, err := b.Open(config)
+		if err == nil {
+			devices[i].Info = device.Info()
+			err = device.Close()
+		}
+		if err != nil {
+			devices[i].Absent = err.Error()
+		}
+	}
+	return devices
+}

@@ -1,0 +1,205 @@
+package suites
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"maps"
+	"math"
+	"reflect"
+	"slices"
+	"strings"
+	"time"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/kernelfarm/kernelfarm/internal/job"
+	"github.com/kernelfarm/kernelfarm/kernels/backend"
+	"github.com/kernelfarm/kernelfarm/kernels/ops"
+	"github.com/kernelfarm/kernelfarm/kernels/tensor"
+)
+
+// maxTimeout bounds how long one job can hold a machine.
+const maxTimeout = 24 * time.Hour
+
+// benchmark is one entry of a suite: an operation over cases, dtypes and variants.
+type benchmark struct {
+	node             *yaml.Node
+	template         Template
+	variants, dtypes []string
+	params, cases    *yaml.Node
+}
+
+func readBenchmark(node *yaml.Node) (*benchmark, error) {
+	b := &benchmark{node: node, variants: []string{backend.Tuned}, dtypes: []string{string(tensor.F32)}}
+	t := &b.template
+	t.Timer, t.Budget = job.TimerDevice, job.DefaultBudget()
+	err := readMapping(node, "a benchmark", map[string]reader{
+		"name":     name(&t.Name),
+		"op":       oneOf(&t.Op, ops.Names()),
+		"variants": someOf(&b.variants, backend.Variants),
+		"dtypes":   someOf(&b.dtypes, []string{string(tensor.F32), string(tensor.F16)}),
+		"backends": someOf(&t.Backends, backend.Names),
+		"timer":    oneOf((*string)(&t.Timer), []string{string(job.TimerDevice), string(job.TimerWall), string(job.TimerNone)}),
+		"cold":     scalar(&t.Cold, "true or false"),
+		"timeout":  timeout(&t.Budget.Timeout),
+		"twin":     twin(&t.Twin),
+		"params":   later(&b.params),
+		"cases":    later(&b.cases),
+	})
+	switch {
+	case err != nil:
+		return nil, err
+	case t.Op == "":
+		return nil, errorAt(node, `the benchmark has no "op" (one of %s)`, strings.Join(ops.Names(), ", "))
+	case t.Name == "" && b.cases == nil:
+		return nil, errorAt(node, `the benchmark needs a "name", or "cases"`)
+	}
+	return b, nil
+}
+
+func timeout(target *job.Seconds) reader {
+	return func(f field) error {
+		limit, err := time.ParseDuration(f.value.Value)
+		if err != nil || limit <= 0 || limit > maxTimeout {
+			return errorAt(f.key, "timeout must be a duration such as 30s or 10m, at most 24h, not %q", f.value.Value)
+		}
+		*target = job.Seconds(limit.Seconds())
+		return nil
+	}
+}
+
+func twin(target **job.Twin) reader {
+	return func(f field) error {
+		t := new(job.Twin)
+		*target = t
+		err := readMapping(f.value, "twin", map[string]reader{
+			"variant": oneOf(&t.Variant, backend.Variants),
+			"max_abs": scalar(&t.MaxAbs, "a number"),
+		})
+		if err == nil && (t.Variant == "" || !(t.MaxAbs > 0) || math.IsInf(t.MaxAbs, 0)) {
+			return errorAt(f.key, "twin needs a variant, and a max_abs above 0")
+		}
+		return err
+	}
+}
+
+// expand calls add for each job, named CASE/NAME.
+func (b *benchmark) expand(add func(Template) error) error {
+	shared, err := b.readParams(b.params, nil)
+	if err != nil {
+		return err
+	}
+	if b.cases == nil {
+		return b.expandCase(b.node, b.template.Name, shared, add)
+	}
+	cases, err := fieldsOf(b.cases, "cases")
+	if err != nil {
+		return err
+	}
+	if len(cases) == 0 {
+		return errorAt(b.cases, "cases is empty")
+	}
+	for _, c := range cases {
+		params, err := b.readParams(c.value, shared)
+		if err := cmp.Or(checkName(c.key), err); err != nil {
+			return err
+		}
+		name := c.key.Value
+		if b.template.Name != "" {
+			name += "/" + b.template.Name
+		}
+		if err := b.expandCase(c.key, name, params, add); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (b *benchmark) expandCase(node *yaml.Node, name string, params map[string]any, add func(Template) error) error {
+	encoded, err := json.Marshal(params)
+	if err != nil {
+		return errorAt(node, "%s: %w", name, err)
+	}
+	for _, dtype := range b.dtypes {
+		for _, variant := range b.variants {
+			t := b.template
+			t.Name, t.DType, t.Variant, t.Params = name, dtype, variant, encoded
+			err := ops.Define(&t.Spec)
+			if err == nil {
+				err = add(t)
+			}
+			if err != nil {
+				return errorAt(node, "%s: %w", name, err)
+			}
+		}
+	}
+	return nil
+}
+
+// readParams returns inherited overlaid with the parameters in node, each checked against the operation's own.
+func (b *benchmark) readParams(node *yaml.Node, inherited map[string]any) (map[string]any, error) {
+	params := map[string]any{}
+	maps.Copy(params, inherited)
+	if node == nil {
+		return params, nil
+	}
+	op, err := ops.Blank(b.template.Op)
+	if err != nil {
+		return nil, err
+	}
+	what, kinds := "the parameters of "+b.template.Op, parameterKinds(op)
+	fields, err := fieldsOf(node, what)
+	if err != nil {
+		return nil, err
+	}
+	for _, f := range fields {
+		kind, ok := kinds[f.key.Value]
+		if !ok {
+			return nil, unknownKey(f.key, what, slices.Collect(maps.Keys(kinds)))
+		}
+		if params[f.key.Value], err = readParam(f, kind); err != nil {
+			return nil, err
+		}
+	}
+	return params, nil
+}
+
+func parameterKinds(op ops.Operation) map[string]reflect.Kind {
+	kinds := map[string]reflect.Kind{}
+	for _, f := range reflect.VisibleFields(reflect.TypeOf(op).Elem()) {
+		if key, _, _ := strings.Cut(f.Tag.Get("json"), ","); key != "" {
+			kinds[key] = f.Type.Kind()
+		}
+	}
+	return kinds
+}
+
+// readParam refuses zero, which an operation would take to mean its default.
+func readParam(f field, kind reflect.Kind) (any, error) {
+	switch kind {
+	case reflect.Int:
+		var n int
+		// The YAML library would cut 1.5 down to 1, and read 0128 as a float and 010 as 8.
+		if f.value.Tag != "!!int" || strings.HasPrefix(f.value.Value, "0") || f.value.Decode(&n) != nil || n < 1 {
+			return nil, errorAt(f.key, "%s must be a whole number of at least 1, not %q", f.key.Value, f.value.Value)
+		}
+		return n, nil
+	case reflect.Float64:
+		var x float64
+		if f.value.Decode(&x) != nil || !(x > 0) || math.IsInf(x, 0) {
+			return nil, errorAt(f.key, "%s must be a number above 0, not %q", f.key.Value, f.value.Value)
+		}
+		return x, nil
+	case reflect.Bool:
+		var yes bool
+		err := scalar(&yes, "true or false")(f)
+		return yes, err
+	case reflect.String:
+		var text string
+		err := scalar(&text, "text")(f)
+		return text, err
+	default:
+		return nil, errors.New("no suite file can set " + f.key.Value)
+	}
+}

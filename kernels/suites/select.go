@@ -1,0 +1,159 @@
+package suites
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/kernelfarm/kernelfarm/internal/job"
+	"github.com/kernelfarm/kernelfarm/kernels/backend"
+)
+
+// Filter narrows a suite. An empty list admits everything.
+type Filter struct {
+	// Cases are globs on the result name, in which * also crosses "/".
+	Cases    []string `json:"cases,omitempty"`
+	Variants []string `json:"variants,omitempty"`
+	Backends []string `json:"backends,omitempty"`
+	DTypes   []string `json:"dtypes,omitempty"`
+}
+
+// Selection is the part of a suite that passed a filter.
+type Selection struct {
+	jobs     []Template
+	backends []string
+}
+
+// Select applies filter. Every value in it must match something, so that a
+// misspelt one cannot quietly leave a gap in a passing run.
+func (s *Suite) Select(filter Filter) (Selection, error) {
+	for _, name := range filter.Backends {
+		if !slices.Contains(backend.Names, name) {
+			return Selection{}, fmt.Errorf("unknown back end %q (known: %s)", name, strings.Join(backend.Names, ", "))
+		}
+	}
+	criteria := []criterion{
+		{"case", filter.Cases, globMatcher, func(t Template) []string { return []string{t.Name} }},
+		{"variant", filter.Variants, exactMatcher, func(t Template) []string { return []string{t.Variant} }},
+		{"dtype", filter.DTypes, exactMatcher, func(t Template) []string { return []string{t.DType} }},
+		{"back end", filter.Backends, exactMatcher, func(t Template) []string {
+			return slices.DeleteFunc(slices.Clone(backend.Names), func(name string) bool { return !t.meantFor(name) })
+		}},
+	}
+	jobs := s.Jobs
+	for _, c := range criteria {
+		var err error
+		if jobs, err = c.apply(jobs); err != nil {
+			return Selection{}, fmt.Errorf("suite %s: %w", s.Name, err)
+		}
+	}
+	return Selection{jobs, filter.Backends}, nil
+}
+
+type criterion struct {
+	what     string
+	wanted   []string
+	matcher  func(wanted string) func(string) bool
+	valuesOf func(Template) []string
+}
+
+func (c criterion) apply(jobs []Template) ([]Template, error) {
+	if len(c.wanted) == 0 {
+		return jobs, nil
+	}
+	keep := make([]bool, len(jobs))
+	for _, wanted := range c.wanted {
+		matches, found := c.matcher(wanted), false
+		for i, t := range jobs {
+			if slices.ContainsFunc(c.valuesOf(t), matches) {
+				keep[i], found = true, true
+			}
+		}
+		if !found {
+			return nil, fmt.Errorf("%s %q matches nothing; the choices are %s", c.what, wanted, c.choices(jobs))
+		}
+	}
+	var kept []Template
+	for i, t := range jobs {
+		if keep[i] {
+			kept = append(kept, t)
+		}
+	}
+	return kept, nil
+}
+
+func (c criterion) choices(jobs []Template) string {
+	const most = 20
+	var choices []string
+	for _, t := range jobs {
+		for _, value := range c.valuesOf(t) {
+			if slices.Contains(choices, value) {
+				continue
+			}
+			if len(choices) == most {
+				return strings.Join(choices, ", ") + " and more"
+			}
+			choices = append(choices, value)
+		}
+	}
+	return strings.Join(choices, ", ")
+}
+
+func exactMatcher(wanted string) func(string) bool {
+	return func(value string) bool { return value == wanted }
+}
+
+func globMatcher(glob string) func(string) bool {
+	pattern := strings.NewReplacer(`\*`, ".*", `\?`, ".").Replace(regexp.QuoteMeta(glob))
+	compiled, err := regexp.Compile("^" + pattern + "$")
+	if err != nil {
+		return exactMatcher(glob)
+	}
+	return compiled.MatchString
+}
+
+// Settings are what all the jobs of a run share.
+type Settings struct {
+	Seed     int64 `json:"seed"`
+	Thorough bool  `json:"thorough,omitempty"`
+}
+
+// MaxSeed is the largest seed, chosen so that JavaScript reads every seed exactly.
+const MaxSeed = 1<<53 - 1
+
+// NewSeed returns a seed for a new run.
+func NewSeed() int64 { return 1 + rand.Int64N(MaxSeed) }
+
+// Jobs lists the jobs for a machine that has the given back ends. Back ends
+// that the filter names are used whether present or not, so that their absence is reported.
+func (s Selection) Jobs(present []string, settings Settings) []job.Spec {
+	var specs []job.Spec
+	for _, name := range backend.Names {
+		if !slices.Contains(s.backends, name) && (len(s.backends) > 0 || !slices.Contains(present, name)) {
+			continue
+		}
+		for _, t := range s.jobs {
+			if !t.meantFor(name) {
+				continue
+			}
+			spec := t.Spec
+			spec.Backend, spec.Seed = name, settings.Seed
+			if settings.Thorough {
+				spec.Budget = spec.Budget.Thorough()
+			}
+			specs = append(specs, spec)
+		}
+	}
+	return specs
+}
+
+// Backends lists the back ends that at least one selected job is meant for.
+func (s Selection) Backends() []string {
+	var names []string
+	for _, spec := range s.Jobs(backend.Names, Settings{}) {
+		names = append(names, spec.Backend)
+	}
+	return slices.Compact(names)
+}

@@ -1,0 +1,88 @@
+// Package suites reads suite files and expands them into jobs.
+package suites
+
+import (
+	"embed"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/kernelfarm/kernelfarm/internal/job"
+)
+
+// The limits on a suite file.
+const (
+	MaxFileBytes = 1 << 20
+	MaxJobs      = 50_000
+	maxNameBytes = 200
+)
+
+// BuiltinProject is the project of a suite that names none.
+const BuiltinProject = "kernelfarm"
+
+// Suite is a checked suite file.
+type Suite struct {
+	Project     string
+	Name        string
+	Description string
+	// Source is the file's text.
+	Source string
+	Jobs   []Template
+}
+
+// Template is a job that does not have its back end and seed yet.
+type Template struct {
+	job.Spec
+	// Backends are those that the job is meant for; none means all.
+	Backends []string
+}
+
+//go:embed builtin/*.yaml
+var builtinFiles embed.FS
+
+// BuiltinNames lists the suites that come with the program.
+func BuiltinNames() []string {
+	files, _ := fs.Glob(builtinFiles, "builtin/*.yaml") // The pattern is constant and well formed.
+	for i, file := range files {
+		files[i] = strings.TrimSuffix(strings.TrimPrefix(file, "builtin/"), ".yaml")
+	}
+	return files
+}
+
+// Builtin returns a suite that comes with the program.
+func Builtin(name string) (*Suite, error) {
+	source, err := builtinFiles.ReadFile("builtin/" + name + ".yaml")
+	if err != nil {
+		return nil, fmt.Errorf("unknown suite %q: the built-in suites are %s", name, strings.Join(BuiltinNames(), ", "))
+	}
+	return Parse(name, string(source))
+}
+
+// Load returns the built-in suite of that name, or else reads the file at that path.
+func Load(nameOrPath string) (*Suite, error) {
+	suite, notBuiltin := Builtin(nameOrPath)
+	if notBuiltin == nil {
+		return suite, nil
+	}
+	file, err := os.Open(nameOrPath)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("%w, and there is no such file", notBuiltin)
+	}
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	// Editors on Windows add a byte-order mark, or save UTF-16.
+	text := transform.NewReader(file, unicode.BOMOverride(transform.Nop))
+	source, err := io.ReadAll(io.LimitReader(text, MaxFileBytes+1))
+	if err != nil {
+		return nil, err
+	}
+	return Parse(nameOrPath, string(source))
+}

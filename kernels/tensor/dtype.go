@@ -29,6 +29,9 @@ type format struct {
 var formats = map[DType]format{
 	F32: {1, 4, decodeF32, randomizeF32, firstNonFiniteF32},
 	F16: {1, 2, decodeF16, randomizeF16, firstNonFiniteF16},
+	Q40: {Q40Len, Q40Bytes, decodeQ40, randomizeQ40, firstNonFiniteScale(Q40Bytes, 1)},
+	Q80: {Q80Len, Q80Bytes, decodeQ80, randomizeQ80, firstNonFiniteScale(Q80Bytes, 1)},
+	Q4K: {Q4KLen, Q4KBytes, decodeQ4K, randomizeQ4K, firstNonFiniteScale(Q4KBytes, 2)},
 }
 
 // Bytes is the storage for n elements, a whole number of blocks.

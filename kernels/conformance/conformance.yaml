@@ -40,3 +40,41 @@ benchmarks:
   - {name: peak-flops, op: peak-flops, timer: none, params: {lanes: 6144, steps: 37}}
   - {name: peak-flops, op: peak-matrix-flops, dtypes: [f16], backends: [metal, cuda], timer: none, params: {tiles: 2, steps: 3}}
   - {name: read-bandwidth, op: read-bandwidth, timer: none, params: {rows: 3}}
+
+  - &decode
+    name: rms-norm
+    op: decode-rms-norm
+    variants: [scalar, tuned]
+    timer: none
+    cases:
+      decode-small: &small {layers: 3, hidden: 256, intermediate: 96, heads: 4, kv_heads: 2, head_dim: 64, context: 5}
+      # Rows of several blocks, and an odd number of them.
+      decode-wide: &wide {layers: 1, hidden: 768, intermediate: 352, heads: 2, kv_heads: 1, head_dim: 128, context: 1}
+      decode-d320: &d320 {layers: 2, hidden: 256, intermediate: 32, heads: 4, kv_heads: 1, head_dim: 320, context: 5}
+  - {<<: *decode, name: qkv, op: decode-qkv}
+  - {<<: *decode, name: o-proj, op: decode-o-proj}
+  - {<<: *decode, name: residual-norm-q8, op: decode-residual-norm-q8}
+  - {<<: *decode, name: ffn, op: decode-ffn}
+  - {<<: *decode, name: residual-add, op: decode-residual-add}
+  - {<<: *decode, name: token, op: decode-token}
+  - {<<: *decode, name: dispatch-overhead, op: decode-dispatch-overhead, cases: {decode-small: *small}}
+  - <<: *decode
+    name: attend
+    op: decode-attend
+    cases:
+      decode-small: *small
+      decode-wide: *wide
+      decode-d320: *d320
+      decode-empty-cache: {layers: 2, hidden: 256, intermediate: 32, heads: 4, head_dim: 64}
+      decode-d320-long: {layers: 1, hidden: 256, intermediate: 32, heads: 4, kv_heads: 2, head_dim: 320, context: 300}
+      decode-d24-grouped: {layers: 2, hidden: 256, intermediate: 32, heads: 32, kv_heads: 4, head_dim: 24, context: 67}
+
+  # Package dispatch gives these to any back end that is a Multiplier.
+  - op: dispatch-cache
+    timer: none
+    params: {m: 6, n: 37, k: 70}
+    cases: {cache-cold: {use: cold}, cache-warm: {use: warm}, cache-hot: {use: hot}}
+  - op: dispatch-layer
+    timer: none
+    params: {m: 3, hidden: 45, q_width: 64, kv_width: 19}
+    cases: {layer-serial: {batched: false}, layer-batched: {batched: true}}

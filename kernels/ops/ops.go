@@ -26,6 +26,19 @@ var registry = map[string]registration{
 	"peak-flops":         {1, func() Operation { return new(peakFLOPsOp) }},
 	"peak-matrix-flops":  {1, func() Operation { return new(peakMatrixFLOPsOp) }},
 	"read-bandwidth":     {1, func() Operation { return new(readBandwidthOp) }},
+
+	"decode-rms-norm":          {1, func() Operation { return new(decodeRMSNormOp) }},
+	"decode-qkv":               {1, func() Operation { return new(decodeQKVOp) }},
+	"decode-attend":            {1, func() Operation { return new(decodeAttendOp) }},
+	"decode-o-proj":            {1, func() Operation { return new(decodeOProjOp) }},
+	"decode-residual-norm-q8":  {1, func() Operation { return new(decodeResidualNormQ8Op) }},
+	"decode-ffn":               {1, func() Operation { return new(decodeFFNOp) }},
+	"decode-residual-add":      {1, func() Operation { return new(decodeResidualAddOp) }},
+	"decode-dispatch-overhead": {1, func() Operation { return new(decodeDispatchOverheadOp) }},
+	"decode-token":             {1, func() Operation { return new(decodeTokenOp) }},
+	"dispatch-calibrate":       {1, func() Operation { return new(dispatchCalibrateOp) }},
+	"dispatch-cache":           {1, func() Operation { return new(dispatchCacheOp) }},
+	"dispatch-layer":           {1, func() Operation { return new(dispatchLayerOp) }},
 }
 
 type registration struct {

@@ -3,22 +3,21 @@ package cpu
 import (
 	"math"
 
-	"github.com/kernelfarm/kernelfarm/internal/parallel"
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
+	"github.com/kernelfarm/kernelfarm/kernels/cpu/isa"
 	"github.com/kernelfarm/kernelfarm/kernels/ops"
 	"github.com/kernelfarm/kernelfarm/kernels/tensor"
 )
 
-func (d *device) planScalarForward(p *ops.AttentionForward) (backend.Plan, error) {
+func init() { register(backend.Scalar, planScalarForward) }
+
+func planScalarForward(d *device, p *ops.AttentionForward) (backend.Plan, error) {
 	if p.DType != tensor.F32 {
 		return backend.Plan{}, backend.Unsupported("the scalar variant is f32 only")
 	}
-	once := func() {
-		parallel.For(p.Batch*p.Heads, func(n int) { scalarForwardHead(p, n/p.Heads, n%p.Heads) })
-	}
-	return backend.Plan{Build: func() (backend.Kernel, error) {
-		return &kernel{once: once, details: backend.Details{Path: "portable", Threads: d.threads}}, nil
-	}}, nil
+	return d.repeat(isa.Portable, 0, func() func() {
+		return func() { d.pool.For(p.Batch*p.Heads, func(_, n int) { scalarForwardHead(p, n/p.Heads, n%p.Heads) }) }
+	}), nil
 }
 
 func scalarForwardHead(p *ops.AttentionForward, batch, head int) {

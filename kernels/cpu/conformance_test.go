@@ -1,19 +1,46 @@
 package cpu
 
 import (
+	"strings"
 	"testing"
+
+	"github.com/stretchr/testify/require"
 
 	"github.com/kernelfarm/kernelfarm/internal/job"
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
 	"github.com/kernelfarm/kernelfarm/kernels/conformance/conformancetest"
+	"github.com/kernelfarm/kernelfarm/kernels/cpu/isa"
+	"github.com/kernelfarm/kernelfarm/kernels/tensor"
 )
 
-func TestConformance(t *testing.T) {
-	device, err := Backend.Open(backend.Config{})
-	if err != nil {
-		t.Fatal(err)
+// openPath opens the CPU on one path until the test ends.
+func openPath(t testing.TB, path isa.Path, threads int) backend.Device {
+	device, err := Backend.Open(backend.Config{Threads: threads, Options: map[string]string{isa.Option: string(path)}})
+	require.NoError(t, err)
+	t.Cleanup(func() { require.NoError(t, device.Close()) })
+	return device
+}
+
+// onEveryPath runs test once for each path that this CPU has.
+func onEveryPath(t *testing.T, test func(t *testing.T, path isa.Path)) {
+	for _, path := range isa.Available() {
+		t.Run(string(path), func(t *testing.T) { test(t, path) })
 	}
-	conformancetest.Run(t, backend.CPU, device, conformancetest.Options{Lacks: func(spec job.Spec) bool {
-		return spec.Op != "attention-forward" || spec.Variant != backend.Scalar || spec.DType != "f32"
-	}})
+}
+
+func lacks(spec job.Spec) bool {
+	switch {
+	case strings.HasPrefix(spec.Op, "attention-"):
+		return spec.Variant != backend.Scalar || spec.DType != "f32"
+	case spec.Op == "peak-flops", spec.Op == "read-bandwidth":
+		return false
+	default:
+		return true
+	}
+}
+
+func TestConformance(t *testing.T) {
+	onEveryPath(t, func(t *testing.T, path isa.Path) {
+		conformancetest.Run(t, backend.CPU, openPath(t, path, 0), conformancetest.Options{Lacks: lacks, Placement: tensor.FlushEnd})
+	})
 }

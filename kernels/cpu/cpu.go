@@ -3,47 +3,63 @@ package cpu
 
 import (
 	"cmp"
+	"fmt"
 	"runtime"
+	"strconv"
+	"strings"
 
 	"github.com/kernelfarm/kernelfarm/internal/host"
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
-	"github.com/kernelfarm/kernelfarm/kernels/ops"
+	"github.com/kernelfarm/kernelfarm/kernels/cpu/isa"
+	"github.com/kernelfarm/kernelfarm/kernels/cpu/pool"
 )
 
 // Backend opens the host's CPU.
 var Backend = backend.Backend{Name: backend.CPU, Open: open}
 
-type device struct{ threads int }
+// maxThreads is far above any core count; it stops a slip of the keyboard from exhausting memory.
+const maxThreads = 4096
+
+type device struct {
+	path isa.Path
+	pool *pool.Pool
+}
 
 func open(config backend.Config) (backend.Device, error) {
-	return &device{threads: cmp.Or(config.Threads, runtime.GOMAXPROCS(0))}, nil
-}
-
-func (d *device) Info() backend.Info { return backend.Info{Chip: host.Chip()} }
-
-func (d *device) Close() error { return nil }
-
-func (d *device) Plan(task backend.Task) (backend.Plan, error) {
-	if p, ok := task.Problem.(*ops.AttentionForward); ok && task.Variant == backend.Scalar {
-		return d.planScalarForward(p)
+	if config.Threads < 0 || config.Threads > maxThreads {
+		return nil, fmt.Errorf("threads must be from 1 to %d, or 0 for all cores, not %d", maxThreads, config.Threads)
 	}
-	return backend.Plan{}, backend.Unsupported("the CPU has no %s variant of this operation", task.Variant)
-}
-
-// kernel repeats one function over the host's tensors.
-type kernel struct {
-	backend.SharedMemory
-	once    func()
-	details backend.Details
-}
-
-func (k *kernel) Run(iterations int) (backend.Elapsed, error) {
-	for range iterations {
-		k.once()
+	for key := range config.Options {
+		if strings.HasPrefix(key, backend.CPU+".") && key != isa.Option {
+			return nil, fmt.Errorf("unknown option %q (known: %s)", key, isa.Option)
+		}
 	}
-	return backend.Elapsed{}, nil
+	path, err := isa.Choose(config.Options[isa.Option])
+	if err != nil {
+		return nil, err
+	}
+	return &device{path: path, pool: pool.New(cmp.Or(config.Threads, runtime.GOMAXPROCS(0)))}, nil
 }
 
-func (k *kernel) Details() backend.Details { return k.details }
+func (d *device) Info() backend.Info {
+	return backend.Info{
+		Chip:   host.Chip(),
+		Labels: map[string]string{"cpu-path": string(d.path), "cpu-threads": strconv.Itoa(d.pool.Threads())},
+	}
+}
 
-func (k *kernel) Close() error { return nil }
+func (d *device) Close() error {
+	d.pool.Close()
+	return nil
+}
+
+// details describes code on the given path that uses all of the device's threads.
+func (d *device) details(path isa.Path) backend.Details {
+	threads := d.pool.Threads()
+	return backend.Details{
+		Path:              string(path),
+		Threads:           threads,
+		MaxFLOPS:          float64(threads) * path.MaxFLOPS(),
+		MaxBytesPerSecond: float64(threads) * isa.MaxBytesPerSecond,
+	}
+}

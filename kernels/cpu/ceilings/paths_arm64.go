@@ -1,0 +1,7 @@
+package ceilings
+
+import "github.com/kernelfarm/kernelfarm/kernels/cpu/isa"
+
+func init() {
+	paths[isa.NEON] = routines{chainsNEON, sumStreamsNEON}
+}

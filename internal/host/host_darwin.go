@@ -2,11 +2,42 @@ package host
 
 import (
 	"math"
+	"sync"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/kernelfarm/kernelfarm/internal/macos"
 )
 
-func readPlatformState() State { return State{} }
+var openMac = sync.OnceValues(func() (*macos.System, error) { return macos.Open("") })
+
+var thermalNames = map[macos.ThermalState]string{
+	macos.Nominal:  ThermalNominal,
+	macos.Fair:     ThermalFair,
+	macos.Serious:  ThermalSerious,
+	macos.Critical: ThermalCritical,
+}
+
+func readPlatformState() State {
+	mac, err := openMac()
+	if err != nil {
+		return State{}
+	}
+	s := State{Thermal: thermalNames[mac.ThermalState()], LowPower: mac.LowPowerMode(), Power: PowerMains}
+	if mac.OnBattery() {
+		s.Power = PowerBattery
+	}
+	return s
+}
+
+// KeepAwake holds off idle sleep until release is called. Closing a laptop's lid still puts it to sleep.
+func KeepAwake() (release func(), err error) {
+	mac, err := openMac()
+	if err != nil {
+		return nil, err
+	}
+	return mac.KeepAwake("kernelfarm is measuring a kernel")
+}
 
 // memoryHeadroom is unlimited: macOS has no control groups.
 func memoryHeadroom() int64 { return math.MaxInt64 }

@@ -4,11 +4,12 @@ package kernels
 import (
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
 	"github.com/kernelfarm/kernelfarm/kernels/cpu"
+	"github.com/kernelfarm/kernelfarm/kernels/dispatch"
 )
 
 // Backends lists every back end of this build.
 func Backends() []backend.Backend {
-	return []backend.Backend{
+	return dispatch.Extend([]backend.Backend{
 		cpu.Backend,
-	}
+	}...)
 }

@@ -122,6 +122,8 @@ type Details struct {
 	// Path is the code path, such as "avx2" or "wgmma".
 	Path    string
 	Threads int
+	// Emulated marks a kernel of a real device that also used an emulated one.
+	Emulated bool
 	// MaxFLOPS and MaxBytesPerSecond are rates that the hardware in use cannot
 	// reach, even from its caches. A result beyond either is rejected.
 	MaxFLOPS, MaxBytesPerSecond float64

@@ -209,6 +209,7 @@ func (m *measurement) record(t trial) {
 		r.MaxError, r.WorstRowError = job.Finite(t.accuracy.relativeL2), job.Finite(t.accuracy.worstRow)
 	}
 	c.Path, c.Threads, c.Notes = d.Path, d.Threads, d.Notes
+	c.Emulated = c.Emulated || d.Emulated
 	c.OS, c.Load = host.OS(), t.before.Load
 	c.Thermal, c.Power, c.LowPower = t.after.Thermal, t.after.Power, t.after.LowPower
 	c.ClockMHz, c.Celsius = cmp.Or(d.ClockMHz, t.after.ClockMHz), cmp.Or(d.Celsius, t.after.Celsius)

@@ -31,7 +31,7 @@ func onEveryPath(t *testing.T, test func(t *testing.T, path isa.Path)) {
 func lacks(spec job.Spec) bool {
 	switch {
 	case strings.HasPrefix(spec.Op, "attention-"):
-		return spec.Variant != backend.Scalar || spec.DType != "f32"
+		return spec.Variant == backend.Scalar && spec.DType != "f32"
 	case spec.Op == "peak-flops", spec.Op == "read-bandwidth":
 		return false
 	default:

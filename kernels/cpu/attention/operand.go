@@ -1,0 +1,96 @@
+package attention
+
+import (
+	"unsafe"
+
+	"github.com/kernelfarm/kernelfarm/kernels/ops"
+	"github.com/kernelfarm/kernelfarm/kernels/tensor"
+)
+
+// operand is one of attention's tensors, in f32 or f16 and any layout.
+type operand struct {
+	view ops.HeadView
+	data []byte
+	half bool
+}
+
+// operandOf needs the view's tensor to have data. A view with no tensor gives an operand with none.
+func operandOf(view ops.HeadView) operand {
+	if view.Tensor == nil {
+		return operand{}
+	}
+	return operand{view, view.Tensor.Bytes(), view.Tensor.DType == tensor.F16}
+}
+
+func elementSize(half bool) int {
+	if half {
+		return 2
+	}
+	return 4
+}
+
+// rows is some rows of one head.
+func (o *operand) rows(batch, head int, s span) stored {
+	return stored{o.data[o.view.At(batch, head, s.start)*elementSize(o.half):], o.view.RowStride, s.len(), o.half}
+}
+
+// stored is rows as they lie in a tensor.
+type stored struct {
+	data          []byte
+	stride, count int
+	half          bool
+}
+
+func (s stored) f32(column int) *float32 { return (*float32)(unsafe.Pointer(&s.data[4*column])) }
+func (s stored) f16(column int) *uint16  { return (*uint16)(unsafe.Pointer(&s.data[2*column])) }
+
+func (s stored) part(rows span) stored {
+	return stored{s.data[rows.start*s.stride*elementSize(s.half):], s.stride, rows.len(), s.half}
+}
+
+// inPlace is f32 rows as a matrix.
+func (s stored) inPlace() matrix { return matrix{tensor.As[float32](s.data), s.stride} }
+
+// matrix is row-major f32.
+type matrix struct {
+	values []float32
+	stride int
+}
+
+func (m matrix) at(row, column int) *float32 { return &m.values[row*m.stride+column] }
+
+// from is the part of m that starts at the given element.
+func (m matrix) from(row, column int) matrix { return matrix{m.values[row*m.stride+column:], m.stride} }
+
+// arena hands out one thread's scratch memory. The zero arena only counts, so
+// the code that allocates also gives the figure that a plan reports.
+type arena struct {
+	allocates bool
+	bytes     int64
+}
+
+const cacheLine = 64
+
+// floats returns zeros that start on a cache line.
+func (a *arena) floats(n int) []float32 {
+	const slack = cacheLine / 4
+	a.bytes += 4 * int64(n+slack)
+	if !a.allocates {
+		return nil
+	}
+	values := make([]float32, n+slack)
+	skip := int(-uintptr(unsafe.Pointer(&values[0]))%cacheLine) / 4
+	return values[skip : skip+n : skip+n]
+}
+
+func (a *arena) matrix(rows, stride int) matrix { return matrix{a.floats(rows * stride), stride} }
+
+// spreadStride is an odd number of cache lines, so that a column of a matrix uses every set of the cache.
+func spreadStride(columns int) int {
+	const line = cacheLine / 4
+	return (ceilDiv(columns, line) | 1) * line
+}
+
+func ceilDiv(n, d int) int { return (n + d - 1) / d }
+
+func roundUp(n, multiple int) int { return ceilDiv(n, multiple) * multiple }

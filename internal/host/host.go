@@ -3,6 +3,7 @@ package host
 
 import (
 	"cmp"
+	"fmt"
 	"runtime"
 	"strings"
 	"sync"
@@ -47,6 +48,24 @@ func ReadState() State {
 		s.Load = &average.Load1
 	}
 	return s
+}
+
+func (s State) String() string {
+	var facts []string
+	add := func(known bool, format string, value any) {
+		if known {
+			facts = append(facts, fmt.Sprintf(format, value))
+		}
+	}
+	if s.Load != nil {
+		add(true, "load %.2f", *s.Load)
+	}
+	add(s.Thermal != "", "thermal state %s", s.Thermal)
+	add(s.Celsius != 0, "%.0f °C", s.Celsius)
+	add(s.ClockMHz != 0, "%.0f MHz", s.ClockMHz)
+	add(s.Power != "", "power %s", s.Power)
+	add(s.LowPower, "%s", "low-power mode")
+	return strings.Join(facts, ", ")
 }
 
 // Hot reports whether the machine is shedding speed to cool down.

@@ -84,9 +84,11 @@ type Result struct {
 	BuildSeconds float64            `json:"build_seconds,omitempty"`
 	Metrics      map[string]float64 `json:"metrics,omitempty"`
 	Conditions   Conditions         `json:"conditions"`
-	Op           string             `json:"op"`
-	Params       json.RawMessage    `json:"params,omitempty"`
-	Seed         int64              `json:"seed"`
+	// Suspect marks a result from a span in which the machine's canary was slow or wrong.
+	Suspect bool            `json:"suspect,omitempty"`
+	Op      string          `json:"op"`
+	Params  json.RawMessage `json:"params,omitempty"`
+	Seed    int64           `json:"seed"`
 }
 
 // Conditions is the state of the machine while a result was measured.
@@ -108,6 +110,9 @@ type Conditions struct {
 	// Notes holds what only one back end knows, such as the route taken or a throttle reason.
 	Notes map[string]string `json:"notes,omitempty"`
 }
+
+// NoteUnsettled is the note on a result that was timed although the machine was still "hot" or "busy".
+const NoteUnsettled = "unsettled"
 
 // Note records a fact under key.
 func (c *Conditions) Note(key, value string) {

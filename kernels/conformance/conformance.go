@@ -3,8 +3,10 @@ package conformance
 
 import (
 	_ "embed"
+	"slices"
 
 	"github.com/kernelfarm/kernelfarm/internal/job"
+	"github.com/kernelfarm/kernelfarm/kernels/backend"
 	"github.com/kernelfarm/kernelfarm/kernels/suites"
 )
 
@@ -25,4 +27,21 @@ func Jobs(backendName string, seed int64) ([]job.Spec, error) {
 		return nil, err
 	}
 	return selection.Jobs(nil, suites.Settings{Seed: seed}), nil
+}
+
+// Sample keeps, for each operation and dtype, the tuned job that does the most work.
+func Sample(specs []job.Spec) []job.Spec {
+	var sample []job.Spec
+	for _, spec := range specs {
+		if spec.Variant != backend.Tuned {
+			continue
+		}
+		i := slices.IndexFunc(sample, func(s job.Spec) bool { return s.Op == spec.Op && s.DType == spec.DType })
+		if i < 0 {
+			sample = append(sample, spec)
+		} else if spec.Work.FLOPs > sample[i].Work.FLOPs {
+			sample[i] = spec
+		}
+	}
+	return sample
 }

@@ -26,6 +26,9 @@ type Selection struct {
 	backends []string
 }
 
+// All selects every job.
+func (s *Suite) All() Selection { return Selection{jobs: s.Jobs} }
+
 // Select applies filter. Every value in it must match something, so that a
 // misspelt one cannot quietly leave a gap in a passing run.
 func (s *Suite) Select(filter Filter) (Selection, error) {

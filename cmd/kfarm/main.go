@@ -1,0 +1,10 @@
+// Command kfarm checks and times compute kernels on a farm of machines.
+package main
+
+import (
+	"os"
+
+	"github.com/kernelfarm/kernelfarm/internal/cli"
+)
+
+func main() { os.Exit(cli.Main(os.Args[1:])) }

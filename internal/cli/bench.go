@@ -1,0 +1,115 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/kernelfarm/kernelfarm/internal/job"
+	"github.com/kernelfarm/kernelfarm/internal/protocol"
+	"github.com/kernelfarm/kernelfarm/internal/report"
+	"github.com/kernelfarm/kernelfarm/internal/supervise"
+	"github.com/kernelfarm/kernelfarm/kernels/suites"
+)
+
+// suiteFlags choose the jobs of a suite, for both run and bench.
+type suiteFlags struct {
+	filter   suites.Filter
+	settings suites.Settings
+}
+
+func (s *suiteFlags) addFlags(flags *pflag.FlagSet) {
+	flags.StringArrayVar(&s.filter.Cases, "case", nil, "only results whose name matches this glob, in which * crosses / (repeatable)")
+	flags.StringSliceVar(&s.filter.Variants, "variant", nil, "only these variants")
+	flags.StringSliceVar(&s.filter.Backends, "backend", nil, "only these back ends, which must be present (default: all that are)")
+	flags.StringSliceVar(&s.filter.DTypes, "dtype", nil, "only these data types")
+	flags.BoolVar(&s.settings.Thorough, "thorough", false, "warm up for 3 s and sample for 10 s")
+	flags.Int64Var(&s.settings.Seed, "seed", 0, "seed of the inputs, to repeat a result (default: a new one)")
+}
+
+func (s *suiteFlags) load(nameOrPath string) (*suites.Suite, suites.Selection, error) {
+	if s.settings.Seed < 0 || s.settings.Seed > suites.MaxSeed {
+		return nil, suites.Selection{}, badInput("--seed must be from 1 to %d", suites.MaxSeed)
+	}
+	suite, err := suites.Load(nameOrPath)
+	if err != nil {
+		return nil, suites.Selection{}, inputError{err}
+	}
+	selection, err := suite.Select(s.filter)
+	if err != nil {
+		return nil, suites.Selection{}, inputError{err}
+	}
+	return suite, selection, nil
+}
+
+func benchCommand(g *globals) *cobra.Command {
+	var suite suiteFlags
+	var machine machineFlags
+	cmd := &cobra.Command{
+		Use:   "bench SUITE|FILE",
+		Short: "Run a suite on this machine, with no services and nothing stored",
+		Example: `  kfarm bench smoke
+  kfarm bench training --case 'gpt-10m/*' --variant tuned --thorough`,
+		Args:              cobra.ExactArgs(1),
+		ValidArgsFunction: completeSuite,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			_, selection, err := suite.load(args[0])
+			if err != nil {
+				return err
+			}
+			supervisor, err := machine.supervisor(g)
+			if err != nil {
+				return err
+			}
+			devices, err := supervisor.Discover(cmd.Context())
+			if err != nil {
+				return err
+			}
+			suite.settings.Seed = cmp.Or(suite.settings.Seed, suites.NewSeed())
+			specs := selection.Jobs(protocol.Present(devices), suite.settings)
+			var notes []string
+			if len(specs) == 0 {
+				notes = append(notes, "the selected jobs need one of these back ends, and this machine has none: "+strings.Join(selection.Backends(), ", "))
+			}
+			results := benchAll(cmd.Context(), supervisor, specs)
+			return g.printOutcome(outcome{Verdict: job.TallyOf(results).Verdict(len(specs)), Notes: notes, Results: results})
+		},
+	}
+	suite.addFlags(cmd.Flags())
+	machine.addFlags(cmd.Flags())
+	return cmd
+}
+
+func benchAll(ctx context.Context, supervisor *supervise.Supervisor, specs []job.Spec) []job.Result {
+	supervisor.Waiting = func() { progressf("waiting for another measurement on this host") }
+	results := make([]job.Result, len(specs))
+	for i, spec := range specs {
+		results[i] = benchOne(ctx, supervisor, spec)
+		results[i].Machine = hostName()
+		if ctx.Err() == nil {
+			progressf("%s", report.Progress(results[i], i+1, len(specs)))
+		}
+	}
+	return results
+}
+
+func benchOne(ctx context.Context, supervisor *supervise.Supervisor, spec job.Spec) job.Result {
+	for attempt := 1; ctx.Err() == nil; attempt++ {
+		result, log, err := supervisor.Run(ctx, spec)
+		switch {
+		case err != nil && ctx.Err() != nil:
+		case err != nil:
+			return job.Failure(spec, job.Lost, "%v", err)
+		case result.Fault != job.FaultTransient || attempt == job.MaxAttempts:
+			if result.Status != job.OK {
+				_, _ = os.Stderr.WriteString(report.Log(log))
+			}
+			return result
+		}
+	}
+	return job.Failure(spec, job.Cancelled, "interrupted")
+}

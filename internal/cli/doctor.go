@@ -1,0 +1,136 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/kernelfarm/kernelfarm/internal/host"
+	"github.com/kernelfarm/kernelfarm/internal/job"
+	"github.com/kernelfarm/kernelfarm/internal/protocol"
+	"github.com/kernelfarm/kernelfarm/internal/report"
+	"github.com/kernelfarm/kernelfarm/internal/supervise"
+	"github.com/kernelfarm/kernelfarm/kernels/backend"
+	"github.com/kernelfarm/kernelfarm/kernels/conformance"
+	"github.com/kernelfarm/kernelfarm/kernels/suites"
+)
+
+// diagnosis holds no host name, token or path of the user's, so that it can be pasted into a public bug.
+type diagnosis struct {
+	Verdict  job.Verdict        `json:"verdict"`
+	Build    build              `json:"build"`
+	OS       string             `json:"os"`
+	State    host.State         `json:"state"`
+	Backends []backendDiagnosis `json:"backends"`
+}
+
+type backendDiagnosis struct {
+	protocol.Device
+	SelfTest []job.Result `json:"self_test,omitempty"`
+}
+
+func doctorCommand(g *globals) *cobra.Command {
+	var machine machineFlags
+	var required []string
+	var full bool
+	cmd := &cobra.Command{
+		Use:     "doctor",
+		Short:   "Show what each back end finds on this machine, and test it against the references",
+		Example: "  kfarm doctor\n  kfarm doctor --backend metal --full",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			for _, name := range required {
+				if !slices.Contains(backend.Names, name) {
+					return badInput("unknown back end %q (known: %s)", name, strings.Join(backend.Names, ", "))
+				}
+			}
+			supervisor, err := machine.supervisor(g)
+			if err != nil {
+				return err
+			}
+			d, err := diagnose(cmd.Context(), supervisor, required, full)
+			if err != nil {
+				return err
+			}
+			if err := g.print(d, d.String()); err != nil {
+				return err
+			}
+			return verdictError(d.Verdict)
+		},
+	}
+	cmd.Flags().StringSliceVar(&required, "backend", nil, "only these back ends, which must be present")
+	cmd.Flags().BoolVar(&full, "full", false, "run the whole conformance table instead of one case of each operation")
+	machine.addFlags(cmd.Flags())
+	return cmd
+}
+
+func diagnose(ctx context.Context, supervisor *supervise.Supervisor, required []string, full bool) (diagnosis, error) {
+	d := diagnosis{Build: thisBuild(), OS: host.OS(), State: host.ReadState()}
+	devices, err := supervisor.Discover(ctx)
+	if err != nil {
+		return d, err
+	}
+	tally := job.Tally{Missing: len(required)}
+	for _, device := range devices {
+		isRequired := slices.Contains(required, device.Backend)
+		if len(required) > 0 && !isRequired {
+			continue
+		}
+		entry := backendDiagnosis{Device: device}
+		if device.Absent == "" {
+			specs, err := conformance.Jobs(device.Backend, suites.NewSeed())
+			if err != nil {
+				return d, err
+			}
+			if !full {
+				specs = conformance.Sample(specs)
+			}
+			for _, spec := range specs {
+				entry.SelfTest = append(entry.SelfTest, benchOne(ctx, supervisor, spec))
+			}
+			tally.Add(job.TallyOf(entry.SelfTest))
+			if isRequired {
+				tally.Missing--
+			}
+		}
+		d.Backends = append(d.Backends, entry)
+	}
+	d.Verdict = tally.Verdict(tally.Total())
+	return d, nil
+}
+
+func (d diagnosis) String() string {
+	var text strings.Builder
+	line := func(format string, args ...any) {
+		text.WriteString(report.Printable(fmt.Sprintf(format, args...)) + "\n")
+	}
+	text.WriteString(d.Build.String())
+	line("system: %s", d.OS)
+	line("state: %s", d.State)
+	for _, b := range d.Backends {
+		line("")
+		if b.Absent != "" {
+			line("%s: not available: %s", b.Backend, b.Absent)
+			continue
+		}
+		line("%s: %s", b.Backend, b.Chip)
+		if b.Emulated {
+			line("  emulated: this checks correctness only")
+		}
+		if b.Driver != "" {
+			line("  driver: %s", b.Driver)
+		}
+		for _, key := range slices.Sorted(maps.Keys(b.Labels)) {
+			line("  %s: %s", key, b.Labels[key])
+		}
+		line("  self-test %s", report.Summary(job.TallyOf(b.SelfTest).Verdict(len(b.SelfTest)), b.SelfTest))
+		text.WriteString(report.Reasons(b.SelfTest))
+	}
+	line("")
+	line("%s", d.Verdict)
+	return text.String()
+}

@@ -1,0 +1,64 @@
+package cli
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"github.com/kernelfarm/kernelfarm/internal/hostlock"
+	"github.com/kernelfarm/kernelfarm/internal/supervise"
+	"github.com/kernelfarm/kernelfarm/kernels/backend"
+)
+
+// machineFlags say how kernels run on this machine.
+type machineFlags struct {
+	runner   string
+	lockFile string
+	threads  int
+	options  map[string]string
+}
+
+func (m *machineFlags) addFlags(flags *pflag.FlagSet) {
+	flags.StringVar(&m.runner, "runner", "", "kfarm-runner program to run kernels in (default: this program's own)")
+	flags.StringVar(&m.lockFile, "lock-file", hostlock.DefaultPath, "lock that keeps measurements on this host apart")
+	flags.IntVar(&m.threads, "threads", 0, "CPU threads for kernels (default: all cores)")
+	flags.StringToStringVar(&m.options, "option", nil, "back-end setting, such as cpu.path=avx2 or cuda.device=1")
+}
+
+func (m *machineFlags) supervisor(g *globals) (*supervise.Supervisor, error) {
+	const mostThreads = 4096
+	if m.threads < 0 || m.threads > mostThreads {
+		return nil, badInput("--threads must be from 1 to %d, not %d", mostThreads, m.threads)
+	}
+	for key := range m.options {
+		if name, _, dotted := strings.Cut(key, "."); !dotted || !slices.Contains(backend.Names, name) {
+			return nil, badInput("--option %s: an option is named BACKEND.SETTING, for one of %s", key, strings.Join(backend.Names, ", "))
+		}
+	}
+	s := &supervise.Supervisor{
+		LockFile: m.lockFile,
+		Config:   backend.Config{CacheDir: filepath.Join(g.dataDir, "cache"), Threads: m.threads, Options: m.options},
+	}
+	if m.runner == "" {
+		return s, nil
+	}
+	path, err := exec.LookPath(m.runner)
+	if err != nil {
+		return nil, badInput("--runner: %w", err)
+	}
+	s.Runner, err = filepath.Abs(path)
+	return s, err
+}
+
+// hostName is this machine's name unless it is given one.
+func hostName() string {
+	name, err := os.Hostname()
+	if name, _, _ = strings.Cut(name, "."); err != nil || name == "" {
+		return "local"
+	}
+	return name
+}

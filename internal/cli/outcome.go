@@ -1,0 +1,37 @@
+package cli
+
+import (
+	"strings"
+
+	"github.com/kernelfarm/kernelfarm/internal/job"
+	"github.com/kernelfarm/kernelfarm/internal/report"
+)
+
+// outcome is the document that run and bench print.
+type outcome struct {
+	Verdict job.Verdict  `json:"verdict,omitempty"`
+	Notes   []string     `json:"notes,omitempty"`
+	Results []job.Result `json:"results"`
+}
+
+func (o outcome) String() string {
+	var text strings.Builder
+	if len(o.Results) > 0 {
+		text.WriteString(report.Results(o.Results) + "\n")
+	}
+	for _, note := range o.Notes {
+		text.WriteString(report.Printable(note) + "\n")
+	}
+	if o.Verdict != "" {
+		text.WriteString(report.Summary(o.Verdict, o.Results) + "\n")
+	}
+	return text.String()
+}
+
+// printOutcome prints o and makes its verdict the exit code.
+func (g *globals) printOutcome(o outcome) error {
+	if err := g.print(o, o.String()); err != nil {
+		return err
+	}
+	return verdictError(o.Verdict)
+}

@@ -1,0 +1,3 @@
+package cli
+
+const edition = "slim"

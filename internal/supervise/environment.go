@@ -1,0 +1,28 @@
+package supervise
+
+import (
+	"slices"
+	"strings"
+)
+
+// A runner gets what compilers and drivers need, and nothing that could hold a credential.
+var (
+	allowedNames = []string{
+		"PATH", "HOME", "USER", "LOGNAME", "TMPDIR", "TZ", "LANG",
+		"LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH", "LIBRARY_PATH", "CPATH", "CPLUS_INCLUDE_PATH", "CC", "CXX",
+		"GOMAXPROCS", "GOTRACEBACK", "VECLIB_MAXIMUM_THREADS",
+	}
+	allowedPrefixes = []string{"LC_", "CUDA_", "NVIDIA_", "MTL_", "METAL_", "POPLAR_", "POPLIBS_", "IPUOF_", "GCDA_"}
+)
+
+func allowedEnvironment(environment []string) []string {
+	// Never nil, which would hand the child everything.
+	allowed := []string{}
+	for _, variable := range environment {
+		name, _, _ := strings.Cut(variable, "=")
+		if slices.Contains(allowedNames, name) || slices.ContainsFunc(allowedPrefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) }) {
+			allowed = append(allowed, variable)
+		}
+	}
+	return allowed
+}

@@ -1,0 +1,150 @@
+package supervise
+
+import (
+	"bufio"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"syscall"
+	"time"
+
+	"github.com/kernelfarm/kernelfarm/internal/protocol"
+)
+
+const (
+	// deadlineTolerance lets a runner report its own time-out before it is killed.
+	deadlineTolerance = 2 * time.Second
+	// exitGrace is how long a runner may take to exit once it has answered or was told to stop.
+	exitGrace = 2 * time.Second
+)
+
+// ending is how a runner's life went.
+type ending struct {
+	reply   protocol.Message
+	expired string
+	garbled error
+	exit    error
+	log     string
+}
+
+func (end ending) explain() string {
+	switch {
+	case end.expired != "":
+		return end.expired
+	case end.reply.Refusal != "":
+		return "the runner refused the request: " + end.reply.Refusal
+	case end.garbled != nil:
+		return "the runner broke the protocol: " + end.garbled.Error()
+	}
+	text := "the runner ended without a result"
+	if end.exit != nil {
+		text += " (" + end.exit.Error() + ")"
+	}
+	if cause := headline(end.log); cause != "" {
+		text += ": " + cause
+	}
+	return text
+}
+
+// converse starts a runner, sends it request and waits for its last word. No process of its group outlives the call.
+func (s *Supervisor) converse(ctx context.Context, request protocol.Request, lock *os.File) (ending, error) {
+	path, args, err := s.command()
+	if err != nil {
+		return ending{}, err
+	}
+	replies, repliesWriter, err := os.Pipe()
+	if err != nil {
+		return ending{}, err
+	}
+	defer replies.Close()
+	var log cappedLog
+	cmd := &exec.Cmd{
+		Path: path, Args: args, Env: allowedEnvironment(os.Environ()),
+		Stdout: repliesWriter, Stderr: &log,
+		SysProcAttr: &syscall.SysProcAttr{Setpgid: true},
+		WaitDelay:   100 * time.Millisecond,
+	}
+	if lock != nil {
+		// An orphaned runner keeps the host locked for as long as it lives.
+		cmd.ExtraFiles = []*os.File{lock}
+	}
+	requests, err := cmd.StdinPipe()
+	if err == nil {
+		err = cmd.Start()
+	}
+	_ = repliesWriter.Close()
+	if err != nil {
+		return ending{}, fmt.Errorf("starting the runner: %w", err)
+	}
+
+	killGroup := func() { _ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
+	exited := make(chan error, 1)
+	go func() {
+		exit := cmd.Wait()
+		// Children of a crashed runner could otherwise hold the reply pipe and the host.
+		killGroup()
+		exited <- exit
+	}()
+	// A runner that dies before it reads is reported by its exit.
+	go func() { _ = json.NewEncoder(requests).Encode(request) }()
+
+	end, err := listen(ctx, replies, protocol.NewDeadline(request, deadlineTolerance))
+	if end.expired != "" || end.garbled != nil || err != nil {
+		_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGTERM)
+	}
+	killer := time.AfterFunc(exitGrace, killGroup)
+	defer killer.Stop()
+	select {
+	case end.exit = <-exited:
+		end.log = log.String()
+	case <-time.After(2 * exitGrace):
+		// Stuck in a driver, beyond even SIGKILL. It holds the host lock until it goes.
+		end.exit = errors.New("it cannot be killed")
+	}
+	return end, err
+}
+
+func listen(ctx context.Context, replies io.Reader, deadline *protocol.Deadline) (ending, error) {
+	phases, last, done := make(chan protocol.Phase), make(chan ending, 1), make(chan struct{})
+	defer close(done)
+	go func() { last <- readReplies(replies, phases, done) }()
+	for {
+		select {
+		case phase := <-phases:
+			deadline.Enter(phase)
+		case end := <-last:
+			return end, nil
+		case <-deadline.Expired():
+			return ending{expired: deadline.Reason()}, nil
+		case <-ctx.Done():
+			return ending{}, context.Cause(ctx)
+		}
+	}
+}
+
+func readReplies(replies io.Reader, phases chan<- protocol.Phase, done <-chan struct{}) ending {
+	lines := bufio.NewScanner(replies)
+	lines.Buffer(nil, protocol.MaxMessageBytes)
+	for lines.Scan() {
+		var m protocol.Message
+		switch err := json.Unmarshal(lines.Bytes(), &m); {
+		case err != nil:
+			return ending{garbled: err}
+		case m.Protocol != protocol.Version:
+			refusal := fmt.Sprintf("it speaks protocol %d, and this worker speaks %d", m.Protocol, protocol.Version)
+			return ending{reply: protocol.Message{Refusal: refusal}}
+		case m.Phase == "":
+			return ending{reply: m}
+		}
+		select {
+		case phases <- m.Phase:
+		case <-done:
+			return ending{}
+		}
+	}
+	return ending{garbled: lines.Err()}
+}

@@ -1,0 +1,148 @@
+// Command peer times a suite's jobs beside PyTorch and beside the device's
+// ceilings. The three take turns, so whatever else the machine does falls on all alike.
+//
+//	go run ./benchmarks/peer training serving --case '*/forward'
+package main
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"runtime"
+	"slices"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/kernelfarm/kernelfarm/internal/job"
+	"github.com/kernelfarm/kernelfarm/kernels"
+	"github.com/kernelfarm/kernelfarm/kernels/backend"
+	"github.com/kernelfarm/kernelfarm/kernels/suites"
+)
+
+type settings struct {
+	filter  suites.Filter
+	backend string
+	config  backend.Config
+	python  string
+	rounds  int
+	turn    time.Duration
+	json    bool
+}
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	err := newCommand().ExecuteContext(ctx)
+	stop()
+	if err != nil {
+		os.Exit(1)
+	}
+}
+
+func newCommand() *cobra.Command {
+	var s settings
+	command := &cobra.Command{
+		Use:          "peer SUITE...",
+		Short:        "Time suites beside PyTorch and the device's ceilings",
+		Args:         cobra.MinimumNArgs(1),
+		SilenceUsage: true,
+		RunE: func(command *cobra.Command, names []string) error {
+			return run(command.Context(), s, names, command.OutOrStdout(), command.ErrOrStderr())
+		},
+	}
+	flags := command.Flags()
+	flags.StringSliceVar(&s.filter.Cases, "case", nil, "only results whose name matches a glob")
+	flags.StringSliceVar(&s.filter.Variants, "variant", []string{backend.Tuned}, "the variants to time")
+	flags.StringSliceVar(&s.filter.DTypes, "dtype", nil, "only these dtypes")
+	flags.StringVar(&s.backend, "backend", backend.CPU, "the back end")
+	flags.IntVar(&s.config.Threads, "threads", runtime.GOMAXPROCS(0), "CPU threads, for both sides")
+	flags.StringToStringVar(&s.config.Options, "option", nil, "a back end's setting, as key=value")
+	flags.StringVar(&s.python, "python", cmp.Or(os.Getenv("KFARM_PYTHON"), "python3"), "a Python that has PyTorch")
+	flags.IntVar(&s.rounds, "rounds", 9, "turns that each side gets for a job")
+	flags.DurationVar(&s.turn, "turn", 50*time.Millisecond, "the least time that a turn is timed for")
+	flags.BoolVar(&s.json, "json", false, "print JSON instead of a table")
+	return command
+}
+
+func run(ctx context.Context, s settings, suiteNames []string, out, progress io.Writer) (err error) {
+	if s.rounds < 1 || s.turn <= 0 || s.config.Threads < 1 {
+		return errors.New("--rounds, --turn and --threads must be above 0")
+	}
+	specs, err := timedJobs(suiteNames, s.filter, s.backend)
+	if err != nil {
+		return err
+	}
+	if s.config.CacheDir, err = os.MkdirTemp("", "kfarm-peer"); err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(s.config.CacheDir)) }()
+	device, err := openDevice(s.backend, s.config)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, device.Close()) }()
+	peer, err := startPython(ctx, s, progress)
+	if err != nil {
+		return err
+	}
+	defer peer.stop()
+	c := &contest{settings: s, device: device, peer: peer}
+	defer func() { err = errors.Join(err, c.close()) }()
+	if err := c.buildCeilings(); err != nil {
+		return err
+	}
+
+	r := report{Chip: device.Info().Chip, Threads: s.config.Threads, Peer: peer.version, Rounds: s.rounds}
+	for _, spec := range specs {
+		_, _ = fmt.Fprintln(progress, spec.ID)
+		row, err := c.compare(ctx, spec)
+		if err != nil {
+			return fmt.Errorf("%s: %w", spec.ID, err)
+		}
+		r.Rows = append(r.Rows, row)
+	}
+	r.Means = meansByOperation(r.Rows)
+	if s.json {
+		return json.NewEncoder(out).Encode(r)
+	}
+	_, err = io.WriteString(out, r.table())
+	return err
+}
+
+// timedJobs filters the suites as one, so that a filter need only match in some of them.
+func timedJobs(suiteNames []string, filter suites.Filter, backendName string) ([]job.Spec, error) {
+	var all suites.Suite
+	for _, name := range suiteNames {
+		suite, err := suites.Load(name)
+		if err != nil {
+			return nil, err
+		}
+		all.Name, all.Jobs = cmp.Or(all.Name, suite.Name), append(all.Jobs, suite.Jobs...)
+	}
+	filter.Backends = []string{backendName}
+	selection, err := all.Select(filter)
+	if err != nil {
+		return nil, err
+	}
+	specs := slices.DeleteFunc(selection.Jobs(nil, suites.Settings{Seed: suites.NewSeed()}),
+		func(spec job.Spec) bool { return spec.Timer == job.TimerNone })
+	if len(specs) == 0 {
+		return nil, errors.New("none of the selected jobs is timed")
+	}
+	return specs, nil
+}
+
+func openDevice(name string, config backend.Config) (backend.Device, error) {
+	for _, b := range kernels.Backends() {
+		if b.Name == name {
+			return b.Open(config)
+		}
+	}
+	return nil, fmt.Errorf("this build has no %s back end", name)
+}

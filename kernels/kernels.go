@@ -5,11 +5,13 @@ import (
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
 	"github.com/kernelfarm/kernelfarm/kernels/cpu"
 	"github.com/kernelfarm/kernelfarm/kernels/dispatch"
+	"github.com/kernelfarm/kernelfarm/kernels/ipu"
 )
 
 // Backends lists every back end of this build.
 func Backends() []backend.Backend {
 	return dispatch.Extend([]backend.Backend{
 		cpu.Backend,
+		ipu.Backend,
 	}...)
 }

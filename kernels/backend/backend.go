@@ -68,6 +68,8 @@ type Info struct {
 	Driver string `json:"driver,omitempty"`
 	// Emulated marks a stand-in, whose times mean nothing.
 	Emulated bool `json:"emulated,omitempty"`
+	// Untimed marks a simulator that is good only for checking answers.
+	Untimed bool `json:"untimed,omitempty"`
 	// FlushesCache reports whether the device honours Task.Cold.
 	FlushesCache bool `json:"flushes_cache,omitempty"`
 	// Labels are facts that machines can be selected by, such as "gpu-cores".

@@ -134,7 +134,7 @@ func (m *measurement) try(plan backend.Plan) (t trial, err error) {
 		_, firstRun, err = s.run(1)
 		return err
 	})
-	if err != nil || m.spec.Timer == job.TimerNone {
+	if err != nil || m.spec.Timer == job.TimerNone || m.device.Info().Untimed {
 		return t, err
 	}
 

@@ -1,0 +1,56 @@
+package ipu
+
+import (
+	"errors"
+	"os"
+
+	"github.com/kernelfarm/kernelfarm/kernels/tensor"
+)
+
+// exchange is the nameless file through which tensors reach the child. Their
+// fences go with them, so a transfer that overruns is caught like any other.
+type exchange struct {
+	file *os.File
+	// starts is where each tensor's fenced region begins.
+	starts map[*tensor.Tensor]int64
+}
+
+// newExchange writes every tensor, which also claims the disk space that the child will map.
+func newExchange(dir string, tensors []*tensor.Tensor) (*exchange, error) {
+	file, err := os.CreateTemp(dir, "tensors-")
+	if err != nil {
+		return nil, err
+	}
+	e := &exchange{file: file, starts: map[*tensor.Tensor]int64{}}
+	err = os.Remove(file.Name())
+	var size int64
+	for _, t := range tensors {
+		region, _ := t.Fenced()
+		e.starts[t] = size
+		size += int64(len(region))
+		err = errors.Join(err, e.put(t))
+	}
+	if err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	return e, nil
+}
+
+func (e *exchange) put(t *tensor.Tensor) error {
+	region, _ := t.Fenced()
+	_, err := e.file.WriteAt(region, e.starts[t])
+	return err
+}
+
+func (e *exchange) get(t *tensor.Tensor) error {
+	region, _ := t.Fenced()
+	_, err := e.file.ReadAt(region, e.starts[t])
+	return err
+}
+
+// locate is the request that moves o between the file and the device.
+func (e *exchange) locate(o operand) fields {
+	_, dataOffset := o.tensor.Fenced()
+	bytes := o.tensor.DType.Bytes
+	return fields{"tensor": o.name, "offset": e.starts[o.tensor] + int64(dataOffset+bytes(o.span.Offset)), "bytes": bytes(o.span.Len)}
+}

@@ -1,0 +1,77 @@
+#include <poplar/Engine.hpp>
+#include <poplar/exceptions.hpp>
+
+#include <cstdio>
+#include <cstdlib>
+
+#include "internal.hpp"
+
+namespace poplar {
+
+Executable compileGraph(const Graph &graph, ArrayRef<Program> progs, const OptionFlags &options) {
+  requireKnownOptions(options, {"debug.instrument"});
+  if (std::getenv("POPLAR_ENGINE_OPTIONS") != nullptr) {
+    throw poplar_error("POPLAR_ENGINE_OPTIONS would override the program's options");
+  }
+  for (const Tensor &t : graph.variables) {
+    if (!t.variable->mapped) {
+      throw tile_mapping_error(describe(t) + " is not mapped to tiles");
+    }
+  }
+  failIfAsked("compile");
+  return Executable(std::make_shared<Image>(Image{graph.target.getTargetType(), progs.items, graph.handles}));
+}
+
+void Engine::load(const Device &onto) {
+  if (!onto.isAttached() || onto.getTarget().getTargetType() != image->target) {
+    throw application_runtime_error("the device is not attached, or is not the executable's target");
+  }
+  if (!setting("CHATTER").empty()) {
+    std::puts(setting("CHATTER").c_str());
+    std::fflush(stdout);
+  }
+  failIfAsked("load");
+  device = &onto;
+}
+
+void Engine::requireLoaded() const {
+  if (device == nullptr || !device->isAttached()) {
+    throw application_runtime_error("the engine is not loaded");
+  }
+}
+
+void Engine::run(unsigned prog) {
+  requireLoaded();
+  if (prog >= image->programs.size()) {
+    throw application_runtime_error("there is no program " + std::to_string(prog));
+  }
+  failIfAsked("run" + std::to_string(prog));
+  execute(image->programs[prog]);
+}
+
+Tensor Engine::behind(const std::string &handle, bool writes, const void *buf, const void *bufEnd) const {
+  requireLoaded();
+  const auto bytes = static_cast<std::size_t>(static_cast<const char *>(bufEnd) - static_cast<const char *>(buf));
+  for (const HostHandle &known : image->handles) {
+    if (known.name != handle || known.writes != writes) {
+      continue;
+    }
+    if (bytes != known.tensor.numElements() * bytesOf(known.tensor.elementType())) {
+      throw application_runtime_error(std::to_string(bytes) + " bytes do not match " + describe(known.tensor));
+    }
+    return known.tensor;
+  }
+  throw application_runtime_error("there is no handle " + handle + " in that direction");
+}
+
+void Engine::writeTensor(const std::string &handle, const void *buf, const void *bufEnd) {
+  const Tensor t = behind(handle, true, buf, bufEnd);
+  scatter(t, decode(t.elementType(), buf, t.numElements()));
+}
+
+void Engine::readTensor(const std::string &handle, void *buf, void *bufEnd) {
+  const Tensor t = behind(handle, false, buf, bufEnd);
+  encode(t.elementType(), gather(t), buf);
+}
+
+} // namespace poplar

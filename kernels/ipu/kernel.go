@@ -1,0 +1,108 @@
+package ipu
+
+import (
+	"errors"
+
+	"github.com/kernelfarm/kernelfarm/internal/job"
+	"github.com/kernelfarm/kernelfarm/kernels/backend"
+	"github.com/kernelfarm/kernelfarm/kernels/tensor"
+)
+
+// kernel is a graph loaded on an IPU by a child of its own.
+type kernel struct {
+	device  *device
+	graph   graph
+	tensors []*tensor.Tensor
+	// synchronous makes every iteration a call from the host.
+	synchronous bool
+
+	exchange *exchange
+	child    *child
+	ipu      sensors
+	tiles    int
+	clockMHz float64
+	notes    map[string]string
+	metrics  map[string]float64
+}
+
+func inputs(t *tensor.Tensor) bool  { return !t.IsOutput() }
+func outputs(t *tensor.Tensor) bool { return t.IsOutput() }
+
+// transfer moves the chosen operands between the exchange file and the device.
+func (k *kernel) transfer(command string, chosen func(*tensor.Tensor) bool) error {
+	for _, o := range k.graph.operands {
+		if !chosen(o.tensor) {
+			continue
+		}
+		if _, err := k.child.call(command, k.exchange.locate(o)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// copyOutputs moves the outputs between the host's memory and the exchange file.
+func (k *kernel) copyOutputs(move func(*tensor.Tensor) error) error {
+	for _, t := range k.tensors {
+		if !t.IsOutput() {
+			continue
+		}
+		if err := move(t); err != nil {
+			return cacheFailure(err)
+		}
+	}
+	return nil
+}
+
+func (k *kernel) Push() error {
+	if err := k.copyOutputs(k.exchange.put); err != nil {
+		return err
+	}
+	return k.transfer("write", outputs)
+}
+
+func (k *kernel) Pull() error {
+	if err := k.transfer("read", outputs); err != nil {
+		return err
+	}
+	return k.copyOutputs(k.exchange.get)
+}
+
+func (k *kernel) Run(iterations int) (backend.Elapsed, error) {
+	request := fields{"calls": 1, "repeats": iterations}
+	if k.synchronous {
+		request = fields{"calls": iterations, "repeats": 1}
+	}
+	r, err := k.child.call("run", request)
+	elapsed := backend.Elapsed{Wall: r.Wall, Cycles: r.Cycles}
+	if r.Cycles > 0 {
+		elapsed.Device = job.Seconds(float64(r.Cycles) / (k.clockMHz * 1e6))
+	}
+	return elapsed, err
+}
+
+// flopsPerTileCycle is the rate of a tile's matrix unit.
+var flopsPerTileCycle = map[tensor.DType]float64{tensor.F16: 128, tensor.F32: 32}
+
+func (k *kernel) Details() backend.Details {
+	details := backend.Details{
+		Path: k.graph.path, ClockMHz: k.clockMHz, Notes: k.notes, Metrics: k.metrics,
+		MaxFLOPS: float64(k.tiles) * flopsPerTileCycle[k.graph.dtype] * k.clockMHz * 1e6,
+	}
+	if !k.device.settings.model {
+		now := k.ipu.read()
+		mhz, source := k.ipu.clock(now)
+		details.Celsius, details.Throttled = now.celsius, source == k.notes["clock from"] && mhz < k.clockMHz
+	}
+	return details
+}
+
+func (k *kernel) Close() (err error) {
+	if k.child != nil {
+		err = k.child.stop()
+	}
+	if k.exchange != nil {
+		err = errors.Join(err, k.exchange.file.Close())
+	}
+	return err
+}

@@ -1,6 +1,7 @@
 package cpu
 
 import (
+	"runtime"
 	"strings"
 	"testing"
 
@@ -10,6 +11,7 @@ import (
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
 	"github.com/kernelfarm/kernelfarm/kernels/conformance/conformancetest"
 	"github.com/kernelfarm/kernelfarm/kernels/cpu/isa"
+	"github.com/kernelfarm/kernelfarm/kernels/dispatch"
 	"github.com/kernelfarm/kernelfarm/kernels/tensor"
 )
 
@@ -32,15 +34,14 @@ func lacks(spec job.Spec) bool {
 	switch {
 	case strings.HasPrefix(spec.Op, "attention-"):
 		return spec.Variant == backend.Scalar && spec.DType != "f32"
-	case spec.Op == "peak-flops", spec.Op == "read-bandwidth":
-		return false
 	default:
-		return true
+		return spec.Variant == backend.Vendor && runtime.GOOS != "darwin"
 	}
 }
 
 func TestConformance(t *testing.T) {
 	onEveryPath(t, func(t *testing.T, path isa.Path) {
-		conformancetest.Run(t, backend.CPU, openPath(t, path, 0), conformancetest.Options{Lacks: lacks, Placement: tensor.FlushEnd})
+		device := dispatch.WithCache(openPath(t, path, 0).(backend.Multiplier))
+		conformancetest.Run(t, backend.CPU, device, conformancetest.Options{Lacks: lacks, Placement: tensor.FlushEnd})
 	})
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/kernelfarm/kernelfarm/internal/host"
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
 	"github.com/kernelfarm/kernelfarm/kernels/cpu/isa"
+	"github.com/kernelfarm/kernelfarm/kernels/cpu/linear"
 	"github.com/kernelfarm/kernelfarm/kernels/cpu/pool"
 )
 
@@ -23,6 +24,8 @@ const maxThreads = 4096
 type device struct {
 	path isa.Path
 	pool *pool.Pool
+	// multiplier serves Multiply, from its first call.
+	multiplier *linear.Multiplier
 }
 
 func open(config backend.Config) (backend.Device, error) {

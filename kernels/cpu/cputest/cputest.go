@@ -1,0 +1,64 @@
+// Package cputest has what the property tests of the CPU's kernels share.
+package cputest
+
+import (
+	"encoding/json"
+	"flag"
+	"math"
+	"strconv"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+
+	"github.com/kernelfarm/kernelfarm/internal/job"
+	"github.com/kernelfarm/kernelfarm/kernels/backend"
+	"github.com/kernelfarm/kernelfarm/kernels/conformance/conformancetest"
+	"github.com/kernelfarm/kernelfarm/kernels/ops"
+	"github.com/kernelfarm/kernelfarm/kernels/tensor"
+)
+
+// Check is rapid.Check from the tests' fixed seed, unless -rapid.seed gives another.
+func Check(t *testing.T, property func(*rapid.T)) {
+	t.Helper()
+	if seed := flag.Lookup("rapid.seed").Value; seed.String() == "0" {
+		// Rapid takes nearby seeds for its cases, so nearby test seeds are spread out.
+		require.NoError(t, seed.Set(strconv.FormatUint(uint64(conformancetest.Seed(t))*0x9e3779b97f4a7c15, 10)))
+	}
+	rapid.Check(t, property)
+}
+
+// Placement draws which end of each tensor lies against an unreadable page.
+func Placement(t *rapid.T) tensor.Placement {
+	return rapid.SampledFrom([]tensor.Placement{tensor.FlushEnd, tensor.FlushStart}).Draw(t, "placement")
+}
+
+// Allocate fills set from a drawn seed, against unreadable pages, until the case ends.
+func Allocate(t *rapid.T, set *tensor.Set) {
+	require.NoError(t, set.Allocate(rapid.Int64().Draw(t, "seed"), Placement(t)))
+	t.Cleanup(func() { require.NoError(t, set.Free()) })
+}
+
+// Spec is an untimed f32 job for the CPU.
+func Spec(t require.TestingT, op, variant string, params any, seed int64) job.Spec {
+	encoded, err := json.Marshal(params)
+	require.NoError(t, err)
+	spec := job.Spec{
+		ID: job.ID{Name: op, Variant: variant, DType: string(tensor.F32), Backend: backend.CPU},
+		Op: op, Params: encoded, Timer: job.TimerNone, Seed: seed,
+	}
+	require.NoError(t, ops.Define(&spec))
+	return spec
+}
+
+// RequireClose holds each element to the f32 tolerance, relative to the larger of itself and typical.
+func RequireClose(t require.TestingT, want, got []float32, typical float64) {
+	require.Len(t, got, len(want))
+	for i, w := range want {
+		limit := ops.ToleranceF32 * max(typical, math.Abs(float64(w)))
+		// Negated, so that NaN fails.
+		if !(math.Abs(float64(got[i]-w)) <= limit) {
+			require.Failf(t, "wrong value", "element %d of %d is %g, want %g", i, len(want), got[i], w)
+		}
+	}
+}

@@ -1,0 +1,13 @@
+package decode
+
+import "github.com/kernelfarm/kernelfarm/kernels/cpu/isa"
+
+func init() {
+	paths[isa.AVX2] = []*routines{{
+		path: isa.AVX2, multiplyQ40: multiplyQ40AVX2, multiplyQ4K: multiplyQ4KAVX2,
+		quantize: quantizeAVX2, add: addAVX2, scaleByWeights: scaleByWeightsAVX2, geglu: gegluAVX2,
+		exponentiate: exponentiateAVX2, dotRows: dotRowsAVX2, addRows: addRowsAVX2,
+	}}
+	// AVX2 already keeps up with memory.
+	paths[isa.AVX512] = paths[isa.AVX2]
+}

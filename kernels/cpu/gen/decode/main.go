@@ -1,0 +1,46 @@
+// Command decode generates the inner loops of decoding a token.
+package main
+
+import "github.com/kernelfarm/kernelfarm/kernels/cpu/gen/vec"
+
+//go:generate go run -C .. ./decode
+
+func main() {
+	vec.Main(
+		vec.Output{Dir: "decode", Name: "quantized", Emit: withoutAVX512(emitQuantized)},
+		vec.Output{Dir: "decode", Name: "float", Emit: withoutAVX512(emitFloat)},
+	)
+}
+
+// withoutAVX512 is for work that AVX2 already does as fast as memory delivers it.
+func withoutAVX512(emit func(*vec.File)) func(*vec.File) {
+	return func(file *vec.File) {
+		if file.Target != vec.AVX512 {
+			emit(file)
+		}
+	}
+}
+
+func emitQuantized(file *vec.File) {
+	const quantizeSignature, quantizeDoc = "func(blocks *byte, x *float32, count int)", "makes Q8_0 blocks."
+	if file.Target == vec.AVX2 {
+		file.Func("quantize", quantizeSignature, quantizeDoc, eachBlock(quantizeAVX2))
+		emitProduct(file, "multiplyQ40", "Q4_0", newAVX2Q40)
+		emitProduct(file, "multiplyQ4K", "Q4_K", newAVX2Q4K)
+		return
+	}
+	file.Func("quantize", quantizeSignature, quantizeDoc, eachBlock(quantizeNEON))
+	emitProduct(file, "multiplyQ40", "Q4_0", newNEONQ40(wideningDot))
+	emitProduct(file, "multiplyQ4K", "Q4_K", newNEONQ4K(wideningDot))
+	emitProduct(file, "multiplyQ40Sdot", "Q4_0", newNEONQ40(sdot))
+	emitProduct(file, "multiplyQ4KSdot", "Q4_K", newNEONQ4K(sdot))
+}
+
+func emitFloat(file *vec.File) {
+	file.Func("add", "func(sum, a, b *float32, n int)", "adds two vectors.", add)
+	file.Func("scaleByWeights", "func(y, x, weights *float32, n int, factor float32)", "sets y to x·factor·(1 + weights).", scaleByWeights)
+	file.Func("geglu", "func(gate, up *float32, n int)", "sets gate to gelu(gate)·up.", geglu)
+	file.Func("exponentiate", "func(x *float32, n int, factor, addend float32)", "sets x to exp(x·factor + addend).", exponentiate)
+	file.Func("dotRows", "func(scores, queries, keys *float32, heads, rows, n int)", "multiplies each query by each key.", dotRows)
+	file.Func("addRows", "func(sums, weights, values *float32, heads, rows, n, sumsApart int)", "adds weighted rows to each head's sum.", addRows)
+}

@@ -1,0 +1,12 @@
+//go:build !darwin
+
+package cpu
+
+import (
+	"github.com/kernelfarm/kernelfarm/kernels/backend"
+	"github.com/kernelfarm/kernelfarm/kernels/ops"
+)
+
+func planVendorMatMul(*device, *ops.MatMul) (backend.Plan, error) {
+	return backend.Plan{}, backend.Unsupported("the CPU's vendor library is Accelerate, which only macOS has")
+}

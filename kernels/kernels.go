@@ -4,6 +4,7 @@ package kernels
 import (
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
 	"github.com/kernelfarm/kernelfarm/kernels/cpu"
+	"github.com/kernelfarm/kernelfarm/kernels/cuda"
 	"github.com/kernelfarm/kernelfarm/kernels/dispatch"
 	"github.com/kernelfarm/kernelfarm/kernels/ipu"
 )
@@ -13,5 +14,6 @@ func Backends() []backend.Backend {
 	return dispatch.Extend([]backend.Backend{
 		cpu.Backend,
 		ipu.Backend,
+		cuda.Backend,
 	}...)
 }

@@ -1,0 +1,39 @@
+package cuda
+
+import (
+	"github.com/kernelfarm/kernelfarm/kernels/cuda/internal/driver"
+	"github.com/kernelfarm/kernelfarm/kernels/gpu"
+	"github.com/kernelfarm/kernelfarm/kernels/ops"
+)
+
+const ceilingThreads = 256
+
+var ceilingsSource = source{"ceilings.cu", defines{
+	"THREADS": ceilingThreads, "CHAINS": ops.PeakLaneMultiple / ceilingThreads, "ROW_LENGTH": ops.BandwidthRowLen,
+}}
+
+func writePeakFLOPs(p *program, problem *ops.PeakFLOPs) {
+	grid := driver.Grid{Blocks: problem.X.Len() / ops.PeakLaneMultiple, Threads: ceilingThreads}
+	p.path = pathFMA
+	p.steps = []step{launch{source: ceilingsSource, entry: "peak_flops", grid: grid}.
+		with(gpu.Start(problem.X), gpu.Start(problem.Y), problem.Steps, problem.Factor, problem.Addend)}
+}
+
+func writeReadBandwidth(p *program, problem *ops.ReadBandwidth) {
+	grid := driver.Grid{Blocks: problem.Sums.Len(), Threads: ceilingThreads}
+	p.path = pathFMA
+	p.steps = []step{launch{source: ceilingsSource, entry: "read_bandwidth", grid: grid}.
+		with(gpu.Start(problem.X), gpu.Start(problem.Sums))}
+}
+
+func (d *device) writePeakMatrixFLOPs(p *program, problem *ops.PeakMatrixFLOPs) {
+	p.path = pathMMA
+	if d.useWGMMA() {
+		p.path = pathWGMMA
+	}
+	p.steps = []step{launch{
+		source: source{"ceiling_matrix.cu", defines{"WGMMA": d.useWGMMA()}},
+		entry:  "peak_matrix_flops",
+		grid:   driver.Grid{Blocks: problem.Tiles, Threads: warpgroup},
+	}.with(gpu.Start(problem.A), gpu.Start(problem.B), gpu.Start(problem.C), problem.Steps)}
+}

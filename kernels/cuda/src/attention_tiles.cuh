@@ -1,0 +1,86 @@
+// How the mma kernels cut attention into tiles. A block of WARPS keeps 16 rows a
+// warp resident, and streams the other side past them, STREAM_ROWS at a time,
+// through STAGES buffers. Heads are padded to WIDTH columns. A block makes SLICE
+// columns of the output, since a wide head does not fit in registers.
+#pragma once
+#include "mma.cuh"
+#include "softmax.cuh"
+
+constexpr int THREADS = WARPS * WARP;
+constexpr int BLOCK_ROWS = WARPS * FRAGMENT_ROWS;
+constexpr int ROW_PITCH = PITCH<Element, WIDTH>;
+
+using ResidentTile = Element[BLOCK_ROWS * ROW_PITCH];
+using StreamTile = Element[STREAM_ROWS * ROW_PITCH];
+
+template <class Layout> INLINE Layout& shared_memory() {
+    static_assert(sizeof(Layout) <= SHARED_BYTES, "the host gives too little shared memory");
+    extern __shared__ __align__(16) u8 bytes[];
+    return *(Layout*)bytes;
+}
+
+struct Span {
+    int first, end;
+    INLINE int rows() const { return end - first; }
+};
+
+// Tiles of up to ROWS that never straddle a chunk.
+template <int CHUNK, int ROWS> struct Tiling {
+    static constexpr int PER_CHUNK = ceil_div(CHUNK, ROWS), COUNT = SEQ / CHUNK * PER_CHUNK;
+
+    static INLINE Span span(u32 tile) {
+        int chunk_start = tile / PER_CHUNK * CHUNK, first = chunk_start + tile % PER_CHUNK * ROWS;
+        return {first, CHUNK % ROWS == 0 ? first + ROWS : min(first + ROWS, chunk_start + CHUNK)};
+    }
+
+    static INLINE int holding(u32 row) { return row / CHUNK * PER_CHUNK + row % CHUNK / ROWS; }
+};
+
+template <int ROWS> INLINE void load_queries(Element* tile, const Element* from, u32 head, Span span) {
+    load_tile<ROWS, WIDTH, THREADS, ALIGNED>(tile, from + query_offset(head, span.first), Q_ROW_STRIDE, span.rows(), DIM);
+}
+
+template <int ROWS> INLINE void load_keys(Element* tile, const Element* from, u32 kv_head, Span span) {
+    load_tile<ROWS, WIDTH, THREADS, ALIGNED>(tile, from + key_offset(kv_head, span.first), KV_ROW_STRIDE, span.rows(), DIM);
+}
+
+// Calls use(step, stage) for each step, once load(step, stage) has arrived.
+template <class Load, class Use> INLINE void stream(int steps, Load load, Use use) {
+    load(0, 0);
+    for (int step = 0; step < steps; step++) {
+        await_tiles();
+        if (STAGES == 2 && step + 1 < steps) load(step + 1, (step + 1) % 2);
+        use(step, step % STAGES);
+        if (STAGES == 1 && step + 1 < steps) {
+            __syncthreads();
+            load(step + 1, 0);
+        }
+    }
+}
+
+// The rows and columns that a block, and within it a warp, makes.
+template <int CHUNK, bool LAST_FIRST> struct Share {
+    using Tiles = Tiling<CHUNK, BLOCK_ROWS>;
+    u32 head;
+    Span block, warp;
+    int column;
+
+    INLINE Share() {
+        u32 tile = blockIdx.x % Tiles::COUNT;
+        head = blockIdx.x / Tiles::COUNT;
+        block = Tiles::span(LAST_FIRST ? Tiles::COUNT - 1 - tile : tile);
+        warp.first = block.first + warp_index() * FRAGMENT_ROWS;
+        warp.end = min(warp.first + FRAGMENT_ROWS, block.end);
+        column = SLICE == WIDTH ? 0 : blockIdx.y * SLICE;
+    }
+
+    INLINE const Element* warp_rows(const Element* tile) const { return tile + (warp.first - block.first) * ROW_PITCH; }
+
+    INLINE void store(Element* first_row, i64 row_stride, Fragment f) const {
+        store_fragment<SLICE, ALIGNED>(first_row + column, row_stride, f, warp.rows(), DIM - column);
+    }
+};
+
+// Under a causal mask the last queries and the first keys have most work, so they start first.
+using QueryShare = Share<Q_CHUNK, true>;
+using KeyShare = Share<KV_CHUNK, false>;

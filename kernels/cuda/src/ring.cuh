@@ -1,0 +1,66 @@
+// A ring of buffers in shared memory, which Hopper's copy engine fills while warps work.
+#pragma once
+#include "common.cuh"
+
+// The driver's description of a tensor for the copy engine.
+struct alignas(64) TensorMap { u64 opaque[16]; };
+
+INLINE void barrier_init(u32 barrier, int arrivals) {
+    asm volatile("mbarrier.init.shared.b64 [%0], %1;" :: "r"(barrier), "r"(arrivals) : "memory");
+}
+
+INLINE void barrier_arrive(u32 barrier) { asm volatile("mbarrier.arrive.shared.b64 _, [%0];" :: "r"(barrier) : "memory"); }
+
+INLINE void barrier_arrive_expecting(u32 barrier, int bytes) {
+    asm volatile("mbarrier.arrive.expect_tx.shared.b64 _, [%0], %1;" :: "r"(barrier), "r"(bytes) : "memory");
+}
+
+// Arrives once this thread's calls of load_float have landed.
+INLINE void barrier_arrive_after_loads(u32 barrier) {
+    asm volatile("cp.async.mbarrier.arrive.noinc.shared.b64 [%0];" :: "r"(barrier) : "memory");
+}
+
+INLINE void barrier_wait(u32 barrier, u32 parity) {
+    asm volatile("{ .reg .pred done;\n"
+                 "again: mbarrier.try_wait.parity.shared.b64 done, [%0], %1;\n"
+                 "@!done bra again; }" :: "r"(barrier), "r"(parity) : "memory");
+}
+
+// Makes ordinary writes to shared memory visible to the copy engine and to wgmma.
+INLINE void fence_for_async_readers() { asm volatile("fence.proxy.async.shared::cta;" ::: "memory"); }
+
+// Starts to copy one box of a 4-D tensor. What lies outside the tensor arrives as zeros.
+INLINE void copy_box(u32 to, const TensorMap& map, int x, int y, int z, int w, u32 barrier) {
+    asm volatile("cp.async.bulk.tensor.4d.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1, {%2, %3, %4, %5}], [%6];"
+                 :: "r"(to), "l"(&map), "r"(x), "r"(y), "r"(z), "r"(w), "r"(barrier) : "memory");
+}
+
+// One thread's place in a ring. Each slot has a barrier for full and one for empty.
+template <int SLOTS> struct Ring {
+    static constexpr int BARRIER_BYTES = SLOTS * 16;
+    u32 barriers, slot = 0, lap = 0;
+
+    INLINE u32 full(u32 s) const { return barriers + s * 16; }
+    INLINE u32 empty(u32 s) const { return barriers + s * 16 + 8; }
+
+    INLINE void init(int writers, int reading_warps) const {
+        UNROLL for (int s = 0; s < SLOTS; s++) barrier_init(full(s), writers), barrier_init(empty(s), reading_warps);
+    }
+
+    // These wait for the next slot and return it. On the first lap every slot is empty.
+    INLINE u32 next_empty() { return barrier_wait(empty(slot), lap ^ 1), advance(); }
+    INLINE u32 next_full() { return barrier_wait(full(slot), lap), advance(); }
+
+    // Waits again for the slot that next_full last returned, which takes no time.
+    INLINE void confirm_full(u32 s) const { barrier_wait(full(s), slot == 0 ? lap ^ 1 : lap); }
+
+    INLINE void release(u32 s) const {
+        if (lane_index() == 0) barrier_arrive(empty(s));
+    }
+
+    INLINE u32 advance() {
+        u32 taken = slot;
+        if (++slot == SLOTS) slot = 0, lap ^= 1;
+        return taken;
+    }
+};

@@ -80,7 +80,7 @@ func (c *contest) bindingCeiling(spec job.Spec) ceiling {
 	return slices.MaxFunc(c.ceilings, func(a, b ceiling) int { return cmp.Compare(leastSeconds(a), leastSeconds(b)) })
 }
 
-// contenders returns PyTorch's ways of doing the job, less any too slow to be its best.
+// contenders returns PyTorch's ways of doing the job, less any too slow to be its best unless all are wanted.
 func (c *contest) contenders(spec job.Spec) ([]*side, error) {
 	const hopeless = 1.5
 	sides, err := c.peer.build(spec)
@@ -94,22 +94,22 @@ func (c *contest) contenders(spec job.Spec) ([]*side, error) {
 		}
 		best = min(best, seconds[s])
 	}
-	return slices.DeleteFunc(sides, func(s *side) bool { return seconds[s] > hopeless*best }), nil
+	return slices.DeleteFunc(sides, func(s *side) bool { return !c.everyPeer && seconds[s] > hopeless*best }), nil
 }
 
-func (c *contest) compare(ctx context.Context, spec job.Spec) (r row, err error) {
+func (c *contest) compare(ctx context.Context, spec job.Spec) (rows []row, err error) {
 	o, err := buildOurs(spec, c.device)
 	if err != nil {
-		return r, err
+		return nil, err
 	}
 	defer func() { err = errors.Join(err, o.close()) }()
 	peers, err := c.contenders(spec)
 	if err != nil {
-		return r, err
+		return nil, err
 	}
 	runtime.GC()
 	if _, err := o.calibrate(c.turn); err != nil {
-		return r, err
+		return nil, err
 	}
 	limit := c.bindingCeiling(spec)
 	limit.seconds = nil
@@ -117,17 +117,26 @@ func (c *contest) compare(ctx context.Context, spec job.Spec) (r row, err error)
 	for range c.rounds {
 		for _, s := range order {
 			if err := cmp.Or(ctx.Err(), s.takeTurn()); err != nil {
-				return r, err
+				return nil, err
 			}
 		}
 		slices.Reverse(order)
 	}
 
-	r = row{ID: spec.ID, Operation: operationName(spec), Path: o.kernel.Details().Path, Work: spec.Work, Seconds: stats.Median(o.seconds)}
+	r := row{ID: spec.ID, Operation: operationName(spec), Path: o.kernel.Details().Path, Work: spec.Work, Seconds: stats.Median(o.seconds)}
 	r.Ceiling = ceilingFigures{limit.name, limit.spec.Work, stats.Median(limit.seconds), o.timesAsFast(&limit.side) * limit.share(spec.Work)}
-	if len(peers) > 0 {
-		best := slices.MinFunc(peers, func(a, b *side) int { return cmp.Compare(o.timesAsFast(a), o.timesAsFast(b)) })
-		r.Peer = &peerFigures{best.name, stats.Median(best.seconds), o.timesAsFast(best)}
+	if len(peers) == 0 {
+		return []row{r}, nil
 	}
-	return r, nil
+	if !c.everyPeer {
+		peers = []*side{slices.MinFunc(peers, func(a, b *side) int { return cmp.Compare(o.timesAsFast(a), o.timesAsFast(b)) })}
+	}
+	for _, peer := range peers {
+		r.Peer = &peerFigures{peer.name, stats.Median(peer.seconds), o.timesAsFast(peer)}
+		if c.everyPeer {
+			r.Operation = operationName(spec) + " against " + peer.name
+		}
+		rows = append(rows, r)
+	}
+	return rows, nil
 }

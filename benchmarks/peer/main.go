@@ -34,6 +34,8 @@ type settings struct {
 	rounds  int
 	turn    time.Duration
 	json    bool
+
+	everyPeer, deviceTime, cold bool
 }
 
 func main() {
@@ -66,6 +68,9 @@ func newCommand() *cobra.Command {
 	flags.StringVar(&s.python, "python", cmp.Or(os.Getenv("KFARM_PYTHON"), "python3"), "a Python that has PyTorch")
 	flags.IntVar(&s.rounds, "rounds", 9, "turns that each side gets for a job")
 	flags.DurationVar(&s.turn, "turn", 50*time.Millisecond, "the least time that a turn is timed for")
+	flags.BoolVar(&s.everyPeer, "every-peer", false, "a row for each of PyTorch's kernels, not only its fastest")
+	flags.BoolVar(&s.deviceTime, "device-time", false, "use the device's clock even where a suite asks for wall time")
+	flags.BoolVar(&s.cold, "cold", false, "flush the device's cache before each iteration")
 	flags.BoolVar(&s.json, "json", false, "print JSON instead of a table")
 	return command
 }
@@ -101,11 +106,14 @@ func run(ctx context.Context, s settings, suiteNames []string, out, progress io.
 	r := report{Chip: device.Info().Chip, Threads: s.config.Threads, Peer: peer.version, Rounds: s.rounds}
 	for _, spec := range specs {
 		_, _ = fmt.Fprintln(progress, spec.ID)
-		row, err := c.compare(ctx, spec)
+		if spec.Cold = spec.Cold || s.cold; s.deviceTime {
+			spec.Timer = job.TimerDevice
+		}
+		rows, err := c.compare(ctx, spec)
 		if err != nil {
 			return fmt.Errorf("%s: %w", spec.ID, err)
 		}
-		r.Rows = append(r.Rows, row)
+		r.Rows = append(r.Rows, rows...)
 	}
 	r.Means = meansByOperation(r.Rows)
 	if s.json {

@@ -1,0 +1,68 @@
+"""Time a call on a CUDA device as the farm's own back end does: graphs between two events."""
+
+import time
+from collections.abc import Callable
+from functools import cache
+
+import torch
+from contract import Elapsed, Job
+
+GRAPH_ITERATIONS = (64, 8, 1)
+FLUSH_FACTOR = 5
+
+
+@cache
+def stream() -> torch.cuda.Stream:
+    """The one stream for all work. Autograd runs a backward pass in its forward pass's stream."""
+    return torch.cuda.Stream()  # type: ignore[no-untyped-call]
+
+
+def capture(call: Callable[[], object], iterations: int) -> torch.cuda.CUDAGraph:
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph, stream=stream()):
+        for _ in range(iterations):
+            call()
+    return graph
+
+
+class GraphTimer:
+    """A Run for a call that queues its work. Graphs keep Python and the dispatcher out of the times."""
+
+    def __init__(self, job: Job, call: Callable[[], object]) -> None:
+        self.job = job
+        # A graph holds addresses only, so the call is kept for the sake of its tensors.
+        self.call = call
+        torch.cuda.set_stream(stream())
+        call()
+        torch.cuda.synchronize()
+        self.graphs = {n: capture(call, n) for n in ((1,) if job.cold else GRAPH_ITERATIONS)}
+        cache_bytes = torch.cuda.get_device_properties().L2_cache_size
+        self.flushed = torch.empty(FLUSH_FACTOR * cache_bytes if job.cold else 0, dtype=torch.uint8, device="cuda")
+
+    def on_device(self, iterations: int) -> float:
+        start, end = (torch.cuda.Event(enable_timing=True) for _ in range(2))  # type: ignore[no-untyped-call]
+        if self.job.cold:
+            self.flushed.zero_()
+        start.record()
+        for size, graph in self.graphs.items():
+            for _ in range(iterations // size):
+                graph.replay()
+            iterations %= size
+        end.record()
+        end.synchronize()
+        return float(start.elapsed_time(end)) / 1e3
+
+    def one_call(self) -> float:
+        if self.job.cold:
+            self.flushed.zero_()
+            stream().synchronize()
+        start = time.perf_counter()
+        self.graphs[1].replay()
+        stream().synchronize()
+        return time.perf_counter() - start
+
+    def __call__(self, iterations: int) -> Elapsed:
+        if self.job.timer == "wall":
+            return Elapsed(sum(self.one_call() for _ in range(iterations)))
+        seconds = sum(self.on_device(1) for _ in range(iterations)) if self.job.cold else self.on_device(iterations)
+        return Elapsed(seconds, seconds)

@@ -1,0 +1,72 @@
+"""PyTorch on an NVIDIA GPU: each kernel behind scaled_dot_product_attention, and cuBLAS."""
+
+import dataclasses
+from collections.abc import Callable
+
+import torch
+from attention_inputs import AttentionInputs, attention_inputs
+from contract import DTYPES, Job, Peers, Run
+from cuda_timing import GraphTimer, stream
+from torch.nn.attention import SDPBackend, sdpa_kernel
+
+KERNELS = {
+    "f16": {"FlashAttention-2": SDPBackend.FLASH_ATTENTION, "cuDNN": SDPBackend.CUDNN_ATTENTION},
+    "f32": {"efficient": SDPBackend.EFFICIENT_ATTENTION},
+}
+
+Call = Callable[[], object]
+
+
+def inputs_for(job: Job, kernel: SDPBackend) -> AttentionInputs:
+    """The efficient kernel has no grouped heads, so it gets them repeated, untimed."""
+    torch.cuda.set_stream(stream())
+    x = attention_inputs(job, DTYPES[job.dtype], "cuda")
+    group = x.q.shape[1] // x.k.shape[1]
+    if group == 1 or kernel != SDPBackend.EFFICIENT_ATTENTION:
+        return x
+    return dataclasses.replace(x, k=x.k.repeat_interleave(group, 1), v=x.v.repeat_interleave(group, 1))
+
+
+def attend(x: AttentionInputs, kernel: SDPBackend) -> torch.Tensor:
+    with sdpa_kernel(kernel):
+        return torch.nn.functional.scaled_dot_product_attention(
+            x.q, x.k, x.v, is_causal=x.causal, scale=x.scale, enable_gqa=x.q.shape[1] != x.k.shape[1]
+        )
+
+
+def forward(x: AttentionInputs, kernel: SDPBackend) -> Call:
+    return lambda: attend(x, kernel)
+
+
+def backward(x: AttentionInputs, kernel: SDPBackend) -> Call:
+    q, k, v = (operand.detach().requires_grad_() for operand in (x.q, x.k, x.v))
+    out = attend(dataclasses.replace(x, q=q, k=k, v=v), kernel)
+    return lambda: torch.autograd.grad(out, (q, k, v), x.d_out, retain_graph=True)
+
+
+def candidates(job: Job, make: Callable[[AttentionInputs, SDPBackend], Call]) -> dict[str, Run]:
+    return {name: GraphTimer(job, make(inputs_for(job, kernel), kernel)) for name, kernel in KERNELS[job.dtype].items()}
+
+
+def forward_candidates(job: Job) -> dict[str, Run]:
+    return candidates(job, forward)
+
+
+def backward_candidates(job: Job) -> dict[str, Run]:
+    """PyTorch cannot run a stage alone."""
+    return candidates(job, backward) if job.params["stage"] == "all" else {}
+
+
+def matmul_candidates(job: Job) -> dict[str, Run]:
+    """PyTorch's default keeps cuBLAS from rounding f32 to TF32."""
+    torch.cuda.set_stream(stream())
+    m, n, k = (job.params[side] for side in "mnk")
+    a, b, c = (torch.randn(dims, device="cuda") for dims in ((m, k), (n, k), (m, n)))
+    return {"cuBLAS": GraphTimer(job, lambda: torch.mm(a, b.T, out=c))}
+
+
+PEERS: Peers = {
+    ("cuda", "attention-forward"): forward_candidates,
+    ("cuda", "attention-backward"): backward_candidates,
+    ("cuda", "matmul"): matmul_candidates,
+}

@@ -1,17 +1,29 @@
 package cli
 
 import (
+	"slices"
 	"strings"
 
+	"github.com/kernelfarm/kernelfarm/internal/api"
+	"github.com/kernelfarm/kernelfarm/internal/client"
 	"github.com/kernelfarm/kernelfarm/internal/job"
 	"github.com/kernelfarm/kernelfarm/internal/report"
 )
 
 // outcome is the document that run and bench print.
 type outcome struct {
-	Verdict job.Verdict  `json:"verdict,omitempty"`
+	Verdict job.Verdict `json:"verdict,omitempty"`
+	// Run is absent for bench.
+	*api.Run
 	Notes   []string     `json:"notes,omitempty"`
 	Results []job.Result `json:"results"`
+}
+
+func outcomeOf(f *client.Follower) outcome {
+	results := append([]job.Result{}, f.Results...)
+	// Machines finish in any order; each one's jobs stay in the suite's.
+	slices.SortStableFunc(results, func(a, b job.Result) int { return strings.Compare(a.Machine, b.Machine) })
+	return outcome{Verdict: f.Run.Verdict, Run: &f.Run, Notes: f.Run.Notes, Results: results}
 }
 
 func (o outcome) String() string {

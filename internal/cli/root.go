@@ -58,7 +58,7 @@ Exit codes: 0 pass, 2 bad usage or input, 3 incorrect, 4 incomplete.`,
 		SilenceErrors: true,
 		SilenceUsage:  true,
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
-			if err := errors.Join(applySettings(cmd, g), cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups()); err != nil {
+			if err := applySettings(cmd, g); err != nil {
 				return err
 			}
 			g.started = true
@@ -69,11 +69,18 @@ Exit codes: 0 pass, 2 bad usage or input, 3 incorrect, 4 incomplete.`,
 	for _, command := range commands {
 		root.AddCommand(command(g))
 	}
+	root.AddCommand(serveCommands(g)...)
 	return root
 }
 
 var commands = []func(*globals) *cobra.Command{
+	runCommand,
 	benchCommand,
+	sqlCommand,
+	runsCommand,
+	machinesCommand,
+	workerCommand,
+	tokenCommand,
 	suitesCommand,
 	doctorCommand,
 	versionCommand,

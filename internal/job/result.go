@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 )
 
@@ -135,8 +136,19 @@ func Failure(spec Spec, status Status, format string, args ...any) Result {
 	return r
 }
 
-// maxReasonBytes keeps a result far below Temporal's payload limit; the log holds the rest.
-const maxReasonBytes = 2000
+// Vetted returns r settled, or a crash if r makes a claim that no honest runner would.
+func (r Result) Vetted(spec Spec) Result {
+	switch {
+	case !slices.Contains([]Status{OK, Incorrect, Crashed, Timeout, Unsupported, Lost}, r.Status):
+		return Failure(spec, Crashed, "the runner reported the unknown status %q", r.Status)
+	case r.Status == OK && r.MaxError == nil:
+		return Failure(spec, Crashed, "the runner reported success without checking the answer")
+	case r.Status == OK && r.Seconds == nil && spec.Timer != TimerNone && !r.Conditions.Emulated:
+		return Failure(spec, Crashed, "the runner reported success without a time")
+	}
+	r.Settle(spec)
+	return r
+}
 
 // Settle makes r safe to send and store, whichever runner it came from: it
 // belongs to spec, has a time only if it is right, takes its rates from the
@@ -155,7 +167,7 @@ func (r *Result) Settle(spec Spec) {
 		r.GBps = rate(spec.Work.Bytes/1e9, *r.Seconds)
 		r.ElementsPerSecond = rate(spec.Work.Elements, *r.Seconds)
 	}
-	r.Reason = CleanText(r.Reason, maxReasonBytes)
+	r.Reason = CleanReason(r.Reason)
 	metrics := r.Metrics
 	r.Metrics = nil
 	for name, value := range metrics {
@@ -165,16 +177,16 @@ func (r *Result) Settle(spec Spec) {
 		if r.Metrics == nil {
 			r.Metrics = map[string]float64{}
 		}
-		r.Metrics[CleanText(name, maxReasonBytes)] = value
+		r.Metrics[CleanReason(name)] = value
 	}
 	c := &r.Conditions
 	for _, text := range []*string{&c.Device, &c.Path, &c.Thermal, &c.Power, &c.OS, &c.Driver} {
-		*text = CleanText(*text, maxReasonBytes)
+		*text = CleanReason(*text)
 	}
 	notes := c.Notes
 	c.Notes = nil
 	for key, value := range notes {
-		c.Note(CleanText(key, maxReasonBytes), CleanText(value, maxReasonBytes))
+		c.Note(CleanReason(key), CleanReason(value))
 	}
 }
 
@@ -192,6 +204,9 @@ func Finite(x float64) *float64 {
 	}
 	return &x
 }
+
+// CleanReason keeps a text within a result far below Temporal's payload limit; the log holds the rest.
+func CleanReason(s string) string { return CleanText(s, 2000) }
 
 // CleanText cuts s to about limit bytes of valid UTF-8 without NUL, which Postgres refuses.
 func CleanText(s string, limit int) string {

@@ -46,7 +46,9 @@ type Message struct {
 
 // Device is what one back end found on a machine.
 type Device struct {
-	Backend string `json:"backend"`
+	// A worker passes this on to the orchestrator, whose release may not know every field.
+	_       struct{} `json:"-" additionalProperties:"true"`
+	Backend string   `json:"backend"`
 	backend.Info
 	// Absent is why the back end cannot be used; it is empty if it can.
 	Absent string `json:"absent,omitempty"`

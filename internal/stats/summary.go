@@ -34,8 +34,11 @@ func Summarize(samples []float64) Summary {
 }
 
 // Median is the middle of a non-empty set of samples.
-func Median(samples []float64) float64 {
-	return quantile(slices.Sorted(slices.Values(samples)), 0.5)
+func Median(samples []float64) float64 { return Quantile(samples, 0.5) }
+
+// Quantile is the value that the share q of a non-empty set of samples lies below.
+func Quantile(samples []float64, q float64) float64 {
+	return quantile(slices.Sorted(slices.Values(samples)), q)
 }
 
 func quantile(sorted []float64, q float64) float64 {

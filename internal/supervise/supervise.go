@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"slices"
 	"time"
 
 	"github.com/kernelfarm/kernelfarm/internal/hostlock"
@@ -66,23 +65,13 @@ func (s *Supervisor) Run(ctx context.Context, spec job.Spec) (job.Result, string
 	for key, value := range notes {
 		result.Conditions.Note(key, value)
 	}
-	result.Settle(spec)
-	return result, end.log, nil
+	return result.Vetted(spec), end.log, nil
 }
 
-// runnerStatuses are those that a runner may report.
-var runnerStatuses = []job.Status{job.OK, job.Incorrect, job.Crashed, job.Timeout, job.Unsupported, job.Lost}
-
 func (end ending) result(spec job.Spec) job.Result {
-	switch r := end.reply.Result; {
-	case r != nil && !slices.Contains(runnerStatuses, r.Status):
-		return job.Failure(spec, job.Crashed, "the runner reported the unknown status %q", r.Status)
-	case r != nil && r.Status == job.OK && r.MaxError == nil:
-		return job.Failure(spec, job.Crashed, "the runner reported success without checking the answer")
-	case r != nil && r.Status == job.OK && r.Seconds == nil && spec.Timer != job.TimerNone && !r.Conditions.Emulated:
-		return job.Failure(spec, job.Crashed, "the runner reported success without a time")
-	case r != nil:
-		return *r
+	switch {
+	case end.reply.Result != nil:
+		return *end.reply.Result
 	case end.expired != "":
 		return job.Failure(spec, job.Timeout, "%s", end.expired)
 	case end.reply.Refusal != "":

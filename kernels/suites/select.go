@@ -133,8 +133,8 @@ func NewSeed() int64 { return 1 + rand.Int64N(MaxSeed) }
 // that the filter names are used whether present or not, so that their absence is reported.
 func (s Selection) Jobs(present []string, settings Settings) []job.Spec {
 	var specs []job.Spec
-	for _, name := range backend.Names {
-		if !slices.Contains(s.backends, name) && (len(s.backends) > 0 || !slices.Contains(present, name)) {
+	for _, name := range s.Backends() {
+		if len(s.backends) == 0 && !slices.Contains(present, name) {
 			continue
 		}
 		for _, t := range s.jobs {
@@ -154,9 +154,8 @@ func (s Selection) Jobs(present []string, settings Settings) []job.Spec {
 
 // Backends lists the back ends that at least one selected job is meant for.
 func (s Selection) Backends() []string {
-	var names []string
-	for _, spec := range s.Jobs(backend.Names, Settings{}) {
-		names = append(names, spec.Backend)
-	}
-	return slices.Compact(names)
+	return slices.DeleteFunc(slices.Clone(backend.Names), func(name string) bool {
+		excluded := len(s.backends) > 0 && !slices.Contains(s.backends, name)
+		return excluded || !slices.ContainsFunc(s.jobs, func(t Template) bool { return t.meantFor(name) })
+	})
 }

@@ -1,0 +1,128 @@
+package api
+
+import (
+	"time"
+
+	"github.com/kernelfarm/kernelfarm/internal/host"
+	"github.com/kernelfarm/kernelfarm/internal/job"
+	"github.com/kernelfarm/kernelfarm/internal/protocol"
+)
+
+// MachineState is whether a machine takes jobs, and if not, why.
+type MachineState string
+
+// Only an Online machine takes jobs.
+const (
+	Online MachineState = "online"
+	// Offline and Quarantined befall a machine, so a run misses its results.
+	Offline     MachineState = "offline"
+	Quarantined MachineState = "quarantined"
+	// The rest are a person's decision, so new runs leave the machine out.
+	Stopped  MachineState = "stopped"
+	Drained  MachineState = "drained"
+	Reserved MachineState = "reserved"
+	Retired  MachineState = "retired"
+)
+
+// Withdrawn reports whether a person has taken the machine out of the farm.
+func (s MachineState) Withdrawn() bool { return s != Online && s != Offline && s != Quarantined }
+
+// Machine is one member of the fleet.
+type Machine struct {
+	ID         string       `json:"id"`
+	Name       string       `json:"name"`
+	State      MachineState `json:"state"`
+	StateSince time.Time    `json:"state_since"`
+	// Reason explains a state other than online, and Warning a doubt about an online machine.
+	Reason        string            `json:"reason,omitempty"`
+	Warning       string            `json:"warning,omitempty"`
+	ReservedUntil *time.Time        `json:"reserved_until,omitempty"`
+	Labels        map[string]string `json:"labels"`
+	Backends      []string          `json:"backends"`
+	Devices       []protocol.Device `json:"devices"`
+	Version       string            `json:"version"`
+	Protocol      int               `json:"protocol"`
+	Health        Health            `json:"health"`
+	LastSeen      *time.Time        `json:"last_seen,omitempty"`
+	// OpenRuns counts the runs that have jobs left for this machine.
+	OpenRuns int `json:"open_runs"`
+}
+
+// Health is what a heartbeat says of a machine's condition.
+type Health struct {
+	_ struct{} `json:"-" additionalProperties:"true"`
+	host.State
+	DiskFreeBytes uint64 `json:"disk_free_bytes"`
+}
+
+// MachineChange drains, resumes, retires or reserves a machine.
+type MachineChange struct {
+	Reason string     `json:"reason,omitempty" maxLength:"500" doc:"Why, or for a reservation, for whom."`
+	Until  *time.Time `json:"until,omitempty" doc:"When a reservation ends."`
+}
+
+// WorkerProtocol is the version of the talk between worker and orchestrator, and
+// OldestWorkerProtocol the oldest that this orchestrator still serves.
+const (
+	WorkerProtocol       = 1
+	OldestWorkerProtocol = 1
+)
+
+// A worker beats every HeartbeatInterval, and is offline after MissedHeartbeats of silence.
+const (
+	HeartbeatInterval = 4 * time.Second
+	MissedHeartbeats  = 5
+)
+
+// Enrolment trades an enrolment token for a machine's own.
+type Enrolment struct {
+	_        struct{} `json:"-" additionalProperties:"true"`
+	Name     string   `json:"name"`
+	Protocol int      `json:"protocol"`
+}
+
+// Identity is what makes a machine the same one across restarts and renames.
+type Identity struct {
+	MachineID string `json:"machine_id"`
+	Token     string `json:"token"`
+}
+
+// Heartbeat is a worker's regular report. Its shape is lenient, so that a worker
+// of any release gets as far as being told about its protocol.
+type Heartbeat struct {
+	_        struct{}          `json:"-" additionalProperties:"true"`
+	Protocol int               `json:"protocol"`
+	Version  string            `json:"version,omitempty" maxLength:"200"`
+	Name     string            `json:"name,omitempty"`
+	Labels   map[string]string `json:"labels,omitempty" maxProperties:"100"`
+	Devices  []protocol.Device `json:"devices,omitempty" maxItems:"20"`
+	Health   Health            `json:"health" required:"false"`
+	// Leaving is set on the last heartbeat of a worker that was told to stop.
+	Leaving bool `json:"leaving,omitempty"`
+}
+
+// MachineQueue is the Temporal task queue that only this machine may poll.
+func MachineQueue(machineID string) string { return "kfarm-machine-" + machineID }
+
+// ExecuteActivity is the one activity that a worker runs. It takes a Task and returns a job.Result.
+const ExecuteActivity = "Execute"
+
+// NotNowError is the type of an activity failure that says nothing about the
+// job: its machine was withdrawn, has more urgent work, or is shutting down.
+const NotNowError = "NotNow"
+
+// Task is a job on its way to a machine.
+type Task struct {
+	// JobID is 0 for a canary, which belongs to no run.
+	JobID int64    `json:"job_id,omitempty"`
+	Spec  job.Spec `json:"spec"`
+}
+
+// LogUpload is the output of one attempt at a job.
+type LogUpload struct {
+	Log string `json:"log"`
+}
+
+// MaxWaitOnMachine is more than a worker spends on a task beyond the job's own
+// budget: waiting for the host lock, then for the machine to settle.
+const MaxWaitOnMachine = 90 * time.Minute

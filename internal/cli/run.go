@@ -1,0 +1,147 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/kernelfarm/kernelfarm/internal/api"
+	"github.com/kernelfarm/kernelfarm/internal/client"
+	"github.com/kernelfarm/kernelfarm/internal/gitinfo"
+	"github.com/kernelfarm/kernelfarm/internal/job"
+	"github.com/kernelfarm/kernelfarm/internal/labels"
+	"github.com/kernelfarm/kernelfarm/internal/report"
+)
+
+type runFlags struct {
+	suiteFlags
+	request             api.RunRequest
+	selectors           []string
+	queueTimeout, grace time.Duration
+	detach              bool
+}
+
+func (r *runFlags) addFlags(flags *pflag.FlagSet) {
+	r.suiteFlags.addFlags(flags)
+	flags.StringSliceVar(&r.selectors, "select", nil, "only machines with these labels: k=v, k!=v, k or !k")
+	flags.StringVar(&r.request.Per, "per", api.PerMachine, "run on every matching `machine`, on any one, or on one for each value of a label")
+	flags.BoolVar(&r.request.SkipUnavailable, "skip-unavailable", false, "leave out offline and quarantined machines instead of ending incomplete")
+	flags.StringVar(&r.request.Commit, "commit", "", "commit to file the results under (default: from git)")
+	flags.StringVar(&r.request.Branch, "branch", "", "branch to file the results under (default: from git)")
+	flags.StringVar(&r.request.Project, "project", "", "project to file the results under (default: the suite's)")
+	flags.IntVar(&r.request.Priority, "priority", api.DefaultPriority, "from 1, the most urgent, to 5")
+	flags.DurationVar(&r.queueTimeout, "queue-timeout", api.DefaultQueueTimeout, "how long a job may wait for a machine")
+	flags.DurationVar(&r.grace, "grace", api.DefaultGrace, "how long to wait for a machine that has gone")
+	flags.BoolVar(&r.detach, "detach", false, "print the run's number and leave it running")
+}
+
+// makeRequest checks all that it can before any farm is started.
+func (r *runFlags) makeRequest(ctx context.Context, nameOrPath string) (api.RunRequest, error) {
+	request := r.request
+	suite, _, err := r.load(nameOrPath)
+	if err != nil {
+		return request, err
+	}
+	request.Select = strings.Join(r.selectors, ",")
+	_, err = labels.ParseSelector(request.Select)
+	switch {
+	case err != nil:
+		return request, inputError{err}
+	case request.Priority < api.HighestPriority || request.Priority > api.LowestPriority:
+		return request, badInput("--priority must be from %d to %d, not %d", api.HighestPriority, api.LowestPriority, request.Priority)
+	case r.queueTimeout < time.Second || r.grace < time.Second:
+		return request, badInput("--queue-timeout and --grace must be at least 1s")
+	}
+	request.SuiteYAML, request.Filter = suite.Source, r.filter
+	request.Seed, request.Thorough = r.settings.Seed, r.settings.Thorough
+	request.QueueTimeout, request.Grace = job.Seconds(r.queueTimeout.Seconds()), job.Seconds(r.grace.Seconds())
+	if request.Commit == "" {
+		request.Commit, request.Dirty = gitinfo.Commit(ctx), gitinfo.Dirty(ctx)
+	}
+	request.Branch = cmp.Or(request.Branch, gitinfo.Branch(ctx))
+	return request, nil
+}
+
+func runCommand(g *globals) *cobra.Command {
+	var flags runFlags
+	cmd := &cobra.Command{
+		Use:   "run SUITE|FILE",
+		Short: "Run a suite on the farm, store the results and wait for the verdict",
+		Example: `  kfarm run smoke
+  kfarm run training --select os=darwin --per chip --variant tuned
+  kfarm run mine.yaml --detach`,
+		Args:              cobra.ExactArgs(1),
+		ValidArgsFunction: completeSuite,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			request, err := flags.makeRequest(cmd.Context(), args[0])
+			if err != nil {
+				return err
+			}
+			return g.withFarm(func(ctx context.Context, f *farm, _ []string) error {
+				request.Attended = f.onDemand() && !flags.detach
+				// Cut short, it could leave a run that nobody knows the number of.
+				run, err := f.Submit(context.WithoutCancel(ctx), request)
+				if err != nil {
+					return err
+				}
+				if flags.detach {
+					progressf(`run %d started; "kfarm runs watch %d" follows it`, run.ID, run.ID)
+					return g.print(run, fmt.Sprintln(run.ID))
+				}
+				progressf("%s", describeRun(run))
+				return g.awaitRun(ctx, f, run.ID, true)
+			})(cmd, args)
+		},
+	}
+	flags.addFlags(cmd.Flags())
+	return cmd
+}
+
+// awaitRun shows a run's progress, prints its report and returns its verdict.
+func (g *globals) awaitRun(ctx context.Context, f *farm, runID int64, cancelOnInterrupt bool) error {
+	follower := &client.Follower{
+		Client: f.Client, RunID: runID, Outage: 5 * time.Minute,
+		Page:        progressPrinter(),
+		Interrupted: func(err error) { progressf("%v; trying again", err) },
+	}
+	if f.onDemand() {
+		// Nothing will start it again.
+		follower.Outage = 3 * time.Second
+	}
+	err := follower.Follow(ctx)
+	if ctx.Err() != nil && cancelOnInterrupt {
+		progressf("cancelling run %d", runID)
+		patient, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Minute)
+		defer cancel()
+		if _, err = f.Cancel(patient, runID); err == nil {
+			err = follower.Follow(patient)
+		}
+	}
+	if err != nil {
+		return fmt.Errorf("following run %d: %w", runID, err)
+	}
+	return g.printOutcome(outcomeOf(follower))
+}
+
+func progressPrinter() func(api.Progress) {
+	var waiting []string
+	return func(page api.Progress) {
+		for i, result := range page.Results {
+			if result.Status != job.Cancelled {
+				progressf("%s", report.Progress(result, page.Next-len(page.Results)+i+1, page.Run.PlannedJobs))
+			}
+		}
+		for _, obstacle := range page.Waiting {
+			if !slices.Contains(waiting, obstacle) {
+				progressf("waiting: %s", report.Printable(obstacle))
+			}
+		}
+		waiting = page.Waiting
+	}
+}

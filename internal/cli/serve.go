@@ -1,0 +1,153 @@
+//go:build !slim
+
+package cli
+
+import (
+	"crypto/tls"
+	"errors"
+	"net"
+	"time"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/kernelfarm/kernelfarm/internal/client"
+	"github.com/kernelfarm/kernelfarm/internal/localfarm"
+	"github.com/kernelfarm/kernelfarm/orchestrator/embedded"
+)
+
+const edition = "full"
+
+func requireServers() error { return nil }
+
+// serveFlags are the settings of a farm, however it is started.
+type serveFlags struct {
+	config      embedded.Config
+	temporalTLS temporalTLSFlags
+	localWorker bool
+	worker      workerFlags
+	logging     logFlags
+}
+
+type temporalTLSFlags struct {
+	enabled                   bool
+	caFile, certFile, keyFile string
+}
+
+func (s *serveFlags) addFlags(flags *pflag.FlagSet, localWorker bool) {
+	c := &s.config
+	flags.StringVar(&c.DatabaseURL, "database-url", "", "Postgres database of the farm's own (default: an embedded server)")
+	flags.StringVar(&c.Postgres.Binaries, "postgres-bin", "", "directory with initdb and postgres (default: those installed, or else a download)")
+	flags.StringVar(&c.Postgres.Mirror, "postgres-mirror", "", "URL to download Postgres from instead of its usual place")
+	flags.StringVar(&c.ReaderURL, "sql-url", "", "read-only login for users' SQL (default: one that the orchestrator creates)")
+	flags.DurationVar(&c.SQLTimeout, "sql-timeout", 30*time.Second, "longest that a user's SQL statement may run")
+	flags.StringVar(&c.Temporal.Address, "temporal-address", "", "HOST:PORT of Temporal (default: an embedded server)")
+	flags.StringVar(&c.Temporal.Namespace, "temporal-namespace", "kfarm", "namespace at --temporal-address; it is registered if missing")
+	flags.StringVar(&c.Temporal.APIKey, "temporal-api-key", "", "API key for Temporal, which turns TLS on")
+	flags.BoolVar(&s.temporalTLS.enabled, "temporal-tls", false, "reach Temporal over TLS")
+	flags.StringVar(&s.temporalTLS.caFile, "temporal-ca-file", "", "PEM file of the authority that signed Temporal's certificate")
+	flags.StringVar(&s.temporalTLS.certFile, "temporal-tls-cert", "", "PEM client certificate for Temporal")
+	flags.StringVar(&s.temporalTLS.keyFile, "temporal-tls-key", "", "PEM key of that certificate")
+	flags.DurationVar(&c.CanaryInterval, "canary-interval", 15*time.Minute, "time between a healthy machine's canaries")
+	flags.BoolVar(&s.localWorker, "local-worker", localWorker, "also run this machine's worker")
+	s.worker.addFlags(flags)
+	s.logging.addFlags(flags)
+}
+
+func (t temporalTLSFlags) config(hasAPIKey bool) (*tls.Config, error) {
+	if t == (temporalTLSFlags{}) && !hasAPIKey {
+		return nil, nil
+	}
+	config, err := client.TLSConfig(t.caFile)
+	if err != nil || t.certFile == "" && t.keyFile == "" {
+		return config, err
+	}
+	config.Certificates, err = loadCertificate(t.certFile, t.keyFile)
+	return config, err
+}
+
+func loadCertificate(certFile, keyFile string) ([]tls.Certificate, error) {
+	if certFile == "" || keyFile == "" {
+		return nil, badInput("a TLS certificate and its key must be given together")
+	}
+	certificate, err := tls.LoadX509KeyPair(certFile, keyFile)
+	if err != nil {
+		return nil, badInput("the TLS certificate %s: %w", certFile, err)
+	}
+	return []tls.Certificate{certificate}, nil
+}
+
+func (s *serveFlags) serve(cmd *cobra.Command, g *globals) (err error) {
+	config := s.config
+	config.Dir = localfarm.Dir(g.dataDir)
+	if config.Log, err = s.logging.logger(); err != nil {
+		return err
+	}
+	if config.Temporal.TLS, err = s.temporalTLS.config(config.Temporal.APIKey != ""); err != nil {
+		return inputError{err}
+	}
+	switch {
+	case config.Temporal.TLS != nil && config.Temporal.Address == "":
+		return badInput("the TLS settings and the API key for Temporal need --temporal-address")
+	case config.SQLTimeout < time.Millisecond || config.CanaryInterval < time.Second:
+		return badInput("--sql-timeout must be at least 1ms, and --canary-interval at least 1s")
+	}
+	if s.localWorker {
+		workerConfig, err := s.worker.config(g, config.Log)
+		if err != nil {
+			return err
+		}
+		config.Worker = &workerConfig
+	}
+	err = embedded.Serve(cmd.Context(), config)
+	if errors.Is(err, localfarm.ErrRunning) {
+		return inputError{err}
+	}
+	return err
+}
+
+func serveCommands(g *globals) []*cobra.Command {
+	var onDemand serveFlags
+	hidden := &cobra.Command{
+		Use: onDemandCommand, Hidden: true, Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			onDemand.config.OnDemand, onDemand.config.Listen = true, "127.0.0.1:0"
+			return onDemand.serve(cmd, g)
+		},
+	}
+	onDemand.addFlags(hidden.Flags(), true)
+	return []*cobra.Command{serveCommand(g), hidden}
+}
+
+func serveCommand(g *globals) *cobra.Command {
+	var flags serveFlags
+	var certFile, keyFile string
+	cmd := &cobra.Command{
+		Use:   "serve",
+		Short: "Run the orchestrator",
+		Long: `Run the orchestrator: the workflows, the API under /api/v1 and the workers' gateway, on one port.
+
+Postgres and Temporal are embedded unless others are named. The first token is written to admin.token in the data directory.`,
+		Example: "  kfarm serve --local-worker\n  kfarm serve --listen :7480 --tls-cert farm.pem --tls-key farm.key",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			host, _, err := net.SplitHostPort(flags.config.Listen)
+			switch {
+			case err != nil:
+				return badInput("--listen must be HOST:PORT or :PORT: %w", err)
+			case certFile != "" || keyFile != "":
+				if flags.config.Certificates, err = loadCertificate(certFile, keyFile); err != nil {
+					return err
+				}
+			case !client.IsLoopback(host) && !g.insecureHTTP:
+				return badInput("--listen %s is beyond loopback, where plain HTTP would expose tokens: give --tls-cert and --tls-key, or, behind a proxy that does TLS, --insecure-http", flags.config.Listen)
+			}
+			return flags.serve(cmd, g)
+		},
+	}
+	cmd.Flags().StringVar(&flags.config.Listen, "listen", "127.0.0.1:7480", "address to listen on")
+	cmd.Flags().StringVar(&certFile, "tls-cert", "", "PEM certificate chain to serve")
+	cmd.Flags().StringVar(&keyFile, "tls-key", "", "PEM key of that certificate")
+	flags.addFlags(cmd.Flags(), false)
+	return cmd
+}

@@ -1,0 +1,77 @@
+package client
+
+import (
+	"context"
+	"time"
+
+	"github.com/kernelfarm/kernelfarm/internal/api"
+	"github.com/kernelfarm/kernelfarm/internal/job"
+)
+
+// Follower collects a run's results as they arrive. It can be used again after an error, and carries on where it was.
+type Follower struct {
+	Client *Client
+	RunID  int64
+	// Outage is how long the farm may be unreachable before Follow gives up.
+	Outage time.Duration
+	// Page and Interrupted, if set, are told of each answer and of the start of each outage.
+	Page        func(api.Progress)
+	Interrupted func(error)
+
+	Run     api.Run
+	Results []job.Result
+}
+
+// CatchUp collects the results that are there now.
+func (f *Follower) CatchUp(ctx context.Context) error {
+	for {
+		page, err := f.next(ctx, 0)
+		if err != nil || page.Next >= page.Run.FinishedJobs {
+			return err
+		}
+	}
+}
+
+// Follow collects results until the run ends.
+func (f *Follower) Follow(ctx context.Context) error {
+	const waitSeconds = 5
+	var failingSince time.Time
+	for {
+		page, err := f.next(ctx, waitSeconds)
+		switch {
+		case err == nil && page.Done():
+			return nil
+		case err == nil:
+			failingSince = time.Time{}
+			continue
+		case ctx.Err() != nil, Refused(err):
+			return err
+		case failingSince.IsZero():
+			failingSince = time.Now()
+			if f.Interrupted != nil {
+				f.Interrupted(err)
+			}
+		case time.Since(failingSince) > f.Outage:
+			return err
+		}
+		select {
+		case <-ctx.Done():
+		case <-time.After(500 * time.Millisecond):
+		}
+	}
+}
+
+func (f *Follower) next(ctx context.Context, waitSeconds int) (api.Progress, error) {
+	// A connection that died in silence must not hold the client for long.
+	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+	defer cancel()
+	page, err := f.Client.Progress(ctx, f.RunID, len(f.Results), waitSeconds)
+	if err != nil {
+		return page, err
+	}
+	f.Run, f.Results = page.Run, append(f.Results, page.Results...)
+	if f.Page != nil {
+		f.Page(page)
+	}
+	return page, nil
+}

@@ -1,0 +1,149 @@
+// Package health judges a machine by its canary: a fixed kernel whose speed
+// should never change. It is pure, and errs towards leaving a machine in service.
+package health
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/kernelfarm/kernelfarm/internal/stats"
+)
+
+// Grade is the judgement on one canary.
+type Grade string
+
+const (
+	// Good is as fast as usual.
+	Good Grade = "good"
+	// Unsure is neither slow enough to count against a machine nor fast enough to readmit it.
+	Unsure Grade = "unsure"
+	// Slow is beyond the machine's own noise.
+	Slow Grade = "slow"
+	// Failed is a crash or a hang, which can be chance.
+	Failed Grade = "failed"
+	// Wrong is a wrong answer, which cannot.
+	Wrong Grade = "wrong"
+)
+
+// Reading is one canary on one back end of one machine.
+type Reading struct {
+	At time.Time
+	// Seconds is the fastest sample: a busy neighbour rarely slows that one, but a slow machine does.
+	Seconds float64
+	Grade   Grade
+	// InIncident readings are kept out of the baseline.
+	InIncident bool
+}
+
+// Evidence is what a new time is judged against.
+type Evidence struct {
+	// Past is the machine's earlier readings, newest first.
+	Past []Reading
+	// Siblings is the present speed of each other machine with the same chip.
+	Siblings []float64
+	// Accepted means that a person has vouched for this machine, however it compares with its siblings.
+	Accepted bool
+}
+
+const (
+	fewestForBaseline = 5
+	fewestForNoise    = 10
+	fewestSiblings    = 2
+	// The least slowdown that counts, and the least where the noise is not known yet.
+	leastMargin  = 0.15
+	unsureMargin = 0.30
+	// noiseMargins is the margin in units of the distance from the median to the 90th percentile.
+	noiseMargins = 3
+	// So many readings in a row, over the given patience, begin and end an incident.
+	strikes    = 4
+	recoveries = 3
+)
+
+// Judge grades a right answer's time, and returns the usual time, or 0 if there is none yet.
+func (e Evidence) Judge(seconds float64) (grade Grade, usual float64) {
+	usual, margin := e.baseline()
+	enoughSiblings := len(e.Siblings) >= fewestSiblings
+	switch {
+	case usual == 0 && enoughSiblings && !e.Accepted:
+		usual, margin = stats.Median(e.Siblings), unsureMargin
+	case usual == 0:
+		return Good, 0
+	case enoughSiblings && near(seconds, stats.Median(e.Siblings), margin/2):
+		// The whole class moved, as after an OS update. That is not this machine's fault.
+		return Good, usual
+	}
+	switch slowdown := seconds/usual - 1; {
+	case slowdown > margin:
+		return Slow, usual
+	case slowdown > margin/2:
+		return Unsure, usual
+	default:
+		return Good, usual
+	}
+}
+
+func near(a, b, margin float64) bool { return a <= b*(1+margin) && b <= a*(1+margin) }
+
+// baseline leaves out the readings now under suspicion, but keeps earlier slow ones: they are the machine's noise.
+func (e Evidence) baseline() (usual, margin float64) {
+	var times []float64
+	for _, r := range e.Past[streak(e.Past, Grade.bad):] {
+		if r.Seconds > 0 && !r.InIncident {
+			times = append(times, r.Seconds)
+		}
+	}
+	if len(times) < fewestForBaseline {
+		return 0, 0
+	}
+	usual = stats.Median(times)
+	margin = max(leastMargin, noiseMargins*(stats.Quantile(times, 0.9)/usual-1))
+	if len(times) < fewestForNoise {
+		margin = max(margin, unsureMargin)
+	}
+	return usual, margin
+}
+
+func (g Grade) bad() bool  { return g == Slow || g == Failed || g == Wrong }
+func (g Grade) good() bool { return g == Good }
+
+// streak counts the newest readings whose grades all pass test.
+func streak(readings []Reading, test func(Grade) bool) int {
+	if n := slices.IndexFunc(readings, func(r Reading) bool { return !test(r.Grade) }); n >= 0 {
+		return n
+	}
+	return len(readings)
+}
+
+// Incident is a span in which a machine's results cannot be trusted.
+type Incident struct {
+	// Since is the last reading before the trouble, which may have begun at any time after it.
+	Since  time.Time
+	Reason string
+}
+
+// Begins reports whether readings, newest first, start an incident. Slowness has to last for patience.
+func Begins(readings []Reading, usual float64, patience time.Duration) (Incident, bool) {
+	n := streak(readings, Grade.bad)
+	if n == 0 {
+		return Incident{}, false
+	}
+	newest := readings[0]
+	incident := Incident{Since: readings[min(n, len(readings)-1)].At}
+	switch newest.Grade {
+	case Wrong:
+		incident.Reason = "gave a wrong answer"
+		return incident, true
+	case Slow:
+		incident.Reason = fmt.Sprintf("takes %.2f times its usual time", newest.Seconds/usual)
+	default:
+		incident.Reason = "keeps crashing or hanging"
+	}
+	return incident, n >= strikes && newest.At.Sub(readings[n-1].At) >= patience
+}
+
+// Ends reports whether readings, newest first, end an incident.
+func Ends(readings []Reading, patience time.Duration) bool {
+	n := streak(readings, Grade.good)
+	return n >= recoveries && readings[0].At.Sub(readings[n-1].At) >= patience
+}

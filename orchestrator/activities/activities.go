@@ -1,0 +1,121 @@
+// Package activities does for the workflows all that touches the database.
+package activities
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"time"
+
+	"go.temporal.io/sdk/temporal"
+
+	"github.com/kernelfarm/kernelfarm/internal/api"
+	"github.com/kernelfarm/kernelfarm/internal/job"
+	"github.com/kernelfarm/kernelfarm/kernels/suites"
+	"github.com/kernelfarm/kernelfarm/orchestrator/placement"
+	"github.com/kernelfarm/kernelfarm/orchestrator/store"
+	"github.com/kernelfarm/kernelfarm/workflows"
+)
+
+// Activities implements workflows.Activities.
+type Activities struct {
+	Store *store.Store
+	Log   *slog.Logger
+	Pace  store.CanaryPace
+	// LaneWorkflowID names a lane's workflow.
+	LaneWorkflowID func(laneID int64) string
+	// Started is when this orchestrator began to hear heartbeats.
+	Started time.Time
+	// Stored is told of each new result.
+	Stored func(job.Result)
+}
+
+var _ workflows.Activities = (*Activities)(nil)
+
+// PlanRun resolves a run's selection and stores its jobs.
+func (a *Activities) PlanRun(ctx context.Context, runID int64) (workflows.RunPlan, error) {
+	request, err := a.Store.RunRequest(ctx, runID)
+	if err != nil {
+		return workflows.RunPlan{}, err
+	}
+	fleet, err := a.Store.Machines(ctx)
+	if err != nil {
+		return workflows.RunPlan{}, err
+	}
+	var plan placement.Plan
+	suite, err := suites.Parse("the suite", request.SuiteYAML)
+	if err == nil {
+		plan, err = placement.Make(request, suite, fleet)
+	}
+	if err != nil {
+		return workflows.RunPlan{}, temporal.NewNonRetryableApplicationError(err.Error(), "BadRequest", nil)
+	}
+	laneIDs, err := a.Store.StartRun(ctx, runID, plan.Lanes, plan.Notes)
+	result := workflows.RunPlan{Priority: request.Priority, QueueTimeout: request.QueueTimeout}
+	for _, id := range laneIDs {
+		result.Lanes = append(result.Lanes, workflows.PlannedLane{ID: id, WorkflowID: a.LaneWorkflowID(id)})
+	}
+	return result, err
+}
+
+// FinishRun accounts for every job and stores the verdict.
+func (a *Activities) FinishRun(ctx context.Context, runID int64, remainder job.Status, reason string) error {
+	if err := a.Store.FinishRun(ctx, runID, remainder, reason); err != nil {
+		return err
+	}
+	run, err := a.Store.Run(ctx, runID)
+	if err == nil {
+		a.Log.Info("run ended", "run", runID, "state", run.State, "verdict", run.Verdict, "jobs", run.PlannedJobs)
+	}
+	return err
+}
+
+// NextJobs returns a page of a lane's jobs, small enough for a history.
+func (a *Activities) NextJobs(ctx context.Context, laneID, afterJobID int64) ([]api.Task, error) {
+	const page = 50
+	return a.Store.NextJobs(ctx, laneID, afterJobID, page)
+}
+
+// PlaceLane picks the machine for a lane's next job.
+func (a *Activities) PlaceLane(ctx context.Context, laneID int64) (workflows.Placement, error) {
+	lane, err := a.Store.Lane(ctx, laneID)
+	if err != nil {
+		return workflows.Placement{}, err
+	}
+	placed := placement.Place(lane, lane.Now.Add(-time.Since(a.Started)))
+	if placed.MachineID != lane.MachineID {
+		a.Log.Info("jobs moved to a sibling", "run", lane.RunID, "from", lane.MachineID, "to", placed.MachineID)
+	}
+	return placed, a.Store.PlaceLane(ctx, laneID, placed.MachineID, placed.Obstacle)
+}
+
+// MachineAbsent reports whether a machine's worker is gone.
+func (a *Activities) MachineAbsent(ctx context.Context, machineID string) (bool, error) {
+	return a.Store.Absent(ctx, machineID)
+}
+
+// StoreResult gives a job its outcome. It does not take the worker's word for what is possible.
+func (a *Activities) StoreResult(ctx context.Context, runID int64, machineID string, task api.Task, result job.Result) error {
+	if result.Fault == job.FaultDeviceBroken {
+		reason := job.CleanReason(fmt.Sprintf("its %s device failed: %s", task.Spec.Backend, result.Reason))
+		if err := a.Store.Hold(ctx, machineID, api.Drained, api.MachineChange{Reason: reason}); err != nil && !errors.Is(err, store.ErrConflict) {
+			return err
+		}
+	}
+	result = result.Vetted(task.Spec)
+	stored, err := a.Store.StoreResult(ctx, runID, task.JobID, machineID, result)
+	if errors.Is(err, store.ErrInvalid) {
+		result = job.Failure(task.Spec, job.Crashed, "the runner reported an impossible result: %v", err)
+		stored, err = a.Store.StoreResult(ctx, runID, task.JobID, machineID, result)
+	}
+	if stored {
+		a.Stored(result)
+	}
+	return err
+}
+
+// CloseLane ends a lane.
+func (a *Activities) CloseLane(ctx context.Context, runID, laneID int64, reason string) error {
+	return a.Store.CloseLane(ctx, runID, laneID, reason)
+}

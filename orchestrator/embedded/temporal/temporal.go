@@ -1,0 +1,154 @@
+// Package temporal runs the real Temporal server inside this process. No other package imports the server.
+package temporal
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"net"
+	"os"
+	"path/filepath"
+
+	"go.temporal.io/server/common/authorization"
+	"go.temporal.io/server/common/cluster"
+	"go.temporal.io/server/common/config"
+	"go.temporal.io/server/common/dynamicconfig"
+	"go.temporal.io/server/common/log"
+	"go.temporal.io/server/common/membership/static"
+	"go.temporal.io/server/common/metrics"
+	"go.temporal.io/server/common/persistence/sql/sqlplugin/sqlite"
+	"go.temporal.io/server/common/primitives"
+	sqliteschema "go.temporal.io/server/schema/sqlite"
+	"go.temporal.io/server/temporal"
+
+	"github.com/kernelfarm/kernelfarm/internal/atomicfile"
+)
+
+// Namespace exists in every embedded server.
+const Namespace = "kfarm"
+
+const clusterName = "active"
+
+// Server is a running Temporal, on loopback.
+type Server struct {
+	Address string
+	server  temporal.Server
+}
+
+// Start runs a server whose data and log are in dir. Overrides are dynamic settings, by Temporal's names for them.
+func Start(dir string, overrides map[string]any) (*Server, error) {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return nil, err
+	}
+	// A release with another schema starts a new file, and open runs resume from what Postgres holds.
+	file := filepath.Join(dir, fmt.Sprintf("temporal-%s-%s.db", sqliteschema.Version, sqliteschema.VisibilityVersion))
+	if err := createDatabase(file); err != nil {
+		return nil, fmt.Errorf("creating Temporal's database: %w", err)
+	}
+	serverConfig, hosts, err := configure(file)
+	if err != nil {
+		return nil, err
+	}
+	logFile := filepath.Join(dir, "temporal.log")
+	// Only the log of the latest start is kept.
+	_ = os.Remove(logFile)
+	server, err := temporal.NewServer(
+		temporal.WithConfig(serverConfig),
+		temporal.WithStaticHosts(hosts),
+		// The worker service runs Temporal's own housekeeping workflows, which would only disturb measurements.
+		temporal.ForServices([]string{string(primitives.FrontendService), string(primitives.HistoryService), string(primitives.MatchingService)}),
+		temporal.WithDynamicConfigClient(settings(overrides)),
+		temporal.WithLogger(log.NewZapLogger(log.BuildZapLogger(log.Config{Level: "error", OutputFile: logFile}))),
+		temporal.WithCustomMetricsHandler(metrics.NoopMetricsHandler),
+		temporal.WithAuthorizer(authorization.NewNoopAuthorizer()),
+		temporal.WithClaimMapper(func(*config.Config) authorization.ClaimMapper { return authorization.NewNoopClaimMapper() }),
+	)
+	if err == nil {
+		err = server.Start()
+	}
+	if err != nil {
+		return nil, fmt.Errorf("starting Temporal (its log is %s): %w", logFile, err)
+	}
+	return &Server{Address: serverConfig.PublicClient.HostPort, server: server}, nil
+}
+
+// Stop shuts the server down.
+func (s *Server) Stop() error { return s.server.Stop() }
+
+func settings(overrides map[string]any) dynamicconfig.StaticClient {
+	settings := dynamicconfig.StaticClient{
+		// Priorities are strict only within one partition.
+		dynamicconfig.MatchingNumTaskqueueReadPartitions.Key():  1,
+		dynamicconfig.MatchingNumTaskqueueWritePartitions.Key(): 1,
+		dynamicconfig.MatchingEnableFairness.Key():              true,
+		// The default leaves 100 ms between one job and the next.
+		dynamicconfig.TransferProcessorMaxPollRPS.Key(): 1000,
+	}
+	for name, value := range overrides {
+		settings[dynamicconfig.MakeKey(name)] = value
+	}
+	return settings
+}
+
+// createDatabase builds the file under another name, so that a crash cannot leave half a schema.
+func createDatabase(file string) error {
+	if _, err := os.Stat(file); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	dir, err := os.MkdirTemp(filepath.Dir(file), ".new-")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = os.RemoveAll(dir) }()
+	draft := &config.SQL{
+		PluginName: sqlite.PluginName, DatabaseName: filepath.Join(dir, "draft.db"),
+		ConnectAttributes: map[string]string{"mode": "rwc", "synchronous": "off"},
+	}
+	if err := sqliteschema.SetupSchema(draft); err != nil {
+		return err
+	}
+	namespace, err := sqliteschema.NewNamespaceConfig(clusterName, Namespace, false, nil)
+	if err != nil {
+		return err
+	}
+	if err := sqliteschema.CreateNamespaces(draft, namespace); err != nil {
+		return err
+	}
+	content, err := os.ReadFile(draft.DatabaseName)
+	if err != nil {
+		return err
+	}
+	return atomicfile.Write(file, content)
+}
+
+func configure(file string) (*config.Config, map[primitives.ServiceName]static.Hosts, error) {
+	const loopback, store = "127.0.0.1", "sqlite"
+	c := &config.Config{Services: map[string]config.Service{}}
+	hosts := map[primitives.ServiceName]static.Hosts{}
+	for _, name := range []primitives.ServiceName{primitives.FrontendService, primitives.HistoryService, primitives.MatchingService, primitives.WorkerService} {
+		// Holding each port until all are chosen keeps them distinct.
+		listener, err := net.Listen("tcp", loopback+":0")
+		if err != nil {
+			return nil, nil, err
+		}
+		defer listener.Close()
+		c.Services[string(name)] = config.Service{RPC: config.RPC{GRPCPort: listener.Addr().(*net.TCPAddr).Port, BindOnIP: loopback}}
+		hosts[name] = static.SingleLocalHost(listener.Addr().String())
+	}
+	frontend := hosts[primitives.FrontendService].Self
+	c.PublicClient.HostPort = frontend
+	c.Global.Membership.BroadcastAddress = loopback
+	c.DCRedirectionPolicy.Policy = "noop"
+	c.Persistence = config.Persistence{
+		DefaultStore: store, VisibilityStore: store, NumHistoryShards: 1,
+		DataStores: map[string]config.DataStore{store: {SQL: &config.SQL{
+			PluginName: sqlite.PluginName, DatabaseName: file,
+			ConnectAttributes: map[string]string{"mode": "rw", "journal_mode": "wal", "synchronous": "normal"},
+		}}},
+	}
+	c.ClusterMetadata = &cluster.Config{
+		FailoverVersionIncrement: 10, MasterClusterName: clusterName, CurrentClusterName: clusterName,
+		ClusterInformation: map[string]cluster.ClusterInformation{clusterName: {Enabled: true, InitialFailoverVersion: 1, RPCAddress: frontend}},
+	}
+	return c, hosts, nil
+}

@@ -1,0 +1,161 @@
+// Package httpapi is the orchestrator's HTTP API.
+package httpapi
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"log/slog"
+	"net/http"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humago"
+
+	"github.com/kernelfarm/kernelfarm/internal/api"
+	"github.com/kernelfarm/kernelfarm/orchestrator/access"
+	"github.com/kernelfarm/kernelfarm/orchestrator/runs"
+	"github.com/kernelfarm/kernelfarm/orchestrator/store"
+)
+
+// Server is what the routes depend on.
+type Server struct {
+	Store   *store.Store
+	Watcher *store.Watcher
+	Reader  store.Reader
+	Runs    *runs.Service
+	Guard   *access.Guard
+	Metrics http.Handler
+	Log     *slog.Logger
+	// Healthy reports whether the services behind the orchestrator answer.
+	Healthy func(context.Context) error
+
+	api huma.API
+	// queries holds a place for each SQL statement in progress.
+	queries chan struct{}
+}
+
+// Handler serves the API, /healthz and /metrics.
+func (s *Server) Handler() http.Handler {
+	mux := http.NewServeMux()
+	config := huma.DefaultConfig("kernelfarm", "1")
+	// The library's own document routes would need no token, and its docs page loads scripts from elsewhere.
+	config.OpenAPIPath, config.DocsPath, config.SchemasPath, config.CreateHooks = "", "", "", nil
+	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"token": {Type: "http", Scheme: "bearer"}}
+	s.api = humago.New(mux, config)
+	s.queries = make(chan struct{}, maxQueriesAtOnce)
+
+	s.addRunRoutes()
+	s.addMachineRoutes()
+	s.addWorkerRoutes()
+	s.addTokenRoutes()
+	s.addSQLRoutes()
+	mux.HandleFunc("GET /healthz", s.serveLiveness)
+	mux.Handle("GET /metrics", s.require(api.RoleRead, s.Metrics))
+	mux.Handle("GET "+api.Prefix+"/openapi.json", s.require(api.RoleRead, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		writeJSON(w, http.StatusOK, s.api.OpenAPI())
+	})))
+	return mux
+}
+
+// route is an operation and the role that it needs.
+type route struct {
+	id, method, path, summary string
+	role                      api.Role
+}
+
+type (
+	none                 struct{}
+	withBody[T any]      struct{ Body T }
+	tokenKey             struct{}
+	handler[In, Out any] func(context.Context, *In) (Out, error)
+)
+
+// register is the only way that a route is added, so none can lack a token check.
+func register[In, Out any](s *Server, r route, handle handler[In, Out]) {
+	authenticate := func(ctx huma.Context, next func(huma.Context)) {
+		request, w := humago.Unwrap(ctx)
+		if token, ok := s.admit(w, request, r.role); ok {
+			next(huma.WithValue(ctx, tokenKey{}, token))
+		}
+	}
+	huma.Register(s.api, huma.Operation{
+		OperationID: r.id, Method: r.method, Path: api.Prefix + r.path, Summary: r.summary,
+		Security:        []map[string][]string{{"token": {string(r.role)}}},
+		Middlewares:     huma.Middlewares{authenticate},
+		MaxBodyBytes:    access.MaxRequestBytes,
+		BodyReadTimeout: time.Minute,
+	}, func(ctx context.Context, in *In) (*withBody[Out], error) {
+		out, err := handle(ctx, in)
+		if err != nil {
+			return nil, s.problem(ctx, err)
+		}
+		return &withBody[Out]{out}, nil
+	})
+}
+
+func tokenOf(ctx context.Context) api.Token { return ctx.Value(tokenKey{}).(api.Token) }
+
+func (s *Server) admit(w http.ResponseWriter, r *http.Request, role api.Role) (api.Token, bool) {
+	token, err := s.Guard.Admit(r.Context(), r.Header.Get("Authorization"), role)
+	if err == nil {
+		return token, true
+	}
+	problem := s.problem(r.Context(), err)
+	switch problem.GetStatus() {
+	case http.StatusUnauthorized:
+		w.Header().Set("WWW-Authenticate", "Bearer")
+	case http.StatusTooManyRequests:
+		w.Header().Set("Retry-After", "1")
+	}
+	writeJSON(w, problem.GetStatus(), problem)
+	return token, false
+}
+
+func (s *Server) require(role api.Role, next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if _, ok := s.admit(w, r, role); ok {
+			next.ServeHTTP(w, r)
+		}
+	})
+}
+
+// problem gives an error its HTTP status. The text of an unexpected one stays in the log.
+func (s *Server) problem(ctx context.Context, err error) huma.StatusError {
+	if known, ok := errors.AsType[huma.StatusError](err); ok {
+		return known
+	}
+	if refusal, ok := errors.AsType[access.Refusal](err); ok {
+		return huma.NewError(refusal.Status, refusal.Reason)
+	}
+	switch _, bad := errors.AsType[runs.BadRequest](err); {
+	case bad, errors.Is(err, store.ErrInvalid):
+		return huma.Error422UnprocessableEntity(err.Error())
+	case errors.Is(err, store.ErrNotFound):
+		return huma.Error404NotFound(err.Error())
+	case errors.Is(err, store.ErrConflict):
+		return huma.Error409Conflict(err.Error())
+	}
+	if ctx.Err() == nil {
+		s.Log.Error("a request failed", "error", err)
+	}
+	return huma.Error503ServiceUnavailable("the farm could not answer; the orchestrator's log says why")
+}
+
+func (s *Server) serveLiveness(w http.ResponseWriter, r *http.Request) {
+	ctx, cancel := context.WithTimeout(r.Context(), 3*time.Second)
+	defer cancel()
+	if err := s.Healthy(ctx); err != nil {
+		problem := s.problem(r.Context(), err)
+		writeJSON(w, problem.GetStatus(), problem)
+		return
+	}
+	writeJSON(w, http.StatusOK, api.Liveness{Status: "ok", FarmID: s.Store.FarmID})
+}
+
+func writeJSON(w http.ResponseWriter, status int, value any) {
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(status)
+	// A failure here means that the client has gone.
+	_ = json.NewEncoder(w).Encode(value)
+}

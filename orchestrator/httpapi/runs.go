@@ -1,0 +1,89 @@
+package httpapi
+
+import (
+	"context"
+	"net/http"
+	"time"
+
+	"github.com/kernelfarm/kernelfarm/internal/api"
+	"github.com/kernelfarm/kernelfarm/orchestrator/store"
+)
+
+// The sizes of pages.
+const (
+	resultsAPage = 200
+	logsAPage    = 20
+)
+
+type runPath struct {
+	ID int64 `path:"id"`
+}
+
+type runsQuery struct {
+	Open   bool  `query:"open" doc:"Only runs that have not ended."`
+	Before int64 `query:"before" minimum:"0" doc:"Only runs with a lower ID."`
+	Limit  int   `query:"limit" minimum:"1" maximum:"1000" default:"20"`
+}
+
+type progressQuery struct {
+	ID    int64 `path:"id"`
+	After int   `query:"after" minimum:"0" maximum:"1000000000" doc:"How many results to skip."`
+	Wait  int   `query:"wait" minimum:"0" maximum:"60" doc:"Seconds to wait for news if there is none."`
+}
+
+type logsQuery struct {
+	ID    int64 `path:"id"`
+	After int64 `query:"after" minimum:"0" doc:"The last job_id of the page before."`
+}
+
+func (s *Server) addRunRoutes() {
+	register(s, route{"submit-run", http.MethodPost, "/runs", "Start a run", api.RoleCI},
+		func(ctx context.Context, in *withBody[api.RunRequest]) (api.Run, error) {
+			return s.Runs.Submit(ctx, in.Body)
+		})
+	register(s, route{"list-runs", http.MethodGet, "/runs", "List runs, newest first", api.RoleRead},
+		func(ctx context.Context, in *runsQuery) ([]api.Run, error) {
+			return s.Store.Runs(ctx, store.RunPage{OpenOnly: in.Open, Before: in.Before, Limit: in.Limit})
+		})
+	register(s, route{"get-run", http.MethodGet, "/runs/{id}", "Get a run", api.RoleRead},
+		func(ctx context.Context, in *runPath) (api.Run, error) { return s.Store.Run(ctx, in.ID) })
+	register(s, route{"follow-run", http.MethodGet, "/runs/{id}/results", "Get a page of a run's results, waiting for more if asked", api.RoleRead},
+		s.awaitProgress)
+	register(s, route{"cancel-run", http.MethodPost, "/runs/{id}/cancel", "Ask a run to stop", api.RoleCI},
+		func(ctx context.Context, in *runPath) (api.Run, error) { return s.Runs.Cancel(ctx, in.ID) })
+	register(s, route{"get-run-logs", http.MethodGet, "/runs/{id}/logs", "Get a page of what a run's jobs printed", api.RoleRead},
+		func(ctx context.Context, in *logsQuery) ([]api.JobLog, error) {
+			if _, err := s.Store.Run(ctx, in.ID); err != nil {
+				return nil, err
+			}
+			return s.Store.Logs(ctx, in.ID, in.After, logsAPage)
+		})
+}
+
+func (s *Server) awaitProgress(ctx context.Context, in *progressQuery) (api.Progress, error) {
+	// Subscribing first leaves no gap for a change to fall into.
+	changed, stop := s.Watcher.Subscribe(in.ID)
+	defer stop()
+	progress, err := s.progress(ctx, in)
+	if err != nil || in.Wait == 0 || len(progress.Results) > 0 || progress.Done() {
+		return progress, err
+	}
+	select {
+	case <-changed:
+	case <-time.After(time.Duration(in.Wait) * time.Second):
+	case <-ctx.Done():
+	}
+	return s.progress(ctx, in)
+}
+
+func (s *Server) progress(ctx context.Context, in *progressQuery) (p api.Progress, err error) {
+	if p.Results, err = s.Store.Results(ctx, in.ID, in.After, resultsAPage); err != nil {
+		return p, err
+	}
+	p.Next = in.After + len(p.Results)
+	if p.Run, err = s.Store.Run(ctx, in.ID); err != nil {
+		return p, err
+	}
+	p.Waiting, err = s.Store.Waiting(ctx, in.ID)
+	return p, err
+}

@@ -1,0 +1,75 @@
+package httpapi
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/http"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/kernelfarm/kernelfarm/internal/api"
+	"github.com/kernelfarm/kernelfarm/internal/job"
+	"github.com/kernelfarm/kernelfarm/internal/labels"
+	"github.com/kernelfarm/kernelfarm/internal/supervise"
+)
+
+type logUpload struct {
+	JobID int64 `path:"id"`
+	Body  api.LogUpload
+}
+
+func (s *Server) addWorkerRoutes() {
+	register(s, route{"enrol", http.MethodPost, "/worker/enroll", "Trade an enrolment token for a machine's own", api.RoleEnroll}, s.enrol)
+	register(s, route{"heartbeat", http.MethodPost, "/worker/heartbeat", "Report that a machine is alive, and how it is", api.RoleWorker}, s.heartbeat)
+	register(s, route{"upload-log", http.MethodPost, "/worker/jobs/{id}/log", "Add to the log of the job in hand", api.RoleWorker},
+		func(ctx context.Context, in *logUpload) (none, error) {
+			log := job.CleanText(in.Body.Log, len(in.Body.Log))
+			return none{}, s.Store.AppendLog(ctx, in.JobID, tokenOf(ctx).MachineID, log, job.MaxAttempts*supervise.MaxLogBytes)
+		})
+}
+
+func (s *Server) enrol(ctx context.Context, in *withBody[api.Enrolment]) (api.Identity, error) {
+	if err := cmp.Or(checkProtocol(in.Body.Protocol), unprocessable(labels.CheckName(in.Body.Name))); err != nil {
+		return api.Identity{}, err
+	}
+	identity, err := s.Store.Enrol(ctx, in.Body, tokenOf(ctx).Role == api.RoleAdmin, s.Runs.Pace.Recheck)
+	if err == nil {
+		s.Log.Info("a machine enrolled", "machine", in.Body.Name, "token", tokenOf(ctx).ID)
+	}
+	return identity, err
+}
+
+func (s *Server) heartbeat(ctx context.Context, in *withBody[api.Heartbeat]) (none, error) {
+	beat, machineID := in.Body, tokenOf(ctx).MachineID
+	if err := checkProtocol(beat.Protocol); err != nil {
+		return none{}, cmp.Or(s.Store.RecordOutdatedWorker(ctx, machineID, beat.Version, beat.Protocol), err)
+	}
+	if err := cmp.Or(labels.CheckName(beat.Name), labels.Check(beat.Labels)); err != nil {
+		return none{}, unprocessable(err)
+	}
+	if beat.Labels == nil {
+		beat.Labels = map[string]string{}
+	}
+	beat.Labels[labels.Name] = beat.Name
+	return none{}, s.Store.RecordHeartbeat(ctx, machineID, beat)
+}
+
+func checkProtocol(workerProtocol int) error {
+	advice := "the worker is too old: upgrade kfarm on this machine"
+	switch {
+	case workerProtocol > api.WorkerProtocol:
+		advice = "the worker is newer than the orchestrator: upgrade that first"
+	case workerProtocol >= api.OldestWorkerProtocol:
+		return nil
+	}
+	return huma.NewError(http.StatusUpgradeRequired, fmt.Sprintf("%s (the worker speaks protocol %d, and the orchestrator %d to %d)",
+		advice, workerProtocol, api.OldestWorkerProtocol, api.WorkerProtocol))
+}
+
+func unprocessable(err error) error {
+	if err == nil {
+		return nil
+	}
+	return huma.Error422UnprocessableEntity(err.Error())
+}

@@ -1,0 +1,163 @@
+// Package orchestrator is the farm's server: the workflows' worker, the HTTP API and the gateway.
+package orchestrator
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"sync"
+	"time"
+
+	"go.temporal.io/sdk/client"
+	"go.temporal.io/sdk/worker"
+
+	"github.com/kernelfarm/kernelfarm/orchestrator/access"
+	"github.com/kernelfarm/kernelfarm/orchestrator/activities"
+	"github.com/kernelfarm/kernelfarm/orchestrator/gateway"
+	"github.com/kernelfarm/kernelfarm/orchestrator/httpapi"
+	"github.com/kernelfarm/kernelfarm/orchestrator/runs"
+	"github.com/kernelfarm/kernelfarm/orchestrator/store"
+	"github.com/kernelfarm/kernelfarm/workflows"
+)
+
+// Config is an orchestrator's settings.
+type Config struct {
+	DatabaseURL string
+	// ReaderURL is a read-only login for users' SQL. If empty, one is made.
+	ReaderURL      string
+	SQLTimeout     time.Duration
+	Temporal       TemporalConfig
+	CanaryInterval time.Duration
+	Log            *slog.Logger
+}
+
+// Orchestrator is a running server. It holds no state, so several can share one Postgres and one Temporal.
+type Orchestrator struct {
+	Store *store.Store
+	Runs  *runs.Service
+	// Handler serves the API and, over HTTP/2, the gateway.
+	Handler http.Handler
+
+	closers []func()
+}
+
+// Start connects to the services and begins to run workflows.
+func Start(ctx context.Context, config Config) (*Orchestrator, error) {
+	o := new(Orchestrator)
+	if err := o.start(ctx, config); err != nil {
+		o.Close()
+		return nil, err
+	}
+	return o, nil
+}
+
+func (o *Orchestrator) start(ctx context.Context, config Config) (err error) {
+	if o.Store, err = store.Open(ctx, config.DatabaseURL); err != nil {
+		return err
+	}
+	o.closers = append(o.closers, o.Store.Close)
+	reader := store.Reader{URL: config.ReaderURL, Timeout: config.SQLTimeout}
+	if reader.URL == "" {
+		if reader, err = o.Store.CreateReader(ctx, config.SQLTimeout); err != nil {
+			return err
+		}
+	}
+	temporal, err := dialTemporal(ctx, config.Temporal, config.Log)
+	if err != nil {
+		return err
+	}
+	o.closers = append(o.closers, temporal.Close)
+
+	interval := config.CanaryInterval
+	o.Runs = &runs.Service{
+		Store: o.Store, Temporal: temporal, Log: config.Log,
+		Pace: store.CanaryPace{Interval: interval, Recheck: interval / 10, Patience: interval / 5},
+	}
+	metrics, watcher := newMetrics(o.Store), new(store.Watcher)
+	if err := o.startWorkflows(config.Log, metrics); err != nil {
+		return err
+	}
+	o.inBackground(o.Runs.Monitor)
+	o.inBackground(func(ctx context.Context) { o.Store.Watch(ctx, watcher) })
+
+	guard := &access.Guard{Store: o.Store}
+	grpcHandler, err := (&gateway.Gateway{
+		Store: o.Store, Guard: guard, Temporal: temporal.WorkflowService(), Namespace: config.Temporal.Namespace, Log: config.Log,
+	}).Handler()
+	apiHandler := metrics.countRequests((&httpapi.Server{
+		Store: o.Store, Watcher: watcher, Reader: reader, Runs: o.Runs, Guard: guard,
+		Metrics: metrics.handler(), Log: config.Log, Healthy: o.healthy,
+	}).Handler())
+	o.Handler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if gateway.IsGRPC(r) {
+			grpcHandler.ServeHTTP(w, r)
+		} else {
+			apiHandler.ServeHTTP(w, r)
+		}
+	})
+	return err
+}
+
+func (o *Orchestrator) startWorkflows(log *slog.Logger, metrics *metrics) error {
+	w := worker.New(o.Runs.Temporal, o.Runs.Queue(), worker.Options{
+		LocalActivityWorkerOnly: true,
+		WorkerStopTimeout:       5 * time.Second,
+		// The default of a second is too tight for a host whose every core is running a kernel.
+		DeadlockDetectionTimeout:         10 * time.Second,
+		MaxConcurrentWorkflowTaskPollers: 4,
+	})
+	workflows.Register(w)
+	w.RegisterActivity(&activities.Activities{
+		Store: o.Store, Log: log, Pace: o.Runs.Pace,
+		LaneWorkflowID: o.Runs.LaneWorkflowID, Started: time.Now(), Stored: metrics.countResult,
+	})
+	if err := w.Start(); err != nil {
+		return fmt.Errorf("starting the workflows: %w", err)
+	}
+	o.closers = append(o.closers, w.Stop)
+	return nil
+}
+
+// inBackground runs loop until Close.
+func (o *Orchestrator) inBackground(loop func(context.Context)) {
+	ctx, cancel := context.WithCancel(context.Background())
+	var running sync.WaitGroup
+	running.Go(func() { loop(ctx) })
+	o.closers = append(o.closers, func() {
+		cancel()
+		running.Wait()
+	})
+}
+
+func (o *Orchestrator) healthy(ctx context.Context) error {
+	if err := o.Store.Ping(ctx); err != nil {
+		return fmt.Errorf("asking Postgres: %w", err)
+	}
+	if _, err := o.Runs.Temporal.CheckHealth(ctx, &client.CheckHealthRequest{}); err != nil {
+		return fmt.Errorf("asking Temporal: %w", err)
+	}
+	return nil
+}
+
+// Close stops the orchestrator. Open runs go on when one next starts.
+func (o *Orchestrator) Close() {
+	for i := len(o.closers) - 1; i >= 0; i-- {
+		o.closers[i]()
+	}
+	o.closers = nil
+}
+
+// NewServer returns an HTTP server for o that takes gRPC with or without TLS.
+func (o *Orchestrator) NewServer(log *slog.Logger) *http.Server {
+	protocols := new(http.Protocols)
+	protocols.SetHTTP1(true)
+	protocols.SetHTTP2(true)
+	protocols.SetUnencryptedHTTP2(true)
+	return &http.Server{
+		Handler: o.Handler, Protocols: protocols, ErrorLog: slog.NewLogLogger(log.Handler(), slog.LevelWarn),
+		ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 5 * time.Minute, MaxHeaderBytes: 64 << 10,
+		// Frees the poll of a machine that vanished without closing its connection.
+		HTTP2: &http.HTTP2Config{SendPingTimeout: 15 * time.Second},
+	}
+}

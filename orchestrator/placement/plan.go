@@ -1,0 +1,176 @@
+// Package placement decides which machines run what. It only computes.
+package placement
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/kernelfarm/kernelfarm/internal/api"
+	"github.com/kernelfarm/kernelfarm/internal/job"
+	"github.com/kernelfarm/kernelfarm/internal/labels"
+	"github.com/kernelfarm/kernelfarm/kernels/suites"
+	"github.com/kernelfarm/kernelfarm/orchestrator/store"
+)
+
+// The limits on one run. MaxLanes keeps well below Temporal's 2,000 pending children.
+const (
+	MaxLanes = 1000
+	MaxJobs  = 200_000
+)
+
+// Plan is the lanes of a run, with notes on what was left out.
+type Plan struct {
+	Lanes []store.NewLane
+	Notes []string
+}
+
+// Make resolves a request against the fleet. An error is the request's fault.
+func Make(request api.RunRequest, suite *suites.Suite, fleet []api.Machine) (Plan, error) {
+	selection, err := suite.Select(request.Filter)
+	if err != nil {
+		return Plan{}, err
+	}
+	selector, err := labels.ParseSelector(request.Select)
+	if err != nil {
+		return Plan{}, err
+	}
+	if err := labels.CheckKey(request.Per); err != nil {
+		return Plan{}, fmt.Errorf("per must be machine, any or a label: %w", err)
+	}
+	p := planner{request: request, selection: selection, wanted: selection.Backends(), jobsFor: map[string][]job.Spec{}}
+	candidates := p.candidates(fleet, selector)
+	for _, pool := range p.pools(candidates) {
+		p.addLane(pool)
+	}
+	if len(p.Lanes) == 0 {
+		p.notef("%s", whyNoMachine(request, fleet))
+	}
+	total := 0
+	for _, lane := range p.Lanes {
+		total += len(lane.Jobs)
+	}
+	if len(p.Lanes) > MaxLanes || total > MaxJobs {
+		return Plan{}, fmt.Errorf("the run has %d jobs on %d machines, past the limit of %d jobs or %d machines", total, len(p.Lanes), MaxJobs, MaxLanes)
+	}
+	return p.Plan, nil
+}
+
+type planner struct {
+	Plan
+	request   api.RunRequest
+	selection suites.Selection
+	// wanted are the back ends that the run has jobs for.
+	wanted []string
+	// jobsFor shares one list among machines with the same back ends.
+	jobsFor map[string][]job.Spec
+}
+
+func (p *planner) notef(format string, args ...any) {
+	p.Notes = append(p.Notes, fmt.Sprintf(format, args...))
+}
+
+func (p *planner) candidates(fleet []api.Machine, selector labels.Selector) []api.Machine {
+	var candidates []api.Machine
+	for _, m := range fleet {
+		switch {
+		case m.State == api.Retired || !selector.Matches(m.Labels, m.Backends):
+		case m.State.Withdrawn(), m.State != api.Online && p.request.SkipUnavailable:
+			p.notef("left out: %s", describe(m))
+		default:
+			candidates = append(candidates, m)
+		}
+	}
+	// With no selector, --backend picks the machines that have it. If none has, all report why not.
+	capable := slices.DeleteFunc(slices.Clone(candidates), func(m api.Machine) bool { return p.covered(m) == 0 })
+	if len(selector) == 0 && len(capable) > 0 {
+		return capable
+	}
+	return candidates
+}
+
+// covered counts the back ends of m that the run has jobs for.
+func (p *planner) covered(m api.Machine) int {
+	return len(slices.DeleteFunc(slices.Clone(m.Backends), func(name string) bool { return !slices.Contains(p.wanted, name) }))
+}
+
+func (p *planner) pools(candidates []api.Machine) [][]api.Machine {
+	var pools [][]api.Machine
+	index := map[string]int{}
+	for _, m := range candidates {
+		var key string
+		switch per := p.request.Per; per {
+		case api.PerAny:
+		case api.PerMachine:
+			key = m.ID
+		default:
+			var labelled bool
+			if key, labelled = m.Labels[per]; !labelled {
+				p.notef("left out: %s has no label %s", m.Name, per)
+				continue
+			}
+		}
+		i, seen := index[key]
+		if !seen {
+			i, pools = len(pools), append(pools, nil)
+			index[key] = i
+		}
+		pools[i] = append(pools[i], m)
+	}
+	return pools
+}
+
+func (p *planner) addLane(pool []api.Machine) {
+	rank := func(fine bool) int {
+		if fine {
+			return 0
+		}
+		return 1
+	}
+	chosen := slices.MinFunc(pool, func(a, b api.Machine) int {
+		return cmp.Or(
+			rank(p.covered(a) > 0)-rank(p.covered(b) > 0),
+			rank(a.State == api.Online)-rank(b.State == api.Online),
+			p.covered(b)-p.covered(a),
+			a.OpenRuns-b.OpenRuns,
+		)
+	})
+	key := strings.Join(chosen.Backends, " ")
+	if _, known := p.jobsFor[key]; !known {
+		p.jobsFor[key] = p.selection.Jobs(chosen.Backends, suites.Settings{Seed: p.request.Seed, Thorough: p.request.Thorough})
+	}
+	lane := store.NewLane{MachineID: chosen.ID, Jobs: p.jobsFor[key]}
+	if len(lane.Jobs) == 0 {
+		p.notef("left out: %s has none of the back ends %s", chosen.Name, strings.Join(p.wanted, ", "))
+		return
+	}
+	// A sibling can take over only if it has all the back ends that the lane uses.
+	for _, sibling := range pool {
+		if !slices.ContainsFunc(p.wanted, func(name string) bool {
+			return slices.Contains(chosen.Backends, name) && !slices.Contains(sibling.Backends, name)
+		}) {
+			lane.Pool = append(lane.Pool, sibling.ID)
+		}
+	}
+	p.Lanes = append(p.Lanes, lane)
+}
+
+func whyNoMachine(request api.RunRequest, fleet []api.Machine) string {
+	switch {
+	case len(fleet) == 0:
+		return `the farm has no machines; start one with "kfarm worker"`
+	case request.Select != "":
+		return fmt.Sprintf(`no machine in service matches %q; "kfarm machines" lists them with their labels`, request.Select)
+	default:
+		return `no machine in service can take this run; "kfarm machines" lists them`
+	}
+}
+
+func describe(m api.Machine) string {
+	text := fmt.Sprintf("%s is %s", m.Name, m.State)
+	if m.Reason != "" {
+		text += " (" + m.Reason + ")"
+	}
+	return text
+}

@@ -1,0 +1,129 @@
+package runs
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"time"
+
+	"go.temporal.io/api/enums/v1"
+	"go.temporal.io/sdk/client"
+
+	"github.com/kernelfarm/kernelfarm/internal/api"
+	"github.com/kernelfarm/kernelfarm/internal/job"
+	"github.com/kernelfarm/kernelfarm/orchestrator/store"
+	"github.com/kernelfarm/kernelfarm/workflows"
+)
+
+const (
+	monitorInterval = 2 * time.Second
+	silenceLimit    = api.MissedHeartbeats * api.HeartbeatInterval
+	// startLimit is how long a run may wait for Temporal to accept it.
+	startLimit = 5 * time.Minute
+)
+
+// Monitor watches machines and runs until ctx ends. Each round acts on the state
+// that it finds, so several orchestrators can run it and any round may fail.
+func (s *Service) Monitor(ctx context.Context) {
+	hearingSince := time.Now()
+	for {
+		// No heartbeat can be stored while the database is away, and that is not the machines' fault.
+		if s.Store.Ping(ctx) != nil {
+			hearingSince = time.Now()
+		}
+		err := errors.Join(s.watchMachines(ctx, time.Since(hearingSince) >= silenceLimit), s.startCanaries(ctx), s.reconcileRuns(ctx))
+		if err != nil && ctx.Err() == nil {
+			s.Log.Warn("a round of monitoring failed", "error", err)
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(monitorInterval):
+		}
+	}
+}
+
+// watchMachines tells lanes that their machine has gone, once silence means that.
+func (s *Service) watchMachines(ctx context.Context, silenceIsTelling bool) error {
+	changes, err := s.Store.ExpireMachines(ctx, silenceLimit)
+	if err != nil {
+		return err
+	}
+	for _, change := range changes {
+		s.Log.Warn("a machine changed state", "machine", change.Machine, "state", change.State)
+	}
+	lanes, err := s.Store.StrandedLanes(ctx, silenceIsTelling)
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, temporalPatience)
+	defer cancel()
+	for _, id := range lanes {
+		if err := ignoreNotFound(s.Temporal.SignalWorkflow(ctx, s.LaneWorkflowID(id), "", workflows.MachineGoneSignal, nil)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *Service) startCanaries(ctx context.Context) error {
+	machineIDs, err := s.Store.TakeDueCanaries(ctx, s.Pace.Interval)
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, temporalPatience)
+	defer cancel()
+	for _, id := range machineIDs {
+		// If the last one is still waiting for the machine, this joins it.
+		options := client.StartWorkflowOptions{ID: s.Queue() + "-canary-" + id, TaskQueue: s.Queue()}
+		if _, err := s.Temporal.ExecuteWorkflow(ctx, options, workflows.Canary, workflows.CanaryInput{MachineID: id}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *Service) reconcileRuns(ctx context.Context) error {
+	open, err := s.Store.Runs(ctx, store.RunPage{OpenOnly: true})
+	if err != nil {
+		return err
+	}
+	for _, run := range open {
+		err := s.reconcile(ctx, run)
+		if err != nil && run.State == api.RunQueued && time.Since(run.CreatedAt) > startLimit {
+			err = s.Store.FinishRun(ctx, run.ID, job.Lost, "the run could not be started: "+err.Error())
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// reconcile makes sure that an open run has a workflow that will end it.
+func (s *Service) reconcile(ctx context.Context, run api.Run) error {
+	cancelled, err := s.Store.CancelRequested(ctx, run.ID)
+	if err != nil {
+		return err
+	}
+	describeCtx, cancel := context.WithTimeout(ctx, temporalPatience)
+	defer cancel()
+	workflow, err := s.Temporal.DescribeWorkflowExecution(describeCtx, s.RunWorkflowID(run.ID), "")
+	status := workflow.GetWorkflowExecutionInfo().GetStatus()
+	switch {
+	case err != nil && !isNotFound(err):
+		return err
+	case status == enums.WORKFLOW_EXECUTION_STATUS_RUNNING && cancelled:
+		return s.cancelWorkflow(ctx, run.ID)
+	case status == enums.WORKFLOW_EXECUTION_STATUS_RUNNING:
+		return nil
+	case cancelled:
+		return s.Store.FinishRun(ctx, run.ID, job.Cancelled, "the run was cancelled")
+	case err != nil:
+		// It never started, or Temporal's data is gone. The database knows which jobs are left.
+		return s.start(ctx, run.ID)
+	default:
+		// A terminated workflow cleans up nothing.
+		return s.Store.FinishRun(ctx, run.ID, job.Lost, "the run's workflow ended early: "+strings.ToLower(status.String()))
+	}
+}

@@ -1,0 +1,142 @@
+// Package runs starts and cancels workflows, and keeps them in step with the database.
+package runs
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"strings"
+	"time"
+	"unicode"
+
+	"go.temporal.io/api/enums/v1"
+	"go.temporal.io/api/serviceerror"
+	"go.temporal.io/sdk/client"
+
+	"github.com/kernelfarm/kernelfarm/internal/api"
+	"github.com/kernelfarm/kernelfarm/internal/job"
+	"github.com/kernelfarm/kernelfarm/kernels/suites"
+	"github.com/kernelfarm/kernelfarm/orchestrator/placement"
+	"github.com/kernelfarm/kernelfarm/orchestrator/store"
+	"github.com/kernelfarm/kernelfarm/workflows"
+)
+
+// Service manages runs.
+type Service struct {
+	Store    *store.Store
+	Temporal client.Client
+	Log      *slog.Logger
+	Pace     store.CanaryPace
+}
+
+// Queue is the task queue of this farm's workflows, and the start of their IDs.
+func (s *Service) Queue() string { return "kfarm-" + s.Store.FarmID }
+
+// RunWorkflowID names a run's workflow.
+func (s *Service) RunWorkflowID(runID int64) string { return fmt.Sprint(s.Queue(), "-run-", runID) }
+
+// LaneWorkflowID names a lane's workflow.
+func (s *Service) LaneWorkflowID(laneID int64) string { return fmt.Sprint(s.Queue(), "-lane-", laneID) }
+
+// BadRequest is a run request that can never work.
+type BadRequest struct{ error }
+
+// temporalPatience bounds one call to Temporal. What fails is done again by Monitor.
+const temporalPatience = 5 * time.Second
+
+// Submit checks a request, stores the run and starts its workflow.
+func (s *Service) Submit(ctx context.Context, request api.RunRequest) (api.Run, error) {
+	suite, err := complete(&request)
+	if err != nil {
+		return api.Run{}, BadRequest{err}
+	}
+	fleet, err := s.Store.Machines(ctx)
+	if err != nil {
+		return api.Run{}, err
+	}
+	// The workflow makes the plan that counts. This one refuses a bad filter or an oversized run at once.
+	if _, err := placement.Make(request, suite, fleet); err != nil {
+		return api.Run{}, BadRequest{err}
+	}
+	run, err := s.Store.CreateRun(ctx, request)
+	if err != nil {
+		return run, err
+	}
+	s.Log.Info("run submitted", "run", run.ID, "project", run.Project, "suite", run.Suite, "commit", run.Commit)
+	if err := s.start(context.WithoutCancel(ctx), run.ID); err != nil {
+		s.Log.Warn("the run's workflow has not started yet", "run", run.ID, "error", err)
+	}
+	return run, nil
+}
+
+// complete fills in a request's defaults. Afterwards it has both the suite's name and its text.
+func complete(r *api.RunRequest) (suite *suites.Suite, err error) {
+	switch {
+	case (r.Suite == "") == (r.SuiteYAML == ""):
+		return nil, errors.New("give either suite or suite_yaml")
+	case r.Suite != "":
+		suite, err = suites.Builtin(r.Suite)
+	default:
+		suite, err = suites.Parse("the suite", r.SuiteYAML)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if strings.ContainsFunc(r.Project+r.Commit+r.Branch, unicode.IsControl) {
+		return nil, errors.New("project, commit and branch must not hold control characters")
+	}
+	r.Suite, r.SuiteYAML = suite.Name, suite.Source
+	r.Project = cmp.Or(r.Project, suite.Project)
+	r.Seed = cmp.Or(r.Seed, suites.NewSeed())
+	r.Per = cmp.Or(r.Per, api.PerMachine)
+	r.Priority = cmp.Or(r.Priority, api.DefaultPriority)
+	r.QueueTimeout = cmp.Or(r.QueueTimeout, job.Seconds(api.DefaultQueueTimeout.Seconds()))
+	r.Grace = cmp.Or(r.Grace, job.Seconds(api.DefaultGrace.Seconds()))
+	return suite, nil
+}
+
+func (s *Service) start(ctx context.Context, runID int64) error {
+	ctx, cancel := context.WithTimeout(ctx, temporalPatience)
+	defer cancel()
+	_, err := s.Temporal.ExecuteWorkflow(ctx, client.StartWorkflowOptions{
+		ID:                    s.RunWorkflowID(runID),
+		TaskQueue:             s.Queue(),
+		WorkflowIDReusePolicy: enums.WORKFLOW_ID_REUSE_POLICY_REJECT_DUPLICATE,
+	}, workflows.Run, workflows.RunInput{RunID: runID})
+	return err
+}
+
+// Cancel asks a run to stop. It does nothing to one that has ended.
+func (s *Service) Cancel(ctx context.Context, runID int64) (api.Run, error) {
+	run, err := s.Store.Run(ctx, runID)
+	if err != nil || !run.State.Open() {
+		return run, err
+	}
+	if err := s.Store.RequestCancel(ctx, runID); err != nil {
+		return run, err
+	}
+	if err := s.cancelWorkflow(ctx, runID); err != nil {
+		s.Log.Warn("the run's workflow has not been cancelled yet", "run", runID, "error", err)
+	}
+	return run, nil
+}
+
+func (s *Service) cancelWorkflow(ctx context.Context, runID int64) error {
+	ctx, cancel := context.WithTimeout(ctx, temporalPatience)
+	defer cancel()
+	return ignoreNotFound(s.Temporal.CancelWorkflow(ctx, s.RunWorkflowID(runID), ""))
+}
+
+func isNotFound(err error) bool {
+	_, notFound := errors.AsType[*serviceerror.NotFound](err)
+	return notFound
+}
+
+func ignoreNotFound(err error) error {
+	if isNotFound(err) {
+		return nil
+	}
+	return err
+}

@@ -1,0 +1,130 @@
+package store
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/kernelfarm/kernelfarm/internal/health"
+)
+
+// Canary is a new reading.
+type Canary struct {
+	MachineID, Backend string
+	// Attempt names the execution, so that storing it twice adds nothing.
+	Attempt string
+	// Class is what must be the same for two times to be compared.
+	Class string
+	// Grade is health.Failed or health.Wrong, or empty for a right answer, which has Seconds.
+	Grade   health.Grade
+	Seconds float64
+}
+
+// CanaryPace is how often canaries run.
+type CanaryPace struct {
+	// Interval is the time between a healthy machine's canaries, and Recheck that for one in doubt.
+	Interval, Recheck time.Duration
+	// Patience is how long a change must last before it is believed.
+	Patience time.Duration
+}
+
+// canaryMemory is how many readings a baseline is made from.
+const canaryMemory = 100
+
+// RecordCanary grades and stores a reading, and begins or ends an incident if it is the deciding one.
+func (s *Store) RecordCanary(ctx context.Context, c Canary, pace CanaryPace) error {
+	return s.transact(ctx, func(tx pgx.Tx) error {
+		// One at a time, or the last two machines could quarantine each other at once.
+		if _, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock($1)`, setUpLock+1); err != nil {
+			return err
+		}
+		evidence, now, err := gatherEvidence(ctx, tx, c, pace)
+		if err != nil {
+			return err
+		}
+		var usual float64
+		if c.Grade == "" {
+			c.Grade, usual = evidence.Judge(c.Seconds)
+		}
+		added, err := tx.Exec(ctx, `
+			INSERT INTO kfarm.canaries (machine_id, backend, attempt, class, seconds, usual_seconds, grade, measured_at)
+			VALUES ($1, $2, $3, $4, nullif($5::float8, 0), nullif($6::float8, 0), $7, $8) ON CONFLICT (attempt) DO NOTHING`,
+			c.MachineID, c.Backend, c.Attempt, c.Class, c.Seconds, usual, c.Grade, now)
+		if err != nil || added.RowsAffected() == 0 {
+			return err
+		}
+
+		readings := append([]health.Reading{{At: now, Seconds: c.Seconds, Grade: c.Grade}}, evidence.Past...)
+		batch := new(pgx.Batch)
+		if incident, begins := health.Begins(readings, usual, pace.Patience); begins {
+			reason := fmt.Sprintf("the %s canary %s", c.Backend, incident.Reason)
+			batch.Queue(beginIncident, c.MachineID, c.Backend, reason, incident.Since, len(evidence.Past) == 0)
+		} else if health.Ends(readings, pace.Patience) {
+			batch.Queue(`UPDATE kfarm.incidents SET ended_at = $3 WHERE machine_id = $1 AND backend = $2 AND ended_at IS NULL`, c.MachineID, c.Backend, now)
+		}
+		batch.Queue(reviewMachine, c.MachineID, pace.Interval, pace.Recheck)
+		return tx.SendBatch(ctx, batch).Close()
+	})
+}
+
+// beginIncident marks the results since the last healthy reading; with no earlier reading ($5), all of them.
+const beginIncident = `
+	WITH begun AS (
+		INSERT INTO kfarm.incidents (machine_id, backend, reason, began_at) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING RETURNING began_at)
+	UPDATE kfarm.results r SET suspect = true FROM begun, kfarm.series s JOIN kfarm.machines m ON m.id = s.machine_id
+	WHERE s.id = r.series_id AND s.machine_id = $1 AND s.backend = $2
+		AND r.measured_at >= CASE WHEN $5 THEN coalesce(m.accepted_at, '-infinity') ELSE begun.began_at END`
+
+// reviewMachine derives a machine's standing from its open incidents. The last usable machine only warns.
+const reviewMachine = `
+	UPDATE kfarm.machines m SET ailment = open.reasons,
+		quarantined = open.reasons IS NOT NULL AND EXISTS (SELECT FROM kfarm.machines other WHERE other.id <> m.id AND other.state = 'online'),
+		canary_due_at = now() + CASE WHEN open.reasons IS NULL AND NOT EXISTS (
+			SELECT FROM unnest(m.backends) AS b (name) WHERE 'good' <> (
+				SELECT grade FROM kfarm.canaries WHERE machine_id = m.id AND backend = b.name ORDER BY id DESC LIMIT 1)
+		) THEN $2::interval ELSE $3::interval END
+	FROM (SELECT string_agg(reason, '; ' ORDER BY id) AS reasons FROM kfarm.incidents WHERE machine_id = $1 AND ended_at IS NULL) open
+	WHERE m.id = $1`
+
+func gatherEvidence(ctx context.Context, tx pgx.Tx, c Canary, pace CanaryPace) (e health.Evidence, now time.Time, err error) {
+	err = tx.QueryRow(ctx, `SELECT accepted_at IS NOT NULL, clock_timestamp() FROM kfarm.machines WHERE id = $1`, c.MachineID).Scan(&e.Accepted, &now)
+	if err != nil {
+		return e, now, err
+	}
+	// A failure has no class, so it counts for every class, and every class for it.
+	e.Past, err = all[health.Reading](ctx, tx, `
+		SELECT c.measured_at, coalesce(c.seconds, 0), c.grade, EXISTS (
+			SELECT FROM kfarm.incidents i WHERE (i.machine_id, i.backend) = (c.machine_id, c.backend)
+				AND c.measured_at > i.began_at AND coalesce(c.measured_at <= i.ended_at, true))
+		FROM kfarm.canaries c JOIN kfarm.machines m ON m.id = c.machine_id
+		WHERE c.machine_id = $1 AND c.backend = $2 AND ($3 = '' OR c.class IN ($3, '')) AND coalesce(c.measured_at > m.accepted_at, true)
+			-- However long an incident lasts, the healthy past before it stays in view.
+			AND (c.grade = 'good' OR c.id >= coalesce((
+				SELECT id FROM kfarm.canaries WHERE machine_id = $1 AND backend = $2 ORDER BY id DESC OFFSET $4 / 2 LIMIT 1), 0)
+				OR m.ailment IS NULL)
+		ORDER BY c.id DESC LIMIT $4`, c.MachineID, c.Backend, c.Class, canaryMemory)
+	if err != nil {
+		return e, now, err
+	}
+	e.Siblings, err = column[float64](ctx, tx, `
+		SELECT min(recent.seconds)::float8 FROM kfarm.machines m, LATERAL (
+			SELECT seconds, class, measured_at FROM kfarm.canaries WHERE machine_id = m.id AND backend = $2 ORDER BY id DESC LIMIT 2) recent
+		WHERE m.id <> $1 AND recent.class = $3 AND recent.seconds IS NOT NULL AND recent.measured_at > now() - 3 * $4::interval
+		GROUP BY m.id`, c.MachineID, c.Backend, c.Class, pace.Interval)
+	return e, now, err
+}
+
+// TakeDueCanaries lists the machines whose canary is due, and puts it off by retry in case it does not come to run.
+func (s *Store) TakeDueCanaries(ctx context.Context, retry time.Duration) ([]string, error) {
+	return column[string](ctx, s.pool, `
+		UPDATE kfarm.machines SET canary_due_at = now() + $1
+		WHERE canary_due_at <= now() AND state IN ('online', 'quarantined') RETURNING id::text`, retry)
+}
+
+// MakeCanaryDue asks for a machine's canary at the next chance.
+func (s *Store) MakeCanaryDue(ctx context.Context, machineID string) error {
+	_, err := s.exec(ctx, `UPDATE kfarm.machines SET canary_due_at = now() WHERE id = $1`, machineID)
+	return err
+}

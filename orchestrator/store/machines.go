@@ -1,0 +1,136 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/kernelfarm/kernelfarm/internal/api"
+	"github.com/kernelfarm/kernelfarm/internal/protocol"
+)
+
+const selectMachines = `
+	SELECT id::text, name, state, state_since, coalesce(reason, ''), CASE WHEN quarantined THEN '' ELSE coalesce(ailment, '') END,
+		reserved_until, labels, backends, devices, version, protocol, health, last_seen,
+		(SELECT count(*) FROM kfarm.lanes l WHERE l.machine_id = m.id AND l.finished_at IS NULL)
+	FROM kfarm.machines m `
+
+// Machines lists the fleet by name.
+func (s *Store) Machines(ctx context.Context) ([]api.Machine, error) {
+	return all[api.Machine](ctx, s.pool, selectMachines+`ORDER BY name`)
+}
+
+// Machine finds a machine by its ID, or else by its name.
+func (s *Store) Machine(ctx context.Context, idOrName string) (api.Machine, error) {
+	return one[api.Machine](ctx, s.pool, fmt.Sprintf("machine %q", idOrName),
+		selectMachines+`WHERE $1 IN (id::text, name) ORDER BY id::text = $1 DESC`, idOrName)
+}
+
+// Enrol gives a machine its identity. A known name is taken over, with its
+// history, only if its token was revoked, or its worker is absent and the caller may revoke it.
+func (s *Store) Enrol(ctx context.Context, e api.Enrolment, mayRevoke bool, firstCanary time.Duration) (identity api.Identity, err error) {
+	err = s.transact(ctx, func(tx pgx.Tx) error {
+		var present bool
+		err := tx.QueryRow(ctx, `
+			INSERT INTO kfarm.machines AS m (name, protocol, canary_due_at) VALUES ($1, $2, now() + $3)
+			ON CONFLICT (name) DO UPDATE SET protocol = excluded.protocol, hold = nullif(m.hold, 'retired')
+			RETURNING id::text, presence = 'online'`, e.Name, e.Protocol, firstCanary).Scan(&identity.MachineID, &present)
+		if err != nil {
+			return err
+		}
+		revoked, err := tx.Exec(ctx, `UPDATE kfarm.tokens SET revoked_at = now() WHERE machine_id = $1 AND revoked_at IS NULL`, identity.MachineID)
+		if err != nil {
+			return err
+		}
+		if revoked.RowsAffected() > 0 && (present || !mayRevoke) {
+			return errorOf(ErrConflict, "a machine named %s is already enrolled: choose another --name, or retire that machine to hand its name and history to this one", e.Name)
+		}
+		token, err := createToken(ctx, tx, api.TokenRequest{Role: api.RoleWorker, Name: e.Name}, &identity.MachineID)
+		identity.Token = token.Secret
+		return err
+	})
+	return identity, err
+}
+
+// RecordHeartbeat stores what a worker says of its machine.
+func (s *Store) RecordHeartbeat(ctx context.Context, machineID string, beat api.Heartbeat) error {
+	_, err := s.exec(ctx, `
+		UPDATE kfarm.machines SET name = $2, labels = $3, backends = coalesce($4::text[], '{}'), devices = coalesce($5::jsonb, '[]'),
+			version = $6, protocol = $7, health = $8, last_seen = now(), presence = CASE WHEN $9 THEN 'stopped' ELSE 'online' END
+		WHERE id = $1`,
+		machineID, beat.Name, beat.Labels, protocol.Present(beat.Devices), beat.Devices, beat.Version, beat.Protocol, beat.Health, beat.Leaving)
+	if errors.Is(err, ErrConflict) {
+		return errorOf(ErrConflict, "another machine is already named %s", beat.Name)
+	}
+	return err
+}
+
+// RecordOutdatedWorker keeps the version of a worker that was turned away, so that the fleet list shows it.
+func (s *Store) RecordOutdatedWorker(ctx context.Context, machineID, version string, workerProtocol int) error {
+	_, err := s.exec(ctx, `UPDATE kfarm.machines SET version = $2, protocol = $3 WHERE id = $1`, machineID, version, workerProtocol)
+	return err
+}
+
+// Hold takes a machine out of service, as api.Drained, api.Reserved or api.Retired. Retiring revokes its token.
+func (s *Store) Hold(ctx context.Context, machineID string, hold api.MachineState, change api.MachineChange) error {
+	changed, err := s.exec(ctx, `
+		WITH revoke AS (
+			UPDATE kfarm.tokens SET revoked_at = now() WHERE machine_id = $1 AND revoked_at IS NULL AND $2 = 'retired')
+		UPDATE kfarm.machines SET hold = $2, hold_reason = nullif($3, ''), reserved_until = $4,
+			presence = CASE WHEN $2 = 'retired' THEN 'stopped' ELSE presence END
+		WHERE id = $1 AND (hold IS DISTINCT FROM 'retired' OR $2 = 'retired')`, machineID, hold, change.Reason, change.Until)
+	if err == nil && changed == 0 {
+		return errRetired
+	}
+	return err
+}
+
+var errRetired = errorOf(ErrConflict, "the machine is retired; enrol it again to bring it back")
+
+// Resume ends a drain or a reservation. On a machine with neither, it ends a
+// quarantine or warning instead, and accepts the machine's present speed as its usual one.
+func (s *Store) Resume(ctx context.Context, machineID string) error {
+	return s.transact(ctx, func(tx pgx.Tx) error {
+		var hold api.MachineState
+		if err := tx.QueryRow(ctx, `SELECT coalesce(hold, '') FROM kfarm.machines WHERE id = $1 FOR NO KEY UPDATE`, machineID).Scan(&hold); err != nil {
+			return err
+		}
+		statement := `UPDATE kfarm.machines SET hold = NULL, hold_reason = NULL, reserved_until = NULL WHERE id = $1`
+		switch hold {
+		case api.Retired:
+			return errRetired
+		case "":
+			statement = `
+				WITH ended AS (UPDATE kfarm.incidents SET ended_at = now() WHERE machine_id = $1 AND ended_at IS NULL)
+				UPDATE kfarm.machines SET ailment = NULL, quarantined = false, accepted_at = now() WHERE id = $1 AND ailment IS NOT NULL`
+		}
+		_, err := tx.Exec(ctx, statement, machineID)
+		return err
+	})
+}
+
+// StateChange is a machine that has entered a state.
+type StateChange struct {
+	Machine string
+	State   api.MachineState
+}
+
+// ExpireMachines marks machines offline that have been silent too long, and ends reservations that are over.
+func (s *Store) ExpireMachines(ctx context.Context, silence time.Duration) ([]StateChange, error) {
+	return all[StateChange](ctx, s.pool, `
+		UPDATE kfarm.machines SET
+			presence = CASE WHEN presence = 'online' AND last_seen < now() - $1::interval THEN 'offline' ELSE presence END,
+			hold = CASE WHEN reserved_until <= now() THEN NULL ELSE hold END,
+			reserved_until = CASE WHEN reserved_until > now() THEN reserved_until END
+		WHERE (presence = 'online' AND last_seen < now() - $1::interval) OR reserved_until <= now()
+		RETURNING name, state`, silence)
+}
+
+// Absent reports whether a machine's worker is not there to take a job.
+func (s *Store) Absent(ctx context.Context, machineID string) (absent bool, err error) {
+	err = s.pool.QueryRow(ctx, `SELECT presence <> 'online' FROM kfarm.machines WHERE id = $1`, machineID).Scan(&absent)
+	return absent, err
+}

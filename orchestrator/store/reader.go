@@ -1,0 +1,191 @@
+package store
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net"
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgtype"
+
+	"github.com/kernelfarm/kernelfarm/internal/api"
+)
+
+const (
+	// MaxQueryBytes bounds the answer to one query.
+	MaxQueryBytes = 64 << 20
+	// readerConnections leaves most of the server's connections to the farm itself.
+	readerConnections = 20
+)
+
+// Reader runs users' SQL, as a login that can see the views and nothing else.
+type Reader struct {
+	URL     string
+	Timeout time.Duration
+}
+
+// CreateReader makes the read-only login, or brings it back to how it should be.
+func (s *Store) CreateReader(ctx context.Context, timeout time.Duration) (Reader, error) {
+	password, err := s.setting(ctx, "reader-password", rand.Text())
+	if err != nil {
+		return Reader{}, err
+	}
+	// Roles belong to the whole server, which other farms may share.
+	owner, name := s.pool.Config().ConnConfig, "kfarm_reader_"+s.FarmID
+	role, database := pgx.Identifier{name}.Sanitize(), pgx.Identifier{owner.Database}.Sanitize()
+	err = s.exclusively(ctx, func(conn *pgx.Conn) error {
+		existing, err := column[string](ctx, conn, `SELECT rolname::text FROM pg_roles WHERE rolname = $1`, name)
+		if err != nil {
+			return err
+		}
+		verb := "CREATE"
+		if len(existing) > 0 {
+			verb = "ALTER"
+		}
+		// DDL takes no parameters. The password is ours, and only letters and digits.
+		_, err = conn.Exec(ctx, strings.Join([]string{
+			fmt.Sprintf("%s ROLE %s LOGIN CONNECTION LIMIT %d PASSWORD '%s'", verb, role, readerConnections, password),
+			fmt.Sprintf("ALTER ROLE %s SET statement_timeout = %d", role, timeout.Milliseconds()),
+			"ALTER ROLE " + role + " SET default_transaction_read_only = on",
+			"ALTER ROLE " + role + " SET idle_in_transaction_session_timeout = '1min'",
+			"REVOKE TEMPORARY ON DATABASE " + database + " FROM PUBLIC",
+			"REVOKE CREATE ON SCHEMA public FROM PUBLIC",
+			"GRANT CONNECT ON DATABASE " + database + " TO " + role,
+			"GRANT SELECT ON ALL TABLES IN SCHEMA public TO " + role,
+		}, ";"))
+		return err
+	})
+	if err != nil {
+		return Reader{}, fmt.Errorf("creating the read-only login (give the database user CREATEROLE, or set --sql-url): %w", err)
+	}
+	return Reader{URL: readerURL(owner, url.UserPassword(name, password)), Timeout: timeout}, nil
+}
+
+// readerURL reaches the same database as owner, the same way, as another user.
+func readerURL(owner *pgx.ConnConfig, user *url.Userinfo) string {
+	u := url.URL{Scheme: "postgres", User: user, Path: "/" + owner.Database}
+	query := url.Values{}
+	if given, err := url.Parse(owner.ConnString()); err == nil {
+		for _, key := range []string{"sslmode", "sslrootcert"} {
+			if value := given.Query().Get(key); value != "" {
+				query.Set(key, value)
+			}
+		}
+	}
+	if port := strconv.Itoa(int(owner.Port)); strings.HasPrefix(owner.Host, "/") {
+		query.Set("host", owner.Host)
+		query.Set("port", port)
+	} else {
+		u.Host = net.JoinHostPort(owner.Host, port)
+	}
+	u.RawQuery = query.Encode()
+	return u.String()
+}
+
+// Query runs one statement on a connection of its own, so that nothing it sets outlives it.
+func (r Reader) Query(ctx context.Context, sql string) (api.QueryResult, error) {
+	config, err := pgconn.ParseConfig(r.URL)
+	if err != nil {
+		return api.QueryResult{}, err
+	}
+	config.RuntimeParams["statement_timeout"] = strconv.FormatInt(r.Timeout.Milliseconds(), 10)
+	config.RuntimeParams["timezone"] = "UTC"
+	config.RuntimeParams["datestyle"] = "ISO"
+	config.MaxProtocolMessageBodyLen = MaxQueryBytes
+	ctx, cancel := context.WithTimeout(ctx, r.Timeout+10*time.Second)
+	defer cancel()
+	conn, err := pgconn.ConnectConfig(ctx, config)
+	if err != nil {
+		return api.QueryResult{}, fmt.Errorf("connecting as the read-only login: %w", err)
+	}
+	// Closing rolls the transaction back.
+	defer func() { _ = conn.Close(ctx) }()
+	// Once a transaction has read, it cannot be made writable.
+	if err := conn.Exec(ctx, "BEGIN READ ONLY; SELECT 1").Close(); err != nil {
+		return api.QueryResult{}, err
+	}
+	// The extended protocol refuses more than one statement.
+	result, err := readAll(conn.ExecParams(ctx, sql, nil, nil, nil, nil))
+	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok && refusal.Severity == "ERROR" {
+		return result, errorOf(ErrInvalid, "%s", strings.TrimSpace(refusal.Message+". "+refusal.Hint))
+	}
+	return result, err
+}
+
+func readAll(rows *pgconn.ResultReader) (api.QueryResult, error) {
+	result := api.QueryResult{Columns: []string{}, Rows: [][]json.RawMessage{}}
+	fields, types, size := rows.FieldDescriptions(), pgtype.NewMap(), 0
+	for _, field := range fields {
+		result.Columns = append(result.Columns, field.Name)
+	}
+	for rows.NextRow() {
+		row := make([]json.RawMessage, len(fields))
+		for i, text := range rows.Values() {
+			row[i] = asJSON(types, fields[i].DataTypeOID, text)
+			// Each value also costs a slice header.
+			size += len(row[i]) + 24
+		}
+		if size += 24; size > MaxQueryBytes {
+			return result, errorOf(ErrInvalid, "the answer is larger than the limit of %d MiB; add a LIMIT, or use psql with \"kfarm sql --url\"", MaxQueryBytes>>20)
+		}
+		result.Rows = append(result.Rows, row)
+	}
+	_, err := rows.Close()
+	return result, err
+}
+
+// asJSON turns Postgres's text for a value into JSON. What JSON has no type for, NaN included, stays text.
+func asJSON(types *pgtype.Map, oid uint32, text []byte) json.RawMessage {
+	var value any = string(text)
+	if text == nil {
+		return json.RawMessage("null")
+	}
+	switch oid {
+	case pgtype.BoolOID:
+		value = string(text) == "t"
+	case pgtype.Int2OID, pgtype.Int4OID, pgtype.Int8OID, pgtype.Float4OID, pgtype.Float8OID, pgtype.NumericOID, pgtype.JSONOID, pgtype.JSONBOID:
+		if json.Valid(text) {
+			value = json.RawMessage(text)
+		}
+	case pgtype.TimestamptzOID:
+		var at time.Time
+		if types.Scan(oid, pgtype.TextFormatCode, text, &at) == nil {
+			value = at.UTC().Format(time.RFC3339Nano)
+		}
+	default:
+		if elements, ok := arrayAsJSON(types, oid, text); ok {
+			value = elements
+		}
+	}
+	encoded, _ := json.Marshal(value) // Strings, booleans and valid JSON always encode.
+	return encoded
+}
+
+func arrayAsJSON(types *pgtype.Map, oid uint32, text []byte) ([]json.RawMessage, bool) {
+	known, ok := types.TypeForOID(oid)
+	if !ok {
+		return nil, false
+	}
+	codec, isArray := known.Codec.(*pgtype.ArrayCodec)
+	var array pgtype.Array[pgtype.Text]
+	if !isArray || types.Scan(pgtype.TextArrayOID, pgtype.TextFormatCode, text, &array) != nil || len(array.Dims) > 1 {
+		return nil, false
+	}
+	elements := make([]json.RawMessage, len(array.Elements))
+	for i, element := range array.Elements {
+		var elementText []byte
+		if element.Valid {
+			elementText = append([]byte{}, element.String...)
+		}
+		elements[i] = asJSON(types, codec.ElementType.OID, elementText)
+	}
+	return elements, true
+}

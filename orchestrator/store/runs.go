@@ -1,0 +1,143 @@
+package store
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/kernelfarm/kernelfarm/internal/api"
+	"github.com/kernelfarm/kernelfarm/internal/job"
+)
+
+const runColumns = `id, project, suite, coalesce(commit_sha, ''), coalesce(branch, ''), dirty, seed, priority, attended,
+	state, coalesce(verdict, ''), notes, planned_jobs, finished_jobs, created_at, finished_at`
+
+// CreateRun queues a request whose defaults have been filled in.
+func (s *Store) CreateRun(ctx context.Context, r api.RunRequest) (api.Run, error) {
+	return one[api.Run](ctx, s.pool, "new run", `
+		INSERT INTO kfarm.runs (project, suite, commit_sha, branch, dirty, seed, priority, attended, request)
+		VALUES ($1, $2, nullif($3, ''), nullif($4, ''), $5, $6, $7, $8, $9)
+		RETURNING `+runColumns, r.Project, r.Suite, r.Commit, r.Branch, r.Dirty, r.Seed, r.Priority, r.Attended, r)
+}
+
+// Run finds a run.
+func (s *Store) Run(ctx context.Context, id int64) (api.Run, error) {
+	return one[api.Run](ctx, s.pool, fmt.Sprint("run ", id), `SELECT `+runColumns+` FROM kfarm.runs WHERE id = $1`, id)
+}
+
+// RunRequest is what a run was asked to do.
+func (s *Store) RunRequest(ctx context.Context, id int64) (request api.RunRequest, err error) {
+	err = s.pool.QueryRow(ctx, `SELECT request FROM kfarm.runs WHERE id = $1`, id).Scan(&request)
+	return request, err
+}
+
+// RunPage narrows a list of runs.
+type RunPage struct {
+	OpenOnly bool
+	// Before, unless 0, admits only runs with a lower ID. A Limit of 0 is none.
+	Before int64
+	Limit  int
+}
+
+// Runs lists runs, newest first.
+func (s *Store) Runs(ctx context.Context, page RunPage) ([]api.Run, error) {
+	open := "true"
+	if page.OpenOnly {
+		open = "finished_at IS NULL"
+	}
+	return all[api.Run](ctx, s.pool, `
+		SELECT `+runColumns+` FROM kfarm.runs WHERE `+open+` AND ($1::bigint = 0 OR id < $1)
+		ORDER BY id DESC LIMIT nullif($2::integer, 0)`, page.Before, page.Limit)
+}
+
+// RequestCancel notes that an open run is to be cancelled.
+func (s *Store) RequestCancel(ctx context.Context, id int64) error {
+	_, err := s.exec(ctx, `UPDATE kfarm.runs SET cancel_requested = true WHERE id = $1 AND finished_at IS NULL`, id)
+	return err
+}
+
+// CancelRequested reports whether RequestCancel was called for the run.
+func (s *Store) CancelRequested(ctx context.Context, id int64) (requested bool, err error) {
+	err = s.pool.QueryRow(ctx, `SELECT cancel_requested FROM kfarm.runs WHERE id = $1`, id).Scan(&requested)
+	return requested, err
+}
+
+// NewLane is the work for one machine, or for any one of a pool.
+type NewLane struct {
+	MachineID string
+	Pool      []string
+	Jobs      []job.Spec
+}
+
+// StartRun stores the lanes of a queued run, and returns the open lanes that the run then has.
+// A run that has already started keeps its own.
+func (s *Store) StartRun(ctx context.Context, id int64, lanes []NewLane, notes []string) ([]int64, error) {
+	err := s.changeRun(ctx, id, func(tx pgx.Tx, run api.Run) error {
+		if run.State != api.RunQueued {
+			return nil
+		}
+		batch, planned := new(pgx.Batch), 0
+		for _, lane := range lanes {
+			planned += len(lane.Jobs)
+			batch.Queue(`
+				WITH lane AS (INSERT INTO kfarm.lanes (run_id, machine_id, pool) VALUES ($1, $2, $3::text[]::uuid[]) RETURNING id)
+				INSERT INTO kfarm.jobs (lane_id, spec)
+				SELECT lane.id, spec FROM lane, jsonb_array_elements($4) WITH ORDINALITY AS specs (spec, position) ORDER BY position`,
+				id, lane.MachineID, lane.Pool, lane.Jobs)
+		}
+		batch.Queue(`UPDATE kfarm.runs SET state = 'running', planned_jobs = $2, notes = notes || $3::text[] WHERE id = $1`, id, planned, notes)
+		return tx.SendBatch(ctx, batch).Close()
+	})
+	if err != nil {
+		return nil, err
+	}
+	return column[int64](ctx, s.pool, `SELECT id FROM kfarm.lanes WHERE run_id = $1 AND finished_at IS NULL ORDER BY id`, id)
+}
+
+// FinishRun gives every job that has no outcome the status job.Cancelled or
+// job.Lost, and judges the run by what is stored. A run that has ended stays as it is.
+func (s *Store) FinishRun(ctx context.Context, id int64, remainder job.Status, reason string) error {
+	return s.changeRun(ctx, id, func(tx pgx.Tx, run api.Run) error {
+		if err := closeLanes(ctx, tx, id, nil, remainder, reason); err != nil {
+			return err
+		}
+		outcomes, err := all[struct {
+			Status job.Status
+			Fault  job.Fault
+		}](ctx, tx, `SELECT status, coalesce(fault, '') FROM kfarm.results WHERE run_id = $1`, id)
+		if err != nil {
+			return err
+		}
+		var tally job.Tally
+		for _, outcome := range outcomes {
+			tally.Count(outcome.Status, outcome.Fault)
+		}
+		state, notes := api.RunFinished, []string{}
+		if cutShort := run.State == api.RunQueued || run.FinishedJobs < run.PlannedJobs; cutShort && remainder == job.Cancelled {
+			state = api.RunCancelled
+		}
+		if run.State == api.RunQueued {
+			// There is no job to carry the reason.
+			notes = append(notes, reason)
+		}
+		_, err = tx.Exec(ctx, `UPDATE kfarm.runs SET state = $2, verdict = $3, notes = notes || $4::text[], finished_at = now() WHERE id = $1`,
+			id, state, tally.Verdict(run.PlannedJobs), notes)
+		return err
+	})
+}
+
+// changeRun calls change with an open run locked, and wakes those who watch it. It does nothing to a run that has ended.
+func (s *Store) changeRun(ctx context.Context, id int64, change func(pgx.Tx, api.Run) error) error {
+	return s.transact(ctx, func(tx pgx.Tx) error {
+		run, err := one[api.Run](ctx, tx, fmt.Sprint("run ", id), `SELECT `+runColumns+` FROM kfarm.runs WHERE id = $1 FOR NO KEY UPDATE`, id)
+		if err != nil || !run.State.Open() {
+			return err
+		}
+		if err := change(tx, run); err != nil {
+			return err
+		}
+		_, err = tx.Exec(ctx, `SELECT pg_notify($1, $2)`, runChannel, fmt.Sprint(id))
+		return err
+	})
+}

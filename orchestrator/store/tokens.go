@@ -1,0 +1,55 @@
+package store
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"fmt"
+
+	"github.com/kernelfarm/kernelfarm/internal/api"
+)
+
+const tokenColumns = `id, role, coalesce((SELECT m.name FROM kfarm.machines m WHERE m.id = machine_id), name),
+	coalesce(machine_id::text, ''), created_at, expires_at, revoked_at`
+
+// CreateToken makes a token. Its secret is returned this once.
+func (s *Store) CreateToken(ctx context.Context, request api.TokenRequest) (api.Token, error) {
+	return createToken(ctx, s.pool, request, nil)
+}
+
+func createToken(ctx context.Context, q querier, request api.TokenRequest, machineID *string) (api.Token, error) {
+	// The prefix lets secret scanners know it. With 130 random bits, a plain hash is enough.
+	secret := "kfarm_" + rand.Text()
+	token, err := one[api.Token](ctx, q, "new token", `
+		INSERT INTO kfarm.tokens (sha256, role, name, machine_id, expires_at) VALUES ($1, $2, $3, $4, $5)
+		RETURNING `+tokenColumns, hash(secret), request.Role, request.Name, machineID, request.ExpiresAt)
+	token.Secret = secret
+	return token, err
+}
+
+func hash(secret string) []byte {
+	sum := sha256.Sum256([]byte(secret))
+	return sum[:]
+}
+
+// Authenticate returns the token with this secret, or ErrNotFound if it is unknown, expired or revoked.
+func (s *Store) Authenticate(ctx context.Context, secret string) (api.Token, error) {
+	return one[api.Token](ctx, s.pool, "such token, or it has expired or been revoked", `
+		SELECT `+tokenColumns+` FROM kfarm.tokens
+		WHERE sha256 = $1 AND revoked_at IS NULL AND coalesce(expires_at > now(), true)`, hash(secret))
+}
+
+// Tokens lists all tokens, oldest first.
+func (s *Store) Tokens(ctx context.Context) ([]api.Token, error) {
+	return all[api.Token](ctx, s.pool, `SELECT `+tokenColumns+` FROM kfarm.tokens ORDER BY id`)
+}
+
+// RevokeToken ends a token for good. A machine that loses its token counts as stopped.
+func (s *Store) RevokeToken(ctx context.Context, id int64) (api.Token, error) {
+	return one[api.Token](ctx, s.pool, fmt.Sprint("token ", id), `
+		WITH stop AS (
+			UPDATE kfarm.machines SET presence = 'stopped'
+			WHERE id = (SELECT machine_id FROM kfarm.tokens WHERE id = $1 AND revoked_at IS NULL))
+		UPDATE kfarm.tokens SET revoked_at = coalesce(revoked_at, now()) WHERE id = $1
+		RETURNING `+tokenColumns, id)
+}

@@ -1,0 +1,73 @@
+package worker
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"go.temporal.io/sdk/activity"
+	"go.temporal.io/sdk/temporal"
+
+	"github.com/kernelfarm/kernelfarm/internal/api"
+	"github.com/kernelfarm/kernelfarm/internal/host"
+	"github.com/kernelfarm/kernelfarm/internal/job"
+)
+
+// activityHeartbeat is also how soon a cancellation arrives: only the answer to a heartbeat carries one.
+const activityHeartbeat = time.Second
+
+// execute is the activity. It fails only for faults that another try might not meet.
+func (a *agent) execute(activityCtx context.Context, task api.Task) (job.Result, error) {
+	ctx, cancel := context.WithCancel(activityCtx)
+	defer cancel()
+	defer context.AfterFunc(a.aborted, cancel)()
+	go beatUntilDone(ctx)
+	a.working.Store(true)
+	defer a.working.Store(false)
+
+	if release, err := host.KeepAwake(); err != nil {
+		a.Log.Warn("the machine may fall asleep during the job", "error", err)
+	} else {
+		defer release()
+	}
+	result, log, err := a.supervisorFor(task.Spec).Run(ctx, task.Spec)
+	if log != "" && task.JobID != 0 {
+		a.uploadLog(task.JobID, log)
+	}
+	switch {
+	case a.aborted.Err() != nil && err != nil:
+		return result, temporal.NewApplicationError("the worker was stopped", api.NotNowError)
+	case activityCtx.Err() != nil && err != nil:
+		return result, activityCtx.Err()
+	case err != nil:
+		return result, err
+	case result.Fault == job.FaultTransient:
+		return result, errors.New(result.Reason)
+	}
+	if task.JobID != 0 {
+		a.Log.Info("job ended", "job", task.JobID, "name", task.Spec.String(), "status", result.Status, "reason", result.Reason)
+	}
+	return result, nil
+}
+
+func beatUntilDone(ctx context.Context) {
+	ticker := time.NewTicker(activityHeartbeat)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticker.C:
+			activity.RecordHeartbeat(ctx)
+		}
+	}
+}
+
+// uploadLog goes over HTTP, which keeps histories small. The result matters more, so a failure only warns.
+func (a *agent) uploadLog(jobID int64, log string) {
+	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
+	defer cancel()
+	if err := a.farm.UploadLog(ctx, jobID, log); err != nil {
+		a.Log.Warn("the job's log could not be sent", "job", jobID, "error", err)
+	}
+}

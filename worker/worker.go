@@ -1,0 +1,264 @@
+// Package worker is the agent on each machine. It needs one outbound port, and has no database credentials.
+package worker
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"sync/atomic"
+	"time"
+
+	"go.temporal.io/sdk/activity"
+	temporalclient "go.temporal.io/sdk/client"
+	temporalworker "go.temporal.io/sdk/worker"
+
+	"github.com/kernelfarm/kernelfarm/internal/api"
+	"github.com/kernelfarm/kernelfarm/internal/client"
+	"github.com/kernelfarm/kernelfarm/internal/job"
+	"github.com/kernelfarm/kernelfarm/internal/protocol"
+	"github.com/kernelfarm/kernelfarm/internal/supervise"
+	"github.com/kernelfarm/kernelfarm/internal/temporallog"
+	"github.com/kernelfarm/kernelfarm/internal/version"
+)
+
+// Config is a worker's settings.
+type Config struct {
+	// Farm's token, if it has one, is used only to enrol.
+	Farm       *client.Client
+	DataDir    string
+	Name       string
+	Labels     map[string]string
+	Supervisor *supervise.Supervisor
+	Settle     SettleLimits
+	Log        *slog.Logger
+	// AbortOnStop gives the current job back when the worker is stopped, instead of finishing it.
+	AbortOnStop bool
+	// Ready, if set, is called once the machine is online.
+	Ready func()
+}
+
+type agent struct {
+	Config
+	// farm uses the machine's own token.
+	farm     *client.Client
+	identity *identity
+	devices  []protocol.Device
+	meter    cpuMeter
+	settler  settler
+	working  atomic.Bool
+	// aborted ends when the current job must be given up.
+	aborted context.Context
+}
+
+// Enrol makes sure that this machine has an identity in the farm, without taking jobs.
+func Enrol(ctx context.Context, config Config) error {
+	a, err := newAgent(ctx, config)
+	if err != nil {
+		return err
+	}
+	if err := a.join(ctx, true); err != nil {
+		return err
+	}
+	a.identity.release()
+	return nil
+}
+
+// Run takes jobs until ctx ends, then finishes the current one. It outlasts any
+// outage of the farm, and fails only if the farm turns the machine away.
+func Run(ctx context.Context, config Config) error {
+	a, err := newAgent(ctx, config)
+	if err != nil {
+		return err
+	}
+	if err := a.joinPatiently(ctx); err != nil || a.identity == nil {
+		return err
+	}
+	defer a.identity.release()
+
+	aborted, abort := context.WithCancel(context.Background())
+	defer abort()
+	a.aborted = aborted
+	stopPolling, err := a.startPolling()
+	if err != nil {
+		return err
+	}
+	a.Log.Info("worker online", "machine", a.Name, "backends", protocol.Present(a.devices), "server", a.farm.URL.String())
+	if a.Ready != nil {
+		a.Ready()
+	}
+
+	// Heartbeats go on while the last job finishes.
+	beating, stopBeating := context.WithCancel(context.Background())
+	turnedAway := make(chan error, 1)
+	go func() {
+		turnedAway <- a.keepBeating(beating)
+		abort()
+	}()
+	select {
+	case <-aborted.Done():
+	case <-ctx.Done():
+		a.Log.Info("stopping once the current job has ended; a second signal stops at once")
+		if a.AbortOnStop {
+			abort()
+		}
+	}
+	stopPolling()
+	stopBeating()
+	if err := <-turnedAway; err != nil {
+		return fmt.Errorf("the farm turned this machine away: %w", err)
+	}
+	if err := a.beat(context.Background(), true); err != nil {
+		a.Log.Warn("the farm was not told that this worker has stopped", "error", err)
+	}
+	return nil
+}
+
+func newAgent(ctx context.Context, config Config) (*agent, error) {
+	a := &agent{Config: config}
+	a.settler = settler{limits: config.Settle, disturbance: a.meter.disturbance, resignedUntil: map[string]time.Time{}}
+	var err error
+	a.devices, err = config.Supervisor.Discover(ctx)
+	return a, err
+}
+
+// joinPatiently waits for the farm, which after a power cut may well start later than its machines.
+func (a *agent) joinPatiently(ctx context.Context) error {
+	for pause := 250 * time.Millisecond; ; pause = min(2*pause, api.HeartbeatInterval) {
+		err := a.join(ctx, false)
+		if _, setup := errors.AsType[setupError](err); err == nil || setup || client.Refused(err) {
+			return err
+		}
+		a.Log.Warn("waiting for the farm", "error", err)
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-time.After(pause):
+		}
+	}
+}
+
+// join finds or gets the machine's identity, and proves it with a first heartbeat.
+func (a *agent) join(ctx context.Context, leaving bool) error {
+	liveness, err := a.Farm.Liveness(ctx)
+	if err != nil {
+		return err
+	}
+	id, err := claimIdentity(a.DataDir, liveness.FarmID, a.Name, a.Supervisor.LockFile)
+	if err != nil {
+		return setupError{err}
+	}
+	greet := func() error {
+		a.farm = a.Farm.As(id.Token)
+		return a.beat(ctx, leaving)
+	}
+	err = greet()
+	if refusal, ok := errors.AsType[*client.Error](err); ok && refusal.Status == http.StatusUnauthorized {
+		if err = id.enrol(ctx, a.Farm); err == nil {
+			err = greet()
+		}
+	}
+	if err == nil {
+		err = id.save()
+	}
+	if err != nil {
+		id.release()
+		return err
+	}
+	a.identity = id
+	return nil
+}
+
+func (a *agent) beat(ctx context.Context, leaving bool) error {
+	ctx, cancel := context.WithTimeout(ctx, 2*api.HeartbeatInterval)
+	defer cancel()
+	return a.farm.Heartbeat(ctx, api.Heartbeat{
+		Protocol: api.WorkerProtocol, Version: version.String(), Name: a.Name,
+		Labels: machineLabels(a.devices, a.Labels), Devices: a.devices, Health: readHealth(a.DataDir), Leaving: leaving,
+	})
+}
+
+// keepBeating returns an error if the farm refuses the machine, and nil when ctx ends.
+func (a *agent) keepBeating(ctx context.Context) error {
+	ticker := time.NewTicker(api.HeartbeatInterval)
+	defer ticker.Stop()
+	for failing := false; ; {
+		// Reading keeps the meter's window recent, so that the next job is judged by the last few seconds.
+		// A runner's time counts as ours only once it has ended.
+		if !a.working.Load() {
+			a.meter.read()
+		}
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-ticker.C:
+		}
+		// Not cut short by ctx: it could then arrive after the goodbye.
+		err := a.beat(context.WithoutCancel(ctx), false)
+		switch refusal, ok := errors.AsType[*client.Error](err); {
+		case ok && (refusal.Status == http.StatusUnauthorized || refusal.Status == http.StatusUpgradeRequired):
+			return err
+		case err != nil && !failing:
+			a.Log.Warn("the farm does not answer", "error", err)
+		case err == nil && failing:
+			a.Log.Info("the farm answers again")
+		}
+		failing = err != nil
+	}
+}
+
+// bearer sends the machine's token with each call to the gateway.
+type bearer string
+
+func (b bearer) GetHeaders(context.Context) (map[string]string, error) {
+	return map[string]string{"authorization": "Bearer " + string(b)}, nil
+}
+
+// startPolling returns a function that stops taking jobs and waits for the current one.
+func (a *agent) startPolling() (stop func(), err error) {
+	gateway, err := temporalclient.NewLazyClient(temporalclient.Options{
+		HostPort:                a.farm.HostPort(),
+		ConnectionOptions:       temporalclient.ConnectionOptions{TLS: a.farm.TLS.Clone()},
+		HeadersProvider:         bearer(a.identity.Token),
+		Identity:                a.Name,
+		Logger:                  temporallog.New(a.Log),
+		WorkerHeartbeatInterval: -1,
+	})
+	if err != nil {
+		return nil, err
+	}
+	const longerThanAnyJob = 48 * time.Hour
+	poller := temporalworker.New(gateway, api.MachineQueue(a.identity.MachineID), temporalworker.Options{
+		DisableWorkflowWorker:              true,
+		MaxConcurrentActivityExecutionSize: 1,
+		MaxConcurrentActivityTaskPollers:   1,
+		MaxHeartbeatThrottleInterval:       activityHeartbeat / 2,
+		WorkerStopTimeout:                  longerThanAnyJob,
+	})
+	poller.RegisterActivityWithOptions(a.execute, activity.RegisterOptions{Name: api.ExecuteActivity})
+	if err := poller.Start(); err != nil {
+		gateway.Close()
+		return nil, fmt.Errorf("reaching the gateway (a proxy in between must pass gRPC): %w", err)
+	}
+	return func() {
+		poller.Stop()
+		gateway.Close()
+	}, nil
+}
+
+// supervisorFor settles the machine before a timed job, and notes which worker ran it.
+func (a *agent) supervisorFor(spec job.Spec) *supervise.Supervisor {
+	supervisor := *a.Supervisor
+	supervisor.Prepare = func(ctx context.Context) map[string]string {
+		notes := map[string]string{"worker": version.String()}
+		if spec.Timer == job.TimerNone {
+			return notes
+		}
+		if reason := a.settler.wait(ctx); reason != "" {
+			notes[job.NoteUnsettled] = reason
+		}
+		return notes
+	}
+	return &supervisor
+}

@@ -1,0 +1,69 @@
+package workflows
+
+import (
+	"errors"
+
+	"go.temporal.io/api/enums/v1"
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/kernelfarm/kernelfarm/internal/job"
+)
+
+// RunInput names a run that is stored in the database.
+type RunInput struct {
+	RunID int64 `json:"run_id"`
+}
+
+// Run resolves a run's machines, works through a lane on each, and stores the verdict.
+func Run(ctx workflow.Context, input RunInput) (job.Tally, error) {
+	tally, err := runLanes(ctx, input.RunID)
+	remainder, reason := job.Lost, "the job was never run"
+	switch {
+	case ctx.Err() != nil:
+		remainder, reason, err = job.Cancelled, "the run was cancelled", ctx.Err()
+	case err != nil:
+		reason = "the farm failed: " + rootCause(err)
+	}
+	if finishErr := call(ctx, nil, finishRun, input.RunID, remainder, reason); finishErr != nil {
+		return tally, finishErr
+	}
+	return tally, err
+}
+
+func runLanes(ctx workflow.Context, runID int64) (total job.Tally, firstErr error) {
+	var plan RunPlan
+	if err := call(ctx, &plan, planRun, runID); err != nil {
+		return total, err
+	}
+	children := make([]workflow.ChildWorkflowFuture, len(plan.Lanes))
+	for i, lane := range plan.Lanes {
+		childCtx := workflow.WithChildOptions(ctx, workflow.ChildWorkflowOptions{
+			WorkflowID:          lane.WorkflowID,
+			WaitForCancellation: true,
+			ParentClosePolicy:   enums.PARENT_CLOSE_POLICY_REQUEST_CANCEL,
+		})
+		children[i] = workflow.ExecuteChildWorkflow(childCtx, Lane, LaneInput{
+			RunID: runID, LaneID: lane.ID, Priority: plan.Priority, QueueTimeout: plan.QueueTimeout,
+		})
+	}
+	// One lane's failure does not stop the others.
+	for _, child := range children {
+		var tally job.Tally
+		if err := child.Get(ctx, &tally); firstErr == nil {
+			firstErr = err
+		}
+		total.Add(tally)
+	}
+	return total, firstErr
+}
+
+// rootCause is an error's text without the wrapping that Temporal adds.
+func rootCause(err error) string {
+	for errors.Unwrap(err) != nil {
+		err = errors.Unwrap(err)
+	}
+	if failure, ok := err.(interface{ Message() string }); ok {
+		return failure.Message()
+	}
+	return err.Error()
+}

@@ -30,7 +30,7 @@ func (f failure) outcome(s sdk, command string) error {
 	case "out-of-memory":
 		return backend.Unsupported("does not fit in the IPU's memory: %s", f.Message)
 	case "recoverable":
-		return f.recover(s, cause)
+		return f.afterRecovery(s, cause)
 	case "system":
 		return backend.Transient("%w", cause)
 	case "unrecoverable":
@@ -40,8 +40,8 @@ func (f failure) outcome(s sdk, command string) error {
 	}
 }
 
-// recover resets one IPU. Wider resets would end other people's work, so they are left to a person.
-func (f failure) recover(s sdk, cause error) error {
+// afterRecovery resets one IPU. Wider resets would end other people's work, so they are left to a person.
+func (f failure) afterRecovery(s sdk, cause error) error {
 	if f.Recovery != "IPU_RESET" {
 		return backend.Broken("Poplar asks for a %s, which a person must do: %w", f.Recovery, cause)
 	}

@@ -1,0 +1,26 @@
+// Runs a grid: one threadgroup at a time, with a fiber for each of its threads.
+#pragma once
+
+#include "program.h"
+
+const unsigned simd_width = 32;
+
+enum class Space { Device, Threadgroup };
+
+// Who is running, and how many barriers on one address space it has passed.
+struct Moment {
+  // Threadgroups are numbered from 1, so a zeroed Moment is nobody.
+  uint32_t group, thread;
+  uint32_t group_barriers, simd_barriers;
+};
+
+Moment current_moment(Space space);
+
+// Reports whether address is in the running thread's own memory.
+bool is_private(const char *address);
+
+// Abandons the grid from inside a thread.
+[[noreturn]] void fault(const std::string &what);
+
+// Returns what went wrong, if anything did. words has the address of each buffer parameter.
+std::string run_grid(const Kernel &kernel, const std::vector<uint64_t> &words, unsigned groups, unsigned threads);

@@ -7,6 +7,7 @@ import (
 	"github.com/kernelfarm/kernelfarm/kernels/cuda"
 	"github.com/kernelfarm/kernelfarm/kernels/dispatch"
 	"github.com/kernelfarm/kernelfarm/kernels/ipu"
+	"github.com/kernelfarm/kernelfarm/kernels/metal"
 )
 
 // Backends lists every back end of this build.
@@ -15,5 +16,6 @@ func Backends() []backend.Backend {
 		cpu.Backend,
 		ipu.Backend,
 		cuda.Backend,
+		metal.Backend,
 	}...)
 }

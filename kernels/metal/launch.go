@@ -1,0 +1,122 @@
+package metal
+
+import (
+	"math"
+	"slices"
+	"unsafe"
+
+	"github.com/kernelfarm/kernelfarm/kernels/backend"
+	"github.com/kernelfarm/kernelfarm/kernels/gpu"
+	"github.com/kernelfarm/kernelfarm/kernels/metal/mtl"
+)
+
+// launch is one kernel over a line of threadgroups, as planned before any memory exists.
+type launch struct {
+	entry
+	arguments []byte
+	// operands are in the order of the kernel's parameters.
+	operands        []gpu.Address
+	groups, threads int
+	// seconds is a pessimistic estimate, made by pace.seconds.
+	seconds float64
+	// ownEncoder starts a new encoder for the launch.
+	ownEncoder bool
+}
+
+// bytesOf is the memory of a value with no padding, whose twin is declared in msl/.
+func bytesOf[T any](value T) []byte {
+	return slices.Clone(unsafe.Slice((*byte)(unsafe.Pointer(&value)), unsafe.Sizeof(value)))
+}
+
+func divideUp(a, b int) int { return (a + b - 1) / b }
+
+// requireCountable refuses a count that a kernel could not hold in 32 bits.
+func requireCountable(count int, what string) error {
+	if count > math.MaxInt32 {
+		return backend.Unsupported("%d %s is past the Metal kernels' limit of %d", count, what, math.MaxInt32)
+	}
+	return nil
+}
+
+// pace is a rate, in FLOP/s, well under what a kind of kernel should reach on the
+// smallest Apple GPU. It only decides where work is cut, and is never reported.
+type pace float64
+
+const (
+	scalarPace pace = 20e9
+	tunedPace  pace = 400e9
+	peakPace   pace = 1000e9
+
+	slowestBytesPerSecond = 25e9
+	launchSeconds         = 10e-6
+	encoderSeconds        = 50e-6
+)
+
+func (p pace) seconds(flops, bytes float64) float64 {
+	return launchSeconds + max(flops/float64(p), bytes/slowestBytesPerSecond)
+}
+
+type binding struct {
+	buffer *mtl.Buffer
+	offset int
+}
+
+// dispatch is some of a launch's threadgroups, ready to encode.
+type dispatch struct {
+	launch
+	pipeline   *mtl.Pipeline
+	bindings   []binding
+	firstGroup uint32
+}
+
+// mostGroups keeps the threads of a dispatch countable in 32 bits.
+const mostGroups = 1 << 22
+
+// cut shares out l's threadgroups among dispatches of at most so many seconds, or of one threadgroup each.
+func (l launch) cut(longest float64) (dispatches []dispatch) {
+	fitting := int(min(mostGroups, max(1, float64(l.groups)*longest/l.seconds)))
+	each := divideUp(l.groups, divideUp(l.groups, fitting))
+	for first := 0; first < l.groups; first += each {
+		piece := dispatch{launch: l, firstGroup: uint32(first)}
+		piece.groups = min(each, l.groups-first)
+		piece.seconds *= float64(piece.groups) / float64(l.groups)
+		dispatches = append(dispatches, piece)
+	}
+	return dispatches
+}
+
+// prepare compiles l, and cuts it into dispatches that each fit a command buffer.
+func (d *device) prepare(l launch, bindings []binding) ([]dispatch, error) {
+	pipeline, err := d.compiled.pipeline(l.entry)
+	if err != nil {
+		return nil, err
+	}
+	if l.threads > pipeline.MaxThreads || pipeline.SIMDWidth != simdWidth {
+		return nil, backend.Unsupported("%s needs %d threads in SIMD groups of %d, and this GPU gives it %d in groups of %d",
+			l.name, l.threads, simdWidth, pipeline.MaxThreads, pipeline.SIMDWidth)
+	}
+	dispatches := l.cut(d.longestCommands)
+	for i := range dispatches {
+		dispatches[i].pipeline, dispatches[i].bindings = pipeline, bindings
+	}
+	return dispatches, nil
+}
+
+// The buffer indices of every kernel, as msl/common.h describes them.
+const (
+	argumentsIndex = iota
+	firstGroupIndex
+	firstOperandIndex
+)
+
+func (p *dispatch) encode(e *mtl.Encoder) {
+	e.SetPipeline(p.pipeline)
+	if p.arguments != nil {
+		e.SetBytes(argumentsIndex, p.arguments)
+	}
+	e.SetBytes(firstGroupIndex, bytesOf(p.firstGroup))
+	for i, b := range p.bindings {
+		e.SetBuffer(firstOperandIndex+i, b.buffer, b.offset)
+	}
+	e.Dispatch(p.groups, p.threads)
+}

@@ -1,0 +1,50 @@
+package metal
+
+import (
+	"cmp"
+
+	"github.com/kernelfarm/kernelfarm/kernels/backend"
+	"github.com/kernelfarm/kernelfarm/kernels/gpu"
+	"github.com/kernelfarm/kernelfarm/kernels/ops"
+	"github.com/kernelfarm/kernelfarm/kernels/tensor"
+)
+
+// These match msl/matmul.metal.
+const (
+	matMulThreads    = 128
+	thinRows         = 8
+	thinGroupColumns = 16
+	matMulTile       = 64
+)
+
+var (
+	matMulLibrary = newLibrary("matmul.metal", map[string]int{"ELEMENT_BYTES": 4})
+	matMulThin    = matMulLibrary.kernel("matmul_thin")
+	matMulTiled   = matMulLibrary.kernel("matmul_tiled")
+)
+
+func (p *program) matMul(problem *ops.MatMul, variant string) error {
+	l, path, err := productLaunch(problem.MatMulShape, variant)
+	l.operands = []gpu.Address{gpu.Start(problem.C), gpu.Start(problem.A), gpu.Start(problem.B)}
+	p.path, p.iteration = path, []launch{l}
+	return err
+}
+
+// productLaunch leaves the operands, C, A and B, to the caller.
+func productLaunch(s ops.MatMulShape, variant string) (l launch, path string, err error) {
+	rate := tunedPace
+	switch {
+	case variant == backend.Scalar:
+		l.entry, l.groups, path, rate = matMulLibrary.kernel("matmul_scalar"), s.M*divideUp(s.N, matMulThreads), pathScalar, scalarPace
+	case variant != backend.Tuned:
+		return l, "", lacks(variant)
+	case s.M <= thinRows:
+		l.entry, l.groups, path = matMulThin, divideUp(s.N, thinGroupColumns), pathSIMD
+	default:
+		l.entry, l.groups, path = matMulTiled, divideUp(s.M, matMulTile)*divideUp(s.N, matMulTile), pathMatrix
+	}
+	work := s.Work(tensor.F32)
+	l.arguments = bytesOf([3]uint32{uint32(s.M), uint32(s.N), uint32(s.K)})
+	l.threads, l.seconds = matMulThreads, rate.seconds(work.FLOPs, work.Bytes)
+	return l, path, cmp.Or(requireCountable(max(s.M, s.N, s.K), "rows or columns"), requireCountable(l.groups, "threadgroups"))
+}

@@ -1,0 +1,122 @@
+// Package metal is the back end for Apple Silicon's GPU. Its kernels are the
+// Metal source in msl/, compiled on the machine that runs them.
+package metal
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strconv"
+
+	"github.com/kernelfarm/kernelfarm/internal/host"
+	"github.com/kernelfarm/kernelfarm/internal/macos"
+	"github.com/kernelfarm/kernelfarm/kernels/backend"
+	"github.com/kernelfarm/kernelfarm/kernels/metal/mtl"
+)
+
+// Backend opens the Mac's GPU.
+var Backend = backend.Backend{Name: backend.Metal, Open: open}
+
+// LibraryOption names a stand-in to load instead of Apple's frameworks. Its results are marked as emulated.
+const LibraryOption = "metal.library"
+
+type device struct {
+	gpu  *mtl.Device
+	info backend.Info
+	// cores is 0 if the system does not tell.
+	cores int
+	// longestCommands bounds the estimated seconds of one command buffer.
+	longestCommands float64
+
+	compiled *compiler
+	// staging carries the activations and results of Multiply.
+	staging *mtl.Buffer
+}
+
+func open(config backend.Config) (backend.Device, error) {
+	standIn := config.Options[LibraryOption]
+	gpu, err := mtl.Open(standIn)
+	if err != nil {
+		return nil, backend.NoDevice("no Metal device: %w", err)
+	}
+	if err := requireFeatures(gpu); err != nil {
+		gpu.Release()
+		return nil, backend.NoDevice("no usable Metal device: %w", err)
+	}
+	d := &device{gpu: gpu, longestCommands: watchdogSeconds, compiled: newCompiler(gpu)}
+	d.info = backend.Info{
+		Chip: gpu.Name(),
+		// The driver and the compiler are part of the system, and change only with it.
+		Driver:   fmt.Sprintf("MSL %s on %s", mtl.LanguageVersion, host.OS()),
+		Emulated: standIn != "",
+		Labels:   map[string]string{"gpu-family": newestFamily(gpu)},
+	}
+	// A GPU whose cores cannot be counted still works.
+	if mac, err := macos.Open(standIn); err == nil {
+		d.cores = mac.GPUCores()
+	}
+	if d.cores > 0 {
+		d.info.Labels["gpu-cores"] = strconv.Itoa(d.cores)
+	}
+	return d, nil
+}
+
+func requireFeatures(gpu *mtl.Device) error {
+	if !gpu.Supports(mtl.FamilyApple7) {
+		return fmt.Errorf("%s lacks the SIMD-group matrices of an M1 or later; Intel Macs and virtual machines have none", gpu.Name())
+	}
+	if !gpu.Supports(mtl.FamilyMetal3) {
+		return errors.New("the kernels need Metal 3, which comes with macOS 13")
+	}
+	return nil
+}
+
+func newestFamily(gpu *mtl.Device) string {
+	family := mtl.FamilyApple7
+	for gpu.Supports(family + 1) {
+		family++
+	}
+	return fmt.Sprintf("apple%d", family-mtl.FamilyApple1+1)
+}
+
+func (d *device) Info() backend.Info { return d.info }
+
+func (d *device) Close() error {
+	if d.staging != nil {
+		d.staging.Release()
+	}
+	d.compiled.release()
+	d.gpu.Release()
+	return nil
+}
+
+// These only catch a broken timer or skipped work, so they leave room for chips to come. A core has 128
+// lanes, which at 1.5 GHz is 0.4 TFLOP/s without matrix units, and reads its own cache at about 0.1 TB/s.
+const (
+	mostFLOPSPerCore = 20e12
+	mostBytesPerCore = 2e12
+	mostCores        = 256
+)
+
+func (d *device) details(path string) backend.Details {
+	cores := float64(cmp.Or(d.cores, mostCores))
+	details := backend.Details{
+		Path: path, MaxFLOPS: cores * mostFLOPSPerCore, MaxBytesPerSecond: cores * mostBytesPerCore,
+		Notes: map[string]string{},
+	}
+	if d.cores > 0 {
+		details.Notes["gpu_cores"] = strconv.Itoa(d.cores)
+	}
+	if retries := d.compiled.retries(); retries > 0 {
+		details.Notes["compile_retries"] = strconv.Itoa(retries)
+	}
+	return details
+}
+
+// blame marks the errors that are no fault of the kernel, so that the job is tried again.
+func blame(err error) error {
+	if failure, ok := errors.AsType[*mtl.Error](err); ok && failure.Passing() {
+		return backend.Transient("%w", err)
+	}
+	return err
+}

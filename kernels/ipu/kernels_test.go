@@ -144,6 +144,7 @@ func TestReducedF16MeetsTheFullCasesBounds(t *testing.T) {
 			spec.Timer = job.TimerNone
 			result := runWithTwin(t, spec, device)
 			assert.Greater(t, *result.MaxError, 1e-4, "only f16 rounding gives an error this large")
+			assert.Less(t, *result.MaxError, 2e-3, "logits rounded to f16 give an error this large")
 		})
 	}
 }

@@ -21,9 +21,9 @@ import (
 //go:embed python/*.py
 var scripts embed.FS
 
-// bestEnvironment spares PyTorch what the farm's kernels are spared. It allocates
-// its outputs in each call, and without these would fault fresh small pages in every time.
-var bestEnvironment = []string{"MALLOC_MMAP_MAX_=0", "MALLOC_TRIM_THRESHOLD_=68719476736", "THP_MEM_ALLOC_ENABLE=1"}
+// bestEnvironment binds PyTorch's threads to cores, and keeps its memory: it allocates
+// its outputs in each call, and would otherwise fault fresh small pages in every time.
+var bestEnvironment = []string{"MALLOC_MMAP_MAX_=0", "MALLOC_TRIM_THRESHOLD_=68719476736", "THP_MEM_ALLOC_ENABLE=1", "OMP_PROC_BIND=true"}
 
 // poolSettleTime lets the farm's idle threads stop spinning before PyTorch's turn.
 const poolSettleTime = 5 * time.Millisecond

@@ -1,62 +1,27 @@
 package attention
 
-import (
-	"github.com/kernelfarm/kernelfarm/kernels/ops"
-	"github.com/kernelfarm/kernelfarm/kernels/tensor"
-)
+import "github.com/kernelfarm/kernelfarm/kernels/ops"
 
 // The five copies of a block of queries, a block of keys and their scores fill most of a 512 KiB cache.
 const (
 	backwardQueryBlock = 128
-	backwardKeyBlock   = 96
+	backwardKeyBlock   = 128
 	// keyBlocksATask spreads the cost of transposing the queries, where a task has only some of the keys.
 	keyBlocksATask = 4
 )
 
-// backwardData is the tensors of a backward pass.
-type backwardData struct {
-	forwardData
-	dOut, dq, dk, dv operand
-	rowSums          []float32
-}
-
-// savedBytes is the size of what the forward pass and the row sums leave for the backward pass.
-func savedBytes(p *ops.AttentionBackward) int64 {
-	return int64(p.DO.Tensor.Size()) + 2*4*int64(p.Batch*p.Heads*p.Seq)
-}
-
-// saveForward runs the forward pass, as a training step would have.
-func saveForward(f *forward, p *ops.AttentionBackward) backwardData {
-	queries := p.Batch * p.Heads * p.Seq
-	data := backwardData{
-		forwardData: forwardData{
-			q: operandOf(p.Q), k: operandOf(p.K), v: operandOf(p.V),
-			out:     operand{p.DO, make([]byte, p.DO.Tensor.Size()), p.DType == tensor.F16},
-			logSums: make([]float32, queries),
-		},
-		dOut: operandOf(p.DO), dq: operandOf(p.DQ), dk: operandOf(p.DK), dv: operandOf(p.DV),
-		rowSums: make([]float32, queries),
-	}
-	f.prepare(data.forwardData)()
-	return data
-}
-
 // Backward plans the backward pass of flash attention, or one stage of it.
 func Backward(m Machine, p *ops.AttentionBackward) Plan {
-	forward, rowSums := newForward(m, p.AttentionShape), newRowSums(m, p.AttentionShape)
-	passes := choosePasses(m, p)
-	scratch := savedBytes(p) + forward.crew.scratch() + rowSums.crew.scratch()
+	saved, passes := newSaved(m, p), choosePasses(m, p)
+	scratch := saved.scratch()
 	for _, pass := range passes {
 		scratch += pass.crew.scratch()
 	}
 	return Plan{scratch, func() func() {
-		data := saveForward(forward, p)
+		data, sumRows := saved.prepare()
 		var steps []func()
-		switch sumRows := rowSums.prepare(data.out, data.dOut, data.rowSums); {
-		case p.Stage != ops.StageAll:
-			sumRows()
-			data.out = operand{}
-		case len(passes) > 1:
+		// A fused pass sums each block's rows as it loads them.
+		if len(passes) > 1 {
 			steps = append(steps, sumRows)
 		}
 		for _, pass := range passes {
@@ -75,15 +40,15 @@ func Backward(m Machine, p *ops.AttentionBackward) Plan {
 func choosePasses(m Machine, p *ops.AttentionBackward) []*backward {
 	s, threads := p.AttentionShape, m.Pool.Threads()
 	if p.Stage != ops.StageAll {
-		return []*backward{newBackward(m, s, p.Stage)}
+		return []*backward{newBackward(m, p, p.Stage)}
 	}
-	fused, kvHeads := newBackward(m, s, ops.StageAll), s.Batch*s.KVHeads
+	fused, kvHeads := newBackward(m, p, ops.StageAll), s.Batch*s.KVHeads
 	const freeBytes = 48 << 20
 	faster := 5*roundUp(kvHeads, threads) <= 7*kvHeads
-	if faster && fused.crew.scratch() <= freeBytes+int64(p.DO.Tensor.Size()/s.Group()) {
+	if faster && fused.crew.scratch() <= freeBytes+int64(p.DType.Bytes(kvHeads*s.Seq*s.HeadDim)) {
 		return []*backward{fused}
 	}
-	return []*backward{newBackward(m, s, ops.StageDQ), newBackward(m, s, ops.StageDKV)}
+	return []*backward{newBackward(m, p, ops.StageDQ), newBackward(m, p, ops.StageDKV)}
 }
 
 // backward is one sweep over the scores, which gives the gradients of one stage.
@@ -96,16 +61,15 @@ type backward struct {
 	keyBlocks, keyTasks int
 
 	crew  crew[*backwardWorker]
-	queue queue
+	queue *queue
 }
 
-func newBackward(m Machine, s ops.AttentionShape, stage ops.Stage) *backward {
-	r, threads := paths[m.Path], m.Pool.Threads()
-	b := &backward{Machine: m, stage: stage, tiling: tiling{
-		AttentionShape: s,
-		queries:        cut(s.Seq, s.QChunks, backwardQueryBlock, r.width),
-		keys:           cut(s.Seq, s.KVChunks, backwardKeyBlock, r.width),
-	}}
+func newBackward(m Machine, p *ops.AttentionBackward, stage ops.Stage) *backward {
+	s, r, threads := p.AttentionShape, paths[m.Path], m.Pool.Threads()
+	b := &backward{Machine: m, stage: stage, tiling: newTiling(s, p.DType,
+		cut(s.Seq, s.QChunks, backwardQueryBlock, r.width),
+		cut(s.Seq, s.KVChunks, backwardKeyBlock, r.width),
+	)}
 	b.keyBlocks = b.keys.count
 	switch kvHeads := s.Batch * s.KVHeads; stage {
 	case ops.StageDQ:
@@ -115,7 +79,12 @@ func newBackward(m Machine, s ops.AttentionShape, stage ops.Stage) *backward {
 		b.keyBlocks = max(1, min(keyBlocksATask, b.keys.count, kvHeads*b.keys.count/(3*threads)))
 	}
 	b.keyTasks = ceilDiv(b.keys.count, b.keyBlocks)
-	b.crew = crew[*backwardWorker]{min(threads, b.tasks()), func(a *arena) *backwardWorker {
+	if b.wantsDKV() {
+		b.queue = newQueue(s.Batch*s.KVHeads*b.keyTasks, 1, threads)
+	} else {
+		b.queue = b.newQueryQueue(threads)
+	}
+	b.crew = crew[*backwardWorker]{b.queue.threads(m.Pool), func(a *arena) *backwardWorker {
 		return newBackwardWorker(b, newWorker(r, s.HeadDim, a), a)
 	}}
 	return b
@@ -124,17 +93,16 @@ func newBackward(m Machine, s ops.AttentionShape, stage ops.Stage) *backward {
 func (b *backward) wantsDQ() bool  { return b.stage != ops.StageDKV }
 func (b *backward) wantsDKV() bool { return b.stage != ops.StageDQ }
 
-func (b *backward) tasks() int {
-	if b.wantsDKV() {
-		return b.Batch * b.KVHeads * b.keyTasks
-	}
-	return b.queryTasks()
-}
-
 // backwardTask is some query blocks of some heads, against some blocks of the keys that they share.
 type backwardTask struct {
 	batch, kvHead                 int
 	heads, queryBlocks, keyBlocks span
+}
+
+func (t backwardTask) steps() int { return t.heads.len() * t.queryBlocks.len() }
+
+func (b *backward) keysOf(t backwardTask) span {
+	return span{b.keys.at(t.keyBlocks.start).start, b.keys.at(t.keyBlocks.end - 1).end}
 }
 
 func (b *backward) task(i int) backwardTask {
@@ -163,14 +131,10 @@ func (b *backward) step(t backwardTask, n int) queryTask {
 
 func (b *backward) prepare(data backwardData) func() {
 	b.backwardData = data
-	workers, tasks := b.crew.hire(), b.tasks()
-	work := func(thread int) {
-		for task := thread; task < tasks; {
-			task = workers[thread].run(b.task(task))
+	workers := b.crew.hire()
+	return b.queue.drain(b.Pool, func(thread, task int) {
+		for workers[thread].cache.forget(); task < b.queue.tasks; {
+			task = workers[thread].run(task)
 		}
-	}
-	return func() {
-		b.queue.reset(b.Pool.Threads())
-		b.Pool.Each(work)
-	}
+	})
 }

@@ -10,36 +10,34 @@ type backwardWorker struct {
 	*dotWorker
 	*backward
 	// A block of queries is held as panels for the scores and dQ, and as rows for dK and dV.
-	queryPanels, dOutPanels, dqPanels, states panels
-	queryRows, dOutRows                       matrix
-	keyBuffer, valueBuffer                    matrix
+	queryPanels, dOutPanels, dqPanels, states *panels
+	queryRows, dOutRows                       *panels
+	cache                                     keyCache
 	// weights and dLogits have a row for each key of a block, and a column for each query.
-	weights, dLogits matrix
+	weights, dLogits *panels
 	// dkSums and dvSums have a row for each key of the task.
-	dkSums, dvSums matrix
+	dkSums, dvSums *panels
 	ones           []float32
 }
 
 func newBackwardWorker(b *backward, base *worker, a *arena) *backwardWorker {
-	queries, keys := b.queries.size, b.keys.size
+	queries, keys, taskKeys := b.queries.size, b.keys.size, min(b.Seq, b.keyBlocks*b.keys.size)
 	w := &backwardWorker{
 		dotWorker: newDotWorker(base, a), backward: b,
-		queryPanels: base.newPanels(a, queries, base.padded),
-		dOutPanels:  base.newPanels(a, queries, base.padded),
-		states:      base.newPanels(a, queries, 2),
-		keyBuffer:   a.matrix(keys, base.dim),
-		valueBuffer: a.matrix(keys, base.dim),
-		weights:     a.matrix(keys, spreadStride(queries)),
-		dLogits:     a.matrix(keys, spreadStride(queries)),
+		queryPanels: base.newPanels(a, base.padded, queries),
+		dOutPanels:  base.newPanels(a, base.padded, queries),
+		states:      base.newPanels(a, 2, queries),
+		cache:       b.newKeyCache(a, taskKeys, b.Pool.Threads()),
+		weights:     base.newPanels(a, keys, queries),
+		dLogits:     base.newPanels(a, keys, queries),
 		ones:        newOnes(a, base.width),
 	}
 	if b.wantsDQ() {
-		w.dqPanels = w.newPanels(a, queries, w.padded)
+		w.dqPanels = w.newPanels(a, w.padded, queries)
 	}
 	if b.wantsDKV() {
-		taskKeys := min(b.Seq, b.keyBlocks*keys)
-		w.queryRows, w.dOutRows = a.matrix(queries, spreadStride(w.padded)), a.matrix(queries, spreadStride(w.padded))
-		w.dkSums, w.dvSums = a.matrix(taskKeys, w.padded), a.matrix(taskKeys, w.padded)
+		w.queryRows, w.dOutRows = w.newPanels(a, queries, w.dim), w.newPanels(a, queries, w.dim)
+		w.dkSums, w.dvSums = w.newPanels(a, taskKeys, w.dim), w.newPanels(a, taskKeys, w.dim)
 	}
 	return w
 }
@@ -53,22 +51,28 @@ func newOnes(a *arena, n int) []float32 {
 }
 
 // run does one task and returns the number of the thread's next.
-func (w *backwardWorker) run(t backwardTask) (next int) {
-	taskKeys := span{w.keys.at(t.keyBlocks.start).start, w.keys.at(t.keyBlocks.end - 1).end}
+func (w *backwardWorker) run(task int) (next int) {
+	t := w.task(task)
+	taskKeys := w.keysOf(t)
 	if w.wantsDKV() {
 		clear(w.dkSums.values)
 		clear(w.dvSums.values)
 	}
-	for n, steps := 0, t.heads.len()*t.queryBlocks.len(); n < steps; n++ {
+	for n := range t.steps() {
 		step := w.step(t, n)
 		w.loadQueries(step)
-		w.ahead.reset()
-		if n+1 < steps {
-			w.expectQueries(w.step(t, n+1))
-		} else if next = w.queue.take(); next < w.tasks() {
-			w.expectTask(w.task(next))
-		}
-		for block := t.keyBlocks.start; block < min(t.keyBlocks.end, w.lastKeyBlock(step.queries)+1); block++ {
+		blocks := span{t.keyBlocks.start, min(t.keyBlocks.end, w.lastKeyBlock(step.queries)+1)}
+		handover := w.handover(step.queries, blocks)
+		for block := blocks.start; block < blocks.end; block++ {
+			switch {
+			case block < handover:
+				w.ahead.reset()
+				w.cache.expect(w.worker, &w.forwardData, step, w.keys.at(block+1))
+			case block == handover:
+				w.ahead.reset()
+				w.cache.expect(w.worker, &w.forwardData, step, w.seenBy(span{w.keys.at(block).end, taskKeys.end}, step.queries))
+				next = w.expectAfter(task, t, n)
+			}
 			keys := w.seenBy(w.keys.at(block), step.queries)
 			w.differentiateScores(step, keys)
 			if w.wantsDKV() {
@@ -82,27 +86,40 @@ func (w *backwardWorker) run(t backwardTask) (next int) {
 		}
 	}
 	if w.wantsDKV() {
-		w.store(w.dk.rows(t.batch, t.kvHead, taskKeys), w.dkSums)
-		w.store(w.dv.rows(t.batch, t.kvHead, taskKeys), w.dvSums)
+		w.storeRows(w.dk.rows(t.batch, t.kvHead, taskKeys), w.dkSums)
+		w.storeRows(w.dv.rows(t.batch, t.kvHead, taskKeys), w.dvSums)
 	}
 	return next
 }
 
-func (w *backwardWorker) expectQueries(t queryTask) {
-	w.ahead.add(w.q.rows(t.batch, t.head, t.queries), w.dim)
-	w.ahead.add(w.dOut.rows(t.batch, t.head, t.queries), w.dim)
-	if w.stage == ops.StageAll {
-		w.ahead.add(w.out.rows(t.batch, t.head, t.queries), w.dim)
+// expectAfter looks ahead to the end of a task's nth step, and to the next step.
+// After the last step that means taking the next task, whose number it returns.
+func (w *backwardWorker) expectAfter(task int, t backwardTask, n int) (next int) {
+	if step := w.step(t, n); w.wantsDQ() {
+		w.ahead.add(w.dq.rows(step.batch, step.head, step.queries), w.dim)
 	}
-	w.ahead.add(w.k.rows(t.batch, t.kvHead, t.queries), w.dim)
-	w.ahead.add(w.v.rows(t.batch, t.kvHead, t.queries), w.dim)
-	if w.wantsDQ() {
-		w.ahead.add(w.dq.rows(t.batch, t.head, t.queries), w.dim)
+	if n+1 < t.steps() {
+		w.expectStep(t, n+1)
+		return 0
 	}
+	if next = w.queue.after(task); next < w.queue.tasks {
+		w.expectStep(w.task(next), 0)
+	}
+	if w.wantsDKV() {
+		w.ahead.add(w.dk.rows(t.batch, t.kvHead, w.keysOf(t)), w.dim)
+		w.ahead.add(w.dv.rows(t.batch, t.kvHead, w.keysOf(t)), w.dim)
+	}
+	return next
 }
 
-func (w *backwardWorker) expectTask(t backwardTask) {
-	w.expectQueries(w.step(t, 0))
+func (w *backwardWorker) expectStep(t backwardTask, n int) {
+	step := w.step(t, n)
+	w.ahead.add(w.q.rows(step.batch, step.head, step.queries), w.dim)
+	w.ahead.add(w.dOut.rows(step.batch, step.head, step.queries), w.dim)
+	if w.stage == ops.StageAll {
+		w.ahead.add(w.out.rows(step.batch, step.head, step.queries), w.dim)
+	}
+	w.cache.expect(w.worker, &w.forwardData, step, w.keys.at(t.keyBlocks.start))
 }
 
 func (w *backwardWorker) loadQueries(t queryTask) {
@@ -114,19 +131,22 @@ func (w *backwardWorker) loadQueries(t queryTask) {
 	for offset, rows := range w.eachPanel(span{0, t.queries.len()}) {
 		w.loadPanel(w.queryPanels.at(offset), q.part(rows), logitFactor(w.AttentionShape))
 		w.loadPanel(w.dOutPanels.at(offset), dOut.part(rows), float32(w.Scale))
-		w.startGradient(w.states.at(offset).values, first+offset, rows.len(), float32(w.Scale))
+		w.startGradient(w.worker, w.states.at(offset), first+offset, rows.len(), float32(w.Scale))
 		if w.wantsDKV() {
-			w.load(w.queryRows.from(offset, 0), q.part(rows))
-			w.load(w.dOutRows.from(offset, 0), dOut.part(rows))
+			w.loadRows(w.queryRows, offset, q.part(rows))
+			w.loadRows(w.dOutRows, offset, dOut.part(rows))
 		}
 	}
 }
 
 // startGradient fills softmaxGradient's state for n queries. The scale that dQ
 // and dK both need is folded into the row sums here, and into the panels of dO.
-func (d *backwardData) startGradient(state []float32, first, n int, scale float32) {
-	clear(state)
-	logSums, rowSums := state[:n], state[len(state)/2:][:n]
+func (d *backwardData) startGradient(w *worker, state []float32, first, n int, scale float32) {
+	logSums, rowSums := state[:w.width], state[w.width:]
+	// Spare lanes get weights of zero.
+	for lane := n; lane < w.width; lane++ {
+		logSums[lane], rowSums[lane] = float32(math.Inf(1)), 0
+	}
 	for lane := range n {
 		logSums[lane] = float32(float64(d.logSums[first+lane]) * math.Log2E)
 		rowSums[lane] = d.rowSums[first+lane] * scale
@@ -135,20 +155,19 @@ func (d *backwardData) startGradient(state []float32, first, n int, scale float3
 
 // differentiateScores fills weights and dLogits for a block of keys, and adds their part of dQ.
 func (w *backwardWorker) differentiateScores(t queryTask, block span) {
-	k := w.compact(w.keyBuffer, w.k.rows(t.batch, t.kvHead, block))
-	v := w.compact(w.valueBuffer, w.v.rows(t.batch, t.kvHead, block))
+	k, v := w.cache.get(w.worker, &w.forwardData, t, block)
 	for offset, queries := range w.eachPanel(t.queries) {
 		keys := w.seenBy(block, queries)
 		if keys.len() <= 0 {
 			continue
 		}
-		weights, dLogits := w.weights.from(0, offset), w.dLogits.from(0, offset)
-		w.multiply(weights, k, w.queryPanels.at(offset), keys.len(), w.dim, false)
-		w.multiply(dLogits, v, w.dOutPanels.at(offset), keys.len(), w.dim, false)
+		weights, dLogits := w.weights.at(offset), w.dLogits.at(offset)
+		w.multiply(weights, k, w.queryPanels.at(offset), keys.len(), w.dim)
+		w.multiply(dLogits, v, w.dOutPanels.at(offset), keys.len(), w.dim)
 		if w.Causal {
 			w.hideFuture(weights, keys, queries.start)
 		}
-		w.softmaxGradient(&weights.values[0], &dLogits.values[0], weights.stride, keys.len(), &w.states.at(offset).values[0])
+		w.softmaxGradient(&weights[0], &dLogits[0], keys.len(), &w.states.at(offset)[0])
 		if w.wantsDQ() {
 			w.multiplyTransposed(w.dqPanels.at(offset), k, dLogits, w.dim, keys.len(), keys.start > 0)
 		}
@@ -164,13 +183,9 @@ func (w *backwardWorker) addToKeys(queryBlock, keyBlock span, firstSum int) {
 		if seen <= done {
 			continue
 		}
-		keys, depth := seen-done, queryBlock.len()-offset
-		for column := 0; column < w.padded; column += w.width {
-			w.multiply(w.dvSums.from(firstSum+done, column), w.weights.from(done, offset), w.dOutRows.from(offset, column), keys, depth, true)
-		}
-		for column := 0; column < w.padded; column += w.width {
-			w.multiply(w.dkSums.from(firstSum+done, column), w.dLogits.from(done, offset), w.queryRows.from(offset, column), keys, depth, true)
-		}
+		keys, seeing := span{done, seen}, span{offset, queryBlock.len()}
+		w.addOverQueries(w.dvSums, firstSum+done, w.weights, keys, seeing, w.dOutRows)
+		w.addOverQueries(w.dkSums, firstSum+done, w.dLogits, keys, seeing, w.queryRows)
 		done = seen
 	}
 }

@@ -1,9 +1,8 @@
 package attention
 
 import (
-	"sync/atomic"
-
-	"golang.org/x/sys/cpu"
+	"github.com/kernelfarm/kernelfarm/kernels/ops"
+	"github.com/kernelfarm/kernelfarm/kernels/tensor"
 )
 
 // span is a range of queries or keys.
@@ -42,14 +41,52 @@ func cutForThreads(seq, chunks, largest, width, heads, threads int) blocks {
 	return b
 }
 
-// queue deals out tasks. Unlike the pool's own loop, it lets a thread take its
-// next task a little early, and so prefetch for it. A thread's first task is its own number.
-type queue struct {
-	_     cpu.CacheLinePad
-	dealt atomic.Int64
-	_     cpu.CacheLinePad
+// tiling is a shape cut into blocks.
+type tiling struct {
+	ops.AttentionShape
+	queries, keys blocks
+	// readsInPlace says that K and V are adjacent rows of f32 already.
+	readsInPlace bool
 }
 
-func (q *queue) reset(threads int) { q.dealt.Store(int64(threads)) }
+func newTiling(s ops.AttentionShape, dtype tensor.DType, queries, keys blocks) tiling {
+	return tiling{s, queries, keys, dtype == tensor.F32 && (s.Layout != ops.LayoutBTHD || s.KVHeads == 1)}
+}
 
-func (q *queue) take() int { return int(q.dealt.Add(1)) - 1 }
+// queryTask is a block of queries with the head that it belongs to.
+type queryTask struct {
+	batch, head, kvHead int
+	queries             span
+}
+
+// newQueryQueue has a task for each block of each head's queries.
+func (t *tiling) newQueryQueue(threads int) *queue {
+	return newQueue(t.Batch*t.Heads*t.queries.count, t.Group()*t.queries.count, threads)
+}
+
+// queryTask puts a head's last queries first: they see the most keys, and short tasks balance the end.
+func (t *tiling) queryTask(i int) queryTask {
+	n, block := i/t.queries.count, t.queries.count-1-i%t.queries.count
+	head := n % t.Heads
+	return queryTask{n / t.Heads, head, head / t.Group(), t.queries.at(block)}
+}
+
+// lastKeyBlock is the last that any of the queries sees.
+func (t *tiling) lastKeyBlock(queries span) int { return t.keys.holding(t.Visible(queries.end-1) - 1) }
+
+// handover is the one of keyBlocks at which to start prefetching for other queries.
+// The blocks on a causal diagonal are too little work, each alone, to hide that.
+func (t *tiling) handover(queries, keyBlocks span) int {
+	if t.Causal {
+		return max(keyBlocks.start, min(keyBlocks.end-1, t.keys.holding(queries.start)))
+	}
+	return keyBlocks.end - 1
+}
+
+// seenBy is the part of keys that any of the queries sees. Its length may be negative.
+func (t *tiling) seenBy(keys, queries span) span {
+	if t.Causal {
+		keys.end = min(keys.end, queries.end)
+	}
+	return keys
+}

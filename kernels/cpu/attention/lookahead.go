@@ -26,13 +26,22 @@ func (l *lookahead) add(s stored, columns int) {
 	if s.stride == columns {
 		rowBytes, rows = rows*rowBytes, 1
 	}
-	row, count := uintptr(unsafe.Pointer(&s.data[0])), l.count
-	for range rows {
-		for offset := 0; offset < rowBytes && count < mostSpans; offset += spanBytes {
-			l.spans[count] = row + uintptr(offset)
-			count++
-		}
-		row += uintptr(s.stride * size)
+	first, stride := uintptr(unsafe.Pointer(&s.data[0])), uintptr(s.stride*size)
+	if rows == 1 {
+		l.addEvery(first, spanBytes, ceilDiv(rowBytes, spanBytes))
+		return
 	}
-	l.count, l.spans[count] = count, 0
+	for offset := 0; offset < rowBytes; offset += spanBytes {
+		l.addEvery(first+uintptr(offset), stride, rows)
+	}
+}
+
+func (l *lookahead) addEvery(address, step uintptr, n int) {
+	end := min(l.count+n, mostSpans)
+	spans := l.spans[l.count:end]
+	for i := range spans {
+		spans[i] = address
+		address += step
+	}
+	l.count, l.spans[end] = end, 0
 }

@@ -5,17 +5,17 @@ package attention
 // copyRowsAVX2 is portable.copyRows in assembly.
 //
 //go:noescape
-func copyRowsAVX2(dst *float32, dstStride int, src *float32, srcStride, rows, n int)
+func copyRowsAVX2(dst *float32, dstStride, dstJump int, src *float32, srcStride, srcJump, rows, n int)
 
 // widenRowsAVX2 is portable.widenRows in assembly.
 //
 //go:noescape
-func widenRowsAVX2(dst *float32, dstStride int, src *uint16, srcStride, rows, n int)
+func widenRowsAVX2(dst *float32, dstStride, dstJump int, src *uint16, srcStride, srcJump, rows, n int)
 
 // narrowRowsAVX2 is portable.narrowRows in assembly.
 //
 //go:noescape
-func narrowRowsAVX2(dst *uint16, dstStride int, src *float32, srcStride, rows, n int)
+func narrowRowsAVX2(dst *uint16, dstStride, dstJump int, src *float32, srcStride, srcJump, rows, n int)
 
 // toPanelAVX2 is portable.toPanel in assembly.
 //
@@ -35,17 +35,17 @@ func rowDotsAVX2(dst *float32, dstStride int, a *float32, aStride int, b *float3
 // copyRowsAVX512 is portable.copyRows in assembly.
 //
 //go:noescape
-func copyRowsAVX512(dst *float32, dstStride int, src *float32, srcStride, rows, n int)
+func copyRowsAVX512(dst *float32, dstStride, dstJump int, src *float32, srcStride, srcJump, rows, n int)
 
 // widenRowsAVX512 is portable.widenRows in assembly.
 //
 //go:noescape
-func widenRowsAVX512(dst *float32, dstStride int, src *uint16, srcStride, rows, n int)
+func widenRowsAVX512(dst *float32, dstStride, dstJump int, src *uint16, srcStride, srcJump, rows, n int)
 
 // narrowRowsAVX512 is portable.narrowRows in assembly.
 //
 //go:noescape
-func narrowRowsAVX512(dst *uint16, dstStride int, src *float32, srcStride, rows, n int)
+func narrowRowsAVX512(dst *uint16, dstStride, dstJump int, src *float32, srcStride, srcJump, rows, n int)
 
 // toPanelAVX512 is portable.toPanel in assembly.
 //

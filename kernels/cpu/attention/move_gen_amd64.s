@@ -2,164 +2,164 @@
 
 #include "textflag.h"
 
-// func copyRowsAVX2(dst *float32, dstStride int, src *float32, srcStride int, rows int, n int)
+// func copyRowsAVX2(dst *float32, dstStride int, dstJump int, src *float32, srcStride int, srcJump int, rows int, n int)
 // Requires: AVX
-TEXT ·copyRowsAVX2(SB), NOSPLIT, $0-48
+TEXT ·copyRowsAVX2(SB), NOSPLIT, $0-64
 	MOVQ dst+0(FP), AX
 	MOVQ dstStride+8(FP), BX
 	SHLQ $0x02, BX
-	MOVQ src+16(FP), CX
-	MOVQ srcStride+24(FP), DX
+	MOVQ src+24(FP), CX
+	MOVQ srcStride+32(FP), DX
 	SHLQ $0x02, DX
-	MOVQ rows+32(FP), SI
+	MOVQ dstJump+16(FP), SI
+	SHLQ $0x02, SI
+	MOVQ srcJump+40(FP), DI
+	SHLQ $0x02, DI
+	MOVQ rows+48(FP), R8
 
 repeat1:
-	MOVQ AX, DI
-	MOVQ CX, R8
-	MOVQ n+40(FP), R9
-	CMPQ R9, $+32
+	MOVQ AX, R9
+	MOVQ CX, R10
+	MOVQ n+56(FP), R11
+	CMPQ R11, $+16
 	JLT  done3
 
 step2:
-	VMOVUPS (R8), Y0
-	VMOVUPS Y0, (DI)
-	VMOVUPS 32(R8), Y0
-	VMOVUPS Y0, 32(DI)
-	VMOVUPS 64(R8), Y0
-	VMOVUPS Y0, 64(DI)
-	VMOVUPS 96(R8), Y0
-	VMOVUPS Y0, 96(DI)
-	ADDQ    $+128, R8
-	ADDQ    $+128, DI
-	ADDQ    $-32, R9
-	CMPQ    R9, $+32
+	VMOVUPS (R10), Y0
+	VMOVUPS Y0, (R9)
+	VMOVUPS 32(R10), Y0
+	VMOVUPS Y0, 32(R9)
+	ADDQ    DI, R10
+	ADDQ    SI, R9
+	ADDQ    $-16, R11
+	CMPQ    R11, $+16
 	JGE     step2
 
 done3:
-	CMPQ R9, $+8
+	CMPQ R11, $+8
 	JLT  done5
 
 step4:
-	VMOVUPS (R8), Y0
-	VMOVUPS Y0, (DI)
-	ADDQ    $+32, R8
-	ADDQ    $+32, DI
-	ADDQ    $-8, R9
-	CMPQ    R9, $+8
+	VMOVUPS (R10), Y0
+	VMOVUPS Y0, (R9)
+	ADDQ    $+32, R10
+	ADDQ    $+32, R9
+	ADDQ    $-8, R11
+	CMPQ    R11, $+8
 	JGE     step4
 
 done5:
 	ADDQ BX, AX
 	ADDQ DX, CX
-	DECQ SI
+	DECQ R8
 	JNE  repeat1
 	VZEROUPPER
 	RET
 
-// func widenRowsAVX2(dst *float32, dstStride int, src *uint16, srcStride int, rows int, n int)
+// func widenRowsAVX2(dst *float32, dstStride int, dstJump int, src *uint16, srcStride int, srcJump int, rows int, n int)
 // Requires: AVX, F16C
-TEXT ·widenRowsAVX2(SB), NOSPLIT, $0-48
+TEXT ·widenRowsAVX2(SB), NOSPLIT, $0-64
 	MOVQ dst+0(FP), AX
 	MOVQ dstStride+8(FP), BX
 	SHLQ $0x02, BX
-	MOVQ src+16(FP), CX
-	MOVQ srcStride+24(FP), DX
+	MOVQ src+24(FP), CX
+	MOVQ srcStride+32(FP), DX
 	SHLQ $0x01, DX
-	MOVQ rows+32(FP), SI
+	MOVQ dstJump+16(FP), SI
+	SHLQ $0x02, SI
+	MOVQ srcJump+40(FP), DI
+	SHLQ $0x01, DI
+	MOVQ rows+48(FP), R8
 
 repeat1:
-	MOVQ AX, DI
-	MOVQ CX, R8
-	MOVQ n+40(FP), R9
-	CMPQ R9, $+32
+	MOVQ AX, R9
+	MOVQ CX, R10
+	MOVQ n+56(FP), R11
+	CMPQ R11, $+16
 	JLT  done3
 
 step2:
-	VCVTPH2PS (R8), Y0
-	VMOVUPS   Y0, (DI)
-	VCVTPH2PS 16(R8), Y0
-	VMOVUPS   Y0, 32(DI)
-	VCVTPH2PS 32(R8), Y0
-	VMOVUPS   Y0, 64(DI)
-	VCVTPH2PS 48(R8), Y0
-	VMOVUPS   Y0, 96(DI)
-	ADDQ      $+64, R8
-	ADDQ      $+128, DI
-	ADDQ      $-32, R9
-	CMPQ      R9, $+32
+	VCVTPH2PS (R10), Y0
+	VMOVUPS   Y0, (R9)
+	VCVTPH2PS 16(R10), Y0
+	VMOVUPS   Y0, 32(R9)
+	ADDQ      DI, R10
+	ADDQ      SI, R9
+	ADDQ      $-16, R11
+	CMPQ      R11, $+16
 	JGE       step2
 
 done3:
-	CMPQ R9, $+8
+	CMPQ R11, $+8
 	JLT  done5
 
 step4:
-	VCVTPH2PS (R8), Y0
-	VMOVUPS   Y0, (DI)
-	ADDQ      $+16, R8
-	ADDQ      $+32, DI
-	ADDQ      $-8, R9
-	CMPQ      R9, $+8
+	VCVTPH2PS (R10), Y0
+	VMOVUPS   Y0, (R9)
+	ADDQ      $+16, R10
+	ADDQ      $+32, R9
+	ADDQ      $-8, R11
+	CMPQ      R11, $+8
 	JGE       step4
 
 done5:
 	ADDQ BX, AX
 	ADDQ DX, CX
-	DECQ SI
+	DECQ R8
 	JNE  repeat1
 	VZEROUPPER
 	RET
 
-// func narrowRowsAVX2(dst *uint16, dstStride int, src *float32, srcStride int, rows int, n int)
+// func narrowRowsAVX2(dst *uint16, dstStride int, dstJump int, src *float32, srcStride int, srcJump int, rows int, n int)
 // Requires: AVX, F16C
-TEXT ·narrowRowsAVX2(SB), NOSPLIT, $0-48
+TEXT ·narrowRowsAVX2(SB), NOSPLIT, $0-64
 	MOVQ dst+0(FP), AX
 	MOVQ dstStride+8(FP), BX
 	SHLQ $0x01, BX
-	MOVQ src+16(FP), CX
-	MOVQ srcStride+24(FP), DX
+	MOVQ src+24(FP), CX
+	MOVQ srcStride+32(FP), DX
 	SHLQ $0x02, DX
-	MOVQ rows+32(FP), SI
+	MOVQ dstJump+16(FP), SI
+	SHLQ $0x01, SI
+	MOVQ srcJump+40(FP), DI
+	SHLQ $0x02, DI
+	MOVQ rows+48(FP), R8
 
 repeat1:
-	MOVQ AX, DI
-	MOVQ CX, R8
-	MOVQ n+40(FP), R9
-	CMPQ R9, $+32
+	MOVQ AX, R9
+	MOVQ CX, R10
+	MOVQ n+56(FP), R11
+	CMPQ R11, $+16
 	JLT  done3
 
 step2:
-	VMOVUPS   (R8), Y0
-	VCVTPS2PH $0x00, Y0, (DI)
-	VMOVUPS   32(R8), Y0
-	VCVTPS2PH $0x00, Y0, 16(DI)
-	VMOVUPS   64(R8), Y0
-	VCVTPS2PH $0x00, Y0, 32(DI)
-	VMOVUPS   96(R8), Y0
-	VCVTPS2PH $0x00, Y0, 48(DI)
-	ADDQ      $+128, R8
-	ADDQ      $+64, DI
-	ADDQ      $-32, R9
-	CMPQ      R9, $+32
+	VMOVUPS   (R10), Y0
+	VCVTPS2PH $0x00, Y0, (R9)
+	VMOVUPS   32(R10), Y0
+	VCVTPS2PH $0x00, Y0, 16(R9)
+	ADDQ      DI, R10
+	ADDQ      SI, R9
+	ADDQ      $-16, R11
+	CMPQ      R11, $+16
 	JGE       step2
 
 done3:
-	CMPQ R9, $+8
+	CMPQ R11, $+8
 	JLT  done5
 
 step4:
-	VMOVUPS   (R8), Y0
-	VCVTPS2PH $0x00, Y0, (DI)
-	ADDQ      $+32, R8
-	ADDQ      $+16, DI
-	ADDQ      $-8, R9
-	CMPQ      R9, $+8
+	VMOVUPS   (R10), Y0
+	VCVTPS2PH $0x00, Y0, (R9)
+	ADDQ      $+32, R10
+	ADDQ      $+16, R9
+	ADDQ      $-8, R11
+	CMPQ      R11, $+8
 	JGE       step4
 
 done5:
 	ADDQ BX, AX
 	ADDQ DX, CX
-	DECQ SI
+	DECQ R8
 	JNE  repeat1
 	VZEROUPPER
 	RET
@@ -394,164 +394,164 @@ done3:
 	VZEROUPPER
 	RET
 
-// func copyRowsAVX512(dst *float32, dstStride int, src *float32, srcStride int, rows int, n int)
+// func copyRowsAVX512(dst *float32, dstStride int, dstJump int, src *float32, srcStride int, srcJump int, rows int, n int)
 // Requires: AVX, AVX512F
-TEXT ·copyRowsAVX512(SB), NOSPLIT, $0-48
+TEXT ·copyRowsAVX512(SB), NOSPLIT, $0-64
 	MOVQ dst+0(FP), AX
 	MOVQ dstStride+8(FP), BX
 	SHLQ $0x02, BX
-	MOVQ src+16(FP), CX
-	MOVQ srcStride+24(FP), DX
+	MOVQ src+24(FP), CX
+	MOVQ srcStride+32(FP), DX
 	SHLQ $0x02, DX
-	MOVQ rows+32(FP), SI
+	MOVQ dstJump+16(FP), SI
+	SHLQ $0x02, SI
+	MOVQ srcJump+40(FP), DI
+	SHLQ $0x02, DI
+	MOVQ rows+48(FP), R8
 
 repeat1:
-	MOVQ AX, DI
-	MOVQ CX, R8
-	MOVQ n+40(FP), R9
-	CMPQ R9, $+64
+	MOVQ AX, R9
+	MOVQ CX, R10
+	MOVQ n+56(FP), R11
+	CMPQ R11, $+32
 	JLT  done3
 
 step2:
-	VMOVUPS (R8), Z0
-	VMOVUPS Z0, (DI)
-	VMOVUPS 64(R8), Z0
-	VMOVUPS Z0, 64(DI)
-	VMOVUPS 128(R8), Z0
-	VMOVUPS Z0, 128(DI)
-	VMOVUPS 192(R8), Z0
-	VMOVUPS Z0, 192(DI)
-	ADDQ    $+256, R8
-	ADDQ    $+256, DI
-	ADDQ    $-64, R9
-	CMPQ    R9, $+64
+	VMOVUPS (R10), Z0
+	VMOVUPS Z0, (R9)
+	VMOVUPS 64(R10), Z0
+	VMOVUPS Z0, 64(R9)
+	ADDQ    DI, R10
+	ADDQ    SI, R9
+	ADDQ    $-32, R11
+	CMPQ    R11, $+32
 	JGE     step2
 
 done3:
-	CMPQ R9, $+16
+	CMPQ R11, $+16
 	JLT  done5
 
 step4:
-	VMOVUPS (R8), Z0
-	VMOVUPS Z0, (DI)
-	ADDQ    $+64, R8
-	ADDQ    $+64, DI
-	ADDQ    $-16, R9
-	CMPQ    R9, $+16
+	VMOVUPS (R10), Z0
+	VMOVUPS Z0, (R9)
+	ADDQ    $+64, R10
+	ADDQ    $+64, R9
+	ADDQ    $-16, R11
+	CMPQ    R11, $+16
 	JGE     step4
 
 done5:
 	ADDQ BX, AX
 	ADDQ DX, CX
-	DECQ SI
+	DECQ R8
 	JNE  repeat1
 	VZEROUPPER
 	RET
 
-// func widenRowsAVX512(dst *float32, dstStride int, src *uint16, srcStride int, rows int, n int)
+// func widenRowsAVX512(dst *float32, dstStride int, dstJump int, src *uint16, srcStride int, srcJump int, rows int, n int)
 // Requires: AVX, AVX512F
-TEXT ·widenRowsAVX512(SB), NOSPLIT, $0-48
+TEXT ·widenRowsAVX512(SB), NOSPLIT, $0-64
 	MOVQ dst+0(FP), AX
 	MOVQ dstStride+8(FP), BX
 	SHLQ $0x02, BX
-	MOVQ src+16(FP), CX
-	MOVQ srcStride+24(FP), DX
+	MOVQ src+24(FP), CX
+	MOVQ srcStride+32(FP), DX
 	SHLQ $0x01, DX
-	MOVQ rows+32(FP), SI
+	MOVQ dstJump+16(FP), SI
+	SHLQ $0x02, SI
+	MOVQ srcJump+40(FP), DI
+	SHLQ $0x01, DI
+	MOVQ rows+48(FP), R8
 
 repeat1:
-	MOVQ AX, DI
-	MOVQ CX, R8
-	MOVQ n+40(FP), R9
-	CMPQ R9, $+64
+	MOVQ AX, R9
+	MOVQ CX, R10
+	MOVQ n+56(FP), R11
+	CMPQ R11, $+32
 	JLT  done3
 
 step2:
-	VCVTPH2PS (R8), Z0
-	VMOVUPS   Z0, (DI)
-	VCVTPH2PS 32(R8), Z0
-	VMOVUPS   Z0, 64(DI)
-	VCVTPH2PS 64(R8), Z0
-	VMOVUPS   Z0, 128(DI)
-	VCVTPH2PS 96(R8), Z0
-	VMOVUPS   Z0, 192(DI)
-	ADDQ      $+128, R8
-	ADDQ      $+256, DI
-	ADDQ      $-64, R9
-	CMPQ      R9, $+64
+	VCVTPH2PS (R10), Z0
+	VMOVUPS   Z0, (R9)
+	VCVTPH2PS 32(R10), Z0
+	VMOVUPS   Z0, 64(R9)
+	ADDQ      DI, R10
+	ADDQ      SI, R9
+	ADDQ      $-32, R11
+	CMPQ      R11, $+32
 	JGE       step2
 
 done3:
-	CMPQ R9, $+16
+	CMPQ R11, $+16
 	JLT  done5
 
 step4:
-	VCVTPH2PS (R8), Z0
-	VMOVUPS   Z0, (DI)
-	ADDQ      $+32, R8
-	ADDQ      $+64, DI
-	ADDQ      $-16, R9
-	CMPQ      R9, $+16
+	VCVTPH2PS (R10), Z0
+	VMOVUPS   Z0, (R9)
+	ADDQ      $+32, R10
+	ADDQ      $+64, R9
+	ADDQ      $-16, R11
+	CMPQ      R11, $+16
 	JGE       step4
 
 done5:
 	ADDQ BX, AX
 	ADDQ DX, CX
-	DECQ SI
+	DECQ R8
 	JNE  repeat1
 	VZEROUPPER
 	RET
 
-// func narrowRowsAVX512(dst *uint16, dstStride int, src *float32, srcStride int, rows int, n int)
+// func narrowRowsAVX512(dst *uint16, dstStride int, dstJump int, src *float32, srcStride int, srcJump int, rows int, n int)
 // Requires: AVX, AVX512F
-TEXT ·narrowRowsAVX512(SB), NOSPLIT, $0-48
+TEXT ·narrowRowsAVX512(SB), NOSPLIT, $0-64
 	MOVQ dst+0(FP), AX
 	MOVQ dstStride+8(FP), BX
 	SHLQ $0x01, BX
-	MOVQ src+16(FP), CX
-	MOVQ srcStride+24(FP), DX
+	MOVQ src+24(FP), CX
+	MOVQ srcStride+32(FP), DX
 	SHLQ $0x02, DX
-	MOVQ rows+32(FP), SI
+	MOVQ dstJump+16(FP), SI
+	SHLQ $0x01, SI
+	MOVQ srcJump+40(FP), DI
+	SHLQ $0x02, DI
+	MOVQ rows+48(FP), R8
 
 repeat1:
-	MOVQ AX, DI
-	MOVQ CX, R8
-	MOVQ n+40(FP), R9
-	CMPQ R9, $+64
+	MOVQ AX, R9
+	MOVQ CX, R10
+	MOVQ n+56(FP), R11
+	CMPQ R11, $+32
 	JLT  done3
 
 step2:
-	VMOVUPS   (R8), Z0
-	VCVTPS2PH $0x00, Z0, (DI)
-	VMOVUPS   64(R8), Z0
-	VCVTPS2PH $0x00, Z0, 32(DI)
-	VMOVUPS   128(R8), Z0
-	VCVTPS2PH $0x00, Z0, 64(DI)
-	VMOVUPS   192(R8), Z0
-	VCVTPS2PH $0x00, Z0, 96(DI)
-	ADDQ      $+256, R8
-	ADDQ      $+128, DI
-	ADDQ      $-64, R9
-	CMPQ      R9, $+64
+	VMOVUPS   (R10), Z0
+	VCVTPS2PH $0x00, Z0, (R9)
+	VMOVUPS   64(R10), Z0
+	VCVTPS2PH $0x00, Z0, 32(R9)
+	ADDQ      DI, R10
+	ADDQ      SI, R9
+	ADDQ      $-32, R11
+	CMPQ      R11, $+32
 	JGE       step2
 
 done3:
-	CMPQ R9, $+16
+	CMPQ R11, $+16
 	JLT  done5
 
 step4:
-	VMOVUPS   (R8), Z0
-	VCVTPS2PH $0x00, Z0, (DI)
-	ADDQ      $+64, R8
-	ADDQ      $+32, DI
-	ADDQ      $-16, R9
-	CMPQ      R9, $+16
+	VMOVUPS   (R10), Z0
+	VCVTPS2PH $0x00, Z0, (R9)
+	ADDQ      $+64, R10
+	ADDQ      $+32, R9
+	ADDQ      $-16, R11
+	CMPQ      R11, $+16
 	JGE       step4
 
 done5:
 	ADDQ BX, AX
 	ADDQ DX, CX
-	DECQ SI
+	DECQ R8
 	JNE  repeat1
 	VZEROUPPER
 	RET

@@ -5,17 +5,17 @@ package attention
 // copyRowsNEON is portable.copyRows in assembly.
 //
 //go:noescape
-func copyRowsNEON(dst *float32, dstStride int, src *float32, srcStride, rows, n int)
+func copyRowsNEON(dst *float32, dstStride, dstJump int, src *float32, srcStride, srcJump, rows, n int)
 
 // widenRowsNEON is portable.widenRows in assembly.
 //
 //go:noescape
-func widenRowsNEON(dst *float32, dstStride int, src *uint16, srcStride, rows, n int)
+func widenRowsNEON(dst *float32, dstStride, dstJump int, src *uint16, srcStride, srcJump, rows, n int)
 
 // narrowRowsNEON is portable.narrowRows in assembly.
 //
 //go:noescape
-func narrowRowsNEON(dst *uint16, dstStride int, src *float32, srcStride, rows, n int)
+func narrowRowsNEON(dst *uint16, dstStride, dstJump int, src *float32, srcStride, srcJump, rows, n int)
 
 // toPanelNEON is portable.toPanel in assembly.
 //

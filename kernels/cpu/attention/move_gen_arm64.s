@@ -2,169 +2,181 @@
 
 #include "textflag.h"
 
-// func copyRowsNEON(dst *float32, dstStride int, src *float32, srcStride int, rows int, n int)
-TEXT ·copyRowsNEON(SB), NOSPLIT, $0-48
+// func copyRowsNEON(dst *float32, dstStride int, dstJump int, src *float32, srcStride int, srcJump int, rows int, n int)
+TEXT ·copyRowsNEON(SB), NOSPLIT, $0-64
 	MOVD dst+0(FP), R0
 	MOVD dstStride+8(FP), R1
 	LSL $2, R1
-	MOVD src+16(FP), R2
-	MOVD srcStride+24(FP), R3
+	MOVD src+24(FP), R2
+	MOVD srcStride+32(FP), R3
 	LSL $2, R3
-	MOVD rows+32(FP), R4
+	MOVD dstJump+16(FP), R4
+	LSL $2, R4
+	MOVD srcJump+40(FP), R5
+	LSL $2, R5
+	MOVD rows+48(FP), R6
 
 repeat1:
-	MOVD R0, R5
-	MOVD R2, R6
-	MOVD n+40(FP), R7
-	CMP $16, R7
+	MOVD R0, R7
+	MOVD R2, R8
+	MOVD n+56(FP), R9
+	CMP $16, R9
 	BLT done3
 
 step2:
-	WORD $0x3dc000c0 // ldr q0, [x6, #0]
-	WORD $0x3d8000a0 // str q0, [x5, #0]
-	WORD $0x3dc004c0 // ldr q0, [x6, #16]
-	WORD $0x3d8004a0 // str q0, [x5, #16]
-	WORD $0x3dc008c0 // ldr q0, [x6, #32]
-	WORD $0x3d8008a0 // str q0, [x5, #32]
-	WORD $0x3dc00cc0 // ldr q0, [x6, #48]
-	WORD $0x3d800ca0 // str q0, [x5, #48]
-	ADD $64, R6
-	ADD $64, R5
-	ADD $-16, R7
-	CMP $16, R7
+	WORD $0x3dc00100 // ldr q0, [x8, #0]
+	WORD $0x3d8000e0 // str q0, [x7, #0]
+	WORD $0x3dc00500 // ldr q0, [x8, #16]
+	WORD $0x3d8004e0 // str q0, [x7, #16]
+	WORD $0x3dc00900 // ldr q0, [x8, #32]
+	WORD $0x3d8008e0 // str q0, [x7, #32]
+	WORD $0x3dc00d00 // ldr q0, [x8, #48]
+	WORD $0x3d800ce0 // str q0, [x7, #48]
+	ADD R5, R8
+	ADD R4, R7
+	ADD $-16, R9
+	CMP $16, R9
 	BGE step2
 
 done3:
-	CMP $4, R7
+	CMP $4, R9
 	BLT done5
 
 step4:
-	WORD $0x3dc000c0 // ldr q0, [x6, #0]
-	WORD $0x3d8000a0 // str q0, [x5, #0]
-	ADD $16, R6
-	ADD $16, R5
-	ADD $-4, R7
-	CMP $4, R7
+	WORD $0x3dc00100 // ldr q0, [x8, #0]
+	WORD $0x3d8000e0 // str q0, [x7, #0]
+	ADD $16, R8
+	ADD $16, R7
+	ADD $-4, R9
+	CMP $4, R9
 	BGE step4
 
 done5:
 	ADD R1, R0
 	ADD R3, R2
-	SUBS $1, R4
+	SUBS $1, R6
 	BNE repeat1
 	RET
 
-// func widenRowsNEON(dst *float32, dstStride int, src *uint16, srcStride int, rows int, n int)
-TEXT ·widenRowsNEON(SB), NOSPLIT, $0-48
+// func widenRowsNEON(dst *float32, dstStride int, dstJump int, src *uint16, srcStride int, srcJump int, rows int, n int)
+TEXT ·widenRowsNEON(SB), NOSPLIT, $0-64
 	MOVD dst+0(FP), R0
 	MOVD dstStride+8(FP), R1
 	LSL $2, R1
-	MOVD src+16(FP), R2
-	MOVD srcStride+24(FP), R3
+	MOVD src+24(FP), R2
+	MOVD srcStride+32(FP), R3
 	LSL $1, R3
-	MOVD rows+32(FP), R4
+	MOVD dstJump+16(FP), R4
+	LSL $2, R4
+	MOVD srcJump+40(FP), R5
+	LSL $1, R5
+	MOVD rows+48(FP), R6
 
 repeat1:
-	MOVD R0, R5
-	MOVD R2, R6
-	MOVD n+40(FP), R7
-	CMP $16, R7
+	MOVD R0, R7
+	MOVD R2, R8
+	MOVD n+56(FP), R9
+	CMP $16, R9
 	BLT done3
 
 step2:
-	WORD $0xfd4000c0 // ldr d0, [x6, #0]
+	WORD $0xfd400100 // ldr d0, [x8, #0]
 	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
-	WORD $0x3d8000a0 // str q0, [x5, #0]
-	WORD $0xfd4004c0 // ldr d0, [x6, #8]
+	WORD $0x3d8000e0 // str q0, [x7, #0]
+	WORD $0xfd400500 // ldr d0, [x8, #8]
 	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
-	WORD $0x3d8004a0 // str q0, [x5, #16]
-	WORD $0xfd4008c0 // ldr d0, [x6, #16]
+	WORD $0x3d8004e0 // str q0, [x7, #16]
+	WORD $0xfd400900 // ldr d0, [x8, #16]
 	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
-	WORD $0x3d8008a0 // str q0, [x5, #32]
-	WORD $0xfd400cc0 // ldr d0, [x6, #24]
+	WORD $0x3d8008e0 // str q0, [x7, #32]
+	WORD $0xfd400d00 // ldr d0, [x8, #24]
 	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
-	WORD $0x3d800ca0 // str q0, [x5, #48]
-	ADD $32, R6
-	ADD $64, R5
-	ADD $-16, R7
-	CMP $16, R7
+	WORD $0x3d800ce0 // str q0, [x7, #48]
+	ADD R5, R8
+	ADD R4, R7
+	ADD $-16, R9
+	CMP $16, R9
 	BGE step2
 
 done3:
-	CMP $4, R7
+	CMP $4, R9
 	BLT done5
 
 step4:
-	WORD $0xfd4000c0 // ldr d0, [x6, #0]
+	WORD $0xfd400100 // ldr d0, [x8, #0]
 	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
-	WORD $0x3d8000a0 // str q0, [x5, #0]
-	ADD $8, R6
-	ADD $16, R5
-	ADD $-4, R7
-	CMP $4, R7
+	WORD $0x3d8000e0 // str q0, [x7, #0]
+	ADD $8, R8
+	ADD $16, R7
+	ADD $-4, R9
+	CMP $4, R9
 	BGE step4
 
 done5:
 	ADD R1, R0
 	ADD R3, R2
-	SUBS $1, R4
+	SUBS $1, R6
 	BNE repeat1
 	RET
 
-// func narrowRowsNEON(dst *uint16, dstStride int, src *float32, srcStride int, rows int, n int)
-TEXT ·narrowRowsNEON(SB), NOSPLIT, $0-48
+// func narrowRowsNEON(dst *uint16, dstStride int, dstJump int, src *float32, srcStride int, srcJump int, rows int, n int)
+TEXT ·narrowRowsNEON(SB), NOSPLIT, $0-64
 	MOVD dst+0(FP), R0
 	MOVD dstStride+8(FP), R1
 	LSL $1, R1
-	MOVD src+16(FP), R2
-	MOVD srcStride+24(FP), R3
+	MOVD src+24(FP), R2
+	MOVD srcStride+32(FP), R3
 	LSL $2, R3
-	MOVD rows+32(FP), R4
+	MOVD dstJump+16(FP), R4
+	LSL $1, R4
+	MOVD srcJump+40(FP), R5
+	LSL $2, R5
+	MOVD rows+48(FP), R6
 
 repeat1:
-	MOVD R0, R5
-	MOVD R2, R6
-	MOVD n+40(FP), R7
-	CMP $16, R7
+	MOVD R0, R7
+	MOVD R2, R8
+	MOVD n+56(FP), R9
+	CMP $16, R9
 	BLT done3
 
 step2:
-	WORD $0x3dc000c0 // ldr q0, [x6, #0]
+	WORD $0x3dc00100 // ldr q0, [x8, #0]
 	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
-	WORD $0xfd0000a0 // str d0, [x5, #0]
-	WORD $0x3dc004c0 // ldr q0, [x6, #16]
+	WORD $0xfd0000e0 // str d0, [x7, #0]
+	WORD $0x3dc00500 // ldr q0, [x8, #16]
 	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
-	WORD $0xfd0004a0 // str d0, [x5, #8]
-	WORD $0x3dc008c0 // ldr q0, [x6, #32]
+	WORD $0xfd0004e0 // str d0, [x7, #8]
+	WORD $0x3dc00900 // ldr q0, [x8, #32]
 	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
-	WORD $0xfd0008a0 // str d0, [x5, #16]
-	WORD $0x3dc00cc0 // ldr q0, [x6, #48]
+	WORD $0xfd0008e0 // str d0, [x7, #16]
+	WORD $0x3dc00d00 // ldr q0, [x8, #48]
 	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
-	WORD $0xfd000ca0 // str d0, [x5, #24]
-	ADD $64, R6
-	ADD $32, R5
-	ADD $-16, R7
-	CMP $16, R7
+	WORD $0xfd000ce0 // str d0, [x7, #24]
+	ADD R5, R8
+	ADD R4, R7
+	ADD $-16, R9
+	CMP $16, R9
 	BGE step2
 
 done3:
-	CMP $4, R7
+	CMP $4, R9
 	BLT done5
 
 step4:
-	WORD $0x3dc000c0 // ldr q0, [x6, #0]
+	WORD $0x3dc00100 // ldr q0, [x8, #0]
 	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
-	WORD $0xfd0000a0 // str d0, [x5, #0]
-	ADD $16, R6
-	ADD $8, R5
-	ADD $-4, R7
-	CMP $4, R7
+	WORD $0xfd0000e0 // str d0, [x7, #0]
+	ADD $16, R8
+	ADD $8, R7
+	ADD $-4, R9
+	CMP $4, R9
 	BGE step4
 
 done5:
 	ADD R1, R0
 	ADD R3, R2
-	SUBS $1, R4
+	SUBS $1, R6
 	BNE repeat1
 	RET
 

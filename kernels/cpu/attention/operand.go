@@ -34,6 +34,13 @@ func (o *operand) rows(batch, head int, s span) stored {
 	return stored{o.data[o.view.At(batch, head, s.start)*elementSize(o.half):], o.view.RowStride, s.len(), o.half}
 }
 
+// head is an operand whose first head is the given one.
+func (o *operand) head(batch, head int) operand {
+	view := o.view
+	view.Offset = view.At(batch, head, 0)
+	return operand{view, o.data, o.half}
+}
+
 // stored is rows as they lie in a tensor.
 type stored struct {
 	data          []byte
@@ -59,8 +66,21 @@ type matrix struct {
 
 func (m matrix) at(row, column int) *float32 { return &m.values[row*m.stride+column] }
 
-// from is the part of m that starts at the given element.
-func (m matrix) from(row, column int) matrix { return matrix{m.values[row*m.stride+column:], m.stride} }
+func (m matrix) from(row int) matrix { return matrix{m.values[row*m.stride:], m.stride} }
+
+// panels is a matrix stored as one panel after another, each with a panel's width of its columns.
+type panels struct {
+	values      []float32
+	rows, width int
+}
+
+// from is the panel that starts at a column, from a row on.
+func (p *panels) from(row, column int) []float32 { return p.values[column*p.rows+row*p.width:] }
+
+// at is the panel that starts at a column.
+func (p *panels) at(column int) []float32 { return p.from(0, column)[:p.stride()] }
+
+func (p *panels) stride() int { return p.rows * p.width }
 
 // arena hands out one thread's scratch memory. The zero arena only counts, so
 // the code that allocates also gives the figure that a plan reports.
@@ -84,12 +104,6 @@ func (a *arena) floats(n int) []float32 {
 }
 
 func (a *arena) matrix(rows, stride int) matrix { return matrix{a.floats(rows * stride), stride} }
-
-// spreadStride is an odd number of cache lines, so that a column of a matrix uses every set of the cache.
-func spreadStride(columns int) int {
-	const line = cacheLine / 4
-	return (ceilDiv(columns, line) | 1) * line
-}
 
 func ceilDiv(n, d int) int { return (n + d - 1) / d }
 

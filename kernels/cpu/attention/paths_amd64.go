@@ -5,14 +5,14 @@ import "github.com/kernelfarm/kernelfarm/kernels/cpu/isa"
 func init() {
 	paths[isa.AVX2] = &routines{
 		width: 16, lanes: isa.AVX2.Lanes(),
-		product: productAVX2, productTransposed: productTransposedAVX2,
+		product: productAVX2, productTransposed: productTransposedAVX2, productOfPanels: productOfPanelsAVX2,
 		mask: maskAVX2, softmaxStep: softmaxStepAVX2, softmaxEnd: softmaxEndAVX2, softmaxGradient: softmaxGradientAVX2,
 		copyRows: copyRowsAVX2, widenRows: widenRowsAVX2, narrowRows: narrowRowsAVX2,
 		toPanel: toPanelAVX2, fromPanel: fromPanelAVX2, rowDots: rowDotsAVX2,
 	}
 	paths[isa.AVX512] = &routines{
 		width: 32, lanes: isa.AVX512.Lanes(),
-		product: productAVX512, productTransposed: productTransposedAVX512,
+		product: productAVX512, productTransposed: productTransposedAVX512, productOfPanels: productOfPanelsAVX512,
 		mask: maskAVX512, softmaxStep: softmaxStepAVX512, softmaxEnd: softmaxEndAVX512, softmaxGradient: softmaxGradientAVX512,
 		copyRows: copyRowsAVX512, widenRows: widenRowsAVX512, narrowRows: narrowRowsAVX512,
 		toPanel: toPanelAVX512, fromPanel: fromPanelAVX512, rowDots: rowDotsAVX512,

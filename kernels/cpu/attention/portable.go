@@ -13,7 +13,7 @@ type portable int
 func (p portable) routines() *routines {
 	return &routines{
 		width: int(p), lanes: 1,
-		product: p.product, productTransposed: p.productTransposed,
+		product: p.product, productTransposed: p.productTransposed, productOfPanels: p.productOfPanels,
 		mask: p.mask, softmaxStep: p.softmaxStep, softmaxEnd: p.softmaxEnd, softmaxGradient: p.softmaxGradient,
 		copyRows: p.copyRows, widenRows: p.widenRows, narrowRows: p.narrowRows,
 		toPanel: p.toPanel, fromPanel: p.fromPanel, rowDots: p.rowDots,
@@ -25,42 +25,56 @@ func run[T any](first *T, offset, n int) []T {
 	return unsafe.Slice((*T)(unsafe.Add(unsafe.Pointer(first), offset*int(unsafe.Sizeof(*first)))), n)
 }
 
-func (p portable) row(first *float32, stride, i int) []float32 { return run(first, i*stride, int(p)) }
+// row is a row of a panel.
+func (p portable) row(panel *float32, i int) []float32 { return run(panel, i*int(p), int(p)) }
 
-// product sets C[m, width] to A[m, k]·B[k, width], or adds that unless add is 0.
-// The assembly also works through a lookahead.
-func (p portable) product(c *float32, cStride int, a *float32, aStride int, b *float32, bStride, m, k, add int, _ *uintptr) {
+// product sets the panel C[m, width] to A[m, k] times the panel B[k, width], or adds
+// that unless add is 0. The assembly also works through a lookahead.
+func (p portable) product(c, a *float32, aStride int, b *float32, m, k, add int, _ *uintptr) {
 	for i := range m {
-		p.productRow(p.row(c, cStride, i), run(a, i*aStride, k), 1, b, bStride, add)
+		p.productRow(p.row(c, i), run(a, i*aStride, k), 1, run(b, 0, k*int(p)), add)
 	}
 }
 
 // productTransposed is product with A stored as [k, m].
-func (p portable) productTransposed(c *float32, cStride int, a *float32, aStride int, b *float32, bStride, m, k, add int, _ *uintptr) {
+func (p portable) productTransposed(c, a *float32, aStride int, b *float32, m, k, add int, _ *uintptr) {
 	for i := range m {
-		p.productRow(p.row(c, cStride, i), run(a, i, (k-1)*aStride+1), aStride, b, bStride, add)
+		p.productRow(p.row(c, i), run(a, i, (k-1)*aStride+1), aStride, run(b, 0, k*int(p)), add)
 	}
 }
 
-func (portable) productRow(c, a []float32, aStep int, b *float32, bStride, add int) {
+// productOfPanels is product with A stored as k/width whole panels, aStride apart.
+func (p portable) productOfPanels(c, a *float32, aStride int, b *float32, m, k, add int, _ *uintptr) {
+	width := int(p)
+	for i := range m {
+		for panel := range k / width {
+			p.productRow(p.row(c, i), run(a, panel*aStride+i*width, width), 1, run(b, panel*width*width, width*width), add+panel)
+		}
+	}
+}
+
+func (portable) productRow(c, a []float32, aStep int, b []float32, add int) {
 	if add == 0 {
 		clear(c)
 	}
-	for j := 0; j < len(c); j += 4 {
-		var s0, s1, s2, s3 float32
-		for i, offset := 0, j; i < len(a); i, offset = i+aStep, offset+bStride {
-			x, y := a[i], run(b, offset, 4)
+	for j := 0; j < len(c); j += 8 {
+		var s0, s1, s2, s3, s4, s5, s6, s7 float32
+		for i, offset := 0, j; i < len(a); i, offset = i+aStep, offset+len(c) {
+			x, y := a[i], b[offset:offset+8]
 			s0, s1, s2, s3 = s0+x*y[0], s1+x*y[1], s2+x*y[2], s3+x*y[3]
+			s4, s5, s6, s7 = s4+x*y[4], s5+x*y[5], s6+x*y[6], s7+x*y[7]
 		}
-		c[j], c[j+1], c[j+2], c[j+3] = c[j]+s0, c[j+1]+s1, c[j+2]+s2, c[j+3]+s3
+		for lane, sum := range [...]float32{s0, s1, s2, s3, s4, s5, s6, s7} {
+			c[j+lane] += sum
+		}
 	}
 }
 
 // mask lowers each row of scores to limits, which start one element earlier for each row.
-func (p portable) mask(scores *float32, stride, rows int, limits *float32) {
+func (p portable) mask(scores *float32, rows int, limits *float32) {
 	for i := range rows {
-		row := p.row(scores, stride, i)
-		for j, limit := range p.row(limits, -1, i) {
+		row := p.row(scores, i)
+		for j, limit := range run(limits, -i, len(row)) {
 			row[j] = min(row[j], limit)
 		}
 	}
@@ -73,7 +87,7 @@ func exp2(x float32) float32 { return float32(math.Exp2(float64(x))) }
 // brought up to date, and outRows rows of the panel out, perhaps none, are rescaled to match.
 func (p portable) softmaxStep(scores *float32, rows int, state, out *float32, outRows int) {
 	width := int(p)
-	logits, sums, largests, totals := run(scores, 0, rows*width), run(out, 0, outRows*width), p.row(state, width, 0), p.row(state, width, 1)
+	logits, sums, largests, totals := run(scores, 0, rows*width), run(out, 0, outRows*width), p.row(state, 0), p.row(state, 1)
 	for lane, previous := range largests {
 		largest, total := previous, float32(0)
 		for i := lane; i < len(logits); i += width {
@@ -93,7 +107,7 @@ func (p portable) softmaxStep(scores *float32, rows int, state, out *float32, ou
 
 // softmaxEnd turns softmaxStep's state into a row of natural log-sum-exps, then a row of 1/total.
 func (p portable) softmaxEnd(state *float32) {
-	largests, totals := p.row(state, int(p), 0), p.row(state, int(p), 1)
+	largests, totals := p.row(state, 0), p.row(state, 1)
 	for lane, total := range totals {
 		largests[lane] = float32(float64(largests[lane])*math.Ln2 + math.Log(float64(total)))
 		totals[lane] = 1 / total
@@ -102,10 +116,10 @@ func (p portable) softmaxEnd(state *float32) {
 
 // softmaxGradient turns logits into weights, and the weights' gradient into the
 // logits'. state is a row of log-sum-exps in base 2, then a row of row sums.
-func (p portable) softmaxGradient(scores, dScores *float32, stride, rows int, state *float32) {
-	logSums, rowSums := p.row(state, int(p), 0), p.row(state, int(p), 1)
+func (p portable) softmaxGradient(scores, dScores *float32, rows int, state *float32) {
+	logSums, rowSums := p.row(state, 0), p.row(state, 1)
 	for i := range rows {
-		row, dRow := p.row(scores, stride, i), p.row(dScores, stride, i)
+		row, dRow := p.row(scores, i), p.row(dScores, i)
 		for lane := range row {
 			row[lane] = exp2(row[lane] - logSums[lane])
 			dRow[lane] = row[lane] * (dRow[lane] - rowSums[lane])
@@ -113,30 +127,30 @@ func (p portable) softmaxGradient(scores, dScores *float32, stride, rows int, st
 	}
 }
 
-func convertRows[D, S any](dst *D, dstStride int, src *S, srcStride, rows, n int, convert func(S) D) {
+func convertRows[D, S any](width int, dst *D, dstStride, dstJump int, src *S, srcStride, srcJump, rows, n int, convert func(S) D) {
 	for i := range rows {
-		to := run(dst, i*dstStride, n)
-		for j, x := range run(src, i*srcStride, n) {
-			to[j] = convert(x)
+		for piece := range ceilDiv(n, width) {
+			to := run(dst, i*dstStride+piece*dstJump, min(width, n-piece*width))
+			for j, x := range run(src, i*srcStride+piece*srcJump, len(to)) {
+				to[j] = convert(x)
+			}
 		}
 	}
 }
 
-// copyRows copies n elements of each row.
-func (portable) copyRows(dst *float32, dstStride int, src *float32, srcStride, rows, n int) {
-	for i := range rows {
-		copy(run(dst, i*dstStride, n), run(src, i*srcStride, n))
-	}
+// copyRows copies n elements of each row. A row lies in pieces of a panel's width, which start a jump apart.
+func (p portable) copyRows(dst *float32, dstStride, dstJump int, src *float32, srcStride, srcJump, rows, n int) {
+	convertRows(int(p), dst, dstStride, dstJump, src, srcStride, srcJump, rows, n, func(x float32) float32 { return x })
 }
 
 // widenRows is copyRows from f16.
-func (portable) widenRows(dst *float32, dstStride int, src *uint16, srcStride, rows, n int) {
-	convertRows(dst, dstStride, src, srcStride, rows, n, tensor.HalfToFloat)
+func (p portable) widenRows(dst *float32, dstStride, dstJump int, src *uint16, srcStride, srcJump, rows, n int) {
+	convertRows(int(p), dst, dstStride, dstJump, src, srcStride, srcJump, rows, n, tensor.HalfToFloat)
 }
 
 // narrowRows is copyRows to f16.
-func (portable) narrowRows(dst *uint16, dstStride int, src *float32, srcStride, rows, n int) {
-	convertRows(dst, dstStride, src, srcStride, rows, n, tensor.FloatToHalf)
+func (p portable) narrowRows(dst *uint16, dstStride, dstJump int, src *float32, srcStride, srcJump, rows, n int) {
+	convertRows(int(p), dst, dstStride, dstJump, src, srcStride, srcJump, rows, n, tensor.FloatToHalf)
 }
 
 // toPanel sets panel[n, width] to the transpose of rows[width, n], times factor.

@@ -5,19 +5,29 @@ package attention
 // productAVX2 is portable.product in assembly.
 //
 //go:noescape
-func productAVX2(c *float32, cStride int, a *float32, aStride int, b *float32, bStride, m, k, add int, ahead *uintptr)
+func productAVX2(c, a *float32, aStride int, b *float32, m, k, add int, ahead *uintptr)
 
 // productTransposedAVX2 is portable.productTransposed in assembly.
 //
 //go:noescape
-func productTransposedAVX2(c *float32, cStride int, a *float32, aStride int, b *float32, bStride, m, k, add int, ahead *uintptr)
+func productTransposedAVX2(c, a *float32, aStride int, b *float32, m, k, add int, ahead *uintptr)
+
+// productOfPanelsAVX2 is portable.productOfPanels in assembly.
+//
+//go:noescape
+func productOfPanelsAVX2(c, a *float32, aStride int, b *float32, m, k, add int, ahead *uintptr)
 
 // productAVX512 is portable.product in assembly.
 //
 //go:noescape
-func productAVX512(c *float32, cStride int, a *float32, aStride int, b *float32, bStride, m, k, add int, ahead *uintptr)
+func productAVX512(c, a *float32, aStride int, b *float32, m, k, add int, ahead *uintptr)
 
 // productTransposedAVX512 is portable.productTransposed in assembly.
 //
 //go:noescape
-func productTransposedAVX512(c *float32, cStride int, a *float32, aStride int, b *float32, bStride, m, k, add int, ahead *uintptr)
+func productTransposedAVX512(c, a *float32, aStride int, b *float32, m, k, add int, ahead *uintptr)
+
+// productOfPanelsAVX512 is portable.productOfPanels in assembly.
+//
+//go:noescape
+func productOfPanelsAVX512(c, a *float32, aStride int, b *float32, m, k, add int, ahead *uintptr)

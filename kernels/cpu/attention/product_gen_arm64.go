@@ -5,9 +5,14 @@ package attention
 // productNEON is portable.product in assembly.
 //
 //go:noescape
-func productNEON(c *float32, cStride int, a *float32, aStride int, b *float32, bStride, m, k, add int, ahead *uintptr)
+func productNEON(c, a *float32, aStride int, b *float32, m, k, add int, ahead *uintptr)
 
 // productTransposedNEON is portable.productTransposed in assembly.
 //
 //go:noescape
-func productTransposedNEON(c *float32, cStride int, a *float32, aStride int, b *float32, bStride, m, k, add int, ahead *uintptr)
+func productTransposedNEON(c, a *float32, aStride int, b *float32, m, k, add int, ahead *uintptr)
+
+// productOfPanelsNEON is portable.productOfPanels in assembly.
+//
+//go:noescape
+func productOfPanelsNEON(c, a *float32, aStride int, b *float32, m, k, add int, ahead *uintptr)

@@ -14,16 +14,16 @@ type routines struct {
 	// width is the number of queries in a panel. Each n below is a multiple of lanes.
 	width, lanes int
 
-	product, productTransposed func(c *float32, cStride int, a *float32, aStride int, b *float32, bStride, m, k, add int, ahead *uintptr)
+	product, productTransposed, productOfPanels func(c, a *float32, aStride int, b *float32, m, k, add int, ahead *uintptr)
 
-	mask            func(scores *float32, stride, rows int, limits *float32)
+	mask            func(scores *float32, rows int, limits *float32)
 	softmaxStep     func(scores *float32, rows int, state, out *float32, outRows int)
 	softmaxEnd      func(state *float32)
-	softmaxGradient func(scores, dScores *float32, stride, rows int, state *float32)
+	softmaxGradient func(scores, dScores *float32, rows int, state *float32)
 
-	copyRows   func(dst *float32, dstStride int, src *float32, srcStride, rows, n int)
-	widenRows  func(dst *float32, dstStride int, src *uint16, srcStride, rows, n int)
-	narrowRows func(dst *uint16, dstStride int, src *float32, srcStride, rows, n int)
+	copyRows   func(dst *float32, dstStride, dstJump int, src *float32, srcStride, srcJump, rows, n int)
+	widenRows  func(dst *float32, dstStride, dstJump int, src *uint16, srcStride, srcJump, rows, n int)
+	narrowRows func(dst *uint16, dstStride, dstJump int, src *float32, srcStride, srcJump, rows, n int)
 	toPanel    func(panel, rows *float32, stride, n int, factor float32)
 	fromPanel  func(rows *float32, stride int, panel *float32, n int, factors *float32)
 	rowDots    func(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride, rows, n int)

@@ -8,29 +8,38 @@ const rowSumsBlock = 256
 // RowSums plans the first stage of the backward pass.
 func RowSums(m Machine, p *ops.AttentionRowSums) Plan {
 	s := newRowSums(m, p.AttentionShape)
-	return Plan{s.crew.scratch(), func() func() { return s.prepare(operandOf(p.O), operandOf(p.DO), p.Sums.F32()) }}
+	return Plan{s.crew.scratch(), func() func() {
+		s.rowSumsData = rowSumsData{operandOf(p.O), operandOf(p.DO), p.Sums.F32()}
+		return s.prepare()
+	}}
+}
+
+type rowSumsData struct {
+	out, dOut operand
+	sums      []float32
 }
 
 type rowSums struct {
 	Machine
 	ops.AttentionShape
+	rowSumsData
 	crew crew[*dotWorker]
 }
 
 func newRowSums(m Machine, s ops.AttentionShape) *rowSums {
-	return &rowSums{m, s, crew[*dotWorker]{m.Pool.Threads(), func(a *arena) *dotWorker {
+	return &rowSums{Machine: m, AttentionShape: s, crew: crew[*dotWorker]{m.Pool.Threads(), func(a *arena) *dotWorker {
 		return newDotWorker(newWorker(paths[m.Path], s.HeadDim, a), a)
 	}}}
 }
 
 // prepare reads the tensors in the order that they lie in, since memory is the only limit.
-func (s *rowSums) prepare(out, dOut operand, sums []float32) func() {
+func (s *rowSums) prepare() func() {
 	workers, blocks := s.crew.hire(), cut(s.Seq, 1, rowSumsBlock, 1)
 	tasks, task := s.Batch*s.Heads*blocks.count, func(thread, i int) {
 		n, queries := i/blocks.count, blocks.at(i%blocks.count)
 		batch, head := n/s.Heads, n%s.Heads
-		dst := matrix{sums[s.RowIndex(batch, head, queries.start):], 1}
-		workers[thread].dots(dst, out.rows(batch, head, queries), dOut.rows(batch, head, queries))
+		dst := matrix{s.sums[s.RowIndex(batch, head, queries.start):], 1}
+		workers[thread].dots(dst, s.out.rows(batch, head, queries), s.dOut.rows(batch, head, queries))
 	}
 	if s.Layout == ops.LayoutBTHD {
 		allHeads := func(o *operand, batch, query int) stored {
@@ -41,8 +50,8 @@ func (s *rowSums) prepare(out, dOut operand, sums []float32) func() {
 		tasks, task = s.Batch*blocks.count, func(thread, i int) {
 			batch, queries := i/blocks.count, blocks.at(i%blocks.count)
 			for query := queries.start; query < queries.end; query++ {
-				dst := matrix{sums[s.RowIndex(batch, 0, query):], s.Seq}
-				workers[thread].dots(dst, allHeads(&out, batch, query), allHeads(&dOut, batch, query))
+				dst := matrix{s.sums[s.RowIndex(batch, 0, query):], s.Seq}
+				workers[thread].dots(dst, allHeads(&s.out, batch, query), allHeads(&s.dOut, batch, query))
 			}
 		}
 	}

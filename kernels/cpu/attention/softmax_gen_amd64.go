@@ -5,7 +5,7 @@ package attention
 // maskAVX2 is portable.mask in assembly.
 //
 //go:noescape
-func maskAVX2(scores *float32, stride, rows int, limits *float32)
+func maskAVX2(scores *float32, rows int, limits *float32)
 
 // softmaxStepAVX2 is portable.softmaxStep in assembly.
 //
@@ -20,12 +20,12 @@ func softmaxEndAVX2(state *float32)
 // softmaxGradientAVX2 is portable.softmaxGradient in assembly.
 //
 //go:noescape
-func softmaxGradientAVX2(scores, dScores *float32, stride, rows int, state *float32)
+func softmaxGradientAVX2(scores, dScores *float32, rows int, state *float32)
 
 // maskAVX512 is portable.mask in assembly.
 //
 //go:noescape
-func maskAVX512(scores *float32, stride, rows int, limits *float32)
+func maskAVX512(scores *float32, rows int, limits *float32)
 
 // softmaxStepAVX512 is portable.softmaxStep in assembly.
 //
@@ -40,4 +40,4 @@ func softmaxEndAVX512(state *float32)
 // softmaxGradientAVX512 is portable.softmaxGradient in assembly.
 //
 //go:noescape
-func softmaxGradientAVX512(scores, dScores *float32, stride, rows int, state *float32)
+func softmaxGradientAVX512(scores, dScores *float32, rows int, state *float32)

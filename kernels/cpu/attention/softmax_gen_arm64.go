@@ -5,7 +5,7 @@ package attention
 // maskNEON is portable.mask in assembly.
 //
 //go:noescape
-func maskNEON(scores *float32, stride, rows int, limits *float32)
+func maskNEON(scores *float32, rows int, limits *float32)
 
 // softmaxStepNEON is portable.softmaxStep in assembly.
 //
@@ -20,4 +20,4 @@ func softmaxEndNEON(state *float32)
 // softmaxGradientNEON is portable.softmaxGradient in assembly.
 //
 //go:noescape
-func softmaxGradientNEON(scores, dScores *float32, stride, rows int, state *float32)
+func softmaxGradientNEON(scores, dScores *float32, rows int, state *float32)

@@ -2,34 +2,32 @@
 
 #include "textflag.h"
 
-// func maskNEON(scores *float32, stride int, rows int, limits *float32)
-TEXT ·maskNEON(SB), NOSPLIT, $0-32
+// func maskNEON(scores *float32, rows int, limits *float32)
+TEXT ·maskNEON(SB), NOSPLIT, $0-24
 	MOVD scores+0(FP), R0
-	MOVD stride+8(FP), R1
-	LSL $2, R1
-	MOVD rows+16(FP), R2
-	MOVD limits+24(FP), R3
+	MOVD rows+8(FP), R1
+	MOVD limits+16(FP), R2
 
 repeat1:
 	WORD $0x3dc00000 // ldr q0, [x0, #0]
-	WORD $0x3dc00061 // ldr q1, [x3, #0]
+	WORD $0x3dc00041 // ldr q1, [x2, #0]
 	WORD $0x4ea1f400 // fmin v0.4s, v0.4s, v1.4s
 	WORD $0x3d800000 // str q0, [x0, #0]
 	WORD $0x3dc00400 // ldr q0, [x0, #16]
-	WORD $0x3dc00461 // ldr q1, [x3, #16]
+	WORD $0x3dc00441 // ldr q1, [x2, #16]
 	WORD $0x4ea1f400 // fmin v0.4s, v0.4s, v1.4s
 	WORD $0x3d800400 // str q0, [x0, #16]
 	WORD $0x3dc00800 // ldr q0, [x0, #32]
-	WORD $0x3dc00861 // ldr q1, [x3, #32]
+	WORD $0x3dc00841 // ldr q1, [x2, #32]
 	WORD $0x4ea1f400 // fmin v0.4s, v0.4s, v1.4s
 	WORD $0x3d800800 // str q0, [x0, #32]
 	WORD $0x3dc00c00 // ldr q0, [x0, #48]
-	WORD $0x3dc00c61 // ldr q1, [x3, #48]
+	WORD $0x3dc00c41 // ldr q1, [x2, #48]
 	WORD $0x4ea1f400 // fmin v0.4s, v0.4s, v1.4s
 	WORD $0x3d800c00 // str q0, [x0, #48]
-	ADD R1, R0
-	ADD $-4, R3
-	SUBS $1, R2
+	ADD $64, R0
+	ADD $-4, R2
+	SUBS $1, R1
 	BNE repeat1
 	RET
 
@@ -62,43 +60,59 @@ repeat1:
 	WORD $0x4ea81d0b // mov v11.16b, v8.16b
 	WORD $0x4ea81d0c // mov v12.16b, v8.16b
 	WORD $0x4ea81d0d // mov v13.16b, v8.16b
-	MOVD R0, R4
-	MOVD rows+8(FP), R5
-	CMP $8, R5
+	MOVD rows+8(FP), R4
+	MOVD R0, R5
+	CMP $16, R4
 	BLT done3
 
 step2:
-	WORD $0x3dc0008e // ldr q14, [x4, #0]
+	WORD $0x3dc000ae // ldr q14, [x5, #0]
 	WORD $0x4e2ef54a // fmax v10.4s, v10.4s, v14.4s
-	WORD $0x3dc0108e // ldr q14, [x4, #64]
+	WORD $0x3dc010ae // ldr q14, [x5, #64]
 	WORD $0x4e2ef56b // fmax v11.4s, v11.4s, v14.4s
-	WORD $0x3dc0208e // ldr q14, [x4, #128]
+	WORD $0x3dc020ae // ldr q14, [x5, #128]
 	WORD $0x4e2ef58c // fmax v12.4s, v12.4s, v14.4s
-	WORD $0x3dc0308e // ldr q14, [x4, #192]
+	WORD $0x3dc030ae // ldr q14, [x5, #192]
 	WORD $0x4e2ef5ad // fmax v13.4s, v13.4s, v14.4s
-	WORD $0x3dc0408e // ldr q14, [x4, #256]
+	WORD $0x3dc040ae // ldr q14, [x5, #256]
 	WORD $0x4e2ef54a // fmax v10.4s, v10.4s, v14.4s
-	WORD $0x3dc0508e // ldr q14, [x4, #320]
+	WORD $0x3dc050ae // ldr q14, [x5, #320]
 	WORD $0x4e2ef56b // fmax v11.4s, v11.4s, v14.4s
-	WORD $0x3dc0608e // ldr q14, [x4, #384]
+	WORD $0x3dc060ae // ldr q14, [x5, #384]
 	WORD $0x4e2ef58c // fmax v12.4s, v12.4s, v14.4s
-	WORD $0x3dc0708e // ldr q14, [x4, #448]
+	WORD $0x3dc070ae // ldr q14, [x5, #448]
 	WORD $0x4e2ef5ad // fmax v13.4s, v13.4s, v14.4s
-	ADD $512, R4
-	ADD $-8, R5
-	CMP $8, R5
+	WORD $0x3dc080ae // ldr q14, [x5, #512]
+	WORD $0x4e2ef54a // fmax v10.4s, v10.4s, v14.4s
+	WORD $0x3dc090ae // ldr q14, [x5, #576]
+	WORD $0x4e2ef56b // fmax v11.4s, v11.4s, v14.4s
+	WORD $0x3dc0a0ae // ldr q14, [x5, #640]
+	WORD $0x4e2ef58c // fmax v12.4s, v12.4s, v14.4s
+	WORD $0x3dc0b0ae // ldr q14, [x5, #704]
+	WORD $0x4e2ef5ad // fmax v13.4s, v13.4s, v14.4s
+	WORD $0x3dc0c0ae // ldr q14, [x5, #768]
+	WORD $0x4e2ef54a // fmax v10.4s, v10.4s, v14.4s
+	WORD $0x3dc0d0ae // ldr q14, [x5, #832]
+	WORD $0x4e2ef56b // fmax v11.4s, v11.4s, v14.4s
+	WORD $0x3dc0e0ae // ldr q14, [x5, #896]
+	WORD $0x4e2ef58c // fmax v12.4s, v12.4s, v14.4s
+	WORD $0x3dc0f0ae // ldr q14, [x5, #960]
+	WORD $0x4e2ef5ad // fmax v13.4s, v13.4s, v14.4s
+	ADD $1024, R5
+	ADD $-16, R4
+	CMP $16, R4
 	BGE step2
 
 done3:
-	CMP $1, R5
+	CMP $1, R4
 	BLT done5
 
 step4:
-	WORD $0x3dc0008e // ldr q14, [x4, #0]
+	WORD $0x3dc000ae // ldr q14, [x5, #0]
 	WORD $0x4e2ef54a // fmax v10.4s, v10.4s, v14.4s
-	ADD $64, R4
-	ADD $-1, R5
-	CMP $1, R5
+	ADD $64, R5
+	ADD $-1, R4
+	CMP $1, R4
 	BGE step4
 
 done5:
@@ -107,19 +121,19 @@ done5:
 	WORD $0x4e2cf508 // fmax v8.4s, v8.4s, v12.4s
 	WORD $0x4e2df508 // fmax v8.4s, v8.4s, v13.4s
 	WORD $0x6f00e409 // movi v9.2d, #0
-	MOVD R0, R4
-	MOVD rows+8(FP), R5
-	CMP $4, R5
+	MOVD rows+8(FP), R4
+	MOVD R0, R5
+	CMP $8, R4
 	BLT done7
 
 step6:
-	WORD $0x3dc0008a // ldr q10, [x4, #0]
+	WORD $0x3dc000aa // ldr q10, [x5, #0]
 	WORD $0x4ea8d54a // fsub v10.4s, v10.4s, v8.4s
-	WORD $0x3dc0108b // ldr q11, [x4, #64]
+	WORD $0x3dc010ab // ldr q11, [x5, #64]
 	WORD $0x4ea8d56b // fsub v11.4s, v11.4s, v8.4s
-	WORD $0x3dc0208c // ldr q12, [x4, #128]
+	WORD $0x3dc020ac // ldr q12, [x5, #128]
 	WORD $0x4ea8d58c // fsub v12.4s, v12.4s, v8.4s
-	WORD $0x3dc0308d // ldr q13, [x4, #192]
+	WORD $0x3dc030ad // ldr q13, [x5, #192]
 	WORD $0x4ea8d5ad // fsub v13.4s, v13.4s, v8.4s
 	WORD $0x4e20f54a // fmax v10.4s, v10.4s, v0.4s
 	WORD $0x4e20f56b // fmax v11.4s, v11.4s, v0.4s
@@ -209,25 +223,129 @@ step6:
 	WORD $0x6e2fde6b // fmul v11.4s, v19.4s, v15.4s
 	WORD $0x6e30de8c // fmul v12.4s, v20.4s, v16.4s
 	WORD $0x6e31dead // fmul v13.4s, v21.4s, v17.4s
-	WORD $0x3d80008a // str q10, [x4, #0]
+	WORD $0x3d8000aa // str q10, [x5, #0]
 	WORD $0x4e2ad529 // fadd v9.4s, v9.4s, v10.4s
-	WORD $0x3d80108b // str q11, [x4, #64]
+	WORD $0x3d8010ab // str q11, [x5, #64]
 	WORD $0x4e2bd529 // fadd v9.4s, v9.4s, v11.4s
-	WORD $0x3d80208c // str q12, [x4, #128]
+	WORD $0x3d8020ac // str q12, [x5, #128]
 	WORD $0x4e2cd529 // fadd v9.4s, v9.4s, v12.4s
-	WORD $0x3d80308d // str q13, [x4, #192]
+	WORD $0x3d8030ad // str q13, [x5, #192]
 	WORD $0x4e2dd529 // fadd v9.4s, v9.4s, v13.4s
-	ADD $256, R4
-	ADD $-4, R5
-	CMP $4, R5
+	WORD $0x3dc040aa // ldr q10, [x5, #256]
+	WORD $0x4ea8d54a // fsub v10.4s, v10.4s, v8.4s
+	WORD $0x3dc050ab // ldr q11, [x5, #320]
+	WORD $0x4ea8d56b // fsub v11.4s, v11.4s, v8.4s
+	WORD $0x3dc060ac // ldr q12, [x5, #384]
+	WORD $0x4ea8d58c // fsub v12.4s, v12.4s, v8.4s
+	WORD $0x3dc070ad // ldr q13, [x5, #448]
+	WORD $0x4ea8d5ad // fsub v13.4s, v13.4s, v8.4s
+	WORD $0x4e20f54a // fmax v10.4s, v10.4s, v0.4s
+	WORD $0x4e20f56b // fmax v11.4s, v11.4s, v0.4s
+	WORD $0x4e20f58c // fmax v12.4s, v12.4s, v0.4s
+	WORD $0x4e20f5ad // fmax v13.4s, v13.4s, v0.4s
+	WORD $0x4e21d54e // fadd v14.4s, v10.4s, v1.4s
+	WORD $0x4e21d56f // fadd v15.4s, v11.4s, v1.4s
+	WORD $0x4e21d590 // fadd v16.4s, v12.4s, v1.4s
+	WORD $0x4e21d5b1 // fadd v17.4s, v13.4s, v1.4s
+	WORD $0x4ea1d5d2 // fsub v18.4s, v14.4s, v1.4s
+	WORD $0x4ea1d5f3 // fsub v19.4s, v15.4s, v1.4s
+	WORD $0x4ea1d614 // fsub v20.4s, v16.4s, v1.4s
+	WORD $0x4ea1d635 // fsub v21.4s, v17.4s, v1.4s
+	WORD $0x4eb2d54a // fsub v10.4s, v10.4s, v18.4s
+	WORD $0x4eb3d56b // fsub v11.4s, v11.4s, v19.4s
+	WORD $0x4eb4d58c // fsub v12.4s, v12.4s, v20.4s
+	WORD $0x4eb5d5ad // fsub v13.4s, v13.4s, v21.4s
+	WORD $0x4f3755ce // shl v14.4s, v14.4s, #23
+	WORD $0x4f3755ef // shl v15.4s, v15.4s, #23
+	WORD $0x4f375610 // shl v16.4s, v16.4s, #23
+	WORD $0x4f375631 // shl v17.4s, v17.4s, #23
+	WORD $0x4ea21c52 // mov v18.16b, v2.16b
+	WORD $0x4ea21c53 // mov v19.16b, v2.16b
+	WORD $0x4ea21c54 // mov v20.16b, v2.16b
+	WORD $0x4ea21c55 // mov v21.16b, v2.16b
+	WORD $0x4ea31c76 // mov v22.16b, v3.16b
+	WORD $0x4e2ace56 // fmla v22.4s, v18.4s, v10.4s
+	WORD $0x4eb61ed2 // mov v18.16b, v22.16b
+	WORD $0x4ea31c76 // mov v22.16b, v3.16b
+	WORD $0x4e2bce76 // fmla v22.4s, v19.4s, v11.4s
+	WORD $0x4eb61ed3 // mov v19.16b, v22.16b
+	WORD $0x4ea31c76 // mov v22.16b, v3.16b
+	WORD $0x4e2cce96 // fmla v22.4s, v20.4s, v12.4s
+	WORD $0x4eb61ed4 // mov v20.16b, v22.16b
+	WORD $0x4ea31c76 // mov v22.16b, v3.16b
+	WORD $0x4e2dceb6 // fmla v22.4s, v21.4s, v13.4s
+	WORD $0x4eb61ed5 // mov v21.16b, v22.16b
+	WORD $0x4ea41c96 // mov v22.16b, v4.16b
+	WORD $0x4e2ace56 // fmla v22.4s, v18.4s, v10.4s
+	WORD $0x4eb61ed2 // mov v18.16b, v22.16b
+	WORD $0x4ea41c96 // mov v22.16b, v4.16b
+	WORD $0x4e2bce76 // fmla v22.4s, v19.4s, v11.4s
+	WORD $0x4eb61ed3 // mov v19.16b, v22.16b
+	WORD $0x4ea41c96 // mov v22.16b, v4.16b
+	WORD $0x4e2cce96 // fmla v22.4s, v20.4s, v12.4s
+	WORD $0x4eb61ed4 // mov v20.16b, v22.16b
+	WORD $0x4ea41c96 // mov v22.16b, v4.16b
+	WORD $0x4e2dceb6 // fmla v22.4s, v21.4s, v13.4s
+	WORD $0x4eb61ed5 // mov v21.16b, v22.16b
+	WORD $0x4ea51cb6 // mov v22.16b, v5.16b
+	WORD $0x4e2ace56 // fmla v22.4s, v18.4s, v10.4s
+	WORD $0x4eb61ed2 // mov v18.16b, v22.16b
+	WORD $0x4ea51cb6 // mov v22.16b, v5.16b
+	WORD $0x4e2bce76 // fmla v22.4s, v19.4s, v11.4s
+	WORD $0x4eb61ed3 // mov v19.16b, v22.16b
+	WORD $0x4ea51cb6 // mov v22.16b, v5.16b
+	WORD $0x4e2cce96 // fmla v22.4s, v20.4s, v12.4s
+	WORD $0x4eb61ed4 // mov v20.16b, v22.16b
+	WORD $0x4ea51cb6 // mov v22.16b, v5.16b
+	WORD $0x4e2dceb6 // fmla v22.4s, v21.4s, v13.4s
+	WORD $0x4eb61ed5 // mov v21.16b, v22.16b
+	WORD $0x4ea61cd6 // mov v22.16b, v6.16b
+	WORD $0x4e2ace56 // fmla v22.4s, v18.4s, v10.4s
+	WORD $0x4eb61ed2 // mov v18.16b, v22.16b
+	WORD $0x4ea61cd6 // mov v22.16b, v6.16b
+	WORD $0x4e2bce76 // fmla v22.4s, v19.4s, v11.4s
+	WORD $0x4eb61ed3 // mov v19.16b, v22.16b
+	WORD $0x4ea61cd6 // mov v22.16b, v6.16b
+	WORD $0x4e2cce96 // fmla v22.4s, v20.4s, v12.4s
+	WORD $0x4eb61ed4 // mov v20.16b, v22.16b
+	WORD $0x4ea61cd6 // mov v22.16b, v6.16b
+	WORD $0x4e2dceb6 // fmla v22.4s, v21.4s, v13.4s
+	WORD $0x4eb61ed5 // mov v21.16b, v22.16b
+	WORD $0x4ea71cf6 // mov v22.16b, v7.16b
+	WORD $0x4e2ace56 // fmla v22.4s, v18.4s, v10.4s
+	WORD $0x4eb61ed2 // mov v18.16b, v22.16b
+	WORD $0x4ea71cf6 // mov v22.16b, v7.16b
+	WORD $0x4e2bce76 // fmla v22.4s, v19.4s, v11.4s
+	WORD $0x4eb61ed3 // mov v19.16b, v22.16b
+	WORD $0x4ea71cf6 // mov v22.16b, v7.16b
+	WORD $0x4e2cce96 // fmla v22.4s, v20.4s, v12.4s
+	WORD $0x4eb61ed4 // mov v20.16b, v22.16b
+	WORD $0x4ea71cf6 // mov v22.16b, v7.16b
+	WORD $0x4e2dceb6 // fmla v22.4s, v21.4s, v13.4s
+	WORD $0x4eb61ed5 // mov v21.16b, v22.16b
+	WORD $0x6e2ede4a // fmul v10.4s, v18.4s, v14.4s
+	WORD $0x6e2fde6b // fmul v11.4s, v19.4s, v15.4s
+	WORD $0x6e30de8c // fmul v12.4s, v20.4s, v16.4s
+	WORD $0x6e31dead // fmul v13.4s, v21.4s, v17.4s
+	WORD $0x3d8040aa // str q10, [x5, #256]
+	WORD $0x4e2ad529 // fadd v9.4s, v9.4s, v10.4s
+	WORD $0x3d8050ab // str q11, [x5, #320]
+	WORD $0x4e2bd529 // fadd v9.4s, v9.4s, v11.4s
+	WORD $0x3d8060ac // str q12, [x5, #384]
+	WORD $0x4e2cd529 // fadd v9.4s, v9.4s, v12.4s
+	WORD $0x3d8070ad // str q13, [x5, #448]
+	WORD $0x4e2dd529 // fadd v9.4s, v9.4s, v13.4s
+	ADD $512, R5
+	ADD $-8, R4
+	CMP $8, R4
 	BGE step6
 
 done7:
-	CMP $1, R5
+	CMP $1, R4
 	BLT done9
 
 step8:
-	WORD $0x3dc0008a // ldr q10, [x4, #0]
+	WORD $0x3dc000aa // ldr q10, [x5, #0]
 	WORD $0x4ea8d54a // fsub v10.4s, v10.4s, v8.4s
 	WORD $0x4e20f54a // fmax v10.4s, v10.4s, v0.4s
 	WORD $0x4e21d54b // fadd v11.4s, v10.4s, v1.4s
@@ -251,11 +369,11 @@ step8:
 	WORD $0x4e2acd8d // fmla v13.4s, v12.4s, v10.4s
 	WORD $0x4ead1dac // mov v12.16b, v13.16b
 	WORD $0x6e2bdd8a // fmul v10.4s, v12.4s, v11.4s
-	WORD $0x3d80008a // str q10, [x4, #0]
+	WORD $0x3d8000aa // str q10, [x5, #0]
 	WORD $0x4e2ad529 // fadd v9.4s, v9.4s, v10.4s
-	ADD $64, R4
-	ADD $-1, R5
-	CMP $1, R5
+	ADD $64, R5
+	ADD $-1, R4
+	CMP $1, R4
 	BGE step8
 
 done9:
@@ -287,40 +405,52 @@ done9:
 	WORD $0x4e2acd69 // fmla v9.4s, v11.4s, v10.4s
 	WORD $0x3d800028 // str q8, [x1, #0]
 	WORD $0x3d801029 // str q9, [x1, #64]
-	MOVD R2, R4
-	MOVD outRows+32(FP), R5
-	CMP $4, R5
+	MOVD outRows+32(FP), R4
+	MOVD R2, R5
+	CMP $8, R4
 	BLT done11
 
 step10:
-	WORD $0x3dc0008b // ldr q11, [x4, #0]
+	WORD $0x3dc000ab // ldr q11, [x5, #0]
 	WORD $0x6e2add6b // fmul v11.4s, v11.4s, v10.4s
-	WORD $0x3d80008b // str q11, [x4, #0]
-	WORD $0x3dc0108b // ldr q11, [x4, #64]
+	WORD $0x3d8000ab // str q11, [x5, #0]
+	WORD $0x3dc010ab // ldr q11, [x5, #64]
 	WORD $0x6e2add6b // fmul v11.4s, v11.4s, v10.4s
-	WORD $0x3d80108b // str q11, [x4, #64]
-	WORD $0x3dc0208b // ldr q11, [x4, #128]
+	WORD $0x3d8010ab // str q11, [x5, #64]
+	WORD $0x3dc020ab // ldr q11, [x5, #128]
 	WORD $0x6e2add6b // fmul v11.4s, v11.4s, v10.4s
-	WORD $0x3d80208b // str q11, [x4, #128]
-	WORD $0x3dc0308b // ldr q11, [x4, #192]
+	WORD $0x3d8020ab // str q11, [x5, #128]
+	WORD $0x3dc030ab // ldr q11, [x5, #192]
 	WORD $0x6e2add6b // fmul v11.4s, v11.4s, v10.4s
-	WORD $0x3d80308b // str q11, [x4, #192]
-	ADD $256, R4
-	ADD $-4, R5
-	CMP $4, R5
+	WORD $0x3d8030ab // str q11, [x5, #192]
+	WORD $0x3dc040ab // ldr q11, [x5, #256]
+	WORD $0x6e2add6b // fmul v11.4s, v11.4s, v10.4s
+	WORD $0x3d8040ab // str q11, [x5, #256]
+	WORD $0x3dc050ab // ldr q11, [x5, #320]
+	WORD $0x6e2add6b // fmul v11.4s, v11.4s, v10.4s
+	WORD $0x3d8050ab // str q11, [x5, #320]
+	WORD $0x3dc060ab // ldr q11, [x5, #384]
+	WORD $0x6e2add6b // fmul v11.4s, v11.4s, v10.4s
+	WORD $0x3d8060ab // str q11, [x5, #384]
+	WORD $0x3dc070ab // ldr q11, [x5, #448]
+	WORD $0x6e2add6b // fmul v11.4s, v11.4s, v10.4s
+	WORD $0x3d8070ab // str q11, [x5, #448]
+	ADD $512, R5
+	ADD $-8, R4
+	CMP $8, R4
 	BGE step10
 
 done11:
-	CMP $1, R5
+	CMP $1, R4
 	BLT done13
 
 step12:
-	WORD $0x3dc0008b // ldr q11, [x4, #0]
+	WORD $0x3dc000ab // ldr q11, [x5, #0]
 	WORD $0x6e2add6b // fmul v11.4s, v11.4s, v10.4s
-	WORD $0x3d80008b // str q11, [x4, #0]
-	ADD $64, R4
-	ADD $-1, R5
-	CMP $1, R5
+	WORD $0x3d8000ab // str q11, [x5, #0]
+	ADD $64, R5
+	ADD $-1, R4
+	CMP $1, R4
 	BGE step12
 
 done13:
@@ -393,13 +523,11 @@ repeat1:
 	BNE repeat1
 	RET
 
-// func softmaxGradientNEON(scores *float32, dScores *float32, stride int, rows int, state *float32)
-TEXT ·softmaxGradientNEON(SB), NOSPLIT, $0-40
+// func softmaxGradientNEON(scores *float32, dScores *float32, rows int, state *float32)
+TEXT ·softmaxGradientNEON(SB), NOSPLIT, $0-32
 	MOVD scores+0(FP), R0
 	MOVD dScores+8(FP), R1
-	MOVD state+32(FP), R2
-	MOVD stride+16(FP), R3
-	LSL $2, R3
+	MOVD state+24(FP), R2
 	MOVD $0xc2fe0000, R16
 	WORD $0x4e040e00 // dup v0.4s, w16
 	MOVD $0x4b40007f, R16
@@ -416,31 +544,26 @@ TEXT ·softmaxGradientNEON(SB), NOSPLIT, $0-40
 	WORD $0x4e040e06 // dup v6.4s, w16
 	MOVD $0x3f800000, R16
 	WORD $0x4e040e07 // dup v7.4s, w16
-	MOVD $4, R4
+	MOVD $4, R3
 
 repeat1:
 	WORD $0x3dc00048 // ldr q8, [x2, #0]
 	WORD $0x3dc01049 // ldr q9, [x2, #64]
+	MOVD rows+16(FP), R4
 	MOVD R0, R5
-	MOVD R0, R6
-	MOVD R1, R7
-	MOVD rows+24(FP), R8
-	CMP $4, R8
+	MOVD R1, R6
+	CMP $8, R4
 	BLT done3
 
 step2:
 	WORD $0x3dc000aa // ldr q10, [x5, #0]
 	WORD $0x4ea8d54a // fsub v10.4s, v10.4s, v8.4s
-	ADD R3, R5
-	WORD $0x3dc000ab // ldr q11, [x5, #0]
+	WORD $0x3dc010ab // ldr q11, [x5, #64]
 	WORD $0x4ea8d56b // fsub v11.4s, v11.4s, v8.4s
-	ADD R3, R5
-	WORD $0x3dc000ac // ldr q12, [x5, #0]
+	WORD $0x3dc020ac // ldr q12, [x5, #128]
 	WORD $0x4ea8d58c // fsub v12.4s, v12.4s, v8.4s
-	ADD R3, R5
-	WORD $0x3dc000ad // ldr q13, [x5, #0]
+	WORD $0x3dc030ad // ldr q13, [x5, #192]
 	WORD $0x4ea8d5ad // fsub v13.4s, v13.4s, v8.4s
-	ADD R3, R5
 	WORD $0x4e20f54a // fmax v10.4s, v10.4s, v0.4s
 	WORD $0x4e20f56b // fmax v11.4s, v11.4s, v0.4s
 	WORD $0x4e20f58c // fmax v12.4s, v12.4s, v0.4s
@@ -529,46 +652,155 @@ step2:
 	WORD $0x6e2fde6b // fmul v11.4s, v19.4s, v15.4s
 	WORD $0x6e30de8c // fmul v12.4s, v20.4s, v16.4s
 	WORD $0x6e31dead // fmul v13.4s, v21.4s, v17.4s
-	WORD $0x3dc000ee // ldr q14, [x7, #0]
+	WORD $0x3d8000aa // str q10, [x5, #0]
+	WORD $0x3dc000ce // ldr q14, [x6, #0]
 	WORD $0x4ea9d5ce // fsub v14.4s, v14.4s, v9.4s
 	WORD $0x6e2addce // fmul v14.4s, v14.4s, v10.4s
-	WORD $0x3d8000ca // str q10, [x6, #0]
-	WORD $0x3d8000ee // str q14, [x7, #0]
-	ADD R3, R6
-	ADD R3, R7
-	WORD $0x3dc000ee // ldr q14, [x7, #0]
+	WORD $0x3d8000ce // str q14, [x6, #0]
+	WORD $0x3d8010ab // str q11, [x5, #64]
+	WORD $0x3dc010ce // ldr q14, [x6, #64]
 	WORD $0x4ea9d5ce // fsub v14.4s, v14.4s, v9.4s
 	WORD $0x6e2bddce // fmul v14.4s, v14.4s, v11.4s
-	WORD $0x3d8000cb // str q11, [x6, #0]
-	WORD $0x3d8000ee // str q14, [x7, #0]
-	ADD R3, R6
-	ADD R3, R7
-	WORD $0x3dc000ee // ldr q14, [x7, #0]
+	WORD $0x3d8010ce // str q14, [x6, #64]
+	WORD $0x3d8020ac // str q12, [x5, #128]
+	WORD $0x3dc020ce // ldr q14, [x6, #128]
 	WORD $0x4ea9d5ce // fsub v14.4s, v14.4s, v9.4s
 	WORD $0x6e2cddce // fmul v14.4s, v14.4s, v12.4s
-	WORD $0x3d8000cc // str q12, [x6, #0]
-	WORD $0x3d8000ee // str q14, [x7, #0]
-	ADD R3, R6
-	ADD R3, R7
-	WORD $0x3dc000ee // ldr q14, [x7, #0]
+	WORD $0x3d8020ce // str q14, [x6, #128]
+	WORD $0x3d8030ad // str q13, [x5, #192]
+	WORD $0x3dc030ce // ldr q14, [x6, #192]
 	WORD $0x4ea9d5ce // fsub v14.4s, v14.4s, v9.4s
 	WORD $0x6e2dddce // fmul v14.4s, v14.4s, v13.4s
-	WORD $0x3d8000cd // str q13, [x6, #0]
-	WORD $0x3d8000ee // str q14, [x7, #0]
-	ADD R3, R6
-	ADD R3, R7
-	ADD $-4, R8
-	CMP $4, R8
+	WORD $0x3d8030ce // str q14, [x6, #192]
+	WORD $0x3dc040aa // ldr q10, [x5, #256]
+	WORD $0x4ea8d54a // fsub v10.4s, v10.4s, v8.4s
+	WORD $0x3dc050ab // ldr q11, [x5, #320]
+	WORD $0x4ea8d56b // fsub v11.4s, v11.4s, v8.4s
+	WORD $0x3dc060ac // ldr q12, [x5, #384]
+	WORD $0x4ea8d58c // fsub v12.4s, v12.4s, v8.4s
+	WORD $0x3dc070ad // ldr q13, [x5, #448]
+	WORD $0x4ea8d5ad // fsub v13.4s, v13.4s, v8.4s
+	WORD $0x4e20f54a // fmax v10.4s, v10.4s, v0.4s
+	WORD $0x4e20f56b // fmax v11.4s, v11.4s, v0.4s
+	WORD $0x4e20f58c // fmax v12.4s, v12.4s, v0.4s
+	WORD $0x4e20f5ad // fmax v13.4s, v13.4s, v0.4s
+	WORD $0x4e21d54e // fadd v14.4s, v10.4s, v1.4s
+	WORD $0x4e21d56f // fadd v15.4s, v11.4s, v1.4s
+	WORD $0x4e21d590 // fadd v16.4s, v12.4s, v1.4s
+	WORD $0x4e21d5b1 // fadd v17.4s, v13.4s, v1.4s
+	WORD $0x4ea1d5d2 // fsub v18.4s, v14.4s, v1.4s
+	WORD $0x4ea1d5f3 // fsub v19.4s, v15.4s, v1.4s
+	WORD $0x4ea1d614 // fsub v20.4s, v16.4s, v1.4s
+	WORD $0x4ea1d635 // fsub v21.4s, v17.4s, v1.4s
+	WORD $0x4eb2d54a // fsub v10.4s, v10.4s, v18.4s
+	WORD $0x4eb3d56b // fsub v11.4s, v11.4s, v19.4s
+	WORD $0x4eb4d58c // fsub v12.4s, v12.4s, v20.4s
+	WORD $0x4eb5d5ad // fsub v13.4s, v13.4s, v21.4s
+	WORD $0x4f3755ce // shl v14.4s, v14.4s, #23
+	WORD $0x4f3755ef // shl v15.4s, v15.4s, #23
+	WORD $0x4f375610 // shl v16.4s, v16.4s, #23
+	WORD $0x4f375631 // shl v17.4s, v17.4s, #23
+	WORD $0x4ea21c52 // mov v18.16b, v2.16b
+	WORD $0x4ea21c53 // mov v19.16b, v2.16b
+	WORD $0x4ea21c54 // mov v20.16b, v2.16b
+	WORD $0x4ea21c55 // mov v21.16b, v2.16b
+	WORD $0x4ea31c76 // mov v22.16b, v3.16b
+	WORD $0x4e2ace56 // fmla v22.4s, v18.4s, v10.4s
+	WORD $0x4eb61ed2 // mov v18.16b, v22.16b
+	WORD $0x4ea31c76 // mov v22.16b, v3.16b
+	WORD $0x4e2bce76 // fmla v22.4s, v19.4s, v11.4s
+	WORD $0x4eb61ed3 // mov v19.16b, v22.16b
+	WORD $0x4ea31c76 // mov v22.16b, v3.16b
+	WORD $0x4e2cce96 // fmla v22.4s, v20.4s, v12.4s
+	WORD $0x4eb61ed4 // mov v20.16b, v22.16b
+	WORD $0x4ea31c76 // mov v22.16b, v3.16b
+	WORD $0x4e2dceb6 // fmla v22.4s, v21.4s, v13.4s
+	WORD $0x4eb61ed5 // mov v21.16b, v22.16b
+	WORD $0x4ea41c96 // mov v22.16b, v4.16b
+	WORD $0x4e2ace56 // fmla v22.4s, v18.4s, v10.4s
+	WORD $0x4eb61ed2 // mov v18.16b, v22.16b
+	WORD $0x4ea41c96 // mov v22.16b, v4.16b
+	WORD $0x4e2bce76 // fmla v22.4s, v19.4s, v11.4s
+	WORD $0x4eb61ed3 // mov v19.16b, v22.16b
+	WORD $0x4ea41c96 // mov v22.16b, v4.16b
+	WORD $0x4e2cce96 // fmla v22.4s, v20.4s, v12.4s
+	WORD $0x4eb61ed4 // mov v20.16b, v22.16b
+	WORD $0x4ea41c96 // mov v22.16b, v4.16b
+	WORD $0x4e2dceb6 // fmla v22.4s, v21.4s, v13.4s
+	WORD $0x4eb61ed5 // mov v21.16b, v22.16b
+	WORD $0x4ea51cb6 // mov v22.16b, v5.16b
+	WORD $0x4e2ace56 // fmla v22.4s, v18.4s, v10.4s
+	WORD $0x4eb61ed2 // mov v18.16b, v22.16b
+	WORD $0x4ea51cb6 // mov v22.16b, v5.16b
+	WORD $0x4e2bce76 // fmla v22.4s, v19.4s, v11.4s
+	WORD $0x4eb61ed3 // mov v19.16b, v22.16b
+	WORD $0x4ea51cb6 // mov v22.16b, v5.16b
+	WORD $0x4e2cce96 // fmla v22.4s, v20.4s, v12.4s
+	WORD $0x4eb61ed4 // mov v20.16b, v22.16b
+	WORD $0x4ea51cb6 // mov v22.16b, v5.16b
+	WORD $0x4e2dceb6 // fmla v22.4s, v21.4s, v13.4s
+	WORD $0x4eb61ed5 // mov v21.16b, v22.16b
+	WORD $0x4ea61cd6 // mov v22.16b, v6.16b
+	WORD $0x4e2ace56 // fmla v22.4s, v18.4s, v10.4s
+	WORD $0x4eb61ed2 // mov v18.16b, v22.16b
+	WORD $0x4ea61cd6 // mov v22.16b, v6.16b
+	WORD $0x4e2bce76 // fmla v22.4s, v19.4s, v11.4s
+	WORD $0x4eb61ed3 // mov v19.16b, v22.16b
+	WORD $0x4ea61cd6 // mov v22.16b, v6.16b
+	WORD $0x4e2cce96 // fmla v22.4s, v20.4s, v12.4s
+	WORD $0x4eb61ed4 // mov v20.16b, v22.16b
+	WORD $0x4ea61cd6 // mov v22.16b, v6.16b
+	WORD $0x4e2dceb6 // fmla v22.4s, v21.4s, v13.4s
+	WORD $0x4eb61ed5 // mov v21.16b, v22.16b
+	WORD $0x4ea71cf6 // mov v22.16b, v7.16b
+	WORD $0x4e2ace56 // fmla v22.4s, v18.4s, v10.4s
+	WORD $0x4eb61ed2 // mov v18.16b, v22.16b
+	WORD $0x4ea71cf6 // mov v22.16b, v7.16b
+	WORD $0x4e2bce76 // fmla v22.4s, v19.4s, v11.4s
+	WORD $0x4eb61ed3 // mov v19.16b, v22.16b
+	WORD $0x4ea71cf6 // mov v22.16b, v7.16b
+	WORD $0x4e2cce96 // fmla v22.4s, v20.4s, v12.4s
+	WORD $0x4eb61ed4 // mov v20.16b, v22.16b
+	WORD $0x4ea71cf6 // mov v22.16b, v7.16b
+	WORD $0x4e2dceb6 // fmla v22.4s, v21.4s, v13.4s
+	WORD $0x4eb61ed5 // mov v21.16b, v22.16b
+	WORD $0x6e2ede4a // fmul v10.4s, v18.4s, v14.4s
+	WORD $0x6e2fde6b // fmul v11.4s, v19.4s, v15.4s
+	WORD $0x6e30de8c // fmul v12.4s, v20.4s, v16.4s
+	WORD $0x6e31dead // fmul v13.4s, v21.4s, v17.4s
+	WORD $0x3d8040aa // str q10, [x5, #256]
+	WORD $0x3dc040ce // ldr q14, [x6, #256]
+	WORD $0x4ea9d5ce // fsub v14.4s, v14.4s, v9.4s
+	WORD $0x6e2addce // fmul v14.4s, v14.4s, v10.4s
+	WORD $0x3d8040ce // str q14, [x6, #256]
+	WORD $0x3d8050ab // str q11, [x5, #320]
+	WORD $0x3dc050ce // ldr q14, [x6, #320]
+	WORD $0x4ea9d5ce // fsub v14.4s, v14.4s, v9.4s
+	WORD $0x6e2bddce // fmul v14.4s, v14.4s, v11.4s
+	WORD $0x3d8050ce // str q14, [x6, #320]
+	WORD $0x3d8060ac // str q12, [x5, #384]
+	WORD $0x3dc060ce // ldr q14, [x6, #384]
+	WORD $0x4ea9d5ce // fsub v14.4s, v14.4s, v9.4s
+	WORD $0x6e2cddce // fmul v14.4s, v14.4s, v12.4s
+	WORD $0x3d8060ce // str q14, [x6, #384]
+	WORD $0x3d8070ad // str q13, [x5, #448]
+	WORD $0x3dc070ce // ldr q14, [x6, #448]
+	WORD $0x4ea9d5ce // fsub v14.4s, v14.4s, v9.4s
+	WORD $0x6e2dddce // fmul v14.4s, v14.4s, v13.4s
+	WORD $0x3d8070ce // str q14, [x6, #448]
+	ADD $512, R5
+	ADD $512, R6
+	ADD $-8, R4
+	CMP $8, R4
 	BGE step2
 
 done3:
-	CMP $1, R8
+	CMP $1, R4
 	BLT done5
 
 step4:
 	WORD $0x3dc000aa // ldr q10, [x5, #0]
 	WORD $0x4ea8d54a // fsub v10.4s, v10.4s, v8.4s
-	ADD R3, R5
 	WORD $0x4e20f54a // fmax v10.4s, v10.4s, v0.4s
 	WORD $0x4e21d54b // fadd v11.4s, v10.4s, v1.4s
 	WORD $0x4ea1d56c // fsub v12.4s, v11.4s, v1.4s
@@ -591,21 +823,21 @@ step4:
 	WORD $0x4e2acd8d // fmla v13.4s, v12.4s, v10.4s
 	WORD $0x4ead1dac // mov v12.16b, v13.16b
 	WORD $0x6e2bdd8a // fmul v10.4s, v12.4s, v11.4s
-	WORD $0x3dc000eb // ldr q11, [x7, #0]
+	WORD $0x3d8000aa // str q10, [x5, #0]
+	WORD $0x3dc000cb // ldr q11, [x6, #0]
 	WORD $0x4ea9d56b // fsub v11.4s, v11.4s, v9.4s
 	WORD $0x6e2add6b // fmul v11.4s, v11.4s, v10.4s
-	WORD $0x3d8000ca // str q10, [x6, #0]
-	WORD $0x3d8000eb // str q11, [x7, #0]
-	ADD R3, R6
-	ADD R3, R7
-	ADD $-1, R8
-	CMP $1, R8
+	WORD $0x3d8000cb // str q11, [x6, #0]
+	ADD $64, R5
+	ADD $64, R6
+	ADD $-1, R4
+	CMP $1, R4
 	BGE step4
 
 done5:
 	ADD $16, R0
 	ADD $16, R1
 	ADD $16, R2
-	SUBS $1, R4
+	SUBS $1, R3
 	BNE repeat1
 	RET

@@ -69,14 +69,23 @@ func newWorker(r *routines, dim int, a *arena) *worker {
 // logitFactor is what Q is multiplied by to give logits in base 2.
 func logitFactor(s ops.AttentionShape) float32 { return float32(s.Scale * math.Log2E) }
 
-// multiply is product on matrices, for one panel's width of c and b.
-func (w *worker) multiply(c, a, b matrix, m, k int, add bool) {
-	w.product(&c.values[0], c.stride, &a.values[0], a.stride, &b.values[0], b.stride, m, k, flag(add), &w.ahead.next)
+// multiply is product for the panels c and b.
+func (w *worker) multiply(c []float32, a matrix, b []float32, m, k int) {
+	w.product(&c[0], &a.values[0], a.stride, &b[0], m, k, 0, &w.ahead.next)
 }
 
 // multiplyTransposed is multiply with a stored as [k, m].
-func (w *worker) multiplyTransposed(c, a, b matrix, m, k int, add bool) {
-	w.productTransposed(&c.values[0], c.stride, &a.values[0], a.stride, &b.values[0], b.stride, m, k, flag(add), &w.ahead.next)
+func (w *worker) multiplyTransposed(c []float32, a matrix, b []float32, m, k int, add bool) {
+	w.productTransposed(&c[0], &a.values[0], a.stride, &b[0], m, k, flag(add), &w.ahead.next)
+}
+
+// addOverQueries adds scores[keys, queries]·rows[queries] to the sums, from row firstSum on.
+// The queries start a panel, and spare lanes of the last must have scores of zero.
+func (w *worker) addOverQueries(sums *panels, firstSum int, scores *panels, keys, queries span, rows *panels) {
+	a, k := &scores.from(keys.start, queries.start)[0], roundUp(queries.len(), w.width)
+	for column := 0; column < w.padded; column += w.width {
+		w.productOfPanels(&sums.from(firstSum, column)[0], a, scores.stride(), &rows.from(queries.start, column)[0], keys.len(), k, 1, &w.ahead.next)
+	}
 }
 
 func flag(b bool) int {
@@ -87,30 +96,46 @@ func flag(b bool) int {
 }
 
 // hideFuture sets to −∞ the scores of keys that come after their query. No key may lie past the panel's last lane.
-func (w *worker) hideFuture(scores matrix, keys span, firstQuery int) {
+func (w *worker) hideFuture(scores []float32, keys span, firstQuery int) {
 	if first := max(keys.start, firstQuery+1); first < keys.end {
-		w.mask(scores.at(first-keys.start, 0), scores.stride, keys.end-first, &w.limits[w.width-(first-firstQuery)])
+		w.mask(&scores[(first-keys.start)*w.width], keys.end-first, &w.limits[w.width-(first-firstQuery)])
 	}
 }
 
 // load copies stored rows into dst, as f32.
-func (w *worker) load(dst matrix, src stored) {
+func (w *worker) load(dst matrix, src stored) { w.loadPieces(dst, w.width, src) }
+
+// store undoes load.
+func (w *worker) store(dst stored, src matrix) { w.storePieces(dst, src, w.width) }
+
+// loadRows is load into panels, from a row on.
+func (w *worker) loadRows(dst *panels, row int, src stored) {
+	w.loadPieces(matrix{dst.from(row, 0), w.width}, dst.stride(), src)
+}
+
+// storeRows undoes loadRows.
+func (w *worker) storeRows(dst stored, src *panels) {
+	w.storePieces(dst, matrix{src.values, w.width}, src.stride())
+}
+
+func (w *worker) loadPieces(dst matrix, jump int, src stored) {
 	w.eachPart(func(r *routines, column, n int) {
+		to := dst.at(0, column/w.width*jump+column%w.width)
 		if src.half {
-			r.widenRows(dst.at(0, column), dst.stride, src.f16(column), src.stride, src.count, n)
+			r.widenRows(to, dst.stride, jump, src.f16(column), src.stride, w.width, src.count, n)
 		} else {
-			r.copyRows(dst.at(0, column), dst.stride, src.f32(column), src.stride, src.count, n)
+			r.copyRows(to, dst.stride, jump, src.f32(column), src.stride, w.width, src.count, n)
 		}
 	})
 }
 
-// store undoes load.
-func (w *worker) store(dst stored, src matrix) {
+func (w *worker) storePieces(dst stored, src matrix, jump int) {
 	w.eachPart(func(r *routines, column, n int) {
+		from := src.at(0, column/w.width*jump+column%w.width)
 		if dst.half {
-			r.narrowRows(dst.f16(column), dst.stride, src.at(0, column), src.stride, dst.count, n)
+			r.narrowRows(dst.f16(column), dst.stride, w.width, from, src.stride, jump, dst.count, n)
 		} else {
-			r.copyRows(dst.f32(column), dst.stride, src.at(0, column), src.stride, dst.count, n)
+			r.copyRows(dst.f32(column), dst.stride, w.width, from, src.stride, jump, dst.count, n)
 		}
 	})
 }
@@ -126,54 +151,34 @@ func (w *worker) eachPart(body func(r *routines, column, n int)) {
 	}
 }
 
-// compact returns the rows as adjacent f32, in buffer unless they are already
-// so. Rows that lie far apart would crowd into a few sets of the cache.
-func (w *worker) compact(buffer matrix, src stored) matrix {
-	if !src.half && src.stride == w.dim {
-		return src.inPlace()
-	}
-	w.load(buffer, src)
-	return buffer
-}
-
 func (w *worker) transposesDirectly(s stored) bool {
 	return !s.half && s.count == w.width && w.dim&(w.lanes-1) == 0
 }
 
 // loadPanel fills a panel from at most its width of rows, times factor. Spare lanes are zero.
-func (w *worker) loadPanel(panel matrix, src stored, factor float32) {
+func (w *worker) loadPanel(panel []float32, src stored, factor float32) {
 	if w.transposesDirectly(src) {
-		w.toPanel(&panel.values[0], src.f32(0), src.stride, w.dim, factor)
+		w.toPanel(&panel[0], src.f32(0), src.stride, w.dim, factor)
 		return
 	}
 	w.load(w.staging, src)
 	clear(w.staging.values[src.count*w.staging.stride:])
-	w.toPanel(&panel.values[0], &w.staging.values[0], w.staging.stride, w.padded, factor)
+	w.toPanel(&panel[0], &w.staging.values[0], w.staging.stride, w.padded, factor)
 }
 
 // storePanel undoes loadPanel, with a factor for each lane.
-func (w *worker) storePanel(dst stored, panel matrix, factors []float32) {
+func (w *worker) storePanel(dst stored, panel []float32, factors []float32) {
 	if w.transposesDirectly(dst) {
-		w.fromPanel(dst.f32(0), dst.stride, &panel.values[0], w.dim, &factors[0])
+		w.fromPanel(dst.f32(0), dst.stride, &panel[0], w.dim, &factors[0])
 		return
 	}
-	w.fromPanel(&w.staging.values[0], w.staging.stride, &panel.values[0], w.padded, &factors[0])
+	w.fromPanel(&w.staging.values[0], w.staging.stride, &panel[0], w.padded, &factors[0])
 	w.store(dst, w.staging)
 }
 
-// panels is a block of queries, or of anything with a row for each, as one panel after another.
-type panels struct {
-	values      []float32
-	rows, width int
-}
-
-func (w *worker) newPanels(a *arena, queries, rows int) panels {
-	return panels{a.floats(roundUp(queries, w.width) * rows), rows, w.width}
-}
-
-// at is the panel that starts offset queries into the block.
-func (p panels) at(offset int) matrix {
-	return matrix{p.values[offset*p.rows:][:p.rows*p.width], p.width}
+// newPanels rounds rows up to an odd number, so that a row's pieces fall in different sets of the cache.
+func (w *worker) newPanels(a *arena, rows, columns int) *panels {
+	return &panels{a.floats((rows | 1) * roundUp(columns, w.width)), rows | 1, w.width}
 }
 
 // eachPanel yields each panel's offset in a block of queries, and its own queries.

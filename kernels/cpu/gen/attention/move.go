@@ -4,7 +4,7 @@ import "github.com/kernelfarm/kernelfarm/kernels/cpu/gen/vec"
 
 func emitMoves(file *vec.File) {
 	signature := func(dst, src string) string {
-		return "func(dst *" + dst + ", dstStride int, src *" + src + ", srcStride, rows, n int)"
+		return "func(dst *" + dst + ", dstStride, dstJump int, src *" + src + ", srcStride, srcJump, rows, n int)"
 	}
 	file.Func("copyRows", signature("float32", "float32"), "is portable.copyRows in assembly.", func(f *vec.Func) {
 		moveRows(f, 4, f.Store, 4, f.Load)
@@ -22,19 +22,25 @@ func emitMoves(file *vec.File) {
 
 func moveRows(f *vec.Func, dstSize int, store func(vec.Mem, vec.Vec), srcSize int, load func(vec.Vec, vec.Mem)) {
 	dst, dstStride, src, srcStride := f.Arg("dst"), strideArg(f, "dstStride", dstSize), f.Arg("src"), strideArg(f, "srcStride", srcSize)
-	rows, x := f.Arg("rows"), f.Vec()
+	dstJump, srcJump, rows, x := strideArg(f, "dstJump", dstSize), strideArg(f, "srcJump", srcSize), f.Arg("rows"), f.Vec()
 	f.Repeat(rows, func() {
 		to, from, n := f.CopyInt(dst), f.CopyInt(src), f.Arg("n")
-		for _, vectors := range []int{4, 1} {
-			f.Steps(n, vectors*f.Lanes, func() {
-				for i := range vectors {
-					load(x, vec.At(from, i*f.Lanes*srcSize))
-					store(vec.At(to, i*f.Lanes*dstSize), x)
-				}
-				f.AddConst(from, vectors*f.Lanes*srcSize)
-				f.AddConst(to, vectors*f.Lanes*dstSize)
-			})
+		move := func(vectors int) {
+			for i := range vectors {
+				load(x, vec.At(from, i*f.Lanes*srcSize))
+				store(vec.At(to, i*f.Lanes*dstSize), x)
+			}
 		}
+		f.Steps(n, panelVectors(f.Target)*f.Lanes, func() {
+			move(panelVectors(f.Target))
+			f.AddInt(from, srcJump)
+			f.AddInt(to, dstJump)
+		})
+		f.Steps(n, f.Lanes, func() {
+			move(1)
+			f.AddConst(from, f.Lanes*srcSize)
+			f.AddConst(to, f.Lanes*dstSize)
+		})
 		f.AddInt(dst, dstStride)
 		f.AddInt(src, srcStride)
 	})

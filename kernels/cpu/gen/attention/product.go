@@ -1,48 +1,58 @@
 package main
 
-import "github.com/kernelfarm/kernelfarm/kernels/cpu/gen/vec"
+import (
+	"slices"
 
+	"github.com/kernelfarm/kernelfarm/kernels/cpu/gen/vec"
+)
+
+// The three products differ only in how A is stored. B and C are always panels,
+// whose constant strides save the instructions that would step through them.
 func emitProducts(file *vec.File) {
-	const signature = "func(c *float32, cStride int, a *float32, aStride int, b *float32, bStride, m, k, add int, ahead *uintptr)"
-	file.Func("product", signature, "is portable.product in assembly.", func(f *vec.Func) { product(f, false) })
-	file.Func("productTransposed", signature, "is portable.productTransposed in assembly.", func(f *vec.Func) { product(f, true) })
+	for _, variant := range []struct {
+		name   string
+		layout func(*vec.Func, vec.Int) layout
+	}{
+		{"product", newRowMajor},
+		{"productTransposed", newColumnMajor},
+		{"productOfPanels", newInPanels},
+	} {
+		file.Func(variant.name, "func(c, a *float32, aStride int, b *float32, m, k, add int, ahead *uintptr)",
+			"is portable."+variant.name+" in assembly.", func(f *vec.Func) {
+				productWriter{f, variant.layout(f, strideArg(f, "aStride", 4)), f.Arg("c"), f.Arg("a")}.write()
+			})
+	}
 }
 
 // productWriter holds the registers that live through a whole product.
 type productWriter struct {
 	*vec.Func
-	transposed                         bool
-	c, a, m, cStride, aStride, bStride vec.Int
+	layout layout
+	c, a   vec.Int
 }
 
-// product works down C in tiles that stay in registers. A is read one element
+// write works down C in tiles that stay in registers. A is read one element
 // at a time and broadcast, so it needs no packing and may have any shape.
-func product(f *vec.Func, transposed bool) {
-	w := productWriter{
-		Func: f, transposed: transposed, c: f.Arg("c"), a: f.Arg("a"), m: f.Arg("m"),
-		cStride: strideArg(f, "cStride", 4), aStride: strideArg(f, "aStride", 4), bStride: strideArg(f, "bStride", 4),
-	}
-	tallest, shorter := 6, f.NewLabel("shorter")
-	if f.Target == vec.AVX512 {
-		tallest = 8
-	}
-	f.Steps(w.m, tallest, func() {
-		if tallest == 6 {
-			// Two rows have too few sums to hide the FMA's latency, so eight are done as four and four.
-			f.JumpIf(w.m, vec.Equal, 8, shorter)
-		}
-		w.tile(tallest)
-	})
-	if tallest == 6 {
-		f.Label(shorter)
+func (w productWriter) write() {
+	m := w.Arg("m")
+	if w.Target == vec.AVX512 {
+		w.Steps(m, 8, func() { w.tile(8) })
+	} else {
+		// Two rows have too few sums to hide the FMA's latency, so eight are done as four and four.
+		shorter := w.NewLabel("shorter")
+		w.Steps(m, 6, func() {
+			w.JumpIf(m, vec.Equal, 8, shorter)
+			w.tile(6)
+		})
+		w.Label(shorter)
 	}
 	for _, height := range []int{4, 2, 1} {
-		f.Steps(w.m, height, func() { w.tile(height) })
+		w.Steps(m, height, func() { w.tile(height) })
 	}
 }
 
 func (w productWriter) tile(height int) {
-	w.lookAhead()
+	lookAhead(w.Func)
 	sums := make([][]vec.Vec, height)
 	for i := range sums {
 		sums[i] = w.Vecs(panelVectors(w.Target))
@@ -50,34 +60,23 @@ func (w productWriter) tile(height int) {
 			w.Zero(sum)
 		}
 	}
-	b, k, a := w.Arg("b"), w.Arg("k"), w.newCursor(height)
-	for _, unroll := range []int{4, 1} {
-		w.Steps(k, unroll, func() {
-			for step := range unroll {
-				w.outerProduct(sums, b, func(row int) vec.Mem { return a.element(row, step) })
-				w.AddInt(b, w.bStride)
-				a.afterStep()
-			}
-			a.afterSteps(unroll)
-		})
-	}
-	w.FreeInt(b, k)
-	w.FreeInt(a.pointers...)
-	w.store(sums)
-	if w.transposed {
-		w.AddConst(w.a, 4*height)
-	} else {
-		for range height {
-			w.AddInt(w.a, w.aStride)
+	b, k := w.Arg("b"), w.Arg("k")
+	w.layout.walk(w.a, k, height, func(steps int, element func(row, step int) vec.Mem) {
+		for step := range steps {
+			w.outerProduct(sums, vec.At(b, step*panelBytes(w.Target)), func(row int) vec.Mem { return element(row, step) })
 		}
-	}
+		w.AddConst(b, steps*panelBytes(w.Target))
+	})
+	w.FreeInt(b, k)
+	w.store(sums)
+	w.layout.skipRows(w.a, height)
 }
 
 // outerProduct adds a column of A times a row of B to the sums.
-func (w productWriter) outerProduct(sums [][]vec.Vec, b vec.Int, element func(row int) vec.Mem) {
+func (w productWriter) outerProduct(sums [][]vec.Vec, b vec.Mem, element func(row int) vec.Mem) {
 	bRow, scalars := w.Vecs(len(sums[0])), w.Vecs(2)
 	for j, v := range bRow {
-		w.Load(v, vec.At(b, j*w.Bytes()))
+		w.Load(v, vec.At(b.Base, b.Offset+j*w.Bytes()))
 	}
 	for i, row := range sums {
 		w.LoadScalar(scalars[i%2], element(i))
@@ -89,28 +88,20 @@ func (w productWriter) outerProduct(sums [][]vec.Vec, b vec.Int, element func(ro
 }
 
 // store adds C last, not first, so that rounding grows with k and not with all earlier calls.
-func (w productWriter) store(sums [][]vec.Vec) {
-	add := w.Arg("add")
+func (w productWriter) store(rows [][]vec.Vec) {
+	sums, add, old := slices.Concat(rows...), w.Arg("add"), w.Vec()
 	w.Unless(add, vec.Equal, 0, func() {
-		c, old := w.CopyInt(w.c), w.Vec()
-		for _, row := range sums {
-			for j, sum := range row {
-				w.Load(old, vec.At(c, j*w.Bytes()))
-				w.Add(sum, sum, old)
-			}
-			w.AddInt(c, w.cStride)
+		for i, sum := range sums {
+			w.Load(old, vec.At(w.c, i*w.Bytes()))
+			w.Add(sum, sum, old)
 		}
-		w.FreeInt(c)
-		w.Free(old)
 	})
-	w.FreeInt(add)
-	for _, row := range sums {
-		for j, sum := range row {
-			w.Store(vec.At(w.c, j*w.Bytes()), sum)
-		}
-		w.AddInt(w.c, w.cStride)
-		w.Free(row...)
+	for i, sum := range sums {
+		w.Store(vec.At(w.c, i*w.Bytes()), sum)
 	}
+	w.AddConst(w.c, len(sums)*w.Bytes())
+	w.FreeInt(add)
+	w.Free(append(sums, old)...)
 }
 
 // The layout of the attention package's lookahead: the index of the next span,
@@ -118,69 +109,22 @@ func (w productWriter) store(sums [][]vec.Vec) {
 const (
 	spansOffset = 8
 	spanBytes   = 256
-	spansATile  = 2
+	spansATile  = 3
 )
 
 // lookAhead prefetches a little of what later calls will need, so that memory works while the FMA units do.
-func (w productWriter) lookAhead() {
-	ahead, next, span, done := w.Arg("ahead"), w.Int(), w.Int(), w.NewLabel("fetched")
-	w.LoadInt(next, vec.At(ahead, 0))
+func lookAhead(f *vec.Func) {
+	ahead, next, span, done := f.Arg("ahead"), f.Int(), f.Int(), f.NewLabel("fetched")
+	f.LoadInt(next, vec.At(ahead, 0))
 	for range spansATile {
-		w.LoadInt(span, vec.At(ahead, spansOffset).Plus(next, 8))
-		w.JumpIf(span, vec.Equal, 0, done)
+		f.LoadInt(span, vec.At(ahead, spansOffset).Plus(next, 8))
+		f.JumpIf(span, vec.Equal, 0, done)
 		for offset := 0; offset < spanBytes; offset += 64 {
-			w.PrefetchFar(vec.At(span, offset))
+			f.PrefetchFar(vec.At(span, offset))
 		}
-		w.AddConst(next, 1)
+		f.AddConst(next, 1)
 	}
-	w.Label(done)
-	w.StoreInt(vec.At(ahead, 0), next)
-	w.FreeInt(ahead, next, span)
-}
-
-// cursor walks along k in the rows of A that belong to one tile.
-type cursor struct {
-	productWriter
-	pointers     []vec.Int
-	rowsAPointer int
-}
-
-func (w productWriter) newCursor(height int) cursor {
-	// x86 has few registers, but reaches two more rows from each for nothing.
-	c := cursor{w, []vec.Int{w.CopyInt(w.a)}, 3}
-	if w.transposed {
-		return c
-	}
-	if w.Target == vec.NEON {
-		c.rowsAPointer = 1
-	}
-	for row := c.rowsAPointer; row < height; row += c.rowsAPointer {
-		next := w.CopyInt(c.pointers[len(c.pointers)-1])
-		for range c.rowsAPointer {
-			w.AddInt(next, w.aStride)
-		}
-		c.pointers = append(c.pointers, next)
-	}
-	return c
-}
-
-func (c cursor) element(row, step int) vec.Mem {
-	if c.transposed {
-		return vec.At(c.pointers[0], 4*row)
-	}
-	return vec.At(c.pointers[row/c.rowsAPointer], 4*step).Plus(c.aStride, row%c.rowsAPointer)
-}
-
-func (c cursor) afterStep() {
-	if c.transposed {
-		c.AddInt(c.pointers[0], c.aStride)
-	}
-}
-
-func (c cursor) afterSteps(steps int) {
-	if !c.transposed {
-		for _, pointer := range c.pointers {
-			c.AddConst(pointer, 4*steps)
-		}
-	}
+	f.Label(done)
+	f.StoreInt(vec.At(ahead, 0), next)
+	f.FreeInt(ahead, next, span)
 }

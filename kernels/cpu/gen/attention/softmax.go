@@ -2,19 +2,20 @@ package main
 
 import (
 	"math"
+	"slices"
 
 	"github.com/kernelfarm/kernelfarm/kernels/cpu/gen/vec"
 )
 
 func emitSoftmax(file *vec.File) {
-	file.Func("mask", "func(scores *float32, stride, rows int, limits *float32)", "is portable.mask in assembly.", mask)
+	file.Func("mask", "func(scores *float32, rows int, limits *float32)", "is portable.mask in assembly.", mask)
 	file.Func("softmaxStep", "func(scores *float32, rows int, state, out *float32, outRows int)", "is portable.softmaxStep in assembly.", softmaxStep)
 	file.Func("softmaxEnd", "func(state *float32)", "is portable.softmaxEnd in assembly.", softmaxEnd)
-	file.Func("softmaxGradient", "func(scores, dScores *float32, stride, rows int, state *float32)", "is portable.softmaxGradient in assembly.", softmaxGradient)
+	file.Func("softmaxGradient", "func(scores, dScores *float32, rows int, state *float32)", "is portable.softmaxGradient in assembly.", softmaxGradient)
 }
 
 func mask(f *vec.Func) {
-	scores, stride, rows, limits := f.Arg("scores"), strideArg(f, "stride", 4), f.Arg("rows"), f.Arg("limits")
+	scores, rows, limits := f.Arg("scores"), f.Arg("rows"), f.Arg("limits")
 	x, limit := f.Vec(), f.Vec()
 	f.Repeat(rows, func() {
 		for offset := 0; offset < panelBytes(f.Target); offset += f.Bytes() {
@@ -23,7 +24,7 @@ func mask(f *vec.Func) {
 			f.Min(x, x, limit)
 			f.Store(vec.At(scores, offset), x)
 		}
-		f.AddInt(scores, stride)
+		f.AddConst(scores, panelBytes(f.Target))
 		f.AddConst(limits, -4)
 	})
 }
@@ -41,20 +42,43 @@ func eachVector(f *vec.Func, pointers []vec.Int, body func()) {
 	f.FreeInt(count)
 }
 
-// downPanel calls body with the addresses of one vector in each of several rows, until the rows argument is used up.
-func downPanel(f *vec.Func, top vec.Int, rowsArg string, together int, body func(at []vec.Mem)) {
-	row, rows := f.CopyInt(top), f.Arg(rowsArg)
+// downPanels moves down one vector's width of some panels until the rows argument
+// is used up. It calls body with the pointers, and the offsets from them of a few rows.
+func downPanels(f *vec.Func, tops []vec.Int, rowsArg string, together int, body func(at []vec.Int, offsets []int)) {
+	rows, pointers := f.Arg(rowsArg), make([]vec.Int, len(tops))
+	for i, top := range tops {
+		pointers[i] = f.CopyInt(top)
+	}
 	for _, n := range []int{together, 1} {
 		f.Steps(rows, n, func() {
-			at := make([]vec.Mem, n)
-			for i := range at {
-				at[i] = vec.At(row, i*panelBytes(f.Target))
+			offsets := make([]int, n)
+			for i := range offsets {
+				offsets[i] = i * panelBytes(f.Target)
 			}
-			body(at)
-			f.AddConst(row, n*panelBytes(f.Target))
+			body(pointers, offsets)
+			for _, pointer := range pointers {
+				f.AddConst(pointer, n*panelBytes(f.Target))
+			}
 		})
 	}
-	f.FreeInt(row, rows)
+	f.FreeInt(append(pointers, rows)...)
+}
+
+// weigh calls use with 2^(logit − reference) for the logits at each offset from a pointer.
+func weigh(exp2 exp2Writer, logits vec.Int, offsets []int, reference vec.Vec, use func(offset int, weight vec.Vec)) {
+	for group := range slices.Chunk(offsets, exp2Together(exp2.Target)) {
+		xs := exp2.Vecs(len(group))
+		for i, x := range xs {
+			exp2.Load(x, vec.At(logits, group[i]))
+			exp2.Sub(x, x, reference)
+		}
+		exp2.apply(xs...)
+		for i, x := range xs {
+			exp2.Store(vec.At(logits, group[i]), x)
+			use(group[i], x)
+		}
+		exp2.Free(xs...)
+	}
 }
 
 // exp2Together is how many values exp2Writer has registers for.
@@ -69,18 +93,8 @@ func softmaxStep(f *vec.Func) {
 		raiseToLargest(f, largest, scores)
 
 		f.Zero(total)
-		downPanel(f, scores, "rows", exp2Together(f.Target), func(at []vec.Mem) {
-			xs := f.Vecs(len(at))
-			for i, x := range xs {
-				f.Load(x, at[i])
-				f.Sub(x, x, largest)
-			}
-			exp2.apply(xs...)
-			for i, x := range xs {
-				f.Store(at[i], x)
-				f.Add(total, total, x)
-			}
-			f.Free(xs...)
+		downPanels(f, []vec.Int{scores}, "rows", 8, func(at []vec.Int, offsets []int) {
+			weigh(exp2, at[0], offsets, largest, func(_ int, weight vec.Vec) { f.Add(total, total, weight) })
 		})
 
 		shrink, x := f.Vec(), f.Vec()
@@ -91,11 +105,11 @@ func softmaxStep(f *vec.Func) {
 		f.MulAdd(total, x, shrink)
 		f.Store(largestAt, largest)
 		f.Store(totalAt, total)
-		downPanel(f, out, "outRows", 4, func(at []vec.Mem) {
-			for _, address := range at {
-				f.Load(x, address)
+		downPanels(f, []vec.Int{out}, "outRows", 8, func(at []vec.Int, offsets []int) {
+			for _, offset := range offsets {
+				f.Load(x, vec.At(at[0], offset))
 				f.Mul(x, x, shrink)
-				f.Store(address, x)
+				f.Store(vec.At(at[0], offset), x)
 			}
 		})
 		f.Free(shrink, x)
@@ -107,9 +121,9 @@ func raiseToLargest(f *vec.Func, largest vec.Vec, scores vec.Int) {
 	for _, v := range partial {
 		f.Move(v, largest)
 	}
-	downPanel(f, scores, "rows", 8, func(at []vec.Mem) {
-		for i, address := range at {
-			f.Load(x, address)
+	downPanels(f, []vec.Int{scores}, "rows", 16, func(at []vec.Int, offsets []int) {
+		for i, offset := range offsets {
+			f.Load(x, vec.At(at[0], offset))
 			f.Max(partial[i%4], partial[i%4], x)
 		}
 	})
@@ -135,34 +149,20 @@ func softmaxEnd(f *vec.Func) {
 }
 
 func softmaxGradient(f *vec.Func) {
-	scores, dScores, state, stride := f.Arg("scores"), f.Arg("dScores"), f.Arg("state"), strideArg(f, "stride", 4)
+	scores, dScores, state := f.Arg("scores"), f.Arg("dScores"), f.Arg("state")
 	exp2, logSum, rowSum := newExp2(f), f.Vec(), f.Vec()
 	eachVector(f, []vec.Int{scores, dScores, state}, func() {
 		f.Load(logSum, vec.At(state, 0))
 		f.Load(rowSum, vec.At(state, panelBytes(f.Target)))
-		read, write, dWrite, rows := f.CopyInt(scores), f.CopyInt(scores), f.CopyInt(dScores), f.Arg("rows")
-		for _, n := range []int{exp2Together(f.Target), 1} {
-			f.Steps(rows, n, func() {
-				weights := f.Vecs(n)
-				for _, x := range weights {
-					f.Load(x, vec.At(read, 0))
-					f.Sub(x, x, logSum)
-					f.AddInt(read, stride)
-				}
-				exp2.apply(weights...)
+		downPanels(f, []vec.Int{scores, dScores}, "rows", 8, func(at []vec.Int, offsets []int) {
+			weigh(exp2, at[0], offsets, logSum, func(offset int, weight vec.Vec) {
 				d := f.Vec()
-				for _, weight := range weights {
-					f.Load(d, vec.At(dWrite, 0))
-					f.Sub(d, d, rowSum)
-					f.Mul(d, d, weight)
-					f.Store(vec.At(write, 0), weight)
-					f.Store(vec.At(dWrite, 0), d)
-					f.AddInt(write, stride)
-					f.AddInt(dWrite, stride)
-				}
-				f.Free(append(weights, d)...)
+				f.Load(d, vec.At(at[1], offset))
+				f.Sub(d, d, rowSum)
+				f.Mul(d, d, weight)
+				f.Store(vec.At(at[1], offset), d)
+				f.Free(d)
 			})
-		}
-		f.FreeInt(read, write, dWrite, rows)
+		})
 	})
 }

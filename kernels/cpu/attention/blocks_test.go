@@ -1,0 +1,59 @@
+package attention
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+
+	"github.com/kernelfarm/kernelfarm/kernels/cpu/isa"
+	"github.com/kernelfarm/kernelfarm/kernels/cpu/pool"
+	"github.com/kernelfarm/kernelfarm/kernels/ops"
+	"github.com/kernelfarm/kernelfarm/kernels/tensor"
+)
+
+func machineWith(t *testing.T, threads int) Machine {
+	m := Machine{isa.Available()[0], pool.New(threads)}
+	t.Cleanup(m.Pool.Close)
+	return m
+}
+
+func TestEveryKernelsBlocksCoverTheSequenceWithoutStraddlingAChunk(t *testing.T) {
+	m := machineWith(t, 5)
+	rapid.Check(t, func(t *rapid.T) {
+		s := ops.AttentionShape{Batch: 1, Heads: rapid.IntRange(1, 20).Draw(t, "heads"), HeadDim: 8}
+		s.QChunks, s.KVChunks = rapid.IntRange(1, 5).Draw(t, "q chunks"), rapid.IntRange(1, 5).Draw(t, "kv chunks")
+		s.Seq = s.QChunks * s.KVChunks * rapid.IntRange(1, 400).Draw(t, "multiple")
+		require.NoError(t, s.Normalize(tensor.F32))
+		tilings := []tiling{newForward(m, s, tensor.F32).tiling}
+		for _, stage := range []ops.Stage{ops.StageAll, ops.StageDQ, ops.StageDKV} {
+			tilings = append(tilings, newBackward(m, &ops.AttentionBackward{AttentionShape: s, DType: tensor.F32}, stage).tiling)
+		}
+		check := func(b blocks, chunks int) {
+			end, chunkLen := 0, s.Seq/chunks
+			for i := range b.count {
+				block := b.at(i)
+				require.Equal(t, end, block.start)
+				require.True(t, block.len() > 0 && block.len() <= b.size)
+				require.Equal(t, block.start/chunkLen, (block.end-1)/chunkLen)
+				require.Equal(t, [2]int{i, i}, [2]int{b.holding(block.start), b.holding(block.end - 1)})
+				end = block.end
+			}
+			require.Equal(t, s.Seq, end)
+		}
+		for _, tiles := range tilings {
+			check(tiles.queries, s.QChunks)
+			check(tiles.keys, s.KVChunks)
+		}
+	})
+}
+
+func TestBackwardIsFusedOnlyWhereThatKeepsTheThreadsBusyInLittleMemory(t *testing.T) {
+	m := machineWith(t, 4)
+	for _, c := range []struct{ heads, seq, passes int }{{8, 1024, 1}, {3, 1024, 1}, {2, 1024, 2}, {4, 1 << 20, 2}} {
+		s := ops.AttentionShape{Batch: 1, Heads: c.heads, Seq: c.seq, HeadDim: 64}
+		require.NoError(t, s.Normalize(tensor.F32))
+		p := &ops.AttentionBackward{AttentionShape: s, DType: tensor.F32, Stage: ops.StageAll}
+		require.Len(t, choosePasses(m, p), c.passes, "%+v", c)
+	}
+}

@@ -1,0 +1,178 @@
+package cpu
+
+import (
+	"encoding/json"
+	"fmt"
+	"math"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+
+	"github.com/kernelfarm/kernelfarm/internal/job"
+	"github.com/kernelfarm/kernelfarm/kernels/backend"
+	"github.com/kernelfarm/kernelfarm/kernels/conformance/conformancetest"
+	"github.com/kernelfarm/kernelfarm/kernels/cpu/isa"
+	"github.com/kernelfarm/kernelfarm/kernels/measure"
+	"github.com/kernelfarm/kernelfarm/kernels/ops"
+	"github.com/kernelfarm/kernelfarm/kernels/suites"
+	"github.com/kernelfarm/kernelfarm/kernels/tensor"
+)
+
+func untimedSpec(t require.TestingT, op, variant, dtype string, params any) job.Spec {
+	encoded, err := json.Marshal(params)
+	require.NoError(t, err)
+	spec := job.Spec{ID: job.ID{Name: op, Variant: variant, DType: dtype, Backend: backend.CPU}, Op: op, Params: encoded, Timer: job.TimerNone, Seed: 1}
+	require.NoError(t, ops.Define(&spec))
+	return spec
+}
+
+func requireRight(t require.TestingT, device backend.Device, spec job.Spec, options measure.Options) {
+	result := measure.Run(spec, device, options)
+	require.Equal(t, job.OK, result.Status, "%s %s, seed %d: %s", spec.ID, spec.Params, spec.Seed, result.Reason)
+}
+
+func builtinJobs(t *testing.T, name string, seed int64) []job.Spec {
+	suite, err := suites.Builtin(name)
+	require.NoError(t, err)
+	selection, err := suite.Select(suites.Filter{Backends: []string{backend.CPU}, Variants: []string{backend.Tuned}})
+	require.NoError(t, err)
+	return selection.Jobs(nil, suites.Settings{Seed: seed})
+}
+
+// attentionKernel is one of the ways into the CPU's attention.
+type attentionKernel struct {
+	op, variant string
+	stage       ops.Stage
+}
+
+var (
+	flashKernels = []attentionKernel{
+		{"attention-forward", backend.Tuned, ""},
+		{"attention-backward", backend.Tuned, ops.StageAll},
+		{"attention-backward", backend.Tuned, ops.StageDQ},
+		{"attention-backward", backend.Tuned, ops.StageDKV},
+		{"attention-row-sums", backend.Tuned, ""},
+	}
+	allAttentionKernels = append([]attentionKernel{
+		{"attention-forward", backend.Vanilla, ""},
+		{"attention-backward", backend.Vanilla, ops.StageAll},
+	}, flashKernels...)
+)
+
+func (k attentionKernel) String() string {
+	return strings.TrimSpace(fmt.Sprint(k.op, " ", k.variant, " ", k.stage))
+}
+
+func (k attentionKernel) spec(t require.TestingT, dtype string, shape ops.AttentionShape) job.Spec {
+	return untimedSpec(t, k.op, k.variant, dtype, struct {
+		ops.AttentionShape
+		Stage ops.Stage `json:"stage,omitempty"`
+	}{shape, k.stage})
+}
+
+// drawShape favours the edges of tiles and blocks, and spends at most about the given multiply-adds on one product.
+func drawShape(t *rapid.T, budget int) ops.AttentionShape {
+	between := func(least, most int, name string) int { return rapid.IntRange(least, most).Draw(t, name) }
+	s := ops.AttentionShape{
+		Batch: between(1, 3, "batch"), KVHeads: between(1, 3, "kv heads"),
+		HeadDim: rapid.OneOf(rapid.IntRange(2, ops.MaxHeadDim), rapid.SampledFrom([]int{2, 16, 24, 64, 128, ops.MaxHeadDim})).Draw(t, "head dim"),
+		Causal:  rapid.Bool().Draw(t, "causal"),
+		Layout:  rapid.SampledFrom([]ops.Layout{ops.LayoutBHTD, ops.LayoutBTHD, ops.LayoutPacked}).Draw(t, "layout"),
+	}
+	if s.Heads = s.KVHeads; s.Layout != ops.LayoutPacked {
+		s.Heads *= between(1, 3, "group")
+	}
+	longest := max(1, int(math.Sqrt(float64(budget/(s.Batch*s.Heads*max(16, s.HeadDim))))))
+	s.Seq = rapid.OneOf(rapid.IntRange(1, longest), rapid.IntRange((longest+1)/2, longest)).Draw(t, "seq")
+	divisors := []int{1, 1, 1}
+	for n := 2; n <= s.Seq; n++ {
+		if s.Seq%n == 0 {
+			divisors = append(divisors, n)
+		}
+	}
+	s.QChunks, s.KVChunks = rapid.SampledFrom(divisors).Draw(t, "q chunks"), rapid.SampledFrom(divisors).Draw(t, "kv chunks")
+	s.Scale = rapid.SampledFrom([]float64{1, 1, 0.001, 3}).Draw(t, "deviation of the logits") / math.Sqrt(float64(s.HeadDim))
+	return s
+}
+
+func TestAttentionIsRightAtAnyShape(t *testing.T) {
+	onEveryPath(t, func(t *testing.T, path isa.Path) {
+		devices, budget := []backend.Device{openPath(t, path, 1), openPath(t, path, 2), openPath(t, path, 5)}, 1<<21
+		if path == isa.Portable {
+			budget >>= 2
+		}
+		if testing.Short() {
+			budget >>= 6
+		}
+		rapid.Check(t, func(t *rapid.T) {
+			shape, dtype := drawShape(t, budget), rapid.SampledFrom([]string{"f32", "f16"}).Draw(t, "dtype")
+			device := devices[rapid.IntRange(0, len(devices)-1).Draw(t, "device")]
+			placement := rapid.SampledFrom([]tensor.Placement{tensor.FlushEnd, tensor.FlushStart}).Draw(t, "placement")
+			seed := rapid.Int64Range(1, suites.MaxSeed).Draw(t, "seed")
+			for _, kernel := range allAttentionKernels {
+				spec := kernel.spec(t, dtype, shape)
+				spec.Seed = seed
+				requireRight(t, device, spec, measure.Options{Placement: placement})
+			}
+		})
+	})
+}
+
+func TestAttentionIsRightAtShapesThatChangeItsSchedule(t *testing.T) {
+	shapes := map[string]ops.AttentionShape{
+		"whole heads dealt to a thread": {Batch: 7, Heads: 8, KVHeads: 4, Seq: 20, HeadDim: 8, Layout: ops.LayoutBTHD, QChunks: 2, Causal: true},
+		"several tasks of keys a head":  {Batch: 1, Heads: 2, KVHeads: 1, Seq: 1030, HeadDim: 3, Causal: true},
+		"logits far past exp's range":   {Batch: 1, Heads: 2, Seq: 140, HeadDim: 16, Scale: 10},
+	}
+	onEveryPath(t, func(t *testing.T, path isa.Path) {
+		device := openPath(t, path, 2)
+		for name, shape := range shapes {
+			t.Run(name, func(t *testing.T) {
+				if testing.Short() && shape.Seq > 1000 {
+					t.Skip("slow")
+				}
+				for _, kernel := range flashKernels {
+					for _, dtype := range []string{"f32", "f16"} {
+						requireRight(t, device, kernel.spec(t, dtype, shape), measure.Options{Placement: tensor.FlushEnd})
+					}
+				}
+			})
+		}
+	})
+}
+
+// With this many threads, each has room for only one block of keys.
+func TestAttentionIsRightWhenAHeadsKeysDoNotFitAThreadsCache(t *testing.T) {
+	device := openPath(t, isa.Available()[0], 300)
+	shape := ops.AttentionShape{Batch: 1, Heads: 2, Seq: 150, HeadDim: 64, Causal: true, Layout: ops.LayoutBTHD}
+	for _, kernel := range flashKernels {
+		requireRight(t, device, kernel.spec(t, "f32", shape), measure.Options{Placement: tensor.FlushEnd})
+	}
+}
+
+func TestChunkedSuiteAgreesWithVanillaAtItsBounds(t *testing.T) {
+	specs := builtinJobs(t, "chunked", conformancetest.Seed(t))
+	require.Len(t, specs, 30)
+	onEveryPath(t, func(t *testing.T, path isa.Path) {
+		device, mostFLOPs := openPath(t, path, 0), math.Inf(1)
+		if testing.Short() {
+			mostFLOPs = 1e6
+		} else if path == isa.Portable {
+			mostFLOPs = 1e9
+		}
+		for _, spec := range specs {
+			if spec.Timer = job.TimerNone; spec.Work.FLOPs < mostFLOPs {
+				t.Run(spec.Name, func(t *testing.T) { requireRight(t, device, spec, measure.Options{}) })
+			}
+		}
+	})
+}
+
+func TestVanillaAttentionRefusesAStage(t *testing.T) {
+	spec := attentionKernel{"attention-backward", backend.Vanilla, ops.StageDQ}.spec(t, "f32", ops.AttentionShape{Batch: 1, Heads: 1, Seq: 4, HeadDim: 4})
+	result := measure.Run(spec, openPath(t, isa.Portable, 1), measure.Options{})
+	require.Equal(t, job.Unsupported, result.Status)
+	require.Contains(t, result.Reason, "no separate dq stage")
+}

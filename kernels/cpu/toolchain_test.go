@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -55,7 +56,14 @@ func TestNEONPassesUnderEmulation(t *testing.T) {
 		t.Skip("needs Linux on a CPU without NEON")
 	}
 	qemu := testenv.Tool(t, "qemu-aarch64", "qemu-aarch64-static")
-	output := runTool(t, dir, []string{"GOARCH=arm64", "CGO_ENABLED=0", "GOFLAGS="}, testenv.Tool(t, "go"), "test", "-short", "-v", "-exec", qemu, "./...")
+	// Emulation is slow, so it is spent only on packages with assembly, and not on their portable path.
+	assembly, err := filepath.Glob(filepath.Join(dir, "*", "*_arm64.s"))
+	require.NoError(t, err)
+	args := []string{"test", "-short", "-v", "-skip", "/portable", "-exec", qemu, "."}
+	for _, file := range assembly {
+		args = append(args, filepath.Dir(file))
+	}
+	output := runTool(t, dir, []string{"GOARCH=arm64", "CGO_ENABLED=0", "GOFLAGS="}, testenv.Tool(t, "go"), slices.Compact(args)...)
 	require.Contains(t, output, "--- PASS: TestConformance/neon ")
 }
 

@@ -1,0 +1,68 @@
+package farmtest
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/gofrs/flock"
+	"github.com/stretchr/testify/require"
+
+	"github.com/kernelfarm/kernelfarm/internal/testenv"
+)
+
+// built holds a func() (string, error) for each program.
+var built sync.Map
+
+// Program builds a main package of this repository, once, and returns a path that any user can run.
+func Program(t testing.TB, pkg string, tags ...string) string {
+	t.Helper()
+	root, name := testenv.Root(t), strings.Join(append([]string{filepath.Base(pkg)}, tags...), "-")
+	once, _ := built.LoadOrStore(name, sync.OnceValues(func() (string, error) { return build(root, pkg, name, tags) }))
+	path, err := once.(func() (string, error))()
+	require.NoError(t, err)
+	return path
+}
+
+func build(root, pkg, name string, tags []string) (string, error) {
+	if err := touchSources(root); err != nil {
+		return "", err
+	}
+	// The place is the same each time, so the linker is spared when nothing has changed.
+	dir := filepath.Join("/tmp", fmt.Sprintf("kfarm-test-%d-%.4x", os.Getuid(), sha256.Sum256([]byte(root))))
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return "", err
+	}
+	path := filepath.Join(dir, name)
+	lock := flock.New(path + ".lock")
+	if err := lock.Lock(); err != nil {
+		return "", err
+	}
+	defer func() { _ = lock.Unlock() }()
+	cmd := exec.Command("go", "build", "-tags", strings.Join(tags, ","), "-ldflags=-s -w", "-o", path, pkg)
+	cmd.Dir = root
+	if output, err := cmd.CombinedOutput(); err != nil {
+		return "", fmt.Errorf("building %s: %w\n%s", pkg, err, output)
+	}
+	return path, nil
+}
+
+// touchSources tells go test, which watches the files that a test looks at, not to reuse a result after any of them changes.
+func touchSources(root string) error {
+	return filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil {
+			return err
+		}
+		if entry.IsDir() && strings.HasPrefix(entry.Name(), ".") && path != root {
+			return filepath.SkipDir
+		}
+		_, err = os.Lstat(path)
+		return err
+	})
+}

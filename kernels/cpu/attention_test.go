@@ -1,7 +1,6 @@
 package cpu
 
 import (
-	"encoding/json"
 	"fmt"
 	"math"
 	"strings"
@@ -13,6 +12,7 @@ import (
 	"github.com/kernelfarm/kernelfarm/internal/job"
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
 	"github.com/kernelfarm/kernelfarm/kernels/conformance/conformancetest"
+	"github.com/kernelfarm/kernelfarm/kernels/cpu/cputest"
 	"github.com/kernelfarm/kernelfarm/kernels/cpu/isa"
 	"github.com/kernelfarm/kernelfarm/kernels/measure"
 	"github.com/kernelfarm/kernelfarm/kernels/ops"
@@ -21,9 +21,8 @@ import (
 )
 
 func untimedSpec(t require.TestingT, op, variant, dtype string, params any) job.Spec {
-	encoded, err := json.Marshal(params)
-	require.NoError(t, err)
-	spec := job.Spec{ID: job.ID{Name: op, Variant: variant, DType: dtype, Backend: backend.CPU}, Op: op, Params: encoded, Timer: job.TimerNone, Seed: 1}
+	spec := cputest.Spec(t, op, variant, params, 1)
+	spec.DType = dtype
 	require.NoError(t, ops.Define(&spec))
 	return spec
 }
@@ -106,10 +105,10 @@ func TestAttentionIsRightAtAnyShape(t *testing.T) {
 		if testing.Short() {
 			budget >>= 6
 		}
-		rapid.Check(t, func(t *rapid.T) {
+		cputest.Check(t, func(t *rapid.T) {
 			shape, dtype := drawShape(t, budget), rapid.SampledFrom([]string{"f32", "f16"}).Draw(t, "dtype")
 			device := devices[rapid.IntRange(0, len(devices)-1).Draw(t, "device")]
-			placement := rapid.SampledFrom([]tensor.Placement{tensor.FlushEnd, tensor.FlushStart}).Draw(t, "placement")
+			placement := cputest.Placement(t)
 			seed := rapid.Int64Range(1, suites.MaxSeed).Draw(t, "seed")
 			for _, kernel := range allAttentionKernels {
 				spec := kernel.spec(t, dtype, shape)

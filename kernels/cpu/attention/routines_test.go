@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	"github.com/kernelfarm/kernelfarm/kernels/cpu/cputest"
 	"github.com/kernelfarm/kernelfarm/kernels/cpu/isa"
 	"github.com/kernelfarm/kernelfarm/kernels/tensor"
 )
@@ -111,25 +112,28 @@ func assemblyPaths() []isa.Path {
 func TestRoutinesMatchTheirPortableTwins(t *testing.T) {
 	for _, path := range assemblyPaths() {
 		for name, routine := range routineCalls {
-			t.Run(string(path)+"/"+name, rapid.MakeCheck(func(t *rapid.T) {
-				r := paths[path]
-				between := func(least, most int, name string) int { return rapid.IntRange(least, most).Draw(t, name) }
-				a := arguments{r.width, between(1, 40, "rows"), between(1, 40, "depth"), r.lanes * between(1, 80/r.lanes, "vectors"), between(0, 3, "gap"), between(0, 1, "add")}
-				got := buffers{t: t, seed: int64(between(1, 1<<30, "seed")), placement: tensor.FlushEnd + tensor.Placement(between(0, 1, "placement"))}
-				want := got
-				routine.call(r, &got, a)
-				routine.call(portable(r.width).routines(), &want, a)
-				for i := range want.all {
-					x, y := make([]float64, want.all[i].Len()), make([]float64, want.all[i].Len())
-					got.all[i].Read(x, 0)
-					want.all[i].Read(y, 0)
-					for j := range x {
-						if !(math.Abs(x[j]-y[j]) <= routine.tolerance*max(1, math.Abs(y[j]))) {
-							t.Fatalf("buffer %d, element %d is %g, not %g", i, j, x[j], y[j])
-						}
-					}
-				}
-			}))
+			t.Run(string(path)+"/"+name, func(t *testing.T) {
+				cputest.Check(t, func(t *rapid.T) { compareWithTwin(t, paths[path], routine.call, routine.tolerance) })
+			})
+		}
+	}
+}
+
+func compareWithTwin(t *rapid.T, r *routines, call func(*routines, *buffers, arguments), tolerance float64) {
+	between := func(least, most int, name string) int { return rapid.IntRange(least, most).Draw(t, name) }
+	a := arguments{r.width, between(1, 40, "rows"), between(1, 40, "depth"), r.lanes * between(1, 80/r.lanes, "vectors"), between(0, 3, "gap"), between(0, 1, "add")}
+	got := buffers{t: t, seed: int64(between(1, 1<<30, "seed")), placement: cputest.Placement(t)}
+	want := got
+	call(r, &got, a)
+	call(portable(r.width).routines(), &want, a)
+	for i := range want.all {
+		x, y := make([]float64, want.all[i].Len()), make([]float64, want.all[i].Len())
+		got.all[i].Read(x, 0)
+		want.all[i].Read(y, 0)
+		for j := range x {
+			if !(math.Abs(x[j]-y[j]) <= tolerance*max(1, math.Abs(y[j]))) {
+				t.Fatalf("buffer %d, element %d is %g, not %g", i, j, x[j], y[j])
+			}
 		}
 	}
 }

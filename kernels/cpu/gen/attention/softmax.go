@@ -65,42 +65,42 @@ func downPanels(f *vec.Func, tops []vec.Int, rowsArg string, together int, body 
 }
 
 // weigh calls use with 2^(logit − reference) for the logits at each offset from a pointer.
-func weigh(exp2 exp2Writer, logits vec.Int, offsets []int, reference vec.Vec, use func(offset int, weight vec.Vec)) {
-	for group := range slices.Chunk(offsets, exp2Together(exp2.Target)) {
-		xs := exp2.Vecs(len(group))
+func weigh(f *vec.Func, exp2 vec.Exp2, logits vec.Int, offsets []int, reference vec.Vec, use func(offset int, weight vec.Vec)) {
+	for group := range slices.Chunk(offsets, exp2Together(f.Target)) {
+		xs := f.Vecs(len(group))
 		for i, x := range xs {
-			exp2.Load(x, vec.At(logits, group[i]))
-			exp2.Sub(x, x, reference)
+			f.Load(x, vec.At(logits, group[i]))
+			f.Sub(x, x, reference)
 		}
-		exp2.apply(xs...)
+		exp2.Apply(xs...)
 		for i, x := range xs {
-			exp2.Store(vec.At(logits, group[i]), x)
+			f.Store(vec.At(logits, group[i]), x)
 			use(group[i], x)
 		}
-		exp2.Free(xs...)
+		f.Free(xs...)
 	}
 }
 
-// exp2Together is how many values exp2Writer has registers for.
+// exp2Together is how many values Exp2 has registers for.
 func exp2Together(t vec.Target) int { return t.Registers / 8 }
 
 func softmaxStep(f *vec.Func) {
 	scores, state, out := f.Arg("scores"), f.Arg("state"), f.Arg("out")
 	largestAt, totalAt := vec.At(state, 0), vec.At(state, panelBytes(f.Target))
-	exp2, largest, total := newExp2(f), f.Vec(), f.Vec()
+	exp2, largest, total := f.NewExp2(), f.Vec(), f.Vec()
 	eachVector(f, []vec.Int{scores, state, out}, func() {
 		f.Load(largest, largestAt)
 		raiseToLargest(f, largest, scores)
 
 		f.Zero(total)
 		downPanels(f, []vec.Int{scores}, "rows", 8, func(at []vec.Int, offsets []int) {
-			weigh(exp2, at[0], offsets, largest, func(_ int, weight vec.Vec) { f.Add(total, total, weight) })
+			weigh(f, exp2, at[0], offsets, largest, func(_ int, weight vec.Vec) { f.Add(total, total, weight) })
 		})
 
 		shrink, x := f.Vec(), f.Vec()
 		f.Load(shrink, largestAt)
 		f.Sub(shrink, shrink, largest)
-		exp2.apply(shrink)
+		exp2.Apply(shrink)
 		f.Load(x, totalAt)
 		f.MulAdd(total, x, shrink)
 		f.Store(largestAt, largest)
@@ -142,7 +142,7 @@ func softmaxEnd(f *vec.Func) {
 		f.Div(x, one, total)
 		f.Store(totalAt, x)
 		f.Load(x, largestAt)
-		addLog2(f, x, total)
+		f.AddLog2(x, total)
 		f.Mul(x, x, ln2)
 		f.Store(largestAt, x)
 	})
@@ -150,12 +150,12 @@ func softmaxEnd(f *vec.Func) {
 
 func softmaxGradient(f *vec.Func) {
 	scores, dScores, state := f.Arg("scores"), f.Arg("dScores"), f.Arg("state")
-	exp2, logSum, rowSum := newExp2(f), f.Vec(), f.Vec()
+	exp2, logSum, rowSum := f.NewExp2(), f.Vec(), f.Vec()
 	eachVector(f, []vec.Int{scores, dScores, state}, func() {
 		f.Load(logSum, vec.At(state, 0))
 		f.Load(rowSum, vec.At(state, panelBytes(f.Target)))
 		downPanels(f, []vec.Int{scores, dScores}, "rows", 8, func(at []vec.Int, offsets []int) {
-			weigh(exp2, at[0], offsets, logSum, func(offset int, weight vec.Vec) {
+			weigh(f, exp2, at[0], offsets, logSum, func(offset int, weight vec.Vec) {
 				d := f.Vec()
 				f.Load(d, vec.At(at[1], offset))
 				f.Sub(d, d, rowSum)

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
+	"strings"
 
 	"github.com/kernelfarm/kernelfarm/internal/host"
 	"github.com/kernelfarm/kernelfarm/internal/macos"
@@ -34,6 +35,11 @@ type device struct {
 }
 
 func open(config backend.Config) (backend.Device, error) {
+	for key := range config.Options {
+		if strings.HasPrefix(key, backend.Metal+".") && key != LibraryOption {
+			return nil, fmt.Errorf("unknown option %q (known: %s)", key, LibraryOption)
+		}
+	}
 	standIn := config.Options[LibraryOption]
 	gpu, err := mtl.Open(standIn)
 	if err != nil {
@@ -115,8 +121,12 @@ func (d *device) details(path string) backend.Details {
 
 // blame marks the errors that are no fault of the kernel, so that the job is tried again.
 func blame(err error) error {
-	if failure, ok := errors.AsType[*mtl.Error](err); ok && failure.Passing() {
+	switch failure, ok := errors.AsType[*mtl.Error](err); {
+	case ok && failure.YieldedToDisplay():
+		return backend.Transient("%w; macOS does this only while a display is on", err)
+	case ok && failure.Passing():
 		return backend.Transient("%w", err)
+	default:
+		return err
 	}
-	return err
 }

@@ -45,6 +45,11 @@ func TestNoDeviceHasItsReason(t *testing.T) {
 	}
 }
 
+func TestUnknownOptionIsRefused(t *testing.T) {
+	_, err := Backend.Open(backend.Config{Options: map[string]string{"metal.path": "x", "cpu.path": "portable"}})
+	require.EqualError(t, err, `unknown option "metal.path" (known: metal.library)`)
+}
+
 func TestListedDeviceServesWhereThereIsNoDefault(t *testing.T) {
 	standIn := metaltest.NewStandIn(t)
 	standIn.Set("default-device", 0)
@@ -103,6 +108,7 @@ func TestFailuresAreBlamedOnTheRightParty(t *testing.T) {
 		{"lost-pipelines", 3, job.Lost, job.FaultTransient, "compiling read_bandwidth of ceilings.metal: after 3 tries"},
 		{"refused-buffers", 1, job.Lost, job.FaultTransient, "the device refused to map"},
 		{"discarded-commands", 1, job.Lost, job.FaultTransient, "a command buffer failed: Discarded (victim of GPU error/recovery)"},
+		{"interrupted-commands", 1, job.Lost, job.FaultTransient, "macOS does this only while a display is on"},
 		{"timed-out-commands", 1, job.Crashed, "", "kIOGPUCommandBufferCallbackErrorTimeout) (MTLCommandBufferErrorDomain 2)"},
 	} {
 		t.Run(c.knob, func(t *testing.T) {

@@ -32,6 +32,11 @@ func (e *Error) Passing() bool {
 	return e.Code == errorOutOfMemory || e.Code == errorDeviceRemoved || strings.Contains(e.Description, "InnocentVictim")
 }
 
+// YieldedToDisplay reports that the watchdog ended a command buffer to keep the screen responsive.
+func (e *Error) YieldedToDisplay() bool {
+	return strings.Contains(e.Description, "ImpactingInteractivity")
+}
+
 // lostCompiler reports that the compiler, a separate process, went away. That has
 // the same code as an error in the source, so only the text tells them apart.
 func (e *Error) lostCompiler() bool { return strings.Contains(e.Description, "XPC_ERROR_CONNECTION") }

@@ -7,7 +7,7 @@ import (
 	"strings"
 )
 
-// rule is something that C++ for OpenCL allows, and that Metal 3.0 does not or reads otherwise.
+// rule is something that C++ for OpenCL allows, and that Metal 3.0 refuses, reads otherwise or limits.
 type rule struct {
 	broken func(*node) bool
 	what   string
@@ -55,7 +55,8 @@ var (
 	callPattern       = regexp.MustCompile(`call [^@\n]*@([\w.]+)\(`)
 )
 
-// checkRecursion looks for a cycle of calls. It reads the IR, where templates are already instantiated.
+// checkRecursion refuses a cycle of calls, whose depth Metal limits to what the host declares.
+// It reads the IR, where templates are already instantiated.
 func checkRecursion(ir string) error {
 	callees := map[string][]string{}
 	for _, definition := range definitionPattern.FindAllStringSubmatch(ir, -1) {

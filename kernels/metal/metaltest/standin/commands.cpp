@@ -110,6 +110,8 @@ struct CommandBuffer : Object {
       error = {Timeout, "Caused GPU Timeout Error (00000002:kIOGPUCommandBufferCallbackErrorTimeout)"};
     } else if (take("discarded-commands")) {
       error = {Internal, "Discarded (victim of GPU error/recovery) (00000005:kIOGPUCommandBufferCallbackErrorInnocentVictim)"};
+    } else if (take("interrupted-commands")) {
+      error = {Internal, "Impacting Interactivity (0000000e:kIOGPUCommandBufferCallbackErrorImpactingInteractivity)"};
     }
     for (const Dispatch &dispatch : std::exchange(dispatches, {})) {
       if (error) break;

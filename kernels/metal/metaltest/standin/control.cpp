@@ -25,6 +25,7 @@ const std::map<std::string, long> default_knobs = {
     {"refused-buffers", 0},
     {"timed-out-commands", 0},
     {"discarded-commands", 0},
+    {"interrupted-commands", 0},
     // Counters.
     {"live-objects", 0},
     {"activities", 0},

@@ -1,0 +1,55 @@
+name: macOS
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+  workflow_dispatch:
+
+permissions:
+  contents: read
+
+env:
+  CGO_ENABLED: "0"
+  # Apple's validation layer ends a test that misuses Metal.
+  MTL_DEBUG_LAYER: "1"
+
+jobs:
+  # GitHub's Macs are virtual, and their GPU lacks SIMD-group matrices. They test the binding, the
+  # machine facts and that Apple's compiler takes every kernel. Tests that run kernels skip.
+  hosted:
+    runs-on: macos-15
+    timeout-minutes: 40
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-go@v5
+        with:
+          go-version-file: go.mod
+      - run: go test -v ./internal/host/... ./kernels/metal/...
+      - run: go test -timeout 30m ./kernels/cpu/...
+      - run: go run -tags slim ./cmd/kfarm doctor
+
+  # Set the repository variable METAL_RUNNER to the label of a self-hosted Apple Silicon Mac.
+  # Pull requests are kept off it, since anyone may open one.
+  apple-silicon:
+    if: vars.METAL_RUNNER != '' && github.event_name != 'pull_request'
+    runs-on: ${{ vars.METAL_RUNNER }}
+    timeout-minutes: 40
+    env:
+      # A missing GPU fails the tests instead of skipping them.
+      KFARM_REQUIRE_TOOLS: "1"
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-go@v5
+        with:
+          go-version-file: go.mod
+      - run: go test -v -count=1 ./internal/host/... ./kernels/metal/...
+      - run: go run -tags slim ./cmd/kfarm doctor --backend metal --full
+      - name: Check every suite at its full size
+        env:
+          MTL_DEBUG_LAYER: "0"
+        run: |
+          go build -tags slim -o kfarm ./cmd/kfarm
+          for suite in ceilings training serving chunked decode dispatch; do
+            ./kfarm bench "$suite" --backend metal
+          done

@@ -44,6 +44,7 @@ jobs:
         with:
           go-version-file: go.mod
       - run: go test -v -count=1 ./internal/host/... ./kernels/metal/...
+      - run: go test -v -count=1 ./e2e -run Metal
       - run: go run -tags slim ./cmd/kfarm doctor --backend metal --full
       - name: Check every suite at its full size
         env:

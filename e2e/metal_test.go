@@ -1,0 +1,72 @@
+package e2e
+
+import (
+	"runtime"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/kernelfarm/kernelfarm/internal/farmtest"
+	"github.com/kernelfarm/kernelfarm/internal/job"
+	"github.com/kernelfarm/kernelfarm/internal/testenv"
+	"github.com/kernelfarm/kernelfarm/kernels/metal"
+	"github.com/kernelfarm/kernelfarm/kernels/metal/metaltest"
+)
+
+const metalSuite = `suite: metal-sample
+description: One small case of each kind of Metal kernel.
+benchmarks:
+  - name: forward
+    op: attention-forward
+    dtypes: [f16]
+    twin: {variant: vanilla, max_abs: 1e-2}
+    params: {batch: 1, heads: 2, seq: 24, head_dim: 64, causal: true, layout: packed, q_chunks: 2, kv_chunks: 3}
+  - name: token
+    op: decode-token
+    params: {layers: 2, hidden: 256, intermediate: 32, heads: 4, head_dim: 64, context: 5}
+  - name: cache-hot
+    op: dispatch-cache
+    timer: wall
+    params: {m: 6, n: 37, k: 70, use: hot}
+`
+
+func TestMetalRunThroughAWorker(t *testing.T) {
+	farm := farmtest.Serve(t)
+	library := metaltest.Library(t)
+	emulated := library != ""
+	farm.AddWorker("mac", "--option", metal.LibraryOption+"="+library)
+	labels := farm.Machine("mac").Labels
+	if !emulated && labels["metal"] == "" {
+		testenv.Missing(t, "this Mac has no GPU that can run the kernels")
+	}
+	require.NotEmpty(t, labels["gpu-cores"])
+
+	suite := farm.WriteFile("metal.yaml", metalSuite)
+	outcome := farmtest.JSON[farmtest.Outcome](farm.Host, 0, "run", suite, "--backend", "metal")
+	require.Len(t, outcome.Results, 3)
+	for _, result := range outcome.Results {
+		require.Equal(t, job.OK, result.Status, result.Reason)
+		require.Equal(t, "mac", result.Machine)
+		require.Equal(t, labels["metal"], result.Conditions.Device)
+		require.Equal(t, emulated, result.Conditions.Emulated)
+		require.Positive(t, *result.Seconds)
+	}
+	require.Equal(t, 3, farm.Count("all_results where backend = 'metal'"))
+	inHistory := 3
+	if emulated {
+		inHistory = 0
+	}
+	require.Equal(t, inHistory, farm.Count("tflops_history"))
+}
+
+func TestMetalJobWithNoDeviceIsIncomplete(t *testing.T) {
+	if runtime.GOOS == "darwin" {
+		t.Skip("this is a Mac")
+	}
+	outcome := farmtest.JSON[farmtest.Outcome](farmtest.NewHost(t), 4, "bench", "smoke", "--backend", "metal")
+	require.NotEmpty(t, outcome.Results)
+	for _, result := range outcome.Results {
+		require.Equal(t, job.FaultNoDevice, result.Fault)
+		require.Contains(t, result.Reason, "Metal needs macOS")
+	}
+}

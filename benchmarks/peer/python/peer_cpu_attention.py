@@ -13,6 +13,9 @@ from contract import DTYPES, Job, Peers, Run, by_wall_clock
 FORWARD = torch.ops.aten._scaled_dot_product_flash_attention_for_cpu.default
 BACKWARD = torch.ops.aten._scaled_dot_product_flash_attention_for_cpu_backward.default
 
+# Past this the score matrix leaves the caches, and is not worth trying.
+MOST_SCORES = 1 << 24
+
 Call = Callable[[], tuple[torch.Tensor, ...]]
 
 
@@ -25,6 +28,19 @@ def backward(x: AttentionInputs) -> Call:
     return lambda: BACKWARD(x.d_out, x.q, x.k, x.v, out, log_sums, 0.0, x.causal, scale=x.scale)
 
 
+def whole_matrix(x: AttentionInputs) -> Call:
+    """Two batched products around a softmax, which can beat flash on small cases."""
+    seq = x.q.shape[2]
+    mask = torch.full((seq, seq), -torch.inf).triu(1)
+
+    def call() -> tuple[torch.Tensor, ...]:
+        q, k, v = (t.flatten(0, 1) for t in (x.q, x.k, x.v))
+        logits = torch.baddbmm(mask, q, k.mT, beta=int(x.causal), alpha=x.scale)
+        return (torch.bmm(logits.softmax(-1), v),)
+
+    return call
+
+
 def candidates(job: Job, kernel: Callable[[AttentionInputs], Call]) -> dict[str, Run]:
     """Offer f32 for an f16 job too: most CPUs have no f16 arithmetic, and run it slower."""
     return {
@@ -34,7 +50,11 @@ def candidates(job: Job, kernel: Callable[[AttentionInputs], Call]) -> dict[str,
 
 
 def forward_candidates(job: Job) -> dict[str, Run]:
-    return candidates(job, forward)
+    runs = candidates(job, forward)
+    p = job.params
+    if p["heads"] == p["kv_heads"] and p["batch"] * p["heads"] * p["seq"] ** 2 <= MOST_SCORES:
+        runs["whole matrix f32"] = by_wall_clock(whole_matrix(attention_inputs(job, torch.float32, "cpu")))
+    return runs
 
 
 def backward_candidates(job: Job) -> dict[str, Run]:

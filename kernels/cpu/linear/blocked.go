@@ -10,8 +10,8 @@ import (
 // panel of A over it from the first. Threads share nothing, so they never wait for each other.
 
 const (
-	// blockWidth is a multiple of every tileWidth. At blockDepth, the prefetches of one panel cover the next.
-	blockWidth = 256
+	// blockedPiecesPerThread is few, because each piece packs its own B.
+	blockedPiecesPerThread = 4
 	// leastPieceRows keeps packing B to a small share of a piece's time.
 	leastPieceRows = 16 * panelRows
 	// mostPieceRows keeps a piece of C in the last-level cache.
@@ -31,7 +31,7 @@ type workspace struct {
 const workspaceBytes = int64(unsafe.Sizeof(workspace{}))
 
 func blockedPieceRows(s ops.MatMulShape, threads int) int {
-	down := ceilDiv(threads*piecesPerThread, ceilDiv(s.N, blockWidth))
+	down := ceilDiv(threads*blockedPiecesPerThread, ceilDiv(s.N, blockWidth))
 	return roundUp(min(mostPieceRows, max(leastPieceRows, ceilDiv(s.M, down))), panelRows)
 }
 

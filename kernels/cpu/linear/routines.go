@@ -13,7 +13,9 @@ const (
 	// lineLen is the f32 in a cache line: the step of a skinny product along k.
 	lineLen = 16
 	// blockDepth is the part of k that a blocked product packs at a time.
-	blockDepth = 256
+	blockDepth = 512
+	// blockWidth is the part of n that it packs at a time, a multiple of every tileWidth.
+	blockWidth = 256
 )
 
 // routines is the inner loops of one path. In all of them n and k are the row lengths of C and B.

@@ -14,8 +14,8 @@ const (
 	// A piece of B that several panels pass over must stay in the second-level cache.
 	// One that is read once is better long, since each new stream starts slowly.
 	rereadPieceBytes, streamedPieceBytes = 128 << 10, 1 << 20
-	// piecesPerThread lets fast and slow cores finish together.
-	piecesPerThread = 8
+	// skinnyPiecesPerThread lets fast and slow cores finish together.
+	skinnyPiecesPerThread = 8
 )
 
 type line [lineLen]float32
@@ -35,7 +35,7 @@ func skinnyPieceColumns(s ops.MatMulShape, threads int) int {
 	if s.M > panelRows {
 		bytes = rereadPieceBytes
 	}
-	balanced := max(s.N/(threads*piecesPerThread), leastSharedWork/(s.M*s.K))
+	balanced := max(s.N/(threads*skinnyPiecesPerThread), leastSharedWork/(s.M*s.K))
 	return roundUp(max(1, min(bytes/(4*s.K), balanced)), mostStreams)
 }
 

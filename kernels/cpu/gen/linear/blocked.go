@@ -45,9 +45,11 @@ func multiplyPanel(f *vec.Func) {
 	c, b, nextA, tiles := f.Arg("c"), f.Arg("b"), f.Arg("nextA"), f.Arg("tiles")
 	cRow, aRow, accumulate := byteArg(f, "n"), byteArg(f, "k"), f.Arg("accumulate")
 	a, remaining := f.Int(), f.Int()
+	// The tiles of one block share out the prefetching of the next panel.
+	nextABytes := tileBytes(f) * blockDepth / blockWidth
 	f.Repeat(tiles, func() {
-		prefetchTile(f, c, cRow, f.Prefetch)
-		prefetchTile(f, nextA, aRow, f.PrefetchFar)
+		prefetchRows(f, c, cRow, tileBytes(f), f.Prefetch)
+		prefetchRows(f, nextA, aRow, nextABytes, f.PrefetchFar)
 		sums := grid(f, panelRows, tileVectors(f))
 		f.ReloadArg(a, "a")
 		f.ReloadArg(remaining, "depth")
@@ -67,7 +69,7 @@ func multiplyPanel(f *vec.Func) {
 			f.Free(sum)
 		})
 		f.AddConst(c, tileBytes(f))
-		f.AddConst(nextA, tileBytes(f))
+		f.AddConst(nextA, nextABytes)
 	})
 }
 
@@ -102,9 +104,9 @@ func eachRow(f *vec.Func, first, stride vec.Int, body func(i int, row vec.Int)) 
 	f.FreeInt(row)
 }
 
-func prefetchTile(f *vec.Func, first, stride vec.Int, prefetch func(vec.Mem)) {
+func prefetchRows(f *vec.Func, first, stride vec.Int, bytes int, prefetch func(vec.Mem)) {
 	eachRow(f, first, stride, func(_ int, row vec.Int) {
-		for offset := 0; offset < tileBytes(f); offset += lineBytes {
+		for offset := 0; offset < bytes; offset += lineBytes {
 			prefetch(vec.At(row, offset))
 		}
 	})

@@ -13,7 +13,8 @@ import (
 const (
 	panelRows  = 6
 	lineLen    = 16
-	blockDepth = 256
+	blockDepth = 512
+	blockWidth = 256
 )
 
 const lineBytes = 4 * lineLen

@@ -62,6 +62,12 @@ TEXT ·gegluAVX2(SB), NOSPLIT, $0-24
 	VBROADCASTSS constant0<>+0(SB), Y0
 	VBROADCASTSS constant1<>+0(SB), Y1
 	VBROADCASTSS constant2<>+0(SB), Y2
+	VBROADCASTSS constant3<>+0(SB), Y3
+	VBROADCASTSS constant4<>+0(SB), Y4
+	VBROADCASTSS constant5<>+0(SB), Y5
+	VBROADCASTSS constant6<>+0(SB), Y6
+	VBROADCASTSS constant7<>+0(SB), Y7
+	VBROADCASTSS constant8<>+0(SB), Y10
 	MOVQ         n+16(FP), AX
 	MOVQ         gate+0(FP), BX
 	MOVQ         gate+0(FP), CX
@@ -70,44 +76,31 @@ TEXT ·gegluAVX2(SB), NOSPLIT, $0-24
 	JLT          done2
 
 step1:
-	VMOVUPS      (CX), Y4
-	VMOVUPS      (DX), Y5
-	VMULPS       Y4, Y4, Y3
-	VFMADD213PS  Y1, Y2, Y3
-	VMULPS       Y4, Y3, Y3
-	VBROADCASTSS constant3<>+0(SB), Y7
-	VBROADCASTSS constant4<>+0(SB), Y6
-	VMINPS       Y6, Y3, Y3
-	VBROADCASTSS constant5<>+0(SB), Y6
-	VMAXPS       Y6, Y3, Y3
-	VBROADCASTSS constant6<>+0(SB), Y6
-	VFMADD231PS  Y6, Y3, Y7
-	VBROADCASTSS constant3<>+0(SB), Y6
-	VSUBPS       Y6, Y7, Y8
-	VBROADCASTSS constant7<>+0(SB), Y6
-	VFMADD231PS  Y6, Y8, Y3
-	VBROADCASTSS constant8<>+0(SB), Y6
-	VFMADD231PS  Y6, Y8, Y3
-	VBROADCASTSS constant9<>+0(SB), Y6
-	VMOVAPS      Y6, Y8
-	VBROADCASTSS constant10<>+0(SB), Y6
-	VFMADD213PS  Y6, Y3, Y8
-	VBROADCASTSS constant11<>+0(SB), Y6
-	VFMADD213PS  Y6, Y3, Y8
-	VBROADCASTSS constant12<>+0(SB), Y6
-	VFMADD213PS  Y6, Y3, Y8
-	VBROADCASTSS constant13<>+0(SB), Y6
-	VFMADD213PS  Y6, Y3, Y8
-	VBROADCASTSS constant0<>+0(SB), Y6
-	VFMADD213PS  Y6, Y3, Y8
-	VBROADCASTSS constant0<>+0(SB), Y6
-	VFMADD213PS  Y6, Y3, Y8
-	VPSLLD       $0x17, Y7, Y7
-	VPADDD       Y7, Y8, Y3
-	VADDPS       Y0, Y3, Y3
-	VMULPS       Y5, Y4, Y4
-	VDIVPS       Y3, Y4, Y4
-	VMOVUPS      Y4, (BX)
+	VMOVUPS      (CX), Y11
+	VMOVUPS      (DX), Y12
+	VMULPS       Y11, Y11, Y8
+	VBROADCASTSS constant9<>+0(SB), Y9
+	VFMADD213PS  Y10, Y9, Y8
+	VMULPS       Y11, Y8, Y8
+	VBROADCASTSS constant10<>+0(SB), Y9
+	VMINPS       Y9, Y8, Y8
+	VMAXPS       Y0, Y8, Y8
+	VADDPS       Y1, Y8, Y13
+	VSUBPS       Y1, Y13, Y14
+	VSUBPS       Y14, Y8, Y8
+	VPSLLD       $0x17, Y13, Y13
+	VMOVAPS      Y2, Y14
+	VFMADD213PS  Y3, Y8, Y14
+	VFMADD213PS  Y4, Y8, Y14
+	VFMADD213PS  Y5, Y8, Y14
+	VFMADD213PS  Y6, Y8, Y14
+	VFMADD213PS  Y7, Y8, Y14
+	VMULPS       Y13, Y14, Y8
+	VBROADCASTSS constant7<>+0(SB), Y9
+	VADDPS       Y9, Y8, Y8
+	VMULPS       Y12, Y11, Y11
+	VDIVPS       Y8, Y11, Y11
+	VMOVUPS      Y11, (BX)
 	ADDQ         $+32, BX
 	ADDQ         $+32, CX
 	ADDQ         $+32, DX
@@ -119,53 +112,53 @@ done2:
 	VZEROUPPER
 	RET
 
-DATA constant0<>+0(SB)/4, $0x3f800000
+DATA constant0<>+0(SB)/4, $0xc2fe0000
 GLOBL constant0<>(SB), RODATA|NOPTR, $4
 
-DATA constant1<>+0(SB)/4, $0xbfcc422a
+DATA constant1<>+0(SB)/4, $0x4b40007f
 GLOBL constant1<>(SB), RODATA|NOPTR, $4
 
-DATA constant2<>+0(SB)/4, $0xbd922279
+DATA constant2<>+0(SB)/4, $0x3aaddd0a
 GLOBL constant2<>(SB), RODATA|NOPTR, $4
 
-DATA constant3<>+0(SB)/4, $0x4b400000
+DATA constant3<>+0(SB)/4, $0x3c1e7544
 GLOBL constant3<>(SB), RODATA|NOPTR, $4
 
-DATA constant4<>+0(SB)/4, $0x42700000
+DATA constant4<>+0(SB)/4, $0x3d635ba9
 GLOBL constant4<>(SB), RODATA|NOPTR, $4
 
-DATA constant5<>+0(SB)/4, $0xc2700000
+DATA constant5<>+0(SB)/4, $0x3e75fcde
 GLOBL constant5<>(SB), RODATA|NOPTR, $4
 
-DATA constant6<>+0(SB)/4, $0x3fb8aa3b
+DATA constant6<>+0(SB)/4, $0x3f317215
 GLOBL constant6<>(SB), RODATA|NOPTR, $4
 
-DATA constant7<>+0(SB)/4, $0xbf318000
+DATA constant7<>+0(SB)/4, $0x3f800000
 GLOBL constant7<>(SB), RODATA|NOPTR, $4
 
-DATA constant8<>+0(SB)/4, $0x395e8083
+DATA constant8<>+0(SB)/4, $0xc0135761
 GLOBL constant8<>(SB), RODATA|NOPTR, $4
 
-DATA constant9<>+0(SB)/4, $0x3ab60b61
+DATA constant9<>+0(SB)/4, $0xbdd2d3e8
 GLOBL constant9<>(SB), RODATA|NOPTR, $4
 
-DATA constant10<>+0(SB)/4, $0x3c088889
+DATA constant10<>+0(SB)/4, $0x42c80000
 GLOBL constant10<>(SB), RODATA|NOPTR, $4
-
-DATA constant11<>+0(SB)/4, $0x3d2aaaab
-GLOBL constant11<>(SB), RODATA|NOPTR, $4
-
-DATA constant12<>+0(SB)/4, $0x3e2aaaab
-GLOBL constant12<>(SB), RODATA|NOPTR, $4
-
-DATA constant13<>+0(SB)/4, $0x3f000000
-GLOBL constant13<>(SB), RODATA|NOPTR, $4
 
 // func exponentiateAVX2(x *float32, n int, factor float32, addend float32)
 // Requires: AVX, AVX2, FMA3
 TEXT ·exponentiateAVX2(SB), NOSPLIT, $0-24
-	VBROADCASTSS factor+16(FP), Y0
-	VBROADCASTSS addend+20(FP), Y1
+	VBROADCASTSS constant0<>+0(SB), Y0
+	VBROADCASTSS constant1<>+0(SB), Y1
+	VBROADCASTSS constant2<>+0(SB), Y2
+	VBROADCASTSS constant3<>+0(SB), Y3
+	VBROADCASTSS constant4<>+0(SB), Y4
+	VBROADCASTSS constant5<>+0(SB), Y5
+	VBROADCASTSS constant6<>+0(SB), Y6
+	VBROADCASTSS constant7<>+0(SB), Y7
+	VBROADCASTSS factor+16(FP), Y8
+	VBROADCASTSS addend+20(FP), Y9
+	VBROADCASTSS constant11<>+0(SB), Y10
 	MOVQ         n+8(FP), AX
 	MOVQ         x+0(FP), BX
 	MOVQ         x+0(FP), CX
@@ -173,47 +166,34 @@ TEXT ·exponentiateAVX2(SB), NOSPLIT, $0-24
 	JLT          done2
 
 step1:
-	VMOVUPS      (CX), Y2
-	VFMADD213PS  Y1, Y0, Y2
-	VBROADCASTSS constant3<>+0(SB), Y4
-	VBROADCASTSS constant4<>+0(SB), Y3
-	VMINPS       Y3, Y2, Y2
-	VBROADCASTSS constant5<>+0(SB), Y3
-	VMAXPS       Y3, Y2, Y2
-	VBROADCASTSS constant6<>+0(SB), Y3
-	VFMADD231PS  Y3, Y2, Y4
-	VBROADCASTSS constant3<>+0(SB), Y3
-	VSUBPS       Y3, Y4, Y5
-	VBROADCASTSS constant7<>+0(SB), Y3
-	VFMADD231PS  Y3, Y5, Y2
-	VBROADCASTSS constant8<>+0(SB), Y3
-	VFMADD231PS  Y3, Y5, Y2
-	VBROADCASTSS constant9<>+0(SB), Y3
-	VMOVAPS      Y3, Y5
-	VBROADCASTSS constant10<>+0(SB), Y3
-	VFMADD213PS  Y3, Y2, Y5
-	VBROADCASTSS constant11<>+0(SB), Y3
-	VFMADD213PS  Y3, Y2, Y5
-	VBROADCASTSS constant12<>+0(SB), Y3
-	VFMADD213PS  Y3, Y2, Y5
-	VBROADCASTSS constant13<>+0(SB), Y3
-	VFMADD213PS  Y3, Y2, Y5
-	VBROADCASTSS constant0<>+0(SB), Y3
-	VFMADD213PS  Y3, Y2, Y5
-	VBROADCASTSS constant0<>+0(SB), Y3
-	VFMADD213PS  Y3, Y2, Y5
-	VPSLLD       $0x17, Y4, Y4
-	VPADDD       Y4, Y5, Y2
-	VMOVUPS      Y2, (BX)
-	ADDQ         $+32, BX
-	ADDQ         $+32, CX
-	ADDQ         $-8, AX
-	CMPQ         AX, $+8
-	JGE          step1
+	VMOVUPS     (CX), Y11
+	VFMADD213PS Y9, Y8, Y11
+	VMULPS      Y10, Y11, Y11
+	VMAXPS      Y0, Y11, Y11
+	VADDPS      Y1, Y11, Y12
+	VSUBPS      Y1, Y12, Y13
+	VSUBPS      Y13, Y11, Y11
+	VPSLLD      $0x17, Y12, Y12
+	VMOVAPS     Y2, Y13
+	VFMADD213PS Y3, Y11, Y13
+	VFMADD213PS Y4, Y11, Y13
+	VFMADD213PS Y5, Y11, Y13
+	VFMADD213PS Y6, Y11, Y13
+	VFMADD213PS Y7, Y11, Y13
+	VMULPS      Y12, Y13, Y11
+	VMOVUPS     Y11, (BX)
+	ADDQ        $+32, BX
+	ADDQ        $+32, CX
+	ADDQ        $-8, AX
+	CMPQ        AX, $+8
+	JGE         step1
 
 done2:
 	VZEROUPPER
 	RET
+
+DATA constant11<>+0(SB)/4, $0x3fb8aa3b
+GLOBL constant11<>(SB), RODATA|NOPTR, $4
 
 // func dotRowsAVX2(scores *float32, queries *float32, keys *float32, heads int, rows int, n int)
 // Requires: AVX, FMA3, MMX+

@@ -55,12 +55,24 @@ done2:
 
 // func gegluNEON(gate *float32, up *float32, n int)
 TEXT ·gegluNEON(SB), NOSPLIT, $0-24
-	MOVD $0x3f800000, R16
+	MOVD $0xc2fe0000, R16
 	WORD $0x4e040e00 // dup v0.4s, w16
-	MOVD $0xbfcc422a, R16
+	MOVD $0x4b40007f, R16
 	WORD $0x4e040e01 // dup v1.4s, w16
-	MOVD $0xbd922279, R16
+	MOVD $0x3aaddd0a, R16
 	WORD $0x4e040e02 // dup v2.4s, w16
+	MOVD $0x3c1e7544, R16
+	WORD $0x4e040e03 // dup v3.4s, w16
+	MOVD $0x3d635ba9, R16
+	WORD $0x4e040e04 // dup v4.4s, w16
+	MOVD $0x3e75fcde, R16
+	WORD $0x4e040e05 // dup v5.4s, w16
+	MOVD $0x3f317215, R16
+	WORD $0x4e040e06 // dup v6.4s, w16
+	MOVD $0x3f800000, R16
+	WORD $0x4e040e07 // dup v7.4s, w16
+	MOVD $0xc0135761, R16
+	WORD $0x4e040e0a // dup v10.4s, w16
 	MOVD n+16(FP), R0
 	MOVD gate+0(FP), R1
 	MOVD gate+0(FP), R2
@@ -69,72 +81,46 @@ TEXT ·gegluNEON(SB), NOSPLIT, $0-24
 	BLT done2
 
 step1:
-	WORD $0x3dc00044 // ldr q4, [x2, #0]
-	WORD $0x3dc00065 // ldr q5, [x3, #0]
-	WORD $0x6e24dc83 // fmul v3.4s, v4.4s, v4.4s
-	WORD $0x4ea11c26 // mov v6.16b, v1.16b
-	WORD $0x4e22cc66 // fmla v6.4s, v3.4s, v2.4s
-	WORD $0x4ea61cc3 // mov v3.16b, v6.16b
-	WORD $0x6e24dc63 // fmul v3.4s, v3.4s, v4.4s
-	MOVD $0x4b400000, R16
-	WORD $0x4e040e07 // dup v7.4s, w16
-	MOVD $0x42700000, R16
-	WORD $0x4e040e06 // dup v6.4s, w16
-	WORD $0x4ea6f463 // fmin v3.4s, v3.4s, v6.4s
-	MOVD $0xc2700000, R16
-	WORD $0x4e040e06 // dup v6.4s, w16
-	WORD $0x4e26f463 // fmax v3.4s, v3.4s, v6.4s
-	MOVD $0x3fb8aa3b, R16
-	WORD $0x4e040e06 // dup v6.4s, w16
-	WORD $0x4e26cc67 // fmla v7.4s, v3.4s, v6.4s
-	MOVD $0x4b400000, R16
-	WORD $0x4e040e06 // dup v6.4s, w16
-	WORD $0x4ea6d4e8 // fsub v8.4s, v7.4s, v6.4s
-	MOVD $0xbf318000, R16
-	WORD $0x4e040e06 // dup v6.4s, w16
-	WORD $0x4e26cd03 // fmla v3.4s, v8.4s, v6.4s
-	MOVD $0x395e8083, R16
-	WORD $0x4e040e06 // dup v6.4s, w16
-	WORD $0x4e26cd03 // fmla v3.4s, v8.4s, v6.4s
-	MOVD $0x3ab60b61, R16
-	WORD $0x4e040e06 // dup v6.4s, w16
-	WORD $0x4ea61cc8 // mov v8.16b, v6.16b
-	MOVD $0x3c088889, R16
-	WORD $0x4e040e06 // dup v6.4s, w16
-	WORD $0x4ea61cc9 // mov v9.16b, v6.16b
-	WORD $0x4e23cd09 // fmla v9.4s, v8.4s, v3.4s
-	WORD $0x4ea91d28 // mov v8.16b, v9.16b
-	MOVD $0x3d2aaaab, R16
-	WORD $0x4e040e06 // dup v6.4s, w16
-	WORD $0x4ea61cc9 // mov v9.16b, v6.16b
-	WORD $0x4e23cd09 // fmla v9.4s, v8.4s, v3.4s
-	WORD $0x4ea91d28 // mov v8.16b, v9.16b
-	MOVD $0x3e2aaaab, R16
-	WORD $0x4e040e06 // dup v6.4s, w16
-	WORD $0x4ea61cc9 // mov v9.16b, v6.16b
-	WORD $0x4e23cd09 // fmla v9.4s, v8.4s, v3.4s
-	WORD $0x4ea91d28 // mov v8.16b, v9.16b
-	MOVD $0x3f000000, R16
-	WORD $0x4e040e06 // dup v6.4s, w16
-	WORD $0x4ea61cc9 // mov v9.16b, v6.16b
-	WORD $0x4e23cd09 // fmla v9.4s, v8.4s, v3.4s
-	WORD $0x4ea91d28 // mov v8.16b, v9.16b
+	WORD $0x3dc0004b // ldr q11, [x2, #0]
+	WORD $0x3dc0006c // ldr q12, [x3, #0]
+	WORD $0x6e2bdd68 // fmul v8.4s, v11.4s, v11.4s
+	MOVD $0xbdd2d3e8, R16
+	WORD $0x4e040e09 // dup v9.4s, w16
+	WORD $0x4eaa1d4d // mov v13.16b, v10.16b
+	WORD $0x4e29cd0d // fmla v13.4s, v8.4s, v9.4s
+	WORD $0x4ead1da8 // mov v8.16b, v13.16b
+	WORD $0x6e2bdd08 // fmul v8.4s, v8.4s, v11.4s
+	MOVD $0x42c80000, R16
+	WORD $0x4e040e09 // dup v9.4s, w16
+	WORD $0x4ea9f508 // fmin v8.4s, v8.4s, v9.4s
+	WORD $0x4e20f508 // fmax v8.4s, v8.4s, v0.4s
+	WORD $0x4e21d50d // fadd v13.4s, v8.4s, v1.4s
+	WORD $0x4ea1d5ae // fsub v14.4s, v13.4s, v1.4s
+	WORD $0x4eaed508 // fsub v8.4s, v8.4s, v14.4s
+	WORD $0x4f3755ad // shl v13.4s, v13.4s, #23
+	WORD $0x4ea21c4e // mov v14.16b, v2.16b
+	WORD $0x4ea31c6f // mov v15.16b, v3.16b
+	WORD $0x4e28cdcf // fmla v15.4s, v14.4s, v8.4s
+	WORD $0x4eaf1dee // mov v14.16b, v15.16b
+	WORD $0x4ea41c8f // mov v15.16b, v4.16b
+	WORD $0x4e28cdcf // fmla v15.4s, v14.4s, v8.4s
+	WORD $0x4eaf1dee // mov v14.16b, v15.16b
+	WORD $0x4ea51caf // mov v15.16b, v5.16b
+	WORD $0x4e28cdcf // fmla v15.4s, v14.4s, v8.4s
+	WORD $0x4eaf1dee // mov v14.16b, v15.16b
+	WORD $0x4ea61ccf // mov v15.16b, v6.16b
+	WORD $0x4e28cdcf // fmla v15.4s, v14.4s, v8.4s
+	WORD $0x4eaf1dee // mov v14.16b, v15.16b
+	WORD $0x4ea71cef // mov v15.16b, v7.16b
+	WORD $0x4e28cdcf // fmla v15.4s, v14.4s, v8.4s
+	WORD $0x4eaf1dee // mov v14.16b, v15.16b
+	WORD $0x6e2dddc8 // fmul v8.4s, v14.4s, v13.4s
 	MOVD $0x3f800000, R16
-	WORD $0x4e040e06 // dup v6.4s, w16
-	WORD $0x4ea61cc9 // mov v9.16b, v6.16b
-	WORD $0x4e23cd09 // fmla v9.4s, v8.4s, v3.4s
-	WORD $0x4ea91d28 // mov v8.16b, v9.16b
-	MOVD $0x3f800000, R16
-	WORD $0x4e040e06 // dup v6.4s, w16
-	WORD $0x4ea61cc9 // mov v9.16b, v6.16b
-	WORD $0x4e23cd09 // fmla v9.4s, v8.4s, v3.4s
-	WORD $0x4ea91d28 // mov v8.16b, v9.16b
-	WORD $0x4f3754e7 // shl v7.4s, v7.4s, #23
-	WORD $0x4ea78503 // add v3.4s, v8.4s, v7.4s
-	WORD $0x4e20d463 // fadd v3.4s, v3.4s, v0.4s
-	WORD $0x6e25dc84 // fmul v4.4s, v4.4s, v5.4s
-	WORD $0x6e23fc84 // fdiv v4.4s, v4.4s, v3.4s
-	WORD $0x3d800024 // str q4, [x1, #0]
+	WORD $0x4e040e09 // dup v9.4s, w16
+	WORD $0x4e29d508 // fadd v8.4s, v8.4s, v9.4s
+	WORD $0x6e2cdd6b // fmul v11.4s, v11.4s, v12.4s
+	WORD $0x6e28fd6b // fdiv v11.4s, v11.4s, v8.4s
+	WORD $0x3d80002b // str q11, [x1, #0]
 	ADD $16, R1
 	ADD $16, R2
 	ADD $16, R3
@@ -147,10 +133,28 @@ done2:
 
 // func exponentiateNEON(x *float32, n int, factor float32, addend float32)
 TEXT ·exponentiateNEON(SB), NOSPLIT, $0-24
-	FMOVS factor+16(FP), F0
-	WORD $0x4e040400 // dup v0.4s, v0.s[0]
-	FMOVS addend+20(FP), F1
-	WORD $0x4e040421 // dup v1.4s, v1.s[0]
+	MOVD $0xc2fe0000, R16
+	WORD $0x4e040e00 // dup v0.4s, w16
+	MOVD $0x4b40007f, R16
+	WORD $0x4e040e01 // dup v1.4s, w16
+	MOVD $0x3aaddd0a, R16
+	WORD $0x4e040e02 // dup v2.4s, w16
+	MOVD $0x3c1e7544, R16
+	WORD $0x4e040e03 // dup v3.4s, w16
+	MOVD $0x3d635ba9, R16
+	WORD $0x4e040e04 // dup v4.4s, w16
+	MOVD $0x3e75fcde, R16
+	WORD $0x4e040e05 // dup v5.4s, w16
+	MOVD $0x3f317215, R16
+	WORD $0x4e040e06 // dup v6.4s, w16
+	MOVD $0x3f800000, R16
+	WORD $0x4e040e07 // dup v7.4s, w16
+	FMOVS factor+16(FP), F8
+	WORD $0x4e040508 // dup v8.4s, v8.s[0]
+	FMOVS addend+20(FP), F9
+	WORD $0x4e040529 // dup v9.4s, v9.s[0]
+	MOVD $0x3fb8aa3b, R16
+	WORD $0x4e040e0a // dup v10.4s, w16
 	MOVD n+8(FP), R0
 	MOVD x+0(FP), R1
 	MOVD x+0(FP), R2
@@ -158,66 +162,34 @@ TEXT ·exponentiateNEON(SB), NOSPLIT, $0-24
 	BLT done2
 
 step1:
-	WORD $0x3dc00042 // ldr q2, [x2, #0]
-	WORD $0x4ea11c23 // mov v3.16b, v1.16b
-	WORD $0x4e20cc43 // fmla v3.4s, v2.4s, v0.4s
-	WORD $0x4ea31c62 // mov v2.16b, v3.16b
-	MOVD $0x4b400000, R16
-	WORD $0x4e040e04 // dup v4.4s, w16
-	MOVD $0x42700000, R16
-	WORD $0x4e040e03 // dup v3.4s, w16
-	WORD $0x4ea3f442 // fmin v2.4s, v2.4s, v3.4s
-	MOVD $0xc2700000, R16
-	WORD $0x4e040e03 // dup v3.4s, w16
-	WORD $0x4e23f442 // fmax v2.4s, v2.4s, v3.4s
-	MOVD $0x3fb8aa3b, R16
-	WORD $0x4e040e03 // dup v3.4s, w16
-	WORD $0x4e23cc44 // fmla v4.4s, v2.4s, v3.4s
-	MOVD $0x4b400000, R16
-	WORD $0x4e040e03 // dup v3.4s, w16
-	WORD $0x4ea3d485 // fsub v5.4s, v4.4s, v3.4s
-	MOVD $0xbf318000, R16
-	WORD $0x4e040e03 // dup v3.4s, w16
-	WORD $0x4e23cca2 // fmla v2.4s, v5.4s, v3.4s
-	MOVD $0x395e8083, R16
-	WORD $0x4e040e03 // dup v3.4s, w16
-	WORD $0x4e23cca2 // fmla v2.4s, v5.4s, v3.4s
-	MOVD $0x3ab60b61, R16
-	WORD $0x4e040e03 // dup v3.4s, w16
-	WORD $0x4ea31c65 // mov v5.16b, v3.16b
-	MOVD $0x3c088889, R16
-	WORD $0x4e040e03 // dup v3.4s, w16
-	WORD $0x4ea31c66 // mov v6.16b, v3.16b
-	WORD $0x4e22cca6 // fmla v6.4s, v5.4s, v2.4s
-	WORD $0x4ea61cc5 // mov v5.16b, v6.16b
-	MOVD $0x3d2aaaab, R16
-	WORD $0x4e040e03 // dup v3.4s, w16
-	WORD $0x4ea31c66 // mov v6.16b, v3.16b
-	WORD $0x4e22cca6 // fmla v6.4s, v5.4s, v2.4s
-	WORD $0x4ea61cc5 // mov v5.16b, v6.16b
-	MOVD $0x3e2aaaab, R16
-	WORD $0x4e040e03 // dup v3.4s, w16
-	WORD $0x4ea31c66 // mov v6.16b, v3.16b
-	WORD $0x4e22cca6 // fmla v6.4s, v5.4s, v2.4s
-	WORD $0x4ea61cc5 // mov v5.16b, v6.16b
-	MOVD $0x3f000000, R16
-	WORD $0x4e040e03 // dup v3.4s, w16
-	WORD $0x4ea31c66 // mov v6.16b, v3.16b
-	WORD $0x4e22cca6 // fmla v6.4s, v5.4s, v2.4s
-	WORD $0x4ea61cc5 // mov v5.16b, v6.16b
-	MOVD $0x3f800000, R16
-	WORD $0x4e040e03 // dup v3.4s, w16
-	WORD $0x4ea31c66 // mov v6.16b, v3.16b
-	WORD $0x4e22cca6 // fmla v6.4s, v5.4s, v2.4s
-	WORD $0x4ea61cc5 // mov v5.16b, v6.16b
-	MOVD $0x3f800000, R16
-	WORD $0x4e040e03 // dup v3.4s, w16
-	WORD $0x4ea31c66 // mov v6.16b, v3.16b
-	WORD $0x4e22cca6 // fmla v6.4s, v5.4s, v2.4s
-	WORD $0x4ea61cc5 // mov v5.16b, v6.16b
-	WORD $0x4f375484 // shl v4.4s, v4.4s, #23
-	WORD $0x4ea484a2 // add v2.4s, v5.4s, v4.4s
-	WORD $0x3d800022 // str q2, [x1, #0]
+	WORD $0x3dc0004b // ldr q11, [x2, #0]
+	WORD $0x4ea91d2c // mov v12.16b, v9.16b
+	WORD $0x4e28cd6c // fmla v12.4s, v11.4s, v8.4s
+	WORD $0x4eac1d8b // mov v11.16b, v12.16b
+	WORD $0x6e2add6b // fmul v11.4s, v11.4s, v10.4s
+	WORD $0x4e20f56b // fmax v11.4s, v11.4s, v0.4s
+	WORD $0x4e21d56c // fadd v12.4s, v11.4s, v1.4s
+	WORD $0x4ea1d58d // fsub v13.4s, v12.4s, v1.4s
+	WORD $0x4eadd56b // fsub v11.4s, v11.4s, v13.4s
+	WORD $0x4f37558c // shl v12.4s, v12.4s, #23
+	WORD $0x4ea21c4d // mov v13.16b, v2.16b
+	WORD $0x4ea31c6e // mov v14.16b, v3.16b
+	WORD $0x4e2bcdae // fmla v14.4s, v13.4s, v11.4s
+	WORD $0x4eae1dcd // mov v13.16b, v14.16b
+	WORD $0x4ea41c8e // mov v14.16b, v4.16b
+	WORD $0x4e2bcdae // fmla v14.4s, v13.4s, v11.4s
+	WORD $0x4eae1dcd // mov v13.16b, v14.16b
+	WORD $0x4ea51cae // mov v14.16b, v5.16b
+	WORD $0x4e2bcdae // fmla v14.4s, v13.4s, v11.4s
+	WORD $0x4eae1dcd // mov v13.16b, v14.16b
+	WORD $0x4ea61cce // mov v14.16b, v6.16b
+	WORD $0x4e2bcdae // fmla v14.4s, v13.4s, v11.4s
+	WORD $0x4eae1dcd // mov v13.16b, v14.16b
+	WORD $0x4ea71cee // mov v14.16b, v7.16b
+	WORD $0x4e2bcdae // fmla v14.4s, v13.4s, v11.4s
+	WORD $0x4eae1dcd // mov v13.16b, v14.16b
+	WORD $0x6e2cddab // fmul v11.4s, v13.4s, v12.4s
+	WORD $0x3d80002b // str q11, [x1, #0]
 	ADD $16, R1
 	ADD $16, R2
 	ADD $-4, R0

@@ -147,7 +147,7 @@ const (
 )
 
 func (r *router) buildRouted(p *ops.MatMul, onCPU backend.Plan, c calibration, origin string) (backend.Kernel, error) {
-	route, reason := explainRoute(flopsOf(p), c)
+	route, reason := r.route(flopsOf(p), c)
 	kernel, err := onCPU.Build()
 	difference := 0.0
 	if err == nil && route == routeGPU {
@@ -165,10 +165,14 @@ func (r *router) buildRouted(p *ops.MatMul, onCPU backend.Plan, c calibration, o
 	return &routedKernel{kernel, notes, metrics, gpu.Emulated}, nil
 }
 
-func explainRoute(flops float64, c calibration) (route, reason string) {
+func (r *router) route(flops float64, c calibration) (route, reason string) {
+	largestProbe := c.Probes[len(c.Probes)-1].FLOPs
 	switch crossover := c.crossover(); {
 	case math.IsInf(crossover, 1):
-		return routeCPU, fmt.Sprintf("the GPU was still slower at %.3g FLOPs", c.Probes[len(c.Probes)-1].FLOPs)
+		return routeCPU, fmt.Sprintf("the GPU was still slower at %.3g FLOPs", largestProbe)
+	case r.gpu.Info().Emulated && flops > largestProbe:
+		// An emulator can win a tiny probe by chance, and would take hours over a real product.
+		return routeCPU, fmt.Sprintf("an emulated GPU gets at most %.3g FLOPs", largestProbe)
 	case flops > crossover:
 		return routeGPU, fmt.Sprintf("%.3g FLOPs is above the crossover of %.3g", flops, crossover)
 	default:

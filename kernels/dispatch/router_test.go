@@ -122,6 +122,15 @@ func TestAnEmulatedGPUMarksTheJobAndLeavesNoCalibration(t *testing.T) {
 	require.Empty(t, m.storedFiles(t))
 }
 
+func TestAnEmulatedGPUThatWinsStillGetsOnlyTinyProducts(t *testing.T) {
+	m := newMachine(t)
+	m.gpu.info.Emulated, m.gpu.perCall = true, 0
+	tiny := requireOK(t, m.auto(t, 6))
+	require.Equal(t, "gpu", tiny.Conditions.Notes["route"])
+	require.True(t, tiny.Conditions.Emulated)
+	require.Equal(t, "an emulated GPU gets at most 1.23e+04 FLOPs", requireOK(t, m.auto(t, 7)).Conditions.Notes["route_reason"])
+}
+
 func TestCrossoverFromProbes(t *testing.T) {
 	for _, c := range []struct {
 		gpuLeads []float64

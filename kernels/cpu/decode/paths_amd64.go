@@ -8,6 +8,6 @@ func init() {
 		quantize: quantizeAVX2, add: addAVX2, scaleByWeights: scaleByWeightsAVX2, geglu: gegluAVX2,
 		exponentiate: exponentiateAVX2, dotRows: dotRowsAVX2, addRows: addRowsAVX2,
 	}}
-	// AVX2 already keeps up with memory.
+	// These steps mostly wait for memory, so they have no AVX-512 routines.
 	paths[isa.AVX512] = paths[isa.AVX2]
 }

@@ -12,7 +12,7 @@ func main() {
 	)
 }
 
-// withoutAVX512 is for work that AVX2 already does as fast as memory delivers it.
+// withoutAVX512 is for work that mostly waits for memory.
 func withoutAVX512(emit func(*vec.File)) func(*vec.File) {
 	return func(file *vec.File) {
 		if file.Target != vec.AVX512 {

@@ -105,13 +105,15 @@ func run(ctx context.Context, s settings, suiteNames []string, out, progress io.
 
 	r := report{Chip: device.Info().Chip, Threads: s.config.Threads, Peer: peer.version, Rounds: s.rounds}
 	for _, spec := range specs {
-		_, _ = fmt.Fprintln(progress, spec.ID)
 		if spec.Cold = spec.Cold || s.cold; s.deviceTime {
 			spec.Timer = job.TimerDevice
 		}
 		rows, err := c.compare(ctx, spec)
 		if err != nil {
 			return fmt.Errorf("%s: %w", spec.ID, err)
+		}
+		for _, row := range rows {
+			_, _ = io.WriteString(progress, row.line())
 		}
 		r.Rows = append(r.Rows, rows...)
 	}

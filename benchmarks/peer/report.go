@@ -81,6 +81,16 @@ func (r row) rate(work job.Work, seconds float64) string {
 	return fmt.Sprintf("%.1f GB/s", work.Bytes/seconds/1e9)
 }
 
+func (r row) line() string {
+	peer := "none | |"
+	if p := r.Peer; p != nil {
+		peer = fmt.Sprintf("%s | %s | %.2f", p.Name, r.rate(r.Work, p.Seconds), p.Ratio)
+	}
+	return fmt.Sprintf("| %s %s %s | %s | %.4g | %s | %s | %s | %.0f%% |\n",
+		r.Name, r.Variant, r.DType, r.Path, 1e3*r.Seconds, r.rate(r.Work, r.Seconds),
+		peer, r.rate(r.Ceiling.Work, r.Ceiling.Seconds), 100*r.Ceiling.Share)
+}
+
 // table is the report in Markdown.
 func (r report) table() string {
 	var text strings.Builder
@@ -88,13 +98,7 @@ func (r report) table() string {
 	text.WriteString("| Job | Path | ms | Rate | Peer | Peer's rate | Ratio | Ceiling | Share |\n")
 	text.WriteString("| --- | --- | ---: | ---: | --- | ---: | ---: | ---: | ---: |\n")
 	for _, row := range r.Rows {
-		peer := "none | |"
-		if p := row.Peer; p != nil {
-			peer = fmt.Sprintf("%s | %s | %.2f", p.Name, row.rate(row.Work, p.Seconds), p.Ratio)
-		}
-		fmt.Fprintf(&text, "| %s %s %s | %s | %.4g | %s | %s | %s | %.0f%% |\n",
-			row.Name, row.Variant, row.DType, row.Path, 1e3*row.Seconds, row.rate(row.Work, row.Seconds),
-			peer, row.rate(row.Ceiling.Work, row.Ceiling.Seconds), 100*row.Ceiling.Share)
+		text.WriteString(row.line())
 	}
 	for _, m := range r.Means {
 		fmt.Fprintf(&text, "\n%s: geometric mean %.2f over %d jobs, least %.2f\n", m.Operation, m.Geometric, m.Jobs, m.Least)

@@ -151,5 +151,7 @@ func (c *counter) spin(target int64) bool {
 		} else if time.Since(start) > spinTime {
 			return false
 		}
+		// On a busy machine, the thread that this one waits for may be waiting for this core.
+		offerCore()
 	}
 }

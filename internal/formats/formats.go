@@ -1,0 +1,153 @@
+// Package formats reads the output of other benchmark and test harnesses. It opens no files.
+package formats
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/kernelfarm/kernelfarm/internal/formats/intake"
+)
+
+// format is one harness's output.
+type format struct {
+	name   string
+	detect func(*source) bool
+	parse  func(*source, *collector) error
+	// generic formats have no signature of their own, and are tried only when no other fits.
+	generic bool
+}
+
+// registry is in order of detection. Catch2 is first because its messages can quote anything.
+var registry = []format{
+	googleBenchmark,
+	pytestBenchmark,
+	hyperfine,
+	gabData,
+	gabCustom,
+}
+
+// Names lists the values of Options.Format.
+func Names() []string {
+	names := make([]string, len(registry))
+	for i, f := range registry {
+		names[i] = f.name
+	}
+	slices.Sort(names)
+	return names
+}
+
+// The limits on one input.
+const (
+	MaxBytes        = 256 << 20
+	MaxMeasurements = 16_000_000
+)
+
+// ErrNoResults is wrapped by the error for an input that is empty, is in no known format, or measures nothing.
+var ErrNoResults = errors.New("no results found")
+
+var errTooLarge = fmt.Errorf("the input is larger than the limit of %d MiB; split it", MaxBytes>>20)
+
+// source is the decoded input.
+type source struct {
+	Options
+	text string
+	json func() []intake.JSON
+}
+
+// Read parses what r holds. A file past MaxBytes is refused unread, and a stream on reaching it.
+func Read(r io.Reader, options Options) (Report, error) {
+	if file, ok := r.(fs.File); ok {
+		if info, err := file.Stat(); err == nil && info.Size() > MaxBytes {
+			return Report{}, errTooLarge
+		}
+	}
+	input, err := io.ReadAll(io.LimitReader(r, MaxBytes+1))
+	if err != nil {
+		return Report{}, err
+	}
+	return Parse(input, options)
+}
+
+// Parse reads one harness's output. Every error is the input's or the options' fault.
+func Parse(input []byte, options Options) (Report, error) {
+	if err := options.Validate(); err != nil {
+		return Report{}, err
+	}
+	if len(input) > MaxBytes {
+		return Report{}, errTooLarge
+	}
+	text, err := intake.Decode(input)
+	if err != nil {
+		return Report{}, err
+	}
+	if strings.TrimSpace(text) == "" {
+		return Report{}, fmt.Errorf("%w: the input is empty", ErrNoResults)
+	}
+	in := &source{Options: options, text: text, json: sync.OnceValue(func() []intake.JSON { return intake.FindJSON(text) })}
+	out := newCollector()
+	chosen, err := choose(in, out)
+	if err != nil {
+		return Report{}, err
+	}
+	if err := chosen.parse(in, out); err != nil {
+		return Report{}, fmt.Errorf("read as %s: %w", chosen.name, err)
+	}
+	if len(out.measurements) == 0 {
+		return Report{}, fmt.Errorf("read as %s: %w", chosen.name, ErrNoResults)
+	}
+	return out.report(chosen.name), nil
+}
+
+func choose(in *source, out *collector) (format, error) {
+	if name := in.formatName(); name != "" {
+		return registry[slices.IndexFunc(registry, func(f format) bool { return f.name == name })], nil
+	}
+	var fits []format
+	for _, f := range registry {
+		if (len(fits) == 0 || !f.generic) && f.detect(in) {
+			fits = append(fits, f)
+		}
+	}
+	if len(fits) == 0 {
+		return format{}, unrecognised(in)
+	}
+	for _, other := range fits[1:] {
+		out.notef("read as %s; what looks like %s was left out, and --format %[2]s reads it", fits[0].name, other.name)
+	}
+	return fits[0], nil
+}
+
+func unrecognised(in *source) error {
+	if err := firstBroken(in.json()); err != nil {
+		return err
+	}
+	first, _, _ := strings.Cut(strings.TrimSpace(in.text), "\n")
+	return fmt.Errorf("%w: the text, which starts with %.60q, is in none of the known formats (%s); --pattern reads any printed table",
+		ErrNoResults, first, strings.Join(Names(), ", "))
+}
+
+// eachLine calls read with every line, less trailing space, and puts the line's number on an error.
+func eachLine(text string, read func(line string) error) error {
+	number := 0
+	for line := range strings.Lines(text) {
+		number++
+		if err := read(strings.TrimRight(line, " \t\n")); err != nil {
+			return fmt.Errorf("line %d: %w", number, err)
+		}
+	}
+	return nil
+}
+
+func anyLine(text string, matches func(line string) bool) bool {
+	for line := range strings.Lines(text) {
+		if matches(strings.TrimSpace(line)) {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,81 @@
+package formats
+
+import (
+	"time"
+
+	"github.com/kernelfarm/kernelfarm/internal/job"
+)
+
+// Report is what one file says. It has at least one measurement.
+type Report struct {
+	Format       string
+	Measurements []Measurement
+	// Notes tell the user what was assumed or left out.
+	Notes []string
+}
+
+// Measurement is one benchmark or test. Its figures are finite and its texts are valid UTF-8 without NUL.
+type Measurement struct {
+	// Name is unique among the measurements of one Origin.
+	Name   string     `json:"name"`
+	Status job.Status `json:"status"`
+	Reason string     `json:"reason,omitempty"`
+	// Seconds is the time of one iteration: the median of Samples, or else the harness's own estimate.
+	// It is nil unless Status is OK, and for a test or a figure that is not a time. It may be 0.
+	Seconds        *float64  `json:"seconds"`
+	Samples        []float64 `json:"samples,omitempty"`
+	FLOPsPerSecond *float64  `json:"-"`
+	BytesPerSecond *float64  `json:"-"`
+	Metrics        []Metric  `json:"metrics,omitempty"`
+	// Origin is never nil, and is shared by the measurements of one run.
+	*Origin
+}
+
+// Origin is where and when a run took place. Only the formats that carry history fill it.
+type Origin struct {
+	Commit  string    `json:"commit,omitempty"`
+	Branch  string    `json:"branch,omitempty"`
+	Machine string    `json:"machine,omitempty"`
+	Date    time.Time `json:"date,omitzero"`
+}
+
+// Metric is a figure other than the time of an iteration. Times are in s and rates of bytes and
+// operations in B/s and FLOP/s. Any other unit is as written, so compare values only within a unit.
+type Metric struct {
+	// Name is unique within its measurement.
+	Name   string    `json:"name"`
+	Value  float64   `json:"value"`
+	Unit   string    `json:"unit,omitempty"`
+	Better Direction `json:"better,omitempty"`
+}
+
+// Direction says which way a metric improves. It is empty where neither the file, the unit nor the user tells.
+type Direction string
+
+// The two directions.
+const (
+	Lower  Direction = "lower"
+	Higher Direction = "higher"
+)
+
+// TFLOPs is the stated rate of arithmetic in the contract's unit, or nil.
+func (m Measurement) TFLOPs() *float64 { return divided(m.FLOPsPerSecond, 1e12) }
+
+// GBps is the stated rate of bytes in the contract's unit, or nil.
+func (m Measurement) GBps() *float64 { return divided(m.BytesPerSecond, 1e9) }
+
+func divided(x *float64, by float64) *float64 {
+	if x == nil {
+		return nil
+	}
+	return new(*x / by)
+}
+
+// Tally counts the measurements by what they mean for a verdict.
+func (r Report) Tally() job.Tally {
+	var tally job.Tally
+	for i := range r.Measurements {
+		tally.Count(r.Measurements[i].Status, "")
+	}
+	return tally
+}

@@ -3,6 +3,7 @@ package cpu
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"testing"
 
@@ -168,6 +169,32 @@ func TestChunkedSuiteAgreesWithVanillaAtItsBounds(t *testing.T) {
 		}
 	})
 }
+
+func TestARunDependsOnItsInputsAloneAndRepeatsToTheBit(t *testing.T) {
+	// One KV head in f16 is where a thread could be tempted to keep its copy of the keys.
+	shape := ops.AttentionShape{Batch: 1, Heads: 3, KVHeads: 1, Seq: 70, HeadDim: 8, Causal: true}
+	plan, set := planSpec(t, openPath(t, isa.Available()[0], 3), flashKernels[0].spec(t, "f16", shape))
+	require.NoError(t, set.Allocate(1, tensor.Guarded))
+	defer func() { require.NoError(t, set.Free()) }()
+	kernel, err := plan.Build()
+	require.NoError(t, err)
+	values, out := set.All()[2].F16(), set.All()[3].F16()
+	var outputs [][]uint16
+	for range 3 {
+		_, err := kernel.Run(1)
+		require.NoError(t, err)
+		outputs = append(outputs, slices.Clone(out))
+		for i := range values {
+			values[i] ^= f16SignBit
+		}
+	}
+	require.Equal(t, outputs[0], outputs[2])
+	for i, x := range outputs[0] {
+		require.Equal(t, x^f16SignBit, outputs[1][i], "element %d", i)
+	}
+}
+
+const f16SignBit = 0x8000
 
 func TestVanillaAttentionRefusesAStage(t *testing.T) {
 	spec := attentionKernel{"attention-backward", backend.Vanilla, ops.StageDQ}.spec(t, "f32", ops.AttentionShape{Batch: 1, Heads: 1, Seq: 4, HeadDim: 4})

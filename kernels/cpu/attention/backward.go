@@ -2,7 +2,7 @@ package attention
 
 import "github.com/kernelfarm/kernelfarm/kernels/ops"
 
-// The five copies of a block of queries, a block of keys and their scores fill most of a 512 KiB cache.
+// At a head size of 64, the copies of a block of queries, a block of keys and their scores fit a 512 KiB cache.
 const (
 	backwardQueryBlock = 128
 	backwardKeyBlock   = 128

@@ -27,7 +27,7 @@ func newBackwardWorker(b *backward, base *worker, a *arena) *backwardWorker {
 		queryPanels: base.newPanels(a, base.padded, queries),
 		dOutPanels:  base.newPanels(a, base.padded, queries),
 		states:      base.newPanels(a, 2, queries),
-		cache:       b.newKeyCache(a, taskKeys, b.Pool.Threads()),
+		cache:       newKeyCache(a, base, &b.tiling, &b.forwardData, taskKeys, b.Pool.Threads()),
 		weights:     base.newPanels(a, keys, queries),
 		dLogits:     base.newPanels(a, keys, queries),
 		ones:        newOnes(a, base.width),
@@ -62,15 +62,8 @@ func (w *backwardWorker) run(task int) (next int) {
 		step := w.step(t, n)
 		w.loadQueries(step)
 		blocks := span{t.keyBlocks.start, min(t.keyBlocks.end, w.lastKeyBlock(step.queries)+1)}
-		handover := w.handover(step.queries, blocks)
 		for block := blocks.start; block < blocks.end; block++ {
-			switch {
-			case block < handover:
-				w.ahead.reset()
-				w.cache.expect(w.worker, &w.forwardData, step, w.keys.at(block+1))
-			case block == handover:
-				w.ahead.reset()
-				w.cache.expect(w.worker, &w.forwardData, step, w.seenBy(span{w.keys.at(block).end, taskKeys.end}, step.queries))
+			if w.cache.lookPast(step, block, blocks) {
 				next = w.expectAfter(task, t, n)
 			}
 			keys := w.seenBy(w.keys.at(block), step.queries)
@@ -119,7 +112,7 @@ func (w *backwardWorker) expectStep(t backwardTask, n int) {
 	if w.stage == ops.StageAll {
 		w.ahead.add(w.out.rows(step.batch, step.head, step.queries), w.dim)
 	}
-	w.cache.expect(w.worker, &w.forwardData, step, w.keys.at(t.keyBlocks.start))
+	w.cache.expect(step, w.keys.at(t.keyBlocks.start))
 }
 
 func (w *backwardWorker) loadQueries(t queryTask) {
@@ -155,7 +148,7 @@ func (d *backwardData) startGradient(w *worker, state []float32, first, n int, s
 
 // differentiateScores fills weights and dLogits for a block of keys, and adds their part of dQ.
 func (w *backwardWorker) differentiateScores(t queryTask, block span) {
-	k, v := w.cache.get(w.worker, &w.forwardData, t, block)
+	k, v := w.cache.get(t, block)
 	for offset, queries := range w.eachPanel(t.queries) {
 		keys := w.seenBy(block, queries)
 		if keys.len() <= 0 {

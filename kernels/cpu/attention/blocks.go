@@ -74,15 +74,6 @@ func (t *tiling) queryTask(i int) queryTask {
 // lastKeyBlock is the last that any of the queries sees.
 func (t *tiling) lastKeyBlock(queries span) int { return t.keys.holding(t.Visible(queries.end-1) - 1) }
 
-// handover is the one of keyBlocks at which to start prefetching for other queries.
-// The blocks on a causal diagonal are too little work, each alone, to hide that.
-func (t *tiling) handover(queries, keyBlocks span) int {
-	if t.Causal {
-		return max(keyBlocks.start, min(keyBlocks.end-1, t.keys.holding(queries.start)))
-	}
-	return keyBlocks.end - 1
-}
-
 // seenBy is the part of keys that any of the queries sees. Its length may be negative.
 func (t *tiling) seenBy(keys, queries span) span {
 	if t.Causal {

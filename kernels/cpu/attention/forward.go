@@ -24,7 +24,7 @@ func forwardDataOf(p *ops.AttentionForward) forwardData {
 	return forwardData{operandOf(p.Q), operandOf(p.K), operandOf(p.V), operandOf(p.O), p.LSE.F32()}
 }
 
-// Forward plans flash attention. Its scratch memory does not grow with the sequence.
+// Forward plans flash attention. Its scratch memory has a bound that does not depend on the sequence.
 func Forward(m Machine, p *ops.AttentionForward) Plan {
 	f := newForward(m, p.AttentionShape, p.DType)
 	return Plan{f.crew.scratch(), func() func() {
@@ -56,7 +56,7 @@ func newForward(m Machine, s ops.AttentionShape, dtype tensor.DType) *forward {
 			outPanels:   w.newPanels(a, w.padded, f.queries.size),
 			states:      w.newPanels(a, 2, f.queries.size),
 			scores:      a.floats(f.keys.size * w.width),
-			cache:       f.newKeyCache(a, s.Seq, threads),
+			cache:       newKeyCache(a, w, &f.tiling, &f.forwardData, s.Seq, threads),
 		}
 	}}
 	return f
@@ -82,16 +82,9 @@ type forwardWorker struct {
 // attend does one task and returns the number of the thread's next.
 func (w *forwardWorker) attend(task int) (next int) {
 	t := w.queryTask(task)
-	last := w.lastKeyBlock(t.queries)
-	handover := w.handover(t.queries, span{0, last + 1})
-	for block := 0; block <= last; block++ {
-		switch {
-		case block < handover:
-			w.ahead.reset()
-			w.cache.expect(w.worker, &w.forwardData, t, w.keys.at(block+1))
-		case block == handover:
-			w.ahead.reset()
-			w.cache.expect(w.worker, &w.forwardData, t, w.seenBy(span{w.keys.at(block).end, w.Seq}, t.queries))
+	blocks := span{0, w.lastKeyBlock(t.queries) + 1}
+	for block := range blocks.end {
+		if w.cache.lookPast(t, block, blocks) {
 			if next = w.queue.after(task); next < w.queue.tasks {
 				w.expectTask(w.queryTask(next))
 			}
@@ -102,7 +95,7 @@ func (w *forwardWorker) attend(task int) (next int) {
 }
 
 func (w *forwardWorker) expectTask(t queryTask) {
-	w.cache.expect(w.worker, &w.forwardData, t, w.keys.at(0))
+	w.cache.expect(t, w.keys.at(0))
 	w.ahead.add(w.q.rows(t.batch, t.head, t.queries), w.dim)
 	w.ahead.add(w.out.rows(t.batch, t.head, t.queries), w.dim)
 }
@@ -110,7 +103,7 @@ func (w *forwardWorker) expectTask(t queryTask) {
 // attendKeys passes one block of keys by each panel. A panel is loaded with its
 // first keys and stored with its last, while it is in the cache anyway.
 func (w *forwardWorker) attendKeys(t queryTask, block span) {
-	k, v := w.cache.get(w.worker, &w.forwardData, t, block)
+	k, v := w.cache.get(t, block)
 	for offset, queries := range w.eachPanel(t.queries) {
 		keys := w.seenBy(block, queries)
 		if keys.len() <= 0 {

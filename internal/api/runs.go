@@ -94,6 +94,9 @@ type Progress struct {
 	Next int `json:"next"`
 	// Waiting says why some of the run's jobs have no machine at present.
 	Waiting []string `json:"waiting,omitempty"`
+	// Suspect, on the last page, lists the positions from 0 of all the results that
+	// a canary has put in doubt, which can happen after their own page was sent.
+	Suspect []int `json:"suspect,omitempty"`
 }
 
 // Done reports whether the run has ended and this page holds its last result.

@@ -70,6 +70,11 @@ func (f *Follower) next(ctx context.Context, waitSeconds int) (api.Progress, err
 		return page, err
 	}
 	f.Run, f.Results = page.Run, append(f.Results, page.Results...)
+	for _, i := range page.Suspect {
+		if i >= 0 && i < len(f.Results) {
+			f.Results[i].Suspect = true
+		}
+	}
 	if f.Page != nil {
 		f.Page(page)
 	}

@@ -238,17 +238,19 @@ func (f *farm) startWorker(ctx context.Context, url, token string) (err error) {
 	}
 }
 
-// settleRuns cancels the runs whose commands have gone, and reports whether no run is open.
-func (f *farm) settleRuns(ctx context.Context) bool {
+// settleRuns ends the runs whose commands have gone, and reports whether no other run is open.
+func (f *farm) settleRuns(ctx context.Context) (idle bool) {
 	open, err := f.orchestrator.Store.Runs(ctx, store.RunPage{OpenOnly: true})
+	idle = true
 	for _, run := range open {
 		if run.Attended {
-			_, cancelErr := f.orchestrator.Runs.Cancel(ctx, run.ID)
-			err = errors.Join(err, cancelErr)
+			err = errors.Join(err, f.orchestrator.Runs.Abandon(ctx, run.ID, "the command that started the run has gone"))
+		} else {
+			idle = false
 		}
 	}
 	if err != nil {
 		f.Log.Warn("open runs could not be settled", "error", err)
 	}
-	return len(open) == 0
+	return idle
 }

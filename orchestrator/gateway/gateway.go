@@ -9,6 +9,7 @@ import (
 	"log/slog"
 	"net/http"
 	"strings"
+	"time"
 
 	"go.temporal.io/api/enums/v1"
 	"go.temporal.io/api/namespace/v1"
@@ -125,6 +126,9 @@ func (g *Gateway) poll(ctx context.Context, token api.Token, r *workflowservice.
 	if r.GetTaskQueue().GetName() != queue {
 		return nil, g.deny(token, "a machine may poll only its own queue")
 	}
+	// Temporal refuses a poll without a deadline, and itself ends one after a minute.
+	ctx, cancel := context.WithTimeout(ctx, 70*time.Second)
+	defer cancel()
 	// A fresh request, so that a worker cannot set the queue's rate limit or versioning.
 	task, err := g.Temporal.PollActivityTaskQueue(ctx, &workflowservice.PollActivityTaskQueueRequest{
 		Namespace: g.Namespace,

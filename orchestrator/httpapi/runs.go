@@ -84,6 +84,11 @@ func (s *Server) progress(ctx context.Context, in *progressQuery) (p api.Progres
 	if p.Run, err = s.Store.Run(ctx, in.ID); err != nil {
 		return p, err
 	}
+	if p.Done() {
+		if p.Suspect, err = s.Store.SuspectResults(ctx, in.ID); err != nil {
+			return p, err
+		}
+	}
 	p.Waiting, err = s.Store.Waiting(ctx, in.ID)
 	return p, err
 }

@@ -123,6 +123,14 @@ func (s *Service) Cancel(ctx context.Context, runID int64) (api.Run, error) {
 	return run, nil
 }
 
+// Abandon ends a run at once, without waiting to hear from its machines.
+func (s *Service) Abandon(ctx context.Context, runID int64, reason string) error {
+	if err := s.Store.FinishRun(ctx, runID, job.Cancelled, reason); err != nil {
+		return err
+	}
+	return s.cancelWorkflow(ctx, runID)
+}
+
 func (s *Service) cancelWorkflow(ctx context.Context, runID int64) error {
 	ctx, cancel := context.WithTimeout(ctx, temporalPatience)
 	defer cancel()

@@ -30,7 +30,7 @@ type CanaryPace struct {
 	Patience time.Duration
 }
 
-// canaryMemory is how many readings a baseline is made from.
+// canaryMemory is the fewest healthy readings that a baseline is made from, where there are so many.
 const canaryMemory = 100
 
 // RecordCanary grades and stores a reading, and begins or ends an incident if it is the deciding one.
@@ -94,17 +94,15 @@ func gatherEvidence(ctx context.Context, tx pgx.Tx, c Canary, pace CanaryPace) (
 		return e, now, err
 	}
 	// A failure has no class, so it counts for every class, and every class for it.
+	// Only the newest readings of incidents are kept, so that a long one cannot push the healthy past out of view.
 	e.Past, err = all[health.Reading](ctx, tx, `
-		SELECT c.measured_at, coalesce(c.seconds, 0), c.grade, EXISTS (
-			SELECT FROM kfarm.incidents i WHERE (i.machine_id, i.backend) = (c.machine_id, c.backend)
-				AND c.measured_at > i.began_at AND coalesce(c.measured_at <= i.ended_at, true))
-		FROM kfarm.canaries c JOIN kfarm.machines m ON m.id = c.machine_id
-		WHERE c.machine_id = $1 AND c.backend = $2 AND ($3 = '' OR c.class IN ($3, '')) AND coalesce(c.measured_at > m.accepted_at, true)
-			-- However long an incident lasts, the healthy past before it stays in view.
-			AND (c.grade = 'good' OR c.id >= coalesce((
-				SELECT id FROM kfarm.canaries WHERE machine_id = $1 AND backend = $2 ORDER BY id DESC OFFSET $4 / 2 LIMIT 1), 0)
-				OR m.ailment IS NULL)
-		ORDER BY c.id DESC LIMIT $4`, c.MachineID, c.Backend, c.Class, canaryMemory)
+		SELECT measured_at, seconds, grade, in_incident FROM (
+			SELECT c.id, c.measured_at, coalesce(c.seconds, 0) AS seconds, c.grade, row_number() OVER (ORDER BY c.id DESC) AS age, EXISTS (
+				SELECT FROM kfarm.incidents i WHERE (i.machine_id, i.backend) = (c.machine_id, c.backend)
+					AND c.measured_at > i.began_at AND coalesce(c.measured_at <= i.ended_at, true)) AS in_incident
+			FROM kfarm.canaries c JOIN kfarm.machines m ON m.id = c.machine_id
+			WHERE c.machine_id = $1 AND c.backend = $2 AND ($3 = '' OR c.class IN ($3, '')) AND coalesce(c.measured_at > m.accepted_at, true)
+		) readings WHERE NOT in_incident OR age <= $4 ORDER BY age LIMIT 2 * $4`, c.MachineID, c.Backend, c.Class, canaryMemory)
 	if err != nil {
 		return e, now, err
 	}

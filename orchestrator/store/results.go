@@ -72,6 +72,11 @@ func (s *Store) Results(ctx context.Context, runID int64, after, limit int) ([]j
 	})
 }
 
+// SuspectResults lists the positions in Results of those that fall in an incident.
+func (s *Store) SuspectResults(ctx context.Context, runID int64) ([]int, error) {
+	return column[int](ctx, s.pool, `SELECT arrival - 1 FROM kfarm.results WHERE run_id = $1 AND suspect ORDER BY arrival`, runID)
+}
+
 // AppendLog adds the output of one attempt to a job that was last handed to this machine.
 func (s *Store) AppendLog(ctx context.Context, jobID int64, machineID, log string, mostCharacters int) error {
 	changed, err := s.exec(ctx, `

@@ -1,0 +1,62 @@
+package e2e
+
+import (
+	"os"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/kernelfarm/kernelfarm/e2e/planted"
+	"github.com/kernelfarm/kernelfarm/internal/api"
+	"github.com/kernelfarm/kernelfarm/internal/farmtest"
+)
+
+func (r *rig) setCanary(setting string) {
+	require.NoError(r.t, os.WriteFile(r.canary, []byte(setting), 0o644))
+}
+
+func TestSlowMachineIsQuarantinedAndReadmitted(t *testing.T) {
+	t.Parallel()
+	f, r := farmtest.Serve(t, "--canary-interval", "1s"), newRig(t)
+	r.attach(f.NewMachine()).StartWorker("a")
+	newRig(t).attach(f.NewMachine()).StartWorker("b")
+	suite := f.WriteFile("one.yaml", planted.Suite(planted.Benchmark("none")))
+	f.Run("run", suite, "--commit", "before").Expect(0)
+	farmtest.Await(t, "a baseline", func() bool { return f.Count("canary_history where machine = 'a'") >= 5 })
+
+	// The machine turns slow during a run, so that run's result is in doubt.
+	run := f.Start("run", f.WriteFile("gated.yaml", planted.Suite(planted.Benchmark("gated"))), "--select", "name=a", "--commit", "during")
+	r.awaitStarts("gated", 1)
+	r.setCanary("0.015")
+	r.openGate()
+	run.Wait().Expect(0)
+	f.AwaitState("a", api.Quarantined)
+	require.Equal(t, "the cpu canary takes 1.50 times its usual time", f.Machine("a").Reason)
+	f.Run("run", suite, "--grace", "1s", "--commit", "during").Expect(4, "a is quarantined", "1 lost, 1 ok")
+
+	r.setCanary("0.01")
+	f.AwaitState("a", api.Online)
+	f.Run("run", suite, "--commit", "after").Expect(0)
+	require.Equal(t, []map[string]any{{"machine": "a", "commit_sha": "during"}}, f.SQL("select machine, commit_sha from tflops_history where suspect"))
+	require.Equal(t, 3, f.Count("machine_events where machine = 'a'"))
+}
+
+func TestFarmOfOneWarns(t *testing.T) {
+	t.Parallel()
+	f, r := farmtest.Serve(t), newRig(t)
+	r.attach(f.NewMachine()).StartWorker("a")
+	suite := f.WriteFile("one.yaml", planted.Suite(planted.Benchmark("none")))
+	r.setCanary("wrong")
+	f.Run("run", suite).Expect(0, "SUSPECT MACHINE")
+	machine := f.Machine("a")
+	require.Equal(t, api.Online, machine.State)
+	require.Equal(t, "the cpu canary gave a wrong answer", machine.Warning)
+
+	r.setCanary("0.01")
+	f.Must("machines", "resume", "a")
+	require.NotContains(t, f.Must("run", suite), "SUSPECT")
+	require.Equal(t, 1, f.Count("tflops_history where suspect"))
+
+	f.Run("run", f.WriteFile("broken.yaml", planted.Suite(planted.Benchmark("broken-device")))).Expect(4, "the card has failed")
+	f.Run("machines").Expect(0, "drained", "its cpu device failed: the card has failed")
+}

@@ -1,0 +1,84 @@
+package placement
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/kernelfarm/kernelfarm/internal/api"
+	"github.com/kernelfarm/kernelfarm/kernels/suites"
+	"github.com/kernelfarm/kernelfarm/orchestrator/store"
+	"github.com/kernelfarm/kernelfarm/workflows"
+)
+
+func machine(name string, state api.MachineState, backends ...string) api.Machine {
+	return api.Machine{ID: name, Name: name, State: state, Backends: backends, Labels: map[string]string{"name": name, "kind": name[:3]}}
+}
+
+func TestMake(t *testing.T) {
+	suite, err := suites.Builtin("smoke")
+	require.NoError(t, err)
+	fleet := []api.Machine{
+		machine("box", api.Online, "cpu"),
+		machine("mac-dead", api.Offline, "cpu", "metal"),
+		machine("mac-fine", api.Online, "cpu", "metal"),
+		machine("mac-headless", api.Online, "cpu"),
+		machine("mac-lent", api.Reserved, "cpu", "metal"),
+	}
+	metal := suites.Filter{Backends: []string{"metal"}}
+	for name, c := range map[string]struct {
+		request api.RunRequest
+		lanes   []string
+	}{
+		"an offline machine is still expected": {api.RunRequest{Per: "machine"}, []string{"box 4 [box]", "mac-dead 8 [mac-dead]", "mac-fine 8 [mac-fine]", "mac-headless 4 [mac-headless]"}},
+		"a sibling needs the same back ends":   {api.RunRequest{Per: "kind"}, []string{"box 4 [box]", "mac-fine 8 [mac-dead mac-fine]"}},
+		"a back end picks its machines":        {api.RunRequest{Per: "machine", Filter: metal, SkipUnavailable: true}, []string{"mac-fine 4 [mac-fine]"}},
+		"selected machines must have it":       {api.RunRequest{Per: "machine", Filter: metal, Select: "kind=mac", SkipUnavailable: true}, []string{"mac-fine 4 [mac-fine]", "mac-headless 4 [mac-headless]"}},
+		"nobody has it, so one says why":       {api.RunRequest{Per: "any", Filter: suites.Filter{Backends: []string{"ipu"}}, Select: "kind=box"}, []string{"box 4 [box]"}},
+		"no machine has the label":             {api.RunRequest{Per: "rack"}, nil},
+	} {
+		plan, err := Make(c.request, suite, fleet)
+		require.NoError(t, err, name)
+		var lanes []string
+		for _, lane := range plan.Lanes {
+			lanes = append(lanes, fmt.Sprint(lane.MachineID, " ", len(lane.Jobs), " ", lane.Pool))
+		}
+		require.Equal(t, c.lanes, lanes, name)
+	}
+
+	for i := range MaxLanes {
+		fleet = append(fleet, machine(fmt.Sprint("box", i), api.Online, "cpu"))
+	}
+	_, err = Make(api.RunRequest{Per: "machine"}, suite, fleet)
+	require.ErrorContains(t, err, "past the limit")
+}
+
+func TestPlace(t *testing.T) {
+	now := time.Now()
+	longAgo := now.Add(-24 * time.Hour)
+	lane := func(state api.MachineState, since time.Time) store.Lane {
+		m := machine("mac", state)
+		m.StateSince = since
+		return store.Lane{MachineID: "mac", Pool: []api.Machine{m}, Grace: 60, QueueTimeout: 3600, Now: now}
+	}
+	require.Equal(t, workflows.Placement{MachineID: "mac"}, Place(lane(api.Online, now), longAgo))
+	require.Equal(t, workflows.Placement{MachineID: "mac", Obstacle: "mac is offline"}, Place(lane(api.Offline, now), longAgo))
+	require.True(t, Place(lane(api.Offline, longAgo), longAgo).GiveUp)
+	require.False(t, Place(lane(api.Offline, longAgo), now).GiveUp, "the orchestrator has only just started")
+	require.True(t, Place(lane(api.Retired, now), now).GiveUp)
+
+	lent := lane(api.Reserved, longAgo)
+	require.False(t, Place(lent, longAgo).GiveUp)
+	lent.WaitingSince = &longAgo
+	require.Equal(t, workflows.Placement{MachineID: "mac", Obstacle: "the queue deadline of 1h0m0s passed: mac is reserved", GiveUp: true}, Place(lent, longAgo))
+
+	pooled := lane(api.Online, now)
+	pooled.Outranked = []string{"mac"}
+	require.Equal(t, "mac has a more urgent run", Place(pooled, longAgo).Obstacle)
+	busy := machine("busy", api.Online)
+	busy.OpenRuns = 2
+	pooled.Pool = append(pooled.Pool, busy, machine("idle", api.Online))
+	require.Equal(t, workflows.Placement{MachineID: "idle"}, Place(pooled, longAgo))
+}

@@ -228,7 +228,7 @@ func (a *agent) startPolling() (stop func(), err error) {
 	if err != nil {
 		return nil, err
 	}
-	const longerThanAnyJob = 48 * time.Hour
+	const longerThanAnyJob = 72 * time.Hour
 	poller := temporalworker.New(gateway, api.MachineQueue(a.identity.MachineID), temporalworker.Options{
 		DisableWorkflowWorker:              true,
 		MaxConcurrentActivityExecutionSize: 1,

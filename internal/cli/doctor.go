@@ -19,7 +19,7 @@ import (
 	"github.com/kernelfarm/kernelfarm/kernels/suites"
 )
 
-// diagnosis holds no host name, token or path of the user's, so that it can be pasted into a public bug.
+// diagnosis holds no host name or token, so that it can be pasted into a public bug.
 type diagnosis struct {
 	Verdict  job.Verdict        `json:"verdict"`
 	Build    build              `json:"build"`

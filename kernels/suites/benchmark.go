@@ -35,17 +35,18 @@ func readBenchmark(node *yaml.Node) (*benchmark, error) {
 	t := &b.template
 	t.Timer, t.Budget = job.TimerDevice, job.DefaultBudget()
 	err := readMapping(node, "a benchmark", map[string]reader{
-		"name":     name(&t.Name),
-		"op":       oneOf(&t.Op, ops.Names()),
-		"variants": someOf(&b.variants, backend.Variants),
-		"dtypes":   someOf(&b.dtypes, []string{string(tensor.F32), string(tensor.F16)}),
-		"backends": someOf(&t.Backends, backend.Names),
-		"timer":    oneOf((*string)(&t.Timer), []string{string(job.TimerDevice), string(job.TimerWall), string(job.TimerNone)}),
-		"cold":     scalar(&t.Cold, "true or false"),
-		"timeout":  timeout(&t.Budget.Timeout),
-		"twin":     twin(&t.Twin),
-		"params":   later(&b.params),
-		"cases":    later(&b.cases),
+		"name":          name(&t.Name),
+		"op":            oneOf(&t.Op, ops.Names()),
+		"variants":      someOf(&b.variants, backend.Variants),
+		"dtypes":        someOf(&b.dtypes, []string{string(tensor.F32), string(tensor.F16)}),
+		"backends":      someOf(&t.Backends, backend.Names),
+		"timer":         oneOf((*string)(&t.Timer), []string{string(job.TimerDevice), string(job.TimerWall), string(job.TimerNone)}),
+		"cold":          scalar(&t.Cold, "true or false"),
+		"timeout":       timeout(&t.Budget.Timeout),
+		"build_timeout": timeout(&t.Budget.BuildTimeout),
+		"twin":          twin(&t.Twin),
+		"params":        later(&b.params),
+		"cases":         later(&b.cases),
 	})
 	switch {
 	case err != nil:
@@ -62,7 +63,7 @@ func timeout(target *job.Seconds) reader {
 	return func(f field) error {
 		limit, err := time.ParseDuration(f.value.Value)
 		if err != nil || limit <= 0 || limit > maxTimeout {
-			return errorAt(f.key, "timeout must be a duration such as 30s or 10m, at most 24h, not %q", f.value.Value)
+			return errorAt(f.key, "%s must be a duration such as 30s or 10m, at most 24h, not %q", f.key.Value, f.value.Value)
 		}
 		*target = job.Seconds(limit.Seconds())
 		return nil

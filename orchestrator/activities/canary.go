@@ -18,7 +18,7 @@ suite: canary
 benchmarks:
   - {name: canary, op: peak-flops, backends: [cpu], timeout: 30s, params: {lanes: 49152, steps: 2048}}
   - {name: canary, op: peak-flops, backends: [metal, cuda], timeout: 30s, params: {lanes: 786432, steps: 4096}}
-  - {name: canary, op: matmul, backends: [ipu], params: {m: 512, n: 512, k: 512}}
+  - {name: canary, op: matmul, variants: [vendor], backends: [ipu], params: {m: 512, n: 512, k: 512}}
 `
 
 // CanaryJobs lists the canaries for a machine's real devices: those of the given back ends, or all.

@@ -84,7 +84,7 @@ func newBackward(m Machine, p *ops.AttentionBackward, stage ops.Stage) *backward
 	} else {
 		b.queue = b.newQueryQueue(threads)
 	}
-	b.crew = crew[*backwardWorker]{b.queue.threads(m.Pool), func(a *arena) *backwardWorker {
+	b.crew = crew[*backwardWorker]{b.queue.threads, func(a *arena) *backwardWorker {
 		return newBackwardWorker(b, newWorker(r, s.HeadDim, a), a)
 	}}
 	return b
@@ -131,10 +131,5 @@ func (b *backward) step(t backwardTask, n int) queryTask {
 
 func (b *backward) prepare(data backwardData) func() {
 	b.backwardData = data
-	workers := b.crew.hire()
-	return b.queue.drain(b.Pool, func(thread, task int) {
-		for workers[thread].cache.forget(); task < b.queue.tasks; {
-			task = workers[thread].run(task)
-		}
-	})
+	return drain(b.queue, b.Pool, b.crew.hire())
 }

@@ -50,8 +50,9 @@ func newOnes(a *arena, n int) []float32 {
 	return ones
 }
 
-// run does one task and returns the number of the thread's next.
-func (w *backwardWorker) run(task int) (next int) {
+func (w *backwardWorker) begin() { w.cache.forget() }
+
+func (w *backwardWorker) do(task int) (next int) {
 	t := w.task(task)
 	taskKeys := w.keysOf(t)
 	if w.wantsDKV() {
@@ -86,16 +87,16 @@ func (w *backwardWorker) run(task int) (next int) {
 }
 
 // expectAfter looks ahead to the end of a task's nth step, and to the next step.
-// After the last step that means taking the next task, whose number it returns.
+// After the last step that is another task's, and it returns what takeEarly gave.
 func (w *backwardWorker) expectAfter(task int, t backwardTask, n int) (next int) {
 	if step := w.step(t, n); w.wantsDQ() {
 		w.ahead.add(w.dq.rows(step.batch, step.head, step.queries), w.dim)
 	}
 	if n+1 < t.steps() {
 		w.expectStep(t, n+1)
-		return 0
+		return undealt
 	}
-	if next = w.queue.after(task); next < w.queue.tasks {
+	if next = w.queue.takeEarly(task); next != undealt {
 		w.expectStep(w.task(next), 0)
 	}
 	if w.wantsDKV() {

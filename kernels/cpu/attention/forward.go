@@ -48,7 +48,7 @@ func newForward(m Machine, s ops.AttentionShape, dtype tensor.DType) *forward {
 		cut(s.Seq, s.KVChunks, forwardKeyBlock, r.width),
 	)}
 	f.queue = f.newQueryQueue(threads)
-	f.crew = crew[*forwardWorker]{f.queue.threads(m.Pool), func(a *arena) *forwardWorker {
+	f.crew = crew[*forwardWorker]{f.queue.threads, func(a *arena) *forwardWorker {
 		w := newWorker(r, s.HeadDim, a)
 		return &forwardWorker{
 			worker: w, forward: f,
@@ -62,14 +62,7 @@ func newForward(m Machine, s ops.AttentionShape, dtype tensor.DType) *forward {
 	return f
 }
 
-func (f *forward) prepare() func() {
-	workers := f.crew.hire()
-	return f.queue.drain(f.Pool, func(thread, task int) {
-		for workers[thread].cache.forget(); task < f.queue.tasks; {
-			task = workers[thread].attend(task)
-		}
-	})
-}
+func (f *forward) prepare() func() { return drain(f.queue, f.Pool, f.crew.hire()) }
 
 type forwardWorker struct {
 	*worker
@@ -79,13 +72,14 @@ type forwardWorker struct {
 	cache                          keyCache
 }
 
-// attend does one task and returns the number of the thread's next.
-func (w *forwardWorker) attend(task int) (next int) {
+func (w *forwardWorker) begin() { w.cache.forget() }
+
+func (w *forwardWorker) do(task int) (next int) {
 	t := w.queryTask(task)
 	blocks := span{0, w.lastKeyBlock(t.queries) + 1}
 	for block := range blocks.end {
 		if w.cache.lookPast(t, block, blocks) {
-			if next = w.queue.after(task); next < w.queue.tasks {
+			if next = w.queue.takeEarly(task); next != undealt {
 				w.expectTask(w.queryTask(next))
 			}
 		}

@@ -13,6 +13,8 @@ import (
 type queue struct {
 	// A thread is dealt a hand of consecutive tasks at a time.
 	tasks, hand int
+	// threads is how many of the pool's can get any.
+	threads int
 
 	_     cpu.CacheLinePad
 	dealt atomic.Int64
@@ -25,30 +27,52 @@ func newQueue(tasks, related, threads int) *queue {
 	if tasks/related < handsAThread*threads {
 		related = 1
 	}
-	return &queue{tasks: tasks, hand: related}
+	return &queue{tasks: tasks, hand: related, threads: min(threads, tasks/related)}
 }
 
-// threads is how many of a pool's threads get any task.
-func (q *queue) threads(p *pool.Pool) int { return min(p.Threads(), q.tasks/q.hand) }
+// undealt stands for a next task that has not been taken yet.
+const undealt = -1
 
-// after takes the task that its caller does next, which does not exist if it is q.tasks or more.
-func (q *queue) after(task int) int {
+func (q *queue) take() int { return (int(q.dealt.Add(1)) - 1) * q.hand }
+
+// takeEarly returns the task that its caller does after this one, or undealt.
+// The last hands are held back for whichever threads really come free first.
+func (q *queue) takeEarly(task int) int {
 	if (task+1)%q.hand != 0 {
 		return task + 1
 	}
-	return (int(q.dealt.Add(1)) - 1) * q.hand
+	if (int(q.dealt.Load())+q.threads)*q.hand > q.tasks {
+		return undealt
+	}
+	if next := q.take(); next < q.tasks {
+		return next
+	}
+	return undealt
 }
 
-// drain returns a function that gets all tasks done. work is given a thread's first task, and takes the rest itself.
-func (q *queue) drain(p *pool.Pool, work func(thread, first int)) func() {
-	threads := q.threads(p)
-	start := func(thread int) {
-		if thread < threads {
-			work(thread, thread*q.hand)
+// taskDoer is one thread's part in draining a queue.
+type taskDoer interface {
+	// begin comes before a thread's first task in each run.
+	begin()
+	// do returns what takeEarly gave it, or undealt. With hands of several tasks it must ask.
+	do(task int) (next int)
+}
+
+// drain returns a function that gets all of q's tasks done.
+func drain[W taskDoer](q *queue, p *pool.Pool, workers []W) func() {
+	work := func(thread int) {
+		if thread >= len(workers) {
+			return
+		}
+		workers[thread].begin()
+		for task := q.take(); task < q.tasks; {
+			if task = workers[thread].do(task); task == undealt {
+				task = q.take()
+			}
 		}
 	}
 	return func() {
-		q.dealt.Store(int64(threads))
-		p.Each(start)
+		q.dealt.Store(0)
+		p.Share(work)
 	}
 }

@@ -46,15 +46,23 @@ func (w *vanillaWorker) formLogits(q stored, queries span) {
 // eachHead plans a kernel that gives each worker whole heads. Only as many workers exist as there are heads.
 func eachHead[W any](m Machine, heads int, equip func(*arena) W) (scratch int64, prepare func(body func(w W, head int)) func()) {
 	q := newQueue(heads, 1, m.Pool.Threads())
-	c := crew[W]{q.threads(m.Pool), equip}
+	c := crew[W]{q.threads, equip}
 	return c.scratch(), func(body func(W, int)) func() {
-		workers := c.hire()
-		return q.drain(m.Pool, func(thread, head int) {
-			for ; head < heads; head = q.after(head) {
-				body(workers[thread], head)
-			}
-		})
+		var doers []headDoer
+		for _, w := range c.hire() {
+			doers = append(doers, func(head int) { body(w, head) })
+		}
+		return drain(q, m.Pool, doers)
 	}
+}
+
+type headDoer func(head int)
+
+func (headDoer) begin() {}
+
+func (d headDoer) do(head int) int {
+	d(head)
+	return undealt
 }
 
 // VanillaForward plans attention in whole steps: all logits, then the softmax, then the output.

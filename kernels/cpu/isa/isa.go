@@ -24,7 +24,7 @@ const (
 const Option = "cpu.path"
 
 // all is in order of preference.
-var all = []Path{AVX2, AVX512, NEON, Portable}
+var all = []Path{AVX512, AVX2, NEON, Portable}
 
 // Available lists the paths that this CPU can run, the default first.
 func Available() []Path {

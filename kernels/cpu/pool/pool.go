@@ -6,7 +6,6 @@ import (
 	"runtime"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"golang.org/x/sys/cpu"
 )
@@ -18,6 +17,8 @@ type Pool struct {
 	helpers sync.WaitGroup
 	// body is nil once the pool is closed.
 	body func(thread int)
+	// rounds counts the calls so far, and joins the helpers that have taken part in them.
+	rounds, joins int64
 
 	// items, item and takeItems are the state of For, kept here so that a call allocates nothing.
 	items     int
@@ -26,9 +27,17 @@ type Pool struct {
 
 	started, finished counter
 	_                 cpu.CacheLinePad
-	nextItem          atomic.Int64
-	_                 cpu.CacheLinePad
+	// gate is a round's number, whether it is closed, and how many helpers have come to it.
+	gate     atomic.Int64
+	_        cpu.CacheLinePad
+	nextItem atomic.Int64
+	_        cpu.CacheLinePad
 }
+
+const (
+	gateClosed     = 1 << 16
+	gateRoundShift = 17
+)
 
 // New starts a pool. The caller counts as one of its threads.
 func New(threads int) *Pool {
@@ -53,10 +62,27 @@ func (p *Pool) Threads() int { return p.threads }
 
 // Each calls body once on every thread and waits for all of them.
 func (p *Pool) Each(body func(thread int)) {
-	p.body = body
-	round := p.started.increment()
+	p.start(body)
 	body(0)
-	p.finished.await(round * int64(p.threads-1))
+	p.joins += int64(p.threads - 1)
+	p.finished.await(p.joins)
+}
+
+// Share calls body on thread 0 and on each thread that arrives before that call
+// returns, and waits for those. It suits a body that takes work until none is left:
+// a thread that is asleep, or whose core is in other use, then holds nobody up.
+func (p *Pool) Share(body func(thread int)) {
+	p.start(body)
+	body(0)
+	p.joins += p.gate.Add(gateClosed) % gateClosed
+	p.finished.await(p.joins)
+}
+
+func (p *Pool) start(body func(thread int)) {
+	p.body = body
+	p.rounds++
+	p.gate.Store(p.rounds << gateRoundShift)
+	p.started.increment()
 }
 
 // For calls body for each i below n and waits. Threads take the next i as they
@@ -68,90 +94,26 @@ func (p *Pool) For(n int, body func(thread, i int)) {
 	}
 	p.items, p.item = n, body
 	p.nextItem.Store(0)
-	p.Each(p.takeItems)
+	p.Share(p.takeItems)
 }
 
 // Close ends the threads.
 func (p *Pool) Close() {
-	p.body = nil
-	p.started.increment()
+	p.start(nil)
 	p.helpers.Wait()
 }
 
 func (p *Pool) serve(thread int) {
-	for round := int64(1); ; round++ {
-		p.started.await(round)
+	for seen := int64(0); ; {
+		p.started.await(seen + 1)
+		gate := p.gate.Add(1)
+		if seen = gate >> gateRoundShift; gate&gateClosed != 0 {
+			continue
+		}
 		if p.body == nil {
 			return
 		}
 		p.body(thread)
 		p.finished.increment()
-	}
-}
-
-const (
-	// spinTime outlasts the gap between two samples, and the imbalance at the end of most kernels.
-	spinTime = 2 * time.Millisecond
-	// spinsPerLook keeps the clock, which is slow to read, off the path of a quick wake-up.
-	spinsPerLook = 1 << 10
-)
-
-// counter only rises, and can be waited on.
-type counter struct {
-	_        cpu.CacheLinePad
-	value    atomic.Int64
-	sleepers atomic.Int32
-	_        cpu.CacheLinePad
-
-	spins bool
-	mutex sync.Mutex
-	risen sync.Cond
-}
-
-func (c *counter) init(spins bool) { c.spins, c.risen.L = spins, &c.mutex }
-
-func (c *counter) increment() int64 {
-	value := c.value.Add(1)
-	if c.sleepers.Load() > 0 {
-		c.mutex.Lock()
-		c.risen.Broadcast()
-		c.mutex.Unlock()
-		// The runtime queues a woken goroutine behind this one, and other cores are slow to steal it.
-		runtime.Gosched()
-	}
-	return value
-}
-
-func (c *counter) await(target int64) {
-	if c.value.Load() >= target || c.spins && c.spin(target) {
-		return
-	}
-	c.mutex.Lock()
-	defer c.mutex.Unlock()
-	// Announced before the last look at value, so that increment sees a sleeper or the sleeper sees it.
-	c.sleepers.Add(1)
-	defer c.sleepers.Add(-1)
-	for c.value.Load() < target {
-		c.risen.Wait()
-	}
-}
-
-// spin reports whether the counter reached target within spinTime.
-func (c *counter) spin(target int64) bool {
-	var start time.Time
-	for {
-		for range spinsPerLook {
-			if c.value.Load() >= target {
-				return true
-			}
-			relax()
-		}
-		if start.IsZero() {
-			start = time.Now()
-		} else if time.Since(start) > spinTime {
-			return false
-		}
-		// On a busy machine, the thread that this one waits for may be waiting for this core.
-		offerCore()
 	}
 }

@@ -3,6 +3,7 @@ package pool
 import (
 	"fmt"
 	"runtime"
+	"slices"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -42,6 +43,41 @@ func TestEachWakesSleepingThreadsAndWaitsForSlowOnes(t *testing.T) {
 		})
 		require.Equal(t, [2]int{round, round}, calls)
 	}
+}
+
+func TestShareWaitsForThoseWhoJoinedAndEachStillGetsEveryone(t *testing.T) {
+	for _, threads := range []int{2, 5} {
+		p := New(threads)
+		for round := range 5000 {
+			var running atomic.Int32
+			calls := make([]int, threads)
+			body := func(thread int) {
+				running.Add(1)
+				calls[thread]++
+				if round%3 == 0 {
+					runtime.Gosched()
+				}
+				running.Add(-1)
+			}
+			if round%50 == 0 {
+				p.Each(body)
+				require.Equal(t, 1, slices.Min(calls))
+			} else {
+				p.Share(body)
+			}
+			require.Equal(t, [3]int{0, 1, 1}, [3]int{int(running.Load()), calls[0], slices.Max(calls)})
+		}
+		p.Close()
+	}
+}
+
+func TestForDoesNotWaitForAThreadThatNeverComes(t *testing.T) {
+	p := New(1)
+	defer p.Close()
+	p.threads++
+	done := 0
+	p.For(10, func(int, int) { done++ })
+	require.Equal(t, 10, done)
 }
 
 func BenchmarkEmptyRound(b *testing.B) {

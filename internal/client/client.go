@@ -91,7 +91,7 @@ func (e *Error) BadInput() bool {
 // Refused reports whether err is the farm's final answer, as opposed to a fault on the way or in the farm.
 func Refused(err error) bool {
 	refusal, ok := errors.AsType[*Error](err)
-	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
+	_, untrusted := errors.AsType[untrustedError](err)
 	return ok && refusal.BadInput() || untrusted
 }
 
@@ -124,6 +124,9 @@ func send[T any](ctx context.Context, c *Client, method, path string, body any) 
 		request.Header.Set("Authorization", "Bearer "+c.token)
 	}
 	response, err := c.http.Do(request)
+	if cause, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
+		return answer, untrustedError{c.URL, cause}
+	}
 	if err != nil {
 		return answer, fmt.Errorf("cannot reach the farm at %s: %w", c.URL, cmp.Or(errors.Unwrap(err), err))
 	}

@@ -5,6 +5,7 @@ import (
 	"crypto/x509"
 	"fmt"
 	"net"
+	"net/url"
 	"os"
 )
 
@@ -24,6 +25,19 @@ func TLSConfig(caFile string) (*tls.Config, error) {
 	}
 	return config, nil
 }
+
+// untrustedError is a farm whose certificate does not verify.
+type untrustedError struct {
+	farm  *url.URL
+	cause *tls.CertificateVerificationError
+}
+
+func (e untrustedError) Error() string {
+	return fmt.Sprintf("the certificate of %s is not trusted (--ca-file names a private authority): %v", e.farm, e.cause.Err)
+}
+
+// BadInput gives the error the exit code of bad usage.
+func (untrustedError) BadInput() bool { return true }
 
 // IsLoopback reports whether host names this machine alone.
 func IsLoopback(host string) bool { return host == "localhost" || net.ParseIP(host).IsLoopback() }

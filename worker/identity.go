@@ -57,8 +57,11 @@ func claimIdentity(dataDir, farmID, name, lockFile string) (*identity, error) {
 			return id, nil
 		}
 	}
-	return nil, fmt.Errorf("a worker named %s is already running from %s", name, dataDir)
+	return nil, fmt.Errorf("a worker named %s %w from %s", name, ErrRunning, dataDir)
 }
+
+// ErrRunning means that the machine is enrolled, and another process is its worker.
+var ErrRunning = errors.New("is already running")
 
 func readIdentities(dir, farmID string) ([]*identity, error) {
 	entries, err := os.ReadDir(dir)
@@ -98,6 +101,8 @@ func (id *identity) release() { _ = id.lock.Unlock() }
 
 // setupError is for the machine's owner to fix. Waiting will not help.
 type setupError struct{ error }
+
+func (e setupError) Unwrap() error { return e.error }
 
 // BadInput gives the error the exit code of bad usage.
 func (setupError) BadInput() bool { return true }

@@ -84,5 +84,6 @@ SIGTERM or Ctrl-C finishes the current job first.`,
 	}
 	flags.addFlags(cmd.Flags())
 	logging.addFlags(cmd.Flags())
+	addServiceCommands(cmd, g)
 	return cmd
 }

@@ -15,7 +15,8 @@ var (
 	allowedPrefixes = []string{"LC_", "CUDA_", "NVIDIA_", "MTL_", "METAL_", "POPLAR_", "POPLIBS_", "IPUOF_", "GCDA_"}
 )
 
-func allowedEnvironment(environment []string) []string {
+// AllowedEnvironment is the part of an environment that a runner gets.
+func AllowedEnvironment(environment []string) []string {
 	// Never nil, which would hand the child everything.
 	allowed := []string{}
 	for _, variable := range environment {

@@ -63,7 +63,7 @@ func (s *Supervisor) converse(ctx context.Context, request protocol.Request, loc
 	defer replies.Close()
 	var log cappedLog
 	cmd := &exec.Cmd{
-		Path: path, Args: args, Env: allowedEnvironment(os.Environ()),
+		Path: path, Args: args, Env: AllowedEnvironment(os.Environ()),
 		Stdout: repliesWriter, Stderr: &log,
 		SysProcAttr: &syscall.SysProcAttr{Setpgid: true},
 		WaitDelay:   100 * time.Millisecond,

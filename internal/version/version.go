@@ -6,8 +6,14 @@ import (
 	"sync"
 )
 
-// String is the module's version, which for a checkout names its commit, or "devel".
+// stamp is set by scripts/build.sh, through the linker.
+var stamp string
+
+// String is the build's stamp, or else the module's version, which for a checkout names its commit, or "devel".
 var String = sync.OnceValue(func() string {
+	if stamp != "" {
+		return stamp
+	}
 	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" && info.Main.Version != "(devel)" {
 		return info.Main.Version
 	}

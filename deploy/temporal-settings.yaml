@@ -1,0 +1,12 @@
+# Temporal's dynamic settings for a farm. The embedded server has the same.
+
+# Priorities are strict only within one partition.
+matching.numTaskqueueReadPartitions:
+  - value: 1
+matching.numTaskqueueWritePartitions:
+  - value: 1
+matching.enableFairness:
+  - value: true
+# The default leaves 100 ms between one job and the next.
+history.transferProcessorMaxPollRPS:
+  - value: 1000

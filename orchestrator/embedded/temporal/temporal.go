@@ -57,7 +57,7 @@ func Start(dir string, overrides map[string]any) (*Server, error) {
 		temporal.WithStaticHosts(hosts),
 		// The worker service runs Temporal's own housekeeping workflows, which would only disturb measurements.
 		temporal.ForServices([]string{string(primitives.FrontendService), string(primitives.HistoryService), string(primitives.MatchingService)}),
-		temporal.WithDynamicConfigClient(settings(overrides)),
+		temporal.WithDynamicConfigClient(Settings(overrides)),
 		temporal.WithLogger(log.NewZapLogger(log.BuildZapLogger(log.Config{Level: "error", OutputFile: logFile}))),
 		temporal.WithCustomMetricsHandler(metrics.NoopMetricsHandler),
 		temporal.WithAuthorizer(authorization.NewNoopAuthorizer()),
@@ -75,7 +75,8 @@ func Start(dir string, overrides map[string]any) (*Server, error) {
 // Stop shuts the server down.
 func (s *Server) Stop() error { return s.server.Stop() }
 
-func settings(overrides map[string]any) dynamicconfig.StaticClient {
+// Settings are the dynamic settings that a farm needs of its Temporal, with any overrides.
+func Settings(overrides map[string]any) dynamicconfig.StaticClient {
 	settings := dynamicconfig.StaticClient{
 		// Priorities are strict only within one partition.
 		dynamicconfig.MatchingNumTaskqueueReadPartitions.Key():  1,

@@ -134,11 +134,12 @@ func (c *collector) insert(m Measurement) error {
 
 func (c *collector) vet(m *Measurement) error {
 	m.Name = strings.TrimSpace(m.Name)
+	if err := checkNameLength(m.Name); err != nil {
+		return err
+	}
 	switch {
 	case m.Name == "":
 		return errors.New("a result has no name")
-	case len(m.Name) > maxNameBytes:
-		return fmt.Errorf("the name %.40q… is longer than the limit of %d bytes", m.Name, maxNameBytes)
 	case len(m.Metrics) > maxMetrics:
 		return tooManyMetrics(m.Name)
 	case len(m.Name) > shortNameBytes:
@@ -156,6 +157,13 @@ func (c *collector) vet(m *Measurement) error {
 	m.Reason = job.CleanReason(m.Reason)
 	m.FLOPsPerSecond, m.BytesPerSecond = vetRate(m.FLOPsPerSecond), vetRate(m.BytesPerSecond)
 	c.vetMetrics(m)
+	return nil
+}
+
+func checkNameLength(name string) error {
+	if len(name) > maxNameBytes {
+		return fmt.Errorf("the name %.40q… is longer than the limit of %d bytes", name, maxNameBytes)
+	}
 	return nil
 }
 

@@ -24,11 +24,21 @@ type format struct {
 
 // registry is in order of detection. Catch2 is first because its messages can quote anything.
 var registry = []format{
+	catch2XML,
+	catch2Console,
 	googleBenchmark,
+	nvbench,
 	pytestBenchmark,
 	hyperfine,
+	llamaBench,
+	criterionJSON,
+	criterionText,
+	goBench,
 	gabData,
 	gabCustom,
+	jsonLines,
+	csvHistory,
+	regex,
 }
 
 // Names lists the values of Options.Format.

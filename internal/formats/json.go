@@ -93,7 +93,7 @@ func (s *scalar) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
-func converted(numbers []number, unit notation.Unit) []float64 {
+func converted[N ~float64](numbers []N, unit notation.Unit) []float64 {
 	if len(numbers) == 0 {
 		return nil
 	}

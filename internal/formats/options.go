@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/kernelfarm/kernelfarm/internal/formats/notation"
 )
 
 // Options settle what a file leaves open. The zero value detects the format and refuses what is ambiguous.
@@ -41,7 +43,35 @@ func (o Options) Validate() error {
 			return fmt.Errorf("%s is %q, and must be one of %s", option.name, option.value, strings.Join(option.allowed, ", "))
 		}
 	}
-	return nil
+	switch {
+	case o.formatName() == regexName:
+		_, _, err := compilePattern(o.Pattern)
+		return err
+	case o.Pattern != "":
+		return fmt.Errorf("a pattern belongs to the format %s, not %s", regexName, o.Format)
+	default:
+		return nil
+	}
+}
+
+// numbers settles a file's decimal mark: the user's, else the one seen in it,
+// else a point for 1.234, unless semicolons suggest a spreadsheet that writes commas.
+func (o Options) numbers(seen notation.Numbers, delimiter rune) notation.Numbers {
+	switch {
+	case o.Decimal != "":
+		return notation.Numbers{Point: o.Decimal == "point", Comma: o.Decimal == "comma"}
+	case !seen.Point && !seen.Comma:
+		return notation.Numbers{PlainPoint: delimiter != ';'}
+	default:
+		return seen
+	}
+}
+
+func (o Options) dates(seen notation.Dates) notation.Dates {
+	if o.Dates == "" {
+		return seen
+	}
+	return notation.Dates{DayFirst: o.Dates == "dmy", MonthFirst: o.Dates == "mdy"}
 }
 
 // formatName is "" when the format is to be detected.

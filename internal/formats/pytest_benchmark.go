@@ -20,7 +20,8 @@ type pytestDocument struct {
 		Stats struct {
 			Median *number  `json:"median"`
 			Mean   *number  `json:"mean"`
-			Data   []number `json:"data"`
+			Rounds number   `json:"rounds"`
+			Data   []scalar `json:"data"`
 		} `json:"stats"`
 	} `json:"benchmarks"`
 }
@@ -31,7 +32,18 @@ func readPytestBenchmark(document pytestDocument, _ *source, out *collector) err
 		if seconds == nil {
 			return fmt.Errorf("%.80q has neither a median nor a mean", name)
 		}
-		if err := out.add(timed(name, float64(*seconds), converted(b.Stats.Data, notation.Seconds))); err != nil {
+		var samples []float64
+		for _, text := range b.Stats.Data {
+			if sample, err := notation.PointNumber(string(text)); err == nil {
+				samples = append(samples, sample)
+			}
+		}
+		// People shorten these long lists, and what is left is no fair sample.
+		if len(samples) < len(b.Stats.Data) || len(samples) > 0 && number(len(samples)) < b.Stats.Rounds {
+			out.notef("%s: the list of samples is incomplete, so only the stated median was kept", name)
+			samples = nil
+		}
+		if err := out.add(timed(name, float64(*seconds), samples)); err != nil {
 			return err
 		}
 	}

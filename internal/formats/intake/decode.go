@@ -25,7 +25,7 @@ var binaryFiles = []struct{ magic, advice string }{
 }
 
 // Decode returns input as UTF-8 whose lines end in \n, without byte-order marks,
-// NULs, terminal escapes or a CI log's time stamps.
+// NULs, trailing spaces, terminal escapes or a CI log's time stamps.
 func Decode(input []byte) (string, error) {
 	for _, kind := range binaryFiles {
 		if bytes.HasPrefix(input, []byte(kind.magic)) {
@@ -65,35 +65,33 @@ const (
 )
 
 func clean(input []byte) string {
-	var text strings.Builder
-	text.Grow(len(input))
+	text := make([]byte, 0, len(input))
+	onlyCR := !bytes.Contains(input, []byte("\n"))
 	for len(input) > 0 {
 		plain := 0
-		for plain < len(input) && (input[plain] >= ' ' && input[plain] < utf8.RuneSelf || input[plain] == '\n') {
+		for plain < len(input) && input[plain] >= ' ' && input[plain] < utf8.RuneSelf {
 			plain++
 		}
-		text.Write(input[:plain])
-		if input = input[plain:]; len(input) == 0 {
+		if text, input = append(text, input[:plain]...), input[plain:]; len(input) == 0 {
 			break
 		}
 		r, size := utf8.DecodeRune(input)
 		switch {
 		case r == escape:
 			size = escapeLength(input)
-		case r == '\r':
+		case r == '\r' && !onlyCR && len(input) > 1 && (input[1] == '\n' || input[1] == '\r'):
+		case r == '\n', r == '\r':
 			// A lone CR ends a progress line, or any line on an old Mac.
-			if len(input) == 1 || input[1] != '\n' && input[1] != '\r' {
-				text.WriteByte('\n')
-			}
+			text = append(bytes.TrimRight(text, " "), '\n')
 		case r == 0, r == '\uFEFF', r == dosEndOfFile:
 		case r == utf8.RuneError && size == 1:
-			text.WriteRune(charmap.Windows1252.DecodeByte(input[0]))
+			text = utf8.AppendRune(text, charmap.Windows1252.DecodeByte(input[0]))
 		default:
-			text.WriteRune(r)
+			text = append(text, input[:size]...)
 		}
 		input = input[size:]
 	}
-	return text.String()
+	return string(bytes.TrimRight(text, " "))
 }
 
 // escapeLength measures the ECMA-48 sequence that input starts with. None reaches past its line.

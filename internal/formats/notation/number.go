@@ -13,6 +13,8 @@ import (
 type Numbers struct {
 	// Point and Comma say which decimal marks the file is known to use.
 	Point, Comma bool
+	// PlainPoint takes 1.234 at face value, and still refuses 1,234.
+	PlainPoint bool
 }
 
 // PointNumber reads a number from a harness, whose decimal mark is a point unless the number shows otherwise.
@@ -32,7 +34,7 @@ func (n *Numbers) Observe(text string) {
 func (n Numbers) Parse(text string) (float64, error) {
 	text = strings.TrimSpace(text)
 	withPoint, point := read(text, '.', ',')
-	if point && (n.Point && !n.Comma || !strings.ContainsAny(text, ".,")) {
+	if point && (n.Point && !n.Comma || !strings.Contains(text, ",") && (n.PlainPoint || !strings.Contains(text, "."))) {
 		return withPoint, nil
 	}
 	withComma, comma := read(text, ',', '.')

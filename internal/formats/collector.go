@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/kernelfarm/kernelfarm/internal/job"
 	"github.com/kernelfarm/kernelfarm/internal/stats"
 )
@@ -133,7 +135,8 @@ func (c *collector) insert(m Measurement) error {
 }
 
 func (c *collector) vet(m *Measurement) error {
-	m.Name = strings.TrimSpace(m.Name)
+	// An accent has two spellings, and macOS prefers the rarer.
+	m.Name = norm.NFC.String(strings.TrimSpace(m.Name))
 	if err := checkNameLength(m.Name); err != nil {
 		return err
 	}

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"unicode"
 
+	"golang.org/x/text/width"
+
 	"github.com/kernelfarm/kernelfarm/internal/formats/notation"
 )
 
@@ -51,6 +53,8 @@ type column struct {
 	label, key string
 	unit       string
 	role       role
+	// numeric and worded say whether a survey saw cells with digits and without.
+	numeric, worded bool
 }
 
 // columnKey makes "Commit SHA", "commit-sha" and "commitSha" all commit_sha.
@@ -71,14 +75,15 @@ func columnKey(header string) string {
 
 // cutUnit divides "copy (ms)" or "copy [GB/s]". Brackets around anything but a known unit belong to the name.
 func cutUnit(header string) (label, unit string) {
-	open := strings.LastIndexAny(header, "([")
-	if open < 0 || !strings.ContainsAny(header[len(header)-1:], ")]") {
+	narrow := width.Fold.String(header)
+	open := strings.LastIndexAny(narrow, "([")
+	if open < 0 || !strings.ContainsAny(narrow[len(narrow)-1:], ")]") {
 		return header, ""
 	}
-	if unit = header[open+1 : len(header)-1]; notation.ParseUnit(unit).Kind == notation.Other {
+	if unit = narrow[open+1 : len(narrow)-1]; notation.ParseUnit(unit).Kind == notation.Other {
 		return header, ""
 	}
-	return strings.TrimSpace(header[:open]), unit
+	return strings.TrimSpace(narrow[:open]), unit
 }
 
 func newColumn(header string) column {

@@ -17,10 +17,10 @@ import (
 var criterionJSON = format{
 	name: "criterion-json",
 	detect: func(in *source) bool {
-		values := in.json()
 		// Rows of numbers are Criterion's only when they begin the file, or it is named so.
-		return slices.ContainsFunc(values, isCriterionObject) ||
-			len(values) == 1 && isOldCriterionSample(values[0]) && (values[0].Line == 1 || strings.HasSuffix(in.Path, "sample.json"))
+		return slices.ContainsFunc(in.json(), func(j intake.JSON) bool {
+			return isCriterionObject(j) || isOldCriterionSample(j) && (j.Line == 1 || strings.HasSuffix(in.Path, "sample.json"))
+		})
 	},
 	parse: func(in *source, out *collector) error {
 		if !slices.ContainsFunc(in.json(), isCriterionObject) {
@@ -101,6 +101,9 @@ func perIteration(totals, iterations []number) ([]float64, error) {
 	}
 	values := make([]float64, len(totals))
 	for i, total := range totals {
+		if iterations[i] < 1 || job.Finite(float64(iterations[i])) == nil {
+			return nil, fmt.Errorf("a sample has %g iterations", iterations[i])
+		}
 		values[i] = float64(total / iterations[i])
 	}
 	return values, nil
@@ -119,5 +122,5 @@ func criterionName(file string) string {
 	if name := strings.Trim(path.Base(folder), "/"); name != "" && (baseline == "new" || baseline == "base") {
 		return name
 	}
-	return cmp.Or(strings.Trim(strings.TrimSuffix(path.Base(file), ".json"), "/"), "criterion")
+	return cmp.Or(strings.Trim(strings.TrimSuffix(path.Base(file), path.Ext(file)), "/"), "criterion")
 }

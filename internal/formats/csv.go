@@ -94,6 +94,9 @@ func readResults(table *intake.Table, l *layout, in *source, out *collector) err
 
 // makeWide takes every column that does not describe the run for a benchmark.
 func (l *layout) makeWide(header []string) error {
+	if i, found := l.only[roleValue]; found && l.columns[i].key == "value" {
+		return errors.New("the table has a value column, but none for the name")
+	}
 	delete(l.only, roleValue)
 	seen := map[string]bool{}
 	for i := range l.columns {
@@ -116,6 +119,12 @@ func readRuns(table *intake.Table, l *layout, in *source, out *collector) error 
 	assumed := ""
 	if date, found := l.only[roleDate]; found && l.columns[date].key == "unix_ms" {
 		assumed = "ns"
+	}
+	for i, c := range l.columns {
+		if c.worded && !c.numeric {
+			l.columns[i].role = roleUnknown
+			out.notef("the column %.80q has no numbers, and was left out", c.label)
+		}
 	}
 	noted := false
 	return eachRow(table, out, func(cells []string) error {

@@ -99,6 +99,7 @@ func TestFilesReadTheSameHoweverTheyAreSaved(t *testing.T) {
 		"colour":             aroundLines("\x1b[1;32m", "\x1b(B\x1b[m"),
 		"CI time stamps":     aroundLines("2024-03-14T12:00:00.1234567Z ", ""),
 		"trailing spaces":    aroundLines("", "  "),
+		"no-break spaces":    func(text string) string { return strings.ReplaceAll(text, " ", "\u00A0") },
 		"no last line end":   func(text string) string { return strings.TrimRight(text, "\n") },
 		"log lines": func(text string) string {
 			return "[1/2] Building bench, at last\n{not JSON}\n" + `{"level":"info","msg":"go"}` + "\n" + text + "\n[done]\n"

@@ -176,6 +176,8 @@ func (l *layout) observe(cells []string) {
 		if cell != "" && l.isFigure(i) {
 			text, _ := notation.SplitQuantity(cell)
 			l.numbers.Observe(text)
+			c, digits := &l.columns[i], strings.ContainsAny(text, "0123456789")
+			c.numeric, c.worded = c.numeric || digits, c.worded || !digits && !isBlank(cell)
 		}
 	}
 	l.dates.Observe(l.cell(cells, roleDate))

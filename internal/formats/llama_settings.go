@@ -3,7 +3,10 @@ package formats
 import (
 	"cmp"
 	"slices"
+	"strconv"
 	"strings"
+
+	"github.com/kernelfarm/kernelfarm/internal/formats/notation"
 )
 
 // llamaSettings are what tells two tests of one model apart: the name in Markdown, the name in
@@ -26,7 +29,7 @@ var llamaSettings = []struct {
 	{"sm", "split_mode", []string{"layer"}},
 	{"main_gpu", "main_gpu", []string{"0"}},
 	{"dev", "devices", []string{"auto"}},
-	{"ts", "tensor_split", []string{"0.00", "0,00", "0"}},
+	{"ts", "tensor_split", []string{"0"}},
 	{"ot", "tensor_buft_overrides", []string{"none"}},
 	{"cpu_mask", "cpu_mask", []string{"0x0"}},
 	{"cpu_strict", "cpu_strict", []string{"0"}},
@@ -51,11 +54,16 @@ var llamaAnyValue = []string{"*"}
 func (row llamaRow) settings() []string {
 	values := make([]string, len(llamaSettings))
 	for i, setting := range llamaSettings {
-		switch values[i] = string(cmp.Or(row[setting.field], row[setting.short])); values[i] {
+		switch values[i] = strings.TrimSpace(string(cmp.Or(row[setting.field], row[setting.short]))); values[i] {
 		case "true":
 			values[i] = "1"
 		case "false":
 			values[i] = "0"
+		default:
+			// A spreadsheet respells numbers.
+			if value, err := notation.PointNumber(values[i]); err == nil {
+				values[i] = strconv.FormatFloat(value, 'f', -1, 64)
+			}
 		}
 	}
 	return values

@@ -98,7 +98,7 @@ func parseDirection(word string, otherwise Direction) (Direction, error) {
 func joinName(parts ...string) string {
 	var name strings.Builder
 	for _, part := range parts {
-		if part == "" {
+		if part = strings.TrimSpace(part); part == "" {
 			continue
 		}
 		if name.Len() > 0 {

@@ -84,6 +84,9 @@ func clean(input []byte) string {
 			// A lone CR ends a progress line, or any line on an old Mac.
 			text = append(bytes.TrimRight(text, " "), '\n')
 		case r == 0, r == '\uFEFF', r == dosEndOfFile:
+		case r == '\u00A0':
+			// Text copied from a web page has no-break spaces.
+			text = append(text, ' ')
 		case r == utf8.RuneError && size == 1:
 			text = utf8.AppendRune(text, charmap.Windows1252.DecodeByte(input[0]))
 		default:

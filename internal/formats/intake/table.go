@@ -64,7 +64,7 @@ func trim(cells []string) []string {
 }
 
 // Each calls row with as many cells as the header has, which it may not keep. It passes over blank rows,
-// rules and repeated headers, and hands remark each comment or log line.
+// rules, code fences and repeated headers, and hands remark each comment or log line.
 func (t *Table) Each(row func(cells []string) error, remark func(line int, text string)) error {
 	reader := newReader(t.body, t.Delimiter)
 	reader.ReuseRecord = true
@@ -85,7 +85,7 @@ func (t *Table) Each(row func(cells []string) error, remark func(line int, text 
 			line += t.headerLine
 		}
 		switch {
-		case strings.Trim(raw, " \t\n\"-+:"+string(t.Delimiter)) == "":
+		case strings.Trim(raw, " \t\n\"-+:`"+string(t.Delimiter)) == "":
 			continue
 		case strings.HasPrefix(raw, "# "), !strings.ContainsRune(raw, t.Delimiter) && strings.HasSuffix(raw, "\n"):
 			remark(line, strings.TrimSpace(raw))

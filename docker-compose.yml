@@ -74,6 +74,7 @@ services:
       POSTGRES_PWD: ${TEMPORAL_DB_PASSWORD:?set it in .env, as docs/deploy.md shows}
       BIND_ON_IP: 0.0.0.0
       DYNAMIC_CONFIG_FILE_PATH: /etc/temporal/settings.yaml
+      TEMPORAL_ALLOW_NO_AUTH: "true"
       LOG_LEVEL: warn
     volumes:
       - ./deploy/temporal-settings.yaml:/etc/temporal/settings.yaml:ro

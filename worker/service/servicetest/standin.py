@@ -1,5 +1,6 @@
 """Plays systemctl, loginctl or launchctl for one service, keeping its state in the directory above its own."""
 
+import contextlib
 import os
 import plistlib
 import re
@@ -49,7 +50,8 @@ def start(command: list[str], environment: dict[str, str]) -> None:
 
 def send(number: int) -> None:
     if pid := read(PID):
-        os.kill(int(pid), number)
+        with contextlib.suppress(ProcessLookupError):
+            os.kill(int(pid), number)
 
 
 def stop(number: int) -> None:

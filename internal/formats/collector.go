@@ -31,20 +31,15 @@ type collector struct {
 	notes        []string
 	origins      map[Origin]*Origin
 	noOrigin     *Origin
-	positions    map[identity]int
+	index        nameIndex
 	// namesakes counts the later measurements that asked for the name at a position.
 	namesakes map[int]int
 	// repeats holds the later repetitions of the measurement at a position.
 	repeats map[int]*repetitions
 }
 
-type identity struct {
-	origin *Origin
-	name   string
-}
-
 func newCollector() *collector {
-	c := &collector{origins: map[Origin]*Origin{}, positions: map[identity]int{}, namesakes: map[int]int{}, repeats: map[int]*repetitions{}}
+	c := &collector{origins: map[Origin]*Origin{}, index: newNameIndex(), namesakes: map[int]int{}, repeats: map[int]*repetitions{}}
 	c.noOrigin = c.origin(Origin{})
 	return c
 }
@@ -69,13 +64,17 @@ func (c *collector) origin(o Origin) *Origin {
 	return shared
 }
 
+// reserve makes room for count more measurements.
+func (c *collector) reserve(count int) { c.measurements = slices.Grow(c.measurements, count) }
+
 // add records m as a measurement of its own. If its name is taken, it is numbered.
 func (c *collector) add(m Measurement) error {
 	if err := c.vet(&m); err != nil {
 		return err
 	}
-	first, taken := c.positions[identity{m.Origin, m.Name}]
-	for name := m.Name; taken; _, taken = c.positions[identity{m.Origin, m.Name}] {
+	positions := c.index.of(m.Origin, c.measurements)
+	first, taken := positions[m.Name]
+	for name := m.Name; taken; _, taken = positions[m.Name] {
 		c.namesakes[first]++
 		m.Name = fmt.Sprintf("%s #%d", name, c.namesakes[first]+1)
 	}
@@ -87,7 +86,7 @@ func (c *collector) repeat(m Measurement) error {
 	if err := c.vet(&m); err != nil {
 		return err
 	}
-	position, seen := c.positions[identity{m.Origin, m.Name}]
+	position, seen := c.index.of(m.Origin, c.measurements)[m.Name]
 	if !seen {
 		return c.insert(m)
 	}
@@ -129,7 +128,7 @@ func (c *collector) insert(m Measurement) error {
 	if len(c.measurements) == MaxMeasurements {
 		return errTooMany
 	}
-	c.positions[identity{m.Origin, m.Name}] = len(c.measurements)
+	c.index.of(m.Origin, c.measurements)[m.Name] = len(c.measurements)
 	c.measurements = append(c.measurements, m)
 	return nil
 }

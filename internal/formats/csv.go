@@ -47,9 +47,11 @@ func parseCSV(in *source, out *collector) error {
 			return err
 		}
 	}
-	if err := l.survey(table, in); err != nil {
+	results, err := l.survey(table, in)
+	if err != nil {
 		return err
 	}
+	out.reserve(results)
 	if wide {
 		return readRuns(table, l, in, out)
 	}
@@ -57,12 +59,15 @@ func parseCSV(in *source, out *collector) error {
 }
 
 // survey reads the table once for its decimal mark, its order of dates and its size.
-func (l *layout) survey(table *intake.Table, in *source) error {
-	results := 0
-	err := table.Each(func(cells []string) error {
+func (l *layout) survey(table *intake.Table, in *source) (results int, err error) {
+	counted := roleMetric
+	if l.has(roleName) {
+		counted = roleName
+	}
+	err = table.Each(func(cells []string) error {
 		l.observe(cells)
 		for i, cell := range cells {
-			if cell != "" && (l.columns[i].role == roleName || !l.has(roleName) && l.isFigure(i)) {
+			if cell != "" && l.columns[i].role == counted {
 				results++
 			}
 		}
@@ -72,7 +77,7 @@ func (l *layout) survey(table *intake.Table, in *source) error {
 		return nil
 	}, func(int, string) {})
 	l.numbers, l.dates = in.numbers(l.numbers, table.Delimiter), in.dates(l.dates)
-	return err
+	return results, err
 }
 
 func readResults(table *intake.Table, l *layout, in *source, out *collector) error {

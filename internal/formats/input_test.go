@@ -39,6 +39,8 @@ func TestReadings(t *testing.T) {
 		{"repeated rows", "name,run,time_ms\na,1,1\na,2,3\n", options{},
 			"a | ok | 0.002 s | [0.001 0.003]\nnote: these columns were left out: run\n" +
 				"note: rows that repeat a name within a run were taken as its samples; if a column that was left out tells them apart, call it variant"},
+		{"runs that take turns", "commit,name,s\nc1,a,1\nc2,a,5\nc1,a,2\nc1,b,7\nc2,b,8\nc1,b,9\nc1,a,3\n", options{},
+			"a | ok | 2 s | [1 2 3] | c1,,\na | ok | 5 s | c2,,\nb | ok | 8 s | [7 9] | c1,,\nb | ok | 8 s | c2,,"},
 		{"an export of history", "measured_at,commit_sha,name,variant,seconds,tflops,gbps\n2024-03-14 12:00:00+00,c1,gemm,tuned,0.5,2,\n", options{},
 			"gemm/tuned | ok | 0.5 s | 2 TFLOP/s | c1,, | 2024-03-14T12:00:00Z"},
 		{"one date shows the order", "date,a (s)\n01/02/2024,1\n13/02/2024,2\n", options{}, "a | ok | 1 s | 2024-02-01T00:00:00Z\na | ok | 2 s | 2024-02-13T00:00:00Z"},

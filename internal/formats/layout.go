@@ -149,7 +149,7 @@ func (l *layout) readResult(cells []string, in *source, out *collector) error {
 
 func (l *layout) isFigure(i int) bool {
 	r := l.columns[i].role
-	return (r == roleValue || r == roleRate || r == roleMetric) && l.uses(i)
+	return r == roleRate || r == roleMetric || r == roleValue && l.uses(i)
 }
 
 func (l *layout) readFigure(m *Measurement, cells []string, i int, in *source) error {

@@ -22,7 +22,7 @@ func PointNumber(text string) (float64, error) { return Numbers{Point: true}.Par
 
 // Observe learns from text, if it is a number that reads only one way.
 func (n *Numbers) Observe(text string) {
-	if !strings.ContainsAny(text, ".,") {
+	if !strings.Contains(text, ",") && (n.Point || !strings.Contains(text, ".")) && strings.Count(text, ".") < 2 {
 		return
 	}
 	_, point := read(text, '.', ',')
@@ -86,12 +86,15 @@ func read(text string, decimal, group rune) (float64, bool) {
 	if fraction, found := strings.CutPrefix(rest, string(decimal)); found {
 		plain, rest = append(plain, '.'), fraction
 	}
-	if strings.Trim(rest, "0123456789eE+-") != "" || rest != "" && (rest[0] == '+' || rest[0] == '-') {
+	if strings.ContainsFunc(rest, isForeign) || rest != "" && (rest[0] == '+' || rest[0] == '-') {
 		return 0, false
 	}
 	value, err := strconv.ParseFloat(string(append(plain, rest...)), 64)
 	return value, err == nil
 }
+
+// isForeign is true of what cannot be in a fraction or an exponent, though Go might parse it.
+func isForeign(r rune) bool { return (r < '0' || r > '9') && !strings.ContainsRune("eE+-", r) }
 
 // NonFinite reads NaN and infinity as C, Microsoft's C, Go, Python and JavaScript print them.
 func NonFinite(text string) (float64, bool) {

@@ -131,8 +131,7 @@ func NewResult(spec Spec, status Status) Result {
 // Failure is a result for a job that produced nothing.
 func Failure(spec Spec, status Status, format string, args ...any) Result {
 	r := NewResult(spec, status)
-	r.Reason = fmt.Sprintf(format, args...)
-	r.Settle(spec)
+	r.Reason = CleanReason(fmt.Sprintf(format, args...))
 	return r
 }
 

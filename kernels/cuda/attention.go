@@ -39,7 +39,7 @@ func (d *device) newAttention(shape ops.AttentionShape, dtype tensor.DType, quer
 	return &attention{AttentionShape: shape, device: d, dtype: dtype, layout: layout, defines: defines{
 		"ELEMENT": element, "BATCH": shape.Batch, "HEADS": shape.Heads, "KV_HEADS": shape.KVHeads,
 		"SEQ": shape.Seq, "DIM": shape.HeadDim, "CAUSAL": shape.Causal, "SCALE": shape.Scale,
-		"Q_CHUNK": layout.QChunk, "KV_CHUNK": layout.KVChunk,
+		"MULTIPROCESSORS": d.gpu.Multiprocessors, "Q_CHUNK": layout.QChunk, "KV_CHUNK": layout.KVChunk,
 		"Q_BATCH_STRIDE": layout.Queries.Batch, "Q_HEAD_STRIDE": layout.Queries.Head, "Q_ROW_STRIDE": layout.Queries.Row,
 		"KV_BATCH_STRIDE": layout.Keys.Batch, "KV_HEAD_STRIDE": layout.Keys.Head, "KV_ROW_STRIDE": layout.Keys.Row,
 	}}, err

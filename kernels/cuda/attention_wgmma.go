@@ -22,7 +22,7 @@ const (
 type pipeline struct {
 	warpgroups, blocks         int
 	streamRows, residentStages int
-	overlap, persistent, fold  int
+	overlap, fold              int
 }
 
 func (p pipeline) blockRows() int { return p.warpgroups * warpgroupRows }
@@ -38,7 +38,7 @@ func (p pipeline) consumerRegisters() int {
 
 // fastestPipeline holds the sizes that won a sweep on an H100.
 func (a *attention) fastestPipeline(entry string) pipeline {
-	p := pipeline{warpgroups: 2, blocks: 1, streamRows: 64, residentStages: 2, overlap: 1, persistent: 1}
+	p := pipeline{warpgroups: 2, blocks: 1, streamRows: 64, residentStages: 2, overlap: 1}
 	wide := a.HeadDim > panelColumns
 	short := a.Seq <= 2*warpgroupRows
 	switch {
@@ -61,7 +61,7 @@ func (a *attention) choosePipeline(entry string, resident side) pipeline {
 	tuning := a.device.options.tuning
 	tuning.apply(entry, map[string]*int{
 		"warpgroups": &p.warpgroups, "blocks": &p.blocks, "stream-rows": &p.streamRows,
-		"resident-stages": &p.residentStages, "overlap": &p.overlap, "persistent": &p.persistent,
+		"resident-stages": &p.residentStages, "overlap": &p.overlap,
 	})
 	tiles := a.Batch * resident.heads * ceilDiv(a.Seq, p.blockRows())
 	p.fold = oneIf(a.Causal && tiles > p.blocks*a.device.gpu.Multiprocessors)
@@ -105,10 +105,8 @@ func (a *attention) wgmmaLaunch(p pass) (launch, bool) {
 		return launch{}, false
 	}
 
-	blocks := a.Batch * resident.heads * ceilDiv(ceilDiv(a.Seq, line.blockRows()), 1+line.fold)
-	if line.persistent == 1 {
-		blocks = min(blocks, line.blocks*a.device.gpu.Multiprocessors)
-	}
+	units := a.Batch * resident.heads * ceilDiv(ceilDiv(a.Seq, line.blockRows()), 1+line.fold)
+	blocks := min(units, line.blocks*a.device.gpu.Multiprocessors)
 	l := launch{
 		source: source{"attention_wgmma.cu", a.defines.with(defines{
 			"BUILD_" + p.entry: true, "KEYS_RESIDENT": p.keysResident(), "RESIDENT_OPERANDS": len(p.resident),

@@ -72,11 +72,11 @@ type matvec struct {
 var cTypes = map[tensor.DType]string{tensor.F32: "float", tensor.Q40: "BlockQ40", tensor.Q80: "BlockQ80", tensor.Q4K: "BlockQ4K"}
 
 func (t *tunedDecode) Project(y, x, weights gpu.Address, outputs, inputs int) {
-	t.multiply(matvec{"project", tensor.F32, tensor.Q4K, outputs, inputs, 10, 2}, y, x, weights)
+	t.multiply(matvec{"project", tensor.F32, tensor.Q4K, outputs, inputs, 10, 1}, y, x, weights)
 }
 
 func (t *tunedDecode) FFN(y, quantized, gate, up, down gpu.Address) {
-	t.multiply(matvec{"gate_and_up", tensor.Q80, tensor.Q40, t.Intermediate, t.Hidden, 8, 2}, t.work, quantized, gate, up)
+	t.multiply(matvec{"gate_and_up", tensor.Q80, tensor.Q40, t.Intermediate, t.Hidden, 20, 1}, t.work, quantized, gate, up)
 	t.multiply(matvec{"down", tensor.F32, tensor.Q40, t.Hidden, t.Intermediate, 10, 2}, y, t.work, down)
 }
 

@@ -94,12 +94,8 @@ type stagedProduct struct {
 
 // stage puts every A before every C, so that one copy each way serves them all.
 func (d *device) stage(products []backend.Product) (staged []stagedProduct, end int, err error) {
-	place := func(values []float32) int {
-		const alignment = 256
-		start := end
-		end += roundUp(tensor.F32.Bytes(len(values)), alignment)
-		return start
-	}
+	// Kernels read A in vectors, and write C a value at a time.
+	const alignment = 256
 	for _, p := range products {
 		w, ok := p.Weights.(*weights)
 		if !ok || w.device != d || w.pointer == 0 {
@@ -108,10 +104,12 @@ func (d *device) stage(products []backend.Product) (staged []stagedProduct, end 
 		if p.M < 1 || p.M > mostProductSide || len(p.A) != p.M*w.k || len(p.C) != p.M*w.n {
 			return nil, 0, fmt.Errorf("%d rows by weights of %d×%d do not fit an A of %d values and a C of %d", p.M, w.n, w.k, len(p.A), len(p.C))
 		}
-		staged = append(staged, stagedProduct{Product: p, shape: ops.MatMulShape{M: p.M, N: w.n, K: w.k}, b: w.pointer, aAt: place(p.A)})
+		staged = append(staged, stagedProduct{Product: p, shape: ops.MatMulShape{M: p.M, N: w.n, K: w.k}, b: w.pointer, aAt: end})
+		end += roundUp(tensor.F32.Bytes(len(p.A)), alignment)
 	}
 	for i := range staged {
-		staged[i].cAt = place(staged[i].C)
+		staged[i].cAt = end
+		end += tensor.F32.Bytes(len(staged[i].C))
 	}
 	return staged, end, nil
 }

@@ -21,7 +21,7 @@ var knobs = map[string]map[string][]int{
 var (
 	attentionKnobs = map[string][]int{
 		"warps": {1, 2, 4, 8}, "warpgroups": {1, 2, 3, 4}, "blocks": {1, 2, 3, 4}, "stream-rows": {16, 32, 64, 128},
-		"resident-stages": {1, 2}, "overlap": {0, 1}, "persistent": {0, 1}, "fold": {0, 1},
+		"resident-stages": {1, 2}, "overlap": {0, 1}, "fold": {0, 1},
 	}
 	matvecKnobs = map[string][]int{"warps": {2, 4, 5, 8, 10, 16, 20}, "rows": {1, 2, 4}}
 )

@@ -1,5 +1,5 @@
 // The shape of an attention problem, which the host defines: Element, BATCH, HEADS,
-// KV_HEADS, SEQ, DIM, CAUSAL, SCALE, Q_CHUNK, KV_CHUNK and the strides.
+// KV_HEADS, SEQ, DIM, CAUSAL, SCALE, Q_CHUNK, KV_CHUNK, the strides, and the GPU's MULTIPROCESSORS.
 #pragma once
 #include "common.cuh"
 

@@ -2,8 +2,8 @@
 // one warp feeds two rings, and WARPGROUPS work on 64 resident rows each while the
 // other side streams past, STREAM_ROWS at a time and starting at the diagonal.
 //
-// The host also defines STAGES, RESIDENT_STAGES, RESIDENT_OPERANDS, KEYS_RESIDENT,
-// CONSUMER_REGISTERS, PRODUCER_REGISTERS, FOLD and OVERLAP.
+// A pass (see attention_wgmma.cu) supplies the arithmetic. The host also defines STAGES, RESIDENT_STAGES,
+// RESIDENT_OPERANDS, KEYS_RESIDENT, CONSUMER_REGISTERS, PRODUCER_REGISTERS, FOLD and OVERLAP.
 #pragma once
 #include "ring.cuh"
 #include "softmax.cuh"
@@ -52,9 +52,9 @@ struct Sources {
 // tiles out in pairs from both ends, which under a causal mask all cost the same.
 template <class Visit> INLINE void each_resident_tile(Visit visit) {
     constexpr u32 PER_HEAD = FOLD ? ceil_div(RESIDENT_TILES, 2) : RESIDENT_TILES;
-    _Pragma("unroll 1") for (u32 unit = blockIdx.x; unit < BATCH * RESIDENT_HEADS * PER_HEAD; unit += gridDim.x) {
+    ROLLED for (u32 unit = blockIdx.x; unit < BATCH * RESIDENT_HEADS * PER_HEAD; unit += gridDim.x) {
         int rank = unit % PER_HEAD, mirrored = RESIDENT_TILES - 1 - rank;
-        _Pragma("unroll 1") for (int second = 0; second < (FOLD && rank != mirrored ? 2 : 1); second++) {
+        ROLLED for (int second = 0; second < (FOLD && rank != mirrored ? 2 : 1); second++) {
             visit(unit / PER_HEAD, (second == KEYS_RESIDENT ? mirrored : rank) * BLOCK_ROWS);
         }
     }
@@ -83,15 +83,15 @@ INLINE void produce(Rings rings, const Sources& sources) {
     each_resident_tile([&](u32 head, int first_row) {
         u32 slot = rings.resident.next_empty();
         copy_tiles<BLOCK_ROWS, RESIDENT_HEADS>(resident_tile(slot), sources.resident, head, first_row, rings.resident.full(slot));
-        _Pragma("unroll 1") for (int sweep = 0; sweep < SWEEPS; sweep++) {
+        ROLLED for (int sweep = 0; sweep < SWEEPS; sweep++) {
             u32 other = KEYS_RESIDENT ? head * GROUP + sweep : head / GROUP;
-            _Pragma("unroll 1") for (int left = tiles_met(first_row, BLOCK_ROWS); left > 0; left--) {
+            ROLLED for (int left = tiles_met(first_row, BLOCK_ROWS); left > 0; left--) {
                 u32 stage = rings.stream.next_empty();
                 int row = streamed_row(left);
                 copy_tiles<STREAM_ROWS, STREAM_HEADS>(streamed_tile(stage, 0), sources.streamed, other, row, rings.stream.full(stage));
 #if KEYS_RESIDENT
                 i64 at = statistic_offset(other, row);
-                _Pragma("unroll 1") for (int i = lane_index(); i < STREAM_ROWS; i += WARP) {
+                ROLLED for (int i = lane_index(); i < STREAM_ROWS; i += WARP) {
                     load_float(&shared().lse[stage][i], sources.lse + at, i, SEQ - row);
                     load_float(&shared().row_sums[stage][i], sources.row_sums + at, i, SEQ - row);
                 }
@@ -140,8 +140,11 @@ template <class Pass> INLINE void sweep(Pass& pass, Rings& rings, u32 resident, 
     } else {
         open_sweep<STREAM_ROWS>(pass, resident, stage, warp_row, streamed_row(left));
     }
-    _Pragma("unroll 1") while (--left > 0) {
-        if (!OVERLAP) start_sums(pass, stage), finish_sums(pass, rings, stage);
+    ROLLED while (--left > 0) {
+        if (!OVERLAP) {
+            start_sums(pass, stage);
+            finish_sums(pass, rings, stage);
+        }
         u32 next = rings.stream.next_full();
         wgmma_begin();
         pass.template start_scores<STREAM_ROWS>(resident, next);
@@ -151,13 +154,17 @@ template <class Pass> INLINE void sweep(Pass& pass, Rings& rings, u32 resident, 
         pass.template pin_scores<STREAM_ROWS>();
         pass.template weigh<STREAM_ROWS>(next);
         pass.template pin_scores<STREAM_ROWS>();
-        // The assembler would hoist the next wait above the weighing, but does not move it across a loop.
-        if (OVERLAP) rings.stream.confirm_full(next), finish_sums(pass, rings, stage);
+        if (OVERLAP) {
+            // The assembler would hoist the wait for the sums above the weighing, but does not move it across a loop.
+            rings.stream.confirm_full(next);
+            finish_sums(pass, rings, stage);
+        }
         pass.rescale_sums();
         pass.template pack<STREAM_ROWS>();
         stage = next;
     }
-    start_sums(pass, stage), finish_sums(pass, rings, stage);
+    start_sums(pass, stage);
+    finish_sums(pass, rings, stage);
 }
 
 template <class Pass> INLINE void consume(Rings rings, Pass& pass, int warp) {
@@ -166,10 +173,10 @@ template <class Pass> INLINE void consume(Rings rings, Pass& pass, int warp) {
         int first_row = block_row + my_rows, warp_row = block_row + warp * FRAGMENT_ROWS;
         pass.begin(head, warp_row);
         u32 slot = rings.resident.next_full();
-        _Pragma("unroll 1") for (int i = 0; i < SWEEPS; i++) {
+        ROLLED for (int i = 0; i < SWEEPS; i++) {
             // The first tiles may be wholly masked for these rows, and there for another warpgroup.
             int unseen = tiles_met(block_row, BLOCK_ROWS) - tiles_met(first_row, WARPGROUP_ROWS);
-            _Pragma("unroll 1") for (; unseen > 0; unseen--) rings.stream.release(rings.stream.next_full());
+            ROLLED for (; unseen > 0; unseen--) rings.stream.release(rings.stream.next_full());
             sweep(pass, rings, resident_tile(slot) + my_rows * PANEL_ROW_BYTES, first_row, warp_row);
         }
         rings.resident.release(slot);

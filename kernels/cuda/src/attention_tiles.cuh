@@ -59,15 +59,20 @@ template <class Load, class Use> INLINE void stream(int steps, Load load, Use us
 }
 
 // The rows and columns that a block, and within it a warp, makes.
-template <int CHUNK, bool LAST_FIRST> struct Share {
+template <int CHUNK, int HEAD_COUNT, bool LAST_FIRST> struct Share {
     using Tiles = Tiling<CHUNK, BLOCK_ROWS>;
     u32 head;
     Span block, warp;
     int column;
 
     INLINE Share() {
-        u32 tile = blockIdx.x % Tiles::COUNT;
-        head = blockIdx.x / Tiles::COUNT;
+        // Neighbouring blocks share a head, and so find its rows in L2. But where each multiprocessor
+        // gets only two blocks, the longest go out first and are then joined by the shortest.
+        constexpr u32 BLOCKS = HEAD_COUNT * Tiles::COUNT;
+        constexpr bool PAIRED = CAUSAL && BLOCKS <= 2 * MULTIPROCESSORS;
+        u32 rank = PAIRED && blockIdx.x >= MULTIPROCESSORS ? BLOCKS - 1 + MULTIPROCESSORS - blockIdx.x : blockIdx.x;
+        u32 tile = PAIRED ? rank / HEAD_COUNT : rank % Tiles::COUNT;
+        head = PAIRED ? rank % HEAD_COUNT : rank / Tiles::COUNT;
         block = Tiles::span(LAST_FIRST ? Tiles::COUNT - 1 - tile : tile);
         warp.first = block.first + warp_index() * FRAGMENT_ROWS;
         warp.end = min(warp.first + FRAGMENT_ROWS, block.end);
@@ -82,5 +87,5 @@ template <int CHUNK, bool LAST_FIRST> struct Share {
 };
 
 // Under a causal mask the last queries and the first keys have most work, so they start first.
-using QueryShare = Share<Q_CHUNK, true>;
-using KeyShare = Share<KV_CHUNK, false>;
+using QueryShare = Share<Q_CHUNK, BATCH * HEADS, true>;
+using KeyShare = Share<KV_CHUNK, BATCH * KV_HEADS, false>;

@@ -10,6 +10,7 @@ using i64 = long long;
 #define INLINE __device__ __forceinline__
 #define KERNEL extern "C" __global__ void
 #define UNROLL _Pragma("unroll")
+#define ROLLED _Pragma("unroll 1")
 #define INFINITY __int_as_float(0x7f800000)
 
 constexpr int WARP = 32;

@@ -8,12 +8,12 @@ static_assert(SUMS <= WARP);
 // Leaves the warp's total of sums[i] in lane i. Each round halves the values that
 // a lane carries, which takes 31 shuffles where one sum at a time would take 160.
 INLINE float total_for_lane(float (&sums)[WARP]) {
-    UNROLL for (int half_of = WARP / 2; half_of > 0; half_of /= 2) {
-        bool upper = lane_index() & half_of;
+    UNROLL for (int stride = WARP / 2; stride > 0; stride /= 2) {
+        bool upper = lane_index() & stride;
         UNROLL for (int i = 0; i < WARP / 2; i++) {
-            if (i >= half_of || i >= SUMS) continue;
-            float kept = upper ? sums[i + half_of] : sums[i], sent = upper ? sums[i] : sums[i + half_of];
-            sums[i] = kept + __shfl_xor_sync(ALL_LANES, sent, half_of);
+            if (i >= stride || i >= SUMS) continue;
+            float kept = upper ? sums[i + stride] : sums[i], sent = upper ? sums[i] : sums[i + stride];
+            sums[i] = kept + __shfl_xor_sync(ALL_LANES, sent, stride);
         }
     }
     return sums[0];

@@ -44,17 +44,29 @@ template <int SLOTS> struct Ring {
     INLINE u32 empty(u32 s) const { return barriers + s * 16 + 8; }
 
     INLINE void init(int writers, int reading_warps) const {
-        UNROLL for (int s = 0; s < SLOTS; s++) barrier_init(full(s), writers), barrier_init(empty(s), reading_warps);
+        UNROLL for (int s = 0; s < SLOTS; s++) {
+            barrier_init(full(s), writers);
+            barrier_init(empty(s), reading_warps);
+        }
     }
 
     // These wait for the next slot and return it. On the first lap every slot is empty.
-    INLINE u32 next_empty() { return barrier_wait(empty(slot), lap ^ 1), advance(); }
-    INLINE u32 next_full() { return barrier_wait(full(slot), lap), advance(); }
+    INLINE u32 next_empty() {
+        barrier_wait(empty(slot), lap ^ 1);
+        return advance();
+    }
+
+    INLINE u32 next_full() {
+        barrier_wait(full(slot), lap);
+        return advance();
+    }
 
     // Waits again for the slot that next_full last returned, which takes no time.
     INLINE void confirm_full(u32 s) const { barrier_wait(full(s), slot == 0 ? lap ^ 1 : lap); }
 
+    // One lane speaks for the warp, once every lane has done its reading.
     INLINE void release(u32 s) const {
+        __syncwarp();
         if (lane_index() == 0) barrier_arrive(empty(s));
     }
 

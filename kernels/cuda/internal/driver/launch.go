@@ -8,11 +8,11 @@ import (
 	"github.com/kernelfarm/kernelfarm/kernels/cuda/internal/dl"
 )
 
-// Module is loaded machine code, and Function is one of its kernels.
-type (
-	Module   uintptr
-	Function uintptr
-)
+// Module is loaded machine code.
+type Module uintptr
+
+// Function is one of a module's kernels.
+type Function uintptr
 
 // Load loads a cubin.
 func (c *Context) Load(cubin []byte) (Module, error) {

@@ -28,7 +28,9 @@ func startsCatch2XML(line string) bool {
 // parseCatch2XML reads each run in the text, and skips the log lines around them.
 func parseCatch2XML(in *source, out *collector) error {
 	for rest, number := in.text, 1; rest != ""; {
-		line, _, _ := strings.Cut(rest, "\n")
+		// Only a line's start is looked at, since many runs may share it.
+		const enough = 512
+		line, _, _ := strings.Cut(rest[:min(len(rest), enough)], "\n")
 		length := min(len(line)+1, len(rest))
 		if startsCatch2XML(line) {
 			decoder := xml.NewDecoder(strings.NewReader(rest))

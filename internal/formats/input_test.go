@@ -102,6 +102,7 @@ func TestRefusals(t *testing.T) {
 		{"name;ms\na;1.234\n", options{}, "--decimal"},
 		{"name,ms\na,1,5\n", options{}, "line 2: the row has 3 cells, and the header 2"},
 		{"commit,value,unit\nc1,1,ms\n", options{}, "none for the name"},
+		{"name,ms" + strings.Repeat(",x", 5000) + "\n" + strings.Repeat("a,1\n", 500), options{}, "far shorter than the header"},
 		{"name,ms\na,fast\n", options{}, `"fast" is not a number`},
 		{"name,ms,commit\na,1,c1\nb,2", options{}, "line 3: the last row is cut short"},
 		{"name,value,unit\na,1,MB\na,2,kB\n", options{}, `both in "MB" and in "kB"`},

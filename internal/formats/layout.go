@@ -176,7 +176,7 @@ func (l *layout) observe(cells []string) {
 		if cell != "" && l.isFigure(i) {
 			text, _ := notation.SplitQuantity(cell)
 			l.numbers.Observe(text)
-			c, digits := &l.columns[i], strings.ContainsAny(text, "0123456789")
+			c, digits := &l.columns[i], strings.ContainsFunc(text, unicode.IsDigit)
 			c.numeric, c.worded = c.numeric || digits, c.worded || !digits && !isBlank(cell)
 		}
 	}

@@ -91,8 +91,9 @@ func FindJSON(text string) []JSON {
 		s.rest = strings.TrimLeft(s.rest, " \t")
 		if strings.HasPrefix(s.rest, "window.") {
 			// A script that only assigns its data.
-			line, _, _ := strings.Cut(s.rest, "\n")
-			s.rest = strings.TrimLeft(s.rest[strings.IndexByte(line, '=')+1:], " ")
+			if end := strings.IndexAny(s.rest, "=\n"); end >= 0 && s.rest[end] == '=' {
+				s.rest = strings.TrimLeft(s.rest[end+1:], " ")
+			}
 		}
 		if startsJSON(s.rest) {
 			values = append(values, s.value())

@@ -69,6 +69,8 @@ func (t *Table) Each(row func(cells []string) error, remark func(line int, text 
 	reader := newReader(t.body, t.Delimiter)
 	reader.ReuseRecord = true
 	var padded []string
+	// Filling out short rows under a very wide header must not cost more than a multiple of the text.
+	spareCells := 1_000_000 + 10*len(t.body)
 	for {
 		start := reader.InputOffset()
 		cells, err := reader.Read()
@@ -94,7 +96,10 @@ func (t *Table) Each(row func(cells []string) error, remark func(line int, text 
 			err = malformed.Err
 		case slices.Equal(trim(cells), t.Header):
 			continue
+		case spareCells < 0:
+			err = fmt.Errorf("most rows are far shorter than the header's %d cells", len(t.Header))
 		default:
+			spareCells -= len(t.Header)
 			if err = t.checkLength(cells, strings.HasSuffix(raw, "\n")); err == nil {
 				padded = append(append(padded[:0], cells...), make([]string, max(0, len(t.Header)-len(cells)))...)
 				err = row(padded[:len(t.Header)])

@@ -29,7 +29,7 @@ func (s shares) each(n int, body func(thread, item int)) {
 		s.runs[i].next.Store(int64(n * i / len(s.runs)))
 		s.runs[i].end = n * (i + 1) / len(s.runs)
 	}
-	s.threads.Each(func(thread int) {
+	s.threads.Share(func(thread int) {
 		for i := range s.runs {
 			r := &s.runs[(thread+i)%len(s.runs)]
 			// Looking first spares a finished run's cache line a write from every thread.

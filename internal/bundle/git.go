@@ -1,0 +1,138 @@
+package bundle
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+)
+
+// list runs a git command that prints records ended by NUL.
+func (p *packer) list(dir string, args ...string) ([]string, error) {
+	cmd := exec.CommandContext(p.ctx, "git", append([]string{"-C", dir}, args...)...)
+	var complaint bytes.Buffer
+	cmd.Stderr = &complaint
+	output, err := cmd.Output()
+	if err != nil {
+		return nil, fmt.Errorf("git %s in %s: %w: %s", args[0], dir, err, bytes.TrimSpace(complaint.Bytes()))
+	}
+	return strings.FieldsFunc(string(output), func(r rune) bool { return r == 0 }), nil
+}
+
+func requireSubmodule(dir, name string) error {
+	if _, err := os.Stat(filepath.Join(dir, ".git")); err != nil {
+		return fmt.Errorf(`the submodule %s is not checked out: run "git submodule update --init --recursive"`, name)
+	}
+	return nil
+}
+
+// addWorkingTree adds the tracked files as they are now, and the untracked ones that git does not ignore.
+func (p *packer) addWorkingTree(dir, prefix string) error {
+	names, err := p.list(dir, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
+	if err != nil {
+		return err
+	}
+	slices.Sort(names)
+	for _, name := range names {
+		onDisk, inBundle := filepath.Join(dir, name), path.Join(prefix, name)
+		info, err := os.Lstat(onDisk)
+		switch {
+		case errors.Is(err, fs.ErrNotExist), errors.Is(err, syscall.ENOTDIR):
+			// Deleted, and not yet committed.
+			continue
+		case err != nil:
+		case !info.IsDir():
+			err = p.addFromDisk(inBundle, onDisk, info)
+		case hasFilesUnder(names, name):
+			// A tracked file has become a folder, whose files are listed on their own.
+		default:
+			if err = requireSubmodule(onDisk, inBundle); err == nil {
+				err = p.addWorkingTree(onDisk, inBundle)
+			}
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func hasFilesUnder(sorted []string, dir string) bool {
+	i, _ := slices.BinarySearch(sorted, dir+"/")
+	return i < len(sorted) && strings.HasPrefix(sorted[i], dir+"/")
+}
+
+// addCommit reads git's objects, since "git archive" leaves out submodules and obeys export-ignore.
+func (p *packer) addCommit(dir, prefix, commit string) error {
+	entries, err := p.list(dir, "ls-tree", "-z", "-r", "--full-tree", "--end-of-options", commit)
+	if err != nil {
+		return err
+	}
+	objects := exec.CommandContext(p.ctx, "git", "-C", dir, "cat-file", "--batch")
+	requests, requestsErr := objects.StdinPipe()
+	replies, repliesErr := objects.StdoutPipe()
+	if err := errors.Join(requestsErr, repliesErr, objects.Start()); err != nil {
+		return err
+	}
+	defer func() {
+		_ = objects.Process.Kill()
+		_ = objects.Wait()
+	}()
+	blobs := bufio.NewReader(replies)
+	for _, entry := range entries {
+		description, name, _ := strings.Cut(entry, "\t")
+		var mode fs.FileMode
+		var kind, id string
+		if _, err := fmt.Sscanf(description, "%o %s %s", &mode, &kind, &id); err != nil {
+			return fmt.Errorf("git ls-tree printed %q: %w", entry, err)
+		}
+		onDisk, inBundle := filepath.Join(dir, name), path.Join(prefix, name)
+		if kind == "commit" {
+			if err = requireSubmodule(onDisk, inBundle); err == nil {
+				err = p.addCommit(onDisk, inBundle, id)
+			}
+		} else if _, err = fmt.Fprintln(requests, id); err == nil {
+			err = p.addBlob(blobs, inBundle, mode)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// addBlob reads one answer of "git cat-file --batch": a header line, the content and a newline.
+func (p *packer) addBlob(blobs *bufio.Reader, name string, mode fs.FileMode) error {
+	const gitSymlink = 0o120000
+	header, err := blobs.ReadString('\n')
+	if err != nil {
+		return err
+	}
+	var id string
+	var size int64
+	if _, err := fmt.Sscanf(header, "%s blob %d", &id, &size); err != nil {
+		return fmt.Errorf("git has no content for %s: %s", name, strings.TrimSpace(header))
+	}
+	if mode == gitSymlink {
+		var target []byte
+		if target, err = io.ReadAll(io.LimitReader(blobs, size)); err == nil {
+			err = p.addLink(name, string(target))
+		}
+	} else {
+		err = p.addContent(name, mode, size, blobs)
+	}
+	if err != nil {
+		return err
+	}
+	_, err = blobs.Discard(1)
+	return err
+}

@@ -36,7 +36,7 @@ install_conda_packages() {
 }
 
 install_debian_packages git postgresql postgresql-client g++ clang-19 qemu-user binutils-aarch64-linux-gnu systemd shellcheck \
-	curl nginx python3
+	curl nginx-light python3 make catch2
 install_go_tool github.com/golangci/golangci-lint/v2/cmd/golangci-lint v2.15.0
 install_go_tool go.temporal.io/sdk/contrib/tools/workflowcheck v0.6.0
 install_conda_packages python=3.12 pytorch-cpu=2.13 numpy mypy=1.20 ruff=0.16 cuda-nvrtc=13.0

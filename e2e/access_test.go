@@ -57,11 +57,11 @@ func TestAccess(t *testing.T) {
 
 	t.Run("every route checks a token and its role", func(t *testing.T) {
 		allowed := map[string][]api.Role{
-			`^GET /api/v1/(runs|machines|sql|openapi)|^POST /api/v1/sql$|^GET /metrics$`: {api.RoleRead, api.RoleCI, api.RoleAdmin},
-			`^POST /api/v1/runs`:                         {api.RoleCI, api.RoleAdmin},
-			`^POST /api/v1/machines|^\w+ /api/v1/tokens`: {api.RoleAdmin},
-			`^POST /api/v1/worker/enroll`:                {api.RoleEnroll, api.RoleAdmin},
-			`^POST /api/v1/worker/(heartbeat|jobs)`:      {api.RoleWorker},
+			`^GET /api/v1/(runs|machines|openapi)|^POST /api/v1/sql$|^GET /metrics$`: {api.RoleRead, api.RoleCI, api.RoleAdmin},
+			`^POST /api/v1/(runs|imports)|^\w+ /api/v1/bundles`:                      {api.RoleCI, api.RoleAdmin},
+			`^POST /api/v1/machines|^GET /api/v1/sql/url|^\w+ /api/v1/tokens`:        {api.RoleAdmin},
+			`^POST /api/v1/worker/enroll`:                                            {api.RoleEnroll, api.RoleAdmin},
+			`^\w+ /api/v1/worker/(heartbeat|jobs)`:                                   {api.RoleWorker},
 		}
 		_, body := request(t, f, tokens[api.RoleRead], "GET", "/api/v1/openapi.json", "")
 		var document struct{ Paths map[string]map[string]any }
@@ -123,7 +123,7 @@ func TestAccess(t *testing.T) {
 		f.Run("machines").Expect(0, "v0.0.1", "the worker is too old")
 	})
 
-	t.Run("plain HTTP stays on loopback", func(t *testing.T) {
+	t.Run("plain HTTP stays on loopback", func(*testing.T) {
 		// Refused before any connection, and the name is one that can never resolve.
 		f.Run("machines", "--server", "http://farm.invalid").Expect(2, "--insecure-http")
 	})
@@ -133,7 +133,8 @@ func TestAJobInheritsNoToken(t *testing.T) {
 	t.Parallel()
 	f := farmtest.Serve(t)
 	machine := newRig(t).attach(f.NewMachine())
-	machine.Setenv("CLOUD_SECRET", "hunter2")
+	machine.Setenv("CLOUD_LOGIN", "hunter2")
+	machine.Setenv("NVIDIA_API_KEY", "hunter2")
 	machine.StartWorker("a", "--token", newToken(f, api.RoleEnroll))
 	f.Run("run", f.WriteFile("env.yaml", planted.Suite(planted.Benchmark("print-environment", "timer: none")))).Expect(0)
 	log := f.Must("runs", "logs", "1")
@@ -178,7 +179,10 @@ func TestSQLIsReadOnly(t *testing.T) {
 	}
 	require.Equal(t, "0", strings.TrimSpace(psql("select count(*) from tflops_history")))
 	// A client can turn the read-only default off, so the grants have to hold on their own.
-	for _, write := range []string{"delete from runs", "update machines set machine = 'x'", "create table mine (x int)", "create temp table mine (x int)"} {
+	for _, write := range []string{
+		"delete from runs", "update machines set machine = 'x'", "create table mine (x int)", "create temp table mine (x int)",
+		"select lo_from_bytea(0, 'x')", "select pg_advisory_lock(1)",
+	} {
 		require.Contains(t, psql("set default_transaction_read_only = off", write), "permission denied", write)
 	}
 }

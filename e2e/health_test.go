@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"os"
+	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -57,6 +58,30 @@ func TestFarmOfOneWarns(t *testing.T) {
 	require.NotContains(t, f.Must("run", suite), "SUSPECT")
 	require.Equal(t, 1, f.Count("tflops_history where suspect"))
 
-	f.Run("run", f.WriteFile("broken.yaml", planted.Suite(planted.Benchmark("broken-device")))).Expect(4, "the card has failed")
-	f.Run("machines").Expect(0, "drained", "its cpu device failed: the card has failed")
+	broken := f.WriteFile("broken.yaml", planted.Suite(planted.Benchmark("broken-device"), quick("next", 1)))
+	f.Run("run", broken).Expect(4, "the card has failed", "1 lost, 1 ok")
+	require.Equal(t, "its cpu device failed: the card has failed", f.Machine("a").Warning)
+}
+
+func TestABrokenOrVanishedDeviceNeverPasses(t *testing.T) {
+	t.Parallel()
+	f := farmtest.Serve(t)
+	newRig(t).attach(f.NewMachine()).StartWorker("a")
+	b := f.NewMachine()
+	worker := b.StartWorker("b")
+	suite := f.WriteFile("one.yaml", planted.Suite(quick("job", 1)))
+
+	f.Run("run", f.WriteFile("broken.yaml", planted.Suite(planted.Benchmark("broken-device"), quick("next", 1))), "--select", "name=a", "--grace", "1s").
+		Expect(4, "a is quarantined (its cpu device failed", "2 lost")
+	f.Run("run", suite, "--grace", "1s", "--backend", "cpu").Expect(4, "1 lost, 1 ok")
+	f.Must("machines", "resume", "a")
+
+	// Forcing a code path that no CPU has makes the device absent, as a broken driver would.
+	worker.Signal(syscall.SIGTERM)
+	worker.Wait().Expect(0)
+	b.StartWorker("b", "--option", "cpu.path=none")
+	require.Contains(t, f.Machine("b").Warning, "it has lost its cpu")
+	require.NotEqual(t, 0, f.Run("run", suite, "--backend", "cpu").Code)
+	f.Must("machines", "resume", "b")
+	f.Run("run", suite, "--backend", "cpu").Expect(0, "pass: 1 ok")
 }

@@ -10,6 +10,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/kernelfarm/kernelfarm/e2e/planted"
+	// The tests build the program. This has go test compile its packages first, outside their time limit, and notice when they change.
+	_ "github.com/kernelfarm/kernelfarm/internal/cli"
 	"github.com/kernelfarm/kernelfarm/internal/farmtest"
 	"github.com/kernelfarm/kernelfarm/internal/job"
 )

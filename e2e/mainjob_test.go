@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"os"
-	"os/exec"
 	"os/user"
 	"path/filepath"
 	"strconv"
@@ -13,21 +12,12 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/kernelfarm/kernelfarm/internal/farmtest"
-	"github.com/kernelfarm/kernelfarm/internal/testenv"
 )
 
 func TestMainJob(t *testing.T) {
 	t.Parallel()
 	h := farmtest.NewHost(t)
-	git := func(args ...string) string {
-		cmd := exec.Command(testenv.Tool(t, "git"), append([]string{"-c", "user.name=test", "-c", "user.email=test@example.invalid"}, args...)...)
-		cmd.Dir = h.WorkDir
-		output, err := cmd.CombinedOutput()
-		require.NoError(t, err, string(output))
-		return strings.TrimSpace(string(output))
-	}
-	git("init", "--initial-branch", "faster")
-	git("commit", "--allow-empty", "--message", "Start")
+	commit := checkout(t, h).Commit(nil)
 
 	h.Run("run", "smoke").Expect(0, "[4/4]", "TIME", "SPREAD", "TFLOPS", "ERROR", "pass: 4 ok")
 	require.Empty(t, h.Leftovers())
@@ -38,8 +28,8 @@ func TestMainJob(t *testing.T) {
 			require.NotEmpty(t, row[column], column)
 		}
 		require.Contains(t, row, "pct_of_peak")
-		require.Equal(t, git("rev-parse", "HEAD"), row["commit_sha"])
-		require.Equal(t, "faster", row["branch"])
+		require.Equal(t, commit, row["commit_sha"])
+		require.Equal(t, "trunk", row["branch"])
 	}
 
 	const hostile = `x'); drop table kfarm.runs; --`

@@ -76,6 +76,9 @@ func TestIdentitySurvivesRestartsAndRenames(t *testing.T) {
 
 	machine.Run("worker", "--name", "old").Expect(2, "already running")
 	f.NewMachine().Run("worker", "--name", "old").Expect(2, "already enrolled")
+	clone := f.NewMachine()
+	require.NoError(t, os.CopyFS(clone.DataDir, os.DirFS(machine.DataDir)))
+	clone.Run("worker", "--name", "clone").Expect(2, "another host is online with this machine's identity")
 	worker.Signal(syscall.SIGTERM)
 	worker.Wait().Expect(0)
 	require.Equal(t, api.Stopped, f.Machine("old").State)
@@ -87,7 +90,7 @@ func TestIdentitySurvivesRestartsAndRenames(t *testing.T) {
 
 	f.Must("machines", "retire", "new")
 	worker.Wait().Expect(2, "turned this machine away")
-	machine.Run("worker", "--name", "new").Expect(2, "not enrolled")
+	machine.Run("worker", "--name", "new", "--token", newToken(f, api.RoleEnroll)).Expect(2, "was retired")
 	f.AddWorker("new")
 	require.Equal(t, before.ID, f.Machine("new").ID, "a reinstalled machine takes over its history")
 }
@@ -131,6 +134,16 @@ func TestTwoAgentsAndABenchOnOneHostNeverOverlap(t *testing.T) {
 	}
 	require.Len(t, r.events(), 2*3*(2+2+1))
 	requireNoOverlap(t, r.events())
+}
+
+func TestAHeldHostLockMeetsTheQueueDeadline(t *testing.T) {
+	t.Parallel()
+	f, r := farmtest.Serve(t), newRig(t)
+	host := r.attach(f.NewMachine())
+	host.StartWorker("a")
+	host.Start("bench", gatedSuite(host))
+	r.awaitStarts("gated", 1)
+	f.Run("run", "smoke", "--queue-timeout", "5s").Expect(4, "another program still holds it after 5s", "4 lost")
 }
 
 func TestSIGTERMFinishesTheJobAndDrainMovesThePool(t *testing.T) {

@@ -20,6 +20,7 @@ CREATE TABLE kfarm.machines (
     devices jsonb NOT NULL DEFAULT '[]' CHECK (jsonb_typeof(devices) = 'array'),
     version text NOT NULL DEFAULT '',
     protocol integer NOT NULL,
+    host_id text NOT NULL DEFAULT '',
     health jsonb NOT NULL DEFAULT '{}',
     last_seen timestamptz,
     presence text NOT NULL DEFAULT 'stopped' CHECK (presence IN ('online', 'offline', 'stopped')),
@@ -42,10 +43,11 @@ COMMENT ON TABLE kfarm.machines IS 'One row a machine, for as long as the farm e
 COMMENT ON COLUMN kfarm.machines.id IS 'Stays the same across restarts and renames.';
 COMMENT ON COLUMN kfarm.machines.name IS 'Given, or else the host name.';
 COMMENT ON COLUMN kfarm.machines.labels IS 'Discovered and given labels.';
-COMMENT ON COLUMN kfarm.machines.backends IS 'Back ends that found a device.';
+COMMENT ON COLUMN kfarm.machines.backends IS 'Back ends that have found a device, and so are expected to.';
 COMMENT ON COLUMN kfarm.machines.devices IS 'What each back end found, or why it found nothing.';
 COMMENT ON COLUMN kfarm.machines.version IS 'Version of the worker.';
 COMMENT ON COLUMN kfarm.machines.protocol IS 'Protocol that the worker speaks.';
+COMMENT ON COLUMN kfarm.machines.host_id IS 'Tells a copy of the machine''s disk from the machine.';
 COMMENT ON COLUMN kfarm.machines.health IS 'Load, thermal state and free disk in the last heartbeat.';
 COMMENT ON COLUMN kfarm.machines.last_seen IS 'Time of the last heartbeat.';
 COMMENT ON COLUMN kfarm.machines.presence IS 'Whether the worker is heard, fell silent, or said goodbye.';

@@ -7,7 +7,7 @@ CREATE TABLE kfarm.runs (
     commit_sha text CHECK (commit_sha <> ''),
     branch text CHECK (branch <> ''),
     dirty boolean NOT NULL,
-    seed bigint NOT NULL CHECK (seed > 0),
+    seed bigint CHECK (seed > 0),
     priority integer NOT NULL CHECK (priority BETWEEN 1 AND 5),
     attended boolean NOT NULL,
     request jsonb NOT NULL,
@@ -17,12 +17,14 @@ CREATE TABLE kfarm.runs (
     notes text[] NOT NULL DEFAULT '{}',
     planned_jobs integer NOT NULL DEFAULT 0,
     finished_jobs integer NOT NULL DEFAULT 0 CHECK (finished_jobs BETWEEN 0 AND planned_jobs),
+    result_count integer NOT NULL DEFAULT 0 CHECK (result_count >= finished_jobs),
+    import_key bytea UNIQUE CHECK ((import_key IS NULL) <> (seed IS NULL)),
     created_at timestamptz NOT NULL DEFAULT now(),
     finished_at timestamptz,
     CONSTRAINT ended_runs_have_verdicts CHECK (
         (state IN ('finished', 'cancelled')) = (verdict IS NOT NULL) AND (verdict IS NULL) = (finished_at IS NULL)),
     CONSTRAINT ended_runs_account_for_every_job CHECK (verdict IS NULL OR finished_jobs = planned_jobs),
-    CONSTRAINT no_pass_without_results CHECK (verdict <> 'pass' OR planned_jobs > 0)
+    CONSTRAINT no_pass_without_results CHECK (verdict <> 'pass' OR result_count > 0)
 );
 CREATE INDEX open_runs ON kfarm.runs (id) WHERE finished_at IS NULL;
 COMMENT ON TABLE kfarm.runs IS 'A suite at a commit on a selection of machines.';
@@ -42,6 +44,8 @@ COMMENT ON COLUMN kfarm.runs.verdict IS 'The judgement, once it has ended.';
 COMMENT ON COLUMN kfarm.runs.notes IS 'Machines that were left out, and the like.';
 COMMENT ON COLUMN kfarm.runs.planned_jobs IS 'Jobs on all machines.';
 COMMENT ON COLUMN kfarm.runs.finished_jobs IS 'Jobs with an outcome.';
+COMMENT ON COLUMN kfarm.runs.result_count IS 'Results so far. A command gives any number.';
+COMMENT ON COLUMN kfarm.runs.import_key IS 'Hash of the project, suite, machine, commit, branch and date of an imported run, which has no jobs.';
 COMMENT ON COLUMN kfarm.runs.created_at IS 'When it was submitted.';
 COMMENT ON COLUMN kfarm.runs.finished_at IS 'When it ended.';
 
@@ -138,42 +142,58 @@ END $$;
 CREATE TABLE kfarm.results (
     id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
     run_id bigint NOT NULL REFERENCES kfarm.runs,
-    job_id bigint NOT NULL UNIQUE REFERENCES kfarm.jobs,
+    job_id bigint REFERENCES kfarm.jobs,
+    part integer NOT NULL DEFAULT 0 CHECK (part >= 0),
+    import_key bytea UNIQUE CHECK ((import_key IS NULL) <> (job_id IS NULL)),
+    external boolean NOT NULL DEFAULT false,
     arrival integer NOT NULL CHECK (arrival > 0),
     series_id bigint NOT NULL REFERENCES kfarm.series,
     status text NOT NULL CHECK (status IN ('ok', 'incorrect', 'crashed', 'timeout', 'unsupported', 'lost', 'cancelled')),
     reason text CHECK (reason <> ''),
     fault text CHECK (fault IN ('no-device', 'transient', 'device-broken')),
+    regression text CHECK (regression IS NULL OR status = 'ok'),
     seconds kfarm.positive,
     spread kfarm.non_negative,
-    timer text CHECK (timer IN ('device', 'wall', 'cycles')),
+    timer text CHECK (timer IN ('device', 'wall', 'cycles', 'harness')),
     stop text CHECK (stop IN ('stable', 'budget', 'slow')),
     batch integer CHECK (batch > 0),
     samples double precision[] CHECK (cardinality(samples) > 0 AND 0 < ALL (samples) AND 'Infinity' > ALL (samples)),
     wall_seconds kfarm.positive,
     device_seconds kfarm.positive,
     cycles kfarm.positive,
+    flops kfarm.positive,
+    bytes kfarm.positive,
     max_error kfarm.non_negative,
     worst_row_error kfarm.non_negative,
     twin jsonb,
     build_seconds kfarm.non_negative,
     metrics jsonb,
+    metric_units jsonb,
     conditions jsonb NOT NULL DEFAULT '{}' CHECK (jsonb_typeof(conditions) = 'object'),
     emulated boolean NOT NULL GENERATED ALWAYS AS (conditions @> '{"emulated": true}') STORED,
     suspect boolean NOT NULL DEFAULT false,
     measured_at timestamptz NOT NULL DEFAULT now(),
+    UNIQUE (job_id, part),
     UNIQUE (run_id, arrival),
+    CONSTRAINT kernels_have_one_result_and_one_formula CHECK (external OR (part = 0 AND num_nonnulls(flops, bytes, import_key) = 0)),
     CONSTRAINT no_time_without_a_right_answer CHECK (status = 'ok' OR num_nonnulls(seconds, wall_seconds, device_seconds, cycles) = 0),
-    CONSTRAINT times_have_samples CHECK (num_nonnulls(seconds, spread, timer, stop, batch, samples) IN (0, 6)),
-    CONSTRAINT right_answers_were_checked CHECK (status <> 'ok' OR max_error IS NOT NULL),
+    CONSTRAINT times_have_samples CHECK (external OR num_nonnulls(seconds, spread, timer, stop, batch, samples) IN (0, 6)),
+    CONSTRAINT right_answers_were_checked CHECK (external OR status <> 'ok' OR max_error IS NOT NULL),
     CONSTRAINT failures_say_why CHECK (status = 'ok' OR reason IS NOT NULL),
     CONSTRAINT faults_leave_no_answer CHECK (fault IS NULL OR status IN ('unsupported', 'lost'))
 );
 CREATE INDEX ON kfarm.results (series_id, measured_at);
-COMMENT ON TABLE kfarm.results IS 'The one outcome of each job.';
+COMMENT ON TABLE kfarm.results IS 'The outcome of each job, and imported results.';
 COMMENT ON COLUMN kfarm.results.id IS 'The result''s number.';
 COMMENT ON COLUMN kfarm.results.run_id IS 'The run.';
 COMMENT ON COLUMN kfarm.results.job_id IS 'The job, which is one case on one machine in one run.';
+COMMENT ON COLUMN kfarm.results.part IS 'Position among the results of a command, from 0.';
+COMMENT ON COLUMN kfarm.results.import_key IS 'Hash of an imported result, so that importing it twice adds nothing.';
+COMMENT ON COLUMN kfarm.results.external IS 'Whether it comes from a user''s own harness, which the farm has no reference for.';
+COMMENT ON COLUMN kfarm.results.regression IS 'How it misses one of the suite''s thresholds.';
+COMMENT ON COLUMN kfarm.results.flops IS 'Floating-point operations in one iteration of an external result.';
+COMMENT ON COLUMN kfarm.results.bytes IS 'Bytes in one iteration of an external result.';
+COMMENT ON COLUMN kfarm.results.metric_units IS 'Unit and direction of each metric that has them.';
 COMMENT ON COLUMN kfarm.results.arrival IS 'Order of arrival within the run, from 1.';
 COMMENT ON COLUMN kfarm.results.series_id IS 'What was measured, and where.';
 COMMENT ON COLUMN kfarm.results.status IS 'How the job ended.';

@@ -18,11 +18,11 @@ SELECT
     s.variant,
     s.dtype,
     r.seconds::float8 AS seconds,
-    s.flops / r.seconds / 1e12 AS tflops,
-    s.bytes / r.seconds / 1e9 AS gbps,
+    coalesce(r.flops, s.flops) / r.seconds / 1e12 AS tflops,
+    coalesce(r.bytes, s.bytes) / r.seconds / 1e9 AS gbps,
     100 * greatest(
-        s.flops / CASE WHEN s.dtype = 'f16' AND s.backend <> 'cpu' THEN c.f16_flops ELSE c.f32_flops END,
-        s.bytes / c.bytes_per_second) / r.seconds AS pct_of_peak,
+        coalesce(r.flops, s.flops) / CASE WHEN s.dtype = 'f16' AND s.backend <> 'cpu' THEN c.f16_flops ELSE c.f32_flops END,
+        coalesce(r.bytes, s.bytes) / c.bytes_per_second) / r.seconds AS pct_of_peak,
     r.spread::float8 AS spread,
     r.timer,
     r.cycles::float8 AS cycles,
@@ -61,7 +61,7 @@ COMMENT ON COLUMN public.tflops_history.tflops IS '10^12 floating-point operatio
 COMMENT ON COLUMN public.tflops_history.gbps IS '10^9 bytes a second, counting each input and output once.';
 COMMENT ON COLUMN public.tflops_history.pct_of_peak IS 'Percent of the roofline: of peak FLOPs or of read bandwidth, whichever is nearer. Null until the ceilings suite has run on the machine.';
 COMMENT ON COLUMN public.tflops_history.spread IS 'Interquartile range of the samples over their median.';
-COMMENT ON COLUMN public.tflops_history.timer IS 'The clock that seconds was read from: device, wall or cycles.';
+COMMENT ON COLUMN public.tflops_history.timer IS 'The clock that seconds was read from: device, wall or cycles; or harness, for a user''s own program.';
 COMMENT ON COLUMN public.tflops_history.cycles IS 'Median count of device cycles, where the device counts them.';
 COMMENT ON COLUMN public.tflops_history.clock_mhz IS 'The device''s clock.';
 COMMENT ON COLUMN public.tflops_history.max_error IS 'Largest relative L2 error of any output against the float64 reference.';
@@ -92,8 +92,8 @@ SELECT
     r.reason,
     r.emulated,
     r.seconds::float8 AS seconds,
-    s.flops / r.seconds / 1e12 AS tflops,
-    s.bytes / r.seconds / 1e9 AS gbps,
+    coalesce(r.flops, s.flops) / r.seconds / 1e12 AS tflops,
+    coalesce(r.bytes, s.bytes) / r.seconds / 1e9 AS gbps,
     r.spread::float8 AS spread,
     r.timer,
     r.cycles::float8 AS cycles,
@@ -113,6 +113,8 @@ SELECT
     s.params,
     r.twin,
     r.metrics,
+    r.metric_units,
+    r.regression,
     r.conditions,
     r.series_id,
     r.id AS result_id
@@ -141,7 +143,7 @@ COMMENT ON COLUMN public.all_results.seconds IS 'Median time of one iteration.';
 COMMENT ON COLUMN public.all_results.tflops IS '10^12 floating-point operations a second, by the operation''s formula.';
 COMMENT ON COLUMN public.all_results.gbps IS '10^9 bytes a second, counting each input and output once.';
 COMMENT ON COLUMN public.all_results.spread IS 'Interquartile range of the samples over their median.';
-COMMENT ON COLUMN public.all_results.timer IS 'The clock that seconds was read from: device, wall or cycles.';
+COMMENT ON COLUMN public.all_results.timer IS 'The clock that seconds was read from: device, wall or cycles; or harness, for a user''s own program.';
 COMMENT ON COLUMN public.all_results.cycles IS 'Median count of device cycles, where the device counts them.';
 COMMENT ON COLUMN public.all_results.clock_mhz IS 'The device''s clock.';
 COMMENT ON COLUMN public.all_results.max_error IS 'Largest relative L2 error of any output against the float64 reference.';
@@ -159,6 +161,8 @@ COMMENT ON COLUMN public.all_results.op IS 'The operation.';
 COMMENT ON COLUMN public.all_results.params IS 'Its parameters.';
 COMMENT ON COLUMN public.all_results.twin IS 'Difference from the twin variant, with that variant''s seconds and cycles.';
 COMMENT ON COLUMN public.all_results.metrics IS 'Further figures, by name.';
+COMMENT ON COLUMN public.all_results.metric_units IS 'Unit and direction of each metric that has them.';
+COMMENT ON COLUMN public.all_results.regression IS 'How it misses one of the suite''s thresholds.';
 COMMENT ON COLUMN public.all_results.conditions IS 'State of the machine: code path, threads, load, thermal and power state, clocks and versions.';
 COMMENT ON COLUMN public.all_results.series_id IS 'The same for all results that can be compared over time.';
 COMMENT ON COLUMN public.all_results.result_id IS 'Identifies the result in every view.';
@@ -223,7 +227,7 @@ COMMENT ON COLUMN public.machines.state_since IS 'When the state last changed.';
 COMMENT ON COLUMN public.machines.reason IS 'Why the machine is not online.';
 COMMENT ON COLUMN public.machines.ailment IS 'What is wrong with its canary now.';
 COMMENT ON COLUMN public.machines.reserved_until IS 'End of the reservation.';
-COMMENT ON COLUMN public.machines.backends IS 'Back ends that found a device.';
+COMMENT ON COLUMN public.machines.backends IS 'Back ends that have found a device, and so are expected to.';
 COMMENT ON COLUMN public.machines.labels IS 'Discovered and given labels.';
 COMMENT ON COLUMN public.machines.version IS 'Version of the worker.';
 COMMENT ON COLUMN public.machines.last_seen IS 'Time of the last heartbeat.';

@@ -230,7 +230,7 @@ func testRestart(f *farm) {
 func testCanary(f *farm) {
 	machine, err := f.Store.Machine(f.t.Context(), "a")
 	require.NoError(f.t, err)
-	require.NoError(f.t, f.Store.MakeCanaryDue(f.t.Context(), machine.ID))
+	require.NoError(f.t, f.Store.MakeCanaryDue(f.t.Context(), machine.ID, 0))
 	farmtest.Await(f.t, "a reading", func() bool {
 		readings, err := f.api.Query(f.t.Context(), "select from canary_history where grade = 'good'")
 		require.NoError(f.t, err)

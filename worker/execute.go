@@ -11,6 +11,7 @@ import (
 	"github.com/kernelfarm/kernelfarm/internal/api"
 	"github.com/kernelfarm/kernelfarm/internal/host"
 	"github.com/kernelfarm/kernelfarm/internal/job"
+	"github.com/kernelfarm/kernelfarm/internal/supervise"
 )
 
 // activityHeartbeat is also how soon a cancellation arrives: only the answer to a heartbeat carries one.
@@ -30,7 +31,7 @@ func (a *agent) execute(activityCtx context.Context, task api.Task) (job.Result,
 	} else {
 		defer release()
 	}
-	result, log, err := a.supervisorFor(task.Spec).Run(ctx, task.Spec)
+	result, log, err := a.supervisorFor(task).Run(ctx, task.Spec)
 	if log != "" && task.JobID != 0 {
 		a.uploadLog(task.JobID, log)
 	}
@@ -39,6 +40,8 @@ func (a *agent) execute(activityCtx context.Context, task api.Task) (job.Result,
 		return result, temporal.NewApplicationError("the worker was stopped", api.NotNowError)
 	case activityCtx.Err() != nil && err != nil:
 		return result, activityCtx.Err()
+	case errors.Is(err, supervise.ErrLocked):
+		return result, temporal.NewApplicationError(err.Error(), api.HostLockedError)
 	case err != nil:
 		return result, err
 	case result.Fault == job.FaultTransient:

@@ -1,11 +1,15 @@
 package worker
 
 import (
+	"crypto/sha256"
+	"fmt"
 	"maps"
 	"runtime"
 	"strconv"
+	"sync"
 
 	"github.com/shirou/gopsutil/v4/disk"
+	hostinfo "github.com/shirou/gopsutil/v4/host"
 
 	"github.com/kernelfarm/kernelfarm/internal/api"
 	"github.com/kernelfarm/kernelfarm/internal/host"
@@ -13,8 +17,8 @@ import (
 	"github.com/kernelfarm/kernelfarm/internal/protocol"
 )
 
-// machineLabels is what was discovered, overlaid with what was given.
-func machineLabels(devices []protocol.Device, given map[string]string) map[string]string {
+// Labels is what was discovered, overlaid with what was given.
+func Labels(devices []protocol.Device, given map[string]string) map[string]string {
 	all := map[string]string{
 		"os":         runtime.GOOS,
 		"os-version": host.OS(),
@@ -22,9 +26,9 @@ func machineLabels(devices []protocol.Device, given map[string]string) map[strin
 		"cores":      strconv.Itoa(runtime.NumCPU()),
 		labels.Chip:  host.Chip(),
 	}
-	if memory, err := host.TotalMemory(); err == nil {
+	if memory, err := host.ReadMemory(); err == nil {
 		const gibibyte = 1 << 30
-		all["memory-gb"] = strconv.FormatInt((memory+gibibyte/2)/gibibyte, 10)
+		all["memory-gb"] = strconv.FormatInt((memory.Limit+gibibyte/2)/gibibyte, 10)
 	}
 	for _, d := range devices {
 		if d.Absent != "" {
@@ -48,3 +52,15 @@ func readHealth(dataDir string) api.Health {
 	}
 	return health
 }
+
+// hostID is the same across restarts, and differs for a copy of the data directory, on this host or another.
+func (a *agent) hostID() string {
+	sum := sha256.Sum256([]byte(hardwareID() + a.DataDir))
+	return fmt.Sprintf("%x", sum[:16])
+}
+
+// hardwareID is empty where the system does not tell.
+var hardwareID = sync.OnceValue(func() string {
+	id, _ := hostinfo.HostID()
+	return id
+})

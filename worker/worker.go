@@ -5,8 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"net/http"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -35,6 +37,8 @@ type Config struct {
 	Log        *slog.Logger
 	// AbortOnStop gives the current job back when the worker is stopped, instead of finishing it.
 	AbortOnStop bool
+	// Reenrol lets a machine whose token was revoked enrol again. Otherwise a restart would undo the revocation.
+	Reenrol bool
 	// Ready, if set, is called once the machine is online.
 	Ready func()
 }
@@ -54,6 +58,7 @@ type agent struct {
 
 // Enrol makes sure that this machine has an identity in the farm, without taking jobs.
 func Enrol(ctx context.Context, config Config) error {
+	config.Reenrol = true
 	a, err := newAgent(ctx, config)
 	if err != nil {
 		return err
@@ -155,7 +160,9 @@ func (a *agent) join(ctx context.Context, leaving bool) error {
 	}
 	err = greet()
 	if refusal, ok := errors.AsType[*client.Error](err); ok && refusal.Status == http.StatusUnauthorized {
-		if err = id.enrol(ctx, a.Farm); err == nil {
+		if id.Token != "" && !a.Reenrol {
+			err = setupError{errors.New(`this machine was retired or its token revoked; "kfarm worker enroll" brings it back`)}
+		} else if err = id.enrol(ctx, a.Farm); err == nil {
 			err = greet()
 		}
 	}
@@ -175,7 +182,7 @@ func (a *agent) beat(ctx context.Context, leaving bool) error {
 	defer cancel()
 	return a.farm.Heartbeat(ctx, api.Heartbeat{
 		Protocol: api.WorkerProtocol, Version: version.String(), Name: a.Name,
-		Labels: machineLabels(a.devices, a.Labels), Devices: a.devices, Health: readHealth(a.DataDir), Leaving: leaving,
+		Labels: Labels(a.devices, a.Labels), Devices: a.devices, Health: readHealth(a.DataDir), HostID: a.hostID(), Leaving: leaving,
 	})
 }
 
@@ -197,7 +204,7 @@ func (a *agent) keepBeating(ctx context.Context) error {
 		// Not cut short by ctx: it could then arrive after the goodbye.
 		err := a.beat(context.WithoutCancel(ctx), false)
 		switch refusal, ok := errors.AsType[*client.Error](err); {
-		case ok && (refusal.Status == http.StatusUnauthorized || refusal.Status == http.StatusUpgradeRequired):
+		case ok && slices.Contains([]int{http.StatusUnauthorized, http.StatusUpgradeRequired, http.StatusConflict}, refusal.Status):
 			return err
 		case err != nil && !failing:
 			a.Log.Warn("the farm does not answer", "error", err)
@@ -248,11 +255,14 @@ func (a *agent) startPolling() (stop func(), err error) {
 }
 
 // supervisorFor settles the machine before a timed job, and notes which worker ran it.
-func (a *agent) supervisorFor(spec job.Spec) *supervise.Supervisor {
+func (a *agent) supervisorFor(task api.Task) *supervise.Supervisor {
 	supervisor := *a.Supervisor
+	supervisor.LockWait = task.LockWait.Duration()
+	supervisor.Waiting = func() { a.Log.Info("waiting for another measurement on this host", "lock", supervisor.LockFile) }
+	supervisor.Fetch = func(ctx context.Context) (io.ReadCloser, error) { return a.farm.FetchBundle(ctx, task.JobID) }
 	supervisor.Prepare = func(ctx context.Context) map[string]string {
 		notes := map[string]string{"worker": version.String()}
-		if spec.Timer == job.TimerNone {
+		if task.Spec.Timer == job.TimerNone {
 			return notes
 		}
 		if reason := a.settler.wait(ctx); reason != "" {

@@ -79,7 +79,12 @@ func (l *lane) runJobs(ctx workflow.Context) error {
 				return err
 			}
 			l.LastJobID, l.Failures, l.Deferrals = task.JobID, 0, 0
-			l.Tally.Count(result.Status, result.Fault)
+			if len(result.Parts) == 0 {
+				l.Tally.Count(result.Status, result.Fault)
+			}
+			for _, part := range result.Parts {
+				l.Tally.Count(part.Status, "")
+			}
 			if name := task.Spec.Backend; result.Status != job.Unsupported && !slices.Contains(l.Measured, name) {
 				l.Measured = append(l.Measured, name)
 			}
@@ -101,6 +106,8 @@ func (l *lane) runJob(ctx workflow.Context, task api.Task) (job.Result, error) {
 			return result, ctx.Err()
 		case queueTimedOut(err):
 			return result, abandonment(fmt.Sprintf("the queue deadline of %s passed", l.QueueTimeout.Duration()))
+		case failedWith(err, api.HostLockedError):
+			return result, abandonment(rootCause(err))
 		case deferred(err):
 			l.Deferrals++
 		default:
@@ -186,8 +193,12 @@ func timedOut(err error, kind enums.TimeoutType) bool {
 
 // deferred reports whether a task came back untried.
 func deferred(err error) bool {
+	return temporal.IsCanceledError(err) || failedWith(err, api.NotNowError)
+}
+
+func failedWith(err error, errorType string) bool {
 	failure, ok := errors.AsType[*temporal.ApplicationError](err)
-	return temporal.IsCanceledError(err) || ok && failure.Type() == api.NotNowError
+	return ok && failure.Type() == errorType
 }
 
 func explain(err error) string {

@@ -97,6 +97,8 @@ type Heartbeat struct {
 	Labels   map[string]string `json:"labels,omitempty" maxProperties:"100"`
 	Devices  []protocol.Device `json:"devices,omitempty" maxItems:"20"`
 	Health   Health            `json:"health" required:"false"`
+	// HostID tells a copy of the machine's disk from the machine.
+	HostID string `json:"host_id,omitempty" maxLength:"200"`
 	// Leaving is set on the last heartbeat of a worker that was told to stop.
 	Leaving bool `json:"leaving,omitempty"`
 }
@@ -111,11 +113,16 @@ const ExecuteActivity = "Execute"
 // job: its machine was withdrawn, has more urgent work, or is shutting down.
 const NotNowError = "NotNow"
 
+// HostLockedError is the type of an activity failure after a task's LockWait.
+const HostLockedError = "HostLocked"
+
 // Task is a job on its way to a machine.
 type Task struct {
 	// JobID is 0 for a canary, which belongs to no run.
 	JobID int64    `json:"job_id,omitempty"`
 	Spec  job.Spec `json:"spec"`
+	// LockWait is how long the job may wait while another program holds the host lock.
+	LockWait job.Seconds `json:"lock_wait,omitempty" db:"-"`
 }
 
 // LogUpload is the output of one attempt at a job.

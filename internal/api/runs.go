@@ -37,6 +37,7 @@ type RunRequest struct {
 	Filter    suites.Filter `json:"filter,omitzero" required:"false"`
 	Seed      int64         `json:"seed,omitempty" minimum:"0" maximum:"9007199254740991" doc:"Seed of the inputs. The default is a new one."`
 	Thorough  bool          `json:"thorough,omitempty"`
+	Bundle    string        `json:"bundle,omitempty" doc:"SHA-256 of an uploaded bundle, for a suite with commands or a runner."`
 
 	Project string `json:"project,omitempty" maxLength:"200" doc:"The default is the suite's."`
 	Commit  string `json:"commit,omitempty" maxLength:"200"`
@@ -82,8 +83,10 @@ type Run struct {
 	Notes        []string    `json:"notes,omitempty"`
 	PlannedJobs  int         `json:"planned_jobs"`
 	FinishedJobs int         `json:"finished_jobs"`
-	CreatedAt    time.Time   `json:"created_at"`
-	FinishedAt   *time.Time  `json:"finished_at,omitempty"`
+	// ResultCount can pass FinishedJobs, since a command gives any number of results.
+	ResultCount int        `json:"result_count"`
+	CreatedAt   time.Time  `json:"created_at"`
+	FinishedAt  *time.Time `json:"finished_at,omitempty"`
 }
 
 // Progress is a run with one page of its results, in order of arrival.
@@ -100,7 +103,7 @@ type Progress struct {
 }
 
 // Done reports whether the run has ended and this page holds its last result.
-func (p Progress) Done() bool { return !p.Run.State.Open() && p.Next >= p.Run.FinishedJobs }
+func (p Progress) Done() bool { return !p.Run.State.Open() && p.Next >= p.Run.ResultCount }
 
 // JobLog is what a job's runner printed.
 type JobLog struct {

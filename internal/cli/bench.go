@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"io"
 	"os"
 	"strings"
 
@@ -10,19 +11,23 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/kernelfarm/kernelfarm/internal/job"
+	"github.com/kernelfarm/kernelfarm/internal/labels"
 	"github.com/kernelfarm/kernelfarm/internal/protocol"
 	"github.com/kernelfarm/kernelfarm/internal/report"
 	"github.com/kernelfarm/kernelfarm/internal/supervise"
 	"github.com/kernelfarm/kernelfarm/kernels/suites"
+	"github.com/kernelfarm/kernelfarm/worker"
 )
 
 // suiteFlags choose the jobs of a suite, for both run and bench.
 type suiteFlags struct {
 	filter   suites.Filter
 	settings suites.Settings
+	deliveryFlags
 }
 
 func (s *suiteFlags) addFlags(flags *pflag.FlagSet) {
+	s.deliveryFlags.addFlags(flags)
 	flags.StringArrayVar(&s.filter.Cases, "case", nil, "only results whose name matches this glob, in which * crosses / (repeatable)")
 	flags.StringSliceVar(&s.filter.Variants, "variant", nil, "only these variants")
 	flags.StringSliceVar(&s.filter.Backends, "backend", nil, "only these back ends, which must be present (default: all that are)")
@@ -70,7 +75,18 @@ func benchCommand(g *globals) *cobra.Command {
 				return err
 			}
 			suite.settings.Seed = cmp.Or(suite.settings.Seed, suites.NewSeed())
-			specs := selection.Jobs(protocol.Present(devices), suite.settings)
+			if selection.NeedsFiles() {
+				files, err := suite.pack(cmd.Context(), "")
+				if err != nil {
+					return err
+				}
+				defer files.Close()
+				suite.settings.Bundle = files.Digest
+				supervisor.Fetch = func(context.Context) (io.ReadCloser, error) { return io.NopCloser(files.Reader()), nil }
+			}
+			present, machineLabels := protocol.Present(devices), worker.Labels(devices, map[string]string{labels.Name: hostName()})
+			specs := selection.For(machineLabels, present).Jobs(present, suite.settings)
+			specs = append(specs, selection.Orphans(specs, suite.settings)...)
 			var notes []string
 			if len(specs) == 0 {
 				notes = append(notes, "the selected jobs need one of these back ends, and this machine has none: "+strings.Join(selection.Backends(), ", "))
@@ -86,12 +102,14 @@ func benchCommand(g *globals) *cobra.Command {
 
 func benchAll(ctx context.Context, supervisor *supervise.Supervisor, specs []job.Spec) []job.Result {
 	supervisor.Waiting = func() { progressf("waiting for another measurement on this host") }
-	results := make([]job.Result, len(specs))
+	results := []job.Result{}
 	for i, spec := range specs {
-		results[i] = benchOne(ctx, supervisor, spec)
-		results[i].Machine = hostName()
-		if ctx.Err() == nil {
-			progressf("%s", report.Progress(results[i], i+1, len(specs)))
+		outcome := benchOne(ctx, supervisor, spec)
+		outcome.Machine = hostName()
+		for _, result := range outcome.Expand(spec) {
+			if results = append(results, result); ctx.Err() == nil {
+				progressf("%s", report.Progress(result, i+1, len(specs)))
+			}
 		}
 	}
 	return results

@@ -1,15 +1,15 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/kernelfarm/kernelfarm/internal/api"
+	"github.com/kernelfarm/kernelfarm/internal/external"
 	"github.com/kernelfarm/kernelfarm/internal/formats"
 	"github.com/kernelfarm/kernelfarm/internal/job"
 	"github.com/kernelfarm/kernelfarm/internal/report"
@@ -17,25 +17,35 @@ import (
 
 func importCommand(g *globals) *cobra.Command {
 	var options formats.Options
+	var filing filingFlags
 	var dryRun bool
 	cmd := &cobra.Command{
 		Use:   "import FILE...",
-		Short: "Read the output of another benchmark or test harness",
-		Long:  "Read the output of another benchmark or test harness. The file - is standard input.",
-		Example: `  kfarm import results.json --dry-run
+		Short: "Store the output of another benchmark or test harness",
+		Long:  "Store the output of another benchmark or test harness. Importing twice adds nothing. The file - is standard input.",
+		Example: `  kfarm import results.json --machine mac-07 --commit 1a2b3c --date 2030-01-31
   ./bench | kfarm import - --dry-run --pattern '^(?P<name>\S+) +(?P<ms>[\d.]+) ms'`,
 		Args: cobra.MinimumNArgs(1),
-		RunE: func(_ *cobra.Command, paths []string) error {
-			if !dryRun {
-				return badInput("import does not store results; add --dry-run to see what the files hold")
-			}
+		RunE: func(cmd *cobra.Command, paths []string) error {
 			read, err := readImports(paths, options)
 			if err != nil {
 				return err
 			}
-			return g.printImport(read)
+			if dryRun {
+				return g.printImport(read, nil)
+			}
+			requests, err := filing.requests(cmd.Context(), read)
+			if err != nil {
+				return err
+			}
+			stored, err := g.storeImports(cmd.Context(), requests)
+			if err != nil {
+				return err
+			}
+			return g.printImport(read, &stored)
 		},
 	}
+	filing.addFlags(cmd.Flags())
 	addFormatFlags(cmd.Flags(), &options)
 	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "only print what the files hold; needs no services")
 	return cmd
@@ -76,36 +86,33 @@ func readImport(path string, options formats.Options) (formats.Report, error) {
 	if path == "-" {
 		return formats.Read(os.Stdin, options)
 	}
-	file, err := os.Open(path)
-	if err != nil {
-		return formats.Report{}, errors.Unwrap(err)
-	}
-	defer func() { _ = file.Close() }()
-	if options.Path, err = filepath.Abs(path); err != nil {
-		return formats.Report{}, err
-	}
-	return formats.Read(file, options)
+	return formats.ReadFile(path, options)
 }
 
 // importOutcome is the document that import prints.
 type importOutcome struct {
-	Verdict job.Verdict      `json:"verdict"`
+	Verdict job.Verdict `json:"verdict"`
+	// Imported is absent for a dry run.
+	*api.Imported
 	Notes   []string         `json:"notes,omitempty"`
 	Results []importedResult `json:"results"`
 }
 
 type importedResult struct {
 	*formats.Measurement
-	TFLOPs *float64 `json:"tflops"`
-	GBps   *float64 `json:"gbps"`
-	Format string   `json:"format"`
+	// Metrics and Units have the shape that they have in a run's results.
+	Metrics map[string]float64  `json:"metrics,omitempty"`
+	Units   map[string]job.Unit `json:"metric_units,omitempty"`
+	TFLOPs  *float64            `json:"tflops"`
+	GBps    *float64            `json:"gbps"`
+	Format  string              `json:"format"`
 	// File is absent when there is only one.
 	File string `json:"file,omitempty"`
 }
 
 // printImport prints what files hold and makes its verdict the exit code.
-func (g *globals) printImport(files []importedFile) error {
-	var o importOutcome
+func (g *globals) printImport(files []importedFile, stored *api.Imported) error {
+	o := importOutcome{Imported: stored}
 	var tally job.Tally
 	var text strings.Builder
 	for _, file := range files {
@@ -115,6 +122,9 @@ func (g *globals) printImport(files []importedFile) error {
 			continue
 		}
 		o.add(file, len(files) > 1)
+	}
+	if stored != nil {
+		fmt.Fprintf(&text, "stored %d results; %d were there already\n", stored.Added, stored.Known)
 	}
 	o.Verdict = tally.Verdict(tally.Total())
 	text.WriteString(report.TallySummary(o.Verdict, tally) + "\n")
@@ -134,6 +144,7 @@ func (o *importOutcome) add(file importedFile, nameFile bool) {
 	}
 	for i := range file.Measurements {
 		m := &file.Measurements[i]
-		o.Results = append(o.Results, importedResult{m, m.TFLOPs(), m.GBps(), file.Format, path})
+		part := external.PartOf(m)
+		o.Results = append(o.Results, importedResult{m, part.Metrics, part.Units, m.TFLOPs(), m.GBps(), file.Format, path})
 	}
 }

@@ -125,10 +125,18 @@ func parseEnd(text string, now time.Time) (time.Time, error) {
 		}
 		return end, nil
 	}
-	for _, layout := range []string{time.RFC3339, time.DateTime, "2006-01-02 15:04", "2006-01-02T15:04"} {
-		if end, err := time.ParseInLocation(layout, text, now.Location()); err == nil {
-			return end, nil
-		}
+	if end, known := parseDate(text, now.Location()); known {
+		return end, nil
 	}
 	return time.Time{}, badInput("--until must be a duration (2h), a time of day (18:00) or a date and time (2030-01-31 18:00), not %q", text)
+}
+
+// parseDate reads only forms that cannot be mistaken, in the given zone unless they name one.
+func parseDate(text string, zone *time.Location) (time.Time, bool) {
+	for _, layout := range []string{time.RFC3339, time.DateTime, "2006-01-02T15:04:05", "2006-01-02 15:04", "2006-01-02T15:04", time.DateOnly} {
+		if date, err := time.ParseInLocation(layout, text, zone); err == nil {
+			return date, true
+		}
+	}
+	return time.Time{}, false
 }

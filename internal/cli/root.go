@@ -53,7 +53,7 @@ func newRoot(g *globals) *cobra.Command {
 
 Every flag can also be set by a variable (--data-dir is KFARM_DATA_DIR) or in the config file.
 
-Exit codes: 0 pass, 2 bad usage or input, 3 incorrect, 4 incomplete.`,
+Exit codes: 0 pass, 1 regressed, 2 bad usage or input, 3 incorrect, 4 incomplete.`,
 		Example:       "  kfarm run smoke\n  kfarm sql \"select * from tflops_history\"",
 		SilenceErrors: true,
 		SilenceUsage:  true,
@@ -83,6 +83,8 @@ var commands = []func(*globals) *cobra.Command{
 	workerCommand,
 	tokenCommand,
 	suitesCommand,
+	initCommand,
+	validateCommand,
 	doctorCommand,
 	versionCommand,
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -12,11 +13,13 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/kernelfarm/kernelfarm/internal/api"
+	"github.com/kernelfarm/kernelfarm/internal/bundle"
 	"github.com/kernelfarm/kernelfarm/internal/client"
 	"github.com/kernelfarm/kernelfarm/internal/gitinfo"
 	"github.com/kernelfarm/kernelfarm/internal/job"
 	"github.com/kernelfarm/kernelfarm/internal/labels"
 	"github.com/kernelfarm/kernelfarm/internal/report"
+	"github.com/kernelfarm/kernelfarm/kernels/suites"
 )
 
 type runFlags struct {
@@ -32,7 +35,7 @@ func (r *runFlags) addFlags(flags *pflag.FlagSet) {
 	flags.StringSliceVar(&r.selectors, "select", nil, "only machines with these labels: k=v, k!=v, k or !k")
 	flags.StringVar(&r.request.Per, "per", api.PerMachine, "run on every matching `machine`, on any one, or on one for each value of a label")
 	flags.BoolVar(&r.request.SkipUnavailable, "skip-unavailable", false, "leave out offline and quarantined machines instead of ending incomplete")
-	flags.StringVar(&r.request.Commit, "commit", "", "commit to file the results under (default: from git)")
+	flags.StringVar(&r.request.Commit, "commit", "", "commit to file the results under, and to send if the suite runs in your files (default: from git)")
 	flags.StringVar(&r.request.Branch, "branch", "", "branch to file the results under (default: from git)")
 	flags.StringVar(&r.request.Project, "project", "", "project to file the results under (default: the suite's)")
 	flags.IntVar(&r.request.Priority, "priority", api.DefaultPriority, "from 1, the most urgent, to 5")
@@ -42,14 +45,10 @@ func (r *runFlags) addFlags(flags *pflag.FlagSet) {
 }
 
 // makeRequest checks all that it can before any farm is started.
-func (r *runFlags) makeRequest(ctx context.Context, nameOrPath string) (api.RunRequest, error) {
+func (r *runFlags) makeRequest(ctx context.Context, suite *suites.Suite) (api.RunRequest, error) {
 	request := r.request
-	suite, _, err := r.load(nameOrPath)
-	if err != nil {
-		return request, err
-	}
 	request.Select = strings.Join(r.selectors, ",")
-	_, err = labels.ParseSelector(request.Select)
+	_, err := labels.ParseSelector(request.Select)
 	switch {
 	case err != nil:
 		return request, inputError{err}
@@ -68,6 +67,29 @@ func (r *runFlags) makeRequest(ctx context.Context, nameOrPath string) (api.RunR
 	return request, nil
 }
 
+// packFor packs the files, and makes the request say truly which they are.
+func (r *runFlags) packFor(ctx context.Context, request *api.RunRequest, suiteFile string) (*bundle.Bundle, error) {
+	var commit string
+	switch given := r.request.Commit; {
+	case len(r.files) > 0:
+	case given == "":
+		// The suite file is not among what it measures.
+		request.Dirty = request.Dirty || slices.ContainsFunc(gitinfo.Untracked(ctx), func(name string) bool { return name != filepath.Clean(suiteFile) })
+	default:
+		if commit = gitinfo.Resolve(ctx, given); commit != "" {
+			request.Commit = commit
+		} else {
+			progressf("%s is no commit of this repository, so the working tree is sent under that name", report.Printable(given))
+			request.Dirty = true
+		}
+	}
+	files, err := r.pack(ctx, commit)
+	if err == nil {
+		request.Bundle = files.Digest
+	}
+	return files, err
+}
+
 func runCommand(g *globals) *cobra.Command {
 	var flags runFlags
 	cmd := &cobra.Command{
@@ -79,11 +101,29 @@ func runCommand(g *globals) *cobra.Command {
 		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: completeSuite,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			request, err := flags.makeRequest(cmd.Context(), args[0])
+			suite, selection, err := flags.load(args[0])
 			if err != nil {
 				return err
 			}
+			request, err := flags.makeRequest(cmd.Context(), suite)
+			if err != nil {
+				return err
+			}
+			var files *bundle.Bundle
+			if selection.NeedsFiles() {
+				if files, err = flags.packFor(cmd.Context(), &request, args[0]); err != nil {
+					return err
+				}
+				defer files.Close()
+			}
 			return g.withFarm(func(ctx context.Context, f *farm, _ []string) error {
+				if files != nil {
+					if sent, err := f.UploadBundle(ctx, files.Digest, files.Reader()); err != nil {
+						return err
+					} else if sent {
+						progressf("uploaded %d KiB of files", (files.Size+1023)>>10)
+					}
+				}
 				request.Attended = f.onDemand() && !flags.detach
 				// Cut short, it could leave a run that nobody knows the number of.
 				run, err := f.Submit(context.WithoutCancel(ctx), request)
@@ -134,7 +174,7 @@ func progressPrinter() func(api.Progress) {
 	return func(page api.Progress) {
 		for i, result := range page.Results {
 			if result.Status != job.Cancelled {
-				progressf("%s", report.Progress(result, page.Next-len(page.Results)+i+1, page.Run.PlannedJobs))
+				progressf("%s", report.Progress(result, min(page.Next-len(page.Results)+i+1, page.Run.FinishedJobs), page.Run.PlannedJobs))
 			}
 		}
 		for _, obstacle := range page.Waiting {

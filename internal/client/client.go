@@ -115,29 +115,39 @@ func send[T any](ctx context.Context, c *Client, method, path string, body any) 
 	}
 	ctx, cancel := context.WithTimeout(ctx, requestLimit)
 	defer cancel()
-	request, err := http.NewRequestWithContext(ctx, method, c.URL.String()+path, bytes.NewReader(content))
+	reply, err := c.do(ctx, method, path, "application/json", bytes.NewReader(content))
 	if err != nil {
 		return answer, err
 	}
-	request.Header.Set("Content-Type", "application/json")
+	defer reply.Close()
+	if err := json.NewDecoder(reply).Decode(&answer); err != nil {
+		return answer, fmt.Errorf("reading the answer of %s: %w", c.URL, err)
+	}
+	return answer, nil
+}
+
+// do returns the body of a successful answer.
+func (c *Client) do(ctx context.Context, method, path, contentType string, body io.Reader) (io.ReadCloser, error) {
+	request, err := http.NewRequestWithContext(ctx, method, c.URL.String()+path, body)
+	if err != nil {
+		return nil, err
+	}
+	request.Header.Set("Content-Type", contentType)
 	if c.token != "" {
 		request.Header.Set("Authorization", "Bearer "+c.token)
 	}
 	response, err := c.http.Do(request)
 	if cause, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
-		return answer, untrustedError{c.URL, cause}
+		return nil, untrustedError{c.URL, cause}
 	}
 	if err != nil {
-		return answer, fmt.Errorf("cannot reach the farm at %s: %w", c.URL, cmp.Or(errors.Unwrap(err), err))
+		return nil, fmt.Errorf("cannot reach the farm at %s: %w", c.URL, cmp.Or(errors.Unwrap(err), err))
 	}
-	defer response.Body.Close()
 	if response.StatusCode != http.StatusOK {
-		return answer, readProblem(response)
+		defer response.Body.Close()
+		return nil, readProblem(response)
 	}
-	if err := json.NewDecoder(response.Body).Decode(&answer); err != nil {
-		return answer, fmt.Errorf("reading the answer of %s: %w", c.URL, err)
-	}
-	return answer, nil
+	return response.Body, nil
 }
 
 func readProblem(response *http.Response) error {

@@ -26,7 +26,7 @@ type Follower struct {
 func (f *Follower) CatchUp(ctx context.Context) error {
 	for {
 		page, err := f.next(ctx, 0)
-		if err != nil || page.Next >= page.Run.FinishedJobs {
+		if err != nil || page.Next >= page.Run.ResultCount {
 			return err
 		}
 	}

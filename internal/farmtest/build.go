@@ -3,7 +3,6 @@ package farmtest
 import (
 	"crypto/sha256"
 	"fmt"
-	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -31,9 +30,6 @@ func Program(t testing.TB, pkg string, tags ...string) string {
 }
 
 func build(root, pkg, name string, tags []string) (string, error) {
-	if err := touchSources(root); err != nil {
-		return "", err
-	}
 	// The place is the same each time, so the linker is spared when nothing has changed.
 	dir := filepath.Join("/tmp", fmt.Sprintf("kfarm-test-%d-%.4x", os.Getuid(), sha256.Sum256([]byte(root))))
 	if err := os.MkdirAll(dir, 0o755); err != nil {
@@ -51,18 +47,4 @@ func build(root, pkg, name string, tags []string) (string, error) {
 		return "", fmt.Errorf("building %s: %w\n%s", pkg, err, output)
 	}
 	return path, nil
-}
-
-// touchSources tells go test, which watches the files that a test looks at, not to reuse a result after any of them changes.
-func touchSources(root string) error {
-	return filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
-		if err != nil {
-			return err
-		}
-		if entry.IsDir() && strings.HasPrefix(entry.Name(), ".") && path != root {
-			return filepath.SkipDir
-		}
-		_, err = os.Lstat(path)
-		return err
-	})
 }

@@ -1,4 +1,4 @@
-// Package formats reads the output of other benchmark and test harnesses. It opens no files.
+// Package formats reads the output of other benchmark and test harnesses.
 package formats
 
 import (
@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -67,6 +69,19 @@ type source struct {
 	Options
 	text string
 	json func() []intake.JSON
+}
+
+// ReadFile parses the file at path. Its errors leave the path for the caller to name.
+func ReadFile(path string, options Options) (Report, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return Report{}, errors.Unwrap(err)
+	}
+	defer func() { _ = file.Close() }()
+	if options.Path, err = filepath.Abs(path); err != nil {
+		return Report{}, err
+	}
+	return Read(file, options)
 }
 
 // Read parses what r holds. A file past MaxBytes is refused unread, and a stream on reaching it.

@@ -120,6 +120,8 @@ type Incident struct {
 	// Since is the last reading before the trouble, which may have begun at any time after it.
 	Since  time.Time
 	Reason string
+	// NeverHealthy means that there is no such reading, and Since is the first bad one.
+	NeverHealthy bool
 }
 
 // Begins reports whether readings, newest first, start an incident. Slowness has to last for patience.
@@ -129,7 +131,7 @@ func Begins(readings []Reading, usual float64, patience time.Duration) (Incident
 		return Incident{}, false
 	}
 	newest := readings[0]
-	incident := Incident{Since: readings[min(n, len(readings)-1)].At}
+	incident := Incident{Since: readings[min(n, len(readings)-1)].At, NeverHealthy: n == len(readings)}
 	switch newest.Grade {
 	case Wrong:
 		incident.Reason = "gave a wrong answer"

@@ -12,6 +12,8 @@ import (
 	hostinfo "github.com/shirou/gopsutil/v4/host"
 	"github.com/shirou/gopsutil/v4/load"
 	"github.com/shirou/gopsutil/v4/mem"
+
+	"github.com/kernelfarm/kernelfarm/internal/job"
 )
 
 // The thermal states, as macOS names them. Linux is mapped onto the same scale.
@@ -94,20 +96,26 @@ var OS = sync.OnceValue(func() string {
 	return strings.Join(strings.Fields(platform+" "+version+" "+osBuild()), " ")
 })
 
-// TotalMemory is the installed memory in bytes.
-func TotalMemory() (int64, error) {
-	memory, err := mem.VirtualMemory()
-	if err != nil {
-		return 0, err
-	}
-	return int64(memory.Total), nil
+// Memory is in bytes.
+type Memory struct {
+	// Limit is what is installed, or a container's limit if that is lower.
+	Limit int64
+	// Available is what this process can take now without swapping or being killed.
+	Available int64
 }
 
-// AvailableMemory is how many bytes this process can take without swapping or being killed.
-func AvailableMemory() (int64, error) {
-	memory, err := mem.VirtualMemory()
+// ReadMemory reads the machine's memory.
+func ReadMemory() (Memory, error) {
+	system, err := mem.VirtualMemory()
 	if err != nil {
-		return 0, err
+		return Memory{}, err
 	}
-	return min(int64(memory.Available), memoryHeadroom()), nil
+	return confine(Memory{int64(system.Total), int64(system.Available)}), nil
+}
+
+// Describe fills in what the host knows of a measurement between two states.
+func Describe(c *job.Conditions, before, after State) {
+	c.OS, c.Load = OS(), before.Load
+	c.Thermal, c.Power, c.LowPower = after.Thermal, after.Power, after.LowPower
+	c.ClockMHz, c.Celsius, c.Throttled = after.ClockMHz, after.Celsius, after.ThrottledSince(before)
 }

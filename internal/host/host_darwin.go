@@ -1,7 +1,6 @@
 package host
 
 import (
-	"math"
 	"sync"
 
 	"golang.org/x/sys/unix"
@@ -39,8 +38,8 @@ func KeepAwake() (release func(), err error) {
 	return mac.KeepAwake("kernelfarm is measuring a kernel")
 }
 
-// memoryHeadroom is unlimited: macOS has no control groups.
-func memoryHeadroom() int64 { return math.MaxInt64 }
+// confine changes nothing: macOS has no control groups.
+func confine(m Memory) Memory { return m }
 
 func osBuild() string {
 	build, err := unix.Sysctl("kern.osversion")

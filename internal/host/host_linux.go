@@ -2,7 +2,6 @@ package host
 
 import (
 	"io/fs"
-	"math"
 	"os"
 	"path"
 	"strconv"
@@ -17,7 +16,7 @@ type sysFiles struct{ fs.FS }
 var system = sysFiles{os.DirFS("/")}
 
 func readPlatformState() State { return system.state() }
-func memoryHeadroom() int64    { return system.memoryHeadroom() }
+func confine(m Memory) Memory  { return system.confine(m) }
 
 func osBuild() string {
 	kernel, err := hostinfo.KernelVersion()
@@ -87,21 +86,20 @@ func (f sysFiles) power() string {
 	return PowerMains
 }
 
-// memoryHeadroom is what the tightest control group still allows. File cache counts as free.
-func (f sysFiles) memoryHeadroom() int64 {
-	headroom := int64(math.MaxInt64)
+// confine lowers m to what the tightest control group allows. File cache counts as free.
+func (f sysFiles) confine(m Memory) Memory {
 	consider := func(group, limitFile, usageFile, cacheField string) {
 		if limit, ok := f.number(group + limitFile); ok {
 			used, _ := f.number(group + usageFile)
 			cache, _ := parseNumber(f.field(group+"/memory.stat", cacheField))
-			headroom = min(headroom, limit-max(0, used-cache))
+			m = Memory{min(m.Limit, limit), min(m.Available, limit-max(0, used-cache))}
 		}
 	}
 	for _, group := range f.controlGroups() {
 		consider(group, "/memory.max", "/memory.current", "inactive_file ")
 	}
 	consider("sys/fs/cgroup/memory", "/memory.limit_in_bytes", "/memory.usage_in_bytes", "total_inactive_file ")
-	return headroom
+	return m
 }
 
 // controlGroups lists this process's version 2 group and its ancestors.

@@ -39,7 +39,7 @@ func TestAContainer(t *testing.T) {
 		"sys/fs/cgroup/jobs/memory.current": "700",
 		"sys/fs/cgroup/jobs/memory.stat":    "active_file 5\ninactive_file 100",
 	})
-	require.EqualValues(t, 400, files.memoryHeadroom())
+	require.Equal(t, Memory{Limit: 1000, Available: 400}, files.confine(Memory{Limit: 5000, Available: 4000}))
 	state := files.state()
 	require.Equal(t, State{Power: PowerMains, ClockMHz: 2445.406, ThrottleEvents: 3}, state)
 	require.False(t, state.ThrottledSince(state))

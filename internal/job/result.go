@@ -73,6 +73,8 @@ type Result struct {
 	Status  Status `json:"status"`
 	Reason  string `json:"reason,omitempty"`
 	Fault   Fault  `json:"fault,omitempty"`
+	// Regression says how a right answer misses one of its thresholds.
+	Regression string `json:"regression,omitempty"`
 	Timing
 	TFLOPs            *float64 `json:"tflops"`
 	GBps              *float64 `json:"gbps"`
@@ -84,7 +86,12 @@ type Result struct {
 	// BuildSeconds is the time spent compiling and loading the kernel.
 	BuildSeconds float64            `json:"build_seconds,omitempty"`
 	Metrics      map[string]float64 `json:"metrics,omitempty"`
-	Conditions   Conditions         `json:"conditions"`
+	Units        map[string]Unit    `json:"metric_units,omitempty"`
+	// Work is set for a command's result, which has no operation to count it.
+	Work Work `json:"work,omitzero"`
+	// Parts are a command's results, on their way to Expand.
+	Parts      []Part     `json:"parts,omitempty"`
+	Conditions Conditions `json:"conditions"`
 	// Suspect marks a result from a span in which the machine's canary was slow or wrong.
 	Suspect bool            `json:"suspect,omitempty"`
 	Op      string          `json:"op"`
@@ -140,6 +147,11 @@ func (r Result) Vetted(spec Spec) Result {
 	switch {
 	case !slices.Contains([]Status{OK, Incorrect, Crashed, Timeout, Unsupported, Lost}, r.Status):
 		return Failure(spec, Crashed, "the runner reported the unknown status %q", r.Status)
+	case r.Status == OK && spec.Command != nil && len(r.Parts) == 0:
+		return Failure(spec, Crashed, "the runner reported success without results")
+	case spec.Command != nil:
+	case len(r.Parts) > 0:
+		return Failure(spec, Crashed, "the runner reported several results for one kernel")
 	case r.Status == OK && r.MaxError == nil:
 		return Failure(spec, Crashed, "the runner reported success without checking the answer")
 	case r.Status == OK && r.Seconds == nil && spec.Timer != TimerNone && !r.Conditions.Emulated:
@@ -161,11 +173,16 @@ func (r *Result) Settle(spec Spec) {
 			r.Twin.Timing = Timing{}
 		}
 	}
-	if r.Seconds != nil {
-		r.TFLOPs = rate(spec.Work.FLOPs/1e12, *r.Seconds)
-		r.GBps = rate(spec.Work.Bytes/1e9, *r.Seconds)
-		r.ElementsPerSecond = rate(spec.Work.Elements, *r.Seconds)
+	work := r.Work
+	if spec.Op != CommandOp {
+		work, r.Work = spec.Work, Work{}
 	}
+	if r.Seconds != nil {
+		r.TFLOPs = rate(work.FLOPs/1e12, *r.Seconds)
+		r.GBps = rate(work.Bytes/1e9, *r.Seconds)
+		r.ElementsPerSecond = rate(work.Elements, *r.Seconds)
+	}
+	r.Regression = spec.Thresholds.breach(r)
 	r.Reason = CleanReason(r.Reason)
 	metrics := r.Metrics
 	r.Metrics = nil

@@ -42,6 +42,12 @@ type Spec struct {
 	Cold bool  `json:"cold,omitempty"`
 	Twin *Twin `json:"twin,omitempty"`
 	Work Work  `json:"work"`
+	// Command is set if Op is CommandOp, and Workspace if the job needs the user's files.
+	Command   *Command   `json:"command,omitempty"`
+	Workspace *Workspace `json:"workspace,omitempty"`
+	// Unplaceable is why no machine can run the job. It then only records a missing result.
+	Unplaceable string     `json:"unplaceable,omitempty"`
+	Thresholds  Thresholds `json:"thresholds,omitzero"`
 	// Definition hashes what is measured, so that an edited case starts a new series.
 	Definition string `json:"definition"`
 	Seed       int64  `json:"seed"`

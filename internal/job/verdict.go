@@ -6,6 +6,7 @@ type Verdict string
 // The verdicts, each with its own exit code.
 const (
 	VerdictPass       Verdict = "pass"
+	VerdictRegressed  Verdict = "regressed"
 	VerdictIncorrect  Verdict = "incorrect"
 	VerdictIncomplete Verdict = "incomplete"
 )
@@ -15,6 +16,8 @@ func (v Verdict) ExitCode() int {
 	switch v {
 	case VerdictPass:
 		return 0
+	case VerdictRegressed:
+		return 1
 	case VerdictIncorrect:
 		return 3
 	default:
@@ -31,6 +34,8 @@ type Tally struct {
 	Unsupported int `json:"unsupported"`
 	// Missing counts jobs that should have had an answer and have none.
 	Missing int `json:"missing"`
+	// Regressed counts those of OK that miss a threshold.
+	Regressed int `json:"regressed,omitempty"`
 }
 
 // Count adds one outcome.
@@ -53,18 +58,21 @@ func (t *Tally) Add(other Tally) {
 	t.Wrong += other.Wrong
 	t.Unsupported += other.Unsupported
 	t.Missing += other.Missing
+	t.Regressed += other.Regressed
 }
 
 // Total is the number of outcomes counted.
 func (t Tally) Total() int { return t.OK + t.Wrong + t.Unsupported + t.Missing }
 
-// Verdict judges the tally of a run that planned the given number of jobs.
+// Verdict judges the tally of a run that planned the given number of jobs, each of which has at least one result.
 func (t Tally) Verdict(planned int) Verdict {
 	switch {
 	case t.Wrong > 0:
 		return VerdictIncorrect
-	case t.Missing > 0, t.OK == 0, t.Total() != planned:
+	case t.Missing > 0, t.OK == 0, t.Total() < planned:
 		return VerdictIncomplete
+	case t.Regressed > 0:
+		return VerdictRegressed
 	default:
 		return VerdictPass
 	}
@@ -75,6 +83,9 @@ func TallyOf(results []Result) Tally {
 	var t Tally
 	for _, r := range results {
 		t.Count(r.Status, r.Fault)
+		if r.Regression != "" {
+			t.Regressed++
+		}
 	}
 	return t
 }

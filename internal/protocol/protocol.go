@@ -23,6 +23,9 @@ type Request struct {
 	Protocol int            `json:"protocol"`
 	Config   backend.Config `json:"config"`
 	Job      *job.Spec      `json:"job,omitempty"`
+	// Dir holds the files of a job that has a workspace. Build asks for its build instead of the job.
+	Dir   string `json:"dir,omitempty"`
+	Build bool   `json:"build,omitempty"`
 }
 
 // Phase is what a runner is busy with. Each has its own allowance of time.
@@ -85,8 +88,12 @@ func NewDeadline(request Request, tolerance time.Duration) *Deadline {
 	if request.Job != nil {
 		allowed[PhaseRun], allowed[PhaseBuild] = request.Job.Budget.Timeout.Duration(), request.Job.Budget.BuildTimeout.Duration()
 	}
+	first := PhaseRun
+	if request.Build {
+		first = PhaseBuild
+	}
 	return &Deadline{
-		timer: time.NewTimer(allowed[PhaseRun] + tolerance), phase: PhaseRun, since: time.Now(),
+		timer: time.NewTimer(allowed[first] + tolerance), phase: first, since: time.Now(),
 		allowed: allowed, spent: map[Phase]time.Duration{}, tolerance: tolerance,
 	}
 }
@@ -107,7 +114,7 @@ func (d *Deadline) Expired() <-chan time.Time { return d.timer.C }
 // Reason describes the allowance that ran out.
 func (d *Deadline) Reason() string {
 	if d.phase == PhaseBuild {
-		return "still building the kernel after " + d.allowed[d.phase].String()
+		return "still building after " + d.allowed[d.phase].String()
 	}
 	return "still running after " + d.allowed[d.phase].String()
 }

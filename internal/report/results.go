@@ -14,6 +14,7 @@ import (
 var sections = []func(results []job.Result) string{
 	decodeSection,
 	chunkingSection,
+	baselineSection,
 	metricsSection,
 }
 
@@ -84,6 +85,7 @@ func notes(r job.Result) string {
 	}
 	add(c.Path != "", c.Path)
 	add(c.Notes["route"] != "", "route: "+c.Notes["route"])
+	add(r.Regression != "", "REGRESSED: "+r.Regression)
 	add(c.Emulated, "EMULATED")
 	add(c.Throttled, "THROTTLED")
 	add(r.Suspect, "SUSPECT MACHINE")
@@ -109,15 +111,16 @@ func Reasons(group []job.Result) string {
 }
 
 func metricsSection(group []job.Result) string {
-	table := Table{Header: []string{"NAME", "VARIANT", "METRIC", "VALUE"}}
+	table := Table{Header: []string{"NAME", "VARIANT", "METRIC", "VALUE", "UNIT"}}
 	for _, r := range group {
 		for _, name := range slices.Sorted(maps.Keys(r.Metrics)) {
-			table.Add(r.Name, r.Variant, name, fmt.Sprintf("%.4g", r.Metrics[name]))
+			table.Add(r.Name, r.Variant, name, fmt.Sprintf("%.4g", r.Metrics[name]), r.Units[name].Unit)
 		}
 	}
 	if len(table.Rows) == 0 {
 		return ""
 	}
+	table.DropEmptyColumns()
 	return table.String()
 }
 

@@ -1,6 +1,7 @@
 package supervise
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -10,12 +11,16 @@ var (
 	allowedNames = []string{
 		"PATH", "HOME", "USER", "LOGNAME", "TMPDIR", "TZ", "LANG",
 		"LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH", "LIBRARY_PATH", "CPATH", "CPLUS_INCLUDE_PATH", "CC", "CXX",
+		"SDKROOT", "DEVELOPER_DIR", "CARGO_HOME", "RUSTUP_HOME", "GOPATH", "GOCACHE", "GOMODCACHE", "VIRTUAL_ENV", "PYTHONPATH",
 		"GOMAXPROCS", "GOTRACEBACK", "VECLIB_MAXIMUM_THREADS",
 	}
 	allowedPrefixes = []string{"LC_", "CUDA_", "NVIDIA_", "MTL_", "METAL_", "POPLAR_", "POPLIBS_", "IPUOF_", "GCDA_"}
 )
 
-// AllowedEnvironment is the part of an environment that a runner gets.
+// SecretName matches the names of variables that look like credentials, which a driver's prefix can let in.
+var SecretName = regexp.MustCompile(`^[^=]*(KEY|TOKEN|SECRET|PASSW|CREDENTIAL)`)
+
+// AllowedEnvironment is the part of an environment that a runner may get, unless it matches SecretName.
 func AllowedEnvironment(environment []string) []string {
 	// Never nil, which would hand the child everything.
 	allowed := []string{}

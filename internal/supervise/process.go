@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"slices"
 	"syscall"
 	"time"
 
@@ -51,8 +52,8 @@ func (end ending) explain() string {
 }
 
 // converse starts a runner, sends it request and waits for its last word. No process of its group outlives the call.
-func (s *Supervisor) converse(ctx context.Context, request protocol.Request, lock *os.File) (ending, error) {
-	path, args, err := s.command()
+func (s *Supervisor) converse(ctx context.Context, runner string, request protocol.Request, lock *os.File) (ending, error) {
+	path, args, err := commandOf(runner)
 	if err != nil {
 		return ending{}, err
 	}
@@ -63,7 +64,7 @@ func (s *Supervisor) converse(ctx context.Context, request protocol.Request, loc
 	defer replies.Close()
 	var log cappedLog
 	cmd := &exec.Cmd{
-		Path: path, Args: args, Env: AllowedEnvironment(os.Environ()),
+		Path: path, Args: args, Env: slices.DeleteFunc(AllowedEnvironment(os.Environ()), SecretName.MatchString),
 		Stdout: repliesWriter, Stderr: &log,
 		SysProcAttr: &syscall.SysProcAttr{Setpgid: true},
 		WaitDelay:   100 * time.Millisecond,

@@ -51,7 +51,7 @@ type measurement struct {
 func (m *measurement) run() error {
 	op, err := ops.Parse(m.spec)
 	if err != nil {
-		return backend.Unsupported("this runner cannot read the job: %w", err)
+		return err
 	}
 	m.problem = op.Declare(&m.tensors, tensor.DType(m.spec.DType))
 	plan, twinPlan, err := m.plan()
@@ -95,16 +95,21 @@ func (m *measurement) plan() (plan, twinPlan backend.Plan, err error) {
 	return plan, twinPlan, requireMemory(needed)
 }
 
+// requireMemory tells a case that never fits this machine from one that has to wait for other programs, whose result is missed.
 func requireMemory(needed int64) error {
-	const referenceAndRuntime, gigabyte = 100 << 20, 1e9
-	available, err := host.AvailableMemory()
-	if err != nil {
+	const referenceAndRuntime, gigabyte, usableShare = 100 << 20, 1e9, 0.75
+	memory, err := host.ReadMemory()
+	needed += referenceAndRuntime
+	switch {
+	case err != nil:
 		return backend.Transient("reading the free memory: %w", err)
+	case needed <= memory.Available:
+		return nil
+	case float64(needed) > usableShare*float64(memory.Limit):
+		return backend.Unsupported("needs %.1f GB of memory, and the machine has %.1f GB in all", float64(needed)/gigabyte, float64(memory.Limit)/gigabyte)
+	default:
+		return backend.Transient("needs %.1f GB of memory, and other programs leave %.1f GB", float64(needed)/gigabyte, float64(memory.Available)/gigabyte)
 	}
-	if needed += referenceAndRuntime; needed > available {
-		return backend.Unsupported("needs %.1f GB of memory, and %.1f GB is available", float64(needed)/gigabyte, float64(available)/gigabyte)
-	}
-	return nil
 }
 
 // trial is what one variant gave, as far as it got.
@@ -210,8 +215,6 @@ func (m *measurement) record(t trial) {
 	}
 	c.Path, c.Threads, c.Notes = d.Path, d.Threads, d.Notes
 	c.Emulated = c.Emulated || d.Emulated
-	c.OS, c.Load = host.OS(), t.before.Load
-	c.Thermal, c.Power, c.LowPower = t.after.Thermal, t.after.Power, t.after.LowPower
-	c.ClockMHz, c.Celsius = cmp.Or(d.ClockMHz, t.after.ClockMHz), cmp.Or(d.Celsius, t.after.Celsius)
-	c.Throttled = d.Throttled || t.after.ThrottledSince(t.before)
+	host.Describe(c, t.before, t.after)
+	c.ClockMHz, c.Celsius, c.Throttled = cmp.Or(d.ClockMHz, c.ClockMHz), cmp.Or(d.Celsius, c.Celsius), d.Throttled || c.Throttled
 }

@@ -13,14 +13,18 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/kernelfarm/kernelfarm/internal/external"
 	"github.com/kernelfarm/kernelfarm/internal/job"
 	"github.com/kernelfarm/kernelfarm/internal/protocol"
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
 	"github.com/kernelfarm/kernelfarm/kernels/measure"
+	"github.com/kernelfarm/kernelfarm/kernels/ops"
 )
 
 // Main serves the request on standard input with the given back ends, and exits.
 func Main(backends []backend.Backend) {
+	// A daemon that a compiler or a user's command starts would otherwise hold the host lock for good.
+	unix.CloseOnExec(hostLockFD)
 	replies, err := claimStdout()
 	if err == nil {
 		err = serve(os.Stdin, replies, backends)
@@ -112,7 +116,7 @@ func answer(request protocol.Request, backends []backend.Backend, messages chan<
 		messages <- protocol.Message{Devices: discover(backends, request.Config)}
 		return
 	}
-	result := runJob(*request.Job, backends, request.Config, func(started bool) {
+	result := runJob(request, backends, func(started bool) {
 		phase := protocol.PhaseRun
 		if started {
 			phase = protocol.PhaseBuild
@@ -122,19 +126,55 @@ func answer(request protocol.Request, backends []backend.Backend, messages chan<
 	messages <- protocol.Message{Result: &result}
 }
 
-func runJob(spec job.Spec, backends []backend.Backend, config backend.Config, building func(bool)) job.Result {
+func runJob(request protocol.Request, backends []backend.Backend, building func(bool)) job.Result {
+	spec := *request.Job
+	if request.Build {
+		return external.Build(spec, request.Dir, os.Stderr)
+	}
+	if err := requireSameDefinition(spec); err != nil {
+		return job.Failure(spec, job.Lost, "this machine's kernels are of another release than the job: %v", err)
+	}
 	i := slices.IndexFunc(backends, func(b backend.Backend) bool { return b.Name == spec.Backend })
 	if i < 0 {
 		return failure(spec, backend.NoDevice("this runner has no %s back end", spec.Backend))
 	}
-	device, err := backends[i].Open(config)
+	device, err := backends[i].Open(request.Config)
 	if err != nil {
 		return failure(spec, err)
+	}
+	if spec.Command != nil {
+		return runCommand(spec, request.Dir, device)
 	}
 	result := measure.Run(spec, device, measure.Options{Building: building})
 	if err := device.Close(); err != nil && result.Status == job.OK {
 		return failure(spec, fmt.Errorf("closing the device: %w", err))
 	}
+	return result
+}
+
+// requireSameDefinition keeps a runner of another release from skipping a job, or measuring something else under its name.
+func requireSameDefinition(spec job.Spec) error {
+	if spec.Command != nil {
+		return nil
+	}
+	asked := spec.Definition
+	if err := ops.Define(&spec); err != nil || spec.Definition == asked {
+		return err
+	}
+	return fmt.Errorf("they define %s differently", spec.Op)
+}
+
+// hostLockFD is where a worker passes the lock.
+const hostLockFD = 3
+
+// runCommand only describes the device, and lets go of it before the user's program needs it.
+func runCommand(spec job.Spec, dir string, device backend.Device) job.Result {
+	info := device.Info()
+	if err := device.Close(); err != nil {
+		return failure(spec, err)
+	}
+	result := external.Run(spec, dir, os.Stderr)
+	result.Conditions.Device, result.Conditions.Driver, result.Conditions.Emulated = info.Chip, info.Driver, info.Emulated
 	return result
 }
 

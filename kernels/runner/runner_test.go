@@ -64,6 +64,15 @@ func TestAnotherProtocolIsRefused(t *testing.T) {
 	require.Equal(t, "the request is in protocol 2, and this runner speaks 1", messages[0].Refusal)
 }
 
+func TestAJobOfAnotherReleaseIsLost(t *testing.T) {
+	for _, edit := range [][2]string{{`"params":{`, `"params":{"window":4,`}, {`"definition":"`, `"definition":"other`}} {
+		messages, err := exchange(t, strings.Replace(savedRequest(t), edit[0], edit[1], 1), cpu.Backend)
+		require.NoError(t, err)
+		require.Equal(t, job.Lost, messages[0].Result.Status)
+		require.Contains(t, messages[0].Result.Reason, "another release")
+	}
+}
+
 func TestAStuckRunnerEndsByItself(t *testing.T) {
 	stuck := backend.Backend{Name: backend.CPU, Open: func(backend.Config) (backend.Device, error) {
 		<-t.Context().Done()

@@ -5,11 +5,9 @@ import (
 	"encoding/json"
 	"errors"
 	"maps"
-	"math"
 	"reflect"
 	"slices"
 	"strings"
-	"time"
 
 	"go.yaml.in/yaml/v3"
 
@@ -18,9 +16,6 @@ import (
 	"github.com/kernelfarm/kernelfarm/kernels/ops"
 	"github.com/kernelfarm/kernelfarm/kernels/tensor"
 )
-
-// maxTimeout bounds how long one job can hold a machine.
-const maxTimeout = 24 * time.Hour
 
 // benchmark is one entry of a suite: an operation over cases, dtypes and variants.
 type benchmark struct {
@@ -34,21 +29,20 @@ func readBenchmark(node *yaml.Node) (*benchmark, error) {
 	b := &benchmark{node: node, variants: []string{backend.Tuned}, dtypes: []string{string(tensor.F32)}}
 	t := &b.template
 	t.Timer, t.Budget = job.TimerDevice, job.DefaultBudget()
-	err := readMapping(node, "a benchmark", map[string]reader{
-		"name":          name(&t.Name),
+	readers := t.sharedReaders()
+	maps.Copy(readers, map[string]reader{
 		"op":            oneOf(&t.Op, ops.Names()),
 		"variants":      someOf(&b.variants, backend.Variants),
 		"dtypes":        someOf(&b.dtypes, []string{string(tensor.F32), string(tensor.F16)}),
 		"backends":      someOf(&t.Backends, backend.Names),
 		"timer":         oneOf((*string)(&t.Timer), []string{string(job.TimerDevice), string(job.TimerWall), string(job.TimerNone)}),
 		"cold":          scalar(&t.Cold, "true or false"),
-		"timeout":       timeout(&t.Budget.Timeout),
 		"build_timeout": timeout(&t.Budget.BuildTimeout),
 		"twin":          twin(&t.Twin),
 		"params":        later(&b.params),
 		"cases":         later(&b.cases),
 	})
-	switch {
+	switch err := readMapping(node, "a benchmark", readers); {
 	case err != nil:
 		return nil, err
 	case t.Op == "":
@@ -59,27 +53,16 @@ func readBenchmark(node *yaml.Node) (*benchmark, error) {
 	return b, nil
 }
 
-func timeout(target *job.Seconds) reader {
-	return func(f field) error {
-		limit, err := time.ParseDuration(f.value.Value)
-		if err != nil || limit <= 0 || limit > maxTimeout {
-			return errorAt(f.key, "%s must be a duration such as 30s or 10m, at most 24h, not %q", f.key.Value, f.value.Value)
-		}
-		*target = job.Seconds(limit.Seconds())
-		return nil
-	}
-}
-
 func twin(target **job.Twin) reader {
 	return func(f field) error {
 		t := new(job.Twin)
 		*target = t
 		err := readMapping(f.value, "twin", map[string]reader{
 			"variant": oneOf(&t.Variant, backend.Variants),
-			"max_abs": scalar(&t.MaxAbs, "a number"),
+			"max_abs": positive(&t.MaxAbs),
 		})
-		if err == nil && (t.Variant == "" || !(t.MaxAbs > 0) || math.IsInf(t.MaxAbs, 0)) {
-			return errorAt(f.key, "twin needs a variant, and a max_abs above 0")
+		if err == nil && (t.Variant == "" || t.MaxAbs == 0) {
+			return errorAt(f.key, "twin needs a variant and a max_abs")
 		}
 		return err
 	}
@@ -188,18 +171,16 @@ func readParam(f field, kind reflect.Kind) (any, error) {
 		return n, nil
 	case reflect.Float64:
 		var x float64
-		if f.value.Decode(&x) != nil || !(x > 0) || math.IsInf(x, 0) {
-			return nil, errorAt(f.key, "%s must be a number above 0, not %q", f.key.Value, f.value.Value)
-		}
-		return x, nil
+		err := positive(&x)(f)
+		return x, err
 	case reflect.Bool:
 		var yes bool
 		err := scalar(&yes, "true or false")(f)
 		return yes, err
 	case reflect.String:
-		var text string
-		err := scalar(&text, "text")(f)
-		return text, err
+		var value string
+		err := text(&value)(f)
+		return value, err
 	default:
 		return nil, errors.New("no suite file can set " + f.key.Value)
 	}

@@ -107,8 +107,24 @@ func oneOf(target *string, allowed []string) reader {
 	}
 }
 
+// text reads text that is not empty. A number is taken as it was written.
+func text(target *string) reader {
+	return func(f field) error {
+		*target = f.value.Value
+		if f.value.Kind != yaml.ScalarNode || f.value.Tag == "!!null" || *target == "" || strings.ContainsRune(*target, 0) {
+			return errorAt(f.key, "%s must be text", f.key.Value)
+		}
+		return nil
+	}
+}
+
 // someOf reads a list of the allowed words, or a single one.
 func someOf(target *[]string, allowed []string) reader {
+	return listOf(target, func(word *string) reader { return oneOf(word, allowed) })
+}
+
+// listOf reads a list, or a single item.
+func listOf(target *[]string, readItem func(*string) reader) reader {
 	return func(f field) error {
 		items := []*yaml.Node{f.value}
 		if f.value.Kind == yaml.SequenceNode {
@@ -119,7 +135,7 @@ func someOf(target *[]string, allowed []string) reader {
 		}
 		*target = make([]string, len(items))
 		for i, item := range items {
-			if err := oneOf(&(*target)[i], allowed)(field{f.key, resolve(item)}); err != nil {
+			if err := readItem(&(*target)[i])(field{f.key, resolve(item)}); err != nil {
 				return err
 			}
 		}

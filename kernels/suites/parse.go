@@ -1,9 +1,11 @@
 package suites
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
+	"path/filepath"
 	"slices"
 	"strings"
 	"unicode"
@@ -34,11 +36,15 @@ func parse(source string) (*Suite, error) {
 	}
 	suite := &Suite{Project: BuiltinProject, Source: source}
 	var benchmarks *yaml.Node
+	var buildTimeout job.Seconds
 	err = readMapping(root, "the suite", map[string]reader{
-		"project":     name(&suite.Project),
-		"suite":       name(&suite.Name),
-		"description": scalar(&suite.Description, "text"),
-		"benchmarks":  later(&benchmarks),
+		"project":       name(&suite.Project),
+		"suite":         name(&suite.Name),
+		"description":   scalar(&suite.Description, "text"),
+		"build":         text(&suite.Build),
+		"build_timeout": timeout(&buildTimeout),
+		"runner":        text(&suite.Runner),
+		"benchmarks":    later(&benchmarks),
 	})
 	switch {
 	case err != nil:
@@ -47,17 +53,31 @@ func parse(source string) (*Suite, error) {
 		return nil, errorAt(root, `the key "suite", the suite's name, is missing`)
 	case benchmarks == nil || benchmarks.Kind != yaml.SequenceNode || len(benchmarks.Content) == 0:
 		return nil, errorAt(root, `"benchmarks" must list at least one benchmark`)
+	case suite.Runner != "" && !filepath.IsLocal(suite.Runner):
+		return nil, errorAt(root, "runner must be a path within the project, not %q", suite.Runner)
+	case len(suite.Build) > maxCommandBytes/2:
+		return nil, errorAt(root, "build is longer than the limit of %d KiB; move it into a script", maxCommandBytes>>11)
 	}
 
 	defined := map[job.ID]bool{}
 	for _, node := range benchmarks.Content {
-		b, err := readBenchmark(node)
+		b, err := readEntry(node)
 		if err != nil {
 			return nil, err
 		}
-		if err := b.expand(func(t Template) error { return suite.add(t, defined) }); err != nil {
+		err = b.expand(func(t Template) error {
+			if t.Command != nil || suite.Runner != "" {
+				t.Workspace = &job.Workspace{Build: suite.Build, Runner: suite.Runner}
+				t.Budget.BuildTimeout = cmp.Or(buildTimeout, t.Budget.BuildTimeout)
+			}
+			return suite.add(t, defined)
+		})
+		if err != nil {
 			return nil, err
 		}
+	}
+	if suite.Build != "" && !suite.All().NeedsFiles() {
+		return nil, errorAt(root, `nothing uses the build: add a benchmark with a "command", or name the "runner" that it makes`)
 	}
 	return suite, nil
 }
@@ -115,7 +135,7 @@ func (t Template) meantFor(backendName string) bool {
 // name reads text that ends up in tables and logs.
 func name(target *string) reader {
 	return func(f field) error {
-		if err := scalar(target, "text")(f); err != nil {
+		if err := text(target)(f); err != nil {
 			return err
 		}
 		return checkName(f.value)
@@ -123,8 +143,7 @@ func name(target *string) reader {
 }
 
 func checkName(node *yaml.Node) error {
-	text := node.Value
-	if text == "" || len(text) > maxNameBytes || node.Tag == "!!binary" || strings.ContainsFunc(text, unicode.IsControl) {
+	if node.Value == "" || len(node.Value) > maxNameBytes || strings.ContainsFunc(node.Value, unicode.IsControl) {
 		return errorAt(node, "a name must have 1 to %d bytes of text and no control characters", maxNameBytes)
 	}
 	return nil

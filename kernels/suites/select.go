@@ -121,6 +121,8 @@ func globMatcher(glob string) func(string) bool {
 type Settings struct {
 	Seed     int64 `json:"seed"`
 	Thorough bool  `json:"thorough,omitempty"`
+	// Bundle is the digest of the user's files, if the jobs need them.
+	Bundle string `json:"bundle,omitempty"`
 }
 
 // MaxSeed is the largest seed, chosen so that JavaScript reads every seed exactly.
@@ -146,6 +148,10 @@ func (s Selection) Jobs(present []string, settings Settings) []job.Spec {
 			if settings.Thorough {
 				spec.Budget = spec.Budget.Thorough()
 			}
+			if spec.Workspace != nil {
+				spec.Workspace = new(*spec.Workspace)
+				spec.Workspace.Bundle = settings.Bundle
+			}
 			specs = append(specs, spec)
 		}
 	}
@@ -158,4 +164,45 @@ func (s Selection) Backends() []string {
 		excluded := len(s.backends) > 0 && !slices.Contains(s.backends, name)
 		return excluded || !slices.ContainsFunc(s.jobs, func(t Template) bool { return t.meantFor(name) })
 	})
+}
+
+// NeedsFiles reports whether any selected job runs in the user's files.
+func (s Selection) NeedsFiles() bool {
+	return slices.ContainsFunc(s.jobs, func(t Template) bool { return t.Workspace != nil })
+}
+
+// For keeps the jobs whose required labels a machine has.
+func (s Selection) For(machineLabels map[string]string, backends []string) Selection {
+	s.jobs = slices.DeleteFunc(slices.Clone(s.jobs), func(t Template) bool { return !t.Requires.Matches(machineLabels, backends) })
+	return s
+}
+
+// Requirements lists the distinct label requirements of the selected jobs, each with the name of a job that has it.
+func (s Selection) Requirements() (distinct []Template) {
+	for _, t := range s.jobs {
+		if len(t.Requires) > 0 && !slices.ContainsFunc(distinct, func(other Template) bool { return slices.Equal(other.Requires, t.Requires) }) {
+			distinct = append(distinct, t)
+		}
+	}
+	return distinct
+}
+
+// Orphans lists the user's own jobs and those with required labels that are not among planned,
+// each with the reason. A built-in operation that is merely not meant for these machines is no orphan.
+func (s Selection) Orphans(planned []job.Spec, settings Settings) (orphans []job.Spec) {
+	placed := map[job.ID]bool{}
+	for _, spec := range planned {
+		spec.Backend = ""
+		placed[spec.ID] = true
+	}
+	for _, t := range s.jobs {
+		if placed[t.ID] || t.Command == nil && len(t.Requires) == 0 {
+			continue
+		}
+		spec := t.Spec
+		spec.Backend, spec.Seed, spec.Workspace = (Selection{[]Template{t}, s.backends}).Backends()[0], settings.Seed, nil
+		spec.Unplaceable = "no machine of the run has the back end and the labels that it requires"
+		orphans = append(orphans, spec)
+	}
+	return orphans
 }

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/kernelfarm/kernelfarm/internal/job"
+	"github.com/kernelfarm/kernelfarm/internal/labels"
 )
 
 // The limits on a suite file.
@@ -33,7 +34,9 @@ type Suite struct {
 	Description string
 	// Source is the file's text.
 	Source string
-	Jobs   []Template
+	// Build is a shell command, and Runner the path of a kfarm-runner among the user's files. Either may be empty.
+	Build, Runner string
+	Jobs          []Template
 }
 
 // Template is a job that does not have its back end and seed yet.
@@ -41,7 +44,14 @@ type Template struct {
 	job.Spec
 	// Backends are those that the job is meant for; none means all.
 	Backends []string
+	// Requires are the labels of the machines that it is meant for.
+	Requires labels.Selector
 }
+
+// Schema is the JSON Schema of a suite file. Parse checks more than it can say.
+//
+//go:embed suite.schema.json
+var Schema string
 
 //go:embed builtin/*.yaml
 var builtinFiles embed.FS

@@ -84,7 +84,7 @@ func TestMistakesAreNamedWithTheirLine(t *testing.T) {
 		`line 3: x: seq of 9000000000000000000 takes the shape past`:  {"seq: 8", "seq: 9000000000000000000"},
 		`line 8: "heads" is given twice`:                              {"seq: 8", "heads: 8"},
 		`line 3: x: variant tuned in f32 is defined twice`:            {"name: x", "name: x\n    variants: [tuned, tuned]"},
-		`line 3: a name must have`:                                    {"name: x", `name: "a\0b"`},
+		`line 3: a name must have`:                                    {"name: x", `name: "a\eb"`},
 		`line 4: timeout must be a duration`:                          {"name: x", "name: x\n    timeout: 30"},
 		`the parameters of attention-forward must be a mapping`:       {"params:\n", "params: &p\n      <<: *p\n"},
 		`a second document starts here`:                               {"head_dim: 4", "head_dim: 4\n---\nsuite: other"},

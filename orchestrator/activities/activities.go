@@ -11,6 +11,7 @@ import (
 	"go.temporal.io/sdk/temporal"
 
 	"github.com/kernelfarm/kernelfarm/internal/api"
+	"github.com/kernelfarm/kernelfarm/internal/health"
 	"github.com/kernelfarm/kernelfarm/internal/job"
 	"github.com/kernelfarm/kernelfarm/kernels/suites"
 	"github.com/kernelfarm/kernelfarm/orchestrator/placement"
@@ -98,19 +99,25 @@ func (a *Activities) MachineAbsent(ctx context.Context, machineID string) (bool,
 // StoreResult gives a job its outcome. It does not take the worker's word for what is possible.
 func (a *Activities) StoreResult(ctx context.Context, runID int64, machineID string, task api.Task, result job.Result) error {
 	if result.Fault == job.FaultDeviceBroken {
-		reason := job.CleanReason(fmt.Sprintf("its %s device failed: %s", task.Spec.Backend, result.Reason))
-		if err := a.Store.Hold(ctx, machineID, api.Drained, api.MachineChange{Reason: reason}); err != nil && !errors.Is(err, store.ErrConflict) {
+		// It counts as a failed canary that needs no second opinion, so good canaries can readmit the machine.
+		failure := store.Canary{
+			MachineID: machineID, Backend: task.Spec.Backend, Attempt: fmt.Sprint("job ", task.JobID), Grade: health.Failed,
+			Breakdown: job.CleanReason(fmt.Sprintf("its %s device failed: %s", task.Spec.Backend, result.Reason)),
+		}
+		if err := a.Store.RecordCanary(ctx, failure, a.Pace); err != nil {
 			return err
 		}
 	}
-	result = result.Vetted(task.Spec)
-	stored, err := a.Store.StoreResult(ctx, runID, task.JobID, machineID, result)
+	results := result.Vetted(task.Spec).Expand(task.Spec)
+	stored, err := a.Store.StoreResults(ctx, runID, task.JobID, machineID, results...)
 	if errors.Is(err, store.ErrInvalid) {
-		result = job.Failure(task.Spec, job.Crashed, "the runner reported an impossible result: %v", err)
-		stored, err = a.Store.StoreResult(ctx, runID, task.JobID, machineID, result)
+		results = []job.Result{job.Failure(task.Spec, job.Crashed, "the runner reported an impossible result: %v", err)}
+		stored, err = a.Store.StoreResults(ctx, runID, task.JobID, machineID, results...)
 	}
 	if stored {
-		a.Stored(result)
+		for _, r := range results {
+			a.Stored(r)
+		}
 	}
 	return err
 }

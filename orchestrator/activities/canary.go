@@ -82,5 +82,5 @@ func (a *Activities) RecordCanary(ctx context.Context, machineID, attempt string
 
 // PostponeCanary leaves a canary that could not run to the periodic check.
 func (a *Activities) PostponeCanary(ctx context.Context, machineID string) error {
-	return a.Store.MakeCanaryDue(ctx, machineID)
+	return a.Store.MakeCanaryDue(ctx, machineID, a.Pace.Recheck)
 }

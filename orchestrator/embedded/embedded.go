@@ -216,15 +216,15 @@ func (f *farm) startWorker(ctx context.Context, url, token string) (err error) {
 		return err
 	}
 	ready, ended := make(chan struct{}), make(chan struct{})
+	// Without its one worker, an on-demand farm could do nothing.
+	config.Reenrol = f.OnDemand
 	config.AbortOnStop, config.Ready = true, func() { close(ready) }
 	go func() {
 		defer close(ended)
 		if err := worker.Run(ctx, config); err != nil {
 			f.Log.Error("the local worker has ended", "error", err)
-			select {
-			case <-ready:
-				// Retiring this machine must not take the farm with it.
-			default:
+			// Retiring this machine must not take a lab's orchestrator with it.
+			if f.OnDemand {
 				f.fail(fmt.Errorf("the local worker: %w", err))
 			}
 		}

@@ -50,6 +50,8 @@ func (s *Server) Handler() http.Handler {
 	s.addWorkerRoutes()
 	s.addTokenRoutes()
 	s.addSQLRoutes()
+	s.addBundleRoutes(mux)
+	s.addImportRoutes()
 	mux.HandleFunc("GET /healthz", s.serveLiveness)
 	mux.Handle("GET /metrics", s.require(api.RoleRead, s.Metrics))
 	mux.Handle("GET "+api.Prefix+"/openapi.json", s.require(api.RoleRead, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
@@ -64,6 +66,13 @@ type route struct {
 	role                      api.Role
 }
 
+func (r route) operation() huma.Operation {
+	return huma.Operation{
+		OperationID: r.id, Method: r.method, Path: api.Prefix + r.path, Summary: r.summary,
+		Security: []map[string][]string{{"token": {string(r.role)}}},
+	}
+}
+
 type (
 	none                 struct{}
 	withBody[T any]      struct{ Body T }
@@ -71,7 +80,7 @@ type (
 	handler[In, Out any] func(context.Context, *In) (Out, error)
 )
 
-// register is the only way that a route is added, so none can lack a token check.
+// register adds a route, which so cannot lack a token check.
 func register[In, Out any](s *Server, r route, handle handler[In, Out]) {
 	authenticate := func(ctx huma.Context, next func(huma.Context)) {
 		request, w := humago.Unwrap(ctx)
@@ -79,13 +88,10 @@ func register[In, Out any](s *Server, r route, handle handler[In, Out]) {
 			next(huma.WithValue(ctx, tokenKey{}, token))
 		}
 	}
-	huma.Register(s.api, huma.Operation{
-		OperationID: r.id, Method: r.method, Path: api.Prefix + r.path, Summary: r.summary,
-		Security:        []map[string][]string{{"token": {string(r.role)}}},
-		Middlewares:     huma.Middlewares{authenticate},
-		MaxBodyBytes:    access.MaxRequestBytes,
-		BodyReadTimeout: time.Minute,
-	}, func(ctx context.Context, in *In) (*withBody[Out], error) {
+	operation := r.operation()
+	operation.Middlewares = huma.Middlewares{authenticate}
+	operation.MaxBodyBytes, operation.BodyReadTimeout = access.MaxRequestBytes, time.Minute
+	huma.Register(s.api, operation, func(ctx context.Context, in *In) (*withBody[Out], error) {
 		out, err := handle(ctx, in)
 		if err != nil {
 			return nil, s.problem(ctx, err)

@@ -21,6 +21,6 @@ func (s *Server) addSQLRoutes() {
 				return api.QueryResult{}, ctx.Err()
 			}
 		})
-	register(s, route{"get-database-url", http.MethodGet, "/sql/url", "Get the read-only login, for any Postgres client", api.RoleRead},
+	register(s, route{"get-database-url", http.MethodGet, "/sql/url", "Get the read-only login, for any Postgres client", api.RoleAdmin},
 		func(context.Context, *none) (api.DatabaseURL, error) { return api.DatabaseURL{URL: s.Reader.URL}, nil })
 }

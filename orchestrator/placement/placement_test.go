@@ -8,13 +8,18 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/kernelfarm/kernelfarm/internal/api"
+	"github.com/kernelfarm/kernelfarm/internal/protocol"
 	"github.com/kernelfarm/kernelfarm/kernels/suites"
 	"github.com/kernelfarm/kernelfarm/orchestrator/store"
 	"github.com/kernelfarm/kernelfarm/workflows"
 )
 
 func machine(name string, state api.MachineState, backends ...string) api.Machine {
-	return api.Machine{ID: name, Name: name, State: state, Backends: backends, Labels: map[string]string{"name": name, "kind": name[:3]}}
+	var devices []protocol.Device
+	for _, backend := range backends {
+		devices = append(devices, protocol.Device{Backend: backend})
+	}
+	return api.Machine{Devices: devices, ID: name, Name: name, State: state, Backends: backends, Labels: map[string]string{"name": name, "kind": name[:3]}}
 }
 
 func TestMake(t *testing.T) {

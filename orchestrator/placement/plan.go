@@ -10,6 +10,7 @@ import (
 	"github.com/kernelfarm/kernelfarm/internal/api"
 	"github.com/kernelfarm/kernelfarm/internal/job"
 	"github.com/kernelfarm/kernelfarm/internal/labels"
+	"github.com/kernelfarm/kernelfarm/internal/protocol"
 	"github.com/kernelfarm/kernelfarm/kernels/suites"
 	"github.com/kernelfarm/kernelfarm/orchestrator/store"
 )
@@ -39,11 +40,12 @@ func Make(request api.RunRequest, suite *suites.Suite, fleet []api.Machine) (Pla
 	if err := labels.CheckKey(request.Per); err != nil {
 		return Plan{}, fmt.Errorf("per must be machine, any or a label: %w", err)
 	}
-	p := planner{request: request, selection: selection, wanted: selection.Backends(), jobsFor: map[string][]job.Spec{}}
+	p := planner{request: request, selection: selection, wanted: selection.Backends(), requirements: selection.Requirements(), jobsFor: map[string][]job.Spec{}}
 	candidates := p.candidates(fleet, selector)
 	for _, pool := range p.pools(candidates) {
 		p.addLane(pool)
 	}
+	p.expectOrphans()
 	if len(p.Lanes) == 0 {
 		p.notef("%s", whyNoMachine(request, fleet))
 	}
@@ -62,8 +64,9 @@ type planner struct {
 	request   api.RunRequest
 	selection suites.Selection
 	// wanted are the back ends that the run has jobs for.
-	wanted []string
-	// jobsFor shares one list among machines with the same back ends.
+	wanted       []string
+	requirements []suites.Template
+	// jobsFor shares one list among machines with the same back ends that meet the same requirements.
 	jobsFor map[string][]job.Spec
 }
 
@@ -132,28 +135,57 @@ func (p *planner) addLane(pool []api.Machine) {
 		return cmp.Or(
 			rank(p.covered(a) > 0)-rank(p.covered(b) > 0),
 			rank(a.State == api.Online)-rank(b.State == api.Online),
+			rank(a.Warning == "")-rank(b.Warning == ""),
 			p.covered(b)-p.covered(a),
+			len(p.met(b))-len(p.met(a)),
 			a.OpenRuns-b.OpenRuns,
 		)
 	})
-	key := strings.Join(chosen.Backends, " ")
+	met := p.met(chosen)
+	key := fmt.Sprint(chosen.Backends, met)
 	if _, known := p.jobsFor[key]; !known {
-		p.jobsFor[key] = p.selection.Jobs(chosen.Backends, suites.Settings{Seed: p.request.Seed, Thorough: p.request.Thorough})
+		settings := suites.Settings{Seed: p.request.Seed, Thorough: p.request.Thorough, Bundle: p.request.Bundle}
+		p.jobsFor[key] = p.selection.For(chosen.Labels, chosen.Backends).Jobs(chosen.Backends, settings)
 	}
 	lane := store.NewLane{MachineID: chosen.ID, Jobs: p.jobsFor[key]}
 	if len(lane.Jobs) == 0 {
-		p.notef("left out: %s has none of the back ends %s", chosen.Name, strings.Join(p.wanted, ", "))
+		p.notef("left out: %s has none of the back ends %s, or not the labels that their jobs require", chosen.Name, strings.Join(p.wanted, ", "))
 		return
 	}
-	// A sibling can take over only if it has all the back ends that the lane uses.
+	// A sibling can take over only if it has all the back ends and labels that the lane uses.
 	for _, sibling := range pool {
-		if !slices.ContainsFunc(p.wanted, func(name string) bool {
-			return slices.Contains(chosen.Backends, name) && !slices.Contains(sibling.Backends, name)
-		}) {
+		lacksBackend := slices.ContainsFunc(p.wanted, func(name string) bool {
+			return slices.Contains(chosen.Backends, name) && sibling.ID != chosen.ID && !slices.Contains(protocol.Present(sibling.Devices), name)
+		})
+		lacksLabels := slices.ContainsFunc(met, func(i int) bool { return !slices.Contains(p.met(sibling), i) })
+		if !lacksBackend && !lacksLabels {
 			lane.Pool = append(lane.Pool, sibling.ID)
 		}
 	}
 	p.Lanes = append(p.Lanes, lane)
+}
+
+// met lists the indices of the requirements that m meets.
+func (p *planner) met(m api.Machine) (indices []int) {
+	for i, t := range p.requirements {
+		if t.Requires.Matches(m.Labels, m.Backends) {
+			indices = append(indices, i)
+		}
+	}
+	return indices
+}
+
+// expectOrphans gives the first lane the jobs whose labels no machine of the run
+// has, marked so that they end as missing instead of dropping out of a passing run.
+func (p *planner) expectOrphans() {
+	if len(p.Lanes) == 0 {
+		return
+	}
+	var planned []job.Spec
+	for _, jobs := range p.jobsFor {
+		planned = append(planned, jobs...)
+	}
+	p.Lanes[0].Jobs = slices.Concat(p.Lanes[0].Jobs, p.selection.Orphans(planned, suites.Settings{Seed: p.request.Seed}))
 }
 
 func whyNoMachine(request api.RunRequest, fleet []api.Machine) string {

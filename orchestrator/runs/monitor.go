@@ -31,7 +31,7 @@ func (s *Service) Monitor(ctx context.Context) {
 		if s.Store.Ping(ctx) != nil {
 			hearingSince = time.Now()
 		}
-		err := errors.Join(s.watchMachines(ctx, time.Since(hearingSince) >= silenceLimit), s.startCanaries(ctx), s.reconcileRuns(ctx))
+		err := errors.Join(s.watchMachines(ctx, time.Since(hearingSince)), s.startCanaries(ctx), s.reconcileRuns(ctx))
 		if err != nil && ctx.Err() == nil {
 			s.Log.Warn("a round of monitoring failed", "error", err)
 		}
@@ -43,16 +43,16 @@ func (s *Service) Monitor(ctx context.Context) {
 	}
 }
 
-// watchMachines tells lanes that their machine has gone, once silence means that.
-func (s *Service) watchMachines(ctx context.Context, silenceIsTelling bool) error {
-	changes, err := s.Store.ExpireMachines(ctx, silenceLimit)
+// watchMachines tells lanes that their machine has gone.
+func (s *Service) watchMachines(ctx context.Context, heardFor time.Duration) error {
+	changes, err := s.Store.ExpireMachines(ctx, silenceLimit, heardFor)
 	if err != nil {
 		return err
 	}
 	for _, change := range changes {
 		s.Log.Warn("a machine changed state", "machine", change.Machine, "state", change.State)
 	}
-	lanes, err := s.Store.StrandedLanes(ctx, silenceIsTelling)
+	lanes, err := s.Store.StrandedLanes(ctx)
 	if err != nil {
 		return err
 	}

@@ -52,6 +52,9 @@ func (s *Service) Submit(ctx context.Context, request api.RunRequest) (api.Run, 
 	if err != nil {
 		return api.Run{}, BadRequest{err}
 	}
+	if err := s.checkBundle(ctx, request, suite); err != nil {
+		return api.Run{}, err
+	}
 	fleet, err := s.Store.Machines(ctx)
 	if err != nil {
 		return api.Run{}, err
@@ -69,6 +72,21 @@ func (s *Service) Submit(ctx context.Context, request api.RunRequest) (api.Run, 
 		s.Log.Warn("the run's workflow has not started yet", "run", run.ID, "error", err)
 	}
 	return run, nil
+}
+
+func (s *Service) checkBundle(ctx context.Context, request api.RunRequest, suite *suites.Suite) error {
+	selection, err := suite.Select(request.Filter)
+	if err != nil {
+		return BadRequest{err}
+	}
+	if !selection.NeedsFiles() {
+		return nil
+	}
+	present, err := s.Store.KeepBundle(ctx, request.Bundle)
+	if err == nil && !present {
+		return BadRequest{errors.New("the suite runs in your files: upload them as a bundle first, and give its digest")}
+	}
+	return err
 }
 
 // complete fills in a request's defaults. Afterwards it has both the suite's name and its text.

@@ -20,6 +20,8 @@ type Canary struct {
 	// Grade is health.Failed or health.Wrong, or empty for a right answer, which has Seconds.
 	Grade   health.Grade
 	Seconds float64
+	// Breakdown, if set, is a device's own word that it has failed, which begins an incident at once.
+	Breakdown string
 }
 
 // CanaryPace is how often canaries run.
@@ -37,7 +39,7 @@ const canaryMemory = 100
 func (s *Store) RecordCanary(ctx context.Context, c Canary, pace CanaryPace) error {
 	return s.transact(ctx, func(tx pgx.Tx) error {
 		// One at a time, or the last two machines could quarantine each other at once.
-		if _, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock($1)`, setUpLock+1); err != nil {
+		if err := takeTurn(ctx, tx, "canaries"); err != nil {
 			return err
 		}
 		evidence, now, err := gatherEvidence(ctx, tx, c, pace)
@@ -58,10 +60,13 @@ func (s *Store) RecordCanary(ctx context.Context, c Canary, pace CanaryPace) err
 
 		readings := append([]health.Reading{{At: now, Seconds: c.Seconds, Grade: c.Grade}}, evidence.Past...)
 		batch := new(pgx.Batch)
-		if incident, begins := health.Begins(readings, usual, pace.Patience); begins {
+		switch incident, begins := health.Begins(readings, usual, pace.Patience); {
+		case c.Breakdown != "":
+			batch.Queue(beginIncident, c.MachineID, c.Backend, c.Breakdown, now, false)
+		case begins:
 			reason := fmt.Sprintf("the %s canary %s", c.Backend, incident.Reason)
-			batch.Queue(beginIncident, c.MachineID, c.Backend, reason, incident.Since, len(evidence.Past) == 0)
-		} else if health.Ends(readings, pace.Patience) {
+			batch.Queue(beginIncident, c.MachineID, c.Backend, reason, incident.Since, incident.NeverHealthy)
+		case health.Ends(readings, pace.Patience):
 			batch.Queue(`UPDATE kfarm.incidents SET ended_at = $3 WHERE machine_id = $1 AND backend = $2 AND ended_at IS NULL`, c.MachineID, c.Backend, now)
 		}
 		batch.Queue(reviewMachine, c.MachineID, pace.Interval, pace.Recheck)
@@ -69,12 +74,12 @@ func (s *Store) RecordCanary(ctx context.Context, c Canary, pace CanaryPace) err
 	})
 }
 
-// beginIncident marks the results since the last healthy reading; with no earlier reading ($5), all of them.
+// beginIncident marks the results since the last healthy reading; with none ($5), all that the machine ran.
 const beginIncident = `
 	WITH begun AS (
 		INSERT INTO kfarm.incidents (machine_id, backend, reason, began_at) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING RETURNING began_at)
 	UPDATE kfarm.results r SET suspect = true FROM begun, kfarm.series s JOIN kfarm.machines m ON m.id = s.machine_id
-	WHERE s.id = r.series_id AND s.machine_id = $1 AND s.backend = $2
+	WHERE s.id = r.series_id AND s.machine_id = $1 AND s.backend = $2 AND r.job_id IS NOT NULL
 		AND r.measured_at >= CASE WHEN $5 THEN coalesce(m.accepted_at, '-infinity') ELSE begun.began_at END`
 
 // reviewMachine derives a machine's standing from its open incidents. The last usable machine only warns.
@@ -121,8 +126,8 @@ func (s *Store) TakeDueCanaries(ctx context.Context, retry time.Duration) ([]str
 		WHERE canary_due_at <= now() AND state IN ('online', 'quarantined') RETURNING id::text`, retry)
 }
 
-// MakeCanaryDue asks for a machine's canary at the next chance.
-func (s *Store) MakeCanaryDue(ctx context.Context, machineID string) error {
-	_, err := s.exec(ctx, `UPDATE kfarm.machines SET canary_due_at = now() WHERE id = $1`, machineID)
+// MakeCanaryDue asks for a machine's canary after at most the given time.
+func (s *Store) MakeCanaryDue(ctx context.Context, machineID string, after time.Duration) error {
+	_, err := s.exec(ctx, `UPDATE kfarm.machines SET canary_due_at = least(canary_due_at, now() + $2) WHERE id = $1`, machineID, after)
 	return err
 }

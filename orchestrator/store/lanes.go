@@ -59,11 +59,11 @@ func (s *Store) Waiting(ctx context.Context, runID int64) ([]string, error) {
 		SELECT waiting_for FROM kfarm.lanes WHERE run_id = $1 AND finished_at IS NULL AND waiting_for IS NOT NULL ORDER BY id`, runID)
 }
 
-// StrandedLanes lists the lanes that expect an answer from a machine whose worker has stopped or, if asked, fallen silent.
-func (s *Store) StrandedLanes(ctx context.Context, silentToo bool) ([]int64, error) {
+// StrandedLanes lists the lanes that expect an answer from a machine whose worker is gone.
+func (s *Store) StrandedLanes(ctx context.Context) ([]int64, error) {
 	return column[int64](ctx, s.pool, `
 		SELECT l.id FROM kfarm.lanes l JOIN kfarm.machines m ON m.id = l.machine_id
-		WHERE l.finished_at IS NULL AND l.waiting_since IS NULL AND (m.presence = 'stopped' OR m.presence = 'offline' AND $1)`, silentToo)
+		WHERE l.finished_at IS NULL AND l.waiting_since IS NULL AND m.presence <> 'online'`)
 }
 
 // NextJobs lists a lane's first jobs that have no outcome, among those after the given one.
@@ -107,11 +107,11 @@ func closeLanes(ctx context.Context, tx pgx.Tx, runID int64, laneID *int64, stat
 			WHERE run_id = $1 AND id = coalesce($2, id) AND finished_at IS NULL RETURNING id, machine_id),
 		added AS (
 			INSERT INTO kfarm.results (run_id, job_id, arrival, series_id, status, reason)
-			SELECT run.id, j.id, run.finished_jobs + row_number() OVER (ORDER BY j.id), kfarm.series_of(run, j.spec, closed.machine_id), $3, $4
+			SELECT run.id, j.id, run.result_count + row_number() OVER (ORDER BY j.id), kfarm.series_of(run, j.spec, closed.machine_id), $3, $4
 			FROM closed JOIN kfarm.jobs j ON j.lane_id = closed.id, kfarm.runs run
 			WHERE run.id = $1 AND NOT EXISTS (SELECT FROM kfarm.results WHERE job_id = j.id)
 			RETURNING 1)
-		UPDATE kfarm.runs SET finished_jobs = finished_jobs + (SELECT count(*) FROM added) WHERE id = $1`,
+		UPDATE kfarm.runs SET finished_jobs = finished_jobs + n, result_count = result_count + n FROM (SELECT count(*) AS n FROM added) total WHERE id = $1`,
 		runID, laneID, status, job.CleanReason(reason))
 	return err
 }

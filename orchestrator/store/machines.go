@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -12,8 +13,13 @@ import (
 	"github.com/kernelfarm/kernelfarm/internal/protocol"
 )
 
+// presentBackends is those of a machine's back ends that its worker finds now.
+const presentBackends = `ARRAY(SELECT d->>'backend' FROM jsonb_array_elements(devices) d WHERE d->>'absent' IS NULL)`
+
 const selectMachines = `
-	SELECT id::text, name, state, state_since, coalesce(reason, ''), CASE WHEN quarantined THEN '' ELSE coalesce(ailment, '') END,
+	SELECT id::text, name, state, state_since, coalesce(reason, ''), 
+		concat_ws('; ', CASE WHEN NOT quarantined THEN ailment END, (
+			SELECT 'it has lost its ' || string_agg(name, ' and ') || ' device' FROM unnest(backends) name WHERE name <> ALL (` + presentBackends + `))),
 		reserved_until, labels, backends, devices, version, protocol, health, last_seen,
 		(SELECT count(*) FROM kfarm.lanes l WHERE l.machine_id = m.id AND l.finished_at IS NULL)
 	FROM kfarm.machines m `
@@ -55,13 +61,17 @@ func (s *Store) Enrol(ctx context.Context, e api.Enrolment, mayRevoke bool, firs
 	return identity, err
 }
 
-// RecordHeartbeat stores what a worker says of its machine.
+// RecordHeartbeat stores what a worker says of its machine. A back end that it no longer
+// finds stays expected, or a broken driver would quietly shrink every run.
 func (s *Store) RecordHeartbeat(ctx context.Context, machineID string, beat api.Heartbeat) error {
-	_, err := s.exec(ctx, `
-		UPDATE kfarm.machines SET name = $2, labels = $3, backends = coalesce($4::text[], '{}'), devices = coalesce($5::jsonb, '[]'),
-			version = $6, protocol = $7, health = $8, last_seen = now(), presence = CASE WHEN $9 THEN 'stopped' ELSE 'online' END
-		WHERE id = $1`,
-		machineID, beat.Name, beat.Labels, protocol.Present(beat.Devices), beat.Devices, beat.Version, beat.Protocol, beat.Health, beat.Leaving)
+	changed, err := s.exec(ctx, `
+		UPDATE kfarm.machines SET name = $2, labels = $3, backends = backends || ARRAY(SELECT unnest($4::text[]) EXCEPT SELECT unnest(backends)), devices = coalesce($5::jsonb, '[]'),
+			host_id = $10, version = $6, protocol = $7, health = $8, last_seen = now(), presence = CASE WHEN $9 THEN 'stopped' ELSE 'online' END
+		WHERE id = $1 AND (presence <> 'online' OR host_id IN ('', $10))`,
+		machineID, beat.Name, beat.Labels, protocol.Present(beat.Devices), beat.Devices, beat.Version, beat.Protocol, beat.Health, beat.Leaving, beat.HostID)
+	if err == nil && changed == 0 {
+		return errorOf(ErrConflict, "another host is online with this machine's identity; on a copied disk, delete the folder workers in the data directory and enrol it")
+	}
 	if errors.Is(err, ErrConflict) {
 		return errorOf(ErrConflict, "another machine is already named %s", beat.Name)
 	}
@@ -91,7 +101,7 @@ func (s *Store) Hold(ctx context.Context, machineID string, hold api.MachineStat
 var errRetired = errorOf(ErrConflict, "the machine is retired; enrol it again to bring it back")
 
 // Resume ends a drain or a reservation. On a machine with neither, it ends a
-// quarantine or warning instead, and accepts the machine's present speed as its usual one.
+// quarantine or warning instead, and accepts the machine's present speed and devices as its usual ones.
 func (s *Store) Resume(ctx context.Context, machineID string) error {
 	return s.transact(ctx, func(tx pgx.Tx) error {
 		var hold api.MachineState
@@ -105,7 +115,8 @@ func (s *Store) Resume(ctx context.Context, machineID string) error {
 		case "":
 			statement = `
 				WITH ended AS (UPDATE kfarm.incidents SET ended_at = now() WHERE machine_id = $1 AND ended_at IS NULL)
-				UPDATE kfarm.machines SET ailment = NULL, quarantined = false, accepted_at = now() WHERE id = $1 AND ailment IS NOT NULL`
+				UPDATE kfarm.machines SET ailment = NULL, quarantined = false, backends = ` + presentBackends + `,
+					accepted_at = CASE WHEN ailment IS NULL THEN accepted_at ELSE now() END WHERE id = $1`
 		}
 		_, err := tx.Exec(ctx, statement, machineID)
 		return err
@@ -119,7 +130,11 @@ type StateChange struct {
 }
 
 // ExpireMachines marks machines offline that have been silent too long, and ends reservations that are over.
-func (s *Store) ExpireMachines(ctx context.Context, silence time.Duration) ([]StateChange, error) {
+// Silence counts only for as long as the caller has been able to hear.
+func (s *Store) ExpireMachines(ctx context.Context, silence, heardFor time.Duration) ([]StateChange, error) {
+	if heardFor < silence {
+		silence = math.MaxInt64
+	}
 	return all[StateChange](ctx, s.pool, `
 		UPDATE kfarm.machines SET
 			presence = CASE WHEN presence = 'online' AND last_seen < now() - $1::interval THEN 'offline' ELSE presence END,

@@ -60,6 +60,7 @@ func (s *Store) CreateReader(ctx context.Context, timeout time.Duration) (Reader
 			"REVOKE CREATE ON SCHEMA public FROM PUBLIC",
 			"GRANT CONNECT ON DATABASE " + database + " TO " + role,
 			"GRANT SELECT ON ALL TABLES IN SCHEMA public TO " + role,
+			revokeSideEffects,
 		}, ";"))
 		return err
 	})
@@ -68,6 +69,15 @@ func (s *Store) CreateReader(ctx context.Context, timeout time.Duration) (Reader
 	}
 	return Reader{URL: readerURL(owner, url.UserPassword(name, password)), Timeout: timeout}, nil
 }
+
+// revokeSideEffects closes the functions that store data or take locks even in a read-only login. Only a superuser can.
+const revokeSideEffects = `DO $$ DECLARE f regprocedure; BEGIN
+	IF current_setting('is_superuser') = 'on' THEN
+		FOR f IN SELECT oid FROM pg_proc WHERE proname ~ '^(lo_(creat|from_bytea|put)|lowrite|pg_(try_)?advisory_.*lock|pg_notify|pg_logical_emit_message)' LOOP
+			EXECUTE format('REVOKE EXECUTE ON FUNCTION %s FROM PUBLIC', f);
+		END LOOP;
+	END IF;
+END $$`
 
 // readerURL reaches the same database as owner, the same way, as another user.
 func readerURL(owner *pgx.ConnConfig, user *url.Userinfo) string {

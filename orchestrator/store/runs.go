@@ -10,8 +10,8 @@ import (
 	"github.com/kernelfarm/kernelfarm/internal/job"
 )
 
-const runColumns = `id, project, suite, coalesce(commit_sha, ''), coalesce(branch, ''), dirty, seed, priority, attended,
-	state, coalesce(verdict, ''), notes, planned_jobs, finished_jobs, created_at, finished_at`
+const runColumns = `id, project, suite, coalesce(commit_sha, ''), coalesce(branch, ''), dirty, coalesce(seed, 0), priority, attended,
+	state, coalesce(verdict, ''), notes, planned_jobs, finished_jobs, result_count, created_at, finished_at`
 
 // CreateRun queues a request whose defaults have been filled in.
 func (s *Store) CreateRun(ctx context.Context, r api.RunRequest) (api.Run, error) {
@@ -102,16 +102,9 @@ func (s *Store) FinishRun(ctx context.Context, id int64, remainder job.Status, r
 		if err := closeLanes(ctx, tx, id, nil, remainder, reason); err != nil {
 			return err
 		}
-		outcomes, err := all[struct {
-			Status job.Status
-			Fault  job.Fault
-		}](ctx, tx, `SELECT status, coalesce(fault, '') FROM kfarm.results WHERE run_id = $1`, id)
+		tally, err := tallyOf(ctx, tx, id)
 		if err != nil {
 			return err
-		}
-		var tally job.Tally
-		for _, outcome := range outcomes {
-			tally.Count(outcome.Status, outcome.Fault)
 		}
 		state, notes := api.RunFinished, []string{}
 		if cutShort := run.State == api.RunQueued || run.FinishedJobs < run.PlannedJobs; cutShort && remainder == job.Cancelled {
@@ -125,6 +118,20 @@ func (s *Store) FinishRun(ctx context.Context, id int64, remainder job.Status, r
 			id, state, tally.Verdict(run.PlannedJobs), notes)
 		return err
 	})
+}
+
+func tallyOf(ctx context.Context, tx pgx.Tx, runID int64) (tally job.Tally, err error) {
+	rows, _ := tx.Query(ctx, `SELECT status, coalesce(fault, ''), regression IS NOT NULL FROM kfarm.results WHERE run_id = $1`, runID)
+	var status job.Status
+	var fault job.Fault
+	var regressed bool
+	_, err = pgx.ForEachRow(rows, []any{&status, &fault, &regressed}, func() error {
+		if tally.Count(status, fault); regressed {
+			tally.Regressed++
+		}
+		return nil
+	})
+	return tally, err
 }
 
 // changeRun calls change with an open run locked, and wakes those who watch it. It does nothing to a run that has ended.

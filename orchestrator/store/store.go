@@ -136,6 +136,12 @@ func (s *Store) transact(ctx context.Context, body func(pgx.Tx) error) error {
 	return classify(pgx.BeginFunc(ctx, s.pool, body))
 }
 
+// takeTurn locks a row until the transaction ends. An advisory lock would not do: the read-only login could take that too.
+func takeTurn(ctx context.Context, tx pgx.Tx, name string) error {
+	_, err := tx.Exec(ctx, `INSERT INTO kfarm.settings VALUES ($1, '') ON CONFLICT (key) DO UPDATE SET value = ''`, "turn-"+name)
+	return err
+}
+
 // classify marks the errors that are the fault of the values, by their SQLSTATE.
 func classify(err error) error {
 	const uniqueViolation, dataException, integrityViolation = "23505", "22", "23"

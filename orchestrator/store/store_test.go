@@ -98,7 +98,7 @@ func timed(seconds float64) job.Result {
 }
 
 func (f *fixture) store(runID int64, task api.Task, machineID string, result job.Result) bool {
-	stored, err := f.StoreResult(f.t.Context(), runID, task.JobID, machineID, result)
+	stored, err := f.StoreResults(f.t.Context(), runID, task.JobID, machineID, result)
 	require.NoError(f.t, err)
 	return stored
 }
@@ -177,7 +177,7 @@ func testConstraints(f *fixture) {
 		_, err := f.conn.Exec(f.t.Context(), "UPDATE kfarm."+change)
 		require.ErrorContains(f.t, err, "SQLSTATE 23514", change)
 	}
-	_, err := f.StoreResult(f.t.Context(), runID, tasks[1].JobID, machine, timed(-1))
+	_, err := f.StoreResults(f.t.Context(), runID, tasks[1].JobID, machine, timed(-1))
 	require.ErrorIs(f.t, err, store.ErrInvalid)
 }
 
@@ -267,6 +267,10 @@ func testSiblings(f *fixture) {
 			}
 		}
 	}
-	require.Equal(f.t, api.Quarantined, f.canaries(f.addMachine("born-slow"), 4, 2))
+	bornSlow := f.addMachine("born-slow")
+	runID, tasks := f.startRun("smoke", bornSlow)
+	f.store(runID, tasks[0], bornSlow, timed(1))
+	require.Equal(f.t, api.Quarantined, f.canaries(bornSlow, 4, 2))
+	require.Equal(f.t, []string{"born-slow"}, f.texts(`SELECT machine FROM tflops_history WHERE suspect`), "results from before its first canary")
 	require.Contains(f.t, f.texts(`SELECT grade FROM canary_history WHERE machine = 'born-slow'`), string(health.Slow))
 }

@@ -34,7 +34,6 @@ var (
 	sessionVariable = regexp.MustCompile(`^(HOME|USER|LOGNAME|TMPDIR|LANG|LC_\w+)=`)
 	// networkVariable is how the worker reaches the farm.
 	networkVariable = regexp.MustCompile(`^((?i:https?_proxy|no_proxy)|SSL_CERT_FILE|SSL_CERT_DIR)=`)
-	secretName      = regexp.MustCompile(`KEY|TOKEN|SECRET|PASSW|CREDENTIAL`)
 )
 
 // Environment picks from a shell's variables those that a service would lack: PATH, and those of SDKs,
@@ -49,7 +48,7 @@ func Environment(shell []string) (kept, withheld []string) {
 	slices.Sort(wanted)
 	for _, variable := range wanted {
 		name, value, _ := strings.Cut(variable, "=")
-		if secretName.MatchString(name) || strings.HasSuffix(strings.ToLower(name), "_proxy") && strings.Contains(value, "@") {
+		if supervise.SecretName.MatchString(name) || strings.HasSuffix(strings.ToLower(name), "_proxy") && strings.Contains(value, "@") {
 			withheld = append(withheld, name)
 		} else {
 			kept = append(kept, variable)

@@ -1,0 +1,35 @@
+package supervise
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+)
+
+func TestTheLeastRecentlyUsedWorkspacesAreEvicted(t *testing.T) {
+	cache := t.TempDir()
+	at := func(age int) workspace { return workspace(filepath.Join(cache, fmt.Sprint(age))) }
+	for age := range keptWorkspaces + 2 {
+		require.NoError(t, os.MkdirAll(filepath.Join(at(age).files(), "read-only"), 0o700))
+		require.NoError(t, os.Chmod(at(age).files(), 0o500))
+		require.NoError(t, os.WriteFile(at(age).builtMark(), nil, 0o600))
+		used := time.Now().Add(-time.Duration(age) * time.Hour)
+		require.NoError(t, os.Chtimes(at(age).builtMark(), used, used))
+	}
+	t.Cleanup(func() { require.NoError(t, removeTree(cache)) })
+	evict(cache)
+	require.DirExists(t, string(at(keptWorkspaces-2)))
+	require.NoDirExists(t, string(at(keptWorkspaces-1)))
+
+	sparse, err := os.Create(filepath.Join(string(at(3)), "large"))
+	require.NoError(t, err)
+	require.NoError(t, sparse.Truncate(keptWorkspaceBytes))
+	require.NoError(t, sparse.Close())
+	evict(cache)
+	require.DirExists(t, string(at(2)))
+	require.NoDirExists(t, string(at(3)))
+}

@@ -1,0 +1,90 @@
+package suites
+
+import (
+	"math"
+	"slices"
+	"time"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/kernelfarm/kernelfarm/internal/job"
+	"github.com/kernelfarm/kernelfarm/internal/labels"
+)
+
+// entry is one item of a suite's benchmarks.
+type entry interface {
+	expand(add func(Template) error) error
+}
+
+// readEntry takes an item for an operation only if it has "op", so that a misspelt "command" is named as such.
+func readEntry(node *yaml.Node) (entry, error) {
+	fields, err := fieldsOf(node, "a benchmark")
+	has := func(keys ...string) bool {
+		return slices.ContainsFunc(fields, func(f field) bool { return slices.Contains(keys, f.key.Value) })
+	}
+	switch {
+	case err != nil:
+		return nil, err
+	case has("op") && has("command"):
+		return nil, errorAt(node, `a benchmark has either "op" or "command", not both`)
+	case has("op", "params", "cases", "variants") && !has("command"):
+		return readBenchmark(node)
+	}
+	b, err := readCommand(node)
+	if err == nil && b.command.Run == "" {
+		return nil, errorAt(node, `the benchmark needs a "command", or a built-in "op"`)
+	}
+	return b, err
+}
+
+// sharedReaders read the keys that both kinds of entry have.
+func (t *Template) sharedReaders() map[string]reader {
+	return map[string]reader{
+		"name":       name(&t.Name),
+		"timeout":    timeout(&t.Budget.Timeout),
+		"requires":   t.readRequires,
+		"thresholds": t.readThresholds,
+	}
+}
+
+// maxTimeout bounds how long one job can hold a machine.
+const maxTimeout = 24 * time.Hour
+
+func timeout(target *job.Seconds) reader {
+	return func(f field) error {
+		limit, err := time.ParseDuration(f.value.Value)
+		if err != nil || limit <= 0 || limit > maxTimeout {
+			return errorAt(f.key, "%s must be a duration such as 30s or 10m, at most 24h, not %q", f.key.Value, f.value.Value)
+		}
+		*target = job.Seconds(limit.Seconds())
+		return nil
+	}
+}
+
+func (t *Template) readRequires(f field) (err error) {
+	var selector string
+	if scalar(&selector, "")(f) != nil {
+		return errorAt(f.key, "requires must be a selector such as os=darwin,gpu-cores")
+	}
+	if t.Requires, err = labels.ParseSelector(selector); err != nil {
+		return errorAt(f.key, "%w", err)
+	}
+	return nil
+}
+
+func (t *Template) readThresholds(f field) error {
+	return readMapping(f.value, "thresholds", map[string]reader{
+		"max_seconds": positive(&t.Thresholds.MaxSeconds),
+		"min_tflops":  positive(&t.Thresholds.MinTFLOPs),
+		"min_gbps":    positive(&t.Thresholds.MinGBps),
+	})
+}
+
+func positive(target *float64) reader {
+	return func(f field) error {
+		if f.value.Decode(target) != nil || !(*target > 0) || math.IsInf(*target, 0) {
+			return errorAt(f.key, "%s must be a number above 0, not %q", f.key.Value, f.value.Value)
+		}
+		return nil
+	}
+}

@@ -1,0 +1,21 @@
+package httpapi
+
+import (
+	"context"
+	"net/http"
+
+	"github.com/kernelfarm/kernelfarm/internal/api"
+	"github.com/kernelfarm/kernelfarm/internal/labels"
+)
+
+func (s *Server) addImportRoutes() {
+	register(s, route{"import", http.MethodPost, "/imports", "Store results that were measured elsewhere", api.RoleCI},
+		func(ctx context.Context, in *withBody[api.Import]) (api.Imported, error) {
+			for _, run := range in.Body.Runs {
+				if err := labels.CheckName(run.Machine); err != nil {
+					return api.Imported{}, unprocessable(err)
+				}
+			}
+			return s.Store.Import(ctx, in.Body)
+		})
+}

@@ -78,7 +78,7 @@ func TestIdentitySurvivesRestartsAndRenames(t *testing.T) {
 	f.NewMachine().Run("worker", "--name", "old").Expect(2, "already enrolled")
 	clone := f.NewMachine()
 	require.NoError(t, os.CopyFS(clone.DataDir, os.DirFS(machine.DataDir)))
-	clone.Run("worker", "--name", "clone").Expect(2, "another host is online with this machine's identity")
+	clone.Run("worker", "--name", "old").Expect(2, "another host is online with this machine's identity")
 	worker.Signal(syscall.SIGTERM)
 	worker.Wait().Expect(0)
 	require.Equal(t, api.Stopped, f.Machine("old").State)

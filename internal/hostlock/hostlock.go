@@ -78,10 +78,8 @@ func lock(ctx context.Context, file *os.File, waiting func()) error {
 		}
 		return nil
 	case <-ctx.Done():
-		go func() {
-			<-locked
-			_ = file.Close()
-		}()
+		// The call cannot be interrupted, so the lock is dropped as soon as it comes.
+		go func() { _ = errors.Join(<-locked, file.Close()) }()
 		return fmt.Errorf("waiting for the host lock %s: %w", file.Name(), context.Cause(ctx))
 	}
 }

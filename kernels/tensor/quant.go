@@ -17,9 +17,12 @@ const (
 
 // The elements and bytes in one block of each format.
 const (
-	Q40Len, Q40Bytes = 32, 18
-	Q80Len, Q80Bytes = 32, 34
-	Q4KLen, Q4KBytes = 256, 144
+	Q40Len   = 32
+	Q40Bytes = 18
+	Q80Len   = 32
+	Q80Bytes = 34
+	Q4KLen   = 256
+	Q4KBytes = 144
 	// Q4KGroupLen elements of a Q4_K block share a 6-bit scale and a 6-bit min.
 	Q4KGroupLen = 32
 	Q4KGroups   = Q4KLen / Q4KGroupLen

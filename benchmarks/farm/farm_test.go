@@ -95,3 +95,18 @@ func BenchmarkIdleWorker(b *testing.B) {
 	f.AwaitState("a", api.Offline)
 	b.ReportMetric(f.Machine("a").StateSince.Sub(killed).Seconds(), "noticed-s")
 }
+
+// BenchmarkImport stores two sizes of file, to show how the time grows.
+func BenchmarkImport(b *testing.B) {
+	f := farmtest.Serve(b)
+	for _, rows := range []int{10_000, 100_000} {
+		var content strings.Builder
+		content.WriteString("name,seconds\n")
+		for i := range rows {
+			fmt.Fprintf(&content, "case-%d,%d.5\n", i, i)
+		}
+		file, start := f.WriteFile("rows.csv", content.String()), time.Now()
+		f.Must("import", file, "--suite", fmt.Sprint("rows-", rows))
+		b.ReportMetric(time.Since(start).Seconds(), fmt.Sprintf("s/%d-rows", rows))
+	}
+}

@@ -8,6 +8,7 @@ benchmarks:
     check: ./bench check "$n"
     command: ./bench time "$n"
     pattern: '^(?P<name>\w+) +(?P<time>[\d.]+ us)$'
+    expect: 2
     dtype: f32
     flops: 2*n*n*n
     bytes: 3*4*n*n

@@ -51,7 +51,7 @@ func (a *allowance) admit(header *tar.Header) error {
 	case !fs.ValidPath(header.Name):
 		return fmt.Errorf("the path %q leaves the folder", header.Name)
 	case header.Typeflag == tar.TypeSymlink && (path.IsAbs(header.Linkname) || !fs.ValidPath(path.Join(path.Dir(header.Name), header.Linkname))):
-		return fmt.Errorf("the link %s points out of the folder, to %s", header.Name, header.Linkname)
+		return fmt.Errorf("the link %s points out of the folder, to %s; have git ignore it, or choose files with --files", header.Name, header.Linkname)
 	case header.Typeflag != tar.TypeReg && header.Typeflag != tar.TypeSymlink:
 		return fmt.Errorf("%s is neither a file nor a link", header.Name)
 	}

@@ -35,8 +35,8 @@ func (f *filingFlags) addFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&f.series.Backend, "backend", backend.CPU, "back end that they were measured on")
 	flags.StringVar(&f.prefix, "benchmark", "", "name them BENCHMARK/NAME, as that benchmark of a suite file would")
 	flags.StringVar(&f.origin.Machine, "machine", "", "machine that they were measured on (default: this one)")
-	flags.StringVar(&f.origin.Commit, "commit", "", "commit that they are of (default: from git)")
-	flags.StringVar(&f.origin.Branch, "branch", "", "its branch (default: from git, with the commit)")
+	flags.StringVar(&f.origin.Commit, "commit", "", "commit that they are of (default: unknown)")
+	flags.StringVar(&f.origin.Branch, "branch", "", "its branch")
 	flags.StringVar(&f.date, "date", "", "when they were measured, as 2030-01-31 or 2030-01-31T18:00:00Z (default: now)")
 }
 
@@ -104,18 +104,18 @@ func (f *filingFlags) givenOrigin(ctx context.Context) (formats.Origin, error) {
 			return given, badInput("--date must be like 2030-01-31 or 2030-01-31T18:00:00Z, not %q", f.date)
 		}
 	}
-	// Results from another day are not of the commit that is checked out today.
-	if given.Commit == "" && f.date == "" {
-		given.Commit, given.Branch = gitinfo.Commit(ctx), cmp.Or(given.Branch, gitinfo.Branch(ctx))
+	// Nothing is assumed from git: the checkout may have moved on, and importing again would then add the results twice.
+	if given.Commit != "" {
+		given.Commit = cmp.Or(gitinfo.Resolve(ctx, given.Commit), given.Commit)
 	}
 	return given, nil
 }
 
-// overlay fills in what a file leaves open. A dated row of a history keeps its own commit, even if that is none.
+// overlay fills in what a file leaves open.
 func overlay(own, given formats.Origin) formats.Origin {
 	own.Machine, own.Branch = cmp.Or(own.Machine, given.Machine), cmp.Or(own.Branch, given.Branch)
-	if own.Date.IsZero() {
-		own.Date, own.Commit = given.Date, cmp.Or(own.Commit, given.Commit)
+	if own.Commit = cmp.Or(own.Commit, given.Commit); own.Date.IsZero() {
+		own.Date = given.Date
 	}
 	return own
 }

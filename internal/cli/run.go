@@ -63,7 +63,10 @@ func (r *runFlags) makeRequest(ctx context.Context, suite *suites.Suite) (api.Ru
 	if request.Commit == "" {
 		request.Commit, request.Dirty = gitinfo.Commit(ctx), gitinfo.Dirty(ctx)
 	}
-	request.Branch = cmp.Or(request.Branch, gitinfo.Branch(ctx))
+	// Another commit of this repository need not be on the branch that is checked out.
+	if known := gitinfo.Resolve(ctx, request.Commit); known == "" || known == gitinfo.Commit(ctx) {
+		request.Branch = cmp.Or(request.Branch, gitinfo.Branch(ctx))
+	}
 	return request, nil
 }
 

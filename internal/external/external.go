@@ -21,7 +21,8 @@ import (
 
 // Build runs a workspace's build in dir. What it prints goes to log.
 func Build(spec job.Spec, dir string, log io.Writer) job.Result {
-	if err := shell(spec.Workspace.Build, dir, nil, log, log); err != nil {
+	// Builds start compiler caches and the like, and leave them running.
+	if err := shell(spec.Workspace.Build, dir, nil, log, log); err != nil && !errors.Is(err, errLeftRunning) {
 		return job.Failure(spec, job.Crashed, "the build failed (%v); its output is in the job's log", err)
 	}
 	return job.NewResult(spec, job.OK)
@@ -57,7 +58,10 @@ func Run(spec job.Spec, dir string, log io.Writer) job.Result {
 	case err != nil:
 		result = job.Failure(spec, job.Crashed, "reading the command's output: %v", err)
 	default:
-		result.Parts = parts
+		if result.Parts = parts; len(parts) < c.Expect {
+			reason := fmt.Sprintf("it gave %d results, and %d are expected", len(parts), c.Expect)
+			result.Parts = append(result.Parts, job.Part{Name: spec.Name, Status: job.Lost, Reason: reason})
+		}
 	}
 	host.Describe(&result.Conditions, stateBefore, stateAfter)
 	if c.Check != "" {
@@ -74,6 +78,10 @@ func Run(spec job.Spec, dir string, log io.Writer) job.Result {
 // shell passes values as variables, never as text of the command.
 func shell(command, dir string, variables map[string]string, stdout, stderr io.Writer) error {
 	cmd := exec.Command("/bin/sh", "-ec", command)
+	// Without pipefail, "./test | tee log" would pass whatever the test did.
+	if bash, err := exec.LookPath("bash"); err == nil {
+		cmd = exec.Command(bash, "-eo", "pipefail", "-c", command)
+	}
 	cmd.Dir, cmd.Stdout, cmd.Stderr = dir, stdout, stderr
 	cmd.Env = cmd.Environ()
 	for name, value := range variables {
@@ -84,8 +92,10 @@ func shell(command, dir string, variables map[string]string, stdout, stderr io.W
 	if err := cmd.Run(); !errors.Is(err, exec.ErrWaitDelay) {
 		return err
 	}
-	return nil
+	return errLeftRunning
 }
+
+var errLeftRunning = errors.New("it left a process in the background that could still print")
 
 // boundedBuffer keeps one byte more than the parsers accept, so that they refuse it.
 type boundedBuffer struct{ content []byte }
@@ -117,10 +127,14 @@ func readReports(c *job.Command, dir string, stdout []byte, before map[string]ti
 		return []formats.Report{report}, err
 	}
 	// A workspace is used again, so a file that the command did not write is an earlier job's.
-	written := matchFiles(dir, c.Results)
-	maps.DeleteFunc(written, func(name string, changed time.Time) bool { return changed.Equal(before[name]) })
-	if len(written) == 0 {
-		return nil, fmt.Errorf("it wrote no file that matches %q", c.Results)
+	written := map[string]time.Time{}
+	for _, glob := range c.Results {
+		matched := matchFiles(dir, []string{glob})
+		maps.DeleteFunc(matched, func(name string, changed time.Time) bool { return changed.Equal(before[name]) })
+		if len(matched) == 0 {
+			return nil, fmt.Errorf("it wrote no file that matches %q", glob)
+		}
+		maps.Copy(written, matched)
 	}
 	var reports []formats.Report
 	for _, name := range slices.Sorted(maps.Keys(written)) {

@@ -42,6 +42,9 @@ func TestFailuresGetNoTime(t *testing.T) {
 		"incorrect: the check failed (exit status 1)":             {Check: "false; true", Run: oneRow},
 		"crashed: the command failed (exit status 3)":             {Run: oneRow + "exit 3"},
 		"crashed: reading the command's output: no results":       {Run: "echo done"},
+		"incorrect: the check failed (exit status 5)":             {Check: "(exit 5) | cat", Run: oneRow},
+		"crashed: the command failed (it left a process":          {Run: oneRow + "sleep 2 &"},
+		`it wrote no file that matches "b.csv"`:                   {Run: "touch a.csv", Results: []string{"a.csv", "b.csv"}},
 		"incorrect: off by one":                                   {Run: `echo '{"name": "x", "status": "failed", "reason": "off by one"}'; exit 1`},
 		`crashed: reading the command's output: it wrote no file`: {Run: oneRow, Results: []string{"*.json"}},
 		"crashed: reading the command's output: two results are":  {Run: oneRow + `echo '{"name": "b", "seconds": 1}'`, Rename: "same"},
@@ -55,6 +58,15 @@ func TestFailuresGetNoTime(t *testing.T) {
 	results := run(dir, job.Command{Run: "(" + oneRow + ") > new.json", Results: []string{"*.json"}})
 	require.Len(t, results, 1, "a file left by an earlier job is not read")
 	require.Equal(t, "job/gemm/64", results[0].Name)
+}
+
+func TestWhatIsNotThereCannotPass(t *testing.T) {
+	verdict := func(c job.Command) job.Verdict { return job.TallyOf(run(t.TempDir(), c)).Verdict(1) }
+	const testRow = `echo '{"name": "test", "status": "passed"}'; `
+	require.Equal(t, job.VerdictPass, verdict(job.Command{Run: oneRow + testRow, Expect: 2}))
+	require.Equal(t, job.VerdictIncomplete, verdict(job.Command{Run: oneRow, Expect: 2}))
+	require.Equal(t, job.VerdictRegressed, verdict(job.Command{Run: testRow}), "a threshold with nothing timed")
+	require.Equal(t, job.VerdictRegressed, verdict(job.Command{Run: oneRow + `echo '{"name": "elided", "seconds": 0}'`}))
 }
 
 func TestLargeOutputIsThinnedOrRefused(t *testing.T) {

@@ -2,6 +2,7 @@ package job
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/kernelfarm/kernelfarm/internal/stats"
 )
@@ -30,6 +31,9 @@ type Command struct {
 	Better  string   `json:"better,omitempty"`
 	Decimal string   `json:"decimal,omitempty"`
 
+	// Expect is the fewest results that make the output whole.
+	Expect int `json:"expect,omitempty"`
+
 	// NameParts is a regular expression whose named groups pick values out of each result's name.
 	NameParts string `json:"name_parts,omitempty"`
 	// Rename, FLOPs and Bytes may use those values and the matrix's.
@@ -46,6 +50,8 @@ type Workspace struct {
 	Build string `json:"build,omitempty"`
 	// Runner is the path in the workspace of a kfarm-runner, which then runs the built-in operations.
 	Runner string `json:"runner,omitempty"`
+	// Run is a random number that one run's jobs share, so that they try a failing build only once.
+	Run int64 `json:"run,omitempty"`
 }
 
 // Thresholds are limits that each of a job's results must keep. Zero is no limit.
@@ -55,9 +61,15 @@ type Thresholds struct {
 	MinGBps    float64 `json:"min_gbps,omitempty"`
 }
 
+const noTimeToJudge = "there is a threshold, and no time to hold against it"
+
 // breach says how r misses a limit. A limit on a rate that r lacks is missed, or it could never fail.
 func (t Thresholds) breach(r *Result) string {
 	if r.Seconds == nil {
+		// A test's verdict has no time to judge. A right answer with a reason is one whose time was refused.
+		if t != (Thresholds{}) && r.Status == OK && r.Reason != "" {
+			return noTimeToJudge
+		}
 		return ""
 	}
 	if t.MaxSeconds > 0 && *r.Seconds > t.MaxSeconds {
@@ -121,6 +133,9 @@ func (r Result) Expand(spec Spec) []Result {
 		spec.Name = CleanReason(part.Name)
 		result.Settle(spec)
 		results[i] = result
+	}
+	if timed := slices.ContainsFunc(r.Parts, func(p Part) bool { return p.Seconds != 0 }); !timed && spec.Thresholds != (Thresholds{}) && results[0].Status == OK {
+		results[0].Regression = noTimeToJudge
 	}
 	return results
 }

@@ -29,9 +29,9 @@ type workspace string
 func (w workspace) files() string     { return filepath.Join(string(w), "files") }
 func (w workspace) builtMark() string { return filepath.Join(string(w), "built") }
 
-// failedMark holds for one run, whose jobs share a seed. The next run tries again, in case the machine was to blame.
-func (w workspace) failedMark(seed int64) string {
-	return filepath.Join(string(w), fmt.Sprint("failed-", seed))
+// failedMark holds for one run. The next run tries again, in case the machine was to blame.
+func (w workspace) failedMark(run int64) string {
+	return filepath.Join(string(w), fmt.Sprint("failed-", run))
 }
 
 // provide returns the directory of a job's files, built. If the job cannot go on, it has its result instead.
@@ -43,7 +43,7 @@ func (s *Supervisor) provide(ctx context.Context, spec job.Spec, lock *os.File) 
 	if now := time.Now(); os.Chtimes(w.builtMark(), now, now) == nil {
 		return w.files(), nil, "", nil
 	}
-	if _, err := os.Stat(w.failedMark(spec.Seed)); err == nil {
+	if _, err := os.Stat(w.failedMark(spec.Workspace.Run)); err == nil {
 		return "", new(job.Failure(spec, job.Crashed, "the build failed; its output is in the log of the run's first job")), "", nil
 	}
 
@@ -61,7 +61,7 @@ func (s *Supervisor) provide(ctx context.Context, spec job.Spec, lock *os.File) 
 			return "", nil, log, err
 		}
 		if result := end.result(spec); result.Status != job.OK {
-			return "", &result, log, os.WriteFile(w.failedMark(spec.Seed), nil, 0o600)
+			return "", &result, log, os.WriteFile(w.failedMark(spec.Workspace.Run), nil, 0o600)
 		}
 	}
 	return w.files(), nil, log, os.WriteFile(w.builtMark(), nil, 0o600)

@@ -164,11 +164,8 @@ func readParam(f field, kind reflect.Kind) (any, error) {
 	switch kind {
 	case reflect.Int:
 		var n int
-		// The YAML library would cut 1.5 down to 1, and read 0128 as a float and 010 as 8.
-		if f.value.Tag != "!!int" || strings.HasPrefix(f.value.Value, "0") || f.value.Decode(&n) != nil || n < 1 {
-			return nil, errorAt(f.key, "%s must be a whole number of at least 1, not %q", f.key.Value, f.value.Value)
-		}
-		return n, nil
+		err := count(&n)(f)
+		return n, err
 	case reflect.Float64:
 		var x float64
 		err := positive(&x)(f)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"maps"
+	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -50,6 +51,7 @@ func readCommand(node *yaml.Node) (*commandBenchmark, error) {
 		"env":        environment(&c.Env),
 		"matrix":     b.readMatrix,
 		"results":    globs(&c.Results),
+		"expect":     count(&c.Expect),
 		"format":     text(&c.Format),
 		"pattern":    text(&c.Pattern),
 		"unit":       text(&c.Unit),
@@ -69,7 +71,22 @@ func readCommand(node *yaml.Node) (*commandBenchmark, error) {
 	case t.Name == "":
 		return nil, errorAt(node, `the benchmark needs a "name"`)
 	}
-	return b, nil
+	return b, b.requireDistinctNames()
+}
+
+// requireDistinctNames keeps a rename from filing several jobs of a matrix in one series.
+func (b *commandBenchmark) requireDistinctNames() error {
+	used := map[string]bool{"benchmark": b.command.Rename == ""}
+	os.Expand(b.command.Rename, func(name string) string {
+		used[name] = true
+		return ""
+	})
+	for _, a := range b.matrix {
+		if len(a.values) > 1 && !used[a.name] && !used["benchmark"] {
+			return errorAt(b.node, "rename must use $%s or $benchmark, or the matrix's jobs would share their names", a.name)
+		}
+	}
+	return nil
 }
 
 var variableName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)

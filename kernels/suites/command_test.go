@@ -29,10 +29,16 @@ func TestAMatrixMakesAJobOfEachCombination(t *testing.T) {
 	require.Len(t, specs, 2)
 	require.Equal(t, job.ID{Name: "attention/n=010/mode=fast", Variant: "default", DType: "none", Backend: "cpu"}, specs[0].ID)
 	require.Equal(t, map[string]string{"n": "2", "mode": "fast"}, specs[1].Command.Matrix)
-	require.Equal(t, &job.Workspace{Bundle: "digest", Build: "make bench"}, specs[1].Workspace)
+	require.Equal(t, &job.Workspace{Bundle: "digest", Build: "make bench", Run: specs[0].Workspace.Run}, specs[1].Workspace)
 
 	require.Empty(t, suite.All().For(nil, nil).Jobs([]string{"cpu"}, Settings{}))
 	require.Len(t, suite.All().Orphans(specs[:1], Settings{}), 1)
+
+	suite, err = Parse("x", ownProgram+"  - {name: attention, command: x, backend: metal, requires: gpu}\n  - {name: attention, command: x, backend: cuda}\n")
+	require.NoError(t, err)
+	orphans := suite.All().Orphans(suite.All().Jobs([]string{"cpu"}, Settings{}), Settings{})
+	require.Len(t, orphans, 1)
+	require.Equal(t, "metal", orphans[0].Backend)
 }
 
 func TestMistakesInCommandsAreNamed(t *testing.T) {
@@ -42,6 +48,7 @@ func TestMistakesInCommandsAreNamed(t *testing.T) {
 		`flops: "m" is neither in the matrix`:          "flops: 2*m",
 		`flops: mode is "fast", which is not a number`: "flops: mode\n    matrix: {mode: fast}",
 		`rename: "size" is neither`:                    "rename: $size",
+		`rename must use $n`:                           "rename: $result\n    matrix: {n: [1, 2]}",
 		`name_parts: error parsing regexp`:             "name_parts: '('",
 		`line 7: "a-b" cannot name a variable`:         "env: {a-b: 1}",
 		`"../out.json" must be a glob within`:          "results: [../out.json]",

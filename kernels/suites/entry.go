@@ -3,6 +3,7 @@ package suites
 import (
 	"math"
 	"slices"
+	"strings"
 	"time"
 
 	"go.yaml.in/yaml/v3"
@@ -84,6 +85,16 @@ func positive(target *float64) reader {
 	return func(f field) error {
 		if f.value.Decode(target) != nil || !(*target > 0) || math.IsInf(*target, 0) {
 			return errorAt(f.key, "%s must be a number above 0, not %q", f.key.Value, f.value.Value)
+		}
+		return nil
+	}
+}
+
+func count(target *int) reader {
+	return func(f field) error {
+		// The YAML library would cut 1.5 down to 1, and read 0128 as a float and 010 as 8.
+		if f.value.Tag != "!!int" || strings.HasPrefix(f.value.Value, "0") || f.value.Decode(target) != nil || *target < 1 {
+			return errorAt(f.key, "%s must be a whole number of at least 1, not %q", f.key.Value, f.value.Value)
 		}
 		return nil
 	}

@@ -135,6 +135,7 @@ func NewSeed() int64 { return 1 + rand.Int64N(MaxSeed) }
 // that the filter names are used whether present or not, so that their absence is reported.
 func (s Selection) Jobs(present []string, settings Settings) []job.Spec {
 	var specs []job.Spec
+	run := rand.Int64N(MaxSeed)
 	for _, name := range s.Backends() {
 		if len(s.backends) == 0 && !slices.Contains(present, name) {
 			continue
@@ -150,7 +151,7 @@ func (s Selection) Jobs(present []string, settings Settings) []job.Spec {
 			}
 			if spec.Workspace != nil {
 				spec.Workspace = new(*spec.Workspace)
-				spec.Workspace.Bundle = settings.Bundle
+				spec.Workspace.Bundle, spec.Workspace.Run = settings.Bundle, run
 			}
 			specs = append(specs, spec)
 		}
@@ -192,11 +193,16 @@ func (s Selection) Requirements() (distinct []Template) {
 func (s Selection) Orphans(planned []job.Spec, settings Settings) (orphans []job.Spec) {
 	placed := map[job.ID]bool{}
 	for _, spec := range planned {
-		spec.Backend = ""
 		placed[spec.ID] = true
 	}
 	for _, t := range s.jobs {
-		if placed[t.ID] || t.Command == nil && len(t.Requires) == 0 {
+		// Without required labels, the same job on another back end stands in for it.
+		isPlaced := slices.ContainsFunc(backend.Names, func(name string) bool {
+			id := t.ID
+			id.Backend = name
+			return placed[id] && (t.meantFor(name) || len(t.Requires) == 0)
+		})
+		if isPlaced || t.Command == nil && len(t.Requires) == 0 {
 			continue
 		}
 		spec := t.Spec

@@ -52,12 +52,12 @@ func importRun(ctx context.Context, tx pgx.Tx, request api.Import, run api.Impor
 		return 0, err
 	}
 	runKey := keyOf(request.Project, request.Suite, row.machineID, run.Commit, run.Branch, row.date)
-	var before int
+	var verdict job.Verdict
 	err = tx.QueryRow(ctx, `
 		INSERT INTO kfarm.runs (project, suite, commit_sha, branch, dirty, priority, attended, request, import_key, notes, created_at, finished_at, state, verdict)
 		VALUES ($1, $2, nullif($3, ''), nullif($4, ''), false, 3, false, '{}', $5, '{imported}', coalesce($6, now()), coalesce($6, now()), 'finished', 'incomplete')
-		ON CONFLICT (import_key) DO UPDATE SET import_key = excluded.import_key RETURNING id, result_count`,
-		request.Project, request.Suite, run.Commit, run.Branch, runKey, row.date).Scan(&row.runID, &before)
+		ON CONFLICT (import_key) DO UPDATE SET import_key = excluded.import_key RETURNING id, result_count, verdict`,
+		request.Project, request.Suite, run.Commit, run.Branch, runKey, row.date).Scan(&row.runID, &row.arrival, &verdict)
 	if err != nil {
 		return 0, err
 	}
@@ -66,18 +66,32 @@ func importRun(ctx context.Context, tx pgx.Tx, request api.Import, run api.Impor
 		ID: job.ID{Variant: request.Variant, DType: request.DType, Backend: request.Backend},
 		Op: job.CommandOp, Definition: job.CommandDefinition, Timer: job.TimerHarness, Params: json.RawMessage("{}"),
 	}
-	batch := new(pgx.Batch)
-	for i, result := range (job.Result{Parts: run.Results}).Expand(spec) {
-		row.importKey = keyOf(runKey, spec.ID, run.Results[i])
-		queueResult(batch, row, spec, result)
+	keys := make([][]byte, len(run.Results))
+	for i, part := range run.Results {
+		keys[i] = keyOf(runKey, spec.ID, part)
 	}
-	if err := tx.SendBatch(ctx, batch).Close(); err != nil {
-		return 0, err
-	}
-	tally, err := tallyOf(ctx, tx, row.runID)
+	stored, err := column[[]byte](ctx, tx, `SELECT import_key FROM kfarm.results WHERE import_key = ANY ($1)`, keys)
 	if err != nil {
 		return 0, err
 	}
-	_, err = tx.Exec(ctx, `UPDATE kfarm.runs SET verdict = $2 WHERE id = $1`, row.runID, tally.Verdict(0))
-	return tally.Total() - before, err
+	known := map[string]bool{}
+	for _, key := range stored {
+		known[string(key)] = true
+	}
+
+	// The old verdict stands for the old rows, so that a large run is not read again for each request.
+	var tally job.Tally
+	if row.arrival > 0 {
+		tally = map[job.Verdict]job.Tally{job.VerdictPass: {OK: 1}, job.VerdictIncorrect: {Wrong: 1}, job.VerdictIncomplete: {Missing: 1}}[verdict]
+	}
+	batch := new(pgx.Batch)
+	for i, result := range (job.Result{Parts: run.Results}).Expand(spec) {
+		if row.importKey = keys[i]; !known[string(keys[i])] {
+			known[string(keys[i])], row.arrival, added = true, row.arrival+1, added+1
+			tally.Count(result.Status, "")
+			queueResult(batch, row, spec, result)
+		}
+	}
+	batch.Queue(`UPDATE kfarm.runs SET verdict = $2, result_count = $3 WHERE id = $1`, row.runID, tally.Verdict(0), row.arrival)
+	return added, tx.SendBatch(ctx, batch).Close()
 }

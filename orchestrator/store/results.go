@@ -16,7 +16,7 @@ import (
 // StoreResults gives a job its outcome, unless it has one: one result, or all of a command's.
 // It returns ErrInvalid for an impossible result.
 func (s *Store) StoreResults(ctx context.Context, runID, jobID int64, machineID string, results ...job.Result) (stored bool, err error) {
-	err = s.changeRun(ctx, runID, func(tx pgx.Tx, _ api.Run) error {
+	err = s.changeRun(ctx, runID, func(tx pgx.Tx, run api.Run) error {
 		specs, err := column[job.Spec](ctx, tx, `
 			SELECT spec FROM kfarm.jobs j JOIN kfarm.lanes l ON l.id = j.lane_id
 			WHERE j.id = $2 AND l.run_id = $1 AND NOT EXISTS (SELECT FROM kfarm.results WHERE job_id = j.id)`, runID, jobID)
@@ -25,9 +25,9 @@ func (s *Store) StoreResults(ctx context.Context, runID, jobID int64, machineID 
 		}
 		batch := new(pgx.Batch)
 		for part, r := range results {
-			queueResult(batch, resultRow{runID: runID, machineID: machineID, jobID: &jobID, part: part}, specs[0], r)
+			queueResult(batch, resultRow{runID: runID, machineID: machineID, jobID: &jobID, part: part, arrival: run.ResultCount + part + 1}, specs[0], r)
 		}
-		batch.Queue(`UPDATE kfarm.runs SET finished_jobs = finished_jobs + 1 WHERE id = $1`, runID)
+		batch.Queue(`UPDATE kfarm.runs SET finished_jobs = finished_jobs + 1, result_count = result_count + $2 WHERE id = $1`, runID, len(results))
 		if slices.Contains(ceilingDefinitions(), specs[0].Definition) {
 			batch.Queue(raiseCeiling, jobID)
 		}
@@ -42,32 +42,30 @@ type resultRow struct {
 	machineID string
 	jobID     *int64
 	part      int
+	arrival   int
 	importKey []byte
 	date      *time.Time
 }
 
-// queueResult adds a result to a locked run, unless it was imported before.
+// queueResult adds a result to a locked run. The caller counts it.
 func queueResult(batch *pgx.Batch, row resultRow, spec job.Spec, r job.Result) {
 	if spec.Op == job.CommandOp {
 		spec.Name, spec.Command = r.Name, nil
 	}
 	batch.Queue(`
-		WITH added AS (
-			INSERT INTO kfarm.results (run_id, job_id, part, import_key, measured_at, arrival, series_id, status, reason, fault, regression,
-				seconds, spread, timer, stop, batch, samples, wall_seconds, device_seconds, cycles, flops, bytes,
-				max_error, worst_row_error, twin, build_seconds, metrics, metric_units, conditions, external, suspect)
-			SELECT run.id, $2, $3, $4, coalesce($5, now()), run.result_count + 1, kfarm.series_of(run, $6, $7), $8, nullif($9, ''), nullif($10, ''), nullif($11, ''),
-				$12::float8, $13::float8, nullif($14, ''), nullif($15, ''), nullif($16::integer, 0), nullif($17::float8[], '{}'),
-				$18::float8, $19::float8, $20::float8, nullif($21::float8, 0), nullif($22::float8, 0),
-				$23::float8, $24::float8, $25, $26::float8, $27, $28, $29, $6->>'op' = 'command',
-				$4::bytea IS NULL AND EXISTS (SELECT FROM kfarm.incidents WHERE machine_id = $7 AND backend = $6->>'backend' AND ended_at IS NULL)
-			FROM kfarm.runs run WHERE run.id = $1
-			ON CONFLICT (import_key) DO NOTHING RETURNING 1)
-		UPDATE kfarm.runs SET result_count = result_count + 1 FROM added WHERE id = $1`,
+		INSERT INTO kfarm.results (run_id, job_id, part, import_key, measured_at, arrival, series_id, status, reason, fault, regression,
+			seconds, spread, timer, stop, batch, samples, wall_seconds, device_seconds, cycles, flops, bytes,
+			max_error, worst_row_error, twin, build_seconds, metrics, metric_units, conditions, external, suspect)
+		SELECT run.id, $2, $3, $4, coalesce($5, now()), $30, kfarm.series_of(run, $6, $7), $8, nullif($9, ''), nullif($10, ''), nullif($11, ''),
+			$12::float8, $13::float8, nullif($14, ''), nullif($15, ''), nullif($16::integer, 0), nullif($17::float8[], '{}'),
+			$18::float8, $19::float8, $20::float8, nullif($21::float8, 0), nullif($22::float8, 0),
+			$23::float8, $24::float8, $25, $26::float8, $27, $28, $29, $6->>'op' = 'command',
+			$4::bytea IS NULL AND EXISTS (SELECT FROM kfarm.incidents WHERE machine_id = $7 AND backend = $6->>'backend' AND ended_at IS NULL)
+		FROM kfarm.runs run WHERE run.id = $1`,
 		row.runID, row.jobID, row.part, row.importKey, row.date, spec, row.machineID, r.Status, r.Reason, r.Fault, r.Regression,
 		r.Seconds, r.Spread, r.Timer, r.Stop, r.Batch, r.Samples,
 		r.WallSeconds, r.DeviceSeconds, r.Cycles, r.Work.FLOPs, r.Work.Bytes,
-		r.MaxError, r.WorstRowError, r.Twin, r.BuildSeconds, r.Metrics, r.Units, r.Conditions)
+		r.MaxError, r.WorstRowError, r.Twin, r.BuildSeconds, r.Metrics, r.Units, r.Conditions, row.arrival)
 }
 
 // ceilingDefinitions are the built-in ones. An edited copy that fits a cache must not rewrite every pct_of_peak.
@@ -100,17 +98,19 @@ func (s *Store) Results(ctx context.Context, runID int64, after, limit int) ([]j
 		SELECT coalesce(j.spec, '{}'), s.name, s.variant, s.dtype, s.backend, s.op, m.name, r.status, coalesce(r.reason, ''), coalesce(r.fault, ''),
 			r.seconds, r.spread, coalesce(r.timer, ''), coalesce(r.stop, ''), coalesce(r.batch, 0), r.samples,
 			r.wall_seconds, r.device_seconds, r.cycles, r.max_error, r.worst_row_error, r.twin,
-			coalesce(r.build_seconds, 0), r.metrics, r.metric_units, r.conditions, r.suspect, coalesce(r.flops, 0), coalesce(r.bytes, 0)
+			coalesce(r.build_seconds, 0), r.metrics, r.metric_units, r.conditions, r.suspect, coalesce(r.regression, ''), coalesce(r.flops, 0), coalesce(r.bytes, 0)
 		FROM kfarm.results r LEFT JOIN kfarm.jobs j ON j.id = r.job_id
 			JOIN kfarm.series s ON s.id = r.series_id JOIN kfarm.machines m ON m.id = s.machine_id
 		WHERE r.run_id = $1 AND r.arrival > $2 ORDER BY r.arrival LIMIT $3`, runID, after, limit)
 	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (r job.Result, err error) {
 		var spec job.Spec
+		var regression string
 		err = row.Scan(&spec, &spec.Name, &spec.Variant, &spec.DType, &spec.Backend, &spec.Op, &r.Machine, &r.Status, &r.Reason, &r.Fault,
 			&r.Seconds, &r.Spread, &r.Timer, &r.Stop, &r.Batch, &r.Samples,
 			&r.WallSeconds, &r.DeviceSeconds, &r.Cycles, &r.MaxError, &r.WorstRowError, &r.Twin,
-			&r.BuildSeconds, &r.Metrics, &r.Units, &r.Conditions, &r.Suspect, &r.Work.FLOPs, &r.Work.Bytes)
+			&r.BuildSeconds, &r.Metrics, &r.Units, &r.Conditions, &r.Suspect, &regression, &r.Work.FLOPs, &r.Work.Bytes)
 		r.Settle(spec)
+		r.Regression = regression
 		return r, err
 	})
 }

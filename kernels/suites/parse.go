@@ -99,7 +99,7 @@ func onlyDocument(source string) (*yaml.Node, error) {
 		case errors.Is(err, io.EOF):
 			return root, nil
 		case err != nil:
-			return nil, err
+			return nil, explainSyntax(source, err)
 		case document.Content[0].Tag == "!!null":
 		case root != nil:
 			return nil, errorAt(&document, "a file holds one suite, but a second document starts here")
@@ -107,6 +107,23 @@ func onlyDocument(source string) (*yaml.Node, error) {
 			root = document.Content[0]
 		}
 	}
+}
+
+// explainSyntax names the marks of pasted text, which are hard to see and which the YAML library does not name.
+func explainSyntax(source string, err error) error {
+	number := 0
+	for line := range strings.Lines(source) {
+		number++
+		switch {
+		case strings.HasPrefix(line, "```"):
+			return fmt.Errorf("%w; line %d is a Markdown fence", err, number)
+		case strings.HasPrefix(strings.TrimLeft(line, " "), "\t"):
+			return fmt.Errorf("%w; line %d is indented with a tab", err, number)
+		case strings.ContainsRune(line, '\u00a0'):
+			return fmt.Errorf("%w; line %d has a no-break space", err, number)
+		}
+	}
+	return err
 }
 
 func (s *Suite) add(t Template, defined map[job.ID]bool) error {

@@ -88,7 +88,9 @@ func TestMistakesAreNamedWithTheirLine(t *testing.T) {
 		`line 4: timeout must be a duration`:                          {"name: x", "name: x\n    timeout: 30"},
 		`the parameters of attention-forward must be a mapping`:       {"params:\n", "params: &p\n      <<: *p\n"},
 		`a second document starts here`:                               {"head_dim: 4", "head_dim: 4\n---\nsuite: other"},
-		`found a tab character`:                                       {"      seq", "\tseq"},
+		`line 1 is a Markdown fence`:                                  {"suite:", "```yaml\nsuite:"},
+		`line 1 has a no-break space`:                                 {"suite: ", "suite:\u00a0"},
+		`line 8 is indented with a tab`:                               {"      seq", "\tseq"},
 		`the file is empty`:                                           {valid, "# nothing\n"},
 		`larger than the limit`:                                       {"suite:", strings.Repeat("#", MaxFileBytes) + "\nsuite:"},
 	} {

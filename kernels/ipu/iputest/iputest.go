@@ -100,7 +100,7 @@ func homeByContent() (string, error) {
 	if err != nil {
 		caches = os.TempDir()
 	}
-	home := filepath.Join(caches, "kernelfarm-test", fmt.Sprintf("poplar-%.8x", sha256.Sum256(content)))
+	home := filepath.Join(caches, "kernelfarm-tests", fmt.Sprintf("poplar-%.8x", sha256.Sum256(content)))
 	return home, os.MkdirAll(home, 0o700)
 }
 

@@ -33,7 +33,7 @@ func TestAHangMeetsItsOwnTimeOutAndFreesTheIPU(t *testing.T) {
 		budget job.Budget
 		reason string
 	}{
-		"compile": {job.Budget{BuildTimeout: 2, Timeout: 600}, "still building the kernel after 2s"},
+		"compile": {job.Budget{BuildTimeout: 2, Timeout: 600}, "still building after 2s"},
 		"run1":    {job.Budget{BuildTimeout: 600, Timeout: 2}, "still running after 2s"},
 	} {
 		t.Run(point, func(t *testing.T) {

@@ -43,7 +43,8 @@ func TestPlantedKernelsAreCaught(t *testing.T) {
 		timeout := map[bool]string{true: "timeout: 2s", false: "timeout: 2m"}[c.fault == "hang"]
 		entries = append(entries, planted.Benchmark(c.fault, timeout))
 	}
-	outcome := farmtest.JSON[farmtest.Outcome](h, 3, "run", h.WriteFile("planted.yaml", planted.Suite(entries...)))
+	// Which of the two checks catches the wrong row depends on that row's size, and so on the seed.
+	outcome := farmtest.JSON[farmtest.Outcome](h, 3, "run", h.WriteFile("planted.yaml", planted.Suite(entries...)), "--seed", "1")
 
 	require.Equal(t, job.VerdictIncorrect, outcome.Verdict)
 	require.Len(t, outcome.Results, len(cases))

@@ -41,7 +41,7 @@ func TestIPURunsThroughAWorker(t *testing.T) {
 	require.Equal(t, 1, farm.Count("all_results where conditions->'notes'->>'runner cached' = 'false'"))
 	require.Zero(t, farm.Count("tflops_history"))
 
-	farm.Run("run", farm.WriteFile("reduced.yaml", reducedF16Suite), "--backend", "ipu").Expect(0, "1 ok")
+	farm.Run("run", farm.WriteFile("reduced.yaml", reducedF16Suite), "--backend", "ipu", "--seed", "1").Expect(0, "1 ok")
 
 	table := filepath.Join(testenv.Root(t), "kernels", "conformance", "conformance.yaml")
 	outcome := farmtest.JSON[farmtest.Outcome](farm.Host, 0, "run", table, "--backend", "ipu", "--seed", "1",

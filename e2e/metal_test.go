@@ -42,7 +42,7 @@ func TestMetalRunThroughAWorker(t *testing.T) {
 	require.NotEmpty(t, labels["gpu-cores"])
 
 	suite := farm.WriteFile("metal.yaml", metalSuite)
-	outcome := farmtest.JSON[farmtest.Outcome](farm.Host, 0, "run", suite, "--backend", "metal")
+	outcome := farmtest.JSON[farmtest.Outcome](farm.Host, 0, "run", suite, "--backend", "metal", "--seed", "1")
 	require.Len(t, outcome.Results, 3)
 	for _, result := range outcome.Results {
 		require.Equal(t, job.OK, result.Status, result.Reason)

@@ -43,7 +43,7 @@ func TestPlantedKernelsAreCaught(t *testing.T) {
 		timeout := map[bool]string{true: "timeout: 2s", false: "timeout: 2m"}[c.fault == "hang"]
 		entries = append(entries, planted.Benchmark(c.fault, timeout))
 	}
-	// Which of the two checks catches the wrong row depends on that row's size, and so on the seed.
+	// With a rare seed, the wrong row would be so large that its error is within its limit.
 	outcome := farmtest.JSON[farmtest.Outcome](h, 3, "run", h.WriteFile("planted.yaml", planted.Suite(entries...)), "--seed", "1")
 
 	require.Equal(t, job.VerdictIncorrect, outcome.Verdict)

@@ -132,9 +132,13 @@ func (k *attention) Run(iterations int) (backend.Elapsed, error) {
 	case "unwritten-row":
 		copy(row, before)
 	case "wrong-row":
-		// Too little to move the whole output's error past its limit.
+		// Against a typical element, this is well past a row's limit, and too little to move the whole output past its own.
+		var squares float64
+		for _, x := range out {
+			squares += float64(x * x)
+		}
 		for i := range row {
-			row[i] *= 1.0002
+			row[i] += float32(2.5e-4 * math.Sqrt(squares/float64(len(out))))
 		}
 	case "overrun":
 		unsafe.Slice(&out[0], len(out)+1)[len(out)] = 1

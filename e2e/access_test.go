@@ -60,6 +60,7 @@ func TestAccess(t *testing.T) {
 			`^GET /api/v1/(runs|machines|openapi)|^POST /api/v1/sql$|^GET /metrics$`: {api.RoleRead, api.RoleCI, api.RoleAdmin},
 			`^POST /api/v1/(runs|imports)|^\w+ /api/v1/bundles`:                      {api.RoleCI, api.RoleAdmin},
 			`^POST /api/v1/machines|^GET /api/v1/sql/url|^\w+ /api/v1/tokens`:        {api.RoleAdmin},
+			`^POST /api/v1/(session|dashboard)`:                                      {api.RoleRead, api.RoleCI, api.RoleAdmin},
 			`^POST /api/v1/worker/enroll`:                                            {api.RoleEnroll, api.RoleAdmin},
 			`^\w+ /api/v1/worker/(heartbeat|jobs)`:                                   {api.RoleWorker},
 		}

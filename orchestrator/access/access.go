@@ -51,12 +51,16 @@ func (g *Guard) Admit(ctx context.Context, authorization string, needed api.Role
 	case err != nil:
 		return token, err
 	}
+	return token, g.permit(token, needed)
+}
+
+func (g *Guard) permit(token api.Token, needed api.Role) error {
 	limiter, _ := g.limiters.LoadOrStore(token.ID, rate.NewLimiter(RequestsPerSecond, RequestBurst))
 	switch {
 	case !limiter.(*rate.Limiter).Allow():
-		return token, Refusal{http.StatusTooManyRequests, fmt.Sprintf("past the limit of %d requests a second for one token", RequestsPerSecond)}
+		return Refusal{http.StatusTooManyRequests, fmt.Sprintf("past the limit of %d requests a second for one token", RequestsPerSecond)}
 	case !token.Role.Allows(needed):
-		return token, Refusal{http.StatusForbidden, fmt.Sprintf("this needs a token with the role %s, not %s", needed, token.Role)}
+		return Refusal{http.StatusForbidden, fmt.Sprintf("this needs a token with the role %s, not %s", needed, token.Role)}
 	}
-	return token, nil
+	return nil
 }

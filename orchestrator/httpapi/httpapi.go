@@ -35,7 +35,7 @@ type Server struct {
 	queries chan struct{}
 }
 
-// Handler serves the API, /healthz and /metrics.
+// Handler serves the API, the dashboard, /healthz and /metrics.
 func (s *Server) Handler() http.Handler {
 	mux := http.NewServeMux()
 	config := huma.DefaultConfig("kernelfarm", "1")
@@ -52,6 +52,7 @@ func (s *Server) Handler() http.Handler {
 	s.addSQLRoutes()
 	s.addBundleRoutes(mux)
 	s.addImportRoutes()
+	s.addDashboardRoutes(mux)
 	mux.HandleFunc("GET /healthz", s.serveLiveness)
 	mux.Handle("GET /metrics", s.require(api.RoleRead, s.Metrics))
 	mux.Handle("GET "+api.Prefix+"/openapi.json", s.require(api.RoleRead, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
@@ -103,7 +104,7 @@ func register[In, Out any](s *Server, r route, handle handler[In, Out]) {
 func tokenOf(ctx context.Context) api.Token { return ctx.Value(tokenKey{}).(api.Token) }
 
 func (s *Server) admit(w http.ResponseWriter, r *http.Request, role api.Role) (api.Token, bool) {
-	token, err := s.Guard.Admit(r.Context(), r.Header.Get("Authorization"), role)
+	token, err := s.Guard.AdmitRequest(r, role)
 	if err == nil {
 		return token, true
 	}

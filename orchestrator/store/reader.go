@@ -100,8 +100,8 @@ func readerURL(owner *pgx.ConnConfig, user *url.Userinfo) string {
 	return u.String()
 }
 
-// Query runs one statement on a connection of its own, so that nothing it sets outlives it.
-func (r Reader) Query(ctx context.Context, sql string) (api.QueryResult, error) {
+// Query runs one statement on a connection of its own, so that nothing it sets outlives it. The values are for $1, $2 and so on.
+func (r Reader) Query(ctx context.Context, sql string, values ...string) (api.QueryResult, error) {
 	config, err := pgconn.ParseConfig(r.URL)
 	if err != nil {
 		return api.QueryResult{}, err
@@ -122,8 +122,12 @@ func (r Reader) Query(ctx context.Context, sql string) (api.QueryResult, error) 
 	if err := conn.Exec(ctx, "BEGIN READ ONLY; SELECT 1").Close(); err != nil {
 		return api.QueryResult{}, err
 	}
+	params := make([][]byte, len(values))
+	for i, value := range values {
+		params[i] = []byte(value)
+	}
 	// The extended protocol refuses more than one statement.
-	result, err := readAll(conn.ExecParams(ctx, sql, nil, nil, nil, nil))
+	result, err := readAll(conn.ExecParams(ctx, sql, params, nil, nil, nil))
 	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok && refusal.Severity == "ERROR" {
 		return result, errorOf(ErrInvalid, "%s", strings.TrimSpace(refusal.Message+". "+refusal.Hint))
 	}

@@ -1,0 +1,61 @@
+// Package dashboards serves the web dashboard. Its files hold no data, so they need no token.
+package dashboards
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"embed"
+	"fmt"
+	"net/http"
+	"path"
+	"time"
+)
+
+//go:embed ui
+var files embed.FS
+
+// policy admits only our own files, and has the browser refuse any text that a script would turn into markup.
+const policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
+	"base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types 'none'"
+
+// pages are the addresses that ui/app.js routes. They all get the same document.
+var pages = []string{
+	"/{$}", "/runs", "/runs/{id}", "/results/{id}", "/alerts", "/history", "/leaderboard", "/roofline",
+	"/decode", "/chunking", "/crossover", "/machines", "/machines/{name}",
+}
+
+// contentTypes does not rely on the host's table, which can be wrong about scripts.
+var contentTypes = map[string]string{
+	".html": "text/html; charset=utf-8",
+	".js":   "text/javascript; charset=utf-8",
+	".css":  "text/css; charset=utf-8",
+	".svg":  "image/svg+xml",
+	"":      "text/plain; charset=utf-8",
+}
+
+// Register adds the pages, and their files under /ui/.
+func Register(mux *http.ServeMux) {
+	for _, page := range pages {
+		mux.HandleFunc("GET "+page, func(w http.ResponseWriter, r *http.Request) { serve(w, r, "ui/index.html") })
+	}
+	mux.HandleFunc("GET /ui/{file...}", func(w http.ResponseWriter, r *http.Request) { serve(w, r, "ui/"+r.PathValue("file")) })
+}
+
+func serve(w http.ResponseWriter, r *http.Request, name string) {
+	content, err := files.ReadFile(name)
+	contentType, known := contentTypes[path.Ext(name)]
+	if err != nil || !known {
+		http.NotFound(w, r)
+		return
+	}
+	header := w.Header()
+	header.Set("Content-Type", contentType)
+	header.Set("Content-Security-Policy", policy)
+	header.Set("X-Content-Type-Options", "nosniff")
+	header.Set("Referrer-Policy", "same-origin")
+	header.Set("Cross-Origin-Opener-Policy", "same-origin")
+	// The browser asks each time, so that an upgrade never leaves it with a mix of old and new files.
+	header.Set("Cache-Control", "no-cache")
+	header.Set("ETag", fmt.Sprintf(`"%.12x"`, sha256.Sum256(content)))
+	http.ServeContent(w, r, name, time.Time{}, bytes.NewReader(content))
+}

@@ -61,6 +61,8 @@ func TestAccess(t *testing.T) {
 			`^POST /api/v1/(runs|imports)|^\w+ /api/v1/bundles`:                      {api.RoleCI, api.RoleAdmin},
 			`^POST /api/v1/machines|^GET /api/v1/sql/url|^\w+ /api/v1/tokens`:        {api.RoleAdmin},
 			`^POST /api/v1/(session|dashboard)`:                                      {api.RoleRead, api.RoleCI, api.RoleAdmin},
+			`^GET /api/v1/alerts|^POST /api/v1/changes/detect`:                       {api.RoleRead, api.RoleCI, api.RoleAdmin},
+			`^POST /api/v1/alerts`:                                                   {api.RoleCI, api.RoleAdmin},
 			`^POST /api/v1/worker/enroll`:                                            {api.RoleEnroll, api.RoleAdmin},
 			`^\w+ /api/v1/worker/(heartbeat|jobs)`:                                   {api.RoleWorker},
 		}

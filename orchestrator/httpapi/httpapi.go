@@ -52,6 +52,7 @@ func (s *Server) Handler() http.Handler {
 	s.addSQLRoutes()
 	s.addBundleRoutes(mux)
 	s.addImportRoutes()
+	s.addAlertRoutes()
 	s.addDashboardRoutes(mux)
 	mux.HandleFunc("GET /healthz", s.serveLiveness)
 	mux.Handle("GET /metrics", s.require(api.RoleRead, s.Metrics))

@@ -1,0 +1,104 @@
+package api
+
+import (
+	"time"
+
+	"github.com/kernelfarm/kernelfarm/internal/job"
+)
+
+// AlertState is where an alert stands.
+type AlertState string
+
+// An alert is withdrawn while it has no steps, and keeps its acknowledgement meanwhile.
+const (
+	AlertOpen         AlertState = "open"
+	AlertAcknowledged AlertState = "acknowledged"
+	AlertWithdrawn    AlertState = "withdrawn"
+)
+
+// Cause is what more likely made the steps of an alert.
+type Cause string
+
+// The two causes.
+const (
+	CauseCode    Cause = "code"
+	CauseMachine Cause = "machine"
+)
+
+// Alert is the steps at one commit of one branch.
+type Alert struct {
+	ID         int64      `json:"alert_id"`
+	State      AlertState `json:"state" enum:"open,acknowledged,withdrawn"`
+	Project    string     `json:"project"`
+	Branch     string     `json:"branch,omitempty"`
+	Commit     string     `json:"commit,omitempty" doc:"The likeliest first commit after the steps."`
+	CommitTime time.Time  `json:"commit_time" doc:"Where that commit lies in commit order."`
+	GoodCommit string     `json:"good_commit,omitempty" doc:"The last commit that is surely before the leading step."`
+	BadCommit  string     `json:"bad_commit,omitempty" doc:"The first commit that is surely after it."`
+	Slower     int        `json:"slower" doc:"How many steps made a series slower."`
+	Faster     int        `json:"faster"`
+	Cause      Cause      `json:"cause" enum:"code,machine"`
+	Reason     string     `json:"reason" doc:"The evidence for the cause."`
+	Bisect     string     `json:"bisect_command,omitempty" doc:"Absent if there is no range of commits."`
+
+	CreatedAt      time.Time  `json:"created_at"`
+	AcknowledgedAt *time.Time `json:"acknowledged_at,omitempty"`
+	AcknowledgedBy string     `json:"acknowledged_by,omitempty"`
+	Note           string     `json:"note,omitempty"`
+
+	Steps []Step `json:"steps" db:"-" doc:"Slowdowns first, the largest first. A withdrawn alert lists those that it had."`
+}
+
+// Step is a lasting change in the time of one series.
+type Step struct {
+	AlertID int64 `json:"-"`
+	job.ID
+	Suite         string    `json:"suite"`
+	Machine       string    `json:"machine"`
+	Commit        string    `json:"commit,omitempty" doc:"The likeliest first commit after the step."`
+	GoodCommit    string    `json:"good_commit,omitempty"`
+	BadCommit     string    `json:"bad_commit,omitempty"`
+	BeforeSeconds float64   `json:"before_seconds"`
+	AfterSeconds  float64   `json:"after_seconds"`
+	ChangePct     float64   `json:"change_pct" doc:"The change in time. Above 0 is slower."`
+	MeasuredAt    time.Time `json:"measured_at"`
+	SeriesID      int64     `json:"series_id"`
+	ResultID      int64     `json:"result_id" doc:"The first result after the step."`
+}
+
+// MaxAlerts and MaxSteps bound a list of alerts, and the steps that are listed for each.
+const (
+	MaxAlerts = 1000
+	MaxSteps  = 10000
+)
+
+// AlertFilter narrows a list of alerts. Those that are about steps also narrow each alert's steps.
+type AlertFilter struct {
+	State    string    `query:"state" enum:"current,open,acknowledged,withdrawn,all" default:"current" doc:"current is open or acknowledged."`
+	Project  string    `query:"project" maxLength:"200"`
+	Branch   string    `query:"branch" maxLength:"255"`
+	Cause    string    `query:"cause" enum:"code,machine"`
+	Since    time.Time `query:"since" doc:"Only alerts from this time on, in commit order."`
+	Suite    string    `query:"suite" maxLength:"200"`
+	Machine  string    `query:"machine" maxLength:"200"`
+	Case     string    `query:"case" maxLength:"2000" doc:"Glob on the result name."`
+	Variant  string    `query:"variant" maxLength:"200"`
+	Backend  string    `query:"backend" maxLength:"200"`
+	DType    string    `query:"dtype" maxLength:"200"`
+	Slower   bool      `query:"slower" doc:"Only slowdowns."`
+	LeastPct float64   `query:"least_pct" minimum:"0" doc:"Only steps of at least so many percent."`
+	Offset   int       `query:"offset" minimum:"0" maximum:"1000000000" doc:"How many alerts to skip."`
+	Limit    int       `query:"limit" minimum:"1" maximum:"1000" default:"100"`
+	Steps    int       `query:"steps" minimum:"1" maximum:"200" default:"200" doc:"The most steps to list for each alert."`
+}
+
+// Acknowledgement says that an alert has been seen.
+type Acknowledgement struct {
+	Note string `json:"note,omitempty" maxLength:"2000"`
+}
+
+// Detection is the state of change detection.
+type Detection struct {
+	// Behind means that some results have not been examined yet.
+	Behind bool `json:"behind"`
+}

@@ -1,0 +1,121 @@
+package store
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/kernelfarm/kernelfarm/internal/api"
+)
+
+// changesTurn is held by whatever regroups or acknowledges alerts.
+const changesTurn = "changes"
+
+const alertColumns = `a.id, a.state, a.project, a.branch, a.commit_sha, a.place, a.good_commit, a.bad_commit, a.slower, a.faster,
+	a.cause, a.reason, a.bisect_command, a.created_at, a.acknowledged_at, coalesce(a.acknowledged_by, ''), a.note`
+
+// stepsOfAlert selects those steps of the alert a that pass a filter.
+const stepsOfAlert = `
+	FROM kfarm.change_points c JOIN kfarm.series s ON s.id = c.series_id JOIN kfarm.machines m ON m.id = s.machine_id
+	WHERE c.alert_id = a.id AND c.withdrawn = (a.state = 'withdrawn')
+		AND @suite IN ('', s.suite) AND @machine IN ('', m.name) AND @variant IN ('', s.variant)
+		AND @backend IN ('', s.backend) AND @dtype IN ('', s.dtype) AND (@name = '' OR s.name LIKE @name)
+		AND (NOT @slower OR c.after_seconds > c.before_seconds) AND 100 * abs(c.after_seconds / c.before_seconds - 1) >= @least`
+
+// leadingFirst puts slowdowns before speed-ups, and the largest of each first.
+const leadingFirst = `c.after_seconds > c.before_seconds DESC, abs(ln(c.after_seconds) - ln(c.before_seconds)) DESC, c.id`
+
+var globToLike = strings.NewReplacer(`\`, `\\`, `%`, `\%`, `_`, `\_`, `*`, `%`, `?`, `_`)
+
+func filterArguments(f api.AlertFilter) pgx.NamedArgs {
+	return pgx.NamedArgs{
+		"state": f.State, "project": f.Project, "branch": f.Branch, "cause": f.Cause, "since": f.Since,
+		"suite": f.Suite, "machine": f.Machine, "name": globToLike.Replace(f.Case), "variant": f.Variant, "backend": f.Backend, "dtype": f.DType,
+		"slower": f.Slower, "least": f.LeastPct, "offset": f.Offset, "limit": f.Limit, "steps": f.Steps,
+	}
+}
+
+// Alerts lists alerts with their steps, the latest commit first.
+func (s *Store) Alerts(ctx context.Context, filter api.AlertFilter) ([]api.Alert, error) {
+	// A withdrawn alert whose steps all went to another has none, and is listed only if no step is asked for.
+	anySteps := api.AlertFilter{
+		State: filter.State, Project: filter.Project, Branch: filter.Branch, Cause: filter.Cause, Since: filter.Since,
+		Offset: filter.Offset, Limit: filter.Limit, Steps: filter.Steps,
+	}
+	hasSteps := "true"
+	if filter != anySteps {
+		hasSteps = `EXISTS (SELECT ` + stepsOfAlert + `)`
+	}
+	alerts, err := all[api.Alert](ctx, s.pool, `
+		SELECT `+alertColumns+` FROM kfarm.alerts a
+		WHERE (@state IN ('all', a.state) OR @state = 'current' AND a.state <> 'withdrawn')
+			AND @project IN ('', a.project) AND @branch IN ('', a.branch) AND @cause IN ('', a.cause) AND a.place >= @since AND `+hasSteps+`
+		ORDER BY a.place DESC, a.id DESC OFFSET @offset LIMIT @limit`, filterArguments(filter))
+	if err != nil {
+		return nil, err
+	}
+	return alerts, addSteps(ctx, s.pool, alerts, filter)
+}
+
+// Alert finds an alert, with its steps.
+func (s *Store) Alert(ctx context.Context, id int64) (api.Alert, error) {
+	alert, err := one[api.Alert](ctx, s.pool, fmt.Sprint("alert ", id), `SELECT `+alertColumns+` FROM kfarm.alerts a WHERE a.id = $1`, id)
+	if err != nil {
+		return alert, err
+	}
+	alerts := []api.Alert{alert}
+	err = addSteps(ctx, s.pool, alerts, api.AlertFilter{Steps: api.MaxSteps})
+	return alerts[0], err
+}
+
+func addSteps(ctx context.Context, q querier, alerts []api.Alert, filter api.AlertFilter) error {
+	byID := map[int64]*api.Alert{}
+	var ids []int64
+	for i := range alerts {
+		alerts[i].Steps = []api.Step{}
+		byID[alerts[i].ID], ids = &alerts[i], append(ids, alerts[i].ID)
+	}
+	arguments := filterArguments(filter)
+	arguments["ids"] = ids
+	steps, err := all[api.Step](ctx, q, `
+		SELECT a.id, c.name, c.variant, c.dtype, c.backend, c.suite, c.machine, c.commit_sha, c.good_commit, c.bad_commit,
+			c.before_seconds, c.after_seconds, 100 * (c.after_seconds / c.before_seconds - 1), r.measured_at, c.series_id, c.result_id
+		FROM kfarm.alerts a, LATERAL (
+			SELECT c.*, s.name, s.variant, s.dtype, s.backend, s.suite, m.name AS machine `+stepsOfAlert+`
+			ORDER BY `+leadingFirst+` LIMIT @steps) c
+		JOIN kfarm.results r ON r.id = c.result_id
+		WHERE a.id = ANY (@ids) ORDER BY `+leadingFirst, arguments)
+	for _, step := range steps {
+		alert := byID[step.AlertID]
+		alert.Steps = append(alert.Steps, step)
+	}
+	return err
+}
+
+// AcknowledgeAlert records who has seen an alert. Doing so again can change the note, and nothing else.
+func (s *Store) AcknowledgeAlert(ctx context.Context, id int64, by, note string) (api.Alert, error) {
+	return s.changeAlert(ctx, id, `acknowledged_at = coalesce(acknowledged_at, now()), acknowledged_by = coalesce(acknowledged_by, $2),
+		note = coalesce(nullif($3, ''), note)`, by, note)
+}
+
+// ReopenAlert takes an acknowledgement back.
+func (s *Store) ReopenAlert(ctx context.Context, id int64) (api.Alert, error) {
+	return s.changeAlert(ctx, id, `acknowledged_at = NULL, acknowledged_by = NULL, note = ''`)
+}
+
+func (s *Store) changeAlert(ctx context.Context, id int64, assignments string, values ...any) (api.Alert, error) {
+	err := s.transact(ctx, func(tx pgx.Tx) error {
+		// Which of two alerts outlives their merger depends on the acknowledgements.
+		if err := takeTurn(ctx, tx, changesTurn); err != nil {
+			return err
+		}
+		_, err := tx.Exec(ctx, `UPDATE kfarm.alerts SET `+assignments+` WHERE id = $1`, append([]any{id}, values...)...)
+		return err
+	})
+	if err != nil {
+		return api.Alert{}, err
+	}
+	return s.Alert(ctx, id)
+}

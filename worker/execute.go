@@ -3,6 +3,7 @@ package worker
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"go.temporal.io/sdk/activity"
@@ -31,7 +32,7 @@ func (a *agent) execute(activityCtx context.Context, task api.Task) (job.Result,
 	} else {
 		defer release()
 	}
-	result, log, err := a.supervisorFor(task).Run(ctx, task.Spec)
+	result, log, err := a.measure(ctx, task)
 	if log != "" && task.JobID != 0 {
 		a.uploadLog(task.JobID, log)
 	}
@@ -46,11 +47,32 @@ func (a *agent) execute(activityCtx context.Context, task api.Task) (job.Result,
 		return result, err
 	case result.Fault == job.FaultTransient:
 		return result, errors.New(result.Reason)
+	case result.Base != nil && result.Base.Fault == job.FaultTransient:
+		return result, errors.New(result.Base.Reason)
 	}
 	if task.JobID != 0 {
 		a.Log.Info("job ended", "job", task.JobID, "name", task.Spec.String(), "status", result.Status, "reason", result.Reason)
 	}
 	return result, nil
+}
+
+func (a *agent) measure(ctx context.Context, task api.Task) (result job.Result, log string, err error) {
+	supervisor := a.supervisorFor(task)
+	if task.Spec.Base == nil {
+		result, log, err = supervisor.Run(ctx, task.Spec)
+	} else {
+		result, log, err = supervisor.RunPair(ctx, task.Spec, task.Round != nil && task.Round.HeadFirst)
+	}
+	// Later rounds repeat the first one's output, and would push the build's out of the log.
+	repeated := task.Round != nil && task.Round.Number > 0
+	if repeated && err == nil && allRight(&result) && allRight(result.Base) {
+		log = ""
+	}
+	return result, log, err
+}
+
+func allRight(r *job.Result) bool {
+	return r == nil || r.Status == job.OK && !slices.ContainsFunc(r.Parts, func(p job.Part) bool { return p.Status != job.OK })
 }
 
 func beatUntilDone(ctx context.Context) {

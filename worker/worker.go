@@ -259,7 +259,9 @@ func (a *agent) supervisorFor(task api.Task) *supervise.Supervisor {
 	supervisor := *a.Supervisor
 	supervisor.LockWait = task.LockWait.Duration()
 	supervisor.Waiting = func() { a.Log.Info("waiting for another measurement on this host", "lock", supervisor.LockFile) }
-	supervisor.Fetch = func(ctx context.Context) (io.ReadCloser, error) { return a.farm.FetchBundle(ctx, task.JobID) }
+	supervisor.Fetch = func(ctx context.Context, digest string) (io.ReadCloser, error) {
+		return a.farm.FetchBundle(ctx, task.JobID, digest)
+	}
 	supervisor.Prepare = func(ctx context.Context) map[string]string {
 		notes := map[string]string{"worker": version.String()}
 		if task.Spec.Timer == job.TimerNone {

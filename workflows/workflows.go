@@ -95,12 +95,15 @@ const heartbeatTimeout = api.MissedHeartbeats * api.HeartbeatInterval
 // execute hands a task to a machine, once. Retrying is left to the caller, who may choose another machine.
 func execute(ctx workflow.Context, machineID string, task api.Task, priority temporal.Priority, queueTimeout time.Duration) workflow.Future {
 	task.LockWait = job.Seconds(queueTimeout.Seconds())
-	// A job may build its workspace and then its kernel.
-	budget := task.Spec.Budget
+	var longest job.Seconds
+	for side := &task.Spec; side != nil; side = side.Base {
+		// A job may build its workspace and then its kernel.
+		longest += side.Budget.Timeout + 2*side.Budget.BuildTimeout
+	}
 	ctx = workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
 		TaskQueue:              api.MachineQueue(machineID),
 		ScheduleToStartTimeout: queueTimeout,
-		StartToCloseTimeout:    (budget.Timeout + 2*budget.BuildTimeout).Duration() + api.MaxWaitOnMachine,
+		StartToCloseTimeout:    longest.Duration() + api.MaxWaitOnMachine,
 		HeartbeatTimeout:       heartbeatTimeout,
 		WaitForCancellation:    true,
 		RetryPolicy:            &temporal.RetryPolicy{MaximumAttempts: 1},

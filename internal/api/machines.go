@@ -123,6 +123,14 @@ type Task struct {
 	Spec  job.Spec `json:"spec"`
 	// LockWait is how long the job may wait while another program holds the host lock.
 	LockWait job.Seconds `json:"lock_wait,omitempty" db:"-"`
+	// Round is set in a run with a gate, whose jobs are measured again and again until they are judged.
+	Round *Round `json:"round,omitempty" db:"-"`
+}
+
+// Round is one measurement of a job, or of a job and its base. Round 0 builds and checks.
+type Round struct {
+	Number    int  `json:"number"`
+	HeadFirst bool `json:"head_first,omitempty"`
 }
 
 // LogUpload is the output of one attempt at a job.

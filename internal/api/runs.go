@@ -44,6 +44,10 @@ type RunRequest struct {
 	Branch  string `json:"branch,omitempty" maxLength:"255"`
 	Dirty   bool   `json:"dirty,omitempty" doc:"The working tree differed from the commit."`
 
+	Compare    *Compare           `json:"compare,omitempty"`
+	Baseline   *Baseline          `json:"baseline,omitempty"`
+	MinEffects []suites.MinEffect `json:"min_effects,omitempty" maxItems:"200" doc:"Rules after the suite's own. The last that applies counts; without any it is 3%."`
+
 	Select          string      `json:"select,omitempty" maxLength:"2000" doc:"Label selector: k=v, k!=v, k or !k, joined by commas."`
 	Per             string      `json:"per,omitempty" maxLength:"63" doc:"machine (the default), any, or a label: one machine for each of its values."`
 	SkipUnavailable bool        `json:"skip_unavailable,omitempty" doc:"Leave out offline and quarantined machines instead of counting their results as missing."`
@@ -87,6 +91,8 @@ type Run struct {
 	ResultCount int        `json:"result_count"`
 	CreatedAt   time.Time  `json:"created_at"`
 	FinishedAt  *time.Time `json:"finished_at,omitempty"`
+	Gate        Gate       `json:"gate,omitempty" doc:"paired, history or self-test, if the run has comparisons."`
+	BaseCommit  string     `json:"base_commit,omitempty"`
 }
 
 // Progress is a run with one page of its results, in order of arrival.
@@ -97,6 +103,8 @@ type Progress struct {
 	Next int `json:"next"`
 	// Waiting says why some of the run's jobs have no machine at present.
 	Waiting []string `json:"waiting,omitempty"`
+	// Rounds is set while a run with a gate has undecided jobs.
+	Rounds *Rounds `json:"rounds,omitempty"`
 	// Suspect, on the last page, lists the positions from 0 of all the results that
 	// a canary has put in doubt, which can happen after their own page was sent.
 	Suspect []int `json:"suspect,omitempty"`

@@ -82,7 +82,7 @@ func benchCommand(g *globals) *cobra.Command {
 				}
 				defer files.Close()
 				suite.settings.Bundle = files.Digest
-				supervisor.Fetch = func(context.Context) (io.ReadCloser, error) { return io.NopCloser(files.Reader()), nil }
+				supervisor.Fetch = func(context.Context, string) (io.ReadCloser, error) { return io.NopCloser(files.Reader()), nil }
 			}
 			present, machineLabels := protocol.Present(devices), worker.Labels(devices, map[string]string{labels.Name: hostName()})
 			specs := selection.For(machineLabels, present).Jobs(present, suite.settings)

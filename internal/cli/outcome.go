@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -17,13 +18,19 @@ type outcome struct {
 	*api.Run
 	Notes   []string     `json:"notes,omitempty"`
 	Results []job.Result `json:"results"`
+	// Comparisons are those of a run with a gate.
+	Comparisons []api.Comparison `json:"comparisons,omitempty"`
 }
 
 func outcomeOf(f *client.Follower) outcome {
 	results := append([]job.Result{}, f.Results...)
 	// Machines finish in any order; each one's jobs stay in the suite's.
 	slices.SortStableFunc(results, func(a, b job.Result) int { return strings.Compare(a.Machine, b.Machine) })
-	return outcome{Verdict: f.Run.Verdict, Run: &f.Run, Notes: f.Run.Notes, Results: results}
+	comparisons := slices.Clone(f.Comparisons)
+	slices.SortFunc(comparisons, func(a, b api.Comparison) int {
+		return cmp.Or(strings.Compare(a.Machine, b.Machine), strings.Compare(a.ID.String(), b.ID.String()))
+	})
+	return outcome{Verdict: f.Run.Verdict, Run: &f.Run, Notes: f.Run.Notes, Results: results, Comparisons: comparisons}
 }
 
 func (o outcome) String() string {
@@ -31,11 +38,14 @@ func (o outcome) String() string {
 	if len(o.Results) > 0 {
 		text.WriteString(report.Results(o.Results) + "\n")
 	}
+	if len(o.Comparisons) > 0 {
+		text.WriteString(report.Comparisons(o.Comparisons) + "\n")
+	}
 	for _, note := range o.Notes {
 		text.WriteString(report.Printable(note) + "\n")
 	}
 	if o.Verdict != "" {
-		text.WriteString(report.Summary(o.Verdict, o.Results) + "\n")
+		text.WriteString(report.Summary(o.Verdict, o.Results) + report.ChangeCounts(o.Comparisons) + "\n")
 	}
 	return text.String()
 }
@@ -44,6 +54,9 @@ func (o outcome) String() string {
 func (g *globals) printOutcome(o outcome) error {
 	if err := g.print(o, o.String()); err != nil {
 		return err
+	}
+	if o.Verdict == job.VerdictInconclusive && !g.strict {
+		return nil
 	}
 	return verdictError(o.Verdict)
 }

@@ -53,7 +53,7 @@ func newRoot(g *globals) *cobra.Command {
 
 Every flag can also be set by a variable (--data-dir is KFARM_DATA_DIR) or in the config file.
 
-Exit codes: 0 pass, 1 regressed, 2 bad usage or input, 3 incorrect, 4 incomplete.`,
+Exit codes: 0 pass, 1 regressed, 2 bad usage or input, 3 incorrect, 4 incomplete, 5 inconclusive (only with --strict).`,
 		Example:       "  kfarm run smoke\n  kfarm sql \"select * from tflops_history\"",
 		SilenceErrors: true,
 		SilenceUsage:  true,

@@ -174,6 +174,7 @@ func (g *globals) awaitRun(ctx context.Context, f *farm, runID int64, cancelOnIn
 
 func progressPrinter() func(api.Progress) {
 	var waiting []string
+	var rounds api.Rounds
 	return func(page api.Progress) {
 		for i, result := range page.Results {
 			if result.Status != job.Cancelled {
@@ -186,5 +187,9 @@ func progressPrinter() func(api.Progress) {
 			}
 		}
 		waiting = page.Waiting
+		if page.Rounds != nil && page.Rounds.Finished > rounds.Finished {
+			rounds = *page.Rounds
+			progressf("round %d: %d of %d jobs undecided", rounds.Finished, rounds.Undecided, page.Run.PlannedJobs)
+		}
 	}
 }

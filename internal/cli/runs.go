@@ -17,12 +17,14 @@ import (
 
 func runsCommand(g *globals) *cobra.Command {
 	cmd := listRunsCommand(g, "runs", "List, show, watch and cancel runs")
+	watch := oneRunCommand(g, "watch", "Follow a run to its end, and exit with its verdict's code", func(ctx context.Context, f *farm, id int64) error {
+		return g.awaitRun(ctx, f, id, false)
+	})
+	g.addStrictFlag(watch.Flags())
 	cmd.AddCommand(
 		listRunsCommand(g, "list", "List runs, newest first"),
 		oneRunCommand(g, "show", "Print a run's results so far", g.showRun),
-		oneRunCommand(g, "watch", "Follow a run to its end, and exit with its verdict's code", func(ctx context.Context, f *farm, id int64) error {
-			return g.awaitRun(ctx, f, id, false)
-		}),
+		watch,
 		oneRunCommand(g, "cancel", "Stop a run; the results that it has are kept", g.cancelRun),
 		oneRunCommand(g, "logs", "Print what a run's jobs printed", g.showLogs),
 	)
@@ -109,6 +111,9 @@ func describeRun(run api.Run) string {
 	text := fmt.Sprintf("run %d: %s at %s", run.ID, run.Suite, cmp.Or(shortCommit(run), "no known commit"))
 	if run.Branch != "" {
 		text += " on " + run.Branch
+	}
+	if run.BaseCommit != "" {
+		text += fmt.Sprintf(", against %.12s", run.BaseCommit)
 	}
 	return report.Printable(text)
 }

@@ -26,6 +26,8 @@ type globals struct {
 	caFile       string
 	insecureHTTP bool
 	json         bool
+	// strict makes an inconclusive comparison fail.
+	strict bool
 	// started is set once the command line has been accepted.
 	started bool
 }
@@ -38,6 +40,10 @@ func (g *globals) addFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&g.caFile, "ca-file", "", "PEM file of the authority that signed the farm's certificate")
 	flags.BoolVar(&g.insecureHTTP, "insecure-http", false, "allow plain HTTP beyond loopback")
 	flags.BoolVar(&g.json, "json", false, "print one JSON document on standard output")
+}
+
+func (g *globals) addStrictFlag(flags *pflag.FlagSet) {
+	flags.BoolVar(&g.strict, "strict", false, "exit with 5 if a comparison is inconclusive")
 }
 
 func defaultConfigFile() string {

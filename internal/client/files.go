@@ -23,8 +23,8 @@ func (c *Client) UploadBundle(ctx context.Context, digest string, content io.Rea
 }
 
 // FetchBundle opens the files of the job in hand.
-func (c *Client) FetchBundle(ctx context.Context, jobID int64) (io.ReadCloser, error) {
-	return c.do(ctx, http.MethodGet, fmt.Sprintf("%s/worker/jobs/%d/bundle", api.Prefix, jobID), "", nil)
+func (c *Client) FetchBundle(ctx context.Context, jobID int64, digest string) (io.ReadCloser, error) {
+	return c.do(ctx, http.MethodGet, fmt.Sprintf("%s/worker/jobs/%d/bundle?digest=%s", api.Prefix, jobID, digest), "", nil)
 }
 
 // Import stores results that were measured elsewhere.

@@ -20,6 +20,8 @@ type Follower struct {
 
 	Run     api.Run
 	Results []job.Result
+	// Comparisons are fetched once the run has ended.
+	Comparisons []api.Comparison
 }
 
 // CatchUp collects the results that are there now.
@@ -66,6 +68,9 @@ func (f *Follower) next(ctx context.Context, waitSeconds int) (api.Progress, err
 	ctx, cancel := context.WithTimeout(ctx, time.Minute)
 	defer cancel()
 	page, err := f.Client.Progress(ctx, f.RunID, len(f.Results), waitSeconds)
+	if err == nil && page.Done() && page.Run.Gate != "" {
+		f.Comparisons, err = f.Client.Comparisons(ctx, f.RunID)
+	}
 	if err != nil {
 		return page, err
 	}

@@ -28,6 +28,17 @@ func (c *Client) Progress(ctx context.Context, runID int64, after, waitSeconds i
 	return get[api.Progress](ctx, c, "/runs/%d/results?after=%d&wait=%d", runID, after, waitSeconds)
 }
 
+// Comparisons gets all of a run's comparisons.
+func (c *Client) Comparisons(ctx context.Context, runID int64) (comparisons []api.Comparison, err error) {
+	for {
+		page, err := get[[]api.Comparison](ctx, c, "/runs/%d/comparisons?after=%d", runID, len(comparisons))
+		if err != nil || len(page) == 0 {
+			return comparisons, err
+		}
+		comparisons = append(comparisons, page...)
+	}
+}
+
 // Cancel asks a run to stop.
 func (c *Client) Cancel(ctx context.Context, runID int64) (api.Run, error) {
 	return post[api.Run](ctx, c, nil, "/runs/%d/cancel", runID)

@@ -50,6 +50,8 @@ type Workspace struct {
 	Build string `json:"build,omitempty"`
 	// Runner is the path in the workspace of a kfarm-runner, which then runs the built-in operations.
 	Runner string `json:"runner,omitempty"`
+	// Copy tells apart separate builds of the same files.
+	Copy string `json:"copy,omitempty"`
 	// Run is a random number that one run's jobs share, so that they try a failing build only once.
 	Run int64 `json:"run,omitempty"`
 }

@@ -97,6 +97,8 @@ type Result struct {
 	Op      string          `json:"op"`
 	Params  json.RawMessage `json:"params,omitempty"`
 	Seed    int64           `json:"seed"`
+	// Base is the other half of a round of a paired comparison, on its way to be judged.
+	Base *Result `json:"base,omitempty" hidden:"true"`
 }
 
 // Conditions is the state of the machine while a result was measured.
@@ -166,7 +168,7 @@ func (r Result) Vetted(spec Spec) Result {
 // spec's formula, and holds nothing that JSON or Postgres would refuse.
 func (r *Result) Settle(spec Spec) {
 	r.ID, r.Op, r.Params, r.Seed = spec.ID, spec.Op, spec.Params, spec.Seed
-	r.TFLOPs, r.GBps, r.ElementsPerSecond = nil, nil, nil
+	r.TFLOPs, r.GBps, r.ElementsPerSecond, r.Base = nil, nil, nil, nil
 	if r.Status != OK {
 		r.Timing = Timing{}
 		if r.Twin != nil {

@@ -5,6 +5,7 @@ package job
 import (
 	"encoding/json"
 	"fmt"
+	"hash/crc32"
 	"time"
 )
 
@@ -32,6 +33,9 @@ func (id ID) String() string {
 	return fmt.Sprintf("%s %s %s %s", id.Name, id.Variant, id.DType, id.Backend)
 }
 
+// Hash is a number that tells IDs apart, for seeding.
+func (id ID) Hash() int64 { return int64(crc32.ChecksumIEEE([]byte(id.String()))) }
+
 // Spec is one case and variant, ready to run.
 type Spec struct {
 	ID
@@ -52,6 +56,8 @@ type Spec struct {
 	Definition string `json:"definition"`
 	Seed       int64  `json:"seed"`
 	Budget     Budget `json:"budget"`
+	// Base is the same job at the base of a paired comparison.
+	Base *Spec `json:"base,omitempty"`
 }
 
 // Twin is a second variant that must agree with the job's on the same device.

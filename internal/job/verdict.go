@@ -9,6 +9,8 @@ const (
 	VerdictRegressed  Verdict = "regressed"
 	VerdictIncorrect  Verdict = "incorrect"
 	VerdictIncomplete Verdict = "incomplete"
+	// VerdictInconclusive means that nothing is wrong or known to be slower, but that some comparison is undecided.
+	VerdictInconclusive Verdict = "inconclusive"
 )
 
 // ExitCode is the process exit status for v. A verdict that this release does not know never passes.
@@ -20,6 +22,8 @@ func (v Verdict) ExitCode() int {
 		return 1
 	case VerdictIncorrect:
 		return 3
+	case VerdictInconclusive:
+		return 5
 	default:
 		return 4
 	}
@@ -34,8 +38,10 @@ type Tally struct {
 	Unsupported int `json:"unsupported"`
 	// Missing counts jobs that should have had an answer and have none.
 	Missing int `json:"missing"`
-	// Regressed counts those of OK that miss a threshold.
+	// Regressed counts those of OK that miss a threshold or are slower than their base.
 	Regressed int `json:"regressed,omitempty"`
+	// Inconclusive counts undecided comparisons.
+	Inconclusive int `json:"inconclusive,omitempty"`
 }
 
 // Count adds one outcome.
@@ -59,6 +65,7 @@ func (t *Tally) Add(other Tally) {
 	t.Unsupported += other.Unsupported
 	t.Missing += other.Missing
 	t.Regressed += other.Regressed
+	t.Inconclusive += other.Inconclusive
 }
 
 // Total is the number of outcomes counted.
@@ -73,6 +80,8 @@ func (t Tally) Verdict(planned int) Verdict {
 		return VerdictIncomplete
 	case t.Regressed > 0:
 		return VerdictRegressed
+	case t.Inconclusive > 0:
+		return VerdictInconclusive
 	default:
 		return VerdictPass
 	}

@@ -33,8 +33,8 @@ func Results(results []job.Result) string {
 }
 
 // groupBy keeps groups, and results within them, in order of first appearance.
-func groupBy[K comparable](results []job.Result, key func(job.Result) K) [][]job.Result {
-	var groups [][]job.Result
+func groupBy[T any, K comparable](results []T, key func(T) K) [][]T {
+	var groups [][]T
 	index := map[K]int{}
 	for _, r := range results {
 		i, seen := index[key(r)]
@@ -97,17 +97,19 @@ func notes(r job.Result) string {
 func Reasons(group []job.Result) string {
 	var text strings.Builder
 	for _, alike := range groupBy(group, func(r job.Result) [2]string { return [2]string{string(r.Status), r.Reason} }) {
-		first := alike[0]
-		if first.Reason == "" {
-			continue
+		if first := alike[0]; first.Reason != "" {
+			text.WriteString(reasonLine(string(first.Status), first.ID, len(alike), first.Reason))
 		}
-		who := first.Name + " " + first.Variant + " " + first.DType
-		if len(alike) > 1 {
-			who += fmt.Sprintf(" and %d more", len(alike)-1)
-		}
-		text.WriteString(Printable(fmt.Sprintf("  %s: %s: %s", first.Status, who, first.Reason)) + "\n")
 	}
 	return text.String()
+}
+
+func reasonLine(outcome string, first job.ID, alike int, reason string) string {
+	who := first.Name + " " + first.Variant + " " + first.DType
+	if alike > 1 {
+		who += fmt.Sprintf(" and %d more", alike-1)
+	}
+	return Printable(fmt.Sprintf("  %s: %s: %s", outcome, who, reason)) + "\n"
 }
 
 func metricsSection(group []job.Result) string {

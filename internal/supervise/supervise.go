@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/kernelfarm/kernelfarm/internal/hostlock"
@@ -26,8 +27,8 @@ type Supervisor struct {
 	LockFile string
 	// LockWait shortens MaxLockWait.
 	LockWait time.Duration
-	// Fetch opens the bundle of the job in hand, if its workspace is not in the cache.
-	Fetch func(ctx context.Context) (io.ReadCloser, error)
+	// Fetch opens a bundle of the job in hand, if its workspace is not in the cache.
+	Fetch func(ctx context.Context, digest string) (io.ReadCloser, error)
 	// Waiting, if set, is called when another measurement holds the host.
 	Waiting func()
 	// Prepare, if set, is called once the host is held. It returns notes for the result's conditions.
@@ -61,46 +62,76 @@ func (s *Supervisor) Run(ctx context.Context, spec job.Spec) (job.Result, string
 		missing.Fault = job.FaultNoDevice
 		return missing, "", nil
 	}
+	t := &trial{spec: spec}
+	if err := s.runTrials(ctx, t); err != nil {
+		return job.Result{}, t.log, err
+	}
+	return *t.result, t.log, nil
+}
+
+// trial is one job on its way through a runner process.
+type trial struct {
+	spec        job.Spec
+	dir, runner string
+	// result is nil until it has ended.
+	result *job.Result
+	log    string
+}
+
+// runTrials builds all, then measures each in turn, under one hold of the host lock.
+func (s *Supervisor) runTrials(ctx context.Context, trials ...*trial) error {
 	wait := min(cmp.Or(s.LockWait, MaxLockWait), MaxLockWait)
 	lockCtx, cancel := context.WithTimeoutCause(ctx, wait, fmt.Errorf("%w after %s", ErrLocked, wait))
 	defer cancel()
 	lock, err := hostlock.Acquire(lockCtx, s.LockFile, s.Waiting)
 	if err != nil {
-		return job.Result{}, "", err
+		return err
 	}
 	defer lock.Close()
 
-	request, runner, buildLog := protocol.Request{Protocol: protocol.Version, Config: s.Config, Job: &spec}, s.Runner, ""
-	if spec.Workspace != nil {
-		var failure *job.Result
-		if request.Dir, failure, buildLog, err = s.provide(ctx, spec, lock); err != nil {
-			return job.Result{}, buildLog, err
-		}
-		if failure != nil {
-			return failure.Vetted(spec), buildLog, nil
-		}
-		// A command needs no kernels, so this program's own runner always serves it.
-		if runner = ""; spec.Command == nil {
-			runner = filepath.Join(request.Dir, spec.Workspace.Runner)
-			if _, err := exec.LookPath(runner); err != nil {
-				return job.Failure(spec, job.Crashed, "the suite's runner %s cannot be run: %v", spec.Workspace.Runner, errors.Unwrap(err)), buildLog, nil
-			}
+	for _, t := range trials {
+		if err := s.ready(ctx, t, lock); err != nil {
+			return err
 		}
 	}
-
+	trials = slices.DeleteFunc(slices.Clone(trials), func(t *trial) bool { return t.result != nil })
 	var notes map[string]string
-	if s.Prepare != nil {
+	if s.Prepare != nil && len(trials) > 0 {
 		notes = s.Prepare(ctx)
 	}
-	end, err := s.converse(ctx, runner, request, lock)
-	if err != nil {
-		return job.Result{}, buildLog + end.log, err
+	for _, t := range trials {
+		end, err := s.converse(ctx, t.runner, protocol.Request{Protocol: protocol.Version, Config: s.Config, Job: &t.spec, Dir: t.dir}, lock)
+		if t.log += end.log; err != nil {
+			return err
+		}
+		result := end.result(t.spec)
+		for key, value := range notes {
+			result.Conditions.Note(key, value)
+		}
+		t.result = new(result.Vetted(t.spec))
 	}
-	result := end.result(spec)
-	for key, value := range notes {
-		result.Conditions.Note(key, value)
+	return nil
+}
+
+// ready gives t its files and its runner, or else its result.
+func (s *Supervisor) ready(ctx context.Context, t *trial, lock *os.File) (err error) {
+	if t.spec.Workspace == nil {
+		t.runner = s.Runner
+		return nil
 	}
-	return result.Vetted(spec), buildLog + end.log, nil
+	var failure *job.Result
+	switch t.dir, failure, t.log, err = s.provide(ctx, t.spec, lock); {
+	case err != nil:
+	case failure != nil:
+		t.result = new(failure.Vetted(t.spec))
+	// A command needs no kernels, so this program's own runner always serves it.
+	case t.spec.Command == nil:
+		t.runner = filepath.Join(t.dir, t.spec.Workspace.Runner)
+		if _, err := exec.LookPath(t.runner); err != nil {
+			t.result = new(job.Failure(t.spec, job.Crashed, "the suite's runner %s cannot be run: %v", t.spec.Workspace.Runner, errors.Unwrap(err)))
+		}
+	}
+	return err
 }
 
 func (end ending) result(spec job.Spec) job.Result {

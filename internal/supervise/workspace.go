@@ -17,7 +17,7 @@ import (
 	"github.com/kernelfarm/kernelfarm/internal/protocol"
 )
 
-// A machine keeps the workspaces that it used last, within both limits. The one in use always stays.
+// A machine keeps the workspaces that it used last, within both limits. The last two, which may be a pair, always stay.
 const (
 	keptWorkspaces     = 16
 	keptWorkspaceBytes = 20 << 30
@@ -38,7 +38,7 @@ func (w workspace) failedMark(run int64) string {
 // The caller holds the host lock, so neither unpacking nor building disturbs a measurement.
 func (s *Supervisor) provide(ctx context.Context, spec job.Spec, lock *os.File) (dir string, failure *job.Result, log string, err error) {
 	// Workers that share a data directory but not a host lock must not share files.
-	key := sha256.Sum256(fmt.Appendf(nil, "%q %q %q", spec.Workspace.Bundle, spec.Workspace.Build, s.LockFile))
+	key := sha256.Sum256(fmt.Appendf(nil, "%q %q %q", spec.Workspace.Bundle+spec.Workspace.Copy, spec.Workspace.Build, s.LockFile))
 	w := workspace(filepath.Join(s.Config.CacheDir, "workspaces", fmt.Sprintf("%x", key[:12])))
 	if now := time.Now(); os.Chtimes(w.builtMark(), now, now) == nil {
 		return w.files(), nil, "", nil
@@ -69,7 +69,7 @@ func (s *Supervisor) provide(ctx context.Context, spec job.Spec, lock *os.File) 
 
 // unpack checks the whole bundle's digest before it reads any of it.
 func (s *Supervisor) unpack(ctx context.Context, spec job.Spec, w workspace) (*job.Result, error) {
-	download, err := s.Fetch(ctx)
+	download, err := s.Fetch(ctx, spec.Workspace.Bundle)
 	if err != nil {
 		return nil, fmt.Errorf("fetching the files: %w", err)
 	}
@@ -107,7 +107,7 @@ func evict(cache string) {
 	slices.SortFunc(paths, func(a, b string) int { return lastUse[b].Compare(lastUse[a]) })
 	var kept int64
 	for i, path := range paths {
-		if kept += treeSize(path); i >= keptWorkspaces-1 || kept > keptWorkspaceBytes {
+		if kept += treeSize(path); i >= keptWorkspaces-1 || i > 0 && kept > keptWorkspaceBytes {
 			_ = removeTree(path)
 		}
 	}

@@ -44,6 +44,7 @@ func parse(source string) (*Suite, error) {
 		"build":         text(&suite.Build),
 		"build_timeout": timeout(&buildTimeout),
 		"runner":        text(&suite.Runner),
+		"min_effect":    minEffects(&suite.MinEffects),
 		"benchmarks":    later(&benchmarks),
 	})
 	switch {

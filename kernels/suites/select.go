@@ -31,7 +31,12 @@ func (s *Suite) All() Selection { return Selection{jobs: s.Jobs} }
 
 // Select applies filter. Every value in it must match something, so that a
 // misspelt one cannot quietly leave a gap in a passing run.
-func (s *Suite) Select(filter Filter) (Selection, error) {
+func (s *Suite) Select(filter Filter) (Selection, error) { return s.narrow(filter, true) }
+
+// Matching is Select for a filter that was checked against another version of the suite, and need not match this one.
+func (s *Suite) Matching(filter Filter) (Selection, error) { return s.narrow(filter, false) }
+
+func (s *Suite) narrow(filter Filter, mustMatch bool) (Selection, error) {
 	for _, name := range filter.Backends {
 		if !slices.Contains(backend.Names, name) {
 			return Selection{}, fmt.Errorf("unknown back end %q (known: %s)", name, strings.Join(backend.Names, ", "))
@@ -48,7 +53,7 @@ func (s *Suite) Select(filter Filter) (Selection, error) {
 	jobs := s.Jobs
 	for _, c := range criteria {
 		var err error
-		if jobs, err = c.apply(jobs); err != nil {
+		if jobs, err = c.apply(jobs, mustMatch); err != nil {
 			return Selection{}, fmt.Errorf("suite %s: %w", s.Name, err)
 		}
 	}
@@ -62,7 +67,7 @@ type criterion struct {
 	valuesOf func(Template) []string
 }
 
-func (c criterion) apply(jobs []Template) ([]Template, error) {
+func (c criterion) apply(jobs []Template, mustMatch bool) ([]Template, error) {
 	if len(c.wanted) == 0 {
 		return jobs, nil
 	}
@@ -74,7 +79,7 @@ func (c criterion) apply(jobs []Template) ([]Template, error) {
 				keep[i], found = true, true
 			}
 		}
-		if !found {
+		if mustMatch && !found {
 			return nil, fmt.Errorf("%s %q matches nothing; the choices are %s", c.what, wanted, c.choices(jobs))
 		}
 	}

@@ -36,6 +36,7 @@ type Suite struct {
 	Source string
 	// Build is a shell command, and Runner the path of a kfarm-runner among the user's files. Either may be empty.
 	Build, Runner string
+	MinEffects    []MinEffect
 	Jobs          []Template
 }
 

@@ -75,6 +75,9 @@ func (a *Activities) FinishRun(ctx context.Context, runID int64, remainder job.S
 // NextJobs returns a page of a lane's jobs, small enough for a history.
 func (a *Activities) NextJobs(ctx context.Context, laneID, afterJobID int64) ([]api.Task, error) {
 	const page = 50
+	if tasks, gated, err := a.nextRounds(ctx, laneID); gated || err != nil {
+		return tasks, err
+	}
 	return a.Store.NextJobs(ctx, laneID, afterJobID, page)
 }
 
@@ -98,28 +101,46 @@ func (a *Activities) MachineAbsent(ctx context.Context, machineID string) (bool,
 
 // StoreResult gives a job its outcome. It does not take the worker's word for what is possible.
 func (a *Activities) StoreResult(ctx context.Context, runID int64, machineID string, task api.Task, result job.Result) error {
-	if result.Fault == job.FaultDeviceBroken {
-		// It counts as a failed canary that needs no second opinion, so good canaries can readmit the machine.
-		failure := store.Canary{
-			MachineID: machineID, Backend: task.Spec.Backend, Attempt: fmt.Sprint("job ", task.JobID), Grade: health.Failed,
-			Breakdown: job.CleanReason(fmt.Sprintf("its %s device failed: %s", task.Spec.Backend, result.Reason)),
-		}
-		if err := a.Store.RecordCanary(ctx, failure, a.Pace); err != nil {
-			return err
-		}
+	if err := a.noteBreakdown(ctx, machineID, task, result); err != nil {
+		return err
 	}
-	results := result.Vetted(task.Spec).Expand(task.Spec)
-	stored, err := a.Store.StoreResults(ctx, runID, task.JobID, machineID, results...)
+	var results []job.Result
+	var err error
+	if task.Round != nil {
+		results, err = a.storeRound(ctx, runID, machineID, task, result)
+	} else {
+		results, err = a.storeOutcome(ctx, runID, machineID, task, result)
+	}
 	if errors.Is(err, store.ErrInvalid) {
-		results = []job.Result{job.Failure(task.Spec, job.Crashed, "the runner reported an impossible result: %v", err)}
-		stored, err = a.Store.StoreResults(ctx, runID, task.JobID, machineID, results...)
+		impossible := job.Failure(task.Spec, job.Crashed, "the runner reported an impossible result: %v", err)
+		results, err = a.storeOutcome(ctx, runID, machineID, task, impossible)
 	}
-	if stored {
-		for _, r := range results {
-			a.Stored(r)
-		}
+	for _, r := range results {
+		a.Stored(r)
 	}
 	return err
+}
+
+// storeOutcome returns the results that it added.
+func (a *Activities) storeOutcome(ctx context.Context, runID int64, machineID string, task api.Task, result job.Result) ([]job.Result, error) {
+	results := result.Vetted(task.Spec).Expand(task.Spec)
+	if stored, err := a.Store.StoreResults(ctx, runID, task.JobID, machineID, results...); !stored {
+		return nil, err
+	}
+	return results, nil
+}
+
+// noteBreakdown counts a broken device as a failed canary that needs no second opinion, so good canaries can readmit the machine.
+func (a *Activities) noteBreakdown(ctx context.Context, machineID string, task api.Task, result job.Result) error {
+	for side := &result; side != nil; side = side.Base {
+		if side.Fault == job.FaultDeviceBroken {
+			return a.Store.RecordCanary(ctx, store.Canary{
+				MachineID: machineID, Backend: task.Spec.Backend, Attempt: fmt.Sprint("job ", task.JobID), Grade: health.Failed,
+				Breakdown: job.CleanReason(fmt.Sprintf("its %s device failed: %s", task.Spec.Backend, side.Reason)),
+			}, a.Pace)
+		}
+	}
+	return nil
 }
 
 // CloseLane ends a lane.

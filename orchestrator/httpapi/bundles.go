@@ -76,7 +76,7 @@ func (s *Server) putBundle(w http.ResponseWriter, r *http.Request, _ api.Token) 
 func (s *Server) getBundle(w http.ResponseWriter, r *http.Request, token api.Token) error {
 	// What is not a number is job 0, which does not exist.
 	jobID, _ := strconv.ParseInt(r.PathValue("id"), 10, 64)
-	digest, err := s.Store.BundleOfJob(r.Context(), jobID, token.MachineID)
+	digest, err := s.Store.BundleOfJob(r.Context(), jobID, token.MachineID, r.URL.Query().Get("digest"))
 	if err != nil {
 		return err
 	}

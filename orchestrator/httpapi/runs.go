@@ -31,6 +31,11 @@ type progressQuery struct {
 	Wait  int   `query:"wait" minimum:"0" maximum:"60" doc:"Seconds to wait for news if there is none."`
 }
 
+type comparisonsQuery struct {
+	ID    int64 `path:"id"`
+	After int   `query:"after" minimum:"0" maximum:"1000000000" doc:"How many comparisons to skip."`
+}
+
 type logsQuery struct {
 	ID    int64 `path:"id"`
 	After int64 `query:"after" minimum:"0" doc:"The last job_id of the page before."`
@@ -49,6 +54,13 @@ func (s *Server) addRunRoutes() {
 		func(ctx context.Context, in *runPath) (api.Run, error) { return s.Store.Run(ctx, in.ID) })
 	register(s, route{"follow-run", http.MethodGet, "/runs/{id}/results", "Get a page of a run's results, waiting for more if asked", api.RoleRead},
 		s.awaitProgress)
+	register(s, route{"get-run-comparisons", http.MethodGet, "/runs/{id}/comparisons", "Get a page of a run's comparisons", api.RoleRead},
+		func(ctx context.Context, in *comparisonsQuery) ([]api.Comparison, error) {
+			if _, err := s.Store.Run(ctx, in.ID); err != nil {
+				return nil, err
+			}
+			return s.Store.Comparisons(ctx, in.ID, in.After, resultsAPage)
+		})
 	register(s, route{"cancel-run", http.MethodPost, "/runs/{id}/cancel", "Ask a run to stop", api.RoleCI},
 		func(ctx context.Context, in *runPath) (api.Run, error) { return s.Runs.Cancel(ctx, in.ID) })
 	register(s, route{"get-run-logs", http.MethodGet, "/runs/{id}/logs", "Get a page of what a run's jobs printed", api.RoleRead},
@@ -86,6 +98,11 @@ func (s *Server) progress(ctx context.Context, in *progressQuery) (p api.Progres
 	}
 	if p.Done() {
 		if p.Suspect, err = s.Store.SuspectResults(ctx, in.ID); err != nil {
+			return p, err
+		}
+	}
+	if p.Run.Gate != "" && p.Run.State.Open() {
+		if p.Rounds, err = s.Store.RoundsSoFar(ctx, in.ID); err != nil {
 			return p, err
 		}
 	}

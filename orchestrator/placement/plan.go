@@ -41,6 +41,9 @@ func Make(request api.RunRequest, suite *suites.Suite, fleet []api.Machine) (Pla
 		return Plan{}, fmt.Errorf("per must be machine, any or a label: %w", err)
 	}
 	p := planner{request: request, selection: selection, wanted: selection.Backends(), requirements: selection.Requirements(), jobsFor: map[string][]job.Spec{}}
+	if p.base, err = baseSelection(request, suite); err != nil {
+		return Plan{}, err
+	}
 	candidates := p.candidates(fleet, selector)
 	for _, pool := range p.pools(candidates) {
 		p.addLane(pool)
@@ -63,6 +66,8 @@ type planner struct {
 	Plan
 	request   api.RunRequest
 	selection suites.Selection
+	// base is nil unless the run is a paired comparison.
+	base *suites.Selection
 	// wanted are the back ends that the run has jobs for.
 	wanted       []string
 	requirements []suites.Template
@@ -151,6 +156,13 @@ func (p *planner) addLane(pool []api.Machine) {
 	if len(lane.Jobs) == 0 {
 		p.notef("left out: %s has none of the back ends %s, or not the labels that their jobs require", chosen.Name, strings.Join(p.wanted, ", "))
 		return
+	}
+	if p.base != nil {
+		p.pair(&lane, chosen)
+	}
+	// Rounds from different machines are never pooled.
+	if gate, _ := p.request.Gate(); gate != "" {
+		pool = []api.Machine{chosen}
 	}
 	// A sibling can take over only if it has all the back ends and labels that the lane uses.
 	for _, sibling := range pool {

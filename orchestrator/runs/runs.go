@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
 	"strings"
 	"time"
 	"unicode"
@@ -82,9 +83,19 @@ func (s *Service) checkBundle(ctx context.Context, request api.RunRequest, suite
 	if !selection.NeedsFiles() {
 		return nil
 	}
-	present, err := s.Store.KeepBundle(ctx, request.Bundle)
+	if err := s.requireBundle(ctx, request.Bundle, "the suite runs in your files"); err != nil {
+		return err
+	}
+	if gate, _ := request.Gate(); gate == api.GatePaired {
+		return s.requireBundle(ctx, request.Compare.BaseBundle, "a comparison needs the base's files")
+	}
+	return nil
+}
+
+func (s *Service) requireBundle(ctx context.Context, digest, why string) error {
+	present, err := s.Store.KeepBundle(ctx, digest)
 	if err == nil && !present {
-		return BadRequest{errors.New("the suite runs in your files: upload them as a bundle first, and give its digest")}
+		return BadRequest{errors.New(why + ": upload them as a bundle first, and give its digest")}
 	}
 	return err
 }
@@ -105,7 +116,13 @@ func complete(r *api.RunRequest) (suite *suites.Suite, err error) {
 	if strings.ContainsFunc(r.Project+r.Commit+r.Branch, unicode.IsControl) {
 		return nil, errors.New("project, commit and branch must not hold control characters")
 	}
+	if err := checkGate(*r); err != nil {
+		return nil, err
+	}
 	r.Suite, r.SuiteYAML = suite.Name, suite.Source
+	if gate, _ := r.Gate(); gate != "" {
+		r.MinEffects = slices.Concat(suite.MinEffects, r.MinEffects)
+	}
 	r.Project = cmp.Or(r.Project, suite.Project)
 	r.Seed = cmp.Or(r.Seed, suites.NewSeed())
 	r.Per = cmp.Or(r.Per, api.PerMachine)

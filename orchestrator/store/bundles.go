@@ -37,7 +37,7 @@ func (s *Store) PutBundle(ctx context.Context, digest string, content io.Reader)
 		}
 		_, err = tx.Exec(ctx, `
 			DELETE FROM kfarm.bundles b WHERE used_at < now() - $1::interval
-				AND NOT EXISTS (SELECT FROM kfarm.runs WHERE finished_at IS NULL AND request->>'bundle' = b.digest)`, bundleLife)
+				AND NOT EXISTS (SELECT FROM kfarm.runs WHERE finished_at IS NULL AND b.digest IN (request->>'bundle', request->'compare'->>'base_bundle'))`, bundleLife)
 		return err
 	})
 }
@@ -58,10 +58,12 @@ func (w *pieceWriter) Write(piece []byte) (int, error) {
 }
 
 // BundleOfJob is the digest of the files of a job that this machine is running.
-func (s *Store) BundleOfJob(ctx context.Context, jobID int64, machineID string) (string, error) {
+// If wanted is that of the job's base, it is that one instead.
+func (s *Store) BundleOfJob(ctx context.Context, jobID int64, machineID, wanted string) (string, error) {
 	found, err := one[struct{ Digest string }](ctx, s.pool, "job with files that this machine is running under that ID", `
-		SELECT b.digest FROM kfarm.jobs j JOIN kfarm.bundles b ON b.digest = j.spec->'workspace'->>'bundle'
-		WHERE j.id = $1 AND j.machine_id = $2 AND NOT EXISTS (SELECT FROM kfarm.results WHERE job_id = j.id)`, jobID, machineID)
+		SELECT b.digest FROM kfarm.jobs j JOIN kfarm.bundles b
+			ON b.digest = CASE WHEN $3 = j.spec->'base'->'workspace'->>'bundle' THEN $3 ELSE j.spec->'workspace'->>'bundle' END
+		WHERE j.id = $1 AND j.machine_id = $2 AND NOT EXISTS (SELECT FROM kfarm.results WHERE job_id = j.id)`, jobID, machineID, wanted)
 	return found.Digest, err
 }
 

@@ -16,6 +16,11 @@ import (
 // StoreResults gives a job its outcome, unless it has one: one result, or all of a command's.
 // It returns ErrInvalid for an impossible result.
 func (s *Store) StoreResults(ctx context.Context, runID, jobID int64, machineID string, results ...job.Result) (stored bool, err error) {
+	return s.storeOutcome(ctx, runID, jobID, machineID, results, new(pgx.Batch))
+}
+
+// storeOutcome sends batch together with the results, or not at all.
+func (s *Store) storeOutcome(ctx context.Context, runID, jobID int64, machineID string, results []job.Result, batch *pgx.Batch) (stored bool, err error) {
 	err = s.changeRun(ctx, runID, func(tx pgx.Tx, run api.Run) error {
 		specs, err := column[job.Spec](ctx, tx, `
 			SELECT spec FROM kfarm.jobs j JOIN kfarm.lanes l ON l.id = j.lane_id
@@ -23,7 +28,6 @@ func (s *Store) StoreResults(ctx context.Context, runID, jobID int64, machineID 
 		if stored = len(specs) == 1; !stored {
 			return err
 		}
-		batch := new(pgx.Batch)
 		for part, r := range results {
 			queueResult(batch, resultRow{runID: runID, machineID: machineID, jobID: &jobID, part: part, arrival: run.ResultCount + part + 1}, specs[0], r)
 		}

@@ -11,14 +11,16 @@ import (
 )
 
 const runColumns = `id, project, suite, coalesce(commit_sha, ''), coalesce(branch, ''), dirty, coalesce(seed, 0), priority, attended,
-	state, coalesce(verdict, ''), notes, planned_jobs, finished_jobs, result_count, created_at, finished_at`
+	state, coalesce(verdict, ''), notes, planned_jobs, finished_jobs, result_count, created_at, finished_at,
+	coalesce(gate, ''), coalesce(base_commit, '')`
 
 // CreateRun queues a request whose defaults have been filled in.
 func (s *Store) CreateRun(ctx context.Context, r api.RunRequest) (api.Run, error) {
+	gate, baseCommit := r.Gate()
 	return one[api.Run](ctx, s.pool, "new run", `
-		INSERT INTO kfarm.runs (project, suite, commit_sha, branch, dirty, seed, priority, attended, request)
-		VALUES ($1, $2, nullif($3, ''), nullif($4, ''), $5, $6, $7, $8, $9)
-		RETURNING `+runColumns, r.Project, r.Suite, r.Commit, r.Branch, r.Dirty, r.Seed, r.Priority, r.Attended, r)
+		INSERT INTO kfarm.runs (project, suite, commit_sha, branch, dirty, seed, priority, attended, request, gate, base_commit)
+		VALUES ($1, $2, nullif($3, ''), nullif($4, ''), $5, $6, $7, $8, $9, nullif($10, ''), nullif($11, ''))
+		RETURNING `+runColumns, r.Project, r.Suite, r.Commit, r.Branch, r.Dirty, r.Seed, r.Priority, r.Attended, r, gate, baseCommit)
 }
 
 // Run finds a run.
@@ -68,6 +70,8 @@ type NewLane struct {
 	MachineID string
 	Pool      []string
 	Jobs      []job.Spec
+	// Vanished are the jobs that only the base of a comparison has.
+	Vanished []job.ID
 }
 
 // StartRun stores the lanes of a queued run, and returns the open lanes that the run then has.
@@ -85,6 +89,9 @@ func (s *Store) StartRun(ctx context.Context, id int64, lanes []NewLane, notes [
 				INSERT INTO kfarm.jobs (lane_id, spec)
 				SELECT lane.id, spec FROM lane, jsonb_array_elements($4) WITH ORDINALITY AS specs (spec, position) ORDER BY position`,
 				id, lane.MachineID, lane.Pool, lane.Jobs)
+			for _, vanished := range lane.Vanished {
+				queueComparison(batch, id, lane.MachineID, api.Comparison{ID: vanished, Change: api.Vanished})
+			}
 		}
 		batch.Queue(`UPDATE kfarm.runs SET state = 'running', planned_jobs = $2, notes = notes || $3::text[] WHERE id = $1`, id, planned, notes)
 		return tx.SendBatch(ctx, batch).Close()
@@ -100,6 +107,9 @@ func (s *Store) StartRun(ctx context.Context, id int64, lanes []NewLane, notes [
 func (s *Store) FinishRun(ctx context.Context, id int64, remainder job.Status, reason string) error {
 	return s.changeRun(ctx, id, func(tx pgx.Tx, run api.Run) error {
 		if err := closeLanes(ctx, tx, id, nil, remainder, reason); err != nil {
+			return err
+		}
+		if err := dropRounds(ctx, tx, id); err != nil {
 			return err
 		}
 		tally, err := tallyOf(ctx, tx, id)
@@ -121,6 +131,10 @@ func (s *Store) FinishRun(ctx context.Context, id int64, remainder job.Status, r
 }
 
 func tallyOf(ctx context.Context, tx pgx.Tx, runID int64) (tally job.Tally, err error) {
+	err = tx.QueryRow(ctx, `SELECT count(*) FROM kfarm.comparisons WHERE run_id = $1 AND change = $2`, runID, api.Inconclusive).Scan(&tally.Inconclusive)
+	if err != nil {
+		return tally, err
+	}
 	rows, _ := tx.Query(ctx, `SELECT status, coalesce(fault, ''), regression IS NOT NULL FROM kfarm.results WHERE run_id = $1`, runID)
 	var status job.Status
 	var fault job.Fault

@@ -1,0 +1,95 @@
+package api
+
+import (
+	"github.com/kernelfarm/kernelfarm/internal/abtest"
+	"github.com/kernelfarm/kernelfarm/internal/job"
+)
+
+// The limits on a request's comparison.
+const (
+	MaxRounds          = 200
+	MaxBaselineCommits = 2000
+)
+
+// SelfTestSlowdown is the factor on the head's times by which a self-test plants a slowdown.
+const SelfTestSlowdown = 1.10
+
+// Compare makes a run a paired comparison. The run's own commit, suite and bundle are the head's.
+type Compare struct {
+	BaseCommit    string `json:"base_commit,omitempty" maxLength:"200"`
+	BaseBundle    string `json:"base_bundle,omitempty" doc:"SHA-256 of an uploaded bundle of the base's files."`
+	BaseSuiteYAML string `json:"base_suite_yaml,omitempty" doc:"Text of the base's suite file. The default is the head's."`
+	MaxRounds     int    `json:"max_rounds,omitempty" minimum:"0" maximum:"200" doc:"The default is 60."`
+	SelfTest      bool   `json:"self_test,omitempty" doc:"Compare the head with itself, and also judge each result with a planted slowdown."`
+}
+
+// Baseline makes a run a comparison with stored results.
+type Baseline struct {
+	Branch  string   `json:"branch,omitempty" maxLength:"255" doc:"Only for messages."`
+	Commits []string `json:"commits" minItems:"1" maxItems:"2000" doc:"The fork point, then its ancestors, newest first."`
+}
+
+// Gate is what a run's times are held against, besides the suite's thresholds.
+type Gate string
+
+// A run without a gate has the empty one.
+const (
+	GatePaired   Gate = "paired"
+	GateHistory  Gate = "history"
+	GateSelfTest Gate = "self-test"
+)
+
+// Gate gives the request's gate, and the commit that the head is compared with.
+func (r RunRequest) Gate() (gate Gate, baseCommit string) {
+	switch {
+	case r.Compare != nil && r.Compare.SelfTest:
+		return GateSelfTest, r.Commit
+	case r.Compare != nil:
+		return GatePaired, r.Compare.BaseCommit
+	case r.Baseline != nil && len(r.Baseline.Commits) > 0:
+		return GateHistory, r.Baseline.Commits[0]
+	default:
+		return "", ""
+	}
+}
+
+// Change is what became of one benchmark between the base and the head.
+type Change string
+
+// New and Vanished benchmarks are on one side only.
+const (
+	Faster       = Change(abtest.Faster)
+	Slower       = Change(abtest.Slower)
+	Same         = Change(abtest.Same)
+	Inconclusive = Change(abtest.Inconclusive)
+	New          = Change("new")
+	Vanished     = Change("vanished")
+)
+
+// Comparison is one benchmark on one machine, at the head against the base.
+type Comparison struct {
+	job.ID
+	Machine string `json:"machine"`
+	Change  Change `json:"change" enum:"faster,slower,same,inconclusive,new,vanished"`
+	Reason  string `json:"reason,omitempty" doc:"Why it could not be compared."`
+
+	Ratio       *float64 `json:"ratio" doc:"The head's time over the base's."`
+	Low         *float64 `json:"ratio_low" doc:"Lower end of the ratio's confidence interval, if it has one."`
+	High        *float64 `json:"ratio_high" doc:"Upper end."`
+	BaseSeconds *float64 `json:"base_seconds"`
+	HeadSeconds *float64 `json:"head_seconds"`
+	Rounds      int      `json:"rounds"`
+	MinEffect   float64  `json:"min_effect" doc:"The smallest change that counts, as a share: 0.03 is 3%."`
+	Detectable  *float64 `json:"detectable" doc:"The smallest change that these rounds could have shown, as a share."`
+
+	BaseSamples []float64 `json:"base_samples,omitempty" doc:"Seconds in each round, or in each stored result of a baseline."`
+	HeadSamples []float64 `json:"head_samples,omitempty" doc:"Seconds in each round."`
+	Planted     Change    `json:"planted,omitempty" doc:"In a self-test, the change found with the planted slowdown."`
+}
+
+// Rounds is how far the undecided jobs of a run with a gate have come.
+type Rounds struct {
+	Undecided int `json:"undecided"`
+	// Finished is how many rounds all of them have had. Round 0, which builds and checks, counts.
+	Finished int `json:"finished"`
+}

@@ -1,0 +1,100 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/kernelfarm/kernelfarm/internal/api"
+)
+
+// Comparisons is the report on a run's gate: a table for each machine and back end, then what could have been seen.
+func Comparisons(comparisons []api.Comparison) string {
+	var parts []string
+	for _, group := range groupBy(comparisons, func(c api.Comparison) [2]string { return [2]string{c.Machine, c.Backend} }) {
+		heading := Printable(fmt.Sprintf("%s, %s: head against base", group[0].Machine, group[0].Backend))
+		parts = append(parts, heading+"\n"+comparisonTable(group)+comparisonReasons(group))
+	}
+	if sensitivity := Sensitivity(comparisons); sensitivity != "" {
+		parts = append(parts, sensitivity+"\n")
+	}
+	return strings.Join(parts, "\n")
+}
+
+func comparisonTable(group []api.Comparison) string {
+	table := Table{Header: []string{"NAME", "VARIANT", "DTYPE", "BASE", "HEAD", "TIME", "INTERVAL", "ROUNDS", "COULD SEE", "CHANGE"}}
+	for _, c := range group {
+		var rounds string
+		if c.Rounds > 0 {
+			rounds = strconv.Itoa(c.Rounds)
+		}
+		table.Add(c.Name, c.Variant, c.DType, optional(c.BaseSeconds, duration), optional(c.HeadSeconds, duration),
+			optional(c.Ratio, difference), interval(c), rounds, optional(c.Detectable, percent), string(c.Change))
+	}
+	table.DropEmptyColumns()
+	return table.String()
+}
+
+func comparisonReasons(group []api.Comparison) string {
+	var text strings.Builder
+	for _, alike := range groupBy(group, func(c api.Comparison) string { return c.Reason }) {
+		if first := alike[0]; first.Reason != "" {
+			text.WriteString(reasonLine(string(first.Change), first.ID, len(alike), first.Reason))
+		}
+	}
+	return text.String()
+}
+
+// difference shows a ratio of times as a change: 1.1 is +10.0%.
+func difference(ratio float64) string { return fmt.Sprintf("%+.1f%%", 100*(ratio-1)) }
+
+func interval(c api.Comparison) string {
+	if c.Low == nil || c.High == nil {
+		return ""
+	}
+	return difference(*c.Low) + " to " + difference(*c.High)
+}
+
+// Sensitivity is a sentence on the smallest change that the comparisons could have seen, or "" if they could have seen none.
+func Sensitivity(comparisons []api.Comparison) string {
+	var seen []float64
+	blind := 0
+	for _, c := range comparisons {
+		switch {
+		case c.Detectable != nil:
+			seen = append(seen, *c.Detectable)
+		case c.Change != api.New && c.Change != api.Vanished:
+			blind++
+		}
+	}
+	if len(seen) == 0 {
+		return ""
+	}
+	text := "The smallest change that could have been seen is " + percent(slices.Min(seen))
+	if worst := percent(slices.Max(seen)); worst != percent(slices.Min(seen)) {
+		text += " at best and " + worst + " at worst"
+	}
+	if blind > 0 {
+		text += fmt.Sprintf("; in %d of the results none could have been", blind)
+	}
+	return text + "."
+}
+
+// ChangeCounts continues a Summary with how many comparisons ended each way.
+func ChangeCounts(comparisons []api.Comparison) string {
+	count := map[api.Change]int{}
+	for _, c := range comparisons {
+		count[c.Change]++
+	}
+	var counts []string
+	for _, change := range []api.Change{api.Slower, api.Faster, api.Same, api.Inconclusive, api.New, api.Vanished} {
+		if count[change] > 0 {
+			counts = append(counts, fmt.Sprintf("%d %s", count[change], change))
+		}
+	}
+	if len(counts) == 0 {
+		return ""
+	}
+	return "; " + strings.Join(counts, ", ")
+}

@@ -15,6 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/kernelfarm/kernelfarm/internal/api"
+	"github.com/kernelfarm/kernelfarm/internal/cienv"
 	"github.com/kernelfarm/kernelfarm/internal/job"
 	"github.com/kernelfarm/kernelfarm/internal/localfarm"
 )
@@ -43,7 +44,7 @@ func NewHost(t testing.TB) *Host {
 	dir := t.TempDir()
 	h := &Host{t: t, Program: Program(t, "./cmd/kfarm"), DataDir: filepath.Join(dir, "data"), WorkDir: dir}
 	h.Env = slices.DeleteFunc(os.Environ(), func(variable string) bool {
-		return strings.HasPrefix(variable, "KFARM_") && !strings.HasPrefix(variable, "KFARM_POSTGRES_")
+		return cienv.IsVariable(variable) || strings.HasPrefix(variable, "KFARM_") && !strings.HasPrefix(variable, "KFARM_POSTGRES_")
 	})
 	h.Setenv("KFARM_DATA_DIR", h.DataDir)
 	h.Setenv("KFARM_CONFIG", h.WriteFile("no-settings.yaml", ""))

@@ -44,6 +44,11 @@ type RunRequest struct {
 	Branch  string `json:"branch,omitempty" maxLength:"255"`
 	Dirty   bool   `json:"dirty,omitempty" doc:"The working tree differed from the commit."`
 
+	PullRequest    int    `json:"pull_request,omitempty" minimum:"0" maximum:"2147483647"`
+	IdempotencyKey string `json:"idempotency_key,omitempty" maxLength:"255" doc:"The same request with the same key gets the run that the first one started. The header Idempotency-Key does too."`
+	Attempt        string `json:"attempt,omitempty" maxLength:"255" doc:"Names the try of a CI job. A new one gets a new run if the key's run was cancelled or incomplete."`
+	Push           *Push  `json:"push,omitempty"`
+
 	Compare    *Compare           `json:"compare,omitempty"`
 	Baseline   *Baseline          `json:"baseline,omitempty"`
 	MinEffects []suites.MinEffect `json:"min_effects,omitempty" maxItems:"200" doc:"Rules after the suite's own. The last that applies counts; without any it is 3%."`
@@ -93,6 +98,10 @@ type Run struct {
 	FinishedAt  *time.Time `json:"finished_at,omitempty"`
 	Gate        Gate       `json:"gate,omitempty" doc:"paired, history or self-test, if the run has comparisons."`
 	BaseCommit  string     `json:"base_commit,omitempty"`
+
+	PullRequest  int   `json:"pull_request,omitempty"`
+	SupersededBy int64 `json:"superseded_by,omitempty" doc:"The run of a newer push, for whose sake this one was asked to stop."`
+	Attached     bool  `json:"attached,omitempty" db:"-" doc:"In the answer to a submission: its key had already started the run."`
 }
 
 // Progress is a run with one page of its results, in order of arrival.

@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -14,7 +13,6 @@ import (
 
 	"github.com/kernelfarm/kernelfarm/internal/api"
 	"github.com/kernelfarm/kernelfarm/internal/bundle"
-	"github.com/kernelfarm/kernelfarm/internal/client"
 	"github.com/kernelfarm/kernelfarm/internal/gitinfo"
 	"github.com/kernelfarm/kernelfarm/internal/job"
 	"github.com/kernelfarm/kernelfarm/internal/labels"
@@ -120,76 +118,10 @@ func runCommand(g *globals) *cobra.Command {
 				defer files.Close()
 			}
 			return g.withFarm(func(ctx context.Context, f *farm, _ []string) error {
-				if files != nil {
-					if sent, err := f.UploadBundle(ctx, files.Digest, files.Reader()); err != nil {
-						return err
-					} else if sent {
-						progressf("uploaded %d KiB of files", (files.Size+1023)>>10)
-					}
-				}
-				request.Attended = f.onDemand() && !flags.detach
-				// Cut short, it could leave a run that nobody knows the number of.
-				run, err := f.Submit(context.WithoutCancel(ctx), request)
-				if err != nil {
-					return err
-				}
-				if flags.detach {
-					progressf(`run %d started; "kfarm runs watch %d" follows it`, run.ID, run.ID)
-					return g.print(run, fmt.Sprintln(run.ID))
-				}
-				progressf("%s", describeRun(run))
-				return g.awaitRun(ctx, f, run.ID, true)
+				return flags.launch(ctx, g, f, request, files)
 			})(cmd, args)
 		},
 	}
 	flags.addFlags(cmd.Flags())
 	return cmd
-}
-
-// awaitRun shows a run's progress, prints its report and returns its verdict.
-func (g *globals) awaitRun(ctx context.Context, f *farm, runID int64, cancelOnInterrupt bool) error {
-	follower := &client.Follower{
-		Client: f.Client, RunID: runID, Outage: 5 * time.Minute,
-		Page:        progressPrinter(),
-		Interrupted: func(err error) { progressf("%v; trying again", err) },
-	}
-	if f.onDemand() {
-		// Nothing will start it again.
-		follower.Outage = 3 * time.Second
-	}
-	err := follower.Follow(ctx)
-	if ctx.Err() != nil && cancelOnInterrupt {
-		progressf("cancelling run %d", runID)
-		patient, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Minute)
-		defer cancel()
-		if _, err = f.Cancel(patient, runID); err == nil {
-			err = follower.Follow(patient)
-		}
-	}
-	if err != nil {
-		return fmt.Errorf("following run %d: %w", runID, err)
-	}
-	return g.printOutcome(outcomeOf(follower))
-}
-
-func progressPrinter() func(api.Progress) {
-	var waiting []string
-	var rounds api.Rounds
-	return func(page api.Progress) {
-		for i, result := range page.Results {
-			if result.Status != job.Cancelled {
-				progressf("%s", report.Progress(result, min(page.Next-len(page.Results)+i+1, page.Run.FinishedJobs), page.Run.PlannedJobs))
-			}
-		}
-		for _, obstacle := range page.Waiting {
-			if !slices.Contains(waiting, obstacle) {
-				progressf("waiting: %s", report.Printable(obstacle))
-			}
-		}
-		waiting = page.Waiting
-		if page.Rounds != nil && page.Rounds.Finished > rounds.Finished {
-			rounds = *page.Rounds
-			progressf("round %d: %d of %d jobs undecided", rounds.Finished, rounds.Undecided, page.Run.PlannedJobs)
-		}
-	}
 }

@@ -14,6 +14,7 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/kernelfarm/kernelfarm/internal/api"
@@ -27,6 +28,8 @@ type Client struct {
 	TLS   *tls.Config
 	token string
 	http  *http.Client
+	// reached is set once the farm has answered.
+	reached *atomic.Bool
 }
 
 // Options say how far to trust the way to a farm.
@@ -45,7 +48,7 @@ func New(server, token string, options Options) (*Client, error) {
 	if err != nil || u.Hostname() == "" || u.Path != "" || u.Scheme != "http" && u.Scheme != "https" {
 		return nil, fmt.Errorf("the server must be a URL such as https://farm.example:7480, with no path, not %q", server)
 	}
-	c := &Client{URL: u, token: token}
+	c := &Client{URL: u, token: token, reached: new(atomic.Bool)}
 	if u.Scheme == "https" {
 		if c.TLS, err = TLSConfig(options.CAFile); err != nil {
 			return nil, err
@@ -143,6 +146,7 @@ func (c *Client) do(ctx context.Context, method, path, contentType string, body 
 	if err != nil {
 		return nil, fmt.Errorf("cannot reach the farm at %s: %w", c.URL, cmp.Or(errors.Unwrap(err), err))
 	}
+	c.reached.Store(true)
 	if response.StatusCode != http.StatusOK {
 		defer response.Body.Close()
 		return nil, readProblem(response)

@@ -37,35 +37,20 @@ func (f *Follower) CatchUp(ctx context.Context) error {
 // Follow collects results until the run ends.
 func (f *Follower) Follow(ctx context.Context) error {
 	const waitSeconds = 5
-	var failingSince time.Time
 	for {
-		page, err := f.next(ctx, waitSeconds)
-		switch {
-		case err == nil && page.Done():
-			return nil
-		case err == nil:
-			failingSince = time.Time{}
-			continue
-		case ctx.Err() != nil, Refused(err):
+		var page api.Progress
+		err := f.Client.Retry(ctx, Patience{f.Outage, f.Interrupted}, func() (err error) {
+			page, err = f.next(ctx, waitSeconds)
 			return err
-		case failingSince.IsZero():
-			failingSince = time.Now()
-			if f.Interrupted != nil {
-				f.Interrupted(err)
-			}
-		case time.Since(failingSince) > f.Outage:
+		})
+		if err != nil || page.Done() {
 			return err
-		}
-		select {
-		case <-ctx.Done():
-		case <-time.After(500 * time.Millisecond):
 		}
 	}
 }
 
 func (f *Follower) next(ctx context.Context, waitSeconds int) (api.Progress, error) {
-	// A connection that died in silence must not hold the client for long.
-	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+	ctx, cancel := context.WithTimeout(ctx, tryLimit)
 	defer cancel()
 	page, err := f.Client.Progress(ctx, f.RunID, len(f.Results), waitSeconds)
 	if err == nil && page.Done() && page.Run.Gate != "" {

@@ -13,8 +13,10 @@ func (c *Client) Liveness(ctx context.Context) (api.Liveness, error) {
 	return send[api.Liveness](ctx, c.As(""), http.MethodGet, "/healthz", nil)
 }
 
-// Submit starts a run.
+// Submit starts a run. It is safe to repeat if the request has an idempotency key.
 func (c *Client) Submit(ctx context.Context, request api.RunRequest) (api.Run, error) {
+	ctx, cancel := context.WithTimeout(ctx, tryLimit)
+	defer cancel()
 	return post[api.Run](ctx, c, request, "/runs")
 }
 

@@ -1,7 +1,9 @@
 package httpapi
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"net/http"
 	"time"
 
@@ -17,6 +19,11 @@ const (
 
 type runPath struct {
 	ID int64 `path:"id"`
+}
+
+type submission struct {
+	Key  string `header:"Idempotency-Key" maxLength:"255" doc:"The same request with the same key gets the run that the first one started."`
+	Body api.RunRequest
 }
 
 type runsQuery struct {
@@ -42,10 +49,7 @@ type logsQuery struct {
 }
 
 func (s *Server) addRunRoutes() {
-	register(s, route{"submit-run", http.MethodPost, "/runs", "Start a run", api.RoleCI},
-		func(ctx context.Context, in *withBody[api.RunRequest]) (api.Run, error) {
-			return s.Runs.Submit(ctx, in.Body)
-		})
+	register(s, route{"submit-run", http.MethodPost, "/runs", "Start a run", api.RoleCI}, s.submitRun)
 	register(s, route{"list-runs", http.MethodGet, "/runs", "List runs, newest first", api.RoleRead},
 		func(ctx context.Context, in *runsQuery) ([]api.Run, error) {
 			return s.Store.Runs(ctx, store.RunPage{OpenOnly: in.Open, Before: in.Before, Limit: in.Limit})
@@ -70,6 +74,14 @@ func (s *Server) addRunRoutes() {
 			}
 			return s.Store.Logs(ctx, in.ID, in.After, logsAPage)
 		})
+}
+
+func (s *Server) submitRun(ctx context.Context, in *submission) (api.Run, error) {
+	request := in.Body
+	if request.IdempotencyKey = cmp.Or(request.IdempotencyKey, in.Key); in.Key != "" && in.Key != request.IdempotencyKey {
+		return api.Run{}, unprocessable(errors.New("the header Idempotency-Key and the field idempotency_key differ"))
+	}
+	return s.Runs.Submit(ctx, request)
 }
 
 func (s *Server) awaitProgress(ctx context.Context, in *progressQuery) (api.Progress, error) {

@@ -47,32 +47,66 @@ type BadRequest struct{ error }
 // temporalPatience bounds one call to Temporal. What fails is done again by Monitor.
 const temporalPatience = 5 * time.Second
 
-// Submit checks a request, stores the run and starts its workflow.
+// Submit checks a request, stores the run and starts its workflow, unless the request's key already has a run.
 func (s *Service) Submit(ctx context.Context, request api.RunRequest) (api.Run, error) {
-	suite, err := complete(&request)
-	if err != nil {
+	if err := checkKeys(request); err != nil {
 		return api.Run{}, BadRequest{err}
 	}
-	if err := s.checkBundle(ctx, request, suite); err != nil {
+	// This comes before the checks, which a request that was once good can fail when the fleet has changed.
+	fingerprint := request.Fingerprint()
+	if earlier, err := s.Store.EarlierRun(ctx, request, fingerprint); err != nil {
+		return api.Run{}, err
+	} else if earlier != nil {
+		return *earlier, nil
+	}
+	if err := s.Prepare(ctx, &request); err != nil {
 		return api.Run{}, err
 	}
-	fleet, err := s.Store.Machines(ctx)
-	if err != nil {
-		return api.Run{}, err
-	}
-	// The workflow makes the plan that counts. This one refuses a bad filter or an oversized run at once.
-	if _, err := placement.Make(request, suite, fleet); err != nil {
-		return api.Run{}, BadRequest{err}
-	}
-	run, err := s.Store.CreateRun(ctx, request)
-	if err != nil {
+	run, superseded, err := s.Store.SubmitRun(ctx, request, fingerprint)
+	if err != nil || run.Attached {
 		return run, err
 	}
 	s.Log.Info("run submitted", "run", run.ID, "project", run.Project, "suite", run.Suite, "commit", run.Commit)
-	if err := s.start(context.WithoutCancel(ctx), run.ID); err != nil {
+	ctx = context.WithoutCancel(ctx)
+	for _, id := range superseded {
+		s.Log.Info("run superseded", "run", id, "by", run.ID)
+		s.startCancelling(ctx, id)
+	}
+	if err := s.start(ctx, run.ID); err != nil {
 		s.Log.Warn("the run's workflow has not started yet", "run", run.ID, "error", err)
 	}
 	return run, nil
+}
+
+func checkKeys(r api.RunRequest) error {
+	keys := r.IdempotencyKey + r.Attempt
+	if r.Push != nil {
+		keys += r.Push.Group
+	}
+	if strings.ContainsFunc(keys, unicode.IsControl) {
+		return errors.New("the idempotency key, the attempt and the push's group must not hold control characters")
+	}
+	return nil
+}
+
+// Prepare checks a request and fills in its defaults. It stores nothing.
+func (s *Service) Prepare(ctx context.Context, request *api.RunRequest) error {
+	suite, err := complete(request)
+	if err != nil {
+		return BadRequest{err}
+	}
+	if err := s.checkBundle(ctx, *request, suite); err != nil {
+		return err
+	}
+	fleet, err := s.Store.Machines(ctx)
+	if err != nil {
+		return err
+	}
+	// The workflow makes the plan that counts. This one refuses a bad filter or an oversized run at once.
+	if _, err := placement.Make(*request, suite, fleet); err != nil {
+		return BadRequest{err}
+	}
+	return nil
 }
 
 func (s *Service) checkBundle(ctx context.Context, request api.RunRequest, suite *suites.Suite) error {
@@ -152,10 +186,15 @@ func (s *Service) Cancel(ctx context.Context, runID int64) (api.Run, error) {
 	if err := s.Store.RequestCancel(ctx, runID); err != nil {
 		return run, err
 	}
+	s.startCancelling(ctx, runID)
+	return run, nil
+}
+
+// startCancelling spares a run that has been asked to stop the wait for Monitor.
+func (s *Service) startCancelling(ctx context.Context, runID int64) {
 	if err := s.cancelWorkflow(ctx, runID); err != nil {
 		s.Log.Warn("the run's workflow has not been cancelled yet", "run", runID, "error", err)
 	}
-	return run, nil
 }
 
 // Abandon ends a run at once, without waiting to hear from its machines.

@@ -12,20 +12,28 @@ import (
 
 const runColumns = `id, project, suite, coalesce(commit_sha, ''), coalesce(branch, ''), dirty, coalesce(seed, 0), priority, attended,
 	state, coalesce(verdict, ''), notes, planned_jobs, finished_jobs, result_count, created_at, finished_at,
-	coalesce(gate, ''), coalesce(base_commit, '')`
+	coalesce(gate, ''), coalesce(base_commit, ''), coalesce(pull_request, 0), coalesce(superseded_by, 0)`
 
 // CreateRun queues a request whose defaults have been filled in.
 func (s *Store) CreateRun(ctx context.Context, r api.RunRequest) (api.Run, error) {
+	return insertRun(ctx, s.pool, r)
+}
+
+func insertRun(ctx context.Context, q querier, r api.RunRequest) (api.Run, error) {
 	gate, baseCommit := r.Gate()
-	return one[api.Run](ctx, s.pool, "new run", `
-		INSERT INTO kfarm.runs (project, suite, commit_sha, branch, dirty, seed, priority, attended, request, gate, base_commit)
-		VALUES ($1, $2, nullif($3, ''), nullif($4, ''), $5, $6, $7, $8, $9, nullif($10, ''), nullif($11, ''))
-		RETURNING `+runColumns, r.Project, r.Suite, r.Commit, r.Branch, r.Dirty, r.Seed, r.Priority, r.Attended, r, gate, baseCommit)
+	return one[api.Run](ctx, q, "new run", `
+		INSERT INTO kfarm.runs (project, suite, commit_sha, branch, dirty, seed, priority, attended, request, gate, base_commit, pull_request)
+		VALUES ($1, $2, nullif($3, ''), nullif($4, ''), $5, $6, $7, $8, $9, nullif($10, ''), nullif($11, ''), nullif($12, 0))
+		RETURNING `+runColumns, r.Project, r.Suite, r.Commit, r.Branch, r.Dirty, r.Seed, r.Priority, r.Attended, r, gate, baseCommit, r.PullRequest)
 }
 
 // Run finds a run.
 func (s *Store) Run(ctx context.Context, id int64) (api.Run, error) {
-	return one[api.Run](ctx, s.pool, fmt.Sprint("run ", id), `SELECT `+runColumns+` FROM kfarm.runs WHERE id = $1`, id)
+	return findRun(ctx, s.pool, id)
+}
+
+func findRun(ctx context.Context, q querier, id int64) (api.Run, error) {
+	return one[api.Run](ctx, q, fmt.Sprint("run ", id), `SELECT `+runColumns+` FROM kfarm.runs WHERE id = $1`, id)
 }
 
 // RunRequest is what a run was asked to do.
@@ -106,6 +114,10 @@ func (s *Store) StartRun(ctx context.Context, id int64, lanes []NewLane, notes [
 // job.Lost, and judges the run by what is stored. A run that has ended stays as it is.
 func (s *Store) FinishRun(ctx context.Context, id int64, remainder job.Status, reason string) error {
 	return s.changeRun(ctx, id, func(tx pgx.Tx, run api.Run) error {
+		superseded := run.SupersededBy != 0 && remainder == job.Cancelled
+		if superseded {
+			reason = supersededReason(run)
+		}
 		if err := closeLanes(ctx, tx, id, nil, remainder, reason); err != nil {
 			return err
 		}
@@ -120,8 +132,8 @@ func (s *Store) FinishRun(ctx context.Context, id int64, remainder job.Status, r
 		if cutShort := run.State == api.RunQueued || run.FinishedJobs < run.PlannedJobs; cutShort && remainder == job.Cancelled {
 			state = api.RunCancelled
 		}
-		if run.State == api.RunQueued {
-			// There is no job to carry the reason.
+		if run.State == api.RunQueued || superseded && state == api.RunCancelled {
+			// There is no job to carry the reason, or it is the whole run's.
 			notes = append(notes, reason)
 		}
 		_, err = tx.Exec(ctx, `UPDATE kfarm.runs SET state = $2, verdict = $3, notes = notes || $4::text[], finished_at = now() WHERE id = $1`,

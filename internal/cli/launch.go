@@ -1,0 +1,127 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/kernelfarm/kernelfarm/internal/api"
+	"github.com/kernelfarm/kernelfarm/internal/bundle"
+	"github.com/kernelfarm/kernelfarm/internal/client"
+	"github.com/kernelfarm/kernelfarm/internal/job"
+	"github.com/kernelfarm/kernelfarm/internal/report"
+)
+
+// launch starts a run and, unless it is to be detached, reports it and returns its verdict. A nil bundle is skipped.
+func (r *runFlags) launch(ctx context.Context, g *globals, f *farm, request api.RunRequest, bundles ...*bundle.Bundle) error {
+	if err := f.upload(ctx, bundles...); err != nil {
+		return err
+	}
+	request.Attended = f.onDemand() && !r.detach
+	run, err := f.submit(ctx, request)
+	if err != nil {
+		return err
+	}
+	if r.detach {
+		progressf(`run %d started; "kfarm runs watch %d" follows it`, run.ID, run.ID)
+		return g.print(run, fmt.Sprintln(run.ID))
+	}
+	progressf("%s", describeRun(run))
+	return g.awaitRun(ctx, f, run.ID, true)
+}
+
+func (f *farm) patience() client.Patience {
+	patience := client.Patience{Outage: 5 * time.Minute, Interrupted: func(err error) { progressf("%v; trying again", err) }}
+	if f.onDemand() {
+		// Nothing will start it again.
+		patience.Outage = 3 * time.Second
+	}
+	return patience
+}
+
+// upload skips a nil bundle.
+func (f *farm) upload(ctx context.Context, bundles ...*bundle.Bundle) error {
+	for _, files := range bundles {
+		if files == nil {
+			continue
+		}
+		err := f.Retry(ctx, f.patience(), func() error {
+			sent, err := f.UploadBundle(ctx, files.Digest, files.Reader())
+			if sent {
+				progressf("uploaded %d KiB of files", (files.Size+1023)>>10)
+			}
+			return err
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// submit starts one run, however often the connection breaks.
+func (f *farm) submit(ctx context.Context, request api.RunRequest) (run api.Run, err error) {
+	request.IdempotencyKey = cmp.Or(request.IdempotencyKey, rand.Text())
+	err = f.Retry(ctx, f.patience(), func() (err error) {
+		// Cut short, it could leave a run that nobody knows the number of.
+		run, err = f.Submit(context.WithoutCancel(ctx), request)
+		return err
+	})
+	if run.Attached {
+		progressf("attached to run %d, which the same request has already started", run.ID)
+	}
+	return run, err
+}
+
+// awaitRun shows a run's progress, prints its report and returns its verdict.
+func (g *globals) awaitRun(ctx context.Context, f *farm, runID int64, cancelOnInterrupt bool) error {
+	follower, err := follow(ctx, f, runID, cancelOnInterrupt)
+	if err != nil {
+		return err
+	}
+	return g.printOutcome(outcomeOf(follower))
+}
+
+// follow shows a run's progress until it ends.
+func follow(ctx context.Context, f *farm, runID int64, cancelOnInterrupt bool) (*client.Follower, error) {
+	patience := f.patience()
+	follower := &client.Follower{Client: f.Client, RunID: runID, Outage: patience.Outage, Interrupted: patience.Interrupted, Page: progressPrinter()}
+	err := follower.Follow(ctx)
+	if ctx.Err() != nil && cancelOnInterrupt {
+		progressf("cancelling run %d", runID)
+		patient, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Minute)
+		defer cancel()
+		if _, err = f.Cancel(patient, runID); err == nil {
+			err = follower.Follow(patient)
+		}
+	}
+	if err != nil {
+		return nil, fmt.Errorf("following run %d: %w", runID, err)
+	}
+	return follower, nil
+}
+
+func progressPrinter() func(api.Progress) {
+	var waiting []string
+	var rounds api.Rounds
+	return func(page api.Progress) {
+		for i, result := range page.Results {
+			if result.Status != job.Cancelled {
+				progressf("%s", report.Progress(result, min(page.Next-len(page.Results)+i+1, page.Run.FinishedJobs), page.Run.PlannedJobs))
+			}
+		}
+		for _, obstacle := range page.Waiting {
+			if !slices.Contains(waiting, obstacle) {
+				progressf("waiting: %s", report.Printable(obstacle))
+			}
+		}
+		waiting = page.Waiting
+		if page.Rounds != nil && page.Rounds.Finished > rounds.Finished {
+			rounds = *page.Rounds
+			progressf("round %d: %d of %d jobs undecided", rounds.Finished, rounds.Undecided, page.Run.PlannedJobs)
+		}
+	}
+}

@@ -63,6 +63,7 @@ func TestAccess(t *testing.T) {
 			`^POST /api/v1/(session|dashboard)`:                                      {api.RoleRead, api.RoleCI, api.RoleAdmin},
 			`^GET /api/v1/alerts|^POST /api/v1/changes/detect`:                       {api.RoleRead, api.RoleCI, api.RoleAdmin},
 			`^POST /api/v1/alerts`:                                                   {api.RoleCI, api.RoleAdmin},
+			`^POST /api/v1/commits|^(PUT|DELETE) /api/v1/runs/\d+/exclusion`:         {api.RoleCI, api.RoleAdmin},
 			`^POST /api/v1/worker/enroll`:                                            {api.RoleEnroll, api.RoleAdmin},
 			`^\w+ /api/v1/worker/(heartbeat|jobs)`:                                   {api.RoleWorker},
 		}

@@ -127,6 +127,7 @@ func (g *globals) storeImports(ctx context.Context, requests []api.Import) (tota
 		return total, err
 	}
 	defer f.close()
+	f.describeImportedCommits(ctx, requests)
 	for _, request := range requests {
 		done, err := f.Import(ctx, request)
 		if err != nil {

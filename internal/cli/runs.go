@@ -16,7 +16,7 @@ import (
 )
 
 func runsCommand(g *globals) *cobra.Command {
-	cmd := listRunsCommand(g, "runs", "List, show, watch and cancel runs")
+	cmd := listRunsCommand(g, "runs", "List, show, watch, cancel and exclude runs")
 	watch := oneRunCommand(g, "watch", "Follow a run to its end, and exit with its verdict's code", func(ctx context.Context, f *farm, id int64) error {
 		return g.awaitRun(ctx, f, id, false)
 	})
@@ -27,6 +27,8 @@ func runsCommand(g *globals) *cobra.Command {
 		watch,
 		oneRunCommand(g, "cancel", "Stop a run; the results that it has are kept", g.cancelRun),
 		oneRunCommand(g, "logs", "Print what a run's jobs printed", g.showLogs),
+		excludeRunCommand(g),
+		includeRunCommand(g),
 	)
 	return cmd
 }
@@ -77,6 +79,7 @@ func (g *globals) showRun(ctx context.Context, f *farm, id int64) error {
 	if err := follower.CatchUp(ctx); err != nil {
 		return err
 	}
+	noteExclusion(ctx, f, id)
 	run, o := follower.Run, outcomeOf(follower)
 	return g.print(o, fmt.Sprintf("%s\n%s, %d of %d jobs, seed %d\n\n%s", describeRun(run), run.State, run.FinishedJobs, run.PlannedJobs, run.Seed, o))
 }

@@ -52,6 +52,7 @@ func (s *Server) Handler() http.Handler {
 	s.addSQLRoutes()
 	s.addBundleRoutes(mux)
 	s.addImportRoutes()
+	s.addHistoryRoutes()
 	s.addAlertRoutes()
 	s.addDashboardRoutes(mux)
 	mux.HandleFunc("GET /healthz", s.serveLiveness)

@@ -3,14 +3,12 @@ package store
 import (
 	"context"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 
 	"github.com/kernelfarm/kernelfarm/internal/api"
 	"github.com/kernelfarm/kernelfarm/internal/job"
-	"github.com/kernelfarm/kernelfarm/kernels/suites"
 )
 
 // StoreResults gives a job its outcome, unless it has one: one result, or all of a command's.
@@ -33,7 +31,7 @@ func (s *Store) storeOutcome(ctx context.Context, runID, jobID int64, machineID 
 		}
 		batch.Queue(`UPDATE kfarm.runs SET finished_jobs = finished_jobs + 1, result_count = result_count + $2 WHERE id = $1`, runID, len(results))
 		if slices.Contains(ceilingDefinitions(), specs[0].Definition) {
-			batch.Queue(raiseCeiling, jobID)
+			batch.Queue(raiseCeilings("r.job_id = $1"), jobID)
 		}
 		return tx.SendBatch(ctx, batch).Close()
 	})
@@ -71,30 +69,6 @@ func queueResult(batch *pgx.Batch, row resultRow, spec job.Spec, r job.Result) {
 		r.WallSeconds, r.DeviceSeconds, r.Cycles, r.Work.FLOPs, r.Work.Bytes,
 		r.MaxError, r.WorstRowError, r.Twin, r.BuildSeconds, r.Metrics, r.Units, r.Conditions, row.arrival)
 }
-
-// ceilingDefinitions are the built-in ones. An edited copy that fits a cache must not rewrite every pct_of_peak.
-var ceilingDefinitions = sync.OnceValue(func() (definitions []string) {
-	if suite, err := suites.Builtin("ceilings"); err == nil {
-		for _, t := range suite.Jobs {
-			definitions = append(definitions, t.Definition)
-		}
-	}
-	return definitions
-})
-
-// raiseCeiling keeps the best, since noise only ever lowers a measured ceiling.
-const raiseCeiling = `
-	INSERT INTO kfarm.ceilings AS c
-	SELECT s.machine_id, s.backend,
-		CASE WHEN s.op = 'peak-flops' THEN s.flops / r.seconds END,
-		CASE WHEN s.op = 'peak-matrix-flops' THEN s.flops / r.seconds END,
-		CASE WHEN s.op = 'read-bandwidth' THEN s.bytes / r.seconds END
-	FROM kfarm.results r JOIN kfarm.series s ON s.id = r.series_id
-	WHERE r.job_id = $1 AND r.seconds IS NOT NULL AND NOT r.emulated AND NOT r.suspect
-	ON CONFLICT (machine_id, backend) DO UPDATE SET
-		f32_flops = greatest(c.f32_flops, excluded.f32_flops),
-		f16_flops = greatest(c.f16_flops, excluded.f16_flops),
-		bytes_per_second = greatest(c.bytes_per_second, excluded.bytes_per_second)`
 
 // Results lists a run's results in order of arrival, after skipping so many.
 func (s *Store) Results(ctx context.Context, runID int64, after, limit int) ([]job.Result, error) {

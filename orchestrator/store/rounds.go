@@ -86,7 +86,7 @@ func (s *Store) BaselineTimes(ctx context.Context, runID int64, machineID string
 			JOIN kfarm.results r ON r.series_id = s.id
 			JOIN kfarm.runs run ON run.id = r.run_id
 			JOIN unnest($9::text[]) WITH ORDINALITY AS ancestor (sha, age) ON ancestor.sha = run.commit_sha
-			WHERE asking.id = $1 AND run.id <> $1 AND NOT run.dirty AND r.seconds IS NOT NULL AND NOT r.emulated AND NOT r.suspect
+			WHERE asking.id = $1 AND run.id <> $1 AND NOT run.dirty AND r.counts AND r.seconds IS NOT NULL AND NOT r.suspect
 			ORDER BY ancestor.age, r.id DESC LIMIT $10) newest
 		ORDER BY age DESC, id`,
 		runID, machineID, spec.Name, spec.Variant, spec.DType, spec.Backend, spec.Timer, spec.Definition, commits, limit)

@@ -67,9 +67,9 @@ type contest struct {
 
 // judge adds the outcome of one of the head's results, unless it needs another round.
 func (c *contest) judge(first job.Result) (done bool, err error) {
-	head := c.head.track(first)
-	if head.broken != nil {
-		c.Results = append(c.Results, *head.broken)
+	head := c.head.track(first.ID)
+	if head.instead != nil {
+		c.Results = append(c.Results, *head.instead)
 		return true, nil
 	}
 	comparison := api.Comparison{ID: first.ID, MinEffect: c.MinEffect(first.Name), HeadSamples: secondsOf(head.timed)}
@@ -111,17 +111,14 @@ func (c *contest) againstHistory(comparison *api.Comparison, rule abtest.Rule) (
 }
 
 func (c *contest) againstBase(comparison *api.Comparison, rule abtest.Rule) (done bool) {
-	var base track
-	if c.Spec.Base != nil && (c.base.failed != nil || c.base.byName[0][comparison.Name].Name != "") {
-		base = c.base.track(job.Result{ID: comparison.ID})
-	}
-	if len(base.timed) == 0 && (base.broken == nil || base.broken.Status == job.OK || base.broken.Status == job.Unsupported) {
+	base := c.base.track(comparison.ID)
+	if len(base.timed) == 0 && (base.instead == nil || base.instead.Status == job.OK || base.instead.Status == job.Unsupported) {
 		comparison.Change = api.New
 		return true
 	}
-	if base.broken != nil {
+	if base.instead != nil {
 		comparison.Change = api.Inconclusive
-		comparison.Reason = job.CleanReason(fmt.Sprintf("the base failed (%s): %s", base.broken.Status, base.broken.Reason))
+		comparison.Reason = job.CleanReason(fmt.Sprintf("the base failed (%s): %s", base.instead.Status, base.instead.Reason))
 		return true
 	}
 	// Round 0 follows the builds and always has the same order, so its times are not used.

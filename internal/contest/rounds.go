@@ -65,11 +65,7 @@ func (s *side) add(spec job.Spec, round job.Result) {
 	results, byName := round.Expand(spec), map[string]job.Result{}
 	for i, r := range results {
 		if number > 0 && r.Status != job.OK {
-			r.Reason = fmt.Sprintf("in round %d: %s", number+1, r.Reason)
-			sameName := func(other job.Result) bool { return other.Name == r.Name }
-			if !slices.ContainsFunc(s.first, sameName) && !slices.ContainsFunc(s.strays, sameName) {
-				s.strays = append(s.strays, r)
-			}
+			r = s.lateFailure(r, number)
 		}
 		results[i], byName[r.Name] = r, r
 	}
@@ -82,29 +78,52 @@ func (s *side) add(spec job.Spec, round job.Result) {
 	s.byName = append(s.byName, byName)
 }
 
-// track is one benchmark on one side.
-type track struct {
-	// timed are its results up to the first round in which it has no time.
-	timed []job.Result
-	// broken is what it had in that round instead, if there is such a round.
-	broken *job.Result
+// lateFailure notes the failure of a round after the first.
+func (s *side) lateFailure(r job.Result, number int) job.Result {
+	first, known := s.byName[0][r.Name]
+	r.Reason = fmt.Sprintf("in round %d: %s", number+1, r.Reason)
+	if r.Status == job.Unsupported && first.Status != job.Unsupported {
+		// It ran before, so it is missing, and must not pass as a case that the device cannot run.
+		r.Status = job.Lost
+	}
+	if !known && !slices.ContainsFunc(s.strays, func(other job.Result) bool { return other.Name == r.Name }) {
+		s.strays = append(s.strays, r)
+	}
+	return r
 }
 
-// track follows a result of round 0 through all rounds.
-func (s *side) track(first job.Result) (t track) {
+// track is one benchmark on one side.
+type track struct {
+	// timed are its results, if it has a time in every round.
+	timed []job.Result
+	// instead is otherwise its failure, or a right answer that has no time.
+	instead *job.Result
+}
+
+// track follows a result of round 0 through all rounds. It is zero if the side ran without giving that result.
+func (s *side) track(id job.ID) (t track) {
+	if s.failed != nil {
+		return track{instead: s.failed}
+	}
+	if len(s.byName) == 0 {
+		return t
+	}
+	first, known := s.byName[0][id.Name]
+	if !known {
+		return t
+	}
 	for number, byName := range s.byName {
-		r, found := byName[first.Name]
+		r, found := byName[id.Name]
 		switch {
-		case !found && s.failed != nil:
-			r = *s.failed
-		case !found, r.Status == job.OK && r.Seconds == nil && number > 0:
-			r = job.Failure(job.Spec{ID: first.ID}, job.Lost, "it gave a time in round 1 and none in round %d", number+1)
-		}
-		if r.Seconds == nil {
-			t.broken = &r
-			return t
+		case found && r.Status != job.OK:
+			return track{instead: &r}
+		case !found, first.Seconds != nil && r.Seconds == nil:
+			return track{instead: new(job.Failure(job.Spec{ID: id}, job.Lost, "round 1 had this result, and round %d did not", number+1))}
 		}
 		t.timed = append(t.timed, r)
+	}
+	if first.Seconds == nil {
+		return track{instead: &first}
 	}
 	return t
 }

@@ -89,11 +89,16 @@ func Load(nameOrPath string) (*Suite, error) {
 		return nil, err
 	}
 	defer file.Close()
+	return Read(nameOrPath, file)
+}
+
+// Read is Parse for a file's bytes.
+func Read(origin string, file io.Reader) (*Suite, error) {
 	// Editors on Windows add a byte-order mark, or save UTF-16.
 	text := transform.NewReader(file, unicode.BOMOverride(transform.Nop))
 	source, err := io.ReadAll(io.LimitReader(text, MaxFileBytes+1))
 	if err != nil {
 		return nil, err
 	}
-	return Parse(nameOrPath, string(source))
+	return Parse(origin, string(source))
 }

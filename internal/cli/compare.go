@@ -1,0 +1,199 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/kernelfarm/kernelfarm/internal/abtest"
+	"github.com/kernelfarm/kernelfarm/internal/api"
+	"github.com/kernelfarm/kernelfarm/internal/cienv"
+	"github.com/kernelfarm/kernelfarm/internal/gitinfo"
+	"github.com/kernelfarm/kernelfarm/internal/report"
+	"github.com/kernelfarm/kernelfarm/kernels/suites"
+)
+
+// effectFlags set the smallest change that counts.
+type effectFlags struct{ rules []string }
+
+func (e *effectFlags) addFlags(flags *pflag.FlagSet) {
+	flags.StringArrayVar(&e.rules, "min-effect", nil,
+		"smallest change that counts, as in 5% or '5%,case=decode/*,os=darwin' (repeatable; the last that applies wins; default 3%)")
+}
+
+func (e *effectFlags) parse() (rules []suites.MinEffect, err error) {
+	for _, text := range e.rules {
+		rule, err := suites.ParseMinEffect(text)
+		if err != nil {
+			return nil, badInput("--min-effect: %w", err)
+		}
+		rules = append(rules, rule)
+	}
+	return rules, nil
+}
+
+type compareFlags struct {
+	runFlags
+	effects     effectFlags
+	base, head  string
+	uncommitted bool
+	maxRounds   int
+	selfTest    bool
+	trials      int
+}
+
+func (c *compareFlags) addFlags(flags *pflag.FlagSet) {
+	c.runFlags.addFlags(flags)
+	c.effects.addFlags(flags)
+	flags.StringVar(&c.base, "base", "", "commit to compare against (default: where the head left the target or default branch)")
+	flags.StringVar(&c.head, "head", "HEAD", "commit to judge")
+	flags.BoolVar(&c.uncommitted, "uncommitted", false, "take the working tree as the head")
+	flags.IntVar(&c.maxRounds, "max-rounds", abtest.DefaultMaxRounds, "most rounds for a result that stays undecided")
+	flags.BoolVar(&c.selfTest, "self-test", false, "measure the rates of false alarms and of caught slowdowns on these machines")
+	flags.IntVar(&c.trials, "trials", 10, "comparisons in a self-test")
+	// It is there only to be refused clearly, since KFARM_COMMIT may be set for other commands.
+	_ = flags.MarkHidden("commit")
+}
+
+func (c *compareFlags) check() error {
+	switch fewest := (abtest.Rule{}).FewestMaxRounds(); {
+	case c.maxRounds < fewest || c.maxRounds > api.MaxRounds:
+		return badInput("--max-rounds must be from %d to %d", fewest, api.MaxRounds)
+	case c.request.Commit != "":
+		return badInput("compare takes --base and --head, not --commit")
+	case c.uncommitted && c.head != "HEAD":
+		return badInput("give either --head or --uncommitted")
+	case len(c.files) > 0 && !c.selfTest:
+		return badInput("compare builds two commits, so it cannot take --files")
+	case c.selfTest && (c.base != "" || c.head != "HEAD" || c.detach):
+		return badInput("--self-test compares the working tree with itself and waits, so it takes no --base, --head or --detach")
+	case c.trials < 1 || c.trials > maxTrials:
+		return badInput("--trials must be from 1 to %d", maxTrials)
+	default:
+		return nil
+	}
+}
+
+func compareCommand(g *globals) *cobra.Command {
+	var flags compareFlags
+	cmd := &cobra.Command{
+		Use:   "compare SUITE|FILE",
+		Short: "Measure two commits in turns on each machine, and say what got faster or slower",
+		Example: `  kfarm compare kfarm.yaml
+  kfarm compare training --base v1.2 --head main --variant tuned --min-effect 5%
+  kfarm compare smoke --self-test`,
+		Args:              cobra.ExactArgs(1),
+		ValidArgsFunction: completeSuite,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if err := flags.check(); err != nil {
+				return err
+			}
+			if flags.selfTest {
+				return flags.runSelfTest(cmd.Context(), g, args[0])
+			}
+			return flags.compare(cmd.Context(), g, args[0])
+		},
+	}
+	flags.addFlags(cmd.Flags())
+	g.addStrictFlag(cmd.Flags())
+	return cmd
+}
+
+func (c *compareFlags) compare(ctx context.Context, g *globals, suiteFile string) error {
+	base, head, err := c.findCommits(ctx)
+	if err != nil {
+		return inputError{err}
+	}
+	baseSuite, headSuite, err := c.loadSides(ctx, suiteFile, base, head)
+	if err != nil {
+		return inputError{err}
+	}
+	if !c.uncommitted {
+		c.request.Commit = head
+	}
+	request, err := c.makeComparison(ctx, headSuite)
+	if err != nil {
+		return err
+	}
+	headFiles, err := c.packFor(ctx, &request, suiteFile)
+	if err != nil {
+		return err
+	}
+	defer headFiles.Close()
+	baseFiles, err := c.pack(ctx, base)
+	if err != nil {
+		return err
+	}
+	defer baseFiles.Close()
+	if baseFiles.Digest == headFiles.Digest {
+		progressf("the base and the head have the same files, so this compares identical code; --base chooses another")
+	}
+	request.Compare.BaseCommit, request.Compare.BaseBundle = base, baseFiles.Digest
+	if baseSuite.Source != headSuite.Source {
+		request.Compare.BaseSuiteYAML = baseSuite.Source
+	}
+	f, err := g.connect(ctx)
+	if err != nil {
+		return err
+	}
+	defer f.close()
+	return c.launch(ctx, g, f, request, headFiles, baseFiles)
+}
+
+func (c *compareFlags) makeComparison(ctx context.Context, suite *suites.Suite) (api.RunRequest, error) {
+	request, err := c.makeRequest(ctx, suite)
+	if err != nil {
+		return request, err
+	}
+	request.Compare = &api.Compare{MaxRounds: c.maxRounds, SelfTest: c.selfTest}
+	request.MinEffects, err = c.effects.parse()
+	return request, err
+}
+
+func (c *compareFlags) findCommits(ctx context.Context) (base, head string, err error) {
+	if gitinfo.Top(ctx) == "" {
+		return "", "", errors.New("compare needs two commits, and this is not a git repository")
+	}
+	if head, err = cienv.Resolve(ctx, c.head); err != nil {
+		return "", "", fmt.Errorf("--head: %w", err)
+	}
+	if !c.uncommitted && c.head == "HEAD" && gitinfo.Dirty(ctx) {
+		progressf("changes that are not committed are left out; --uncommitted includes them")
+	}
+	if c.base != "" {
+		if base, err = cienv.Resolve(ctx, c.base); err != nil {
+			err = fmt.Errorf("--base: %w", err)
+		}
+		return base, head, err
+	}
+	fork, err := cienv.Detect().MergeBase(ctx, head, "")
+	return fork.Commit, head, err
+}
+
+// loadSides gives each side its own suite, so that benchmarks can come and go.
+func (c *compareFlags) loadSides(ctx context.Context, suiteFile, base, head string) (baseSuite, headSuite *suites.Suite, err error) {
+	if headSuite, err = suites.Load(suiteFile); err == nil && head != gitinfo.Commit(ctx) {
+		headSuite, err = suiteAt(ctx, head, suiteFile, headSuite)
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	if baseSuite, err = suiteAt(ctx, base, suiteFile, headSuite); err != nil {
+		progressf("the base runs the head's suite, since its own cannot be read: %s", report.Printable(err.Error()))
+		baseSuite = headSuite
+	}
+	if baseSuite, err = withOwnRunner(ctx, baseSuite); err != nil {
+		return nil, nil, err
+	}
+	if headSuite, err = withOwnRunner(ctx, headSuite); err != nil {
+		return nil, nil, err
+	}
+	selection, err := headSuite.Select(c.filter)
+	if err == nil && !selection.NeedsFiles() {
+		err = errors.New(`both sides would run the worker's own kernels: compare built-in operations in a checkout of kernelfarm, or give the suite a "build" and a "runner"`)
+	}
+	return baseSuite, headSuite, err
+}

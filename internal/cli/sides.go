@@ -1,0 +1,38 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/kernelfarm/kernelfarm/internal/gitinfo"
+	"github.com/kernelfarm/kernelfarm/kernels/suites"
+)
+
+// How a checkout of kernelfarm builds its own kernels. With -trimpath, all commits share Go's build cache.
+const (
+	ownRunnerSource = "cmd/kfarm-runner"
+	ownRunner       = "kfarm-runner"
+	ownRunnerBuild  = "CGO_ENABLED=0 go build -trimpath -buildvcs=false -o " + ownRunner + " ./" + ownRunnerSource
+)
+
+// withOwnRunner makes a suite's built-in operations run each commit's kernels instead of the worker's, in a checkout of kernelfarm.
+func withOwnRunner(ctx context.Context, suite *suites.Suite) (*suites.Suite, error) {
+	if _, err := os.Stat(filepath.Join(gitinfo.Top(ctx), ownRunnerSource)); err != nil {
+		return suite, nil
+	}
+	return suite.WithRunner(ownRunnerBuild, ownRunner)
+}
+
+// suiteAt is a suite file as a commit has it. A built-in suite, or a file that the commit lacks, stays as given.
+func suiteAt(ctx context.Context, commit, nameOrPath string, given *suites.Suite) (*suites.Suite, error) {
+	if _, err := suites.Builtin(nameOrPath); err == nil {
+		return given, nil
+	}
+	source, found := gitinfo.File(ctx, commit, nameOrPath)
+	if !found {
+		return given, nil
+	}
+	return suites.Read(fmt.Sprintf("%s at %.12s", nameOrPath, commit), source)
+}

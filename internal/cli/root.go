@@ -76,6 +76,7 @@ Exit codes: 0 pass, 1 regressed, 2 bad usage or input, 3 incorrect, 4 incomplete
 var commands = []func(*globals) *cobra.Command{
 	runCommand,
 	benchCommand,
+	compareCommand,
 	importCommand,
 	sqlCommand,
 	runsCommand,

@@ -93,11 +93,13 @@ func (r *runFlags) packFor(ctx context.Context, request *api.RunRequest, suiteFi
 
 func runCommand(g *globals) *cobra.Command {
 	var flags runFlags
+	var baseline baselineFlags
 	cmd := &cobra.Command{
 		Use:   "run SUITE|FILE",
 		Short: "Run a suite on the farm, store the results and wait for the verdict",
 		Example: `  kfarm run smoke
   kfarm run training --select os=darwin --per chip --variant tuned
+  kfarm run mine.yaml --baseline main
   kfarm run mine.yaml --detach`,
 		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: completeSuite,
@@ -117,11 +119,16 @@ func runCommand(g *globals) *cobra.Command {
 				}
 				defer files.Close()
 			}
+			if err := baseline.apply(cmd.Context(), &request); err != nil {
+				return err
+			}
 			return g.withFarm(func(ctx context.Context, f *farm, _ []string) error {
 				return flags.launch(ctx, g, f, request, files)
 			})(cmd, args)
 		},
 	}
 	flags.addFlags(cmd.Flags())
+	baseline.addFlags(cmd.Flags())
+	g.addStrictFlag(cmd.Flags())
 	return cmd
 }

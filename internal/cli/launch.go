@@ -70,6 +70,9 @@ func (f *farm) submit(ctx context.Context, request api.RunRequest) (run api.Run,
 		run, err = f.Submit(context.WithoutCancel(ctx), request)
 		return err
 	})
+	if err == nil {
+		f.describeCommits(ctx, run.Project, run.Commit)
+	}
 	if run.Attached {
 		progressf("attached to run %d, which the same request has already started", run.ID)
 	}

@@ -77,17 +77,11 @@ func (p *packer) addCommit(dir, prefix, commit string) error {
 	if err != nil {
 		return err
 	}
-	objects := exec.CommandContext(p.ctx, "git", "-C", dir, "cat-file", "--batch")
-	requests, requestsErr := objects.StdinPipe()
-	replies, repliesErr := objects.StdoutPipe()
-	if err := errors.Join(requestsErr, repliesErr, objects.Start()); err != nil {
+	blobs, err := p.openBlobs(dir)
+	if err != nil {
 		return err
 	}
-	defer func() {
-		_ = objects.Process.Kill()
-		_ = objects.Wait()
-	}()
-	blobs := bufio.NewReader(replies)
+	defer blobs.close()
 	for _, entry := range entries {
 		description, name, _ := strings.Cut(entry, "\t")
 		var mode fs.FileMode
@@ -100,8 +94,8 @@ func (p *packer) addCommit(dir, prefix, commit string) error {
 			if err = requireSubmodule(onDisk, inBundle); err == nil {
 				err = p.addCommit(onDisk, inBundle, id)
 			}
-		} else if _, err = fmt.Fprintln(requests, id); err == nil {
-			err = p.addBlob(blobs, inBundle, mode)
+		} else {
+			err = p.addBlob(blobs, id, inBundle, mode)
 		}
 		if err != nil {
 			return err
@@ -110,14 +104,38 @@ func (p *packer) addCommit(dir, prefix, commit string) error {
 	return nil
 }
 
-// addBlob reads one answer of "git cat-file --batch": a header line, the content and a newline.
-func (p *packer) addBlob(blobs *bufio.Reader, name string, mode fs.FileMode) error {
+// blobReader is a running "git cat-file --batch".
+type blobReader struct {
+	*bufio.Reader
+	requests io.Writer
+	process  *exec.Cmd
+}
+
+func (p *packer) openBlobs(dir string) (*blobReader, error) {
+	process := exec.CommandContext(p.ctx, "git", "-C", dir, "cat-file", "--batch")
+	requests, requestsErr := process.StdinPipe()
+	replies, repliesErr := process.StdoutPipe()
+	if err := errors.Join(requestsErr, repliesErr, process.Start()); err != nil {
+		return nil, err
+	}
+	return &blobReader{bufio.NewReader(replies), requests, process}, nil
+}
+
+func (b *blobReader) close() {
+	_ = b.process.Process.Kill()
+	_ = b.process.Wait()
+}
+
+// addBlob asks git for one object. The answer is a header line, the content and a newline.
+func (p *packer) addBlob(blobs *blobReader, id, name string, mode fs.FileMode) error {
 	const gitSymlink = 0o120000
+	if _, err := fmt.Fprintln(blobs.requests, id); err != nil {
+		return err
+	}
 	header, err := blobs.ReadString('\n')
 	if err != nil {
 		return err
 	}
-	var id string
 	var size int64
 	if _, err := fmt.Sscanf(header, "%s blob %d", &id, &size); err != nil {
 		return fmt.Errorf("git has no content for %s: %s", name, strings.TrimSpace(header))

@@ -38,6 +38,20 @@ func (b *Bundle) Close() error { return b.file.Close() }
 
 // Pack makes a bundle. It keeps no times or owners, so the same content gives the same digest.
 func Pack(ctx context.Context, source Source) (*Bundle, error) {
+	return write(ctx, func(p *packer) error {
+		switch {
+		case len(source.Files) > 0:
+			return p.addFiles(source.Dir, source.Files)
+		case source.Commit != "":
+			return p.addCommit(source.Dir, "", source.Commit)
+		default:
+			return p.addWorkingTree(source.Dir, "")
+		}
+	})
+}
+
+// write makes a bundle of what fill adds.
+func write(ctx context.Context, fill func(*packer) error) (*Bundle, error) {
 	file, err := os.CreateTemp("", "kfarm-bundle-")
 	if err != nil {
 		return nil, err
@@ -47,15 +61,7 @@ func Pack(ctx context.Context, source Source) (*Bundle, error) {
 	b, hash := &Bundle{file: file}, sha256.New()
 	zipped := gzip.NewWriter(io.MultiWriter(sizeCounter{&b.Size}, file, hash))
 	p := &packer{ctx: ctx, archive: tar.NewWriter(zipped), seen: map[string]bool{}}
-	switch {
-	case len(source.Files) > 0:
-		err = p.addFiles(source.Dir, source.Files)
-	case source.Commit != "":
-		err = p.addCommit(source.Dir, "", source.Commit)
-	default:
-		err = p.addWorkingTree(source.Dir, "")
-	}
-	if err == nil {
+	if err = fill(p); err == nil {
 		err = errors.Join(p.archive.Close(), zipped.Close())
 	}
 	if err != nil {

@@ -10,3 +10,10 @@ matching.enableFairness:
 # The default leaves 100 ms between one job and the next.
 history.transferProcessorMaxPollRPS:
   - value: 1000
+# The scheduler that runs in the history service, which is the one that the tests use.
+history.enableCHASMSchedulerCreation:
+  - value: true
+history.chasmSchedulerCreationRolloutPercent:
+  - value: 100
+history.enableCHASMSchedulerSentinels:
+  - value: false

@@ -64,6 +64,9 @@ func TestAccess(t *testing.T) {
 			`^GET /api/v1/alerts|^POST /api/v1/changes/detect`:                       {api.RoleRead, api.RoleCI, api.RoleAdmin},
 			`^POST /api/v1/alerts`:                                                   {api.RoleCI, api.RoleAdmin},
 			`^POST /api/v1/commits|^(PUT|DELETE) /api/v1/runs/\d+/exclusion`:         {api.RoleCI, api.RoleAdmin},
+			`^GET /api/v1/(schedules|bisections)`:                                    {api.RoleRead, api.RoleCI, api.RoleAdmin},
+			`^POST /api/v1/(bisections|schedules/999/trigger)`:                       {api.RoleCI, api.RoleAdmin},
+			`^(POST|DELETE) /api/v1/schedules(/999(/pause|/resume)?)?$`:              {api.RoleAdmin},
 			`^POST /api/v1/worker/enroll`:                                            {api.RoleEnroll, api.RoleAdmin},
 			`^\w+ /api/v1/worker/(heartbeat|jobs)`:                                   {api.RoleWorker},
 		}

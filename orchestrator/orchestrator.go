@@ -14,9 +14,11 @@ import (
 
 	"github.com/kernelfarm/kernelfarm/orchestrator/access"
 	"github.com/kernelfarm/kernelfarm/orchestrator/activities"
+	"github.com/kernelfarm/kernelfarm/orchestrator/bisections"
 	"github.com/kernelfarm/kernelfarm/orchestrator/gateway"
 	"github.com/kernelfarm/kernelfarm/orchestrator/httpapi"
 	"github.com/kernelfarm/kernelfarm/orchestrator/runs"
+	"github.com/kernelfarm/kernelfarm/orchestrator/schedules"
 	"github.com/kernelfarm/kernelfarm/orchestrator/store"
 	"github.com/kernelfarm/kernelfarm/workflows"
 )
@@ -79,6 +81,8 @@ func (o *Orchestrator) start(ctx context.Context, config Config) (err error) {
 		return err
 	}
 	o.inBackground(o.Runs.Monitor)
+	o.inBackground(schedules.Service{Runs: o.Runs}.Reconcile)
+	o.inBackground(bisections.Service{Runs: o.Runs}.Monitor)
 	o.inBackground(func(ctx context.Context) { o.Store.Watch(ctx, watcher) })
 
 	guard := &access.Guard{Store: o.Store}
@@ -112,6 +116,8 @@ func (o *Orchestrator) startWorkflows(log *slog.Logger, metrics *metrics) error 
 		Store: o.Store, Log: log, Pace: o.Runs.Pace,
 		LaneWorkflowID: o.Runs.LaneWorkflowID, Started: time.Now(), Stored: metrics.countResult,
 	})
+	w.RegisterActivity(&schedules.Activities{Schedules: schedules.Service{Runs: o.Runs}})
+	w.RegisterActivity(&bisections.Activities{Bisections: bisections.Service{Runs: o.Runs}, Started: time.Now()})
 	if err := w.Start(); err != nil {
 		return fmt.Errorf("starting the workflows: %w", err)
 	}

@@ -20,6 +20,8 @@ func Register(registry worker.WorkflowRegistry) {
 	registry.RegisterWorkflow(Run)
 	registry.RegisterWorkflow(Lane)
 	registry.RegisterWorkflow(Canary)
+	registry.RegisterWorkflow(Fire)
+	registry.RegisterWorkflow(Bisect)
 }
 
 // Activities is what the workflows need from the orchestrator. Every method is
@@ -80,9 +82,14 @@ const databaseOutage = time.Hour
 
 // call runs one of the Activities. A cancellation does not stop it, so nothing is left half recorded.
 func call(ctx workflow.Context, result any, activity string, args ...any) error {
+	return callWithin(ctx, time.Minute, result, activity, args...)
+}
+
+// callWithin is call with another limit on one try.
+func callWithin(ctx workflow.Context, limit time.Duration, result any, activity string, args ...any) error {
 	ctx, _ = workflow.NewDisconnectedContext(ctx)
 	ctx = workflow.WithLocalActivityOptions(ctx, workflow.LocalActivityOptions{
-		StartToCloseTimeout:    time.Minute,
+		StartToCloseTimeout:    limit,
 		ScheduleToCloseTimeout: databaseOutage,
 		RetryPolicy:            &temporal.RetryPolicy{InitialInterval: 100 * time.Millisecond, MaximumInterval: 5 * time.Second},
 	})

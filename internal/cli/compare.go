@@ -35,23 +35,46 @@ func (e *effectFlags) parse() (rules []suites.MinEffect, err error) {
 	return rules, nil
 }
 
+// roundFlags set how a paired comparison is judged.
+type roundFlags struct {
+	effects   effectFlags
+	maxRounds int
+}
+
+func (r *roundFlags) addFlags(flags *pflag.FlagSet) {
+	r.effects.addFlags(flags)
+	flags.IntVar(&r.maxRounds, "max-rounds", abtest.DefaultMaxRounds, "most rounds for a result that stays undecided")
+}
+
+func (r *roundFlags) check() error {
+	if fewest := (abtest.Rule{}).FewestMaxRounds(); r.maxRounds < fewest || r.maxRounds > api.MaxRounds {
+		return badInput("--max-rounds must be from %d to %d", fewest, api.MaxRounds)
+	}
+	return nil
+}
+
+// apply makes a request a paired comparison.
+func (r *roundFlags) apply(request *api.RunRequest) (err error) {
+	request.Compare = &api.Compare{MaxRounds: r.maxRounds}
+	request.MinEffects, err = r.effects.parse()
+	return err
+}
+
 type compareFlags struct {
 	runFlags
-	effects     effectFlags
+	rounds      roundFlags
 	base, head  string
 	uncommitted bool
-	maxRounds   int
 	selfTest    bool
 	trials      int
 }
 
 func (c *compareFlags) addFlags(flags *pflag.FlagSet) {
 	c.runFlags.addFlags(flags)
-	c.effects.addFlags(flags)
+	c.rounds.addFlags(flags)
 	flags.StringVar(&c.base, "base", "", "commit to compare against (default: where the head left the target or default branch)")
 	flags.StringVar(&c.head, "head", "HEAD", "commit to judge")
 	flags.BoolVar(&c.uncommitted, "uncommitted", false, "take the working tree as the head")
-	flags.IntVar(&c.maxRounds, "max-rounds", abtest.DefaultMaxRounds, "most rounds for a result that stays undecided")
 	flags.BoolVar(&c.selfTest, "self-test", false, "measure the rates of false alarms and of caught slowdowns on these machines")
 	flags.IntVar(&c.trials, "trials", 10, "comparisons in a self-test")
 	// It is there only to be refused clearly, since KFARM_COMMIT may be set for other commands.
@@ -59,9 +82,7 @@ func (c *compareFlags) addFlags(flags *pflag.FlagSet) {
 }
 
 func (c *compareFlags) check() error {
-	switch fewest := (abtest.Rule{}).FewestMaxRounds(); {
-	case c.maxRounds < fewest || c.maxRounds > api.MaxRounds:
-		return badInput("--max-rounds must be from %d to %d", fewest, api.MaxRounds)
+	switch {
 	case c.request.Commit != "":
 		return badInput("compare takes --base and --head, not --commit")
 	case c.uncommitted && c.head != "HEAD":
@@ -73,7 +94,7 @@ func (c *compareFlags) check() error {
 	case c.trials < 1 || c.trials > maxTrials:
 		return badInput("--trials must be from 1 to %d", maxTrials)
 	default:
-		return nil
+		return c.rounds.check()
 	}
 }
 
@@ -148,8 +169,8 @@ func (c *compareFlags) makeComparison(ctx context.Context, suite *suites.Suite) 
 	if err != nil {
 		return request, err
 	}
-	request.Compare = &api.Compare{MaxRounds: c.maxRounds, SelfTest: c.selfTest}
-	request.MinEffects, err = c.effects.parse()
+	err = c.rounds.apply(&request)
+	request.Compare.SelfTest = c.selfTest
 	return request, err
 }
 
@@ -191,9 +212,5 @@ func (c *compareFlags) loadSides(ctx context.Context, suiteFile, base, head stri
 	if headSuite, err = withOwnRunner(ctx, headSuite); err != nil {
 		return nil, nil, err
 	}
-	selection, err := headSuite.Select(c.filter)
-	if err == nil && !selection.NeedsFiles() {
-		err = errors.New(`both sides would run the worker's own kernels: compare built-in operations in a checkout of kernelfarm, or give the suite a "build" and a "runner"`)
-	}
-	return baseSuite, headSuite, err
+	return baseSuite, headSuite, requireOwnFiles(headSuite, c.filter)
 }

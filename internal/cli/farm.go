@@ -60,7 +60,7 @@ func (g *globals) connect(ctx context.Context, farmArgs ...string) (*farm, error
 
 func (f *farm) onDemand() bool { return f.lease != nil && f.lease.OnDemand }
 
-// close waits for an on-demand farm to end, unless it has other users or detached runs to finish.
+// close waits for an on-demand farm to end, unless it has other users or detached runs or bisections to finish.
 func (f *farm) close() {
 	if f.lease == nil {
 		return
@@ -68,10 +68,13 @@ func (f *farm) close() {
 	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
 	defer cancel()
 	var open []api.Run
+	var searching []api.Bisection
 	if f.onDemand() {
-		open, _ = f.Runs(ctx, true, 1000) // A farm that cannot answer is ending anyway.
+		// A farm that cannot answer is ending anyway.
+		searching, _ = f.Bisections(ctx, true, 1)
+		open, _ = f.Runs(ctx, true, 1000)
 	}
-	f.lease.Close(!slices.ContainsFunc(open, func(run api.Run) bool { return !run.Attended }))
+	f.lease.Close(len(searching) == 0 && !slices.ContainsFunc(open, func(run api.Run) bool { return !run.Attended }))
 }
 
 // withFarm makes a cobra action of one that needs the farm.

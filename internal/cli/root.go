@@ -77,6 +77,8 @@ var commands = []func(*globals) *cobra.Command{
 	runCommand,
 	benchCommand,
 	compareCommand,
+	bisectCommand,
+	scheduleCommand,
 	importCommand,
 	sqlCommand,
 	runsCommand,

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -23,6 +24,15 @@ func withOwnRunner(ctx context.Context, suite *suites.Suite) (*suites.Suite, err
 		return suite, nil
 	}
 	return suite.WithRunner(ownRunnerBuild, ownRunner)
+}
+
+// requireOwnFiles refuses jobs that would be the same at every commit.
+func requireOwnFiles(suite *suites.Suite, filter suites.Filter) error {
+	selection, err := suite.Select(filter)
+	if err == nil && !selection.NeedsFiles() {
+		err = errors.New(`both sides would run the worker's own kernels: compare built-in operations in a checkout of kernelfarm, or give the suite a "build" and a "runner"`)
+	}
+	return err
 }
 
 // suiteAt is a suite file as a commit has it. A built-in suite, or a file that the commit lacks, stays as given.

@@ -36,7 +36,7 @@ type Config struct {
 	Certificates []tls.Certificate
 	// Worker, if set, is complete but for its farm.
 	Worker *worker.Config
-	// OnDemand ends the farm once no command is using it and no run is open.
+	// OnDemand ends the farm once no command is using it and no run or bisection is open.
 	OnDemand bool
 }
 
@@ -238,10 +238,11 @@ func (f *farm) startWorker(ctx context.Context, url, token string) (err error) {
 	}
 }
 
-// settleRuns ends the runs whose commands have gone, and reports whether no other run is open.
+// settleRuns ends the runs whose commands have gone, and reports whether no other run, and no bisection, is open.
 func (f *farm) settleRuns(ctx context.Context) (idle bool) {
+	searching, searchErr := f.orchestrator.Store.OpenBisections(ctx)
 	open, err := f.orchestrator.Store.Runs(ctx, store.RunPage{OpenOnly: true})
-	idle = true
+	idle, err = len(searching) == 0, errors.Join(searchErr, err)
 	for _, run := range open {
 		if run.Attended {
 			err = errors.Join(err, f.orchestrator.Runs.Abandon(ctx, run.ID, "the command that started the run has gone"))

@@ -52,6 +52,8 @@ func (s *Server) Handler() http.Handler {
 	s.addSQLRoutes()
 	s.addBundleRoutes(mux)
 	s.addImportRoutes()
+	s.addScheduleRoutes()
+	s.addBisectionRoutes()
 	s.addHistoryRoutes()
 	s.addAlertRoutes()
 	s.addDashboardRoutes(mux)

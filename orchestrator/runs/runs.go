@@ -44,6 +44,9 @@ func (s *Service) LaneWorkflowID(laneID int64) string { return fmt.Sprint(s.Queu
 // BadRequest is a run request that can never work.
 type BadRequest struct{ error }
 
+// Refuse makes err a BadRequest.
+func Refuse(err error) error { return BadRequest{err} }
+
 // temporalPatience bounds one call to Temporal. What fails is done again by Monitor.
 const temporalPatience = 5 * time.Second
 
@@ -72,10 +75,15 @@ func (s *Service) Submit(ctx context.Context, request api.RunRequest) (api.Run, 
 		s.Log.Info("run superseded", "run", id, "by", run.ID)
 		s.startCancelling(ctx, id)
 	}
-	if err := s.start(ctx, run.ID); err != nil {
-		s.Log.Warn("the run's workflow has not started yet", "run", run.ID, "error", err)
-	}
+	s.Launch(ctx, run.ID)
 	return run, nil
+}
+
+// Launch spares a stored run the wait for Monitor. It does nothing to one that has a workflow.
+func (s *Service) Launch(ctx context.Context, runID int64) {
+	if err := s.start(ctx, runID); err != nil {
+		s.Log.Warn("the run's workflow has not started yet", "run", runID, "error", err)
+	}
 }
 
 func checkKeys(r api.RunRequest) error {
@@ -134,16 +142,21 @@ func (s *Service) requireBundle(ctx context.Context, digest, why string) error {
 	return err
 }
 
-// complete fills in a request's defaults. Afterwards it has both the suite's name and its text.
-func complete(r *api.RunRequest) (suite *suites.Suite, err error) {
+// SuiteOf reads a request's suite.
+func SuiteOf(r api.RunRequest) (*suites.Suite, error) {
 	switch {
 	case (r.Suite == "") == (r.SuiteYAML == ""):
 		return nil, errors.New("give either suite or suite_yaml")
 	case r.Suite != "":
-		suite, err = suites.Builtin(r.Suite)
+		return suites.Builtin(r.Suite)
 	default:
-		suite, err = suites.Parse("the suite", r.SuiteYAML)
+		return suites.Parse("the suite", r.SuiteYAML)
 	}
+}
+
+// complete fills in a request's defaults. Afterwards it has both the suite's name and its text.
+func complete(r *api.RunRequest) (*suites.Suite, error) {
+	suite, err := SuiteOf(*r)
 	if err != nil {
 		return nil, err
 	}

@@ -37,7 +37,10 @@ func (s *Store) PutBundle(ctx context.Context, digest string, content io.Reader)
 		}
 		_, err = tx.Exec(ctx, `
 			DELETE FROM kfarm.bundles b WHERE used_at < now() - $1::interval
-				AND NOT EXISTS (SELECT FROM kfarm.runs WHERE finished_at IS NULL AND b.digest IN (request->>'bundle', request->'compare'->>'base_bundle'))`, bundleLife)
+				AND NOT EXISTS (SELECT FROM kfarm.runs WHERE finished_at IS NULL AND b.digest IN (request->>'bundle', request->'compare'->>'base_bundle'))
+				AND NOT EXISTS (SELECT FROM kfarm.schedules WHERE b.digest IN (request->>'bundle', request->'compare'->>'base_bundle'))
+				AND NOT EXISTS (SELECT FROM kfarm.bisections WHERE finished_at IS NULL
+					AND (b.digest = history OR b.digest IN (SELECT value FROM jsonb_each_text(bundles))))`, bundleLife)
 		return err
 	})
 }

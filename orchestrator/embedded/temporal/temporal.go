@@ -84,6 +84,10 @@ func Settings(overrides map[string]any) dynamicconfig.StaticClient {
 		dynamicconfig.MatchingEnableFairness.Key():              true,
 		// The default leaves 100 ms between one job and the next.
 		dynamicconfig.TransferProcessorMaxPollRPS.Key(): 1000,
+		// This scheduler runs in the history service. The older one needs the worker service, and so do the sentinels that keep the two apart.
+		dynamicconfig.EnableCHASMSchedulerCreation.Key():         true,
+		dynamicconfig.CHASMSchedulerCreationRolloutPercent.Key(): 100,
+		dynamicconfig.EnableCHASMSchedulerSentinels.Key():        false,
 	}
 	for name, value := range overrides {
 		settings[dynamicconfig.MakeKey(name)] = value

@@ -1,0 +1,173 @@
+package bisections
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"time"
+
+	"github.com/kernelfarm/kernelfarm/internal/api"
+	"github.com/kernelfarm/kernelfarm/internal/bisect"
+	"github.com/kernelfarm/kernelfarm/internal/bundle"
+	"github.com/kernelfarm/kernelfarm/internal/labels"
+	"github.com/kernelfarm/kernelfarm/kernels/suites"
+	"github.com/kernelfarm/kernelfarm/orchestrator/runs"
+	"github.com/kernelfarm/kernelfarm/orchestrator/store"
+	"github.com/kernelfarm/kernelfarm/workflows"
+)
+
+// Activities implements workflows.BisectActivities.
+type Activities struct {
+	Bisections Service
+	// Started is when this orchestrator began to hear heartbeats.
+	Started time.Time
+}
+
+var _ workflows.BisectActivities = (*Activities)(nil)
+
+// RunIsOpen reports whether a step's run has yet to end.
+func (a *Activities) RunIsOpen(ctx context.Context, runID int64) (bool, error) {
+	run, err := a.Bisections.Runs.Store.Run(ctx, runID)
+	if errors.Is(err, store.ErrNotFound) {
+		// A backup from before the step has been restored.
+		return false, nil
+	}
+	return run.State.Open(), err
+}
+
+// StopBisection ends a bisection whose workflow cannot go on.
+func (a *Activities) StopBisection(ctx context.Context, id int64, outcome bisect.Outcome, reason string) error {
+	return a.Bisections.stop(ctx, id, outcome, reason)
+}
+
+// AdvanceBisection reads the step that has ended, and then starts the next or stores the conclusion.
+func (a *Activities) AdvanceBisection(ctx context.Context, id int64) (workflows.BisectionProgress, error) {
+	s := a.Bisections
+	for {
+		b, err := s.Runs.Store.Bisection(ctx, id)
+		if errors.Is(err, store.ErrNotFound) || b.Conclusion != nil {
+			return workflows.BisectionProgress{Ended: true}, nil
+		} else if err != nil {
+			return workflows.BisectionProgress{}, err
+		}
+		wait, err := a.advance(ctx, b)
+		if _, hopeless := errors.AsType[runs.BadRequest](err); hopeless {
+			err = s.stop(ctx, id, bisect.Failed, err.Error())
+		}
+		if err != nil || wait != nil {
+			return *cmp.Or(wait, new(workflows.BisectionProgress)), err
+		}
+	}
+}
+
+// advance makes one change to an open bisection, or else says what it waits for.
+func (a *Activities) advance(ctx context.Context, b store.Bisection) (wait *workflows.BisectionProgress, err error) {
+	s := a.Bisections
+	if step := b.OpenStep(); step != nil {
+		switch run, err := s.Runs.Store.Run(ctx, step.RunID); {
+		case err != nil:
+			return nil, err
+		case run.State.Open():
+			s.Runs.Launch(ctx, run.ID)
+			return &workflows.BisectionProgress{RunID: run.ID}, nil
+		case run.State == api.RunCancelled:
+			return nil, s.stop(ctx, b.ID, bisect.Cancelled, fmt.Sprintf("its run %d was cancelled", run.ID))
+		default:
+			return nil, s.readStep(ctx, b, run)
+		}
+	}
+	probe, conclusion := bisect.Next(len(b.Commits), readSteps(b))
+	if conclusion != nil {
+		s.Runs.Log.Info("bisection ended", "bisection", b.ID, "outcome", conclusion.Outcome)
+		return nil, s.Runs.Store.FinishBisection(ctx, b.ID, *conclusion)
+	}
+	machine, err := s.Runs.Store.Machine(ctx, b.MachineID)
+	patience := cmp.Or(b.Run.QueueTimeout.Duration(), api.DefaultQueueTimeout)
+	switch {
+	case err != nil:
+		return nil, err
+	case machine.State == api.Online:
+		return nil, s.addStep(ctx, b, probe)
+	case machine.State == api.Retired || min(time.Since(machine.StateSince), time.Since(a.Started)) > patience:
+		return nil, s.stop(ctx, b.ID, bisect.Failed, fmt.Sprintf("%s is %s", machine.Name, machine.State))
+	default:
+		return new(workflows.BisectionProgress), nil
+	}
+}
+
+func (s Service) readStep(ctx context.Context, b store.Bisection, run api.Run) error {
+	results, err := s.Runs.Store.Results(ctx, run.ID, 0, run.ResultCount)
+	if err != nil {
+		return err
+	}
+	comparisons, err := s.Runs.Store.Comparisons(ctx, run.ID, 0, 0)
+	if err != nil {
+		return err
+	}
+	reading, subject := read(followed(b), run.Notes, results, comparisons)
+	if step := b.OpenStep(); step.Phase != bisect.Confirm || step.Base == step.Head {
+		// A search for a wrong answer follows every result that matches.
+		subject = nil
+	}
+	return s.Runs.Store.ReadBisectionStep(ctx, b.ID, run.ID, reading, subject)
+}
+
+func (s Service) addStep(ctx context.Context, b store.Bisection, probe bisect.Probe) error {
+	baseBundle, err := s.bundleOf(ctx, b, probe.Base)
+	if err != nil {
+		return err
+	}
+	headBundle, err := s.bundleOf(ctx, b, probe.Head)
+	if err != nil {
+		return err
+	}
+	request := comparing(b.BisectionRequest, probe, baseBundle, headBundle)
+	request.Select = labels.Name + "=" + b.Machine
+	if id := b.Subject; id != nil {
+		suite, err := runs.SuiteOf(request)
+		if err == nil {
+			narrow := suites.Filter{Cases: request.Filter.Cases, Variants: []string{id.Variant}, DTypes: []string{id.DType}, Backends: []string{id.Backend}}
+			request.Filter, err = suite.Producing(id.Name, narrow)
+		}
+		if err != nil {
+			return runs.Refuse(err)
+		}
+	}
+	if err := s.Runs.Prepare(ctx, &request); err != nil {
+		return err
+	}
+	return s.Runs.Store.AddBisectionStep(ctx, b.ID, len(b.Steps), probe, request)
+}
+
+// bundleOf stores the files of one commit, unless it has done so. They are kept while the bisection is open.
+func (s Service) bundleOf(ctx context.Context, b store.Bisection, position int) (digest string, err error) {
+	if digest := b.Bundles[position]; digest != "" {
+		return digest, nil
+	}
+	history, pipe := io.Pipe()
+	copied := make(chan error, 1)
+	go func() {
+		err := s.Runs.Store.CopyBundle(ctx, pipe, b.History)
+		pipe.CloseWithError(err)
+		copied <- err
+	}()
+	files, err := bundle.FromHistory(ctx, history, position)
+	_ = history.Close()
+	copyErr := <-copied
+	_, ourDisk := errors.AsType[*fs.PathError](err)
+	switch ourDatabase := copyErr != nil && !errors.Is(copyErr, io.ErrClosedPipe); {
+	case err == nil:
+	case ourDisk, ourDatabase, ctx.Err() != nil:
+		return "", err
+	default:
+		return "", runs.Refuse(fmt.Errorf("the history cannot be read: %w", err))
+	}
+	defer files.Close()
+	if err := s.Runs.Store.PutBundle(ctx, files.Digest, files.Reader()); err != nil {
+		return "", err
+	}
+	return files.Digest, s.Runs.Store.NoteBisectionBundle(ctx, b.ID, position, files.Digest)
+}

@@ -1,0 +1,71 @@
+package bisections
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/kernelfarm/kernelfarm/internal/api"
+	"github.com/kernelfarm/kernelfarm/internal/bisect"
+	"github.com/kernelfarm/kernelfarm/internal/report"
+	"github.com/kernelfarm/kernelfarm/orchestrator/store"
+)
+
+// Get finds a bisection, and what it waits for.
+func (s Service) Get(ctx context.Context, id int64) (api.Bisection, error) {
+	b, err := s.Runs.Store.Bisection(ctx, id)
+	if err != nil {
+		return api.Bisection{}, err
+	}
+	shown := view(b)
+	if b.Conclusion != nil {
+		return shown, nil
+	}
+	if step := b.OpenStep(); step != nil {
+		shown.Waiting, err = s.Runs.Store.Waiting(ctx, step.RunID)
+		return shown, err
+	}
+	machine, err := s.Runs.Store.Machine(ctx, b.MachineID)
+	if machine.State != api.Online {
+		shown.Waiting = []string{fmt.Sprintf("%s is %s", machine.Name, machine.State)}
+	}
+	return shown, err
+}
+
+// List lists bisections, newest first.
+func (s Service) List(ctx context.Context, page store.RunPage) ([]api.Bisection, error) {
+	stored, err := s.Runs.Store.Bisections(ctx, page)
+	shown := make([]api.Bisection, len(stored))
+	for i, b := range stored {
+		shown[i] = view(b)
+	}
+	return shown, err
+}
+
+// view puts commits in the place of positions.
+func view(b store.Bisection) api.Bisection {
+	last := len(b.Commits) - 1
+	shown := api.Bisection{
+		ID: b.ID, Project: b.Project, Suite: b.Suite, Case: b.Case, Result: b.Subject, Machine: b.Machine,
+		Good: b.Commits[0], Bad: b.Commits[last], Commits: last, Steps: []api.BisectionStep{}, CreatedAt: b.CreatedAt, FinishedAt: b.FinishedAt,
+	}
+	for _, step := range b.Steps {
+		shown.Steps = append(shown.Steps, api.BisectionStep{
+			Phase: step.Phase, Base: b.Commits[step.Base], Head: b.Commits[step.Head], RunID: step.RunID, Reading: step.Reading,
+		})
+	}
+	end := b.Conclusion
+	if end == nil {
+		return shown
+	}
+	shown.Outcome, shown.Verdict, shown.Summary = end.Outcome, end.Verdict(), report.Conclusion(*end, b.Commits)
+	for _, position := range end.Skipped {
+		shown.Skipped = append(shown.Skipped, b.Commits[position])
+	}
+	switch end.Outcome {
+	case bisect.Found:
+		shown.Culprit = &b.Commits[end.FirstBad]
+	case bisect.OneOfSeveral:
+		shown.Suspects = b.Commits[end.LastGood+1 : end.FirstBad+1]
+	}
+	return shown
+}

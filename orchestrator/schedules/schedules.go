@@ -1,0 +1,143 @@
+// Package schedules manages recurring runs. Postgres is their record, and Temporal Schedules keep the time.
+package schedules
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/kernelfarm/kernelfarm/internal/api"
+	"github.com/kernelfarm/kernelfarm/internal/job"
+	"github.com/kernelfarm/kernelfarm/orchestrator/runs"
+	"github.com/kernelfarm/kernelfarm/orchestrator/store"
+	"github.com/kernelfarm/kernelfarm/workflows"
+)
+
+// Service manages schedules.
+type Service struct{ Runs *runs.Service }
+
+// Create checks a schedule, and stores it once Temporal has accepted its times.
+func (s Service) Create(ctx context.Context, request api.ScheduleRequest) (api.Schedule, error) {
+	if err := request.Check(); err != nil {
+		return api.Schedule{}, runs.Refuse(err)
+	}
+	if request.Cron != "" {
+		request.TimeZone = cmp.Or(request.TimeZone, "UTC")
+	}
+	request.Run = request.Run.Unattached()
+	sample := request.Run
+	if err := s.Runs.Prepare(ctx, &sample); err != nil {
+		return api.Schedule{}, err
+	}
+	// Cut short, it could leave Temporal with a timer that is nobody's.
+	ctx = context.WithoutCancel(ctx)
+	timer := store.Timer{Key: strings.ToLower(rand.Text()), Cadence: request.Cadence, Paused: true}
+	err := s.tryTimer(ctx, timer)
+	unwanted := timer.Key
+	if err == nil {
+		var replaced string
+		if replaced, err = s.Runs.Store.PutSchedule(ctx, timer.Key, sample.Suite, request); err == nil {
+			unwanted = replaced
+		}
+	}
+	if unwanted != "" {
+		s.removeTimer(ctx, unwanted)
+	}
+	if err != nil {
+		return api.Schedule{}, err
+	}
+	s.Runs.Log.Info("schedule stored", "schedule", request.Name, "when", request.Cadence, "suite", sample.Suite)
+	return s.Get(ctx, request.Name)
+}
+
+// Get finds a schedule, brings Temporal in step with it, and asks when it will fire.
+func (s Service) Get(ctx context.Context, name string) (api.Schedule, error) {
+	timer, err := s.Runs.Store.Timer(ctx, name)
+	if err != nil {
+		return api.Schedule{}, err
+	}
+	next, err := s.setTimer(ctx, timer)
+	if err != nil {
+		s.Runs.Log.Warn("Temporal is not in step with a schedule yet", "schedule", name, "error", err)
+	}
+	schedule, err := s.Runs.Store.Schedule(ctx, name)
+	if !schedule.Paused {
+		schedule.Next = next
+	}
+	return schedule, err
+}
+
+// Pause pauses or resumes a schedule. A run that has started goes on.
+func (s Service) Pause(ctx context.Context, name string, paused bool) (api.Schedule, error) {
+	if err := s.Runs.Store.PauseSchedule(ctx, name, paused); err != nil {
+		return api.Schedule{}, err
+	}
+	return s.Get(ctx, name)
+}
+
+// Delete removes a schedule, and returns it as it was.
+func (s Service) Delete(ctx context.Context, name string) (api.Schedule, error) {
+	schedule, err := s.Runs.Store.Schedule(ctx, name)
+	if err != nil {
+		return schedule, err
+	}
+	timer, err := s.Runs.Store.DeleteSchedule(ctx, name)
+	if err == nil {
+		s.removeTimer(context.WithoutCancel(ctx), timer.Key)
+	}
+	return schedule, err
+}
+
+// Trigger fires a schedule now, even a paused one. It goes around Temporal, so that the caller learns the run's number.
+func (s Service) Trigger(ctx context.Context, name string) (api.Run, error) {
+	timer, err := s.Runs.Store.Timer(ctx, name)
+	if err != nil {
+		return api.Run{}, err
+	}
+	firing, err := s.fire(ctx, timer.Key, api.Firing{DueAt: time.Now(), Triggered: true})
+	switch {
+	case err != nil:
+		return api.Run{}, err
+	case firing.RunID == 0:
+		return api.Run{}, fmt.Errorf("%w: no run was started, since %s", store.ErrConflict, firing.Skipped)
+	}
+	return s.Runs.Store.Run(ctx, firing.RunID)
+}
+
+func (s Service) fire(ctx context.Context, key string, firing api.Firing) (api.Firing, error) {
+	request, err := s.Runs.Store.ScheduledRequest(ctx, key)
+	if err == nil {
+		err = s.Runs.Prepare(ctx, &request)
+	}
+	if _, refused := errors.AsType[runs.BadRequest](err); refused {
+		// The fleet or the program has changed since the schedule was checked.
+		firing.Skipped = job.CleanReason("the run was refused: " + err.Error())
+	} else if err != nil {
+		return firing, err
+	}
+	if firing, err = s.Runs.Store.Fire(ctx, key, firing, request); err == nil && firing.RunID != 0 {
+		s.Runs.Log.Info("a schedule fired", "run", firing.RunID, "suite", request.Suite)
+		s.Runs.Launch(ctx, firing.RunID)
+	}
+	return firing, err
+}
+
+// Activities implements workflows.ScheduleActivities.
+type Activities struct{ Schedules Service }
+
+var _ workflows.ScheduleActivities = (*Activities)(nil)
+
+// FireSchedule makes the run for one due time.
+func (a *Activities) FireSchedule(ctx context.Context, key string, dueAt time.Time) error {
+	_, err := a.Schedules.fire(ctx, key, api.Firing{DueAt: dueAt})
+	if errors.Is(err, store.ErrNotFound) {
+		// It was deleted while Temporal was away, or made after the backup that has been restored.
+		a.Schedules.removeTimer(ctx, key)
+		return nil
+	}
+	return err
+}

@@ -1,0 +1,121 @@
+package schedules
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"go.temporal.io/api/enums/v1"
+	"go.temporal.io/api/serviceerror"
+	"go.temporal.io/sdk/client"
+	"go.temporal.io/sdk/temporal"
+
+	"github.com/kernelfarm/kernelfarm/orchestrator/runs"
+	"github.com/kernelfarm/kernelfarm/orchestrator/store"
+	"github.com/kernelfarm/kernelfarm/workflows"
+)
+
+const (
+	// catchUp is how late a firing may be. It covers a restart, and keeps a farm that was off from starting with old work.
+	catchUp           = 10 * time.Minute
+	reconcileInterval = time.Minute
+	temporalPatience  = 30 * time.Second
+)
+
+// TimerID names a schedule in Temporal.
+func (s Service) TimerID(key string) string { return s.Runs.Queue() + "-schedule-" + key }
+
+func (s Service) handle(ctx context.Context, key string) client.ScheduleHandle {
+	return s.Runs.Temporal.ScheduleClient().GetHandle(ctx, s.TimerID(key))
+}
+
+// Reconcile gives Temporal the schedules that it lacks, at once and then now and then, until ctx ends.
+func (s Service) Reconcile(ctx context.Context) {
+	for {
+		timers, err := s.Runs.Store.Timers(ctx)
+		for _, timer := range timers {
+			_, timerErr := s.setTimer(ctx, timer)
+			err = errors.Join(err, timerErr)
+		}
+		pause := reconcileInterval
+		if err != nil && ctx.Err() == nil {
+			s.Runs.Log.Warn("Temporal is not in step with the schedules yet", "error", err)
+			pause /= 10
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(pause):
+		}
+	}
+}
+
+// setTimer makes Temporal hold a timer, and returns its coming times. A key's cadence never changes.
+func (s Service) setTimer(ctx context.Context, timer store.Timer) ([]time.Time, error) {
+	ctx, cancel := context.WithTimeout(ctx, temporalPatience)
+	defer cancel()
+	handle := s.handle(ctx, timer.Key)
+	held, err := handle.Describe(ctx)
+	_, missing := errors.AsType[*serviceerror.NotFound](err)
+	switch {
+	case missing:
+		err = s.createTimer(ctx, timer)
+	case err != nil:
+	case held.Schedule.State.Paused == timer.Paused:
+		return held.Info.NextActionTimes, nil
+	case timer.Paused:
+		err = handle.Pause(ctx, client.SchedulePauseOptions{})
+	default:
+		err = handle.Unpause(ctx, client.ScheduleUnpauseOptions{})
+	}
+	if err == nil {
+		held, err = handle.Describe(ctx)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return held.Info.NextActionTimes, nil
+}
+
+func (s Service) createTimer(ctx context.Context, timer store.Timer) error {
+	spec := client.ScheduleSpec{CronExpressions: []string{timer.Cron}, TimeZoneName: timer.TimeZone}
+	if timer.Cron == "" {
+		spec = client.ScheduleSpec{Intervals: []client.ScheduleIntervalSpec{{Every: timer.Every.Duration()}}}
+	}
+	id := s.TimerID(timer.Key)
+	_, err := s.Runs.Temporal.ScheduleClient().Create(ctx, client.ScheduleOptions{
+		ID: id, Spec: spec, Paused: timer.Paused, CatchupWindow: catchUp,
+		// While no orchestrator is up, one firing waits and the rest are dropped.
+		Overlap: enums.SCHEDULE_OVERLAP_POLICY_SKIP,
+		Action: &client.ScheduleWorkflowAction{
+			ID: id, TaskQueue: s.Runs.Queue(), Workflow: workflows.Fire, Args: []any{workflows.FireInput{Key: timer.Key}},
+		},
+	})
+	if errors.Is(err, temporal.ErrScheduleAlreadyRunning) {
+		return nil
+	}
+	return err
+}
+
+// tryTimer sets a new timer, and refuses one that Temporal cannot read or that would never fire.
+func (s Service) tryTimer(ctx context.Context, timer store.Timer) error {
+	next, err := s.setTimer(ctx, timer)
+	if refusal, ok := errors.AsType[*serviceerror.InvalidArgument](err); ok {
+		return runs.Refuse(fmt.Errorf("%q: %w", timer.Cadence, refusal))
+	}
+	if err == nil && len(next) == 0 {
+		return runs.Refuse(fmt.Errorf("cron %q would never fire", timer.Cron))
+	}
+	return err
+}
+
+// removeTimer may fail: a timer without a schedule removes itself when it next fires.
+func (s Service) removeTimer(ctx context.Context, key string) {
+	ctx, cancel := context.WithTimeout(ctx, temporalPatience)
+	defer cancel()
+	err := s.handle(ctx, key).Delete(ctx)
+	if _, gone := errors.AsType[*serviceerror.NotFound](err); err != nil && !gone {
+		s.Runs.Log.Warn("Temporal still holds a schedule that is gone", "id", s.TimerID(key), "error", err)
+	}
+}

@@ -1,0 +1,135 @@
+package store
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/kernelfarm/kernelfarm/internal/api"
+	"github.com/kernelfarm/kernelfarm/internal/bisect"
+	"github.com/kernelfarm/kernelfarm/internal/job"
+)
+
+// Bisection is all that is known of a search.
+type Bisection struct {
+	ID                 int64
+	MachineID, Machine string
+	Project, Suite     string
+	api.BisectionRequest
+	// Bundles are the digests of the commits that have been tried, by position.
+	Bundles    map[int]string
+	Subject    *job.ID
+	Steps      []BisectionStep
+	Conclusion *bisect.Conclusion
+	CreatedAt  time.Time
+	FinishedAt *time.Time
+}
+
+// BisectionStep is a comparison and its run. Its reading is zero until it has been read.
+type BisectionStep struct {
+	bisect.Step
+	RunID int64 `json:"run_id"`
+}
+
+// OpenStep is the step that has not been read yet, if there is one.
+func (b Bisection) OpenStep() *BisectionStep {
+	if len(b.Steps) == 0 || b.Steps[len(b.Steps)-1].Finding != "" {
+		return nil
+	}
+	return &b.Steps[len(b.Steps)-1]
+}
+
+// OpenBisection names a bisection that has not ended, and its workflow.
+type OpenBisection struct {
+	ID  int64
+	Key string
+}
+
+const selectBisections = `
+	SELECT b.id, m.id::text, m.name, b.project, b.suite, request, case_glob, commits, history, bundles, subject,
+		(SELECT coalesce(jsonb_agg(
+			jsonb_build_object('phase', phase, 'base', base, 'head', head, 'run_id', run_id) || coalesce(reading, '{}') ORDER BY position), '[]')
+		FROM kfarm.bisection_steps WHERE bisection_id = b.id),
+		conclusion, b.created_at, finished_at
+	FROM kfarm.bisections b JOIN kfarm.machines m ON m.id = b.machine_id `
+
+// CreateBisection stores a checked request.
+func (s *Store) CreateBisection(ctx context.Context, machineID, project, suite string, r api.BisectionRequest) (OpenBisection, error) {
+	return one[OpenBisection](ctx, s.pool, "new bisection", `
+		INSERT INTO kfarm.bisections (machine_id, project, suite, request, case_glob, commits, history)
+		VALUES ($1, $2, $3, $4, $5, $6, $7) RETURNING id, key::text`, machineID, project, suite, r.Run, r.Case, r.Commits, r.History)
+}
+
+// Bisection finds a bisection.
+func (s *Store) Bisection(ctx context.Context, id int64) (Bisection, error) {
+	return one[Bisection](ctx, s.pool, fmt.Sprint("bisection ", id), selectBisections+`WHERE b.id = $1`, id)
+}
+
+// Bisections lists bisections, newest first.
+func (s *Store) Bisections(ctx context.Context, page RunPage) ([]Bisection, error) {
+	return all[Bisection](ctx, s.pool, selectBisections+`
+		WHERE (NOT $1 OR finished_at IS NULL) AND ($2::bigint = 0 OR b.id < $2)
+		ORDER BY b.id DESC LIMIT nullif($3::integer, 0)`, page.OpenOnly, page.Before, page.Limit)
+}
+
+// OpenBisections lists those that have not ended.
+func (s *Store) OpenBisections(ctx context.Context) ([]OpenBisection, error) {
+	return all[OpenBisection](ctx, s.pool, `SELECT id, key::text FROM kfarm.bisections WHERE finished_at IS NULL ORDER BY id`)
+}
+
+// NoteBisectionBundle remembers a commit's bundle, so that it is made once and kept.
+func (s *Store) NoteBisectionBundle(ctx context.Context, id int64, position int, digest string) error {
+	_, err := s.exec(ctx, `UPDATE kfarm.bisections SET bundles = bundles || $2 WHERE id = $1`, id, map[int]string{position: digest})
+	return err
+}
+
+// AddBisectionStep stores a step together with its run, unless the bisection has ended or has a step at that position.
+func (s *Store) AddBisectionStep(ctx context.Context, id int64, position int, probe bisect.Probe, request api.RunRequest) error {
+	return s.changeBisection(ctx, id, func(tx pgx.Tx) error {
+		taken, err := column[int64](ctx, tx, `SELECT run_id FROM kfarm.bisection_steps WHERE bisection_id = $1 AND position = $2`, id, position)
+		if err != nil || len(taken) > 0 {
+			return err
+		}
+		run, err := insertRun(ctx, tx, request)
+		if err != nil {
+			return err
+		}
+		_, err = tx.Exec(ctx, `INSERT INTO kfarm.bisection_steps VALUES ($1, $2, $3, $4, $5, $6)`, id, position, probe.Phase, probe.Base, probe.Head, run.ID)
+		return err
+	})
+}
+
+// ReadBisectionStep stores what a step's run found, once, and the result to follow if none has been chosen.
+func (s *Store) ReadBisectionStep(ctx context.Context, id, runID int64, reading bisect.Reading, subject *job.ID) error {
+	return s.changeBisection(ctx, id, func(tx pgx.Tx) error {
+		_, err := tx.Exec(ctx, `
+			WITH step AS (UPDATE kfarm.bisection_steps SET reading = $3 WHERE run_id = $2 AND reading IS NULL RETURNING bisection_id)
+			UPDATE kfarm.bisections SET subject = coalesce(subject, $4) WHERE id = $1 AND id IN (TABLE step)`, id, runID, reading, subject)
+		return err
+	})
+}
+
+// FinishBisection ends a bisection, and asks for its open run to be cancelled. One that has ended stays as it is.
+func (s *Store) FinishBisection(ctx context.Context, id int64, conclusion bisect.Conclusion) error {
+	return s.changeBisection(ctx, id, func(tx pgx.Tx) error {
+		_, err := tx.Exec(ctx, `
+			WITH stopped AS (
+				UPDATE kfarm.runs SET cancel_requested = true
+				WHERE finished_at IS NULL AND id IN (SELECT run_id FROM kfarm.bisection_steps WHERE bisection_id = $1))
+			UPDATE kfarm.bisections SET conclusion = $2, finished_at = now() WHERE id = $1`, id, conclusion)
+		return err
+	})
+}
+
+// changeBisection calls change with an open bisection locked. It does nothing to one that has ended.
+func (s *Store) changeBisection(ctx context.Context, id int64, change func(pgx.Tx) error) error {
+	return s.transact(ctx, func(tx pgx.Tx) error {
+		open, err := column[int64](ctx, tx, `SELECT id FROM kfarm.bisections WHERE id = $1 AND finished_at IS NULL FOR NO KEY UPDATE`, id)
+		if err != nil || len(open) == 0 {
+			return err
+		}
+		return change(tx)
+	})
+}

@@ -22,6 +22,9 @@ const (
 	DefaultMaxRounds = 60
 )
 
+// RoundLimit caps MaxRounds, because the cost of an estimate grows with the square of the rounds.
+const RoundLimit = 1000
+
 const (
 	// falseAlarmBudget bounds the chance that any result of identical code is
 	// called slower. Faster has a budget of the same size.
@@ -63,7 +66,7 @@ func (r Rule) withDefaults() Rule {
 	if r.MaxRounds <= 0 {
 		r.MaxRounds = DefaultMaxRounds
 	}
-	r.Family = max(r.Family, 1)
+	r.MaxRounds, r.Family = min(r.MaxRounds, RoundLimit), max(r.Family, 1)
 	return r
 }
 

@@ -3,8 +3,6 @@ package abtest
 import (
 	"math"
 	"slices"
-
-	"github.com/kernelfarm/kernelfarm/internal/stats"
 )
 
 const (
@@ -14,6 +12,12 @@ const (
 	MaxSamples = 6
 	// samplesPerLook spaces the looks at which a result may be found the same.
 	samplesPerLook = 2
+	// recentHistory is how far back a small family looks. Real machines drift, so older times mislead.
+	recentHistory = 20
+	// settledTimes is how long a new level must have held before a change is judged against it alone.
+	settledTimes = 12
+	// newestTimes may already lie after a step that is too recent to tell from outliers.
+	newestTimes = 2
 )
 
 // FewestHistory is the fewest stored times against which JudgeHistory decides anything.
@@ -31,39 +35,43 @@ func (r Rule) FewestHistory() int {
 // a change. Once a finding is Done, further samples do not change it.
 func (r Rule) JudgeHistory(history, samples []float64) Finding {
 	r = r.withDefaults()
-	stored := logs(history)
-	stored = sinceLastStep(stored[max(0, len(stored)-MaxHistory):], r.margin())
-	tooShort := len(stored) < r.FewestHistory()
+	fewest := r.FewestHistory()
+	recent := tail(logs(history), min(max(recentHistory, 2*fewest), MaxHistory))
+	current := sinceLastStep(recent, r.margin())
 	samples = samples[:min(len(samples), MaxSamples)]
-	f := r.conclude(noEvidence(middle(differences(stored, logs(samples)))), tooShort)
+	f := r.conclude(noEvidence(middle(differences(current, logs(samples)))), len(recent) < fewest)
 	for n := samplesPerLook; n <= len(samples) && !f.Done; n += samplesPerLook {
-		last := n == MaxSamples
-		f = r.conclude(r.weighHistory(stored, logs(samples[:n]), last), last)
+		fresh := logs(samples[:n])
+		e := rankSumInterval(current, fresh, missBudget*samplesPerLook/MaxSamples)
+		if len(fresh) == MaxSamples {
+			e = r.confirm(e, tail(recent, max(len(current), settledTimes, fewest)), fresh)
+		}
+		f = r.conclude(e, n == MaxSamples)
 	}
 	return f
 }
 
-// weighHistory is the exact rank-sum test, in the form of bounds on the shift.
-func (r Rule) weighHistory(stored, fresh []float64, last bool) evidence {
-	all := differences(stored, fresh)
-	e := noEvidence(middle(all))
-	chances := rankSumChances(len(stored), len(fresh))
-	if trim, ok := tailLength(chances, missBudget*samplesPerLook/MaxSamples); ok {
-		e.low, e.high = all[trim], all[len(all)-1-trim]
+// confirm adds whether the head differs from the stored times. These were not
+// interleaved with the fresh ones, so significance is not enough: the bound must
+// leave room for drift, and all fresh times but one must clear the newest stored ones.
+func (r Rule) confirm(e evidence, stored, fresh []float64) evidence {
+	margin, newest := r.margin(), tail(stored, newestTimes)
+	if calm := withoutSpikes(stored, margin); len(calm) >= r.FewestHistory() {
+		stored = calm
 	}
-	if trim, ok := tailLength(chances, r.alarmLevel()); ok && last {
-		low, high := all[trim], all[len(all)-1-trim]
-		// A step just before the fork point looks like an outlier, so the head must differ from the newest time too.
-		sinceNewest := stats.Median(fresh) - stored[len(stored)-1]
-		e.above = low > 0 && sinceNewest >= r.margin()
-		e.below = high < 0 && sinceNewest <= -r.margin()
-		e.resolution = e.shift - low
-		if e.below {
-			e.resolution = high - e.shift
-		}
+	strict := rankSumInterval(stored, fresh, r.alarmLevel())
+	fresh = slices.Sorted(slices.Values(fresh))
+	toSpareAbove := min(strict.low-margin/2, fresh[1]-slices.Max(newest)-margin)
+	toSpareBelow := min(-strict.high-margin/2, slices.Min(newest)-fresh[len(fresh)-2]-margin)
+	e.above, e.below = toSpareAbove >= 0, toSpareBelow >= 0
+	e.resolution = e.shift - toSpareAbove
+	if e.below {
+		e.resolution = -e.shift - toSpareBelow
 	}
 	return e
 }
+
+func tail(times []float64, n int) []float64 { return times[max(0, len(times)-n):] }
 
 // logs takes the logarithms of the times that have one.
 func logs(times []float64) []float64 {

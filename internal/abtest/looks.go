@@ -33,7 +33,7 @@ func (r Rule) FewestMaxRounds() int {
 	return int(math.Ceil(-math.Log2((1 - constantShare) * r.withDefaults().alarmLevel())))
 }
 
-// NextLook is the first round after the given one at which Judge can change its mind, and at most MaxRounds.
+// NextLook is the first round after the given one at which Judge can be done, and at most MaxRounds.
 func (r Rule) NextLook(round int) int {
 	r = r.withDefaults()
 	if fewest := r.FewestRounds(); round < fewest {
@@ -50,16 +50,22 @@ func (r Rule) NextLook(round int) int {
 // looks depends on the rule alone, never on the times: that keeps the error rates true whenever a result stops.
 func (r Rule) looks() []look {
 	var looks []look
-	for n := roundUpToEven(float64(max(firstLook, r.FewestRounds()))); float64(n)*math.Sqrt(lookGrowth) < float64(r.MaxRounds); n = roundUpToEven(float64(n-1) * lookGrowth) {
+	// A look just before the last would spend its share for little.
+	latest := float64(r.MaxRounds) / math.Sqrt(lookGrowth)
+	for n := roundUpToEven(float64(max(firstLook, r.FewestRounds()))); float64(n) < latest; {
 		looks = append(looks, look{rounds: n})
+		n = roundUpToEven(float64(n-1) * lookGrowth)
 	}
 	looks = append(looks, look{rounds: r.MaxRounds})
 	for i := range looks {
 		looks[i].miss = (1 - constantShare) * missBudget / float64(len(looks))
 	}
+	shareAlarms(looks, (1-constantShare)*r.alarmLevel())
+	return looks
+}
 
-	// No p-value of n pairs is below 2^-n, so looks that are too early for their share get none.
-	budget := (1 - constantShare) * r.alarmLevel()
+// shareAlarms gives nothing to a look that could not use its share: no p-value of n pairs is below 2^-n.
+func shareAlarms(looks []look, budget float64) {
 	last := &looks[len(looks)-1]
 	last.alarm = budget
 	for early := looks[:len(looks)-1]; len(early) > 0; early = early[1:] {
@@ -68,10 +74,9 @@ func (r Rule) looks() []look {
 				early[i].alarm = share
 			}
 			last.alarm = lastLookShare * budget
-			break
+			return
 		}
 	}
-	return looks
 }
 
 // roundUpToEven puts a look at the end of a block, where both orders have run equally often.

@@ -1,10 +1,15 @@
 package abtest
 
-import (
-	"math"
-
-	"github.com/kernelfarm/kernelfarm/internal/stats"
-)
+// rankSumInterval bounds the shift between two unpaired samples by the exact
+// rank-sum test. Each end is wrong with a chance of at most level.
+func rankSumInterval(base, head []float64, level float64) evidence {
+	all := differences(base, head)
+	e := noEvidence(middle(all))
+	if trim, ok := tailLength(rankSumChances(len(base), len(head)), level); ok {
+		e.low, e.high = all[trim], all[len(all)-1-trim]
+	}
+	return e
+}
 
 // orderings is the number of ways to interleave n times with k others.
 func orderings(n, k int) float64 {
@@ -46,40 +51,4 @@ func tailLength(chances []float64, level float64) (int, bool) {
 		u++
 	}
 	return u, u >= 0
-}
-
-// sinceLastStep drops the log times before the last clear change of level that is at least half the margin.
-func sinceLastStep(times []float64, margin float64) []float64 {
-	const clearScore = 3.3 // standard deviations, high because every split is tried
-	for {
-		split, score := sharpestSplit(times)
-		if score < clearScore || math.Abs(stats.Median(times[split:])-stats.Median(times[:split])) < margin/2 {
-			return times
-		}
-		times = times[split:]
-	}
-}
-
-// sharpestSplit finds where the ranks before and after differ most, and by how many standard deviations.
-func sharpestSplit(times []float64) (split int, score float64) {
-	n := len(times)
-	ranks, squares := make([]float64, n), 0.0
-	for i, t := range times {
-		for _, other := range times {
-			if t > other {
-				ranks[i]++
-			} else if t < other {
-				ranks[i]--
-			}
-		}
-		squares += ranks[i] * ranks[i]
-	}
-	sum := 0.0
-	for i := 1; i < n && squares > 0; i++ {
-		sum += ranks[i-1]
-		if z := math.Abs(sum) / math.Sqrt(squares*float64(i*(n-i))/float64(n*(n-1))); z > score {
-			split, score = i, z
-		}
-	}
-	return split, score
 }

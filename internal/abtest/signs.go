@@ -11,6 +11,8 @@ const (
 	// normalTailFactor times the normal tail bounds the tail of any sum with
 	// random signs (the Bentkus-Dzindzalieva inequality).
 	normalTailFactor = 3.18
+	// hopeless is the standard deviations below which a sum is not worth counting at a look's level.
+	hopeless = 1.5
 )
 
 // signFlips tests a sum of scores against all ways to choose their signs. It holds only scratch space.
@@ -34,10 +36,11 @@ func (s *signFlips) significant(scores []int, level float64) bool {
 	if sum <= 0 || math.Ldexp(1, -len(s.sizes)) > level {
 		return false
 	}
-	if normalTailFactor*math.Erfc(float64(sum)/math.Sqrt(2*squares))/2 <= level {
+	deviations := float64(sum) / math.Sqrt(squares)
+	if normalTailFactor*math.Erfc(deviations/math.Sqrt2)/2 <= level {
 		return true
 	}
-	if len(s.sizes) > mostExactScores {
+	if len(s.sizes) > mostExactScores || deviations < hopeless && level <= missBudget {
 		return false
 	}
 	return s.fewSubsets(against, math.Ldexp(level, len(s.sizes)))

@@ -12,16 +12,11 @@ import (
 	"sync/atomic"
 	"time"
 
-	"go.temporal.io/sdk/activity"
-	temporalclient "go.temporal.io/sdk/client"
-	temporalworker "go.temporal.io/sdk/worker"
-
 	"github.com/kernelfarm/kernelfarm/internal/api"
 	"github.com/kernelfarm/kernelfarm/internal/client"
 	"github.com/kernelfarm/kernelfarm/internal/job"
 	"github.com/kernelfarm/kernelfarm/internal/protocol"
 	"github.com/kernelfarm/kernelfarm/internal/supervise"
-	"github.com/kernelfarm/kernelfarm/internal/temporallog"
 	"github.com/kernelfarm/kernelfarm/internal/version"
 )
 
@@ -85,7 +80,7 @@ func Run(ctx context.Context, config Config) error {
 	aborted, abort := context.WithCancel(context.Background())
 	defer abort()
 	a.aborted = aborted
-	stopPolling, err := a.startPolling()
+	stopPolling, err := Poll(a.farm, a.identity.Identity, a.Log, a.execute)
 	if err != nil {
 		return err
 	}
@@ -213,45 +208,6 @@ func (a *agent) keepBeating(ctx context.Context) error {
 		}
 		failing = err != nil
 	}
-}
-
-// bearer sends the machine's token with each call to the gateway.
-type bearer string
-
-func (b bearer) GetHeaders(context.Context) (map[string]string, error) {
-	return map[string]string{"authorization": "Bearer " + string(b)}, nil
-}
-
-// startPolling returns a function that stops taking jobs and waits for the current one.
-func (a *agent) startPolling() (stop func(), err error) {
-	gateway, err := temporalclient.NewLazyClient(temporalclient.Options{
-		HostPort:                a.farm.HostPort(),
-		ConnectionOptions:       temporalclient.ConnectionOptions{TLS: a.farm.TLS.Clone()},
-		HeadersProvider:         bearer(a.identity.Token),
-		Identity:                a.Name,
-		Logger:                  temporallog.New(a.Log),
-		WorkerHeartbeatInterval: -1,
-	})
-	if err != nil {
-		return nil, err
-	}
-	const longerThanAnyJob = 72 * time.Hour
-	poller := temporalworker.New(gateway, api.MachineQueue(a.identity.MachineID), temporalworker.Options{
-		DisableWorkflowWorker:              true,
-		MaxConcurrentActivityExecutionSize: 1,
-		MaxConcurrentActivityTaskPollers:   1,
-		MaxHeartbeatThrottleInterval:       activityHeartbeat / 2,
-		WorkerStopTimeout:                  longerThanAnyJob,
-	})
-	poller.RegisterActivityWithOptions(a.execute, activity.RegisterOptions{Name: api.ExecuteActivity})
-	if err := poller.Start(); err != nil {
-		gateway.Close()
-		return nil, fmt.Errorf("reaching the gateway (a proxy in between must pass gRPC): %w", err)
-	}
-	return func() {
-		poller.Stop()
-		gateway.Close()
-	}, nil
 }
 
 // supervisorFor settles the machine before a timed job, and notes which worker ran it.

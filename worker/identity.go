@@ -95,7 +95,14 @@ func (id *identity) enrol(ctx context.Context, farm *client.Client) (err error) 
 	return id.save()
 }
 
-func (id *identity) save() error { return atomicfile.WriteJSON(id.path, id) }
+// save writes only a change, so that a worker can start on a full disk.
+func (id *identity) save() error {
+	saved := identity{path: id.path, lock: id.lock}
+	if atomicfile.ReadJSON(id.path, &saved) == nil && saved == *id {
+		return nil
+	}
+	return atomicfile.WriteJSON(id.path, id)
+}
 
 func (id *identity) release() { _ = id.lock.Unlock() }
 

@@ -74,16 +74,15 @@ const discoveryTimeout = time.Minute
 // Deadline counts down the allowance of the current phase. Runner and worker
 // each keep one, since either may be the one that is stuck or gone.
 type Deadline struct {
-	timer     *time.Timer
-	phase     Phase
-	since     time.Time
-	allowed   map[Phase]time.Duration
-	spent     map[Phase]time.Duration
-	tolerance time.Duration
+	timer   *time.Timer
+	phase   Phase
+	since   time.Time
+	allowed map[Phase]time.Duration
+	spent   map[Phase]time.Duration
 }
 
-// NewDeadline starts the clock for a request. It expires tolerance after an allowance is used up.
-func NewDeadline(request Request, tolerance time.Duration) *Deadline {
+// NewDeadline starts the clock for a request.
+func NewDeadline(request Request) *Deadline {
 	allowed := map[Phase]time.Duration{PhaseRun: discoveryTimeout}
 	if request.Job != nil {
 		allowed[PhaseRun], allowed[PhaseBuild] = request.Job.Budget.Timeout.Duration(), request.Job.Budget.BuildTimeout.Duration()
@@ -93,19 +92,21 @@ func NewDeadline(request Request, tolerance time.Duration) *Deadline {
 		first = PhaseBuild
 	}
 	return &Deadline{
-		timer: time.NewTimer(allowed[first] + tolerance), phase: first, since: time.Now(),
-		allowed: allowed, spent: map[Phase]time.Duration{}, tolerance: tolerance,
+		timer: time.NewTimer(allowed[first]), phase: first, since: time.Now(),
+		allowed: allowed, spent: map[Phase]time.Duration{},
 	}
 }
 
-// Enter switches to phase's allowance. A phase from a later release counts as running.
-func (d *Deadline) Enter(phase Phase) {
+// Enter switches to phase's allowance, and reports whether any is left. A phase from a later release counts as running.
+func (d *Deadline) Enter(phase Phase) bool {
 	if phase != PhaseBuild {
 		phase = PhaseRun
 	}
 	d.spent[d.phase] += time.Since(d.since)
 	d.phase, d.since = phase, time.Now()
-	d.timer.Reset(d.allowed[phase] - d.spent[phase] + d.tolerance)
+	left := d.allowed[phase] - d.spent[phase]
+	d.timer.Reset(left)
+	return left > 0
 }
 
 // Expired delivers when time is up.

@@ -93,7 +93,7 @@ func (s *Supervisor) converse(ctx context.Context, runner string, request protoc
 	// A runner that dies before it reads is reported by its exit.
 	go func() { _ = json.NewEncoder(requests).Encode(request) }()
 
-	end, err := listen(ctx, replies, protocol.NewDeadline(request, deadlineTolerance))
+	end, err := listen(ctx, replies, protocol.NewDeadline(request))
 	if end.expired != "" || end.garbled != nil || err != nil {
 		_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGTERM)
 	}
@@ -113,13 +113,21 @@ func listen(ctx context.Context, replies io.Reader, deadline *protocol.Deadline)
 	phases, last, done := make(chan protocol.Phase), make(chan ending, 1), make(chan struct{})
 	defer close(done)
 	go func() { last <- readReplies(replies, phases, done) }()
+	// The tolerance starts when the deadline is noticed, so that a worker that was frozen reads what has come meanwhile.
+	var overdue <-chan time.Time
 	for {
 		select {
 		case phase := <-phases:
-			deadline.Enter(phase)
+			if deadline.Enter(phase) {
+				overdue = nil
+			}
 		case end := <-last:
 			return end, nil
 		case <-deadline.Expired():
+			if overdue == nil {
+				overdue = time.After(deadlineTolerance)
+			}
+		case <-overdue:
 			return ending{expired: deadline.Reason()}, nil
 		case <-ctx.Done():
 			return ending{}, context.Cause(ctx)

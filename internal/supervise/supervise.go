@@ -104,7 +104,7 @@ func (s *Supervisor) runTrials(ctx context.Context, trials ...*trial) error {
 		if t.log += end.log; err != nil {
 			return err
 		}
-		result := end.result(t.spec)
+		result := excuseFullDisk(end.result(t.spec), t.spec, t.dir, end.log)
 		for key, value := range notes {
 			result.Conditions.Note(key, value)
 		}

@@ -60,7 +60,10 @@ func (s *Supervisor) provide(ctx context.Context, spec job.Spec, lock *os.File) 
 		if log = end.log; err != nil {
 			return "", nil, log, err
 		}
-		if result := end.result(spec); result.Status != job.OK {
+		switch result := excuseFullDisk(end.result(spec), spec, w.files(), log); {
+		case result.Fault == job.FaultTransient:
+			return "", &result, log, nil
+		case result.Status != job.OK:
 			return "", &result, log, os.WriteFile(w.failedMark(spec.Workspace.Run), nil, 0o600)
 		}
 	}

@@ -23,6 +23,7 @@ import (
 
 // Main serves the request on standard input with the given back ends, and exits.
 func Main(backends []backend.Backend) {
+	startWatchdog()
 	// A daemon that a compiler or a user's command starts would otherwise hold the host lock for good.
 	unix.CloseOnExec(hostLockFD)
 	replies, err := claimStdout()
@@ -75,7 +76,7 @@ func serve(in io.Reader, out io.Writer, backends []backend.Backend) error {
 	messages := make(chan protocol.Message)
 	go answer(request, backends, messages)
 
-	deadline := protocol.NewDeadline(request, 0)
+	deadline := protocol.NewDeadline(request)
 	for {
 		select {
 		case m := <-messages:
@@ -163,9 +164,6 @@ func requireSameDefinition(spec job.Spec) error {
 	}
 	return fmt.Errorf("they define %s differently", spec.Op)
 }
-
-// hostLockFD is where a worker passes the lock.
-const hostLockFD = 3
 
 // runCommand only describes the device, and lets go of it before the user's program needs it.
 func runCommand(spec job.Spec, dir string, device backend.Device) job.Result {

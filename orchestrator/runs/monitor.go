@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"strings"
+	"sync"
 	"time"
 
 	"go.temporal.io/api/enums/v1"
@@ -17,7 +18,6 @@ import (
 
 const (
 	monitorInterval = 2 * time.Second
-	silenceLimit    = api.MissedHeartbeats * api.HeartbeatInterval
 	// startLimit is how long a run may wait for Temporal to accept it.
 	startLimit = 5 * time.Minute
 )
@@ -25,14 +25,17 @@ const (
 // Monitor watches machines and runs until ctx ends. Each round acts on the state
 // that it finds, so several orchestrators can run it and any round may fail.
 func (s *Service) Monitor(ctx context.Context) {
-	hearingSince := time.Now()
+	// Apart, so that neither many runs nor a slow Temporal delays the watch on machines.
+	var watching sync.WaitGroup
+	defer watching.Wait()
+	var h hearing
+	watching.Go(func() { s.repeat(ctx, func() error { return s.watchMachines(ctx, &h) }) })
+	s.repeat(ctx, func() error { return errors.Join(s.startCanaries(ctx), s.reconcileRuns(ctx)) })
+}
+
+func (s *Service) repeat(ctx context.Context, round func() error) {
 	for {
-		// No heartbeat can be stored while the database is away, and that is not the machines' fault.
-		if s.Store.Ping(ctx) != nil {
-			hearingSince = time.Now()
-		}
-		err := errors.Join(s.watchMachines(ctx, time.Since(hearingSince)), s.startCanaries(ctx), s.reconcileRuns(ctx))
-		if err != nil && ctx.Err() == nil {
+		if err := round(); err != nil && ctx.Err() == nil {
 			s.Log.Warn("a round of monitoring failed", "error", err)
 		}
 		select {
@@ -44,8 +47,12 @@ func (s *Service) Monitor(ctx context.Context) {
 }
 
 // watchMachines tells lanes that their machine has gone.
-func (s *Service) watchMachines(ctx context.Context, heardFor time.Duration) error {
-	changes, err := s.Store.ExpireMachines(ctx, silenceLimit, heardFor)
+func (s *Service) watchMachines(ctx context.Context, h *hearing) error {
+	now, err := s.Store.Now(ctx)
+	if err != nil {
+		return err
+	}
+	changes, err := s.Store.ExpireMachines(ctx, h.deadline(now))
 	if err != nil {
 		return err
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -129,19 +128,15 @@ type StateChange struct {
 	State   api.MachineState
 }
 
-// ExpireMachines marks machines offline that have been silent too long, and ends reservations that are over.
-// Silence counts only for as long as the caller has been able to hear.
-func (s *Store) ExpireMachines(ctx context.Context, silence, heardFor time.Duration) ([]StateChange, error) {
-	if heardFor < silence {
-		silence = math.MaxInt64
-	}
+// ExpireMachines marks machines offline that were last heard before a deadline, and ends reservations that are over.
+func (s *Store) ExpireMachines(ctx context.Context, deadline time.Time) ([]StateChange, error) {
 	return all[StateChange](ctx, s.pool, `
 		UPDATE kfarm.machines SET
-			presence = CASE WHEN presence = 'online' AND last_seen < now() - $1::interval THEN 'offline' ELSE presence END,
+			presence = CASE WHEN presence = 'online' AND last_seen < $1 THEN 'offline' ELSE presence END,
 			hold = CASE WHEN reserved_until <= now() THEN NULL ELSE hold END,
 			reserved_until = CASE WHEN reserved_until > now() THEN reserved_until END
-		WHERE (presence = 'online' AND last_seen < now() - $1::interval) OR reserved_until <= now()
-		RETURNING name, state`, silence)
+		WHERE (presence = 'online' AND last_seen < $1) OR reserved_until <= now()
+		RETURNING name, state`, deadline)
 }
 
 // Absent reports whether a machine's worker is not there to take a job.

@@ -38,6 +38,8 @@ func errorOf(kind error, format string, args ...any) error {
 // Store is a migrated database.
 type Store struct {
 	pool *pgxpool.Pool
+	// longestPause is how long a transaction may be idle before Postgres ends it.
+	longestPause time.Duration
 	// FarmID tells this farm's workflows from those of others in one Temporal namespace.
 	FarmID string
 	// SigningKey is a secret that all orchestrators of the farm share.
@@ -60,7 +62,7 @@ func Open(ctx context.Context, url string) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Store{pool: pool}
+	s := &Store{pool: pool, longestPause: time.Minute}
 	if err := s.prepare(ctx); err != nil {
 		pool.Close()
 		return nil, err
@@ -91,6 +93,12 @@ func (s *Store) setting(ctx context.Context, key, first string) (value string, e
 
 // Ping reports whether the database answers.
 func (s *Store) Ping(ctx context.Context) error { return s.pool.Ping(ctx) }
+
+// Now is the time by the database's clock.
+func (s *Store) Now(ctx context.Context) (now time.Time, err error) {
+	err = s.pool.QueryRow(ctx, `SELECT now()`).Scan(&now)
+	return now, err
+}
 
 // Close ends all connections.
 func (s *Store) Close() { s.pool.Close() }
@@ -133,7 +141,9 @@ func (s *Store) exec(ctx context.Context, sql string, args ...any) (changed int6
 }
 
 func (s *Store) transact(ctx context.Context, body func(pgx.Tx) error) error {
-	return classify(pgx.BeginFunc(ctx, s.pool, body))
+	// Postgres takes hours to notice an orchestrator that has lost power, and would keep its runs locked until then.
+	begin := fmt.Sprint("BEGIN; SET LOCAL idle_in_transaction_session_timeout = ", s.longestPause.Milliseconds())
+	return classify(pgx.BeginTxFunc(ctx, s.pool, pgx.TxOptions{BeginQuery: begin}, body))
 }
 
 // takeTurn locks a row until the transaction ends. An advisory lock would not do: the read-only login could take that too.

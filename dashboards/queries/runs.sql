@@ -1,4 +1,4 @@
-SELECT run_id, created_at, finished_at, project, suite, branch, commit_sha, dirty, state, verdict, planned_jobs, finished_jobs, notes
+SELECT run_id, created_at, finished_at, project, suite, branch, commit_sha, dirty, state, verdict, planned_jobs, finished_jobs, notes, excluded_reason
 FROM runs
 WHERE true
   AND (@before = '' OR run_id < nullif(@before, '')::bigint)

@@ -1,0 +1,15 @@
+SELECT project, suite, name, variants, dtypes, backends, machines,
+  (SELECT true FROM unnest(ids) id, LATERAL (SELECT FROM tflops_history WHERE series_id = id ORDER BY commit_time DESC LIMIT 1) latest LIMIT 1) AS timed
+FROM (
+  SELECT project, suite, name, array_agg(DISTINCT variant) AS variants, array_agg(DISTINCT dtype) AS dtypes,
+    array_agg(DISTINCT backend) AS backends, count(DISTINCT machine) AS machines, array_agg(series_id) AS ids
+  FROM series
+  WHERE true
+    AND (@project = '' OR project = @project)
+    AND (@suite = '' OR suite = @suite)
+    AND (@search = '' OR strpos(lower(concat_ws(' ', project, suite, name)), lower(@search)) > 0)
+  GROUP BY project, suite, name
+  ORDER BY project, suite, name
+  LIMIT 400
+) benchmark
+ORDER BY project, suite, name

@@ -1,0 +1,8 @@
+-- Editing a case starts a new series, which replaces the old one.
+SELECT DISTINCT ON (machine, backend, project, suite, name)
+  project, suite, machine, backend, chip, name, op, status, seconds, gbps, pct_of_peak,
+  (params->>'layers')::integer AS layers, (params->>'context')::integer AS context, result_id
+FROM mainline_results
+WHERE op LIKE 'decode-%' AND variant = @variant
+ORDER BY machine, backend, project, suite, name, mainline DESC, commit_time DESC, result_id DESC
+LIMIT 4000

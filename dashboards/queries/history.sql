@@ -1,0 +1,22 @@
+SELECT s.series_id, h.*
+FROM (
+  SELECT series_id
+  FROM series
+  WHERE project = @project AND suite = @suite AND name = @name
+    AND (@variant = '' OR variant = @variant)
+    AND (@dtype = '' OR dtype = @dtype)
+    AND (@backend = '' OR backend = @backend)
+    AND (@series = '' OR series_id = ANY (string_to_array(@series, ',')::bigint[]))
+  ORDER BY series_id
+  LIMIT 8
+) s, LATERAL (
+  SELECT machine, commit_sha, dirty, commit_time, measured_at, tflops, gbps, seconds, pct_of_peak, os, driver,
+    throttled OR suspect AS doubtful, result_id
+  FROM tflops_history
+  WHERE series_id = s.series_id
+    AND (@mainline = '' OR mainline)
+    AND (@branch = '' OR branch = @branch)
+  ORDER BY commit_time DESC, measured_at DESC
+  LIMIT least(@limit::integer, 1000)
+) h
+ORDER BY h.commit_time, h.measured_at, h.result_id

@@ -1,0 +1,1 @@
+SELECT log FROM run_jobs WHERE job_id = @job::bigint

@@ -1,0 +1,5 @@
+SELECT measured_at, project, suite, name, variant, dtype, backend, status, seconds, suspect, conditions, result_id
+FROM latest_results
+WHERE machine = @machine
+ORDER BY measured_at DESC
+LIMIT 15

@@ -1,0 +1,1 @@
+SELECT excluded_reason FROM runs WHERE run_id = @run::bigint

@@ -1,0 +1,87 @@
+// Shows the page that the address names.
+
+import { ApiError } from "./lib/api.js";
+import { fill, required } from "./lib/dom.js";
+import { drawMasthead } from "./lib/masthead.js";
+import { beginVisit, go, onNavigate, reload } from "./lib/navigation.js";
+import { currentSession, onSessionChange } from "./lib/session.js";
+import { failure } from "./lib/states.js";
+import { onThemeChange } from "./lib/theme.js";
+import { alertPage } from "./pages/alert.js";
+import { alertsPage } from "./pages/alerts.js";
+import { benchmarksPage } from "./pages/benchmarks.js";
+import { chunkingPage } from "./pages/chunking.js";
+import { crossoverPage } from "./pages/crossover.js";
+import { decodePage } from "./pages/decode.js";
+import { historyPage } from "./pages/history.js";
+import { leaderboardPage } from "./pages/leaderboard.js";
+import { machinePage } from "./pages/machine.js";
+import { machinesPage } from "./pages/machines.js";
+import { overviewPage } from "./pages/overview.js";
+import { resultPage } from "./pages/result.js";
+import { rooflinePage } from "./pages/roofline.js";
+import { runPage } from "./pages/run.js";
+import { runsPage } from "./pages/runs.js";
+import { signInPage } from "./pages/sign-in.js";
+
+/** @type {Record<string, Page>} The server has the same list, in ui.go. */
+const routes = {
+  "/": overviewPage,
+  "/runs": runsPage,
+  "/runs/*": runPage,
+  "/results/*": resultPage,
+  "/alerts": alertsPage,
+  "/alerts/*": alertPage,
+  "/history": (visit) => (visit.query.has("name") ? historyPage(visit) : benchmarksPage(visit)),
+  "/leaderboard": leaderboardPage,
+  "/roofline": rooflinePage,
+  "/decode": decodePage,
+  "/chunking": chunkingPage,
+  "/crossover": crossoverPage,
+  "/machines": machinesPage,
+  "/machines/*": machinePage,
+};
+
+const main = required(document.getElementById("main"));
+
+async function content() {
+  const [, section, key = ""] = location.pathname.split("/");
+  const page = currentSession() ? routes[`/${section}${key && "/*"}`] : signInPage;
+  if (!page) throw new ApiError(404, "there is no such page");
+  return page({ key: decodeURIComponent(key), query: new URLSearchParams(location.search) });
+}
+
+/** @param {import("./lib/navigation.js").Arrival} arrival */
+async function show(arrival) {
+  const signal = beginVisit();
+  main.ariaBusy = "true";
+  drawMasthead();
+  const nodes = await content().catch((error) => (signal.aborted ? [] : [failure(error)]));
+  if (signal.aborted) return;
+
+  const focused = document.activeElement?.id;
+  fill(main, nodes);
+  main.ariaBusy = "false";
+  document.title = `${main.querySelector("h1")?.textContent ?? "Error"} · kernelfarm`;
+  if (arrival === "new page") {
+    scrollTo(0, 0);
+    main.focus({ preventScroll: true });
+  } else if (focused) {
+    document.getElementById(focused)?.focus({ preventScroll: true });
+  }
+  if (!currentSession()) main.querySelector("input")?.focus();
+}
+
+document.addEventListener("click", (event) => {
+  const link = event.target instanceof Element ? event.target.closest("a") : null;
+  const modified = event.ctrlKey || event.metaKey || event.shiftKey || event.altKey;
+  if (!link || link.origin !== location.origin || modified) return;
+  event.preventDefault();
+  if (link.hash === "#main") main.focus();
+  else go(link.href);
+});
+onNavigate(show);
+onSessionChange(reload);
+// A canvas keeps the colours that it was drawn with.
+onThemeChange(reload);
+reload();

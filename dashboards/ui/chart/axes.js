@@ -1,0 +1,108 @@
+// The ranges and ticks of a chart.
+
+import { extent } from "../lib/lists.js";
+import { paint } from "../lib/theme.js";
+
+export const font = "12px system-ui, sans-serif";
+
+const wholeSteps = [1, 2, 5, 10, 20, 50, 100, 200, 500, 1000, 2000, 5000, 10000, 50000];
+
+/**
+ * @param {Axis} spec
+ * @param {"x" | "y"} direction
+ * @returns {uPlot.Axis}
+ */
+export function axis(spec, direction) {
+  const space = direction === "x" ? (spec.space ?? 80) : 40;
+  /** @type {uPlot.Axis} */
+  const options = {
+    font,
+    space,
+    label: spec.label,
+    labelFont: font,
+    labelSize: 20,
+    stroke: paint("var(--muted)"),
+    grid: { stroke: paint("var(--line)", 0.7), width: 1 },
+    ticks: { show: false },
+    filter: (_, ticks) => ticks,
+    values: (_, ticks) => ticks.map((tick) => spec.format(tick)),
+    size: (_, labels) => {
+      const texts = labels ?? [];
+      if (direction === "x") return texts.some((text) => text.includes("\n")) ? 44 : 28;
+      return 14 + 6.6 * Math.max(3, ...texts.map((text) => text.length));
+    },
+  };
+  if (spec.whole) options.incrs = wholeSteps;
+  if (spec.log) {
+    options.splits = ({ width, height }, _, min, max) =>
+      logTicks(min, max, (direction === "x" ? width - 80 : height - 60) / space);
+  }
+  return options;
+}
+
+/**
+ * The finest round numbers of which no more than room fit.
+ * @param {number} min
+ * @param {number} max
+ * @param {number} room
+ */
+function logTicks(min, max, room) {
+  const first = Math.floor(Math.log10(min));
+  const decades = Array.from({ length: Math.ceil(Math.log10(max)) - first + 1 }, (_, i) => 10 ** (first + i));
+  /** @param {number[]} mantissas */
+  const within = (mantissas) => decades.flatMap((decade) => mantissas.map((m) => m * decade)).filter((x) => x >= min && x <= max);
+  /** @param {number} step */
+  const every = (step) => Array.from({ length: Math.round(9 / step) }, (_, i) => 1 + i * step);
+  const fitting = [every(0.02), every(0.1), every(0.5), every(1), [1, 2, 5], [1, 3]]
+    .map(within)
+    .find((ticks) => ticks.length <= room);
+  const powers = within([1]);
+  return fitting ?? powers.filter((_, i) => i % Math.ceil(powers.length / Math.max(1, room)) === 0);
+}
+
+/**
+ * @param {Axis} spec
+ * @param {number} min
+ * @param {number} max
+ * @param {number} margin A share of the range.
+ * @returns {[number, number]}
+ */
+function padded(spec, min, max, margin) {
+  if (spec.log) {
+    const factor = max > min ? (max / min) ** margin : 1.5;
+    return [min / factor, max * factor];
+  }
+  const room = (max - min) * margin || (spec.whole ? 1 : spec.time ? 3600e3 : Math.abs(max) * 0.05 || 1);
+  return [spec.whole ? min - room : Math.max(0, min - room), max + room];
+}
+
+/**
+ * @param {Axis} spec
+ * @param {number} min
+ * @param {number} max
+ */
+export function xRange(spec, min, max) {
+  return padded(spec, min, max, spec.margin ?? 0.015);
+}
+
+/**
+ * Fits what lies between two values of x. Where there is a band, a far spike is not allowed to flatten the rest.
+ * @param {Chart} spec
+ * @param {number} from
+ * @param {number} to
+ */
+export function yRange(spec, from, to) {
+  /** @param {{x: number}} point */
+  const inView = ({ x }) => x >= from && x <= to;
+  const values = spec.traces.flatMap(({ points, band = [] }) => {
+    const ys = points.filter(inView).map(({ y }) => y);
+    const edges = band.filter(inView).flatMap(({ low, high }) => [low, high]);
+    if (edges.length === 0) return ys;
+    const [low, high] = extent(edges);
+    const reach = Math.max(1.1, Math.sqrt(high / low));
+    // The newest point may be the start of a step, so it always counts.
+    return [low, high, ...ys.filter((y, i) => i === ys.length - 1 || (y > low / reach && y < high * reach))];
+  });
+  const [min, max] = extent(values.length ? values : spec.traces.flatMap(({ points }) => points.map(({ y }) => y)));
+  return padded(spec.y, spec.y.fromZero && !spec.y.log ? 0 : min, max, 0.07);
+}

@@ -1,0 +1,106 @@
+// Requests to the farm.
+
+import { visitSignal } from "./navigation.js";
+import { currentSession, dropSession, keepSession } from "./session.js";
+
+export class ApiError extends Error {
+  /**
+   * @param {number} status 0 if there was no answer.
+   * @param {string} message
+   */
+  constructor(status, message) {
+    super(message);
+    this.status = status;
+  }
+}
+
+/**
+ * @param {string} path
+ * @param {RequestInit} options
+ */
+async function send(path, options) {
+  const response = await fetch(`/api/v1${path}`, { cache: "no-store", ...options }).catch(() => {
+    throw new ApiError(0, "the farm did not answer");
+  });
+  // A proxy's error page is not JSON.
+  const body = await response.json().catch(() => null);
+  if (response.ok && body !== null) return body;
+  throw new ApiError(response.status, body?.detail ?? `the answer, with status ${response.status}, could not be read`);
+}
+
+/**
+ * @param {string} path
+ * @param {RequestInit} options
+ */
+async function sendSignedIn(path, options) {
+  const key = currentSession()?.key ?? "";
+  try {
+    return await send(path, { ...options, headers: { "Content-Type": "application/json", "X-Kfarm-Session": key } });
+  } catch (error) {
+    if (error instanceof ApiError && error.status === 401 && currentSession()?.key === key) dropSession(error.message);
+    throw error;
+  }
+}
+
+/**
+ * @template {keyof Rows} Name
+ * @param {Name} name A file of dashboards/queries.
+ * @param {Record<string, string>} parameters
+ * @returns {Promise<{rows: Rows[Name][], sql: string}>}
+ */
+export async function ask(name, parameters = {}) {
+  /** @type {{columns: string[], rows: unknown[][], sql: string}} */
+  const { columns, rows, sql } = await sendSignedIn(`/dashboard/${name}`, {
+    method: "POST",
+    body: JSON.stringify(parameters),
+    signal: visitSignal(),
+  });
+  const objects = rows.map((row) => Object.fromEntries(columns.map((column, i) => [column, row[i]])));
+  return { rows: /** @type {Rows[Name][]} */ (/** @type {unknown} */ (objects)), sql };
+}
+
+/**
+ * @param {string} id
+ * @returns {Promise<Progress>}
+ */
+export function runProgress(id) {
+  // Skipping every result leaves the run, and what it waits for.
+  return sendSignedIn(`/runs/${id}/results?after=1000000000`, { signal: visitSignal() });
+}
+
+/** @returns {Promise<Machine[]>} */
+export function machines() {
+  return sendSignedIn("/machines", { signal: visitSignal() });
+}
+
+/**
+ * Changes something. Leaving the page does not abort it.
+ * @param {string} path
+ * @param {object} [body]
+ * @returns {Promise<unknown>}
+ */
+export function act(path, body) {
+  return sendSignedIn(path, { method: "POST", body: JSON.stringify(body) });
+}
+
+/** @param {string} token */
+export async function signIn(token) {
+  if (!/^[!-~]+$/.test(token)) throw new ApiError(401, "that is not a token: one starts with kfarm_ and has no spaces");
+  keepSession(await send("/session", { method: "POST", headers: { Authorization: `Bearer ${token}` } }));
+}
+
+export async function signOut() {
+  // Without the page's half, a session that the farm could not be told about is of no use.
+  await act("/session/end").catch(() => {});
+  dropSession("");
+}
+
+/**
+ * The number in an address such as /runs/12.
+ * @param {string} key
+ * @param {string} noun
+ */
+export function numberIn(key, noun) {
+  if (!/^\d{1,18}$/.test(key)) throw new ApiError(404, `there is no ${noun} "${key}"`);
+  return key;
+}

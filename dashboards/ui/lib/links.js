@@ -1,0 +1,32 @@
+// Addresses of pages, and links to them. Users' text enters an address only escaped.
+
+import { h } from "./dom.js";
+
+/** @param {number} id */
+export const resultHref = (id) => `/results/${id}`;
+
+/**
+ * @param {{project: string, suite: string, name: string}} benchmark
+ * @param {Record<string, string>} filters
+ */
+export function historyHref({ project, suite, name }, filters = {}) {
+  return `/history?${new URLSearchParams({ project, suite, name, ...filters })}`;
+}
+
+/** @param {JobId & {project: string, suite: string, machine: string}} series */
+export function seriesHref(series) {
+  const { variant, dtype, backend, machine } = series;
+  return historyHref(series, { variant, dtype, backend, machine });
+}
+
+/** @param {number} id */
+export const runLink = (id) => h("a", { href: `/runs/${id}` }, `#${id}`);
+
+/** @param {string} name */
+export const machineLink = (name) => h("a", { href: `/machines/${encodeURIComponent(name)}` }, name);
+
+/**
+ * @param {{result_id: number}} result
+ * @param {Child} label
+ */
+export const resultLink = (result, label) => h("a", { href: resultHref(result.result_id) }, label);

@@ -1,0 +1,82 @@
+import { ApiError, ask, numberIn } from "../lib/api.js";
+import { h } from "../lib/dom.js";
+import { difference, duration } from "../lib/format.js";
+import { machineLink, seriesHref } from "../lib/links.js";
+import { mayAct } from "../lib/session.js";
+import { empty } from "../lib/states.js";
+import { table } from "../lib/table.js";
+import { badge, card, command, commitLabel, facts, footnote, pageHead, sideBySide, sqlButton, when } from "../lib/widgets.js";
+import { changeAlert, stepCounts } from "../parts/alert-summary.js";
+
+/** @type {Page} */
+export async function alertPage({ key }) {
+  const id = numberIn(key, "alert");
+  const [{ rows }, steps] = await Promise.all([ask("alerts", { alert: id, limit: "1" }), ask("alert-steps", { alert: id })]);
+  const [alert] = rows;
+  if (!alert) throw new ApiError(404, `there is no alert ${id}`);
+  const withdrawn = empty(
+    "No steps are left",
+    "Later results, or an excluded run, showed that they did not last. Nothing needs doing.",
+  );
+  return [
+    pageHead([`Alert ${id} `, badge(alert.state, alert.state === "open" ? "bad" : "neutral")], stepCounts(alert)),
+    sideBySide(
+      card(
+        "What happened",
+        facts([
+          ["Likelier cause", alert.cause],
+          ["Evidence", alert.reason],
+          ["Project", alert.project],
+          ["Branch", alert.branch],
+          ["Commit", [commitLabel(alert.commit_sha), " ", when(alert.commit_time)]],
+          ["Range", alert.good_commit && [commitLabel(alert.good_commit), " to ", commitLabel(alert.bad_commit)]],
+          ["Acknowledged", alert.acknowledged_by && [when(alert.acknowledged_at), " by ", alert.acknowledged_by]],
+          ["Note", alert.note],
+        ]),
+      ),
+      card(
+        "What to do",
+        footnote(
+          alert.bisect_command
+            ? "Find the commit, from the project's repository:"
+            : "There is no range of commits to bisect. Look at the machine's page.",
+        ),
+        alert.bisect_command && command(alert.bisect_command),
+        acknowledgement(alert),
+      ),
+    ),
+    card({ title: "Steps", aside: sqlButton(steps) }, steps.rows.length ? stepTable(steps.rows) : withdrawn),
+  ];
+}
+
+/** @param {Rows["alerts"]} alert */
+function acknowledgement(alert) {
+  if (alert.state === "withdrawn") return null;
+  if (!mayAct()) return footnote("To acknowledge or reopen it, sign in with a ci or admin token.");
+  const open = alert.state === "open";
+  const note = h("input", { id: "note", maxlength: 2000 });
+  /** @param {Event} event */
+  function submit(event) {
+    event.preventDefault();
+    changeAlert(alert, open ? "acknowledge" : "reopen", note.value);
+  }
+  const button = h("button", { id: "acknowledge", type: "submit" }, open ? "Acknowledge" : "Reopen");
+  return h("form", { class: "search", onsubmit: submit }, open && h("label", {}, "Note", note), button);
+}
+
+/** @param {Rows["alert-steps"][]} steps */
+function stepTable(steps) {
+  return table("Steps", steps, [
+    { head: "Benchmark", cell: (step) => h("a", { href: seriesHref(step) }, step.name), kind: "text" },
+    {
+      head: "Time",
+      cell: ({ before_seconds: before, after_seconds: after }) =>
+        badge(difference(after / before), after > before ? "bad" : "good"),
+      kind: "number",
+    },
+    { head: "Before", cell: (step) => duration(step.before_seconds), kind: "number minor" },
+    { head: "After", cell: (step) => duration(step.after_seconds), kind: "number minor" },
+    { head: "Machine", cell: (step) => machineLink(step.machine) },
+    { head: "Variant", cell: (step) => `${step.variant} ${step.dtype} ${step.backend}` },
+  ]);
+}

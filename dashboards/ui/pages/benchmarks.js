@@ -1,0 +1,57 @@
+import { ask } from "../lib/api.js";
+import { h } from "../lib/dom.js";
+import { filterBar, searchBox, suiteIn, suiteMenu, suiteName } from "../lib/filters.js";
+import { count } from "../lib/format.js";
+import { historyHref } from "../lib/links.js";
+import { groups, naturally } from "../lib/lists.js";
+import { empty } from "../lib/states.js";
+import { table } from "../lib/table.js";
+import { card, footnote, pageHead } from "../lib/widgets.js";
+
+/** The query's limit. */
+const mostBenchmarks = 400;
+
+/** @type {Page} The way in to the history of one benchmark. */
+export async function benchmarksPage({ query }) {
+  const search = query.get("search") ?? "";
+  const { rows: suites } = await ask("suites");
+  const suite = suiteIn(query, suites);
+  const { rows } = await ask("benchmarks", { ...suite, search });
+  const timed = rows.filter((row) => row.timed);
+  const none =
+    search || suite
+      ? empty("No timed benchmark matches", "Shorten the filter, or choose all suites.")
+      : empty(
+          "No history yet",
+          "Run a suite on each commit, or bring in the results that you already have.",
+          "kfarm run smoke",
+          "kfarm import results.json",
+        );
+  return [
+    pageHead("History", "Choose a benchmark to see its speed over commits."),
+    filterBar(suiteMenu(suites, suite, "All suites"), searchBox(search, "Part of a name")),
+    card(
+      count(timed.length, "benchmark"),
+      timed.length ? benchmarkTable(timed) : none,
+      rows.length === mostBenchmarks && footnote("There are more. Choose a suite, or filter, to find them."),
+    ),
+  ];
+}
+
+/** @param {Rows["benchmarks"][]} benchmarks */
+function benchmarkTable(benchmarks) {
+  const bySuite = groups(benchmarks, suiteName).map((suite) => suite.sort((a, b) => naturally(a.name, b.name)));
+  const firsts = new Set(bySuite.map(([first]) => first));
+  return table(
+    "Benchmarks",
+    bySuite.flat(),
+    [
+      { head: "Benchmark", cell: (row) => h("a", { href: historyHref(row) }, row.name), kind: "text" },
+      { head: "Variants", cell: (row) => row.variants.join(", "), kind: "minor" },
+      { head: "Data types", cell: (row) => row.dtypes.join(", "), kind: "minor" },
+      { head: "Back ends", cell: (row) => row.backends.join(", ") },
+      { head: "Machines", cell: (row) => row.machines, kind: "number" },
+    ],
+    (row) => firsts.has(row) && suiteName(row),
+  );
+}

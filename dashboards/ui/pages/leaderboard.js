@@ -1,0 +1,89 @@
+import { ask } from "../lib/api.js";
+import { h } from "../lib/dom.js";
+import { filterBar, searchBox, suiteIn, suiteMenu, suiteName } from "../lib/filters.js";
+import { duration, figure, percent } from "../lib/format.js";
+import { historyHref, machineLink, resultLink } from "../lib/links.js";
+import { distinct, groups, naturally } from "../lib/lists.js";
+import { empty } from "../lib/states.js";
+import { table } from "../lib/table.js";
+import { seriesColor } from "../lib/theme.js";
+import { bar, card, footnote, muted, pageHead, sqlButton } from "../lib/widgets.js";
+
+/** @typedef {Rows["leaderboard"]} Entry */
+
+/** The query's limit. */
+const mostEntries = 1000;
+
+/** @type {Page} */
+export async function leaderboardPage({ query }) {
+  const subtitle = "The fastest variant and machine of each chip and back end, at the latest commit of the main line.";
+  const { rows: suites } = await ask("suites");
+  const suite = suiteIn(query, suites) ?? suites[0];
+  if (!suite) {
+    const advice = "Measure the ceilings of each device, then run a suite on all of them.";
+    return [
+      pageHead("Leaderboard", subtitle),
+      card("Ranking", empty("Nothing to rank yet", advice, "kfarm run ceilings", "kfarm run training")),
+    ];
+  }
+  const search = query.get("search") ?? "";
+  const answer = await ask("leaderboard", { project: suite.project, suite: suite.suite, search });
+  const { rows } = answer;
+  return [
+    pageHead("Leaderboard", subtitle, sqlButton(answer)),
+    filterBar(suiteMenu(suites, suite), searchBox(search, "Benchmark or data type")),
+    card(
+      suiteName(suite),
+      rows.length
+        ? ranking(rows)
+        : empty("No timed result matches", "Clear the filter, or choose another suite. A kernel that is wrong now has no place."),
+      rows.some((row) => row.doubtful) && footnote("* The device was throttled, or its canary was bad at the time."),
+      rows.some((row) => row.flops && !row.pct_of_peak) &&
+        footnote("A device has a percent of peak once ", h("code", {}, "kfarm run ceilings"), " has measured it."),
+      rows.length === mostEntries && footnote("There are more. Filter to find them."),
+    ),
+  ];
+}
+
+/** @param {Entry[]} entries */
+function ranking(entries) {
+  const backends = distinct(entries.map(({ backend }) => backend)).sort();
+  const contests = groups(entries, ({ name, dtype }) => [name, dtype]).sort(([a], [b]) => naturally(a.name, b.name));
+  const rows = contests.flatMap((contest) =>
+    contest.map((entry) => ({ ...entry, leader: contest[0], first: entry === contest[0] })),
+  );
+  return table(
+    "Leaderboard",
+    rows,
+    [
+      { head: "#", cell: (row) => row.rank, kind: "number" },
+      { head: "Chip", cell: (row) => [row.chip, muted(` ${row.backend}`)], kind: "text" },
+      {
+        head: "Against the leader",
+        cell: (row) => bar(speedShare(row, row.leader), seriesColor(backends.indexOf(row.backend))),
+        kind: "grow minor",
+      },
+      { head: "TFLOP/s", cell: (row) => row.tflops !== null && h("strong", {}, figure(row.tflops)), kind: "number" },
+      { head: "Of peak", cell: (row) => percent(row.pct_of_peak), kind: "number" },
+      { head: "GB/s", cell: (row) => figure(row.gbps), kind: "number minor" },
+      { head: "Time", cell: (row) => resultLink(row, duration(row.seconds) + (row.doubtful ? "*" : "")), kind: "number" },
+      { head: "Variant", cell: (row) => row.variant, kind: "minor" },
+      { head: "Machine", cell: (row) => machineLink(row.machine), kind: "minor" },
+    ],
+    (row) =>
+      row.first && [
+        h("a", { href: historyHref(row, { variant: row.variant, dtype: row.dtype, backend: "*" }) }, row.name),
+        muted(` ${row.dtype}`),
+      ],
+  );
+}
+
+/**
+ * By the figure that the view ranks on.
+ * @param {Entry} entry
+ * @param {Entry} leader
+ */
+function speedShare(entry, leader) {
+  if (entry.tflops && leader.tflops) return entry.tflops / leader.tflops;
+  return entry.gbps && leader.gbps ? entry.gbps / leader.gbps : leader.seconds / entry.seconds;
+}

@@ -1,0 +1,93 @@
+import { ask } from "../lib/api.js";
+import { h } from "../lib/dom.js";
+import { count } from "../lib/format.js";
+import { machineLink } from "../lib/links.js";
+import { distinct } from "../lib/lists.js";
+import { live } from "../lib/live.js";
+import { empty } from "../lib/states.js";
+import { badge, card, muted, pageHead, tiles } from "../lib/widgets.js";
+import { alertList } from "../parts/alert-summary.js";
+import { noRuns, runTable } from "../parts/run-table.js";
+import { noMachines } from "./machines.js";
+
+const runsCounted = 50;
+const runsShown = 10;
+const machinesShown = 12;
+
+/** @type {Page} */
+export async function overviewPage() {
+  return [pageHead("Overview", "What the farm is doing, and what needs a look."), await live({ load, draw, seconds: 5 })];
+}
+
+async function load() {
+  const [runs, alerts, fleet] = await Promise.all([
+    ask("runs", { limit: String(runsCounted) }),
+    ask("alerts", { state: "open", limit: "3" }),
+    ask("fleet"),
+  ]);
+  return { runs: runs.rows, alerts: alerts.rows, fleet: fleet.rows.filter(({ state }) => state !== "retired") };
+}
+
+/** @param {Awaited<ReturnType<typeof load>>} data */
+function draw(data) {
+  const { runs, alerts, fleet } = data;
+  /** @param {string} href */
+  const all = (href) => h("a", { href }, `All ${href.slice(1)}`);
+  const noAlerts = empty(
+    "No open alerts",
+    "An alert opens when a benchmark's time takes a lasting step. Run a suite on each commit to build the history.",
+  );
+  return [
+    summary(data),
+    card({ title: "Open alerts", aside: all("/alerts") }, alerts.length ? alertList(alerts) : noAlerts),
+    h(
+      "div",
+      { class: "columns wide-left" },
+      card({ title: "Recent runs", aside: all("/runs") }, runs.length ? runTable(runs.slice(0, runsShown)) : noRuns()),
+      card({ title: "Fleet", aside: all("/machines") }, fleet.length ? fleetList(fleet) : noMachines()),
+    ),
+  ];
+}
+
+/** @param {Awaited<ReturnType<typeof load>>} data */
+function summary({ runs, alerts, fleet }) {
+  const online = fleet.filter(({ state }) => state === "online").length;
+  const troubled = fleet.filter(
+    ({ state, reason }) => state === "offline" || state === "quarantined" || (state === "online" && reason),
+  );
+  const failed = runs.filter(({ verdict }) => verdict === "incorrect" || verdict === "regressed").length;
+  const open = runs.filter(({ finished_at }) => !finished_at).length;
+  const chips = distinct(fleet.map(({ chip }) => chip)).length;
+  const among = `of the last ${count(runs.length, "run")}`;
+  return tiles([
+    {
+      label: "Open alerts",
+      value: alerts[0]?.total ?? 0,
+      detail: "lasting steps in history",
+      tone: alerts.length ? "bad" : undefined,
+    },
+    { label: "Wrong or slower", value: failed, detail: among, tone: failed ? "bad" : undefined },
+    { label: "In progress", value: open, detail: among },
+    {
+      label: "Machines online",
+      value: `${online} of ${fleet.length}`,
+      detail: troubled.length ? `${troubled.length} in trouble` : `${count(chips, "kind")} of chip`,
+      tone: troubled.length ? "warning" : undefined,
+    },
+  ]);
+}
+
+/** @param {Rows["fleet"][]} fleet Those in trouble come first. */
+function fleetList(fleet) {
+  const items = fleet
+    .slice(0, machinesShown)
+    .map(({ machine, chip, state, reason }) =>
+      h("li", {}, h("div", {}, machineLink(machine), h("p", { class: "muted" }, reason ?? chip)), badge(state)),
+    );
+  return h(
+    "ul",
+    { class: "fleet" },
+    items,
+    fleet.length > machinesShown && h("li", {}, muted(`and ${fleet.length - machinesShown} more`)),
+  );
+}

@@ -1,0 +1,138 @@
+import { chart } from "../chart/chart.js";
+import { ApiError, ask, numberIn } from "../lib/api.js";
+import { h } from "../lib/dom.js";
+import { suiteName } from "../lib/filters.js";
+import { count, duration, figure, percent, plain, plainDuration, scientific, share, times } from "../lib/format.js";
+import { machineLink, runLink, seriesHref } from "../lib/links.js";
+import { extent } from "../lib/lists.js";
+import { sentence } from "../lib/states.js";
+import {
+  badge,
+  card,
+  commitLabel,
+  copyButton,
+  facts,
+  footnote,
+  logText,
+  notice,
+  pageHead,
+  sideBySide,
+  sqlButton,
+  tiles,
+  toneOf,
+  when,
+} from "../lib/widgets.js";
+import { conditionFacts } from "../parts/conditions.js";
+
+/** @typedef {Rows["result"]} Result */
+
+/** @type {Record<string, string>} */
+const stops = { stable: "the median was stable", budget: "its time was up", slow: "the case is very slow" };
+
+/** @type {Page} */
+export async function resultPage({ key }) {
+  const answer = await ask("result", { result: numberIn(key, "result") });
+  const [r] = answer.rows;
+  if (!r) throw new ApiError(404, `there is no result ${key}`);
+  const where = [
+    `${suiteName(r)} · ${r.variant} ${r.dtype} · ${r.backend} on `,
+    machineLink(r.machine),
+    " · run ",
+    runLink(r.run_id),
+  ];
+  return [
+    pageHead(
+      [r.name, " ", badge(r.status)],
+      where,
+      h("a", { class: "button", href: seriesHref(r) }, "History"),
+      sqlButton(answer),
+    ),
+    r.reason && notice(toneOf(r.status), sentence(r.reason)),
+    r.regression && notice("bad", sentence(r.regression)),
+    r.emulated && notice("warning", "A stand-in for the device ran this, so its time means nothing."),
+    r.throttled && notice("warning", "Heat, a power mode or a quota held the device back."),
+    r.suspect && notice("warning", "The machine's canary was slow or wrong at the time."),
+    r.excluded && notice("warning", "Its run is excluded from history."),
+    tiles([
+      { label: "Time", value: duration(r.seconds), detail: r.spread !== null && `spread ${share(r.spread)}` },
+      { label: "TFLOP/s", value: figure(r.tflops) },
+      { label: "GB/s", value: figure(r.gbps) },
+      { label: "Of peak", value: percent(r.pct_of_peak), detail: "of FLOPs or bandwidth" },
+      { label: "Error", value: scientific(r.max_error), detail: "relative, against float64" },
+    ]),
+    r.seconds !== null && samplesCard(r, r.seconds),
+    sideBySide(card("Measurement", facts(measurementFacts(r))), conditionsCard(r), parametersCard(r)),
+    r.log && card("Log", logText(r.log)),
+  ];
+}
+
+/**
+ * @param {Result} r
+ * @param {number} median
+ */
+function samplesCard({ samples, batch, stop }, median) {
+  if (!samples) return card("Samples", footnote("The harness gave one figure, without its samples."));
+  const points = samples.map((y, i) => ({ x: i + 1, y, tip: () => [`Sample ${i + 1}: ${duration(y)}`] }));
+  const [fastest, slowest] = extent(samples);
+  const level = [1, samples.length].map((x) => ({ x, y: median }));
+  return card(
+    { title: count(samples.length, "sample"), aside: copyButton("Copy samples", samples.join("\n")) },
+    chart({
+      label: "The time of each sample, in order",
+      height: 260,
+      x: { label: "Sample", format: (x) => (x >= 1 && x <= samples.length ? String(x) : ""), whole: true },
+      y: { format: plainDuration, log: slowest > 8 * fastest },
+      traces: [
+        { label: "Time of one iteration", color: "var(--accent)", points, line: "faint" },
+        { label: "Median", color: "var(--muted)", points: level, line: "dashed" },
+      ],
+    }),
+    footnote(
+      `From ${duration(fastest)} to ${duration(slowest)}; the dashed line is the result. `,
+      batch !== null && `Each sample is ${count(batch, "iteration")}. `,
+      stop && `Sampling ended because ${stops[stop]}.`,
+    ),
+  );
+}
+
+/**
+ * @param {Result} r
+ * @returns {[string, Child][]}
+ */
+function measurementFacts(r) {
+  /** @type {[string, Child][]} */
+  const metrics = Object.entries(r.metrics ?? {}).map(([name, value]) => [
+    name,
+    `${plain(value)} ${r.metric_units?.[name]?.unit ?? ""}`,
+  ]);
+  const speedUp = r.twin?.seconds && r.seconds && `, ${times(r.twin.seconds / r.seconds)} as fast`;
+  return [
+    ["Measured", when(r.measured_at)],
+    ["Commit", commitLabel(r.commit_sha, r.dirty)],
+    ["Branch", r.branch],
+    ["Timer", r.timer],
+    ["Wall time", duration(r.wall_seconds)],
+    ["Device time", duration(r.device_seconds)],
+    ["Cycles", plain(r.cycles)],
+    ["Build time", duration(r.build_seconds || null)],
+    ["Worst row's error", scientific(r.worst_row_error)],
+    [`Against ${r.twin?.variant}`, r.twin && [`differs by ${scientific(r.twin.max_abs_diff)}`, speedUp]],
+    ["Seed", r.seed],
+    ...metrics,
+  ];
+}
+
+/** @param {Result} r */
+function conditionsCard({ conditions }) {
+  return Object.keys(conditions).length > 0 && card("Conditions", facts(conditionFacts(conditions)));
+}
+
+/** @param {Result} r */
+function parametersCard({ op, params }) {
+  /** @type {[string, Child][]} */
+  const pairs = Object.entries(params ?? {}).map(([name, value]) => [
+    name,
+    typeof value === "string" ? value : JSON.stringify(value),
+  ]);
+  return pairs.length > 0 && card("Parameters", facts([["op", op], ...pairs]));
+}

@@ -1,0 +1,109 @@
+// A run's head against its base, with the interval of each ratio drawn to one scale.
+
+import { h } from "../lib/dom.js";
+import { difference, duration, share } from "../lib/format.js";
+import { machineLink } from "../lib/links.js";
+import { groups, quantile } from "../lib/lists.js";
+import { empty } from "../lib/states.js";
+import { table } from "../lib/table.js";
+import { badge, card, commitLabel, footnote, muted, sqlButton, toneOf } from "../lib/widgets.js";
+
+/** @typedef {Rows["run-comparisons"]} Comparison */
+
+/** The query's limit. */
+const mostComparisons = 1000;
+
+/**
+ * @param {Run} run
+ * @param {{rows: Comparison[], sql: string}} answer
+ */
+export function comparisonCard(run, answer) {
+  const { rows } = answer;
+  const base =
+    run.gate === "self-test"
+      ? "itself"
+      : [run.gate === "history" && "the history up to ", commitLabel(run.base_commit) ?? "the base"];
+  const counts = groups(rows, ({ change }) => change).map((alike) =>
+    badge(`${alike.length} ${alike[0].change}`, toneOf(alike[0].change)),
+  );
+  const heading = { title: [commitLabel(run.commit) ?? "The head", " against ", base, " ", counts], aside: sqlButton(answer) };
+  if (rows.length === 0) {
+    const advice = run.finished_at
+      ? "Clear any filter, or see below why the jobs gave no times."
+      : "Each benchmark appears once it has had enough rounds.";
+    return card(heading, empty("Nothing has been compared", advice));
+  }
+  return card(
+    heading,
+    comparisonTable(rows),
+    footnote(
+      "The dot is the change in time and the line its confidence interval; right is slower. The shaded zone is too small a change to count.",
+    ),
+    rows.length === mostComparisons &&
+      footnote(`These are the first ${mostComparisons}, largest slowdowns first. Filter to find others.`),
+  );
+}
+
+/** @param {Comparison[]} rows */
+function comparisonTable(rows) {
+  // One wild interval must not shrink all the others, so the widest few run off the ends.
+  const ends = rows.flatMap((row) => [row.ratio_low, row.ratio_high]).filter((end) => end !== null);
+  const sizes = rows.map((row) => Math.max(2 * row.min_effect, Math.abs(Math.log(row.ratio ?? 1))));
+  const reach =
+    1.1 *
+    Math.max(
+      0.01,
+      ...sizes,
+      ends.length
+        ? quantile(
+            ends.map((end) => Math.abs(Math.log(end))),
+            0.9,
+          )
+        : 0,
+    );
+  return table("Comparisons", rows, [
+    {
+      head: "Benchmark",
+      cell: (row) => [row.name, muted(` ${row.variant} ${row.dtype}`), row.reason && h("p", { class: "muted" }, row.reason)],
+      kind: "text",
+    },
+    { head: "Change", cell: (row) => badge(row.change) },
+    { head: "Time", cell: (row) => difference(row.ratio), kind: "number" },
+    { head: "Interval", cell: (row) => intervalPlot(row, reach), kind: "grow" },
+    {
+      head: "From, to",
+      cell: (row) => row.ratio_low !== null && `${difference(row.ratio_low)}, ${difference(row.ratio_high)}`,
+      kind: "number",
+    },
+    { head: "Base", cell: (row) => duration(row.base_seconds), kind: "number minor" },
+    { head: "Head", cell: (row) => duration(row.head_seconds), kind: "number minor" },
+    { head: "Rounds", cell: (row) => row.rounds || null, kind: "number minor" },
+    { head: "Could see", cell: (row) => share(row.detectable), kind: "number minor" },
+    { head: "Machine", cell: (row) => [machineLink(row.machine), muted(` ${row.backend}`)] },
+  ]);
+}
+
+/**
+ * @param {Comparison} row
+ * @param {number} reach The logarithm of the ratio at the right end.
+ */
+function intervalPlot({ ratio, ratio_low, ratio_high, min_effect, change }, reach) {
+  if (ratio === null) return null;
+  /** @param {number} x */
+  const position = (x) => Math.max(0, Math.min(100, 50 + (50 * Math.log(x)) / reach));
+  /**
+   * @param {string} kind
+   * @param {number} from
+   * @param {number} to
+   */
+  const stretch = (kind, from, to) =>
+    h("span", { class: kind, style: { left: `${position(from)}%`, width: `${position(to) - position(from)}%` } });
+  return h(
+    "span",
+    { class: `interval ${toneOf(change)}`, "aria-hidden": "true" },
+    stretch("zone", 1 / (1 + min_effect), 1 + min_effect),
+    stretch("zero", 1, 1),
+    ratio_low !== null && ratio_high !== null && stretch("range", ratio_low, ratio_high),
+    stretch("estimate", ratio, ratio),
+  );
+}

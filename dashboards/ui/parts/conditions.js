@@ -1,0 +1,23 @@
+// A machine's state at some moment, as facts.
+
+import { figure, plain } from "../lib/format.js";
+
+/**
+ * @param {Conditions} c
+ * @returns {[string, Child][]}
+ */
+export function conditionFacts(c) {
+  return [
+    ["Device", c.device],
+    ["Code path", c.path],
+    ["Threads", c.threads],
+    ["Load", c.load?.toFixed(2)],
+    ["Thermal state", c.thermal],
+    ["Temperature", c.celsius && `${figure(c.celsius)} °C`],
+    ["Power", [c.power, c.low_power && "low-power mode"].filter(Boolean).join(", ")],
+    ["Clock", c.clock_mhz && `${plain(c.clock_mhz)} MHz`],
+    ["OS", c.os],
+    ["Driver", c.driver],
+    ...Object.entries(c.notes ?? {}),
+  ];
+}

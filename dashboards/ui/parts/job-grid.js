@@ -1,0 +1,128 @@
+// A run's jobs: a row for each benchmark, a column for each device.
+
+import { h } from "../lib/dom.js";
+import { duration, figure } from "../lib/format.js";
+import { machineLink, resultHref, resultLink } from "../lib/links.js";
+import { groups, naturally } from "../lib/lists.js";
+import { empty } from "../lib/states.js";
+import { scrolling, table } from "../lib/table.js";
+import { badge, card, footnote, muted, sqlButton, toneOf } from "../lib/widgets.js";
+
+/** @typedef {Rows["run-grid"]} Cell */
+
+/** The query's limit. */
+const mostCells = 4000;
+/** With more columns than this, a cell is a coloured sign without figures. */
+const mostRoomyColumns = 10;
+const mostProblems = 50;
+
+/** @type {Record<string, string>} */
+const signs = { ok: "✓", running: "▶", queued: "·", waiting: "…", unsupported: "–", cancelled: "–", lost: "?", regressed: "▼" };
+
+/** @param {Cell} cell */
+const statusOf = (cell) => (cell.regressed ? "regressed" : cell.status);
+
+/**
+ * @param {Run} run
+ * @param {{rows: Cell[], sql: string}} answer
+ * @param {string} search
+ */
+export function jobGridCard(run, answer, search) {
+  if (answer.rows.length === 0) return card("Jobs", noJobs(run, search));
+  // Each machine works in the suite's order, so results and then jobs give that order.
+  const cells = answer.rows.toSorted((a, b) => (a.job_id ?? 0) - (b.job_id ?? 0) || (a.result_id ?? 0) - (b.result_id ?? 0));
+  const counts = groups(cells, statusOf).map((alike) =>
+    badge(`${alike.length} ${statusOf(alike[0])}`, toneOf(statusOf(alike[0]))),
+  );
+  const problems = cells.filter((cell) => cell.result_id && !["ok", "unsupported", "cancelled"].includes(statusOf(cell)));
+  return [
+    problems.length > 0 && card("What went wrong", problemTable(problems)),
+    card(
+      { title: ["Jobs ", counts], aside: sqlButton(answer) },
+      grid(cells),
+      cells.some(({ doubtful }) => doubtful) && footnote("* The device was throttled, or its canary was bad at the time."),
+      cells.length === mostCells &&
+        footnote(`Only ${mostCells} jobs fit here, failures first. Filter by machine or benchmark to see the others.`),
+    ),
+  ];
+}
+
+/**
+ * @param {Run} run
+ * @param {string} search
+ */
+function noJobs(run, search) {
+  if (search) return empty("No job matches", "Shorten the filter, or clear it.");
+  if (!run.finished_at) return empty("Choosing machines", "The jobs appear here in a moment.");
+  return empty(
+    "The run had no jobs",
+    "It ended before any machine was chosen. See which machines are online, and start it again.",
+    "kfarm machines",
+  );
+}
+
+/** @param {Cell[]} cells */
+function grid(cells) {
+  /** @param {Cell} cell */
+  const deviceOf = (cell) => `${cell.machine}\n${cell.backend}`;
+  const devices = groups(cells, deviceOf)
+    .map(([first]) => first)
+    .sort((a, b) => naturally(deviceOf(a), deviceOf(b)));
+  const roomy = devices.length <= mostRoomyColumns;
+  const head = devices.map(({ machine, backend }) =>
+    h("th", { scope: "col" }, h("div", {}, machineLink(machine), " ", muted(backend))),
+  );
+  const rows = groups(cells, ({ name, variant, dtype }) => [name, variant, dtype]).map((row) => {
+    const byDevice = Map.groupBy(row, deviceOf);
+    const { name, variant, dtype } = row[0];
+    const boxes = devices.map((device) =>
+      h(
+        "td",
+        {},
+        byDevice.get(deviceOf(device))?.map((cell) => box(cell, roomy)),
+      ),
+    );
+    return h("tr", {}, h("th", { scope: "row" }, name, " ", muted(variant, " ", dtype)), boxes);
+  });
+  const element = h(
+    "table",
+    { class: `grid ${roomy ? "roomy" : "dense"}` },
+    h("thead", {}, h("tr", {}, h("th", { scope: "col" }, "Benchmark"), head)),
+    h("tbody", {}, rows),
+  );
+  return scrolling("Jobs by machine", element);
+}
+
+/**
+ * @param {Cell} cell
+ * @param {boolean} roomy
+ */
+function box(cell, roomy) {
+  const status = statusOf(cell);
+  const timed = cell.seconds !== null && !cell.emulated;
+  const headline = timed ? duration(cell.seconds) + (cell.doubtful ? "*" : "") : status;
+  const rate = timed && cell.tflops !== null && `${figure(cell.tflops)} TFLOP/s`;
+  const detail = cell.regressed ? status : cell.emulated ? "emulated" : rate;
+  const title = [`${cell.name} on ${cell.machine}: ${status}`, timed && headline, rate, cell.reason].filter(Boolean).join(", ");
+  const properties = { class: `job ${toneOf(status)}`, title, "data-status": status };
+  const content = roomy ? [h("strong", {}, headline), " ", detail && h("small", {}, detail)] : (signs[status] ?? "✕");
+  if (cell.result_id === null) return h("span", properties, content);
+  return h("a", { ...properties, href: resultHref(cell.result_id), "aria-label": !roomy && title }, content);
+}
+
+/** @param {Cell[]} problems */
+function problemTable(problems) {
+  return [
+    table("Failed jobs", problems.slice(0, mostProblems), [
+      { head: "Status", cell: (cell) => badge(statusOf(cell)) },
+      {
+        head: "Benchmark",
+        cell: (cell) => [resultLink({ result_id: cell.result_id ?? 0 }, cell.name), muted(` ${cell.variant} ${cell.dtype}`)],
+        kind: "text",
+      },
+      { head: "Machine", cell: (cell) => [machineLink(cell.machine), muted(` ${cell.backend}`)] },
+      { head: "Why", cell: (cell) => cell.reason, kind: "text grow" },
+    ]),
+    problems.length > mostProblems && footnote(`And ${problems.length - mostProblems} more, in the grid below.`),
+  ];
+}

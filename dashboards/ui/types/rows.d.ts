@@ -1,0 +1,203 @@
+// A row of each query in dashboards/queries.
+
+type Words = string | null;
+type Figure = number | null;
+type Benchmark = { project: string; suite: string; name: string };
+type Step = { before_seconds: number; after_seconds: number; result_id: number };
+type Rates = { tflops: Figure; gbps: Figure; pct_of_peak: Figure };
+type Outcome = { status: string; seconds: Figure; result_id: number };
+
+interface Rows {
+  "alert-steps": Benchmark & JobId & Step & { machine: string };
+  alerts: Benchmark &
+    JobId & {
+      alert_id: number;
+      state: string;
+      commit_time: string;
+      branch: Words;
+      commit_sha: Words;
+      good_commit: Words;
+      bad_commit: Words;
+      slower: number;
+      faster: number;
+      machine: string;
+      change_pct: number;
+      cause: string;
+      reason: string;
+      bisect_command: Words;
+      acknowledged_at: Words;
+      acknowledged_by: Words;
+      note: Words;
+      total: number;
+    };
+  "benchmark-series": Omit<JobId, "name"> &
+    Outcome & { series_id: number; machine: string; chip: Words; reason: Words; mainline: boolean };
+  benchmarks: Benchmark & { variants: string[]; dtypes: string[]; backends: string[]; machines: number; timed: true | null };
+  branches: { branch: string };
+  ceilings: { machine: string; backend: string; f32_tflops: Figure; f16_tflops: Figure; read_gbps: Figure };
+  chunking: Omit<Benchmark & JobId, "name"> &
+    Outcome & {
+      chip: Words;
+      op: string;
+      tflops: Figure;
+      twin: Words;
+      twin_seconds: Figure;
+      twin_difference: Figure;
+      params: {
+        batch: number;
+        heads: number;
+        seq: number;
+        head_dim: number;
+        q_chunks: number;
+        kv_chunks: number;
+        stage?: string;
+      };
+    };
+  crossover: Omit<JobId, "dtype"> &
+    Outcome & {
+      chip: Words;
+      op: string;
+      params: { m?: number; n?: number; k?: number };
+      flops: Figure;
+      crossover_flops: Figure;
+      route: Words;
+      route_reason: Words;
+      measured_at: string;
+    };
+  decode: Benchmark &
+    Outcome & {
+      machine: string;
+      backend: string;
+      chip: Words;
+      op: string;
+      gbps: Figure;
+      pct_of_peak: Figure;
+      layers: Figure;
+      context: Figure;
+    };
+  fleet: {
+    machine: string;
+    chip: Words;
+    state: string;
+    state_since: string;
+    reason: Words;
+    backends: string[];
+    version: string;
+    last_seen: Words;
+    canary_ratio: Figure;
+    failed_7d: Figure;
+    lost_7d: Figure;
+  };
+  history: Rates & {
+    series_id: number;
+    machine: string;
+    commit_sha: Words;
+    dirty: boolean;
+    commit_time: string;
+    measured_at: string;
+    seconds: number;
+    os: Words;
+    driver: Words;
+    doubtful: boolean;
+    result_id: number;
+  };
+  "history-steps": Step & { series_id: number; cause: string; state: string; alert_id: number };
+  "job-log": { log: Words };
+  leaderboard: Benchmark &
+    JobId &
+    Rates & {
+      rank: number;
+      chip: string;
+      machine: string;
+      seconds: number;
+      flops: Figure;
+      bytes: Figure;
+      doubtful: boolean;
+      result_id: number;
+    };
+  "machine-canaries": { measured_at: string; backend: string; grade: string; seconds: Figure; usual_seconds: Figure };
+  "machine-conditions": Benchmark & JobId & Outcome & { measured_at: string; suspect: boolean; conditions: Conditions };
+  "machine-events": { changed_at: string; old_state: string; new_state: string; reason: Words };
+  result: Benchmark &
+    JobId &
+    Outcome &
+    Rates & {
+      measured_at: string;
+      branch: Words;
+      commit_sha: Words;
+      dirty: boolean;
+      run_id: number;
+      machine: string;
+      chip: Words;
+      reason: Words;
+      regression: Words;
+      emulated: boolean;
+      excluded: boolean;
+      throttled: boolean;
+      suspect: boolean;
+      spread: Figure;
+      timer: Words;
+      cycles: Figure;
+      max_error: Figure;
+      worst_row_error: Figure;
+      wall_seconds: Figure;
+      device_seconds: Figure;
+      build_seconds: Figure;
+      samples: number[] | null;
+      batch: Figure;
+      stop: Words;
+      seed: Figure;
+      op: string;
+      params: Record<string, unknown> | null;
+      conditions: Conditions;
+      log: Words;
+      twin: { variant: string; max_abs_diff: Figure; seconds: Figure } | null;
+      metrics: Record<string, number> | null;
+      metric_units: Record<string, { unit?: string }> | null;
+    };
+  "run-comparisons": JobId & {
+    machine: string;
+    change: string;
+    reason: Words;
+    ratio: Figure;
+    ratio_low: Figure;
+    ratio_high: Figure;
+    base_seconds: Figure;
+    head_seconds: Figure;
+    rounds: number;
+    min_effect: number;
+    detectable: Figure;
+  };
+  "run-exclusion": { excluded_reason: Words };
+  "run-grid": JobId & {
+    machine: string;
+    status: string;
+    reason: Words;
+    regressed: boolean;
+    seconds: Figure;
+    tflops: Figure;
+    emulated: boolean;
+    doubtful: boolean;
+    result_id: Figure;
+    job_id: Figure;
+  };
+  "run-logs": JobId & { job_id: number; machine: string; bytes: number };
+  runs: {
+    run_id: number;
+    created_at: string;
+    finished_at: Words;
+    project: string;
+    suite: string;
+    branch: Words;
+    commit_sha: Words;
+    dirty: boolean;
+    state: string;
+    verdict: Words;
+    planned_jobs: number;
+    finished_jobs: number;
+    notes: string[];
+    excluded_reason: Words;
+  };
+  "studied-machines": { machine: string; chunked: boolean; multiplied: boolean; backends: number };
+  suites: { project: string; suite: string; counts_flops: boolean };
+}

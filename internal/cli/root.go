@@ -70,6 +70,7 @@ Exit codes: 0 pass, 1 regressed, 2 bad usage or input, 3 incorrect, 4 incomplete
 		root.AddCommand(command(g))
 	}
 	root.AddCommand(serveCommands(g)...)
+	root.AddCommand(backupCommands(g)...)
 	return root
 }
 

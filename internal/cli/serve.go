@@ -14,6 +14,7 @@ import (
 	"github.com/kernelfarm/kernelfarm/internal/client"
 	"github.com/kernelfarm/kernelfarm/internal/localfarm"
 	"github.com/kernelfarm/kernelfarm/orchestrator/embedded"
+	"github.com/kernelfarm/kernelfarm/orchestrator/embedded/postgres"
 )
 
 const edition = "full"
@@ -36,9 +37,7 @@ type temporalTLSFlags struct {
 
 func (s *serveFlags) addFlags(flags *pflag.FlagSet, localWorker bool) {
 	c := &s.config
-	flags.StringVar(&c.DatabaseURL, "database-url", "", "Postgres database of the farm's own (default: an embedded server)")
-	flags.StringVar(&c.Postgres.Binaries, "postgres-bin", "", "directory with initdb and postgres (default: those installed, or else a download)")
-	flags.StringVar(&c.Postgres.Mirror, "postgres-mirror", "", "URL to download Postgres from instead of its usual place")
+	addPostgresFlags(flags, &c.DatabaseURL, &c.Postgres)
 	flags.StringVar(&c.ReaderURL, "sql-url", "", "read-only login for users' SQL (default: one that the orchestrator creates)")
 	flags.DurationVar(&c.SQLTimeout, "sql-timeout", 30*time.Second, "longest that a user's SQL statement may run")
 	flags.StringVar(&c.Temporal.Address, "temporal-address", "", "HOST:PORT of Temporal (default: an embedded server)")
@@ -52,6 +51,12 @@ func (s *serveFlags) addFlags(flags *pflag.FlagSet, localWorker bool) {
 	flags.BoolVar(&s.localWorker, "local-worker", localWorker, "also run this machine's worker")
 	s.worker.addFlags(flags)
 	s.logging.addFlags(flags)
+}
+
+func addPostgresFlags(flags *pflag.FlagSet, databaseURL *string, config *postgres.Config) {
+	flags.StringVar(databaseURL, "database-url", "", "Postgres database of the farm's own (default: an embedded server)")
+	flags.StringVar(&config.Binaries, "postgres-bin", "", "directory with initdb and postgres (default: those installed, or else a download)")
+	flags.StringVar(&config.Mirror, "postgres-mirror", "", "URL to download Postgres from instead of its usual place")
 }
 
 func (t temporalTLSFlags) config(hasAPIKey bool) (*tls.Config, error) {

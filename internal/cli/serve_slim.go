@@ -11,8 +11,16 @@ func requireServers() error {
 }
 
 func serveCommands(*globals) []*cobra.Command {
-	return []*cobra.Command{{
-		Use: "serve", Short: "Run the orchestrator (full build only)", DisableFlagParsing: true,
+	return []*cobra.Command{fullBuildOnly("serve", "Run the orchestrator")}
+}
+
+func backupCommands(*globals) []*cobra.Command {
+	return []*cobra.Command{fullBuildOnly("backup", "Save a farm's database to a file"), fullBuildOnly("restore", "Make a farm from a backup")}
+}
+
+func fullBuildOnly(name, short string) *cobra.Command {
+	return &cobra.Command{
+		Use: name, Short: short + " (full build only)", DisableFlagParsing: true,
 		RunE: func(*cobra.Command, []string) error { return requireServers() },
-	}}
+	}
 }

@@ -2,13 +2,11 @@ package store_test
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"slices"
 	"testing"
 	"time"
 
-	"github.com/jackc/pgx/v5"
 	"github.com/stretchr/testify/require"
 
 	"github.com/kernelfarm/kernelfarm/internal/api"
@@ -38,10 +36,9 @@ func openHistoryFixture(t *testing.T, url string) *fixture {
 	s, err := store.Open(t.Context(), url)
 	require.NoError(t, err)
 	t.Cleanup(s.Close)
-	conn, err := pgx.Connect(t.Context(), url)
-	require.NoError(t, err)
-	t.Cleanup(func() { _ = conn.Close(context.Background()) })
-	return &fixture{Store: s, t: t, url: url, conn: conn}
+	f := connectUnmigrated(t, url)
+	f.Store = s
+	return f
 }
 
 func dayOf2020(n int) time.Time { return time.Date(2020, 1, n, 0, 0, 0, 0, time.UTC) }

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -29,26 +30,31 @@ func (s *Store) exclusively(ctx context.Context, body func(*pgx.Conn) error) err
 }
 
 func (s *Store) migrate(ctx context.Context) error {
-	return s.exclusively(ctx, func(conn *pgx.Conn) error {
-		if _, err := conn.Exec(ctx, `CREATE SCHEMA IF NOT EXISTS kfarm`); err != nil {
-			return fmt.Errorf("creating the schema: %w", err)
-		}
-		db := stdlib.OpenDBFromPool(s.pool)
-		defer db.Close()
-		provider, err := goose.NewProvider(goose.DialectPostgres, db, migrations.Files, goose.WithTableName("kfarm.migrations"))
-		if err != nil {
-			return err
-		}
-		current, newest, err := provider.GetVersions(ctx)
-		if err != nil {
-			return fmt.Errorf("reading the schema's version: %w", err)
-		}
-		if current > newest {
-			return errorOf(ErrInvalid, "the database is newer than this kfarm: its schema is at version %d, and this build knows up to %d; upgrade kfarm", current, newest)
-		}
-		if _, err := provider.Up(ctx); err != nil {
-			return fmt.Errorf("migrating the database: %w", err)
-		}
-		return nil
-	})
+	return s.exclusively(ctx, func(conn *pgx.Conn) error { return s.migrateTo(ctx, conn, newestVersion) })
+}
+
+// newestVersion asks migrateTo for every migration.
+const newestVersion = 0
+
+func (s *Store) migrateTo(ctx context.Context, conn *pgx.Conn, version int64) error {
+	if _, err := conn.Exec(ctx, `CREATE SCHEMA IF NOT EXISTS kfarm`); err != nil {
+		return fmt.Errorf("creating the schema: %w", err)
+	}
+	db := stdlib.OpenDBFromPool(s.pool)
+	defer db.Close()
+	provider, err := goose.NewProvider(goose.DialectPostgres, db, migrations.Files, goose.WithTableName("kfarm.migrations"))
+	if err != nil {
+		return err
+	}
+	current, newest, err := provider.GetVersions(ctx)
+	if err != nil {
+		return fmt.Errorf("reading the schema's version: %w", err)
+	}
+	if needed := max(current, version); needed > newest {
+		return errorOf(ErrInvalid, "the database is newer than this kfarm: its schema is at version %d, and this build knows up to %d; upgrade kfarm", needed, newest)
+	}
+	if _, err := provider.UpTo(ctx, cmp.Or(version, newest)); err != nil {
+		return fmt.Errorf("migrating the database: %w", err)
+	}
+	return nil
 }

@@ -48,6 +48,19 @@ type Store struct {
 
 // Open connects, and brings the schema up to date.
 func Open(ctx context.Context, url string) (*Store, error) {
+	s, err := connect(ctx, url)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.prepare(ctx); err != nil {
+		s.Close()
+		return nil, err
+	}
+	return s, nil
+}
+
+// connect leaves the database as it is.
+func connect(ctx context.Context, url string) (*Store, error) {
 	config, err := pgxpool.ParseConfig(url)
 	if err != nil {
 		return nil, errorOf(ErrInvalid, "the database URL: %v", err)
@@ -59,15 +72,7 @@ func Open(ctx context.Context, url string) (*Store, error) {
 		config.ConnConfig.ConnectTimeout = 10 * time.Second
 	}
 	pool, err := pgxpool.NewWithConfig(ctx, config)
-	if err != nil {
-		return nil, err
-	}
-	s := &Store{pool: pool, longestPause: time.Minute}
-	if err := s.prepare(ctx); err != nil {
-		pool.Close()
-		return nil, err
-	}
-	return s, nil
+	return &Store{pool: pool, longestPause: time.Minute}, err
 }
 
 func (s *Store) prepare(ctx context.Context) error {

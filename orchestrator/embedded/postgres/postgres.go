@@ -78,7 +78,7 @@ func Start(ctx context.Context, config Config) (*Server, error) {
 		return nil, err
 	}
 	s := new(Server)
-	if err := s.loadLogin(filepath.Join(config.Dir, "login.json"), fresh); err != nil {
+	if err := s.loadLogin(filepath.Join(config.Dir, loginFileName), fresh); err != nil {
 		return nil, err
 	}
 	if fresh {

@@ -1,0 +1,155 @@
+package releases
+
+import (
+	"bufio"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	// The tests build the program. This has go test notice when it changes.
+	_ "github.com/kernelfarm/kernelfarm/internal/cli"
+	"github.com/kernelfarm/kernelfarm/internal/farmtest"
+	"github.com/kernelfarm/kernelfarm/internal/job"
+	"github.com/kernelfarm/kernelfarm/internal/supervise"
+	"github.com/kernelfarm/kernelfarm/internal/testenv"
+	"github.com/kernelfarm/kernelfarm/orchestrator/embedded/postgres/postgrestest"
+)
+
+func forEachRelease(t *testing.T, test func(*testing.T, release)) {
+	t.Parallel()
+	folders, err := filepath.Glob("testdata/*")
+	require.NoError(t, err)
+	require.NotEmpty(t, folders)
+	for _, folder := range folders {
+		t.Run(filepath.Base(folder), func(t *testing.T) { test(t, release(folder)) })
+	}
+}
+
+func TestFlagsAreKept(t *testing.T) {
+	now := flagsOf(farmtest.NewHost(t))
+	forEachRelease(t, func(t *testing.T, r release) { requireKept(t, "kfarm", load[any](t, r, "flags.json"), now) })
+}
+
+func TestStoredDataAndRoutesAreKept(t *testing.T) {
+	forEachRelease(t, func(t *testing.T, r release) {
+		psql := testenv.Tool(t, "psql")
+		database := postgrestest.Start(t).NewDatabase(t)
+		output, err := exec.Command(psql, "--no-psqlrc", "--quiet", "--set", "ON_ERROR_STOP=1", "--file", r.path("dump.sql"), database).CombinedOutput()
+		require.NoError(t, err, string(output))
+		f := farmtest.Serve(t, "--database-url", database)
+
+		for name, then := range load[map[string]view](t, r, "views.json") {
+			requireKept(t, name, then.Columns, columnsOf(f.Host, name))
+			if len(then.Rows) > 0 {
+				requireKept(t, name, then.Rows, f.SQL("select * from "+name))
+			}
+		}
+		for id, then := range load[map[string]any](t, r, "runs.json") {
+			requireKept(t, "run "+id, then, farmtest.JSON[any](f.Host, 0, "runs", "show", id))
+		}
+
+		then, now := load[map[string]any](t, r, "openapi.json"), openAPI(t, f.Server, f.URL)
+		requireKept(t, "OpenAPI", then, now)
+		paths := then["paths"].(map[string]any)
+		require.Empty(t, newDemands(then, now, paths), "a request that was enough must still be")
+
+		// The machine's history goes on in its old series.
+		f.Must("machines", "retire", "box")
+		f.AddWorker("box")
+		f.Must("run", "smoke", "--case", "odd-length/*", "--variant", "tuned", "--backend", "cpu")
+		require.Equal(t, []map[string]any{{"results": 2.0, "series": 1.0}},
+			f.SQL("select count(*) as results, count(distinct series_id) as series from all_results where suite = 'smoke' and backend = 'cpu'"))
+	})
+}
+
+// newDemands leaves out the fields of objects that a request could not hold before.
+func newDemands(then, now, paths map[string]any) []any {
+	before, schemas := demands(then, paths), then["components"].(map[string]any)["schemas"].(map[string]any)
+	return slices.DeleteFunc(demands(now, paths), func(demand any) bool {
+		where, _, _ := strings.Cut(demand.(string), " ")
+		return slices.Contains(before, demand) || strings.HasPrefix(where, "#") && schemas[filepath.Base(where)] == nil
+	})
+}
+
+func TestTheRunnerServesOldWorkers(t *testing.T) {
+	forEachRelease(t, func(t *testing.T, r release) {
+		for _, e := range load[[]exchange](t, r, "runner.json") {
+			if strings.HasSuffix(e.subject(), "ipu") {
+				continue // The answer depends on the machine.
+			}
+			now := lastReply(t, e.Request)
+			then := e.Replies[len(e.Replies)-1]
+			require.Subset(t, slices.Collect(maps.Keys(now)), slices.Collect(maps.Keys(then)), e.subject())
+			if result, ok := now["result"].(map[string]any); ok {
+				require.Equal(t, "ok", result["status"], result)
+				for _, field := range []string{"seconds", "samples", "max_error", "timer", "conditions"} {
+					require.IsType(t, then["result"].(map[string]any)[field], result[field], field)
+				}
+			}
+		}
+	})
+}
+
+func lastReply(t *testing.T, request map[string]any) (reply map[string]any) {
+	runner := exec.CommandContext(t.Context(), farmtest.Program(t, "./cmd/kfarm-runner"))
+	input, err := runner.StdinPipe()
+	require.NoError(t, err)
+	output, err := runner.StdoutPipe()
+	require.NoError(t, err)
+	runner.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	require.NoError(t, runner.Start())
+	require.NoError(t, json.NewEncoder(input).Encode(request))
+	for replies := json.NewDecoder(bufio.NewReader(output)); reply == nil || reply["phase"] != nil; {
+		reply = nil
+		require.NoError(t, replies.Decode(&reply))
+	}
+	require.NoError(t, input.Close())
+	_ = runner.Wait() // It may be ended by the closed pipe.
+	return reply
+}
+
+func TestWorkersUnderstandOldRunners(t *testing.T) {
+	forEachRelease(t, func(t *testing.T, r release) {
+		for _, e := range load[[]exchange](t, r, "runner.json") {
+			script := "#!/bin/sh\nread -r request\ncat <<'END'\n"
+			for _, reply := range e.Replies {
+				line, err := json.Marshal(reply)
+				require.NoError(t, err)
+				script += fmt.Sprintf("%s\n", line)
+			}
+			dir := t.TempDir()
+			s := supervise.Supervisor{Runner: filepath.Join(dir, "runner"), LockFile: filepath.Join(dir, "lock")}
+			writeProgram(t, s.Runner, script+"END\n")
+			if e.Request["job"] == nil {
+				devices, err := s.Discover(t.Context())
+				require.NoError(t, err)
+				requireKept(t, "devices", e.Replies[0]["devices"], devices)
+				continue
+			}
+			encoded, err := json.Marshal(e.Request["job"])
+			require.NoError(t, err)
+			var spec job.Spec
+			require.NoError(t, json.Unmarshal(encoded, &spec))
+			requireKept(t, "job", e.Request["job"], spec)
+			result, _, err := s.Run(t.Context(), spec)
+			require.NoError(t, err)
+			requireKept(t, e.subject(), e.Replies[len(e.Replies)-1]["result"], result)
+		}
+	})
+}
+
+// writeProgram holds off forks, whose copy of the open file would make it "busy" when it is run.
+func writeProgram(t *testing.T, path, script string) {
+	syscall.ForkLock.RLock()
+	defer syscall.ForkLock.RUnlock()
+	require.NoError(t, os.WriteFile(path, []byte(script), 0o755))
+}

@@ -34,6 +34,10 @@ func (s *Server) registerStream(mux *http.ServeMux, r route, parameter string, h
 	operation := r.operation()
 	operation.Parameters = []*huma.Param{{Name: parameter, In: "path", Required: true, Schema: &huma.Schema{Type: huma.TypeString}}}
 	operation.Responses = map[string]*huma.Response{"200": {Description: "OK"}}
+	if r.method == http.MethodPut {
+		content := &huma.MediaType{Schema: &huma.Schema{Type: huma.TypeString, Format: "binary"}}
+		operation.RequestBody = &huma.RequestBody{Required: true, Content: map[string]*huma.MediaType{"application/gzip": content}}
+	}
 	s.api.OpenAPI().AddOperation(&operation)
 	mux.HandleFunc(r.method+" "+operation.Path, func(w http.ResponseWriter, request *http.Request) {
 		token, ok := s.admit(w, request, r.role)

@@ -26,6 +26,11 @@ type submission struct {
 	Body api.RunRequest
 }
 
+type runQuery struct {
+	ID   int64 `path:"id"`
+	Wait int   `query:"wait" minimum:"0" maximum:"60" doc:"Seconds to wait for the run to end."`
+}
+
 type runsQuery struct {
 	Open   bool  `query:"open" doc:"Only runs that have not ended."`
 	Before int64 `query:"before" minimum:"0" doc:"Only runs with a lower ID."`
@@ -54,8 +59,7 @@ func (s *Server) addRunRoutes() {
 		func(ctx context.Context, in *runsQuery) ([]api.Run, error) {
 			return s.Store.Runs(ctx, store.RunPage{OpenOnly: in.Open, Before: in.Before, Limit: in.Limit})
 		})
-	register(s, route{"get-run", http.MethodGet, "/runs/{id}", "Get a run", api.RoleRead},
-		func(ctx context.Context, in *runPath) (api.Run, error) { return s.Store.Run(ctx, in.ID) })
+	register(s, route{"get-run", http.MethodGet, "/runs/{id}", "Get a run, waiting for its end if asked", api.RoleRead}, s.awaitEnd)
 	register(s, route{"follow-run", http.MethodGet, "/runs/{id}/results", "Get a page of a run's results, waiting for more if asked", api.RoleRead},
 		s.awaitProgress)
 	register(s, route{"get-run-comparisons", http.MethodGet, "/runs/{id}/comparisons", "Get a page of a run's comparisons", api.RoleRead},
@@ -82,6 +86,24 @@ func (s *Server) submitRun(ctx context.Context, in *submission) (api.Run, error)
 		return api.Run{}, unprocessable(errors.New("the header Idempotency-Key and the field idempotency_key differ"))
 	}
 	return s.Runs.Submit(ctx, request)
+}
+
+func (s *Server) awaitEnd(ctx context.Context, in *runQuery) (api.Run, error) {
+	changed, stop := s.Watcher.Subscribe(in.ID)
+	defer stop()
+	for deadline := time.After(time.Duration(in.Wait) * time.Second); ; {
+		run, err := s.Store.Run(ctx, in.ID)
+		if err != nil || !run.State.Open() {
+			return run, err
+		}
+		select {
+		case <-changed:
+		case <-deadline:
+			return run, nil
+		case <-ctx.Done():
+			return run, nil
+		}
+	}
 }
 
 func (s *Server) awaitProgress(ctx context.Context, in *progressQuery) (api.Progress, error) {

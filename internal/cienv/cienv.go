@@ -31,7 +31,9 @@ type Env struct {
 	// Step identifies this job's work in this build, and stays the same when the job is retried. Attempt does not.
 	Step, Attempt string
 	// Order grows with each push, and stays the same when a job is retried.
-	Order int64
+	// It counts within Counter, and starts again when that changes.
+	Order   int64
+	Counter string
 	// URL is the page of the build.
 	URL string
 }
@@ -81,11 +83,24 @@ func (e Env) Line() string {
 	switch {
 	case e.PullRequest != 0:
 		return "#" + strconv.Itoa(e.PullRequest)
-	case !e.Pushed, e.Branch == e.DefaultBranch, e.DefaultBranch == "" && slices.Contains(usualDefaults, e.Branch):
+	case !e.Pushed, e.onDefaultBranch():
 		return ""
 	default:
 		return e.Branch
 	}
+}
+
+// BranchOf is the branch to file a commit under that the job Covers.
+func (e Env) BranchOf(commit string) string {
+	if e.PullRequest != 0 && commit != e.Head && e.onDefaultBranch() {
+		// The merge of the default branch into another has no place in its history.
+		return "merge:" + e.Branch
+	}
+	return e.Branch
+}
+
+func (e Env) onDefaultBranch() bool {
+	return e.Branch == e.DefaultBranch || e.DefaultBranch == "" && slices.Contains(usualDefaults, e.Branch)
 }
 
 var usualDefaults = []string{"main", "master"}

@@ -86,6 +86,8 @@ func TestWhatAJobIsAbout(t *testing.T) {
 			require.True(t, cienv.IsVariable(variable+"=x"), variable)
 		}
 	}
+	require.Equal(t, "merge:main", ours.read().BranchOf("aa"))
+	require.Equal(t, "main", ours.read().BranchOf("bb"))
 	require.False(t, cienv.IsVariable("CIPHER=x"))
 }
 

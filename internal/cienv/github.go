@@ -49,6 +49,7 @@ func github(getenv func(string) string) Env {
 		Workflow:      getenv("GITHUB_WORKFLOW"), Job: getenv("GITHUB_JOB"),
 		Attempt: getenv("GITHUB_RUN_ATTEMPT"), Order: int64(number(getenv("GITHUB_RUN_NUMBER"))),
 	}
+	env.Counter, _, _ = strings.Cut(getenv("GITHUB_WORKFLOW_REF"), "@")
 	if runID != "" {
 		// No variable names the leg of a matrix. The runner's platform is the nearest thing.
 		env.Step = join(runID, env.Job, getenv("GITHUB_ACTION"), getenv("RUNNER_OS"), getenv("RUNNER_ARCH"))

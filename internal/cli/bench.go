@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"context"
 	"io"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/kernelfarm/kernelfarm/internal/api"
 	"github.com/kernelfarm/kernelfarm/internal/job"
 	"github.com/kernelfarm/kernelfarm/internal/labels"
 	"github.com/kernelfarm/kernelfarm/internal/protocol"
@@ -54,6 +54,7 @@ func (s *suiteFlags) load(nameOrPath string) (*suites.Suite, suites.Selection, e
 func benchCommand(g *globals) *cobra.Command {
 	var suite suiteFlags
 	var machine machineFlags
+	var reports reportFlags
 	cmd := &cobra.Command{
 		Use:   "bench SUITE|FILE",
 		Short: "Run a suite on this machine, with no services and nothing stored",
@@ -62,7 +63,13 @@ func benchCommand(g *globals) *cobra.Command {
 		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: completeSuite,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			_, selection, err := suite.load(args[0])
+			loaded, selection, err := suite.load(args[0])
+			if err != nil {
+				return err
+			}
+			request := api.RunRequest{Filter: suite.filter}
+			fileUnderCommit(cmd.Context(), &request)
+			reporter, err := reports.open(g, nil, scopeOf(request))
 			if err != nil {
 				return err
 			}
@@ -92,11 +99,13 @@ func benchCommand(g *globals) *cobra.Command {
 				notes = append(notes, "the selected jobs need one of these back ends, and this machine has none: "+strings.Join(selection.Backends(), ", "))
 			}
 			results := benchAll(cmd.Context(), supervisor, specs)
-			return g.printOutcome(outcome{Verdict: job.TallyOf(results).Verdict(len(specs)), Notes: notes, Results: results})
+			run := api.Run{Suite: loaded.Name, Commit: request.Commit, Branch: request.Branch, Dirty: request.Dirty}
+			return reporter.finish(cmd.Context(), run, outcome{Verdict: job.TallyOf(results).Verdict(len(specs)), Notes: notes, Results: results})
 		},
 	}
 	suite.addFlags(cmd.Flags())
 	machine.addFlags(cmd.Flags())
+	reports.addFlags(cmd.Flags())
 	return cmd
 }
 
@@ -124,7 +133,7 @@ func benchOne(ctx context.Context, supervisor *supervise.Supervisor, spec job.Sp
 			return job.Failure(spec, job.Lost, "%v", err)
 		case result.Fault != job.FaultTransient || attempt == job.MaxAttempts:
 			if result.Status != job.OK {
-				_, _ = os.Stderr.WriteString(report.Log(log))
+				printStderr(report.Log(log))
 			}
 			return result
 		}

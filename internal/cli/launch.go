@@ -17,10 +17,15 @@ import (
 
 // launch starts a run and, unless it is to be detached, reports it and returns its verdict. A nil bundle is skipped.
 func (r *runFlags) launch(ctx context.Context, g *globals, f *farm, request api.RunRequest, bundles ...*bundle.Bundle) error {
+	reporter, err := r.reports.open(g, f, scopeOf(request))
+	if err != nil {
+		return err
+	}
 	if err := f.upload(ctx, bundles...); err != nil {
 		return err
 	}
 	request.Attended = f.onDemand() && !r.detach
+	r.keys.apply(ctx, &request, r.suiteName, r.reports.leg)
 	run, err := f.submit(ctx, request)
 	if err != nil {
 		return err
@@ -30,7 +35,7 @@ func (r *runFlags) launch(ctx context.Context, g *globals, f *farm, request api.
 		return g.print(run, fmt.Sprintln(run.ID))
 	}
 	progressf("%s", describeRun(run))
-	return g.awaitRun(ctx, f, run.ID, true)
+	return reporter.await(ctx, f, run, true)
 }
 
 func (f *farm) patience() client.Patience {
@@ -73,19 +78,13 @@ func (f *farm) submit(ctx context.Context, request api.RunRequest) (run api.Run,
 	if err == nil {
 		f.describeCommits(ctx, run.Project, run.Commit)
 	}
-	if run.Attached {
+	switch {
+	case run.Attached && run.Unanswered():
+		progressf("attached to run %d, which has ended without an answer; another --idempotency-key starts a new one", run.ID)
+	case run.Attached:
 		progressf("attached to run %d, which the same request has already started", run.ID)
 	}
 	return run, err
-}
-
-// awaitRun shows a run's progress, prints its report and returns its verdict.
-func (g *globals) awaitRun(ctx context.Context, f *farm, runID int64, cancelOnInterrupt bool) error {
-	follower, err := follow(ctx, f, runID, cancelOnInterrupt)
-	if err != nil {
-		return err
-	}
-	return g.printOutcome(outcomeOf(follower))
 }
 
 // follow shows a run's progress until it ends.

@@ -55,6 +55,10 @@ func (g *globals) printOutcome(o outcome) error {
 	if err := g.print(o, o.String()); err != nil {
 		return err
 	}
+	return g.verdictOf(o)
+}
+
+func (g *globals) verdictOf(o outcome) error {
 	if o.Verdict == job.VerdictInconclusive && !g.strict {
 		return nil
 	}

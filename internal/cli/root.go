@@ -3,7 +3,6 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -38,7 +37,7 @@ func Main(args []string) int {
 	if err == nil {
 		return 0
 	}
-	fmt.Fprintln(os.Stderr, "kfarm:", err)
+	progressf("kfarm: %v", err)
 	if !g.started || isBadInput(err) {
 		return exitBadInput
 	}
@@ -114,18 +113,3 @@ func isBadInput(err error) bool {
 type verdictError job.Verdict
 
 func (v verdictError) Error() string { return string(v) }
-
-// print writes the command's one document: value as JSON under --json, else text.
-func (g *globals) print(value any, text string) error {
-	if !g.json {
-		_, err := os.Stdout.WriteString(text)
-		return err
-	}
-	encoder := json.NewEncoder(os.Stdout)
-	encoder.SetIndent("", "  ")
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(value)
-}
-
-// progressf writes a line to standard error.
-func progressf(format string, args ...any) { fmt.Fprintf(os.Stderr, format+"\n", args...) }

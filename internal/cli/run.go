@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"path/filepath"
 	"slices"
@@ -13,6 +12,7 @@ import (
 
 	"github.com/kernelfarm/kernelfarm/internal/api"
 	"github.com/kernelfarm/kernelfarm/internal/bundle"
+	"github.com/kernelfarm/kernelfarm/internal/cienv"
 	"github.com/kernelfarm/kernelfarm/internal/gitinfo"
 	"github.com/kernelfarm/kernelfarm/internal/job"
 	"github.com/kernelfarm/kernelfarm/internal/labels"
@@ -26,15 +26,26 @@ type runFlags struct {
 	selectors           []string
 	queueTimeout, grace time.Duration
 	detach              bool
+	keys                keyFlags
+	reports             reportFlags
+	// suiteName is set by makeRequest, whose request has only the suite's text.
+	suiteName string
 }
 
 func (r *runFlags) addFlags(flags *pflag.FlagSet) {
+	r.addRequestFlags(flags)
+	r.keys.addFlags(flags)
+	r.reports.addFlags(flags)
+}
+
+// addRequestFlags leaves out the flags that only launch acts on.
+func (r *runFlags) addRequestFlags(flags *pflag.FlagSet) {
 	r.suiteFlags.addFlags(flags)
 	flags.StringSliceVar(&r.selectors, "select", nil, "only machines with these labels: k=v, k!=v, k or !k")
 	flags.StringVar(&r.request.Per, "per", api.PerMachine, "run on every matching `machine`, on any one, or on one for each value of a label")
 	flags.BoolVar(&r.request.SkipUnavailable, "skip-unavailable", false, "leave out offline and quarantined machines instead of ending incomplete")
 	flags.StringVar(&r.request.Commit, "commit", "", "commit to file the results under, and to send if the suite runs in your files (default: from git)")
-	flags.StringVar(&r.request.Branch, "branch", "", "branch to file the results under (default: from git)")
+	flags.StringVar(&r.request.Branch, "branch", "", "branch to file the results under (default: from CI or git)")
 	flags.StringVar(&r.request.Project, "project", "", "project to file the results under (default: the suite's)")
 	flags.IntVar(&r.request.Priority, "priority", api.DefaultPriority, "from 1, the most urgent, to 5")
 	flags.DurationVar(&r.queueTimeout, "queue-timeout", api.DefaultQueueTimeout, "how long a job may wait for a machine")
@@ -54,18 +65,15 @@ func (r *runFlags) makeRequest(ctx context.Context, suite *suites.Suite) (api.Ru
 		return request, badInput("--priority must be from %d to %d, not %d", api.HighestPriority, api.LowestPriority, request.Priority)
 	case r.queueTimeout < time.Second || r.grace < time.Second:
 		return request, badInput("--queue-timeout and --grace must be at least 1s")
+	case r.detach && r.reports.targets.any():
+		return request, badInput(`--detach leaves nothing to report; give --report to "kfarm runs watch"`)
 	}
+	r.suiteName = suite.Name
 	request.SuiteYAML, request.Filter = suite.Source, r.filter
 	request.Seed, request.Thorough = r.settings.Seed, r.settings.Thorough
 	request.QueueTimeout, request.Grace = job.Seconds(r.queueTimeout.Seconds()), job.Seconds(r.grace.Seconds())
-	if request.Commit == "" {
-		request.Commit, request.Dirty = gitinfo.Commit(ctx), gitinfo.Dirty(ctx)
-	}
-	// Another commit of this repository need not be on the branch that is checked out.
-	if known := gitinfo.Resolve(ctx, request.Commit); known == "" || known == gitinfo.Commit(ctx) {
-		request.Branch = cmp.Or(request.Branch, gitinfo.Branch(ctx))
-	}
-	return request, nil
+	fileUnderCommit(ctx, &request)
+	return request, r.keys.check()
 }
 
 // packFor packs the files, and makes the request say truly which they are.
@@ -77,6 +85,10 @@ func (r *runFlags) packFor(ctx context.Context, request *api.RunRequest, suiteFi
 		// The suite file is not among what it measures.
 		request.Dirty = request.Dirty || slices.ContainsFunc(gitinfo.Untracked(ctx), func(name string) bool { return name != filepath.Clean(suiteFile) })
 	default:
+		if given == cienv.Detect().Head {
+			// A shallow clone of a pull request's merge lacks its head. What follows tells if this fails.
+			_, _ = cienv.Resolve(ctx, given)
+		}
 		if commit = gitinfo.Resolve(ctx, given); commit != "" {
 			request.Commit = commit
 		} else {

@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"strconv"
 	"strings"
@@ -17,14 +18,10 @@ import (
 
 func runsCommand(g *globals) *cobra.Command {
 	cmd := listRunsCommand(g, "runs", "List, show, watch, cancel and exclude runs")
-	watch := oneRunCommand(g, "watch", "Follow a run to its end, and exit with its verdict's code", func(ctx context.Context, f *farm, id int64) error {
-		return g.awaitRun(ctx, f, id, false)
-	})
-	g.addStrictFlag(watch.Flags())
 	cmd.AddCommand(
 		listRunsCommand(g, "list", "List runs, newest first"),
-		oneRunCommand(g, "show", "Print a run's results so far", g.showRun),
-		watch,
+		showRunCommand(g),
+		watchRunCommand(g),
 		oneRunCommand(g, "cancel", "Stop a run; the results that it has are kept", g.cancelRun),
 		oneRunCommand(g, "logs", "Print what a run's jobs printed", g.showLogs),
 		excludeRunCommand(g),
@@ -74,14 +71,47 @@ func numberArgument(target *int64, what string) cobra.PositionalArgs {
 	})
 }
 
-func (g *globals) showRun(ctx context.Context, f *farm, id int64) error {
-	follower := &client.Follower{Client: f.Client, RunID: id}
-	if err := follower.CatchUp(ctx); err != nil {
-		return err
-	}
-	noteExclusion(ctx, f, id)
-	run, o := follower.Run, outcomeOf(follower)
-	return g.print(o, fmt.Sprintf("%s\n%s, %d of %d jobs, seed %d\n\n%s", describeRun(run), run.State, run.FinishedJobs, run.PlannedJobs, run.Seed, o))
+func showRunCommand(g *globals) *cobra.Command {
+	var reports reportFlags
+	cmd := oneRunCommand(g, "show", "Print a run's results so far", func(ctx context.Context, f *farm, id int64) error {
+		reporter, err := reports.open(g, f, "")
+		if err != nil {
+			return err
+		}
+		follower := &client.Follower{Client: f.Client, RunID: id}
+		if err := follower.CatchUp(ctx); err != nil {
+			return err
+		}
+		noteExclusion(ctx, f, id)
+		run, o := follower.Run, outcomeOf(follower)
+		table := fmt.Sprintf("%s\n%s, %d of %d jobs, seed %d\n\n%s", describeRun(run), run.State, run.FinishedJobs, run.PlannedJobs, run.Seed, o)
+		d := reporter.document(run, o)
+		return errors.Join(reports.targets.writeFiles(o, d), reporter.print(o, d, table))
+	})
+	reports.addFileFlag(cmd.Flags())
+	return cmd
+}
+
+func watchRunCommand(g *globals) *cobra.Command {
+	var reports reportFlags
+	cmd := oneRunCommand(g, "watch", "Follow a run to its end, and exit with its verdict's code", func(ctx context.Context, f *farm, id int64) error {
+		reporter, err := reports.open(g, f, "")
+		if err != nil {
+			return err
+		}
+		var run api.Run
+		err = f.Retry(ctx, f.patience(), func() (err error) {
+			run, err = f.Run(ctx, id)
+			return err
+		})
+		if err != nil {
+			return err
+		}
+		return reporter.await(ctx, f, run, false)
+	})
+	reports.addFlags(cmd.Flags())
+	g.addStrictFlag(cmd.Flags())
+	return cmd
 }
 
 func (g *globals) cancelRun(ctx context.Context, f *farm, id int64) error {
@@ -114,6 +144,9 @@ func describeRun(run api.Run) string {
 	text := fmt.Sprintf("run %d: %s at %s", run.ID, run.Suite, cmp.Or(shortCommit(run), "no known commit"))
 	if run.Branch != "" {
 		text += " on " + run.Branch
+	}
+	if run.PullRequest != 0 {
+		text += fmt.Sprintf(" (#%d)", run.PullRequest)
 	}
 	if run.BaseCommit != "" {
 		text += fmt.Sprintf(", against %.12s", run.BaseCommit)

@@ -12,6 +12,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"net/http/httptrace"
 	"net/url"
 	"strings"
 	"sync/atomic"
@@ -28,7 +29,7 @@ type Client struct {
 	TLS   *tls.Config
 	token string
 	http  *http.Client
-	// reached is set once the farm has answered.
+	// reached is set once a connection to the farm has been made.
 	reached *atomic.Bool
 }
 
@@ -131,6 +132,7 @@ func send[T any](ctx context.Context, c *Client, method, path string, body any) 
 
 // do returns the body of a successful answer.
 func (c *Client) do(ctx context.Context, method, path, contentType string, body io.Reader) (io.ReadCloser, error) {
+	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { c.reached.Store(true) }})
 	request, err := http.NewRequestWithContext(ctx, method, c.URL.String()+path, body)
 	if err != nil {
 		return nil, err
@@ -146,7 +148,6 @@ func (c *Client) do(ctx context.Context, method, path, contentType string, body 
 	if err != nil {
 		return nil, fmt.Errorf("cannot reach the farm at %s: %w", c.URL, cmp.Or(errors.Unwrap(err), err))
 	}
-	c.reached.Store(true)
 	if response.StatusCode != http.StatusOK {
 		defer response.Body.Close()
 		return nil, readProblem(response)

@@ -2,8 +2,6 @@ package client
 
 import (
 	"context"
-	"errors"
-	"net"
 	"time"
 )
 
@@ -29,7 +27,7 @@ func (c *Client) Retry(ctx context.Context, patience Patience, call func() error
 	for {
 		err := call()
 		outage := patience.Outage
-		if failure, ok := errors.AsType[*net.OpError](err); ok && failure.Op == "dial" && !c.reached.Load() {
+		if !c.reached.Load() {
 			outage = min(outage, firstContactLimit)
 		}
 		switch {

@@ -20,6 +20,13 @@ func (c *Client) Submit(ctx context.Context, request api.RunRequest) (api.Run, e
 	return post[api.Run](ctx, c, request, "/runs")
 }
 
+// Run gets a run.
+func (c *Client) Run(ctx context.Context, runID int64) (api.Run, error) {
+	ctx, cancel := context.WithTimeout(ctx, tryLimit)
+	defer cancel()
+	return get[api.Run](ctx, c, "/runs/%d", runID)
+}
+
 // Runs lists the newest runs.
 func (c *Client) Runs(ctx context.Context, openOnly bool, limit int) ([]api.Run, error) {
 	return get[[]api.Run](ctx, c, "/runs?open=%t&limit=%d", openOnly, limit)

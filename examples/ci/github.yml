@@ -1,0 +1,52 @@
+# Copy to .github/workflows/. It needs the variable KFARM_SERVER and the secret KFARM_TOKEN, of the role ci.
+name: Kernels
+
+on:
+  pull_request:
+  push:
+    branches: [main]
+
+permissions:
+  contents: read
+
+jobs:
+  compare:
+    # A suite's commands run on the farm's machines with no sandbox, so forks are left out.
+    if: github.event_name == 'pull_request' && github.event.pull_request.head.repo.full_name == github.repository
+    runs-on: ubuntu-latest
+    timeout-minutes: 180
+    permissions:
+      contents: read
+      pull-requests: write
+      statuses: write
+    steps:
+      - uses: actions/checkout@v4
+      # Name your own copy of the kernelfarm repository, and a commit of it.
+      - uses: your-org/kernelfarm@main
+        id: kfarm
+        with:
+          server: ${{ vars.KFARM_SERVER }}
+          token: ${{ secrets.KFARM_TOKEN }}
+          suite: kfarm.yaml
+          args: |
+            --per=chip
+      - uses: actions/upload-artifact@v4
+        if: always() && steps.kfarm.outputs.reports != ''
+        with:
+          name: kfarm-reports
+          path: ${{ steps.kfarm.outputs.reports }}
+
+  # Each commit of main enters history, for the dashboard and for "run --baseline".
+  history:
+    if: github.event_name == 'push'
+    runs-on: ubuntu-latest
+    timeout-minutes: 180
+    steps:
+      - uses: actions/checkout@v4
+      - uses: your-org/kernelfarm@main
+        with:
+          server: ${{ vars.KFARM_SERVER }}
+          token: ${{ secrets.KFARM_TOKEN }}
+          command: run
+          suite: kfarm.yaml
+          report-to: summary

@@ -41,11 +41,12 @@ func TestNoiseIsMeasured(t *testing.T) {
 
 func TestBadTablesAreRefused(t *testing.T) {
 	for text, want := range map[string]string{
-		"":                   "is empty",
-		"commit,a\nx,1\n":    "no benchmark has 120 times",
-		"commit,a\nx,fast\n": `column "a": row 2: "fast" is not a positive time`,
-		"commit,a\nx,NaN\n":  "is not a positive time",
-		"commit,a\nx\n":      "wrong number of fields",
+		"":                             "the first line must start with",
+		"Unix ms,commit,a\n1,x,1\n":    "the first line must start with",
+		"unix_ms,commit,a\n1,x,1\n":    "no benchmark has 120 times",
+		"unix_ms,commit,a\n1,x,fast\n": `column "a": row 2: "fast" is not a positive time`,
+		"unix_ms,commit,a\n1,x,NaN\n":  "is not a positive time",
+		"unix_ms,commit,a\n1,x\n":      "wrong number of fields",
 	} {
 		_, err := readSeries(writeTable(t, text))
 		assert.ErrorContains(t, err, want)

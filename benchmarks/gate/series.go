@@ -7,6 +7,7 @@ import (
 	"os"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/kernelfarm/kernelfarm/internal/abtest"
 	"github.com/kernelfarm/kernelfarm/internal/stats"
@@ -59,15 +60,13 @@ func readSeries(path string) ([]series, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	if len(rows) == 0 {
-		return nil, fmt.Errorf("%s is empty", path)
+	if len(rows) == 0 || !strings.HasPrefix(strings.TrimPrefix(strings.Join(rows[0], ","), "\ufeff"), "unix_ms,commit,") {
+		return nil, fmt.Errorf(`%s: the first line must start with "unix_ms,commit,"`, path)
 	}
+	const firstBenchmark = 2
 	var all []series
-	for column, name := range rows[0] {
-		if name == "unix_ms" || name == "\ufeffunix_ms" || name == "commit" {
-			continue
-		}
-		times, err := columnTimes(rows[1:], column)
+	for i, name := range rows[0][min(firstBenchmark, len(rows[0])):] {
+		times, err := columnTimes(rows[1:], firstBenchmark+i)
 		if err != nil {
 			return nil, fmt.Errorf("%s: column %q: %w", path, name, err)
 		}

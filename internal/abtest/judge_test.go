@@ -85,9 +85,11 @@ func TestClearNoisyResultsStopAtTheFirstLookThatCanShowThem(t *testing.T) {
 	assert.Equal(t, Same, f.Change)
 	assert.Equal(t, 10, n)
 
-	f, n = untilDone(t, Rule{Family: 10_000}, jittered(60, 1.1))
-	assert.Equal(t, Slower, f.Change)
-	assert.Equal(t, 26, n)
+	for family, rounds := range map[int]int{1: 12, 10_000: 26} {
+		f, n = untilDone(t, Rule{Family: family}, jittered(60, 1.1))
+		assert.Equal(t, Slower, f.Change)
+		assert.Equal(t, rounds, n)
+	}
 }
 
 func TestFewestMaxRoundsIsJustEnough(t *testing.T) {

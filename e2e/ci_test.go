@@ -264,3 +264,15 @@ func testCancelledAction(t *testing.T, f *farmtest.Farm) {
 	states := p.states(p.head)
 	require.Equal(t, "error", states[len(states)-1])
 }
+
+func TestTheHostsOwnCIStaysOutOfTests(t *testing.T) {
+	summary := filepath.Join(t.TempDir(), "summary")
+	t.Setenv("GITHUB_ACTIONS", "true")
+	t.Setenv("GITHUB_STEP_SUMMARY", summary)
+	h := farmtest.NewHost(t)
+	checkout(t, h).Commit(map[string]string{"kfarm.yaml": benchSuite, "bench": printing("", "k 1")})
+	h.Run("bench", "kfarm.yaml").Expect(0)
+	require.NoFileExists(t, summary)
+	withVariables(h, "GITHUB_ACTIONS=true", "GITHUB_STEP_SUMMARY="+summary).Run("bench", "kfarm.yaml").Expect(0)
+	require.Contains(t, contentOf(t, summary), "### pass: 1 ok")
+}

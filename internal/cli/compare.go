@@ -91,7 +91,7 @@ func (c *compareFlags) check() error {
 		return badInput("compare builds two commits, so it cannot take --files")
 	case c.selfTest && (c.base != "" || c.head != "HEAD" || c.detach):
 		return badInput("--self-test compares the working tree with itself and waits, so it takes no --base, --head or --detach")
-	case c.selfTest && c.reports.targets.any():
+	case c.selfTest && c.reports.targets.given():
 		return badInput("--self-test has no --report; --json prints its figures")
 	case c.trials < 1 || c.trials > maxTrials:
 		return badInput("--trials must be from 1 to %d", maxTrials)

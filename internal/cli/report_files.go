@@ -62,7 +62,7 @@ func (t *reportTargets) Set(value string) error {
 	return nil
 }
 
-func (t *reportTargets) any() bool { return t.stdout != "" || len(t.files) > 0 }
+func (t *reportTargets) given() bool { return t.stdout != "" || len(t.files) > 0 }
 
 // check finds out before a run what would only fail after it.
 func (t *reportTargets) check(asJSON bool) error {

@@ -65,7 +65,7 @@ func (r *runFlags) makeRequest(ctx context.Context, suite *suites.Suite) (api.Ru
 		return request, badInput("--priority must be from %d to %d, not %d", api.HighestPriority, api.LowestPriority, request.Priority)
 	case r.queueTimeout < time.Second || r.grace < time.Second:
 		return request, badInput("--queue-timeout and --grace must be at least 1s")
-	case r.detach && r.reports.targets.any():
+	case r.detach && r.reports.targets.given():
 		return request, badInput(`--detach leaves nothing to report; give --report to "kfarm runs watch"`)
 	}
 	r.suiteName = suite.Name

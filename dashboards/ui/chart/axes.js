@@ -29,7 +29,7 @@ export function axis(spec, direction) {
     size: (_, labels) => {
       const texts = labels ?? [];
       if (direction === "x") return texts.some((text) => text.includes("\n")) ? 44 : 28;
-      return 14 + 6.6 * Math.max(3, ...texts.map((text) => text.length));
+      return 16 + 7.2 * Math.max(3, ...texts.map((text) => text.length));
     },
   };
   if (spec.whole) options.incrs = wholeSteps;
@@ -100,8 +100,9 @@ export function yRange(spec, from, to) {
     if (edges.length === 0) return ys;
     const [low, high] = extent(edges);
     const reach = Math.max(1.1, Math.sqrt(high / low));
-    // The newest point may be the start of a step, so it always counts.
-    return [low, high, ...ys.filter((y, i) => i === ys.length - 1 || (y > low / reach && y < high * reach))];
+    // Three far points in a row are no spike, and the newest may be the start of a step.
+    const far = ys.map((y) => y < low / reach || y > high * reach);
+    return [low, high, ...ys.filter((_, i) => !far[i] || (far[i - 1] && far[i + 1]) || i === ys.length - 1)];
   });
   const [min, max] = extent(values.length ? values : spec.traces.flatMap(({ points }) => points.map(({ y }) => y)));
   return padded(spec.y, spec.y.fromZero && !spec.y.log ? 0 : min, max, 0.07);

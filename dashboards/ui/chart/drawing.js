@@ -39,7 +39,7 @@ export function drawPoints(plot, traces) {
         .filter(({ tip }) => tip)
         .map((point) => ({ hollow: point.hollow, ...place(plot, point) }))
         .filter(({ inView }) => inView);
-      const size = radius ?? Math.max(1.4, Math.min(3.5, plot.width / shown.length / 2.5));
+      const size = radius ?? Math.max(1.4, Math.min(3.5, plot.width / shown.length / 4.5));
       const ink = paint(color);
       context.strokeStyle = ink;
       context.lineWidth = 1.3;

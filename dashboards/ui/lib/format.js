@@ -22,7 +22,8 @@ function scaled(x, units, digits) {
 
 const timeUnits = ["ns", "µs", "ms", "s"];
 
-export const figure = optional((x) => threeDigits.format(x));
+export const figure = optional((x) => (x > 0 && x < 1e-4 ? x.toExponential(1) : threeDigits.format(x)));
+export const whole = optional((x) => Math.round(x).toLocaleString("en"));
 export const plain = optional((x) => upToFourDigits.format(x));
 export const duration = optional((seconds) => scaled(seconds * 1e9, timeUnits, threeDigits));
 /** For an axis, whose round numbers need no padding and whose close ones need a fourth digit. */
@@ -33,7 +34,7 @@ export const flops = optional((x) =>
 export const bytes = optional((x) => scaled(Number(x.toPrecision(3)), ["B", "kB", "MB", "GB", "TB"], upToFourDigits));
 export const percent = optional((x) => `${x.toFixed(1)}%`);
 export const share = optional((x) => percent(100 * x));
-export const scientific = optional((x) => x.toExponential(1));
+export const scientific = optional((x) => (x === 0 ? "0" : x.toExponential(1)));
 export const times = optional((ratio) => `${threeDigits.format(ratio)}×`);
 /** A ratio as a change: 1.1 is +10.0%. */
 export const difference = optional((ratio) => {
@@ -49,6 +50,11 @@ export const timeChange = optional((ratio) => `${share(Math.abs(ratio - 1))} ${r
  */
 export function count(n, noun) {
   return `${n.toLocaleString("en")} ${noun}${n === 1 ? "" : "s"}`;
+}
+
+/** @param {{variant: string, dtype?: string}} job What a user's program is filed under by default says nothing. */
+export function kindOf({ variant, dtype }) {
+  return [variant !== "default" && variant, dtype !== "none" && dtype].filter(Boolean).join(" ");
 }
 
 /** @param {string | null | undefined} commit A hash is shortened, and a tag is not. */

@@ -17,7 +17,8 @@ export function empty(title, advice, ...commands) {
 /** @param {unknown} error */
 export function sentence(error) {
   const text = error instanceof Error ? error.message : String(error);
-  return text.charAt(0).toUpperCase() + text.slice(1) + (text.endsWith(".") ? "" : ".");
+  // A name such as mac-04 keeps its case.
+  return text.replace(/^[a-z](?=[a-z]* )/, (letter) => letter.toUpperCase()) + (text.endsWith(".") ? "" : ".");
 }
 
 /** @param {unknown} error */

@@ -7,7 +7,7 @@ import { h } from "./dom.js";
  * @typedef {object} Column
  * @property {string} head
  * @property {(row: Row) => Child} cell
- * @property {string} [kind] Classes: "number", "text" (wraps), "grow", and "minor" (left out on a narrow screen).
+ * @property {string} [kind] Classes: "number", "text" (wraps), "name", "grow", and "minor" (left out on a narrow screen).
  */
 
 /**

@@ -1,6 +1,6 @@
 import { ApiError, ask, numberIn } from "../lib/api.js";
 import { h } from "../lib/dom.js";
-import { difference, duration } from "../lib/format.js";
+import { difference, duration, kindOf } from "../lib/format.js";
 import { machineLink, seriesHref } from "../lib/links.js";
 import { mayAct } from "../lib/session.js";
 import { empty } from "../lib/states.js";
@@ -77,6 +77,6 @@ function stepTable(steps) {
     { head: "Before", cell: (step) => duration(step.before_seconds), kind: "number minor" },
     { head: "After", cell: (step) => duration(step.after_seconds), kind: "number minor" },
     { head: "Machine", cell: (step) => machineLink(step.machine) },
-    { head: "Variant", cell: (step) => `${step.variant} ${step.dtype} ${step.backend}` },
+    { head: "Variant", cell: (step) => `${kindOf(step)} ${step.backend}` },
   ]);
 }

@@ -73,7 +73,7 @@ function ranking(entries) {
     (row) =>
       row.first && [
         h("a", { href: historyHref(row, { variant: row.variant, dtype: row.dtype, backend: "*" }) }, row.name),
-        muted(` ${row.dtype}`),
+        row.dtype !== "none" && muted(` ${row.dtype}`),
       ],
   );
 }

@@ -1,7 +1,7 @@
 import { chart, legend } from "../chart/chart.js";
 import { ApiError, ask, machines } from "../lib/api.js";
 import { h } from "../lib/dom.js";
-import { bytes, count, difference, duration, figure, moment, plain, shellWord } from "../lib/format.js";
+import { bytes, count, difference, duration, figure, kindOf, moment, plain, shellWord } from "../lib/format.js";
 import { resultLink } from "../lib/links.js";
 import { extent, groups, median } from "../lib/lists.js";
 import { empty, sentence } from "../lib/states.js";
@@ -166,7 +166,7 @@ function recentTable(results) {
   return table("Latest results", results, [
     {
       head: "Benchmark",
-      cell: (row) => [resultLink(row, row.name), muted(` ${row.variant} ${row.dtype} ${row.backend}`)],
+      cell: (row) => [resultLink(row, row.name), muted(` ${kindOf(row)} ${row.backend}`)],
       kind: "text",
     },
     { head: "Time", cell: (row) => duration(row.seconds) || badge(row.status), kind: "number" },

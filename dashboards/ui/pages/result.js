@@ -2,7 +2,19 @@ import { chart } from "../chart/chart.js";
 import { ApiError, ask, numberIn } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { suiteName } from "../lib/filters.js";
-import { count, duration, figure, percent, plain, plainDuration, scientific, share, times } from "../lib/format.js";
+import {
+  count,
+  duration,
+  figure,
+  kindOf,
+  percent,
+  plain,
+  plainDuration,
+  scientific,
+  share,
+  times,
+  whole,
+} from "../lib/format.js";
 import { machineLink, runLink, seriesHref } from "../lib/links.js";
 import { extent } from "../lib/lists.js";
 import { sentence } from "../lib/states.js";
@@ -34,12 +46,7 @@ export async function resultPage({ key }) {
   const answer = await ask("result", { result: numberIn(key, "result") });
   const [r] = answer.rows;
   if (!r) throw new ApiError(404, `there is no result ${key}`);
-  const where = [
-    `${suiteName(r)} · ${r.variant} ${r.dtype} · ${r.backend} on `,
-    machineLink(r.machine),
-    " · run ",
-    runLink(r.run_id),
-  ];
+  const where = [`${suiteName(r)} · ${kindOf(r)} ${r.backend} on `, machineLink(r.machine), " · run ", runLink(r.run_id)];
   return [
     pageHead(
       [r.name, " ", badge(r.status)],
@@ -113,7 +120,7 @@ function measurementFacts(r) {
     ["Timer", r.timer],
     ["Wall time", duration(r.wall_seconds)],
     ["Device time", duration(r.device_seconds)],
-    ["Cycles", plain(r.cycles)],
+    ["Cycles", whole(r.cycles)],
     ["Build time", duration(r.build_seconds || null)],
     ["Worst row's error", scientific(r.worst_row_error)],
     [`Against ${r.twin?.variant}`, r.twin && [`differs by ${scientific(r.twin.max_abs_diff)}`, speedUp]],

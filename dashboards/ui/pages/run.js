@@ -11,6 +11,7 @@ import { commitLabel, notice, pageHead, when } from "../lib/widgets.js";
 import { comparisonCard } from "../parts/comparison.js";
 import { jobGridCard } from "../parts/job-grid.js";
 import { jobLogs } from "../parts/job-logs.js";
+import { problemsCard } from "../parts/problems.js";
 import { runBadge } from "../parts/run-table.js";
 
 /** @type {Page} */
@@ -45,6 +46,12 @@ export async function runPage({ key, query }) {
       run.superseded_by ? notice("neutral", "A newer run took its place: ", runLink(run.superseded_by)) : null,
       excluded && notice("warning", `Excluded from history: ${excluded}`),
       filters,
+      // A comparison tells of its own slowdowns.
+      problemsCard(
+        comparisons?.rows.some(({ change }) => change === "slower")
+          ? cells.rows.filter(({ regressed }) => !regressed)
+          : cells.rows,
+      ),
       comparisons && comparisonCard(run, comparisons),
       jobGridCard(run, cells, search),
       logsCard(logs.rows),

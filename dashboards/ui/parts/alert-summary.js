@@ -3,7 +3,7 @@
 import { act } from "../lib/api.js";
 import { announce, h } from "../lib/dom.js";
 import { suiteName } from "../lib/filters.js";
-import { timeChange } from "../lib/format.js";
+import { kindOf, timeChange } from "../lib/format.js";
 import { machineLink, seriesHref } from "../lib/links.js";
 import { reload } from "../lib/navigation.js";
 import { mayAct } from "../lib/session.js";
@@ -55,7 +55,7 @@ function summary(alert) {
         changeBadge(alert),
         " ",
         h("a", { class: "strong", href: seriesHref(alert) }, alert.name),
-        muted(" ", alert.variant, " on "),
+        muted(" ", kindOf(alert), " on "),
         machineLink(alert.machine),
       ),
       h("p", {}, h("strong", {}, `Likelier cause: ${alert.cause}. `), alert.reason),

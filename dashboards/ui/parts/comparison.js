@@ -1,9 +1,9 @@
 // A run's head against its base, with the interval of each ratio drawn to one scale.
 
 import { h } from "../lib/dom.js";
-import { difference, duration, share } from "../lib/format.js";
+import { difference, duration, kindOf, share } from "../lib/format.js";
 import { machineLink } from "../lib/links.js";
-import { groups, quantile } from "../lib/lists.js";
+import { groups } from "../lib/lists.js";
 import { empty } from "../lib/states.js";
 import { table } from "../lib/table.js";
 import { badge, card, commitLabel, footnote, muted, sqlButton, toneOf } from "../lib/widgets.js";
@@ -35,7 +35,7 @@ export function comparisonCard(run, answer) {
   }
   return card(
     heading,
-    comparisonTable(rows),
+    h("div", { class: "tall" }, comparisonTable(rows)),
     footnote(
       "The dot is the change in time and the line its confidence interval; right is slower. The shaded zone is too small a change to count.",
     ),
@@ -46,26 +46,17 @@ export function comparisonCard(run, answer) {
 
 /** @param {Comparison[]} rows */
 function comparisonTable(rows) {
-  // One wild interval must not shrink all the others, so the widest few run off the ends.
-  const ends = rows.flatMap((row) => [row.ratio_low, row.ratio_high]).filter((end) => end !== null);
-  const sizes = rows.map((row) => Math.max(2 * row.min_effect, Math.abs(Math.log(row.ratio ?? 1))));
-  const reach =
-    1.1 *
-    Math.max(
-      0.01,
-      ...sizes,
-      ends.length
-        ? quantile(
-            ends.map((end) => Math.abs(Math.log(end))),
-            0.9,
-          )
-        : 0,
-    );
+  /** @param {number | null} ratio */
+  const size = (ratio) => Math.abs(Math.log(ratio ?? 1));
+  const largest = Math.max(0.01, ...rows.map((row) => Math.max(2 * row.min_effect, size(row.ratio))));
+  const widest = Math.max(...rows.flatMap((row) => [size(row.ratio_low), size(row.ratio_high)]));
+  // One wild interval must not shrink all the others, so it runs off the ends.
+  const reach = 1.05 * Math.max(largest, Math.min(widest, 3 * largest));
   return table("Comparisons", rows, [
     {
       head: "Benchmark",
-      cell: (row) => [row.name, muted(` ${row.variant} ${row.dtype}`), row.reason && h("p", { class: "muted" }, row.reason)],
-      kind: "text",
+      cell: (row) => [row.name, muted(` ${kindOf(row)}`), row.reason && h("p", { class: "muted" }, row.reason)],
+      kind: "text name",
     },
     { head: "Change", cell: (row) => badge(row.change) },
     { head: "Time", cell: (row) => difference(row.ratio), kind: "number" },

@@ -1,26 +1,23 @@
 // A run's jobs: a row for each benchmark, a column for each device.
 
 import { h } from "../lib/dom.js";
-import { duration, figure } from "../lib/format.js";
-import { machineLink, resultHref, resultLink } from "../lib/links.js";
+import { duration, figure, kindOf, scientific } from "../lib/format.js";
+import { machineLink, resultHref } from "../lib/links.js";
 import { groups, naturally } from "../lib/lists.js";
 import { empty } from "../lib/states.js";
-import { scrolling, table } from "../lib/table.js";
+import { scrolling } from "../lib/table.js";
 import { badge, card, footnote, muted, sqlButton, toneOf } from "../lib/widgets.js";
 
 /** @typedef {Rows["run-grid"]} Cell */
 
 /** The query's limit. */
 const mostCells = 4000;
-/** With more columns than this, a cell is a coloured sign without figures. */
-const mostRoomyColumns = 10;
-const mostProblems = 50;
 
 /** @type {Record<string, string>} */
 const signs = { ok: "✓", running: "▶", queued: "·", waiting: "…", unsupported: "–", cancelled: "–", lost: "?", regressed: "▼" };
 
 /** @param {Cell} cell */
-const statusOf = (cell) => (cell.regressed ? "regressed" : cell.status);
+export const statusOf = (cell) => (cell.regressed ? "regressed" : cell.status);
 
 /**
  * @param {Run} run
@@ -34,17 +31,13 @@ export function jobGridCard(run, answer, search) {
   const counts = groups(cells, statusOf).map((alike) =>
     badge(`${alike.length} ${statusOf(alike[0])}`, toneOf(statusOf(alike[0]))),
   );
-  const problems = cells.filter((cell) => cell.result_id && !["ok", "unsupported", "cancelled"].includes(statusOf(cell)));
-  return [
-    problems.length > 0 && card("What went wrong", problemTable(problems)),
-    card(
-      { title: ["Jobs ", counts], aside: sqlButton(answer) },
-      grid(cells),
-      cells.some(({ doubtful }) => doubtful) && footnote("* The device was throttled, or its canary was bad at the time."),
-      cells.length === mostCells &&
-        footnote(`Only ${mostCells} jobs fit here, failures first. Filter by machine or benchmark to see the others.`),
-    ),
-  ];
+  return card(
+    { title: ["Jobs ", counts], aside: sqlButton(answer) },
+    grid(cells),
+    cells.some(({ doubtful }) => doubtful) && footnote("* The device was throttled, or its canary was bad at the time."),
+    cells.length === mostCells &&
+      footnote(`Only ${mostCells} jobs fit here, failures first. Filter by machine or benchmark to see the others.`),
+  );
 }
 
 /**
@@ -61,6 +54,13 @@ function noJobs(run, search) {
   );
 }
 
+/** @param {number} columns With more of them a cell loses its details, and at last its time. */
+function sizeFor(columns) {
+  if (columns <= 2) return "wide";
+  if (columns <= 8) return "roomy";
+  return columns <= 20 ? "compact" : "dense";
+}
+
 /** @param {Cell[]} cells */
 function grid(cells) {
   /** @param {Cell} cell */
@@ -68,25 +68,26 @@ function grid(cells) {
   const devices = groups(cells, deviceOf)
     .map(([first]) => first)
     .sort((a, b) => naturally(deviceOf(a), deviceOf(b)));
-  const roomy = devices.length <= mostRoomyColumns;
+  const size = sizeFor(devices.length);
   const head = devices.map(({ machine, backend }) =>
     h("th", { scope: "col" }, h("div", {}, machineLink(machine), " ", muted(backend))),
   );
-  const rows = groups(cells, ({ name, variant, dtype }) => [name, variant, dtype]).map((row) => {
+  const byName = groups(cells, ({ name }) => name).flat();
+  const rows = groups(byName, ({ name, variant, dtype }) => [name, variant, dtype]).map((row) => {
     const byDevice = Map.groupBy(row, deviceOf);
-    const { name, variant, dtype } = row[0];
+
     const boxes = devices.map((device) =>
       h(
         "td",
         {},
-        byDevice.get(deviceOf(device))?.map((cell) => box(cell, roomy)),
+        byDevice.get(deviceOf(device))?.map((cell) => box(cell, size)),
       ),
     );
-    return h("tr", {}, h("th", { scope: "row" }, name, " ", muted(variant, " ", dtype)), boxes);
+    return h("tr", {}, h("th", { scope: "row" }, row[0].name, " ", muted(kindOf(row[0]))), boxes);
   });
   const element = h(
     "table",
-    { class: `grid ${roomy ? "roomy" : "dense"}` },
+    { class: `grid jobs ${size}` },
     h("thead", {}, h("tr", {}, h("th", { scope: "col" }, "Benchmark"), head)),
     h("tbody", {}, rows),
   );
@@ -95,9 +96,9 @@ function grid(cells) {
 
 /**
  * @param {Cell} cell
- * @param {boolean} roomy
+ * @param {ReturnType<typeof sizeFor>} size
  */
-function box(cell, roomy) {
+function box(cell, size) {
   const status = statusOf(cell);
   const timed = cell.seconds !== null && !cell.emulated;
   const headline = timed ? duration(cell.seconds) + (cell.doubtful ? "*" : "") : status;
@@ -105,24 +106,16 @@ function box(cell, roomy) {
   const detail = cell.regressed ? status : cell.emulated ? "emulated" : rate;
   const title = [`${cell.name} on ${cell.machine}: ${status}`, timed && headline, rate, cell.reason].filter(Boolean).join(", ");
   const properties = { class: `job ${toneOf(status)}`, title, "data-status": status };
-  const content = roomy ? [h("strong", {}, headline), " ", detail && h("small", {}, detail)] : (signs[status] ?? "✕");
-  if (cell.result_id === null) return h("span", properties, content);
-  return h("a", { ...properties, href: resultHref(cell.result_id), "aria-label": !roomy && title }, content);
-}
-
-/** @param {Cell[]} problems */
-function problemTable(problems) {
-  return [
-    table("Failed jobs", problems.slice(0, mostProblems), [
-      { head: "Status", cell: (cell) => badge(statusOf(cell)) },
-      {
-        head: "Benchmark",
-        cell: (cell) => [resultLink({ result_id: cell.result_id ?? 0 }, cell.name), muted(` ${cell.variant} ${cell.dtype}`)],
-        kind: "text",
-      },
-      { head: "Machine", cell: (cell) => [machineLink(cell.machine), muted(` ${cell.backend}`)] },
-      { head: "Why", cell: (cell) => cell.reason, kind: "text grow" },
-    ]),
-    problems.length > mostProblems && footnote(`And ${problems.length - mostProblems} more, in the grid below.`),
+  const further = [
+    timed && cell.gbps !== null && `${figure(cell.gbps)} GB/s`,
+    cell.max_error !== null && `error ${scientific(cell.max_error)}`,
   ];
+  const content = {
+    wide: [h("strong", {}, headline), [detail, ...further].map((text) => [" ", h("small", {}, text)])],
+    roomy: [h("strong", {}, headline), " ", detail && h("small", {}, detail)],
+    compact: headline,
+    dense: signs[status] ?? "✕",
+  }[size];
+  if (cell.result_id === null) return h("span", properties, content);
+  return h("a", { ...properties, href: resultHref(cell.result_id), "aria-label": size === "dense" && title }, content);
 }

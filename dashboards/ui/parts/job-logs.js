@@ -2,7 +2,7 @@
 
 import { ask } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
-import { bytes } from "../lib/format.js";
+import { bytes, kindOf } from "../lib/format.js";
 import { sentence } from "../lib/states.js";
 import { card, footnote, logText, muted, notice } from "../lib/widgets.js";
 
@@ -33,12 +33,7 @@ export function jobLogs() {
 /** @param {Rows["run-logs"]} job */
 function entry(job) {
   const body = h("div", {}, muted("Loading…"));
-  const summary = h(
-    "summary",
-    {},
-    job.name,
-    muted(` ${job.variant} ${job.dtype} on ${job.machine} ${job.backend}, ${bytes(job.bytes)}`),
-  );
+  const summary = h("summary", {}, job.name, muted(` ${kindOf(job)} on ${job.machine} ${job.backend}, ${bytes(job.bytes)}`));
   const details = h("details", { ontoggle: load }, summary, body);
   async function load() {
     if (!details.open) return;

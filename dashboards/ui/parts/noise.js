@@ -2,7 +2,7 @@
 
 import { median } from "../lib/lists.js";
 
-const neighbours = 10;
+const neighbours = 15;
 const fewestPoints = 5;
 /** Makes the median difference of two normal values an estimate of their standard deviation. */
 const normalScale = 1.4826 / Math.SQRT2;

@@ -26,7 +26,7 @@ export function runTable(runs) {
     { head: "Branch", cell: (run) => run.branch, kind: "text minor" },
     { head: "Jobs", cell: jobs, kind: "number minor" },
     { head: "Took", cell: took, kind: "number minor" },
-    { head: "Started", cell: (run) => when(run.created_at), kind: "number" },
+    { head: "Started", cell: (run) => when(run.created_at), kind: "number minor" },
   ]);
 }
 

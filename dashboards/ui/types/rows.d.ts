@@ -176,6 +176,8 @@ interface Rows {
     regressed: boolean;
     seconds: Figure;
     tflops: Figure;
+    gbps: Figure;
+    max_error: Figure;
     emulated: boolean;
     doubtful: boolean;
     result_id: Figure;

@@ -81,12 +81,16 @@ func (q Query) Bind(given map[string]string) ([]string, error) {
 	values := make([]string, len(q.Params))
 	for i, name := range q.Params {
 		value, isGiven := given[name]
-		if isFilter := strings.Contains(q.SQL, fmt.Sprintf("($%d = '' OR ", i+1)); !isGiven && !isFilter {
+		if !isGiven && !q.isFilter(i) {
 			return nil, fmt.Errorf("%s needs the parameter %s", q.Name, name)
 		}
 		values[i] = value
 	}
 	return values, nil
+}
+
+func (q Query) isFilter(param int) bool {
+	return strings.Contains(q.SQL, fmt.Sprintf("($%d = '' OR ", param+1))
 }
 
 // Spelled is the statement as a person would write it for these values. It is for copying; the farm never runs it.

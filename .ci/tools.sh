@@ -35,10 +35,26 @@ install_conda_packages() {
 	touch "$conda/complete"
 }
 
+install_npm_tools() {
+	local directory
+	directory=$tools/npm-$(echo "$*" | cksum | cut -d ' ' -f 1)
+	if ! command -v npm >/dev/null; then
+		install_conda_packages nodejs=22
+		PATH=$conda/bin:$PATH
+	fi
+	if [ ! -e "$directory/complete" ]; then
+		mkdir -p "$directory"
+		npm install --prefix "$directory" --ignore-scripts --no-audit --no-fund --loglevel error "$@"
+		touch "$directory/complete"
+	fi
+	PATH=$directory/node_modules/.bin:$PATH
+}
+
 install_debian_packages git postgresql postgresql-client g++ clang-19 qemu-user binutils-aarch64-linux-gnu systemd shellcheck \
-	curl nginx-light python3 make catch2
+	curl nginx-light python3 make catch2 chromium chromium-sandbox
 install_go_tool github.com/golangci/golangci-lint/v2/cmd/golangci-lint v2.15.0
 install_go_tool go.temporal.io/sdk/contrib/tools/workflowcheck v0.6.0
+install_npm_tools typescript@7.1.2 @biomejs/biome@2.6.11
 install_conda_packages python=3.12 pytorch-cpu=2.13 numpy mypy=1.20 ruff=0.16 cuda-nvrtc=13.0
 
 export KFARM_PYTHON=$conda/bin/python CUDA_HOME=$conda

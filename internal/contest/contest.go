@@ -105,7 +105,7 @@ func (c *contest) againstHistory(comparison *api.Comparison, rule abtest.Rule) (
 	})
 	comparison.HeadSamples = comparison.HeadSamples[:rounds]
 	if record(comparison, rounds, finding); finding.Change == abtest.Inconclusive && comparison.Detectable == nil {
-		comparison.Reason = fmt.Sprintf("it needs %d stored results from this machine, at or before the fork point and since the last step", rule.FewestHistory())
+		comparison.Reason = fmt.Sprintf("it needs %d stored results from this machine, at or before the fork point", rule.FewestHistory())
 	}
 	return finding.Done, nil
 }

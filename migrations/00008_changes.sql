@@ -3,12 +3,14 @@
 CREATE TABLE kfarm.unexamined_results (
     id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
     run_id bigint NOT NULL,
-    after_arrival integer NOT NULL DEFAULT 0
+    after_arrival integer NOT NULL DEFAULT 0,
+    former_place timestamptz
 );
 COMMENT ON TABLE kfarm.unexamined_results IS 'Results that change detection has yet to see. Writers only append, so they never wait for it.';
 COMMENT ON COLUMN kfarm.unexamined_results.id IS 'Order in the queue.';
 COMMENT ON COLUMN kfarm.unexamined_results.run_id IS 'The run.';
 COMMENT ON COLUMN kfarm.unexamined_results.after_arrival IS 'How many of its first results are not meant.';
+COMMENT ON COLUMN kfarm.unexamined_results.former_place IS 'Where in commit order they lay before, if they were there already.';
 
 -- +goose StatementBegin
 CREATE FUNCTION kfarm.queue_new_results() RETURNS trigger LANGUAGE plpgsql AS $$
@@ -16,17 +18,31 @@ BEGIN
     INSERT INTO kfarm.unexamined_results (run_id, after_arrival) VALUES (NEW.id, OLD.result_count);
     RETURN NULL;
 END $$;
+
+CREATE FUNCTION kfarm.queue_moved_results() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    INSERT INTO kfarm.unexamined_results (run_id, former_place) VALUES (NEW.id, OLD.commit_time);
+    RETURN NULL;
+END $$;
 -- +goose StatementEnd
 CREATE TRIGGER queue_new_results AFTER UPDATE OF result_count ON kfarm.runs FOR EACH ROW
 WHEN (NEW.result_count > OLD.result_count AND NOT NEW.dirty)
 EXECUTE FUNCTION kfarm.queue_new_results();
+CREATE TRIGGER queue_moved_results AFTER UPDATE OF commit_time, excluded_at ON kfarm.runs FOR EACH ROW
+WHEN ((OLD.commit_time, OLD.excluded_at IS NULL) <> (NEW.commit_time, NEW.excluded_at IS NULL) AND NEW.result_count > 0 AND NOT NEW.dirty)
+EXECUTE FUNCTION kfarm.queue_moved_results();
+
+CREATE INDEX runs_of_a_branch ON kfarm.runs (project, coalesce(branch, ''), commit_time);
+CREATE INDEX canaries_by_time ON kfarm.canaries (machine_id, backend, measured_at);
 
 INSERT INTO kfarm.unexamined_results (run_id) SELECT id FROM kfarm.runs WHERE result_count > 0 AND NOT dirty ORDER BY id;
 
 CREATE TABLE kfarm.stale_series (
     series_id bigint NOT NULL REFERENCES kfarm.series,
     branch text NOT NULL,
-    since timestamptz NOT NULL,
+    since_place timestamptz NOT NULL,
+    since_measured_at timestamptz NOT NULL,
+    since_result_id bigint NOT NULL,
     queued_at timestamptz NOT NULL DEFAULT now(),
     PRIMARY KEY (series_id, branch)
 );
@@ -34,15 +50,34 @@ CREATE INDEX ON kfarm.stale_series (queued_at, series_id);
 COMMENT ON TABLE kfarm.stale_series IS 'Series whose steps have to be looked for again.';
 COMMENT ON COLUMN kfarm.stale_series.series_id IS 'The series.';
 COMMENT ON COLUMN kfarm.stale_series.branch IS 'The branch, or empty if it is not known.';
-COMMENT ON COLUMN kfarm.stale_series.since IS 'The earliest place in commit order at which a result came or went.';
+COMMENT ON COLUMN kfarm.stale_series.since_place IS 'Where in commit order the earliest result lies that came or went.';
+COMMENT ON COLUMN kfarm.stale_series.since_measured_at IS 'When that result was measured.';
+COMMENT ON COLUMN kfarm.stale_series.since_result_id IS 'That result.';
 COMMENT ON COLUMN kfarm.stale_series.queued_at IS 'When it became stale.';
+
+CREATE TABLE kfarm.stale_branches (
+    project text NOT NULL,
+    branch text NOT NULL,
+    first_place timestamptz NOT NULL,
+    last_place timestamptz NOT NULL,
+    queued_at timestamptz NOT NULL DEFAULT now(),
+    PRIMARY KEY (project, branch)
+);
+COMMENT ON TABLE kfarm.stale_branches IS 'Stretches of history whose steps have to be grouped into alerts again.';
+COMMENT ON COLUMN kfarm.stale_branches.project IS 'The project.';
+COMMENT ON COLUMN kfarm.stale_branches.branch IS 'The branch, or empty.';
+COMMENT ON COLUMN kfarm.stale_branches.first_place IS 'Start of the stretch, in commit order.';
+COMMENT ON COLUMN kfarm.stale_branches.last_place IS 'Its end.';
+COMMENT ON COLUMN kfarm.stale_branches.queued_at IS 'When it became stale. It waits for the series that were stale by then.';
 
 CREATE TABLE kfarm.alerts (
     id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
     project text NOT NULL,
     branch text NOT NULL,
-    commit_sha text NOT NULL,
+    commit_sha text NOT NULL DEFAULT '',
     place timestamptz NOT NULL,
+    first_place timestamptz NOT NULL,
+    last_place timestamptz NOT NULL,
     good_commit text NOT NULL DEFAULT '',
     bad_commit text NOT NULL DEFAULT '',
     slower integer NOT NULL DEFAULT 0 CHECK (slower >= 0),
@@ -63,7 +98,7 @@ CREATE TABLE kfarm.alerts (
     notify_after timestamptz,
     notified_at timestamptz
 );
-CREATE INDEX ON kfarm.alerts (project, branch, place);
+CREATE INDEX ON kfarm.alerts (project, branch, last_place);
 CREATE INDEX ON kfarm.alerts (state, place);
 CREATE INDEX unsent_alerts ON kfarm.alerts (news_since) WHERE notified_at IS NULL;
 CREATE INDEX ON kfarm.alerts (notified_at);
@@ -73,6 +108,8 @@ COMMENT ON COLUMN kfarm.alerts.project IS 'The project.';
 COMMENT ON COLUMN kfarm.alerts.branch IS 'The branch, or empty.';
 COMMENT ON COLUMN kfarm.alerts.commit_sha IS 'The likeliest first commit after the steps, or empty.';
 COMMENT ON COLUMN kfarm.alerts.place IS 'Where that commit lies in commit order.';
+COMMENT ON COLUMN kfarm.alerts.first_place IS 'Where the earliest range of its steps starts.';
+COMMENT ON COLUMN kfarm.alerts.last_place IS 'Where the latest ends.';
 COMMENT ON COLUMN kfarm.alerts.good_commit IS 'The last commit that is surely before the leading step.';
 COMMENT ON COLUMN kfarm.alerts.bad_commit IS 'The first commit that is surely after it.';
 COMMENT ON COLUMN kfarm.alerts.slower IS 'How many steps made a series slower.';
@@ -100,6 +137,7 @@ CREATE TABLE kfarm.change_points (
     result_id bigint NOT NULL REFERENCES kfarm.results,
     commit_sha text NOT NULL,
     place timestamptz NOT NULL,
+    within_commit boolean NOT NULL,
     good_result_id bigint NOT NULL REFERENCES kfarm.results,
     good_commit text NOT NULL,
     good_place timestamptz NOT NULL,
@@ -117,12 +155,13 @@ CREATE INDEX ON kfarm.change_points (series_id, branch, place);
 CREATE INDEX ON kfarm.change_points (alert_id);
 COMMENT ON TABLE kfarm.change_points IS 'Lasting steps in the time of a series on a branch.';
 COMMENT ON COLUMN kfarm.change_points.id IS 'Stays the same when more results shift the step.';
-COMMENT ON COLUMN kfarm.change_points.alert_id IS 'Its alert. Null only within the transaction that finds it.';
+COMMENT ON COLUMN kfarm.change_points.alert_id IS 'Its alert. Null until its branch is next grouped.';
 COMMENT ON COLUMN kfarm.change_points.series_id IS 'The series.';
 COMMENT ON COLUMN kfarm.change_points.branch IS 'The branch, or empty.';
 COMMENT ON COLUMN kfarm.change_points.result_id IS 'The likeliest first result after the step.';
 COMMENT ON COLUMN kfarm.change_points.commit_sha IS 'Its commit, or empty.';
 COMMENT ON COLUMN kfarm.change_points.place IS 'Its place in commit order.';
+COMMENT ON COLUMN kfarm.change_points.within_commit IS 'Whether the result before it is of the same commit.';
 COMMENT ON COLUMN kfarm.change_points.good_result_id IS 'The last result that is surely before the step.';
 COMMENT ON COLUMN kfarm.change_points.good_commit IS 'Its commit, or empty.';
 COMMENT ON COLUMN kfarm.change_points.good_place IS 'Its place in commit order.';

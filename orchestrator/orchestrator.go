@@ -15,6 +15,7 @@ import (
 	"github.com/kernelfarm/kernelfarm/orchestrator/access"
 	"github.com/kernelfarm/kernelfarm/orchestrator/activities"
 	"github.com/kernelfarm/kernelfarm/orchestrator/bisections"
+	"github.com/kernelfarm/kernelfarm/orchestrator/changes"
 	"github.com/kernelfarm/kernelfarm/orchestrator/gateway"
 	"github.com/kernelfarm/kernelfarm/orchestrator/httpapi"
 	"github.com/kernelfarm/kernelfarm/orchestrator/runs"
@@ -31,7 +32,9 @@ type Config struct {
 	SQLTimeout     time.Duration
 	Temporal       TemporalConfig
 	CanaryInterval time.Duration
-	Log            *slog.Logger
+	// Webhook, if set, gets new alerts.
+	Webhook *changes.Webhook
+	Log     *slog.Logger
 }
 
 // Orchestrator is a running server. It holds no state, so several can share one Postgres and one Temporal.
@@ -84,6 +87,10 @@ func (o *Orchestrator) start(ctx context.Context, config Config) (err error) {
 	o.inBackground(schedules.Service{Runs: o.Runs}.Reconcile)
 	o.inBackground(bisections.Service{Runs: o.Runs}.Monitor)
 	o.inBackground(func(ctx context.Context) { o.Store.Watch(ctx, watcher) })
+	o.inBackground(func(ctx context.Context) { changes.Detect(ctx, o.Store, config.Log) })
+	if config.Webhook != nil {
+		o.inBackground(func(ctx context.Context) { config.Webhook.Serve(ctx, o.Store, config.Log) })
+	}
 
 	guard := &access.Guard{Store: o.Store}
 	grpcHandler, err := (&gateway.Gateway{

@@ -66,10 +66,11 @@ type Step struct {
 	ResultID      int64     `json:"result_id" doc:"The first result after the step."`
 }
 
-// MaxAlerts and MaxSteps bound a list of alerts, and the steps that are listed for each.
+// The most alerts in a list, the most steps of each there, and the most steps of an alert on its own.
 const (
-	MaxAlerts = 1000
-	MaxSteps  = 10000
+	MaxAlerts      = 1000
+	MaxListedSteps = 200
+	MaxSteps       = 10000
 )
 
 // AlertFilter narrows a list of alerts. Those that are about steps also narrow each alert's steps.

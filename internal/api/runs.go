@@ -34,6 +34,7 @@ const (
 type RunRequest struct {
 	Suite     string        `json:"suite,omitempty" doc:"Name of a built-in suite. Give this or suite_yaml."`
 	SuiteYAML string        `json:"suite_yaml,omitempty" doc:"Text of a suite file."`
+	SuiteFile string        `json:"suite_file,omitempty" maxLength:"4096" doc:"Path of that file, for the commands that alerts suggest."`
 	Filter    suites.Filter `json:"filter,omitzero" required:"false"`
 	Seed      int64         `json:"seed,omitempty" minimum:"0" maximum:"9007199254740991" doc:"Seed of the inputs. The default is a new one."`
 	Thorough  bool          `json:"thorough,omitempty"`

@@ -65,6 +65,7 @@ func (f *farm) close() {
 	if f.lease == nil {
 		return
 	}
+	f.finishDetection()
 	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
 	defer cancel()
 	var open []api.Run

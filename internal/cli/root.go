@@ -81,6 +81,7 @@ var commands = []func(*globals) *cobra.Command{
 	scheduleCommand,
 	importCommand,
 	sqlCommand,
+	changesCommand,
 	runsCommand,
 	machinesCommand,
 	workerCommand,

@@ -70,6 +70,10 @@ func (r *runFlags) makeRequest(ctx context.Context, suite *suites.Suite) (api.Ru
 	}
 	r.suiteName = suite.Name
 	request.SuiteYAML, request.Filter = suite.Source, r.filter
+	// An absolute path would mean nothing to others, and can differ between the tries of a CI job.
+	if filepath.IsLocal(suite.Path) {
+		request.SuiteFile = suite.Path
+	}
 	request.Seed, request.Thorough = r.settings.Seed, r.settings.Thorough
 	request.QueueTimeout, request.Grace = job.Seconds(r.queueTimeout.Seconds()), job.Seconds(r.grace.Seconds())
 	fileUnderCommit(ctx, &request)

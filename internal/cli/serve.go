@@ -13,6 +13,7 @@ import (
 
 	"github.com/kernelfarm/kernelfarm/internal/client"
 	"github.com/kernelfarm/kernelfarm/internal/localfarm"
+	"github.com/kernelfarm/kernelfarm/orchestrator/changes"
 	"github.com/kernelfarm/kernelfarm/orchestrator/embedded"
 	"github.com/kernelfarm/kernelfarm/orchestrator/embedded/postgres"
 )
@@ -25,6 +26,8 @@ func requireServers() error { return nil }
 type serveFlags struct {
 	config      embedded.Config
 	temporalTLS temporalTLSFlags
+	webhookURL  string
+	alertDelay  time.Duration
 	localWorker bool
 	worker      workerFlags
 	logging     logFlags
@@ -48,6 +51,8 @@ func (s *serveFlags) addFlags(flags *pflag.FlagSet, localWorker bool) {
 	flags.StringVar(&s.temporalTLS.certFile, "temporal-tls-cert", "", "PEM client certificate for Temporal")
 	flags.StringVar(&s.temporalTLS.keyFile, "temporal-tls-key", "", "PEM key of that certificate")
 	flags.DurationVar(&c.CanaryInterval, "canary-interval", 15*time.Minute, "time between a healthy machine's canaries")
+	flags.StringVar(&s.webhookURL, "alert-webhook", "", "Slack-compatible URL to post new alerts to; KFARM_ALERT_WEBHOOK keeps it out of process lists")
+	flags.DurationVar(&s.alertDelay, "alert-delay", 5*time.Minute, "how long an alert waits for other machines' results before it is posted, and the least time between posts")
 	flags.BoolVar(&s.localWorker, "local-worker", localWorker, "also run this machine's worker")
 	s.worker.addFlags(flags)
 	s.logging.addFlags(flags)
@@ -96,6 +101,11 @@ func (s *serveFlags) serve(cmd *cobra.Command, g *globals) (err error) {
 		return badInput("the TLS settings and the API key for Temporal need --temporal-address")
 	case config.SQLTimeout < time.Millisecond || config.CanaryInterval < time.Second:
 		return badInput("--sql-timeout must be at least 1ms, and --canary-interval at least 1s")
+	}
+	if s.webhookURL != "" {
+		if config.Webhook, err = changes.NewWebhook(s.webhookURL, s.alertDelay, g.insecureHTTP); err != nil {
+			return inputError{err}
+		}
 	}
 	if s.localWorker {
 		workerConfig, err := s.worker.config(g, config.Log)

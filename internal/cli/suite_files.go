@@ -14,7 +14,7 @@ import (
 	"github.com/kernelfarm/kernelfarm/kernels/suites"
 )
 
-const defaultSuiteFile = "kfarm.yaml"
+const defaultSuiteFile = suites.DefaultFile
 
 // starter runs as it is, so that the first run shows the whole path before anything is edited.
 const starter = `# "kfarm validate" checks this file, and "kfarm run %[1]s" runs it.

@@ -63,7 +63,11 @@ func around(levels []int) (near []int) {
 // relative puts values on a scale where equal ratios are equal distances: their logarithms or, if some have none,
 // a curve that is like the logarithm far from zero and straight through it.
 func relative(values []float64) []float64 {
-	scale := math.Log
+	scale := func(value float64) float64 {
+		// math.Log alone is wrong for subnormal numbers on some processors.
+		fraction, exponent := math.Frexp(value)
+		return math.Log(fraction) + float64(exponent)*math.Ln2
+	}
 	if slices.Min(values) <= 0 {
 		var sizes []float64
 		for _, value := range values {

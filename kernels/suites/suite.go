@@ -27,6 +27,9 @@ const (
 // BuiltinProject is the project of a suite that names none.
 const BuiltinProject = "kernelfarm"
 
+// DefaultFile is the usual name of a suite file.
+const DefaultFile = "kfarm.yaml"
+
 // Suite is a checked suite file.
 type Suite struct {
 	Project     string
@@ -34,6 +37,8 @@ type Suite struct {
 	Description string
 	// Source is the file's text.
 	Source string
+	// Path is the file that Load read it from, if any.
+	Path string
 	// Build is a shell command, and Runner the path of a kfarm-runner among the user's files. Either may be empty.
 	Build, Runner string
 	MinEffects    []MinEffect
@@ -89,7 +94,10 @@ func Load(nameOrPath string) (*Suite, error) {
 		return nil, err
 	}
 	defer file.Close()
-	return Read(nameOrPath, file)
+	if suite, err = Read(nameOrPath, file); err == nil {
+		suite.Path = nameOrPath
+	}
+	return suite, err
 }
 
 // Read is Parse for a file's bytes.

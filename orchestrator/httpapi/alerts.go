@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"time"
 
 	"github.com/kernelfarm/kernelfarm/internal/api"
 )
@@ -18,7 +19,20 @@ type alertAcknowledgement struct {
 	Body *api.Acknowledgement
 }
 
+// detectionSlice is how long one request goes on starting rounds of detection.
+const detectionSlice = 5 * time.Second
+
 func (s *Server) addAlertRoutes() {
+	// A reader may ask, since it only brings forward what the farm is about to do anyway.
+	register(s, route{"detect-changes", http.MethodPost, "/changes/detect", "Examine new results now, for a few seconds", api.RoleRead},
+		func(ctx context.Context, _ *none) (api.Detection, error) {
+			for start := time.Now(); ; {
+				behind, err := s.Store.DetectChanges(ctx)
+				if err != nil || !behind || time.Since(start) > detectionSlice {
+					return api.Detection{Behind: behind}, err
+				}
+			}
+		})
 	register(s, route{"list-alerts", http.MethodGet, "/alerts", "List alerts with their steps, the latest commit first", api.RoleRead},
 		func(ctx context.Context, in *api.AlertFilter) ([]api.Alert, error) { return s.Store.Alerts(ctx, *in) })
 	register(s, route{"get-alert", http.MethodGet, "/alerts/{id}", "Get an alert with its steps", api.RoleRead},

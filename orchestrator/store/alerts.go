@@ -10,7 +10,7 @@ import (
 	"github.com/kernelfarm/kernelfarm/internal/api"
 )
 
-// changesTurn is held by whatever regroups or acknowledges alerts.
+// changesTurn is held by whatever writes steps or alerts.
 const changesTurn = "changes"
 
 const alertColumns = `a.id, a.state, a.project, a.branch, a.commit_sha, a.place, a.good_commit, a.bad_commit, a.slower, a.faster,
@@ -106,16 +106,19 @@ func (s *Store) ReopenAlert(ctx context.Context, id int64) (api.Alert, error) {
 }
 
 func (s *Store) changeAlert(ctx context.Context, id int64, assignments string, values ...any) (api.Alert, error) {
-	err := s.transact(ctx, func(tx pgx.Tx) error {
-		// Which of two alerts outlives their merger depends on the acknowledgements.
-		if err := takeTurn(ctx, tx, changesTurn); err != nil {
-			return err
-		}
-		_, err := tx.Exec(ctx, `UPDATE kfarm.alerts SET `+assignments+` WHERE id = $1`, append([]any{id}, values...)...)
-		return err
-	})
-	if err != nil {
+	if err := s.changeAlerts(ctx, []int64{id}, assignments, values...); err != nil {
 		return api.Alert{}, err
 	}
 	return s.Alert(ctx, id)
+}
+
+// changeAlerts waits for its turn, since regrouping goes by what has been acknowledged and sent.
+func (s *Store) changeAlerts(ctx context.Context, ids []int64, assignments string, values ...any) error {
+	return s.transact(ctx, func(tx pgx.Tx) error {
+		if err := takeTurn(ctx, tx, changesTurn); err != nil {
+			return err
+		}
+		_, err := tx.Exec(ctx, `UPDATE kfarm.alerts SET `+assignments+` WHERE id = ANY ($1)`, append([]any{ids}, values...)...)
+		return err
+	})
 }

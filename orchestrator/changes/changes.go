@@ -1,0 +1,35 @@
+// Package changes keeps change detection going, and sends its alerts to a webhook.
+package changes
+
+import (
+	"context"
+	"log/slog"
+	"time"
+
+	"github.com/kernelfarm/kernelfarm/orchestrator/store"
+)
+
+// pollInterval also lets the results of a few seconds be examined together.
+const pollInterval = 2 * time.Second
+
+// Detect examines results as they arrive, until ctx ends. Any number of orchestrators can run it.
+func Detect(ctx context.Context, s *store.Store, log *slog.Logger) {
+	poll(ctx, log, "change detection failed", s.DetectChanges)
+}
+
+// poll calls round every so often, and at once while it has more to do.
+func poll(ctx context.Context, log *slog.Logger, failure string, round func(context.Context) (more bool, err error)) {
+	for ctx.Err() == nil {
+		more, err := round(ctx)
+		if err != nil && ctx.Err() == nil {
+			log.Warn(failure, "error", err)
+		}
+		if more && err == nil {
+			continue
+		}
+		select {
+		case <-ctx.Done():
+		case <-time.After(pollInterval):
+		}
+	}
+}

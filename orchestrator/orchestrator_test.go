@@ -94,7 +94,7 @@ func startFarm(t *testing.T, databaseURL, temporalAddress string) *farm {
 		Farm: f.api, DataDir: f.dir, Name: "a", Log: log, AbortOnStop: true, Ready: func() { close(ready) },
 		Supervisor: &supervise.Supervisor{
 			Runner: farmtest.Program(t, "./e2e/planted/runner"), LockFile: filepath.Join(f.dir, "lock"),
-			Config: backend.Config{Options: map[string]string{planted.GateOption: filepath.Join(f.dir, "gate"), planted.JournalOption: filepath.Join(f.dir, "journal")}},
+			Config: backend.Config{CacheDir: f.dir, Options: map[string]string{planted.GateOption: filepath.Join(f.dir, "gate"), planted.JournalOption: filepath.Join(f.dir, "journal")}},
 		},
 	}
 	go func() { ended <- worker.Run(ctx, config) }()

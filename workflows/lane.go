@@ -50,7 +50,7 @@ func Lane(ctx workflow.Context, input LaneInput) (job.Tally, error) {
 	} else if err := l.checkMachine(ctx); err != nil {
 		return l.Tally, err
 	}
-	return l.Tally, call(ctx, nil, closeLane, l.RunID, l.LaneID, reason)
+	return l.Tally, callWithin(ctx, wholeRunLimit, nil, closeLane, l.RunID, l.LaneID, reason)
 }
 
 type lane struct {

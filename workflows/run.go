@@ -24,7 +24,7 @@ func Run(ctx workflow.Context, input RunInput) (job.Tally, error) {
 	case err != nil:
 		reason = "the farm failed: " + rootCause(err)
 	}
-	if finishErr := call(ctx, nil, finishRun, input.RunID, remainder, reason); finishErr != nil {
+	if finishErr := callWithin(ctx, wholeRunLimit, nil, finishRun, input.RunID, remainder, reason); finishErr != nil {
 		return tally, finishErr
 	}
 	return tally, err
@@ -32,7 +32,7 @@ func Run(ctx workflow.Context, input RunInput) (job.Tally, error) {
 
 func runLanes(ctx workflow.Context, runID int64) (total job.Tally, firstErr error) {
 	var plan RunPlan
-	if err := call(ctx, &plan, planRun, runID); err != nil {
+	if err := callWithin(ctx, wholeRunLimit, &plan, planRun, runID); err != nil {
 		return total, err
 	}
 	children := make([]workflow.ChildWorkflowFuture, len(plan.Lanes))

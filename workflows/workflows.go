@@ -80,6 +80,9 @@ type Placement struct {
 // databaseOutage is the longest that an activity is retried. Past it the workflow fails, and the run ends as incomplete.
 const databaseOutage = time.Hour
 
+// wholeRunLimit is for an activity that may write a row for each job of the largest run, all or nothing.
+const wholeRunLimit = 10 * time.Minute
+
 // call runs one of the Activities. A cancellation does not stop it, so nothing is left half recorded.
 func call(ctx workflow.Context, result any, activity string, args ...any) error {
 	return callWithin(ctx, time.Minute, result, activity, args...)

@@ -94,24 +94,31 @@ func (s *Store) Claim(ctx context.Context, jobID int64, machineID string) (bool,
 
 // CloseLane ends a lane. Jobs that have no outcome are lost, for the given reason.
 func (s *Store) CloseLane(ctx context.Context, runID, laneID int64, reason string) error {
-	return s.changeRun(ctx, runID, func(tx pgx.Tx, _ api.Run) error {
-		return closeLanes(ctx, tx, runID, &laneID, job.Lost, reason)
+	return s.changeRun(ctx, runID, func(tx pgx.Tx, run api.Run) error {
+		return closeLanes(ctx, tx, run, &laneID, job.Lost, reason)
 	})
 }
 
 // closeLanes ends one lane of a locked run, or all of them.
-func closeLanes(ctx context.Context, tx pgx.Tx, runID int64, laneID *int64, status job.Status, reason string) error {
+func closeLanes(ctx context.Context, tx pgx.Tx, run api.Run, laneID *int64, status job.Status, reason string) error {
+	const manyJobs = 1000
+	if run.PlannedJobs-run.FinishedJobs > manyJobs {
+		// Checks of foreign keys that were planned while the tables were small would scan them for each new row.
+		if _, err := tx.Exec(ctx, `DISCARD PLANS`); err != nil {
+			return err
+		}
+	}
 	_, err := tx.Exec(ctx, `
 		WITH closed AS (
 			UPDATE kfarm.lanes SET finished_at = now(), waiting_since = NULL, waiting_for = NULL
 			WHERE run_id = $1 AND id = coalesce($2, id) AND finished_at IS NULL RETURNING id, machine_id),
 		added AS (
 			INSERT INTO kfarm.results (run_id, job_id, arrival, series_id, status, reason)
-			SELECT run.id, j.id, run.result_count + row_number() OVER (ORDER BY j.id), kfarm.series_of(run, j.spec, closed.machine_id), $3, $4
+			SELECT run.id, j.id, run.result_count + row_number() OVER (ORDER BY j.id), kfarm.series_of(run.project, run.suite, j.spec, closed.machine_id), $3, $4
 			FROM closed JOIN kfarm.jobs j ON j.lane_id = closed.id, kfarm.runs run
 			WHERE run.id = $1 AND NOT EXISTS (SELECT FROM kfarm.results WHERE job_id = j.id)
 			RETURNING 1)
 		UPDATE kfarm.runs SET finished_jobs = finished_jobs + n, result_count = result_count + n FROM (SELECT count(*) AS n FROM added) total WHERE id = $1`,
-		runID, laneID, status, job.CleanReason(reason))
+		run.ID, laneID, status, job.CleanReason(reason))
 	return err
 }

@@ -58,7 +58,7 @@ func queueResult(batch *pgx.Batch, row resultRow, spec job.Spec, r job.Result) {
 		INSERT INTO kfarm.results (run_id, job_id, part, import_key, measured_at, arrival, series_id, status, reason, fault, regression,
 			seconds, spread, timer, stop, batch, samples, wall_seconds, device_seconds, cycles, flops, bytes,
 			max_error, worst_row_error, twin, build_seconds, metrics, metric_units, conditions, external, suspect)
-		SELECT run.id, $2, $3, $4, coalesce($5, now()), $30, kfarm.series_of(run, $6, $7), $8, nullif($9, ''), nullif($10, ''), nullif($11, ''),
+		SELECT run.id, $2, $3, $4, coalesce($5, now()), $30, kfarm.series_of(run.project, run.suite, $6, $7), $8, nullif($9, ''), nullif($10, ''), nullif($11, ''),
 			$12::float8, $13::float8, nullif($14, ''), nullif($15, ''), nullif($16::integer, 0), nullif($17::float8[], '{}'),
 			$18::float8, $19::float8, $20::float8, nullif($21::float8, 0), nullif($22::float8, 0),
 			$23::float8, $24::float8, $25, $26::float8, $27, $28, $29, $6->>'op' = 'command',

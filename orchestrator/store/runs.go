@@ -118,7 +118,7 @@ func (s *Store) FinishRun(ctx context.Context, id int64, remainder job.Status, r
 		if superseded {
 			reason = supersededReason(run)
 		}
-		if err := closeLanes(ctx, tx, id, nil, remainder, reason); err != nil {
+		if err := closeLanes(ctx, tx, run, nil, remainder, reason); err != nil {
 			return err
 		}
 		if err := dropRounds(ctx, tx, id); err != nil {

@@ -1,0 +1,60 @@
+package store_test
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/stretchr/testify/require"
+
+	"github.com/kernelfarm/kernelfarm/internal/api"
+	"github.com/kernelfarm/kernelfarm/internal/farmtest"
+	"github.com/kernelfarm/kernelfarm/internal/job"
+	"github.com/kernelfarm/kernelfarm/orchestrator/embedded/postgres/postgrestest"
+	"github.com/kernelfarm/kernelfarm/orchestrator/store"
+)
+
+// Postgres's plans for a small farm must not make its first large run quadratic. This counts rows, not time.
+func TestEndingALargeRunReadsFewRowsForEachJob(t *testing.T) {
+	const jobs, mostRowsAJob = 3000, 50
+	server, ctx := postgrestest.Start(t), t.Context()
+	for _, analyzed := range []bool{false, true} {
+		f := &fixture{t: t, url: server.NewDatabase(t)}
+		var err error
+		// With one connection, the small runs' plans are there for the large one.
+		f.Store, err = store.Open(ctx, f.url+"&pool_max_conns=1")
+		require.NoError(t, err)
+		f.conn, err = pgx.Connect(ctx, f.url)
+		require.NoError(t, err)
+		machine := f.addMachine("a")
+		var spec job.Spec
+		for i := range 4 {
+			id, tasks := f.startRun("smoke", machine)
+			require.NoError(t, f.FinishRun(ctx, id, job.Cancelled, "small"))
+			if spec = tasks[0].Spec; analyzed && i == 0 {
+				f.texts(`ANALYZE`)
+			}
+		}
+
+		lane := store.NewLane{MachineID: machine, Pool: []string{machine}}
+		for i := range jobs {
+			spec.Name = fmt.Sprint("job", i)
+			lane.Jobs = append(lane.Jobs, spec)
+		}
+		run, err := f.CreateRun(ctx, api.RunRequest{Project: "p", Suite: "large", Seed: 1, Priority: 3})
+		require.NoError(t, err)
+		_, err = f.StartRun(ctx, run.ID, []store.NewLane{lane}, nil)
+		require.NoError(t, err)
+		require.NoError(t, f.FinishRun(ctx, run.ID, job.Cancelled, "large"))
+		f.Close()
+
+		var added, read int
+		farmtest.Await(t, "the statistics", func() bool {
+			require.NoError(t, f.conn.QueryRow(ctx, `
+				SELECT sum(n_tup_ins), sum(seq_tup_read + idx_tup_fetch) FROM pg_stat_user_tables WHERE relname IN ('jobs', 'series', 'results')`).Scan(&added, &read))
+			return added > 3*jobs
+		})
+		require.Less(t, read, jobs*mostRowsAJob, "analyzed: %t", analyzed)
+		require.NoError(t, f.conn.Close(ctx))
+	}
+}

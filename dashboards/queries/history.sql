@@ -1,7 +1,7 @@
 SELECT s.series_id, h.*
 FROM (
   SELECT series_id
-  FROM series
+  FROM latest_results
   WHERE project = @project AND suite = @suite AND name = @name
     AND (@variant = '' OR variant = @variant)
     AND (@dtype = '' OR dtype = @dtype)

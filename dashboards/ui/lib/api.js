@@ -1,6 +1,6 @@
 // Requests to the farm.
 
-import { visitSignal } from "./navigation.js";
+import { beginVisit, visitSignal } from "./navigation.js";
 import { currentSession, dropSession, keepSession } from "./session.js";
 
 export class ApiError extends Error {
@@ -90,6 +90,8 @@ export async function signIn(token) {
 }
 
 export async function signOut() {
+  // A refresh that is under way would report the end of the session as trouble.
+  beginVisit();
   // Without the page's half, a session that the farm could not be told about is of no use.
   await act("/session/end").catch(() => {});
   dropSession("");

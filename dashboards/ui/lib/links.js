@@ -13,10 +13,13 @@ export function historyHref({ project, suite, name }, filters = {}) {
   return `/history?${new URLSearchParams({ project, suite, name, ...filters })}`;
 }
 
-/** @param {JobId & {project: string, suite: string, machine: string}} series */
-export function seriesHref(series) {
+/**
+ * @param {JobId & {project: string, suite: string, machine: string}} series
+ * @param {string | null} [branch] The default is the main line.
+ */
+export function seriesHref(series, branch) {
   const { variant, dtype, backend, machine } = series;
-  return historyHref(series, { variant, dtype, backend, machine });
+  return historyHref(series, { variant, dtype, backend, machine, ...(branch && { branch }) });
 }
 
 /** @param {number} id */

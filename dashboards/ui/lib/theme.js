@@ -6,7 +6,12 @@ const changes = new EventTarget();
 export const themes = ["system", "light", "dark"];
 
 export function currentTheme() {
-  return localStorage.getItem(storageKey) ?? "system";
+  try {
+    return localStorage.getItem(storageKey) ?? "system";
+  } catch {
+    // Storage is blocked. Signing in will say so.
+    return "system";
+  }
 }
 
 /** @param {string} theme */

@@ -45,7 +45,7 @@ export async function alertPage({ key }) {
         acknowledgement(alert),
       ),
     ),
-    card({ title: "Steps", aside: sqlButton(steps) }, steps.rows.length ? stepTable(steps.rows) : withdrawn),
+    card({ title: "Steps", aside: sqlButton(steps) }, steps.rows.length ? stepTable(steps.rows, alert.branch ?? "*") : withdrawn),
   ];
 }
 
@@ -64,10 +64,13 @@ function acknowledgement(alert) {
   return h("form", { class: "search", onsubmit: submit }, open && h("label", {}, "Note", note), button);
 }
 
-/** @param {Rows["alert-steps"][]} steps */
-function stepTable(steps) {
+/**
+ * @param {Rows["alert-steps"][]} steps
+ * @param {string} branch
+ */
+function stepTable(steps, branch) {
   return table("Steps", steps, [
-    { head: "Benchmark", cell: (step) => h("a", { href: seriesHref(step) }, step.name), kind: "text" },
+    { head: "Benchmark", cell: (step) => h("a", { href: seriesHref(step, branch) }, step.name), kind: "text" },
     {
       head: "Time",
       cell: ({ before_seconds: before, after_seconds: after }) =>

@@ -51,7 +51,7 @@ export async function resultPage({ key }) {
     pageHead(
       [r.name, " ", badge(r.status)],
       where,
-      h("a", { class: "button", href: seriesHref(r) }, "History"),
+      h("a", { class: "button", href: seriesHref(r, r.mainline ? null : (r.branch ?? "*")) }, "History"),
       sqlButton(answer),
     ),
     r.reason && notice(toneOf(r.status), sentence(r.reason)),

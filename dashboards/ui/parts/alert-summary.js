@@ -54,7 +54,7 @@ function summary(alert) {
         {},
         changeBadge(alert),
         " ",
-        h("a", { class: "strong", href: seriesHref(alert) }, alert.name),
+        h("a", { class: "strong", href: seriesHref(alert, alert.branch ?? "*") }, alert.name),
         muted(" ", kindOf(alert), " on "),
         machineLink(alert.machine),
       ),

@@ -133,6 +133,7 @@ interface Rows {
       regression: Words;
       emulated: boolean;
       excluded: boolean;
+      mainline: boolean;
       throttled: boolean;
       suspect: boolean;
       spread: Figure;

@@ -140,7 +140,7 @@ func serveCommand(g *globals) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "serve",
 		Short: "Run the orchestrator",
-		Long: `Run the orchestrator: the workflows, the API under /api/v1 and the workers' gateway, on one port.
+		Long: `Run the orchestrator: the workflows, the dashboard, the API under /api/v1 and the workers' gateway, on one port.
 
 Postgres and Temporal are embedded unless others are named. The first token is written to admin.token in the data directory.`,
 		Example: "  kfarm serve --local-worker\n  kfarm serve --listen :7480 --tls-cert farm.pem --tls-key farm.key",

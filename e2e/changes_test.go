@@ -87,7 +87,7 @@ func TestAnAlertIsRaisedAsResultsArrive(t *testing.T) {
 	f.Run("changes", "ack", "1", "--note", "the new tiling").Expect(0, "alert 1 is acknowledged")
 	f.Run("changes", "show", "1").Expect(0, "likelier the code", "the new tiling", bisect)
 	f.Run("changes", "reopen", "1").Expect(0, "alert 1 is open")
-	alerts := farmtest.JSON[[]api.Alert](f.Host, 0, "changes", "--slower", "--least-pct", "49")
+	alerts := farmtest.JSON[[]api.Alert](f.Host, 0, "changes", "--slower", "--least-pct", "49", "--case", "x,y", "--case", "b/*", "--backend", "cuda,cpu")
 	require.Len(t, alerts, 1)
 	require.InDelta(t, 50, alerts[0].Steps[0].ChangePct, 1e-6)
 	require.EqualValues(t, 2, posts.Load())

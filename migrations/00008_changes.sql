@@ -208,16 +208,7 @@ JOIN kfarm.machines m ON m.id = s.machine_id
 WHERE NOT c.withdrawn;
 COMMENT ON VIEW public.change_points IS 'Every lasting step in the time of a series, branch by branch.';
 COMMENT ON COLUMN public.change_points.measured_at IS 'When the first result after the step was measured.';
-COMMENT ON COLUMN public.change_points.project IS 'The project.';
-COMMENT ON COLUMN public.change_points.branch IS 'The branch, if known.';
 COMMENT ON COLUMN public.change_points.commit_sha IS 'The likeliest first commit after the step, if known.';
-COMMENT ON COLUMN public.change_points.machine IS 'The machine''s present name.';
-COMMENT ON COLUMN public.change_points.chip IS 'The device''s hardware class.';
-COMMENT ON COLUMN public.change_points.backend IS 'cpu, metal, ipu or cuda.';
-COMMENT ON COLUMN public.change_points.suite IS 'The suite''s name.';
-COMMENT ON COLUMN public.change_points.name IS 'The result''s name, such as gpt-10m/forward.';
-COMMENT ON COLUMN public.change_points.variant IS 'The implementation, such as scalar or tuned.';
-COMMENT ON COLUMN public.change_points.dtype IS 'The data type, such as f32.';
 COMMENT ON COLUMN public.change_points.before_seconds IS 'The typical time before the step.';
 COMMENT ON COLUMN public.change_points.after_seconds IS 'The typical time after it.';
 COMMENT ON COLUMN public.change_points.change_pct IS 'The change in time, in percent. Above 0 is slower.';
@@ -228,9 +219,9 @@ COMMENT ON COLUMN public.change_points.state IS 'The state of its alert: open or
 COMMENT ON COLUMN public.change_points.detected_at IS 'When the step was first found.';
 COMMENT ON COLUMN public.change_points.alert_id IS 'Its alert.';
 COMMENT ON COLUMN public.change_points.run_id IS 'The run of the first result after the step.';
-COMMENT ON COLUMN public.change_points.series_id IS 'The series.';
 COMMENT ON COLUMN public.change_points.result_id IS 'The first result after the step.';
 COMMENT ON COLUMN public.change_points.change_point_id IS 'Stays the same when more results shift the step.';
+CALL kfarm.inherit_comments('public.change_points');
 
 CREATE VIEW public.alerts AS
 SELECT
@@ -266,9 +257,6 @@ JOIN kfarm.machines m ON m.id = s.machine_id;
 COMMENT ON VIEW public.alerts IS 'The steps at one commit of one branch, with their likelier cause.';
 COMMENT ON COLUMN public.alerts.alert_id IS 'The alert''s number, as in "kfarm changes show".';
 COMMENT ON COLUMN public.alerts.state IS 'open, acknowledged, or withdrawn once it has no steps left.';
-COMMENT ON COLUMN public.alerts.commit_time IS 'Where its commit lies in commit order.';
-COMMENT ON COLUMN public.alerts.project IS 'The project.';
-COMMENT ON COLUMN public.alerts.branch IS 'The branch, if known.';
 COMMENT ON COLUMN public.alerts.commit_sha IS 'The likeliest first commit after the steps, if known.';
 COMMENT ON COLUMN public.alerts.good_commit IS 'The last commit that is surely before the leading step.';
 COMMENT ON COLUMN public.alerts.bad_commit IS 'The first commit that is surely after it.';
@@ -289,3 +277,4 @@ COMMENT ON COLUMN public.alerts.acknowledged_by IS 'The name of the token that d
 COMMENT ON COLUMN public.alerts.note IS 'What was said then.';
 COMMENT ON COLUMN public.alerts.withdrawn_at IS 'Since when it has had no steps.';
 COMMENT ON COLUMN public.alerts.notified_at IS 'When the webhook took it.';
+CALL kfarm.inherit_comments('public.alerts');

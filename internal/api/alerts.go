@@ -73,24 +73,29 @@ const (
 	MaxSteps       = 10000
 )
 
-// AlertFilter narrows a list of alerts. Those that are about steps also narrow each alert's steps.
+// AlertFilter narrows a list of alerts.
 type AlertFilter struct {
-	State    string    `query:"state" enum:"current,open,acknowledged,withdrawn,all" default:"current" doc:"current is open or acknowledged."`
-	Project  string    `query:"project" maxLength:"200"`
-	Branch   string    `query:"branch" maxLength:"255"`
-	Cause    string    `query:"cause" enum:"code,machine"`
-	Since    time.Time `query:"since" doc:"Only alerts from this time on, in commit order."`
-	Suite    string    `query:"suite" maxLength:"200"`
-	Machine  string    `query:"machine" maxLength:"200"`
-	Case     string    `query:"case" maxLength:"2000" doc:"Glob on the result name."`
-	Variant  string    `query:"variant" maxLength:"200"`
-	Backend  string    `query:"backend" maxLength:"200"`
-	DType    string    `query:"dtype" maxLength:"200"`
-	Slower   bool      `query:"slower" doc:"Only slowdowns."`
-	LeastPct float64   `query:"least_pct" minimum:"0" doc:"Only steps of at least so many percent."`
-	Offset   int       `query:"offset" minimum:"0" maximum:"1000000000" doc:"How many alerts to skip."`
-	Limit    int       `query:"limit" minimum:"1" maximum:"1000" default:"100"`
-	Steps    int       `query:"steps" minimum:"1" maximum:"200" default:"200" doc:"The most steps to list for each alert."`
+	State   string    `query:"state" enum:"current,open,acknowledged,withdrawn,all" default:"current" doc:"current is open or acknowledged."`
+	Project string    `query:"project" maxLength:"200"`
+	Branch  string    `query:"branch" maxLength:"255"`
+	Cause   string    `query:"cause" enum:"code,machine"`
+	Since   time.Time `query:"since" doc:"Only alerts from this time on, in commit order."`
+	StepFilter
+	Offset int `query:"offset" minimum:"0" maximum:"1000000000" doc:"How many alerts to skip."`
+	Limit  int `query:"limit" minimum:"1" maximum:"1000" default:"100"`
+	Steps  int `query:"steps" minimum:"1" maximum:"200" default:"200" doc:"The most steps to list for each alert."`
+}
+
+// StepFilter narrows the steps of each alert, and leaves out the alerts that then have none.
+type StepFilter struct {
+	Suite    string   `query:"suite" maxLength:"200"`
+	Machine  string   `query:"machine" maxLength:"200"`
+	Cases    []string `query:"case,explode" maxItems:"100" doc:"Globs on the result name."`
+	Variants []string `query:"variant,explode" maxItems:"100"`
+	Backends []string `query:"backend,explode" maxItems:"100"`
+	DTypes   []string `query:"dtype,explode" maxItems:"100"`
+	Slower   bool     `query:"slower" doc:"Only slowdowns."`
+	LeastPct float64  `query:"least_pct" minimum:"0" doc:"Only steps of at least so many percent."`
 }
 
 // Acknowledgement says that an alert has been seen.

@@ -16,11 +16,10 @@ func (c *Client) DetectChanges(ctx context.Context) (api.Detection, error) {
 
 // Alerts lists alerts, the latest commit first. What the filter leaves zero takes its default.
 func (c *Client) Alerts(ctx context.Context, f api.AlertFilter) ([]api.Alert, error) {
-	query := url.Values{}
+	query := url.Values{"case": f.Cases, "variant": f.Variants, "backend": f.Backends, "dtype": f.DTypes}
 	for key, value := range map[string]any{
-		"state": f.State, "project": f.Project, "branch": f.Branch, "cause": f.Cause, "suite": f.Suite, "machine": f.Machine, "case": f.Case,
-		"variant": f.Variant, "backend": f.Backend, "dtype": f.DType, "slower": f.Slower, "least_pct": f.LeastPct,
-		"offset": f.Offset, "limit": f.Limit, "steps": f.Steps,
+		"state": f.State, "project": f.Project, "branch": f.Branch, "cause": f.Cause, "suite": f.Suite, "machine": f.Machine,
+		"slower": f.Slower, "least_pct": f.LeastPct, "offset": f.Offset, "limit": f.Limit, "steps": f.Steps,
 	} {
 		if value != "" && value != 0 {
 			query.Set(key, fmt.Sprint(value))

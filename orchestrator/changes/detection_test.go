@@ -8,6 +8,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/kernelfarm/kernelfarm/internal/api"
+	"github.com/kernelfarm/kernelfarm/internal/farmtest"
 	"github.com/kernelfarm/kernelfarm/internal/samplefarm"
 )
 
@@ -42,6 +43,12 @@ func testSpike(f *fixture) {
 	require.Equal(f.t, []string{"1 open main c30 100%"}, f.alerts())
 	f.add("a", "main", 38, levels(10, 1))
 	require.Equal(f.t, []string{"1 withdrawn main c30 100%"}, f.alerts())
+}
+
+func testAbsurdTimes(f *fixture) {
+	f.add("a", "main", 0, levels(10, 1e-300, 10, 1e300))
+	f.add("b", "main", 0, levels(10, 1, 10, 2))
+	require.Equal(f.t, []string{"1 open main c10 100%"}, f.alerts())
 }
 
 func testCommitOrder(f *fixture) {
@@ -89,9 +96,9 @@ func testStoringDoesNotWait(f *fixture) {
 	f.exec(`BEGIN; LOCK kfarm.alerts IN EXCLUSIVE MODE`)
 	var detection errgroup.Group
 	detection.Go(f.catchUp)
-	for len(f.texts(`SELECT '' FROM pg_locks WHERE relation = 'kfarm.alerts'::regclass AND NOT granted`)) == 0 {
-		time.Sleep(10 * time.Millisecond)
-	}
+	farmtest.Await(f.t, "detection to wait", func() bool {
+		return len(f.texts(`SELECT '' FROM pg_locks WHERE relation = 'kfarm.alerts'::regclass AND NOT granted`)) > 0
+	})
 	f.add("a", "main", 35, levels(5, 2, 10, 3))
 	f.exec(`COMMIT`)
 	require.NoError(f.t, detection.Wait())
@@ -105,16 +112,30 @@ func testFilters(f *fixture) {
 	_, err := f.AcknowledgeAlert(f.t.Context(), 2, "ann", "")
 	require.NoError(f.t, err)
 	const both = "2 x/1% 1 x/1% 1 x/12 "
-	for filter, want := range map[api.AlertFilter]string{
-		{}: both, {Case: "x/*"}: both, {Project: "p", Branch: "main", Suite: "s", Machine: "m", Variant: "v", DType: "f32", Backend: "cpu"}: both,
-		{Case: "x/1%"}: "2 x/1% 1 x/1% ", {Case: "x/?2"}: "1 x/12 ", {Slower: true}: "1 x/1% 1 x/12 ", {LeastPct: 20}: "1 x/1% ",
-		{State: "acknowledged"}: "2 x/1% ", {Since: f.start.Add(30 * time.Minute)}: "2 x/1% ", {Offset: 1}: "1 x/1% 1 x/12 ",
-		{Machine: "other"}: "", {Branch: "other"}: "", {Cause: "machine"}: "",
+	steps := func(filter api.StepFilter) *api.AlertFilter { return &api.AlertFilter{StepFilter: filter} }
+	for filter, want := range map[*api.AlertFilter]string{
+		{}:                                     both,
+		{Project: "p", Branch: "main"}:         both,
+		{State: "acknowledged"}:                "2 x/1% ",
+		{Since: f.start.Add(30 * time.Minute)}: "2 x/1% ",
+		{Offset: 1}:                            "1 x/1% 1 x/12 ",
+		{Branch: "other"}:                      "",
+		{Cause: "machine"}:                     "",
+
+		steps(api.StepFilter{Suite: "s", Machine: "m", Variants: []string{"u", "v"}}): both,
+		steps(api.StepFilter{Cases: []string{"y", "x/*"}}):                            both,
+		steps(api.StepFilter{Cases: []string{"x/1%"}}):                                "2 x/1% 1 x/1% ",
+		steps(api.StepFilter{Cases: []string{"x/?2"}}):                                "1 x/12 ",
+		steps(api.StepFilter{Slower: true}):                                           "1 x/1% 1 x/12 ",
+		steps(api.StepFilter{LeastPct: 20}):                                           "1 x/1% ",
+		steps(api.StepFilter{Machine: "other"}):                                       "",
+		steps(api.StepFilter{Backends: []string{"cuda"}}):                             "",
+		steps(api.StepFilter{DTypes: []string{"f16"}}):                                "",
 	} {
 		if filter.Limit, filter.Steps = 10, 10; filter.State == "" {
 			filter.State = "current"
 		}
-		alerts, err := f.Alerts(f.t.Context(), filter)
+		alerts, err := f.Alerts(f.t.Context(), *filter)
 		require.NoError(f.t, err)
 		var got string
 		for _, alert := range alerts {
@@ -146,7 +167,6 @@ func testLab(f *fixture) {
 		orchestrators.Go(newFixture(f.t, f.url).catchUp)
 	}
 	require.NoError(f.t, orchestrators.Wait())
-	f.t.Log(f.texts(`SELECT concat_ws(' ', state, left(commit_sha, 6), slower, faster, round(change_pct), cause, reason, E'\n') FROM public.alerts ORDER BY alert_id`))
 	require.Equal(f.t, []string{story.SpeedUp.SHA + " open code", story.OSUpdate.SHA + " open machine", story.Regression.SHA + " open code"},
 		f.texts(`SELECT concat_ws(' ', commit_sha, state, cause) FROM public.alerts ORDER BY alert_id`))
 	require.Contains(f.t, f.texts(`SELECT reason FROM public.alerts WHERE cause = 'machine'`)[0], "on "+samplefarm.UpdatedMac+" the OS went from")

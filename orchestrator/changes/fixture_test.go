@@ -42,6 +42,7 @@ func TestChanges(t *testing.T) {
 	for name, test := range map[string]func(*fixture){
 		"an alert outlives shifts and withdrawal":     testIdentity,
 		"a spike that goes away withdraws its alert":  testSpike,
+		"absurd times do not break the views":         testAbsurdTimes,
 		"steps follow commit order":                   testCommitOrder,
 		"branches are apart, and dirty trees are out": testBranches,
 		"a long series is read in parts":              testLongSeries,

@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"fmt"
+	"reflect"
 	"strings"
 
 	"github.com/jackc/pgx/v5"
@@ -16,12 +17,13 @@ const changesTurn = "changes"
 const alertColumns = `a.id, a.state, a.project, a.branch, a.commit_sha, a.place, a.good_commit, a.bad_commit, a.slower, a.faster,
 	a.cause, a.reason, a.bisect_command, a.created_at, a.acknowledged_at, coalesce(a.acknowledged_by, ''), a.note`
 
-// stepsOfAlert selects those steps of the alert a that pass a filter.
+// stepsOfAlert selects those steps of the alert a that pass a filter, in which a nil list admits everything.
 const stepsOfAlert = `
 	FROM kfarm.change_points c JOIN kfarm.series s ON s.id = c.series_id JOIN kfarm.machines m ON m.id = s.machine_id
 	WHERE c.alert_id = a.id AND c.withdrawn = (a.state = 'withdrawn')
-		AND @suite IN ('', s.suite) AND @machine IN ('', m.name) AND @variant IN ('', s.variant)
-		AND @backend IN ('', s.backend) AND @dtype IN ('', s.dtype) AND (@name = '' OR s.name LIKE @name)
+		AND @suite IN ('', s.suite) AND @machine IN ('', m.name)
+		AND coalesce(s.name LIKE ANY (@names), true) AND coalesce(s.variant = ANY (@variants), true)
+		AND coalesce(s.backend = ANY (@backends), true) AND coalesce(s.dtype = ANY (@dtypes), true)
 		AND (NOT @slower OR c.after_seconds > c.before_seconds) AND 100 * abs(c.after_seconds / c.before_seconds - 1) >= @least`
 
 // leadingFirst puts slowdowns before speed-ups, and the largest of each first.
@@ -30,9 +32,13 @@ const leadingFirst = `c.after_seconds > c.before_seconds DESC, abs(ln(c.after_se
 var globToLike = strings.NewReplacer(`\`, `\\`, `%`, `\%`, `_`, `\_`, `*`, `%`, `?`, `_`)
 
 func filterArguments(f api.AlertFilter) pgx.NamedArgs {
+	var names []string
+	for _, glob := range f.Cases {
+		names = append(names, globToLike.Replace(glob))
+	}
 	return pgx.NamedArgs{
 		"state": f.State, "project": f.Project, "branch": f.Branch, "cause": f.Cause, "since": f.Since,
-		"suite": f.Suite, "machine": f.Machine, "name": globToLike.Replace(f.Case), "variant": f.Variant, "backend": f.Backend, "dtype": f.DType,
+		"suite": f.Suite, "machine": f.Machine, "names": names, "variants": f.Variants, "backends": f.Backends, "dtypes": f.DTypes,
 		"slower": f.Slower, "least": f.LeastPct, "offset": f.Offset, "limit": f.Limit, "steps": f.Steps,
 	}
 }
@@ -40,12 +46,8 @@ func filterArguments(f api.AlertFilter) pgx.NamedArgs {
 // Alerts lists alerts with their steps, the latest commit first.
 func (s *Store) Alerts(ctx context.Context, filter api.AlertFilter) ([]api.Alert, error) {
 	// A withdrawn alert whose steps all went to another has none, and is listed only if no step is asked for.
-	anySteps := api.AlertFilter{
-		State: filter.State, Project: filter.Project, Branch: filter.Branch, Cause: filter.Cause, Since: filter.Since,
-		Offset: filter.Offset, Limit: filter.Limit, Steps: filter.Steps,
-	}
 	hasSteps := "true"
-	if filter != anySteps {
+	if !reflect.ValueOf(filter.StepFilter).IsZero() {
 		hasSteps = `EXISTS (SELECT ` + stepsOfAlert + `)`
 	}
 	alerts, err := all[api.Alert](ctx, s.pool, `

@@ -22,6 +22,10 @@ func (s *Store) DetectChanges(ctx context.Context) (behind bool, err error) {
 	if err := s.pool.QueryRow(ctx, `SELECT EXISTS (SELECT FROM kfarm.unexamined_results) OR `+staleWork).Scan(&due); err != nil || !due {
 		return false, err
 	}
+	if err := s.detecting.Acquire(ctx, 1); err != nil {
+		return true, err
+	}
+	defer s.detecting.Release(1)
 	err = s.transact(ctx, func(tx pgx.Tx) error {
 		if err := takeTurn(ctx, tx, changesTurn); err != nil {
 			return err

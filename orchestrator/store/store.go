@@ -12,6 +12,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
+	"golang.org/x/sync/semaphore"
 )
 
 // Errors that callers tell apart. Each is wrapped with what it is about.
@@ -40,6 +41,8 @@ type Store struct {
 	pool *pgxpool.Pool
 	// longestPause is how long a transaction may be idle before Postgres ends it.
 	longestPause time.Duration
+	// detecting keeps those who wait for a round of change detection from using up the pool.
+	detecting *semaphore.Weighted
 	// FarmID tells this farm's workflows from those of others in one Temporal namespace.
 	FarmID string
 	// SigningKey is a secret that all orchestrators of the farm share.
@@ -72,7 +75,7 @@ func connect(ctx context.Context, url string) (*Store, error) {
 		config.ConnConfig.ConnectTimeout = 10 * time.Second
 	}
 	pool, err := pgxpool.NewWithConfig(ctx, config)
-	return &Store{pool: pool, longestPause: time.Minute}, err
+	return &Store{pool: pool, longestPause: time.Minute, detecting: semaphore.NewWeighted(1)}, err
 }
 
 func (s *Store) prepare(ctx context.Context) error {

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -41,7 +42,7 @@ func QueryCSV(w io.Writer, result api.QueryResult) error {
 		record := make([]string, len(row))
 		for i, value := range row {
 			text, isText := cellText(value)
-			if isText {
+			if isText || strings.ContainsRune(text, '"') {
 				text = defuseFormula(text)
 			}
 			record[i] = text
@@ -51,11 +52,16 @@ func QueryCSV(w io.Writer, result api.QueryResult) error {
 	return csv.NewWriter(w).WriteAll(records)
 }
 
+// formulaStart finds a formula's first character, also in its full-width form, wherever a spreadsheet may begin a cell.
+// One that is set to split at semicolons or tabs ignores the quotes around any cell but a line's first.
+var formulaStart = regexp.MustCompile(`(^|[;\t\r\n])([\p{Z}\p{Cf}"]*[=+\-@＝＋－＠])`)
+
 func defuseFormula(text string) string {
-	if trimmed := strings.TrimLeft(text, " \n"); trimmed != "" && strings.ContainsRune("=+-@\t\r", rune(trimmed[0])) {
-		return "'" + text
+	defused := formulaStart.ReplaceAllString(text, "$1'$2")
+	if trimmed := strings.TrimLeft(text, " \n"); trimmed != "" && strings.ContainsRune("=+-@\t\r", rune(trimmed[0])) && defused[0] != '\'' {
+		return "'" + defused
 	}
-	return text
+	return defused
 }
 
 func cellText(value json.RawMessage) (text string, isText bool) {

@@ -56,7 +56,9 @@ UPDATE kfarm.results r SET commit_time = run.commit_time, mainline = run.mainlin
 ALTER TABLE kfarm.runs ALTER commit_time SET NOT NULL;
 ALTER TABLE kfarm.results ALTER commit_time SET NOT NULL;
 
-CREATE INDEX results_in_commit_order ON kfarm.results (series_id, commit_time, measured_at, id) WHERE counts;
+-- Each result of a series lies on another page of the table. With these columns, its times and rates need none of them.
+CREATE INDEX results_in_commit_order ON kfarm.results (series_id, commit_time, measured_at, id)
+    INCLUDE (run_id, mainline, seconds, flops, bytes) WHERE counts;
 CREATE INDEX results_mainline_last ON kfarm.results (series_id, mainline, commit_time, measured_at, id) WHERE counts;
 CREATE INDEX failed_results ON kfarm.results (measured_at) WHERE status <> 'ok';
 CREATE INDEX ON kfarm.series (name);

@@ -23,15 +23,19 @@ func (l *lab) fleetTables() []table {
 			each(l.machines, l.machineRow)},
 		{"canaries", "machine_id backend attempt class seconds usual_seconds grade measured_at", slices.Values(l.canaryRows())},
 		{"incidents", "machine_id backend reason began_at ended_at", slices.Values([][]any{{ailing.id, backend.CUDA, incidentReason, began, ended}})},
-		{"machine_events", "machine_id changed_at old_state new_state reason", slices.Values([][]any{
+		{"machine_events", "machine_id changed_at old_state new_state reason", slices.Values(slices.Concat(slices.Collect(each(l.machines, l.firstEventRow)), [][]any{
 			{l.machineNamed(UpdatedMac).id, l.story.OSUpdate.Time.Add(-time.Hour), "online", "stopped", nil},
 			{l.machineNamed(UpdatedMac).id, l.story.OSUpdate.Time, "stopped", "online", nil},
 			{ailing.id, ended.Add(-l.commitGap() / 10), "online", "quarantined", incidentReason},
 			{ailing.id, ended, "quarantined", "online", nil},
 			{drained.id, l.story.Last.Time, "online", "offline", "no heartbeat"},
 			{drained.id, l.End, "offline", "drained", drainReason},
-		})},
+		}))},
 	}
+}
+
+func (l *lab) firstEventRow(m *machine) []any {
+	return []any{m.id, l.story.First.Time, "stopped", "online", nil}
 }
 
 func (l *lab) machineNamed(name string) *machine {

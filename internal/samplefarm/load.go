@@ -42,10 +42,10 @@ func (l *lab) load(ctx context.Context, tx pgx.Tx) error {
 			return fmt.Errorf("filling %s: %w", t.name, err)
 		}
 	}
-	_, err = tx.Exec(ctx, createIndexes+";"+deriveCeilings)
-	if err == nil && l.Results == 0 {
-		_, err = tx.Exec(ctx, `INSERT INTO kfarm.unexamined_results (run_id) SELECT id FROM kfarm.runs ORDER BY id`)
+	if _, err := tx.Exec(ctx, createIndexes+";"+deriveCeilings); err != nil {
+		return err
 	}
+	_, err = tx.Exec(ctx, `INSERT INTO kfarm.unexamined_results (run_id) SELECT id FROM kfarm.runs WHERE $1 OR suite = $2 ORDER BY id`, l.Results == 0, trainingSuite)
 	return err
 }
 

@@ -24,7 +24,7 @@ type Options struct {
 	// Racks is how many times over the lab has its eight machines.
 	Racks int
 	// Results, if set, replaces Commits: every suite then runs at every commit, until there are at least so many results.
-	// Such a lab is not queued for change detection, and only its newest jobs keep their whole specification.
+	// Only its training suite is queued for change detection, and only its newest jobs keep their whole specification.
 	Results int
 }
 

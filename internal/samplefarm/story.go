@@ -31,7 +31,9 @@ type Commit struct {
 
 // Story names the commits at which something happens, in order.
 type Story struct {
-	First Commit
+	// Commits has all of them, in commit order.
+	Commits []Commit
+	First   Commit
 	// Backfilled has its training run only after those of all other commits on main.
 	Backfilled Commit
 	// SpeedUp makes tuned attention forward faster on CUDA, and triples its error in f16.
@@ -68,7 +70,7 @@ func (l *lab) addCommits() {
 	}
 	at := func(percent int) Commit { return l.commits[l.Commits*percent/100] }
 	l.story = Story{
-		First: at(0), Backfilled: at(15), SpeedUp: at(30), BadRun: at(40), OSUpdate: at(50), Incident: at(60), Regression: at(70), Wrong: at(80),
+		Commits: l.commits, First: at(0), Backfilled: at(15), SpeedUp: at(30), BadRun: at(40), OSUpdate: at(50), Incident: at(60), Regression: at(70), Wrong: at(80),
 		Crash: l.commits[l.Commits-2], Last: l.commits[l.Commits-1], PullRequest: l.commits[l.Commits],
 	}
 }

@@ -1,0 +1,95 @@
+package main
+
+import "github.com/grafana/grafana-foundation-sdk/go/dashboard"
+
+func overview() *dashboard.DashboardBuilder {
+	return newDashboard("overview", "Overview").Refresh("1m").
+		WithPanel(list("Open alerts", full, `
+			SELECT alert_id, commit_time, project, branch, left(commit_sha, 12) AS commit, cause, slower, faster, name, machine, change_pct, bisect_command
+			FROM alerts WHERE state = 'open' ORDER BY commit_time DESC LIMIT 100`)).
+		WithPanel(list("Runs", full, `
+			SELECT run_id, created_at, project, suite, branch, left(commit_sha, 12) AS commit, state, verdict, finished_jobs, planned_jobs, excluded_reason
+			FROM runs WHERE $__timeFilter(created_at) ORDER BY run_id DESC LIMIT 100`)).
+		WithPanel(list("Broken on the main branch", half, `
+			SELECT machine, name, variant, dtype, backend, status, reason FROM mainline_results WHERE status <> 'ok' ORDER BY name, machine LIMIT 500`)).
+		WithPanel(list("Fleet", half, `
+			SELECT machine, backend, state, coalesce(reason, ailment) AS reason, canary_ratio, failed_7d, lost_7d
+			FROM machine_health ORDER BY state = 'online', machine, backend`)).
+		WithPanel(list("Comparisons that found a change", full, `
+			SELECT run_id, branch, machine, name, variant, dtype, backend, change, ratio, ratio_low, ratio_high
+			FROM comparisons WHERE $__timeFilter(created_at) AND change IN ('slower', 'faster') AND gate <> 'self-test'
+			ORDER BY run_id DESC, ratio DESC LIMIT 500`))
+}
+
+const (
+	ofSuite = `project = @project AND suite = @suite`
+	ofCase  = ofSuite + ` AND name = @name`
+)
+
+func withSuite(builder *dashboard.DashboardBuilder) *dashboard.DashboardBuilder {
+	return builder.
+		WithVariable(choice("project", `SELECT DISTINCT project FROM series ORDER BY 1`)).
+		WithVariable(choice("suite", `SELECT DISTINCT suite FROM series WHERE project = @project ORDER BY 1`))
+}
+
+func history() *dashboard.DashboardBuilder {
+	const (
+		ofSeries = ofCase + ` AND variant = @variant AND dtype = @dtype AND machine IN (@machine) AND coalesce(branch, '(none)') = @branch`
+		shown    = ofSeries + ` AND NOT dirty AND $__timeFilter(commit_time)`
+	)
+	// A commit that was measured several times is one point.
+	overCommits := func(value, view string) string {
+		return `SELECT commit_time AS time, machine || ' ' || backend AS metric, percentile_cont(0.5) WITHIN GROUP (ORDER BY ` + value + `) AS value
+			FROM ` + view + ` WHERE ` + shown + ` GROUP BY 1, 2 ORDER BY 1`
+	}
+	return withSuite(newDashboard("history", "History")).
+		WithVariable(choice("name", `SELECT DISTINCT name FROM series WHERE `+ofSuite+` ORDER BY 1`)).
+		WithVariable(choice("variant", `SELECT variant FROM series WHERE `+ofCase+` GROUP BY 1 ORDER BY variant <> 'tuned', 1`)).
+		WithVariable(choice("dtype", `SELECT DISTINCT dtype FROM series WHERE `+ofCase+` ORDER BY 1`)).
+		WithVariable(choices("machine", `SELECT DISTINCT machine FROM series WHERE `+ofCase+` ORDER BY 1`)).
+		WithVariable(choice("branch", `
+			SELECT coalesce(branch, '(none)') FROM runs WHERE `+ofSuite+` GROUP BY 1 ORDER BY bool_or(mainline) DESC, max(run_id) DESC LIMIT 200`)).
+		Annotation(marks("Steps", "red", `
+			SELECT a.commit_time AS time, format('Alert %s at %s: likely the %s', a.alert_id, left(a.commit_sha, 12), a.cause) AS text
+			FROM alerts a WHERE $__timeFilter(a.commit_time) AND a.alert_id IN (SELECT alert_id FROM change_points WHERE `+ofSeries+`)`)).
+		Annotation(marks("OS and driver changes", "blue", `
+			SELECT DISTINCT commit_time AS time, format('%s: %s', machine, system) AS text FROM (
+				SELECT commit_time, machine, concat_ws(', ', os, driver) AS system,
+					lag(concat_ws(', ', os, driver)) OVER (PARTITION BY series_id ORDER BY measured_at) AS before
+				FROM tflops_history WHERE `+shown+`) points
+			WHERE system <> before`)).
+		WithPanel(chart("TFLOPs", "none", full, overCommits("tflops", "tflops_history"))).
+		WithPanel(chart("Time of one iteration", "s", half, overCommits("seconds", "tflops_history"))).
+		WithPanel(chart("Percent of peak", "percent", half, overCommits("pct_of_peak", "tflops_history"))).
+		WithPanel(chart("Error against the reference", "sci", half, overCommits("max_error", "correctness_history"))).
+		WithPanel(list("Steps", half, `
+			SELECT left(commit_sha, 12) AS commit, machine, backend, change_pct, cause, state FROM change_points
+			WHERE `+ofSeries+` ORDER BY measured_at DESC LIMIT 500`))
+}
+
+func leaderboard() *dashboard.DashboardBuilder {
+	return withSuite(newDashboard("leaderboard", "Leaderboard")).
+		WithPanel(list("Fastest on each chip", full, `
+			SELECT name, dtype, rank, chip, backend, variant, machine, tflops, gbps, pct_of_peak FROM leaderboard
+			WHERE `+ofSuite+` ORDER BY name, dtype, rank`).Height(16)).
+		WithPanel(list("Tuned against other variants", half, `
+			SELECT name, dtype, machine, backend, baseline, speedup FROM variant_speedups
+			WHERE `+ofSuite+` AND variant = 'tuned' ORDER BY name, dtype, machine`)).
+		WithPanel(list("Against other programs", half, `
+			SELECT name, dtype, machine, backend, variant, baseline, ratio FROM baseline_ratios WHERE `+ofSuite+` ORDER BY name, dtype, machine`)).
+		WithPanel(list("Ceilings", full, `SELECT * FROM ceilings ORDER BY machine, backend`))
+}
+
+func machine() *dashboard.DashboardBuilder {
+	return newDashboard("machine", "Machine").
+		WithVariable(choice("machine", `SELECT machine FROM machines ORDER BY state = 'retired', 1`)).
+		WithPanel(list("Now", full, `SELECT * FROM machine_health WHERE machine = @machine ORDER BY backend`).Height(5)).
+		WithPanel(chart("Canary, against its usual time", "percentunit", full, `
+			SELECT measured_at AS time, backend AS metric, seconds / usual_seconds AS value FROM canary_history
+			WHERE machine = @machine AND $__timeFilter(measured_at) ORDER BY 1`)).
+		WithPanel(list("Changes of state", half, `
+			SELECT changed_at, old_state, new_state, reason FROM machine_events
+			WHERE machine = @machine AND $__timeFilter(changed_at) ORDER BY event_id DESC LIMIT 500`)).
+		WithPanel(list("Incidents", half, `
+			SELECT backend, reason, began_at, ended_at FROM incidents WHERE machine = @machine ORDER BY began_at DESC LIMIT 500`))
+}

@@ -1,0 +1,76 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/kernelfarm/kernelfarm/internal/report"
+	"github.com/kernelfarm/kernelfarm/internal/stats"
+	"github.com/kernelfarm/kernelfarm/orchestrator/store"
+)
+
+// selectSubjects gives each turn another series to ask about, so that its rows are not left over in Postgres's own cache.
+const selectSubjects = `
+	SELECT jsonb_build_object(
+		'project', project, 'suite', suite, 'name', name, 'variant', variant, 'dtype', dtype, 'backend', backend, 'machine', machine,
+		'series', series_id::text, 'result', result_id::text, 'limit', '1000', 'run', newest.run::text,
+		'alert', coalesce((SELECT alert_id FROM alerts ORDER BY slower + faster DESC LIMIT 1), 0)::text,
+		'job', (SELECT max(job_id)::text FROM run_jobs WHERE run_id = newest.run AND log IS NOT NULL))
+	FROM mainline_results, (SELECT max(run_id) AS run FROM runs) newest
+	WHERE suite = 'training' AND variant = 'tuned' AND backend <> 'cpu' AND series_id IN (SELECT series_id FROM change_points)
+	ORDER BY md5(series_id::text) LIMIT $1::integer`
+
+const selectSize = `
+	SELECT format('%s results in %s series on %s machines, %s; Postgres %s, shared_buffers %s',
+		(SELECT sum(result_count) FROM kfarm.runs), (SELECT count(*) FROM kfarm.series), (SELECT count(*) FROM kfarm.machines),
+		pg_size_pretty(pg_database_size(current_database())), current_setting('server_version'), current_setting('shared_buffers'))`
+
+func (b *bench) run(ctx context.Context, rounds int, only string, out io.Writer) error {
+	size, err := firstColumn[string](ctx, b.owner, selectSize)
+	if err != nil {
+		return err
+	}
+	all := slices.DeleteFunc(slices.Concat(viewQueries, dashboardQueries()), func(q query) bool { return !strings.Contains(q.name, only) })
+	subjects, err := firstColumn[map[string]string](ctx, b.user, selectSubjects, fmt.Sprint(rounds*len(all)))
+	if err != nil {
+		return err
+	}
+	if len(subjects) == 0 {
+		return errors.New("the database is not this benchmark's: it has no series with a step")
+	}
+	// The queries take turns, so that whatever else the machine does falls on all alike.
+	milliseconds, mostRows := make([][]float64, len(all)), make([]int, len(all))
+	for turn := range rounds * len(all) {
+		i := turn % len(all)
+		took, rows, err := b.time(ctx, all[i], subjects[turn%len(subjects)])
+		if err != nil {
+			return fmt.Errorf("%s: %w", all[i].name, err)
+		}
+		milliseconds[i], mostRows[i] = append(milliseconds[i], took.Seconds()*1e3), max(mostRows[i], rows)
+	}
+	table := report.Table{Header: []string{"QUERY", "ROWS", "MEDIAN MS", "SLOWEST MS"}}
+	for i, q := range all {
+		table.Add(q.name, fmt.Sprint(mostRows[i]), fmt.Sprintf("%.1f", stats.Median(milliseconds[i])), fmt.Sprintf("%.1f", slices.Max(milliseconds[i])))
+	}
+	_, err = fmt.Fprintf(out, "%s\n\n%s", size[0], table.String())
+	return err
+}
+
+func firstColumn[T any](ctx context.Context, reader store.Reader, sql string, values ...string) ([]T, error) {
+	result, err := reader.Query(ctx, sql, values...)
+	if err != nil {
+		return nil, err
+	}
+	column := make([]T, len(result.Rows))
+	for i, row := range result.Rows {
+		if err := json.Unmarshal(row[0], &column[i]); err != nil {
+			return nil, err
+		}
+	}
+	return column, nil
+}

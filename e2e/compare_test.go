@@ -56,51 +56,46 @@ func TestCompare(t *testing.T) {
 	repo.Commit(side("C", printingSuite, "same 1"))
 	repo.Git("switch", "feature")
 
-	t.Run("builds both sides first, and then takes turns", func(t *testing.T) {
-		f.Run("compare", "kfarm.yaml", "--select", "name=a").Expect(1, "+10.0%", "smallest change that could have been seen is 3.0%",
-			"regressed: 4 ok; 1 slower, 1 faster, 1 same, 1 new, 2 vanished")
-		content, err := os.ReadFile(journal)
-		require.NoError(t, err)
-		require.Regexp(t, `^\(A\)\(B\)AB(ABBA|BAAB)+(AB|BA)?$`, string(content))
-	})
+	// It builds both sides first, and then takes turns.
+	f.Run("compare", "kfarm.yaml", "--select", "name=a").Expect(1, "+10.0%", "smallest change that could have been seen is 3.0%",
+		"regressed: 4 ok; 1 slower, 1 faster, 1 same, 1 new, 2 vanished")
+	content, err := os.ReadFile(journal)
+	require.NoError(t, err)
+	require.Regexp(t, `^\(A\)\(B\)AB(ABBA|BAAB)+(AB|BA)?$`, string(content))
 
-	t.Run("judges each machine on its own", func(t *testing.T) {
-		both := farmtest.JSON[compared](f.Host, 1, "compare", "kfarm.yaml")
-		require.Equal(t, []string{base, head, "feature"}, []string{both.BaseCommit, both.Commit, both.Branch})
-		require.Equal(t, map[string]api.Change{
-			"a b/same": api.Same, "a b/slow": api.Slower, "a b/fast": api.Faster, "a b/added": api.New, "a b/gone": api.Vanished, "a old": api.Vanished,
-			"b b/same": api.Same, "b b/slow": api.Same, "b b/fast": api.Faster, "b b/added": api.New, "b b/gone": api.Vanished, "b old": api.Vanished,
-		}, both.changes())
-		require.Equal(t, 1, f.Count(fmt.Sprint("comparisons where change = 'slower' and round(ratio * 100) = 110 and run_id = ", both.ID)))
-		require.Equal(t, 8, f.Count(fmt.Sprint("tflops_history where run_id = ", both.ID)), "only the head's results enter history")
-		f.Run("runs", "show", fmt.Sprint(both.ID)).Expect(0, "against "+base[:12], "1 slower")
-	})
+	// It judges each machine on its own.
+	both := farmtest.JSON[compared](f.Host, 1, "compare", "kfarm.yaml")
+	require.Equal(t, []string{base, head, "feature"}, []string{both.BaseCommit, both.Commit, both.Branch})
+	require.Equal(t, map[string]api.Change{
+		"a b/same": api.Same, "a b/slow": api.Slower, "a b/fast": api.Faster, "a b/added": api.New, "a b/gone": api.Vanished, "a old": api.Vanished,
+		"b b/same": api.Same, "b b/slow": api.Same, "b b/fast": api.Faster, "b b/added": api.New, "b b/gone": api.Vanished, "b old": api.Vanished,
+	}, both.changes())
+	require.Equal(t, 1, f.Count(fmt.Sprint("comparisons where change = 'slower' and round(ratio * 100) = 110 and run_id = ", both.ID)))
+	require.Equal(t, 8, f.Count(fmt.Sprint("tflops_history where run_id = ", both.ID)), "only the head's results enter history")
+	f.Run("runs", "show", fmt.Sprint(both.ID)).Expect(0, "against "+base[:12], "1 slower")
 
 	onA := func(args ...string) farmtest.Output {
 		return f.Run(append([]string{"compare", "kfarm.yaml", "--select", "name=a"}, args...)...)
 	}
-	t.Run("takes other commits and limits", func(t *testing.T) {
-		onA("--min-effect", "15%,case=*/slow").Expect(0, "2 same")
-		onA("--base", "feature", "--head", base, "--case", "old").Expect(0, "4 new")
-		onA("--base", "HEAD").Expect(0, "identical code", "4 same")
-	})
+	// It takes other commits and limits.
+	onA("--min-effect", "15%,case=*/slow").Expect(0, "2 same")
+	onA("--base", "feature", "--head", base, "--case", "old").Expect(0, "4 new")
+	onA("--base", "HEAD").Expect(0, "identical code", "4 same")
 
-	t.Run("a broken side", func(t *testing.T) {
-		repo.Write(map[string]string{"build.sh": "echo no compiler; false"})
-		onA("--uncommitted").Expect(3, "the build failed")
-		broken := repo.Commit(nil)
-		onA("--base", broken, "--head", head).Expect(0, "the base failed (crashed): the build failed", "inconclusive: 4 ok")
-		onA("--base", broken, "--head", head, "--strict").Expect(5)
-	})
+	// A side may be broken.
+	repo.Write(map[string]string{"build.sh": "echo no compiler; false"})
+	onA("--uncommitted").Expect(3, "the build failed")
+	broken := repo.Commit(nil)
+	onA("--base", broken, "--head", head).Expect(0, "the base failed (crashed): the build failed", "inconclusive: 4 ok")
+	onA("--base", broken, "--head", head, "--strict").Expect(5)
 
-	t.Run("bad input", func(t *testing.T) {
-		onA("--base", "nowhere").Expect(2, `"nowhere" is no commit`)
-		onA("--min-effect", "0.05").Expect(2, "a percentage such as 5%")
-		onA("--max-rounds", "2").Expect(2, "--max-rounds must be")
-		f.Run("compare", "smoke").Expect(2, "both sides would run the worker's own kernels")
-		f.Run("compare", "kfarm.yaml", "--select", "name=nobody").Expect(4, "no machine")
-		f.Server.Run("compare", "smoke").Expect(2, "not a git repository")
-	})
+	// Bad input names its cause.
+	onA("--base", "nowhere").Expect(2, `"nowhere" is no commit`)
+	onA("--min-effect", "0.05").Expect(2, "a percentage such as 5%")
+	onA("--max-rounds", "2").Expect(2, "--max-rounds must be")
+	f.Run("compare", "smoke").Expect(2, "both sides would run the worker's own kernels")
+	f.Run("compare", "kfarm.yaml", "--select", "name=nobody").Expect(4, "no machine")
+	f.Server.Run("compare", "smoke").Expect(2, "not a git repository")
 }
 
 func TestAComparisonOutlivesItsOrchestrator(t *testing.T) {

@@ -28,7 +28,7 @@ func outcomeOf(f *client.Follower) outcome {
 	slices.SortStableFunc(results, func(a, b job.Result) int { return strings.Compare(a.Machine, b.Machine) })
 	comparisons := slices.Clone(f.Comparisons)
 	slices.SortFunc(comparisons, func(a, b api.Comparison) int {
-		return cmp.Or(strings.Compare(a.Machine, b.Machine), strings.Compare(a.ID.String(), b.ID.String()))
+		return cmp.Or(strings.Compare(a.Machine, b.Machine), strings.Compare(a.String(), b.String()))
 	})
 	return outcome{Verdict: f.Run.Verdict, Run: &f.Run, Notes: f.Run.Notes, Results: results, Comparisons: comparisons}
 }

@@ -13,7 +13,7 @@ import (
 func Task(jobID int64, spec job.Spec, round int) api.Task {
 	task := api.Task{JobID: jobID, Spec: spec, Round: &api.Round{Number: round}}
 	if spec.Base != nil && round > 0 {
-		task.Round.HeadFirst = abtest.HeadFirst(spec.Seed, spec.ID.Hash(), round)
+		task.Round.HeadFirst = abtest.HeadFirst(spec.Seed, spec.Hash(), round)
 		task.Spec = forTiming(spec)
 		task.Spec.Base = new(forTiming(*spec.Base))
 	}

@@ -1,4 +1,4 @@
-// Package atomicfile writes small private files so that a crash never leaves half of one.
+// Package atomicfile writes private files so that a crash never leaves half of one.
 package atomicfile
 
 import (

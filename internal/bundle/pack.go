@@ -12,6 +12,8 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+
+	"github.com/kernelfarm/kernelfarm/internal/atomicfile"
 )
 
 // Source says which files to pack. Exactly one of Commit and Files may be set; with neither it is the working tree.
@@ -52,12 +54,10 @@ func Pack(ctx context.Context, source Source) (*Bundle, error) {
 
 // write makes a bundle of what fill adds.
 func write(ctx context.Context, fill func(*packer) error) (*Bundle, error) {
-	file, err := os.CreateTemp("", "kfarm-bundle-")
+	file, err := atomicfile.Scratch("")
 	if err != nil {
 		return nil, err
 	}
-	// Unlinked at once, so that not even a kill leaves it behind.
-	_ = os.Remove(file.Name())
 	b, hash := &Bundle{file: file}, sha256.New()
 	zipped := gzip.NewWriter(io.MultiWriter(sizeCounter{&b.Size}, file, hash))
 	p := &packer{ctx: ctx, archive: tar.NewWriter(zipped), seen: map[string]bool{}}

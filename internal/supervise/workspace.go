@@ -12,6 +12,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/kernelfarm/kernelfarm/internal/atomicfile"
 	"github.com/kernelfarm/kernelfarm/internal/bundle"
 	"github.com/kernelfarm/kernelfarm/internal/job"
 	"github.com/kernelfarm/kernelfarm/internal/protocol"
@@ -77,12 +78,11 @@ func (s *Supervisor) unpack(ctx context.Context, spec job.Spec, w workspace) (*j
 		return nil, fmt.Errorf("fetching the files: %w", err)
 	}
 	defer download.Close()
-	file, err := os.Create(filepath.Join(string(w), "bundle"))
+	file, err := atomicfile.Scratch(string(w))
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
-	_ = os.Remove(file.Name())
 	if err := bundle.Copy(file, download, spec.Workspace.Bundle); err != nil {
 		return nil, fmt.Errorf("fetching the files: %w", err)
 	}

@@ -3,6 +3,7 @@ package cuda
 import (
 	"slices"
 
+	"github.com/kernelfarm/kernelfarm/internal/round"
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
 	"github.com/kernelfarm/kernelfarm/kernels/cuda/internal/driver"
 	"github.com/kernelfarm/kernelfarm/kernels/tensor"
@@ -32,9 +33,9 @@ func (a *attention) mmaPath() string {
 
 // chooseMMATiles starts from the best sizes for a kernel, and shrinks them until they fit in shared memory.
 func (a *attention) chooseMMATiles(entry string, residentOperands int) (mmaTiles, error) {
-	t := mmaTiles{warps: 4, streamRows: 64, stages: 2, blocks: 1, width: roundUp(a.HeadDim, 16)}
+	t := mmaTiles{warps: 4, streamRows: 64, stages: 2, blocks: 1, width: round.Up(a.HeadDim, 16)}
 	if t.slice = t.width; t.width > widestSlice {
-		t.width, t.slice = roundUp(a.HeadDim, narrowSlice), narrowSlice
+		t.width, t.slice = round.Up(a.HeadDim, narrowSlice), narrowSlice
 	}
 	if a.dtype == tensor.F32 || (entry == entryKeyGradients && t.slice > narrowSlice) {
 		t.streamRows = 32
@@ -70,7 +71,7 @@ func (t mmaTiles) defines() defines {
 
 // mmaGrid has a block for each tile of the resident side and each slice of a head.
 func (a *attention) mmaGrid(t mmaTiles, resident side) driver.Grid {
-	tiles := a.Seq / resident.chunk * ceilDiv(resident.chunk, t.warps*warpRows)
+	tiles := a.Seq / resident.chunk * round.Pieces(resident.chunk, t.warps*warpRows)
 	return driver.Grid{Blocks: a.Batch * resident.heads * tiles, Slices: t.width / t.slice, Threads: t.warps * warp, SharedBytes: t.sharedBytes}
 }
 

@@ -1,6 +1,7 @@
 package cuda
 
 import (
+	"github.com/kernelfarm/kernelfarm/internal/round"
 	"github.com/kernelfarm/kernelfarm/kernels/cuda/internal/driver"
 	"github.com/kernelfarm/kernelfarm/kernels/gpu"
 	"github.com/kernelfarm/kernelfarm/kernels/tensor"
@@ -63,7 +64,7 @@ func (a *attention) choosePipeline(entry string, resident side) pipeline {
 		"warpgroups": &p.warpgroups, "blocks": &p.blocks, "stream-rows": &p.streamRows,
 		"resident-stages": &p.residentStages, "overlap": &p.overlap,
 	})
-	tiles := a.Batch * resident.heads * ceilDiv(a.Seq, p.blockRows())
+	tiles := a.Batch * resident.heads * round.Pieces(a.Seq, p.blockRows())
 	p.fold = oneIf(a.Causal && tiles > p.blocks*a.device.gpu.Multiprocessors)
 	tuning.apply(entry, map[string]*int{"fold": &p.fold})
 	return p
@@ -105,7 +106,7 @@ func (a *attention) wgmmaLaunch(p pass) (launch, bool) {
 		return launch{}, false
 	}
 
-	units := a.Batch * resident.heads * ceilDiv(ceilDiv(a.Seq, line.blockRows()), 1+line.fold)
+	units := a.Batch * resident.heads * round.Pieces(round.Pieces(a.Seq, line.blockRows()), 1+line.fold)
 	blocks := min(units, line.blocks*a.device.gpu.Multiprocessors)
 	l := launch{
 		source: source{"attention_wgmma.cu", a.defines.with(defines{
@@ -128,7 +129,7 @@ func (a *attention) wgmmaLaunch(p pass) (launch, bool) {
 // fitStages gives the streamed ring what the resident one leaves of a block's shared memory.
 func (a *attention) fitStages(line pipeline, p pass) (stages, sharedBytes int) {
 	const barrierBytes, statisticsPerRow = 16, 8
-	rowBytes := a.dtype.Bytes(roundUp(a.HeadDim, panelColumns))
+	rowBytes := a.dtype.Bytes(round.Up(a.HeadDim, panelColumns))
 	residentBytes := line.residentStages * (len(p.resident)*line.blockRows()*rowBytes + barrierBytes)
 	stageBytes := line.streamRows*(len(p.streamed)*rowBytes+oneIf(p.keysResident())*statisticsPerRow) + barrierBytes
 	available := a.device.gpu.SharedPerMultiprocessor/line.blocks - reservedSharedBytes

@@ -1,6 +1,7 @@
 package cuda
 
 import (
+	"github.com/kernelfarm/kernelfarm/internal/round"
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
 	"github.com/kernelfarm/kernelfarm/kernels/cuda/internal/driver"
 	"github.com/kernelfarm/kernelfarm/kernels/gpu"
@@ -57,7 +58,7 @@ func (t *tunedDecode) Attend(y, keys, values, qkv gpu.Address) {
 	sizes := defines{"WARPS": attendWarps, "SPLITS": t.splits, "PARTIAL_BYTES": tensor.F32.Bytes(t.partialFloats())}
 	t.add(file, sizes, "attend", driver.Grid{Blocks: t.Heads, Slices: t.splits, Threads: attendWarps * warp}, y, t.partials, keys, values, qkv)
 	if t.splits > 1 {
-		t.add(file, sizes, "merge_splits", driver.Grid{Blocks: t.Heads, Threads: min(mostThreads/2, roundUp(t.HeadDim, warp))}, y, t.partials)
+		t.add(file, sizes, "merge_splits", driver.Grid{Blocks: t.Heads, Threads: min(mostThreads/2, round.Up(t.HeadDim, warp))}, y, t.partials)
 	}
 }
 
@@ -82,8 +83,8 @@ func (t *tunedDecode) FFN(y, quantized, gate, up, down gpu.Address) {
 
 func (m matvec) sharedBytes(matrices int) int {
 	const bytesPerRun, slack = tensor.Q80Len + 8, 32
-	staged := roundUp(m.rows*m.weight.Bytes(m.inputs), 16) + slack
-	return roundUp(m.inputs/tensor.Q80Len*bytesPerRun+m.warps*matrices*staged, 16)
+	staged := round.Up(m.rows*m.weight.Bytes(m.inputs), 16) + slack
+	return round.Up(m.inputs/tensor.Q80Len*bytesPerRun+m.warps*matrices*staged, 16)
 }
 
 func (t *tunedDecode) multiply(m matvec, y, x gpu.Address, matrices ...gpu.Address) {
@@ -100,7 +101,7 @@ func (t *tunedDecode) multiply(m matvec, y, x gpu.Address, matrices ...gpu.Addre
 			return
 		}
 	}
-	grid := driver.Grid{Blocks: ceilDiv(m.outputs, m.warps*m.rows), Threads: m.warps * warp, SharedBytes: m.sharedBytes(len(matrices))}
+	grid := driver.Grid{Blocks: round.Pieces(m.outputs, m.warps*m.rows), Threads: m.warps * warp, SharedBytes: m.sharedBytes(len(matrices))}
 	t.program.path = pathDP4A
 	t.add("decode_matvec.cu", defines{
 		"INPUT": cTypes[m.input], "WEIGHT": cTypes[m.weight], "OUTPUTS": m.outputs, "INPUTS": m.inputs, "MATRICES": len(matrices),

@@ -3,6 +3,7 @@ package cuda
 import (
 	"math"
 
+	"github.com/kernelfarm/kernelfarm/internal/round"
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
 	"github.com/kernelfarm/kernelfarm/kernels/cuda/internal/cublas"
 	"github.com/kernelfarm/kernelfarm/kernels/cuda/internal/driver"
@@ -48,9 +49,9 @@ func (kind productKind) path() string {
 
 func (kind productKind) grid(s ops.MatMulShape) driver.Grid {
 	if kind.rowsOfA == 0 {
-		return driver.Grid{Blocks: ceilDiv(s.M, productTile) * ceilDiv(s.N, productTile), Threads: productTile / warpRows * warp}
+		return driver.Grid{Blocks: round.Pieces(s.M, productTile) * round.Pieces(s.N, productTile), Threads: productTile / warpRows * warp}
 	}
-	return driver.Grid{Blocks: ceilDiv(s.N, kind.rowsOfB), Threads: kind.warps * warp}
+	return driver.Grid{Blocks: round.Pieces(s.N, kind.rowsOfB), Threads: kind.warps * warp}
 }
 
 func (kind productKind) launch(s ops.MatMulShape) launch {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"unsafe"
 
+	"github.com/kernelfarm/kernelfarm/internal/round"
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
 	"github.com/kernelfarm/kernelfarm/kernels/cuda/internal/driver"
 	"github.com/kernelfarm/kernelfarm/kernels/ops"
@@ -105,7 +106,7 @@ func (d *device) stage(products []backend.Product) (staged []stagedProduct, end 
 			return nil, 0, fmt.Errorf("%d rows by weights of %d×%d do not fit an A of %d values and a C of %d", p.M, w.n, w.k, len(p.A), len(p.C))
 		}
 		staged = append(staged, stagedProduct{Product: p, shape: ops.MatMulShape{M: p.M, N: w.n, K: w.k}, b: w.pointer, aAt: end})
-		end += roundUp(tensor.F32.Bytes(len(p.A)), alignment)
+		end += round.Up(tensor.F32.Bytes(len(p.A)), alignment)
 	}
 	for i := range staged {
 		staged[i].cAt = end

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/kernelfarm/kernelfarm/internal/round"
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
 	"github.com/kernelfarm/kernelfarm/kernels/cuda/internal/driver"
 	"github.com/kernelfarm/kernelfarm/kernels/gpu"
@@ -101,7 +102,7 @@ func (l launch) with(arguments ...any) launch {
 // overElements is a grid with a thread for each of n elements.
 func overElements(n int) driver.Grid {
 	const threads = 128
-	return driver.Grid{Blocks: ceilDiv(n, threads), Threads: threads}
+	return driver.Grid{Blocks: round.Pieces(n, threads), Threads: threads}
 }
 
 func (l launch) bind(k *kernel) (func() error, error) {
@@ -154,9 +155,6 @@ func (d *device) function(l launch) (driver.Function, error) {
 	}
 	return function, err
 }
-
-func ceilDiv(a, b int) int { return (a + b - 1) / b }
-func roundUp(a, b int) int { return ceilDiv(a, b) * b }
 
 func oneIf(condition bool) int {
 	if condition {

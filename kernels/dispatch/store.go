@@ -3,10 +3,11 @@ package dispatch
 import (
 	"crypto/sha256"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+
+	"github.com/kernelfarm/kernelfarm/internal/atomicfile"
 )
 
 // storeVersion retires stored calibrations when the way of making them changes.
@@ -48,25 +49,9 @@ func (s store) load() (c calibration, ok bool) {
 	return stored.calibration, stored.Pairing == s.pairing && len(stored.Probes) > 0
 }
 
-// save renames a whole file into place, so that a runner killed halfway leaves the old one.
 func (s store) save(c calibration) error {
-	content, err := json.MarshalIndent(storedCalibration{s.pairing, c}, "", "  ")
-	if err != nil {
-		return err
-	}
 	if err := os.MkdirAll(s.dir, 0o755); err != nil {
 		return err
 	}
-	file, err := os.CreateTemp(s.dir, "partial-*")
-	if err != nil {
-		return err
-	}
-	_, err = file.Write(content)
-	if err = errors.Join(err, file.Close()); err == nil {
-		err = os.Rename(file.Name(), s.path())
-	}
-	if err != nil {
-		return errors.Join(err, os.Remove(file.Name()))
-	}
-	return nil
+	return atomicfile.WriteJSON(s.path(), storedCalibration{s.pairing, c})
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"os"
 
+	"github.com/kernelfarm/kernelfarm/internal/atomicfile"
 	"github.com/kernelfarm/kernelfarm/kernels/tensor"
 )
 
@@ -17,12 +18,11 @@ type exchange struct {
 
 // newExchange writes every tensor, which also claims the disk space that the child will map.
 func newExchange(dir string, tensors []*tensor.Tensor) (*exchange, error) {
-	file, err := os.CreateTemp(dir, "tensors-")
+	file, err := atomicfile.Scratch(dir)
 	if err != nil {
 		return nil, err
 	}
 	e := &exchange{file: file, starts: map[*tensor.Tensor]int64{}}
-	err = os.Remove(file.Name())
 	var size int64
 	for _, t := range tensors {
 		region, _ := t.Fenced()

@@ -1,6 +1,7 @@
 package metal
 
 import (
+	"github.com/kernelfarm/kernelfarm/internal/round"
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
 	"github.com/kernelfarm/kernelfarm/kernels/gpu"
 	"github.com/kernelfarm/kernelfarm/kernels/ops"
@@ -111,7 +112,7 @@ func (a attention) productFLOPs() float64 {
 
 // blocks counts the threadgroups that cover so many heads of each batch, none of which straddles a chunk.
 func (a attention) blocks(heads, chunks, rows int) int {
-	return a.Batch * heads * chunks * divideUp(a.Seq/chunks, rows)
+	return a.Batch * heads * chunks * round.Pieces(a.Seq/chunks, rows)
 }
 
 func (a attention) macros() map[string]int {
@@ -128,7 +129,7 @@ func (a attention) tiledLibrary(file string, operands, sums int) library {
 		// Four lanes share a row.
 		lanesARow = 4
 	)
-	padded := divideUp(a.HeadDim, 8) * 8
+	padded := round.Pieces(a.HeadDim, 8) * 8
 	macros := a.macros()
 	macros["TILE_ROWS"] = min(32, max(8, tileBytes/a.dtype.Bytes(padded)/8*8))
 	macros["ROWS_IN_REGISTERS"] = 0
@@ -158,7 +159,7 @@ func (a attention) flashForward(o, lse gpu.Address, in attentionInputs) launch {
 
 // tiledFLOPs is productFLOPs with the padding of a short head or short chunks, which costs as much as real rows.
 func (a attention) tiledFLOPs() float64 {
-	padded := func(chunks int) float64 { return float64(chunks * divideUp(a.Seq/chunks, blockRows) * blockRows) }
+	padded := func(chunks int) float64 { return float64(chunks * round.Pieces(a.Seq/chunks, blockRows) * blockRows) }
 	return 2 * float64(a.Batch*a.Heads) * padded(a.QChunks) * padded(a.KVChunks) * float64(max(a.HeadDim, blockRows))
 }
 

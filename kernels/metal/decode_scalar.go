@@ -1,6 +1,7 @@
 package metal
 
 import (
+	"github.com/kernelfarm/kernelfarm/internal/round"
 	"github.com/kernelfarm/kernelfarm/kernels/gpu"
 	"github.com/kernelfarm/kernelfarm/kernels/tensor"
 )
@@ -14,7 +15,7 @@ type scalarDecode struct{ *decodeSteps }
 
 // spread launches at least so many threads.
 func (s scalarDecode) spread(name string, threads int, c call, operands ...gpu.Address) {
-	s.emit(decodeScalar.kernel(name), divideUp(threads, scalarDecodeThreads), scalarDecodeThreads, c, operands...)
+	s.emit(decodeScalar.kernel(name), round.Pieces(threads, scalarDecodeThreads), scalarDecodeThreads, c, operands...)
 }
 
 func (s scalarDecode) RMSNorm(y, x, weights gpu.Address) {

@@ -1,6 +1,9 @@
 package metal
 
-import "github.com/kernelfarm/kernelfarm/kernels/gpu"
+import (
+	"github.com/kernelfarm/kernelfarm/internal/round"
+	"github.com/kernelfarm/kernelfarm/kernels/gpu"
+)
 
 // These match msl/decode_vectors.metal, decode_matvec.metal and decode_attend.metal.
 const (
@@ -29,7 +32,7 @@ func (s tunedDecode) ResidualNormQ8(sum, quantized, x, branch, weights gpu.Addre
 }
 
 func (s tunedDecode) ResidualAdd(sum, x, branch gpu.Address) {
-	s.emit(decodeVectors.kernel("residual_add"), divideUp(s.Hidden/4, vectorThreads), vectorThreads, s.addition(), sum, x, branch)
+	s.emit(decodeVectors.kernel("residual_add"), round.Pieces(s.Hidden/4, vectorThreads), vectorThreads, s.addition(), sum, x, branch)
 }
 
 func (s tunedDecode) matVec(name string, matrices, outputs, inputs int, operands ...gpu.Address) {
@@ -50,14 +53,14 @@ func (s tunedDecode) Attend(y, keys, values, qkv gpu.Address) {
 	// More than two heads at once would not fit in registers.
 	headsAtOnce := 2 - s.Group()%2
 	kernels := newLibrary("decode_attend.metal", map[string]int{"HEAD_DIM": s.HeadDim, "HEADS_AT_ONCE": headsAtOnce})
-	span := max(shortestSpan, divideUp(s.Positions(), mostSpans))
-	spans := divideUp(s.Positions(), span)
+	span := max(shortestSpan, round.Pieces(s.Positions(), mostSpans))
+	spans := round.Pieces(s.Positions(), span)
 
 	outputs, logSums := y, s.space("log-sums", s.Heads*spans)
 	if spans > 1 {
 		outputs = s.space("span outputs", s.QWidth()*spans)
 	}
-	s.emit(kernels.kernel("attend_spans"), divideUp(s.Heads/headsAtOnce*spans, attendSIMDs), attendSIMDs*simdWidth,
+	s.emit(kernels.kernel("attend_spans"), round.Pieces(s.Heads/headsAtOnce*spans, attendSIMDs), attendSIMDs*simdWidth,
 		s.cache(2, spans, span), outputs, logSums, keys, values, qkv)
 	if spans > 1 {
 		s.emit(kernels.kernel("merge_spans"), s.QWidth()/4/attendSIMDs, attendSIMDs*simdWidth, s.cache(0, spans, span), y, outputs, logSums)

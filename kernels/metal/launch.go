@@ -5,6 +5,7 @@ import (
 	"slices"
 	"unsafe"
 
+	"github.com/kernelfarm/kernelfarm/internal/round"
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
 	"github.com/kernelfarm/kernelfarm/kernels/gpu"
 	"github.com/kernelfarm/kernelfarm/kernels/metal/mtl"
@@ -27,8 +28,6 @@ type launch struct {
 func bytesOf[T any](value T) []byte {
 	return slices.Clone(unsafe.Slice((*byte)(unsafe.Pointer(&value)), unsafe.Sizeof(value)))
 }
-
-func divideUp(a, b int) int { return (a + b - 1) / b }
 
 // requireCountable refuses a count that a kernel could not hold in 32 bits.
 func requireCountable(count int, what string) error {
@@ -75,7 +74,7 @@ const mostGroups = 1 << 22
 // cut shares out l's threadgroups among dispatches of at most so many seconds, or of one threadgroup each.
 func (l launch) cut(longest float64) (dispatches []dispatch) {
 	fitting := int(min(mostGroups, max(1, float64(l.groups)*longest/l.seconds)))
-	each := divideUp(l.groups, divideUp(l.groups, fitting))
+	each := round.Pieces(l.groups, round.Pieces(l.groups, fitting))
 	for first := 0; first < l.groups; first += each {
 		piece := dispatch{launch: l, firstGroup: uint32(first)}
 		piece.groups = min(each, l.groups-first)

@@ -3,6 +3,7 @@ package metal
 import (
 	"cmp"
 
+	"github.com/kernelfarm/kernelfarm/internal/round"
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
 	"github.com/kernelfarm/kernelfarm/kernels/gpu"
 	"github.com/kernelfarm/kernelfarm/kernels/ops"
@@ -35,13 +36,13 @@ func productLaunch(s ops.MatMulShape, variant string) (l launch, path string, er
 	rate := tunedPace
 	switch {
 	case variant == backend.Scalar:
-		l.entry, l.groups, path, rate = matMulLibrary.kernel("matmul_scalar"), s.M*divideUp(s.N, matMulThreads), pathScalar, scalarPace
+		l.entry, l.groups, path, rate = matMulLibrary.kernel("matmul_scalar"), s.M*round.Pieces(s.N, matMulThreads), pathScalar, scalarPace
 	case variant != backend.Tuned:
 		return l, "", lacks(variant)
 	case s.M <= thinRows:
-		l.entry, l.groups, path = matMulThin, divideUp(s.N, thinGroupColumns), pathSIMD
+		l.entry, l.groups, path = matMulThin, round.Pieces(s.N, thinGroupColumns), pathSIMD
 	default:
-		l.entry, l.groups, path = matMulTiled, divideUp(s.M, matMulTile)*divideUp(s.N, matMulTile), pathMatrix
+		l.entry, l.groups, path = matMulTiled, round.Pieces(s.M, matMulTile)*round.Pieces(s.N, matMulTile), pathMatrix
 	}
 	work := s.Work(tensor.F32)
 	l.arguments = bytesOf([3]uint32{uint32(s.M), uint32(s.N), uint32(s.K)})

@@ -6,12 +6,12 @@ import (
 	"io"
 	"io/fs"
 	"net/http"
-	"os"
 	"strconv"
 
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/kernelfarm/kernelfarm/internal/api"
+	"github.com/kernelfarm/kernelfarm/internal/atomicfile"
 	"github.com/kernelfarm/kernelfarm/internal/bundle"
 )
 
@@ -57,12 +57,11 @@ func (s *Server) putBundle(w http.ResponseWriter, r *http.Request, _ api.Token) 
 	if r.ContentLength > bundle.MaxPackedBytes {
 		return huma.NewError(http.StatusRequestEntityTooLarge, "the bundle is past the limit of "+strconv.Itoa(bundle.MaxPackedBytes>>20)+" MiB")
 	}
-	file, err := os.CreateTemp("", "kfarm-upload-")
+	file, err := atomicfile.Scratch("")
 	if err != nil {
 		return err
 	}
 	defer file.Close()
-	_ = os.Remove(file.Name())
 	err = bundle.Copy(file, r.Body, digest)
 	if _, ourDisk := errors.AsType[*fs.PathError](err); ourDisk {
 		return err

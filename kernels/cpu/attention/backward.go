@@ -1,6 +1,9 @@
 package attention
 
-import "github.com/kernelfarm/kernelfarm/kernels/ops"
+import (
+	"github.com/kernelfarm/kernelfarm/internal/round"
+	"github.com/kernelfarm/kernelfarm/kernels/ops"
+)
 
 // At a head size of 64, the copies of a block of queries, a block of keys and their scores fit a 512 KiB cache.
 const (
@@ -44,7 +47,7 @@ func choosePasses(m Machine, p *ops.AttentionBackward) []*backward {
 	}
 	fused, kvHeads := newBackward(m, p, ops.StageAll), s.Batch*s.KVHeads
 	const freeBytes = 48 << 20
-	faster := 5*roundUp(kvHeads, threads) <= 7*kvHeads
+	faster := 5*round.Up(kvHeads, threads) <= 7*kvHeads
 	if faster && fused.crew.scratch() <= freeBytes+int64(p.DType.Bytes(kvHeads*s.Seq*s.HeadDim)) {
 		return []*backward{fused}
 	}
@@ -78,7 +81,7 @@ func newBackward(m Machine, p *ops.AttentionBackward, stage ops.Stage) *backward
 		b.keys = cutForThreads(s.Seq, s.KVChunks, backwardKeyBlock, r.width, kvHeads, threads)
 		b.keyBlocks = max(1, min(keyBlocksATask, b.keys.count, kvHeads*b.keys.count/(3*threads)))
 	}
-	b.keyTasks = ceilDiv(b.keys.count, b.keyBlocks)
+	b.keyTasks = round.Pieces(b.keys.count, b.keyBlocks)
 	if b.wantsDKV() {
 		b.queue = newQueue(s.Batch*s.KVHeads*b.keyTasks, 1, threads)
 	} else {

@@ -1,6 +1,7 @@
 package attention
 
 import (
+	"github.com/kernelfarm/kernelfarm/internal/round"
 	"github.com/kernelfarm/kernelfarm/kernels/ops"
 	"github.com/kernelfarm/kernelfarm/kernels/tensor"
 )
@@ -16,8 +17,8 @@ type blocks struct{ count, size, chunkLen, perChunk int }
 // cut makes blocks of about equal size, at most largest, which is a multiple of the panel's width.
 func cut(seq, chunks, largest, width int) blocks {
 	chunkLen := seq / chunks
-	size := roundUp(ceilDiv(chunkLen, ceilDiv(chunkLen, largest)), width)
-	perChunk := ceilDiv(chunkLen, size)
+	size := round.Up(round.Pieces(chunkLen, round.Pieces(chunkLen, largest)), width)
+	perChunk := round.Pieces(chunkLen, size)
 	return blocks{chunks * perChunk, size, chunkLen, perChunk}
 }
 
@@ -36,7 +37,7 @@ func (b blocks) holding(position int) int {
 func cutForThreads(seq, chunks, largest, width, heads, threads int) blocks {
 	b := cut(seq, chunks, largest, width)
 	for b.size > 2*width && heads*b.count < 3*threads {
-		b = cut(seq, chunks, roundUp(b.size/2, width), width)
+		b = cut(seq, chunks, round.Up(b.size/2, width), width)
 	}
 	return b
 }

@@ -1,6 +1,10 @@
 package attention
 
-import "unsafe"
+import (
+	"unsafe"
+
+	"github.com/kernelfarm/kernelfarm/internal/round"
+)
 
 const (
 	spanBytes = 256
@@ -28,7 +32,7 @@ func (l *lookahead) add(s stored, columns int) {
 	}
 	first, stride := uintptr(unsafe.Pointer(&s.data[0])), uintptr(s.stride*size)
 	if rows == 1 {
-		l.addEvery(first, spanBytes, ceilDiv(rowBytes, spanBytes))
+		l.addEvery(first, spanBytes, round.Pieces(rowBytes, spanBytes))
 		return
 	}
 	for offset := 0; offset < rowBytes; offset += spanBytes {

@@ -104,7 +104,3 @@ func (a *arena) floats(n int) []float32 {
 }
 
 func (a *arena) matrix(rows, stride int) matrix { return matrix{a.floats(rows * stride), stride} }
-
-func ceilDiv(n, d int) int { return (n + d - 1) / d }
-
-func roundUp(n, multiple int) int { return ceilDiv(n, multiple) * multiple }

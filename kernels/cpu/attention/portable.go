@@ -4,6 +4,7 @@ import (
 	"math"
 	"unsafe"
 
+	"github.com/kernelfarm/kernelfarm/internal/round"
 	"github.com/kernelfarm/kernelfarm/kernels/tensor"
 )
 
@@ -129,7 +130,7 @@ func (p portable) softmaxGradient(scores, dScores *float32, rows int, state *flo
 
 func convertRows[D, S any](width int, dst *D, dstStride, dstJump int, src *S, srcStride, srcJump, rows, n int, convert func(S) D) {
 	for i := range rows {
-		for piece := range ceilDiv(n, width) {
+		for piece := range round.Pieces(n, width) {
 			to := run(dst, i*dstStride+piece*dstJump, min(width, n-piece*width))
 			for j, x := range run(src, i*srcStride+piece*srcJump, len(to)) {
 				to[j] = convert(x)

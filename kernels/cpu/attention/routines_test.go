@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	"github.com/kernelfarm/kernelfarm/internal/round"
 	"github.com/kernelfarm/kernelfarm/kernels/cpu/cputest"
 	"github.com/kernelfarm/kernelfarm/kernels/cpu/isa"
 	"github.com/kernelfarm/kernelfarm/kernels/tensor"
@@ -46,7 +47,7 @@ func (a arguments) pieces() (stride, jump, size int) {
 	if a.add == 0 {
 		return a.n + a.gap, a.width, extent(a.rows, a.n+a.gap, a.n)
 	}
-	return a.width, a.rows * a.width, a.rows * roundUp(a.n, a.width)
+	return a.width, a.rows * a.width, a.rows * round.Up(a.n, a.width)
 }
 
 var routineCalls = map[string]struct {
@@ -62,7 +63,7 @@ var routineCalls = map[string]struct {
 		r.productTransposed(b.floats(a.rows*a.width), b.floats(extent(a.depth, stride, a.rows)), stride, b.floats(a.depth*a.width), a.rows, a.depth, a.add, &new(lookahead).next)
 	}},
 	"productOfPanels": {2e-5, func(r *routines, b *buffers, a arguments) {
-		stride, k := (a.rows+a.gap)*a.width, roundUp(a.depth, a.width)
+		stride, k := (a.rows+a.gap)*a.width, round.Up(a.depth, a.width)
 		r.productOfPanels(b.floats(a.rows*a.width), b.floats(extent(k/a.width, stride, a.rows*a.width)), stride, b.floats(k*a.width), a.rows, k, a.add, &new(lookahead).next)
 	}},
 	"mask": {0, func(r *routines, b *buffers, a arguments) {

@@ -3,6 +3,7 @@ package attention
 import (
 	"math"
 
+	"github.com/kernelfarm/kernelfarm/internal/round"
 	"github.com/kernelfarm/kernelfarm/kernels/ops"
 )
 
@@ -11,7 +12,7 @@ func ScalarForward(m Machine, p *ops.AttentionForward) Plan {
 	logits := crew[[]float32]{m.Pool.Threads(), func(a *arena) []float32 { return a.floats(p.Seq) }}
 	return Plan{logits.scratch(), func() func() {
 		const queriesATask = 16
-		buffers, tasksAHead := logits.hire(), ceilDiv(p.Seq, queriesATask)
+		buffers, tasksAHead := logits.hire(), round.Pieces(p.Seq, queriesATask)
 		task := func(thread, i int) {
 			n, first := i/tasksAHead, i%tasksAHead*queriesATask
 			for query := first; query < min(p.Seq, first+queriesATask); query++ {

@@ -3,6 +3,7 @@ package attention
 import (
 	"math"
 
+	"github.com/kernelfarm/kernelfarm/internal/round"
 	"github.com/kernelfarm/kernelfarm/kernels/ops"
 )
 
@@ -105,7 +106,7 @@ func VanillaBackward(m Machine, p *ops.AttentionBackward) Plan {
 	scratch, prepare := eachHead(m, p.Batch*p.KVHeads, func(a *arena) *vanillaBackwardWorker {
 		w := newVanillaWorker(m, p.AttentionShape, a)
 		return &vanillaBackwardWorker{
-			vanillaWorker: w, dLogits: w.newPanels(a, p.Seq, p.Seq), rows: w.newPanels(a, roundUp(p.Seq, w.width), w.dim),
+			vanillaWorker: w, dLogits: w.newPanels(a, p.Seq, p.Seq), rows: w.newPanels(a, round.Up(p.Seq, w.width), w.dim),
 			dk: w.newPanels(a, p.Seq, w.dim), dv: w.newPanels(a, p.Seq, w.dim), ones: newOnes(a, w.width),
 		}
 	})

@@ -4,6 +4,7 @@ import (
 	"math"
 	"unsafe"
 
+	"github.com/kernelfarm/kernelfarm/internal/round"
 	"github.com/kernelfarm/kernelfarm/kernels/cpu/isa"
 	"github.com/kernelfarm/kernelfarm/kernels/cpu/pool"
 	"github.com/kernelfarm/kernelfarm/kernels/ops"
@@ -57,7 +58,7 @@ type worker struct {
 }
 
 func newWorker(r *routines, dim int, a *arena) *worker {
-	w := &worker{routines: r, dim: dim, padded: roundUp(dim, r.width)}
+	w := &worker{routines: r, dim: dim, padded: round.Up(dim, r.width)}
 	a.bytes += int64(unsafe.Sizeof(*w))
 	w.staging, w.limits = a.matrix(w.width, w.padded), a.floats(2*w.width)
 	for i := range w.limits {
@@ -82,7 +83,7 @@ func (w *worker) multiplyTransposed(c []float32, a matrix, b []float32, m, k int
 // addOverQueries adds scores[keys, queries]·rows[queries] to the sums, from row firstSum on.
 // The queries start a panel, and spare lanes of the last must have scores of zero.
 func (w *worker) addOverQueries(sums *panels, firstSum int, scores *panels, keys, queries span, rows *panels) {
-	a, k := &scores.from(keys.start, queries.start)[0], roundUp(queries.len(), w.width)
+	a, k := &scores.from(keys.start, queries.start)[0], round.Up(queries.len(), w.width)
 	for column := 0; column < w.padded; column += w.width {
 		w.productOfPanels(&sums.from(firstSum, column)[0], a, scores.stride(), &rows.from(queries.start, column)[0], keys.len(), k, 1, &w.ahead.next)
 	}
@@ -178,7 +179,7 @@ func (w *worker) storePanel(dst stored, panel []float32, factors []float32) {
 
 // newPanels rounds rows up to an odd number, so that a row's pieces fall in different sets of the cache.
 func (w *worker) newPanels(a *arena, rows, columns int) *panels {
-	return &panels{a.floats((rows | 1) * roundUp(columns, w.width)), rows | 1, w.width}
+	return &panels{a.floats((rows | 1) * round.Up(columns, w.width)), rows | 1, w.width}
 }
 
 // eachPanel yields each panel's offset in a block of queries, and its own queries.

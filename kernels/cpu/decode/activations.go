@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"unsafe"
 
+	"github.com/kernelfarm/kernelfarm/internal/round"
 	"github.com/kernelfarm/kernelfarm/kernels/tensor"
 )
 
@@ -28,7 +29,7 @@ func (s *stretch) half(group, half int) *[halfLen]int8 { return &s.quants[group%
 
 type activations []stretch
 
-func newActivations(n int) activations { return make(activations, ceilDiv(n, stretchLen)) }
+func newActivations(n int) activations { return make(activations, round.Pieces(n, stretchLen)) }
 
 // arrange stores blocks as the groups from first on.
 func (a activations) arrange(first int, blocks []tensor.BlockQ80) {

@@ -3,6 +3,7 @@
 package decode
 
 import (
+	"github.com/kernelfarm/kernelfarm/internal/round"
 	"github.com/kernelfarm/kernelfarm/kernels/cpu/pool"
 	"github.com/kernelfarm/kernelfarm/kernels/gpu"
 	"github.com/kernelfarm/kernelfarm/kernels/ops"
@@ -25,8 +26,6 @@ func (m memory) floats(at gpu.Address, n int) []float32 { return tensor.As[float
 func (m memory) blocks(at gpu.Address, n int) []tensor.BlockQ80 {
 	return tensor.As[tensor.BlockQ80](m.bytes(at))[:n/tensor.Q80Len]
 }
-
-func ceilDiv(a, b int) int { return (a + b - 1) / b }
 
 // layerCache is one layer's KV cache, with the queries that are to attend to it.
 type layerCache struct{ queries, keys, values []float32 }
@@ -55,7 +54,7 @@ func copyOnPool(threads *pool.Pool, y, x []float32) {
 // Workspace is at least the bytes that either variant allocates, beyond the scratch between its steps.
 func Workspace(s ops.DecodeShape, threads int) int64 {
 	vectors := 2 * (s.Hidden + s.QWidth() + s.Intermediate)
-	partials := (s.QWidth() + 2*s.Heads) * ceilDiv(s.Positions(), chunkLen)
+	partials := (s.QWidth() + 2*s.Heads) * round.Pieces(s.Positions(), chunkLen)
 	perThread := s.Positions() + s.Group()*chunkLen + 4*groupLen
 	return 4 * int64(vectors+partials+threads*perThread)
 }

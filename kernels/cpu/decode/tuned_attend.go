@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/kernelfarm/kernelfarm/internal/round"
 	"github.com/kernelfarm/kernelfarm/kernels/gpu"
 )
 
@@ -22,7 +23,7 @@ type attention struct {
 type softmax struct{ largest, total float32 }
 
 func (t *Tuned) initAttention() {
-	chunks := ceilDiv(t.Positions(), chunkLen)
+	chunks := round.Pieces(t.Positions(), chunkLen)
 	t.attention = attention{chunks: chunks, sums: make([]float32, t.QWidth()*chunks), softmaxes: make([]softmax, t.Heads*chunks)}
 	for range t.threads.Threads() {
 		t.attention.scores = append(t.attention.scores, make([]float32, t.Group()*chunkLen))
@@ -46,7 +47,7 @@ func (t *Tuned) attendChunk(cache layerCache, kvHead, chunk int, scores []float3
 	for i := range t.Group() {
 		weights, slot := scores[i*chunkLen:][:rows], (firstHead+i)*a.chunks+chunk
 		s := softmax{largest: scale * slices.Max(weights)}
-		t.exponentiate(&weights[0], ceilDiv(rows, vectorLen)*vectorLen, scale, -s.largest)
+		t.exponentiate(&weights[0], round.Pieces(rows, vectorLen)*vectorLen, scale, -s.largest)
 		for _, weight := range weights {
 			s.total += weight
 		}

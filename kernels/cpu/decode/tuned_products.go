@@ -5,6 +5,7 @@ import (
 
 	"golang.org/x/sys/cpu"
 
+	"github.com/kernelfarm/kernelfarm/internal/round"
 	"github.com/kernelfarm/kernelfarm/kernels/gpu"
 	"github.com/kernelfarm/kernelfarm/kernels/tensor"
 )
@@ -70,7 +71,7 @@ const itemRows = 16
 func (t *Tuned) multiply(y []float32, weights gpu.Address, inputs int, x activations) {
 	rows, dtype, half := t.bytes(weights), weights.Tensor.DType, len(y)/2
 	rowBytes := dtype.Bytes(inputs)
-	t.products.shares.each(ceilDiv(half, itemRows), func(_, item int) {
+	t.products.shares.each(round.Pieces(half, itemRows), func(_, item int) {
 		first, end := item*itemRows, min(half, (item+1)*itemRows)
 		from := func(row int) stream {
 			return stream{y[row+first : row+end], rows[(row+first)*rowBytes : (row+end)*rowBytes]}

@@ -3,6 +3,7 @@ package linear
 import (
 	"unsafe"
 
+	"github.com/kernelfarm/kernelfarm/internal/round"
 	"github.com/kernelfarm/kernelfarm/kernels/ops"
 )
 
@@ -31,8 +32,8 @@ type workspace struct {
 const workspaceBytes = int64(unsafe.Sizeof(workspace{}))
 
 func blockedPieceRows(s ops.MatMulShape, threads int) int {
-	down := ceilDiv(threads*blockedPiecesPerThread, ceilDiv(s.N, blockWidth))
-	return roundUp(min(mostPieceRows, max(leastPieceRows, ceilDiv(s.M, down))), panelRows)
+	down := round.Pieces(threads*blockedPiecesPerThread, round.Pieces(s.N, blockWidth))
+	return round.Up(min(mostPieceRows, max(leastPieceRows, round.Pieces(s.M, down))), panelRows)
 }
 
 func (m *Multiplier) blocked(t *task, r region, w *workspace) {
@@ -48,7 +49,7 @@ func (m *Multiplier) blocked(t *task, r region, w *workspace) {
 
 // packBlock leaves stale values in the columns past width. They reach only results that are thrown away.
 func (m *Multiplier) packBlock(block, b []float32, k, depth, width int) {
-	lastRead := (m.tileWidth-1)*k + roundUp(depth, m.lanes)
+	lastRead := (m.tileWidth-1)*k + round.Up(depth, m.lanes)
 	for column := 0; column < width; column += m.tileWidth {
 		packed, rows := block[column*depth:], b[column*k:]
 		if lastRead <= len(rows) {
@@ -76,7 +77,7 @@ func (m *Multiplier) blockedPanel(t *task, r region, w *workspace, start, depth 
 	for i := 0; start > 0 && i < rows; i++ {
 		copy(w.edge[i][:], c[i*t.N:][done:width])
 	}
-	m.multiplyPanel(&w.edge[0][0], &w.panel[0][0], &w.block[done*depth], nextA, blockWidth, t.K, depth, ceilDiv(width-done, m.tileWidth), start)
+	m.multiplyPanel(&w.edge[0][0], &w.panel[0][0], &w.block[done*depth], nextA, blockWidth, t.K, depth, round.Pieces(width-done, m.tileWidth), start)
 	for i := range rows {
 		copy(c[i*t.N:][done:width], w.edge[i][:])
 	}

@@ -2,6 +2,7 @@
 package linear
 
 import (
+	"github.com/kernelfarm/kernelfarm/internal/round"
 	"github.com/kernelfarm/kernelfarm/kernels/cpu/isa"
 	"github.com/kernelfarm/kernelfarm/kernels/cpu/pool"
 	"github.com/kernelfarm/kernelfarm/kernels/ops"
@@ -73,7 +74,7 @@ func (m *Multiplier) Multiply(products ...Product) {
 		} else {
 			t.pieceRows, t.pieceColumns = blockedPieceRows(t.MatMulShape, m.threads.Threads()), blockWidth
 		}
-		pieces += ceilDiv(t.M, t.pieceRows) * ceilDiv(t.N, t.pieceColumns)
+		pieces += round.Pieces(t.M, t.pieceRows) * round.Pieces(t.N, t.pieceColumns)
 		t.endPiece = pieces
 		multiplyAdds += t.M * t.N * t.K
 	}
@@ -97,7 +98,7 @@ func (m *Multiplier) piece(thread, piece int) {
 	for i := 1; piece >= t.endPiece; i++ {
 		t = &m.tasks[i]
 	}
-	across := ceilDiv(t.N, t.pieceColumns)
+	across := round.Pieces(t.N, t.pieceColumns)
 	row, column := (piece-t.firstPiece)/across*t.pieceRows, (piece-t.firstPiece)%across*t.pieceColumns
 	r := region{row, min(t.M, row+t.pieceRows), column, min(t.N, column+t.pieceColumns)}
 	if t.lines != nil {
@@ -109,7 +110,3 @@ func (m *Multiplier) piece(thread, piece int) {
 	}
 	m.blocked(t, r, m.workspaces[thread])
 }
-
-func ceilDiv(a, b int) int { return (a + b - 1) / b }
-
-func roundUp(a, multiple int) int { return ceilDiv(a, multiple) * multiple }

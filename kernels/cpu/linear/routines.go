@@ -3,6 +3,7 @@ package linear
 import (
 	"unsafe"
 
+	"github.com/kernelfarm/kernelfarm/internal/round"
 	"github.com/kernelfarm/kernelfarm/kernels/cpu/isa"
 )
 
@@ -51,7 +52,7 @@ var portable = &routines{
 func dotRowsPortable(m int) dotRows {
 	return func(c, a, b *float32, n, k, count, _ int) {
 		results, weights := unsafe.Slice(c, (m-1)*n+count), unsafe.Slice(b, count*k)
-		lines := unsafe.Slice((*line)(unsafe.Pointer(a)), m*ceilDiv(k, lineLen))
+		lines := unsafe.Slice((*line)(unsafe.Pointer(a)), m*round.Pieces(k, lineLen))
 		for j := range count {
 			for i := range m {
 				var s0, s1, s2, s3 float32

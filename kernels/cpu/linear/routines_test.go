@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	"github.com/kernelfarm/kernelfarm/internal/round"
 	"github.com/kernelfarm/kernelfarm/kernels/cpu/cputest"
 	"github.com/kernelfarm/kernelfarm/kernels/cpu/isa"
 	"github.com/kernelfarm/kernelfarm/kernels/ops"
@@ -28,7 +29,7 @@ func TestDotRowsMatchesItsTwin(t *testing.T) {
 		shape := ops.MatMulShape{M: m, N: count * r.streams[m-1], K: rapid.IntRange(lineLen, 200).Draw(t, "k")}
 		var set tensor.Set
 		problem := shape.Declare(&set, tensor.F32).(*ops.MatMul)
-		lines := set.Output("lines", tensor.F32, m, roundUp(shape.K, lineLen))
+		lines := set.Output("lines", tensor.F32, m, round.Up(shape.K, lineLen))
 		cputest.Allocate(t, &set)
 		p := task{Product: ProductOf(problem), lines: tensor.As[line](lines.Bytes())}
 		p.packLines()
@@ -44,7 +45,7 @@ func TestDotRowsMatchesItsTwin(t *testing.T) {
 func TestPackTileMatchesItsTwin(t *testing.T) {
 	againstPortable(t, func(t *rapid.T, r *routines) {
 		depth := rapid.IntRange(1, blockDepth).Draw(t, "depth")
-		k, padded := depth+rapid.IntRange(0, 9).Draw(t, "gap"), roundUp(depth, r.lanes)
+		k, padded := depth+rapid.IntRange(0, 9).Draw(t, "gap"), round.Up(depth, r.lanes)
 		var set tensor.Set
 		b, packed := set.Input("b", tensor.F32, 1, (r.tileWidth-1)*k+padded), set.Output("packed", tensor.F32, padded, r.tileWidth)
 		cputest.Allocate(t, &set)

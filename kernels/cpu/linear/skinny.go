@@ -1,6 +1,9 @@
 package linear
 
-import "github.com/kernelfarm/kernelfarm/kernels/ops"
+import (
+	"github.com/kernelfarm/kernelfarm/internal/round"
+	"github.com/kernelfarm/kernelfarm/kernels/ops"
+)
 
 // A skinny product has so few rows that reading B is most of its cost, so B is never packed.
 
@@ -27,7 +30,7 @@ func packedLines(s ops.MatMulShape) int {
 	if !isSkinny(s) {
 		return 0
 	}
-	return s.M * ceilDiv(s.K, lineLen)
+	return s.M * round.Pieces(s.K, lineLen)
 }
 
 func skinnyPieceColumns(s ops.MatMulShape, threads int) int {
@@ -36,13 +39,13 @@ func skinnyPieceColumns(s ops.MatMulShape, threads int) int {
 		bytes = rereadPieceBytes
 	}
 	balanced := max(s.N/(threads*skinnyPiecesPerThread), leastSharedWork/(s.M*s.K))
-	return roundUp(max(1, min(bytes/(4*s.K), balanced)), mostStreams)
+	return round.Up(max(1, min(bytes/(4*s.K), balanced)), mostStreams)
 }
 
 // packLines interleaves the rows of each panel of A, a line at a time. A last, partial
 // line holds the end of the row, with zeros for what the line before has.
 func (t *task) packLines() {
-	whole, each := t.K/lineLen, ceilDiv(t.K, lineLen)
+	whole, each := t.K/lineLen, round.Pieces(t.K, lineLen)
 	for first := 0; first < t.M; first += panelRows {
 		rows, panel := min(panelRows, t.M-first), t.lines[first*each:]
 		for i := range rows {
@@ -64,7 +67,7 @@ func (t *task) packLines() {
 func (m *Multiplier) skinny(t *task, r region) {
 	for first := 0; first < t.M; first += panelRows {
 		rows := min(panelRows, t.M-first)
-		dot, streams, a := m.dotRows[rows-1], m.streams[rows-1], &t.lines[first*ceilDiv(t.K, lineLen)][0]
+		dot, streams, a := m.dotRows[rows-1], m.streams[rows-1], &t.lines[first*round.Pieces(t.K, lineLen)][0]
 		column, count := r.column, (r.endColumn-r.column)/streams
 		if count > 0 {
 			dot(&t.C[first*t.N+column], a, &t.B[column*t.K], t.N, t.K, count, count)

@@ -369,6 +369,14 @@ CALL kfarm.inherit_comments('public.samples');
 
 -- Machines
 
+CREATE INDEX latest_canaries ON kfarm.canaries (machine_id, measured_at);
+
+CREATE OR REPLACE VIEW public.canary_history AS
+SELECT c.measured_at, m.name AS machine, c.backend, c.grade, c.seconds::float8 AS seconds, c.usual_seconds::float8 AS usual_seconds, c.machine_id
+FROM kfarm.canaries c
+JOIN kfarm.machines m ON m.id = c.machine_id;
+CALL kfarm.inherit_comments('public.canary_history');
+
 CREATE VIEW public.incidents AS
 SELECT m.name AS machine, i.backend, i.reason, i.began_at, i.ended_at
 FROM kfarm.incidents i

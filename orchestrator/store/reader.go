@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 	"crypto/rand"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net"
@@ -14,7 +13,6 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
-	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/kernelfarm/kernelfarm/internal/api"
 )
@@ -54,6 +52,8 @@ func (s *Store) CreateReader(ctx context.Context, timeout time.Duration) (Reader
 		_, err = conn.Exec(ctx, strings.Join([]string{
 			fmt.Sprintf("%s ROLE %s LOGIN CONNECTION LIMIT %d PASSWORD '%s'", verb, role, readerConnections, password),
 			fmt.Sprintf("ALTER ROLE %s SET statement_timeout = %d", role, timeout.Milliseconds()),
+			// Compiling a query over the views takes longer than running it.
+			"ALTER ROLE " + role + " SET jit = off",
 			"ALTER ROLE " + role + " SET default_transaction_read_only = on",
 			"ALTER ROLE " + role + " SET idle_in_transaction_session_timeout = '1min'",
 			"REVOKE TEMPORARY ON DATABASE " + database + " FROM PUBLIC",
@@ -132,74 +132,4 @@ func (r Reader) Query(ctx context.Context, sql string, values ...string) (api.Qu
 		return result, errorOf(ErrInvalid, "%s", strings.TrimSpace(refusal.Message+". "+refusal.Hint))
 	}
 	return result, err
-}
-
-func readAll(rows *pgconn.ResultReader) (api.QueryResult, error) {
-	result := api.QueryResult{Columns: []string{}, Rows: [][]json.RawMessage{}}
-	fields, types, size := rows.FieldDescriptions(), pgtype.NewMap(), 0
-	for _, field := range fields {
-		result.Columns = append(result.Columns, field.Name)
-	}
-	for rows.NextRow() {
-		row := make([]json.RawMessage, len(fields))
-		for i, text := range rows.Values() {
-			row[i] = asJSON(types, fields[i].DataTypeOID, text)
-			// Each value also costs a slice header.
-			size += len(row[i]) + 24
-		}
-		if size += 24; size > MaxQueryBytes {
-			return result, errorOf(ErrInvalid, "the answer is larger than the limit of %d MiB; add a LIMIT, or use psql with \"kfarm sql --url\"", MaxQueryBytes>>20)
-		}
-		result.Rows = append(result.Rows, row)
-	}
-	_, err := rows.Close()
-	return result, err
-}
-
-// asJSON turns Postgres's text for a value into JSON. What JSON has no type for, NaN included, stays text.
-func asJSON(types *pgtype.Map, oid uint32, text []byte) json.RawMessage {
-	var value any = string(text)
-	if text == nil {
-		return json.RawMessage("null")
-	}
-	switch oid {
-	case pgtype.BoolOID:
-		value = string(text) == "t"
-	case pgtype.Int2OID, pgtype.Int4OID, pgtype.Int8OID, pgtype.Float4OID, pgtype.Float8OID, pgtype.NumericOID, pgtype.JSONOID, pgtype.JSONBOID:
-		if json.Valid(text) {
-			value = json.RawMessage(text)
-		}
-	case pgtype.TimestamptzOID:
-		var at time.Time
-		if types.Scan(oid, pgtype.TextFormatCode, text, &at) == nil {
-			value = at.UTC().Format(time.RFC3339Nano)
-		}
-	default:
-		if elements, ok := arrayAsJSON(types, oid, text); ok {
-			value = elements
-		}
-	}
-	encoded, _ := json.Marshal(value) // Strings, booleans and valid JSON always encode.
-	return encoded
-}
-
-func arrayAsJSON(types *pgtype.Map, oid uint32, text []byte) ([]json.RawMessage, bool) {
-	known, ok := types.TypeForOID(oid)
-	if !ok {
-		return nil, false
-	}
-	codec, isArray := known.Codec.(*pgtype.ArrayCodec)
-	var array pgtype.Array[pgtype.Text]
-	if !isArray || types.Scan(pgtype.TextArrayOID, pgtype.TextFormatCode, text, &array) != nil || len(array.Dims) > 1 {
-		return nil, false
-	}
-	elements := make([]json.RawMessage, len(array.Elements))
-	for i, element := range array.Elements {
-		var elementText []byte
-		if element.Valid {
-			elementText = append([]byte{}, element.String...)
-		}
-		elements[i] = asJSON(types, codec.ElementType.OID, elementText)
-	}
-	return elements, true
 }

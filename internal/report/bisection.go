@@ -75,7 +75,7 @@ func Conclusion(c bisect.Conclusion, line []api.Revision) string {
 		}
 		return text + remainder(c)
 	case bisect.OneOfSeveral:
-		return fmt.Sprintf("the cause is among the %d commits after %s, of which only the last could be tested: %s%s", suspects, good, last, remainder(c))
+		return fmt.Sprintf("the cause is among the %d commits after %s, of which only the last gave a result: %s%s", suspects, good, last, remainder(c))
 	case bisect.Gradual:
 		return fmt.Sprintf("no one commit explains the change of %s; half of it is reached at %s, which against %s is: %s", difference(c.Total.Ratio), bad, good, last)
 	case bisect.Unverified:

@@ -1,0 +1,130 @@
+package store_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/kernelfarm/kernelfarm/internal/api"
+	"github.com/kernelfarm/kernelfarm/internal/bisect"
+	"github.com/kernelfarm/kernelfarm/internal/job"
+	"github.com/kernelfarm/kernelfarm/orchestrator/embedded/postgres/postgrestest"
+	"github.com/kernelfarm/kernelfarm/orchestrator/store"
+)
+
+func TestRunsThatTheFarmStarts(t *testing.T) {
+	server := postgrestest.Start(t)
+	for name, test := range map[string]func(*fixture){
+		"a due time fires once":             testFiringOnce,
+		"a step is stored once":             testStepOnce,
+		"bundles stay while they are named": testNamedBundles,
+		"schedules are limited":             testScheduleLimit,
+	} {
+		t.Run(name, func(t *testing.T) { test(openHistoryFixture(t, server.NewDatabase(t))) })
+	}
+}
+
+var plainRun = api.RunRequest{Project: "p", Suite: "s", Seed: 1, Priority: 3}
+
+func (f *fixture) putSchedule(name, bundle string) error {
+	request := api.ScheduleRequest{Name: name, Cadence: api.Cadence{Every: 60}, Run: api.RunRequest{Bundle: bundle}}
+	_, err := f.PutSchedule(f.t.Context(), name, "s", request)
+	return err
+}
+
+// atOnce does the same as several orchestrators would.
+func (f *fixture) atOnce(action func() error) {
+	var group errgroup.Group
+	for range 8 {
+		group.Go(action)
+	}
+	require.NoError(f.t, group.Wait())
+}
+
+func testFiringOnce(f *fixture) {
+	ctx := f.t.Context()
+	require.NoError(f.t, f.putSchedule("s", ""))
+	fire := func(firing api.Firing) string {
+		f.atOnce(func() error {
+			_, err := f.Fire(ctx, "s", firing, plainRun)
+			return err
+		})
+		return fmt.Sprint(f.texts(`SELECT coalesce(skipped, run_id::text) FROM public.firings WHERE due_at = $1`, firing.DueAt))
+	}
+	afterTheRuns := time.Now().Add(time.Hour)
+
+	require.Equal(f.t, "[1]", fire(api.Firing{DueAt: dayOf2020(1)}))
+	require.Equal(f.t, "[run 1 had not ended]", fire(api.Firing{DueAt: dayOf2020(2)}))
+	require.NoError(f.t, f.FinishRun(ctx, 1, job.Lost, "ended"))
+	require.Equal(f.t, "[1]", fire(api.Firing{DueAt: dayOf2020(1)}))
+	require.Equal(f.t, "[run 1 had not ended]", fire(api.Firing{DueAt: dayOf2020(3)}), "a late firing is no reason to run again at once")
+	require.Equal(f.t, "[refused]", fire(api.Firing{DueAt: afterTheRuns, Skipped: "refused"}))
+	require.Equal(f.t, []string{"1", "refused"}, f.texts(`SELECT coalesce(skipped, run_id::text) FROM public.firings ORDER BY due_at`), "old skips go")
+
+	require.NoError(f.t, f.PauseSchedule(ctx, "s", true))
+	require.Equal(f.t, "[]", fire(api.Firing{DueAt: afterTheRuns.Add(time.Hour)}))
+	require.Equal(f.t, "[2]", fire(api.Firing{DueAt: dayOf2020(4), Triggered: true}))
+	require.Equal(f.t, []string{"2"}, f.texts(`SELECT count(*)::text FROM kfarm.runs`))
+}
+
+func (f *fixture) createBisection(history string) int64 {
+	request := api.BisectionRequest{Case: "c", History: history, Commits: make([]api.Revision, 3)}
+	created, err := f.CreateBisection(f.t.Context(), f.addMachine("a"), "p", "s", request)
+	require.NoError(f.t, err)
+	return created.ID
+}
+
+func testStepOnce(f *fixture) {
+	ctx, id := f.t.Context(), f.createBisection("h")
+	confirm, halve := bisect.Probe{Phase: bisect.Confirm, Head: 2}, bisect.Probe{Phase: bisect.Halve, Head: 1}
+	slower, subject := bisect.Reading{Finding: bisect.Slower, Ratio: 2}, &job.ID{Name: "first"}
+	f.atOnce(func() error { return f.AddBisectionStep(ctx, id, 0, confirm, plainRun) })
+	require.NoError(f.t, f.ReadBisectionStep(ctx, id, 1, slower, subject))
+	require.NoError(f.t, f.ReadBisectionStep(ctx, id, 1, bisect.Reading{Finding: bisect.Same}, &job.ID{Name: "second"}))
+	require.NoError(f.t, f.FinishRun(ctx, 1, job.Lost, "ended"))
+	f.atOnce(func() error { return f.AddBisectionStep(ctx, id, 1, halve, plainRun) })
+
+	require.NoError(f.t, f.FinishBisection(ctx, id, bisect.Conclusion{Outcome: bisect.Cancelled}))
+	require.NoError(f.t, f.FinishBisection(ctx, id, bisect.Conclusion{Outcome: bisect.Found}))
+	require.NoError(f.t, f.AddBisectionStep(ctx, id, 2, halve, plainRun))
+	b, err := f.Bisection(ctx, id)
+	require.NoError(f.t, err)
+	require.Equal(f.t, []store.BisectionStep{{Step: bisect.Step{Probe: confirm, Reading: slower}, RunID: 1}, {Step: bisect.Step{Probe: halve}, RunID: 2}}, b.Steps)
+	require.Equal(f.t, []any{subject, bisect.Cancelled}, []any{b.Subject, b.Conclusion.Outcome})
+	require.Equal(f.t, []string{"false", "true"}, f.texts(`SELECT cancel_requested::text FROM kfarm.runs ORDER BY id`))
+}
+
+func testNamedBundles(f *fixture) {
+	ctx := f.t.Context()
+	digest := func(digit string) string { return strings.Repeat(digit, 64) }
+	// Each upload finds all earlier bundles a year old.
+	upload := func(digit string) string {
+		f.texts(`UPDATE kfarm.bundles SET used_at = now() - interval '1 year' RETURNING digest`)
+		require.NoError(f.t, f.PutBundle(ctx, digest(digit), strings.NewReader("content")))
+		return strings.Join(f.texts(`SELECT left(digest, 1) FROM kfarm.bundles ORDER BY 1`), "")
+	}
+	require.NoError(f.t, f.putSchedule("s", digest("1")))
+	id := f.createBisection(digest("2"))
+	require.NoError(f.t, f.NoteBisectionBundle(ctx, id, 0, digest("3")))
+	for _, digit := range []string{"1", "2", "3", "4"} {
+		upload(digit)
+	}
+	require.Equal(f.t, "1235", upload("5"))
+
+	require.NoError(f.t, f.FinishBisection(ctx, id, bisect.Conclusion{Outcome: bisect.Cancelled}))
+	require.Equal(f.t, "16", upload("6"))
+	_, err := f.DeleteSchedule(ctx, "s")
+	require.NoError(f.t, err)
+	require.Equal(f.t, "7", upload("7"))
+}
+
+func testScheduleLimit(f *fixture) {
+	for i := range api.MaxSchedules {
+		require.NoError(f.t, f.putSchedule(fmt.Sprint(i), ""))
+	}
+	require.ErrorContains(f.t, f.putSchedule("more", ""), "limit of 500 schedules")
+}

@@ -39,9 +39,9 @@ const (
 	// A benchmark or a canary has followed a step if it moved by this share of it, and stayed if by less than the other.
 	followedShare = 1.0 / 3
 	stayedShare   = 1.0 / 4
-	// A step is broad if it moved this share of at least so many benchmarks.
-	broadShare   = 2.0 / 3
-	fewestBroad  = 10
+	// A step is broad if it moved most of at least so many benchmarks.
+	fewestBroad = 10
+	// machinesSaid is how many machines a reason names before it counts the rest.
 	machinesSaid = 3
 )
 
@@ -69,7 +69,7 @@ func (e Evidence) Judge() (api.Cause, string) {
 	switch {
 	case e.stayed(e.Own.Before.Canary, e.Own.After.Canary):
 		return api.CauseCode, sentence(breadth, "its canary did not")
-	case e.Measured >= fewestBroad && float64(e.Moved) >= broadShare*float64(e.Measured):
+	case e.Measured >= fewestBroad && 2*e.Moved > e.Measured:
 		return api.CauseMachine, sentence(breadth, "no canary or sibling can confirm it")
 	default:
 		return api.CauseCode, sentence(breadth, "nothing points at the machine")

@@ -38,6 +38,20 @@ func testIdentity(f *fixture) {
 	require.Contains(f.t, alert.Bisect, "kfarm bisect kfarm.yaml --good c19 --bad c20 --case b ")
 }
 
+func testSplit(f *fixture) {
+	f.add("a", "main", 0, levels(20, 1, 20, 2))
+	f.add("b", "main", 0, levels(20, 1, 20, 3))
+	f.add("c", "main", 0, levels(20, 1, 20, 4))
+	require.Equal(f.t, []string{"1 open main c20 300%"}, f.alerts())
+	_, err := f.AcknowledgeAlert(f.t.Context(), 1, "ann", "")
+	require.NoError(f.t, err)
+	// This stands in for later results that shift one step alone.
+	f.exec(`UPDATE kfarm.results r SET seconds = 1 FROM kfarm.runs run WHERE run.id = r.run_id AND seconds = 4 AND commit_sha IN ('c20', 'c21')`)
+	f.add("c", "main", 40, levels(1, 4))
+	require.Equal(f.t, []string{"1 acknowledged main c20 200%", "2 acknowledged main c22 300%"}, f.alerts())
+	require.Contains(f.t, f.texts(`SELECT reason FROM public.alerts WHERE alert_id = 1`)[0], "2 of 3 benchmarks")
+}
+
 func testSpike(f *fixture) {
 	f.add("a", "main", 0, levels(30, 1, 8, 2))
 	require.Equal(f.t, []string{"1 open main c30 100%"}, f.alerts())

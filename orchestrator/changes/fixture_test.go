@@ -43,6 +43,7 @@ func TestChanges(t *testing.T) {
 		"an alert outlives shifts and withdrawal":     testIdentity,
 		"a spike that goes away withdraws its alert":  testSpike,
 		"absurd times do not break the views":         testAbsurdTimes,
+		"a step that leaves stays acknowledged":       testSplit,
 		"steps follow commit order":                   testCommitOrder,
 		"branches are apart, and dirty trees are out": testBranches,
 		"a long series is read in parts":              testLongSeries,

@@ -3,6 +3,7 @@ package changes_test
 import (
 	"flag"
 	"fmt"
+	"slices"
 	"strconv"
 	"testing"
 	"time"
@@ -39,17 +40,17 @@ func BenchmarkDetection(b *testing.B) {
 
 	// One result a run, so each fires the trigger. The two take turns, and so share whatever else the machine does.
 	b.Run("store", func(b *testing.B) {
-		const batch = 50
+		const batch, turns = 10, 20
 		took, commit := map[string]time.Duration{}, 0
 		for b.Loop() {
-			for _, trigger := range []string{"ENABLE", "DISABLE"} {
+			for _, trigger := range slices.Repeat([]string{"ENABLE", "DISABLE"}, turns) {
 				f.exec(fmt.Sprintf(`ALTER TABLE kfarm.runs %s TRIGGER queue_new_results`, trigger))
 				start := time.Now()
 				f.add("a", "main", commit, levels(batch, 1))
 				took[trigger], commit = took[trigger]+time.Since(start), commit+batch
 			}
 		}
-		b.ReportMetric(1e3*took["ENABLE"].Seconds()/float64(b.N*batch), "ms/queued-result")
-		b.ReportMetric(1e3*took["DISABLE"].Seconds()/float64(b.N*batch), "ms/unqueued-result")
+		b.ReportMetric(1e3*took["ENABLE"].Seconds()/float64(b.N*batch*turns), "ms/queued-result")
+		b.ReportMetric(1e3*took["DISABLE"].Seconds()/float64(b.N*batch*turns), "ms/unqueued-result")
 	})
 }

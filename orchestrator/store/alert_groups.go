@@ -51,14 +51,15 @@ func (b staleBranch) regroup(ctx context.Context, tx pgx.Tx) error {
 	if err != nil {
 		return err
 	}
-	liveIDs := []int64{}
-	for _, group := range alerts.Regroup(steps, known) {
-		if group.ID == 0 {
-			if group.ID, err = b.raise(ctx, tx, group); err != nil {
-				return err
-			}
+	groups, liveIDs := alerts.Regroup(steps, known), []int64{}
+	for i := range groups {
+		if err := b.gather(ctx, tx, &groups[i]); err != nil {
+			return err
 		}
-		if err := b.describe(ctx, tx, group); err != nil {
+	}
+	// The evidence counts an alert's steps, so all of them have to be in place first.
+	for _, group := range groups {
+		if err := describeAlert(ctx, tx, group); err != nil {
 			return err
 		}
 		liveIDs = append(liveIDs, group.ID)
@@ -66,6 +67,23 @@ func (b staleBranch) regroup(ctx context.Context, tx pgx.Tx) error {
 	_, err = tx.Exec(ctx, `
 		UPDATE kfarm.alerts SET withdrawn_at = now(), news_since = NULL
 		WHERE id = ANY ($1) AND id <> ALL ($2) AND withdrawn_at IS NULL`, knownIDs, liveIDs)
+	return err
+}
+
+// gather gives a group an alert if it has none, and moves its steps there.
+func (b staleBranch) gather(ctx context.Context, tx pgx.Tx, group *alerts.Group) (err error) {
+	if group.ID == 0 {
+		if group.ID, err = b.raise(ctx, tx, *group); err != nil {
+			return err
+		}
+	}
+	var joining []int64
+	for _, step := range group.Steps {
+		if step.AlertID != group.ID {
+			joining = append(joining, step.ID)
+		}
+	}
+	_, err = tx.Exec(ctx, `UPDATE kfarm.change_points SET alert_id = $1 WHERE id = ANY ($2)`, group.ID, joining)
 	return err
 }
 
@@ -78,17 +96,13 @@ func (b staleBranch) raise(ctx context.Context, tx pgx.Tx, group alerts.Group) (
 	return id, err
 }
 
-// describe gives an alert its steps, and stores what follows from them.
-func (b staleBranch) describe(ctx context.Context, tx pgx.Tx, group alerts.Group) error {
+// describeAlert stores what follows from an alert's steps.
+func describeAlert(ctx context.Context, tx pgx.Tx, group alerts.Group) error {
 	lead := group.Steps[0]
 	first, last := lead.Good.Place, lead.Bad.Place
-	var joining []int64
 	var slower int
 	var news bool
 	for _, step := range group.Steps {
-		if step.AlertID != group.ID {
-			joining = append(joining, step.ID)
-		}
 		if step.Slower() {
 			slower++
 		}
@@ -99,9 +113,6 @@ func (b staleBranch) describe(ctx context.Context, tx pgx.Tx, group alerts.Group
 			last = step.Bad.Place
 		}
 		news = news || step.News
-	}
-	if _, err := tx.Exec(ctx, `UPDATE kfarm.change_points SET alert_id = $1 WHERE id = ANY ($2)`, group.ID, joining); err != nil {
-		return err
 	}
 	benchmark, evidence, err := weighStep(ctx, tx, lead)
 	if err != nil {

@@ -11,8 +11,8 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/kernelfarm/kernelfarm/internal/job"
+	"github.com/kernelfarm/kernelfarm/internal/testenv/seeded"
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
-	"github.com/kernelfarm/kernelfarm/kernels/conformance/conformancetest"
 	"github.com/kernelfarm/kernelfarm/kernels/cpu/cputest"
 	"github.com/kernelfarm/kernelfarm/kernels/cpu/isa"
 	"github.com/kernelfarm/kernelfarm/kernels/measure"
@@ -106,7 +106,7 @@ func TestAttentionIsRightAtAnyShape(t *testing.T) {
 		if testing.Short() {
 			budget >>= 6
 		}
-		cputest.Check(t, func(t *rapid.T) {
+		seeded.Check(t, func(t *rapid.T) {
 			shape, dtype := drawShape(t, budget), rapid.SampledFrom([]string{"f32", "f16"}).Draw(t, "dtype")
 			device := devices[rapid.IntRange(0, len(devices)-1).Draw(t, "device")]
 			placement := cputest.Placement(t)
@@ -153,7 +153,7 @@ func TestAttentionIsRightWhenAHeadsKeysDoNotFitAThreadsCache(t *testing.T) {
 }
 
 func TestChunkedSuiteAgreesWithVanillaAtItsBounds(t *testing.T) {
-	specs := builtinJobs(t, "chunked", conformancetest.Seed(t))
+	specs := builtinJobs(t, "chunked", seeded.Seed(t))
 	require.Len(t, specs, 30)
 	onEveryPath(t, func(t *testing.T, path isa.Path) {
 		device, mostFLOPs := openPath(t, path, 0), math.Inf(1)

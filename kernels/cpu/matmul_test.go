@@ -7,6 +7,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/kernelfarm/kernelfarm/internal/job"
+	"github.com/kernelfarm/kernelfarm/internal/testenv/seeded"
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
 	"github.com/kernelfarm/kernelfarm/kernels/cpu/cputest"
 	"github.com/kernelfarm/kernelfarm/kernels/cpu/isa"
@@ -23,7 +24,7 @@ func oddSize(t *rapid.T, name string, edges ...int) int {
 func TestProductsOfOddShapes(t *testing.T) {
 	onEveryPath(t, func(t *testing.T, path isa.Path) {
 		devices := []backend.Device{openPath(t, path, 1), openPath(t, path, 3)}
-		cputest.Check(t, func(t *rapid.T) {
+		seeded.Check(t, func(t *rapid.T) {
 			shape := ops.MatMulShape{M: oddSize(t, "m", 24, 96), N: oddSize(t, "n", 64, 256), K: oddSize(t, "k", 64, 256, 512)}
 			spec := cputest.Spec(t, "matmul", backend.Tuned, shape, rapid.Int64().Draw(t, "seed"))
 			result := measure.Run(spec, devices[rapid.IntRange(0, 1).Draw(t, "device")], measure.Options{Placement: cputest.Placement(t)})
@@ -37,7 +38,7 @@ func TestProductsOfOddShapes(t *testing.T) {
 func TestBatchesOfOddShapes(t *testing.T) {
 	onEveryPath(t, func(t *testing.T, path isa.Path) {
 		device := dispatch.WithCache(openPath(t, path, 3).(backend.Multiplier))
-		cputest.Check(t, func(t *rapid.T) {
+		seeded.Check(t, func(t *rapid.T) {
 			params := map[string]any{
 				"m": oddSize(t, "m", 24), "hidden": oddSize(t, "hidden", 64), "batched": true,
 				"q_width": oddSize(t, "q_width", 64, 256), "kv_width": oddSize(t, "kv_width"),

@@ -10,6 +10,7 @@ import (
 
 	"github.com/kernelfarm/kernelfarm/internal/job"
 	"github.com/kernelfarm/kernelfarm/internal/supervise"
+	"github.com/kernelfarm/kernelfarm/internal/testenv/seeded"
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
 	"github.com/kernelfarm/kernelfarm/kernels/conformance/conformancetest"
 	"github.com/kernelfarm/kernelfarm/kernels/dispatch"
@@ -71,7 +72,7 @@ func TestGPUConformance(t *testing.T) {
 func checkJobs(t *testing.T, d *device, specs []job.Spec) {
 	for _, spec := range specs {
 		t.Run(spec.Name+"/"+spec.DType, func(t *testing.T) {
-			spec.Timer, spec.Seed = job.TimerNone, conformancetest.Seed(t)
+			spec.Timer, spec.Seed = job.TimerNone, seeded.Seed(t)
 			result := measure.Run(spec, d, measure.Options{Placement: tensor.FlushEnd})
 			assert.Equal(t, job.OK, result.Status, result.Reason)
 		})

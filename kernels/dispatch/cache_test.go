@@ -9,6 +9,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/kernelfarm/kernelfarm/internal/job"
+	"github.com/kernelfarm/kernelfarm/internal/testenv/seeded"
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
 )
 
@@ -40,7 +41,7 @@ func TestTheLeastRecentlyUsedWeightsAreEvicted(t *testing.T) {
 
 func TestAnySubmissionThatFitsIsRightAndStaysWithinTheLimit(t *testing.T) {
 	gpu := newMachine(t).gpu
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		const limit = 4 * 15
 		cache, matrices := NewCache(gpu, limit), make([]Matrix, 8)
 		for i := range matrices {

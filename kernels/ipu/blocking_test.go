@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	"github.com/kernelfarm/kernelfarm/internal/testenv/seeded"
 	"github.com/kernelfarm/kernelfarm/kernels/ops"
 )
 
@@ -20,7 +21,7 @@ func TestTheLargestChunkedCaseKeepsItsChunks(t *testing.T) {
 }
 
 func TestBlockingFitsWithinChunksInTheFewestSteps(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		small := func(name string, most int) int { return rapid.IntRange(1, most).Draw(t, name) }
 		s := ops.AttentionShape{
 			Batch: small("batch", 8), KVHeads: small("kv heads", 3), HeadDim: small("head dim", 64),

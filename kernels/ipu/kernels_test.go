@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/kernelfarm/kernelfarm/internal/job"
+	"github.com/kernelfarm/kernelfarm/internal/testenv/seeded"
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
 	"github.com/kernelfarm/kernelfarm/kernels/conformance/conformancetest"
 	"github.com/kernelfarm/kernelfarm/kernels/ipu"
@@ -44,7 +45,7 @@ func suiteJobs(t *testing.T, name string, filter suites.Filter) []job.Spec {
 	filter.Backends = []string{backend.IPU}
 	selection, err := suite.Select(filter)
 	require.NoError(t, err)
-	specs := selection.Jobs(nil, suites.Settings{Seed: conformancetest.Seed(t)})
+	specs := selection.Jobs(nil, suites.Settings{Seed: seeded.Seed(t)})
 	for i := range specs {
 		specs[i].Budget.WarmUp, specs[i].Budget.MinSampling, specs[i].Budget.MaxSampling = 0, 0, 0
 	}

@@ -8,9 +8,9 @@ import (
 
 	"github.com/kernelfarm/kernelfarm/internal/job"
 	"github.com/kernelfarm/kernelfarm/internal/testenv"
+	"github.com/kernelfarm/kernelfarm/internal/testenv/seeded"
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
 	"github.com/kernelfarm/kernelfarm/kernels/conformance"
-	"github.com/kernelfarm/kernelfarm/kernels/conformance/conformancetest"
 	"github.com/kernelfarm/kernelfarm/kernels/measure"
 	"github.com/kernelfarm/kernelfarm/kernels/metal/metaltest"
 	"github.com/kernelfarm/kernelfarm/kernels/ops"
@@ -47,11 +47,11 @@ func builtinJobs(t *testing.T, name string, cases ...string) []job.Spec {
 	require.NoError(t, err)
 	selection, err := suite.Select(suites.Filter{Cases: cases, Backends: []string{backend.Metal}})
 	require.NoError(t, err)
-	return selection.Jobs(nil, suites.Settings{Seed: conformancetest.Seed(t)})
+	return selection.Jobs(nil, suites.Settings{Seed: seeded.Seed(t)})
 }
 
 func conformanceJobs(t *testing.T) []job.Spec {
-	specs, err := conformance.Jobs(backend.Metal, conformancetest.Seed(t))
+	specs, err := conformance.Jobs(backend.Metal, seeded.Seed(t))
 	require.NoError(t, err)
 	return specs
 }

@@ -9,6 +9,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
+
+	"github.com/kernelfarm/kernelfarm/internal/testenv/seeded"
 )
 
 func TestNumbersThatReadOneWay(t *testing.T) {
@@ -44,7 +46,7 @@ func TestNumbersThatReadBothWaysFollowTheFile(t *testing.T) {
 }
 
 func TestPrintedNumbersReadBack(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		want := rapid.Float64().Draw(t, "value")
 		got, err := PointNumber(strconv.FormatFloat(want, rapid.SampledFrom([]byte("efG")).Draw(t, "style"), -1, 64))
 		require.NoError(t, err)

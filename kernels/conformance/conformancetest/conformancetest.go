@@ -2,11 +2,10 @@
 package conformancetest
 
 import (
-	"os"
-	"strconv"
 	"testing"
 
 	"github.com/kernelfarm/kernelfarm/internal/job"
+	"github.com/kernelfarm/kernelfarm/internal/testenv/seeded"
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
 	"github.com/kernelfarm/kernelfarm/kernels/conformance"
 	"github.com/kernelfarm/kernelfarm/kernels/measure"
@@ -22,7 +21,7 @@ type Options struct {
 
 // Run checks device against the whole table, one subtest a job.
 func Run(t *testing.T, backendName string, device backend.Device, options Options) {
-	specs, err := conformance.Jobs(backendName, Seed(t))
+	specs, err := conformance.Jobs(backendName, seeded.Seed(t))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -38,17 +37,4 @@ func Run(t *testing.T, backendName string, device backend.Device, options Option
 			}
 		})
 	}
-}
-
-// Seed is fixed, so that a failure repeats, unless KFARM_TEST_SEED gives another.
-func Seed(t testing.TB) int64 {
-	text, ok := os.LookupEnv("KFARM_TEST_SEED")
-	if !ok {
-		return 1
-	}
-	seed, err := strconv.ParseInt(text, 10, 64)
-	if err != nil {
-		t.Fatalf("KFARM_TEST_SEED: %v", err)
-	}
-	return seed
 }

@@ -6,7 +6,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
-	"github.com/kernelfarm/kernelfarm/kernels/cpu/cputest"
+	"github.com/kernelfarm/kernelfarm/internal/testenv/seeded"
 	"github.com/kernelfarm/kernelfarm/kernels/cpu/isa"
 	"github.com/kernelfarm/kernelfarm/kernels/cpu/pool"
 	"github.com/kernelfarm/kernelfarm/kernels/ops"
@@ -21,7 +21,7 @@ func machineWith(t *testing.T, threads int) Machine {
 
 func TestEveryKernelsBlocksCoverTheSequenceWithoutStraddlingAChunk(t *testing.T) {
 	m := machineWith(t, 5)
-	cputest.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		s := ops.AttentionShape{Batch: 1, Heads: rapid.IntRange(1, 20).Draw(t, "heads"), HeadDim: 8}
 		s.QChunks, s.KVChunks = rapid.IntRange(1, 5).Draw(t, "q chunks"), rapid.IntRange(1, 5).Draw(t, "kv chunks")
 		s.Seq = s.QChunks * s.KVChunks * rapid.IntRange(1, 400).Draw(t, "multiple")

@@ -9,6 +9,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/kernelfarm/kernelfarm/internal/round"
+	"github.com/kernelfarm/kernelfarm/internal/testenv/seeded"
 	"github.com/kernelfarm/kernelfarm/kernels/cpu/cputest"
 	"github.com/kernelfarm/kernelfarm/kernels/cpu/isa"
 	"github.com/kernelfarm/kernelfarm/kernels/tensor"
@@ -114,7 +115,7 @@ func TestRoutinesMatchTheirPortableTwins(t *testing.T) {
 	for _, path := range assemblyPaths() {
 		for name, routine := range routineCalls {
 			t.Run(string(path)+"/"+name, func(t *testing.T) {
-				cputest.Check(t, func(t *rapid.T) { compareWithTwin(t, paths[path], routine.call, routine.tolerance) })
+				seeded.Check(t, func(t *rapid.T) { compareWithTwin(t, paths[path], routine.call, routine.tolerance) })
 			})
 		}
 	}

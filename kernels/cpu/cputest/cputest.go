@@ -3,30 +3,16 @@ package cputest
 
 import (
 	"encoding/json"
-	"flag"
 	"math"
-	"strconv"
-	"testing"
 
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
 	"github.com/kernelfarm/kernelfarm/internal/job"
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
-	"github.com/kernelfarm/kernelfarm/kernels/conformance/conformancetest"
 	"github.com/kernelfarm/kernelfarm/kernels/ops"
 	"github.com/kernelfarm/kernelfarm/kernels/tensor"
 )
-
-// Check is rapid.Check from the tests' fixed seed, unless -rapid.seed gives another.
-func Check(t *testing.T, property func(*rapid.T)) {
-	t.Helper()
-	if seed := flag.Lookup("rapid.seed").Value; seed.String() == "0" {
-		// Rapid takes nearby seeds for its cases, so nearby test seeds are spread out.
-		require.NoError(t, seed.Set(strconv.FormatUint(uint64(conformancetest.Seed(t))*0x9e3779b97f4a7c15, 10)))
-	}
-	rapid.Check(t, property)
-}
 
 // Placement draws which end of each tensor lies against an unreadable page.
 func Placement(t *rapid.T) tensor.Placement {

@@ -12,8 +12,8 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/kernelfarm/kernelfarm/internal/job"
+	"github.com/kernelfarm/kernelfarm/internal/testenv/seeded"
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
-	"github.com/kernelfarm/kernelfarm/kernels/conformance/conformancetest"
 	"github.com/kernelfarm/kernelfarm/kernels/cpu/cputest"
 	"github.com/kernelfarm/kernelfarm/kernels/cpu/isa"
 	"github.com/kernelfarm/kernelfarm/kernels/cpu/pool"
@@ -154,7 +154,7 @@ func runToken(t *testing.T, threads *pool.Pool, seed int64, skippedStep string, 
 func TestQuantizedActivationsStayWellInsideTheToleranceOver34Layers(t *testing.T) {
 	threads := newPool(t, 1)
 	for i := range int64(3) {
-		result := runToken(t, threads, conformancetest.Seed(t)+i, "", 0)
+		result := runToken(t, threads, seeded.Seed(t)+i, "", 0)
 		require.Equal(t, job.OK, result.Status, result.Reason)
 		require.Less(t, *result.MaxError, 0.7*ops.ToleranceQuantized)
 	}
@@ -167,7 +167,7 @@ func TestATokenThatSkipsAnyStepFails(t *testing.T) {
 	threads, layers := newPool(t, 1), []int{0, 17, deepModel.Layers - 1}
 	for _, step := range []string{"layer", "rms-norm", "qkv", "attend", "o-proj", "residual-norm-q8", "ffn", "residual-add"} {
 		for _, layer := range layers {
-			result := runToken(t, threads, conformancetest.Seed(t), step, layer)
+			result := runToken(t, threads, seeded.Seed(t), step, layer)
 			require.Equal(t, job.Incorrect, result.Status, "without %s in layer %d", step, layer)
 			require.Contains(t, result.Reason, fmt.Sprintf("layer %d of y has a relative error", layer), step)
 		}

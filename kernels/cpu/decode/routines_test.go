@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	"github.com/kernelfarm/kernelfarm/internal/testenv/seeded"
 	"github.com/kernelfarm/kernelfarm/kernels/cpu/cputest"
 	"github.com/kernelfarm/kernelfarm/kernels/cpu/isa"
 	"github.com/kernelfarm/kernelfarm/kernels/tensor"
@@ -19,7 +20,7 @@ func withAssembly(t *testing.T, property func(t *rapid.T, r *routines)) {
 	for _, path := range isa.Available() {
 		for _, r := range paths[path] {
 			if r != portable && r.path == path {
-				t.Run(strings.TrimSpace(string(path)+" "+r.dot), func(t *testing.T) { cputest.Check(t, func(t *rapid.T) { property(t, r) }) })
+				t.Run(strings.TrimSpace(string(path)+" "+r.dot), func(t *testing.T) { seeded.Check(t, func(t *rapid.T) { property(t, r) }) })
 			}
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/kernelfarm/kernelfarm/internal/round"
+	"github.com/kernelfarm/kernelfarm/internal/testenv/seeded"
 	"github.com/kernelfarm/kernelfarm/kernels/cpu/cputest"
 	"github.com/kernelfarm/kernelfarm/kernels/cpu/isa"
 	"github.com/kernelfarm/kernelfarm/kernels/ops"
@@ -18,7 +19,7 @@ import (
 func againstPortable(t *testing.T, property func(t *rapid.T, r *routines)) {
 	for _, path := range isa.Available() {
 		if path != isa.Portable {
-			t.Run(string(path), func(t *testing.T) { cputest.Check(t, func(t *rapid.T) { property(t, paths[path]) }) })
+			t.Run(string(path), func(t *testing.T) { seeded.Check(t, func(t *rapid.T) { property(t, paths[path]) }) })
 		}
 	}
 }

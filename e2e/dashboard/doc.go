@@ -1,0 +1,2 @@
+// Package dashboard tests the web dashboard in headless Chromium.
+package dashboard

@@ -197,9 +197,9 @@ func (l lab) testAlerts(t *testing.T) {
 	b.awaitText("Reopen")
 	b.shows("Note <i>known</i>")
 
-	regression := fmt.Sprintf(` from alerts where commit_sha = '%s' and cause = 'code' order by slower desc`, l.Regression.SHA)
-	b.visit(fmt.Sprint("/alerts/", column[int](t, l, `select alert_id`+regression)[0]))
-	require.Equal(t, column[string](t, l, `select bisect_command`+regression)[0], b.copied("Copy"))
+	const withRange = ` from alerts where bisect_command is not null order by alert_id`
+	b.visit(fmt.Sprint("/alerts/", column[int](t, l, `select alert_id`+withRange)[0]))
+	require.Equal(t, column[string](t, l, `select bisect_command`+withRange)[0], b.copied("Copy"))
 }
 
 func (l lab) testFrame(t *testing.T) {

@@ -52,7 +52,7 @@ export function count(n, noun) {
   return `${n.toLocaleString("en")} ${noun}${n === 1 ? "" : "s"}`;
 }
 
-/** @param {{variant: string, dtype?: string}} job What a user's program is filed under by default says nothing. */
+/** @param {{variant?: string, dtype?: string}} job What a user's program is filed under by default says nothing. */
 export function kindOf({ variant, dtype }) {
   return [variant !== "default" && variant, dtype !== "none" && dtype].filter(Boolean).join(" ");
 }

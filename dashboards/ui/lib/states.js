@@ -18,7 +18,7 @@ export function empty(title, advice, ...commands) {
 export function sentence(error) {
   const text = error instanceof Error ? error.message : String(error);
   // A name such as mac-04 keeps its case.
-  return text.replace(/^[a-z](?=[a-z]* )/, (letter) => letter.toUpperCase()) + (text.endsWith(".") ? "" : ".");
+  return text.replace(/^[a-z](?=[a-z]*[ :,])/, (letter) => letter.toUpperCase()) + (text.endsWith(".") ? "" : ".");
 }
 
 /** @param {unknown} error */

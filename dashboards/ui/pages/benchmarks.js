@@ -1,7 +1,7 @@
 import { ask } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { filterBar, searchBox, suiteIn, suiteMenu, suiteName } from "../lib/filters.js";
-import { count } from "../lib/format.js";
+import { count, kindOf } from "../lib/format.js";
 import { historyHref } from "../lib/links.js";
 import { groups, naturally } from "../lib/lists.js";
 import { empty } from "../lib/states.js";
@@ -47,8 +47,8 @@ function benchmarkTable(benchmarks) {
     bySuite.flat(),
     [
       { head: "Benchmark", cell: (row) => h("a", { href: historyHref(row) }, row.name), kind: "text" },
-      { head: "Variants", cell: (row) => row.variants.join(", "), kind: "minor" },
-      { head: "Data types", cell: (row) => row.dtypes.join(", "), kind: "minor" },
+      { head: "Variants", cell: (row) => kindOf({ variant: row.variants.join(", ") }), kind: "minor" },
+      { head: "Data types", cell: (row) => kindOf({ dtype: row.dtypes.join(", ") }), kind: "minor" },
       { head: "Back ends", cell: (row) => row.backends.join(", ") },
       { head: "Machines", cell: (row) => row.machines, kind: "number" },
     ],

@@ -1,7 +1,7 @@
 import { ask } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { filterBar, searchBox, suiteIn, suiteMenu, suiteName } from "../lib/filters.js";
-import { duration, figure, percent } from "../lib/format.js";
+import { duration, figure, kindOf, percent } from "../lib/format.js";
 import { historyHref, machineLink, resultLink } from "../lib/links.js";
 import { distinct, groups, naturally } from "../lib/lists.js";
 import { empty } from "../lib/states.js";
@@ -52,30 +52,35 @@ function ranking(entries) {
   const rows = contests.flatMap((contest) =>
     contest.map((entry) => ({ ...entry, leader: contest[0], first: entry === contest[0] })),
   );
+  // With one device there is nothing to rank, and a row for each benchmark reads better.
+  const ranked = rows.length > contests.length;
   return table(
     "Leaderboard",
     rows,
     [
-      { head: "#", cell: (row) => row.rank, kind: "number" },
+      { head: "Benchmark", cell: (row) => !ranked && benchmarkLink(row), kind: "text" },
+      { head: "#", cell: (row) => ranked && row.rank, kind: "number" },
       { head: "Chip", cell: (row) => [row.chip, muted(` ${row.backend}`)], kind: "text" },
       {
         head: "Against the leader",
-        cell: (row) => bar(speedShare(row, row.leader), seriesColor(backends.indexOf(row.backend))),
+        cell: (row) => ranked && bar(speedShare(row, row.leader), seriesColor(backends.indexOf(row.backend))),
         kind: "grow minor",
       },
       { head: "TFLOP/s", cell: (row) => row.tflops !== null && h("strong", {}, figure(row.tflops)), kind: "number" },
       { head: "Of peak", cell: (row) => percent(row.pct_of_peak), kind: "number" },
       { head: "GB/s", cell: (row) => figure(row.gbps), kind: "number minor" },
       { head: "Time", cell: (row) => resultLink(row, duration(row.seconds) + (row.doubtful ? "*" : "")), kind: "number" },
-      { head: "Variant", cell: (row) => row.variant, kind: "minor" },
+      { head: "Variant", cell: ({ variant }) => kindOf({ variant }), kind: "minor" },
       { head: "Machine", cell: (row) => machineLink(row.machine), kind: "minor" },
     ],
-    (row) =>
-      row.first && [
-        h("a", { href: historyHref(row, { variant: row.variant, dtype: row.dtype, backend: "*" }) }, row.name),
-        row.dtype !== "none" && muted(` ${row.dtype}`),
-      ],
+    (row) => ranked && row.first && benchmarkLink(row),
   );
+}
+
+/** @param {Entry} entry */
+function benchmarkLink(entry) {
+  const { name, variant, dtype } = entry;
+  return [h("a", { href: historyHref(entry, { variant, dtype, backend: "*" }) }, name), muted(" ", kindOf({ dtype }))];
 }
 
 /**

@@ -58,7 +58,7 @@ function summary(alert) {
         muted(" ", kindOf(alert), " on "),
         machineLink(alert.machine),
       ),
-      h("p", {}, h("strong", {}, `Likelier cause: ${alert.cause}. `), alert.reason),
+      h("p", {}, h("strong", {}, `Likelier cause: ${alert.cause}. `), sentence(alert.reason)),
       h(
         "p",
         { class: "muted" },

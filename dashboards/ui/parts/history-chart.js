@@ -125,7 +125,7 @@ function tipOf(result, event) {
  * @param {Metric} metric
  * @returns {Mark[]}
  */
-function marksOf({ steps, updates }, metric) {
+function marksOf({ lines, steps, updates }, metric) {
   /** @param {StepEvent} event */
   const size = ({ step }) => Math.abs(Math.log(step.after_seconds / step.before_seconds));
   const largestFirst = steps.toSorted((a, b) => size(b) - size(a));
@@ -135,9 +135,11 @@ function marksOf({ steps, updates }, metric) {
       label: stepSize(event, metric),
       color: event.step.after_seconds > event.step.before_seconds ? "var(--bad)" : "var(--good)",
     })),
-    ...groups(updates, ({ result }) => result.x).map(([{ result, kind, to }]) => ({
+    ...groups(updates, ({ result }) => result.x).map(([{ result, kind, to }, ...others]) => ({
       x: result.x - 0.25,
-      label: to.length > 20 ? `${kind} change` : to,
+      label:
+        (to.length > 20 ? `${kind} change` : to) +
+        (lines.length > 1 && others.every((other) => other.result.machine === result.machine) ? ` on ${result.machine}` : ""),
       color: "var(--muted)",
       dashed: true,
     })),

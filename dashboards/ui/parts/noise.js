@@ -2,7 +2,7 @@
 
 import { median } from "../lib/lists.js";
 
-const neighbours = 15;
+const windowSize = 21;
 const fewestPoints = 5;
 /** Makes the median difference of two normal values an estimate of their standard deviation. */
 const normalScale = 1.4826 / Math.SQRT2;
@@ -22,7 +22,9 @@ export function noiseBand(points, steps) {
   return starts.flatMap((start, n) => {
     const level = points.slice(start, starts[n + 1]);
     return level.map(({ x }, i) => {
-      const middle = median(level.slice(Math.max(0, i - neighbours), i + neighbours + 1).map(({ y }) => y));
+      // The window keeps its size at the ends, where a smaller one would follow a burst of spikes.
+      const first = Math.max(0, Math.min(i - Math.floor(windowSize / 2), level.length - windowSize));
+      const middle = median(level.slice(first, first + windowSize).map(({ y }) => y));
       return { x, low: middle / width, middle, high: middle * width };
     });
   });

@@ -110,7 +110,7 @@ COMMENT ON COLUMN kfarm.alerts.commit_sha IS 'The likeliest first commit after t
 COMMENT ON COLUMN kfarm.alerts.place IS 'Where that commit lies in commit order.';
 COMMENT ON COLUMN kfarm.alerts.first_place IS 'Where the earliest range of its steps starts.';
 COMMENT ON COLUMN kfarm.alerts.last_place IS 'Where the latest ends.';
-COMMENT ON COLUMN kfarm.alerts.good_commit IS 'The last commit that is surely before the leading step.';
+COMMENT ON COLUMN kfarm.alerts.good_commit IS 'The last commit that is surely before the clearest of its steps.';
 COMMENT ON COLUMN kfarm.alerts.bad_commit IS 'The first commit that is surely after it.';
 COMMENT ON COLUMN kfarm.alerts.slower IS 'How many steps made a series slower.';
 COMMENT ON COLUMN kfarm.alerts.faster IS 'How many made one faster.';
@@ -258,7 +258,7 @@ COMMENT ON VIEW public.alerts IS 'The steps at one commit of one branch, with th
 COMMENT ON COLUMN public.alerts.alert_id IS 'The alert''s number, as in "kfarm changes show".';
 COMMENT ON COLUMN public.alerts.state IS 'open, acknowledged, or withdrawn once it has no steps left.';
 COMMENT ON COLUMN public.alerts.commit_sha IS 'The likeliest first commit after the steps, if known.';
-COMMENT ON COLUMN public.alerts.good_commit IS 'The last commit that is surely before the leading step.';
+COMMENT ON COLUMN public.alerts.good_commit IS 'The last commit that is surely before the clearest of its steps.';
 COMMENT ON COLUMN public.alerts.bad_commit IS 'The first commit that is surely after it.';
 COMMENT ON COLUMN public.alerts.slower IS 'How many steps made a series slower.';
 COMMENT ON COLUMN public.alerts.faster IS 'How many made one faster.';

@@ -61,6 +61,17 @@ func TestAlertsKeepTheirIdentity(t *testing.T) {
 	require.Equal(t, []string{"alert 1 from 0 at c10: 7"}, regroup(known, step(7, 0, 9, 10, 10)), "another step at a withdrawn alert's commit")
 }
 
+func TestTheClearestStep(t *testing.T) {
+	on := func(machine string, id int64, after float64, good int) alerts.Step {
+		s := step(id, 0, good, 10, 10)
+		s.MachineID, s.After = machine, after
+		return s
+	}
+	groups := alerts.Regroup([]alerts.Step{on("noisy", 1, 1.5, 9), on("a", 2, 1.3, 2), on("a", 3, 1.2, 8), on("a", 4, 1.03, 9), on("a", 5, 0.5, 9)}, nil)
+	require.Len(t, groups, 1)
+	require.EqualValues(t, 3, groups[0].Clearest().ID)
+}
+
 func TestTheLikelierCause(t *testing.T) {
 	witness := func(machine, device string, after float64) alerts.Witness {
 		return alerts.Witness{Machine: machine, Before: alerts.Side{Seconds: 1, Device: device, OS: "14"}, After: alerts.Side{Seconds: after, Device: device, OS: "14"}}
@@ -82,6 +93,13 @@ func TestTheLikelierCause(t *testing.T) {
 		{func(e *alerts.Evidence) {
 			e.Own.After.OS, e.Others = "15", append(e.Others, witness("b", "M3", 1.18))
 		}, api.CauseCode, "the same benchmark moved on a, b"},
+		{func(e *alerts.Evidence) {
+			e.Own.After.OS, e.Others, e.OwnSteps, e.AllSteps = "15", append(e.Others, witness("b", "M3", 1.18)), 40, 41
+		}, api.CauseMachine, "on a the OS went from 14 to 15; it has 40 of the 41 steps"},
+		{func(e *alerts.Evidence) {
+			e.Others = append(e.Others, witness("b", "M3", 1.18), witness("c", "M3", 1))
+			e.Others[0].Doubt, e.Others[1].Doubt = 0.1, 0.1
+		}, api.CauseCode, "2 of 30 benchmarks moved on a; nothing points at the machine"},
 		{func(e *alerts.Evidence) {
 			e.Others = append(e.Others, witness("b", "M3", 1.18))
 			e.Own.After.OS, e.Others[0].After.OS = "15", "15"

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/kernelfarm/kernelfarm/internal/api"
+	"github.com/kernelfarm/kernelfarm/internal/stats"
 	"github.com/kernelfarm/kernelfarm/internal/steps"
 )
 
@@ -23,9 +24,19 @@ type Witness struct {
 	Before, After Side
 	// Stepped means that its own series has a step in the alert, in the same direction.
 	Stepped bool
+	// Doubt is the relative standard error of the change in Seconds.
+	Doubt float64
 }
 
-// Evidence is what is known about the leading step of an alert.
+// Weigh sets the times of a witness from its points on each side.
+func (w *Witness) Weigh(before, after []Point) {
+	early, late := stats.Summarize(secondsOf(before)), stats.Summarize(secondsOf(after))
+	w.Before.Seconds, w.After.Seconds = early.Median, late.Median
+	// The standard error of a median is about the interquartile range over the root of the count.
+	w.Doubt = math.Hypot(early.Spread/math.Sqrt(float64(len(before))), late.Spread/math.Sqrt(float64(len(after))))
+}
+
+// Evidence is what is known about the clearest step of an alert.
 type Evidence struct {
 	Step Step
 	// Own is the machine of the step, and Others are the rest.
@@ -33,6 +44,8 @@ type Evidence struct {
 	Others []Witness
 	// Moved of the Measured benchmarks of that suite on that machine and back end have a step in the alert.
 	Moved, Measured int
+	// OwnSteps of the alert's AllSteps are on that machine.
+	OwnSteps, AllSteps int
 }
 
 const (
@@ -41,6 +54,10 @@ const (
 	stayedShare   = 1.0 / 4
 	// A step is broad if it moved most of at least so many benchmarks.
 	fewestBroad = 10
+	// A machine with this share of at least fewestBroad steps is not outvoted by one benchmark elsewhere.
+	dominantShare = 0.9
+	// standardErrors is how far another machine must move to be beyond its noise.
+	standardErrors = 3
 	// machinesSaid is how many machines a reason names before it counts the rest.
 	machinesSaid = 3
 )
@@ -60,6 +77,8 @@ func (e Evidence) Judge() (api.Cause, string) {
 		return api.CauseMachine, sentence(append([]string{"the same commit was measured on both sides"}, some(changes)...)...)
 	case len(changes) == len(moved):
 		return api.CauseMachine, sentence(append(some(changes), stayedClause(stayed))...)
+	case e.changeOf(e.Own) != "" && e.OwnSteps >= fewestBroad && float64(e.OwnSteps) >= dominantShare*float64(e.AllSteps):
+		return api.CauseMachine, sentence(e.changeOf(e.Own), fmt.Sprintf("it has %d of the %d steps", e.OwnSteps, e.AllSteps))
 	case len(moved) > 1:
 		return api.CauseCode, sentence("the same benchmark moved on " + names(moved))
 	case len(stayed) > 0:
@@ -81,9 +100,10 @@ func (e Evidence) sortWitnesses() (moved, stayed []Witness) {
 	moved = []Witness{e.Own}
 	for _, w := range e.Others {
 		switch {
-		case w.Stepped || e.followed(w.Before.Seconds, w.After.Seconds):
+		case w.Stepped || e.followed(w.Before.Seconds, w.After.Seconds) && math.Abs(w.After.Seconds/w.Before.Seconds-1) >= standardErrors*w.Doubt:
 			moved = append(moved, w)
-		case e.stayed(w.Before.Seconds, w.After.Seconds) && w.After.Device != "" && w.After.Device == e.Own.After.Device:
+		case e.stayed(w.Before.Seconds, w.After.Seconds) && standardErrors*w.Doubt < math.Abs(e.Step.size()) &&
+			w.After.Device != "" && w.After.Device == e.Own.After.Device:
 			stayed = append(stayed, w)
 		}
 	}

@@ -26,6 +26,21 @@ type Group struct {
 	Steps []Step
 }
 
+// Clearest is the step that stands best for a group: of the large ones that go the way of the first, on the machines
+// that have many, the one with the narrowest range. The very largest is often just the noisiest.
+func (g Group) Clearest() Step {
+	steps := slices.DeleteFunc(slices.Clone(g.Steps), func(s Step) bool { return s.Slower() != g.Steps[0].Slower() })
+	counts, most := map[string]int{}, 0
+	for _, step := range steps {
+		counts[step.MachineID]++
+		most = max(most, counts[step.MachineID])
+	}
+	steps = slices.DeleteFunc(steps, func(s Step) bool { return 2*counts[s.MachineID] < most })
+	largest := steps[0].size()
+	steps = slices.DeleteFunc(steps, func(s Step) bool { return s.size()/largest < 0.5 })
+	return slices.MinFunc(steps, func(a, b Step) int { return cmp.Compare(a.Bad.Place.Sub(a.Good.Place), b.Bad.Place.Sub(b.Good.Place)) })
+}
+
 // Regroup groups the steps of one branch by commit. A known alert that no group takes over has no steps left.
 func Regroup(steps []Step, known []Known) []Group {
 	groups := group(steps)

@@ -30,8 +30,7 @@ type Point struct {
 	Seconds float64
 }
 
-// Seconds lists the times of points.
-func Seconds(points []Point) []float64 {
+func secondsOf(points []Point) []float64 {
 	seconds := make([]float64, len(points))
 	for i, point := range points {
 		seconds[i] = point.Seconds
@@ -43,6 +42,8 @@ func Seconds(points []Point) []float64 {
 type Step struct {
 	// ID is 0 for a step that has not been stored, and AlertID for one that has not been grouped.
 	ID, AlertID int64
+	// MachineID is set on a stored step.
+	MachineID string
 	// At is the likeliest first point after the step. Good is surely before it, and Bad surely after.
 	Good, At, Bad Point
 	// WithinCommit means that the point before At is of the same commit.
@@ -88,7 +89,7 @@ func (s Stretch) judges(index int) bool {
 // Revise finds the steps of a stretch, and returns those that are to be stored: new ones, known ones as they now are,
 // and known ones that are withdrawn. Known steps may lie anywhere in the series, and may have been withdrawn before.
 func (s Stretch) Revise(known []Step, now time.Time) (revised []Step) {
-	found := steps.Find(Seconds(s.Points))
+	found := steps.Find(secondsOf(s.Points))
 	matches := s.match(found, known)
 	matched := map[int]bool{}
 	for i, one := range found {

@@ -33,7 +33,7 @@ type Alert struct {
 	Branch     string     `json:"branch,omitempty"`
 	Commit     string     `json:"commit,omitempty" doc:"The likeliest first commit after the steps."`
 	CommitTime time.Time  `json:"commit_time" doc:"Where that commit lies in commit order."`
-	GoodCommit string     `json:"good_commit,omitempty" doc:"The last commit that is surely before the leading step."`
+	GoodCommit string     `json:"good_commit,omitempty" doc:"The last commit that is surely before the clearest of its steps."`
 	BadCommit  string     `json:"bad_commit,omitempty" doc:"The first commit that is surely after it."`
 	Slower     int        `json:"slower" doc:"How many steps made a series slower."`
 	Faster     int        `json:"faster"`

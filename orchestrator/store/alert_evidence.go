@@ -7,7 +7,6 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/kernelfarm/kernelfarm/internal/alerts"
-	"github.com/kernelfarm/kernelfarm/internal/stats"
 )
 
 const (
@@ -79,7 +78,7 @@ func otherWitnesses(ctx context.Context, tx pgx.Tx, step alerts.Step) ([]alerts.
 		if err := readSides(ctx, tx, &w, before[len(before)-1], after[0]); err != nil {
 			return nil, err
 		}
-		w.Before.Seconds, w.After.Seconds = stats.Median(alerts.Seconds(before)), stats.Median(alerts.Seconds(after))
+		w.Weigh(before, after)
 		witnesses = append(witnesses, w)
 	}
 	return witnesses, nil

@@ -98,13 +98,16 @@ func (b staleBranch) raise(ctx context.Context, tx pgx.Tx, group alerts.Group) (
 
 // describeAlert stores what follows from an alert's steps.
 func describeAlert(ctx context.Context, tx pgx.Tx, group alerts.Group) error {
-	lead := group.Steps[0]
+	lead, clearest := group.Steps[0], group.Clearest()
 	first, last := lead.Good.Place, lead.Bad.Place
-	var slower int
+	var slower, onOwnMachine int
 	var news bool
 	for _, step := range group.Steps {
 		if step.Slower() {
 			slower++
+		}
+		if step.MachineID == clearest.MachineID {
+			onOwnMachine++
 		}
 		if step.Good.Place.Before(first) {
 			first = step.Good.Place
@@ -114,17 +117,18 @@ func describeAlert(ctx context.Context, tx pgx.Tx, group alerts.Group) error {
 		}
 		news = news || step.News
 	}
-	benchmark, evidence, err := weighStep(ctx, tx, lead)
+	benchmark, evidence, err := weighStep(ctx, tx, clearest)
 	if err != nil {
 		return err
 	}
+	evidence.OwnSteps, evidence.AllSteps = onOwnMachine, len(group.Steps)
 	cause, reason := evidence.Judge()
 	_, err = tx.Exec(ctx, `
 		UPDATE kfarm.alerts SET commit_sha = $2, place = $3, first_place = least($3, $4::timestamptz), last_place = greatest($3, $5::timestamptz),
 			good_commit = $6, bad_commit = $7, slower = $8, faster = $9, lead_id = $10, cause = $11, reason = $12, bisect_command = $13,
 			withdrawn_at = NULL, news_since = coalesce(news_since, CASE WHEN $14 THEN now() END)
 		WHERE id = $1`,
-		group.ID, group.Anchor.At.Commit, group.Anchor.At.Place, first, last, lead.Good.Commit, lead.Bad.Commit, slower, len(group.Steps)-slower,
-		lead.ID, cause, reason, alerts.BisectCommand(benchmark, lead), news)
+		group.ID, group.Anchor.At.Commit, group.Anchor.At.Place, first, last, clearest.Good.Commit, clearest.Bad.Commit, slower, len(group.Steps)-slower,
+		lead.ID, cause, reason, alerts.BisectCommand(benchmark, clearest), news)
 	return err
 }

@@ -55,14 +55,14 @@ func (t track) points(ctx context.Context, q querier, from alerts.Position, forw
 // readSteps reads the steps c that a condition admits, at the positions that their results now have.
 func readSteps(ctx context.Context, q querier, condition string, args ...any) ([]alerts.Step, error) {
 	rows, _ := q.Query(ctx, `
-		SELECT c.id, coalesce(c.alert_id, 0), c.within_commit, c.before_seconds, c.after_seconds, c.news, c.withdrawn,
+		SELECT c.id, coalesce(c.alert_id, 0), s.machine_id::text, c.within_commit, c.before_seconds, c.after_seconds, c.news, c.withdrawn,
 			good.commit_time, good.measured_at, c.good_result_id, c.good_commit, at.commit_time, at.measured_at, c.result_id, c.commit_sha,
 			bad.commit_time, bad.measured_at, c.bad_result_id, c.bad_commit
-		FROM kfarm.change_points c JOIN kfarm.results good ON good.id = c.good_result_id
+		FROM kfarm.change_points c JOIN kfarm.series s ON s.id = c.series_id JOIN kfarm.results good ON good.id = c.good_result_id
 			JOIN kfarm.results at ON at.id = c.result_id JOIN kfarm.results bad ON bad.id = c.bad_result_id
 		WHERE `+condition+` ORDER BY c.withdrawn, c.id`, args...)
 	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (s alerts.Step, err error) {
-		fields := []any{&s.ID, &s.AlertID, &s.WithinCommit, &s.Before, &s.After, &s.News, &s.Withdrawn}
+		fields := []any{&s.ID, &s.AlertID, &s.MachineID, &s.WithinCommit, &s.Before, &s.After, &s.News, &s.Withdrawn}
 		for _, p := range []*alerts.Point{&s.Good, &s.At, &s.Bad} {
 			fields = append(fields, &p.Place, &p.MeasuredAt, &p.ResultID, &p.Commit)
 		}

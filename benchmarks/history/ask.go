@@ -11,6 +11,8 @@ import (
 	"net/http/httptest"
 	"time"
 
+	"github.com/jackc/pgx/v5/pgconn"
+
 	"github.com/kernelfarm/kernelfarm/dashboards/queries"
 	"github.com/kernelfarm/kernelfarm/internal/api"
 	"github.com/kernelfarm/kernelfarm/orchestrator/access"
@@ -24,6 +26,8 @@ type bench struct {
 	*httptest.Server
 	token       string
 	user, owner store.Reader
+	// open has a lasting connection for each of them, as psql and Grafana keep.
+	open map[store.Reader]*pgconn.PgConn
 }
 
 func newBench(ctx context.Context, farm *store.Store, url string) (*bench, error) {
@@ -38,15 +42,30 @@ func newBench(ctx context.Context, farm *store.Store, url string) (*bench, error
 	routes := httpapi.Server{
 		Store: farm, Reader: user, Guard: &access.Guard{Store: farm}, Runs: &runs.Service{Store: farm}, Metrics: http.NotFoundHandler(), Log: slog.Default(),
 	}
-	return &bench{httptest.NewServer(routes.Handler()), token.Secret, user, store.Reader{URL: url, Timeout: time.Minute}}, nil
+	b := &bench{token: token.Secret, user: user, owner: store.Reader{URL: url, Timeout: time.Minute}, open: map[store.Reader]*pgconn.PgConn{}}
+	for _, login := range []store.Reader{b.user, b.owner} {
+		// These end with the server.
+		if b.open[login], err = pgconn.Connect(ctx, login.URL); err != nil {
+			return nil, err
+		}
+	}
+	b.Server = httptest.NewServer(routes.Handler())
+	return b, nil
 }
 
-// time lasts until the whole answer has been received.
-func (b *bench) time(ctx context.Context, q query, subject map[string]string) (took time.Duration, rows int, err error) {
-	values, err := q.values(subject)
-	if err != nil {
-		return 0, 0, err
+// onOpenConnection lasts until every row has been received as text.
+func (b *bench) onOpenConnection(ctx context.Context, q query, values []string) (took time.Duration, rows int, err error) {
+	conn, sql := b.open[b.user], queries.Query{SQL: q.sql}.Spelled(values)
+	if q.floor {
+		conn = b.open[b.owner]
 	}
+	start := time.Now()
+	result := conn.ExecParams(ctx, sql, nil, nil, nil, nil).Read()
+	return time.Since(start), len(result.Rows), result.Err
+}
+
+// asRequest lasts until the whole answer has been received as JSON. The farm makes a new connection for each.
+func (b *bench) asRequest(ctx context.Context, q query, values []string) (took time.Duration, rows int, err error) {
 	path, request := "/sql", any(api.Query{SQL: queries.Query{SQL: q.sql}.Spelled(values)})
 	if q.dashboard != "" {
 		named := map[string]string{}

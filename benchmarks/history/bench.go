@@ -8,6 +8,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/kernelfarm/kernelfarm/internal/report"
 	"github.com/kernelfarm/kernelfarm/internal/stats"
@@ -23,7 +24,7 @@ const selectSubjects = `
 		'job', (SELECT max(job_id)::text FROM run_jobs WHERE run_id = newest.run AND log IS NOT NULL))
 	FROM mainline_results, (SELECT max(run_id) AS run FROM runs) newest
 	WHERE suite = 'training' AND variant = 'tuned' AND backend <> 'cpu' AND series_id IN (SELECT series_id FROM change_points)
-	ORDER BY md5(series_id::text) LIMIT $1::integer`
+	ORDER BY md5(series_id::text)`
 
 const selectSize = `
 	SELECT format('%s results in %s series on %s machines, %s; Postgres %s, shared_buffers %s',
@@ -36,7 +37,7 @@ func (b *bench) run(ctx context.Context, rounds int, only string, out io.Writer)
 		return err
 	}
 	all := slices.DeleteFunc(slices.Concat(viewQueries, dashboardQueries()), func(q query) bool { return !strings.Contains(q.name, only) })
-	subjects, err := firstColumn[map[string]string](ctx, b.user, selectSubjects, fmt.Sprint(rounds*len(all)))
+	subjects, err := firstColumn[map[string]string](ctx, b.user, selectSubjects)
 	if err != nil {
 		return err
 	}
@@ -44,25 +45,34 @@ func (b *bench) run(ctx context.Context, rounds int, only string, out io.Writer)
 		return errors.New("the database is not this benchmark's: it has no series with a step")
 	}
 	// The queries take turns, so that whatever else the machine does falls on all alike.
-	milliseconds, mostRows := make([][]float64, len(all)), make([]int, len(all))
-	for turn := range rounds * len(all) {
-		i := turn % len(all)
-		took, rows, err := b.time(ctx, all[i], subjects[turn%len(subjects)])
+	ways := []func(context.Context, query, []string) (time.Duration, int, error){b.onOpenConnection, b.asRequest}
+	milliseconds, mostRows := make([][2][]float64, len(all)), make([]int, len(all))
+	for turn := range rounds * len(ways) * len(all) {
+		i, way := turn%len(all), turn/len(all)%len(ways)
+		values, err := all[i].values(subjects[turn%len(subjects)])
+		if err != nil {
+			return err
+		}
+		took, rows, err := ways[way](ctx, all[i], values)
 		if err != nil {
 			return fmt.Errorf("%s: %w", all[i].name, err)
 		}
-		milliseconds[i], mostRows[i] = append(milliseconds[i], took.Seconds()*1e3), max(mostRows[i], rows)
+		milliseconds[i][way], mostRows[i] = append(milliseconds[i][way], took.Seconds()*1e3), max(mostRows[i], rows)
 	}
-	table := report.Table{Header: []string{"QUERY", "ROWS", "MEDIAN MS", "SLOWEST MS"}}
+	table := report.Table{Header: []string{"QUERY", "ROWS", "OPEN CONNECTION, MS", "SLOWEST", "REQUEST, MS", "SLOWEST"}}
 	for i, q := range all {
-		table.Add(q.name, fmt.Sprint(mostRows[i]), fmt.Sprintf("%.1f", stats.Median(milliseconds[i])), fmt.Sprintf("%.1f", slices.Max(milliseconds[i])))
+		row := []string{q.name, fmt.Sprint(mostRows[i])}
+		for _, times := range milliseconds[i] {
+			row = append(row, fmt.Sprintf("%.1f", stats.Median(times)), fmt.Sprintf("%.1f", slices.Max(times)))
+		}
+		table.Add(row...)
 	}
 	_, err = fmt.Fprintf(out, "%s\n\n%s", size[0], table.String())
 	return err
 }
 
-func firstColumn[T any](ctx context.Context, reader store.Reader, sql string, values ...string) ([]T, error) {
-	result, err := reader.Query(ctx, sql, values...)
+func firstColumn[T any](ctx context.Context, reader store.Reader, sql string) ([]T, error) {
+	result, err := reader.Query(ctx, sql)
 	if err != nil {
 		return nil, err
 	}

@@ -15,7 +15,7 @@ type query struct {
 	params    []string
 	// fixed has values that replace the subject's.
 	fixed map[string]string
-	// dashboard names the dashboard's query, which then takes the place of sql.
+	// dashboard names the dashboard's query that this is, if any.
 	dashboard string
 	// floor marks a query of the tables, which only their owner can read.
 	floor bool
@@ -26,7 +26,7 @@ const oneSeries = `project = $1 AND suite = $2 AND name = $3 AND variant = $4 AN
 var seriesParams = []string{"project", "suite", "name", "variant", "dtype", "backend", "machine"}
 
 var viewQueries = []query{
-	{name: "floor: connect and select 1", floor: true, sql: `SELECT 1`},
+	{name: "floor: select 1", floor: true, sql: `SELECT 1`},
 	{name: "floor: a year of one series, bare table", floor: true, params: []string{"series"},
 		sql: `SELECT measured_at, seconds FROM kfarm.results WHERE series_id = $1::bigint AND measured_at > now() - interval '1 year' ORDER BY measured_at`},
 	{name: "a year of one series", params: seriesParams,
@@ -55,14 +55,14 @@ var viewQueries = []query{
 // dashboardQueries has each of the dashboard's queries with no filter, and those that can search also with a search in vain.
 func dashboardQueries() (all []query) {
 	for _, q := range queries.All() {
-		widest := query{name: "dashboard: " + q.Name, dashboard: q.Name, params: q.Params, fixed: map[string]string{}}
+		widest := query{name: "dashboard: " + q.Name, dashboard: q.Name, sql: q.SQL, params: q.Params, fixed: map[string]string{}}
 		for i, param := range q.Params {
 			if strings.Contains(q.SQL, fmt.Sprintf("($%d = '' OR ", i+1)) {
 				widest.fixed[param] = ""
 			}
 		}
 		if all = append(all, widest); slices.Contains(q.Params, "search") {
-			inVain := query{name: widest.name + ", searched in vain", dashboard: q.Name, params: q.Params, fixed: maps.Clone(widest.fixed)}
+			inVain := query{name: widest.name + ", searched in vain", dashboard: q.Name, sql: q.SQL, params: q.Params, fixed: maps.Clone(widest.fixed)}
 			inVain.fixed["search"], all = "no such text", append(all, inVain)
 		}
 	}

@@ -9,10 +9,10 @@ CREATE TABLE kfarm.commits (
     parents text[] NOT NULL DEFAULT '{}',
     same_as text CHECK (same_as IS NULL OR committed_at IS NULL),
     commit_time timestamptz NOT NULL,
-    PRIMARY KEY (project, sha)
+    PRIMARY KEY (sha, project)
 );
-CREATE INDEX ON kfarm.commits (project, commit_time);
-CREATE INDEX ON kfarm.commits (project, same_as) WHERE same_as IS NOT NULL;
+CREATE INDEX ON kfarm.commits (commit_time);
+CREATE INDEX ON kfarm.commits (same_as) WHERE same_as IS NOT NULL;
 CREATE INDEX ON kfarm.commits USING gin (parents) WITH (fastupdate = off);
 COMMENT ON TABLE kfarm.commits IS 'The commits that runs name, and those of their ancestors that clients have described.';
 COMMENT ON COLUMN kfarm.commits.project IS 'The project.';
@@ -64,15 +64,23 @@ CREATE INDEX failed_results ON kfarm.results (measured_at) WHERE status <> 'ok';
 CREATE INDEX ON kfarm.series (name);
 CREATE INDEX ON kfarm.series (machine_id, backend);
 
--- Commits that want the same time are placed a microsecond apart, in order of arrival.
-CREATE FUNCTION kfarm.free_commit_time(of_project text, of_sha text, wanted timestamptz) RETURNS timestamptz LANGUAGE sql STABLE
-RETURN CASE WHEN EXISTS (SELECT FROM kfarm.commits WHERE project = of_project AND commit_time = wanted AND sha <> of_sha AND same_as IS NULL)
-    THEN (SELECT max(commit_time) + interval '1 microsecond' FROM kfarm.commits
-        WHERE project = of_project AND commit_time >= wanted AND commit_time < wanted + interval '0.5 seconds')
-    ELSE wanted END;
-
+-- These functions turn sequential scans off: a plan made while a table seems small would be kept for all of a large import.
 -- +goose StatementBegin
-CREATE FUNCTION kfarm.place_run() RETURNS trigger LANGUAGE plpgsql AS $$
+
+-- Commits that want the same time are placed a microsecond apart, in order of arrival.
+CREATE FUNCTION kfarm.free_commit_time(of_project text, of_sha text, wanted timestamptz) RETURNS timestamptz
+LANGUAGE plpgsql STABLE SET enable_seqscan = off SET enable_sort = off AS $$
+BEGIN
+    PERFORM FROM (SELECT * FROM kfarm.commits WHERE commit_time = wanted OFFSET 0) rival
+    WHERE project = of_project AND sha <> of_sha AND same_as IS NULL;
+    IF NOT FOUND THEN
+        RETURN wanted;
+    END IF;
+    RETURN (SELECT commit_time + interval '1 microsecond' FROM kfarm.commits
+        WHERE project = of_project AND commit_time >= wanted AND commit_time < wanted + interval '0.5 seconds' ORDER BY commit_time DESC LIMIT 1);
+END $$;
+
+CREATE FUNCTION kfarm.place_run() RETURNS trigger LANGUAGE plpgsql SET enable_seqscan = off AS $$
 BEGIN
     NEW.commit_time := NEW.created_at;
     IF NEW.commit_sha IS NOT NULL THEN
@@ -86,21 +94,21 @@ BEGIN
     RETURN NEW;
 END $$;
 
-CREATE FUNCTION kfarm.move_with_commit() RETURNS trigger LANGUAGE plpgsql AS $$
+CREATE FUNCTION kfarm.move_with_commit() RETURNS trigger LANGUAGE plpgsql SET enable_seqscan = off AS $$
 BEGIN
     UPDATE kfarm.commits SET commit_time = NEW.commit_time WHERE (project, same_as) = (NEW.project, NEW.sha);
     UPDATE kfarm.runs SET commit_time = NEW.commit_time WHERE (project, commit_sha) = (NEW.project, NEW.sha);
     RETURN NULL;
 END $$;
 
-CREATE FUNCTION kfarm.place_result() RETURNS trigger LANGUAGE plpgsql AS $$
+CREATE FUNCTION kfarm.place_result() RETURNS trigger LANGUAGE plpgsql SET enable_seqscan = off AS $$
 BEGIN
     SELECT commit_time, mainline, excluded_at IS NOT NULL INTO NEW.commit_time, NEW.mainline, NEW.excluded
     FROM kfarm.runs WHERE id = NEW.run_id;
     RETURN NEW;
 END $$;
 
-CREATE FUNCTION kfarm.move_with_run() RETURNS trigger LANGUAGE plpgsql AS $$
+CREATE FUNCTION kfarm.move_with_run() RETURNS trigger LANGUAGE plpgsql SET enable_seqscan = off AS $$
 BEGIN
     UPDATE kfarm.results SET commit_time = NEW.commit_time, mainline = NEW.mainline, excluded = NEW.excluded_at IS NOT NULL
     WHERE run_id = NEW.id;

@@ -16,6 +16,10 @@ func (s *Store) RecordCommits(ctx context.Context, ancestry api.Ancestry) (done 
 		if err := takeTurn(ctx, tx, "imports"); err != nil {
 			return err
 		}
+		// The table can grow a thousandfold in this transaction, after its statements were planned.
+		if _, err := tx.Exec(ctx, `SET LOCAL enable_seqscan = off`); err != nil {
+			return err
+		}
 		added, err := column[string](ctx, tx, addCommits, ancestry.Project, ancestry.Commits)
 		if done.Added = len(added); err != nil {
 			return err
@@ -30,7 +34,7 @@ func (s *Store) RecordCommits(ctx context.Context, ancestry api.Ancestry) (done 
 		}
 		batch := new(pgx.Batch)
 		for _, commit := range ordered {
-			batch.Queue(placeCommit, ancestry.Project, commit.SHA, commit.IsNew)
+			batch.Queue(placeCommit, ancestry.Project, commit.SHA, commit.IsNew, commit.Parents)
 		}
 		batch.Queue(addAliases, ancestry.Project, ancestry.Commits)
 		return tx.SendBatch(ctx, batch).Close()
@@ -45,33 +49,33 @@ const sentCommits = `jsonb_to_recordset(nullif($2::jsonb, 'null')) AS sent (sha 
 const addCommits = `
 	INSERT INTO kfarm.commits AS c (project, sha, committed_at, parents, commit_time)
 	SELECT DISTINCT ON (sha) $1::text, sha, committed_at, coalesce(parents, '{}'), '-infinity'::timestamptz FROM ` + sentCommits + `
-	WHERE NOT EXISTS (SELECT FROM kfarm.commits WHERE (project, sha) = ($1, sent.sha) AND committed_at IS NOT NULL)
+	WHERE (SELECT committed_at FROM kfarm.commits WHERE (project, sha) = ($1, sent.sha)) IS NULL
 	ON CONFLICT (project, sha) DO UPDATE SET committed_at = excluded.committed_at, parents = excluded.parents WHERE c.same_as IS NULL
 	RETURNING sha`
 
 const withDescendants = `
 	WITH RECURSIVE affected AS (
-		SELECT sha, parents, committed_at FROM kfarm.commits WHERE project = $1 AND sha = ANY ($2)
+		SELECT new.sha, parents, committed_at FROM unnest($2::text[]) AS new (sha), LATERAL (
+			SELECT * FROM kfarm.commits WHERE (project, sha) = ($1, new.sha) OFFSET 0) described
 		UNION
 		SELECT child.sha, child.parents, child.committed_at FROM affected, LATERAL (
 			SELECT * FROM kfarm.commits WHERE parents @> ARRAY[affected.sha] OFFSET 0) child
 		WHERE child.project = $1)
-	SELECT sha, parents, sha = ANY ($2) FROM affected ORDER BY committed_at, sha`
+	SELECT sha, parents, sha IN (SELECT unnest($2)) FROM affected ORDER BY committed_at, sha`
 
 // placeCommit puts a commit at its own date, but after its parents. A date in the future is certainly wrong, and counts as now.
 const placeCommit = `
 	UPDATE kfarm.commits c SET commit_time = kfarm.free_commit_time($1, $2,
 		greatest(CASE WHEN $3 THEN least(c.committed_at, now()) END, parent.latest + interval '1 microsecond'))
 	FROM (
-		SELECT max(p.commit_time) AS latest FROM kfarm.commits child, unnest(child.parents) AS named (sha)
-		JOIN kfarm.commits p ON (p.project, p.sha) = ($1, named.sha) AND p.committed_at IS NOT NULL
-		WHERE (child.project, child.sha) = ($1, $2)) parent
+		SELECT max((SELECT commit_time FROM kfarm.commits WHERE (project, sha) = ($1, named.sha) AND committed_at IS NOT NULL)) AS latest
+		FROM unnest($4::text[]) AS named (sha)) parent
 	WHERE (c.project, c.sha) = ($1, $2) AND ($3 OR c.commit_time <= parent.latest)`
 
 const addAliases = `
 	INSERT INTO kfarm.commits AS c (project, sha, same_as, commit_time)
 	SELECT DISTINCT ON (alias) $1::text, alias, target.sha, target.commit_time FROM ` + sentCommits + `
-	CROSS JOIN unnest(sent.aliases) AS alias JOIN kfarm.commits target ON (target.project, target.sha) = ($1, sent.sha)
+	CROSS JOIN unnest(sent.aliases) AS alias, LATERAL (SELECT * FROM kfarm.commits WHERE (project, sha) = ($1, sent.sha) OFFSET 0) target
 	WHERE target.committed_at IS NOT NULL
 	ON CONFLICT (project, sha) DO UPDATE SET same_as = excluded.same_as, commit_time = excluded.commit_time
 	WHERE c.committed_at IS NULL AND c.same_as IS NULL`

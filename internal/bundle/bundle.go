@@ -65,6 +65,11 @@ func Unpack(src io.Reader, dir string) error {
 		return err
 	}
 	defer root.Close()
+	return eachEntry(src, func(header *tar.Header, content io.Reader) error { return extract(root, header, content) })
+}
+
+// eachEntry visits a bundle's entries for as long as they keep the limits.
+func eachEntry(src io.Reader, visit func(*tar.Header, io.Reader) error) error {
 	unzipped, err := gzip.NewReader(src)
 	if err != nil {
 		return err
@@ -79,7 +84,7 @@ func Unpack(src io.Reader, dir string) error {
 			err = allowed.admit(header)
 		}
 		if err == nil {
-			err = extract(root, header, archive)
+			err = visit(header, archive)
 		}
 		if err != nil {
 			return err

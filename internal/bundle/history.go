@@ -3,9 +3,7 @@ package bundle
 import (
 	"archive/tar"
 	"cmp"
-	"compress/gzip"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -51,26 +49,7 @@ func PackHistory(ctx context.Context, dir string, commits []string) (*Bundle, er
 // FromHistory makes the bundle of the commit at a position. It takes one pass, and needs no git.
 func FromHistory(ctx context.Context, history io.Reader, position int) (*Bundle, error) {
 	return write(ctx, func(p *packer) error {
-		unzipped, err := gzip.NewReader(history)
-		if err != nil {
-			return err
-		}
-		var allowed allowance
-		for archive := tar.NewReader(unzipped); ; {
-			header, err := archive.Next()
-			if errors.Is(err, io.EOF) {
-				return nil
-			}
-			if err == nil {
-				err = allowed.admit(header)
-			}
-			if err == nil {
-				err = p.addVersion(header, archive, position)
-			}
-			if err != nil {
-				return err
-			}
-		}
+		return eachEntry(history, func(header *tar.Header, content io.Reader) error { return p.addVersion(header, content, position) })
 	})
 }
 

@@ -3,7 +3,7 @@ package farmtest
 
 import (
 	"encoding/json"
-	"net"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -16,6 +16,7 @@ import (
 
 	"github.com/kernelfarm/kernelfarm/internal/api"
 	"github.com/kernelfarm/kernelfarm/internal/cienv"
+	"github.com/kernelfarm/kernelfarm/internal/freeport"
 	"github.com/kernelfarm/kernelfarm/internal/job"
 	"github.com/kernelfarm/kernelfarm/internal/localfarm"
 )
@@ -193,8 +194,7 @@ func (h *Host) StartWorker(name string, args ...string) *Process {
 
 // FreeAddress is a loopback address that nothing listens on.
 func FreeAddress(t testing.TB) string {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	port, err := freeport.Reserve(0)
 	require.NoError(t, err)
-	defer listener.Close()
-	return listener.Addr().String()
+	return fmt.Sprint("127.0.0.1:", port)
 }

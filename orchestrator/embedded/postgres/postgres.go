@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"net"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -17,6 +16,7 @@ import (
 	"time"
 
 	"github.com/kernelfarm/kernelfarm/internal/atomicfile"
+	"github.com/kernelfarm/kernelfarm/internal/freeport"
 	"github.com/kernelfarm/kernelfarm/orchestrator/store"
 )
 
@@ -118,17 +118,11 @@ func (s *Server) loadLogin(path string, fresh bool) error {
 	} else if err := atomicfile.ReadJSON(path, &s.login); err != nil {
 		return fmt.Errorf("reading the password of the embedded Postgres: %w", err)
 	}
-	before := s.login.Port
-	listener, err := net.Listen("tcp", fmt.Sprint("127.0.0.1:", before))
-	if err != nil {
-		if listener, err = net.Listen("tcp", "127.0.0.1:0"); err != nil {
-			return err
-		}
+	port, err := freeport.Reserve(s.login.Port)
+	if err != nil || port == s.login.Port {
+		return err
 	}
-	defer listener.Close()
-	if s.login.Port = listener.Addr().(*net.TCPAddr).Port; s.login.Port == before {
-		return nil
-	}
+	s.login.Port = port
 	return atomicfile.WriteJSON(path, s.login)
 }
 

@@ -22,6 +22,7 @@ import (
 	"go.temporal.io/server/temporal"
 
 	"github.com/kernelfarm/kernelfarm/internal/atomicfile"
+	"github.com/kernelfarm/kernelfarm/internal/freeport"
 )
 
 // Namespace exists in every embedded server.
@@ -131,14 +132,19 @@ func configure(file string) (*config.Config, map[primitives.ServiceName]static.H
 	c := &config.Config{Services: map[string]config.Service{}}
 	hosts := map[primitives.ServiceName]static.Hosts{}
 	for _, name := range []primitives.ServiceName{primitives.FrontendService, primitives.HistoryService, primitives.MatchingService, primitives.WorkerService} {
-		// Holding each port until all are chosen keeps them distinct.
-		listener, err := net.Listen("tcp", loopback+":0")
+		port, err := freeport.Reserve(0)
+		if err != nil {
+			return nil, nil, err
+		}
+		address := fmt.Sprint(loopback, ":", port)
+		// Holding each port until all are chosen keeps them distinct on any system.
+		listener, err := net.Listen("tcp", address)
 		if err != nil {
 			return nil, nil, err
 		}
 		defer listener.Close()
-		c.Services[string(name)] = config.Service{RPC: config.RPC{GRPCPort: listener.Addr().(*net.TCPAddr).Port, BindOnIP: loopback}}
-		hosts[name] = static.SingleLocalHost(listener.Addr().String())
+		c.Services[string(name)] = config.Service{RPC: config.RPC{GRPCPort: port, BindOnIP: loopback}}
+		hosts[name] = static.SingleLocalHost(address)
 	}
 	frontend := hosts[primitives.FrontendService].Self
 	c.PublicClient.HostPort = frontend

@@ -1,0 +1,37 @@
+// Package freeport finds loopback ports for servers that have to be told their port in advance.
+package freeport
+
+import (
+	"errors"
+	"fmt"
+	"net"
+	"runtime"
+)
+
+// Reserve returns the preferred port if it is free and not 0, or else any. It leaves a closed connection on the port:
+// for a minute Linux then gives it to nobody who asks for any port, while a server that names it can still listen.
+func Reserve(preferred int) (port int, err error) {
+	listener, err := net.Listen("tcp", fmt.Sprint("127.0.0.1:", preferred))
+	if err != nil && preferred != 0 {
+		return Reserve(0)
+	}
+	if err != nil {
+		return 0, err
+	}
+	defer listener.Close()
+	port = listener.Addr().(*net.TCPAddr).Port
+	if runtime.GOOS != "linux" {
+		// Elsewhere, the connection may keep out a server that runs as another user.
+		return port, nil
+	}
+	client, err := net.Dial("tcp", listener.Addr().String())
+	if err != nil {
+		return 0, err
+	}
+	// The end that closes first is the one that lingers.
+	server, err := listener.Accept()
+	if err == nil {
+		err = server.Close()
+	}
+	return port, errors.Join(err, client.Close())
+}

@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"flag"
 	"fmt"
 	"log"
 	"os"
@@ -18,25 +19,30 @@ import (
 )
 
 func main() {
-	if len(os.Args) != 2 {
-		log.Fatal("usage: services DIRECTORY")
+	withPostgres := flag.Bool("postgres", true, "run Postgres too")
+	if flag.Parse(); flag.NArg() != 1 {
+		log.Fatal("usage: services [-postgres=false] DIRECTORY")
 	}
-	if err := serve(os.Args[1]); err != nil {
+	if err := serve(flag.Arg(0), *withPostgres); err != nil {
 		log.Fatal(err)
 	}
 }
 
 // serve writes how to reach the services to services.json in dir, and runs them until SIGTERM.
-func serve(dir string) error {
+func serve(dir string, withPostgres bool) error {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	database, err := postgres.Start(ctx, postgres.Config{
-		Dir: filepath.Join(dir, "postgres"), Binaries: os.Getenv("KFARM_POSTGRES_BIN"), Mirror: os.Getenv("KFARM_POSTGRES_MIRROR"),
-	})
-	if err != nil {
-		return err
+	var superuser string
+	if withPostgres {
+		database, err := postgres.Start(ctx, postgres.Config{
+			Dir: filepath.Join(dir, "postgres"), Binaries: os.Getenv("KFARM_POSTGRES_BIN"), Mirror: os.Getenv("KFARM_POSTGRES_MIRROR"),
+		})
+		if err != nil {
+			return err
+		}
+		defer database.Stop()
+		superuser = database.URL("postgres")
 	}
-	defer database.Stop()
 	server, err := temporal.Start(filepath.Join(dir, "temporal"), nil)
 	if err != nil {
 		return err
@@ -45,7 +51,7 @@ func serve(dir string) error {
 	for key, value := range temporal.Settings(nil) {
 		settings[key.String()] = value
 	}
-	description, err := json.Marshal(map[string]any{"Superuser": database.URL("postgres"), "Temporal": server.Address, "Settings": settings})
+	description, err := json.Marshal(map[string]any{"Superuser": superuser, "Temporal": server.Address, "Settings": settings})
 	if err == nil {
 		err = os.WriteFile(filepath.Join(dir, "services.json"), description, 0o600)
 	}

@@ -1,0 +1,127 @@
+package chaos
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/stretchr/testify/require"
+
+	"github.com/kernelfarm/kernelfarm/internal/api"
+	"github.com/kernelfarm/kernelfarm/internal/farmtest"
+)
+
+// Each case breaks a promise on a real farm, and the audit has to name that promise and no other.
+func TestTheAuditCatchesSabotage(t *testing.T) {
+	t.Parallel()
+	f := startFarm(t)
+	for i, c := range []struct {
+		name     string
+		sabotage func(*round)
+		broken   []promise
+	}{
+		{"none", func(r *round) { r.finish(r.newOrder(api.PerMachine, 1)) }, nil},
+		{"a result is deleted", tamper(`DELETE FROM kfarm.results WHERE run_id = $1 AND arrival = 2`), []promise{oneOutcome, nothingLost, honestVerdict}},
+		{"a job is stored twice", tamper(`
+			INSERT INTO kfarm.results (run_id, job_id, part, external, arrival, series_id, status, reason)
+			SELECT run_id, job_id, 1, true, 3, series_id, 'lost', 'again' FROM kfarm.results WHERE run_id = $1 AND arrival = 1`), []promise{oneOutcome, nothingLost}},
+		{"a time is changed", tamper(`UPDATE kfarm.results SET seconds = seconds + 1 WHERE run_id = $1`), []promise{nothingLost}},
+		{"a run vanishes", tamper(`UPDATE kfarm.runs SET commit_sha = 'another' WHERE id = $1`), []promise{nothingLost}},
+		{"a run is doubled", func(r *round) {
+			o := r.newOrder(api.PerAny, 1)
+			r.finish(o)
+			again := &order{request: o.request, followed: make(chan struct{})}
+			again.request.IdempotencyKey = ""
+			r.finish(again)
+		}, []promise{nothingLost}},
+		{"a time comes from no measurement", scripted(`printf 'name,seconds\ntime,7\n' >result.csv`), []promise{nothingLost}},
+		{"a cancelled run passes", func(r *round) {
+			o := r.newOrder(api.PerMachine, endless)
+			r.place(o)
+			r.awaitJob(r.hosts()[0])
+			require.Equal(t, []promise{runsEnd}, slices.Collect(maps.Keys(r.audit(0))), "a run that is held up")
+			r.cancelAndAwait(o)
+			r.exec(`UPDATE kfarm.runs SET verdict = 'pass' WHERE id = $1`, o.runID.Load())
+		}, []promise{honestVerdict}},
+		{"a round is counted twice and a slowdown passes", func(r *round) {
+			o := r.newComparison()
+			r.finish(o)
+			r.exec(`UPDATE kfarm.comparisons SET head_samples[2] = head_samples[1] WHERE run_id = $1`, o.runID.Load())
+			r.exec(`UPDATE kfarm.runs SET verdict = 'pass' WHERE id = $1`, o.runID.Load())
+		}, []promise{nothingLost, honestVerdict}},
+		{"a job crashes for no reason", scripted(`false`), []promise{noFalseBlame}},
+		{"a process escapes", func(r *round) {
+			gate := filepath.Join(t.TempDir(), "gate")
+			scripted(fmt.Sprintf(`set -m; (until [ -e %s ]; do sleep 0.2; done) >/dev/null 2>&1 & set +m; ./measure.sh job0 1`, gate))(r)
+			require.Equal(t, []promise{noProcessLeft}, slices.Collect(maps.Keys(r.audit(0))))
+			require.NoError(t, os.WriteFile(gate, nil, 0o644))
+		}, nil},
+		// This one comes last, because the journal keeps it.
+		{"two workers on a host have different locks", runWithoutASharedLock, []promise{noOverlap}},
+	} {
+		r := f.newRound(plan{number: i + 1, jobTimeout: time.Hour}, new(tally))
+		c.sabotage(r)
+		broken := r.audit(patience)
+		require.ElementsMatch(t, c.broken, slices.Collect(maps.Keys(broken)), "%s: %v", c.name, broken)
+	}
+}
+
+// endless is the ticks of a job that has to be cancelled.
+const endless = 10_000
+
+func (r *round) finish(o *order) {
+	r.place(o)
+	require.True(r.t, o.awaitEnd())
+}
+
+func (r *round) cancelAndAwait(o *order) {
+	runID := r.awaitAcknowledgement(o)
+	persist(r.farm, "a cancellation", func(ctx context.Context) (api.Run, error) { return r.user.Cancel(ctx, runID) })
+	require.True(r.t, o.awaitEnd())
+}
+
+// tamper changes what is stored of a run of two jobs, whose ID is the statement's parameter.
+func tamper(statement string) func(*round) {
+	return func(r *round) {
+		o := r.newOrder(api.PerAny, 1, 1)
+		r.finish(o)
+		r.exec(statement, o.runID.Load())
+	}
+}
+
+func (f *farm) exec(statement string, args ...any) {
+	conn, err := pgx.Connect(f.t.Context(), f.databaseURL().String())
+	require.NoError(f.t, err)
+	defer conn.Close(f.t.Context())
+	changed, err := conn.Exec(f.t.Context(), statement, args...)
+	require.NoError(f.t, err)
+	require.Positive(f.t, changed.RowsAffected(), statement)
+}
+
+// scripted runs one job with another command.
+func scripted(command string) func(*round) {
+	return func(r *round) {
+		o := r.newOrder(api.PerAny, 1)
+		o.request.SuiteYAML = strings.Replace(o.request.SuiteYAML, "./measure.sh job0 1", fmt.Sprintf("%q", command), 1)
+		r.finish(o)
+	}
+}
+
+func runWithoutASharedLock(r *round) {
+	w := r.workers[1]
+	w.Signal(syscall.SIGTERM)
+	w.Wait()
+	w.Process = w.host.StartWorker(w.name, "--lock-file", filepath.Join(w.host.WorkDir, "another.lock"))
+	o := r.newOrder(api.PerMachine, endless)
+	r.place(o)
+	farmtest.Await(r.t, "an overlap", func() bool { return len(overlaps(w.host.readJournal(r.t))) > 0 })
+	r.cancelAndAwait(o)
+}

@@ -31,7 +31,7 @@ func (s *Store) storeOutcome(ctx context.Context, runID, jobID int64, machineID 
 		}
 		batch.Queue(`UPDATE kfarm.runs SET finished_jobs = finished_jobs + 1, result_count = result_count + $2 WHERE id = $1`, runID, len(results))
 		if slices.Contains(ceilingDefinitions(), specs[0].Definition) {
-			batch.Queue(raiseCeilings("r.job_id = $1"), jobID)
+			batch.Queue(raiseCeilingByJob, jobID)
 		}
 		return tx.SendBatch(ctx, batch).Close()
 	})

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"net"
 	"os"
 	"path/filepath"
 
@@ -130,21 +129,20 @@ func createDatabase(file string) error {
 func configure(file string) (*config.Config, map[primitives.ServiceName]static.Hosts, error) {
 	const loopback, store = "127.0.0.1", "sqlite"
 	c := &config.Config{Services: map[string]config.Service{}}
-	hosts := map[primitives.ServiceName]static.Hosts{}
+	hosts, chosen := map[primitives.ServiceName]static.Hosts{}, map[int]bool{}
 	for _, name := range []primitives.ServiceName{primitives.FrontendService, primitives.HistoryService, primitives.MatchingService, primitives.WorkerService} {
 		port, err := freeport.Reserve(0)
+		// Not every system keeps a reserved port from being chosen again. Listening on it to prevent that can fail:
+		// a child that is being started meanwhile holds a copy of Reserve's socket until it has called exec.
+		for err == nil && chosen[port] {
+			port, err = freeport.Reserve(0)
+		}
 		if err != nil {
 			return nil, nil, err
 		}
-		address := fmt.Sprint(loopback, ":", port)
-		// Holding each port until all are chosen keeps them distinct on any system.
-		listener, err := net.Listen("tcp", address)
-		if err != nil {
-			return nil, nil, err
-		}
-		defer listener.Close()
+		chosen[port] = true
 		c.Services[string(name)] = config.Service{RPC: config.RPC{GRPCPort: port, BindOnIP: loopback}}
-		hosts[name] = static.SingleLocalHost(address)
+		hosts[name] = static.SingleLocalHost(fmt.Sprint(loopback, ":", port))
 	}
 	frontend := hosts[primitives.FrontendService].Self
 	c.PublicClient.HostPort = frontend

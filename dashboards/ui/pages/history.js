@@ -14,6 +14,8 @@ import { timeline } from "../parts/timeline.js";
 /** @import {Line, Timeline} from "../parts/timeline.js" */
 
 const mostEvents = 100;
+/** The query's limit, which its series share. */
+const mostPoints = 4000;
 
 /** @type {Page} */
 export async function historyPage({ query }) {
@@ -41,6 +43,8 @@ export async function historyPage({ query }) {
   const available = metrics.filter(({ key }) => history.rows.some((row) => row[key] !== null));
   const metric = available.find(({ key }) => key === query.get("metric")) ?? available[0];
   const scale = query.get("scale") ?? "";
+  const share = Math.floor(mostPoints / selection.shown.length);
+  const cutShort = share < Number(limit) && events.lines.some(({ results }) => results.length === share);
   const nothing = empty(
     "No times with these filters",
     "Choose all branches, or another variant or machine. Only right answers that were timed are drawn.",
@@ -67,13 +71,14 @@ export async function historyPage({ query }) {
         "Range",
         "limit",
         limit,
-        ["50", "250", "1000"].map((n) => [n, `last ${n}`]),
+        ["50", "250", "1000", "4000"].map((n) => [n, `last ${n}`]),
       ),
       machinePicker(selection),
     ),
     failing(selection.shown),
     selection.leftOut > 0 &&
       footnote(`${paletteSize} series fit in one chart. Tick fewer machines to see the other ${selection.leftOut}.`),
+    cutShort && footnote(`There is room for the last ${share} results of each series. Tick fewer machines to see further back.`),
     metric && events.lines.length
       ? [
           card(`${metric.label} over commits`, historyChart(events, metric, scale)),

@@ -10,6 +10,7 @@ import (
 	"github.com/shirou/gopsutil/v4/cpu"
 
 	"github.com/kernelfarm/kernelfarm/internal/host"
+	"github.com/kernelfarm/kernelfarm/internal/pause"
 )
 
 // SettleLimits bound the wait, before a timed job, for a machine to become fit for timing.
@@ -51,10 +52,8 @@ func (s *settler) wait(ctx context.Context) string {
 			s.resignedUntil[reason] = time.Now().Add(resignation * limit)
 			return reason
 		}
-		select {
-		case <-ctx.Done():
+		if pause.For(ctx, settleWindow) != nil {
 			return reason
-		case <-time.After(settleWindow):
 		}
 	}
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/kernelfarm/kernelfarm/internal/api"
 	"github.com/kernelfarm/kernelfarm/internal/client"
 	"github.com/kernelfarm/kernelfarm/internal/job"
+	"github.com/kernelfarm/kernelfarm/internal/pause"
 	"github.com/kernelfarm/kernelfarm/internal/protocol"
 	"github.com/kernelfarm/kernelfarm/internal/supervise"
 	"github.com/kernelfarm/kernelfarm/internal/version"
@@ -125,16 +126,14 @@ func newAgent(ctx context.Context, config Config) (*agent, error) {
 
 // joinPatiently waits for the farm, which after a power cut may well start later than its machines.
 func (a *agent) joinPatiently(ctx context.Context) error {
-	for pause := 250 * time.Millisecond; ; pause = min(2*pause, api.HeartbeatInterval) {
+	for wait := 250 * time.Millisecond; ; wait = min(2*wait, api.HeartbeatInterval) {
 		err := a.join(ctx, false)
 		if _, setup := errors.AsType[setupError](err); err == nil || setup || client.Refused(err) {
 			return err
 		}
 		a.Log.Warn("waiting for the farm", "error", err)
-		select {
-		case <-ctx.Done():
+		if pause.For(ctx, wait) != nil {
 			return nil
-		case <-time.After(pause):
 		}
 	}
 }

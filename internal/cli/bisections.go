@@ -11,6 +11,7 @@ import (
 
 	"github.com/kernelfarm/kernelfarm/internal/api"
 	"github.com/kernelfarm/kernelfarm/internal/job"
+	"github.com/kernelfarm/kernelfarm/internal/pause"
 	"github.com/kernelfarm/kernelfarm/internal/report"
 )
 
@@ -65,7 +66,7 @@ func listBisectionsCommand(g *globals) *cobra.Command {
 
 // awaitBisection shows each step as it ends, prints the report and returns the verdict.
 func (g *globals) awaitBisection(ctx context.Context, f *farm, id int64) error {
-	const pause = time.Second
+	const wait = time.Second
 	var b api.Bisection
 	for shown := 0; ; {
 		waiting := b.Waiting
@@ -95,9 +96,6 @@ func (g *globals) awaitBisection(ctx context.Context, f *farm, id int64) error {
 				progressf("waiting: %s", report.Printable(obstacle))
 			}
 		}
-		select {
-		case <-ctx.Done():
-		case <-time.After(pause):
-		}
+		_ = pause.For(ctx, wait) // The next turn notices the end.
 	}
 }

@@ -3,6 +3,8 @@ package client
 import (
 	"context"
 	"time"
+
+	"github.com/kernelfarm/kernelfarm/internal/pause"
 )
 
 const (
@@ -41,10 +43,8 @@ func (c *Client) Retry(ctx context.Context, patience Patience, call func() error
 		case time.Since(failingSince) > outage:
 			return err
 		}
-		select {
-		case <-ctx.Done():
+		if pause.For(ctx, retryPause) != nil {
 			return err
-		case <-time.After(retryPause):
 		}
 	}
 }

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/kernelfarm/kernelfarm/internal/client"
+	"github.com/kernelfarm/kernelfarm/internal/pause"
 )
 
 // Client is one token's access to one repository.
@@ -41,7 +42,7 @@ func New(apiURL, repository, token string) (*Client, error) {
 	case strings.Count(repository, "/") != 1:
 		return nil, fmt.Errorf("GITHUB_REPOSITORY must be owner/name, not %q", repository)
 	}
-	return &Client{Now: time.Now, Sleep: sleep, api: api, repository: repository, token: token, http: &http.Client{Timeout: 30 * time.Second}}, nil
+	return &Client{Now: time.Now, Sleep: pause.For, api: api, repository: repository, token: token, http: &http.Client{Timeout: 30 * time.Second}}, nil
 }
 
 func (c *Client) inRepository(format string, args ...any) string {

@@ -75,12 +75,3 @@ func (c *Client) retry(ctx context.Context, action func() error) error {
 		}
 	}
 }
-
-func sleep(ctx context.Context, duration time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(duration):
-		return nil
-	}
-}

@@ -13,6 +13,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/kernelfarm/kernelfarm/internal/atomicfile"
+	"github.com/kernelfarm/kernelfarm/internal/pause"
 )
 
 // Lease keeps a directory's farm running.
@@ -82,7 +83,7 @@ func (l *Lease) findOrStart(ctx context.Context, start func() (*exec.Cmd, error)
 		case l.child.hasExited():
 			return l.dir.explainFailure(l.child.err)
 		}
-		if err := sleep(ctx, lockRetry); err != nil {
+		if err := pause.For(ctx, lockRetry); err != nil {
 			return err
 		}
 	}
@@ -151,7 +152,7 @@ func (l *Lease) Close(wait bool) {
 	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
 	defer cancel()
 	for l.farmRemains() && !l.othersAttached() {
-		if sleep(ctx, lockRetry) != nil {
+		if pause.For(ctx, lockRetry) != nil {
 			return
 		}
 	}

@@ -19,6 +19,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/kernelfarm/kernelfarm/internal/atomicfile"
+	"github.com/kernelfarm/kernelfarm/internal/pause"
 )
 
 // Dir is a data directory.
@@ -109,7 +110,7 @@ func (o *Ownership) AwaitIdle(ctx context.Context, mayEnd func() bool) error {
 		if mayEnd() {
 			return nil
 		}
-		if err := errors.Join(o.users.Unlock(), sleep(ctx, 500*time.Millisecond)); err != nil {
+		if err := errors.Join(o.users.Unlock(), pause.For(ctx, 500*time.Millisecond)); err != nil {
 			return err
 		}
 	}
@@ -118,13 +119,4 @@ func (o *Ownership) AwaitIdle(ctx context.Context, mayEnd func() bool) error {
 // Release gives the directory up.
 func (o *Ownership) Release() error {
 	return errors.Join(o.withdraw(), o.farm.Unlock(), o.users.Unlock())
-}
-
-func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(d):
-		return nil
-	}
 }

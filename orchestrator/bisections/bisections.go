@@ -17,6 +17,7 @@ import (
 	"github.com/kernelfarm/kernelfarm/internal/api"
 	"github.com/kernelfarm/kernelfarm/internal/bisect"
 	"github.com/kernelfarm/kernelfarm/internal/job"
+	"github.com/kernelfarm/kernelfarm/internal/pause"
 	"github.com/kernelfarm/kernelfarm/kernels/suites"
 	"github.com/kernelfarm/kernelfarm/orchestrator/placement"
 	"github.com/kernelfarm/kernelfarm/orchestrator/runs"
@@ -132,20 +133,13 @@ func readSteps(b store.Bisection) (steps []bisect.Step) {
 
 // Monitor keeps a workflow behind each open bisection, until ctx ends.
 func (s Service) Monitor(ctx context.Context) {
-	for {
+	pause.Repeat(ctx, monitorInterval, func() error {
 		open, err := s.Runs.Store.OpenBisections(ctx)
 		for _, b := range open {
 			err = errors.Join(err, s.reconcile(ctx, b))
 		}
-		if err != nil && ctx.Err() == nil {
-			s.Runs.Log.Warn("the bisections could not be checked", "error", err)
-		}
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(monitorInterval):
-		}
-	}
+		return err
+	}, func(err error) { s.Runs.Log.Warn("the bisections could not be checked", "error", err) })
 }
 
 func (s Service) reconcile(ctx context.Context, b store.OpenBisection) error {

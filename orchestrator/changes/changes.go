@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/kernelfarm/kernelfarm/internal/pause"
 	"github.com/kernelfarm/kernelfarm/orchestrator/store"
 )
 
@@ -27,9 +28,6 @@ func poll(ctx context.Context, log *slog.Logger, failure string, round func(cont
 		if more && err == nil {
 			continue
 		}
-		select {
-		case <-ctx.Done():
-		case <-time.After(pollInterval):
-		}
+		_ = pause.For(ctx, pollInterval) // The next turn notices the end.
 	}
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/kernelfarm/kernelfarm/internal/api"
 	"github.com/kernelfarm/kernelfarm/internal/job"
+	"github.com/kernelfarm/kernelfarm/internal/pause"
 	"github.com/kernelfarm/kernelfarm/orchestrator/store"
 	"github.com/kernelfarm/kernelfarm/workflows"
 )
@@ -34,16 +35,7 @@ func (s *Service) Monitor(ctx context.Context) {
 }
 
 func (s *Service) repeat(ctx context.Context, round func() error) {
-	for {
-		if err := round(); err != nil && ctx.Err() == nil {
-			s.Log.Warn("a round of monitoring failed", "error", err)
-		}
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(monitorInterval):
-		}
-	}
+	pause.Repeat(ctx, monitorInterval, round, func(err error) { s.Log.Warn("a round of monitoring failed", "error", err) })
 }
 
 // watchMachines tells lanes that their machine has gone.

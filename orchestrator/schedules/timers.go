@@ -11,6 +11,7 @@ import (
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/temporal"
 
+	"github.com/kernelfarm/kernelfarm/internal/pause"
 	"github.com/kernelfarm/kernelfarm/orchestrator/runs"
 	"github.com/kernelfarm/kernelfarm/orchestrator/store"
 	"github.com/kernelfarm/kernelfarm/workflows"
@@ -38,15 +39,13 @@ func (s Service) Reconcile(ctx context.Context) {
 			_, timerErr := s.setTimer(ctx, timer)
 			err = errors.Join(err, timerErr)
 		}
-		pause := reconcileInterval
+		wait := reconcileInterval
 		if err != nil && ctx.Err() == nil {
 			s.Runs.Log.Warn("Temporal is not in step with the schedules yet", "error", err)
-			pause /= 10
+			wait /= 10
 		}
-		select {
-		case <-ctx.Done():
+		if pause.For(ctx, wait) != nil {
 			return
-		case <-time.After(pause):
 		}
 	}
 }

@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+
+	"github.com/kernelfarm/kernelfarm/internal/pause"
 )
 
 // runChannel carries the ID of each run that changes, from any orchestrator.
@@ -49,10 +51,8 @@ func (w *Watcher) wake(runID int64) {
 func (s *Store) Watch(ctx context.Context, w *Watcher) {
 	for {
 		s.listen(ctx, w)
-		select {
-		case <-ctx.Done():
+		if pause.For(ctx, time.Second) != nil {
 			return
-		case <-time.After(time.Second):
 		}
 	}
 }

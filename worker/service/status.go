@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strings"
 	"time"
+
+	"github.com/kernelfarm/kernelfarm/internal/pause"
 )
 
 // State is what the service manager knows of the worker.
@@ -86,10 +88,8 @@ func await(ctx context.Context, m manager, done func(State) bool) (State, error)
 		if err != nil || done(state) {
 			return state, err
 		}
-		select {
-		case <-ctx.Done():
+		if pause.For(ctx, 250*time.Millisecond) != nil {
 			return state, ctx.Err()
-		case <-time.After(250 * time.Millisecond):
 		}
 	}
 }

@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"github.com/shirou/gopsutil/v4/process"
+
+	"github.com/kernelfarm/kernelfarm/internal/pause"
 )
 
 // stopOrphan ends the server of a farm that was killed. The caller holds the farm's lock, so nobody is using it.
@@ -27,7 +29,7 @@ func stopOrphan(ctx context.Context, dataDir string) error {
 		_ = syscall.Kill(pid, syscall.SIGINT)
 	}
 	for servesFrom(pid, dataDir) {
-		if err := pause(ctx); err != nil {
+		if err := pause.For(ctx, pollInterval); err != nil {
 			return fmt.Errorf("an earlier Postgres, process %d, does not stop: %w", pid, err)
 		}
 	}
@@ -59,11 +61,4 @@ func servesFrom(pid int, dataDir string) bool {
 	return thereErr == nil && hereErr == nil && os.SameFile(there, here)
 }
 
-func pause(ctx context.Context) error {
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(10 * time.Millisecond):
-		return nil
-	}
-}
+const pollInterval = 10 * time.Millisecond

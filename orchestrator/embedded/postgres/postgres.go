@@ -17,6 +17,7 @@ import (
 
 	"github.com/kernelfarm/kernelfarm/internal/atomicfile"
 	"github.com/kernelfarm/kernelfarm/internal/freeport"
+	"github.com/kernelfarm/kernelfarm/internal/pause"
 	"github.com/kernelfarm/kernelfarm/orchestrator/store"
 )
 
@@ -164,7 +165,7 @@ func (s *Server) run(ctx context.Context, l *launcher, dir string) error {
 		s.Stop()
 		log, _ := os.ReadFile(logPath)
 		// The children of a killed server take a moment to notice and let go of its memory.
-		if !strings.Contains(string(log), "pre-existing shared memory block") || pause(ctx) != nil {
+		if !strings.Contains(string(log), "pre-existing shared memory block") || pause.For(ctx, pollInterval) != nil {
 			return fmt.Errorf("starting Postgres: %w: %s", err, lastLines(log))
 		}
 	}
@@ -204,7 +205,7 @@ func (s *Server) awaitReady(ctx context.Context) error {
 			return errors.New("it exited")
 		default:
 		}
-		if err == nil || pause(ctx) != nil {
+		if err == nil || pause.For(ctx, pollInterval) != nil {
 			return err
 		}
 	}

@@ -46,7 +46,7 @@ func TestImportsRunOneWay(t *testing.T) {
 		"worker":                   postgres + `|orchestrator|workflows|go\.temporal\.io/server`,
 		"workflows":                postgres + "|orchestrator|worker",
 		"orchestrator":             "internal/cli",
-		"internal/(stats|abtest|steps|health|formats|formula)": effects,
+		"internal/(stats|abtest|steps|bisect|health|formats|formula)": effects,
 	} {
 		checked, isForbidden := 0, under(forbidden)
 		for name, names := range dependencies {

@@ -74,6 +74,8 @@ func (c *contest) judge(first job.Result) (done bool, err error) {
 	}
 	comparison := api.Comparison{ID: first.ID, MinEffect: c.MinEffect(first.Name), HeadSamples: secondsOf(head.timed)}
 	rule := abtest.Rule{MinEffect: comparison.MinEffect, Family: c.family, MaxRounds: c.MaxRounds}
+	// With fewer, a head could be any amount slower and still not fail.
+	rule.MaxRounds = max(rule.MaxRounds, rule.FewestMaxRounds())
 	switch {
 	case c.Gate == api.GateHistory:
 		done, err = c.againstHistory(&comparison, rule)

@@ -168,6 +168,20 @@ func TestATestThatFailsInALaterRoundCounts(t *testing.T) {
 	require.Equal(t, "in round 3: why", j.Results[1].Reason)
 }
 
+func TestTooFewRoundsForTheRunAreRaised(t *testing.T) {
+	terms := termsFor(kernel(), api.GatePaired)
+	terms.Jobs, terms.MaxRounds = 20, 10
+	var rounds []job.Result
+	for round := range 13 {
+		noise := float64(round) / 100
+		rounds = append(rounds, Vet(terms.Spec, pair(timed(1+noise), timed(3+noise))))
+	}
+	j, err := terms.Judge(rounds)
+	require.NoError(t, err)
+	require.Equal(t, api.Slower, j.Comparisons[0].Change)
+	require.Equal(t, 12, j.Comparisons[0].Rounds)
+}
+
 func TestAgainstHistory(t *testing.T) {
 	for _, c := range []struct {
 		stored  int

@@ -53,7 +53,9 @@ func (t Terms) Judge(rounds []job.Result) (*Judgement, error) {
 			return nil, err
 		}
 	}
-	c.Results = append(c.Results, c.head.strays...)
+	for _, id := range c.head.strays {
+		c.Results = append(c.Results, *c.head.track(id).instead)
+	}
 	c.listVanished()
 	return &c.Judgement, nil
 }
@@ -114,7 +116,7 @@ func (c *contest) againstHistory(comparison *api.Comparison, rule abtest.Rule) (
 
 func (c *contest) againstBase(comparison *api.Comparison, rule abtest.Rule) (done bool) {
 	base := c.base.track(comparison.ID)
-	if len(base.timed) == 0 && (base.instead == nil || base.instead.Status == job.OK || base.instead.Status == job.Unsupported) {
+	if base.absent() {
 		comparison.Change = api.New
 		return true
 	}
@@ -138,14 +140,10 @@ func (c *contest) againstBase(comparison *api.Comparison, rule abtest.Rule) (don
 
 // listVanished adds the results that had a time at the base, and that a head which did not fail lacks.
 func (c *contest) listVanished() {
-	if failed := c.head.failed; failed != nil && (failed.Status != job.Unsupported || failed.Fault != "") {
-		return
-	}
 	for _, base := range c.base.first {
-		head, found := c.head.byName[0][base.Name]
-		untimed := head.Seconds == nil && (head.Status == job.OK || head.Status == job.Unsupported)
-		if base.Seconds != nil && (!found || untimed) {
-			c.Comparisons = append(c.Comparisons, api.Comparison{ID: base.ID, Change: api.Vanished, Reason: head.Reason, BaseSeconds: base.Seconds})
+		if base.Seconds != nil && c.head.track(base.ID).absent() {
+			reason := c.head.byName[0][base.Name].Reason
+			c.Comparisons = append(c.Comparisons, api.Comparison{ID: base.ID, Change: api.Vanished, Reason: reason, BaseSeconds: base.Seconds})
 		}
 	}
 }

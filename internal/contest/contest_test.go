@@ -157,6 +157,36 @@ func TestACommandThatChangesItsResultsNeverPasses(t *testing.T) {
 	}
 }
 
+func TestAResultThatOnlyTheFirstRoundLacksNeverPasses(t *testing.T) {
+	with := func(x job.Part) job.Result { return printed(part("a", 1), x) }
+	without, fast, slow := printed(part("a", 1)), with(part("x", 1)), with(part("x", 3))
+	skipped, wrong := with(job.Part{Name: "x", Status: job.Unsupported}), with(job.Part{Name: "x", Status: job.Incorrect})
+	for name, c := range map[string]struct {
+		first, later job.Result
+		status       job.Status
+		change       api.Change
+	}{
+		"left out by the head": {pair(fast, without), pair(fast, slow), job.Lost, ""},
+		"untimed at the head":  {pair(fast, with(part("x", 0))), pair(fast, slow), job.Lost, ""},
+		"skipped, then timed":  {pair(fast, skipped), pair(fast, slow), job.Lost, ""},
+		"skipped, then wrong":  {pair(fast, skipped), pair(fast, wrong), job.Incorrect, ""},
+		"skipped throughout":   {pair(fast, skipped), pair(fast, skipped), job.Unsupported, api.Vanished},
+		"left out by the base": {pair(without, slow), pair(fast, slow), job.OK, api.Inconclusive},
+	} {
+		t.Run(name, func(t *testing.T) {
+			j, _ := play(t, termsFor(command(), api.GatePaired), func(round int) job.Result {
+				if round == 0 {
+					return c.first
+				}
+				return c.later
+			})
+			require.Len(t, j.Results, 2)
+			require.Equal(t, c.status, j.Results[1].Status)
+			require.Equal(t, c.change, changes(j)["x"])
+		})
+	}
+}
+
 func TestATestThatFailsInALaterRoundCounts(t *testing.T) {
 	j, _ := play(t, termsFor(command(), api.GatePaired), func(round int) job.Result {
 		usual := printed(part("a", 1), part("test", 0))

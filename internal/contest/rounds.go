@@ -55,8 +55,8 @@ type side struct {
 	byName []map[string]job.Result
 	// failed is the first failure of a whole process.
 	failed *job.Result
-	// strays are the failures of later rounds under names that round 0 did not have.
-	strays []job.Result
+	// strays are the results of later rounds that round 0 did not have.
+	strays []job.ID
 }
 
 func (s *side) add(spec job.Spec, round job.Result) {
@@ -66,6 +66,9 @@ func (s *side) add(spec job.Spec, round job.Result) {
 	for i, r := range results {
 		if number > 0 && r.Status != job.OK {
 			r = s.lateFailure(r, number)
+		}
+		if number > 0 && !s.has(r.Name) {
+			s.strays = append(s.strays, r.ID)
 		}
 		results[i], byName[r.Name] = r, r
 	}
@@ -78,16 +81,17 @@ func (s *side) add(spec job.Spec, round job.Result) {
 	s.byName = append(s.byName, byName)
 }
 
-// lateFailure notes the failure of a round after the first.
+// has reports whether any round so far gave a result of that name.
+func (s *side) has(name string) bool {
+	return slices.ContainsFunc(s.byName, func(byName map[string]job.Result) bool { return byName[name].Status != "" })
+}
+
+// lateFailure describes the failure of a round after the first.
 func (s *side) lateFailure(r job.Result, number int) job.Result {
-	first, known := s.byName[0][r.Name]
 	r.Reason = fmt.Sprintf("in round %d: %s", number+1, r.Reason)
-	if r.Status == job.Unsupported && first.Status != job.Unsupported {
+	if r.Status == job.Unsupported && s.byName[0][r.Name].Status != job.Unsupported {
 		// It ran before, so it is missing, and must not pass as a case that the device cannot run.
 		r.Status = job.Lost
-	}
-	if !known && !slices.ContainsFunc(s.strays, func(other job.Result) bool { return other.Name == r.Name }) {
-		s.strays = append(s.strays, r)
 	}
 	return r
 }
@@ -100,25 +104,37 @@ type track struct {
 	instead *job.Result
 }
 
-// track follows a result of round 0 through all rounds. It is zero if the side ran without giving that result.
+// absent reports whether the side has no time for the benchmark, although nothing failed.
+func (t track) absent() bool {
+	if t.instead == nil {
+		return len(t.timed) == 0
+	}
+	return t.instead.Status == job.OK || t.instead.Status == job.Unsupported && t.instead.Fault == ""
+}
+
+// track follows a result through all rounds. It is zero if the side never gave that result.
 func (s *side) track(id job.ID) (t track) {
-	if s.failed != nil {
+	if s.failed != nil || !s.has(id.Name) {
 		return track{instead: s.failed}
 	}
-	if len(s.byName) == 0 {
-		return t
+	for _, byName := range s.byName {
+		if r := byName[id.Name]; job.TallyOf([]job.Result{r}).Wrong > 0 {
+			return track{instead: &r}
+		}
+	}
+	lost := func(had, lacked int) track {
+		return track{instead: new(job.Failure(job.Spec{ID: id}, job.Lost, "round %d had this result, and round %d did not", had+1, lacked+1))}
 	}
 	first, known := s.byName[0][id.Name]
-	if !known {
-		return t
-	}
 	for number, byName := range s.byName {
 		r, found := byName[id.Name]
 		switch {
-		case found && r.Status != job.OK:
+		case found && job.TallyOf([]job.Result{r}).Missing > 0:
 			return track{instead: &r}
-		case !found, first.Seconds != nil && r.Seconds == nil:
-			return track{instead: new(job.Failure(job.Spec{ID: id}, job.Lost, "round 1 had this result, and round %d did not", number+1))}
+		case known && !found, first.Seconds != nil && r.Seconds == nil:
+			return lost(0, number)
+		case found && !known, r.Seconds != nil && first.Seconds == nil:
+			return lost(number, 0)
 		}
 		t.timed = append(t.timed, r)
 	}

@@ -82,6 +82,13 @@ func TestCompare(t *testing.T) {
 	onA("--base", "feature", "--head", base, "--case", "old").Expect(0, "4 new")
 	onA("--base", "HEAD").Expect(0, "identical code", "4 same")
 
+	// A commit runs its own suite file, whatever has become of the one on disk.
+	repo.Write(map[string]string{"kfarm.yaml": strings.Replace(printingSuite, "./bench", "./absent", 1)})
+	onA("--base", "HEAD").Expect(0, "4 same")
+	repo.Git("rm", "--force", "kfarm.yaml")
+	onA("--base", "HEAD").Expect(0, "4 same")
+	repo.Git("reset", "--hard")
+
 	// A side may be broken.
 	repo.Write(map[string]string{"build.sh": "echo no compiler; false"})
 	onA("--uncommitted").Expect(3, "the build failed")

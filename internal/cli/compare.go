@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -198,17 +199,19 @@ func (c *compareFlags) findCommits(ctx context.Context) (base, head string, err 
 
 // loadSides gives each side its own suite, so that benchmarks can come and go.
 func (c *compareFlags) loadSides(ctx context.Context, suiteFile, base, head string) (baseSuite, headSuite *suites.Suite, err error) {
-	if headSuite, err = suites.Load(suiteFile); err == nil && head != gitinfo.Commit(ctx) {
-		headSuite, err = suiteAt(ctx, head, suiteFile, headSuite)
+	if !c.uncommitted {
+		headSuite, err = suiteAt(ctx, head, suiteFile)
+	}
+	if headSuite == nil && err == nil {
+		headSuite, err = suites.Load(suiteFile)
 	}
 	if err != nil {
 		return nil, nil, err
 	}
-	if baseSuite, err = suiteAt(ctx, base, suiteFile, headSuite); err != nil {
+	if baseSuite, err = suiteAt(ctx, base, suiteFile); err != nil {
 		progressf("the base runs the head's suite, since its own cannot be read: %s", report.Printable(err.Error()))
-		baseSuite = headSuite
 	}
-	if baseSuite, err = withOwnRunner(ctx, baseSuite); err != nil {
+	if baseSuite, err = withOwnRunner(ctx, cmp.Or(baseSuite, headSuite)); err != nil {
 		return nil, nil, err
 	}
 	if headSuite, err = withOwnRunner(ctx, headSuite); err != nil {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/kernelfarm/kernelfarm/internal/gitinfo"
 	"github.com/kernelfarm/kernelfarm/kernels/suites"
@@ -35,14 +36,19 @@ func requireOwnFiles(suite *suites.Suite, filter suites.Filter) error {
 	return err
 }
 
-// suiteAt is a suite file as a commit has it. A built-in suite, or a file that the commit lacks, stays as given.
-func suiteAt(ctx context.Context, commit, nameOrPath string, given *suites.Suite) (*suites.Suite, error) {
-	if _, err := suites.Builtin(nameOrPath); err == nil {
-		return given, nil
+// suiteAt is a suite file as a commit has it. It is nil for a built-in suite, and for a file that the commit lacks.
+func suiteAt(ctx context.Context, commit, nameOrPath string) (*suites.Suite, error) {
+	if slices.Contains(suites.BuiltinNames(), nameOrPath) {
+		return nil, nil
 	}
 	source, found := gitinfo.File(ctx, commit, nameOrPath)
 	if !found {
-		return given, nil
+		return nil, nil
 	}
-	return suites.Read(fmt.Sprintf("%s at %.12s", nameOrPath, commit), source)
+	suite, err := suites.Read(fmt.Sprintf("%s at %.12s", nameOrPath, commit), source)
+	if err != nil {
+		return nil, err
+	}
+	suite.Path = nameOrPath
+	return suite, nil
 }

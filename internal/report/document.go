@@ -53,7 +53,8 @@ func (d Document) entries() []entry {
 		entries[i], index[key{r.ID, r.Machine}] = entry{ID: r.ID, machine: r.Machine, result: r}, i
 	}
 	for _, c := range d.Comparisons {
-		if i, measured := index[key{c.ID, c.Machine}]; measured {
+		// A case that was edited is both new and vanished under one name, and its time is the new one's.
+		if i, found := index[key{c.ID, c.Machine}]; found && (c.Change != api.Vanished || entries[i].result.Seconds == nil) {
 			entries[i].comparison = c
 		} else {
 			entries = append(entries, entry{ID: c.ID, machine: c.Machine, comparison: c})

@@ -102,6 +102,15 @@ func readJUnit(t *testing.T, d report.Document) (parsed junit, outcomes map[stri
 	return parsed, outcomes
 }
 
+func TestAnEditedCaseIsListedAsNewAndAsVanished(t *testing.T) {
+	text := report.Markdown(report.Document{
+		Results:     []job.Result{ended("k", job.OK, "")},
+		Comparisons: []api.Comparison{changed("k", api.New, 0), changed("k", api.Vanished, 0)},
+	})
+	require.Contains(t, text, "| new |")
+	require.Contains(t, text, "| vanished |")
+}
+
 func TestJUnit(t *testing.T) {
 	d := gateDocument()
 	parsed, outcomes := readJUnit(t, d)

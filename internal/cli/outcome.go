@@ -30,7 +30,14 @@ func outcomeOf(f *client.Follower) outcome {
 	slices.SortFunc(comparisons, func(a, b api.Comparison) int {
 		return cmp.Or(strings.Compare(a.Machine, b.Machine), strings.Compare(a.String(), b.String()))
 	})
-	return outcome{Verdict: f.Run.Verdict, Run: &f.Run, Notes: f.Run.Notes, Results: results, Comparisons: comparisons}
+	notes := slices.Clone(f.Run.Notes)
+	// An open run's comparisons have not been fetched.
+	if f.Run.Gate != "" && !f.Run.State.Open() {
+		if note := report.Uncompared(results, comparisons); note != "" {
+			notes = append(notes, note)
+		}
+	}
+	return outcome{Verdict: f.Run.Verdict, Run: &f.Run, Notes: notes, Results: results, Comparisons: comparisons}
 }
 
 func (o outcome) String() string {

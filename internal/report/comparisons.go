@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/kernelfarm/kernelfarm/internal/api"
+	"github.com/kernelfarm/kernelfarm/internal/job"
 )
 
 // Comparisons is the report on a run's gate: a table for each machine and back end, then what could have been seen.
@@ -79,6 +80,20 @@ func Sensitivity(comparisons []api.Comparison) string {
 		text += fmt.Sprintf("; in %d of the results none could have been", blind)
 	}
 	return text + "."
+}
+
+// Uncompared is a note on the right answers that a gate did not judge, or "" if there are none.
+func Uncompared(results []job.Result, comparisons []api.Comparison) string {
+	var names []string
+	for _, e := range (Document{Results: results, Comparisons: comparisons}).entries() {
+		if e.result.Status == job.OK && e.comparison.Change == "" {
+			names = append(names, e.Name)
+		}
+	}
+	if len(names) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("not compared: %d of the results, such as %s; only times are compared, and not those of the worker's own kernels", len(names), names[0])
 }
 
 // ChangeCounts continues a Summary with how many comparisons ended each way.

@@ -111,6 +111,13 @@ func TestAnEditedCaseIsListedAsNewAndAsVanished(t *testing.T) {
 	require.Contains(t, text, "| vanished |")
 }
 
+func TestResultsThatWereNotComparedAreNamed(t *testing.T) {
+	d := gateDocument()
+	require.Empty(t, report.Uncompared(d.Results, d.Comparisons))
+	d.Results = append(d.Results, job.Result{ID: named("rate"), Status: job.OK}, ended("built in", job.OK, ""))
+	require.Contains(t, report.Uncompared(d.Results, d.Comparisons), "2 of the results, such as rate")
+}
+
 func TestJUnit(t *testing.T) {
 	d := gateDocument()
 	parsed, outcomes := readJUnit(t, d)

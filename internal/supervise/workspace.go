@@ -22,6 +22,9 @@ import (
 const (
 	keptWorkspaces     = 16
 	keptWorkspaceBytes = 20 << 30
+	// One that was used this recently goes only for its size. Open comparisons take turns,
+	// so more of them than the count allows would build again for every round.
+	workspaceInUse = time.Hour
 )
 
 // workspace is a directory in the cache: the user's files, and beside them marks of how the build went.
@@ -110,7 +113,8 @@ func evict(cache string) {
 	slices.SortFunc(paths, func(a, b string) int { return lastUse[b].Compare(lastUse[a]) })
 	var kept int64
 	for i, path := range paths {
-		if kept += treeSize(path); i >= keptWorkspaces-1 || i > 0 && kept > keptWorkspaceBytes {
+		surplus := i >= keptWorkspaces-1 && time.Since(lastUse[path]) > workspaceInUse
+		if kept += treeSize(path); surplus || i > 0 && kept > keptWorkspaceBytes {
 			_ = removeTree(path)
 		}
 	}

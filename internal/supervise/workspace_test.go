@@ -33,3 +33,16 @@ func TestTheLeastRecentlyUsedWorkspacesAreEvicted(t *testing.T) {
 	require.DirExists(t, string(at(2)))
 	require.NoDirExists(t, string(at(3)))
 }
+
+func TestWorkspacesInUseAreNotEvictedForTheirNumber(t *testing.T) {
+	cache := t.TempDir()
+	for n := range 2 * keptWorkspaces {
+		w := workspace(filepath.Join(cache, fmt.Sprint(n)))
+		require.NoError(t, os.MkdirAll(w.files(), 0o700))
+		require.NoError(t, os.WriteFile(w.builtMark(), nil, 0o600))
+	}
+	evict(cache)
+	left, err := os.ReadDir(cache)
+	require.NoError(t, err)
+	require.Len(t, left, 2*keptWorkspaces)
+}

@@ -190,5 +190,6 @@ func TestBaseline(t *testing.T) {
 
 	f.Must("runs", "exclude", "3", "--reason", "a noisy neighbour")
 	require.Len(t, farmtest.JSON[compared](f.Host, 1, "run", "kfarm.yaml", "--baseline", "trunk").Comparisons[0].BaseSamples, 5)
+	f.Run("run", "smoke", "--baseline", "trunk", "--select", "name=nobody").Expect(4, "the kernels of each machine's worker, whatever the commit")
 	f.Run("run", "kfarm.yaml", "--baseline", "nowhere").Expect(2, "--baseline", "nowhere")
 }

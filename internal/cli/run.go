@@ -138,6 +138,9 @@ func runCommand(g *globals) *cobra.Command {
 			if err := baseline.apply(cmd.Context(), &request); err != nil {
 				return err
 			}
+			if request.Baseline != nil && files == nil {
+				warnf(`this measures the kernels of each machine's worker, whatever the commit; "kfarm compare" or a suite with a "runner" builds the commit's`)
+			}
 			return g.withFarm(func(ctx context.Context, f *farm, _ []string) error {
 				return flags.launch(ctx, g, f, request, files)
 			})(cmd, args)

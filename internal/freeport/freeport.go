@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net"
 	"runtime"
+	"syscall"
 )
 
 // Reserve returns the preferred port if it is free and not 0, or else any. It leaves a closed connection on the port:
@@ -13,7 +14,7 @@ import (
 func Reserve(preferred int) (port int, err error) {
 	listener, err := net.Listen("tcp", fmt.Sprint("127.0.0.1:", preferred))
 	if err != nil && preferred != 0 {
-		return Reserve(0)
+		listener, err = net.Listen("tcp", "127.0.0.1:0")
 	}
 	if err != nil {
 		return 0, err
@@ -24,6 +25,7 @@ func Reserve(preferred int) (port int, err error) {
 		// Elsewhere, the connection may keep out a server that runs as another user.
 		return port, nil
 	}
+	defer stopListening(listener.(*net.TCPListener))
 	client, err := net.Dial("tcp", listener.Addr().String())
 	if err != nil {
 		return 0, err
@@ -34,4 +36,11 @@ func Reserve(preferred int) (port int, err error) {
 		err = server.Close()
 	}
 	return port, errors.Join(err, client.Close())
+}
+
+// stopListening also reaches the copy of the socket that a child, which is being started just now, holds until it calls exec.
+func stopListening(listener *net.TCPListener) {
+	if socket, err := listener.SyscallConn(); err == nil {
+		_ = socket.Control(func(fd uintptr) { _ = syscall.Shutdown(int(fd), syscall.SHUT_RDWR) })
+	}
 }

@@ -132,8 +132,7 @@ func configure(file string) (*config.Config, map[primitives.ServiceName]static.H
 	hosts, chosen := map[primitives.ServiceName]static.Hosts{}, map[int]bool{}
 	for _, name := range []primitives.ServiceName{primitives.FrontendService, primitives.HistoryService, primitives.MatchingService, primitives.WorkerService} {
 		port, err := freeport.Reserve(0)
-		// Not every system keeps a reserved port from being chosen again. Listening on it to prevent that can fail:
-		// a child that is being started meanwhile holds a copy of Reserve's socket until it has called exec.
+		// Not every system keeps a reserved port from being chosen again.
 		for err == nil && chosen[port] {
 			port, err = freeport.Reserve(0)
 		}

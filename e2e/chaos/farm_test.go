@@ -4,10 +4,13 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 
+	"github.com/shirou/gopsutil/v4/process"
 	"github.com/stretchr/testify/require"
 
 	"github.com/kernelfarm/kernelfarm/internal/api"
@@ -83,7 +86,9 @@ func newHost(t *testing.T) *host {
 	// A process that the audit has reported must not outlive the test.
 	t.Cleanup(func() {
 		for _, p := range h.Leftovers() {
-			_ = p.Kill()
+			send(syscall.SIGKILL, grab(int(p.Pid), func() bool {
+				return slices.ContainsFunc(h.Leftovers(), func(still *process.Process) bool { return still.Pid == p.Pid })
+			})...)
 		}
 	})
 	return h

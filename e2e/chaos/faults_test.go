@@ -2,8 +2,11 @@ package chaos
 
 import (
 	"math/rand/v2"
+	"os"
 	"slices"
 	"syscall"
+
+	"github.com/stretchr/testify/require"
 
 	"github.com/kernelfarm/kernelfarm/internal/farmtest"
 )
@@ -32,12 +35,12 @@ type fault struct {
 var faults = slices.Concat([]fault{
 	{"kill Postgres", postgresServer, func(r *round, _ *worker) func() {
 		r.toPostgres.leadTo("")
-		send(syscall.SIGKILL, freezeFamily(r.t, r.postgresPID())...)
+		send(syscall.SIGKILL, r.freezePostgres()...)
 		<-r.postgres.Exited()
 		return r.startPostgres
 	}},
 	{"freeze Postgres", postgresServer, func(r *round, _ *worker) func() {
-		frozen := freezeFamily(r.t, r.postgresPID())
+		frozen := r.freezePostgres()
 		return func() { send(syscall.SIGCONT, frozen...) }
 	}},
 	{"kill Temporal", temporalServer, func(r *round, _ *worker) func() {
@@ -45,29 +48,28 @@ var faults = slices.Concat([]fault{
 		r.temporal.Kill()
 		return r.startTemporal
 	}},
-	{"freeze Temporal", temporalServer, func(r *round, _ *worker) func() { return freeze(r.temporal) }},
+	{"freeze Temporal", temporalServer, func(r *round, _ *worker) func() { return r.freeze(r.temporal) }},
 	{"kill the orchestrator", orchestratorServer, func(r *round, _ *worker) func() {
 		r.leadToOrchestrator("")
 		r.orchestrator.Kill()
 		return r.startOrchestrator
 	}},
-	{"freeze the orchestrator", orchestratorServer, func(r *round, _ *worker) func() { return freeze(r.orchestrator) }},
+	{"freeze the orchestrator", orchestratorServer, func(r *round, _ *worker) func() { return r.freeze(r.orchestrator) }},
 
 	{"kill a worker", machine, func(_ *round, w *worker) func() {
 		w.Kill()
 		return w.start
 	}},
-	{"freeze a worker", machine, func(_ *round, w *worker) func() { return freeze(w.Process) }},
+	{"freeze a worker", machine, func(r *round, w *worker) func() { return r.freeze(w.Process) }},
 	{"kill a runner", machine, func(r *round, w *worker) func() {
 		send(syscall.SIGKILL, r.catchRunner(w)...)
-		send(syscall.SIGCONT, w.PID())
+		send(syscall.SIGCONT, handleOn(r.t, w.Process))
 		return func() {}
 	}},
 	{"freeze a runner", machine, func(r *round, w *worker) func() {
-		r.catchRunner(w)
-		send(syscall.SIGCONT, w.PID())
-		// The worker may have ended it by then, and started another.
-		return func() { send(syscall.SIGCONT, childrenOf(r.t, w.PID())...) }
+		runner := r.catchRunner(w)
+		send(syscall.SIGCONT, handleOn(r.t, w.Process))
+		return func() { send(syscall.SIGCONT, runner...) }
 	}},
 	{"kill a worker and its runner", machine, func(r *round, w *worker) func() {
 		send(syscall.SIGKILL, r.catchRunner(w)...)
@@ -79,7 +81,7 @@ var faults = slices.Concat([]fault{
 			// The farm cannot see the limit, so to it the command has failed.
 			r.harmed = w.host
 		}
-		return w.host.disk.fill(w.PID())
+		return w.host.disk.fill(handleOn(r.t, w.Process).Pid)
 	}},
 },
 	linkFaults("Postgres's link", postgresLink, func(r *round) *link { return r.toPostgres }),
@@ -103,16 +105,29 @@ func linkFaults(name string, p part, find func(*round) *link) []fault {
 }
 
 // freeze spares the process's group, which a new runner leaves: it would never be thawed.
-func freeze(p *farmtest.Process) (thaw func()) {
-	send(syscall.SIGSTOP, p.PID())
-	return func() { send(syscall.SIGCONT, p.PID()) }
+func (r *round) freeze(p *farmtest.Process) (thaw func()) {
+	handle := handleOn(r.t, p)
+	send(syscall.SIGSTOP, handle)
+	return func() { send(syscall.SIGCONT, handle) }
+}
+
+func (r *round) freezePostgres() []*os.Process {
+	server := grab(r.postgresPID(), func() bool {
+		select {
+		case <-r.postgres.Exited():
+			return false
+		default:
+			return true
+		}
+	})
+	require.NotEmpty(r.t, server, "Postgres has ended by itself")
+	return append(freezeChildren(r.t, server[0]), server...)
 }
 
 // catchRunner freezes a worker and its runner, and returns the runner unless it had just ended.
-func (r *round) catchRunner(w *worker) []int {
+func (r *round) catchRunner(w *worker) []*os.Process {
 	r.harmed = w.host
-	family := freezeFamily(r.t, w.PID())
-	return family[:len(family)-1]
+	return freezeChildren(r.t, handleOn(r.t, w.Process))
 }
 
 // deck deals faults in a shuffled order, and every kind once before any again.

@@ -127,7 +127,7 @@ func (r *round) awaitJob(h *host) *worker {
 		if w.host != h {
 			continue
 		}
-		if idle = w; len(childrenOf(r.t, w.PID())) > 0 {
+		if idle = w; len(childrenOf(r.t, handleOn(r.t, w.Process))) > 0 {
 			return w
 		}
 	}

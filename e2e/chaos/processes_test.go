@@ -1,35 +1,59 @@
 package chaos
 
 import (
+	"os"
 	"syscall"
 	"testing"
 
 	"github.com/shirou/gopsutil/v4/process"
 	"github.com/stretchr/testify/require"
+
+	"github.com/kernelfarm/kernelfarm/internal/farmtest"
 )
 
-func childrenOf(t *testing.T, pid int) (children []int) {
+// grab gets a handle on a process, which on Linux never passes to another with the same ID. isOurs
+// is asked afterwards, so the handle is on the process that it vouches for. Otherwise there is none.
+func grab(pid int, isOurs func() bool) []*os.Process {
+	p, err := os.FindProcess(pid)
+	if err != nil || !isOurs() {
+		return nil
+	}
+	return []*os.Process{p}
+}
+
+// handleOn fails the test if the process has ended by itself.
+func handleOn(t *testing.T, p *farmtest.Process) *os.Process {
+	handles := grab(p.PID(), func() bool { return !p.Exited() })
+	require.NotEmpty(t, handles, "a process has ended by itself: %s", p.Log())
+	return handles[0]
+}
+
+func childrenOf(t *testing.T, parent *os.Process) (children []*os.Process) {
 	all, err := process.Pids()
 	require.NoError(t, err)
-	for _, id := range all {
-		if parent, err := (&process.Process{Pid: id}).Ppid(); err == nil && int(parent) == pid {
-			children = append(children, int(id))
+	for _, pid := range all {
+		isChild := func() bool {
+			parentID, err := (&process.Process{Pid: pid}).Ppid()
+			return err == nil && int(parentID) == parent.Pid && parent.Signal(syscall.Signal(0)) == nil
+		}
+		if isChild() {
+			children = append(children, grab(int(pid), isChild)...)
 		}
 	}
 	return children
 }
 
-// send ignores a process that has just ended.
-func send(signal syscall.Signal, pids ...int) {
-	for _, pid := range pids {
-		_ = syscall.Kill(pid, signal)
+// send ignores a process that has ended.
+func send(signal syscall.Signal, processes ...*os.Process) {
+	for _, p := range processes {
+		_ = p.Signal(signal)
 	}
 }
 
-// freezeFamily stops a process and then its children, so that it starts no more of them, and lists them all.
-func freezeFamily(t *testing.T, pid int) []int {
-	send(syscall.SIGSTOP, pid)
-	children := childrenOf(t, pid)
+// freezeChildren stops a process and then its children, so that it starts no more of them.
+func freezeChildren(t *testing.T, parent *os.Process) []*os.Process {
+	send(syscall.SIGSTOP, parent)
+	children := childrenOf(t, parent)
 	send(syscall.SIGSTOP, children...)
-	return append(children, pid)
+	return children
 }

@@ -27,8 +27,7 @@ func TestACommandEndsWhenItsRunnerAndWorkerAreBothKilled(t *testing.T) {
 		_, err := os.Stat(filepath.Join(h.WorkDir, "started"))
 		return err == nil
 	})
-	send(syscall.SIGSTOP, bench.PID())
-	runners := childrenOf(t, bench.PID())
+	runners := freezeChildren(t, handleOn(t, bench))
 	require.Len(t, runners, 1)
 	send(syscall.SIGKILL, runners...)
 	bench.Kill()

@@ -34,6 +34,7 @@ type Query struct {
 var (
 	named    = regexp.MustCompile(`@[a-z]+`)
 	numbered = regexp.MustCompile(`\$\d+`)
+	comment  = regexp.MustCompile(`(?m)^ *--.*\n`)
 	filter   = regexp.MustCompile(`(?m)^( *AND )\((\$\d+) = '' OR (.*)\)\n`)
 )
 
@@ -99,7 +100,8 @@ func (q Query) Spelled(values []string) string {
 		n, _ := strconv.Atoi(placeholder[1:]) // It matched as digits.
 		return values[n-1]
 	}
-	used := filter.ReplaceAllStringFunc(q.SQL, func(line string) string {
+	// kfarm sql would take a comment at the start for a flag.
+	used := filter.ReplaceAllStringFunc(comment.ReplaceAllString(q.SQL, ""), func(line string) string {
 		parts := filter.FindStringSubmatch(line)
 		if valueOf(parts[2]) == "" {
 			return ""

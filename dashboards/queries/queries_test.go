@@ -11,7 +11,8 @@ import (
 	"github.com/kernelfarm/kernelfarm/orchestrator/store"
 )
 
-var example = parse("example", `SELECT @name::text AS name, @name || @note AS joined
+var example = parse("example", `-- A comment.
+SELECT @name::text AS name, @name || @note AS joined
 WHERE true
   AND (@note = '' OR length(@note) > 0)
   AND (@other = '' OR false)

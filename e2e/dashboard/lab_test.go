@@ -147,7 +147,7 @@ func (l lab) testStudies(t *testing.T) {
 	b.click("a", "mac-02 metal")
 	figures := b.texts(".tiles strong")
 	requireFigure(t, column[float64](t, l, `select 1 / seconds`+device+`name = 'token'`)[0], figures[0])
-	summed := `suite = 'decode' and name not in ('token', 'attend-1024', 'dispatch-overhead')`
+	const summed = `suite = 'decode' and name not in ('token', 'attend-1024', 'dispatch-overhead')`
 	requireFigure(t, column[float64](t, l, `select 1000 * sum(seconds)`+device+summed)[0], figures[2])
 
 	b.visit("/chunking?machine=mac-02")
@@ -180,16 +180,16 @@ func (l lab) testMachine(t *testing.T) {
 
 func (l lab) testAlerts(t *testing.T) {
 	open := column[int](t, l, `select alert_id from alerts where state = 'open' order by commit_time desc, alert_id desc`)
-	latest := fmt.Sprint(" from alerts where alert_id = ", open[0])
+
 	b := l.at(t, "/")
 	require.Equal(t, fmt.Sprint(len(open)), b.texts(".tiles strong")[0])
 	b.click("button", "Acknowledge")
 	b.await(`document.querySelector(".tiles strong").textContent === %s`, fmt.Sprint(len(open)-1))
-	require.Equal(t, []string{"ada"}, column[string](t, l, `select acknowledged_by`+latest))
+	require.Equal(t, []string{"ada"}, column[string](t, l, `select acknowledged_by from alerts where alert_id = %d`, open[0]))
 
 	b.visit("/alerts?state=acknowledged")
 	b.click("a", fmt.Sprint("Alert ", open[0]))
-	require.Len(t, b.rows("Steps"), column[int](t, l, `select slower + faster`+latest)[0])
+	require.Len(t, b.rows("Steps"), column[int](t, l, `select slower + faster from alerts where alert_id = %d`, open[0])[0])
 	b.click("button", "Reopen")
 	b.await(`document.getElementById("note")`)
 	b.run(`document.getElementById("note").focus()`)

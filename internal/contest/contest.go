@@ -72,6 +72,10 @@ func (c *contest) judge(first job.Result) (done bool, err error) {
 	head := c.head.track(first.ID)
 	if head.instead != nil {
 		c.Results = append(c.Results, *head.instead)
+		// Unlike a test, a benchmark that prints only a rate can get slower, and that would go unseen.
+		if r := head.instead; r.Op == job.CommandOp && r.Status == job.OK && len(r.Metrics) > 0 {
+			c.Comparisons = append(c.Comparisons, api.Comparison{ID: r.ID, Change: api.Inconclusive, Reason: "it gives figures but no time, and only times are compared"})
+		}
 		return true, nil
 	}
 	comparison := api.Comparison{ID: first.ID, MinEffect: c.MinEffect(first.Name), HeadSamples: secondsOf(head.timed)}

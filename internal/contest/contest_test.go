@@ -187,6 +187,14 @@ func TestAResultThatOnlyTheFirstRoundLacksNeverPasses(t *testing.T) {
 	}
 }
 
+func TestARateWithoutATimeIsInconclusive(t *testing.T) {
+	rate := func(gflops float64) job.Result {
+		return printed(job.Part{Name: "rate", Status: job.OK, Metrics: map[string]float64{"gflops": gflops}}, part("test", 0))
+	}
+	j, _ := play(t, termsFor(command(), api.GatePaired), func(int) job.Result { return pair(rate(100), rate(20)) })
+	require.Equal(t, map[string]api.Change{"rate": api.Inconclusive}, changes(j))
+}
+
 func TestATestThatFailsInALaterRoundCounts(t *testing.T) {
 	j, _ := play(t, termsFor(command(), api.GatePaired), func(round int) job.Result {
 		usual := printed(part("a", 1), part("test", 0))

@@ -72,8 +72,7 @@ func (c *contest) judge(first job.Result) (done bool, err error) {
 	head := c.head.track(first.ID)
 	if head.instead != nil {
 		c.Results = append(c.Results, *head.instead)
-		// Unlike a test, a benchmark that prints only a rate can get slower, and that would go unseen.
-		if r := head.instead; r.Op == job.CommandOp && r.Status == job.OK && len(r.Metrics) > 0 {
+		if r := head.instead; givesOnlyFigures(r) {
 			c.Comparisons = append(c.Comparisons, api.Comparison{ID: r.ID, Change: api.Inconclusive, Reason: "it gives figures but no time, and only times are compared"})
 		}
 		return true, nil
@@ -102,6 +101,12 @@ func (c *contest) judge(first job.Result) (done bool, err error) {
 	}
 	c.Results, c.Comparisons = append(c.Results, result), append(c.Comparisons, comparison)
 	return true, nil
+}
+
+// givesOnlyFigures tells a benchmark that prints just a rate, and so could get slower unseen, from a test.
+func givesOnlyFigures(untimed *job.Result) bool {
+	_, countsTests := untimed.Metrics[job.TestsPassed]
+	return untimed.Op == job.CommandOp && untimed.Status == job.OK && len(untimed.Metrics) > 0 && !countsTests
 }
 
 func (c *contest) againstHistory(comparison *api.Comparison, rule abtest.Rule) (done bool, err error) {

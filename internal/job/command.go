@@ -93,6 +93,9 @@ func (t Thresholds) breach(r *Result) string {
 	return ""
 }
 
+// TestsPassed is a metric of the result that sums up a harness's tests, which measures nothing.
+const TestsPassed = "passed"
+
 // Unit describes one of a result's metrics.
 type Unit struct {
 	Unit string `json:"unit,omitempty"`

@@ -63,6 +63,7 @@ CREATE INDEX results_mainline_last ON kfarm.results (series_id, mainline, commit
 CREATE INDEX failed_results ON kfarm.results (measured_at) WHERE status <> 'ok';
 CREATE INDEX ON kfarm.series (name);
 CREATE INDEX ON kfarm.series (machine_id, backend);
+CREATE INDEX rows_of_a_command ON kfarm.series (machine_id, name text_pattern_ops) WHERE op = 'command';
 
 -- These functions turn sequential scans off: a plan made while a table seems small would be kept for all of a large import.
 -- +goose StatementBegin
@@ -264,7 +265,7 @@ CALL kfarm.inherit_comments('public.ceilings');
 DO $$
 DECLARE
     definition constant text := $view$
-        CREATE VIEW public.%I AS
+        CREATE VIEW public.%1$I AS
         SELECT
             s.project, s.suite, s.name, s.variant, s.dtype, s.backend, m.name AS machine, r.conditions->>'device' AS chip,
             r.status, r.reason, r.seconds::float8 AS seconds,
@@ -278,24 +279,43 @@ DECLARE
             r.conditions->>'os' AS os, r.conditions->>'driver' AS driver,
             coalesce(r.flops, s.flops)::float8 AS flops, coalesce(r.bytes, s.bytes)::float8 AS bytes,
             s.op, s.params, r.metrics, r.twin, r.conditions,
-            run.branch, run.commit_sha, run.dirty, r.mainline, r.commit_time, r.measured_at, r.run_id, s.id AS series_id, r.id AS result_id
+            run.branch, run.commit_sha, run.dirty, r.mainline, r.commit_time, r.measured_at, r.run_id, s.id AS series_id, r.id AS result_id,
+            -- A command that fails as a whole leaves one result under its job's name, and none under those of its rows.
+            s.op = 'command' AND EXISTS (
+                SELECT FROM kfarm.series whole, LATERAL (
+                    SELECT * FROM kfarm.results WHERE series_id = whole.id AND counts ORDER BY %2$s LIMIT 1) other
+                WHERE (whole.project, whole.suite, whole.name, whole.variant, whole.dtype, whole.backend, whole.machine_id) = (
+                    s.project, s.suite, (SELECT spec->>'name' FROM kfarm.jobs WHERE id = r.job_id), s.variant, s.dtype, s.backend, s.machine_id)
+                    AND other.status <> 'ok' AND %3$s
+            ) AS failed_since
         FROM kfarm.series s
         JOIN kfarm.machines m ON m.id = s.machine_id
         LEFT JOIN kfarm.ceilings c ON (c.machine_id, c.backend) = (s.machine_id, s.backend) AND s.variant <> 'auto'
-        CROSS JOIN LATERAL (SELECT * FROM kfarm.results WHERE series_id = s.id AND counts ORDER BY %s LIMIT 1) r
+        CROSS JOIN LATERAL (SELECT * FROM kfarm.results WHERE series_id = s.id AND counts ORDER BY %2$s LIMIT 1) r
         -- Every result has a run. An outer join lets Postgres leave it out when no column needs it.
         LEFT JOIN kfarm.runs run ON run.id = r.run_id
+        -- Nor does a command that is mended leave a result under its job's name.
+        WHERE r.status = 'ok' OR s.op <> 'command' OR NOT EXISTS (
+            SELECT FROM kfarm.series part, LATERAL (SELECT * FROM kfarm.results WHERE series_id = part.id AND counts ORDER BY %2$s LIMIT 1) other
+            WHERE (part.project, part.suite, part.variant, part.dtype, part.backend, part.machine_id) =
+                    (s.project, s.suite, s.variant, s.dtype, s.backend, s.machine_id)
+                -- The names that start with the job's and a slash, which 0 follows.
+                AND part.op = 'command' AND part.name ~>=~ (s.name || '/') AND part.name ~<~ (s.name || '0')
+                AND %3$s AND (SELECT spec->>'name' FROM kfarm.jobs WHERE id = other.job_id) = s.name)
     $view$;
     latest_first constant text := 'commit_time DESC, measured_at DESC, id DESC';
 BEGIN
-    EXECUTE format(definition, 'latest_results', latest_first);
-    EXECUTE format(definition, 'mainline_results', 'mainline DESC, ' || latest_first);
+    EXECUTE format(definition, 'latest_results', latest_first,
+        '(other.commit_time, other.measured_at, other.id) > (r.commit_time, r.measured_at, r.id)');
+    EXECUTE format(definition, 'mainline_results', 'mainline DESC, ' || latest_first,
+        '(other.mainline, other.commit_time, other.measured_at, other.id) > (r.mainline, r.commit_time, r.measured_at, r.id)');
 END $$;
 -- +goose StatementEnd
 COMMENT ON VIEW public.latest_results IS 'The last result of each series in commit order, on any branch, right or wrong. Lost, cancelled, unsupported, emulated and excluded results are passed over.';
 COMMENT ON VIEW public.mainline_results IS 'Like latest_results, but of a clean tree on main, master or trunk wherever the series has such a result.';
 COMMENT ON COLUMN public.latest_results.status IS 'ok, incorrect, crashed or timeout.';
 COMMENT ON COLUMN public.mainline_results.status IS 'ok, incorrect, crashed or timeout.';
+COMMENT ON COLUMN public.latest_results.failed_since IS 'Whether the command that printed it has since failed its build or its check, crashed or timed out.';
 CALL kfarm.inherit_comments('public.latest_results');
 CALL kfarm.inherit_comments('public.mainline_results');
 
@@ -311,11 +331,11 @@ FROM (
         -- Editing a case starts a new series, which replaces the old one.
         SELECT DISTINCT ON (project, suite, name, dtype, backend, variant, machine)
             project, suite, name, dtype, coalesce(chip, machine) AS chip, backend, variant, machine, seconds, tflops, gbps, pct_of_peak,
-            flops, bytes, throttled, suspect, commit_sha, commit_time, measured_at, run_id, series_id, result_id
+            flops, bytes, throttled, suspect, commit_sha, commit_time, measured_at, run_id, series_id, result_id, failed_since
         FROM public.mainline_results WHERE variant <> 'auto'
         ORDER BY project, suite, name, dtype, backend, variant, machine, mainline DESC, commit_time DESC, result_id DESC
     ) present
-    WHERE seconds IS NOT NULL
+    WHERE seconds IS NOT NULL AND NOT failed_since
     ORDER BY project, suite, name, dtype, chip, backend, tflops DESC NULLS LAST, gbps DESC NULLS LAST, seconds, series_id
 ) best;
 COMMENT ON VIEW public.leaderboard IS 'For each case, chip and back end, the fastest variant and machine among mainline_results. A kernel that is wrong now has no place, nor has the variant auto, which chooses its own device.';
@@ -330,7 +350,8 @@ SELECT
     ours.run_id = theirs.run_id AS same_run, ours.commit_sha, ours.commit_time, ours.measured_at, ours.series_id
 FROM public.mainline_results ours
 JOIN public.mainline_results theirs USING (project, suite, name, dtype, backend, machine, op, params)
-WHERE ours.variant <> theirs.variant AND ours.seconds IS NOT NULL AND theirs.seconds IS NOT NULL;
+WHERE ours.variant <> theirs.variant AND ours.seconds IS NOT NULL AND theirs.seconds IS NOT NULL
+    AND NOT ours.failed_since AND NOT theirs.failed_since;
 COMMENT ON VIEW public.variant_speedups IS 'Each variant in mainline_results beside each other variant of the same case, back end and machine.';
 COMMENT ON COLUMN public.variant_speedups.baseline IS 'The variant that it is compared with.';
 COMMENT ON COLUMN public.variant_speedups.baseline_seconds IS 'That variant''s time.';

@@ -27,6 +27,7 @@ func TestHistory(t *testing.T) {
 		"an excluded run sets no ceiling":                   testExcludedCeiling,
 		"the latest result says what the code last did":     testLatestResults,
 		"the leaderboard follows the main branch":           testLeaderboard,
+		"a command stands or falls with its last job":       testFailedCommand,
 	} {
 		t.Run(name, func(t *testing.T) { test(openHistoryFixture(t, server.NewDatabase(t))) })
 	}

@@ -344,15 +344,21 @@ COMMENT ON COLUMN public.leaderboard.chip IS 'The device''s hardware class, or t
 CALL kfarm.inherit_comments('public.leaderboard');
 
 CREATE VIEW public.variant_speedups AS
+WITH present AS NOT MATERIALIZED (
+    SELECT DISTINCT ON (project, suite, name, dtype, backend, variant, machine)
+        project, suite, name, dtype, backend, variant, machine, chip, op, params, seconds, failed_since,
+        run_id, commit_sha, commit_time, measured_at, series_id
+    FROM public.mainline_results
+    ORDER BY project, suite, name, dtype, backend, variant, machine, mainline DESC, commit_time DESC, result_id DESC)
 SELECT
     ours.project, ours.suite, ours.name, ours.dtype, ours.backend, ours.machine, ours.chip, ours.variant, theirs.variant AS baseline,
     ours.seconds, theirs.seconds AS baseline_seconds, theirs.seconds / ours.seconds AS speedup,
     ours.run_id = theirs.run_id AS same_run, ours.commit_sha, ours.commit_time, ours.measured_at, ours.series_id
-FROM public.mainline_results ours
-JOIN public.mainline_results theirs USING (project, suite, name, dtype, backend, machine, op, params)
+FROM present ours
+JOIN present theirs USING (project, suite, name, dtype, backend, machine, op, params)
 WHERE ours.variant <> theirs.variant AND ours.seconds IS NOT NULL AND theirs.seconds IS NOT NULL
     AND NOT ours.failed_since AND NOT theirs.failed_since;
-COMMENT ON VIEW public.variant_speedups IS 'Each variant in mainline_results beside each other variant of the same case, back end and machine.';
+COMMENT ON VIEW public.variant_speedups IS 'Each variant in mainline_results beside each other variant of the same case, back end and machine. A series that an edit of its case has replaced is left out.';
 COMMENT ON COLUMN public.variant_speedups.baseline IS 'The variant that it is compared with.';
 COMMENT ON COLUMN public.variant_speedups.baseline_seconds IS 'That variant''s time.';
 COMMENT ON COLUMN public.variant_speedups.speedup IS 'How many times as fast as the baseline the variant is.';

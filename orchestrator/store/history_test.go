@@ -28,6 +28,7 @@ func TestHistory(t *testing.T) {
 		"the latest result says what the code last did":     testLatestResults,
 		"the leaderboard follows the main branch":           testLeaderboard,
 		"a command stands or falls with its last job":       testFailedCommand,
+		"an edited case replaces its speed-ups":             testEditedSpeedups,
 	} {
 		t.Run(name, func(t *testing.T) { test(openHistoryFixture(t, server.NewDatabase(t))) })
 	}

@@ -1,6 +1,8 @@
 package store_test
 
 import (
+	"fmt"
+
 	"github.com/stretchr/testify/require"
 
 	"github.com/kernelfarm/kernelfarm/internal/api"
@@ -60,4 +62,18 @@ func testFailedCommand(f *fixture) {
 	f.measure(machine, "main", ours, prints)
 	expect("mainline_results", "k/row ok")
 	require.Equal(f.t, []string{"ours", "theirs"}, ranked())
+}
+
+func testEditedSpeedups(f *fixture) {
+	machine := f.addMachine("a")
+	for _, size := range []int{32, 64} {
+		benchmark := fmt.Sprintf("{name: square, op: matmul, variants: [scalar, tuned], dtypes: [f32], params: {m: %d, n: 32, k: 32}}", size)
+		f.measure(machine, "main", benchmark, func(spec job.Spec) job.Result {
+			if spec.Variant == "scalar" {
+				return timed(float64(size))
+			}
+			return timed(1)
+		})
+	}
+	require.Equal(f.t, []string{"64"}, f.texts(`SELECT speedup::text FROM variant_speedups WHERE variant = 'tuned'`))
 }

@@ -88,6 +88,20 @@ func testBranches(f *fixture) {
 	require.Equal(f.t, []string{"c110", "topic c60"}, f.texts(`SELECT concat_ws(' ', branch, commit_sha) FROM public.alerts ORDER BY 1`))
 }
 
+func testProbes(f *fixture) {
+	f.add("a", "main", 0, levels(20, 1, 12, 2))
+	f.exec(`UPDATE kfarm.runs SET gate = 'self-test', base_commit = commit_sha WHERE id > 20`)
+	f.add("a", "", 100, levels(10, 1, 10, 2))
+	bisection, err := f.CreateBisection(f.t.Context(), f.texts(`SELECT id::text FROM kfarm.machines`)[0], "p", "s",
+		api.BisectionRequest{Case: "a", History: "h", Commits: make([]api.Revision, 2)})
+	require.NoError(f.t, err)
+	f.exec(`INSERT INTO kfarm.bisection_steps SELECT $1, id, 'halve', 0, 1, id, '{}' FROM kfarm.runs WHERE branch IS NULL`, bisection.ID)
+	require.Empty(f.t, f.alerts())
+
+	f.add("a", "", 200, levels(10, 1, 10, 3))
+	require.Equal(f.t, []string{"1 open c210 200%"}, f.alerts())
+}
+
 func testLongSeries(f *fixture) {
 	f.add("a", "main", 0, levels(100, 1, 1800, 2, 95, 3, 305, 4))
 	behind, err := f.DetectChanges(f.t.Context())

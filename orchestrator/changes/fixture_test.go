@@ -46,6 +46,7 @@ func TestChanges(t *testing.T) {
 		"a step that leaves stays acknowledged":       testSplit,
 		"steps follow commit order":                   testCommitOrder,
 		"branches are apart, and dirty trees are out": testBranches,
+		"self-tests and bisections raise no alert":    testProbes,
 		"a long series is read in parts":              testLongSeries,
 		"storing does not wait for detection":         testStoringDoesNotWait,
 		"alerts can be filtered":                      testFilters,

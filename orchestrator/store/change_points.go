@@ -33,6 +33,7 @@ type staleSeries struct {
 // points reads a track from a position on, or else back from just before it, and returns them in order.
 func (t track) points(ctx context.Context, q querier, from alerts.Position, forward bool, limit int) ([]alerts.Point, error) {
 	// The branch's own runs bound the search, or a short branch would be looked for in all of the series.
+	// A self-test's trials are one moment many times over, and a bisection's runs, which have no branch, retrace a known step.
 	// No real time is outside the bounds on seconds, and the ratio of two that are could overflow in the views.
 	side, order, bound := "<", "DESC", ">= (SELECT min(commit_time)"
 	if forward {
@@ -41,7 +42,9 @@ func (t track) points(ctx context.Context, q querier, from alerts.Position, forw
 	points, err := all[alerts.Point](ctx, q, fmt.Sprintf(`
 		SELECT r.commit_time, r.measured_at, r.id, run.commit_sha, r.seconds
 		FROM kfarm.results r, LATERAL (
-			SELECT coalesce(commit_sha, '') AS commit_sha FROM kfarm.runs WHERE id = r.run_id AND coalesce(branch, '') = $3 AND NOT dirty OFFSET 0) run
+			SELECT coalesce(commit_sha, '') AS commit_sha FROM kfarm.runs
+			WHERE id = r.run_id AND coalesce(branch, '') = $3 AND NOT dirty AND gate IS DISTINCT FROM 'self-test'
+				AND ($3 <> '' OR NOT EXISTS (SELECT FROM kfarm.bisection_steps WHERE run_id = r.run_id)) OFFSET 0) run
 		WHERE r.series_id = $1 AND r.counts AND r.seconds BETWEEN 1e-18 AND 1e18 AND (r.commit_time, r.measured_at, r.id) %s ($4, $5, $6)
 			AND r.commit_time %s FROM kfarm.runs WHERE project = $2 AND coalesce(branch, '') = $3)
 		ORDER BY r.commit_time %[3]s, r.measured_at %[3]s, r.id %[3]s LIMIT %d`, side, bound, order, limit),

@@ -10,6 +10,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/kernelfarm/kernelfarm/internal/api"
+	"github.com/kernelfarm/kernelfarm/internal/job"
 	"github.com/kernelfarm/kernelfarm/internal/samplefarm"
 	"github.com/kernelfarm/kernelfarm/internal/samplefarm/samplefarmtest"
 )
@@ -38,6 +40,11 @@ func page(t *testing.T, name string) string {
 
 func TestTheManualsSQL(t *testing.T) {
 	lab := samplefarmtest.Start(t)
+	// A benchmark that only a pull request has, and that crashes there, is not broken on main.
+	_, err := lab.Store.Import(t.Context(), api.Import{Project: "p", Suite: "s", Variant: "v", DType: "f32", Backend: "cpu", Runs: []api.ImportedRun{
+		{Machine: "laptop", Commit: "c", Branch: "topic", Results: []job.Part{{Name: "new", Status: job.Crashed, Reason: "unfinished"}}},
+	}})
+	require.NoError(t, err)
 	cookbook, checks := page(t, "cookbook.md"), checksOf(lab.Story)
 	recipes := regexp.MustCompile("(?s)\n## ([^\n]+).*?```sql\n(.*?)```").FindAllStringSubmatch(cookbook, -1)
 	require.Len(t, recipes, strings.Count(cookbook, "```sql"))

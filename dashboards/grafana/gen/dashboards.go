@@ -11,7 +11,7 @@ func overview() *dashboard.DashboardBuilder {
 			SELECT run_id, created_at, project, suite, branch, left(commit_sha, 12) AS commit, state, verdict, finished_jobs, planned_jobs, excluded_reason
 			FROM runs WHERE $__timeFilter(created_at) ORDER BY run_id DESC LIMIT 100`)).
 		WithPanel(list("Broken on the main branch", half, `
-			SELECT machine, name, variant, dtype, backend, status, reason FROM mainline_results WHERE status <> 'ok' ORDER BY name, machine LIMIT 500`)).
+			SELECT machine, name, variant, dtype, backend, status, reason FROM mainline_results WHERE status <> 'ok' AND mainline ORDER BY name, machine LIMIT 500`)).
 		WithPanel(list("Fleet", half, `
 			SELECT machine, backend, state, coalesce(reason, ailment) AS reason, canary_ratio, failed_7d, lost_7d
 			FROM machine_health ORDER BY state = 'online', machine, backend`)).

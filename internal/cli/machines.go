@@ -32,7 +32,7 @@ func machinesCommand(g *globals) *cobra.Command {
 func listMachinesCommand(g *globals, use, short string) *cobra.Command {
 	var showLabels bool
 	cmd := &cobra.Command{
-		Use: use, Short: short, Example: "  kfarm machines --labels\n  kfarm machines drain mac-07 --reason 'OS update'", Args: cobra.NoArgs,
+		Use: use, Short: short, Example: "  kfarm machines list --labels\n  kfarm machines drain mac-07 --reason 'OS update'", Args: cobra.NoArgs,
 		RunE: g.withFarm(func(ctx context.Context, f *farm, _ []string) error {
 			fleet, err := f.Machines(ctx)
 			if err != nil {

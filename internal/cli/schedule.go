@@ -112,6 +112,12 @@ A suite that needs no files measures the kernels of each machine's own worker.`,
 		Example: `  kfarm schedule create nightly training --cron "30 2 * * *" --time-zone Europe/Berlin --per chip
   kfarm schedule create drift kfarm.yaml --every 6h --commit v1.2`,
 		Args: cobra.ExactArgs(2),
+		ValidArgsFunction: func(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
+			if len(args) == 0 {
+				return nil, cobra.ShellCompDirectiveNoFileComp
+			}
+			return completeSuite(cmd, args[1:], typed)
+		},
 		RunE: func(cmd *cobra.Command, args []string) error {
 			request, files, err := flags.makeSchedule(cmd.Context(), args[0], args[1])
 			if err != nil {

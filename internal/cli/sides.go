@@ -31,7 +31,7 @@ func withOwnRunner(ctx context.Context, suite *suites.Suite) (*suites.Suite, err
 func requireOwnFiles(suite *suites.Suite, filter suites.Filter) error {
 	selection, err := suite.Select(filter)
 	if err == nil && !selection.NeedsFiles() {
-		err = errors.New(`both sides would run the worker's own kernels: compare built-in operations in a checkout of kernelfarm, or give the suite a "build" and a "runner"`)
+		err = errors.New(`both sides would run the worker's own kernels: give the suite a benchmark with a "command" of your own. Built-in operations need a checkout of kernelfarm, or a "build" and a "runner"`)
 	}
 	return err
 }

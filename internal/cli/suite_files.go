@@ -22,7 +22,7 @@ project: %[2]s
 suite: mine
 # build: make bench        # once for each machine and content, never while timing
 benchmarks:
-  # Replace this with your own program. Its output's format is detected.
+  # Replace this with your own program, which "kfarm compare" needs. Its output's format is detected.
   - name: example
     op: matmul
     params: {m: 256, n: 256, k: 256}

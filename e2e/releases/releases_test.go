@@ -24,6 +24,14 @@ import (
 	"github.com/kernelfarm/kernelfarm/orchestrator/embedded/postgres/postgrestest"
 )
 
+// TestMain fixes the zone, since a farm writes times in its own.
+func TestMain(m *testing.M) {
+	if err := os.Setenv("TZ", "UTC"); err != nil {
+		panic(err)
+	}
+	m.Run()
+}
+
 func forEachRelease(t *testing.T, test func(*testing.T, release)) {
 	t.Parallel()
 	folders, err := filepath.Glob("testdata/*")
@@ -62,12 +70,12 @@ func TestStoredDataAndRoutesAreKept(t *testing.T) {
 		paths := then["paths"].(map[string]any)
 		require.Empty(t, newDemands(then, now, paths), "a request that was enough must still be")
 
-		// The machine's history goes on in its old series.
-		f.Must("machines", "retire", "box")
-		f.AddWorker("box")
-		f.Must("run", "smoke", "--case", "odd-length/*", "--variant", "tuned", "--backend", "cpu")
-		require.Equal(t, []map[string]any{{"results": 2.0, "series": 1.0}},
-			f.SQL("select count(*) as results, count(distinct series_id) as series from all_results where suite = 'smoke' and backend = 'cpu'"))
+		// History goes on in its old series, and a new machine can work beside the old ones.
+		f.Must("import", f.WriteFile("history.csv", "date,commit,copy (ms)\n2026-02-01,later,3\n"), "--machine", "old-mac", "--branch", "main")
+		require.Equal(t, []map[string]any{{"results": 21.0, "series": 1.0}},
+			f.SQL("select count(*) as results, count(distinct series_id) as series from all_results where machine = 'old-mac'"))
+		f.AddWorker("new")
+		f.Must("run", "smoke", "--case", "odd-length/*", "--variant", "tuned", "--backend", "cpu", "--select", "name=new")
 	})
 }
 

@@ -2,7 +2,7 @@ package main
 
 import "github.com/grafana/grafana-foundation-sdk/go/dashboard"
 
-func overview() *dashboard.DashboardBuilder {
+func overview() *page {
 	return newDashboard("overview", "Overview").Refresh("1m").
 		WithPanel(list("Open alerts", full, `
 			SELECT alert_id, commit_time, project, branch, left(commit_sha, 12) AS commit, cause, slower, faster, name, machine, change_pct, bisect_command
@@ -26,13 +26,13 @@ const (
 	ofCase  = ofSuite + ` AND name = @name`
 )
 
-func withSuite(builder *dashboard.DashboardBuilder) *dashboard.DashboardBuilder {
+func withSuite(builder *page) *page {
 	return builder.
 		WithVariable(choice("project", `SELECT DISTINCT project FROM series ORDER BY 1`)).
 		WithVariable(choice("suite", `SELECT DISTINCT suite FROM series WHERE project = @project ORDER BY 1`))
 }
 
-func history() *dashboard.DashboardBuilder {
+func history() *page {
 	const (
 		ofSeries = ofCase + ` AND variant = @variant AND dtype = @dtype AND machine IN (@machine) AND coalesce(branch, '(none)') = @branch`
 		shown    = ofSeries + ` AND NOT dirty AND $__timeFilter(commit_time)`
@@ -67,7 +67,7 @@ func history() *dashboard.DashboardBuilder {
 			WHERE `+ofSeries+` ORDER BY measured_at DESC LIMIT 500`))
 }
 
-func leaderboard() *dashboard.DashboardBuilder {
+func leaderboard() *page {
 	return withSuite(newDashboard("leaderboard", "Leaderboard")).
 		WithPanel(list("Fastest on each chip", full, `
 			SELECT name, dtype, rank, chip, backend, variant, machine, tflops, gbps, pct_of_peak FROM leaderboard
@@ -80,7 +80,7 @@ func leaderboard() *dashboard.DashboardBuilder {
 		WithPanel(list("Ceilings", full, `SELECT * FROM ceilings ORDER BY machine, backend`))
 }
 
-func machine() *dashboard.DashboardBuilder {
+func machine() *page {
 	return newDashboard("machine", "Machine").
 		WithVariable(choice("machine", `SELECT machine FROM machines ORDER BY state = 'retired', 1`)).
 		WithPanel(list("Now", full, `SELECT * FROM machine_health WHERE machine = @machine ORDER BY backend`).Height(5)).

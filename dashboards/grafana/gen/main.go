@@ -7,22 +7,20 @@ import (
 	"log"
 	"os"
 	"path/filepath"
-
-	"github.com/grafana/grafana-foundation-sdk/go/dashboard"
 )
 
 func main() {
 	if len(os.Args) != 2 {
 		log.Fatal("usage: gen DIRECTORY")
 	}
-	for _, builder := range []*dashboard.DashboardBuilder{overview(), history(), leaderboard(), machine()} {
+	for _, builder := range []*page{overview(), history(), leaderboard(), machine()} {
 		if err := write(os.Args[1], builder); err != nil {
 			log.Fatal(err)
 		}
 	}
 }
 
-func write(dir string, builder *dashboard.DashboardBuilder) error {
+func write(dir string, builder *page) error {
 	board, err := builder.Build()
 	if err != nil {
 		return err

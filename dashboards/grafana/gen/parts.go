@@ -32,8 +32,13 @@ func (q query) Build() (variants.Dataquery, error) {
 	return variants.UnknownDataquery{"refId": "A", "editorMode": "code", "rawQuery": true, "format": q.format, "rawSql": expand(q.sql)}, nil
 }
 
-func newDashboard(name, title string) *dashboard.DashboardBuilder {
-	return dashboard.NewDashboardBuilder(title).Uid(tag+"-"+name).Tags([]string{tag}).Time("now-90d", "now").
+// page is in Grafana's classic format. The library prefers a newer one, which older Grafanas cannot load.
+type page = dashboard.DashboardBuilder //nolint:staticcheck // See above.
+
+var newPage = dashboard.NewDashboardBuilder //nolint:staticcheck // See page.
+
+func newDashboard(name, title string) *page {
+	return newPage(title).Uid(tag+"-"+name).Tags([]string{tag}).Time("now-90d", "now").
 		Tooltip(dashboard.DashboardCursorSyncCrosshair).
 		Link(dashboard.NewDashboardLinkBuilder(tag).Type(dashboard.DashboardLinkTypeDashboards).Tags([]string{tag}).KeepTime(true))
 }

@@ -1,7 +1,5 @@
 package main
 
-import "github.com/grafana/grafana-foundation-sdk/go/dashboard"
-
 func overview() *page {
 	return newDashboard("overview", "Overview").Refresh("1m").
 		WithPanel(list("Open alerts", full, `

@@ -68,9 +68,10 @@ func (s *Store) StrandedLanes(ctx context.Context) ([]int64, error) {
 
 // NextJobs lists a lane's first jobs that have no outcome, among those after the given one.
 func (s *Store) NextJobs(ctx context.Context, laneID, afterJobID int64, limit int) ([]api.Task, error) {
+	// OFFSET rules out a merge join, which would read the results of every earlier job each time.
 	return all[api.Task](ctx, s.pool, `
 		SELECT id, spec FROM kfarm.jobs j
-		WHERE lane_id = $1 AND id > $2 AND NOT EXISTS (SELECT FROM kfarm.results WHERE job_id = j.id)
+		WHERE lane_id = $1 AND id > $2 AND NOT EXISTS (SELECT FROM kfarm.results WHERE job_id = j.id OFFSET 0)
 		ORDER BY id LIMIT $3`, laneID, afterJobID, limit)
 }
 

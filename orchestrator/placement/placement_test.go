@@ -2,6 +2,7 @@ package placement
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -58,6 +59,35 @@ func TestMake(t *testing.T) {
 	}
 	_, err = Make(api.RunRequest{Per: "machine"}, suite, fleet)
 	require.ErrorContains(t, err, "past the limit")
+}
+
+func TestAnOversizedComparisonIsNotPairedInFull(t *testing.T) {
+	const jobs = 2_000
+	suiteOf := func(jobs int) string {
+		var text strings.Builder
+		text.WriteString("suite: s\nrunner: r\nbenchmarks:\n- op: matmul\n  params: {m: 8, n: 8, k: 8}\n  cases:\n")
+		for i := range jobs {
+			fmt.Fprintf(&text, "   c%d: {}\n", i)
+		}
+		return text.String()
+	}
+	var fleet []api.Machine
+	for i := range MaxLanes {
+		fleet = append(fleet, machine(fmt.Sprint("box", i), api.Online, "cpu"))
+	}
+	request := api.RunRequest{Per: "machine", Compare: &api.Compare{BaseSuiteYAML: suiteOf(jobs)}}
+	// With one job at the head, the size is all in those that have vanished.
+	for _, headJobs := range []int{jobs, 1} {
+		head, err := suites.Parse("head", suiteOf(headJobs))
+		require.NoError(t, err)
+		refusal := func(machines int) (allocations float64) {
+			return testing.AllocsPerRun(1, func() {
+				_, err := Make(request, head, fleet[:machines])
+				require.ErrorContains(t, err, "past the limit")
+			})
+		}
+		require.Less(t, refusal(MaxLanes), 2*refusal(MaxJobs/jobs+1))
+	}
 }
 
 func TestPlace(t *testing.T) {

@@ -52,12 +52,8 @@ func Make(request api.RunRequest, suite *suites.Suite, fleet []api.Machine) (Pla
 	if len(p.Lanes) == 0 {
 		p.notef("%s", whyNoMachine(request, fleet))
 	}
-	total := 0
-	for _, lane := range p.Lanes {
-		total += len(lane.Jobs)
-	}
-	if len(p.Lanes) > MaxLanes || total > MaxJobs {
-		return Plan{}, fmt.Errorf("the run has %d jobs on %d machines, past the limit of %d jobs or %d machines", total, len(p.Lanes), MaxJobs, MaxLanes)
+	if p.tooLarge() {
+		return Plan{}, fmt.Errorf("the run has at least %d jobs on %d machines, past the limit of %d jobs or %d machines", p.size, len(p.Lanes), MaxJobs, MaxLanes)
 	}
 	return p.Plan, nil
 }
@@ -73,7 +69,11 @@ type planner struct {
 	requirements []suites.Template
 	// jobsFor shares one list among machines with the same back ends that meet the same requirements.
 	jobsFor map[string][]job.Spec
+	// size counts the jobs so far, with those that only a comparison's base has.
+	size int
 }
+
+func (p *planner) tooLarge() bool { return len(p.Lanes) > MaxLanes || p.size > MaxJobs }
 
 func (p *planner) notef(format string, args ...any) {
 	p.Notes = append(p.Notes, fmt.Sprintf(format, args...))
@@ -157,8 +157,11 @@ func (p *planner) addLane(pool []api.Machine) {
 		p.notef("left out: %s has none of the back ends %s, or not the labels that their jobs require", chosen.Name, strings.Join(p.wanted, ", "))
 		return
 	}
-	if p.base != nil {
+	p.size += len(lane.Jobs)
+	// Pairs are not shared among lanes, so making them for a run that will be refused could take gigabytes.
+	if p.base != nil && !p.tooLarge() {
 		p.pair(&lane, chosen)
+		p.size += len(lane.Vanished)
 	}
 	// Rounds from different machines are never pooled.
 	if gate, _ := p.request.Gate(); gate != "" {
@@ -197,7 +200,8 @@ func (p *planner) expectOrphans() {
 	for _, jobs := range p.jobsFor {
 		planned = append(planned, jobs...)
 	}
-	p.Lanes[0].Jobs = slices.Concat(p.Lanes[0].Jobs, p.selection.Orphans(planned, suites.Settings{Seed: p.request.Seed}))
+	orphans := p.selection.Orphans(planned, suites.Settings{Seed: p.request.Seed})
+	p.Lanes[0].Jobs, p.size = slices.Concat(p.Lanes[0].Jobs, orphans), p.size+len(orphans)
 }
 
 func whyNoMachine(request api.RunRequest, fleet []api.Machine) string {

@@ -22,11 +22,14 @@ import (
 
 	"github.com/kernelfarm/kernelfarm/e2e/planted"
 	"github.com/kernelfarm/kernelfarm/internal/api"
+	"github.com/kernelfarm/kernelfarm/internal/bundle"
 	"github.com/kernelfarm/kernelfarm/internal/client"
 	"github.com/kernelfarm/kernelfarm/internal/farmtest"
 	"github.com/kernelfarm/kernelfarm/internal/job"
 	"github.com/kernelfarm/kernelfarm/internal/supervise"
+	"github.com/kernelfarm/kernelfarm/internal/testenv"
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
+	"github.com/kernelfarm/kernelfarm/kernels/runner"
 	"github.com/kernelfarm/kernelfarm/orchestrator"
 	"github.com/kernelfarm/kernelfarm/orchestrator/embedded/postgres/postgrestest"
 	"github.com/kernelfarm/kernelfarm/orchestrator/embedded/temporal"
@@ -45,6 +48,14 @@ type farm struct {
 	stopWorker func()
 }
 
+// A worker runs users' commands through its own program, which is this one.
+func TestMain(m *testing.M) {
+	if slices.Equal(os.Args[1:], []string{"runner"}) {
+		runner.Main([]backend.Backend{planted.Backend})
+	}
+	m.Run()
+}
+
 func TestWorkflows(t *testing.T) {
 	database := postgrestest.Start(t)
 	// A history this short makes a lane continue as new every few jobs.
@@ -59,6 +70,7 @@ func TestWorkflows(t *testing.T) {
 		"a stopped machine's jobs are lost":     testMachineGone,
 		"a terminated workflow ends its run":    testTerminate,
 		"a run without a workflow is given one": testRestart,
+		"a comparison goes round by round":      testComparison,
 		"the periodic canary runs":              testCanary,
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -225,6 +237,31 @@ func testRestart(f *farm) {
 	})
 	require.NoError(f.t, err)
 	f.requireEnd(run.ID, job.VerdictPass, job.OK)
+}
+
+func testComparison(f *farm) {
+	ctx := f.t.Context()
+	send := func(milliseconds string) string {
+		repo := testenv.NewRepo(f.t, f.t.TempDir())
+		repo.Commit(map[string]string{"times.csv": "name,time (ms)\na,10\nb," + milliseconds + "\n"})
+		files, err := bundle.Pack(ctx, bundle.Source{Dir: repo.Dir})
+		require.NoError(f.t, err)
+		defer files.Close()
+		_, err = f.api.UploadBundle(ctx, files.Digest, files.Reader())
+		require.NoError(f.t, err)
+		return files.Digest
+	}
+	run, err := f.api.Submit(ctx, api.RunRequest{
+		SuiteYAML: "suite: s\nbenchmarks: [{name: own, command: cat times.csv, format: csv}]",
+		Bundle:    send("20"), Compare: &api.Compare{BaseBundle: send("10")},
+	})
+	require.NoError(f.t, err)
+	follower := client.Follower{Client: f.api, RunID: run.ID}
+	require.NoError(f.t, follower.Follow(ctx))
+	require.Equal(f.t, job.VerdictRegressed, follower.Run.Verdict, follower.Results[0].Reason)
+	require.Len(f.t, follower.Comparisons, 2)
+	f.replay("lane-compared", f.Runs.LaneWorkflowID(1))
+	f.replay("run-compared", f.Runs.RunWorkflowID(run.ID))
 }
 
 func testCanary(f *farm) {

@@ -34,6 +34,13 @@ benchmarks:
   - {name: broken, command: exit 1}
 `
 
+const ownRunnerSuite = `suite: own-runner
+build: cp "$(command -v tap)" runner
+runner: runner
+benchmarks:
+  - {name: product, op: matmul, params: {m: 8, n: 64, k: 64}, backends: cpu}
+`
+
 func TestRecord(t *testing.T) {
 	if *recordAs == "" {
 		t.Skip("-record names no release")
@@ -80,8 +87,9 @@ func fill(t *testing.T, h *farmtest.Host, url string, flags map[string][]string)
 	require.NoError(t, os.Chmod(tap, 0o755))
 	machine := farmtest.NewHost(t)
 	machine.Program = h.Program
+	machine.Setenv("PATH", filepath.Dir(tap)+":"+os.Getenv("PATH"))
 	machine.Setenv("KFARM_TOKEN", h.Must("token", "create", "--role", "enroll"))
-	worker := machine.StartWorker("box", "--server", url, "--runner", tap, "--label", "rack=1")
+	worker := machine.StartWorker("box", "--server", url, "--runner", tap, "--label", "rack=1", "--threads", "1", "--option", "cpu.path=portable")
 
 	history := "date,commit,copy (ms)\n"
 	for day := 1; day <= 20; day++ {
@@ -108,6 +116,10 @@ func fill(t *testing.T, h *farmtest.Host, url string, flags map[string][]string)
 			require.LessOrEqual(t, output.Code, 1, output)
 		}
 	}
+	if flags["compare"] != nil {
+		repo.Commit(map[string]string{"own-runner.yaml": ownRunnerSuite})
+		h.Must("run", "own-runner.yaml")
+	}
 	worker.Signal(syscall.SIGTERM)
 	worker.Wait()
 	require.NotEqual(t, api.Online, h.Machine("box").State)
@@ -117,9 +129,9 @@ func fill(t *testing.T, h *farmtest.Host, url string, flags map[string][]string)
 	seen := map[string]bool{}
 	for _, path := range requests {
 		e := exchange{Request: jsonLines(t, path)[0], Replies: jsonLines(t, strings.TrimSuffix(path, "in")+"out")}
-		// It names folders of the recording machine.
-		e.Request["config"] = map[string]any{}
-		if !seen[e.subject()] {
+		e.moveFolders("FOLDER")
+		// Stopping the worker can cut a canary short.
+		if whole := len(e.Replies) > 0 && e.Replies[len(e.Replies)-1]["phase"] == nil; whole && !seen[e.subject()] {
 			seen[e.subject()], exchanges = true, append(exchanges, e)
 		}
 	}

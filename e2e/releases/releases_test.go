@@ -18,7 +18,7 @@ import (
 	// The tests build the program. This has go test notice when it changes.
 	_ "github.com/kernelfarm/kernelfarm/internal/cli"
 	"github.com/kernelfarm/kernelfarm/internal/farmtest"
-	"github.com/kernelfarm/kernelfarm/internal/job"
+	"github.com/kernelfarm/kernelfarm/internal/protocol"
 	"github.com/kernelfarm/kernelfarm/internal/supervise"
 	"github.com/kernelfarm/kernelfarm/internal/testenv"
 	"github.com/kernelfarm/kernelfarm/orchestrator/embedded/postgres/postgrestest"
@@ -94,6 +94,7 @@ func TestTheRunnerServesOldWorkers(t *testing.T) {
 			if strings.HasSuffix(e.subject(), "ipu") {
 				continue // The answer depends on the machine.
 			}
+			e.moveFolders(t.TempDir())
 			now := lastReply(t, e.Request)
 			then := e.Replies[len(e.Replies)-1]
 			require.Subset(t, slices.Collect(maps.Keys(now)), slices.Collect(maps.Keys(then)), e.subject())
@@ -137,18 +138,20 @@ func TestWorkersUnderstandOldRunners(t *testing.T) {
 			dir := t.TempDir()
 			s := supervise.Supervisor{Runner: filepath.Join(dir, "runner"), LockFile: filepath.Join(dir, "lock")}
 			writeProgram(t, s.Runner, script+"END\n")
-			if e.Request["job"] == nil {
+			encoded, err := json.Marshal(e.Request)
+			require.NoError(t, err)
+			var request protocol.Request
+			require.NoError(t, json.Unmarshal(encoded, &request))
+			requireKept(t, "request", e.Request, request)
+			if request.Job == nil {
 				devices, err := s.Discover(t.Context())
 				require.NoError(t, err)
 				requireKept(t, "devices", e.Replies[0]["devices"], devices)
 				continue
 			}
-			encoded, err := json.Marshal(e.Request["job"])
-			require.NoError(t, err)
-			var spec job.Spec
-			require.NoError(t, json.Unmarshal(encoded, &spec))
-			requireKept(t, "job", e.Request["job"], spec)
-			result, _, err := s.Run(t.Context(), spec)
+			// The script stands for a runner among the user's files too, so none are fetched.
+			request.Job.Workspace = nil
+			result, _, err := s.Run(t.Context(), *request.Job)
 			require.NoError(t, err)
 			requireKept(t, e.subject(), e.Replies[len(e.Replies)-1]["result"], result)
 		}

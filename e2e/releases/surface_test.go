@@ -49,7 +49,15 @@ type exchange struct {
 
 func (e exchange) subject() string {
 	job, _ := e.Request["job"].(map[string]any)
-	return fmt.Sprint(job["op"], " ", job["backend"])
+	return fmt.Sprint(slices.Sorted(maps.Keys(e.Request)), " ", job["op"], " ", job["backend"])
+}
+
+// moveFolders replaces the folders that a request names, which are those of the recording machine.
+func (e exchange) moveFolders(to string) {
+	e.Request["config"].(map[string]any)["cache_dir"] = to
+	if e.Request["dir"] != nil {
+		e.Request["dir"] = to
+	}
 }
 
 var (

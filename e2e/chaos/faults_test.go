@@ -5,6 +5,7 @@ import (
 	"os"
 	"slices"
 	"syscall"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -124,10 +125,17 @@ func (r *round) freezePostgres() []*os.Process {
 	return append(freezeChildren(r.t, server[0]), server...)
 }
 
-// catchRunner freezes a worker and its runner, and returns the runner unless it had just ended.
+// catchRunner freezes a worker and its runner, and returns the runner. A worker whose jobs are over has none.
 func (r *round) catchRunner(w *worker) []*os.Process {
+	handle := handleOn(r.t, w.Process)
+	within(3*time.Second, func() bool { return len(childrenOf(r.t, handle)) > 0 })
+	runner := freezeChildren(r.t, handle)
+	if len(runner) == 0 {
+		r.tally.add("faults that found no runner")
+		return nil
+	}
 	r.harmed = w.host
-	return freezeChildren(r.t, handleOn(r.t, w.Process))
+	return runner
 }
 
 // deck deals faults in a shuffled order, and every kind once before any again.

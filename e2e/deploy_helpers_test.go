@@ -22,7 +22,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/kernelfarm/kernelfarm/e2e/planted"
-	"github.com/kernelfarm/kernelfarm/internal/atomicfile"
 	"github.com/kernelfarm/kernelfarm/internal/farmtest"
 )
 
@@ -35,20 +34,13 @@ func requireQuickRunPasses(t *testing.T, admin *farmtest.Host, machine string) {
 	require.Equal(t, before+2, admin.Count(query))
 }
 
-// externalServices are a real Postgres and a real Temporal in a process of their own.
 type externalServices struct {
-	t                   *testing.T
-	Superuser, Temporal string
-	// Settings are Temporal's dynamic settings, by names in lower case.
-	Settings map[string]any
+	farmtest.Services
+	t *testing.T
 }
 
 func startExternalServices(t *testing.T) *externalServices {
-	h, s := farmtest.NewHost(t), &externalServices{t: t}
-	h.Program = farmtest.Program(t, "./e2e/services")
-	h.Start(h.DataDir).AwaitLog("services ready")
-	require.NoError(t, atomicfile.ReadJSON(filepath.Join(h.DataDir, "services.json"), s))
-	return s
+	return &externalServices{farmtest.NewHost(t).StartServices(), t}
 }
 
 // databaseURL is a login whose password is its name.

@@ -3,6 +3,7 @@ package e2e
 import (
 	"os/exec"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -61,6 +62,11 @@ func TestImportsRunOneWay(t *testing.T) {
 	}
 
 	imports := packagesOf(t, "Imports")
+	// These use the API's types, which depend on more than they do.
+	for _, name := range []string{"internal/contest", "internal/alerts"} {
+		require.NotEmpty(t, imports[name])
+		assert.False(t, slices.ContainsFunc(imports[name], under("os|"+effects)), "%s does more than compute: %s", name, imports[name])
+	}
 	for library, users := range map[string]string{
 		`github\.com/jackc`:       "orchestrator/store",
 		`go\.temporal\.io/server`: "orchestrator/embedded/temporal",

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -12,7 +11,6 @@ import (
 	temporalclient "go.temporal.io/sdk/client"
 
 	"github.com/kernelfarm/kernelfarm/internal/api"
-	"github.com/kernelfarm/kernelfarm/internal/atomicfile"
 	"github.com/kernelfarm/kernelfarm/internal/client"
 	"github.com/kernelfarm/kernelfarm/internal/farmtest"
 	"github.com/kernelfarm/kernelfarm/internal/job"
@@ -45,18 +43,12 @@ func startEmbeddedLab(t testing.TB, flags ...string) *lab {
 
 // startLab runs the same servers outside the orchestrator, so that Temporal can be used, and watched, by itself.
 func startLab(t testing.TB) *lab {
-	h := farmtest.NewHost(t)
-	h.Program = farmtest.Program(t, "./e2e/services")
-	services := h.Start(h.DataDir)
-	services.AwaitLog("services ready")
-	var addresses struct{ Superuser, Temporal string }
-	require.NoError(t, atomicfile.ReadJSON(filepath.Join(h.DataDir, "services.json"), &addresses))
-
-	l := startEmbeddedLab(t, "--database-url", addresses.Superuser, "--temporal-address", addresses.Temporal)
-	temporal, err := temporalclient.Dial(temporalOptions(addresses.Temporal))
+	services := farmtest.NewHost(t).StartServices()
+	l := startEmbeddedLab(t, "--database-url", services.Superuser, "--temporal-address", services.Temporal)
+	temporal, err := temporalclient.Dial(temporalOptions(services.Temporal))
 	require.NoError(t, err)
 	t.Cleanup(temporal.Close)
-	l.services, l.temporal, l.temporalAddress = services, temporal, addresses.Temporal
+	l.services, l.temporal, l.temporalAddress = services.Process, temporal, services.Temporal
 	return l
 }
 

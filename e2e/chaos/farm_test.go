@@ -15,6 +15,7 @@ import (
 
 	"github.com/kernelfarm/kernelfarm/internal/api"
 	"github.com/kernelfarm/kernelfarm/internal/atomicfile"
+
 	// The test builds the program. This has go test compile its packages first, and notice when they change.
 	_ "github.com/kernelfarm/kernelfarm/internal/cli"
 	"github.com/kernelfarm/kernelfarm/internal/client"
@@ -54,7 +55,6 @@ func startFarm(t *testing.T) *farm {
 	f := &farm{t: t, temporalHost: farmtest.NewHost(t), mainHost: farmtest.NewHost(t), postgresDir: t.TempDir()}
 	shared, single := newHost(t), newHost(t)
 	f.toPostgres, f.toTemporal, f.fromWorkers, f.fromUsers = newLink(t), newLink(t), newLink(t), newLink(t)
-	f.temporalHost.Program = farmtest.Program(t, "./e2e/services")
 	f.startPostgres()
 	t.Cleanup(func() { f.postgres.Stop() })
 	f.startTemporal()
@@ -125,10 +125,8 @@ func (f *farm) postgresPID() int {
 }
 
 func (f *farm) startTemporal() {
-	f.temporal = f.temporalHost.Start("-postgres=false", f.temporalHost.DataDir)
-	f.temporal.AwaitLog("services ready")
-	var services struct{ Temporal string }
-	require.NoError(f.t, atomicfile.ReadJSON(filepath.Join(f.temporalHost.DataDir, "services.json"), &services))
+	services := f.temporalHost.StartServices("-postgres=false")
+	f.temporal = services.Process
 	f.toTemporal.leadTo(services.Temporal)
 }
 

@@ -6,15 +6,8 @@ import (
 	"github.com/kernelfarm/kernelfarm/internal/job"
 )
 
-// AlertState is where an alert stands.
+// AlertState is open, acknowledged or withdrawn. An alert is withdrawn while it has no steps, and keeps its acknowledgement meanwhile.
 type AlertState string
-
-// An alert is withdrawn while it has no steps, and keeps its acknowledgement meanwhile.
-const (
-	AlertOpen         AlertState = "open"
-	AlertAcknowledged AlertState = "acknowledged"
-	AlertWithdrawn    AlertState = "withdrawn"
-)
 
 // Cause is what more likely made the steps of an alert.
 type Cause string

@@ -44,8 +44,8 @@ func doctorCommand(g *globals) *cobra.Command {
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			for _, name := range required {
-				if !slices.Contains(backend.Names, name) {
-					return badInput("unknown back end %q (known: %s)", name, strings.Join(backend.Names, ", "))
+				if err := backend.CheckName(name); err != nil {
+					return badInput("%v", err)
 				}
 			}
 			supervisor, err := machine.supervisor(g)

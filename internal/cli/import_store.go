@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/spf13/pflag"
@@ -95,8 +93,8 @@ func addPart(request *api.Import, origin formats.Origin, sameAsLast bool, part j
 func (f *filingFlags) givenOrigin(ctx context.Context) (formats.Origin, error) {
 	given := f.origin
 	given.Machine = cmp.Or(given.Machine, hostName())
-	if !slices.Contains(backend.Names, f.series.Backend) {
-		return given, badInput("unknown back end %q (known: %s)", f.series.Backend, strings.Join(backend.Names, ", "))
+	if err := backend.CheckName(f.series.Backend); err != nil {
+		return given, badInput("%v", err)
 	}
 	if f.date != "" {
 		var known bool

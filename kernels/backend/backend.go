@@ -4,7 +4,10 @@
 package backend
 
 import (
+	"fmt"
 	"io"
+	"slices"
+	"strings"
 
 	"github.com/kernelfarm/kernelfarm/internal/job"
 	"github.com/kernelfarm/kernelfarm/kernels/ops"
@@ -21,6 +24,14 @@ const (
 
 // Names lists the back ends that a suite or a filter may name.
 var Names = []string{CPU, Metal, IPU, CUDA}
+
+// CheckName refuses a name that is not in Names.
+func CheckName(name string) error {
+	if !slices.Contains(Names, name) {
+		return fmt.Errorf("unknown back end %q (known: %s)", name, strings.Join(Names, ", "))
+	}
+	return nil
+}
 
 // Variants lists the variants that a suite or a filter may name.
 var Variants = []string{Scalar, Tuned, Vendor, Vanilla, Auto}

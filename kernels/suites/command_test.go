@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/kernelfarm/kernelfarm/internal/job"
+	"github.com/kernelfarm/kernelfarm/kernels/backend"
 )
 
 const ownProgram = `project: demo
@@ -83,6 +84,15 @@ func TestTheSchemaHasTheKeysThatTheReaderHas(t *testing.T) {
 		known := regexp.MustCompile(`\(known: (.*)\)`).FindStringSubmatch(err.Error())[1]
 		require.Equal(t, known, strings.Join(slices.Sorted(maps.Keys(described.Properties)), ", "))
 	}
+}
+
+func TestTheSchemaHasEveryBackEndAndVariant(t *testing.T) {
+	var schema struct {
+		Defs map[string]struct{ Enum []string } `json:"$defs"`
+	}
+	require.NoError(t, json.Unmarshal([]byte(Schema), &schema))
+	require.Equal(t, backend.Names, schema.Defs["backend"].Enum)
+	require.Equal(t, backend.Variants, schema.Defs["variant"].Enum)
 }
 
 func TestExamplesAreValid(t *testing.T) {

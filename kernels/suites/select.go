@@ -38,8 +38,8 @@ func (s *Suite) Matching(filter Filter) (Selection, error) { return s.narrow(fil
 
 func (s *Suite) narrow(filter Filter, mustMatch bool) (Selection, error) {
 	for _, name := range filter.Backends {
-		if !slices.Contains(backend.Names, name) {
-			return Selection{}, fmt.Errorf("unknown back end %q (known: %s)", name, strings.Join(backend.Names, ", "))
+		if err := backend.CheckName(name); err != nil {
+			return Selection{}, err
 		}
 	}
 	criteria := []criterion{

@@ -147,11 +147,16 @@ func (f *farm) submitAndBlock() int64 {
 	return id
 }
 
-func (f *farm) requireEnd(runID int64, verdict job.Verdict, statuses ...job.Status) []job.Result {
+func (f *farm) follow(runID int64) client.Follower {
 	ctx, cancel := context.WithTimeout(f.t.Context(), farmtest.Patience)
 	defer cancel()
 	follower := client.Follower{Client: f.api, RunID: runID}
 	require.NoError(f.t, follower.Follow(ctx))
+	return follower
+}
+
+func (f *farm) requireEnd(runID int64, verdict job.Verdict, statuses ...job.Status) []job.Result {
+	follower := f.follow(runID)
 	require.Len(f.t, follower.Results, len(statuses))
 	for i, r := range follower.Results {
 		require.Equal(f.t, fmt.Sprint("job", i, " ", statuses[i]), fmt.Sprint(r.Name, " ", r.Status), r.Reason)
@@ -256,8 +261,7 @@ func testComparison(f *farm) {
 		Bundle:    send("20"), Compare: &api.Compare{BaseBundle: send("10")},
 	})
 	require.NoError(f.t, err)
-	follower := client.Follower{Client: f.api, RunID: run.ID}
-	require.NoError(f.t, follower.Follow(ctx))
+	follower := f.follow(run.ID)
 	require.Equal(f.t, job.VerdictRegressed, follower.Run.Verdict, follower.Results[0].Reason)
 	require.Len(f.t, follower.Comparisons, 2)
 	f.replay("lane-compared", f.Runs.LaneWorkflowID(1))

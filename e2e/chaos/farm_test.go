@@ -15,7 +15,6 @@ import (
 
 	"github.com/kernelfarm/kernelfarm/internal/api"
 	"github.com/kernelfarm/kernelfarm/internal/atomicfile"
-
 	// The test builds the program. This has go test compile its packages first, and notice when they change.
 	_ "github.com/kernelfarm/kernelfarm/internal/cli"
 	"github.com/kernelfarm/kernelfarm/internal/client"

@@ -39,7 +39,7 @@ INLINE u32 resident_tile(u32 stage) { return shared_address(shared().resident) +
 
 struct Rings {
     Ring<RESIDENT_STAGES> resident{shared_address(shared().resident_barriers)};
-    Ring<STAGES> stream{shared_address(shared().stream_barriers)};
+    Ring<STAGES, KEYS_RESIDENT> stream{shared_address(shared().stream_barriers)};
 };
 
 struct Sources {

@@ -36,7 +36,9 @@ INLINE void copy_box(u32 to, const TensorMap& map, int x, int y, int z, int w, u
 }
 
 // One thread's place in a ring. Each slot has a barrier for full and one for empty.
-template <int SLOTS> struct Ring {
+// Slots that only wgmma reads are released by one lane of each warp. With LANES_READ,
+// lanes also load from a slot themselves, and each releases its own reads.
+template <int SLOTS, bool LANES_READ = false> struct Ring {
     static constexpr int BARRIER_BYTES = SLOTS * 16;
     u32 barriers, slot = 0, lap = 0;
 
@@ -46,7 +48,7 @@ template <int SLOTS> struct Ring {
     INLINE void init(int writers, int reading_warps) const {
         UNROLL for (int s = 0; s < SLOTS; s++) {
             barrier_init(full(s), writers);
-            barrier_init(empty(s), reading_warps);
+            barrier_init(empty(s), reading_warps * (LANES_READ ? WARP : 1));
         }
     }
 
@@ -64,10 +66,9 @@ template <int SLOTS> struct Ring {
     // Waits again for the slot that next_full last returned, which takes no time.
     INLINE void confirm_full(u32 s) const { barrier_wait(full(s), slot == 0 ? lap ^ 1 : lap); }
 
-    // One lane speaks for the warp, once every lane has done its reading.
     INLINE void release(u32 s) const {
-        __syncwarp();
-        if (lane_index() == 0) barrier_arrive(empty(s));
+        if (!LANES_READ) __syncwarp();
+        if (LANES_READ || lane_index() == 0) barrier_arrive(empty(s));
     }
 
     INLINE u32 advance() {

@@ -107,6 +107,12 @@ func (d *device) isHopper() bool { return d.gpu.Major == 9 && d.gpu.Minor == 0 }
 
 func (d *device) useWGMMA() bool { return d.isHopper() && !d.options.portable }
 
+// launchesEarly is true where a kernel may start before the one ahead of it ends. Graphs allow that from CUDA 12.3.
+func (d *device) launchesEarly() bool {
+	const cuda123 = 12030
+	return d.isHopper() && !d.options.portable && d.driver.Version >= cuda123
+}
+
 func (d *device) architecture() string {
 	if d.isHopper() {
 		return "sm_90a"

@@ -47,8 +47,12 @@ type scalarDecode struct {
 	work gpu.Address
 }
 
+func (s *scalarDecode) launch(file string, sizes defines, entry string, grid driver.Grid) launch {
+	return launch{source: source{file, s.defines.with(sizes)}, entry: entry, grid: grid}
+}
+
 func (s *scalarDecode) add(file string, sizes defines, entry string, grid driver.Grid, arguments ...any) {
-	s.program.steps = append(s.program.steps, launch{source: source{file, s.defines.with(sizes)}, entry: entry, grid: grid, arguments: arguments})
+	s.program.steps = append(s.program.steps, s.launch(file, sizes, entry, grid).with(arguments...))
 }
 
 func (s *scalarDecode) each(outputs int, entry string, arguments ...any) {

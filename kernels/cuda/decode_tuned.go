@@ -68,17 +68,24 @@ type matvec struct {
 	input, weight   tensor.DType
 	outputs, inputs int
 	warps, rows     int
+	// A product that leads lets the next start early, and one that follows fetches its weights meanwhile.
+	leads, follows bool
 }
 
 var cTypes = map[tensor.DType]string{tensor.F32: "float", tensor.Q40: "BlockQ40", tensor.Q80: "BlockQ80", tensor.Q4K: "BlockQ4K"}
 
 func (t *tunedDecode) Project(y, x, weights gpu.Address, outputs, inputs int) {
-	t.multiply(matvec{"project", tensor.F32, tensor.Q4K, outputs, inputs, 10, 1}, y, x, weights)
+	t.multiply(matvec{name: "project", input: tensor.F32, weight: tensor.Q4K, outputs: outputs, inputs: inputs, warps: 10, rows: 1}, y, x, weights)
 }
 
 func (t *tunedDecode) FFN(y, quantized, gate, up, down gpu.Address) {
-	t.multiply(matvec{"gate_and_up", tensor.Q80, tensor.Q40, t.Intermediate, t.Hidden, 20, 1}, t.work, quantized, gate, up)
-	t.multiply(matvec{"down", tensor.F32, tensor.Q40, t.Hidden, t.Intermediate, 10, 2}, y, t.work, down)
+	overlap := t.device.launchesEarly()
+	t.multiply(matvec{
+		name: "gate_and_up", input: tensor.Q80, weight: tensor.Q40, outputs: t.Intermediate, inputs: t.Hidden, warps: 20, rows: 1, leads: overlap,
+	}, t.work, quantized, gate, up)
+	t.multiply(matvec{
+		name: "down", input: tensor.F32, weight: tensor.Q40, outputs: t.Hidden, inputs: t.Intermediate, warps: 10, rows: 2, follows: overlap,
+	}, y, t.work, down)
 }
 
 func (m matvec) sharedBytes(matrices int) int {
@@ -103,8 +110,11 @@ func (t *tunedDecode) multiply(m matvec, y, x gpu.Address, matrices ...gpu.Addre
 	}
 	grid := driver.Grid{Blocks: round.Pieces(m.outputs, m.warps*m.rows), Threads: m.warps * warp, SharedBytes: m.sharedBytes(len(matrices))}
 	t.program.path = pathDP4A
-	t.add("decode_matvec.cu", defines{
+	l := t.launch("decode_matvec.cu", defines{
 		"INPUT": cTypes[m.input], "WEIGHT": cTypes[m.weight], "OUTPUTS": m.outputs, "INPUTS": m.inputs, "MATRICES": len(matrices),
 		"ROW_BYTES": m.weight.Bytes(m.inputs), "WARPS": m.warps, "ROWS": m.rows, "SHARED_BYTES": grid.SharedBytes,
-	}, "matvec", grid, y, x, matrices[0], matrices[len(matrices)-1])
+		"LEADS": m.leads, "FOLLOWS": m.follows,
+	}, "matvec", grid).with(y, x, matrices[0], matrices[len(matrices)-1])
+	l.early = m.follows
+	t.program.steps = append(t.program.steps, l)
 }

@@ -1,6 +1,8 @@
 package cuda
 
 import (
+	"os"
+	"path/filepath"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -125,6 +127,39 @@ func TestDecodeIsOneSubmission(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, 1, s.get("replays"))
 	assert.Equal(t, 3*7, s.get("launches"))
+}
+
+// Only a layer's second FFN product may start early: a part that overlapped the next would be timed too short.
+func TestEarlyLaunches(t *testing.T) {
+	const layers = 3
+	for name, c := range map[string]struct {
+		major, version int
+		path           string
+		want           int
+	}{
+		"Hopper":               {9, 12030, "auto", layers},
+		"an older driver":      {9, 12020, "auto", 0},
+		"asked to be portable": {9, 13000, pathMMA, 0},
+		"Ampere":               {8, 13000, "auto", 0},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newStandIn(t)
+			require.NoError(t, os.Symlink(driver.LibraryName, filepath.Join(s.dir, "libnvrtc.so.12")))
+			s.set("major", c.major)
+			s.set("version", c.version)
+			d, spec := s.open(map[string]string{optionPath: c.path}), newSpec(t, "decode-token", backend.Tuned, "f32", smallModel)
+			buildKernel(t, d, spec)
+			assert.Equal(t, c.want, s.get("early_launches"))
+
+			var previous launch
+			for _, step := range writeProgram(t, d, spec).steps {
+				l := step.(launch)
+				assert.Equal(t, l.early, l.source.defines["FOLLOWS"] == true, "an early kernel must wait for its input")
+				assert.Equal(t, l.early, previous.source.defines["LEADS"] == true)
+				previous = l
+			}
+		})
+	}
 }
 
 func TestBoundsLieBetweenRealAndImpossibleRates(t *testing.T) {

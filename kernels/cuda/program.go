@@ -92,6 +92,8 @@ type launch struct {
 	arguments []any
 	// registers, if set, is what each thread must start with for the kernel to share them out.
 	registers int
+	// early lets the kernel start before the one ahead of it ends.
+	early bool
 }
 
 func (l launch) with(arguments ...any) launch {
@@ -127,7 +129,11 @@ func (l launch) bind(k *kernel) (func() error, error) {
 		}
 	}
 	arguments, err := driver.NewArguments(values...)
-	return func() error { return k.context.Launch(function, l.grid, arguments) }, err
+	queue := k.context.Launch
+	if l.early {
+		queue = k.context.LaunchEarly
+	}
+	return func() error { return queue(function, l.grid, arguments) }, err
 }
 
 // function compiles and loads a launch's kernel, unless it has been already.

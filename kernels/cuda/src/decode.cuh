@@ -23,4 +23,4 @@ INLINE float geglu(float gate, float up) {
 }
 
 // What takes a run whose largest size is given to the range of Q8_0.
-INLINE float quantizing_factor(float largest) { return largest > 0 ? 127 / largest : 0; }
+INLINE float quantizing_factor(float largest) { return largest > 0 ? __fdividef(127, largest) : 0; }

@@ -3,6 +3,7 @@
 // Blocks of weights are too oddly aligned for wide loads, so each of a block's WARPS
 // copies its ROWS rows to shared memory as plain bytes. While they travel, the block
 // quantizes the vector. With MATRICES = 2 the weights are gate and up, and GEGLU follows.
+// A kernel that FOLLOWS starts while one that LEADS still runs, and waits only before it reads the vector.
 #include "quantize.cuh"
 
 constexpr int THREADS = WARPS * WARP, RUNS = INPUTS / RUN, FOURS = INPUTS / 4, ROUNDS = ceil_div(FOURS, THREADS);
@@ -30,9 +31,9 @@ INLINE int dot4(u32 unsigned_bytes, u32 signed_bytes, int sum) {
 constexpr u32 LOW_NIBBLES = 0x0f0f0f0f;
 
 INLINE float dot_run(const BlockQ40* row, int run, const Run& x) {
-    // A block starts on two bytes, so its words are cut from aligned ones.
-    u32 misalignment = shared_address(row + run) % 4;
-    const u32* words = (const u32*)((const u8*)(row + run) - misalignment);
+    // A block starts on two bytes, so its words are cut from aligned ones. A lane's runs are a warp apart, and so cut alike.
+    u32 misalignment = shared_address(row + lane_index()) % 4;
+    const u32* words = (const u32*)((const u8*)row - misalignment + run * sizeof(BlockQ40));
     int low = 0, high = 0;
     UNROLL for (int i = 0; i < 4; i++) {
         u32 quants = __funnelshift_rc(words[i], words[i + 1], 16 + 8 * misalignment);
@@ -82,22 +83,33 @@ KERNEL __launch_bounds__(THREADS) matvec(float* y, const INPUT* x, const u8* wei
     extern __shared__ __align__(16) u8 bytes[];
     Shared& shared = *(Shared*)bytes;
 
-    // The vector is asked for first, so that it does not queue behind the weights.
+#if LEADS
+    asm volatile("griddepcontrol.launch_dependents;");
+#endif
     decltype(load_four(x, 0)) fours[ROUNDS];
-    UNROLL for (int r = 0; r < ROUNDS; r++) fours[r] = load_four(x, min(r * THREADS + threadIdx.x, FOURS - 1));
+    auto load_vector = [&] {
+        UNROLL for (int r = 0; r < ROUNDS; r++) fours[r] = load_four(x, min(r * THREADS + threadIdx.x, FOURS - 1));
+    };
+    // A vector that is ready is asked for first, so that it does not queue behind the weights.
+    if (!FOLLOWS) load_vector();
 
     int warp = warp_index(), first_row = (blockIdx.x * WARPS + warp) * ROWS, rows = min(ROWS, OUTPUTS - first_row);
     const u8* staged[MATRICES];
     UNROLL for (int m = 0; m < MATRICES && rows > 0; m++) {
         staged[m] = stage_rows(shared.weights[warp][m], (m ? second_weights : weights) + first_row * (i64)ROW_BYTES, rows);
     }
+#if FOLLOWS
+    asm volatile("griddepcontrol.wait;" ::: "memory");
+    load_vector();
+#endif
 
     UNROLL for (int r = 0; r < ROUNDS; r++) {
-        int i = r * THREADS + threadIdx.x, run = i / LANES_PER_RUN;
+        u32 i = r * THREADS + threadIdx.x, run = i / LANES_PER_RUN;
         QuantizedFour q = quantize(fours[r]);
         float sum = q.scale * sum_lanes<LANES_PER_RUN>(dot4(0x01010101, q.quants, 0));
-        if (i < FOURS) shared.quants[i / 4 % 2][run].at[i % 4] = q.quants;
-        if (i < FOURS && i % LANES_PER_RUN == 0) shared.scale_and_sum[run] = {q.scale, sum};
+        bool inside = FOURS % THREADS == 0 || i < FOURS;
+        if (inside) shared.quants[i / 4 % 2][run].at[i % 4] = q.quants;
+        if (inside && i % LANES_PER_RUN == 0) shared.scale_and_sum[run] = {q.scale, sum};
     }
     __syncthreads();
     if (rows <= 0) return;
@@ -105,9 +117,9 @@ KERNEL __launch_bounds__(THREADS) matvec(float* y, const INPUT* x, const u8* wei
     __syncwarp();
 
     float sums[ROWS][MATRICES] = {};
-    _Pragma("unroll 5") for (int start = 0; start < RUNS; start += WARP) {
+    _Pragma("unroll 10") for (int start = 0; start < RUNS; start += WARP) {
         int run = start + lane_index();
-        if (run >= RUNS) break;
+        if (RUNS % WARP != 0 && run >= RUNS) break;
         Run values{shared.quants[0][run], shared.quants[1][run], shared.scale_and_sum[run].at[0], shared.scale_and_sum[run].at[1]};
         UNROLL for (int i = 0; i < ROWS * MATRICES; i++) {
             int row = OUTPUTS % ROWS == 0 ? i / MATRICES : min(i / MATRICES, rows - 1);

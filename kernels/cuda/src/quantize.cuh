@@ -10,8 +10,11 @@ struct QuantizedFour { u32 quants; float scale; };
 INLINE QuantizedFour quantize(Four x) {
     float largest = fmaxf(fmaxf(fabsf(x.at[0]), fabsf(x.at[1])), fmaxf(fabsf(x.at[2]), fabsf(x.at[3])));
     largest = max_lanes<LANES_PER_RUN>(largest);
+    // Adding 1.5 · 2²³ leaves the nearest integer in a float's low byte, and is much faster than a conversion.
+    constexpr float ROUNDER = 3 << 22;
     float factor = quantizing_factor(largest);
-    u32 quants = 0;
-    UNROLL for (int i = 0; i < 4; i++) quants |= (__float2int_rn(x.at[i] * factor) & 0xff) << 8 * i;
+    u32 rounded[4];
+    UNROLL for (int i = 0; i < 4; i++) rounded[i] = __float_as_uint(fmaf(x.at[i], factor, ROUNDER));
+    u32 quants = __byte_perm(__byte_perm(rounded[0], rounded[1], 0x40), __byte_perm(rounded[2], rounded[3], 0x40), 0x5410);
     return {quants, largest * (1.0f / 127)};
 }

@@ -8,7 +8,7 @@ enum { LAUNCH_MICROSECONDS = 10, FILL_MICROSECONDS = 1000 };
 
 // Tests set and read these by name.
 int version = 13000, gpus = 2, major = 9, shared_per_block = 227 << 10, registers = 255, overrun;
-int live_objects, launches, replays, fills, waits, failing_status;
+int live_objects, launches, early_launches, replays, fills, waits, failing_status;
 char failing_function[64];
 
 static __thread int has_context;
@@ -98,6 +98,17 @@ int cuLaunchKernel(long function, int x, int y, int z, int threads, int block_y,
     if (capturing) capturing->launches[capturing->count++] = l;
     else run(l);
     return 0;
+}
+
+typedef struct { int id; _Alignas(8) union { int flag; char bytes[64]; } value; } Attribute;
+typedef struct { unsigned grid[3], block[3], shared; void* stream; Attribute* attributes; unsigned count; } Config;
+
+int cuLaunchKernelEx(Config* c, long function, void** arguments) {
+    ENTER_CONTEXT;
+    enum { PROGRAMMATIC_STREAM_SERIALIZATION = 6 };
+    if (!c->stream || c->count != 1 || c->attributes->id != PROGRAMMATIC_STREAM_SERIALIZATION) return INVALID_VALUE;
+    early_launches += c->attributes->value.flag;
+    return cuLaunchKernel(function, c->grid[0], c->grid[1], c->grid[2], c->block[0], c->block[1], c->block[2], c->shared, c->stream, arguments);
 }
 
 int cuStreamSynchronize(void* stream) { ENTER_CONTEXT; return waits++, capturing ? CAPTURE_UNSUPPORTED : 0; }

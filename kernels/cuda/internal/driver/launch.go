@@ -77,3 +77,31 @@ func (c *Context) Launch(function Function, grid Grid, arguments Arguments) erro
 	return c.lib.Call("cuLaunchKernel", uintptr(function), uintptr(grid.Blocks), uintptr(max(grid.Slices, 1)), 1,
 		uintptr(grid.Threads), 1, 1, uintptr(grid.SharedBytes), c.Stream, uintptr(unsafe.Pointer(&arguments[0])), 0)
 }
+
+// launchAttribute is a CUlaunchAttribute whose value is an int.
+type launchAttribute struct {
+	id, _ int32
+	value int32
+	_     [60]byte
+}
+
+// launchConfig is a CUlaunchConfig.
+type launchConfig struct {
+	grid, block    [3]uint32
+	sharedBytes    uint32
+	stream         uintptr
+	attributes     *launchAttribute
+	attributeCount uint32
+}
+
+// LaunchEarly queues a kernel that may start while the one before it runs, and must itself wait for that one's results.
+func (c *Context) LaunchEarly(function Function, grid Grid, arguments Arguments) error {
+	const programmaticStreamSerialization = 6
+	config := launchConfig{
+		grid:        [3]uint32{uint32(grid.Blocks), uint32(max(grid.Slices, 1)), 1},
+		block:       [3]uint32{uint32(grid.Threads), 1, 1},
+		sharedBytes: uint32(grid.SharedBytes), stream: c.Stream,
+		attributes: &launchAttribute{id: programmaticStreamSerialization, value: 1}, attributeCount: 1,
+	}
+	return c.lib.Call("cuLaunchKernelEx", uintptr(unsafe.Pointer(&config)), uintptr(function), uintptr(unsafe.Pointer(&arguments[0])), 0)
+}

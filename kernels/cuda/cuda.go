@@ -9,6 +9,7 @@ import (
 	"runtime"
 	"strconv"
 
+	"github.com/kernelfarm/kernelfarm/internal/job"
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
 	"github.com/kernelfarm/kernelfarm/kernels/cuda/internal/dl"
 	"github.com/kernelfarm/kernelfarm/kernels/cuda/internal/driver"
@@ -58,6 +59,9 @@ func open(config backend.Config) (*device, error) {
 	}
 	d := &device{options: options, modules: map[string]driver.Module{}, products: map[productKind]driver.Function{}}
 	if d.driver, err = driver.Open(options.driverDirs()); err != nil {
+		if status, _ := backend.Outcome(classify(err)); status == job.Lost {
+			return nil, classify(err)
+		}
 		return nil, backend.NoDevice("no working NVIDIA driver: %w", err)
 	}
 	if d.gpu, err = d.chooseGPU(); err != nil {

@@ -162,6 +162,15 @@ func TestEarlyLaunches(t *testing.T) {
 	}
 }
 
+func TestFailedEarlyLaunchEndsTheJob(t *testing.T) {
+	s := newStandIn(t)
+	d := s.open(nil)
+	s.fail("cuLaunchKernelEx", 1)
+	result := measure.Run(newSpec(t, "decode-ffn", backend.Tuned, "f32", smallModel), d, measure.Options{})
+	assert.Equal(t, job.Crashed, result.Status)
+	assert.Contains(t, result.Reason, "cuLaunchKernelEx: ")
+}
+
 func TestBoundsLieBetweenRealAndImpossibleRates(t *testing.T) {
 	// The stand-in takes 10 µs for any launch, which would make this 2 PFLOPs of FMA.
 	spec := newSpec(t, "peak-flops", backend.Tuned, "f32", `{"lanes": 3145728, "steps": 4096}`)

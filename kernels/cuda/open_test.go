@@ -9,6 +9,7 @@ import (
 	"github.com/kernelfarm/kernelfarm/internal/job"
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
 	"github.com/kernelfarm/kernelfarm/kernels/cuda/internal/dl"
+	"github.com/kernelfarm/kernelfarm/kernels/cuda/internal/driver"
 	"github.com/kernelfarm/kernelfarm/kernels/measure"
 )
 
@@ -42,6 +43,15 @@ func TestOpenSaysWhatIsMissing(t *testing.T) {
 			assert.Equal(t, job.FaultNoDevice, fault)
 		})
 	}
+}
+
+func TestUnreadyFabricIsTriedAgain(t *testing.T) {
+	s := newStandIn(t)
+	s.fail("cuInit", driver.StatusSystemNotReady)
+	_, err := Backend.Open(s.config(nil))
+	require.ErrorContains(t, err, "the GPU is not available now: cuInit")
+	_, fault := backend.Outcome(err)
+	assert.Equal(t, job.FaultTransient, fault)
 }
 
 func TestMissingLibraryIsNamed(t *testing.T) {

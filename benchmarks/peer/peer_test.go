@@ -87,6 +87,20 @@ func TestBadArgumentsAreNamed(t *testing.T) {
 	}
 }
 
+func TestPyTorchIsToldWhichGPUToUse(t *testing.T) {
+	echo := filepath.Join(t.TempDir(), "python")
+	const script = `#!/bin/sh
+while read -r _; do printf '{"version": "%s"}\n' "$3"; done`
+	require.NoError(t, os.WriteFile(echo, []byte(script), 0o700))
+	for name, want := range map[string]string{backend.CUDA: "3", backend.CPU: ""} {
+		config := backend.Config{CacheDir: t.TempDir(), Options: map[string]string{"cuda.device": "3"}}
+		peer, err := startPython(t.Context(), settings{backend: name, python: echo, config: config}, io.Discard)
+		require.NoError(t, err)
+		peer.stop()
+		require.Equal(t, want, peer.version, name)
+	}
+}
+
 const tinySuite = `suite: tiny
 benchmarks:
   - &forward

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"embed"
 	"encoding/json"
@@ -56,6 +57,9 @@ func startPython(ctx context.Context, s settings, log io.Writer) (*python, error
 	}
 	threads := strconv.Itoa(s.config.Threads)
 	command := exec.CommandContext(ctx, s.python, filepath.Join(s.config.CacheDir, "python", "serve.py"), threads)
+	if s.backend == backend.CUDA {
+		command.Args = append(command.Args, cmp.Or(s.config.Options["cuda.device"], "0"))
+	}
 	command.Env = append(append(bestEnvironment, os.Environ()...), "OMP_NUM_THREADS="+threads, "MKL_NUM_THREADS="+threads)
 	command.Stderr = log
 	// In a group of its own, a stopped process is hung up on if this one is killed.

@@ -26,7 +26,10 @@ def capture(call: Callable[[], object], iterations: int) -> torch.cuda.CUDAGraph
 
 
 class GraphTimer:
-    """A Run for a call that queues its work. Graphs keep Python and the dispatcher out of the times."""
+    """A Run for a call that queues its work.
+
+    Graphs keep Python out of device times. A wall time includes Python's calls to replay and to wait.
+    """
 
     def __init__(self, job: Job, call: Callable[[], object]) -> None:
         self.job = job

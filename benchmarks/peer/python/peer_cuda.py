@@ -58,11 +58,14 @@ def backward_candidates(job: Job) -> dict[str, Run]:
 
 
 def matmul_candidates(job: Job) -> dict[str, Run]:
-    """PyTorch's default keeps cuBLAS from rounding f32 to TF32."""
+    """cuBLAS picks its kernel by the order of the operands. PyTorch's default keeps it from rounding f32 to TF32."""
     torch.cuda.set_stream(stream())
     m, n, k = (job.params[side] for side in "mnk")
-    a, b, c = (torch.randn(dims, device="cuda") for dims in ((m, k), (n, k), (m, n)))
-    return {"cuBLAS": GraphTimer(job, lambda: torch.mm(a, b.T, out=c))}
+    a, b, c, c_transposed = (torch.randn(dims, device="cuda") for dims in ((m, k), (n, k), (m, n), (n, m)))
+    return {
+        "cuBLAS": GraphTimer(job, lambda: torch.mm(a, b.T, out=c)),
+        "cuBLAS swapped": GraphTimer(job, lambda: c.copy_(torch.mm(b, a.T, out=c_transposed).T)),
+    }
 
 
 PEERS: Peers = {

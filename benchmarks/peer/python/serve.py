@@ -1,4 +1,7 @@
-"""Run PyTorch for the peer command: one line of JSON in, one line out."""
+"""Run PyTorch for the peer command: one line of JSON in, one line out.
+
+Its arguments are the number of threads and, for CUDA, the number of the GPU that the farm's side uses.
+"""
 
 import dataclasses
 import gc
@@ -29,7 +32,10 @@ def build(peers: Peers, spec: dict[str, Any]) -> dict[str, Run]:
 
 
 def main() -> None:
-    torch.set_num_threads(int(sys.argv[1]))
+    threads, *gpu = map(int, sys.argv[1:])
+    torch.set_num_threads(threads)
+    if gpu:
+        torch.cuda.set_device(gpu[0])
     peers = load_peers()
     candidates: dict[str, Run] = {}
     # A collection must not fall inside a sample.

@@ -79,7 +79,8 @@ INLINE const u8* stage_rows(u8* to, const u8* from, int rows) {
     return to + lead;
 }
 
-KERNEL __launch_bounds__(THREADS) matvec(float* y, const INPUT* x, const u8* weights, const u8* second_weights) {
+// Asking for only one block on a multiprocessor frees the registers to load a late vector all at once. 0 asks nothing.
+KERNEL __launch_bounds__(THREADS, FOLLOWS ? 1 : 0) matvec(float* y, const INPUT* x, const u8* weights, const u8* second_weights) {
     extern __shared__ __align__(16) u8 bytes[];
     Shared& shared = *(Shared*)bytes;
 

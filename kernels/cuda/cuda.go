@@ -59,8 +59,9 @@ func open(config backend.Config) (*device, error) {
 	}
 	d := &device{options: options, modules: map[string]driver.Module{}, products: map[productKind]driver.Function{}}
 	if d.driver, err = driver.Open(options.driverDirs()); err != nil {
-		if status, _ := backend.Outcome(classify(err)); status == job.Lost {
-			return nil, classify(err)
+		classified := classify(err)
+		if status, _ := backend.Outcome(classified); status == job.Lost {
+			return nil, classified
 		}
 		return nil, backend.NoDevice("no working NVIDIA driver: %w", err)
 	}
@@ -114,7 +115,7 @@ func (d *device) useWGMMA() bool { return d.isHopper() && !d.options.portable }
 // launchesEarly is true where a kernel may start before the one ahead of it ends. Graphs allow that from CUDA 12.3.
 func (d *device) launchesEarly() bool {
 	const cuda123 = 12030
-	return d.isHopper() && !d.options.portable && d.driver.Version >= cuda123
+	return d.useWGMMA() && d.driver.Version >= cuda123
 }
 
 func (d *device) architecture() string {

@@ -105,7 +105,7 @@ func (c *contest) judge(first job.Result) (done bool, err error) {
 
 // givesOnlyFigures tells a benchmark that prints just a rate, and so could get slower unseen, from a test.
 func givesOnlyFigures(untimed *job.Result) bool {
-	_, countsTests := untimed.Metrics[job.TestsPassed]
+	_, countsTests := untimed.Metrics["passed"]
 	return untimed.Op == job.CommandOp && untimed.Status == job.OK && len(untimed.Metrics) > 0 && !countsTests
 }
 

@@ -190,7 +190,7 @@ func TestAResultThatOnlyTheFirstRoundLacksNeverPasses(t *testing.T) {
 func TestARateWithoutATimeIsInconclusive(t *testing.T) {
 	rate := func(gflops float64) job.Result {
 		return printed(job.Part{Name: "rate", Status: job.OK, Metrics: map[string]float64{"gflops": gflops}}, part("test", 0),
-			job.Part{Name: "all tests", Status: job.OK, Metrics: map[string]float64{job.TestsPassed: 3}})
+			job.Part{Name: "all tests", Status: job.OK, Metrics: map[string]float64{"passed": 3}})
 	}
 	j, _ := play(t, termsFor(command(), api.GatePaired), func(int) job.Result { return pair(rate(100), rate(20)) })
 	require.Equal(t, map[string]api.Change{"rate": api.Inconclusive}, changes(j))

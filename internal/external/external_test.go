@@ -14,7 +14,7 @@ import (
 )
 
 func run(dir string, c job.Command) []job.Result {
-	spec := job.Spec{ID: job.ID{Name: "job"}, Op: job.CommandOp, Command: &c, Seed: 7, Thresholds: job.Thresholds{MaxSeconds: 10}}
+	spec := job.Spec{ID: job.ID{Name: "job"}, Op: job.CommandOp, Command: &c, Seed: 7, Thresholds: job.Thresholds{"max_seconds": {Value: 10}}}
 	return Run(spec, dir, io.Discard).Vetted(spec).Expand(spec)
 }
 

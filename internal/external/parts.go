@@ -18,7 +18,11 @@ import (
 
 // PartOf converts a measurement. Its work is what makes the rates that the harness stated.
 func PartOf(m *formats.Measurement) job.Part {
-	part := job.Part{Name: m.Name, Status: m.Status, Reason: m.Reason}
+	part := job.Part{Name: m.Name, Variant: m.Variant, DType: m.DType, Status: m.Status, Reason: m.Reason, MaxError: m.MaxError}
+	part.Stated = job.Rates{TFLOPs: m.TFLOPs(), GBps: m.GBps()}
+	if m.Cycles != nil {
+		part.Cycles = *m.Cycles
+	}
 	switch {
 	case m.Seconds == nil:
 	case *m.Seconds <= 0:
@@ -40,7 +44,7 @@ func PartOf(m *formats.Measurement) job.Part {
 		part.Metrics, part.Units = map[string]float64{}, map[string]job.Unit{}
 	}
 	for _, metric := range m.Metrics {
-		part.Metrics[metric.Name], part.Units[metric.Name] = metric.Value, job.Unit{Unit: metric.Unit, Better: string(metric.Better)}
+		part.Metrics[metric.Name], part.Units[metric.Name] = metric.Value, job.Unit{Unit: metric.Unit, Better: job.Direction(metric.Better), Side: metric.Side}
 	}
 	return part
 }
@@ -104,6 +108,12 @@ func (d describer) describe(part job.Part) (job.Part, error) {
 	}
 	if flops < 0 || bytes < 0 || job.Finite(flops+bytes) == nil || name == "" {
 		return part, fmt.Errorf("the result %s is given the name %q, %g FLOPs and %g bytes", part.Name, name, flops, bytes)
+	}
+	if flops > 0 {
+		part.Stated.TFLOPs = nil
+	}
+	if bytes > 0 {
+		part.Stated.GBps = nil
 	}
 	part.Name, part.Work.FLOPs, part.Work.Bytes = name, cmp.Or(flops, part.Work.FLOPs), cmp.Or(bytes, part.Work.Bytes)
 	return part, nil

@@ -160,7 +160,7 @@ func (r *catch2ConsoleReader) totals(line string) error {
 	case counts["passed"] == 0:
 		totals.Status, totals.Reason = job.Unsupported, "every test case was skipped"
 	}
-	totals.addMetric(job.TestsPassed, counts["passed"], "", Higher)
+	totals.addMetric("passed", counts["passed"], "", Higher)
 	for _, label := range []string{"failed", "skipped", "failed as expected"} {
 		totals.addMetric(label, counts[label], "", Lower)
 	}

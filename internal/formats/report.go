@@ -16,14 +16,18 @@ type Report struct {
 
 // Measurement is one benchmark or test. Its figures are finite and its texts are valid UTF-8 without NUL.
 type Measurement struct {
-	// Name is unique among the measurements of one Origin.
-	Name   string     `json:"name"`
-	Status job.Status `json:"status"`
-	Reason string     `json:"reason,omitempty"`
+	// Name, Variant and DType together are unique among the measurements of one Origin. The last two may be empty.
+	Name    string     `json:"name"`
+	Variant string     `json:"variant,omitempty"`
+	DType   string     `json:"dtype,omitempty"`
+	Status  job.Status `json:"status"`
+	Reason  string     `json:"reason,omitempty"`
 	// Seconds is the time of one iteration: the median of Samples, or else the harness's own estimate.
 	// It is nil unless Status is OK, and for a test or a figure that is not a time. It may be 0.
 	Seconds        *float64  `json:"seconds"`
 	Samples        []float64 `json:"samples,omitempty"`
+	Cycles         *float64  `json:"cycles,omitempty"`
+	MaxError       *float64  `json:"max_error,omitempty"`
 	FLOPsPerSecond *float64  `json:"-"`
 	BytesPerSecond *float64  `json:"-"`
 	Metrics        []Metric  `json:"metrics,omitempty"`
@@ -47,6 +51,8 @@ type Metric struct {
 	Value  float64   `json:"value"`
 	Unit   string    `json:"unit,omitempty"`
 	Better Direction `json:"better,omitempty"`
+	// Side is as in job.Unit.
+	Side bool `json:"side,omitempty"`
 }
 
 // Direction says which way a metric improves. It is empty where neither the file, the unit nor the user tells.

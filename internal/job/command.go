@@ -1,12 +1,5 @@
 package job
 
-import (
-	"fmt"
-	"slices"
-
-	"github.com/kernelfarm/kernelfarm/internal/stats"
-)
-
 // What a job that runs a user's program has in place of an operation. Imported results have the same, and so share its series.
 const (
 	CommandOp               = "command"
@@ -54,93 +47,4 @@ type Workspace struct {
 	Copy string `json:"copy,omitempty"`
 	// Run is a random number that one run's jobs share, so that they try a failing build only once.
 	Run int64 `json:"run,omitempty"`
-}
-
-// Thresholds are limits that each of a job's results must keep. Zero is no limit.
-type Thresholds struct {
-	MaxSeconds float64 `json:"max_seconds,omitempty"`
-	MinTFLOPs  float64 `json:"min_tflops,omitempty"`
-	MinGBps    float64 `json:"min_gbps,omitempty"`
-}
-
-const noTimeToJudge = "there is a threshold, and no time to hold against it"
-
-// breach says how r misses a limit. A limit on a rate that r lacks is missed, or it could never fail.
-func (t Thresholds) breach(r *Result) string {
-	if r.Seconds == nil {
-		// A test's verdict has no time to judge. A right answer with a reason is one whose time was refused.
-		if t != (Thresholds{}) && r.Status == OK && r.Reason != "" {
-			return noTimeToJudge
-		}
-		return ""
-	}
-	if t.MaxSeconds > 0 && *r.Seconds > t.MaxSeconds {
-		return fmt.Sprintf("%.3g s is above the threshold of %.3g", *r.Seconds, t.MaxSeconds)
-	}
-	for _, limit := range []struct {
-		unit  string
-		least float64
-		rate  *float64
-	}{{"TFLOPs", t.MinTFLOPs, r.TFLOPs}, {"GB/s", t.MinGBps, r.GBps}} {
-		switch {
-		case limit.least == 0:
-		case limit.rate == nil:
-			return fmt.Sprintf("there is a threshold on %s, and the result has no such figure", limit.unit)
-		case *limit.rate < limit.least:
-			return fmt.Sprintf("%.3g %s is below the threshold of %.3g", *limit.rate, limit.unit, limit.least)
-		}
-	}
-	return ""
-}
-
-// TestsPassed is a metric of the result that sums up a harness's tests, which measures nothing.
-const TestsPassed = "passed"
-
-// Unit describes one of a result's metrics.
-type Unit struct {
-	Unit string `json:"unit,omitempty"`
-	// Better is "lower", "higher" or unknown.
-	Better string `json:"better,omitempty"`
-}
-
-// Part is one of the results that a command printed.
-type Part struct {
-	Name    string             `json:"name"`
-	Status  Status             `json:"status"`
-	Reason  string             `json:"reason,omitempty"`
-	Seconds float64            `json:"seconds,omitempty"`
-	Samples []float64          `json:"samples,omitempty"`
-	Work    Work               `json:"work,omitzero" required:"false"`
-	Metrics map[string]float64 `json:"metrics,omitempty"`
-	Units   map[string]Unit    `json:"metric_units,omitempty"`
-}
-
-// Expand returns what a job's result is stored and shown as: one result for each part, or else itself.
-func (r Result) Expand(spec Spec) []Result {
-	if len(r.Parts) == 0 {
-		return []Result{r}
-	}
-	results := make([]Result, len(r.Parts))
-	for i, part := range r.Parts {
-		result := Result{
-			Machine: r.Machine, Status: part.Status, Reason: part.Reason, Work: part.Work,
-			Metrics: part.Metrics, Units: part.Units, Conditions: r.Conditions,
-		}
-		if part.Seconds != 0 {
-			result.Timing = Timing{Seconds: &part.Seconds, Timer: TimerHarness, Samples: part.Samples}
-		}
-		if len(part.Samples) > 1 {
-			result.Spread = Finite(stats.Summarize(part.Samples).Spread)
-		}
-		if part.Status != OK && part.Reason == "" {
-			result.Reason = "the harness gave no reason"
-		}
-		spec.Name = CleanReason(part.Name)
-		result.Settle(spec)
-		results[i] = result
-	}
-	if timed := slices.ContainsFunc(r.Parts, func(p Part) bool { return p.Seconds != 0 }); !timed && spec.Thresholds != (Thresholds{}) && results[0].Status == OK {
-		results[0].Regression = noTimeToJudge
-	}
-	return results
 }

@@ -1,6 +1,7 @@
 package job
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"math"
@@ -89,6 +90,8 @@ type Result struct {
 	Units        map[string]Unit    `json:"metric_units,omitempty"`
 	// Work is set for a command's result, which has no operation to count it.
 	Work Work `json:"work,omitzero"`
+	// Stated are the rates that a command printed itself, unless a formula replaces them.
+	Stated Rates `json:"stated_rates,omitzero"`
 	// Parts are a command's results, on their way to Expand.
 	Parts      []Part     `json:"parts,omitempty"`
 	Conditions Conditions `json:"conditions"`
@@ -170,21 +173,21 @@ func (r *Result) Settle(spec Spec) {
 	r.ID, r.Op, r.Params, r.Seed = spec.ID, spec.Op, spec.Params, spec.Seed
 	r.TFLOPs, r.GBps, r.ElementsPerSecond, r.Base = nil, nil, nil, nil
 	if r.Status != OK {
-		r.Timing = Timing{}
+		r.Timing, r.Stated = Timing{}, Rates{}
 		if r.Twin != nil {
 			r.Twin.Timing = Timing{}
 		}
 	}
 	work := r.Work
 	if spec.Op != CommandOp {
-		work, r.Work = spec.Work, Work{}
+		work, r.Work, r.Stated = spec.Work, Work{}, Rates{}
 	}
 	if r.Seconds != nil {
 		r.TFLOPs = rate(work.FLOPs/1e12, *r.Seconds)
 		r.GBps = rate(work.Bytes/1e9, *r.Seconds)
 		r.ElementsPerSecond = rate(work.Elements, *r.Seconds)
 	}
-	r.Regression = spec.Thresholds.breach(r)
+	r.TFLOPs, r.GBps = cmp.Or(r.Stated.TFLOPs, r.TFLOPs), cmp.Or(r.Stated.GBps, r.GBps)
 	r.Reason = CleanReason(r.Reason)
 	metrics := r.Metrics
 	r.Metrics = nil
@@ -197,6 +200,7 @@ func (r *Result) Settle(spec Spec) {
 		}
 		r.Metrics[CleanReason(name)] = value
 	}
+	r.Regression = spec.Thresholds.breach(r)
 	c := &r.Conditions
 	for _, text := range []*string{&c.Device, &c.Path, &c.Thermal, &c.Power, &c.OS, &c.Driver} {
 		*text = CleanReason(*text)

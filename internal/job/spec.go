@@ -51,7 +51,7 @@ type Spec struct {
 	Workspace *Workspace `json:"workspace,omitempty"`
 	// Unplaceable is why no machine can run the job. It then only records a missing result.
 	Unplaceable string     `json:"unplaceable,omitempty"`
-	Thresholds  Thresholds `json:"thresholds,omitzero"`
+	Thresholds  Thresholds `json:"thresholds,omitempty"`
 	// Definition hashes what is measured, so that an edited case starts a new series.
 	Definition string `json:"definition"`
 	Seed       int64  `json:"seed"`

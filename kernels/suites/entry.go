@@ -74,11 +74,22 @@ func (t *Template) readRequires(f field) (err error) {
 }
 
 func (t *Template) readThresholds(f field) error {
-	return readMapping(f.value, "thresholds", map[string]reader{
-		"max_seconds": positive(&t.Thresholds.MaxSeconds),
-		"min_tflops":  positive(&t.Thresholds.MinTFLOPs),
-		"min_gbps":    positive(&t.Thresholds.MinGBps),
-	})
+	fields, err := fieldsOf(f.value, "thresholds")
+	t.Thresholds = job.Thresholds{}
+	for _, f := range fields {
+		figure, _ := job.ThresholdKey(f.key.Value)
+		limit, err := job.ParseLimit(f.value.Value)
+		switch {
+		case figure == "":
+			return errorAt(f.key, "%q is no threshold: write max_ or min_ and a figure, as in max_seconds, max_cycles, min_tflops or min_gbps", f.key.Value)
+		case err != nil:
+			return errorAt(f.key, "%s: %w", f.key.Value, err)
+		case limit.Value <= 0 && slices.Contains([]string{job.FigureSeconds, job.FigureCycles, job.FigureTFLOPs, job.FigureGBps}, figure):
+			return errorAt(f.key, "%s must be a number above 0, not %q", f.key.Value, f.value.Value)
+		}
+		t.Thresholds[f.key.Value] = limit
+	}
+	return err
 }
 
 func positive(target *float64) reader {

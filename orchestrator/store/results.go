@@ -52,22 +52,22 @@ type resultRow struct {
 // queueResult adds a result to a locked run. The caller counts it.
 func queueResult(batch *pgx.Batch, row resultRow, spec job.Spec, r job.Result) {
 	if spec.Op == job.CommandOp {
-		spec.Name, spec.Command = r.Name, nil
+		spec.Name, spec.Variant, spec.DType, spec.Command = r.Name, r.Variant, r.DType, nil
 	}
 	batch.Queue(`
 		INSERT INTO kfarm.results (run_id, job_id, part, import_key, measured_at, arrival, series_id, status, reason, fault, regression,
 			seconds, spread, timer, stop, batch, samples, wall_seconds, device_seconds, cycles, flops, bytes,
-			max_error, worst_row_error, twin, build_seconds, metrics, metric_units, conditions, external, suspect)
+			max_error, worst_row_error, twin, build_seconds, metrics, metric_units, conditions, tflops, gbps, external, suspect)
 		SELECT run.id, $2, $3, $4, coalesce($5, now()), $30, kfarm.series_of(run.project, run.suite, $6, $7), $8, nullif($9, ''), nullif($10, ''), nullif($11, ''),
 			$12::float8, $13::float8, nullif($14, ''), nullif($15, ''), nullif($16::integer, 0), nullif($17::float8[], '{}'),
 			$18::float8, $19::float8, $20::float8, nullif($21::float8, 0), nullif($22::float8, 0),
-			$23::float8, $24::float8, $25, $26::float8, $27, $28, $29, $6->>'op' = 'command',
+			$23::float8, $24::float8, $25, $26::float8, $27, $28, $29, $31::float8, $32::float8, $6->>'op' = 'command',
 			$4::bytea IS NULL AND EXISTS (SELECT FROM kfarm.incidents WHERE machine_id = $7 AND backend = $6->>'backend' AND ended_at IS NULL)
 		FROM kfarm.runs run WHERE run.id = $1`,
 		row.runID, row.jobID, row.part, row.importKey, row.date, spec, row.machineID, r.Status, r.Reason, r.Fault, r.Regression,
 		r.Seconds, r.Spread, r.Timer, r.Stop, r.Batch, r.Samples,
 		r.WallSeconds, r.DeviceSeconds, r.Cycles, r.Work.FLOPs, r.Work.Bytes,
-		r.MaxError, r.WorstRowError, r.Twin, r.BuildSeconds, r.Metrics, r.Units, r.Conditions, row.arrival)
+		r.MaxError, r.WorstRowError, r.Twin, r.BuildSeconds, r.Metrics, r.Units, r.Conditions, row.arrival, r.Stated.TFLOPs, r.Stated.GBps)
 }
 
 // Results lists a run's results in order of arrival, after skipping so many.
@@ -76,7 +76,7 @@ func (s *Store) Results(ctx context.Context, runID int64, after, limit int) ([]j
 		SELECT coalesce(j.spec, '{}'), s.name, s.variant, s.dtype, s.backend, s.op, m.name, r.status, coalesce(r.reason, ''), coalesce(r.fault, ''),
 			r.seconds, r.spread, coalesce(r.timer, ''), coalesce(r.stop, ''), coalesce(r.batch, 0), r.samples,
 			r.wall_seconds, r.device_seconds, r.cycles, r.max_error, r.worst_row_error, r.twin,
-			coalesce(r.build_seconds, 0), r.metrics, r.metric_units, r.conditions, r.suspect, coalesce(r.regression, ''), coalesce(r.flops, 0), coalesce(r.bytes, 0)
+			coalesce(r.build_seconds, 0), r.metrics, r.metric_units, r.conditions, r.suspect, coalesce(r.regression, ''), coalesce(r.flops, 0), coalesce(r.bytes, 0), r.tflops, r.gbps
 		FROM kfarm.results r LEFT JOIN kfarm.jobs j ON j.id = r.job_id
 			JOIN kfarm.series s ON s.id = r.series_id JOIN kfarm.machines m ON m.id = s.machine_id
 		WHERE r.run_id = $1 AND r.arrival > $2 ORDER BY r.arrival LIMIT $3`, runID, after, limit)
@@ -86,7 +86,7 @@ func (s *Store) Results(ctx context.Context, runID int64, after, limit int) ([]j
 		err = row.Scan(&spec, &spec.Name, &spec.Variant, &spec.DType, &spec.Backend, &spec.Op, &r.Machine, &r.Status, &r.Reason, &r.Fault,
 			&r.Seconds, &r.Spread, &r.Timer, &r.Stop, &r.Batch, &r.Samples,
 			&r.WallSeconds, &r.DeviceSeconds, &r.Cycles, &r.MaxError, &r.WorstRowError, &r.Twin,
-			&r.BuildSeconds, &r.Metrics, &r.Units, &r.Conditions, &r.Suspect, &regression, &r.Work.FLOPs, &r.Work.Bytes)
+			&r.BuildSeconds, &r.Metrics, &r.Units, &r.Conditions, &r.Suspect, &regression, &r.Work.FLOPs, &r.Work.Bytes, &r.Stated.TFLOPs, &r.Stated.GBps)
 		r.Settle(spec)
 		r.Regression = regression
 		return r, err

@@ -35,12 +35,15 @@ type Measurement struct {
 	*Origin
 }
 
-// Origin is where and when a run took place. Only the formats that carry history fill it.
+// Origin is where and when a run took place, as far as the file says.
 type Origin struct {
 	Commit  string    `json:"commit,omitempty"`
 	Branch  string    `json:"branch,omitempty"`
 	Machine string    `json:"machine,omitempty"`
 	Date    time.Time `json:"date,omitzero"`
+	// Harness marks what a harness recorded about its own run, which the user's flags override.
+	// Otherwise the origin is from a history's rows, and overrides the flags.
+	Harness bool `json:"-"`
 }
 
 // Metric is a figure other than the time of an iteration. Times are in s and rates of bytes and
@@ -56,12 +59,12 @@ type Metric struct {
 }
 
 // Direction says which way a metric improves. It is empty where neither the file, the unit nor the user tells.
-type Direction string
+type Direction = job.Direction
 
 // The two directions.
 const (
-	Lower  Direction = "lower"
-	Higher Direction = "higher"
+	Lower  = job.Lower
+	Higher = job.Higher
 )
 
 // TFLOPs is the stated rate of arithmetic in the contract's unit, or nil.

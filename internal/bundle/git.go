@@ -28,13 +28,6 @@ func (p *packer) list(dir string, args ...string) ([]string, error) {
 	return strings.FieldsFunc(string(output), func(r rune) bool { return r == 0 }), nil
 }
 
-func requireSubmodule(dir, name string) error {
-	if _, err := os.Stat(filepath.Join(dir, ".git")); err != nil {
-		return fmt.Errorf(`the submodule %s is not checked out: run "git submodule update --init --recursive"`, name)
-	}
-	return nil
-}
-
 // addWorkingTree adds the tracked files as they are now, and the untracked ones that git does not ignore.
 func (p *packer) addWorkingTree(dir, prefix string) error {
 	names, err := p.list(dir, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
@@ -55,7 +48,8 @@ func (p *packer) addWorkingTree(dir, prefix string) error {
 		case hasFilesUnder(names, name):
 			// A tracked file has become a folder, whose files are listed on their own.
 		default:
-			if err = requireSubmodule(onDisk, inBundle); err == nil {
+			var wanted bool
+			if wanted, err = p.wantsSubmodule(dir, prefix, name, "", ""); wanted {
 				err = p.addWorkingTree(onDisk, inBundle)
 			}
 		}
@@ -91,7 +85,8 @@ func (p *packer) addCommit(dir, prefix, commit string) error {
 		}
 		onDisk, inBundle := filepath.Join(dir, name), path.Join(prefix, name)
 		if kind == "commit" {
-			if err = requireSubmodule(onDisk, inBundle); err == nil {
+			var wanted bool
+			if wanted, err = p.wantsSubmodule(dir, prefix, name, commit, id); wanted {
 				err = p.addCommit(onDisk, inBundle, id)
 			}
 		} else {

@@ -91,6 +91,11 @@ func (p *packer) versionsOf(dir, prefix string, commits []string) ([]version, er
 			files = append(files, v)
 			continue
 		}
+		if wanted, err := p.wantsSubmodule(dir, prefix, v.name, commits[v.first], v.id); err != nil {
+			return nil, err
+		} else if !wanted {
+			continue
+		}
 		if submodules[v.name] == nil {
 			submodules[v.name] = make([]string, len(commits))
 		}
@@ -100,9 +105,6 @@ func (p *packer) versionsOf(dir, prefix string, commits []string) ([]version, er
 	}
 	for _, name := range slices.Sorted(maps.Keys(submodules)) {
 		onDisk, inBundle := filepath.Join(dir, name), path.Join(prefix, name)
-		if err := requireSubmodule(onDisk, inBundle); err != nil {
-			return nil, err
-		}
 		inner, err := p.versionsOf(onDisk, inBundle, submodules[name])
 		if err != nil {
 			return nil, err

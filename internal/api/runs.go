@@ -39,6 +39,7 @@ type RunRequest struct {
 	Seed      int64         `json:"seed,omitempty" minimum:"0" maximum:"9007199254740991" doc:"Seed of the inputs. The default is a new one."`
 	Thorough  bool          `json:"thorough,omitempty"`
 	Bundle    string        `json:"bundle,omitempty" doc:"SHA-256 of an uploaded bundle, for a suite with commands or a runner."`
+	Rebuild   bool          `json:"rebuild,omitempty" doc:"Each machine builds again, whatever it has cached."`
 
 	Project string `json:"project,omitempty" maxLength:"200" doc:"The default is the suite's."`
 	Commit  string `json:"commit,omitempty" maxLength:"200"`

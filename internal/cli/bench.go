@@ -88,7 +88,7 @@ func benchCommand(g *globals) *cobra.Command {
 					return err
 				}
 				defer files.Close()
-				suite.settings.Bundle = files.Digest
+				suite.settings.Bundle, suite.settings.Project = files.Digest, loaded.Project
 				supervisor.Fetch = func(context.Context, string) (io.ReadCloser, error) { return io.NopCloser(files.Reader()), nil }
 			}
 			present, machineLabels := protocol.Present(devices), worker.Labels(devices, map[string]string{labels.Name: hostName()})

@@ -1,5 +1,7 @@
 package job
 
+import "fmt"
+
 // What a job that runs a user's program has in place of an operation. Imported results have the same, and so share its series.
 const (
 	CommandOp               = "command"
@@ -15,6 +17,9 @@ type Command struct {
 	Env   map[string]string `json:"env,omitempty"`
 	// Matrix holds this job's values of the parameters.
 	Matrix map[string]string `json:"matrix,omitempty"`
+
+	// Assets are large inputs, which the commands find read-only.
+	Assets []Asset `json:"assets,omitempty"`
 
 	// Results are globs of the files to read. Without them the standard output is read.
 	Results []string `json:"results,omitempty"`
@@ -37,7 +42,9 @@ type Command struct {
 
 // Workspace is the user's files that a job runs in.
 type Workspace struct {
-	// Bundle is the SHA-256 of the files' archive.
+	// Project is the run's. A job that was planned at schema 11 has none: see Owner.
+	Project string `json:"project,omitempty"`
+	// Bundle is the SHA-256 that names the files.
 	Bundle string `json:"bundle"`
 	// Build is a shell command, run once for each machine and bundle.
 	Build string `json:"build,omitempty"`
@@ -47,4 +54,14 @@ type Workspace struct {
 	Copy string `json:"copy,omitempty"`
 	// Run is a random number that one run's jobs share, so that they try a failing build only once.
 	Run int64 `json:"run,omitempty"`
+	// Rebuild discards a build that another run left.
+	Rebuild bool `json:"rebuild,omitempty"`
+}
+
+// Owner says whose files and caches the job may share: its project's, or only its run's if the project is not known.
+func (w *Workspace) Owner() string {
+	if w.Project == "" {
+		return fmt.Sprint("run ", w.Run)
+	}
+	return "project " + w.Project
 }

@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -27,8 +26,7 @@ type Supervisor struct {
 	LockFile string
 	// LockWait shortens MaxLockWait.
 	LockWait time.Duration
-	// Fetch opens a bundle of the job in hand, if its workspace is not in the cache.
-	Fetch func(ctx context.Context, digest string) (io.ReadCloser, error)
+	Sources
 	// Waiting, if set, is called when another measurement holds the host.
 	Waiting func()
 	// Prepare, if set, is called once the host is held. It returns notes for the result's conditions.

@@ -127,7 +127,9 @@ type Settings struct {
 	Seed     int64 `json:"seed"`
 	Thorough bool  `json:"thorough,omitempty"`
 	// Bundle is the digest of the user's files, if the jobs need them.
-	Bundle string `json:"bundle,omitempty"`
+	Bundle  string `json:"bundle,omitempty"`
+	Project string `json:"project,omitempty"`
+	Rebuild bool   `json:"rebuild,omitempty"`
 }
 
 // MaxSeed is the largest seed, chosen so that JavaScript reads every seed exactly.
@@ -157,6 +159,7 @@ func (s Selection) Jobs(present []string, settings Settings) []job.Spec {
 			if spec.Workspace != nil {
 				spec.Workspace = new(*spec.Workspace)
 				spec.Workspace.Bundle, spec.Workspace.Run = settings.Bundle, run
+				spec.Workspace.Project, spec.Workspace.Rebuild = settings.Project, settings.Rebuild
 			}
 			specs = append(specs, spec)
 		}

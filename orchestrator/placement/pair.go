@@ -36,7 +36,7 @@ func baseSelection(request api.RunRequest, head *suites.Suite) (_ *suites.Select
 // pair gives each job of a lane its counterpart at the base, and lists the base's jobs that have none.
 func (p *planner) pair(lane *store.NewLane, machine api.Machine) {
 	compare := p.request.Compare
-	settings := suites.Settings{Seed: p.request.Seed, Thorough: p.request.Thorough, Bundle: compare.BaseBundle}
+	settings := p.settings(compare.BaseBundle)
 	if compare.SelfTest {
 		settings.Bundle = p.request.Bundle
 	}

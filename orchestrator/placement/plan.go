@@ -75,6 +75,11 @@ type planner struct {
 
 func (p *planner) tooLarge() bool { return len(p.Lanes) > MaxLanes || p.size > MaxJobs }
 
+func (p *planner) settings(bundle string) suites.Settings {
+	r := p.request
+	return suites.Settings{Seed: r.Seed, Thorough: r.Thorough, Bundle: bundle, Project: r.Project, Rebuild: r.Rebuild}
+}
+
 func (p *planner) notef(format string, args ...any) {
 	p.Notes = append(p.Notes, fmt.Sprintf(format, args...))
 }
@@ -149,8 +154,7 @@ func (p *planner) addLane(pool []api.Machine) {
 	met := p.met(chosen)
 	key := fmt.Sprint(chosen.Backends, met)
 	if _, known := p.jobsFor[key]; !known {
-		settings := suites.Settings{Seed: p.request.Seed, Thorough: p.request.Thorough, Bundle: p.request.Bundle}
-		p.jobsFor[key] = p.selection.For(chosen.Labels, chosen.Backends).Jobs(chosen.Backends, settings)
+		p.jobsFor[key] = p.selection.For(chosen.Labels, chosen.Backends).Jobs(chosen.Backends, p.settings(p.request.Bundle))
 	}
 	lane := store.NewLane{MachineID: chosen.ID, Jobs: p.jobsFor[key]}
 	if len(lane.Jobs) == 0 {

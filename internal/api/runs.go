@@ -46,6 +46,8 @@ type RunRequest struct {
 	Branch  string `json:"branch,omitempty" maxLength:"255"`
 	Dirty   bool   `json:"dirty,omitempty" doc:"The working tree differed from the commit."`
 
+	DefaultBranch string `json:"default_branch,omitempty" maxLength:"255" doc:"The project's main line. The default is the last one named, or else main, master or trunk."`
+
 	PullRequest    int    `json:"pull_request,omitempty" minimum:"0" maximum:"2147483647"`
 	IdempotencyKey string `json:"idempotency_key,omitempty" maxLength:"255" doc:"The same request with the same key gets the run that the first one started. The header Idempotency-Key does too."`
 	Attempt        string `json:"attempt,omitempty" maxLength:"255" doc:"Names the try of a CI job. A new one gets a new run if the key's run was cancelled or incomplete."`

@@ -39,7 +39,9 @@ type State struct {
 	Power    string   `json:"power,omitempty"`
 	LowPower bool     `json:"low_power,omitempty"`
 	ClockMHz float64  `json:"clock_mhz,omitempty"`
-	// ThrottleEvents counts the times that heat or a CPU quota has held the CPU back.
+	// CPUQuota is how many CPUs' worth of time a control group allows.
+	CPUQuota float64 `json:"cpu_quota,omitempty"`
+	// ThrottleEvents counts the times that heat has held the CPU back.
 	ThrottleEvents int64 `json:"-"`
 }
 
@@ -67,15 +69,17 @@ func (s State) String() string {
 	add(s.ClockMHz != 0, "%.0f MHz", s.ClockMHz)
 	add(s.Power != "", "power %s", s.Power)
 	add(s.LowPower, "%s", "low-power mode")
+	add(s.CPUQuota != 0, "a quota of %g CPUs", s.CPUQuota)
 	return strings.Join(facts, ", ")
 }
 
 // Hot reports whether the machine is shedding speed to cool down.
 func (s State) Hot() bool { return s.Thermal == ThermalSerious || s.Thermal == ThermalCritical }
 
-// ThrottledSince reports whether the machine was held back between an earlier state and s.
+// ThrottledSince reports whether heat held the machine back between an earlier state and s.
+// A quota or a power mode does not pass as heat does, so it is a condition of the series instead.
 func (s State) ThrottledSince(earlier State) bool {
-	return s.Hot() || earlier.Hot() || s.LowPower || s.ThrottleEvents > earlier.ThrottleEvents
+	return s.Hot() || earlier.Hot() || s.ThrottleEvents > earlier.ThrottleEvents
 }
 
 // Chip is the CPU's model name.
@@ -116,6 +120,6 @@ func ReadMemory() (Memory, error) {
 // Describe fills in what the host knows of a measurement between two states.
 func Describe(c *job.Conditions, before, after State) {
 	c.OS, c.Load = OS(), before.Load
-	c.Thermal, c.Power, c.LowPower = after.Thermal, after.Power, after.LowPower
+	c.Thermal, c.Power, c.LowPower, c.CPUQuota = after.Thermal, after.Power, after.LowPower, after.CPUQuota
 	c.ClockMHz, c.Celsius, c.Throttled = after.ClockMHz, after.Celsius, after.ThrottledSince(before)
 }

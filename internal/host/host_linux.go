@@ -1,6 +1,7 @@
 package host
 
 import (
+	"cmp"
 	"io/fs"
 	"os"
 	"path"
@@ -27,18 +28,31 @@ func osBuild() string {
 }
 
 func (f sysFiles) state() State {
-	s := State{ClockMHz: f.clockMHz(), Power: f.power()}
+	s := State{ClockMHz: f.clockMHz(), Power: f.power(), CPUQuota: f.cpuQuota()}
 	s.Thermal, s.Celsius = f.thermal()
 	s.LowPower = f.text("sys/firmware/acpi/platform_profile") == "low-power"
 	for _, name := range f.glob("sys/devices/system/cpu/cpu[0-9]*/thermal_throttle/*_throttle_count") {
 		count, _ := f.number(name)
 		s.ThrottleEvents += count
 	}
-	for _, group := range append(f.controlGroups(), "sys/fs/cgroup/cpu") {
-		count, _ := parseNumber(f.field(group+"/cpu.stat", "nr_throttled "))
-		s.ThrottleEvents += count
-	}
 	return s
+}
+
+// cpuQuota is that of the tightest control group, or 0.
+func (f sysFiles) cpuQuota() (cpus float64) {
+	consider := func(quota, period string) {
+		allowed, _ := parseNumber(quota) // "max" and -1 mean no limit.
+		if every, _ := parseNumber(period); allowed > 0 && every > 0 {
+			share := float64(allowed) / float64(every)
+			cpus = min(cmp.Or(cpus, share), share)
+		}
+	}
+	for _, group := range f.controlGroups() {
+		quota, period, _ := strings.Cut(f.text(group+"/cpu.max"), " ")
+		consider(quota, period)
+	}
+	consider(f.text("sys/fs/cgroup/cpu/cpu.cfs_quota_us"), f.text("sys/fs/cgroup/cpu/cpu.cfs_period_us"))
+	return cpus
 }
 
 func (f sysFiles) clockMHz() float64 {

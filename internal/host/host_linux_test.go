@@ -5,6 +5,8 @@ import (
 	"testing/fstest"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/kernelfarm/kernelfarm/internal/job"
 )
 
 func filesOf(files map[string]string) sysFiles {
@@ -35,13 +37,23 @@ func TestAContainer(t *testing.T) {
 		"proc/cpuinfo":                      "processor\t: 0\ncpu MHz\t\t: 2445.406",
 		"sys/fs/cgroup/jobs/one/memory.max": "max",
 		"sys/fs/cgroup/jobs/one/cpu.stat":   "nr_periods 9\nnr_throttled 3",
+		"sys/fs/cgroup/jobs/one/cpu.max":    "400000 100000",
+		"sys/fs/cgroup/jobs/cpu.max":        "150000 100000",
+		"sys/fs/cgroup/cpu.max":             "max 100000",
 		"sys/fs/cgroup/jobs/memory.max":     "1000",
 		"sys/fs/cgroup/jobs/memory.current": "700",
 		"sys/fs/cgroup/jobs/memory.stat":    "active_file 5\ninactive_file 100",
 	})
 	require.Equal(t, Memory{Limit: 1000, Available: 400}, files.confine(Memory{Limit: 5000, Available: 4000}))
 	state := files.state()
-	require.Equal(t, State{Power: PowerMains, ClockMHz: 2445.406, ThrottleEvents: 3}, state)
-	require.False(t, state.ThrottledSince(state))
-	require.True(t, state.ThrottledSince(State{ThrottleEvents: 2}))
+	require.Equal(t, State{Power: PowerMains, ClockMHz: 2445.406, CPUQuota: 1.5}, state)
+	require.Equal(t, 0.5, filesOf(map[string]string{"sys/fs/cgroup/cpu/cpu.cfs_quota_us": "50000", "sys/fs/cgroup/cpu/cpu.cfs_period_us": "100000"}).cpuQuota())
+}
+
+func TestAQuotaAndAPowerModeAreConditionsAndOnlyHeatThrottles(t *testing.T) {
+	standing := State{LowPower: true, CPUQuota: 1.5, ThrottleEvents: 2}
+	var c job.Conditions
+	Describe(&c, standing, standing)
+	require.Equal(t, []any{false, true, 1.5}, []any{c.Throttled, c.LowPower, c.CPUQuota})
+	require.True(t, State{ThrottleEvents: 3}.ThrottledSince(standing))
 }

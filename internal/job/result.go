@@ -2,6 +2,7 @@ package job
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"math"
@@ -120,8 +121,25 @@ type Conditions struct {
 	Throttled bool     `json:"throttled,omitempty"`
 	OS        string   `json:"os,omitempty"`
 	Driver    string   `json:"driver,omitempty"`
+	// CPUQuota is how many CPUs' worth of time a control group allows, if one sets a limit.
+	CPUQuota float64 `json:"cpu_quota,omitempty"`
+	// Toolchain names the compilers that built a user's program.
+	Toolchain string `json:"toolchain,omitempty"`
+	// Version is that of the kfarm whose built-in kernel ran.
+	Version string `json:"version,omitempty"`
+	// Settings are those that affect speed and were not at their defaults, such as "cpu.path=avx2 threads=4".
+	Settings string `json:"settings,omitempty"`
 	// Notes holds what only one back end knows, such as the route taken or a throttle reason.
 	Notes map[string]string `json:"notes,omitempty"`
+}
+
+// SeriesDefinition is the definition of the series that a job's result belongs to: other settings have their own.
+func (c *Conditions) SeriesDefinition(definition string) string {
+	if c.Settings == "" {
+		return definition
+	}
+	sum := sha256.Sum256([]byte(c.Settings))
+	return fmt.Sprintf("%s+%x", definition, sum[:6])
 }
 
 // NoteUnsettled is the note on a result that was timed although the machine was still "hot" or "busy".
@@ -202,7 +220,7 @@ func (r *Result) Settle(spec Spec) {
 	}
 	r.Regression = spec.Thresholds.breach(r)
 	c := &r.Conditions
-	for _, text := range []*string{&c.Device, &c.Path, &c.Thermal, &c.Power, &c.OS, &c.Driver} {
+	for _, text := range []*string{&c.Device, &c.Path, &c.Thermal, &c.Power, &c.OS, &c.Driver, &c.Toolchain, &c.Version, &c.Settings} {
 		*text = CleanReason(*text)
 	}
 	notes := c.Notes

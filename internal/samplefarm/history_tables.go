@@ -15,7 +15,7 @@ func (l *lab) historyTables() []table {
 		{"commits", "project sha committed_at parents commit_time", each(l.commits, l.commitRow)},
 		{"series", "id project suite name variant dtype backend machine_id timer definition op params flops bytes", each(l.series, seriesRow)},
 		{"runs", `id project suite commit_sha branch commit_time dirty seed priority attended request state verdict notes planned_jobs
-			finished_jobs result_count created_at finished_at excluded_at excluded_reason gate base_commit pull_request`, each(l.runs, l.runRow)},
+			finished_jobs result_count created_at finished_at excluded_at excluded_reason gate base_commit pull_request mainline`, each(l.runs, l.runRow)},
 		{"lanes", "id run_id machine_id pool finished_at", slices.Values(l.laneRows())},
 		{"jobs", "id lane_id spec machine_id started_at log", l.eachJob(l.jobRow)},
 		{"results", `id job_id run_id arrival series_id external status reason seconds spread timer stop batch samples cycles flops bytes
@@ -45,7 +45,7 @@ func (l *lab) runRow(r *run) []any {
 	return []any{r.id, Project, r.series[0].suite, r.commit.SHA, r.branch, r.commit.Time, false, 1, 3, false, map[string]string{"suite": r.series[0].suite},
 		"finished", string(l.verdictOf(r)), []string{"synthetic: nothing was measured"}, jobs, jobs, jobs, r.createdAt, end,
 		when(excluded, end), when(excluded, "a backup was running on every machine"),
-		when(compared, "paired"), when(compared, l.story.Last.SHA), when(compared, 482)}
+		when(compared, "paired"), when(compared, l.story.Last.SHA), when(compared, 482), r.branch == "main"}
 }
 
 func (l *lab) laneRows() (rows [][]any) {

@@ -78,6 +78,7 @@ type trial struct {
 
 // runTrials builds all, then measures each in turn, under one hold of the host lock.
 func (s *Supervisor) runTrials(ctx context.Context, trials ...*trial) error {
+	defer s.recordSettings(trials)
 	wait := min(cmp.Or(s.LockWait, MaxLockWait), MaxLockWait)
 	lockCtx, cancel := context.WithTimeoutCause(ctx, wait, fmt.Errorf("%w after %s", ErrLocked, wait))
 	defer cancel()

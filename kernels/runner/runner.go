@@ -16,6 +16,7 @@ import (
 	"github.com/kernelfarm/kernelfarm/internal/external"
 	"github.com/kernelfarm/kernelfarm/internal/job"
 	"github.com/kernelfarm/kernelfarm/internal/protocol"
+	"github.com/kernelfarm/kernelfarm/internal/version"
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
 	"github.com/kernelfarm/kernelfarm/kernels/measure"
 	"github.com/kernelfarm/kernelfarm/kernels/ops"
@@ -147,6 +148,7 @@ func runJob(request protocol.Request, backends []backend.Backend, building func(
 		return runCommand(spec, request.Dir, device)
 	}
 	result := measure.Run(spec, device, measure.Options{Building: building})
+	result.Conditions.Version = version.String()
 	if err := device.Close(); err != nil && result.Status == job.OK {
 		return failure(spec, fmt.Errorf("closing the device: %w", err))
 	}

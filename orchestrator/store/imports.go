@@ -55,9 +55,10 @@ func importRun(ctx context.Context, tx pgx.Tx, request api.Import, run api.Impor
 	var verdict job.Verdict
 	err = tx.QueryRow(ctx, `
 		INSERT INTO kfarm.runs (project, suite, commit_sha, branch, dirty, priority, attended, request, import_key, notes, created_at, finished_at, state, verdict)
-		VALUES ($1, $2, nullif($3, ''), nullif($4, ''), false, 3, false, '{}', $5, '{imported}', coalesce($6, now()), coalesce($6, now()), 'finished', 'incomplete')
+		VALUES ($1, $2, nullif($3, ''), nullif($4, ''), false, 3, false, jsonb_strip_nulls(jsonb_build_object('default_branch', nullif($7, ''))),
+			$5, '{imported}', coalesce($6, now()), coalesce($6, now()), 'finished', 'incomplete')
 		ON CONFLICT (import_key) DO UPDATE SET import_key = excluded.import_key RETURNING id, result_count, verdict`,
-		request.Project, request.Suite, run.Commit, run.Branch, runKey, row.date).Scan(&row.runID, &row.arrival, &verdict)
+		request.Project, request.Suite, run.Commit, run.Branch, runKey, row.date, request.DefaultBranch).Scan(&row.runID, &row.arrival, &verdict)
 	if err != nil {
 		return 0, err
 	}

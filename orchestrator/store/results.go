@@ -54,6 +54,7 @@ func queueResult(batch *pgx.Batch, row resultRow, spec job.Spec, r job.Result) {
 	if spec.Op == job.CommandOp {
 		spec.Name, spec.Variant, spec.DType, spec.Command = r.Name, r.Variant, r.DType, nil
 	}
+	spec.Definition = r.Conditions.SeriesDefinition(spec.Definition)
 	batch.Queue(`
 		INSERT INTO kfarm.results (run_id, job_id, part, import_key, measured_at, arrival, series_id, status, reason, fault, regression,
 			seconds, spread, timer, stop, batch, samples, wall_seconds, device_seconds, cycles, flops, bytes,

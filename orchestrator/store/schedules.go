@@ -138,6 +138,12 @@ func addFiring(ctx context.Context, tx pgx.Tx, scheduleID int64, firing *api.Fir
 	case len(overlapping) > 0:
 		firing.Skipped = fmt.Sprintf("run %d had not ended", overlapping[0])
 	case firing.Skipped == "":
+		// The project's default branch may have changed since the schedule was made.
+		err := tx.QueryRow(ctx, `SELECT coalesce((SELECT default_branch FROM kfarm.projects WHERE project = $1), $2)`,
+			request.Project, request.DefaultBranch).Scan(&request.DefaultBranch)
+		if err != nil {
+			return err
+		}
 		run, err := insertRun(ctx, tx, request)
 		if err != nil {
 			return err

@@ -1,0 +1,30 @@
+package backend
+
+import (
+	"fmt"
+	"runtime"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/kernelfarm/kernelfarm/internal/job"
+	"github.com/kernelfarm/kernelfarm/kernels/cpu/isa"
+)
+
+func TestOnlySettingsThatChangeAJobsSpeedAreListed(t *testing.T) {
+	on := func(backend, variant string) job.Spec {
+		return job.Spec{ID: job.ID{Backend: backend, Variant: variant}}
+	}
+	cores := runtime.GOMAXPROCS(0)
+	standard := Config{Threads: cores, Options: map[string]string{"cpu.path": string(isa.Available()[0]), "cuda.path": "auto", "cuda.tune": " ", "cuda.device": "1"}}
+	assert.Empty(t, standard.Settings(on(CPU, Auto)))
+	assert.Empty(t, Config{}.Settings(on(CPU, Auto)))
+
+	other := Config{Threads: cores + 1, Options: map[string]string{"cpu.path": "another", "cuda.path": "mma", "cuda.tune": "b.rows=2  a.rows=1"}}
+	threads := fmt.Sprint(" threads=", cores+1)
+	assert.Equal(t, "cpu.path=another"+threads, other.Settings(on(CPU, Tuned)))
+	assert.Equal(t, "cuda.path=mma cuda.tune=a.rows=1,b.rows=2", other.Settings(on(CUDA, Tuned)))
+	assert.Equal(t, "cpu.path=another cuda.path=mma cuda.tune=a.rows=1,b.rows=2"+threads, other.Settings(on(CPU, Auto)))
+	assert.Empty(t, other.Settings(on(Metal, Tuned)))
+	assert.Empty(t, other.Settings(job.Spec{ID: job.ID{Backend: CPU}, Command: &job.Command{}}))
+}

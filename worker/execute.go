@@ -50,10 +50,11 @@ func (a *agent) execute(activityCtx context.Context, task api.Task) (job.Result,
 	case result.Base != nil && result.Base.Fault == job.FaultTransient:
 		return result, errors.New(result.Base.Reason)
 	}
-	if task.JobID != 0 {
-		a.Log.Info("job ended", "job", task.JobID, "name", task.Spec.String(), "status", result.Status, "reason", result.Reason)
+	if task.JobID == 0 {
+		return result, nil
 	}
-	return result, nil
+	a.Log.Info("job ended", "job", task.JobID, "name", task.Spec.String(), "status", result.Status, "reason", result.Reason)
+	return a.deliver(ctx, task.JobID, result)
 }
 
 func (a *agent) measure(ctx context.Context, task api.Task) (result job.Result, log string, err error) {

@@ -75,7 +75,7 @@ func (l *lane) runJobs(ctx workflow.Context) error {
 			if err != nil {
 				return err
 			}
-			if err := call(ctx, nil, storeResult, l.RunID, l.machineID, task, result); err != nil {
+			if err := callWithin(ctx, wholeRunLimit, nil, storeResult, l.RunID, l.machineID, task, result); err != nil {
 				return err
 			}
 			l.LastJobID, l.Failures, l.Deferrals = task.JobID, 0, 0

@@ -1,7 +1,6 @@
 package external
 
 import (
-	"encoding/json"
 	"fmt"
 	"io"
 	"os"
@@ -29,7 +28,7 @@ func TestResultsGetTheirNamesAndRates(t *testing.T) {
 	require.Equal(t, []any{"n64", 0.064, 3.0, ""}, []any{results[0].Name, *results[0].TFLOPs, *results[0].GBps, results[0].Regression})
 	require.Equal(t, "job/other", results[1].Name)
 	require.Nil(t, results[1].TFLOPs)
-	require.Equal(t, "11 s is above the threshold of 10", results[1].Regression)
+	require.Equal(t, "11 s is above the threshold of 10 s (max_seconds)", results[1].Regression)
 	require.Equal(t, "job/$(exit 1);7", results[2].Name, "values stay text")
 	require.Equal(t, map[string]job.Unit{"value": {Unit: "MB", Better: "lower"}}, results[2].Units)
 	require.Equal(t, job.VerdictRegressed, job.TallyOf(results).Verdict(1))
@@ -66,18 +65,5 @@ func TestWhatIsNotThereCannotPass(t *testing.T) {
 	require.Equal(t, job.VerdictPass, verdict(job.Command{Run: oneRow + testRow, Expect: 2}))
 	require.Equal(t, job.VerdictIncomplete, verdict(job.Command{Run: oneRow, Expect: 2}))
 	require.Equal(t, job.VerdictRegressed, verdict(job.Command{Run: testRow}), "a threshold with nothing timed")
-	require.Equal(t, job.VerdictRegressed, verdict(job.Command{Run: oneRow + `echo '{"name": "elided", "seconds": 0}'`}))
-}
-
-func TestLargeOutputIsThinnedOrRefused(t *testing.T) {
-	parts := []job.Part{{Name: "long", Seconds: 1, Samples: make([]float64, 1e6)}, {Name: "short", Samples: []float64{1, 2}}}
-	thinned, err := fit(parts)
-	require.NoError(t, err)
-	encoded, err := json.Marshal(parts)
-	require.NoError(t, err)
-	require.True(t, thinned && len(encoded) <= maxPartsBytes)
-	require.Len(t, parts[1].Samples, 2)
-
-	_, err = fit(make([]job.Part, 50_000))
-	require.ErrorContains(t, err, "split the benchmark")
+	require.Equal(t, job.VerdictRegressed, verdict(job.Command{Run: `echo '{"name": "elided", "seconds": 0}'`}))
 }

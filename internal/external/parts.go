@@ -2,7 +2,6 @@ package external
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"os"
@@ -153,38 +152,4 @@ func count(what, text string, values map[string]string) (float64, error) {
 
 func unknownName(name string, values map[string]string) error {
 	return fmt.Errorf("%q is neither in the matrix nor a group of name_parts (known: %s)", name, strings.Join(slices.Sorted(maps.Keys(values)), ", "))
-}
-
-// maxPartsBytes keeps a job's result within the runner protocol's limit on a line.
-const maxPartsBytes = 400 << 10
-
-// fit thins the samples evenly until the parts are small enough to send. Medians stay those of all the samples.
-func fit(parts []job.Part) (thinned bool, err error) {
-	for ; ; thinned = true {
-		encoded, err := json.Marshal(parts)
-		if err != nil || len(encoded) <= maxPartsBytes {
-			return thinned, err
-		}
-		most := 0
-		for _, part := range parts {
-			most = max(most, len(part.Samples))
-		}
-		if most == 0 {
-			return thinned, fmt.Errorf("its %d results are past the limit of %d KiB for one job; split the benchmark", len(parts), maxPartsBytes>>10)
-		}
-		for i := range parts {
-			parts[i].Samples = thin(parts[i].Samples, most/2)
-		}
-	}
-}
-
-func thin(samples []float64, most int) []float64 {
-	if len(samples) <= most {
-		return samples
-	}
-	kept := make([]float64, most)
-	for i := range kept {
-		kept[i] = samples[i*len(samples)/most]
-	}
-	return kept
 }

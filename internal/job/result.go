@@ -94,7 +94,9 @@ type Result struct {
 	// Stated are the rates that a command printed itself, unless a formula replaces them.
 	Stated Rates `json:"stated_rates,omitzero"`
 	// Parts are a command's results, on their way to Expand.
-	Parts      []Part     `json:"parts,omitempty"`
+	Parts []Part `json:"parts,omitempty"`
+	// Upload is set on a stub: it is the SHA-256 of the whole result, which the worker has sent over HTTP.
+	Upload     string     `json:"upload,omitempty" hidden:"true"`
 	Conditions Conditions `json:"conditions"`
 	// Suspect marks a result from a span in which the machine's canary was slow or wrong.
 	Suspect bool            `json:"suspect,omitempty"`
@@ -189,7 +191,7 @@ func (r Result) Vetted(spec Spec) Result {
 // spec's formula, and holds nothing that JSON or Postgres would refuse.
 func (r *Result) Settle(spec Spec) {
 	r.ID, r.Op, r.Params, r.Seed = spec.ID, spec.Op, spec.Params, spec.Seed
-	r.TFLOPs, r.GBps, r.ElementsPerSecond, r.Base = nil, nil, nil, nil
+	r.TFLOPs, r.GBps, r.ElementsPerSecond, r.Base, r.Upload = nil, nil, nil, nil, ""
 	if r.Status != OK {
 		r.Timing, r.Stated = Timing{}, Rates{}
 		if r.Twin != nil {

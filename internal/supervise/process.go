@@ -13,6 +13,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/kernelfarm/kernelfarm/internal/job"
 	"github.com/kernelfarm/kernelfarm/internal/protocol"
 )
 
@@ -136,11 +137,17 @@ func listen(ctx context.Context, replies io.Reader, deadline *protocol.Deadline)
 }
 
 func readReplies(replies io.Reader, phases chan<- protocol.Phase, done <-chan struct{}) ending {
-	lines := bufio.NewScanner(replies)
-	lines.Buffer(nil, protocol.MaxMessageBytes)
-	for lines.Scan() {
+	limited := &io.LimitedReader{R: replies, N: job.MaxPartsBytes + protocol.MaxMessageBytes}
+	lines := bufio.NewReader(limited)
+	for {
+		line, err := lines.ReadBytes('\n')
+		if err != nil && limited.N == 0 {
+			return ending{garbled: fmt.Errorf("its answer is past the limit of %d MiB", job.MaxPartsBytes>>20)}
+		} else if len(line) == 0 {
+			return ending{}
+		}
 		var m protocol.Message
-		switch err := json.Unmarshal(lines.Bytes(), &m); {
+		switch err := json.Unmarshal(line, &m); {
 		case err != nil:
 			return ending{garbled: err}
 		case m.Protocol != protocol.Version:
@@ -155,5 +162,4 @@ func readReplies(replies io.Reader, phases chan<- protocol.Phase, done <-chan st
 			return ending{}
 		}
 	}
-	return ending{garbled: lines.Err()}
 }

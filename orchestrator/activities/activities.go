@@ -101,11 +101,14 @@ func (a *Activities) MachineAbsent(ctx context.Context, machineID string) (bool,
 
 // StoreResult gives a job its outcome. It does not take the worker's word for what is possible.
 func (a *Activities) StoreResult(ctx context.Context, runID int64, machineID string, task api.Task, result job.Result) error {
+	result, err := a.resolveUpload(ctx, machineID, task, result)
+	if err != nil {
+		return err
+	}
 	if err := a.noteBreakdown(ctx, machineID, task, result); err != nil {
 		return err
 	}
 	var results []job.Result
-	var err error
 	if task.Round != nil {
 		results, err = a.storeRound(ctx, runID, machineID, task, result)
 	} else {

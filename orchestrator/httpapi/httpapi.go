@@ -51,6 +51,7 @@ func (s *Server) Handler() http.Handler {
 	s.addTokenRoutes()
 	s.addSQLRoutes()
 	s.addBundleRoutes(mux)
+	s.addUploadRoutes(mux)
 	s.addImportRoutes()
 	s.addScheduleRoutes()
 	s.addBisectionRoutes()

@@ -3,8 +3,10 @@ package cli
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"io"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -12,6 +14,7 @@ import (
 	"github.com/kernelfarm/kernelfarm/internal/api"
 	"github.com/kernelfarm/kernelfarm/internal/job"
 	"github.com/kernelfarm/kernelfarm/internal/labels"
+	"github.com/kernelfarm/kernelfarm/internal/pause"
 	"github.com/kernelfarm/kernelfarm/internal/protocol"
 	"github.com/kernelfarm/kernelfarm/internal/report"
 	"github.com/kernelfarm/kernelfarm/internal/supervise"
@@ -136,6 +139,9 @@ func benchOne(ctx context.Context, supervisor *supervise.Supervisor, spec job.Sp
 				printStderr(report.Log(log))
 			}
 			return result
+		default:
+			progressf("%s", report.Printable(fmt.Sprintf("%s: %s; trying again", spec.ID, result.Reason)))
+			_ = pause.For(ctx, time.Duration(attempt)*time.Second) // The loop notices an interruption.
 		}
 	}
 	return job.Failure(spec, job.Cancelled, "interrupted")

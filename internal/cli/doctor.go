@@ -86,11 +86,11 @@ func diagnose(ctx context.Context, supervisor *supervise.Supervisor, required []
 			if err != nil {
 				return d, err
 			}
-			if !full {
+			if specs = slices.DeleteFunc(specs, conformance.Lacks); !full {
 				specs = conformance.Sample(specs)
 			}
 			for _, spec := range specs {
-				entry.SelfTest = append(entry.SelfTest, benchOne(ctx, supervisor, spec))
+				entry.SelfTest = append(entry.SelfTest, selfTest(ctx, supervisor, spec))
 			}
 			tally.Add(job.TallyOf(entry.SelfTest))
 			if isRequired {
@@ -101,6 +101,15 @@ func diagnose(ctx context.Context, supervisor *supervise.Supervisor, required []
 	}
 	d.Verdict = tally.Verdict(tally.Total())
 	return d, nil
+}
+
+// selfTest runs a case that the back end has a kernel for, so that a refusal leaves the answer missing.
+func selfTest(ctx context.Context, supervisor *supervise.Supervisor, spec job.Spec) job.Result {
+	result := benchOne(ctx, supervisor, spec)
+	if result.Status == job.Unsupported && result.Fault == "" {
+		result.Status = job.Lost
+	}
+	return result
 }
 
 func (d diagnosis) String() string {

@@ -1,13 +1,10 @@
 package cpu
 
 import (
-	"runtime"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/kernelfarm/kernelfarm/internal/job"
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
 	"github.com/kernelfarm/kernelfarm/kernels/conformance/conformancetest"
 	"github.com/kernelfarm/kernelfarm/kernels/cpu/isa"
@@ -30,18 +27,9 @@ func onEveryPath(t *testing.T, test func(t *testing.T, path isa.Path)) {
 	}
 }
 
-func lacks(spec job.Spec) bool {
-	switch {
-	case strings.HasPrefix(spec.Op, "attention-"):
-		return spec.Variant == backend.Scalar && spec.DType != "f32"
-	default:
-		return spec.Variant == backend.Vendor && runtime.GOOS != "darwin"
-	}
-}
-
 func TestConformance(t *testing.T) {
 	onEveryPath(t, func(t *testing.T, path isa.Path) {
 		device := dispatch.WithCache(openPath(t, path, 0).(backend.Multiplier))
-		conformancetest.Run(t, backend.CPU, device, conformancetest.Options{Lacks: lacks, Placement: tensor.FlushEnd})
+		conformancetest.Run(t, backend.CPU, device, conformancetest.Options{Placement: tensor.FlushEnd})
 	})
 }

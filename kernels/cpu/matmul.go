@@ -43,7 +43,7 @@ func (d *device) Upload(values []float32, n, k int) (backend.Weights, error) {
 	w := new(weights)
 	w.values = w.memory.Input("weights", tensor.F32, 0, n, k)
 	if err := w.memory.Allocate(0, tensor.Guarded); err != nil {
-		return nil, backend.Unsupported("does not fit in memory: %w", err)
+		return nil, backend.Transient("too little memory is free: %w", err)
 	}
 	copy(w.values.F32(), values)
 	return w, nil

@@ -11,6 +11,7 @@ import (
 
 	"github.com/kernelfarm/kernelfarm/internal/job"
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
+	"github.com/kernelfarm/kernelfarm/kernels/cuda/internal/cublas"
 	"github.com/kernelfarm/kernelfarm/kernels/cuda/internal/dl"
 	"github.com/kernelfarm/kernelfarm/kernels/cuda/internal/driver"
 	"github.com/kernelfarm/kernelfarm/kernels/cuda/internal/nvml"
@@ -153,12 +154,16 @@ func (d *device) do(work func() error) (err error) {
 // classify leaves any status that it does not know, such as an illegal address, as a crash of the kernel.
 func classify(err error) error {
 	failure, ok := errors.AsType[*dl.Error](err)
+	if ok && cublas.LacksMemory(failure) {
+		return backend.Transient("other programs leave too little GPU memory for cuBLAS: %w", err)
+	}
 	if !ok || failure.Library != driver.LibraryName {
 		return err
 	}
 	switch failure.Status {
 	case driver.StatusOutOfMemory:
-		return backend.Unsupported("does not fit in the GPU's free memory: %w", err)
+		// What would not fit an idle GPU was refused before it came to allocating.
+		return backend.Transient("other programs leave too little GPU memory: %w", err)
 	case driver.StatusDeviceUnavailable, driver.StatusSystemNotReady:
 		return backend.Transient("the GPU is not available now: %w", err)
 	case driver.StatusECCUncorrectable, driver.StatusNVLinkUncorrectable:

@@ -68,7 +68,8 @@ func TestStatusDecidesTheOutcome(t *testing.T) {
 		status   job.Status
 		fault    job.Fault
 	}{
-		{"cuMemAlloc_v2", driver.StatusOutOfMemory, job.Unsupported, ""},
+		{"cuMemAlloc_v2", driver.StatusOutOfMemory, job.Lost, job.FaultTransient},
+		{"cuDevicePrimaryCtxRetain", driver.StatusOutOfMemory, job.Lost, job.FaultTransient},
 		{"cuDevicePrimaryCtxRetain", driver.StatusDeviceUnavailable, job.Lost, job.FaultTransient},
 		{"cuStreamSynchronize", driver.StatusECCUncorrectable, job.Lost, job.FaultDeviceBroken},
 		{"cuStreamSynchronize", statusIllegalAddress, job.Crashed, ""},

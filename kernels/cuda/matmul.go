@@ -88,7 +88,7 @@ func (d *device) writeMatMul(p *program, m *ops.MatMul, variant string) error {
 	case backend.Vendor:
 		library, err := cublas.Open(d.options.toolkitDirs(), d.toolkitNames("libcublas"))
 		if err != nil {
-			return backend.Unsupported("the vendor variant needs cuBLAS: %w", err)
+			return backend.NoDevice("the vendor variant needs cuBLAS: %w", err)
 		}
 		p.path, p.steps = pathCuBLAS, []step{vendorProduct{library, m}}
 	default:

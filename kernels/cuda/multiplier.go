@@ -31,6 +31,9 @@ func (d *device) Upload(values []float32, n, k int) (backend.Weights, error) {
 	}
 	w := &weights{device: d, n: n, k: k}
 	bytes := unsafe.Slice((*byte)(unsafe.Pointer(&values[0])), tensor.F32.Bytes(len(values)))
+	if int64(len(bytes)) > d.gpu.MemoryBytes {
+		return nil, backend.Unsupported("weights of %d×%d are larger than the memory of the %s", n, k, d.gpu.Name)
+	}
 	err := d.do(func() (err error) {
 		if w.pointer, err = d.context.Allocate(len(bytes)); err != nil {
 			return err

@@ -98,20 +98,7 @@ func runWithTwin(t *testing.T, spec job.Spec, device backend.Device) job.Result 
 }
 
 func TestConformance(t *testing.T) {
-	conformancetest.Run(t, backend.IPU, openDouble(t, nil), conformancetest.Options{Lacks: func(spec job.Spec) bool {
-		switch spec.Op {
-		case "attention-forward", "attention-row-sums":
-			return spec.Variant == backend.Scalar
-		case "attention-backward":
-			var params struct{ Stage ops.Stage }
-			require.NoError(t, json.Unmarshal(spec.Params, &params))
-			return params.Stage != ops.StageAll
-		case "matmul":
-			return spec.Variant != backend.Vendor
-		default:
-			return true
-		}
-	}})
+	conformancetest.Run(t, backend.IPU, openDouble(t, nil), conformancetest.Options{})
 }
 
 func TestChunkedSuite(t *testing.T) {

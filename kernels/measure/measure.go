@@ -59,7 +59,7 @@ func (m *measurement) run() error {
 		return err
 	}
 	if err := m.tensors.Allocate(m.spec.Seed, m.options.Placement); err != nil {
-		return backend.Unsupported("does not fit in memory: %w", err)
+		return backend.Transient("too little memory is free: %w", err)
 	}
 	m.expected = m.problem.Expect(rand.New(rand.NewPCG(uint64(m.spec.Seed), 0)))
 	if len(m.expected) == 0 {
@@ -92,20 +92,21 @@ func (m *measurement) plan() (plan, twinPlan backend.Plan, err error) {
 		// The first variant's outputs are kept while the twin runs.
 		needed = max(needed, 2*m.tensors.Size()+twinPlan.HostScratch)
 	}
-	return plan, twinPlan, requireMemory(needed)
+	memory, err := host.ReadMemory()
+	if err != nil {
+		return plan, twinPlan, backend.Transient("reading the free memory: %w", err)
+	}
+	return plan, twinPlan, requireMemory(needed, memory)
 }
 
 // requireMemory tells a case that never fits this machine from one that has to wait for other programs, whose result is missed.
-func requireMemory(needed int64) error {
-	const referenceAndRuntime, gigabyte, usableShare = 100 << 20, 1e9, 0.75
-	memory, err := host.ReadMemory()
+func requireMemory(needed int64, memory host.Memory) error {
+	const referenceAndRuntime, gigabyte = 100 << 20, 1e9
 	needed += referenceAndRuntime
 	switch {
-	case err != nil:
-		return backend.Transient("reading the free memory: %w", err)
 	case needed <= memory.Available:
 		return nil
-	case float64(needed) > usableShare*float64(memory.Limit):
+	case needed > memory.Limit:
 		return backend.Unsupported("needs %.1f GB of memory, and the machine has %.1f GB in all", float64(needed)/gigabyte, float64(memory.Limit)/gigabyte)
 	default:
 		return backend.Transient("needs %.1f GB of memory, and other programs leave %.1f GB", float64(needed)/gigabyte, float64(memory.Available)/gigabyte)

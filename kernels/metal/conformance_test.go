@@ -18,9 +18,7 @@ func TestConformance(t *testing.T) {
 	if testing.Short() {
 		t.Skip("compiles every kernel for every head size")
 	}
-	conformancetest.Run(t, backend.Metal, routing.WithCache(openDevice(t)), conformancetest.Options{
-		Lacks: func(spec job.Spec) bool { return spec.Variant == backend.Vendor }, Placement: tensor.FlushEnd,
-	})
+	conformancetest.Run(t, backend.Metal, routing.WithCache(openDevice(t)), conformancetest.Options{Placement: tensor.FlushEnd})
 }
 
 func TestFlashAgreesWithVanilla(t *testing.T) {

@@ -14,7 +14,7 @@ import (
 
 // Options say what a back end claims to do.
 type Options struct {
-	// Lacks reports the jobs that must be refused as unsupported. All others must be right.
+	// Lacks replaces conformance.Lacks, for a device that is only part of a back end.
 	Lacks     func(job.Spec) bool
 	Placement tensor.Placement
 }
@@ -25,10 +25,13 @@ func Run(t *testing.T, backendName string, device backend.Device, options Option
 	if err != nil {
 		t.Fatal(err)
 	}
+	if options.Lacks == nil {
+		options.Lacks = conformance.Lacks
+	}
 	for _, spec := range specs {
 		t.Run(spec.Name+"/"+spec.Variant+"/"+spec.DType, func(t *testing.T) {
 			want := job.OK
-			if options.Lacks != nil && options.Lacks(spec) {
+			if options.Lacks(spec) {
 				want = job.Unsupported
 			}
 			result := measure.Run(spec, device, measure.Options{Placement: options.Placement})

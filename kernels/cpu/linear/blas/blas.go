@@ -41,7 +41,7 @@ func (l Library) Plan(p *ops.MatMul) (backend.Plan, error) {
 		symbol, err = purego.Dlsym(handle, "cblas_sgemm")
 	}
 	if err != nil {
-		return backend.Plan{}, backend.Unsupported("loading cblas_sgemm from %s: %w", l.Name, err)
+		return backend.Plan{}, backend.NoDevice("loading cblas_sgemm from %s: %w", l.Name, err)
 	}
 	k := &kernel{name: l.Name, problem: p}
 	purego.RegisterFunc(&k.sgemm, symbol)

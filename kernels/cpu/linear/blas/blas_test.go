@@ -56,13 +56,15 @@ func TestWhatALibraryCannotDoIsUnsupported(t *testing.T) {
 		library Library
 		shape   ops.MatMulShape
 		want    string
+		fault   job.Fault
 	}{
-		{Library{"nowhere", filepath.Join(t.TempDir(), "absent.so")}, small, "loading cblas_sgemm from nowhere"},
-		{buildStandIn(t, "-Dcblas_sgemm=renamed"), small, "loading cblas_sgemm from stand-in"},
-		{Accelerate, huge, "cblas_sgemm takes sizes up to 2147483647, not 2147483648"},
+		{Library{"nowhere", filepath.Join(t.TempDir(), "absent.so")}, small, "loading cblas_sgemm from nowhere", job.FaultNoDevice},
+		{buildStandIn(t, "-Dcblas_sgemm=renamed"), small, "loading cblas_sgemm from stand-in", job.FaultNoDevice},
+		{Accelerate, huge, "cblas_sgemm takes sizes up to 2147483647, not 2147483648", ""},
 	} {
 		result := measure.Run(cputest.Spec(t, "matmul", backend.Vendor, c.shape, 1), libraryDevice{c.library}, measure.Options{})
 		require.Equal(t, job.Unsupported, result.Status)
+		require.Equal(t, c.fault, result.Fault, "a library that is missing leaves a result missing")
 		require.Contains(t, result.Reason, c.want)
 	}
 }

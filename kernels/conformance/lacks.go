@@ -1,0 +1,42 @@
+package conformance
+
+import (
+	"encoding/json"
+	"runtime"
+	"strings"
+
+	"github.com/kernelfarm/kernelfarm/internal/job"
+	"github.com/kernelfarm/kernelfarm/kernels/backend"
+	"github.com/kernelfarm/kernelfarm/kernels/ops"
+)
+
+// Lacks reports whether a job's back end has no kernel for it. It must refuse those jobs as unsupported, and run all others.
+func Lacks(spec job.Spec) bool {
+	switch spec.Backend {
+	case backend.CPU:
+		if strings.HasPrefix(spec.Op, "attention-") {
+			return spec.Variant == backend.Scalar && spec.DType != "f32"
+		}
+		return spec.Variant == backend.Vendor && runtime.GOOS != "darwin"
+	case backend.Metal:
+		return spec.Variant == backend.Vendor
+	case backend.IPU:
+		return ipuLacks(spec)
+	default:
+		return false
+	}
+}
+
+func ipuLacks(spec job.Spec) bool {
+	switch spec.Op {
+	case "attention-forward", "attention-row-sums":
+		return spec.Variant == backend.Scalar
+	case "attention-backward":
+		var params struct{ Stage ops.Stage }
+		return json.Unmarshal(spec.Params, &params) == nil && params.Stage != ops.StageAll
+	case "matmul":
+		return spec.Variant != backend.Vendor
+	default:
+		return true
+	}
+}

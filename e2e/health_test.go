@@ -48,7 +48,9 @@ func TestFarmOfOneWarns(t *testing.T) {
 	r.attach(f.NewMachine()).StartWorker("a")
 	suite := f.WriteFile("one.yaml", planted.Suite(planted.Benchmark("none")))
 	r.setCanary("wrong")
-	f.Run("run", suite).Expect(0, "SUSPECT MACHINE")
+	f.Run("run", suite).Expect(4, "SUSPECT MACHINE", "the cpu canary of a gave a wrong answer", "incomplete: 1 ok")
+	wrong := f.WriteFile("wrong.yaml", planted.Suite(planted.Benchmark("zeros")))
+	f.Run("run", wrong).Expect(4, "the cpu canary of a gave a wrong answer")
 	machine := f.Machine("a")
 	require.Equal(t, api.Online, machine.State)
 	require.Equal(t, "the cpu canary gave a wrong answer", machine.Warning)
@@ -57,10 +59,26 @@ func TestFarmOfOneWarns(t *testing.T) {
 	f.Must("machines", "resume", "a")
 	require.NotContains(t, f.Must("run", suite), "SUSPECT")
 	require.Equal(t, 1, f.Count("tflops_history where suspect"))
+	f.Run("run", wrong).Expect(3)
 
 	broken := f.WriteFile("broken.yaml", planted.Suite(planted.Benchmark("broken-device"), quick("next", 1)))
 	f.Run("run", broken).Expect(4, "the card has failed", "1 lost, 1 ok")
 	require.Equal(t, "its cpu device failed: the card has failed", f.Machine("a").Warning)
+}
+
+func TestAVerdictWaitsForItsCanary(t *testing.T) {
+	t.Parallel()
+	f, r := farmtest.Serve(t), newRig(t)
+	r.attach(f.NewMachine()).StartWorker("a")
+	r.setCanary("wrong")
+	first := f.Start("run", f.WriteFile("gated.yaml", planted.Suite(planted.Benchmark("gated"))))
+	r.awaitStarts("gated", 1)
+	// This job is in the queue, and takes the machine before the first run's canary is sent.
+	second := f.Start("run", f.WriteFile("hang.yaml", planted.Suite(planted.Benchmark("hang", "timeout: 6s"))))
+	farmtest.Await(t, "the second run", func() bool { return f.Count("runs where state = 'running'") == 2 })
+	r.openGate()
+	first.Wait().Expect(4, "the cpu canary of a gave a wrong answer")
+	second.Wait().Expect(4)
 }
 
 func TestABrokenOrVanishedDeviceNeverPasses(t *testing.T) {

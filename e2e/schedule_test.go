@@ -173,6 +173,28 @@ func TestSIGTERMFinishesTheJobAndDrainMovesThePool(t *testing.T) {
 		require.Equal(t, started+1, r.starts("gated"))
 	}
 	worker.Wait().Expect(0)
+
+	// A reboot stops a worker in the same way, so only a person's word excuses the machine.
+	suite := f.WriteFile("one.yaml", planted.Suite(quick("job", 1)))
+	f.Run("run", suite, "--grace", "1s").Expect(4, "a is stopped", "1 lost, 1 ok")
+	f.Must("machines", "drain", "a")
+	f.Run("run", suite).Expect(0, "left out: a is drained")
+}
+
+func TestAnOnDemandFarmsWorkerIsNotMissedInALab(t *testing.T) {
+	t.Parallel()
+	h := newRig(t).attach(farmtest.NewHost(t))
+	suite := h.WriteFile("one.yaml", planted.Suite(quick("job", 1)))
+	h.Setenv("KFARM_NAME", "desk")
+	for range 2 {
+		h.Run("run", suite).Expect(0, "pass: 1 ok")
+		farmtest.Await(t, "the farm to end", func() bool { return len(h.Leftovers()) == 0 })
+	}
+	h.Start("serve", "--listen", "127.0.0.1:0").AwaitLog("listening")
+	h.StartWorker("mac", "--lock-file", filepath.Join(h.WorkDir, "mac.lock"))
+	h.Run("run", suite).Expect(0, "left out: desk is drained", "pass: 1 ok")
+	h.StartWorker("desk")
+	h.Run("run", suite).Expect(0, "pass: 2 ok")
 }
 
 func TestDeadMachine(t *testing.T) {

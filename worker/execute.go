@@ -59,11 +59,16 @@ func (a *agent) execute(activityCtx context.Context, task api.Task) (job.Result,
 
 func (a *agent) measure(ctx context.Context, task api.Task) (result job.Result, log string, err error) {
 	supervisor := a.supervisorFor(task)
-	if task.Spec.Base == nil {
-		result, log, err = supervisor.Run(ctx, task.Spec)
-	} else {
-		result, log, err = supervisor.RunPair(ctx, task.Spec, task.Round != nil && task.Round.HeadFirst)
+	measure := func() (job.Result, string, error) {
+		if task.Spec.Base == nil {
+			return supervisor.Run(ctx, task.Spec)
+		}
+		return supervisor.RunPair(ctx, task.Spec, task.Round != nil && task.Round.HeadFirst)
 	}
+	if isCanary := task.JobID == 0; isCanary {
+		return measure()
+	}
+	result, log, err = Cooler{&a.settler}.Measure(ctx, task.Spec, measure)
 	// Later rounds repeat the first one's output, and would push the build's out of the log.
 	repeated := task.Round != nil && task.Round.Number > 0
 	if repeated && err == nil && allRight(&result) && allRight(result.Base) {

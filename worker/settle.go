@@ -49,13 +49,17 @@ func (s *settler) wait(ctx context.Context) string {
 			return reason
 		}
 		if time.Since(start) >= limit {
-			s.resignedUntil[reason] = time.Now().Add(resignation * limit)
+			s.resign(reason, limit)
 			return reason
 		}
 		if pause.For(ctx, settleWindow) != nil {
 			return reason
 		}
 	}
+}
+
+func (s *settler) resign(reason string, waited time.Duration) {
+	s.resignedUntil[reason] = time.Now().Add(resignation * waited)
 }
 
 // cpuMeter measures how much CPU other programs used since it was last read.

@@ -10,6 +10,11 @@ import (
 	"github.com/kernelfarm/kernelfarm/internal/job"
 )
 
+// A canary goes before any job, but has to wait for the one in hand.
+var canaryPriority = temporal.Priority{PriorityKey: api.HighestPriority}
+
+const canaryQueueTimeout = 30 * time.Minute
+
 // CanaryInput names the machine to check.
 type CanaryInput struct {
 	MachineID string `json:"machine_id"`
@@ -17,20 +22,21 @@ type CanaryInput struct {
 
 // Canary is the periodic check of all of a machine's back ends.
 func Canary(ctx workflow.Context, input CanaryInput) error {
-	const patience = 30 * time.Minute
-	return runCanaries(ctx, input.MachineID, nil, patience)
+	return runCanaries(ctx, input.MachineID, nil, func(task api.Task) (result job.Result, err error) {
+		err = execute(ctx, input.MachineID, task, canaryPriority, canaryQueueTimeout).Get(ctx, &result)
+		return result, err
+	})
 }
 
-// runCanaries checks the given back ends, or all, waiting at most patience for the machine to be free.
-func runCanaries(ctx workflow.Context, machineID string, backends []string, patience time.Duration) error {
+// runCanaries checks the given back ends, or all.
+func runCanaries(ctx workflow.Context, machineID string, backends []string, run func(api.Task) (job.Result, error)) error {
 	var specs []job.Spec
 	if err := call(ctx, &specs, canaryJobs, machineID, backends); err != nil {
 		return err
 	}
 	for _, spec := range specs {
-		var result job.Result
-		future := execute(ctx, machineID, api.Task{Spec: spec}, temporal.Priority{PriorityKey: api.HighestPriority}, patience)
-		if err := future.Get(ctx, &result); err != nil {
+		result, err := run(api.Task{Spec: spec})
+		if err != nil {
 			// The farm failed, not the machine's kernel.
 			return call(ctx, nil, postponeCanary, machineID)
 		}

@@ -98,7 +98,8 @@ func (l *lane) runJob(ctx workflow.Context, task api.Task) (job.Result, error) {
 		if err := l.awaitMachine(ctx); err != nil {
 			return job.Result{}, err
 		}
-		result, err := l.attempt(ctx, task)
+		priority := temporal.Priority{PriorityKey: l.Priority, FairnessKey: strconv.FormatInt(l.RunID, 10)}
+		result, err := l.attempt(ctx, task, priority, l.QueueTimeout.Duration())
 		switch {
 		case err == nil:
 			return result, nil
@@ -152,10 +153,9 @@ func (l *lane) awaitMachine(ctx workflow.Context) error {
 }
 
 // attempt runs task on the lane's machine, and withdraws it if that machine goes.
-func (l *lane) attempt(ctx workflow.Context, task api.Task) (result job.Result, err error) {
+func (l *lane) attempt(ctx workflow.Context, task api.Task, priority temporal.Priority, queueTimeout time.Duration) (result job.Result, err error) {
 	taskCtx, withdraw := workflow.WithCancel(ctx)
-	priority := temporal.Priority{PriorityKey: l.Priority, FairnessKey: strconv.FormatInt(l.RunID, 10)}
-	future := execute(taskCtx, l.machineID, task, priority, l.QueueTimeout.Duration())
+	future := execute(taskCtx, l.machineID, task, priority, queueTimeout)
 
 	selector := workflow.NewSelector(ctx)
 	selector.AddFuture(future, func(workflow.Future) {})
@@ -176,12 +176,18 @@ func (l *lane) attempt(ctx workflow.Context, task api.Task) (result job.Result, 
 
 // checkMachine runs the canary after the lane's jobs, so that it delays no result and vouches for all of them.
 func (l *lane) checkMachine(ctx workflow.Context) error {
-	// If another run's job has taken the machine, the periodic canary follows it instead.
-	const patience = 2 * time.Second
 	if l.machineID == "" || len(l.Measured) == 0 {
 		return nil
 	}
-	return runCanaries(ctx, l.machineID, l.Measured, patience)
+	version := workflow.GetVersion(ctx, "await-canary", workflow.DefaultVersion, 1)
+	return runCanaries(ctx, l.machineID, l.Measured, func(task api.Task) (result job.Result, err error) {
+		if version == workflow.DefaultVersion {
+			err = execute(ctx, l.machineID, task, canaryPriority, 2*time.Second).Get(ctx, &result)
+			return result, err
+		}
+		// The verdict depends on it, so it waits its turn behind another run's job.
+		return l.attempt(ctx, task, canaryPriority, min(l.QueueTimeout.Duration(), canaryQueueTimeout))
+	})
 }
 
 func queueTimedOut(err error) bool { return timedOut(err, enums.TIMEOUT_TYPE_SCHEDULE_TO_START) }

@@ -105,6 +105,8 @@ const heartbeatTimeout = api.MissedHeartbeats * api.HeartbeatInterval
 // execute hands a task to a machine, once. Retrying is left to the caller, who may choose another machine.
 func execute(ctx workflow.Context, machineID string, task api.Task, priority temporal.Priority, queueTimeout time.Duration) workflow.Future {
 	task.LockWait = job.Seconds(queueTimeout.Seconds())
+	// A throttled job is measured again.
+	const measurements = 2
 	var longest job.Seconds
 	for side := &task.Spec; side != nil; side = side.Base {
 		// A job may build its workspace and then its kernel.
@@ -113,7 +115,7 @@ func execute(ctx workflow.Context, machineID string, task api.Task, priority tem
 	ctx = workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
 		TaskQueue:              api.MachineQueue(machineID),
 		ScheduleToStartTimeout: queueTimeout,
-		StartToCloseTimeout:    longest.Duration() + api.MaxWaitOnMachine,
+		StartToCloseTimeout:    measurements * (longest.Duration() + api.MaxWaitOnMachine),
 		HeartbeatTimeout:       heartbeatTimeout,
 		WaitForCancellation:    true,
 		RetryPolicy:            &temporal.RetryPolicy{MaximumAttempts: 1},

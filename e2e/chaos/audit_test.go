@@ -185,6 +185,14 @@ func (a *audit) checkVerdict(o *order, run api.Run, results []job.Result) {
 	if run.Verdict.ExitCode() == 0 && len(unmeasured) > 0 {
 		a.report(honestVerdict, "run %d is %s without %v", run.ID, run.Verdict, unmeasured)
 	}
+	wrongCanaries := persist(a.farm, "a run's canaries", func(ctx context.Context) (api.QueryResult, error) {
+		return a.user.Query(ctx, fmt.Sprintf(`
+			select distinct machine from canary_history c join all_results r using (machine, backend) join runs using (run_id)
+			where run_id = %d and c.grade = 'wrong' and c.measured_at between r.measured_at and runs.finished_at`, run.ID))
+	}).Rows
+	if run.Verdict != job.VerdictIncomplete && len(wrongCanaries) > 0 {
+		a.report(honestVerdict, "run %d is %s, although the canaries of %s were wrong", run.ID, run.Verdict, wrongCanaries)
+	}
 }
 
 // mayBlame reports whether a fault has harmed a job's own processes on a machine's host, whose workers share their builds.

@@ -61,6 +61,12 @@ var faults = slices.Concat([]fault{
 		w.Kill()
 		return w.start
 	}},
+	// As at a reboot. The run that is placed meanwhile must still have an outcome for this machine.
+	{"stop a worker", machine, func(_ *round, w *worker) func() {
+		w.Signal(syscall.SIGTERM)
+		w.Wait()
+		return w.start
+	}},
 	{"freeze a worker", machine, func(r *round, w *worker) func() { return r.freeze(w.Process) }},
 	{"kill a runner", machine, func(r *round, w *worker) func() {
 		send(syscall.SIGKILL, r.catchRunner(w)...)

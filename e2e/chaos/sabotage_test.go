@@ -57,6 +57,7 @@ func TestTheAuditCatchesSabotage(t *testing.T) {
 			r.exec(`UPDATE kfarm.comparisons SET head_samples[2] = head_samples[1] WHERE run_id = $1`, o.runID.Load())
 			r.exec(`UPDATE kfarm.runs SET verdict = 'pass' WHERE id = $1`, o.runID.Load())
 		}, []promise{nothingLost, honestVerdict}},
+		{"a run passes on a machine whose canary is wrong", passDespiteAWrongCanary, []promise{honestVerdict}},
 		{"a job crashes for no reason", scripted(`false`), []promise{noFalseBlame}},
 		{"a process escapes", func(r *round) {
 			gate := filepath.Join(t.TempDir(), "gate")
@@ -113,6 +114,17 @@ func scripted(command string) func(*round) {
 		o.request.SuiteYAML = strings.Replace(o.request.SuiteYAML, "./measure.sh job0 1", fmt.Sprintf("%q", command), 1)
 		r.finish(o)
 	}
+}
+
+func passDespiteAWrongCanary(r *round) {
+	w := r.workers[2]
+	w.host.WriteFile("canary", "wrong")
+	o := r.newOrder(api.PerMachine, 1)
+	r.finish(o)
+	require.Empty(r.t, r.audit(patience), "the farm itself does not let it pass")
+	r.exec(`UPDATE kfarm.runs SET verdict = 'pass' WHERE id = $1`, o.runID.Load())
+	w.host.WriteFile("canary", "")
+	r.mainHost.Must("machines", "resume", w.name)
 }
 
 func runWithoutASharedLock(r *round) {

@@ -14,18 +14,18 @@ type MachineState string
 // Only an Online machine takes jobs.
 const (
 	Online MachineState = "online"
-	// Offline and Quarantined befall a machine, so a run misses its results.
+	// Offline, Stopped and Quarantined befall a machine, so a run misses its results. A reboot stops a worker too.
 	Offline     MachineState = "offline"
+	Stopped     MachineState = "stopped"
 	Quarantined MachineState = "quarantined"
 	// The rest are a person's decision, so new runs leave the machine out.
-	Stopped  MachineState = "stopped"
 	Drained  MachineState = "drained"
 	Reserved MachineState = "reserved"
 	Retired  MachineState = "retired"
 )
 
 // Withdrawn reports whether a person has taken the machine out of the farm.
-func (s MachineState) Withdrawn() bool { return s != Online && s != Offline && s != Quarantined }
+func (s MachineState) Withdrawn() bool { return s == Drained || s == Reserved || s == Retired }
 
 // Machine is one member of the fleet.
 type Machine struct {

@@ -114,9 +114,9 @@ func benchCommand(g *globals) *cobra.Command {
 
 func benchAll(ctx context.Context, supervisor *supervise.Supervisor, specs []job.Spec) []job.Result {
 	supervisor.Waiting = func() { progressf("waiting for another measurement on this host") }
-	results := []job.Result{}
+	results, cooler := []job.Result{}, worker.NewCooler(worker.DefaultCooling)
 	for i, spec := range specs {
-		outcome := benchOne(ctx, supervisor, spec)
+		outcome, _, _ := cooler.Measure(ctx, spec, func() (job.Result, string, error) { return benchOne(ctx, supervisor, spec), "", nil })
 		outcome.Machine = hostName()
 		for _, result := range outcome.Expand(spec) {
 			if results = append(results, result); ctx.Err() == nil {

@@ -188,6 +188,7 @@ func uninstallCommand(g *globals) *cobra.Command {
 		case err != nil:
 			return err
 		}
-		return g.print(map[string]bool{"removed": true}, "removed; the machine stays enrolled until \"kfarm machines retire\"\n")
+		return g.print(map[string]bool{"removed": true},
+			`removed; the farm still expects this machine, and runs that select it are incomplete until "kfarm machines drain" or "kfarm machines retire"`+"\n")
 	})
 }

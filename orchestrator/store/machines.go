@@ -65,9 +65,10 @@ func (s *Store) Enrol(ctx context.Context, e api.Enrolment, mayRevoke bool, firs
 func (s *Store) RecordHeartbeat(ctx context.Context, machineID string, beat api.Heartbeat) error {
 	changed, err := s.exec(ctx, `
 		UPDATE kfarm.machines SET name = $2, labels = $3, backends = backends || ARRAY(SELECT unnest($4::text[]) EXCEPT SELECT unnest(backends)), devices = coalesce($5::jsonb, '[]'),
-			host_id = $10, version = $6, protocol = $7, health = $8, last_seen = now(), presence = CASE WHEN $9 THEN 'stopped' ELSE 'online' END
+			host_id = $10, version = $6, protocol = $7, health = $8, last_seen = now(), presence = CASE WHEN $9 THEN 'stopped' ELSE 'online' END,
+			hold = CASE WHEN (hold, hold_reason) = ('drained', $11) THEN NULL ELSE hold END
 		WHERE id = $1 AND (presence <> 'online' OR host_id IN ('', $10))`,
-		machineID, beat.Name, beat.Labels, protocol.Present(beat.Devices), beat.Devices, beat.Version, beat.Protocol, beat.Health, beat.Leaving, beat.HostID)
+		machineID, beat.Name, beat.Labels, protocol.Present(beat.Devices), beat.Devices, beat.Version, beat.Protocol, beat.Health, beat.Leaving, beat.HostID, untilReturn)
 	if err == nil && changed == 0 {
 		return errorOf(ErrConflict, "another host is online with this machine's identity; on a copied disk, delete the folder workers in the data directory and enrol it")
 	}
@@ -94,6 +95,15 @@ func (s *Store) Hold(ctx context.Context, machineID string, hold api.MachineStat
 	if err == nil && changed == 0 {
 		return errRetired
 	}
+	return err
+}
+
+// untilReturn is the reason of the one kind of drain that a heartbeat ends.
+const untilReturn = "it is the worker of an on-demand farm, until it is started again"
+
+// DrainUntilReturn excuses a stopped machine that was only ever meant to work for a while.
+func (s *Store) DrainUntilReturn(ctx context.Context, name string) error {
+	_, err := s.exec(ctx, `UPDATE kfarm.machines SET hold = 'drained', hold_reason = $2 WHERE name = $1 AND state = 'stopped'`, name, untilReturn)
 	return err
 }
 

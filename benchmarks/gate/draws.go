@@ -7,6 +7,9 @@ import (
 	"github.com/kernelfarm/kernelfarm/internal/abtest"
 )
 
+// storedTimes is the length of a history.
+const storedTimes = 50
+
 // trial is all that could be measured of one benchmark in one run. A gate uses as much as it wants.
 type trial struct {
 	pairs            []abtest.Pair
@@ -45,7 +48,7 @@ func recordedPairs(rng *rand.Rand, s series, ratio float64) trial {
 
 // randomFork is the index of the first point after a full history.
 func (s series) randomFork(rng *rand.Rand) int {
-	return abtest.MaxHistory + rng.IntN(len(s.times)-abtest.MaxHistory-abtest.MaxSamples+1)
+	return storedTimes + rng.IntN(len(s.times)-storedTimes-abtest.MaxSamples+1)
 }
 
 // resampledSamples follows a recorded history with independent noise about the level at the fork point.
@@ -55,7 +58,7 @@ func resampledSamples(rng *rand.Rand, s series, ratio float64) trial {
 	for i := range samples {
 		samples[i] = ratio * level * s.randomResidual(rng)
 	}
-	return trial{history: s.times[fork-abtest.MaxHistory : fork], samples: samples}
+	return trial{history: s.times[fork-storedTimes : fork], samples: samples, pairs: resampledPairs(rng, s, ratio).pairs}
 }
 
 // recordedSamples follows a recorded history with the next recorded times, real changes included.
@@ -65,7 +68,7 @@ func recordedSamples(rng *rand.Rand, s series, ratio float64) trial {
 	for i := range samples {
 		samples[i] *= ratio
 	}
-	return trial{history: s.times[fork-abtest.MaxHistory : fork], samples: samples}
+	return trial{history: s.times[fork-storedTimes : fork], samples: samples, pairs: resampledPairs(rng, s, ratio).pairs}
 }
 
 // oneSittingSamples is the worst case: the next recorded time's noise belongs to the day, and no repeat averages it out.

@@ -52,8 +52,11 @@ func kernelfarmPaired(t trial) (abtest.Change, int) {
 
 func kernelfarmHistory(t trial) (abtest.Change, int) {
 	for n := 1; ; n++ {
-		if f := rule.JudgeHistory(t.history, t.samples[:n]); f.Done {
+		if f, _ := rule.Screen(t.history, t.samples[:n]); f.Change == abtest.Same {
 			return f.Change, n
+		} else if f.Done {
+			change, rounds := kernelfarmPaired(t)
+			return change, n + rounds
 		}
 	}
 }

@@ -12,67 +12,42 @@ import (
 
 func repeat(t float64, n int) []float64 { return slices.Repeat([]float64{t}, n) }
 
-func TestAChangeAgainstHistoryNeedsAllSamples(t *testing.T) {
-	r := Rule{Family: 20}
-	for head, want := range map[float64]Change{1.1: Slower, 0.9: Faster} {
-		for n := range MaxSamples {
-			assert.False(t, r.JudgeHistory(repeat(1, 20), repeat(head, n)).Done)
-		}
-		f := r.JudgeHistory(repeat(1, 20), repeat(head, MaxSamples))
-		assert.Equal(t, want, f.Change)
+func screened(history, samples []float64) Finding {
+	f, _ := Rule{Family: 20}.Screen(history, samples)
+	return f
+}
+
+func TestAChangeIsSuspectedAtTheFirstLook(t *testing.T) {
+	for _, head := range []float64{1.1, 0.9} {
+		assert.False(t, screened(repeat(1, 20), repeat(head, 1)).Done)
+		f := screened(repeat(1, 20), repeat(head, 2))
+		assert.Equal(t, Inconclusive, f.Change)
 		assert.True(t, f.Done)
-		assert.InDelta(t, head, f.Ratio, 1e-12)
 	}
 }
 
 func TestAnUnchangedTimeIsTheSameAfterTwoSamples(t *testing.T) {
-	r := Rule{Family: 20}
-	assert.False(t, r.JudgeHistory(repeat(1, 20), repeat(1, 1)).Done)
-	assert.Equal(t, Finding{Change: Same, Done: true, Ratio: 1, Low: 1, High: 1, Detectable: 0.03}, r.JudgeHistory(repeat(1, 20), repeat(1, 2)))
-}
-
-func TestOneSuspiciousSampleFailsNothing(t *testing.T) {
-	assert.Equal(t, Same, Rule{}.JudgeHistory(repeat(1, 20), []float64{2, 1, 1, 1, 1, 1}).Change)
+	assert.False(t, screened(repeat(1, 20), repeat(1, 1)).Done)
+	assert.Equal(t, Finding{Change: Same, Done: true, Ratio: 1, Low: 1, High: 1, Detectable: 0.03}, screened(repeat(1, 20), repeat(1, 2)))
 }
 
 func TestAShortHistoryEndsAtOnce(t *testing.T) {
-	// 6 times can be interleaved with 4, 8 and 27 in 210, 3,003 and 1,107,568 ways.
-	for family, fewest := range map[int]int{1: 4, 20: 8, 10_000: 27} {
-		r := Rule{Family: family}
-		assert.Equal(t, fewest, r.FewestHistory())
-		assert.Equal(t, Slower, r.JudgeHistory(repeat(1, fewest), repeat(2, MaxSamples)).Change)
-		for _, history := range [][]float64{nil, repeat(1, fewest-1), repeat(math.NaN(), 50)} {
-			f := r.JudgeHistory(history, []float64{2})
-			assert.Equal(t, Inconclusive, f.Change)
-			assert.True(t, f.Done)
-			assert.True(t, math.IsInf(f.Detectable, 1))
-		}
+	assert.Equal(t, Same, screened(repeat(1, fewestHistory), repeat(1, MaxSamples)).Change)
+	for _, history := range [][]float64{nil, repeat(1, fewestHistory-1)} {
+		f := screened(history, []float64{1})
+		assert.Equal(t, Inconclusive, f.Change)
+		assert.True(t, f.Done)
 	}
 }
 
-func TestTwoSpikesInTheHistoryHideNoSlowdown(t *testing.T) {
-	history := repeat(1, 50)
-	history[35], history[44] = 3, 5
-	f := Rule{Family: 20}.JudgeHistory(history, repeat(1.1, MaxSamples))
-	assert.Equal(t, Slower, f.Change)
-	assert.InDelta(t, 1.1, f.Ratio, 1e-12)
-}
-
-func TestAReturnToARecentStateIsNotBlamedOnTheHead(t *testing.T) {
-	history := repeat(1, 50)
-	history[43], history[44] = 2, 2
-	assert.Equal(t, Inconclusive, Rule{Family: 20}.JudgeHistory(history, repeat(2, MaxSamples)).Change)
-}
-
-func TestAStepBeforeTheForkIsNotBlamedOnTheHead(t *testing.T) {
+func TestOnlyTheLevelAtTheForkClearsAHead(t *testing.T) {
 	for _, level := range []float64{0.5, 2} {
-		for age := 1; age < 50; age++ {
-			history := slices.Concat(repeat(1, 50-age), repeat(level, age))
-			f := Rule{Family: 20}.JudgeHistory(history, repeat(level, MaxSamples))
-			assert.Contains(t, []Change{Same, Inconclusive}, f.Change, "a step to %v, %d times ago", level, age)
-			if age >= settledTimes {
+		for age := 1; age < MaxHistory; age++ {
+			history := slices.Concat(repeat(1, 30), repeat(level, age))
+			assert.Equal(t, Inconclusive, screened(history, repeat(1, MaxSamples)).Change, "undoing a step to %v, %d times ago", level, age)
+			if f, used := (Rule{}).Screen(history, repeat(level, MaxSamples)); age >= fewestHistory {
 				assert.Equal(t, Same, f.Change)
-				assert.Equal(t, Slower, Rule{Family: 20}.JudgeHistory(history, repeat(1.1*level, MaxSamples)).Change)
+				assert.Equal(t, age, used, "times from before the step are left out")
 			}
 		}
 	}
@@ -97,9 +72,9 @@ func TestHistoryFindingsAreConsistentAndFinal(t *testing.T) {
 			samples[i] = ratio * noisy(rng, noise)
 		}
 		untouched := slices.Concat(history, samples)
-		final := r.JudgeHistory(history, samples)
+		final, _ := r.Screen(history, samples)
 		for n := 1; n <= MaxSamples; n++ {
-			f := r.JudgeHistory(history, samples[:n])
+			f, _ := r.Screen(history, samples[:n])
 			requireConsistent(t, r, f)
 			if f.Done || n == MaxSamples {
 				require.True(t, f.Done)
@@ -109,5 +84,6 @@ func TestHistoryFindingsAreConsistentAndFinal(t *testing.T) {
 		require.Equal(t, untouched, slices.Concat(history, samples))
 		seen[final.Change]++
 	}
-	assert.Len(t, seen, 4)
+	assert.Equal(t, 2000, seen[Same]+seen[Inconclusive])
+	assert.Len(t, seen, 2)
 }

@@ -21,9 +21,13 @@ type Compare struct {
 	BaseSuiteYAML string `json:"base_suite_yaml,omitempty" doc:"Text of the base's suite file. The default is the head's."`
 	MaxRounds     int    `json:"max_rounds,omitempty" minimum:"0" maximum:"200" doc:"The default is 60."`
 	SelfTest      bool   `json:"self_test,omitempty" doc:"Compare the head with itself, and also judge each result with a planted slowdown."`
+
+	AddsSuite      bool   `json:"adds_suite,omitempty" doc:"The head adds the suite file. Results that the base cannot give are then new, and there need be no base_bundle."`
+	InsteadOf      string `json:"instead_of,omitempty" maxLength:"200" doc:"The commit that would be the base if it built. Only for messages."`
+	AcceptLoosened bool   `json:"accept_loosened,omitempty" doc:"Let the head loosen or drop the base's minimum effects, thresholds, tolerances and checks."`
 }
 
-// Baseline makes a run a comparison with stored results.
+// Baseline screens a run against stored results. Compare, given too, settles what they do not clear.
 type Baseline struct {
 	Branch  string   `json:"branch,omitempty" maxLength:"255" doc:"Only for messages."`
 	Commits []string `json:"commits" minItems:"1" maxItems:"2000" doc:"The fork point, then its ancestors, newest first."`
@@ -44,6 +48,8 @@ func (r RunRequest) Gate() (gate Gate, baseCommit string) {
 	switch {
 	case r.Compare != nil && r.Compare.SelfTest:
 		return GateSelfTest, r.Commit
+	case r.Compare != nil && r.Baseline != nil:
+		return GateHistory, r.Compare.BaseCommit
 	case r.Compare != nil:
 		return GatePaired, r.Compare.BaseCommit
 	case r.Baseline != nil && len(r.Baseline.Commits) > 0:
@@ -56,7 +62,7 @@ func (r RunRequest) Gate() (gate Gate, baseCommit string) {
 // Change is what became of one benchmark between the base and the head.
 type Change string
 
-// New and Vanished benchmarks are on one side only.
+// New and Vanished benchmarks are on one side only, for a good reason. An Incomplete one should have been compared, and could not be.
 const (
 	Faster       = Change(abtest.Faster)
 	Slower       = Change(abtest.Slower)
@@ -64,26 +70,33 @@ const (
 	Inconclusive = Change(abtest.Inconclusive)
 	New          = Change("new")
 	Vanished     = Change("vanished")
+	Incomplete   = Change("incomplete")
 )
 
-// Comparison is one benchmark on one machine, at the head against the base.
+// Comparison is one figure of one benchmark on one machine, at the head against the base.
 type Comparison struct {
 	job.ID
-	Machine string `json:"machine"`
-	Change  Change `json:"change" enum:"faster,slower,same,inconclusive,new,vanished"`
-	Reason  string `json:"reason,omitempty" doc:"Why it could not be compared."`
+	Machine     string        `json:"machine"`
+	Figure      string        `json:"figure,omitempty" doc:"seconds, cycles, tflops, gbps or a metric's name. Absent if this is about a whole benchmark."`
+	Unit        string        `json:"unit,omitempty"`
+	Better      job.Direction `json:"better,omitempty"`
+	Change      Change        `json:"change" enum:"faster,slower,same,inconclusive,new,vanished,incomplete"`
+	Reason      string        `json:"reason,omitempty" doc:"Why it could not be compared, or what the judgement rests on."`
+	BaseUnbuilt bool          `json:"base_unbuilt,omitempty" doc:"It is incomplete because the base does not build."`
 
-	Ratio       *float64 `json:"ratio" doc:"The head's time over the base's."`
+	Ratio       *float64 `json:"ratio" doc:"The head's cost over the base's, so above 1 is worse: the ratio of times, or the inverse ratio of rates. Null if a value is not above 0."`
 	Low         *float64 `json:"ratio_low" doc:"Lower end of the ratio's confidence interval, if it has one."`
 	High        *float64 `json:"ratio_high" doc:"Upper end."`
-	BaseSeconds *float64 `json:"base_seconds"`
+	BaseValue   *float64 `json:"base_value,omitempty" doc:"Median of base_samples, in the figure's unit."`
+	HeadValue   *float64 `json:"head_value,omitempty"`
+	BaseSeconds *float64 `json:"base_seconds" doc:"base_value, if the figure is seconds."`
 	HeadSeconds *float64 `json:"head_seconds"`
 	Rounds      int      `json:"rounds"`
 	MinEffect   float64  `json:"min_effect" doc:"The smallest change that counts, as a share: 0.03 is 3%."`
 	Detectable  *float64 `json:"detectable" doc:"The smallest change that these rounds could have shown, as a share."`
 
-	BaseSamples []float64 `json:"base_samples,omitempty" doc:"Seconds in each round, or in each stored result of a baseline."`
-	HeadSamples []float64 `json:"head_samples,omitempty" doc:"Seconds in each round."`
+	BaseSamples []float64 `json:"base_samples,omitempty" doc:"The figure in each round, or in each stored result of a baseline."`
+	HeadSamples []float64 `json:"head_samples,omitempty" doc:"The figure in each round."`
 	Planted     Change    `json:"planted,omitempty" doc:"In a self-test, the change found with the planted slowdown."`
 }
 

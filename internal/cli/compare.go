@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -13,7 +14,6 @@ import (
 	"github.com/kernelfarm/kernelfarm/internal/api"
 	"github.com/kernelfarm/kernelfarm/internal/cienv"
 	"github.com/kernelfarm/kernelfarm/internal/gitinfo"
-	"github.com/kernelfarm/kernelfarm/internal/report"
 	"github.com/kernelfarm/kernelfarm/kernels/suites"
 )
 
@@ -64,6 +64,7 @@ func (r *roundFlags) apply(request *api.RunRequest) (err error) {
 type compareFlags struct {
 	runFlags
 	rounds      roundFlags
+	standards   standardsFlag
 	base, head  string
 	uncommitted bool
 	selfTest    bool
@@ -73,8 +74,9 @@ type compareFlags struct {
 func (c *compareFlags) addFlags(flags *pflag.FlagSet) {
 	c.runFlags.addFlags(flags)
 	c.rounds.addFlags(flags)
+	c.standards.addFlag(flags)
 	flags.StringVar(&c.base, "base", "", "commit to compare against (default: where the head left the target or default branch)")
-	flags.StringVar(&c.head, "head", "HEAD", "commit to judge")
+	flags.StringVar(&c.head, "head", "", "commit to judge (default: HEAD, or outside CI the working tree if tracked files are edited)")
 	flags.BoolVar(&c.uncommitted, "uncommitted", false, "take the working tree as the head")
 	flags.BoolVar(&c.selfTest, "self-test", false, "measure the rates of false alarms and of caught slowdowns on these machines")
 	flags.IntVar(&c.trials, "trials", 10, "comparisons in a self-test")
@@ -86,11 +88,11 @@ func (c *compareFlags) check() error {
 	switch {
 	case c.request.Commit != "":
 		return badInput("compare takes --base and --head, not --commit")
-	case c.uncommitted && c.head != "HEAD":
+	case c.uncommitted && cmp.Or(c.head, "HEAD") != "HEAD":
 		return badInput("give either --head or --uncommitted")
 	case len(c.files) > 0 && !c.selfTest:
 		return badInput("compare builds two commits, so it cannot take --files")
-	case c.selfTest && (c.base != "" || c.head != "HEAD" || c.detach):
+	case c.selfTest && (c.base != "" || cmp.Or(c.head, "HEAD") != "HEAD" || c.detach):
 		return badInput("--self-test compares the working tree with itself and waits, so it takes no --base, --head or --detach")
 	case c.selfTest && c.reports.targets.given():
 		return badInput("--self-test has no --report; --json prints its figures")
@@ -131,7 +133,7 @@ func (c *compareFlags) compare(ctx context.Context, g *globals, suiteFile string
 	if err != nil {
 		return inputError{err}
 	}
-	baseSuite, headSuite, err := c.loadSides(ctx, suiteFile, base, head)
+	headSuite, err := c.loadHead(ctx, suiteFile, head)
 	if err != nil {
 		return inputError{err}
 	}
@@ -147,24 +149,8 @@ func (c *compareFlags) compare(ctx context.Context, g *globals, suiteFile string
 		return err
 	}
 	defer headFiles.Close()
-	baseFiles, err := c.pack(ctx, base)
-	if err != nil {
-		return err
-	}
-	defer baseFiles.Close()
-	if baseFiles.Digest == headFiles.Digest {
-		progressf("the base and the head have the same files, so this compares identical code; --base chooses another")
-	}
-	request.Compare.BaseCommit, request.Compare.BaseBundle = base, baseFiles.Digest
-	if baseSuite.Source != headSuite.Source {
-		request.Compare.BaseSuiteYAML = baseSuite.Source
-	}
-	f, err := g.connect(ctx)
-	if err != nil {
-		return err
-	}
-	defer f.close()
-	return c.launch(ctx, g, f, request, headFiles, baseFiles)
+	request.Compare.AcceptLoosened = c.standards.acceptLoosened
+	return c.launchAgainst(ctx, g, request, headSide{suiteFile, headSuite, headFiles, c.uncommitted}, base)
 }
 
 func (c *compareFlags) makeComparison(ctx context.Context, suite *suites.Suite) (api.RunRequest, error) {
@@ -177,15 +163,22 @@ func (c *compareFlags) makeComparison(ctx context.Context, suite *suites.Suite) 
 	return request, err
 }
 
+// findCommits also settles whether the working tree is the head. The base is empty for a repository's first commit.
 func (c *compareFlags) findCommits(ctx context.Context) (base, head string, err error) {
 	if gitinfo.Top(ctx) == "" {
 		return "", "", errors.New("compare needs two commits, and this is not a git repository")
 	}
-	if head, err = cienv.Resolve(ctx, c.head); err != nil {
+	if head, err = cienv.Resolve(ctx, cmp.Or(c.head, "HEAD")); err != nil {
 		return "", "", fmt.Errorf("--head: %w", err)
 	}
-	if !c.uncommitted && c.head == "HEAD" && gitinfo.Dirty(ctx) {
+	ci, edited := cienv.Detect(), gitinfo.Dirty(ctx)
+	switch {
+	case c.uncommitted || c.head != "" || !edited:
+	case ci.Provider != "" || os.Getenv("CI") != "":
 		progressf("changes that are not committed are left out; --uncommitted includes them")
+	default:
+		progressf("the head is the working tree, which has uncommitted changes; --head HEAD leaves them out")
+		c.uncommitted = true
 	}
 	if c.base != "" {
 		if base, err = cienv.Resolve(ctx, c.base); err != nil {
@@ -193,29 +186,30 @@ func (c *compareFlags) findCommits(ctx context.Context) (base, head string, err 
 		}
 		return base, head, err
 	}
-	fork, err := cienv.Detect().MergeBase(ctx, head, "")
-	return fork.Commit, head, err
+	fork, err := ci.MergeBase(ctx, head, "")
+	if differs := c.uncommitted && (edited || len(gitinfo.Untracked(ctx)) > 0); err != nil || fork.Commit != head || differs {
+		return fork.Commit, head, err
+	}
+	line, err := cienv.History(ctx, head, 2)
+	if len(line) < 2 {
+		return "", head, err
+	}
+	return line[1], head, nil
 }
 
-// loadSides gives each side its own suite, so that benchmarks can come and go.
-func (c *compareFlags) loadSides(ctx context.Context, suiteFile, base, head string) (baseSuite, headSuite *suites.Suite, err error) {
+// loadHead takes the head's own suite, so that benchmarks can come and go.
+func (c *compareFlags) loadHead(ctx context.Context, suiteFile, head string) (suite *suites.Suite, err error) {
 	if !c.uncommitted {
-		headSuite, err = suiteAt(ctx, head, suiteFile)
+		suite, err = suiteAt(ctx, head, suiteFile)
 	}
-	if headSuite == nil && err == nil {
-		headSuite, err = suites.Load(suiteFile)
+	if suite == nil && err == nil {
+		suite, err = suites.Load(suiteFile)
+	}
+	if err == nil {
+		suite, err = withOwnRunner(ctx, suite)
 	}
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	if baseSuite, err = suiteAt(ctx, base, suiteFile); err != nil {
-		progressf("the base runs the head's suite, since its own cannot be read: %s", report.Printable(err.Error()))
-	}
-	if baseSuite, err = withOwnRunner(ctx, cmp.Or(baseSuite, headSuite)); err != nil {
-		return nil, nil, err
-	}
-	if headSuite, err = withOwnRunner(ctx, headSuite); err != nil {
-		return nil, nil, err
-	}
-	return baseSuite, headSuite, requireOwnFiles(headSuite, c.filter)
+	return suite, requireOwnFiles(suite, c.filter)
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"crypto/sha256"
 	"fmt"
 	"slices"
 	"time"
@@ -15,18 +16,17 @@ import (
 	"github.com/kernelfarm/kernelfarm/internal/report"
 )
 
+// sequel gives the request that takes the place of a run that has ended, with the files that it adds, or else nil.
+type sequel func(ended *client.Follower) (*api.RunRequest, *bundle.Bundle)
+
 // launch starts a run and, unless it is to be detached, reports it and returns its verdict. A nil bundle is skipped.
-func (r *runFlags) launch(ctx context.Context, g *globals, f *farm, request api.RunRequest, bundles ...*bundle.Bundle) error {
+// If next is given, it is the last of the run's sequels that counts.
+func (r *runFlags) launch(ctx context.Context, g *globals, f *farm, request api.RunRequest, next sequel, bundles ...*bundle.Bundle) error {
 	reporter, err := r.reports.open(g, f, scopeOf(request))
 	if err != nil {
 		return err
 	}
-	if err := f.upload(ctx, bundles...); err != nil {
-		return err
-	}
-	request.Attended = f.onDemand() && !r.detach
-	r.keys.apply(ctx, &request, r.suiteName, r.reports.leg)
-	run, err := f.submit(ctx, request)
+	run, err := r.start(ctx, f, request, bundles...)
 	if err != nil {
 		return err
 	}
@@ -35,7 +35,37 @@ func (r *runFlags) launch(ctx context.Context, g *globals, f *farm, request api.
 		return g.print(run, fmt.Sprintln(run.ID))
 	}
 	progressf("%s", describeRun(run))
-	return reporter.await(ctx, f, run, true)
+	ended, err := reporter.follow(ctx, f, run, true)
+	for err == nil && next != nil && ctx.Err() == nil {
+		request, files := next(ended)
+		if request == nil {
+			break
+		}
+		if run, err = r.start(ctx, f, *request, files); err != nil {
+			// The run that has ended still has its verdict.
+			warnf("%v", err)
+			return reporter.finish(ctx, ended.Run, outcomeOf(ended))
+		}
+		progressf("%s", describeRun(run))
+		ended, err = reporter.follow(ctx, f, run, true)
+	}
+	if err != nil {
+		return err
+	}
+	return reporter.finish(ctx, ended.Run, outcomeOf(ended))
+}
+
+func (r *runFlags) start(ctx context.Context, f *farm, request api.RunRequest, bundles ...*bundle.Bundle) (api.Run, error) {
+	if err := f.upload(ctx, bundles...); err != nil {
+		return api.Run{}, err
+	}
+	request.Attended = f.onDemand() && !r.detach
+	r.keys.apply(ctx, &request, r.suiteName, r.reports.leg)
+	if compare := request.Compare; compare != nil && compare.InsteadOf != "" && request.IdempotencyKey != "" {
+		// The key that the user gave belongs to the run against the first base.
+		request.IdempotencyKey = fmt.Sprintf("%x", sha256.Sum256([]byte(request.IdempotencyKey+compare.BaseCommit)))
+	}
+	return f.submit(ctx, request)
 }
 
 func (f *farm) patience() client.Patience {
@@ -70,14 +100,13 @@ func (f *farm) upload(ctx context.Context, bundles ...*bundle.Bundle) error {
 // submit starts one run, however often the connection breaks.
 func (f *farm) submit(ctx context.Context, request api.RunRequest) (run api.Run, err error) {
 	request.IdempotencyKey = cmp.Or(request.IdempotencyKey, rand.Text())
+	// This comes first, since the run is held to those of its commit's ancestors.
+	f.describeCommits(ctx, request.Project, request.Commit)
 	err = f.Retry(ctx, f.patience(), func() (err error) {
 		// Cut short, it could leave a run that nobody knows the number of.
 		run, err = f.Submit(context.WithoutCancel(ctx), request)
 		return err
 	})
-	if err == nil {
-		f.describeCommits(ctx, run.Project, run.Commit)
-	}
 	switch {
 	case run.Attached && run.Unanswered():
 		progressf("attached to run %d, which has ended without an answer; another --idempotency-key starts a new one", run.ID)

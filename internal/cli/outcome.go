@@ -27,7 +27,7 @@ func outcomeOf(f *client.Follower) outcome {
 	// Machines finish in any order; each one's jobs stay in the suite's.
 	slices.SortStableFunc(results, func(a, b job.Result) int { return strings.Compare(a.Machine, b.Machine) })
 	comparisons := slices.Clone(f.Comparisons)
-	slices.SortFunc(comparisons, func(a, b api.Comparison) int {
+	slices.SortStableFunc(comparisons, func(a, b api.Comparison) int {
 		return cmp.Or(strings.Compare(a.Machine, b.Machine), strings.Compare(a.String(), b.String()))
 	})
 	notes := slices.Clone(f.Run.Notes)

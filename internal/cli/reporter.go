@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/kernelfarm/kernelfarm/internal/api"
+	"github.com/kernelfarm/kernelfarm/internal/client"
 	"github.com/kernelfarm/kernelfarm/internal/report"
 )
 
@@ -60,13 +61,20 @@ func (r *reporter) document(run api.Run, o outcome) report.Document {
 
 // await shows a run's progress, reports it and returns its verdict.
 func (r *reporter) await(ctx context.Context, f *farm, run api.Run, cancelOnInterrupt bool) error {
+	follower, err := r.follow(ctx, f, run, cancelOnInterrupt)
+	if err != nil {
+		return err
+	}
+	return r.finish(ctx, follower.Run, outcomeOf(follower))
+}
+
+func (r *reporter) follow(ctx context.Context, f *farm, run api.Run, cancelOnInterrupt bool) (*client.Follower, error) {
 	r.github.started(ctx, r.document(run, outcome{}))
 	follower, err := follow(ctx, f, run.ID, cancelOnInterrupt)
 	if err != nil {
 		r.github.lost(ctx, r.document(run, outcome{}))
-		return err
 	}
-	return r.finish(ctx, follower.Run, outcomeOf(follower))
+	return follower, err
 }
 
 // finish returns the verdict, which no failure of a file or of GitHub changes.

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"path/filepath"
 	"slices"
@@ -68,7 +69,7 @@ func (r *runFlags) makeRequest(ctx context.Context, suite *suites.Suite) (api.Ru
 	case r.detach && r.reports.targets.given():
 		return request, badInput(`--detach leaves nothing to report; give --report to "kfarm runs watch"`)
 	}
-	r.suiteName = suite.Name
+	r.suiteName, request.Project = suite.Name, cmp.Or(request.Project, suite.Project)
 	request.SuiteYAML, request.Filter = suite.Source, r.filter
 	// An absolute path would mean nothing to others, and can differ between the tries of a CI job.
 	if filepath.IsLocal(suite.Path) {
@@ -120,7 +121,7 @@ func runCommand(g *globals) *cobra.Command {
 		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: completeSuite,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			suite, selection, err := flags.load(args[0])
+			suite, selection, err := baseline.load(cmd.Context(), &flags.suiteFlags, args[0])
 			if err != nil {
 				return err
 			}
@@ -135,14 +136,17 @@ func runCommand(g *globals) *cobra.Command {
 				}
 				defer files.Close()
 			}
-			if err := baseline.apply(cmd.Context(), &request); err != nil {
+			base, err := baseline.apply(cmd.Context(), &request)
+			switch {
+			case err != nil:
 				return err
+			case request.Baseline != nil && len(flags.files) == 0:
+				return flags.launchAgainst(cmd.Context(), g, request, headSide{args[0], suite, files, flags.request.Commit == ""}, base)
 			}
-			if request.Baseline != nil && files == nil {
-				warnf(`this measures the kernels of each machine's worker, whatever the commit; "kfarm compare" or a suite with a "runner" builds the commit's`)
-			}
+			// Prebuilt files have no counterpart at the fork point.
+			request.Compare = nil
 			return g.withFarm(func(ctx context.Context, f *farm, _ []string) error {
-				return flags.launch(ctx, g, f, request, files)
+				return flags.launch(ctx, g, f, request, nil, files)
 			})(cmd, args)
 		},
 	}

@@ -24,7 +24,11 @@ func withOwnRunner(ctx context.Context, suite *suites.Suite) (*suites.Suite, err
 	if _, err := os.Stat(filepath.Join(gitinfo.Top(ctx), ownRunnerSource)); err != nil {
 		return suite, nil
 	}
-	return suite.WithRunner(ownRunnerBuild, ownRunner)
+	built, err := suite.WithRunner(ownRunnerBuild, ownRunner)
+	if err == nil {
+		built.Path = suite.Path
+	}
+	return built, err
 }
 
 // requireOwnFiles refuses jobs that would be the same at every commit.

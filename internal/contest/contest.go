@@ -1,204 +1,199 @@
-// Package contest judges a job of a run with a gate by the rounds that it has had. It only computes.
+// Package contest judges a job against its base, round by round, and holds its
+// results to those that it gave before. It only computes.
 package contest
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
-	"sort"
 
-	"github.com/kernelfarm/kernelfarm/internal/abtest"
 	"github.com/kernelfarm/kernelfarm/internal/api"
 	"github.com/kernelfarm/kernelfarm/internal/job"
-	"github.com/kernelfarm/kernelfarm/internal/stats"
+	"github.com/kernelfarm/kernelfarm/kernels/suites"
 )
 
 // Terms are what a job is judged by.
 type Terms struct {
 	Spec job.Spec
 	Gate api.Gate
+	// Compare is the request's. Only a screen that has no base to fall back on lacks it.
+	Compare *api.Compare
 	// Jobs counts those of the whole run. Each has an equal share of the run's chance of a false alarm.
 	Jobs      int
 	MaxRounds int
-	MinEffect func(name string) float64
-	// History gives a result's stored times, oldest first. Only api.GateHistory uses it.
-	History func(name string) ([]float64, error)
+	// MinEffect gives a result's minimum effect, with a remark if the head has tried to loosen it.
+	MinEffect func(name string) (effect float64, remark string)
+	// Succession is the head's, and SinceBase the part of it that the base does not have.
+	Succession, SinceBase suites.Succession
 }
 
-// Judgement is the outcome of a job: the head's results, and a comparison for each that has a time on either side.
+// Records are what has been stored.
+type Records interface {
+	// Rounds visits the job's vetted rounds in order, from the given one.
+	Rounds(from int, visit func(job.Result)) error
+	// History gives a result's figure at the fork point and its ancestors, oldest first. Only api.GateHistory asks.
+	History(id job.ID, figure job.Figure) ([]float64, error)
+	// Earlier is what the job gave in its last passing run. Only api.GateHistory asks.
+	Earlier() (Earlier, error)
+}
+
+// Judgement is the outcome of a job: the head's results, and a comparison for each figure of either side.
 type Judgement struct {
 	Results     []job.Result
 	Comparisons []api.Comparison
 }
 
-// Judge takes all of a job's rounds so far, vetted. It returns nil if the job needs another.
-func (t Terms) Judge(rounds []job.Result) (*Judgement, error) {
-	c := contest{Terms: t}
-	for _, round := range rounds {
-		if c.head.add(t.Spec, round); round.Base != nil {
-			c.base.add(*t.Spec.Base, *round.Base)
-		}
+// Contest is a job on its way to a judgement. It is only a digest of the job's rounds, and can be made anew at any time.
+type Contest struct {
+	Terms
+	head, base side
+	// firstPair is the head's round in which the base had its first.
+	firstPair int
+	// screening lasts until stored results have had their say.
+	screening bool
+	// settled holds the final comparisons of the head's figures, which go on being measured beside the undecided ones.
+	settled map[*series]api.Comparison
+	stored  map[*series][]float64
+}
+
+// New starts a contest that has seen no round.
+func New(terms Terms) *Contest {
+	return &Contest{Terms: terms, screening: terms.Gate == api.GateHistory, settled: map[*series]api.Comparison{}, stored: map[*series][]float64{}}
+}
+
+// Screening reports whether the next round is to be of the head alone.
+func (c *Contest) Screening() bool { return c.screening }
+
+// Judge reads the rounds that it has not seen. It returns nil if the job needs another.
+func (c *Contest) Judge(records Records) (*Judgement, error) {
+	if err := records.Rounds(c.head.rounds, c.add); err != nil || c.head.rounds == 0 {
+		return nil, err
 	}
-	if failed := c.head.failed; failed != nil && len(rounds) > 1 {
-		return &Judgement{Results: []job.Result{*failed}}, nil
+	if c.head.failure != nil {
+		return c.conclude(records, nil)
 	}
-	// A command's results, which are not known in advance, split their job's share.
-	for _, r := range c.head.first {
-		if r.Seconds != nil {
-			c.family += t.Jobs
-		}
-	}
-	for _, first := range c.head.first {
-		if done, err := c.judge(first); err != nil || !done {
+	if c.Gate == api.GateHistory && (c.Spec.Base != nil || c.Compare == nil) {
+		cleared, err := c.screen(records)
+		if err != nil || c.screening && !cleared || !cleared && c.Spec.Base != nil && c.base.rounds == 0 {
 			return nil, err
 		}
 	}
-	for _, id := range c.head.strays {
-		c.Results = append(c.Results, *c.head.track(id).instead)
+	comparisons, done := c.compareAll()
+	if !done {
+		return nil, nil
 	}
-	c.listVanished()
-	return &c.Judgement, nil
+	return c.conclude(records, comparisons)
 }
 
-type contest struct {
-	Terms
-	Judgement
-	head, base side
-	family     int
-}
-
-// judge adds the outcome of one of the head's results, unless it needs another round.
-func (c *contest) judge(first job.Result) (done bool, err error) {
-	head := c.head.track(first.ID)
-	if head.instead != nil {
-		c.Results = append(c.Results, *head.instead)
-		if r := head.instead; givesOnlyFigures(r) {
-			c.Comparisons = append(c.Comparisons, api.Comparison{ID: r.ID, Change: api.Inconclusive, Reason: "it gives figures but no time, and only times are compared"})
+func (c *Contest) add(round job.Result) {
+	if round.Base != nil {
+		if c.base.rounds == 0 {
+			c.firstPair, c.screening = c.head.rounds, false
 		}
-		return true, nil
+		c.base.add(*c.Spec.Base, *round.Base, func(id job.ID) job.ID {
+			id.Name = c.SinceBase.NewName(id.Name)
+			return id
+		})
 	}
-	comparison := api.Comparison{ID: first.ID, MinEffect: c.MinEffect(first.Name), HeadSamples: secondsOf(head.timed)}
-	rule := abtest.Rule{MinEffect: comparison.MinEffect, Family: c.family, MaxRounds: c.MaxRounds}
-	// With fewer, a head could be any amount slower and still not fail.
-	rule.MaxRounds = max(rule.MaxRounds, rule.FewestMaxRounds())
-	switch {
-	case c.Gate == api.GateHistory:
-		done, err = c.againstHistory(&comparison, rule)
-	case c.Spec.Base == nil && c.Spec.Workspace == nil:
-		// The worker's own kernels belong to neither side.
-		c.Results = append(c.Results, first)
-		return true, nil
-	default:
-		done = c.againstBase(&comparison, rule)
-	}
-	if err != nil || !done {
-		return false, err
-	}
-	comparison.BaseSeconds, comparison.HeadSeconds = median(comparison.BaseSamples), median(comparison.HeadSamples)
-	result := typical(head.timed)
-	if comparison.Change == api.Slower && result.Regression == "" {
-		result.Regression = fmt.Sprintf("%.1f%% slower than the base", 100*(*comparison.Ratio-1))
-	}
-	c.Results, c.Comparisons = append(c.Results, result), append(c.Comparisons, comparison)
-	return true, nil
+	c.head.add(c.Spec, round, func(id job.ID) job.ID { return id })
 }
 
-// givesOnlyFigures tells a benchmark that prints just a rate, and so could get slower unseen, from a test.
-func givesOnlyFigures(untimed *job.Result) bool {
-	_, countsTests := untimed.Metrics["passed"]
-	return untimed.Op == job.CommandOp && untimed.Status == job.OK && len(untimed.Metrics) > 0 && !countsTests
+// judged lists the head's rows that have figures in every round. The worker's own kernels belong to neither side.
+func (c *Contest) judged() []*row {
+	if c.Spec.Workspace == nil && c.Spec.Base == nil {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(c.head.rows), func(w *row) bool { return len(w.figures) == 0 || w.instead(c.head.rounds) != nil })
 }
 
-func (c *contest) againstHistory(comparison *api.Comparison, rule abtest.Rule) (done bool, err error) {
-	if comparison.BaseSamples, err = c.History(comparison.Name); err != nil {
-		return false, err
+// conclude adds the head's results to the comparisons, and accounts for the results that it lacks.
+func (c *Contest) conclude(records Records, comparisons []api.Comparison) (*Judgement, error) {
+	results, err := c.results(records)
+	if err != nil {
+		return nil, err
 	}
-	rounds, finding := firstDecision(len(comparison.HeadSamples), func(n int) abtest.Finding {
-		return rule.JudgeHistory(comparison.BaseSamples, comparison.HeadSamples[:n])
+	earlier, err := c.earlier(records)
+	if err != nil {
+		return nil, err
+	}
+	results, gone := earlier.Hold(c.Spec, results, c.Succession)
+	for _, g := range gone {
+		comparison := api.Comparison{ID: g.ID, Change: api.Vanished, Reason: g.Excuse}
+		if g.Excuse == "" {
+			comparison.Change = api.Incomplete
+		}
+		if base := c.base.byID[g.ID]; base != nil {
+			describe(&comparison, base.figures[0].Figure, base.figures[0].given(), nil)
+			comparison.BaseSamples = nil
+		}
+		comparisons = append(comparisons, comparison)
+	}
+	regressions := map[job.ID]string{}
+	for _, comparison := range slices.Backward(comparisons) {
+		if comparison.Change == api.Slower {
+			regressions[comparison.ID] = regression(comparison)
+		}
+	}
+	for i, r := range results {
+		results[i].Regression = cmp.Or(r.Regression, regressions[r.ID])
+	}
+	return &Judgement{results, comparisons}, nil
+}
+
+// earlier is what the head is held to: the base's results, or without them those of the last passing run.
+func (c *Contest) earlier(records Records) (Earlier, error) {
+	if c.base.ran == 0 {
+		if c.Gate == api.GateHistory {
+			return records.Earlier()
+		}
+		return Earlier{}, nil
+	}
+	earlier := Earlier{Where: "at the base", Command: c.Spec.Base.Command, Renamed: true}
+	for _, w := range c.base.rows {
+		if len(w.figures) > 0 {
+			earlier.Measured = append(earlier.Measured, w.id)
+		}
+	}
+	return earlier, nil
+}
+
+// results gives each of the head's rows its failure, or else the round in which its main figure had the middle value.
+func (c *Contest) results(records Records) ([]job.Result, error) {
+	if failure := c.head.failure; failure != nil {
+		if failure.Status == job.Unsupported && c.head.ran > 0 {
+			// It ran before, so it is missing, and must not pass as a case that the device cannot run.
+			failure.Status = job.Lost
+		}
+		return []job.Result{*failure}, nil
+	}
+	results := make([]job.Result, len(c.head.rows))
+	wanted := make([]map[job.ID]int, c.head.rounds)
+	for i, w := range c.head.rows {
+		if failure := w.instead(c.head.rounds); failure != nil {
+			results[i] = *failure
+			continue
+		}
+		round := w.firstRound
+		if len(w.figures) > 0 {
+			round = w.figures[0].middleRound()
+		}
+		if wanted[round] == nil {
+			wanted[round] = map[job.ID]int{}
+		}
+		wanted[round][w.id] = i
+	}
+	number := 0
+	var twin *job.TwinResult
+	err := records.Rounds(0, func(round job.Result) {
+		round.Base, twin = nil, cmp.Or(twin, round.Twin)
+		if number < len(wanted) && wanted[number] != nil {
+			for _, r := range round.Expand(c.Spec) {
+				if i, found := wanted[number][r.ID]; found {
+					r.Twin = twin
+					results[i] = r
+				}
+			}
+		}
+		number++
 	})
-	comparison.HeadSamples = comparison.HeadSamples[:rounds]
-	if record(comparison, rounds, finding); finding.Change == abtest.Inconclusive && comparison.Detectable == nil {
-		comparison.Reason = fmt.Sprintf("it needs %d stored results from this machine, at or before the fork point", rule.FewestHistory())
-	}
-	return finding.Done, nil
-}
-
-func (c *contest) againstBase(comparison *api.Comparison, rule abtest.Rule) (done bool) {
-	base := c.base.track(comparison.ID)
-	if base.absent() {
-		comparison.Change = api.New
-		return true
-	}
-	if base.instead != nil {
-		comparison.Change = api.Inconclusive
-		comparison.Reason = job.CleanReason(fmt.Sprintf("the base failed (%s): %s", base.instead.Status, base.instead.Reason))
-		return true
-	}
-	// Round 0 follows the builds and always has the same order, so its times are not used.
-	baseTimes, headTimes := secondsOf(base.timed[1:]), comparison.HeadSamples[1:]
-	rounds, finding := decide(rule, baseTimes, headTimes, 1)
-	comparison.BaseSamples, comparison.HeadSamples = baseTimes[:rounds], headTimes[:rounds]
-	record(comparison, rounds, finding)
-	if c.Gate != api.GateSelfTest {
-		return finding.Done
-	}
-	_, planted := decide(rule, baseTimes, headTimes, api.SelfTestSlowdown)
-	comparison.Planted = api.Change(planted.Change)
-	return finding.Done && planted.Done
-}
-
-// listVanished adds the results that had a time at the base, and that a head which did not fail lacks.
-func (c *contest) listVanished() {
-	for _, base := range c.base.first {
-		if base.Seconds != nil && c.head.track(base.ID).absent() {
-			reason := c.head.byName[0][base.Name].Reason
-			c.Comparisons = append(c.Comparisons, api.Comparison{ID: base.ID, Change: api.Vanished, Reason: reason, BaseSeconds: base.Seconds})
-		}
-	}
-}
-
-func decide(rule abtest.Rule, base, head []float64, slowdown float64) (rounds int, finding abtest.Finding) {
-	pairs := make([]abtest.Pair, len(base))
-	for i := range pairs {
-		pairs[i] = abtest.Pair{Base: base[i], Head: head[i] * slowdown}
-	}
-	return firstDecision(len(pairs), func(n int) abtest.Finding { return rule.Judge(pairs[:n]) })
-}
-
-// firstDecision finds where the rule stopped. A command's decided results go on being measured beside its undecided ones.
-func firstDecision(most int, judge func(rounds int) abtest.Finding) (rounds int, finding abtest.Finding) {
-	if finding = judge(most); finding.Done {
-		most = sort.Search(most, func(n int) bool { return n > 0 && judge(n).Done })
-	}
-	return most, finding
-}
-
-func record(c *api.Comparison, rounds int, f abtest.Finding) {
-	c.Change, c.Rounds = api.Change(f.Change), rounds
-	c.Ratio, c.Low, c.High, c.Detectable = positive(f.Ratio), positive(f.Low), positive(f.High), job.Finite(f.Detectable)
-	if len(c.BaseSamples) == 0 {
-		c.Ratio = nil
-	}
-}
-
-func positive(x float64) *float64 {
-	if x <= 0 {
-		return nil
-	}
-	return job.Finite(x)
-}
-
-func median(samples []float64) *float64 {
-	if len(samples) == 0 {
-		return nil
-	}
-	return new(stats.Median(samples))
-}
-
-// typical is the round with the middle time, which stands for the head in history.
-func typical(rounds []job.Result) job.Result {
-	sorted := slices.SortedStableFunc(slices.Values(rounds), func(a, b job.Result) int { return cmp.Compare(*a.Seconds, *b.Seconds) })
-	result := sorted[(len(sorted)-1)/2]
-	result.Twin = rounds[0].Twin
-	return result
+	return results, err
 }

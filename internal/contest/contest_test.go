@@ -21,10 +21,8 @@ func command() job.Spec {
 }
 
 func termsFor(spec job.Spec, gate api.Gate) Terms {
-	if gate != api.GateHistory {
-		spec.Base = new(spec)
-	}
-	return Terms{Spec: spec, Gate: gate, Jobs: 1, MaxRounds: 60, MinEffect: func(string) float64 { return 0.03 }}
+	spec.Base = new(spec)
+	return Terms{Spec: spec, Gate: gate, Compare: &api.Compare{}, Jobs: 1, MaxRounds: 60, MinEffect: func(string) (float64, string) { return 0.03, "" }}
 }
 
 func timed(seconds float64) job.Result {
@@ -44,18 +42,54 @@ func pair(base, head job.Result) job.Result {
 	return head
 }
 
-// play adds rounds until the job is judged, as the farm does.
-func play(t *testing.T, terms Terms, measure func(round int) job.Result) (j *Judgement, rounds int) {
+type shelf struct {
+	rounds  []job.Result
+	history []float64
+}
+
+func (s *shelf) Rounds(from int, visit func(job.Result)) error {
+	for _, round := range s.rounds[from:] {
+		visit(round)
+	}
+	return nil
+}
+
+func (s *shelf) History(job.ID, job.Figure) ([]float64, error) { return s.history, nil }
+func (s *shelf) Earlier() (Earlier, error)                     { return Earlier{}, nil }
+
+// play adds rounds until the job is judged, as the farm does. A contest that is made anew must agree.
+func play(t *testing.T, terms Terms, measure func(round int) job.Result, history ...float64) (j *Judgement, rounds int) {
 	t.Helper()
-	var soFar []job.Result
+	c, records := New(terms), &shelf{history: history}
 	for j == nil {
-		require.LessOrEqual(t, len(soFar), terms.MaxRounds, "the rounds must end")
-		soFar = append(soFar, Vet(terms.Spec, measure(len(soFar))))
+		require.LessOrEqual(t, len(records.rounds), 2*max(terms.MaxRounds, 12)+10, "the rounds must end")
+		spec := terms.Spec
+		if c.Screening() {
+			spec.Base = nil
+		}
+		records.rounds = append(records.rounds, Vet(spec, measure(len(records.rounds))))
 		var err error
-		j, err = terms.Judge(soFar)
+		j, err = c.Judge(records)
 		require.NoError(t, err)
 	}
-	return j, len(soFar)
+	again, err := New(terms).Judge(records)
+	require.NoError(t, err)
+	require.Equal(t, j, again)
+	return j, len(records.rounds)
+}
+
+// verdict is that of a run with only this job.
+func verdict(j *Judgement) job.Verdict {
+	tally := job.TallyOf(j.Results)
+	for _, c := range j.Comparisons {
+		switch c.Change {
+		case api.Incomplete:
+			tally.Missing++
+		case api.Inconclusive:
+			tally.Inconclusive++
+		}
+	}
+	return tally.Verdict(1)
 }
 
 func changes(j *Judgement) map[string]api.Change {
@@ -85,26 +119,29 @@ func TestRoundZeroIsNotTimed(t *testing.T) {
 func TestWhatCannotBeCompared(t *testing.T) {
 	untimed := job.Result{Status: job.OK, MaxError: new(0.0), Conditions: job.Conditions{Emulated: true}}
 	noDevice := job.Result{Status: job.Unsupported, Fault: job.FaultNoDevice, Reason: "why"}
+	because := func(reason string) job.Result { return job.Result{Status: job.Crashed, Reason: reason} }
 	for name, c := range map[string]struct {
-		round  job.Result
-		from   int
-		status job.Status
-		change api.Change
+		round        job.Result
+		from, rounds int
+		status       job.Status
+		change       api.Change
 	}{
-		"a wrong head":                  {pair(timed(1), failed(job.Incorrect)), 0, job.Incorrect, ""},
-		"a head that goes wrong later":  {pair(timed(1), failed(job.Incorrect)), 3, job.Incorrect, ""},
-		"a head that stops running":     {pair(timed(1), failed(job.Unsupported)), 3, job.Lost, ""},
-		"a wrong base":                  {pair(failed(job.Incorrect), timed(1)), 0, job.OK, api.Inconclusive},
-		"a base that crashes later":     {pair(failed(job.Crashed), timed(1)), 3, job.OK, api.Inconclusive},
-		"a base that cannot run it":     {pair(failed(job.Unsupported), timed(1)), 0, job.OK, api.New},
-		"a head that cannot run it":     {pair(timed(1), failed(job.Unsupported)), 0, job.Unsupported, api.Vanished},
-		"a base that was lost":          {pair(failed(job.Lost), timed(1)), 2, job.Lost, ""},
-		"a base without its device":     {pair(noDevice, timed(1)), 0, job.Lost, ""},
-		"a head without its device":     {pair(timed(1), noDevice), 0, job.Unsupported, ""},
-		"a worker that ignores a base":  {timed(1), 0, job.Lost, ""},
-		"a base that claims no check":   {pair(job.Result{Status: job.OK, Timing: timed(1).Timing}, timed(1)), 0, job.OK, api.Inconclusive},
-		"answers with no time at all":   {pair(untimed, untimed), 0, job.OK, ""},
-		"a time that stops being given": {pair(timed(1), untimed), 2, job.Lost, ""},
+		"a wrong head":                  {pair(timed(1), failed(job.Incorrect)), 0, 1, job.Incorrect, ""},
+		"a head that goes wrong later":  {pair(timed(1), failed(job.Incorrect)), 3, 4, job.Incorrect, ""},
+		"a head that stops running":     {pair(timed(1), failed(job.Unsupported)), 3, 4, job.Lost, ""},
+		"a wrong base":                  {pair(failed(job.Incorrect), timed(1)), 0, 3, job.OK, api.New},
+		"a base that always crashes":    {pair(because("signal: segmentation fault"), timed(1)), 0, 3, job.OK, api.New},
+		"a base that is always killed":  {pair(because("the command failed (signal: killed)"), timed(1)), 0, 3, job.OK, api.Incomplete},
+		"a base that does not build":    {pair(because("the build failed"), timed(1)), 0, 1, job.OK, api.Incomplete},
+		"a base that crashes later":     {pair(failed(job.Crashed), timed(1)), 3, 6, job.OK, api.Incomplete},
+		"a base that cannot run it":     {pair(failed(job.Unsupported), timed(1)), 0, 1, job.OK, api.New},
+		"a head that cannot run it":     {pair(timed(1), failed(job.Unsupported)), 0, 1, job.Lost, api.Incomplete},
+		"a base that was lost":          {pair(failed(job.Lost), timed(1)), 2, 5, job.OK, api.Incomplete},
+		"a base without its device":     {pair(noDevice, timed(1)), 0, 3, job.OK, api.Incomplete},
+		"a head without its device":     {pair(timed(1), noDevice), 0, 1, job.Unsupported, ""},
+		"a worker that ignores a base":  {timed(1), 0, 3, job.OK, api.Incomplete},
+		"answers with no time at all":   {pair(untimed, untimed), 0, 1, job.OK, ""},
+		"a time that stops being given": {pair(timed(1), untimed), 2, 3, job.Lost, api.Incomplete},
 	} {
 		t.Run(name, func(t *testing.T) {
 			j, rounds := play(t, termsFor(kernel(), api.GatePaired), func(round int) job.Result {
@@ -113,7 +150,7 @@ func TestWhatCannotBeCompared(t *testing.T) {
 				}
 				return c.round
 			})
-			require.Equal(t, c.from+1, rounds)
+			require.Equal(t, c.rounds, rounds)
 			require.Len(t, j.Results, 1)
 			require.Equal(t, c.status, j.Results[0].Status)
 			require.Equal(t, c.change, changes(j)["k"])
@@ -131,9 +168,9 @@ func TestACommandsResultsAreJudgedOneByOne(t *testing.T) {
 			printed(part("same", 1), part("faster", 1), part("noisy", noisy()), part("added", 1), part("test", 0)))
 	})
 	require.Equal(t, map[string]api.Change{
-		"same": api.Same, "faster": api.Faster, "noisy": api.Inconclusive, "added": api.New, "gone": api.Vanished,
+		"same": api.Same, "faster": api.Faster, "noisy": api.Inconclusive, "added": api.New, "gone": api.Incomplete,
 	}, changes(j))
-	require.Len(t, j.Results, 5)
+	require.Len(t, j.Results, 6)
 	require.Equal(t, 61, rounds)
 	require.Equal(t, abtest.Rule{Family: 4}.FewestRounds(), j.Comparisons[0].Rounds, "it was decided long before the job ended")
 }
@@ -166,12 +203,12 @@ func TestAResultThatOnlyTheFirstRoundLacksNeverPasses(t *testing.T) {
 		status       job.Status
 		change       api.Change
 	}{
-		"left out by the head": {pair(fast, without), pair(fast, slow), job.Lost, ""},
-		"untimed at the head":  {pair(fast, with(part("x", 0))), pair(fast, slow), job.Lost, ""},
-		"skipped, then timed":  {pair(fast, skipped), pair(fast, slow), job.Lost, ""},
+		"left out by the head": {pair(fast, without), pair(fast, slow), job.Lost, api.Incomplete},
+		"untimed at the head":  {pair(fast, with(part("x", 0))), pair(fast, slow), job.Lost, api.Incomplete},
+		"skipped, then timed":  {pair(fast, skipped), pair(fast, slow), job.Lost, api.Incomplete},
 		"skipped, then wrong":  {pair(fast, skipped), pair(fast, wrong), job.Incorrect, ""},
-		"skipped throughout":   {pair(fast, skipped), pair(fast, skipped), job.Unsupported, api.Vanished},
-		"left out by the base": {pair(without, slow), pair(fast, slow), job.OK, api.Inconclusive},
+		"skipped throughout":   {pair(fast, skipped), pair(fast, skipped), job.Lost, api.Incomplete},
+		"left out by the base": {pair(without, slow), pair(fast, slow), job.OK, api.Slower},
 	} {
 		t.Run(name, func(t *testing.T) {
 			j, _ := play(t, termsFor(command(), api.GatePaired), func(round int) job.Result {
@@ -185,15 +222,6 @@ func TestAResultThatOnlyTheFirstRoundLacksNeverPasses(t *testing.T) {
 			require.Equal(t, c.change, changes(j)["x"])
 		})
 	}
-}
-
-func TestARateWithoutATimeIsInconclusive(t *testing.T) {
-	rate := func(gflops float64) job.Result {
-		return printed(job.Part{Name: "rate", Status: job.OK, Metrics: map[string]float64{"gflops": gflops}}, part("test", 0),
-			job.Part{Name: "all tests", Status: job.OK, Metrics: map[string]float64{"passed": 3}})
-	}
-	j, _ := play(t, termsFor(command(), api.GatePaired), func(int) job.Result { return pair(rate(100), rate(20)) })
-	require.Equal(t, map[string]api.Change{"rate": api.Inconclusive}, changes(j))
 }
 
 func TestATestThatFailsInALaterRoundCounts(t *testing.T) {
@@ -210,29 +238,37 @@ func TestATestThatFailsInALaterRoundCounts(t *testing.T) {
 func TestTooFewRoundsForTheRunAreRaised(t *testing.T) {
 	terms := termsFor(kernel(), api.GatePaired)
 	terms.Jobs, terms.MaxRounds = 20, 10
-	var rounds []job.Result
-	for round := range 13 {
+	j, _ := play(t, terms, func(round int) job.Result {
 		noise := float64(round) / 100
-		rounds = append(rounds, Vet(terms.Spec, pair(timed(1+noise), timed(3+noise))))
-	}
-	j, err := terms.Judge(rounds)
-	require.NoError(t, err)
+		return pair(timed(1+noise), timed(3+noise))
+	})
 	require.Equal(t, api.Slower, j.Comparisons[0].Change)
 	require.Equal(t, 12, j.Comparisons[0].Rounds)
 }
 
-func TestAgainstHistory(t *testing.T) {
-	for _, c := range []struct {
-		stored  int
-		seconds float64
-		want    api.Change
-	}{{20, 1, api.Same}, {20, 1.1, api.Slower}, {1, 2, api.Inconclusive}, {0, 1, api.Inconclusive}} {
+func TestHistoryOnlyScreens(t *testing.T) {
+	for name, c := range map[string]struct {
+		stored           int
+		then, base, head float64
+		want             api.Change
+		rounds           int
+	}{
+		"unchanged":              {20, 1, 1, 1, api.Same, 2},
+		"slower":                 {20, 1, 1, 1.1, api.Slower, 8},
+		"a machine that drifted": {20, 1, 2, 2, api.Same, 8},
+		"a short history":        {1, 1, 1, 2, api.Slower, 7},
+		"no history":             {0, 1, 1, 1, api.Same, 7},
+	} {
+		history := slices.Repeat([]float64{c.then}, c.stored)
+		measure := func(int) job.Result { return pair(timed(c.base), timed(c.head)) }
 		terms := termsFor(kernel(), api.GateHistory)
-		terms.History = func(string) ([]float64, error) { return slices.Repeat([]float64{1}, c.stored), nil }
-		j, _ := play(t, terms, func(int) job.Result { return timed(c.seconds) })
-		require.Equal(t, c.want, j.Comparisons[0].Change)
-		require.Equal(t, c.want == api.Inconclusive, j.Comparisons[0].Reason != "")
-		require.Equal(t, c.stored == 0, j.Comparisons[0].Ratio == nil)
+		j, rounds := play(t, terms, measure, history...)
+		require.Equal(t, []any{c.want, c.rounds, c.base}, []any{j.Comparisons[0].Change, rounds, *j.Comparisons[0].BaseSeconds}, name)
+
+		terms.Compare, terms.Spec.Base = nil, nil
+		j, _ = play(t, terms, measure, history...)
+		require.Equal(t, name == "unchanged", verdict(j) == job.VerdictPass, name)
+		require.Equal(t, name != "unchanged", verdict(j) == job.VerdictIncomplete, name)
 	}
 }
 
@@ -240,7 +276,7 @@ func TestASelfTestCountsBothErrors(t *testing.T) {
 	var rates SelfTest
 	for trial, c := range []struct{ head, minEffect float64 }{{1, 0.03}, {1, 0.2}, {1.05, 0.03}, {1, 0.03}} {
 		terms := termsFor(kernel(), api.GateSelfTest)
-		terms.MinEffect = func(string) float64 { return c.minEffect }
+		terms.MinEffect = func(string) (float64, string) { return c.minEffect, "" }
 		j, _ := play(t, terms, func(int) job.Result { return pair(timed(1), timed(c.head)) })
 		rates.Add(int64(trial), j.Comparisons)
 	}
@@ -252,10 +288,10 @@ func TestRoundsAreBalancedAndOnlyTheFirstRunsTheTwin(t *testing.T) {
 	spec := kernel()
 	spec.Twin, spec.Seed = &job.Twin{Variant: "vanilla"}, 7
 	spec.Base = new(spec)
-	require.NotNil(t, Task(1, spec, 0).Spec.Twin)
+	require.NotNil(t, Task(1, spec, 0, 0).Spec.Twin)
 	headFirst := 0
 	for round := 1; round <= 60; round++ {
-		task := Task(1, spec, round)
+		task := Task(1, spec, round, 0)
 		require.True(t, task.Spec.Twin == nil && task.Spec.Base.Twin == nil)
 		require.Equal(t, task.Spec.Budget, task.Spec.Base.Budget)
 		if task.Round.HeadFirst {

@@ -50,21 +50,12 @@ type Rates struct {
 
 // Figures lists what a right answer is judged by, the main figure first. kfarm.figures_of says the same in SQL.
 func (r *Result) Figures() []Figure {
-	return slices.DeleteFunc(r.measured(), func(f Figure) bool { return f.Better == "" })
+	return slices.DeleteFunc(r.Measured(), func(f Figure) bool { return f.Better == "" })
 }
 
-// Undirected names the figures that would be judged if it were known which way they improve.
-func (r *Result) Undirected() (names []string) {
-	for _, f := range r.measured() {
-		if f.Better == "" {
-			names = append(names, f.Name)
-		}
-	}
-	return names
-}
-
-// measured leaves out side figures, and those that a formula or a clock rate makes from another.
-func (r *Result) measured() (figures []Figure) {
+// Measured is Figures followed by those that have no direction.
+// It leaves out side figures, and those that a formula or a clock rate makes from another.
+func (r *Result) Measured() (figures []Figure) {
 	if r.Status != OK {
 		return nil
 	}
@@ -90,6 +81,13 @@ func (r *Result) measured() (figures []Figure) {
 			add(name, new(r.Metrics[name]), unit.Unit, unit.Better)
 		}
 	}
+	undirected := func(f Figure) int {
+		if f.Better == "" {
+			return 1
+		}
+		return 0
+	}
+	slices.SortStableFunc(figures, func(a, b Figure) int { return undirected(a) - undirected(b) })
 	return figures
 }
 

@@ -108,6 +108,21 @@ func (t Thresholds) requireFigures(results []Result) {
 	}
 }
 
+// AtLeast returns t with each of the other limits that it drops or loosens, and the keys of those.
+func (t Thresholds) AtLeast(other Thresholds) (strictest Thresholds, loosened []string) {
+	strictest = Thresholds{}
+	maps.Copy(strictest, t)
+	for _, key := range slices.Sorted(maps.Keys(other)) {
+		_, upper := ThresholdKey(key)
+		limit, kept := t[key]
+		value, comparable := Figure{Value: limit.Value, Unit: limit.Unit}.In(other[key].Unit)
+		if !kept || !comparable || upper && value > other[key].Value || !upper && value < other[key].Value {
+			strictest[key], loosened = other[key], append(loosened, key)
+		}
+	}
+	return strictest, loosened
+}
+
 func lacking(key string) string {
 	return fmt.Sprintf("there is a threshold %s, and no such figure to hold against it", key)
 }

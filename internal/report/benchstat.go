@@ -21,7 +21,7 @@ func Benchstat(d Document) string {
 		if len(d.Comparisons) > 0 {
 			text.WriteString("side: base\n")
 			for _, e := range group {
-				writeTimes(&text, benchmarkName(d.Run.Suite, e.ID), e.comparison.BaseSamples)
+				writeValues(&text, benchmarkName(d.Run.Suite, e.ID), e.comparison.Figure, e.comparison.Unit, e.comparison.BaseSamples)
 			}
 			text.WriteString("side: head\n")
 		}
@@ -37,20 +37,31 @@ func writeHead(text *strings.Builder, name string, e entry) {
 	case r.Status != job.OK:
 		fmt.Fprintf(text, "# %s %s\n", name, e.outcome())
 	case c.Change != "":
-		fmt.Fprintf(text, "# %s %s\n", name, oneLine(c))
+		fmt.Fprintf(text, "# %s %s\n", name, Printable(oneLine(c)))
 	}
 	switch r := e.result; {
 	case r.Status != job.OK, r.Conditions.Emulated:
 	case len(e.comparison.HeadSamples) > 0:
-		writeTimes(text, name, e.comparison.HeadSamples)
-	case r.Seconds != nil:
-		writeTimes(text, name, []float64{*r.Seconds})
+		writeValues(text, name, e.comparison.Figure, e.comparison.Unit, e.comparison.HeadSamples)
+	case !e.further:
+		for _, f := range r.Figures() {
+			writeValues(text, name, f.Name, f.Unit, []float64{f.Value})
+		}
 	}
 }
 
-func writeTimes(text *strings.Builder, name string, seconds []float64) {
-	for _, time := range seconds {
-		fmt.Fprintf(text, "%s 1 %s ns/op\n", name, strconv.FormatFloat(time*1e9, 'g', 12, 64))
+// writeValues puts a metric's name in its unit, which is all that the format has to tell two metrics apart.
+func writeValues(text *strings.Builder, name, figure, unit string, values []float64) {
+	scale := 1.0
+	switch figure {
+	case job.FigureSeconds:
+		scale, unit = 1e9, "ns/op"
+	case job.FigureCycles, job.FigureTFLOPs, job.FigureGBps, unit:
+	default:
+		unit = strings.TrimSuffix(figure+"-"+unit, "-")
+	}
+	for _, value := range values {
+		fmt.Fprintf(text, "%s 1 %s %s\n", name, strconv.FormatFloat(value*scale, 'g', 12, 64), benchmarkWord(unit))
 	}
 }
 

@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -24,14 +25,14 @@ func Comparisons(comparisons []api.Comparison) string {
 }
 
 func comparisonTable(group []api.Comparison) string {
-	table := Table{Header: []string{"NAME", "VARIANT", "DTYPE", "BASE", "HEAD", "TIME", "INTERVAL", "ROUNDS", "COULD SEE", "CHANGE"}}
+	table := Table{Header: []string{"NAME", "VARIANT", "DTYPE", "FIGURE", "BASE", "HEAD", "DIFFERENCE", "INTERVAL", "ROUNDS", "COULD SEE", "CHANGE"}}
 	for _, c := range group {
 		var rounds string
 		if c.Rounds > 0 {
 			rounds = strconv.Itoa(c.Rounds)
 		}
-		table.Add(c.Name, c.Variant, c.DType, optional(c.BaseSeconds, duration), optional(c.HeadSeconds, duration),
-			optional(c.Ratio, difference), interval(c), rounds, optional(c.Detectable, percent), string(c.Change))
+		table.Add(c.Name, c.Variant, c.DType, figureName(c), amount(c.BaseValue, c.Unit), amount(c.HeadValue, c.Unit),
+			estimate(c), interval(c), rounds, optional(c.Detectable, percent), string(c.Change))
 	}
 	table.DropEmptyColumns()
 	return table.String()
@@ -39,7 +40,7 @@ func comparisonTable(group []api.Comparison) string {
 
 func comparisonReasons(group []api.Comparison) string {
 	var text strings.Builder
-	for _, alike := range groupBy(group, func(c api.Comparison) string { return c.Reason }) {
+	for _, alike := range groupBy(group, func(c api.Comparison) [2]string { return [2]string{string(c.Change), c.Reason} }) {
 		if first := alike[0]; first.Reason != "" {
 			text.WriteString(reasonLine(string(first.Change), first.ID, len(alike), first.Reason))
 		}
@@ -50,11 +51,51 @@ func comparisonReasons(group []api.Comparison) string {
 // difference shows a ratio of times as a change: 1.1 is +10.0%.
 func difference(ratio float64) string { return fmt.Sprintf("%+.1f%%", 100*(ratio-1)) }
 
+// ownChange shows a ratio of costs as the change in the figure itself: for a rate, 2 is -50.0%.
+func ownChange(c api.Comparison, ratio float64) string {
+	if c.Better == job.Higher {
+		ratio = 1 / ratio
+	}
+	return difference(ratio)
+}
+
+func estimate(c api.Comparison) string {
+	return optional(c.Ratio, func(ratio float64) string { return ownChange(c, ratio) })
+}
+
 func interval(c api.Comparison) string {
-	if c.Low == nil || c.High == nil {
+	switch {
+	case c.Low == nil || c.High == nil:
+		return ""
+	case c.Better == job.Higher:
+		return ownChange(c, *c.High) + " to " + ownChange(c, *c.Low)
+	default:
+		return ownChange(c, *c.Low) + " to " + ownChange(c, *c.High)
+	}
+}
+
+// figureName is empty for a time, which needs no name.
+func figureName(c api.Comparison) string {
+	if c.Figure == job.FigureSeconds {
 		return ""
 	}
-	return difference(*c.Low) + " to " + difference(*c.High)
+	return c.Figure
+}
+
+// amount shows a value with its unit.
+func amount(value *float64, unit string) string {
+	switch {
+	case value == nil:
+		return ""
+	case unit == "s" && *value > 0:
+		return duration(*value)
+	case *value == math.Trunc(*value) && math.Abs(*value) < 1e15:
+		return strings.TrimSpace(wholeNumber(*value) + " " + unit)
+	case *value < 0:
+		return strings.TrimSpace("-" + figure(-*value) + " " + unit)
+	default:
+		return strings.TrimSpace(figure(*value) + " " + unit)
+	}
 }
 
 // Sensitivity is a sentence on the smallest change that the comparisons could have seen, or "" if they could have seen none.
@@ -65,7 +106,7 @@ func Sensitivity(comparisons []api.Comparison) string {
 		switch {
 		case c.Detectable != nil:
 			seen = append(seen, *c.Detectable)
-		case c.Change != api.New && c.Change != api.Vanished:
+		case c.Change == api.Inconclusive:
 			blind++
 		}
 	}
@@ -93,7 +134,7 @@ func Uncompared(results []job.Result, comparisons []api.Comparison) string {
 	if len(names) == 0 {
 		return ""
 	}
-	return fmt.Sprintf("not compared: %d of the results, such as %s; only times are compared, and not those of the worker's own kernels", len(names), names[0])
+	return fmt.Sprintf("not compared: %d of the results, such as %s; only figures with a direction are compared, and not those of the worker's own kernels", len(names), names[0])
 }
 
 // ChangeCounts continues a Summary with how many comparisons ended each way.
@@ -103,7 +144,7 @@ func ChangeCounts(comparisons []api.Comparison) string {
 		count[c.Change]++
 	}
 	var counts []string
-	for _, change := range []api.Change{api.Slower, api.Faster, api.Same, api.Inconclusive, api.New, api.Vanished} {
+	for _, change := range []api.Change{api.Incomplete, api.Slower, api.Faster, api.Same, api.Inconclusive, api.New, api.Vanished} {
 		if count[change] > 0 {
 			counts = append(counts, fmt.Sprintf("%d %s", count[change], change))
 		}

@@ -3,6 +3,7 @@ package report
 import (
 	"cmp"
 	"fmt"
+	"strings"
 
 	"github.com/kernelfarm/kernelfarm/internal/api"
 	"github.com/kernelfarm/kernelfarm/internal/job"
@@ -35,12 +36,14 @@ func (d Document) Headline() string {
 	return Summary(cmp.Or(d.Verdict, "not ended"), d.Results) + ChangeCounts(d.Comparisons)
 }
 
-// entry is one benchmark on one machine. A vanished one has no result, and one that was not compared no comparison.
+// entry is one figure of a benchmark on one machine. A vanished one has no result, and one that was not compared no comparison.
 type entry struct {
 	job.ID
 	machine    string
 	result     job.Result
 	comparison api.Comparison
+	// further is set for all of a result's compared figures but the first.
+	further bool
 }
 
 func (d Document) entries() []entry {
@@ -53,11 +56,16 @@ func (d Document) entries() []entry {
 		entries[i], index[key{r.ID, r.Machine}] = entry{ID: r.ID, machine: r.Machine, result: r}, i
 	}
 	for _, c := range d.Comparisons {
-		// A case that was edited is both new and vanished under one name, and its time is the new one's.
-		if i, found := index[key{c.ID, c.Machine}]; found && (c.Change != api.Vanished || entries[i].result.Seconds == nil) {
+		switch i, found := index[key{c.ID, c.Machine}]; {
+		// A case that was edited is both new and vanished under one name, and its result is the new one's.
+		case !found || c.Change == api.Vanished && entries[i].result.Status == job.OK:
+			entries = append(entries, entry{ID: c.ID, machine: c.Machine, comparison: c, further: found})
+		case entries[i].comparison.Change == "":
 			entries[i].comparison = c
-		} else {
-			entries = append(entries, entry{ID: c.ID, machine: c.Machine, comparison: c})
+		default:
+			result := entries[i].result
+			result.Regression = ""
+			entries = append(entries, entry{ID: c.ID, machine: c.Machine, result: result, comparison: c, further: true})
 		}
 	}
 	return entries
@@ -85,7 +93,7 @@ func (e entry) standing() standing {
 		return notMeasured
 	case tally.Wrong > 0:
 		return wrong
-	case tally.Missing > 0:
+	case tally.Missing > 0, e.comparison.Change == api.Incomplete:
 		return missing
 	case tally.Regressed > 0, e.comparison.Change == api.Slower:
 		return regressed
@@ -112,13 +120,24 @@ func (e entry) reason() string {
 	return cmp.Or(e.result.Reason, e.result.Regression, e.comparison.Reason)
 }
 
-func (e entry) headSeconds() *float64 { return cmp.Or(e.comparison.HeadSeconds, e.result.Seconds) }
+// headValue shows the figure that was compared, or else the result's main one.
+func (e entry) headValue() string {
+	if c := e.comparison; c.Figure != "" {
+		return amount(c.HeadValue, c.Unit)
+	}
+	if e.result.Seconds != nil {
+		return duration(*e.result.Seconds)
+	}
+	return mainFigure(e.result)
+}
 
 // oneLine is a comparison in a few words.
 func oneLine(c api.Comparison) string {
 	text := string(c.Change)
 	if c.Ratio != nil {
-		text += fmt.Sprintf(": %s in %d rounds", difference(*c.Ratio), c.Rounds)
+		text += fmt.Sprintf(": %s in %d rounds", strings.TrimSpace(figureName(c)+" "+estimate(c)), c.Rounds)
+	} else if c.Rounds > 0 {
+		text += fmt.Sprintf(": %s from %s to %s in %d rounds", c.Figure, amount(c.BaseValue, c.Unit), amount(c.HeadValue, c.Unit), c.Rounds)
 	}
 	if span := interval(c); span != "" {
 		text += ", interval " + span

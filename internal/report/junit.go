@@ -98,6 +98,9 @@ func junitCaseOf(e entry, class string, strict bool) junitCase {
 		Name: Printable(e.Name + " " + e.Variant + " " + e.DType), Class: class,
 		Time: cmp.Or(optional(e.result.Seconds, exact), "0"), Properties: propertiesOf(e), Output: oneLine(e.comparison),
 	}
+	if c.Output = Printable(c.Output); e.further {
+		c.Name, c.Time = c.Name+" "+Printable(e.comparison.Figure), "0"
+	}
 	message := e.outcome()
 	if reason := cmp.Or(e.reason(), strings.TrimPrefix(strings.TrimPrefix(c.Output, message), ": ")); reason != "" {
 		message += ": " + reason
@@ -123,7 +126,8 @@ func propertiesOf(e entry) *junitProperties {
 	for _, property := range []junitProperty{
 		{"status", string(r.Status)}, {"tflops", optional(r.TFLOPs, exact)}, {"gbps", optional(r.GBps, exact)}, {"max_error", optional(r.MaxError, exact)},
 		{"change", string(c.Change)}, {"ratio", optional(c.Ratio, exact)}, {"ratio_low", optional(c.Low, exact)}, {"ratio_high", optional(c.High, exact)},
-		{"base_seconds", optional(c.BaseSeconds, exact)}, {"detectable", optional(c.Detectable, exact)},
+		{"base_seconds", optional(c.BaseSeconds, exact)}, {"detectable", optional(c.Detectable, exact)}, {"cycles", optional(r.Cycles, exact)},
+		{"figure", Printable(c.Figure)}, {"unit", Printable(c.Unit)}, {"base_value", optional(c.BaseValue, exact)}, {"head_value", optional(c.HeadValue, exact)},
 	} {
 		if property.Value != "" {
 			properties.List = append(properties.List, property)

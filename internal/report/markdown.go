@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"regexp"
 	"slices"
 	"sort"
 	"strconv"
@@ -95,7 +96,7 @@ func markdownTable(entries []entry) string {
 		return ""
 	}
 	table := Table{Header: []string{
-		"Benchmark", "Variant", "Type", "Machine", "Back end", "Outcome", "Base", "Time", "Change", "Interval", "Could see", "Rounds", "TFLOPS", "GB/s", "Notes",
+		"Benchmark", "Variant", "Type", "Machine", "Back end", "Outcome", "Figure", "Base", "Value", "Change", "Interval", "Could see", "Rounds", "TFLOPS", "GB/s", "Notes",
 	}}
 	for _, e := range entries {
 		r, c, outcome, rounds := e.result, e.comparison, e.outcome(), ""
@@ -106,7 +107,7 @@ func markdownTable(entries []entry) string {
 			rounds = strconv.Itoa(c.Rounds)
 		}
 		table.Add(literal(e.Name), literal(e.Variant), literal(e.DType), literal(e.machine), literal(e.Backend), outcome,
-			optional(c.BaseSeconds, duration), optional(e.headSeconds(), duration), optional(c.Ratio, difference), interval(c),
+			literal(figureName(c)), quantity(amount(c.BaseValue, c.Unit)), quantity(e.headValue()), estimate(c), interval(c),
 			optional(c.Detectable, percent), rounds, optional(r.TFLOPs, figure), optional(r.GBps, figure), literal(remarks(e)))
 	}
 	table.DropEmptyColumns()
@@ -115,6 +116,16 @@ func markdownTable(entries []entry) string {
 		text.WriteString("\n| " + strings.Join(cells, " | ") + " |")
 	}
 	return text.String() + "\n"
+}
+
+// plainAmount matches a number whose unit, which may be a user's text, cannot be markup.
+var plainAmount = regexp.MustCompile(`^-?[0-9.]*( [A-Za-zµ/]+)?$`)
+
+func quantity(text string) string {
+	if plainAmount.MatchString(text) {
+		return text
+	}
+	return literal(text)
 }
 
 func remarks(e entry) string {

@@ -131,8 +131,19 @@ func Progress(r job.Result, finished, planned int) string {
 	line := fmt.Sprintf("[%d/%d] %s: %s: %s", finished, planned, r.Machine, r.ID, r.Status)
 	if r.Seconds != nil {
 		line += ", " + duration(*r.Seconds)
+	} else if main := mainFigure(r); main != "" {
+		line += ", " + main
 	}
 	return Printable(line)
+}
+
+// mainFigure shows a result's first figure, if it has one.
+func mainFigure(r job.Result) string {
+	figures := r.Measured()
+	if len(figures) == 0 {
+		return ""
+	}
+	return amount(&figures[0].Value, figures[0].Unit)
 }
 
 // Summary is the closing line of a report.

@@ -45,6 +45,8 @@ func parse(source string) (*Suite, error) {
 		"build_timeout": timeout(&buildTimeout),
 		"runner":        text(&suite.Runner),
 		"min_effect":    minEffects(&suite.MinEffects),
+		"retired":       suite.Succession.readRetired,
+		"renamed":       suite.Succession.readRenamed,
 		"benchmarks":    later(&benchmarks),
 	})
 	switch {

@@ -42,6 +42,7 @@ type Suite struct {
 	// Build is a shell command, and Runner the path of a kfarm-runner among the user's files. Either may be empty.
 	Build, Runner string
 	MinEffects    []MinEffect
+	Succession    Succession
 	Jobs          []Template
 }
 

@@ -30,6 +30,8 @@ type Activities struct {
 	Started time.Time
 	// Stored is told of each new result.
 	Stored func(job.Result)
+
+	memory memory
 }
 
 var _ workflows.Activities = (*Activities)(nil)
@@ -52,7 +54,11 @@ func (a *Activities) PlanRun(ctx context.Context, runID int64) (workflows.RunPla
 	if err != nil {
 		return workflows.RunPlan{}, temporal.NewNonRetryableApplicationError(err.Error(), "BadRequest", nil)
 	}
-	laneIDs, err := a.Store.StartRun(ctx, runID, plan.Lanes, plan.Notes)
+	deleted, err := a.deletedJobs(ctx, request, suite)
+	if err != nil {
+		return workflows.RunPlan{}, err
+	}
+	laneIDs, err := a.Store.StartRun(ctx, runID, plan.Lanes, append(plan.Notes, deleted...))
 	result := workflows.RunPlan{Priority: request.Priority, QueueTimeout: request.QueueTimeout}
 	for _, id := range laneIDs {
 		result.Lanes = append(result.Lanes, workflows.PlannedLane{ID: id, WorkflowID: a.LaneWorkflowID(id)})
@@ -62,6 +68,9 @@ func (a *Activities) PlanRun(ctx context.Context, runID int64) (workflows.RunPla
 
 // FinishRun accounts for every job and stores the verdict.
 func (a *Activities) FinishRun(ctx context.Context, runID int64, remainder job.Status, reason string) error {
+	if err := a.renameHistory(ctx, runID); err != nil {
+		return err
+	}
 	if err := a.Store.FinishRun(ctx, runID, remainder, reason); err != nil {
 		return err
 	}
@@ -126,7 +135,10 @@ func (a *Activities) StoreResult(ctx context.Context, runID int64, machineID str
 
 // storeOutcome returns the results that it added.
 func (a *Activities) storeOutcome(ctx context.Context, runID int64, machineID string, task api.Task, result job.Result) ([]job.Result, error) {
-	results := result.Vetted(task.Spec).Expand(task.Spec)
+	results, err := a.holdToEarlier(ctx, runID, machineID, task.Spec, result.Vetted(task.Spec).Expand(task.Spec))
+	if err != nil {
+		return nil, err
+	}
 	if stored, err := a.Store.StoreResults(ctx, runID, task.JobID, machineID, results...); !stored {
 		return nil, err
 	}

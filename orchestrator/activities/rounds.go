@@ -3,13 +3,12 @@ package activities
 import (
 	"cmp"
 	"context"
-	"slices"
+	"math"
 
 	"github.com/kernelfarm/kernelfarm/internal/abtest"
 	"github.com/kernelfarm/kernelfarm/internal/api"
 	"github.com/kernelfarm/kernelfarm/internal/contest"
 	"github.com/kernelfarm/kernelfarm/internal/job"
-	"github.com/kernelfarm/kernelfarm/kernels/suites"
 )
 
 // nextRounds is NextJobs for a run with a gate. The undecided jobs take turns, so
@@ -17,28 +16,49 @@ import (
 func (a *Activities) nextRounds(ctx context.Context, laneID int64) (tasks []api.Task, gated bool, err error) {
 	// Each task holds two specs.
 	const page = 20
-	if gate, err := a.Store.GateOfLane(ctx, laneID); gate == "" {
+	gate, err := a.Store.GateOfLane(ctx, laneID)
+	if gate == "" {
 		return nil, false, err
+	}
+	firstPair := 0
+	if gate == api.GateHistory {
+		firstPair = math.MaxInt
 	}
 	undecided, err := a.Store.Undecided(ctx, laneID, page)
 	for _, u := range undecided {
-		tasks = append(tasks, contest.Task(u.JobID, u.Spec, u.Rounds))
+		tasks = append(tasks, contest.Task(u.JobID, u.Spec, u.Rounds, *cmp.Or(u.FirstPair, &firstPair)))
 	}
 	return tasks, true, err
 }
 
 // storeRound adds a round to a job and judges it. If that ends the job, it returns the results that it stored.
 func (a *Activities) storeRound(ctx context.Context, runID int64, machineID string, task api.Task, result job.Result) ([]job.Result, error) {
-	rounds, err := a.Store.AddRound(ctx, runID, task.JobID, task.Round.Number, contest.Vet(task.Spec, result))
-	if err != nil || len(rounds) == 0 {
+	result = contest.Vet(task.Spec, result)
+	spec, err := a.Store.AddRound(ctx, runID, task.JobID, task.Round.Number, result)
+	if err != nil || spec == nil {
 		return nil, err
 	}
-	terms, err := a.termsOf(ctx, runID, machineID, task.Spec)
+	rules, err := a.rulesOf(ctx, runID)
 	if err != nil {
 		return nil, err
 	}
-	judged, err := terms.Judge(rounds)
-	if err != nil || judged == nil {
+	// Taking it out keeps a retry of this activity from sharing it.
+	contests := a.remembered().contests
+	c, found := contests.Peek(task.JobID)
+	if !found || !contests.Remove(task.JobID) {
+		if c, err = a.newContest(ctx, rules, machineID, *spec); err != nil {
+			return nil, err
+		}
+	}
+	judged, err := c.Judge(records{ctx, a.Store, rules, machineID, task.JobID, *spec, result.Conditions})
+	switch {
+	case err != nil:
+		return nil, err
+	case judged == nil && rules.run.Gate == api.GateHistory && !c.Screening():
+		err = a.Store.StartPairs(ctx, task.JobID)
+		fallthrough
+	case judged == nil:
+		contests.Add(task.JobID, c)
 		return nil, err
 	}
 	if stored, err := a.Store.StoreJudgement(ctx, runID, task.JobID, machineID, judged.Results, judged.Comparisons); !stored {
@@ -47,36 +67,15 @@ func (a *Activities) storeRound(ctx context.Context, runID int64, machineID stri
 	return judged.Results, nil
 }
 
-func (a *Activities) termsOf(ctx context.Context, runID int64, machineID string, spec job.Spec) (contest.Terms, error) {
-	run, err := a.Store.Run(ctx, runID)
-	if err != nil {
-		return contest.Terms{}, err
-	}
-	request, err := a.Store.RunRequest(ctx, runID)
-	if err != nil {
-		return contest.Terms{}, err
-	}
+func (a *Activities) newContest(ctx context.Context, rules *rules, machineID string, spec job.Spec) (*contest.Contest, error) {
 	machine, err := a.Store.Machine(ctx, machineID)
 	terms := contest.Terms{
-		Spec: spec, Gate: run.Gate, Jobs: run.PlannedJobs, MaxRounds: abtest.DefaultMaxRounds,
-		MinEffect: func(name string) float64 { return minEffect(request.MinEffects, name, spec.Backend, machine.Labels) },
-		History: func(name string) ([]float64, error) {
-			series := spec
-			series.Name = name
-			return a.Store.BaselineTimes(ctx, runID, machineID, series, request.Baseline.Commits, abtest.MaxHistory)
-		},
+		Spec: spec, Gate: rules.run.Gate, Compare: rules.compare, Jobs: rules.run.PlannedJobs, MaxRounds: abtest.DefaultMaxRounds,
+		MinEffect:  func(name string) (float64, string) { return rules.minEffect(name, spec.Backend, machine.Labels) },
+		Succession: rules.succession, SinceBase: rules.sinceBase,
 	}
-	if request.Compare != nil {
-		terms.MaxRounds = cmp.Or(request.Compare.MaxRounds, terms.MaxRounds)
+	if rules.compare != nil {
+		terms.MaxRounds = cmp.Or(rules.compare.MaxRounds, terms.MaxRounds)
 	}
-	return terms, err
-}
-
-func minEffect(rules []suites.MinEffect, name, backendName string, machineLabels map[string]string) float64 {
-	for _, rule := range slices.Backward(rules) {
-		if rule.Applies(name, backendName, machineLabels) {
-			return rule.Percent / 100
-		}
-	}
-	return abtest.DefaultMinEffect
+	return contest.New(terms), err
 }

@@ -6,15 +6,19 @@ import (
 
 	"github.com/kernelfarm/kernelfarm/internal/api"
 	"github.com/kernelfarm/kernelfarm/internal/job"
+	"github.com/kernelfarm/kernelfarm/kernels/backend"
 	"github.com/kernelfarm/kernelfarm/kernels/suites"
 	"github.com/kernelfarm/kernelfarm/orchestrator/store"
 )
 
 // baseSelection is the jobs of a paired comparison's base, or nil for any other run.
-func baseSelection(request api.RunRequest, head *suites.Suite) (_ *suites.Selection, err error) {
-	compare := request.Compare
+func (p *planner) baseSelection(head *suites.Suite) (*suites.Selection, error) {
+	request, compare := p.request, p.request.Compare
 	if compare == nil {
 		return nil, nil
+	}
+	if compare.InsteadOf != "" {
+		p.notef("the base %.12s does not build, so the head is compared with its ancestor %.12s", compare.InsteadOf, compare.BaseCommit)
 	}
 	selection, err := head.Select(request.Filter)
 	switch {
@@ -22,6 +26,8 @@ func baseSelection(request api.RunRequest, head *suites.Suite) (_ *suites.Select
 		return &selection, err
 	case !selection.NeedsFiles():
 		return nil, errors.New(`both sides would run the worker's own kernels: a suite to compare needs commands, or a "build" and a "runner"`)
+	case compare.BaseBundle == "" && compare.AddsSuite:
+		return &suites.Selection{}, nil
 	case compare.BaseSuiteYAML == "":
 		return &selection, nil
 	}
@@ -29,7 +35,18 @@ func baseSelection(request api.RunRequest, head *suites.Suite) (_ *suites.Select
 	if err != nil {
 		return nil, err
 	}
-	selection, err = base.Matching(request.Filter)
+	p.succession = head.Succession.Since(base.Succession)
+	// A filter names the head's jobs, which the base may have under their old names.
+	filter := request.Filter
+	if p.succession.Renames() {
+		p.baseSuite = base
+		for _, spec := range selection.Jobs(backend.Names, suites.Settings{}) {
+			if len(filter.Cases) > 0 {
+				filter.Cases = slices.Concat(filter.Cases, p.succession.OldJobs(spec.Name, base))
+			}
+		}
+	}
+	selection, err = base.Matching(filter)
 	return &selection, err
 }
 
@@ -59,16 +76,30 @@ func (p *planner) pair(lane *store.NewLane, machine api.Machine) {
 		}
 	}
 	lane.Jobs = slices.Clone(lane.Jobs)
-	for i, head := range lane.Jobs {
+	take := func(head *job.Spec, name string) {
+		key := identify(*head)
+		key.Name = name
 		// The worker's own kernels are the same on both sides.
-		if head.Workspace != nil || compare.SelfTest {
-			lane.Jobs[i].Base = unpaired[identify(head)]
+		if base := unpaired[key]; base != nil && head.Base == nil {
+			if delete(unpaired, key); head.Workspace != nil || compare.SelfTest {
+				head.Base = base
+				p.keepStandards(head)
+			}
 		}
-		delete(unpaired, identify(head))
+	}
+	for i := range lane.Jobs {
+		take(&lane.Jobs[i], lane.Jobs[i].Name)
+	}
+	for i := range lane.Jobs {
+		if head := &lane.Jobs[i]; head.Base == nil && p.baseSuite != nil {
+			for _, name := range p.succession.OldJobs(head.Name, p.baseSuite) {
+				take(head, name)
+			}
+		}
 	}
 	for _, base := range bases {
 		if unpaired[identify(base)] != nil {
-			lane.Vanished = append(lane.Vanished, base.ID)
+			lane.Vanished = append(lane.Vanished, api.Comparison{ID: base.ID, Change: api.Vanished, Reason: "the head's suite has deleted or changed it"})
 		}
 	}
 }

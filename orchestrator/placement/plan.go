@@ -41,7 +41,7 @@ func Make(request api.RunRequest, suite *suites.Suite, fleet []api.Machine) (Pla
 		return Plan{}, fmt.Errorf("per must be machine, any or a label: %w", err)
 	}
 	p := planner{request: request, selection: selection, wanted: selection.Backends(), requirements: selection.Requirements(), jobsFor: map[string][]job.Spec{}}
-	if p.base, err = baseSelection(request, suite); err != nil {
+	if p.base, err = p.baseSelection(suite); err != nil {
 		return Plan{}, err
 	}
 	candidates := p.candidates(fleet, selector)
@@ -64,6 +64,11 @@ type planner struct {
 	selection suites.Selection
 	// base is nil unless the run is a paired comparison.
 	base *suites.Selection
+	// baseSuite is set if the head renames anything since, as succession says.
+	baseSuite  *suites.Suite
+	succession suites.Succession
+	// remarks holds the notes on the head's standards so far.
+	remarks map[string]bool
 	// wanted are the back ends that the run has jobs for.
 	wanted       []string
 	requirements []suites.Template

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"slices"
 	"strings"
 	"time"
 	"unicode"
@@ -128,7 +127,7 @@ func (s *Service) checkBundle(ctx context.Context, request api.RunRequest, suite
 	if err := s.requireBundle(ctx, request.Bundle, "the suite runs in your files"); err != nil {
 		return err
 	}
-	if gate, _ := request.Gate(); gate == api.GatePaired {
+	if compare := request.Compare; compare != nil && !compare.SelfTest && (!compare.AddsSuite || compare.BaseBundle != "") {
 		return s.requireBundle(ctx, request.Compare.BaseBundle, "a comparison needs the base's files")
 	}
 	return nil
@@ -167,9 +166,6 @@ func complete(r *api.RunRequest) (*suites.Suite, error) {
 		return nil, err
 	}
 	r.Suite, r.SuiteYAML = suite.Name, suite.Source
-	if gate, _ := r.Gate(); gate != "" {
-		r.MinEffects = slices.Concat(suite.MinEffects, r.MinEffects)
-	}
 	r.Project = cmp.Or(r.Project, suite.Project)
 	r.Seed = cmp.Or(r.Seed, suites.NewSeed())
 	r.Per = cmp.Or(r.Per, api.PerMachine)

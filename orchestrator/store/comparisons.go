@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"slices"
 
 	"github.com/jackc/pgx/v5"
 
@@ -11,18 +12,21 @@ import (
 // Comparisons lists a run's comparisons in order of arrival, after skipping so many. A limit of 0 is none.
 func (s *Store) Comparisons(ctx context.Context, runID int64, after, limit int) ([]api.Comparison, error) {
 	return all[api.Comparison](ctx, s.pool, `
-		SELECT c.name, c.variant, c.dtype, c.backend, m.name, c.change, coalesce(c.reason, ''), c.ratio, c.ratio_low, c.ratio_high,
-			c.base_seconds, c.head_seconds, c.rounds, c.min_effect, c.detectable, c.base_samples, c.head_samples, coalesce(c.planted, '')
+		SELECT c.name, c.variant, c.dtype, c.backend, m.name, coalesce(c.figure, ''), coalesce(c.unit, ''), coalesce(c.better, ''),
+			c.change, coalesce(c.reason, ''), c.base_unbuilt, c.ratio, c.ratio_low, c.ratio_high, c.base_value, c.head_value,
+			CASE WHEN c.figure = 'seconds' THEN c.base_value END, CASE WHEN c.figure = 'seconds' THEN c.head_value END,
+			c.rounds, c.min_effect, c.detectable, c.base_samples, c.head_samples, coalesce(c.planted, '')
 		FROM kfarm.comparisons c JOIN kfarm.machines m ON m.id = c.machine_id
 		WHERE c.run_id = $1 ORDER BY c.id OFFSET $2 LIMIT nullif($3::integer, 0)`, runID, after, limit)
 }
 
-func queueComparison(batch *pgx.Batch, runID int64, machineID string, c api.Comparison) {
-	batch.Queue(`
-		INSERT INTO kfarm.comparisons (run_id, machine_id, name, variant, dtype, backend, change, reason, ratio, ratio_low, ratio_high,
-			base_seconds, head_seconds, rounds, min_effect, detectable, base_samples, head_samples, planted)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, nullif($8, ''), $9::float8, $10::float8, $11::float8,
-			$12::float8, $13::float8, $14, $15::float8, $16::float8, $17, $18, nullif($19, ''))`,
-		runID, machineID, c.Name, c.Variant, c.DType, c.Backend, c.Change, c.Reason, c.Ratio, c.Low, c.High,
-		c.BaseSeconds, c.HeadSeconds, c.Rounds, c.MinEffect, c.Detectable, c.BaseSamples, c.HeadSamples, c.Planted)
+// queueComparisons relies on the JSON of a comparison having the names of the table's columns.
+func queueComparisons(batch *pgx.Batch, runID int64, machineID string, comparisons []api.Comparison) {
+	const columns = `name, variant, dtype, backend, figure, unit, better, change, reason, ratio, ratio_low, ratio_high,
+		base_value, head_value, rounds, min_effect, detectable, base_samples, head_samples, planted`
+	for some := range slices.Chunk(comparisons, 1000) {
+		batch.Queue(`
+			INSERT INTO kfarm.comparisons (run_id, machine_id, base_unbuilt, `+columns+`)
+			SELECT $1, $2, coalesce(base_unbuilt, false), `+columns+` FROM jsonb_populate_recordset(NULL::kfarm.comparisons, $3)`, runID, machineID, some)
+	}
 }

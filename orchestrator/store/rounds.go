@@ -22,12 +22,14 @@ type Undecided struct {
 	JobID  int64
 	Spec   job.Spec
 	Rounds int
+	// FirstPair is the first round in which the base takes part, if a screen has got that far.
+	FirstPair *int
 }
 
 // Undecided lists the first of a lane's jobs that have no outcome, those with the fewest rounds first.
 func (s *Store) Undecided(ctx context.Context, laneID int64, limit int) ([]Undecided, error) {
 	return all[Undecided](ctx, s.pool, `
-		SELECT id, spec, rounds FROM kfarm.jobs j
+		SELECT id, spec, rounds, first_pair FROM kfarm.jobs j
 		WHERE lane_id = $1 AND NOT EXISTS (SELECT FROM kfarm.results WHERE job_id = j.id)
 		ORDER BY rounds, id LIMIT $2`, laneID, limit)
 }
@@ -40,30 +42,50 @@ func (s *Store) RoundsSoFar(ctx context.Context, runID int64) (*api.Rounds, erro
 	return &rounds, err
 }
 
-// AddRound stores a round of a job, unless it has that round, and returns all that it has.
-// That is none if the job has its outcome, or the run has ended.
-func (s *Store) AddRound(ctx context.Context, runID, jobID int64, number int, result job.Result) (rounds []job.Result, err error) {
+// AddRound stores a round of a job, unless it has that round. It returns
+// the job's whole spec, or nil if the job has its outcome or the run has ended.
+func (s *Store) AddRound(ctx context.Context, runID, jobID int64, number int, result job.Result) (open *job.Spec, err error) {
 	err = s.changeRun(ctx, runID, func(tx pgx.Tx, _ api.Run) error {
-		_, err := tx.Exec(ctx, `
-			WITH counted AS (
-				UPDATE kfarm.jobs j SET rounds = rounds + 1
-				WHERE id = $1 AND rounds = $2 AND NOT EXISTS (SELECT FROM kfarm.results WHERE job_id = j.id) RETURNING id)
-			INSERT INTO kfarm.rounds SELECT id, $2, $3 FROM counted`, jobID, number, result)
-		if err == nil {
-			rounds, err = column[job.Result](ctx, tx, `SELECT result FROM kfarm.rounds WHERE job_id = $1 ORDER BY round`, jobID)
+		specs, err := column[job.Spec](ctx, tx, `
+			WITH undecided AS (
+				SELECT id, spec FROM kfarm.jobs j WHERE id = $1 AND NOT EXISTS (SELECT FROM kfarm.results WHERE job_id = j.id)
+			), counted AS (
+				UPDATE kfarm.jobs SET rounds = rounds + 1 WHERE id = (SELECT id FROM undecided) AND rounds = $2 RETURNING id
+			), added AS (INSERT INTO kfarm.rounds SELECT id, $2, $3 FROM counted)
+			SELECT spec FROM undecided`, jobID, number, result)
+		if len(specs) == 1 {
+			open = &specs[0]
 		}
 		return err
 	})
-	return rounds, err
+	return open, err
+}
+
+// VisitRounds reads a job's rounds in order, from the given one, and holds one at a time.
+func (s *Store) VisitRounds(ctx context.Context, jobID int64, from int, visit func(job.Result)) error {
+	rows, _ := s.pool.Query(ctx, `SELECT result FROM kfarm.rounds WHERE job_id = $1 AND round >= $2 ORDER BY round`, jobID, from)
+	defer rows.Close()
+	for rows.Next() {
+		var round job.Result
+		if err := rows.Scan(&round); err != nil {
+			return err
+		}
+		visit(round)
+	}
+	return rows.Err()
+}
+
+// StartPairs ends a job's screen, so that its base takes part in the next round.
+func (s *Store) StartPairs(ctx context.Context, jobID int64) error {
+	_, err := s.exec(ctx, `UPDATE kfarm.jobs SET first_pair = rounds WHERE id = $1 AND first_pair IS NULL`, jobID)
+	return err
 }
 
 // StoreJudgement is StoreResults for a job that was measured in rounds, which are dropped.
 func (s *Store) StoreJudgement(ctx context.Context, runID, jobID int64, machineID string, results []job.Result, comparisons []api.Comparison) (bool, error) {
 	batch := new(pgx.Batch)
 	batch.Queue(`DELETE FROM kfarm.rounds WHERE job_id = $1`, jobID)
-	for _, c := range comparisons {
-		queueComparison(batch, runID, machineID, c)
-	}
+	queueComparisons(batch, runID, machineID, comparisons)
 	return s.storeOutcome(ctx, runID, jobID, machineID, results, batch)
 }
 
@@ -72,22 +94,4 @@ func dropRounds(ctx context.Context, tx pgx.Tx, runID int64) error {
 	_, err := tx.Exec(ctx, `
 		DELETE FROM kfarm.rounds r USING kfarm.jobs j JOIN kfarm.lanes l ON l.id = j.lane_id WHERE r.job_id = j.id AND l.run_id = $1`, runID)
 	return err
-}
-
-// BaselineTimes gives the last trustworthy times of a result's series at the given
-// commits, which are newest first, as the times of the oldest commit first. It leaves out the run that asks.
-func (s *Store) BaselineTimes(ctx context.Context, runID int64, machineID string, spec job.Spec, commits []string, limit int) ([]float64, error) {
-	return column[float64](ctx, s.pool, `
-		SELECT seconds FROM (
-			SELECT r.seconds::float8, ancestor.age, r.id
-			FROM kfarm.runs asking
-			JOIN kfarm.series s ON (s.project, s.suite, s.name, s.variant, s.dtype, s.backend, s.machine_id, s.timer, s.definition) =
-				(asking.project, asking.suite, $3, $4, $5, $6, $2, $7, $8)
-			JOIN kfarm.results r ON r.series_id = s.id
-			JOIN kfarm.runs run ON run.id = r.run_id
-			JOIN unnest($9::text[]) WITH ORDINALITY AS ancestor (sha, age) ON ancestor.sha = run.commit_sha
-			WHERE asking.id = $1 AND run.id <> $1 AND NOT run.dirty AND r.counts AND r.seconds IS NOT NULL AND NOT r.suspect
-			ORDER BY ancestor.age, r.id DESC LIMIT $10) newest
-		ORDER BY age DESC, id`,
-		runID, machineID, spec.Name, spec.Variant, spec.DType, spec.Backend, spec.Timer, spec.Definition, commits, limit)
 }

@@ -79,7 +79,7 @@ type NewLane struct {
 	Pool      []string
 	Jobs      []job.Spec
 	// Vanished are the jobs that only the base of a comparison has.
-	Vanished []job.ID
+	Vanished []api.Comparison
 }
 
 // StartRun stores the lanes of a queued run, and returns the open lanes that the run then has.
@@ -97,9 +97,7 @@ func (s *Store) StartRun(ctx context.Context, id int64, lanes []NewLane, notes [
 				INSERT INTO kfarm.jobs (lane_id, spec)
 				SELECT lane.id, spec FROM lane, jsonb_array_elements($4) WITH ORDINALITY AS specs (spec, position) ORDER BY position`,
 				id, lane.MachineID, lane.Pool, lane.Jobs)
-			for _, vanished := range lane.Vanished {
-				queueComparison(batch, id, lane.MachineID, api.Comparison{ID: vanished, Change: api.Vanished})
-			}
+			queueComparisons(batch, id, lane.MachineID, lane.Vanished)
 		}
 		batch.Queue(`UPDATE kfarm.runs SET state = 'running', planned_jobs = $2, notes = notes || $3::text[] WHERE id = $1`, id, planned, notes)
 		return tx.SendBatch(ctx, batch).Close()
@@ -143,7 +141,9 @@ func (s *Store) FinishRun(ctx context.Context, id int64, remainder job.Status, r
 }
 
 func tallyOf(ctx context.Context, tx pgx.Tx, runID int64) (tally job.Tally, err error) {
-	err = tx.QueryRow(ctx, `SELECT count(*) FROM kfarm.comparisons WHERE run_id = $1 AND change = $2`, runID, api.Inconclusive).Scan(&tally.Inconclusive)
+	err = tx.QueryRow(ctx, `
+		SELECT count(*) FILTER (WHERE change = $2), count(*) FILTER (WHERE change = $3) FROM kfarm.comparisons WHERE run_id = $1`,
+		runID, api.Inconclusive, api.Incomplete).Scan(&tally.Inconclusive, &tally.Missing)
 	if err != nil {
 		return tally, err
 	}

@@ -1,0 +1,103 @@
+package contest
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/kernelfarm/kernelfarm/internal/job"
+	"github.com/kernelfarm/kernelfarm/kernels/suites"
+)
+
+// Earlier is what a job gave at the base, or in its last passing run.
+type Earlier struct {
+	// Where completes "it was measured".
+	Where string
+	// Measured are the results that had figures. Test verdicts may come and go.
+	Measured []job.ID
+	// Renamed says that Measured already have their present names.
+	Renamed bool
+	// Command is nil for a kernel.
+	Command *job.Command
+}
+
+// Gone is an earlier result that a job no longer gives.
+type Gone struct {
+	job.ID
+	// Excuse is how the suite accounts for that, if it does.
+	Excuse string
+}
+
+// Hold makes each earlier result that a job has omitted, skipped or left without a figure a lost one, unless the suite accounts for it.
+func (e Earlier) Hold(spec job.Spec, results []job.Result, succession suites.Succession) (held []job.Result, gone []Gone) {
+	// A job that fails as a whole has said all that there is to say.
+	if len(e.Measured) == 0 || len(results) == 1 && results[0].ID == spec.ID && results[0].Status != job.OK && outcomeOf(&results[0]).Unsupported == 0 {
+		return results, nil
+	}
+	position, names, added := map[job.ID]int{}, map[string]bool{}, map[job.ID]bool{}
+	for i := range results {
+		r := &results[i]
+		if position[r.ID] = i; len(r.Measured()) > 0 {
+			names[r.Name], added[r.ID] = true, true
+		}
+	}
+	reworded := e.Command != nil && spec.Command != nil && len(added) >= len(e.Measured) &&
+		(e.Command.Rename != spec.Command.Rename || e.Command.NameParts != spec.Command.NameParts)
+	for _, id := range e.Measured {
+		if !e.Renamed && !added[id] {
+			id.Name = succession.NewName(id.Name)
+		}
+		i, given := position[id]
+		switch {
+		case given && (len(results[i].Measured()) > 0 || outcomeOf(&results[i]).Wrong > 0):
+			delete(added, id)
+		case succession.Retires(id.Name, id.Variant, id.DType):
+			gone = append(gone, Gone{id, "retired"})
+		case reworded && !given:
+			gone = append(gone, Gone{id, "the suite names its results anew"})
+		default:
+			gone = append(gone, Gone{ID: id})
+		}
+	}
+	newName := "NEW"
+	if len(added) == 1 && len(gone) == 1 {
+		for id := range added {
+			newName = fmt.Sprintf("%q", id.Name)
+		}
+	}
+	held = slices.Clone(results)
+	for _, g := range gone {
+		i, given := position[g.ID]
+		switch {
+		case g.Excuse != "" && given && held[i].Status == job.Lost:
+			held[i].Status = job.Unsupported
+		case g.Excuse != "":
+		case given:
+			held[i] = e.lost(spec, g.ID, "has no figure ("+cmp.Or(held[i].Reason, "it only passed")+")", retiredAs(spec, g.ID, names), "")
+		default:
+			held = append(held, e.lost(spec, g.ID, "is omitted", retiredAs(spec, g.ID, names), newName))
+		}
+	}
+	return held, gone
+}
+
+// retiredAs is the narrowest entry of "retired" that covers a result. names are those that are still measured.
+func retiredAs(spec job.Spec, id job.ID, names map[string]bool) string {
+	switch {
+	case names[id.Name] && id.Variant != spec.Variant:
+		return id.Name + ":" + id.Variant
+	case names[id.Name] && id.DType != spec.DType:
+		return id.Name + ":" + id.DType
+	default:
+		return id.Name
+	}
+}
+
+func (e Earlier) lost(spec job.Spec, id job.ID, fate, retired, newName string) job.Result {
+	advice := fmt.Sprintf("retired: [%q]", retired)
+	if newName != "" {
+		advice += fmt.Sprintf(" or renamed: {%q: %s}", id.Name, newName)
+	}
+	spec.ID = id
+	return job.Failure(spec, job.Lost, "%s was measured %s, and now %s. If that is deliberate, add to the suite file: %s", id.Name, e.Where, job.CleanText(fate, 300), advice)
+}

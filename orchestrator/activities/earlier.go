@@ -1,0 +1,145 @@
+package activities
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/kernelfarm/kernelfarm/internal/abtest"
+	"github.com/kernelfarm/kernelfarm/internal/api"
+	"github.com/kernelfarm/kernelfarm/internal/contest"
+	"github.com/kernelfarm/kernelfarm/internal/job"
+	"github.com/kernelfarm/kernelfarm/kernels/suites"
+	"github.com/kernelfarm/kernelfarm/orchestrator/store"
+)
+
+// records implements contest.Records for one call of an activity.
+type records struct {
+	ctx        context.Context
+	store      *store.Store
+	rules      *rules
+	machineID  string
+	jobID      int64
+	spec       job.Spec
+	conditions job.Conditions
+}
+
+func (r records) Rounds(from int, visit func(job.Result)) error {
+	return r.store.VisitRounds(r.ctx, r.jobID, from, visit)
+}
+
+func (r records) lookup(id job.ID, commits []string) store.Lookup {
+	spec := r.spec
+	spec.ID = id
+	return store.Lookup{Run: r.rules.run, MachineID: r.machineID, Spec: spec, Names: append(r.rules.succession.OldNames(id.Name), id.Name), Commits: commits}
+}
+
+func (r records) History(id job.ID, figure job.Figure) (values []float64, err error) {
+	lookup := r.lookup(id, r.rules.baseline.Commits)
+	lookup.Spec.Definition = r.conditions.SeriesDefinition(r.spec.Definition)
+	stored, err := r.store.Baseline(r.ctx, lookup, figure.Name, abtest.MaxHistory)
+	for _, f := range stored {
+		if value, comparable := f.In(figure.Unit); comparable {
+			values = append(values, value)
+		}
+	}
+	return values, err
+}
+
+func (r records) Earlier() (contest.Earlier, error) {
+	if r.spec.Workspace == nil || len(r.rules.ancestors) == 0 {
+		return contest.Earlier{}, nil
+	}
+	passed, err := r.store.LastPassedJob(r.ctx, r.lookup(r.spec.ID, r.rules.ancestors))
+	if passed == nil {
+		return contest.Earlier{}, err
+	}
+	return contest.Earlier{Where: fmt.Sprintf("at %.12s in run %d", passed.Commit, passed.RunID), Measured: passed.Measured, Command: passed.Spec.Command}, err
+}
+
+// holdToEarlier adds to the results of a plain run's job those that it gave in its last passing run, and lacks now.
+func (a *Activities) holdToEarlier(ctx context.Context, runID int64, machineID string, spec job.Spec, results []job.Result) ([]job.Result, error) {
+	if spec.Workspace == nil {
+		return results, nil
+	}
+	rules, err := a.rulesOf(ctx, runID)
+	if err != nil {
+		return nil, err
+	}
+	earlier, err := records{ctx: ctx, store: a.Store, rules: rules, machineID: machineID, spec: spec}.Earlier()
+	if err != nil {
+		return nil, err
+	}
+	results, gone := earlier.Hold(spec, results, rules.succession)
+	var excused []string
+	for _, g := range gone {
+		if g.Excuse != "" {
+			excused = append(excused, g.Name)
+		}
+	}
+	if len(excused) > 0 {
+		err = a.Store.AddNote(ctx, runID, "retired or named anew by the suite: "+someOf(excused))
+	}
+	return results, err
+}
+
+// deletedJobs is a note on the jobs that the suite had in its last passing run and has no more, if there are any.
+func (a *Activities) deletedJobs(ctx context.Context, request api.RunRequest, suite *suites.Suite) (notes []string, err error) {
+	if request.Compare != nil || request.Bundle == "" || request.Commit == "" {
+		return nil, nil
+	}
+	ancestors, err := a.Store.Ancestors(ctx, request.Project, request.Commit)
+	if err != nil {
+		return nil, err
+	}
+	source, err := a.Store.LastPassingSuite(ctx, request.Project, request.Suite, ancestors)
+	if err != nil || source == "" || source == suite.Source {
+		return nil, err
+	}
+	var deleted []string
+	// A suite that can no longer be read has no jobs to list.
+	if earlier, err := suites.Parse("the earlier suite", source); err == nil {
+		deleted = suite.Lacks(earlier)
+	}
+	if len(deleted) > 0 {
+		notes = append(notes, job.CleanReason("deleted or changed in the suite since its last passing run: "+someOf(deleted)))
+	}
+	return notes, nil
+}
+
+func someOf(names []string) string {
+	const most = 20
+	names = slices.Compact(slices.Sorted(slices.Values(names)))
+	if len(names) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
+	}
+	return strings.Join(names, ", ")
+}
+
+// renameHistory lets the results that a run's suite has renamed keep their past.
+func (a *Activities) renameHistory(ctx context.Context, runID int64) error {
+	request, err := a.Store.RunRequest(ctx, runID)
+	if err != nil || !strings.Contains(request.SuiteYAML, "renamed") {
+		return err
+	}
+	// A suite that cannot be read has given no results.
+	suite, unreadable := suites.Parse("the suite", request.SuiteYAML)
+	if unreadable != nil || !suite.Succession.Renames() {
+		return nil
+	}
+	names, err := a.Store.RightNames(ctx, runID)
+	slices.Sort(names)
+	var renames []store.Rename
+	for _, name := range names {
+		for _, old := range suite.Succession.OldNames(name) {
+			if _, stillGiven := slices.BinarySearch(names, old); !stillGiven {
+				renames = append(renames, store.Rename{Old: old, New: name})
+			}
+		}
+	}
+	if err != nil || len(renames) == 0 {
+		return err
+	}
+	return a.Store.RenameHistory(ctx, runID, renames)
+}

@@ -141,7 +141,7 @@ func TestWhatCannotBeCompared(t *testing.T) {
 		"a head without its device":     {pair(timed(1), noDevice), 0, 1, job.Unsupported, ""},
 		"a worker that ignores a base":  {timed(1), 0, 3, job.OK, api.Incomplete},
 		"answers with no time at all":   {pair(untimed, untimed), 0, 1, job.OK, ""},
-		"a time that stops being given": {pair(timed(1), untimed), 2, 3, job.Lost, api.Incomplete},
+		"a time that stops being given": {pair(timed(1), untimed), 2, 3, job.Lost, ""},
 	} {
 		t.Run(name, func(t *testing.T) {
 			j, rounds := play(t, termsFor(kernel(), api.GatePaired), func(round int) job.Result {

@@ -67,6 +67,8 @@ func TestAccess(t *testing.T) {
 			`^GET /api/v1/(schedules|bisections)`:                                    {api.RoleRead, api.RoleCI, api.RoleAdmin},
 			`^POST /api/v1/(bisections|schedules/999/trigger)`:                       {api.RoleCI, api.RoleAdmin},
 			`^(POST|DELETE) /api/v1/schedules(/999(/pause|/resume)?)?$`:              {api.RoleAdmin},
+			`^GET /api/v1/secrets`:                                                   {api.RoleRead, api.RoleCI, api.RoleAdmin},
+			`^(PUT|DELETE) /api/v1/secrets`:                                          {api.RoleAdmin},
 			`^POST /api/v1/worker/enroll`:                                            {api.RoleEnroll, api.RoleAdmin},
 			`^\w+ /api/v1/worker/(heartbeat|jobs)`:                                   {api.RoleWorker},
 		}
@@ -157,7 +159,7 @@ func TestSQLIsReadOnly(t *testing.T) {
 	for statement, refusal := range map[string]string{
 		"delete from runs":                                         "permission denied",
 		"create table mine (x int)":                                "read-only",
-		"set transaction read write":                               "before any query",
+		"set transaction read write":                               "must be a query",
 		"commit; create table mine (x int)":                        "multiple commands",
 		"select * from kfarm.tokens":                               "permission denied",
 		"select pg_read_file('PG_VERSION')":                        "permission denied",

@@ -2,6 +2,7 @@
 package orchestrator
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
@@ -9,7 +10,6 @@ import (
 	"sync"
 	"time"
 
-	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/worker"
 
 	"github.com/kernelfarm/kernelfarm/orchestrator/access"
@@ -18,8 +18,10 @@ import (
 	"github.com/kernelfarm/kernelfarm/orchestrator/changes"
 	"github.com/kernelfarm/kernelfarm/orchestrator/gateway"
 	"github.com/kernelfarm/kernelfarm/orchestrator/httpapi"
+	"github.com/kernelfarm/kernelfarm/orchestrator/readiness"
 	"github.com/kernelfarm/kernelfarm/orchestrator/runs"
 	"github.com/kernelfarm/kernelfarm/orchestrator/schedules"
+	"github.com/kernelfarm/kernelfarm/orchestrator/secrets"
 	"github.com/kernelfarm/kernelfarm/orchestrator/store"
 	"github.com/kernelfarm/kernelfarm/workflows"
 )
@@ -28,8 +30,13 @@ import (
 type Config struct {
 	DatabaseURL string
 	// ReaderURL is a read-only login for users' SQL. If empty, one is made.
-	ReaderURL      string
-	SQLTimeout     time.Duration
+	ReaderURL  string
+	SQLTimeout time.Duration
+	// SQLTempMiB bounds a statement's temporary files; 0 is the default.
+	SQLTempMiB int
+	SecretsKey secrets.KeySource
+	// Folders are those that the farm cannot work without writing to.
+	Folders        []string
 	Temporal       TemporalConfig
 	CanaryInterval time.Duration
 	// Webhook, if set, gets new alerts.
@@ -64,7 +71,7 @@ func (o *Orchestrator) start(ctx context.Context, config Config) (err error) {
 	o.closers = append(o.closers, o.Store.Close)
 	reader := store.Reader{URL: config.ReaderURL, Timeout: config.SQLTimeout}
 	if reader.URL == "" {
-		if reader, err = o.Store.CreateReader(ctx, config.SQLTimeout); err != nil {
+		if reader, err = o.Store.CreateReaderWithin(ctx, config.SQLTimeout, cmp.Or(config.SQLTempMiB, store.DefaultTempMiB)); err != nil {
 			return err
 		}
 	}
@@ -74,6 +81,8 @@ func (o *Orchestrator) start(ctx context.Context, config Config) (err error) {
 	}
 	o.closers = append(o.closers, temporal.Close)
 
+	vault := secrets.Vault{Store: o.Store, Key: config.SecretsKey}
+	warnOfSetUp(ctx, reader, vault, config.Log)
 	interval := config.CanaryInterval
 	o.Runs = &runs.Service{
 		Store: o.Store, Temporal: temporal, Log: config.Log,
@@ -97,8 +106,8 @@ func (o *Orchestrator) start(ctx context.Context, config Config) (err error) {
 		Store: o.Store, Guard: guard, Temporal: temporal.WorkflowService(), Namespace: config.Temporal.Namespace, Log: config.Log,
 	}).Handler()
 	apiHandler := metrics.countRequests((&httpapi.Server{
-		Store: o.Store, Watcher: watcher, Reader: reader, Runs: o.Runs, Guard: guard,
-		Metrics: metrics.handler(), Log: config.Log, Healthy: o.healthy,
+		Store: o.Store, Watcher: watcher, Reader: reader, Runs: o.Runs, Secrets: vault, Guard: guard,
+		Metrics: metrics.handler(), Log: config.Log, Health: &readiness.Monitor{Checks: o.healthChecks(config), Log: config.Log},
 	}).Handler())
 	o.Handler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if gateway.IsGRPC(r) {
@@ -141,16 +150,6 @@ func (o *Orchestrator) inBackground(loop func(context.Context)) {
 		cancel()
 		running.Wait()
 	})
-}
-
-func (o *Orchestrator) healthy(ctx context.Context) error {
-	if err := o.Store.Ping(ctx); err != nil {
-		return fmt.Errorf("asking Postgres: %w", err)
-	}
-	if _, err := o.Runs.Temporal.CheckHealth(ctx, &client.CheckHealthRequest{}); err != nil {
-		return fmt.Errorf("asking Temporal: %w", err)
-	}
-	return nil
 }
 
 // Close stops the orchestrator. Open runs go on when one next starts.

@@ -75,16 +75,16 @@ func TestWorkflows(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			test(startFarm(t, database.NewDatabase(t), server.Address))
+			test(startFarm(t, database.NewDatabase(t), server))
 		})
 	}
 }
 
-func startFarm(t *testing.T, databaseURL, temporalAddress string) *farm {
+func startFarm(t *testing.T, databaseURL string, service *temporal.Server) *farm {
 	log := slog.New(slog.DiscardHandler)
 	o, err := orchestrator.Start(t.Context(), orchestrator.Config{
 		DatabaseURL: databaseURL, SQLTimeout: time.Minute, CanaryInterval: time.Hour, Log: log,
-		Temporal: orchestrator.TemporalConfig{Address: temporalAddress, Namespace: temporal.Namespace},
+		Temporal: orchestrator.TemporalConfig{Address: service.Address, Namespace: temporal.Namespace, TLS: service.TLS},
 	})
 	require.NoError(t, err)
 	t.Cleanup(o.Close)

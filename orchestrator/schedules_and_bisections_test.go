@@ -41,7 +41,7 @@ func TestSchedulesAndBisections(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			test(startFarm(t, database.NewDatabase(t), server.Address))
+			test(startFarm(t, database.NewDatabase(t), server))
 		})
 	}
 }

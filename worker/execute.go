@@ -59,6 +59,9 @@ func (a *agent) execute(activityCtx context.Context, task api.Task) (job.Result,
 
 func (a *agent) measure(ctx context.Context, task api.Task) (result job.Result, log string, err error) {
 	supervisor := a.supervisorFor(task)
+	if supervisor.Secrets, err = a.secretsFor(ctx, task); err != nil {
+		return result, "", err
+	}
 	measure := func() (job.Result, string, error) {
 		if task.Spec.Base == nil {
 			return supervisor.Run(ctx, task.Spec)

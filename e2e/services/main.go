@@ -43,7 +43,7 @@ func serve(dir string, withPostgres bool) error {
 		defer database.Stop()
 		superuser = database.URL("postgres")
 	}
-	server, err := temporal.Start(filepath.Join(dir, "temporal"), nil)
+	server, err := temporal.StartOpen(filepath.Join(dir, "temporal"), nil)
 	if err != nil {
 		return err
 	}

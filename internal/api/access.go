@@ -35,6 +35,8 @@ type TokenRequest struct {
 	Role      Role       `json:"role" enum:"read,ci,enroll,admin"`
 	Name      string     `json:"name,omitempty" maxLength:"200" doc:"What the token is for."`
 	ExpiresAt *time.Time `json:"expires_at,omitempty"`
+
+	OnlyProjects []string `json:"only_projects,omitempty" minItems:"1" maxItems:"100" doc:"For a ci token: the projects that it may start jobs for. The default is all."`
 }
 
 // Token describes a token. Only a new one has its Secret.
@@ -46,7 +48,9 @@ type Token struct {
 	CreatedAt time.Time  `json:"created_at"`
 	ExpiresAt *time.Time `json:"expires_at,omitempty"`
 	RevokedAt *time.Time `json:"revoked_at,omitempty"`
-	Secret    string     `json:"token,omitempty" db:"-"`
+	// OnlyProjects is nil for a token that may start jobs for any project.
+	OnlyProjects []string `json:"only_projects,omitempty"`
+	Secret       string   `json:"token,omitempty" db:"-"`
 }
 
 // Query is one read-only SQL statement.

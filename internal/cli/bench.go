@@ -97,6 +97,9 @@ func benchCommand(g *globals) *cobra.Command {
 			present, machineLabels := protocol.Present(devices), worker.Labels(devices, map[string]string{labels.Name: hostName()})
 			specs := selection.For(machineLabels, present).Jobs(present, suite.settings)
 			specs = append(specs, selection.Orphans(specs, suite.settings)...)
+			if supervisor.Secrets.Values, err = secretsFromEnvironment(specs); err != nil {
+				return err
+			}
 			var notes []string
 			if len(specs) == 0 {
 				notes = append(notes, "the selected jobs need one of these back ends, and this machine has none: "+strings.Join(selection.Backends(), ", "))

@@ -86,6 +86,7 @@ var commands = []func(*globals) *cobra.Command{
 	machinesCommand,
 	workerCommand,
 	tokenCommand,
+	secretCommand,
 	suitesCommand,
 	initCommand,
 	validateCommand,

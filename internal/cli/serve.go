@@ -16,6 +16,7 @@ import (
 	"github.com/kernelfarm/kernelfarm/orchestrator/changes"
 	"github.com/kernelfarm/kernelfarm/orchestrator/embedded"
 	"github.com/kernelfarm/kernelfarm/orchestrator/embedded/postgres"
+	"github.com/kernelfarm/kernelfarm/orchestrator/store"
 )
 
 const edition = "full"
@@ -43,6 +44,9 @@ func (s *serveFlags) addFlags(flags *pflag.FlagSet, localWorker bool) {
 	addPostgresFlags(flags, &c.DatabaseURL, &c.Postgres)
 	flags.StringVar(&c.ReaderURL, "sql-url", "", "read-only login for users' SQL (default: one that the orchestrator creates)")
 	flags.DurationVar(&c.SQLTimeout, "sql-timeout", 30*time.Second, "longest that a user's SQL statement may run")
+	flags.IntVar(&c.SQLTempMiB, "sql-temp-mib", store.DefaultTempMiB, "most temporary files that a user's SQL statement may write, for each process that works on it")
+	flags.IntVar(&c.Postgres.MemoryMiB, "postgres-memory-mib", 512, "most private memory for each process of the embedded Postgres, on Linux")
+	flags.StringVar(&c.SecretsKey.Text, "secrets-key", "", "key for secrets, as 64 hexadecimal digits; KFARM_SECRETS_KEY keeps it out of process lists (default: secrets.key in the data directory)")
 	flags.StringVar(&c.Temporal.Address, "temporal-address", "", "HOST:PORT of Temporal (default: an embedded server)")
 	flags.StringVar(&c.Temporal.Namespace, "temporal-namespace", "kfarm", "namespace at --temporal-address; it is registered if missing")
 	flags.StringVar(&c.Temporal.APIKey, "temporal-api-key", "", "API key for Temporal, which turns TLS on")
@@ -101,6 +105,11 @@ func (s *serveFlags) serve(cmd *cobra.Command, g *globals) (err error) {
 		return badInput("the TLS settings and the API key for Temporal need --temporal-address")
 	case config.SQLTimeout < time.Millisecond || config.CanaryInterval < time.Second:
 		return badInput("--sql-timeout must be at least 1ms, and --canary-interval at least 1s")
+	case config.SQLTempMiB < 1 || config.SQLTempMiB > 1<<20 || config.Postgres.MemoryMiB < 256 || config.Postgres.MemoryMiB > 1<<20:
+		return badInput("--sql-temp-mib must be at least 1, --postgres-memory-mib at least 256, and both at most %d", 1<<20)
+	}
+	if err := config.SecretsKey.Check(); err != nil {
+		return inputError{err}
 	}
 	if s.webhookURL != "" {
 		if config.Webhook, err = changes.NewWebhook(s.webhookURL, s.alertDelay, g.insecureHTTP); err != nil {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -55,6 +56,9 @@ func createTokenCommand(g *globals) *cobra.Command {
 			if !slices.Contains([]api.Role{api.RoleRead, api.RoleCI, api.RoleEnroll, api.RoleAdmin}, request.Role) {
 				return badInput("--role must be read, ci, enroll or admin, not %q", request.Role)
 			}
+			if request.OnlyProjects != nil && (request.Role != api.RoleCI || slices.Contains(request.OnlyProjects, "")) {
+				return badInput("--only-project needs a project's name, and --role ci")
+			}
 			if lifetime < 0 {
 				return badInput("--expires must not be negative")
 			}
@@ -73,14 +77,15 @@ func createTokenCommand(g *globals) *cobra.Command {
 	}
 	cmd.Flags().StringVar((*string)(&request.Role), "role", "", "read, ci, enroll or admin")
 	cmd.Flags().StringVar(&request.Name, "name", "", "what the token is for")
+	cmd.Flags().StringArrayVar(&request.OnlyProjects, "only-project", nil, "let a ci token start jobs, and so use secrets, only in this project (repeatable; default: in any)")
 	cmd.Flags().DurationVar(&lifetime, "expires", 0, "how long it lasts (default: until it is revoked)")
 	return cmd
 }
 
 func tokenTable(tokens ...api.Token) string {
-	table := report.Table{Header: []string{"ID", "ROLE", "NAME", "CREATED", "EXPIRES", "REVOKED"}}
+	table := report.Table{Header: []string{"ID", "ROLE", "NAME", "CREATED", "EXPIRES", "REVOKED", "ONLY PROJECTS"}}
 	for _, t := range tokens {
-		table.Add(fmt.Sprint(t.ID), string(t.Role), t.Name, localTime(&t.CreatedAt), localTime(t.ExpiresAt), localTime(t.RevokedAt))
+		table.Add(fmt.Sprint(t.ID), string(t.Role), t.Name, localTime(&t.CreatedAt), localTime(t.ExpiresAt), localTime(t.RevokedAt), strings.Join(t.OnlyProjects, ", "))
 	}
 	return table.String()
 }

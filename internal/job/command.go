@@ -15,6 +15,8 @@ type Command struct {
 	Run   string            `json:"run"`
 	Check string            `json:"check,omitempty"`
 	Env   map[string]string `json:"env,omitempty"`
+	// Secrets names further variables. Their values are never part of a job.
+	Secrets []string `json:"secrets,omitempty"`
 	// Matrix holds this job's values of the parameters.
 	Matrix map[string]string `json:"matrix,omitempty"`
 

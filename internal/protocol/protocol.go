@@ -26,6 +26,8 @@ type Request struct {
 	// Dir holds the files of a job that has a workspace. Build asks for its build instead of the job.
 	Dir   string `json:"dir,omitempty"`
 	Build bool   `json:"build,omitempty"`
+	// Secrets are the values of those that the job's command names.
+	Secrets map[string]string `json:"secrets,omitempty"`
 }
 
 // Phase is what a runner is busy with. Each has its own allowance of time.

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/kernelfarm/kernelfarm/internal/job"
+	"github.com/kernelfarm/kernelfarm/internal/mask"
 )
 
 // MaxLogBytes is about how much of a job's output is kept: the start and the end.
@@ -25,12 +26,16 @@ func (l *cappedLog) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-func (l *cappedLog) String() string {
-	text := string(l.head)
-	if dropped := l.total - len(l.head) - len(l.tail); dropped > 0 {
-		text += fmt.Sprintf("\n[%d bytes left out]\n", dropped)
+// masked is the only way to read the log. Masking what was kept, not the stream, costs a job no time while it runs.
+func (l *cappedLog) masked(masker *mask.Masker) string {
+	var text string
+	if dropped := l.total - len(l.head) - len(l.tail); dropped == 0 {
+		text = masker.Text(string(l.head) + string(l.tail))
+	} else {
+		head, tail := masker.Text(string(l.head)), masker.Text(string(l.tail))
+		head, tail = head[:max(0, len(head)-mask.Margin)], tail[min(len(tail), mask.Margin):]
+		text = fmt.Sprintf("%s\n[%d bytes left out]\n%s", head, dropped+2*mask.Margin, tail)
 	}
-	text += string(l.tail)
 	return job.CleanText(text, len(text))
 }
 

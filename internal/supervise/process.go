@@ -92,17 +92,19 @@ func (s *Supervisor) converse(ctx context.Context, runner string, request protoc
 		exited <- exit
 	}()
 	// A runner that dies before it reads is reported by its exit.
-	go func() { _ = json.NewEncoder(requests).Encode(request) }()
+	go func() { _ = json.NewEncoder(requests).Encode(s.Secrets.grant(request)) }()
 
 	end, err := listen(ctx, replies, protocol.NewDeadline(request))
 	if end.expired != "" || end.garbled != nil || err != nil {
 		_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGTERM)
 	}
+	masker := s.Secrets.masker()
+	masker.Fields(&end.reply)
 	killer := time.AfterFunc(exitGrace, killGroup)
 	defer killer.Stop()
 	select {
 	case end.exit = <-exited:
-		end.log = log.String()
+		end.log = log.masked(masker)
 	case <-time.After(2 * exitGrace):
 		// Stuck in a driver, beyond even SIGKILL. It holds the host lock until it goes.
 		end.exit = errors.New("it cannot be killed")

@@ -27,6 +27,7 @@ type Supervisor struct {
 	// LockWait shortens MaxLockWait.
 	LockWait time.Duration
 	Sources
+	Secrets Secrets
 	// Waiting, if set, is called when another measurement holds the host.
 	Waiting func()
 	// Prepare, if set, is called once the host is held. It returns notes for the result's conditions.

@@ -145,6 +145,9 @@ func runJob(request protocol.Request, backends []backend.Backend, building func(
 		return failure(spec, err)
 	}
 	if spec.Command != nil {
+		if err := exportSecrets(spec.Command.Secrets, request.Secrets); err != nil {
+			return job.Failure(spec, job.Lost, "%v", err)
+		}
 		return runCommand(spec, request.Dir, device)
 	}
 	result := measure.Run(spec, device, measure.Options{Building: building})

@@ -49,6 +49,7 @@ func readCommand(node *yaml.Node) (*commandBenchmark, error) {
 		"command":    text(&c.Run),
 		"check":      text(&c.Check),
 		"env":        environment(&c.Env),
+		"secrets":    listOf(&c.Secrets, secretName),
 		"matrix":     b.readMatrix,
 		"results":    globs(&c.Results),
 		"expect":     count(&c.Expect),
@@ -71,7 +72,7 @@ func readCommand(node *yaml.Node) (*commandBenchmark, error) {
 	case t.Name == "":
 		return nil, errorAt(node, `the benchmark needs a "name"`)
 	}
-	return b, b.requireDistinctNames()
+	return b, cmp.Or(b.requireDistinctNames(), b.checkSecrets())
 }
 
 // requireDistinctNames keeps a rename from filing several jobs of a matrix in one series.

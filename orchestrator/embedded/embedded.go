@@ -96,6 +96,8 @@ func (f *farm) start(ctx context.Context) (url string, err error) {
 		return "", err
 	}
 	f.onStop(func() { _ = listener.Close() })
+	f.Folders = []string{string(f.Dir)}
+	f.SecretsKey.File, f.SecretsKey.Shared = f.Dir.Path("secrets.key"), f.DatabaseURL != ""
 	var services errgroup.Group
 	services.Go(func() error { return f.startPostgres(ctx) })
 	services.Go(f.startTemporal)
@@ -129,12 +131,10 @@ func (f *farm) startPostgres(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	f.onStop(server.Stop)
-	f.DatabaseURL = server.URL(postgres.Database)
-	go func() {
-		<-server.Exited()
-		f.fail(fmt.Errorf("the embedded Postgres has ended; its log is in %s", f.Postgres.Dir))
-	}()
+	f.onStop(server.KeepRunning(f.Log))
+	// While Postgres is down any local user could listen on its port, and ask for the password in the clear.
+	f.DatabaseURL = server.URL(postgres.Database) + "&require_auth=scram-sha-256"
+	f.Folders = append(f.Folders, f.Postgres.Dir)
 	return nil
 }
 
@@ -151,7 +151,7 @@ func (f *farm) startTemporal() error {
 			f.Log.Warn("Temporal did not stop cleanly", "error", err)
 		}
 	})
-	f.Temporal = orchestrator.TemporalConfig{Address: server.Address, Namespace: temporal.Namespace}
+	f.Temporal = orchestrator.TemporalConfig{Address: server.Address, Namespace: temporal.Namespace, TLS: server.TLS}
 	return nil
 }
 

@@ -23,6 +23,9 @@ func (s *Server) addBisectionRoutes() {
 	service := bisections.Service{Runs: s.Runs}
 	register(s, route{"submit-bisection", http.MethodPost, "/bisections", "Start a search for the commit that changed a benchmark", api.RoleCI},
 		func(ctx context.Context, in *withBody[api.BisectionRequest]) (api.Bisection, error) {
+			if err := requireProject(ctx, in.Body.Run); err != nil {
+				return api.Bisection{}, err
+			}
 			return service.Submit(ctx, in.Body)
 		})
 	register(s, route{"list-bisections", http.MethodGet, "/bisections", "List bisections, newest first", api.RoleRead},

@@ -12,7 +12,7 @@ import (
 	"github.com/kernelfarm/kernelfarm/internal/api"
 )
 
-// exchange is the input of a route that deals in cookies.
+// exchange is the input of a route that deals in cookies or deadlines.
 type exchange struct {
 	request  *http.Request
 	response http.ResponseWriter
@@ -25,6 +25,7 @@ func (e *exchange) Resolve(ctx huma.Context) []error {
 }
 
 type dashboardQuery struct {
+	exchange
 	Name string `path:"name"`
 	Body map[string]string
 }
@@ -41,16 +42,13 @@ func (s *Server) addDashboardRoutes(mux *http.ServeMux) {
 		})
 
 	// Places of its own, so that pages do not wait behind users' slow statements.
-	places := make(chan struct{}, maxQueriesAtOnce)
+	places := make(queryPlaces, maxQueriesAtOnce)
 	register(s, route{"dashboard-query", http.MethodPost, "/dashboard/{name}", "Run one of the dashboard's queries, which may change in any release", api.RoleRead},
 		func(ctx context.Context, in *dashboardQuery) (api.DashboardAnswer, error) {
-			select {
-			case places <- struct{}{}:
-				defer func() { <-places }()
-				return s.answerDashboard(ctx, in)
-			case <-ctx.Done():
-				return api.DashboardAnswer{}, ctx.Err()
+			if err := places.take(ctx, in.response, s.Reader.Timeout); err != nil {
+				return api.DashboardAnswer{}, err
 			}
+			return s.answerDashboard(ctx, in)
 		})
 }
 

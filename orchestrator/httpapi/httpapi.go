@@ -14,7 +14,9 @@ import (
 
 	"github.com/kernelfarm/kernelfarm/internal/api"
 	"github.com/kernelfarm/kernelfarm/orchestrator/access"
+	"github.com/kernelfarm/kernelfarm/orchestrator/readiness"
 	"github.com/kernelfarm/kernelfarm/orchestrator/runs"
+	"github.com/kernelfarm/kernelfarm/orchestrator/secrets"
 	"github.com/kernelfarm/kernelfarm/orchestrator/store"
 )
 
@@ -24,15 +26,13 @@ type Server struct {
 	Watcher *store.Watcher
 	Reader  store.Reader
 	Runs    *runs.Service
+	Secrets secrets.Vault
 	Guard   *access.Guard
 	Metrics http.Handler
 	Log     *slog.Logger
-	// Healthy reports whether the services behind the orchestrator answer.
-	Healthy func(context.Context) error
+	Health  *readiness.Monitor
 
 	api huma.API
-	// queries holds a place for each SQL statement in progress.
-	queries chan struct{}
 }
 
 // Handler serves the API, the dashboard, /healthz and /metrics.
@@ -43,12 +43,12 @@ func (s *Server) Handler() http.Handler {
 	config.OpenAPIPath, config.DocsPath, config.SchemasPath, config.CreateHooks = "", "", "", nil
 	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"token": {Type: "http", Scheme: "bearer"}}
 	s.api = humago.New(mux, config)
-	s.queries = make(chan struct{}, maxQueriesAtOnce)
 
 	s.addRunRoutes()
 	s.addMachineRoutes()
 	s.addWorkerRoutes()
 	s.addTokenRoutes()
+	s.addSecretRoutes()
 	s.addSQLRoutes()
 	s.addBundleRoutes(mux)
 	s.addUploadRoutes(mux)
@@ -154,12 +154,9 @@ func (s *Server) problem(ctx context.Context, err error) huma.StatusError {
 	return huma.Error503ServiceUnavailable("the farm could not answer; the orchestrator's log says why")
 }
 
-func (s *Server) serveLiveness(w http.ResponseWriter, r *http.Request) {
-	ctx, cancel := context.WithTimeout(r.Context(), 3*time.Second)
-	defer cancel()
-	if err := s.Healthy(ctx); err != nil {
-		problem := s.problem(r.Context(), err)
-		writeJSON(w, problem.GetStatus(), problem)
+func (s *Server) serveLiveness(w http.ResponseWriter, _ *http.Request) {
+	if failures := s.Health.Failures(); failures != "" {
+		writeJSON(w, http.StatusServiceUnavailable, huma.Error503ServiceUnavailable(failures+"; the orchestrator's log says more"))
 		return
 	}
 	writeJSON(w, http.StatusOK, api.Liveness{Status: "ok", FarmID: s.Store.FarmID})

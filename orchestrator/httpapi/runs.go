@@ -85,6 +85,9 @@ func (s *Server) submitRun(ctx context.Context, in *submission) (api.Run, error)
 	if request.IdempotencyKey = cmp.Or(request.IdempotencyKey, in.Key); in.Key != "" && in.Key != request.IdempotencyKey {
 		return api.Run{}, unprocessable(errors.New("the header Idempotency-Key and the field idempotency_key differ"))
 	}
+	if err := requireProject(ctx, request); err != nil {
+		return api.Run{}, err
+	}
 	return s.Runs.Submit(ctx, request)
 }
 

@@ -11,6 +11,8 @@ import (
 	"github.com/kernelfarm/kernelfarm/internal/api"
 )
 
+var errAnswerTooLarge = errorOf(ErrInvalid, "the answer is larger than the limit of %d MiB; add a LIMIT, or use psql with \"kfarm sql --url\"", MaxQueryBytes>>20)
+
 func readAll(rows *pgconn.ResultReader) (api.QueryResult, error) {
 	result := api.QueryResult{Columns: []string{}, Rows: [][]json.RawMessage{}}
 	fields, types, size := rows.FieldDescriptions(), pgtype.NewMap(), 0
@@ -23,6 +25,9 @@ func readAll(rows *pgconn.ResultReader) (api.QueryResult, error) {
 		row := make([]json.RawMessage, len(fields))
 		for i, text := range rows.Values() {
 			if len(text) == 0 || !bytes.Equal(text, textAbove[i]) {
+				if size+conversionBytes(types, fields[i].DataTypeOID, text) > MaxQueryBytes {
+					return result, errAnswerTooLarge
+				}
 				textAbove[i], jsonAbove[i] = append(textAbove[i][:0], text...), asJSON(types, fields[i].DataTypeOID, text)
 			}
 			row[i] = jsonAbove[i]
@@ -30,12 +35,37 @@ func readAll(rows *pgconn.ResultReader) (api.QueryResult, error) {
 			size += len(row[i]) + 24
 		}
 		if size += 24; size > MaxQueryBytes {
-			return result, errorOf(ErrInvalid, "the answer is larger than the limit of %d MiB; add a LIMIT, or use psql with \"kfarm sql --url\"", MaxQueryBytes>>20)
+			return result, errAnswerTooLarge
 		}
 		result.Rows = append(result.Rows, row)
 	}
 	_, err := rows.Close()
 	return result, err
+}
+
+// conversionBytes is about what asJSON needs for a value. Escapes and short elements make that many times its length.
+func conversionBytes(types *pgtype.Map, oid uint32, text []byte) int {
+	const escapeBytes, elementBytes = 6, 128
+	size := len(text)
+	for _, b := range text {
+		if b < ' ' || b == '<' || b == '>' || b == '&' {
+			size += escapeBytes
+		}
+	}
+	if len(text) > 0 && text[len(text)-1] == '}' && arrayCodec(types, oid) != nil {
+		size += elementBytes * bytes.Count(text, []byte(","))
+	}
+	return size
+}
+
+// arrayCodec is nil for a type that is no array.
+func arrayCodec(types *pgtype.Map, oid uint32) *pgtype.ArrayCodec {
+	known, ok := types.TypeForOID(oid)
+	if !ok {
+		return nil
+	}
+	codec, _ := known.Codec.(*pgtype.ArrayCodec)
+	return codec
 }
 
 // asJSON turns Postgres's text for a value into JSON. What JSON has no type for, NaN included, stays text.
@@ -71,13 +101,9 @@ func asJSON(types *pgtype.Map, oid uint32, text []byte) json.RawMessage {
 }
 
 func arrayAsJSON(types *pgtype.Map, oid uint32, text []byte) ([]json.RawMessage, bool) {
-	known, ok := types.TypeForOID(oid)
-	if !ok {
-		return nil, false
-	}
-	codec, isArray := known.Codec.(*pgtype.ArrayCodec)
+	codec := arrayCodec(types, oid)
 	var array pgtype.Array[pgtype.Text]
-	if !isArray || types.Scan(pgtype.TextArrayOID, pgtype.TextFormatCode, text, &array) != nil || len(array.Dims) > 1 {
+	if codec == nil || types.Scan(pgtype.TextArrayOID, pgtype.TextFormatCode, text, &array) != nil || len(array.Dims) > 1 {
 		return nil, false
 	}
 	elements := make([]json.RawMessage, len(array.Elements))

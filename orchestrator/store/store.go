@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -43,6 +44,8 @@ type Store struct {
 	longestPause time.Duration
 	// detecting keeps those who wait for a round of change detection from using up the pool.
 	detecting *semaphore.Weighted
+	// lastFullDisk is when a write last found the disk full.
+	lastFullDisk atomic.Pointer[time.Time]
 	// FarmID tells this farm's workflows from those of others in one Temporal namespace.
 	FarmID string
 	// SigningKey is a secret that all orchestrators of the farm share.
@@ -99,9 +102,6 @@ func (s *Store) setting(ctx context.Context, key, first string) (value string, e
 	return value, err
 }
 
-// Ping reports whether the database answers.
-func (s *Store) Ping(ctx context.Context) error { return s.pool.Ping(ctx) }
-
 // Now is the time by the database's clock.
 func (s *Store) Now(ctx context.Context) (now time.Time, err error) {
 	err = s.pool.QueryRow(ctx, `SELECT now()`).Scan(&now)
@@ -145,13 +145,13 @@ func one[T any](ctx context.Context, q querier, what, sql string, args ...any) (
 
 func (s *Store) exec(ctx context.Context, sql string, args ...any) (changed int64, err error) {
 	tag, err := s.pool.Exec(ctx, sql, args...)
-	return tag.RowsAffected(), classify(err)
+	return tag.RowsAffected(), classify(s.noteFullDisk(err))
 }
 
 func (s *Store) transact(ctx context.Context, body func(pgx.Tx) error) error {
 	// Postgres takes hours to notice an orchestrator that has lost power, and would keep its runs locked until then.
 	begin := fmt.Sprint("BEGIN; SET LOCAL idle_in_transaction_session_timeout = ", s.longestPause.Milliseconds())
-	return classify(pgx.BeginTxFunc(ctx, s.pool, pgx.TxOptions{BeginQuery: begin}, body))
+	return classify(s.noteFullDisk(pgx.BeginTxFunc(ctx, s.pool, pgx.TxOptions{BeginQuery: begin}, body)))
 }
 
 // takeTurn locks a row until the transaction ends. An advisory lock would not do: the read-only login could take that too.

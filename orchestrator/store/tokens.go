@@ -10,7 +10,7 @@ import (
 )
 
 const tokenColumns = `id, role, coalesce((SELECT m.name FROM kfarm.machines m WHERE m.id = machine_id), name),
-	coalesce(machine_id::text, ''), created_at, expires_at, revoked_at`
+	coalesce(machine_id::text, ''), created_at, expires_at, revoked_at, only_projects`
 
 // CreateToken makes a token. Its secret is returned this once.
 func (s *Store) CreateToken(ctx context.Context, request api.TokenRequest) (api.Token, error) {
@@ -18,11 +18,11 @@ func (s *Store) CreateToken(ctx context.Context, request api.TokenRequest) (api.
 }
 
 func createToken(ctx context.Context, q querier, request api.TokenRequest, machineID *string) (api.Token, error) {
-	// The prefix lets secret scanners know it. With 130 random bits, a plain hash is enough.
+	// The prefix lets secret scanners, and package mask, know it. With 130 random bits, a plain hash is enough.
 	secret := "kfarm_" + rand.Text()
 	token, err := one[api.Token](ctx, q, "new token", `
-		INSERT INTO kfarm.tokens (sha256, role, name, machine_id, expires_at) VALUES ($1, $2, $3, $4, $5)
-		RETURNING `+tokenColumns, hash(secret), request.Role, request.Name, machineID, request.ExpiresAt)
+		INSERT INTO kfarm.tokens (sha256, role, name, machine_id, expires_at, only_projects) VALUES ($1, $2, $3, $4, $5, $6)
+		RETURNING `+tokenColumns, hash(secret), request.Role, request.Name, machineID, request.ExpiresAt, request.OnlyProjects)
 	token.Secret = secret
 	return token, err
 }

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"runtime"
 	"strconv"
@@ -23,6 +24,7 @@ import (
 
 const (
 	dataDirName = "data"
+	logFileName = "postgres.log"
 	owner       = "kfarm"
 	// startLimit allows for recovery after a crash.
 	startLimit = 2 * time.Minute
@@ -35,6 +37,8 @@ type Config struct {
 	Binaries string
 	// Mirror replaces the address that binaries are downloaded from.
 	Mirror string
+	// MemoryMiB, if set, bounds the private memory of each of the server's processes, on Linux. A statement that needs more fails alone.
+	MemoryMiB int
 }
 
 // login is kept between starts, so that a URL given to psql stays valid.
@@ -45,6 +49,8 @@ type login struct {
 
 // Server is a running Postgres.
 type Server struct {
+	// config names the binaries that were found.
+	config  Config
 	login   login
 	process *os.Process
 	exited  chan struct{}
@@ -78,7 +84,8 @@ func Start(ctx context.Context, config Config) (*Server, error) {
 	if err := stopOrphan(ctx, dataDir); err != nil {
 		return nil, err
 	}
-	s := new(Server)
+	config.Binaries = binaries
+	s := &Server{config: config}
 	if err := s.loadLogin(filepath.Join(config.Dir, loginFileName), fresh); err != nil {
 		return nil, err
 	}
@@ -153,7 +160,7 @@ func (s *Server) initialize(l *launcher, dir string) error {
 
 // run starts the server and waits until it answers.
 func (s *Server) run(ctx context.Context, l *launcher, dir string) error {
-	logPath := filepath.Join(dir, "postgres.log")
+	logPath := filepath.Join(dir, logFileName)
 	for {
 		if err := s.launch(l, logPath); err != nil {
 			return fmt.Errorf("starting Postgres: %w", err)
@@ -179,6 +186,9 @@ func (s *Server) launch(l *launcher, logPath string) error {
 	defer log.Close()
 	cmd := l.command("postgres", "-D", filepath.Join(l.dir, dataDirName), "-p", strconv.Itoa(s.login.Port),
 		"-c", "listen_addresses=127.0.0.1", "-c", "unix_socket_directories=", "-c", "jit=off", "-c", "log_checkpoints=off")
+	if s.config.MemoryMiB > 0 && runtime.GOOS == "linux" {
+		limitMemory(cmd, s.config.MemoryMiB)
+	}
 	cmd.Stdout, cmd.Stderr = log, log
 	stopWithParent(cmd.SysProcAttr)
 	started, exited := make(chan error), make(chan struct{})
@@ -195,6 +205,13 @@ func (s *Server) launch(l *launcher, logPath string) error {
 	err = <-started
 	s.process, s.exited = cmd.Process, exited
 	return err
+}
+
+// limitMemory stands in for a setting that Postgres lacks. Without it one query can grow until the kernel kills something.
+// Go cannot set a limit between fork and exec, so a shell does. It fails only where the limit is lower already.
+func limitMemory(cmd *exec.Cmd, mib int) {
+	cmd.Path = "/bin/sh"
+	cmd.Args = append([]string{"sh", "-c", fmt.Sprintf(`ulimit -d %d; exec "$@"`, mib<<10), "sh"}, cmd.Args...)
 }
 
 func (s *Server) awaitReady(ctx context.Context) error {

@@ -2,6 +2,7 @@
 package temporal
 
 import (
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -32,11 +33,26 @@ const clusterName = "active"
 // Server is a running Temporal, on loopback.
 type Server struct {
 	Address string
-	server  temporal.Server
+	// TLS is the only way in, and is nil for an open server.
+	TLS    *tls.Config
+	server temporal.Server
 }
 
-// Start runs a server whose data and log are in dir. Overrides are dynamic settings, by Temporal's names for them.
+// Start runs a server that admits only this process, with its data and log in dir. Overrides are dynamic settings, by Temporal's names for them.
 func Start(dir string, overrides map[string]any) (*Server, error) {
+	keys, err := newPrivateTLS()
+	if err != nil {
+		return nil, err
+	}
+	return start(dir, overrides, keys)
+}
+
+// StartOpen runs a server that admits every local process, to stand for an external one in tests.
+func StartOpen(dir string, overrides map[string]any) (*Server, error) {
+	return start(dir, overrides, privateTLS{})
+}
+
+func start(dir string, overrides map[string]any, keys privateTLS) (*Server, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, err
 	}
@@ -54,7 +70,9 @@ func Start(dir string, overrides map[string]any) (*Server, error) {
 	_ = os.Remove(logFile)
 	server, err := temporal.NewServer(
 		temporal.WithConfig(serverConfig),
+		// Static hosts need no membership ports. Those for HTTP, metrics and pprof stay closed, since none is configured.
 		temporal.WithStaticHosts(hosts),
+		temporal.WithTLSConfigFactory(keys),
 		// The worker service runs Temporal's own housekeeping workflows, which would only disturb measurements.
 		temporal.ForServices([]string{string(primitives.FrontendService), string(primitives.HistoryService), string(primitives.MatchingService)}),
 		temporal.WithDynamicConfigClient(Settings(overrides)),
@@ -69,7 +87,7 @@ func Start(dir string, overrides map[string]any) (*Server, error) {
 	if err != nil {
 		return nil, fmt.Errorf("starting Temporal (its log is %s): %w", logFile, err)
 	}
-	return &Server{Address: serverConfig.PublicClient.HostPort, server: server}, nil
+	return &Server{Address: serverConfig.PublicClient.HostPort, TLS: keys.client, server: server}, nil
 }
 
 // Stop shuts the server down.

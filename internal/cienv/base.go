@@ -78,7 +78,7 @@ func (e Env) findTarget(ctx context.Context, origin remote, target string) (tip,
 		}
 	}
 	if target == "" {
-		return "", "", fmt.Errorf("there is no branch main or master to compare with (%w); name the base", err)
+		return "", "", fmt.Errorf("there is no branch main, master or trunk to compare with (%w); name the base", err)
 	}
 	return "", "", fmt.Errorf("the clone has no branch %s, and it could not be fetched (%w); check the name, or %s", target, err, fullCloneAdvice)
 }

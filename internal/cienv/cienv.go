@@ -103,7 +103,7 @@ func (e Env) onDefaultBranch() bool {
 	return e.Branch == e.DefaultBranch || e.DefaultBranch == "" && slices.Contains(usualDefaults, e.Branch)
 }
 
-var usualDefaults = []string{"main", "master"}
+var usualDefaults = []string{"main", "master", "trunk"}
 
 // number is 0 for what is not one, such as Buildkite's "false".
 func number(text string) int {

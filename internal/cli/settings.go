@@ -78,12 +78,13 @@ func applySettings(cmd *cobra.Command, g *globals) error {
 	}
 	var errs []error
 	cmd.Flags().VisitAll(func(flag *pflag.Flag) {
-		if flag.Changed || !settings.IsSet(flag.Name) {
+		name := settingName(cmd, flag.Name)
+		if flag.Changed || !settings.IsSet(name) {
 			return
 		}
-		for _, value := range flagValues(settings.Get(flag.Name)) {
+		for _, value := range flagValues(settings.Get(name)) {
 			if err := cmd.Flags().Set(flag.Name, value); err != nil {
-				errs = append(errs, fmt.Errorf("the setting %s, from a variable or the config file: %w", flag.Name, err))
+				errs = append(errs, fmt.Errorf("the setting %s, from a variable or the config file: %w", name, err))
 			}
 		}
 	})
@@ -105,16 +106,11 @@ func readConfigFile(settings *viper.Viper, root *cobra.Command, given string) er
 		return fmt.Errorf("config file %s: %w", path, err)
 	}
 	for key := range settings.AllSettings() {
-		if !hasFlag(root, key) {
+		if !hasSetting(root, key) {
 			return fmt.Errorf("config file %s: unknown setting %q; settings are named like flags, as in data-dir", path, key)
 		}
 	}
 	return nil
-}
-
-func hasFlag(cmd *cobra.Command, name string) bool {
-	return cmd.LocalFlags().Lookup(name) != nil ||
-		slices.ContainsFunc(cmd.Commands(), func(child *cobra.Command) bool { return hasFlag(child, name) })
 }
 
 // flagValues spells a setting as the arguments of a repeated flag.

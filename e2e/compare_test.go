@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -42,16 +43,17 @@ func TestCompare(t *testing.T) {
 	f.AddWorker("a")
 	f.AddWorker("b", "--label", "class=noisy")
 	repo, journal := checkout(t, f.Host), filepath.Join(t.TempDir(), "journal")
+	const noisyClass = "min_effect: [{effect: 20%, select: class=noisy}]\n"
 	side := func(name, suite string, times ...string) map[string]string {
 		return map[string]string{
 			"kfarm.yaml": suite, "build.sh": fmt.Sprintf("printf '(%s)' >>%s", name, journal),
 			"bench": printing(fmt.Sprintf("printf %s >>%s", name, journal), times...),
 		}
 	}
-	base := repo.Commit(side("A", printingSuite+"  - {name: old, command: ./bench, format: csv}\n", "same 5", "slow 10", "fast 4", "gone 1"))
+	base := repo.Commit(side("A", printingSuite+"  - {name: old, command: ./bench, format: csv}\n"+noisyClass, "same 5", "slow 10", "fast 4", "gone 1"))
 	repo.Git("branch", "--move", "main")
 	repo.Git("switch", "--create", "feature")
-	head := repo.Commit(side("B", printingSuite+"min_effect: [{effect: 20%, select: class=noisy}]\n", "same 5", "slow 11", "fast 2", "added 1"))
+	head := repo.Commit(side("B", printingSuite+noisyClass+"retired: [b/gone]\n", "same 5", "slow 11", "fast 2", "added 1"))
 	repo.Git("switch", "main")
 	repo.Commit(side("C", printingSuite, "same 1"))
 	repo.Git("switch", "feature")
@@ -84,17 +86,15 @@ func TestCompare(t *testing.T) {
 
 	// A commit runs its own suite file, whatever has become of the one on disk.
 	repo.Write(map[string]string{"kfarm.yaml": strings.Replace(printingSuite, "./bench", "./absent", 1)})
-	onA("--base", "HEAD").Expect(0, "4 same")
+	onA("--base", "HEAD", "--head", "HEAD").Expect(0, "4 same")
 	repo.Git("rm", "--force", "kfarm.yaml")
-	onA("--base", "HEAD").Expect(0, "4 same")
+	onA("--base", "HEAD", "--head", "HEAD").Expect(0, "4 same")
 	repo.Git("reset", "--hard")
 
-	// A side may be broken.
+	// The head may be broken.
 	repo.Write(map[string]string{"build.sh": "echo no compiler; false"})
 	onA("--uncommitted").Expect(3, "the build failed")
-	broken := repo.Commit(nil)
-	onA("--base", broken, "--head", head).Expect(0, "the base failed (crashed): the build failed", "inconclusive: 4 ok")
-	onA("--base", broken, "--head", head, "--strict").Expect(5)
+	repo.Git("reset", "--hard")
 
 	// Bad input names its cause.
 	onA("--base", "nowhere").Expect(2, `"nowhere" is no commit`)
@@ -166,8 +166,7 @@ func TestBaseline(t *testing.T) {
 		})
 	}
 	commit(10, 0)
-	f.Run("run", "kfarm.yaml", "--baseline", "trunk").Expect(0, "inconclusive: 1 ok", "stored results")
-	f.Run("run", "kfarm.yaml", "--baseline", "trunk", "--strict").Expect(5)
+	f.Run("run", "kfarm.yaml", "--baseline", "trunk", "--strict").Expect(0, "1 new")
 	var fork string
 	for n := 1; n <= 4; n++ {
 		fork = commit(10, n)
@@ -179,17 +178,32 @@ func TestBaseline(t *testing.T) {
 		f.Must("run", "kfarm.yaml")
 	}
 	repo.Git("switch", "--create", "feature", fork)
-	commit(12, 0)
-	for range 2 {
-		outcome := farmtest.JSON[compared](f.Host, 1, "run", "kfarm.yaml", "--baseline", "trunk")
+	commit(10, 5)
+	cleared := func(stored int) {
+		t.Helper()
+		outcome := farmtest.JSON[compared](f.Host, 0, "run", "kfarm.yaml", "--baseline", "trunk", "--strict")
 		require.Equal(t, fork, outcome.BaseCommit)
-		require.Equal(t, []float64{0.01, 0.01, 0.01, 0.01, 0.01, 0.01}, outcome.Comparisons[0].BaseSamples)
-		repo.Git("branch", "--force", "trunk", repo.Git("commit-tree", "-p", fork, "-m", "Rewritten", fork+"^{tree}"))
+		require.Contains(t, outcome.Comparisons[0].Reason, "stored results cleared it")
+		require.Equal(t, slices.Repeat([]float64{0.01}, stored), outcome.Comparisons[0].BaseSamples)
 	}
-	f.Run("run", "kfarm.yaml", "--baseline", "trunk", "--min-effect", "25%").Expect(0, "1 same")
-
+	cleared(5)
+	repo.Git("branch", "--force", "trunk", repo.Git("commit-tree", "-p", fork, "-m", "Rewritten", fork+"^{tree}"))
 	f.Must("runs", "exclude", "3", "--reason", "a noisy neighbour")
-	require.Len(t, farmtest.JSON[compared](f.Host, 1, "run", "kfarm.yaml", "--baseline", "trunk").Comparisons[0].BaseSamples, 5)
-	f.Run("run", "smoke", "--baseline", "trunk", "--select", "name=nobody").Expect(4, "the kernels of each machine's worker, whatever the commit")
+	cleared(4)
+
+	// What history suspects, or cannot judge, is settled against the fork point itself.
+	commit(12, 0)
+	for _, machine := range []string{"a", "new"} {
+		if machine == "new" {
+			f.AddWorker(machine)
+		}
+		outcome := farmtest.JSON[compared](f.Host, 1, "run", "kfarm.yaml", "--baseline", "trunk", "--select", "name="+machine)
+		require.Equal(t, api.GateHistory, outcome.Gate)
+		require.Equal(t, slices.Repeat([]float64{0.01}, outcome.Comparisons[0].Rounds), outcome.Comparisons[0].BaseSamples)
+		require.Empty(t, outcome.Comparisons[0].Reason)
+	}
+	f.Run("run", "kfarm.yaml", "--baseline", "trunk", "--min-effect", "25%", "--select", "name=a").Expect(0, "1 same")
+	f.Run("run", "kfarm.yaml", "--baseline", "trunk", "--files", "bench", "--files", "build.sh", "--select", "name=a").Expect(4, "the fork point's files were not sent")
+	f.Run("run", "smoke", "--baseline", "trunk").Expect(2, "both sides would run the worker's own kernels")
 	f.Run("run", "kfarm.yaml", "--baseline", "nowhere").Expect(2, "--baseline", "nowhere")
 }

@@ -235,7 +235,7 @@ func (a *audit) checkComparison(o *order, run api.Run, results []job.Result) {
 	}
 	for _, c := range comparisons {
 		a.trace(o, run, job.Result{ID: c.ID, Machine: c.Machine}, map[execution]bool{}, slices.Concat(c.BaseSamples, c.HeadSamples)...)
-		baseWasHarmed := c.Change == api.Inconclusive && a.mayBlame(c.Machine)
+		baseWasHarmed := c.Change == api.Incomplete && run.Verdict == job.VerdictIncomplete && a.mayBlame(c.Machine)
 		if !baseWasHarmed && (c.Change != api.Slower || run.Verdict != job.VerdictRegressed) {
 			a.report(honestVerdict, "run %d is %s with %+v", run.ID, run.Verdict, c)
 		}

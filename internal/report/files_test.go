@@ -42,7 +42,8 @@ func changed(name string, change api.Change, ratio float64) api.Comparison {
 	c := api.Comparison{ID: named(name), Machine: "mac", Change: change}
 	if ratio > 0 {
 		c.Ratio, c.Low, c.High, c.Detectable, c.Rounds = &ratio, new(ratio-0.02), new(ratio+0.02), new(0.04), 2
-		c.BaseSeconds, c.HeadSeconds, c.BaseSamples, c.HeadSamples = new(0.01), new(0.01*ratio), []float64{0.009, 0.011}, []float64{0.009 * ratio, 0.011 * ratio}
+		c.Figure, c.Unit = job.FigureSeconds, "s"
+		c.BaseValue, c.HeadValue, c.BaseSamples, c.HeadSamples = new(0.01), new(0.01*ratio), []float64{0.009, 0.011}, []float64{0.009 * ratio, 0.011 * ratio}
 	}
 	return c
 }
@@ -175,6 +176,23 @@ func TestMarkdown(t *testing.T) {
 	} {
 		require.Contains(t, markdown, text)
 	}
+}
+
+func TestEveryReportShowsAFigureInItsOwnTerms(t *testing.T) {
+	rate := api.Comparison{
+		ID: named("k"), Machine: "mac", Figure: "decode", Unit: "tokens/s", Better: job.Higher, Change: api.Slower, Rounds: 2,
+		Ratio: new(2.0), Low: new(1.6), High: new(2.5), BaseValue: new(300.0), HeadValue: new(150.0), BaseSamples: []float64{300}, HeadSamples: []float64{150},
+	}
+	memory := api.Comparison{ID: named("k"), Machine: "mac", Figure: "peak", Unit: "<b>", Change: api.Incomplete, BaseValue: new(0.0)}
+	d := report.Document{
+		Run: api.Run{Suite: "mine"}, Verdict: job.VerdictIncomplete,
+		Results: []job.Result{ended("k", job.OK, "")}, Comparisons: []api.Comparison{changed("k", api.Same, 1), rate, memory},
+	}
+	require.Regexp(t, `decode +300 tokens/s +150 tokens/s +-50.0% +-60.0% to -37.5% .* slower`, report.Comparisons(d.Comparisons))
+	require.Contains(t, report.Markdown(d), "| **slower** | `decode` | 300 tokens/s | 150 tokens/s | -50.0% |")
+	require.Contains(t, report.Markdown(d), "| **incomplete** | `peak` | `0 <b>` |")
+	require.Contains(t, report.JUnit(d), `tests="3" failures="1" errors="1"`)
+	require.Contains(t, report.Benchstat(d), " 1 150 decode-tokens/s\n")
 }
 
 func TestNamesAreTextInMarkdown(t *testing.T) {

@@ -25,3 +25,78 @@ BEGIN
 END $$;
 -- +goose StatementEnd
 CREATE TRIGGER drop_uploads AFTER UPDATE OF finished_at ON kfarm.lanes FOR EACH ROW EXECUTE FUNCTION kfarm.drop_uploads();
+
+-- Storing many results at once
+
+-- As in series_of, each lookup is a walk along the unique index, which no other plan can serve.
+-- +goose StatementBegin
+CREATE FUNCTION kfarm.find_series(
+    of_project text, of_suite text, of_backend text, of_timer text, names text[], variants text[], dtypes text[], machines uuid[], definitions text[])
+RETURNS SETOF kfarm.series LANGUAGE plpgsql STABLE SET enable_sort = off SET jit = off AS $$
+BEGIN
+    RETURN QUERY
+    SELECT nearest.* FROM unnest(names, variants, dtypes, machines, definitions) AS wanted (name, variant, dtype, machine_id, definition), LATERAL (
+        SELECT * FROM kfarm.series s
+        WHERE (s.project, s.suite, s.name, s.variant, s.dtype, s.backend, s.machine_id, s.timer, s.definition) >=
+            (of_project, of_suite, wanted.name, wanted.variant, wanted.dtype, of_backend, wanted.machine_id, of_timer, wanted.definition)
+        ORDER BY s.project, s.suite, s.name, s.variant, s.dtype, s.backend, s.machine_id, s.timer, s.definition LIMIT 1) nearest
+    WHERE (nearest.project, nearest.suite, nearest.name, nearest.variant, nearest.dtype, nearest.backend, nearest.machine_id, nearest.timer, nearest.definition) =
+        (of_project, of_suite, wanted.name, wanted.variant, wanted.dtype, of_backend, wanted.machine_id, of_timer, wanted.definition);
+END $$;
+-- +goose StatementEnd
+
+-- A statement that has read the run's place itself spares each row this lookup.
+DROP TRIGGER place ON kfarm.results;
+CREATE TRIGGER place BEFORE INSERT ON kfarm.results FOR EACH ROW WHEN (NEW.commit_time IS NULL) EXECUTE FUNCTION kfarm.place_result();
+
+ALTER TABLE kfarm.results DROP CONSTRAINT results_job_id_part_key;
+CREATE UNIQUE INDEX results_of_a_job ON kfarm.results (job_id, part) WHERE job_id IS NOT NULL;
+
+-- Imports
+
+-- A repeated result is now recognised by its figures, which outlast a change to the way that files are read.
+ALTER TABLE kfarm.results
+    DROP CONSTRAINT results_import_key_key,
+    DROP CONSTRAINT results_check,
+    ADD CONSTRAINT kernels_have_jobs CHECK (external OR job_id IS NOT NULL);
+COMMENT ON COLUMN kfarm.results.import_key IS 'Set only on results that were imported up to schema 11.';
+
+ALTER TABLE kfarm.runs ADD unfinished_imports text[] NOT NULL DEFAULT '{}';
+CREATE INDEX runs_of_unfinished_imports ON kfarm.runs (id) WHERE unfinished_imports <> '{}';
+COMMENT ON COLUMN kfarm.runs.unfinished_imports IS 'The imports that have added to it, and whose last request has not come.';
+COMMENT ON COLUMN kfarm.runs.import_key IS 'Hash of the project, suite, machine, commit, branch and date of an imported run, which has no jobs. Random if it has neither commit nor date.';
+
+-- As job.Tally.Verdict, but a result that was missing is made good by a later one.
+-- +goose StatementBegin
+CREATE FUNCTION kfarm.verdict_of_import(of_run bigint, unfinished boolean) RETURNS text LANGUAGE plpgsql STABLE SET enable_seqscan = off SET jit = off AS $$
+BEGIN
+    RETURN (
+        SELECT CASE
+            WHEN bool_or(status IN ('incorrect', 'crashed', 'timeout')) THEN 'incorrect'
+            WHEN unfinished OR bool_or(last AND status IN ('lost', 'cancelled')) THEN 'incomplete'
+            WHEN bool_or(status = 'ok') THEN 'pass'
+            ELSE 'incomplete' END
+        FROM (SELECT status, arrival = max(arrival) OVER (PARTITION BY series_id) AS last FROM kfarm.results WHERE run_id = of_run) r);
+END $$;
+-- +goose StatementEnd
+
+UPDATE kfarm.runs SET verdict = kfarm.verdict_of_import(id, false) WHERE import_key IS NOT NULL AND verdict = 'incomplete';
+
+-- An import that is dated in the future moves to just after the runs that were stored before it, or else to just before the later ones.
+CREATE TEMPORARY TABLE redated ON COMMIT DROP AS
+SELECT id, project, commit_sha, least(now(),
+    coalesce(latest_before, earliest_after - interval '1 second', now() - interval '1 second')
+        + row_number() OVER (ORDER BY created_at, id) * interval '1 microsecond') AS date
+FROM (
+    SELECT id, project, commit_sha, created_at, import_key,
+        max(created_at) FILTER (WHERE created_at <= now()) OVER (ORDER BY id) AS latest_before,
+        min(created_at) FILTER (WHERE created_at <= now()) OVER (ORDER BY id DESC) AS earliest_after
+    FROM kfarm.runs) run
+WHERE import_key IS NOT NULL AND created_at > now();
+UPDATE kfarm.results r SET measured_at = redated.date FROM redated WHERE r.run_id = redated.id;
+UPDATE kfarm.runs run SET created_at = redated.date, finished_at = redated.date,
+    commit_time = CASE WHEN run.commit_sha IS NULL THEN redated.date ELSE run.commit_time END
+FROM redated WHERE run.id = redated.id;
+UPDATE kfarm.commits c SET commit_time = earliest.date
+FROM (SELECT project, commit_sha, min(date) AS date FROM redated GROUP BY project, commit_sha) earliest
+WHERE (c.project, c.sha) = (earliest.project, earliest.commit_sha) AND c.commit_time > now() AND c.committed_at IS NULL AND c.same_as IS NULL;

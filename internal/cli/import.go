@@ -23,7 +23,7 @@ func importCommand(g *globals) *cobra.Command {
 		Use:   "import FILE...",
 		Short: "Store the output of another benchmark or test harness",
 		Long:  "Store the output of another benchmark or test harness. Importing twice adds nothing. The file - is standard input.",
-		Example: `  kfarm import results.json --machine mac-07 --commit 1a2b3c --date 2030-01-31
+		Example: `  kfarm import results.json --machine mac-07 --commit 1a2b3c --date 2024-01-31
   ./bench | kfarm import - --dry-run --pattern '^(?P<name>\S+) +(?P<ms>[\d.]+) ms'`,
 		Args: cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, paths []string) error {
@@ -125,6 +125,11 @@ func (g *globals) printImport(files []importedFile, stored *api.Imported) error 
 	}
 	if stored != nil {
 		fmt.Fprintf(&text, "stored %d results; %d were there already\n", stored.Added, stored.Known)
+		if stored.Redated > 0 {
+			note := fmt.Sprintf("%d results were dated in the future, and are stored as measured now", stored.Redated)
+			o.Notes = append(o.Notes, note)
+			text.WriteString("note: " + note + "\n")
+		}
 	}
 	o.Verdict = tally.Verdict(tally.Total())
 	text.WriteString(report.TallySummary(o.Verdict, tally) + "\n")

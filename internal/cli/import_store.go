@@ -3,7 +3,11 @@ package cli
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"encoding/json"
+	"fmt"
+	"hash"
+	"strings"
 	"time"
 
 	"github.com/spf13/pflag"
@@ -18,7 +22,7 @@ import (
 	"github.com/kernelfarm/kernelfarm/kernels/suites"
 )
 
-// filingFlags say where imported results belong. What a file says of its own results comes first.
+// filingFlags say where imported results belong.
 type filingFlags struct {
 	series       api.Import
 	origin       formats.Origin
@@ -32,16 +36,16 @@ func (f *filingFlags) addFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&f.series.DType, "dtype", suites.DefaultCommandDType, "data type to file them under")
 	flags.StringVar(&f.series.Backend, "backend", backend.CPU, "back end that they were measured on")
 	flags.StringVar(&f.prefix, "benchmark", "", "name them BENCHMARK/NAME, as that benchmark of a suite file would")
-	flags.StringVar(&f.origin.Machine, "machine", "", "machine that they were measured on (default: this one)")
-	flags.StringVar(&f.origin.Commit, "commit", "", "commit that they are of (default: unknown)")
+	flags.StringVar(&f.origin.Machine, "machine", "", "machine that they were measured on (default: the harness's host, or this one)")
+	flags.StringVar(&f.origin.Commit, "commit", "", "commit that they are of (default: the harness's, or unknown)")
 	flags.StringVar(&f.origin.Branch, "branch", "", "its branch")
-	flags.StringVar(&f.date, "date", "", "when they were measured, as 2030-01-31 or 2030-01-31T18:00:00Z (default: now)")
+	flags.StringVar(&f.date, "date", "", "when they were measured, as 2024-01-31 or 2024-01-31T18:00:00Z (default: the harness's, or now)")
 }
 
-// A request stays far below the API's limit on a body, and its transaction short.
+// A request stays below the API's limit on a body, and its transaction takes seconds.
 const (
-	importBatchBytes   = 1 << 20
-	importBatchResults = 2000
+	importBatchBytes   = api.MaxImportBytes / 4
+	importBatchResults = 100_000
 )
 
 // requests checks everything before anything is sent.
@@ -50,56 +54,103 @@ func (f *filingFlags) requests(ctx context.Context, files []importedFile) ([]api
 	if err != nil {
 		return nil, err
 	}
-	var requests []api.Import
-	var last formats.Origin
-	size, count := 0, 0
+	batches := importBatches{series: f.series, digest: sha256.New()}
 	for _, file := range files {
+		var own *formats.Origin
+		var run api.ImportedRun
 		for i := range file.Measurements {
 			m := &file.Measurements[i]
-			part, origin := external.PartOf(m), overlay(*m.Origin, given)
+			if m.Origin != own {
+				if run, err = runOf(*m.Origin, given); err != nil {
+					return nil, badInput("%s: %w", file.path, err)
+				}
+			}
+			part := external.PartOf(m)
 			if f.prefix != "" {
 				part.Name = f.prefix + "/" + part.Name
 			}
-			encoded, err := json.Marshal(part)
-			if len(encoded) > 2*importBatchBytes {
-				return nil, badInput("%s: the samples of %s are past the limit of %d MiB for one result", file.path, part.Name, 2*importBatchBytes>>20)
-			}
-			if err := cmp.Or(err, labels.CheckName(origin.Machine)); err != nil {
+			if err := batches.add(run, m.Origin != own, part); err != nil {
 				return nil, badInput("%s: %w", file.path, err)
 			}
-			if len(requests) == 0 || size > importBatchBytes || count == importBatchResults {
-				requests, size, count = append(requests, f.series), 0, 0
-			}
-			size, count = size+len(encoded), count+1
-			addPart(&requests[len(requests)-1], origin, origin == last, part)
-			last = origin
+			own = m.Origin
 		}
 	}
-	return requests, nil
+	return batches.finish(), nil
 }
 
-func addPart(request *api.Import, origin formats.Origin, sameAsLast bool, part job.Part) {
-	if !sameAsLast || len(request.Runs) == 0 {
-		run := api.ImportedRun{Machine: origin.Machine, Commit: origin.Commit, Branch: origin.Branch}
-		if !origin.Date.IsZero() {
-			run.Date = &origin.Date
-		}
-		request.Runs = append(request.Runs, run)
+// importBatches divides results among requests.
+type importBatches struct {
+	series   api.Import
+	requests []api.Import
+	// size and count are those of the last request, and digest is of them all.
+	size, count int
+	digest      hash.Hash
+}
+
+func (b *importBatches) add(run api.ImportedRun, startsRun bool, part job.Part) error {
+	encoded, err := json.Marshal(part)
+	if len(encoded) > importBatchBytes {
+		return fmt.Errorf("the samples of %s are past the limit of %d MiB for one result", part.Name, importBatchBytes>>20)
 	}
-	run := &request.Runs[len(request.Runs)-1]
-	run.Results = append(run.Results, part)
+	if len(b.requests) == 0 || b.size > importBatchBytes || b.count == importBatchResults {
+		b.requests, b.size, b.count, startsRun = append(b.requests, b.series), 0, 0, true
+	}
+	request := &b.requests[len(b.requests)-1]
+	if startsRun {
+		head, headErr := json.Marshal(run)
+		encoded, err, request.Runs = append(head, encoded...), cmp.Or(err, headErr), append(request.Runs, run)
+	}
+	b.size, b.count = b.size+len(encoded), b.count+1
+	b.digest.Write(encoded)
+	last := &request.Runs[len(request.Runs)-1]
+	last.Results = append(last.Results, part)
+	return err
+}
+
+func (b *importBatches) finish() []api.Import {
+	series, _ := json.Marshal(b.series) // It holds only texts.
+	b.digest.Write(series)
+	for i := range b.requests {
+		b.requests[i].ID, b.requests[i].More = fmt.Sprintf("%x", b.digest.Sum(nil)), i < len(b.requests)-1
+	}
+	return b.requests
+}
+
+// runOf files what a file says of a run. A history's rows come before the flags, and a harness's own header after them.
+func runOf(own, given formats.Origin) (api.ImportedRun, error) {
+	fromFlags := overlay(given, formats.Origin{Machine: hostName()})
+	if !own.Harness {
+		run := importedRun(overlay(own, fromFlags))
+		return run, labels.CheckName(run.Machine)
+	}
+	// A worker's name is likewise its host's first label.
+	own.Machine, _, _ = strings.Cut(own.Machine, ".")
+	run := importedRun(overlay(overlay(given, own), fromFlags))
+	if err := labels.CheckName(run.Machine); err != nil {
+		return run, fmt.Errorf("%w; --machine gives another", err)
+	}
+	former := importedRun(fromFlags)
+	run.WithoutHeader = &api.ImportOrigin{Machine: former.Machine, Commit: former.Commit, Branch: former.Branch, Date: former.Date}
+	return run, nil
+}
+
+func importedRun(origin formats.Origin) api.ImportedRun {
+	run := api.ImportedRun{Machine: origin.Machine, Commit: origin.Commit, Branch: origin.Branch}
+	if !origin.Date.IsZero() {
+		run.Date = &origin.Date
+	}
+	return run
 }
 
 func (f *filingFlags) givenOrigin(ctx context.Context) (formats.Origin, error) {
 	given := f.origin
-	given.Machine = cmp.Or(given.Machine, hostName())
 	if err := backend.CheckName(f.series.Backend); err != nil {
 		return given, badInput("%v", err)
 	}
 	if f.date != "" {
 		var known bool
 		if given.Date, known = parseDate(f.date, time.UTC); !known {
-			return given, badInput("--date must be like 2030-01-31 or 2030-01-31T18:00:00Z, not %q", f.date)
+			return given, badInput("--date must be like 2024-01-31 or 2024-01-31T18:00:00Z, not %q", f.date)
 		}
 	}
 	// Nothing is assumed from git: the checkout may have moved on, and importing again would then add the results twice.
@@ -109,13 +160,13 @@ func (f *filingFlags) givenOrigin(ctx context.Context) (formats.Origin, error) {
 	return given, nil
 }
 
-// overlay fills in what a file leaves open.
-func overlay(own, given formats.Origin) formats.Origin {
-	own.Machine, own.Branch = cmp.Or(own.Machine, given.Machine), cmp.Or(own.Branch, given.Branch)
-	if own.Commit = cmp.Or(own.Commit, given.Commit); own.Date.IsZero() {
-		own.Date = given.Date
+// overlay fills in what first leaves open.
+func overlay(first, second formats.Origin) formats.Origin {
+	first.Machine, first.Branch = cmp.Or(first.Machine, second.Machine), cmp.Or(first.Branch, second.Branch)
+	if first.Commit = cmp.Or(first.Commit, second.Commit); first.Date.IsZero() {
+		first.Date = second.Date
 	}
-	return own
+	return first
 }
 
 // storeImports can be cut short and repeated: what was stored is then known.
@@ -133,6 +184,7 @@ func (g *globals) storeImports(ctx context.Context, requests []api.Import) (tota
 			return total, err
 		}
 		total.Added, total.Known = total.Added+done.Added, total.Known+done.Known
+		total.Redated += done.Redated
 	}
 	return total, nil
 }

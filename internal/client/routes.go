@@ -34,7 +34,7 @@ func (c *Client) Runs(ctx context.Context, openOnly bool, limit int) ([]api.Run,
 
 // Progress gets a run's results after skipping so many, waiting up to waitSeconds for news.
 func (c *Client) Progress(ctx context.Context, runID int64, after, waitSeconds int) (api.Progress, error) {
-	return get[api.Progress](ctx, c, "/runs/%d/results?after=%d&wait=%d", runID, after, waitSeconds)
+	return get[api.Progress](ctx, c, "/runs/%d/results?after=%d&wait=%d&limit=1000", runID, after, waitSeconds)
 }
 
 // Comparisons gets all of a run's comparisons.

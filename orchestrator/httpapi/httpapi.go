@@ -87,7 +87,7 @@ type (
 )
 
 // register adds a route, which so cannot lack a token check.
-func register[In, Out any](s *Server, r route, handle handler[In, Out]) {
+func register[In, Out any](s *Server, r route, handle handler[In, Out], adjust ...func(*huma.Operation)) {
 	authenticate := func(ctx huma.Context, next func(huma.Context)) {
 		request, w := humago.Unwrap(ctx)
 		if token, ok := s.admit(w, request, r.role); ok {
@@ -97,6 +97,9 @@ func register[In, Out any](s *Server, r route, handle handler[In, Out]) {
 	operation := r.operation()
 	operation.Middlewares = huma.Middlewares{authenticate}
 	operation.MaxBodyBytes, operation.BodyReadTimeout = access.MaxRequestBytes, time.Minute
+	for _, change := range adjust {
+		change(&operation)
+	}
 	huma.Register(s.api, operation, func(ctx context.Context, in *In) (*withBody[Out], error) {
 		out, err := handle(ctx, in)
 		if err != nil {

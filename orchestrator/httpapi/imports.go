@@ -3,6 +3,9 @@ package httpapi
 import (
 	"context"
 	"net/http"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/kernelfarm/kernelfarm/internal/api"
 	"github.com/kernelfarm/kernelfarm/internal/labels"
@@ -17,5 +20,6 @@ func (s *Server) addImportRoutes() {
 				}
 			}
 			return s.Store.Import(ctx, in.Body)
-		})
+		},
+		func(o *huma.Operation) { o.MaxBodyBytes, o.BodyReadTimeout = api.MaxImportBytes, 10*time.Minute })
 }

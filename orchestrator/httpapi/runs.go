@@ -13,8 +13,8 @@ import (
 
 // The sizes of pages.
 const (
-	resultsAPage = 200
-	logsAPage    = 20
+	comparisonsAPage = 1000
+	logsAPage        = 20
 )
 
 type runPath struct {
@@ -40,6 +40,7 @@ type runsQuery struct {
 type progressQuery struct {
 	ID    int64 `path:"id"`
 	After int   `query:"after" minimum:"0" maximum:"1000000000" doc:"How many results to skip."`
+	Limit int   `query:"limit" minimum:"1" maximum:"1000" default:"200" doc:"The most results on the page."`
 	Wait  int   `query:"wait" minimum:"0" maximum:"60" doc:"Seconds to wait for news if there is none."`
 }
 
@@ -67,7 +68,7 @@ func (s *Server) addRunRoutes() {
 			if _, err := s.Store.Run(ctx, in.ID); err != nil {
 				return nil, err
 			}
-			return s.Store.Comparisons(ctx, in.ID, in.After, resultsAPage)
+			return s.Store.Comparisons(ctx, in.ID, in.After, comparisonsAPage)
 		})
 	register(s, route{"cancel-run", http.MethodPost, "/runs/{id}/cancel", "Ask a run to stop", api.RoleCI},
 		func(ctx context.Context, in *runPath) (api.Run, error) { return s.Runs.Cancel(ctx, in.ID) })
@@ -126,7 +127,7 @@ func (s *Server) awaitProgress(ctx context.Context, in *progressQuery) (api.Prog
 }
 
 func (s *Server) progress(ctx context.Context, in *progressQuery) (p api.Progress, err error) {
-	if p.Results, err = s.Store.Results(ctx, in.ID, in.After, resultsAPage); err != nil {
+	if p.Results, err = s.Store.Results(ctx, in.ID, in.After, in.Limit); err != nil {
 		return p, err
 	}
 	p.Next = in.After + len(p.Results)

@@ -3,7 +3,9 @@ package store
 import (
 	"context"
 	"crypto/sha256"
+	"encoding/hex"
 	"encoding/json"
+	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -12,87 +14,231 @@ import (
 	"github.com/kernelfarm/kernelfarm/internal/job"
 )
 
-// Import stores all of a request or none. A result is known if its run, name and figures are.
+// Import stores all of a request or none, less what repeats an earlier import.
 func (s *Store) Import(ctx context.Context, request api.Import) (done api.Imported, err error) {
+	if request.More && request.ID == "" {
+		return done, errorOf(ErrInvalid, "a request with more needs an import_id")
+	}
 	err = s.transact(ctx, func(tx pgx.Tx) error {
 		// One import at a time, so that two cannot lock the same runs in different orders.
 		if err := takeTurn(ctx, tx, "imports"); err != nil {
 			return err
 		}
-		for _, run := range request.Runs {
-			added, err := importRun(ctx, tx, request, run)
-			if err != nil {
+		im := &importer{Import: request, tx: tx}
+		for _, step := range []func(context.Context) error{im.groupRuns, im.findRuns, im.dropRepeats, im.createRuns, im.addResults, im.judgeRuns} {
+			if err := step(ctx); err != nil {
 				return err
 			}
-			done.Added, done.Known = done.Added+added, done.Known+len(run.Results)-added
 		}
+		done = im.done
 		return nil
 	})
 	return done, err
 }
 
-func keyOf(values ...any) []byte {
-	encoded, _ := json.Marshal(values) // They have just been decoded from JSON.
+// importer takes one request through its steps.
+type importer struct {
+	api.Import
+	tx   pgx.Tx
+	now  time.Time
+	runs []*importedRun
+	done api.Imported
+}
+
+// importedRun is all that a request has for one machine, commit, branch and date.
+type importedRun struct {
+	api.ImportOrigin
+	key []byte
+	// formerKey is the key of api.ImportedRun.WithoutHeader, if any.
+	formerKey []byte
+	rows      []*resultRow
+	// id and formerID are 0 while there is no such run.
+	id, formerID int64
+}
+
+// anonymous reports whether only the moment of its import tells the run from others.
+func (r *importedRun) anonymous() bool { return r.Commit == "" && r.Date == nil }
+
+// dateOf is a run's date, unless it has none or one in the future.
+func (im *importer) dateOf(run *importedRun) time.Time {
+	if run.Date == nil || run.Date.After(im.now) {
+		return im.now
+	}
+	return *run.Date
+}
+
+// runKey is stored in runs.import_key, and so must never change.
+func (im *importer) runKey(machineID string, origin api.ImportOrigin) []byte {
+	if origin.Date != nil {
+		origin.Date = new(origin.Date.UTC().Truncate(time.Microsecond))
+	}
+	encoded, _ := json.Marshal([]any{im.Project, im.Suite, machineID, origin.Commit, origin.Branch, origin.Date}) // They have just been decoded from JSON.
 	sum := sha256.Sum256(encoded)
 	return sum[:]
 }
 
-func importRun(ctx context.Context, tx pgx.Tx, request api.Import, run api.ImportedRun) (added int, err error) {
-	row := resultRow{date: run.Date}
-	if run.Date != nil {
-		row.date = new(run.Date.UTC().Truncate(time.Microsecond))
+// groupRuns turns the request into rows, each with its series.
+func (im *importer) groupRuns(ctx context.Context) error {
+	if err := im.tx.QueryRow(ctx, `SELECT clock_timestamp()`).Scan(&im.now); err != nil {
+		return err
 	}
-	// A machine that is new is made retired: it has no worker, and one that enrols under its name gets its history.
-	err = tx.QueryRow(ctx, `
-		WITH made AS (
-			INSERT INTO kfarm.machines (name, protocol, canary_due_at, hold, hold_reason) VALUES ($1, $2, now(), 'retired', 'known only from imports')
-			ON CONFLICT DO NOTHING RETURNING id)
-		SELECT id::text FROM made UNION ALL SELECT id::text FROM kfarm.machines WHERE name = $1`, run.Machine, api.WorkerProtocol).Scan(&row.machineID)
+	machines, err := im.machineIDs(ctx)
 	if err != nil {
-		return 0, err
+		return err
 	}
-	runKey := keyOf(request.Project, request.Suite, row.machineID, run.Commit, run.Branch, row.date)
-	var verdict job.Verdict
-	err = tx.QueryRow(ctx, `
-		INSERT INTO kfarm.runs (project, suite, commit_sha, branch, dirty, priority, attended, request, import_key, notes, created_at, finished_at, state, verdict)
-		VALUES ($1, $2, nullif($3, ''), nullif($4, ''), false, 3, false, jsonb_strip_nulls(jsonb_build_object('default_branch', nullif($7, ''))),
-			$5, '{imported}', coalesce($6, now()), coalesce($6, now()), 'finished', 'incomplete')
-		ON CONFLICT (import_key) DO UPDATE SET import_key = excluded.import_key RETURNING id, result_count, verdict`,
-		request.Project, request.Suite, run.Commit, run.Branch, runKey, row.date, request.DefaultBranch).Scan(&row.runID, &row.arrival, &verdict)
-	if err != nil {
-		return 0, err
-	}
-
 	spec := job.Spec{
-		ID: job.ID{Variant: request.Variant, DType: request.DType, Backend: request.Backend},
+		ID: job.ID{Variant: im.Variant, DType: im.DType, Backend: im.Backend},
 		Op: job.CommandOp, Definition: job.CommandDefinition, Timer: job.TimerHarness, Params: json.RawMessage("{}"),
 	}
-	keys := make([][]byte, len(run.Results))
-	for i, part := range run.Results {
-		keys[i] = keyOf(runKey, spec.ID, part)
-	}
-	stored, err := column[[]byte](ctx, tx, `SELECT import_key FROM kfarm.results WHERE import_key = ANY ($1)`, keys)
-	if err != nil {
-		return 0, err
-	}
-	known := map[string]bool{}
-	for _, key := range stored {
-		known[string(key)] = true
-	}
-
-	// The old verdict stands for the old rows, so that a large run is not read again for each request.
-	var tally job.Tally
-	if row.arrival > 0 {
-		tally = map[job.Verdict]job.Tally{job.VerdictPass: {OK: 1}, job.VerdictIncorrect: {Wrong: 1}, job.VerdictIncomplete: {Missing: 1}}[verdict]
-	}
-	batch := new(pgx.Batch)
-	for i, result := range (job.Result{Parts: run.Results}).Expand(spec) {
-		if row.importKey = keys[i]; !known[string(keys[i])] {
-			known[string(keys[i])], row.arrival, added = true, row.arrival+1, added+1
-			tally.Count(result.Status, "")
-			queueResult(batch, row, spec, result)
+	byKey := map[string]*importedRun{}
+	var all []*resultRow
+	for _, sent := range im.Runs {
+		origin := api.ImportOrigin{Machine: sent.Machine, Commit: sent.Commit, Branch: sent.Branch, Date: sent.Date}
+		key := im.runKey(machines[sent.Machine], origin)
+		run := byKey[string(key)]
+		if run == nil {
+			run = &importedRun{ImportOrigin: origin, key: key}
+			byKey[string(key)], im.runs = run, append(im.runs, run)
+		}
+		if former := sent.WithoutHeader; former != nil {
+			run.formerKey = im.runKey(machines[former.Machine], *former)
+		}
+		results := job.Result{Parts: sent.Results}.Expand(spec)
+		for i := range results {
+			row := &resultRow{Result: &results[i], machineID: machines[sent.Machine], measuredAt: im.dateOf(run)}
+			run.rows, all = append(run.rows, row), append(all, row)
 		}
 	}
-	batch.Queue(`UPDATE kfarm.runs SET verdict = $2, result_count = $3 WHERE id = $1`, row.runID, tally.Verdict(0), row.arrival)
-	return added, tx.SendBatch(ctx, batch).Close()
+	// Runs dated in the future all count as now, so only their order of arrival can keep them in order.
+	future := func(run *importedRun) time.Time {
+		if run.Date != nil && run.Date.After(im.now) {
+			return *run.Date
+		}
+		return im.now
+	}
+	slices.SortStableFunc(im.runs, func(a, b *importedRun) int { return future(a).Compare(future(b)) })
+	return assignSeries(ctx, im.tx, im.Project, im.Suite, spec, all)
+}
+
+// machineIDs maps names to IDs. A machine that is new is made retired: it has no worker, and one that enrols under its name gets its history.
+func (im *importer) machineIDs(ctx context.Context) (map[string]string, error) {
+	_, err := im.tx.Exec(ctx, `
+		INSERT INTO kfarm.machines (name, protocol, canary_due_at, hold, hold_reason)
+		SELECT DISTINCT unnest($1::text[]), $2::integer, now(), 'retired', 'known only from imports' ON CONFLICT DO NOTHING`,
+		mapped(im.Runs, func(run api.ImportedRun) string { return run.Machine }), api.WorkerProtocol)
+	if err != nil {
+		return nil, err
+	}
+	var ids map[string]string
+	err = im.tx.QueryRow(ctx, `SELECT jsonb_object_agg(name, id) FROM kfarm.machines`).Scan(&ids)
+	return ids, err
+}
+
+// findRuns finds the stored runs that the request adds to. For an anonymous one, that is one which this same import began.
+func (im *importer) findRuns(ctx context.Context) error {
+	var keys [][]byte
+	for _, run := range im.runs {
+		keys = append(keys, run.key, run.formerKey)
+	}
+	found, err := all[struct {
+		Key   string
+		ID    int64
+		Begun bool
+	}](ctx, im.tx, `
+		SELECT encode(import_key, 'hex'), id, false FROM kfarm.runs WHERE import_key = ANY ($1)
+		UNION ALL SELECT request->>'origin', id, true FROM kfarm.runs WHERE unfinished_imports <> '{}' AND $2 = ANY (unfinished_imports)`,
+		planAnew, keys, im.ID)
+	keyed, begun := map[string]int64{}, map[string]int64{}
+	for _, run := range found {
+		if run.Begun {
+			begun[run.Key] = run.ID
+		} else {
+			keyed[run.Key] = run.ID
+		}
+	}
+	for _, run := range im.runs {
+		key := hex.EncodeToString(run.key)
+		if run.id, run.formerID = keyed[key], keyed[hex.EncodeToString(run.formerKey)]; run.anonymous() {
+			run.id = begun[key]
+		}
+	}
+	return err
+}
+
+// createRuns makes those that are missing. An anonymous run gets a key that no later import has.
+func (im *importer) createRuns(ctx context.Context) error {
+	missing := slices.DeleteFunc(slices.Clone(im.runs), func(run *importedRun) bool { return run.id != 0 })
+	ids, err := column[int64](ctx, im.tx, `
+		WITH made AS (
+			INSERT INTO kfarm.runs (project, suite, commit_sha, branch, dirty, priority, attended, request, import_key, notes, created_at, finished_at, state, verdict)
+			SELECT @project, @suite, nullif(commit_sha, ''), nullif(branch, ''), false, 3, false,
+				jsonb_strip_nulls(jsonb_build_object('default_branch', nullif(@default_branch, ''), 'origin', encode(key, 'hex'))),
+				CASE WHEN anonymous THEN uuid_send(gen_random_uuid()) ELSE key END, '{imported}', date, date, 'finished', 'incomplete'
+			FROM unnest(@commits::text[], @branches::text[], @dates::timestamptz[], @keys::bytea[], @anonymous::boolean[])
+				WITH ORDINALITY AS sent (commit_sha, branch, date, key, anonymous, position)
+			ORDER BY position RETURNING id)
+		SELECT id FROM made ORDER BY id`,
+		pgx.NamedArgs{
+			"project": im.Project, "suite": im.Suite, "default_branch": im.DefaultBranch,
+			"commits":   mapped(missing, func(run *importedRun) string { return run.Commit }),
+			"branches":  mapped(missing, func(run *importedRun) string { return run.Branch }),
+			"dates":     mapped(missing, im.dateOf),
+			"keys":      mapped(missing, func(run *importedRun) []byte { return run.key }),
+			"anonymous": mapped(missing, (*importedRun).anonymous),
+		})
+	for i, id := range ids {
+		missing[i].id = id
+	}
+	return err
+}
+
+func (im *importer) runIDs() []int64 {
+	return mapped(im.runs, func(run *importedRun) int64 { return run.id })
+}
+
+func (im *importer) addResults(ctx context.Context) error {
+	// Read only now, since a new run can move the other runs of its commit.
+	type lockedRun struct {
+		runPlace
+		ResultCount int
+	}
+	locked, err := all[lockedRun](ctx, im.tx, `
+		SELECT id, commit_time, mainline, excluded_at IS NOT NULL, result_count FROM kfarm.runs WHERE id = ANY ($1) FOR NO KEY UPDATE`, planAnew, im.runIDs())
+	if err != nil {
+		return err
+	}
+	byID := map[int64]*lockedRun{}
+	for i := range locked {
+		byID[locked[i].ID] = &locked[i]
+	}
+	var rows []*resultRow
+	for _, run := range im.runs {
+		for i, row := range run.rows {
+			row.place, row.arrival = &byID[run.id].runPlace, byID[run.id].ResultCount+i+1
+		}
+		rows = append(rows, run.rows...)
+		if run.Date != nil && run.Date.After(im.now) {
+			im.done.Redated += len(run.rows)
+		}
+	}
+	im.done.Added = len(rows)
+	return copyResults(ctx, im.tx, rows)
+}
+
+// judgeRuns counts the new results and renews the verdicts. An import's last request also releases the runs of its earlier ones.
+func (im *importer) judgeRuns(ctx context.Context) error {
+	_, err := im.tx.Exec(ctx, `
+		WITH touched AS (
+			SELECT id, sum(added) AS added FROM (
+				SELECT * FROM unnest(@runs::bigint[], @added::integer[])
+				UNION ALL SELECT id, 0 FROM kfarm.runs WHERE NOT @more AND unfinished_imports <> '{}' AND @import = ANY (unfinished_imports)
+			) listed (id, added) GROUP BY id)
+		UPDATE kfarm.runs run SET (result_count, unfinished_imports, verdict) = (
+			SELECT run.result_count + touched.added, unfinished, kfarm.verdict_of_import(run.id, unfinished <> '{}')
+			FROM array_cat(array_remove(run.unfinished_imports, @import), CASE WHEN @more THEN ARRAY[@import] END) AS unfinished)
+		FROM touched WHERE run.id = touched.id`,
+		planAnew, pgx.NamedArgs{
+			"runs": im.runIDs(), "added": mapped(im.runs, func(run *importedRun) int { return len(run.rows) }), "import": im.ID, "more": im.More,
+		})
+	return err
 }

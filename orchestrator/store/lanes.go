@@ -102,12 +102,8 @@ func (s *Store) CloseLane(ctx context.Context, runID, laneID int64, reason strin
 
 // closeLanes ends one lane of a locked run, or all of them.
 func closeLanes(ctx context.Context, tx pgx.Tx, run api.Run, laneID *int64, status job.Status, reason string) error {
-	const manyJobs = 1000
-	if run.PlannedJobs-run.FinishedJobs > manyJobs {
-		// Checks of foreign keys that were planned while the tables were small would scan them for each new row.
-		if _, err := tx.Exec(ctx, `DISCARD PLANS`); err != nil {
-			return err
-		}
+	if err := discardPlansFor(ctx, tx, run.PlannedJobs-run.FinishedJobs); err != nil {
+		return err
 	}
 	_, err := tx.Exec(ctx, `
 		WITH closed AS (

@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 	"slices"
-	"time"
 
 	"github.com/jackc/pgx/v5"
 
@@ -26,9 +25,10 @@ func (s *Store) storeOutcome(ctx context.Context, runID, jobID int64, machineID 
 		if stored = len(specs) == 1; !stored {
 			return err
 		}
-		for part, r := range results {
-			queueResult(batch, resultRow{runID: runID, machineID: machineID, jobID: &jobID, part: part, arrival: run.ResultCount + part + 1}, specs[0], r)
+		if err := insertOutcome(ctx, tx, run, jobID, machineID, specs[0], results); err != nil {
+			return err
 		}
+		batch.Queue(`DELETE FROM kfarm.uploads WHERE job_id = $1`, jobID)
 		batch.Queue(`UPDATE kfarm.runs SET finished_jobs = finished_jobs + 1, result_count = result_count + $2 WHERE id = $1`, runID, len(results))
 		if slices.Contains(ceilingDefinitions(), specs[0].Definition) {
 			batch.Queue(raiseCeilingByJob, jobID)
@@ -38,49 +38,38 @@ func (s *Store) storeOutcome(ctx context.Context, runID, jobID int64, machineID 
 	return stored && err == nil, err
 }
 
-// resultRow is where a result belongs. It has either a job, or the key of an import and its date.
-type resultRow struct {
-	runID     int64
-	machineID string
-	jobID     *int64
-	part      int
-	arrival   int
-	importKey []byte
-	date      *time.Time
-}
-
-// queueResult adds a result to a locked run. The caller counts it.
-func queueResult(batch *pgx.Batch, row resultRow, spec job.Spec, r job.Result) {
-	if spec.Op == job.CommandOp {
-		spec.Name, spec.Variant, spec.DType, spec.Command = r.Name, r.Variant, r.DType, nil
+func insertOutcome(ctx context.Context, tx pgx.Tx, run api.Run, jobID int64, machineID string, spec job.Spec, results []job.Result) error {
+	shared := resultRow{jobID: &jobID, machineID: machineID, place: &runPlace{ID: run.ID}}
+	err := tx.QueryRow(ctx, `
+		SELECT commit_time, mainline, excluded_at IS NOT NULL, now(),
+			EXISTS (SELECT FROM kfarm.incidents WHERE machine_id = $2 AND backend = $3 AND ended_at IS NULL)
+		FROM kfarm.runs WHERE id = $1`, run.ID, machineID, spec.Backend,
+	).Scan(&shared.place.CommitTime, &shared.place.Mainline, &shared.place.Excluded, &shared.measuredAt, &shared.suspect)
+	if err != nil {
+		return err
 	}
-	spec.Definition = r.Conditions.SeriesDefinition(spec.Definition)
-	batch.Queue(`
-		INSERT INTO kfarm.results (run_id, job_id, part, import_key, measured_at, arrival, series_id, status, reason, fault, regression,
-			seconds, spread, timer, stop, batch, samples, wall_seconds, device_seconds, cycles, flops, bytes,
-			max_error, worst_row_error, twin, build_seconds, metrics, metric_units, conditions, tflops, gbps, external, suspect)
-		SELECT run.id, $2, $3, $4, coalesce($5, now()), $30, kfarm.series_of(run.project, run.suite, $6, $7), $8, nullif($9, ''), nullif($10, ''), nullif($11, ''),
-			$12::float8, $13::float8, nullif($14, ''), nullif($15, ''), nullif($16::integer, 0), nullif($17::float8[], '{}'),
-			$18::float8, $19::float8, $20::float8, nullif($21::float8, 0), nullif($22::float8, 0),
-			$23::float8, $24::float8, $25, $26::float8, $27, $28, $29, $31::float8, $32::float8, $6->>'op' = 'command',
-			$4::bytea IS NULL AND EXISTS (SELECT FROM kfarm.incidents WHERE machine_id = $7 AND backend = $6->>'backend' AND ended_at IS NULL)
-		FROM kfarm.runs run WHERE run.id = $1`,
-		row.runID, row.jobID, row.part, row.importKey, row.date, spec, row.machineID, r.Status, r.Reason, r.Fault, r.Regression,
-		r.Seconds, r.Spread, r.Timer, r.Stop, r.Batch, r.Samples,
-		r.WallSeconds, r.DeviceSeconds, r.Cycles, r.Work.FLOPs, r.Work.Bytes,
-		r.MaxError, r.WorstRowError, r.Twin, r.BuildSeconds, r.Metrics, r.Units, r.Conditions, row.arrival, r.Stated.TFLOPs, r.Stated.GBps)
+	rows := make([]*resultRow, len(results))
+	for i := range results {
+		rows[i] = new(shared)
+		rows[i].Result, rows[i].part, rows[i].arrival = &results[i], i, run.ResultCount+i+1
+	}
+	if err := assignSeries(ctx, tx, run.Project, run.Suite, spec, rows); err != nil {
+		return err
+	}
+	return copyResults(ctx, tx, rows)
 }
 
 // Results lists a run's results in order of arrival, after skipping so many.
 func (s *Store) Results(ctx context.Context, runID int64, after, limit int) ([]job.Result, error) {
+	// A range and not a LIMIT, so that no plan reads the rest of a large run for each page.
 	rows, _ := s.pool.Query(ctx, `
-		SELECT coalesce(j.spec, '{}'), s.name, s.variant, s.dtype, s.backend, s.op, m.name, r.status, coalesce(r.reason, ''), coalesce(r.fault, ''),
+		SELECT coalesce(j.spec - '{command,workspace,base,thresholds}'::text[], '{}'), s.name, s.variant, s.dtype, s.backend, s.op, m.name, r.status, coalesce(r.reason, ''), coalesce(r.fault, ''),
 			r.seconds, r.spread, coalesce(r.timer, ''), coalesce(r.stop, ''), coalesce(r.batch, 0), r.samples,
 			r.wall_seconds, r.device_seconds, r.cycles, r.max_error, r.worst_row_error, r.twin,
 			coalesce(r.build_seconds, 0), r.metrics, r.metric_units, r.conditions, r.suspect, coalesce(r.regression, ''), coalesce(r.flops, 0), coalesce(r.bytes, 0), r.tflops, r.gbps
 		FROM kfarm.results r LEFT JOIN kfarm.jobs j ON j.id = r.job_id
 			JOIN kfarm.series s ON s.id = r.series_id JOIN kfarm.machines m ON m.id = s.machine_id
-		WHERE r.run_id = $1 AND r.arrival > $2 ORDER BY r.arrival LIMIT $3`, runID, after, limit)
+		WHERE r.run_id = $1 AND r.arrival > $2 AND r.arrival <= $3::bigint ORDER BY r.arrival`, planAnew, runID, after, after+limit)
 	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (r job.Result, err error) {
 		var spec job.Spec
 		var regression string

@@ -1,0 +1,91 @@
+package store
+
+import (
+	"context"
+	"slices"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/kernelfarm/kernelfarm/internal/job"
+)
+
+// seriesKey tells apart the series of one job or import.
+type seriesKey struct{ name, variant, dtype, machineID, definition string }
+
+// assignSeries finds or makes the series of rows that all come from spec.
+func assignSeries(ctx context.Context, tx pgx.Tx, project, suite string, spec job.Spec, rows []*resultRow) error {
+	external := spec.Op == job.CommandOp
+	keyOf := func(r *resultRow) seriesKey {
+		id := spec.ID
+		if external {
+			id = r.ID
+		}
+		return seriesKey{id.Name, id.Variant, id.DType, r.machineID, r.Conditions.SeriesDefinition(spec.Definition)}
+	}
+	ids := make(map[seriesKey]int64, len(rows))
+	var missing []seriesKey
+	for _, r := range rows {
+		key := keyOf(r)
+		if _, listed := ids[key]; !listed {
+			ids[key], missing = 0, append(missing, key)
+		}
+	}
+	args := pgx.NamedArgs{
+		"project": project, "suite": suite, "backend": spec.Backend, "timer": spec.Timer,
+		"op": spec.Op, "params": orJSONNull(spec.Params), "flops": nullIfZero(spec.Work.FLOPs), "bytes": nullIfZero(spec.Work.Bytes),
+	}
+	// A series that another transaction has just made is neither found nor added, and is found the next time.
+	for turn := 0; len(missing) > 0; turn++ {
+		if err := collectSeries(ctx, tx, []string{findSeries, addSeries}[turn%2], args, missing, ids); err != nil {
+			return err
+		}
+		missing = slices.DeleteFunc(missing, func(key seriesKey) bool { return ids[key] != 0 })
+	}
+	for _, r := range rows {
+		r.seriesID, r.external = ids[keyOf(r)], external
+	}
+	return nil
+}
+
+func orJSONNull(encoded []byte) string {
+	if len(encoded) == 0 {
+		return "null"
+	}
+	return string(encoded)
+}
+
+const findSeries = `
+	SELECT id, name, variant, dtype, machine_id::text, definition
+	FROM kfarm.find_series(@project, @suite, @backend, @timer, @names, @variants, @dtypes, @machines::text[]::uuid[], @definitions)`
+
+const addSeries = `
+	INSERT INTO kfarm.series (project, suite, backend, timer, op, params, flops, bytes, name, variant, dtype, machine_id, definition)
+	SELECT @project, @suite, @backend, @timer, @op, @params::jsonb, @flops::float8, @bytes::float8, *
+	FROM unnest(@names::text[], @variants::text[], @dtypes::text[], @machines::text[]::uuid[], @definitions::text[])
+	ON CONFLICT DO NOTHING RETURNING id, name, variant, dtype, machine_id::text, definition`
+
+// collectSeries runs a statement over keys, and notes the IDs that it returns.
+func collectSeries(ctx context.Context, tx pgx.Tx, statement string, args pgx.NamedArgs, keys []seriesKey, ids map[seriesKey]int64) error {
+	args["names"] = mapped(keys, func(k seriesKey) string { return k.name })
+	args["variants"] = mapped(keys, func(k seriesKey) string { return k.variant })
+	args["dtypes"] = mapped(keys, func(k seriesKey) string { return k.dtype })
+	args["machines"] = mapped(keys, func(k seriesKey) string { return k.machineID })
+	args["definitions"] = mapped(keys, func(k seriesKey) string { return k.definition })
+	rows, _ := tx.Query(ctx, statement, args)
+	var id int64
+	var key seriesKey
+	_, err := pgx.ForEachRow(rows, []any{&id, &key.name, &key.variant, &key.dtype, &key.machineID, &key.definition}, func() error {
+		ids[key] = id
+		return nil
+	})
+	return err
+}
+
+// mapped makes one column of a statement's arrays.
+func mapped[T, V any](items []T, value func(T) V) []V {
+	values := make([]V, len(items))
+	for i, item := range items {
+		values[i] = value(item)
+	}
+	return values
+}

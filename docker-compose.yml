@@ -23,6 +23,8 @@ services:
     # Temporal's four services each keep a pool.
     command: [postgres, -c, max_connections=250]
     shm_size: 256m
+    # 1 GiB for each process, so that a query which needs more fails alone.
+    ulimits: {data: 1073741824}
     environment:
       POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?set it in .env, as docs/deploy.md shows}
       KFARM_DB_PASSWORD: ${KFARM_DB_PASSWORD:?set it in .env, as docs/deploy.md shows}

@@ -11,3 +11,9 @@ CREATE DATABASE temporal OWNER temporal;
 CREATE DATABASE temporal_visibility OWNER temporal;
 
 REVOKE ALL ON DATABASE farm, temporal, temporal_visibility, postgres FROM PUBLIC;
+
+-- These let the orchestrator bound the disk and memory of users' SQL.
+GRANT SET ON PARAMETER temp_file_limit, log_min_messages TO orchestrator;
+\connect farm
+REVOKE EXECUTE ON FUNCTION set_config FROM PUBLIC;
+GRANT EXECUTE ON FUNCTION set_config TO orchestrator WITH GRANT OPTION;

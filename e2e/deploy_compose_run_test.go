@@ -126,6 +126,7 @@ func TestComposeSettingsRunAFarm(t *testing.T) {
 		return serving, working
 	}
 	serving, working := up()
+	require.NotContains(t, serving.Log(), "until a superuser runs", "databases.sql lets it bound users' SQL")
 	first := admin.Machine("compose-cpu")
 	// "docker compose up" runs it again beside a worker that is still there.
 	enroll.start().Wait().Expect(0)

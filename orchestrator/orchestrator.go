@@ -85,7 +85,7 @@ func (o *Orchestrator) start(ctx context.Context, config Config) (err error) {
 	warnOfSetUp(ctx, reader, vault, config.Log)
 	interval := config.CanaryInterval
 	o.Runs = &runs.Service{
-		Store: o.Store, Temporal: temporal, Log: config.Log,
+		Store: o.Store, Temporal: temporal, Log: config.Log, Secrets: vault,
 		Pace: store.CanaryPace{Interval: interval, Recheck: interval / 10, Patience: interval / 5},
 	}
 	metrics, watcher := newMetrics(o.Store), new(store.Watcher)

@@ -19,6 +19,7 @@ import (
 	"github.com/kernelfarm/kernelfarm/internal/job"
 	"github.com/kernelfarm/kernelfarm/kernels/suites"
 	"github.com/kernelfarm/kernelfarm/orchestrator/placement"
+	"github.com/kernelfarm/kernelfarm/orchestrator/secrets"
 	"github.com/kernelfarm/kernelfarm/orchestrator/store"
 	"github.com/kernelfarm/kernelfarm/workflows"
 )
@@ -29,6 +30,7 @@ type Service struct {
 	Temporal client.Client
 	Log      *slog.Logger
 	Pace     store.CanaryPace
+	Secrets  secrets.Vault
 }
 
 // Queue is the task queue of this farm's workflows, and the start of their IDs.
@@ -110,10 +112,11 @@ func (s *Service) Prepare(ctx context.Context, request *api.RunRequest) error {
 		return err
 	}
 	// The workflow makes the plan that counts. This one refuses a bad filter or an oversized run at once.
-	if _, err := placement.Make(*request, suite, fleet); err != nil {
+	plan, err := placement.Make(*request, suite, fleet)
+	if err != nil {
 		return BadRequest{err}
 	}
-	return nil
+	return s.checkSecrets(ctx, *request, suite, plan)
 }
 
 func (s *Service) checkBundle(ctx context.Context, request api.RunRequest, suite *suites.Suite) error {

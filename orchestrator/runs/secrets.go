@@ -1,0 +1,33 @@
+package runs
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/kernelfarm/kernelfarm/internal/api"
+	"github.com/kernelfarm/kernelfarm/kernels/suites"
+	"github.com/kernelfarm/kernelfarm/orchestrator/placement"
+	"github.com/kernelfarm/kernelfarm/orchestrator/store"
+)
+
+// checkSecrets refuses a run whose jobs, on either side, name a secret that they could not be given.
+func (s *Service) checkSecrets(ctx context.Context, request api.RunRequest, suite *suites.Suite, plan placement.Plan) error {
+	selection, err := suite.Select(request.Filter)
+	if err != nil {
+		return BadRequest{err}
+	}
+	names := selection.Secrets()
+	// Only the plan knows which of the base's jobs will run.
+	for _, lane := range plan.Lanes {
+		for _, spec := range lane.Jobs {
+			names = append(names, spec.SecretNames()...)
+		}
+	}
+	slices.Sort(names)
+	_, err = s.Secrets.Values(ctx, request.Project, slices.Compact(names))
+	if errors.Is(err, store.ErrInvalid) {
+		return BadRequest{err}
+	}
+	return err
+}

@@ -74,7 +74,8 @@ func TestTheClearestStep(t *testing.T) {
 
 func TestTheLikelierCause(t *testing.T) {
 	witness := func(machine, device string, after float64) alerts.Witness {
-		return alerts.Witness{Machine: machine, Before: alerts.Side{Seconds: 1, Device: device, OS: "14"}, After: alerts.Side{Seconds: after, Device: device, OS: "14"}}
+		conditions := job.Conditions{Device: device, OS: "14", Power: "ac"}
+		return alerts.Witness{Machine: machine, Before: alerts.Side{Cost: 1, Conditions: conditions}, After: alerts.Side{Cost: after, Conditions: conditions}}
 	}
 	for _, c := range []struct {
 		change func(*alerts.Evidence)
@@ -85,6 +86,12 @@ func TestTheLikelierCause(t *testing.T) {
 		{func(e *alerts.Evidence) { e.Step.Good.Commit = e.Step.Bad.Commit }, api.CauseMachine, "the same commit was measured on both sides"},
 		{func(e *alerts.Evidence) { e.Own.After.OS = "15" }, api.CauseMachine, "on a the OS went from 14 to 15"},
 		{func(e *alerts.Evidence) { e.Own.Before.Driver, e.Own.After.Driver = "550", "560" }, api.CauseMachine, "on a the driver went from 550 to 560"},
+		{func(e *alerts.Evidence) { e.Own.After.LowPower = true }, api.CauseMachine, "on a the power mode went from ac to low-power ac"},
+		{func(e *alerts.Evidence) { e.Own.Before.Version, e.Own.After.Version = "v1", "v2" }, api.CauseMachine, "on a kfarm's version went from v1 to v2"},
+		{func(e *alerts.Evidence) { e.Own.After.Version, e.Own.After.Toolchain = "v2", "gcc 14" }, api.CauseCode, "2 of 30 benchmarks moved on a; nothing points at the machine"},
+		{func(e *alerts.Evidence) {
+			e.Own.Before.Version, e.Own.After.Version, e.Step.Bad.Commit = "v1", "v1-3-g0123abc", "0123abcdef"
+		}, api.CauseCode, "2 of 30 benchmarks moved on a; nothing points at the machine"},
 		{func(e *alerts.Evidence) { e.Own.Before.Canary, e.Own.After.Canary = 1, 1.15 }, api.CauseMachine, "on a the canary's time changed by +15%"},
 		{func(e *alerts.Evidence) { e.Own.Before.Canary, e.Own.After.Canary, e.Moved = 1, 1.01, 30 }, api.CauseCode, "30 of 30 benchmarks moved on a; its canary did not"},
 		{func(e *alerts.Evidence) { e.Moved = 25 }, api.CauseMachine, "25 of 30 benchmarks moved on a; no canary or sibling can confirm it"},

@@ -7,15 +7,16 @@ import (
 	"strings"
 
 	"github.com/kernelfarm/kernelfarm/internal/api"
+	"github.com/kernelfarm/kernelfarm/internal/job"
 	"github.com/kernelfarm/kernelfarm/internal/stats"
 	"github.com/kernelfarm/kernelfarm/internal/steps"
 )
 
 // Side is a machine on one side of a step. What is not known is zero.
 type Side struct {
-	// Seconds is the benchmark's typical time, and Canary the canary's.
-	Seconds, Canary    float64
-	OS, Driver, Device string
+	// Cost is the benchmark's typical one, by the step's figure, and Canary the canary's time.
+	Cost, Canary float64
+	job.Conditions
 }
 
 // Witness is a machine that measured a benchmark on both sides of a step.
@@ -24,16 +25,29 @@ type Witness struct {
 	Before, After Side
 	// Stepped means that its own series has a step in the alert, in the same direction.
 	Stepped bool
-	// Doubt is the relative standard error of the change in Seconds.
+	// Doubt is the relative standard error of the change in Cost.
 	Doubt float64
 }
 
-// Weigh sets the times of a witness from its points on each side.
-func (w *Witness) Weigh(before, after []Point) {
-	early, late := stats.Summarize(secondsOf(before)), stats.Summarize(secondsOf(after))
-	w.Before.Seconds, w.After.Seconds = early.Median, late.Median
-	// The standard error of a median is about the interquartile range over the root of the count.
-	w.Doubt = math.Hypot(early.Spread/math.Sqrt(float64(len(before))), late.Spread/math.Sqrt(float64(len(after))))
+// fewestWitnessValues is how many values another machine needs on each side of a step.
+const fewestWitnessValues = 3
+
+// Weigh sets the costs of a witness from its points on each side, and reports whether enough of them have the figure.
+func (w *Witness) Weigh(q Quantity, before, after []Point) bool {
+	earlier, later := slices.DeleteFunc(q.of(before), math.IsNaN), slices.DeleteFunc(q.of(after), math.IsNaN)
+	if min(len(earlier), len(later)) < fewestWitnessValues {
+		return false
+	}
+	scale := job.ScaleOf(q.Better, earlier, later)
+	for side, values := range map[*Side][]float64{&w.Before: earlier, &w.After: later} {
+		for i := range values {
+			values[i] = scale.Cost(values[i])
+		}
+		costs := stats.Summarize(values)
+		// The standard error of a median is about the interquartile range over the root of the count.
+		side.Cost, w.Doubt = costs.Median, math.Hypot(w.Doubt, costs.Spread/math.Sqrt(float64(len(values))))
+	}
+	return true
 }
 
 // Evidence is what is known about the clearest step of an alert.
@@ -100,9 +114,9 @@ func (e Evidence) sortWitnesses() (moved, stayed []Witness) {
 	moved = []Witness{e.Own}
 	for _, w := range e.Others {
 		switch {
-		case w.Stepped || e.followed(w.Before.Seconds, w.After.Seconds) && math.Abs(w.After.Seconds/w.Before.Seconds-1) >= standardErrors*w.Doubt:
+		case w.Stepped || e.followed(w.Before.Cost, w.After.Cost) && math.Abs(w.After.Cost/w.Before.Cost-1) >= standardErrors*w.Doubt:
 			moved = append(moved, w)
-		case e.stayed(w.Before.Seconds, w.After.Seconds) && standardErrors*w.Doubt < math.Abs(e.Step.size()) &&
+		case e.stayed(w.Before.Cost, w.After.Cost) && standardErrors*w.Doubt < math.Abs(e.Step.size()) &&
 			w.After.Device != "" && w.After.Device == e.Own.After.Device:
 			stayed = append(stayed, w)
 		}
@@ -118,14 +132,48 @@ func (e Evidence) stayed(before, after float64) bool {
 	return before > 0 && after > 0 && math.Log(after/before)/e.Step.size() < stayedShare
 }
 
+// facts are the conditions whose change can explain a step. Each is "" where it is not known.
+var facts = []struct {
+	what string
+	of   func(job.Conditions) string
+}{
+	{"the device", func(c job.Conditions) string { return c.Device }},
+	{"the OS", func(c job.Conditions) string { return c.OS }},
+	{"the driver", func(c job.Conditions) string { return c.Driver }},
+	{"the toolchain", func(c job.Conditions) string { return c.Toolchain }},
+	{"kfarm's version", func(c job.Conditions) string { return c.Version }},
+	{"the power mode", func(c job.Conditions) string {
+		if c.LowPower {
+			return strings.TrimSpace("low-power " + c.Power)
+		}
+		return c.Power
+	}},
+	{"the CPU quota", func(c job.Conditions) string {
+		switch {
+		case c.CPUQuota > 0:
+			return fmt.Sprintf("%g CPUs", c.CPUQuota)
+		case c.OS != "":
+			return "none"
+		}
+		return ""
+	}},
+}
+
+// namesTheCommit spots the version of kernels that were built from the step's own commit. That is the code, not the machine.
+func (e Evidence) namesTheCommit(version string) bool {
+	const abbreviated = 7
+	return slices.ContainsFunc([]string{e.Step.At.Commit, e.Step.Bad.Commit}, func(commit string) bool {
+		return len(commit) >= abbreviated && strings.Contains(version, commit[:abbreviated])
+	})
+}
+
 // changeOf says what changed about a machine at the step, or "" if nothing did.
 func (e Evidence) changeOf(w Witness) string {
 	var changes []string
-	for _, fact := range []struct{ what, before, after string }{
-		{"device", w.Before.Device, w.After.Device}, {"OS", w.Before.OS, w.After.OS}, {"driver", w.Before.Driver, w.After.Driver},
-	} {
-		if fact.before != "" && fact.after != "" && fact.before != fact.after {
-			changes = append(changes, fmt.Sprintf("the %s went from %.80s to %.80s", fact.what, fact.before, fact.after))
+	for _, fact := range facts {
+		before, after := fact.of(w.Before.Conditions), fact.of(w.After.Conditions)
+		if before != "" && after != "" && before != after && !e.namesTheCommit(after) {
+			changes = append(changes, fmt.Sprintf("%s went from %.200s to %.200s", fact.what, before, after))
 		}
 	}
 	if e.followed(w.Before.Canary, w.After.Canary) {

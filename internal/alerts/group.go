@@ -150,8 +150,8 @@ func group(steps []Step) (groups []Group) {
 	return groups
 }
 
-// size is the logarithm of the ratio of times.
-func (s Step) size() float64 { return math.Log(s.After) - math.Log(s.Before) }
+// size is the logarithm of the ratio of costs.
+func (s Step) size() float64 { return math.Log(s.Ratio()) }
 
 func trueFirst(a, b bool) int {
 	switch {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/kernelfarm/kernelfarm/internal/job"
 	"github.com/kernelfarm/kernelfarm/internal/steps"
 )
 
@@ -26,19 +27,12 @@ func (p Position) Compare(other Position) int {
 // Point is one result of a series.
 type Point struct {
 	Position
-	Commit  string
-	Seconds float64
+	Commit string
+	// Figures are those that it is judged by.
+	Figures []job.Figure
 }
 
-func secondsOf(points []Point) []float64 {
-	seconds := make([]float64, len(points))
-	for i, point := range points {
-		seconds[i] = point.Seconds
-	}
-	return seconds
-}
-
-// Step is a lasting change in a series.
+// Step is a lasting change in one figure of a series.
 type Step struct {
 	// ID is 0 for a step that has not been stored, and AlertID for one that has not been grouped.
 	ID, AlertID int64
@@ -47,15 +41,23 @@ type Step struct {
 	// At is the likeliest first point after the step. Good is surely before it, and Bad surely after.
 	Good, At, Bad Point
 	// WithinCommit means that the point before At is of the same commit.
-	WithinCommit  bool
+	WithinCommit bool
+	Quantity
+	// Before and After are the typical values on either side.
 	Before, After float64
 	// News means that it was found near the end of a series that is still being measured.
 	News      bool
 	Withdrawn bool
 }
 
-// Slower reports whether the step made its series slower.
-func (s Step) Slower() bool { return s.After > s.Before }
+// Ratio is the cost after the step over the cost before it.
+func (s Step) Ratio() float64 {
+	scale := job.ScaleOf(s.Better, []float64{s.Before, s.After})
+	return scale.Cost(s.After) / scale.Cost(s.Before)
+}
+
+// Slower reports whether the step made its figure worse.
+func (s Step) Slower() bool { return s.Ratio() > 1 }
 
 const (
 	// Context is how many points to read before the first one that came or went.
@@ -89,25 +91,27 @@ func (s Stretch) judges(index int) bool {
 // Revise finds the steps of a stretch, and returns those that are to be stored: new ones, known ones as they now are,
 // and known ones that are withdrawn. Known steps may lie anywhere in the series, and may have been withdrawn before.
 func (s Stretch) Revise(known []Step, now time.Time) (revised []Step) {
-	found := steps.Find(secondsOf(s.Points))
-	matches := s.match(found, known)
 	matched := map[int]bool{}
-	for i, one := range found {
-		step := Step{
-			Good: s.Points[one.Earliest-1], At: s.Points[one.Index], Bad: s.Points[one.Latest],
-			WithinCommit: s.Points[one.Index-1].Place.Equal(s.Points[one.Index].Place), Before: one.Before, After: one.After,
-			News: !s.MoreAfter && len(s.Points)-one.Index <= newsPoints && now.Sub(s.Points[len(s.Points)-1].MeasuredAt) < newsAge,
-		}
-		judged := s.judges(one.Index)
-		if k, isKnown := matches[i]; isKnown {
-			old := known[k]
-			matched[k], judged = true, judged || s.judges(s.IndexOf(old.At.Position))
-			if step.ID, step.AlertID = old.ID, old.AlertID; !old.Withdrawn {
-				step.News = old.News
+	for _, c := range curvesOf(s.Points) {
+		matches := s.match(c, known)
+		for i, one := range c.steps {
+			step := Step{
+				Good: s.Points[c.before(one.Earliest)], At: s.Points[one.Index], Bad: s.Points[one.Latest],
+				WithinCommit: s.Points[c.before(one.Index)].Place.Equal(s.Points[one.Index].Place),
+				Quantity:     c.Quantity, Before: one.Before, After: one.After,
+				News: !s.MoreAfter && len(s.Points)-one.Index <= newsPoints && now.Sub(s.Points[len(s.Points)-1].MeasuredAt) < newsAge,
 			}
-		}
-		if judged {
-			revised = append(revised, step)
+			judged := s.judges(one.Index)
+			if k, isKnown := matches[i]; isKnown {
+				old := known[k]
+				matched[k], judged = true, judged || s.judges(s.IndexOf(old.At.Position))
+				if step.ID, step.AlertID = old.ID, old.AlertID; !old.Withdrawn {
+					step.News = old.News
+				}
+			}
+			if judged {
+				revised = append(revised, step)
+			}
 		}
 	}
 	for k, old := range known {
@@ -119,15 +123,18 @@ func (s Stretch) Revise(known []Step, now time.Time) (revised []Step) {
 	return revised
 }
 
-// match pairs found steps with known ones of the same direction, the nearest first.
-func (s Stretch) match(found []steps.Step, known []Step) map[int]int {
+// match pairs the steps of a curve with known ones of the same figure and direction, the nearest first.
+func (s Stretch) match(c curve, known []Step) map[int]int {
 	type pair struct{ found, known, distance int }
 	var pairs []pair
 	for k, old := range known {
+		if !c.is(old.Quantity) {
+			continue
+		}
 		at, earliest, latest := s.IndexOf(old.At.Position), s.IndexOf(old.Good.Position), s.IndexOf(old.Bad.Position)
-		for i, one := range found {
+		for i, one := range c.steps {
 			near := one.Earliest <= max(latest, at+sameStep) && one.Latest >= min(earliest, at-sameStep)
-			if near && old.Slower() == (one.After > one.Before) {
+			if near && (old.After > old.Before) == (one.After > one.Before) {
 				pairs = append(pairs, pair{i, k, max(at-one.Index, one.Index-at)})
 			}
 		}

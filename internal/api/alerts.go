@@ -28,7 +28,7 @@ type Alert struct {
 	CommitTime time.Time  `json:"commit_time" doc:"Where that commit lies in commit order."`
 	GoodCommit string     `json:"good_commit,omitempty" doc:"The last commit that is surely before the clearest of its steps."`
 	BadCommit  string     `json:"bad_commit,omitempty" doc:"The first commit that is surely after it."`
-	Slower     int        `json:"slower" doc:"How many steps made a series slower."`
+	Slower     int        `json:"slower" doc:"How many steps made a figure worse."`
 	Faster     int        `json:"faster"`
 	Cause      Cause      `json:"cause" enum:"code,machine"`
 	Reason     string     `json:"reason" doc:"The evidence for the cause."`
@@ -42,21 +42,27 @@ type Alert struct {
 	Steps []Step `json:"steps" db:"-" doc:"Slowdowns first, the largest first. A withdrawn alert lists those that it had."`
 }
 
-// Step is a lasting change in the time of one series.
+// Step is a lasting change in one figure of a series.
 type Step struct {
 	AlertID int64 `json:"-"`
 	job.ID
-	Suite         string    `json:"suite"`
-	Machine       string    `json:"machine"`
-	Commit        string    `json:"commit,omitempty" doc:"The likeliest first commit after the step."`
-	GoodCommit    string    `json:"good_commit,omitempty"`
-	BadCommit     string    `json:"bad_commit,omitempty"`
-	BeforeSeconds float64   `json:"before_seconds"`
-	AfterSeconds  float64   `json:"after_seconds"`
-	ChangePct     float64   `json:"change_pct" doc:"The change in time. Above 0 is slower."`
-	MeasuredAt    time.Time `json:"measured_at"`
-	SeriesID      int64     `json:"series_id"`
-	ResultID      int64     `json:"result_id" doc:"The first result after the step."`
+	Suite         string        `json:"suite"`
+	Machine       string        `json:"machine"`
+	Commit        string        `json:"commit,omitempty" doc:"The likeliest first commit after the step."`
+	GoodCommit    string        `json:"good_commit,omitempty"`
+	BadCommit     string        `json:"bad_commit,omitempty"`
+	Settings      string        `json:"settings,omitempty" doc:"Those of the series, unless they are the defaults."`
+	Figure        string        `json:"figure" doc:"seconds, cycles, tflops, gbps or the name of a metric."`
+	Unit          string        `json:"unit"`
+	Better        job.Direction `json:"better" enum:"lower,higher"`
+	BeforeValue   float64       `json:"before_value"`
+	AfterValue    float64       `json:"after_value"`
+	BeforeSeconds float64       `json:"before_seconds" doc:"0 unless the figure is seconds."`
+	AfterSeconds  float64       `json:"after_seconds" doc:"0 unless the figure is seconds."`
+	ChangePct     float64       `json:"change_pct" doc:"The change in cost. Above 0 is worse: twice the time and half the rate are both 100."`
+	MeasuredAt    time.Time     `json:"measured_at"`
+	SeriesID      int64         `json:"series_id"`
+	ResultID      int64         `json:"result_id" doc:"The first result after the step."`
 }
 
 // The most alerts in a list, the most steps of each there, and the most steps of an alert on its own.
@@ -87,7 +93,8 @@ type StepFilter struct {
 	Variants []string `query:"variant,explode" maxItems:"100"`
 	Backends []string `query:"backend,explode" maxItems:"100"`
 	DTypes   []string `query:"dtype,explode" maxItems:"100"`
-	Slower   bool     `query:"slower" doc:"Only slowdowns."`
+	Figures  []string `query:"figure,explode" maxItems:"100"`
+	Slower   bool     `query:"slower" doc:"Only steps for the worse."`
 	LeastPct float64  `query:"least_pct" minimum:"0" doc:"Only steps of at least so many percent."`
 }
 

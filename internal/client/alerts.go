@@ -16,7 +16,7 @@ func (c *Client) DetectChanges(ctx context.Context) (api.Detection, error) {
 
 // Alerts lists alerts, the latest commit first. What the filter leaves zero takes its default.
 func (c *Client) Alerts(ctx context.Context, f api.AlertFilter) ([]api.Alert, error) {
-	query := url.Values{"case": f.Cases, "variant": f.Variants, "backend": f.Backends, "dtype": f.DTypes}
+	query := url.Values{"case": f.Cases, "variant": f.Variants, "backend": f.Backends, "dtype": f.DTypes, "figure": f.Figures}
 	for key, value := range map[string]any{
 		"state": f.State, "project": f.Project, "branch": f.Branch, "cause": f.Cause, "suite": f.Suite, "machine": f.Machine,
 		"slower": f.Slower, "least_pct": f.LeastPct, "offset": f.Offset, "limit": f.Limit, "steps": f.Steps,

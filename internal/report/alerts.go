@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/kernelfarm/kernelfarm/internal/api"
+	"github.com/kernelfarm/kernelfarm/internal/job"
 	"github.com/kernelfarm/kernelfarm/kernels/suites"
 )
 
@@ -54,7 +55,7 @@ func Alert(a api.Alert) string {
 }
 
 func stepHeader() []string {
-	return []string{"MACHINE", "NAME", "VARIANT", "DTYPE", "BACKEND", "BEFORE", "AFTER", "TIME"}
+	return []string{"MACHINE", "NAME", "VARIANT", "DTYPE", "BACKEND", "SETTINGS", "FIGURE", "BEFORE", "AFTER", "CHANGE"}
 }
 
 func stepCells(s api.Step) []string {
@@ -65,7 +66,43 @@ func stepCells(s api.Step) []string {
 	if s.DType == suites.DefaultCommandDType {
 		s.DType = ""
 	}
-	return []string{s.Machine, s.Name, s.Variant, s.DType, s.Backend, duration(s.BeforeSeconds), duration(s.AfterSeconds), difference(s.AfterSeconds / s.BeforeSeconds)}
+	return []string{s.Machine, s.Name, s.Variant, s.DType, s.Backend, s.Settings, stepFigure(s),
+		stepValue(s.BeforeValue, s.Unit), stepValue(s.AfterValue, s.Unit), stepChange(s)}
+}
+
+// stepFigure names a step's figure, unless it is the time.
+func stepFigure(s api.Step) string {
+	if s.Figure == job.FigureSeconds {
+		return ""
+	}
+	return s.Figure
+}
+
+// stepValue is the value on one side of a step, with its unit.
+func stepValue(value float64, unit string) string {
+	switch {
+	case unit == "s" && value > 0:
+		return duration(value)
+	case value < 0:
+		return "-" + stepValue(-value, unit)
+	}
+	return strings.TrimSpace(figure(value) + " " + unit)
+}
+
+// stepChange is the change in the figure's own value. Where that is not a time, it also says which way is which.
+func stepChange(s api.Step) string {
+	var words []string
+	if s.BeforeValue > 0 {
+		words = append(words, difference(s.AfterValue/s.BeforeValue))
+	}
+	switch {
+	case s.Figure == job.FigureSeconds:
+	case s.ChangePct > 0:
+		words = append(words, "worse")
+	default:
+		words = append(words, "better")
+	}
+	return strings.Join(words, " ")
 }
 
 func alertHeading(a api.Alert) string {

@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/kernelfarm/kernelfarm/internal/api"
@@ -24,8 +25,9 @@ func SlackAlerts(alerts []api.Alert, total int) string {
 	for _, a := range alerts {
 		lines := []string{alertHeading(a), causeLine(a)}
 		for _, s := range a.Steps {
+			what := slices.DeleteFunc([]string{s.ID.String(), s.Settings, stepFigure(s)}, func(word string) bool { return word == "" })
 			lines = append(lines, fmt.Sprintf("%8s  %s to %s  %s: %s",
-				difference(s.AfterSeconds/s.BeforeSeconds), duration(s.BeforeSeconds), duration(s.AfterSeconds), s.Machine, s.ID))
+				stepChange(s), stepValue(s.BeforeValue, s.Unit), stepValue(s.AfterValue, s.Unit), s.Machine, strings.Join(what, " ")))
 		}
 		lines = append(lines, fmt.Sprint("kfarm changes show ", a.ID))
 		// A command that had to be cut or altered would be the wrong one.

@@ -19,7 +19,7 @@ func (l *lab) historyTables() []table {
 		{"lanes", "id run_id machine_id pool finished_at", slices.Values(l.laneRows())},
 		{"jobs", "id lane_id spec machine_id started_at log", l.eachJob(l.jobRow)},
 		{"results", `id job_id run_id arrival series_id external status reason seconds spread timer stop batch samples cycles flops bytes
-			max_error worst_row_error twin metrics metric_units conditions suspect measured_at commit_time mainline excluded`, l.eachJob(l.resultRow)},
+			max_error worst_row_error twin metrics metric_units conditions suspect measured_at commit_time mainline excluded tflops`, l.eachJob(l.resultRow)},
 		{"comparisons", `run_id machine_id name variant dtype backend change reason ratio ratio_low ratio_high base_seconds head_seconds
 			rounds min_effect detectable base_samples head_samples`, each(l.runs[l.story.ComparisonRun-1].series, l.comparisonRow)},
 	}
@@ -34,7 +34,7 @@ func (l *lab) commitRow(c Commit) []any {
 }
 
 func seriesRow(s *series) []any {
-	spec, builtIn := s.spec, s.suite != PeerSuite
+	spec, builtIn := s.spec, s.spec.Op != job.CommandOp
 	return []any{s.id, Project, s.suite, spec.Name, spec.Variant, spec.DType, spec.Backend, s.machine.id, string(spec.Timer), spec.Definition,
 		spec.Op, spec.Params, when(builtIn, orNull(spec.Work.FLOPs)), when(builtIn, orNull(spec.Work.Bytes))}
 }
@@ -86,10 +86,10 @@ func (l *lab) jobRow(id int64, r *run, position int) []any {
 func (l *lab) resultRow(id int64, r *run, position int) []any {
 	s := r.series[position]
 	m := l.measure(s, r)
-	return []any{id, id, r.id, position + 1, s.id, s.suite == PeerSuite, string(m.Status), orNull(m.Reason),
+	return []any{id, id, r.id, position + 1, s.id, s.spec.Op == job.CommandOp, string(m.Status), orNull(m.Reason),
 		m.Seconds, m.Spread, orNull(string(m.Timer)), orNull(string(m.Stop)), orNull(m.Batch), m.Samples, m.Cycles, orNull(m.Work.FLOPs), orNull(m.Work.Bytes),
 		m.MaxError, m.WorstRowError, m.Twin, m.Metrics, m.Units, m.Conditions, m.Suspect, r.measuredAt(position),
-		r.commit.Time, r.branch == "main", r.id == l.story.ExcludedRun}
+		r.commit.Time, r.branch == "main", r.id == l.story.ExcludedRun, m.Stated.TFLOPs}
 }
 
 func (l *lab) comparisonRow(s *series) []any {

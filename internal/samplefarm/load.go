@@ -53,7 +53,7 @@ const deriveCeilings = `
 	INSERT INTO kfarm.ceilings
 	SELECT s.machine_id, s.backend, max(s.flops / r.seconds) FILTER (WHERE s.op = 'peak-flops'),
 		max(s.flops / r.seconds) FILTER (WHERE s.op = 'peak-matrix-flops'), max(s.bytes / r.seconds) FILTER (WHERE s.op = 'read-bandwidth')
-	FROM kfarm.series s, LATERAL (SELECT min(seconds) AS seconds FROM kfarm.results WHERE series_id = s.id AND counts AND NOT suspect) r
+	FROM kfarm.series s, LATERAL (SELECT min(seconds) AS seconds FROM kfarm.results WHERE series_id = s.id AND trusted) r
 	WHERE s.suite = 'ceilings' GROUP BY s.machine_id, s.backend`
 
 func (t table) copy(ctx context.Context, tx pgx.Tx) error {

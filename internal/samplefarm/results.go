@@ -24,8 +24,13 @@ func (l *lab) measure(s *series, r *run) job.Result {
 	}
 	result.Conditions = job.Conditions{
 		Device: s.device.chip, Path: s.device.path, OS: s.machine.os, Driver: s.device.driver, Power: "ac", Thermal: "nominal",
-		Load: new(math.Round(50*l.random.Float64()) / 100), Celsius: float64(48 + l.random.IntN(12)),
 	}
+	if s.suite == ProgramSuite {
+		result.Conditions.Toolchain = "gcc 13.2.0"
+		l.print(s, r, f.seconds, &result)
+		return result
+	}
+	result.Conditions.Load, result.Conditions.Celsius = new(math.Round(50*l.random.Float64())/100), float64(48+l.random.IntN(12))
 	if f.updated {
 		result.Conditions.OS = NewMacOS
 	}

@@ -17,7 +17,7 @@ type run struct {
 	series []*series
 }
 
-// addRuns runs training at every commit, and the other suites at every seventh and the last.
+// addRuns runs training and the programs at every commit, and the other suites at every seventh and the last.
 func (l *lab) addRuns() {
 	bySuite := map[string][]*series{}
 	for _, s := range l.series {
@@ -30,12 +30,12 @@ func (l *lab) addRuns() {
 		return id
 	}
 	for _, c := range l.commits[:l.Commits] {
-		for position, suite := range suiteNames {
+		for position, suite := range append(slices.Clone(suiteNames), ProgramSuite) {
 			switch {
 			case suite == trainingSuite && c == l.story.Backfilled:
 			case suite == trainingSuite && c == l.story.BadRun:
 				l.story.ExcludedRun = add(c, suite, "main", c.Time, position)
-			case suite == trainingSuite || l.Results > 0 || c.Index%7 == 0 || c == l.story.Last:
+			case suite == trainingSuite || suite == ProgramSuite || l.Results > 0 || c.Index%7 == 0 || c == l.story.Last:
 				add(c, suite, "main", c.Time, position)
 			}
 		}

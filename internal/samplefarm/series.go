@@ -54,6 +54,7 @@ func (l *lab) addSeries() error {
 			}
 		}
 	}
+	l.addPrograms()
 	return nil
 }
 

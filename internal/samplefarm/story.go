@@ -36,7 +36,7 @@ type Story struct {
 	First   Commit
 	// Backfilled has its training run only after those of all other commits on main.
 	Backfilled Commit
-	// SpeedUp makes tuned attention forward faster on CUDA, and triples its error in f16.
+	// SpeedUp makes tuned attention forward faster on CUDA, and triples its error in f16. It also improves ProgramSuite.
 	SpeedUp Commit
 	// BadRun has a training run in which everything is slow. That is ExcludedRun.
 	BadRun Commit
@@ -97,6 +97,7 @@ func (t *Story) fateOf(s *series, r *run) fate {
 	f.suspect = s.machine.name == AilingGPU && twoFrom(t.Incident)
 	spedUp := on == backend.CUDA && forward && since(t.SpeedUp)
 	scale(spedUp, SpeedUpFactor)
+	scale(s.spec.Variant == "ours" && since(t.SpeedUp), ProgramFactor)
 	scale(f.updated && on == backend.Metal, OSUpdateFactor)
 	scale(f.suspect, IncidentFactor)
 	scale(on == backend.Metal && s.is("attention-backward", "tuned") && since(t.Regression), RegressionFactor)

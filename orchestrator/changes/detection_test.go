@@ -199,4 +199,6 @@ func testLab(f *fixture) {
 		f.texts(`SELECT concat_ws(' ', commit_sha, state, cause) FROM public.alerts ORDER BY alert_id`))
 	require.Contains(f.t, f.texts(`SELECT reason FROM public.alerts WHERE cause = 'machine'`)[0], "on "+samplefarm.UpdatedMac+" the OS went from")
 	require.Empty(f.t, f.texts(`SELECT name FROM public.change_points GROUP BY series_id, name, alert_id HAVING count(*) > 1`))
+	require.Equal(f.t, []string{"cycles", "generation", "tflops"}, f.texts(`
+		SELECT DISTINCT figure FROM public.change_points WHERE suite = $1 AND commit_sha = $2 AND change_pct < 0 ORDER BY 1`, samplefarm.ProgramSuite, story.SpeedUp.SHA))
 }

@@ -9,12 +9,8 @@ import (
 	"github.com/kernelfarm/kernelfarm/internal/alerts"
 )
 
-const (
-	// mostWitnesses is how many other machines are heard on a step, siblings first.
-	mostWitnesses = 16
-	// fewestWitnessPoints is how many points such a machine needs on each side.
-	fewestWitnessPoints = 3
-)
+// mostWitnesses is how many other machines are heard on a step, siblings first.
+const mostWitnesses = 16
 
 // weighStep gathers the evidence on a step that is in its alert.
 func weighStep(ctx context.Context, tx pgx.Tx, step alerts.Step) (b alerts.Benchmark, e alerts.Evidence, err error) {
@@ -22,8 +18,8 @@ func weighStep(ctx context.Context, tx pgx.Tx, step alerts.Step) (b alerts.Bench
 		SELECT s.name, s.variant, s.dtype, s.backend, s.project, s.suite, m.name, coalesce(run.request->>'suite_file', ''),
 			(SELECT count(DISTINCT other.id) FROM kfarm.change_points moved JOIN kfarm.series other ON other.id = moved.series_id
 			WHERE moved.alert_id = c.alert_id AND NOT moved.withdrawn AND (other.machine_id, other.backend, other.suite) = (s.machine_id, s.backend, s.suite)),
-			(SELECT count(DISTINCT other.id) FROM kfarm.results measured JOIN kfarm.series other ON other.id = measured.series_id
-			WHERE measured.run_id = run.id AND measured.seconds IS NOT NULL AND (other.machine_id, other.backend) = (s.machine_id, s.backend))
+			(SELECT count(DISTINCT other.id) FROM kfarm.results r JOIN kfarm.series other ON other.id = r.series_id
+			WHERE r.run_id = run.id AND r.trusted AND `+hasFigure+` AND (other.machine_id, other.backend) = (s.machine_id, s.backend))
 		FROM kfarm.change_points c JOIN kfarm.series s ON s.id = c.series_id JOIN kfarm.machines m ON m.id = s.machine_id
 			JOIN kfarm.results r ON r.id = c.result_id JOIN kfarm.runs run ON run.id = r.run_id
 		WHERE c.id = $1`, step.ID).Scan(&b.Name, &b.Variant, &b.DType, &b.Backend, &b.Project, &b.Suite, &b.Machine, &b.SuiteFile, &e.Moved, &e.Measured)
@@ -45,9 +41,9 @@ func otherWitnesses(ctx context.Context, tx pgx.Tx, step alerts.Step) ([]alerts.
 		Machine string
 		Stepped bool
 	}](ctx, tx, `
-		SELECT other.id, other.project, c.branch, m.name, EXISTS (
+		SELECT other.id, other.project, c.branch, other.op = 'command', m.name, EXISTS (
 			SELECT FROM kfarm.change_points WHERE series_id = other.id AND branch = c.branch AND alert_id = c.alert_id AND NOT withdrawn
-				AND (after_seconds > before_seconds) = (c.after_seconds > c.before_seconds)) AS stepped
+				AND figure = c.figure AND (ratio > 1) = (c.ratio > 1)) AS stepped
 		FROM kfarm.change_points c JOIN kfarm.series s ON s.id = c.series_id
 			JOIN kfarm.series other USING (project, suite, name, variant, dtype, backend, timer, definition)
 			JOIN kfarm.machines own ON own.id = s.machine_id JOIN kfarm.machines m ON m.id = other.machine_id
@@ -71,14 +67,13 @@ func otherWitnesses(ctx context.Context, tx pgx.Tx, step alerts.Step) ([]alerts.
 		if err != nil {
 			return nil, err
 		}
-		if min(len(before), len(after)) < fewestWitnessPoints {
+		w := alerts.Witness{Machine: other.Machine, Stepped: other.Stepped}
+		if !w.Weigh(step.Quantity, before, after) {
 			continue
 		}
-		w := alerts.Witness{Machine: other.Machine, Stepped: other.Stepped}
 		if err := readSides(ctx, tx, &w, before[len(before)-1], after[0]); err != nil {
 			return nil, err
 		}
-		w.Weigh(before, after)
 		witnesses = append(witnesses, w)
 	}
 	return witnesses, nil
@@ -90,8 +85,7 @@ func readSides(ctx context.Context, tx pgx.Tx, w *alerts.Witness, before, after 
 	const readings = `SELECT seconds, class, measured_at FROM kfarm.canaries
 		WHERE (machine_id, backend) = (s.machine_id, s.backend) AND seconds IS NOT NULL AND `
 	return tx.QueryRow(ctx, `
-		SELECT coalesce(a.conditions->>'os', ''), coalesce(a.conditions->>'driver', ''), coalesce(a.conditions->>'device', ''), coalesce(early.seconds, 0),
-			coalesce(b.conditions->>'os', ''), coalesce(b.conditions->>'driver', ''), coalesce(b.conditions->>'device', ''), coalesce(late.seconds, 0)
+		SELECT a.conditions, coalesce(early.seconds, 0), b.conditions, coalesce(late.seconds, 0)
 		FROM kfarm.results a JOIN kfarm.results b ON b.id = $2 JOIN kfarm.series s ON s.id = a.series_id
 		LEFT JOIN LATERAL (
 			SELECT class, percentile_cont(0.5) WITHIN GROUP (ORDER BY seconds) AS seconds FROM (
@@ -101,6 +95,5 @@ func readSides(ctx context.Context, tx pgx.Tx, w *alerts.Witness, before, after 
 			SELECT percentile_cont(0.5) WITHIN GROUP (ORDER BY seconds) AS seconds FROM (
 				`+readings+`measured_at BETWEEN b.measured_at AND b.measured_at + interval '7 days' ORDER BY measured_at LIMIT 9) c
 			WHERE class = early.class) late ON true
-		WHERE a.id = $1`, before.ResultID, after.ResultID).Scan(
-		&w.Before.OS, &w.Before.Driver, &w.Before.Device, &w.Before.Canary, &w.After.OS, &w.After.Driver, &w.After.Device, &w.After.Canary)
+		WHERE a.id = $1`, before.ResultID, after.ResultID).Scan(&w.Before.Conditions, &w.Before.Canary, &w.After.Conditions, &w.After.Canary)
 }

@@ -24,10 +24,10 @@ const stepsOfAlert = `
 		AND @suite IN ('', s.suite) AND @machine IN ('', m.name)
 		AND coalesce(s.name LIKE ANY (@names), true) AND coalesce(s.variant = ANY (@variants), true)
 		AND coalesce(s.backend = ANY (@backends), true) AND coalesce(s.dtype = ANY (@dtypes), true)
-		AND (NOT @slower OR c.after_seconds > c.before_seconds) AND 100 * abs(c.after_seconds / c.before_seconds - 1) >= @least`
+		AND coalesce(c.figure = ANY (@figures), true) AND (NOT @slower OR c.ratio > 1) AND 100 * abs(c.ratio - 1) >= @least`
 
 // leadingFirst puts slowdowns before speed-ups, and the largest of each first.
-const leadingFirst = `c.after_seconds > c.before_seconds DESC, abs(ln(c.after_seconds) - ln(c.before_seconds)) DESC, c.id`
+const leadingFirst = `c.ratio > 1 DESC, abs(ln(c.ratio)) DESC, c.id`
 
 var globToLike = strings.NewReplacer(`\`, `\\`, `%`, `\%`, `_`, `\_`, `*`, `%`, `?`, `_`)
 
@@ -39,7 +39,7 @@ func filterArguments(f api.AlertFilter) pgx.NamedArgs {
 	return pgx.NamedArgs{
 		"state": f.State, "project": f.Project, "branch": f.Branch, "cause": f.Cause, "since": f.Since,
 		"suite": f.Suite, "machine": f.Machine, "names": names, "variants": f.Variants, "backends": f.Backends, "dtypes": f.DTypes,
-		"slower": f.Slower, "least": f.LeastPct, "offset": f.Offset, "limit": f.Limit, "steps": f.Steps,
+		"figures": f.Figures, "slower": f.Slower, "least": f.LeastPct, "offset": f.Offset, "limit": f.Limit, "steps": f.Steps,
 	}
 }
 
@@ -83,9 +83,11 @@ func addSteps(ctx context.Context, q querier, alerts []api.Alert, filter api.Ale
 	arguments["ids"] = ids
 	steps, err := all[api.Step](ctx, q, `
 		SELECT a.id, c.name, c.variant, c.dtype, c.backend, c.suite, c.machine, c.commit_sha, c.good_commit, c.bad_commit,
-			c.before_seconds, c.after_seconds, 100 * (c.after_seconds / c.before_seconds - 1), r.measured_at, c.series_id, c.result_id
+			coalesce(r.conditions->>'settings', ''), c.figure, c.unit, c.better, c.before_value, c.after_value,
+			CASE WHEN c.timed THEN c.before_value ELSE 0 END, CASE WHEN c.timed THEN c.after_value ELSE 0 END,
+			100 * (c.ratio - 1), r.measured_at, c.series_id, c.result_id
 		FROM kfarm.alerts a, LATERAL (
-			SELECT c.*, s.name, s.variant, s.dtype, s.backend, s.suite, m.name AS machine `+stepsOfAlert+`
+			SELECT c.*, s.name, s.variant, s.dtype, s.backend, s.suite, m.name AS machine, (c.figure, c.unit) = ('seconds', 's') AS timed `+stepsOfAlert+`
 			ORDER BY `+leadingFirst+` LIMIT @steps) c
 		JOIN kfarm.results r ON r.id = c.result_id
 		WHERE a.id = ANY (@ids) ORDER BY `+leadingFirst, arguments)

@@ -69,6 +69,8 @@ func (s *Store) RecordCanary(ctx context.Context, c Canary, pace CanaryPace) err
 		case health.Ends(readings, pace.Patience):
 			batch.Queue(`UPDATE kfarm.incidents SET ended_at = $3 WHERE machine_id = $1 AND backend = $2 AND ended_at IS NULL`, c.MachineID, c.Backend, now)
 		}
+		// An incident that begins makes earlier results suspect, and a ceiling may rest on one.
+		queueNewCeilings(batch, `SELECT machine_id, backend FROM kfarm.incidents WHERE (machine_id, backend) = ($2, $3) AND ended_at IS NULL`, c.MachineID, c.Backend)
 		batch.Queue(reviewMachine, c.MachineID, pace.Interval, pace.Recheck)
 		return tx.SendBatch(ctx, batch).Close()
 	})

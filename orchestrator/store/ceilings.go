@@ -28,7 +28,7 @@ func raiseCeilings(whichSeries, whichResults string) string {
 		max(s.flops / r.seconds) FILTER (WHERE s.op = 'peak-matrix-flops'),
 		max(s.bytes / r.seconds) FILTER (WHERE s.op = 'read-bandwidth')
 	FROM kfarm.series s, LATERAL (
-		SELECT min(seconds) AS seconds FROM kfarm.results WHERE series_id = s.id AND counts AND NOT suspect AND ` + whichResults + `) r
+		SELECT min(seconds) AS seconds FROM kfarm.results WHERE series_id = s.id AND counts AND trusted AND ` + whichResults + `) r
 	WHERE ` + whichSeries + ` AND r.seconds IS NOT NULL
 	GROUP BY s.machine_id, s.backend
 	ON CONFLICT (machine_id, backend) DO UPDATE SET
@@ -39,13 +39,21 @@ func raiseCeilings(whichSeries, whichResults string) string {
 
 var raiseCeilingByJob = raiseCeilings(`s.id IN (SELECT series_id FROM kfarm.results WHERE job_id = $1)`, `job_id = $1`)
 
+// isCeiling says whether the series s has one of the definitions $1, under any settings.
+const isCeiling = `split_part(s.definition, '+', 1) = ANY ($1)`
+
+// queueNewCeilings works out anew the ceilings of the devices that a query lists. Its arguments start at $2.
+func queueNewCeilings(batch *pgx.Batch, devices string, args ...any) {
+	args = append([]any{ceilingDefinitions()}, args...)
+	batch.Queue(`DELETE FROM kfarm.ceilings WHERE (machine_id, backend) IN (
+		SELECT machine_id, backend FROM kfarm.series s WHERE `+isCeiling+` AND (machine_id, backend) IN (`+devices+`))`, args...)
+	batch.Queue(raiseCeilings(isCeiling+` AND (s.machine_id, s.backend) IN (`+devices+`)`, `true`), args...)
+}
+
 // rebuildCeilings works out anew the ceilings of each device on which a run has measured one.
 func rebuildCeilings(ctx context.Context, tx pgx.Tx, runID int64) error {
-	const devices = `(
-		SELECT s.machine_id, s.backend FROM kfarm.results r JOIN kfarm.series s ON s.id = r.series_id
-		WHERE r.run_id = $1 AND s.definition = ANY ($2))`
 	batch := new(pgx.Batch)
-	batch.Queue(`DELETE FROM kfarm.ceilings WHERE (machine_id, backend) IN `+devices, runID, ceilingDefinitions())
-	batch.Queue(raiseCeilings(`s.definition = ANY ($2) AND (s.machine_id, s.backend) IN `+devices, `true`), runID, ceilingDefinitions())
+	queueNewCeilings(batch, `
+		SELECT s.machine_id, s.backend FROM kfarm.results r JOIN kfarm.series s ON s.id = r.series_id WHERE r.run_id = $2 AND `+isCeiling, runID)
 	return tx.SendBatch(ctx, batch).Close()
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/kernelfarm/kernelfarm/internal/alerts"
+	"github.com/kernelfarm/kernelfarm/internal/job"
 )
 
 const (
@@ -22,6 +23,8 @@ const (
 type track struct {
 	SeriesID        int64
 	Project, Branch string
+	// Command is set for a user's program, whose results may have other figures than a time.
+	Command bool
 }
 
 type staleSeries struct {
@@ -30,25 +33,36 @@ type staleSeries struct {
 	alerts.Position
 }
 
-// points reads a track from a position on, or else back from just before it, and returns them in order.
+// points reads the trusted results of a track from a position on, or else back from just before it, and returns them in order.
 func (t track) points(ctx context.Context, q querier, from alerts.Position, forward bool, limit int) ([]alerts.Point, error) {
 	// The branch's own runs bound the search, or a short branch would be looked for in all of the series.
 	// A self-test's trials are one moment many times over, and a bisection's runs, which have no branch, retrace a known step.
-	// No real time is outside the bounds on seconds, and the ratio of two that are could overflow in the views.
+	// The index holds a time, so only the results of a command are read whole.
 	side, order, bound := "<", "DESC", ">= (SELECT min(commit_time)"
 	if forward {
 		side, order, bound = ">=", "ASC", "<= (SELECT max(commit_time)"
 	}
-	points, err := all[alerts.Point](ctx, q, fmt.Sprintf(`
-		SELECT r.commit_time, r.measured_at, r.id, run.commit_sha, r.seconds
+	rows, _ := q.Query(ctx, fmt.Sprintf(`
+		SELECT r.commit_time, r.measured_at, r.id, run.commit_sha, r.seconds, CASE WHEN $7 THEN (
+			SELECT (SELECT jsonb_agg(jsonb_build_object('name', figure, 'value', value, 'unit', unit, 'better', better)) FROM kfarm.figures_of(whole))
+			FROM kfarm.results whole WHERE id = r.id AND (num_nonnulls(cycles, tflops, gbps) > 0 OR jsonb_typeof(metric_units) = 'object')) END
 		FROM kfarm.results r, LATERAL (
 			SELECT coalesce(commit_sha, '') AS commit_sha FROM kfarm.runs
 			WHERE id = r.run_id AND coalesce(branch, '') = $3 AND NOT dirty AND gate IS DISTINCT FROM 'self-test'
 				AND ($3 <> '' OR NOT EXISTS (SELECT FROM kfarm.bisection_steps WHERE run_id = r.run_id)) OFFSET 0) run
-		WHERE r.series_id = $1 AND r.counts AND r.seconds BETWEEN 1e-18 AND 1e18 AND (r.commit_time, r.measured_at, r.id) %s ($4, $5, $6)
+		WHERE r.series_id = $1 AND r.counts AND r.trusted AND (coalesce(r.seconds::float8, r.cycles, r.tflops, r.gbps) IS NOT NULL
+				OR $7 AND EXISTS (SELECT FROM kfarm.results whole, kfarm.figures_of(whole) WHERE id = r.id))
+			AND (r.commit_time, r.measured_at, r.id) %s ($4, $5, $6)
 			AND r.commit_time %s FROM kfarm.runs WHERE project = $2 AND coalesce(branch, '') = $3)
 		ORDER BY r.commit_time %[3]s, r.measured_at %[3]s, r.id %[3]s LIMIT %d`, side, bound, order, limit),
-		t.SeriesID, t.Project, t.Branch, from.Place, from.MeasuredAt, from.ResultID)
+		t.SeriesID, t.Project, t.Branch, from.Place, from.MeasuredAt, from.ResultID, t.Command)
+	points, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (p alerts.Point, err error) {
+		var seconds *float64
+		if err = row.Scan(&p.Place, &p.MeasuredAt, &p.ResultID, &p.Commit, &seconds, &p.Figures); p.Figures == nil && seconds != nil {
+			p.Figures = []job.Figure{{Name: job.FigureSeconds, Value: *seconds, Unit: "s", Better: job.Lower}}
+		}
+		return p, err
+	})
 	if !forward {
 		slices.Reverse(points)
 	}
@@ -58,14 +72,14 @@ func (t track) points(ctx context.Context, q querier, from alerts.Position, forw
 // readSteps reads the steps c that a condition admits, at the positions that their results now have.
 func readSteps(ctx context.Context, q querier, condition string, args ...any) ([]alerts.Step, error) {
 	rows, _ := q.Query(ctx, `
-		SELECT c.id, coalesce(c.alert_id, 0), s.machine_id::text, c.within_commit, c.before_seconds, c.after_seconds, c.news, c.withdrawn,
+		SELECT c.id, coalesce(c.alert_id, 0), s.machine_id::text, c.within_commit, c.figure, c.unit, c.better, c.before_value, c.after_value, c.news, c.withdrawn,
 			good.commit_time, good.measured_at, c.good_result_id, c.good_commit, at.commit_time, at.measured_at, c.result_id, c.commit_sha,
 			bad.commit_time, bad.measured_at, c.bad_result_id, c.bad_commit
 		FROM kfarm.change_points c JOIN kfarm.series s ON s.id = c.series_id JOIN kfarm.results good ON good.id = c.good_result_id
 			JOIN kfarm.results at ON at.id = c.result_id JOIN kfarm.results bad ON bad.id = c.bad_result_id
 		WHERE `+condition+` ORDER BY c.withdrawn, c.id`, args...)
 	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (s alerts.Step, err error) {
-		fields := []any{&s.ID, &s.AlertID, &s.MachineID, &s.WithinCommit, &s.Before, &s.After, &s.News, &s.Withdrawn}
+		fields := []any{&s.ID, &s.AlertID, &s.MachineID, &s.WithinCommit, &s.Figure, &s.Unit, &s.Better, &s.Before, &s.After, &s.News, &s.Withdrawn}
 		for _, p := range []*alerts.Point{&s.Good, &s.At, &s.Bad} {
 			fields = append(fields, &p.Place, &p.MeasuredAt, &p.ResultID, &p.Commit)
 		}
@@ -75,8 +89,8 @@ func readSteps(ctx context.Context, q querier, condition string, args ...any) ([
 
 func examineStaleSeries(ctx context.Context, tx pgx.Tx) error {
 	stale, err := all[staleSeries](ctx, tx, `
-		SELECT series_id, (SELECT project FROM kfarm.series WHERE id = series_id), branch, since_place, since_measured_at, since_result_id
-		FROM kfarm.stale_series ORDER BY queued_at, series_id LIMIT $1`, seriesARound)
+		SELECT series_id, s.project, branch, s.op = 'command', since_place, since_measured_at, since_result_id
+		FROM kfarm.stale_series, LATERAL (SELECT project, op FROM kfarm.series WHERE id = series_id OFFSET 0) s ORDER BY queued_at, series_id LIMIT $1`, seriesARound)
 	if err != nil {
 		return err
 	}
@@ -144,16 +158,16 @@ func (t track) queueStep(batch *pgx.Batch, step alerts.Step) {
 	}
 	t.queueRegrouping(batch, step.Good.Place, step.Bad.Place)
 	const columns = `result_id, commit_sha, place, good_result_id, good_commit, good_place, bad_result_id, bad_commit, bad_place,
-		within_commit, before_seconds, after_seconds, news`
-	const values = `$1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11::float8, $12::float8, $13`
+		within_commit, figure, unit, better, before_value, after_value, ratio, news`
+	const values = `$1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16::float8, $17`
 	var args []any
 	for _, p := range []alerts.Point{step.At, step.Good, step.Bad} {
 		args = append(args, p.ResultID, p.Commit, p.Place)
 	}
-	args = append(args, step.WithinCommit, step.Before, step.After, step.News)
+	args = append(args, step.WithinCommit, step.Figure, step.Unit, step.Better, step.Before, step.After, step.Ratio(), step.News)
 	if step.ID == 0 {
-		batch.Queue(`INSERT INTO kfarm.change_points (`+columns+`, series_id, branch) VALUES (`+values+`, $14, $15)`, append(args, t.SeriesID, t.Branch)...)
+		batch.Queue(`INSERT INTO kfarm.change_points (`+columns+`, series_id, branch) VALUES (`+values+`, $18, $19)`, append(args, t.SeriesID, t.Branch)...)
 	} else {
-		batch.Queue(`UPDATE kfarm.change_points SET (`+columns+`, withdrawn) = (`+values+`, false) WHERE id = $14`, append(args, step.ID)...)
+		batch.Queue(`UPDATE kfarm.change_points SET (`+columns+`, withdrawn) = (`+values+`, false) WHERE id = $18`, append(args, step.ID)...)
 	}
 }

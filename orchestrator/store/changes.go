@@ -49,6 +49,9 @@ func (s *Store) DetectChanges(ctx context.Context) (behind bool, err error) {
 	return behind, err
 }
 
+// hasFigure says whether the result r has anything to watch.
+const hasFigure = `(r.seconds IS NOT NULL OR EXISTS (SELECT FROM kfarm.figures_of(r)))`
+
 const markStaleSeries = `
 	WITH taken AS (
 		DELETE FROM kfarm.unexamined_results WHERE id = ANY (ARRAY (SELECT id FROM kfarm.unexamined_results ORDER BY id LIMIT $1)) RETURNING *
@@ -58,7 +61,8 @@ const markStaleSeries = `
 		INSERT INTO kfarm.stale_series AS s (series_id, branch, since_place, since_measured_at, since_result_id)
 		SELECT DISTINCT ON (1, 2) r.series_id, coalesce(run.branch, ''), least(r.commit_time, t.former_place), r.measured_at, r.id
 		FROM touched t JOIN kfarm.runs run ON run.id = t.run_id, LATERAL (
-			SELECT * FROM kfarm.results WHERE run_id = t.run_id AND arrival > t.after_arrival AND seconds IS NOT NULL AND NOT emulated OFFSET 0) r
+			SELECT * FROM kfarm.results r
+			WHERE run_id = t.run_id AND arrival > t.after_arrival AND NOT emulated AND ` + hasFigure + ` OFFSET 0) r
 		WHERE NOT run.dirty ORDER BY 1, 2, 3, 4, 5
 		ON CONFLICT (series_id, branch) DO UPDATE
 		SET since_place = excluded.since_place, since_measured_at = excluded.since_measured_at, since_result_id = excluded.since_result_id

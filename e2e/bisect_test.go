@@ -140,7 +140,11 @@ func TestBisectionSaysWhatItCannotKnow(t *testing.T) {
 	require.Equal(t, []api.Revision{{SHA: commits[1], Subject: "Change"}, {SHA: commits[2], Subject: "Change"}}, several.Suspects)
 
 	wrong := farmtest.JSON[api.Bisection](f.Host, 3, search(2, 4, "kernels/attention")...)
-	require.Equal(t, []string{"confirm 2 4 wrong", "confirm 2 2 same", "halve 2 3 wrong", "verify 2 3 wrong"}, trail(wrong, commits))
+	require.Equal(t, []string{"confirm 2 4 wrong", "confirm 2 2 right", "halve 2 3 wrong", "verify 2 3 wrong"}, trail(wrong, commits))
+	for _, step := range wrong.Steps[1:] {
+		require.True(t, step.Alone)
+		require.Equal(t, 1, f.Count(fmt.Sprint("runs where gate is null and run_id = ", step.RunID)), "one check a step")
+	}
 	require.Equal(t, commits[3], wrong.Culprit.SHA)
 
 	f.Run(search(0, 2, "kernels/softmax")...).Expect(0, "no-difference: "+commits[2][:12])

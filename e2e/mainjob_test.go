@@ -17,7 +17,7 @@ import (
 func TestMainJob(t *testing.T) {
 	t.Parallel()
 	h := farmtest.NewHost(t)
-	commit := checkout(t, h).Commit(nil)
+	checkout(t, h).Commit(nil)
 
 	h.Run("run", "smoke").Expect(0, "[4/4]", "TIME", "SPREAD", "TFLOPS", "ERROR", "pass: 4 ok")
 	require.Empty(t, h.Leftovers())
@@ -28,8 +28,7 @@ func TestMainJob(t *testing.T) {
 			require.NotEmpty(t, row[column], column)
 		}
 		require.Contains(t, row, "pct_of_peak")
-		require.Equal(t, commit, row["commit_sha"])
-		require.Equal(t, "trunk", row["branch"])
+		require.Equal(t, []any{nil, nil, false}, []any{row["commit_sha"], row["branch"], row["mainline"]}, "the commit did not make the worker's kernels")
 	}
 
 	const hostile = `x'); drop table kfarm.runs; --`

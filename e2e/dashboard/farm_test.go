@@ -9,6 +9,7 @@ import (
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -219,7 +220,10 @@ func (f farm) testUsersText(t *testing.T) {
 		"kfarm.yaml": script("suite: mine\nproject: %s\n", markup) +
 			"benchmarks:\n  - {name: b, format: jsonl, command: cat log.txt >&2; cat results.jsonl}\n",
 	})
-	id := farmtest.JSON[api.Run](f.Host, 3, "run", "kfarm.yaml", "--branch", markup, "--commit", markup).ID
+	// Only outside a repository can any text name a commit.
+	outside := *f.Host
+	outside.Env = append(slices.Clone(outside.Env), "GIT_DIR="+t.TempDir())
+	id := farmtest.JSON[api.Run](&outside, 3, "run", "kfarm.yaml", "--files", "log.txt", "--files", "results.jsonl", "--branch", markup, "--commit", markup).ID
 	f.Must("machines", "drain", "box", "--reason", markup)
 
 	b := f.signedIn(t, api.RoleRead)

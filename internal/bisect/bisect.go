@@ -1,11 +1,13 @@
 // Package bisect searches a line of commits for the one that made a benchmark slow, fast or wrong. It only computes.
-// Commits are positions: 0 is the good one, and each is the parent of the next.
+// Commits are positions: 0 is the good one, and each is the parent of the next, except in a forked Line.
 package bisect
 
 import (
 	"cmp"
 	"math"
 	"slices"
+
+	"github.com/kernelfarm/kernelfarm/internal/job"
 )
 
 // The limits on a search.
@@ -36,13 +38,13 @@ type Probe struct {
 // Finding is what a comparison says of its head.
 type Finding string
 
-// The first four come with a ratio.
+// The first four come with a ratio, or with two values.
 const (
 	Slower       Finding = "slower"
 	Faster       Finding = "faster"
 	Same         Finding = "same"
 	Inconclusive Finding = "inconclusive"
-	// Right is a right answer that has no time.
+	// Right is a right answer whose figures, if it has any, were not compared.
 	Right Finding = "right"
 	// Wrong is a wrong output, a crash or a time-out.
 	Wrong Finding = "wrong"
@@ -55,14 +57,22 @@ const (
 // Reading is the outcome of a comparison.
 type Reading struct {
 	Finding Finding `json:"finding,omitempty"`
-	// Ratio is the head's time over the base's, and Low and High are its confidence interval. Zero is no bound.
+	// Ratio is the head's cost over the base's, so above 1 is worse, and Low and High are its confidence interval. Zero is no bound.
 	Ratio  float64 `json:"ratio,omitempty"`
 	Low    float64 `json:"ratio_low,omitempty"`
 	High   float64 `json:"ratio_high,omitempty"`
 	Reason string  `json:"reason,omitempty"`
+
+	// Figure is what was compared. Its values have no Ratio if one of them is not above zero.
+	Figure    string        `json:"figure,omitempty"`
+	Unit      string        `json:"unit,omitempty"`
+	Better    job.Direction `json:"better,omitempty"`
+	BaseValue *float64      `json:"base_value,omitempty"`
+	HeadValue *float64      `json:"head_value,omitempty"`
 }
 
-func (r Reading) timed() bool { return r.Ratio > 0 }
+// Measured reports whether r compares a figure.
+func (r Reading) Measured() bool { return r.Ratio > 0 || r.BaseValue != nil && r.HeadValue != nil }
 
 // Step is a comparison that has been made.
 type Step struct {
@@ -70,20 +80,35 @@ type Step struct {
 	Reading
 }
 
-// Next returns the comparison that follows steps in a line of at least two commits, or else how the search has ended.
-func Next(commits int, steps []Step) (Probe, *Conclusion) {
-	return newSearch(commits, steps).next()
+// Line is the commits to search.
+type Line struct {
+	// Commits is at least two.
+	Commits int
+	// Forked means that the good commit is on another branch, and that the next is its merge base with the bad one.
+	Forked bool
 }
 
+// mergeBase is that commit's position in a forked line.
+const mergeBase = 1
+
+// Next returns the comparison that follows steps, or else how the search has ended.
+func (l Line) Next(steps []Step) (Probe, *Conclusion) { return l.search(steps).next() }
+
 // Interrupt concludes a search from outside, with what its steps have shown so far.
-func Interrupt(commits int, steps []Step, outcome Outcome, reason string) Conclusion {
-	s := newSearch(commits, steps)
+func (l Line) Interrupt(steps []Step, outcome Outcome, reason string) Conclusion {
+	s := l.search(steps)
 	s.next()
 	return *s.end(outcome, Reading{Finding: Void, Reason: reason})
 }
 
-func newSearch(commits int, steps []Step) *search {
-	return &search{steps: steps, bad: commits - 1, levels: map[int]float64{}}
+func (l Line) search(steps []Step) *search {
+	return &search{steps: steps, forked: l.Forked, bad: l.Commits - 1, levels: map[int]float64{}}
+}
+
+// ChecksOnly reports whether steps have made it a search for a wrong answer. Each later step then only checks its head.
+func ChecksOnly(steps []Step) bool {
+	first := slices.IndexFunc(steps, func(step Step) bool { return step.Finding != Void })
+	return first >= 0 && steps[first].Finding == Wrong
 }
 
 func (s *search) next() (Probe, *Conclusion) {
@@ -102,7 +127,7 @@ func (s *search) next() (Probe, *Conclusion) {
 		switch first, settled := s.reading(alone); {
 		case !settled:
 			return alone, nil
-		case !first.timed() && first.Finding != Right:
+		case !first.Measured() && first.Finding != Right:
 			return Probe{}, s.end(Failed, first)
 		}
 	}
@@ -118,12 +143,13 @@ func (s *search) next() (Probe, *Conclusion) {
 }
 
 type search struct {
-	steps []Step
+	steps  []Step
+	forked bool
 	// total is the reading of the whole line.
 	total Reading
 	// good and bad enclose the change.
 	good, bad int
-	// levels holds the share of the difference that each timed commit has.
+	// levels holds the share of the difference that each measured commit has.
 	levels  map[int]float64
 	skipped []int
 }
@@ -182,13 +208,16 @@ func (s *search) halve() (probe Probe, more bool, end *Conclusion) {
 	}
 }
 
-// share is how much of the whole difference a ratio makes up, in logarithms. It hides the direction.
-func (s *search) share(ratio float64) float64 { return math.Log(ratio) / math.Log(s.total.Ratio) }
-
-// shares are the ends of a reading's interval.
-func (s *search) shares(r Reading) (least, most float64) {
-	low, high := s.share(r.Low), s.share(cmp.Or(r.High, math.Inf(1)))
-	return min(low, high), max(low, high)
+// share is how much of the whole difference a reading makes up, with the ends of its interval. It hides the direction.
+// It is in logarithms, unless a value of zero leaves no ratio.
+func (s *search) share(r Reading) (estimate, least, most float64) {
+	if r.Ratio == 0 || s.total.Ratio == 0 {
+		estimate = (*r.HeadValue - *r.BaseValue) / (*s.total.HeadValue - *s.total.BaseValue)
+		return estimate, estimate, estimate
+	}
+	of := func(ratio float64) float64 { return math.Log(ratio) / math.Log(s.total.Ratio) }
+	low, high := of(r.Low), of(cmp.Or(r.High, math.Inf(1)))
+	return of(r.Ratio), min(low, high), max(low, high)
 }
 
 // halfway is the share that parts good commits from bad ones. A finding of Slower would not do: it also holds
@@ -197,9 +226,12 @@ const halfway = 0.5
 
 // doubtful reports whether every interval so far has room for either side.
 func (s *search) doubtful(readings []Reading) bool {
-	return s.total.timed() && !slices.ContainsFunc(readings, func(r Reading) bool {
-		least, most := s.shares(r)
-		return !r.timed() || least > halfway || most < halfway
+	return s.total.Measured() && !slices.ContainsFunc(readings, func(r Reading) bool {
+		if !r.Measured() {
+			return true
+		}
+		_, least, most := s.share(r)
+		return least > halfway || most < halfway
 	})
 }
 
@@ -208,12 +240,13 @@ func (s *search) place(head int, readings []Reading) {
 	last := readings[len(readings)-1]
 	var isBad bool
 	switch {
-	case last.Finding == Untestable, s.total.timed() && !last.timed():
+	case last.Finding == Untestable, s.total.Measured() && !last.Measured():
 		s.skipped = append(s.skipped, head)
 		return
-	case s.total.timed():
+	case s.total.Measured():
 		for _, r := range readings {
-			s.levels[head] += s.share(r.Ratio) / float64(len(readings))
+			share, _, _ := s.share(r)
+			s.levels[head] += share / float64(len(readings))
 		}
 		isBad = s.levels[head] > halfway
 	default:
@@ -229,6 +262,10 @@ func (s *search) place(head int, readings []Reading) {
 // candidate is the middle of the widest untried gap. Gaps that touch good or bad come first: commits that do not
 // build come in stretches, and this finds a stretch's edges without trying all of it.
 func (s *search) candidate() (position int, found bool) {
+	// As in git, nothing after the merge base can be blamed until that is known to be good.
+	if s.forked && s.good < mergeBase && mergeBase < s.bad && !slices.Contains(s.skipped, mergeBase) {
+		return mergeBase, true
+	}
 	marks := slices.DeleteFunc(slices.Clone(s.skipped), func(p int) bool { return p < s.good || p > s.bad })
 	marks = append(marks, s.good, s.bad)
 	slices.Sort(marks)

@@ -64,13 +64,18 @@ func (l line) compare(p Probe) Reading {
 
 func run(t *testing.T, commits int, compare func(Probe) Reading) (Conclusion, []Step) {
 	t.Helper()
+	return runLine(t, Line{Commits: commits}, compare)
+}
+
+func runLine(t *testing.T, l Line, compare func(Probe) Reading) (Conclusion, []Step) {
+	t.Helper()
 	var steps []Step
 	for {
-		probe, end := Next(commits, steps)
+		probe, end := l.Next(steps)
 		if end != nil {
 			return *end, steps
 		}
-		require.True(t, 0 <= probe.Base && probe.Base <= probe.Head && probe.Head < commits, probe)
+		require.True(t, 0 <= probe.Base && probe.Base <= probe.Head && probe.Head < l.Commits, probe)
 		require.Less(t, len(steps), MaxSteps+maxTries)
 		steps = append(steps, Step{probe, compare(probe)})
 	}
@@ -92,6 +97,40 @@ func TestEveryCulpritIsFoundInLogarithmicSteps(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestAForkedLineStartsFromItsMergeBase(t *testing.T) {
+	const commits = 12
+	for _, after := range []float64{1.5, wrong} {
+		for culprit := mergeBase; culprit < commits; culprit++ {
+			end, steps := runLine(t, Line{commits, true}, stepAt(commits, culprit, after).compare)
+			require.Equal(t, mergeBase, steps[slices.IndexFunc(steps, func(s Step) bool { return s.Phase == Halve })].Head)
+			require.Equal(t, after == wrong, ChecksOnly(steps))
+			want := Found
+			if culprit == mergeBase {
+				want = BadMergeBase
+			}
+			require.Equal(t, []any{want, culprit}, []any{end.Outcome, end.FirstBad})
+			require.NotEqual(t, job.VerdictPass, end.Verdict())
+		}
+	}
+}
+
+func TestAFigureThatStartsAtZero(t *testing.T) {
+	// The first step is as many times worse as the second, and a small part of the whole.
+	spills := []float64{0, 0, 1, 1, 1, 1, 90, 90, 90}
+	end, _ := run(t, len(spills), func(p Probe) Reading {
+		base, head := spills[p.Base], spills[p.Head]
+		r := Reading{Finding: Same}
+		if base > 0 {
+			r = judged(head/base, 0.005)
+		} else if head > 0 {
+			r.Finding = Slower
+		}
+		r.BaseValue, r.HeadValue = &base, &head
+		return r
+	})
+	require.Equal(t, []any{Found, 6}, []any{end.Outcome, end.FirstBad})
 }
 
 func TestEveryPatternOfUnbuildableCommits(t *testing.T) {
@@ -247,7 +286,7 @@ func TestNoiseSeldomBlamesTheWrongCommit(t *testing.T) {
 func TestAnInterruptedSearchKeepsWhatItKnows(t *testing.T) {
 	_, steps := run(t, 9, stepAt(9, 7, 1.2).compare)
 	for taken, want := range [][2]int{{0, 8}, {0, 8}, {4, 8}, {6, 8}, {6, 7}} {
-		end := Interrupt(9, steps[:taken], Cancelled, "why")
+		end := Line{Commits: 9}.Interrupt(steps[:taken], Cancelled, "why")
 		require.Equal(t, []any{Cancelled, want, "why", job.VerdictIncomplete}, []any{end.Outcome, [2]int{end.LastGood, end.FirstBad}, end.Last.Reason, end.Verdict()})
 	}
 }

@@ -19,6 +19,8 @@ const (
 	Gradual Outcome = "gradual"
 	// Unverified means that the halving pointed at a change which a direct comparison did not show.
 	Unverified Outcome = "unverified"
+	// BadMergeBase means that the difference comes from the good commit's own branch, which has mended or changed it.
+	BadMergeBase Outcome = "bad-merge-base"
 	// NoDifference means that the last commit is right, and as fast as the first.
 	NoDifference Outcome = "no-difference"
 	// Unconfirmed means that noise hides whether it is.
@@ -81,15 +83,18 @@ const culpritShare = 2.0 / 3
 
 // explains gives both intervals the benefit of the doubt, so that noise alone does not make a change gradual.
 func (s *search) explains(jump Reading) bool {
-	_, most := s.shares(jump)
-	least, _ := s.shares(s.total)
+	_, _, most := s.share(jump)
+	_, least, _ := s.share(s.total)
 	return most >= culpritShare*least
 }
 
 // conclude judges the direct comparison of good and bad.
 func (s *search) conclude(jump Reading) *Conclusion {
 	located := Found
-	if s.bad-s.good > 1 {
+	switch {
+	case s.forked && s.bad == mergeBase:
+		located = BadMergeBase
+	case s.bad-s.good > 1:
 		located = OneOfSeveral
 	}
 	switch {
@@ -97,9 +102,9 @@ func (s *search) conclude(jump Reading) *Conclusion {
 		return s.end(Failed, jump)
 	case s.total.Finding == Wrong && jump.Finding == Wrong:
 		return s.end(located, jump)
-	case s.total.Finding == Wrong, !jump.timed():
+	case s.total.Finding == Wrong, !jump.Measured():
 		return s.end(Unverified, jump)
-	case jump.Finding == s.total.Finding && s.explains(jump):
+	case jump.Finding == s.total.Finding && (located == BadMergeBase || s.explains(jump)):
 		return s.end(located, jump)
 	case s.levels[s.bad]-s.levels[s.good] < culpritShare:
 		// The halving met the steps in between, too.

@@ -102,6 +102,11 @@ func requireCommit(ctx context.Context, origin remote, commit string) error {
 	return nil
 }
 
+// CommonAncestor is the merge base of two commits. A shallow clone is deepened to it.
+func CommonAncestor(ctx context.Context, a, b string) (string, error) {
+	return commonAncestor(ctx, ownRemote(ctx), a, b)
+}
+
 // commonAncestor believes git's answer only when no line of history above it is cut off, since a nearer one could lie there.
 func commonAncestor(ctx context.Context, origin remote, a, b string) (string, error) {
 	for depth := firstDepth; depth < math.MaxInt32; depth *= 8 {

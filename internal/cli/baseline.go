@@ -24,9 +24,9 @@ func (b *baselineFlags) addFlags(flags *pflag.FlagSet) {
 	b.effects.addFlags(flags)
 }
 
-// load is suiteFlags.load for a suite that may be held against a baseline, whose kernels must then be each commit's own.
-func (b *baselineFlags) load(ctx context.Context, flags *suiteFlags, nameOrPath string) (*suites.Suite, suites.Selection, error) {
-	suite, selection, err := flags.load(nameOrPath)
+// load is loadForCommit for a suite that may be held against a baseline, whose kernels must then be each commit's own.
+func (b *baselineFlags) load(ctx context.Context, flags *runFlags, nameOrPath string) (*suites.Suite, suites.Selection, error) {
+	suite, selection, err := flags.loadForCommit(ctx, nameOrPath)
 	if err != nil || b.branch == "" {
 		return suite, selection, err
 	}

@@ -28,7 +28,7 @@ type bisectFlags struct {
 func (b *bisectFlags) addFlags(flags *pflag.FlagSet) {
 	b.addFlagsExcept(flags, "case", "commit", "branch", "files", "per", "skip-unavailable", "detach")
 	b.rounds.addFlags(flags)
-	flags.StringVar(&b.good, "good", "", "commit from before the change")
+	flags.StringVar(&b.good, "good", "", "commit without the change: an earlier one, or one on another branch")
 	flags.StringVar(&b.bad, "bad", "HEAD", "commit from after it")
 	flags.StringVar(&b.glob, "case", "", "name of the result that changed, or a glob")
 	flags.BoolVar(&b.detach, "detach", false, "print the bisection's number instead of following it")
@@ -160,19 +160,25 @@ func (b *bisectFlags) findLine(ctx context.Context) ([]api.Revision, error) {
 	if err != nil {
 		return nil, fmt.Errorf("--bad: %w", err)
 	}
-	line, err := gitinfo.Line(ctx, good, bad)
-	if err != nil {
-		// A shallow clone may lack the commits in between.
-		if _, err := cienv.History(ctx, bad, api.MaxBisectedCommits); err != nil {
-			return nil, err
-		}
-		line, err = gitinfo.Line(ctx, good, bad)
+	start, err := cienv.CommonAncestor(ctx, good, bad)
+	switch {
+	case err != nil:
+		return nil, fmt.Errorf("--good and --bad: %w", err)
+	case good == bad:
+		return nil, errors.New("--good and --bad are the same commit")
+	case start == bad:
+		return nil, fmt.Errorf("--good must come before --bad, but %.12s descends from %.12s", good, bad)
+	}
+	line, err := gitinfo.Line(ctx, start, bad)
+	if err == nil && start != good {
+		var aside []api.Revision
+		aside, err = gitinfo.Line(ctx, good, good)
+		line[0].MergeBase = true
+		line = append(aside, line...)
 	}
 	switch {
 	case err != nil:
-		return nil, fmt.Errorf("--good must come before --bad, but %w", err)
-	case len(line) == 1:
-		return nil, errors.New("--good and --bad are the same commit")
+		return nil, err
 	case len(line) > api.MaxBisectedCommits:
 		return nil, fmt.Errorf("there are %d commits from --good to --bad, past the limit of %d", len(line), api.MaxBisectedCommits)
 	}

@@ -13,27 +13,10 @@ import (
 
 	"github.com/kernelfarm/kernelfarm/internal/api"
 	"github.com/kernelfarm/kernelfarm/internal/cienv"
-	"github.com/kernelfarm/kernelfarm/internal/gitinfo"
 )
 
 // turnedOff is the value that takes a flag's default away.
 const turnedOff = "none"
-
-// fileUnderCommit fills in the commit that is really here, and the branch and pull request that it belongs to.
-func fileUnderCommit(ctx context.Context, request *api.RunRequest) {
-	ci, checkedOut := cienv.Detect(), gitinfo.Commit(ctx)
-	if request.Commit == "" {
-		request.Commit, request.Dirty = cmp.Or(checkedOut, ci.Commit), gitinfo.Dirty(ctx)
-	}
-	known := gitinfo.Resolve(ctx, request.Commit)
-	switch commit := cmp.Or(known, request.Commit); {
-	case ci.Covers(ctx, commit):
-		request.Branch, request.PullRequest = cmp.Or(request.Branch, ci.BranchOf(commit)), ci.PullRequest
-	case known == "" || known == checkedOut:
-		// Another commit of this repository need not be on the branch that is checked out.
-		request.Branch = cmp.Or(request.Branch, gitinfo.Branch(ctx))
-	}
-}
 
 // keyFlags tie a run to the CI job and the push that asked for it.
 type keyFlags struct {
@@ -73,7 +56,7 @@ func (k *keyFlags) apply(ctx context.Context, request *api.RunRequest, suite, le
 	if key == "" && ci.Step != "" {
 		key = derive(ci.Step, leg, request.Fingerprint())
 	}
-	if group == "" && ci.Line() != "" && ci.Covers(ctx, request.Commit) {
+	if group == "" && ci.Line() != "" && ci.Covers(ctx, commitOfJob(ctx, request.Commit)) {
 		group = derive(ci.Counter, ci.Workflow, ci.Job, suite, ci.Line())
 	}
 	if key != "" && key != turnedOff {

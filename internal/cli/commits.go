@@ -27,6 +27,7 @@ func (f *farm) describeCommits(ctx context.Context, project string, names ...str
 	}
 }
 
+// describeImportedCommits also names the main line in the requests, if the commits are this repository's.
 func (f *farm) describeImportedCommits(ctx context.Context, requests []api.Import) {
 	var project string
 	var names []string
@@ -37,4 +38,8 @@ func (f *farm) describeImportedCommits(ctx context.Context, requests []api.Impor
 		}
 	}
 	f.describeCommits(ctx, project, names...)
+	mainLine := mainLineOf(ctx, names)
+	for i := range requests {
+		requests[i].DefaultBranch = mainLine
+	}
 }

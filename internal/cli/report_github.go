@@ -118,7 +118,7 @@ func (r *githubReporter) finished(ctx context.Context, d report.Document) {
 	if r.client == nil || !r.wants(toComment) || r.ci.PullRequest == 0 {
 		return
 	}
-	if !r.ci.Covers(ctx, d.Run.Commit) {
+	if !r.ci.Covers(ctx, commitOfJob(ctx, d.Run.Commit)) {
 		warnf("no comment is posted, since the commit that was measured is not the pull request's")
 		return
 	}
@@ -145,7 +145,7 @@ func stateOf(d report.Document) github.State {
 }
 
 func (r *githubReporter) setStatus(ctx context.Context, d report.Document, state github.State, description string) {
-	commit := d.Run.Commit
+	commit := commitOfJob(ctx, d.Run.Commit)
 	if r.client == nil || !r.wants(toStatus) || commit == "" {
 		return
 	}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
@@ -13,11 +12,8 @@ import (
 
 	"github.com/kernelfarm/kernelfarm/internal/api"
 	"github.com/kernelfarm/kernelfarm/internal/bundle"
-	"github.com/kernelfarm/kernelfarm/internal/cienv"
-	"github.com/kernelfarm/kernelfarm/internal/gitinfo"
 	"github.com/kernelfarm/kernelfarm/internal/job"
 	"github.com/kernelfarm/kernelfarm/internal/labels"
-	"github.com/kernelfarm/kernelfarm/internal/report"
 	"github.com/kernelfarm/kernelfarm/kernels/suites"
 )
 
@@ -30,7 +26,8 @@ type runFlags struct {
 	keys                keyFlags
 	reports             reportFlags
 	// suiteName is set by makeRequest, whose request has only the suite's text.
-	suiteName string
+	suiteName  string
+	provenance provenance
 }
 
 func (r *runFlags) addFlags(flags *pflag.FlagSet) {
@@ -45,7 +42,7 @@ func (r *runFlags) addRequestFlags(flags *pflag.FlagSet) {
 	flags.StringSliceVar(&r.selectors, "select", nil, "only machines with these labels: k=v, k!=v, k or !k")
 	flags.StringVar(&r.request.Per, "per", api.PerMachine, "run on every matching `machine`, on any one, or on one for each value of a label")
 	flags.BoolVar(&r.request.SkipUnavailable, "skip-unavailable", false, "leave out offline and quarantined machines instead of ending incomplete")
-	flags.StringVar(&r.request.Commit, "commit", "", "commit to file the results under, and to send if the suite runs in your files (default: from git)")
+	flags.StringVar(&r.request.Commit, "commit", "", "commit to file the results under, and to send if the suite runs in your files (default: from git, if it does)")
 	flags.StringVar(&r.request.Branch, "branch", "", "branch to file the results under (default: from CI or git)")
 	flags.StringVar(&r.request.Project, "project", "", "project to file the results under (default: the suite's)")
 	flags.IntVar(&r.request.Priority, "priority", api.DefaultPriority, "from 1, the most urgent, to 5")
@@ -78,34 +75,8 @@ func (r *runFlags) makeRequest(ctx context.Context, suite *suites.Suite) (api.Ru
 	request.Seed, request.Thorough = r.settings.Seed, r.settings.Thorough
 	request.QueueTimeout, request.Grace = job.Seconds(r.queueTimeout.Seconds()), job.Seconds(r.grace.Seconds())
 	fileUnderCommit(ctx, &request)
+	request.Dirty = request.Dirty || r.provenance.suiteEdited
 	return request, r.keys.check()
-}
-
-// packFor packs the files, and makes the request say truly which they are.
-func (r *runFlags) packFor(ctx context.Context, request *api.RunRequest, suiteFile string) (*bundle.Bundle, error) {
-	var commit string
-	switch given := r.request.Commit; {
-	case len(r.files) > 0:
-	case given == "":
-		// The suite file is not among what it measures.
-		request.Dirty = request.Dirty || slices.ContainsFunc(gitinfo.Untracked(ctx), func(name string) bool { return name != filepath.Clean(suiteFile) })
-	default:
-		if given == cienv.Detect().Head {
-			// A shallow clone of a pull request's merge lacks its head. What follows tells if this fails.
-			_, _ = cienv.Resolve(ctx, given)
-		}
-		if commit = gitinfo.Resolve(ctx, given); commit != "" {
-			request.Commit = commit
-		} else {
-			progressf("%s is no commit of this repository, so the working tree is sent under that name", report.Printable(given))
-			request.Dirty = true
-		}
-	}
-	files, err := r.pack(ctx, commit)
-	if err == nil {
-		request.Bundle = files.Digest
-	}
-	return files, err
 }
 
 func runCommand(g *globals) *cobra.Command {
@@ -121,7 +92,7 @@ func runCommand(g *globals) *cobra.Command {
 		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: completeSuite,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			suite, selection, err := baseline.load(cmd.Context(), &flags.suiteFlags, args[0])
+			suite, selection, err := baseline.load(cmd.Context(), &flags, args[0])
 			if err != nil {
 				return err
 			}
@@ -135,6 +106,8 @@ func runCommand(g *globals) *cobra.Command {
 					return err
 				}
 				defer files.Close()
+			} else {
+				flags.fileAsWorkersKernels(&request)
 			}
 			base, err := baseline.apply(cmd.Context(), &request)
 			switch {

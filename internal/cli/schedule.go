@@ -83,7 +83,7 @@ func (s *scheduleFlags) makeSchedule(ctx context.Context, name, suiteFile string
 	if err := request.Check(); err != nil {
 		return request, nil, inputError{err}
 	}
-	suite, selection, err := s.load(suiteFile)
+	suite, selection, err := s.loadForCommit(ctx, suiteFile)
 	if err != nil {
 		return request, nil, err
 	}
@@ -94,8 +94,7 @@ func (s *scheduleFlags) makeSchedule(ctx context.Context, name, suiteFile string
 	if selection.NeedsFiles() {
 		files, err = s.packFor(ctx, &request.Run, suiteFile)
 	} else {
-		// Today's checkout says nothing of the kernels that the workers will have.
-		request.Run.Commit, request.Run.Branch, request.Run.Dirty = s.request.Commit, s.request.Branch, false
+		s.fileAsWorkersKernels(&request.Run)
 	}
 	return request, files, err
 }

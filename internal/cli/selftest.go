@@ -28,6 +28,8 @@ func (c *compareFlags) runSelfTest(ctx context.Context, g *globals, suiteFile st
 			return err
 		}
 		defer files.Close()
+	} else {
+		c.fileAsWorkersKernels(&request)
 	}
 	f, err := g.connect(ctx)
 	if err != nil {

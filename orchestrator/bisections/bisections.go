@@ -83,6 +83,9 @@ func complete(request *api.BisectionRequest) (*suites.Suite, error) {
 		return nil, err
 	}
 	for i, commit := range request.Commits {
+		if commit.MergeBase && (i != 1 || i == len(request.Commits)-1) {
+			return nil, errors.New("only the second commit can be a merge base, and the bad one must follow it")
+		}
 		request.Commits[i].Subject = job.CleanReason(commit.Subject)
 	}
 	*run = run.Unattached()
@@ -94,9 +97,9 @@ func complete(request *api.BisectionRequest) (*suites.Suite, error) {
 	return suite, err
 }
 
-// comparing is the request for the run of one probe.
+// comparing is the request for the run of one probe. Both sides have the same suite, which no commit can loosen.
 func comparing(b api.BisectionRequest, probe bisect.Probe, baseBundle, headBundle string) api.RunRequest {
-	run, compare := b.Run, api.Compare{BaseCommit: b.Commits[probe.Base].SHA, BaseBundle: baseBundle}
+	run, compare := b.Run, api.Compare{BaseCommit: b.Commits[probe.Base].SHA, BaseBundle: baseBundle, AcceptLoosened: true}
 	if run.Compare != nil {
 		compare.MaxRounds = run.Compare.MaxRounds
 	}
@@ -118,7 +121,7 @@ func (s Service) stop(ctx context.Context, id int64, outcome bisect.Outcome, rea
 	if err != nil {
 		return err
 	}
-	conclusion := bisect.Interrupt(len(b.Commits), readSteps(b), outcome, job.CleanReason(reason))
+	conclusion := b.Line().Interrupt(readSteps(b), outcome, job.CleanReason(reason))
 	return s.Runs.Store.FinishBisection(ctx, id, conclusion)
 }
 

@@ -14,18 +14,25 @@ import (
 	"github.com/kernelfarm/kernelfarm/orchestrator/store"
 )
 
-// followed tells the results that a bisection is about from the others of its runs.
-func followed(b store.Bisection) func(job.ID) bool {
-	namesJobs, matches := slices.Equal(b.Run.Filter.Cases, []string{b.Case}), suites.NameMatcher(b.Case)
-	return func(id job.ID) bool {
-		if b.Subject != nil {
-			return id == *b.Subject
-		}
-		return namesJobs || matches(id.Name)
-	}
+// interest is what a bisection wants to know of a run.
+type interest struct {
+	// follows tells the results that it is about from the others.
+	follows func(job.ID) bool
+	// figure is empty until the first comparison has chosen one.
+	figure     string
+	checksOnly bool
 }
 
-// precedence says which of several results speaks for a run.
+func interestOf(b store.Bisection) interest {
+	if b.Subject != nil {
+		return interest{follows: func(id job.ID) bool { return id == b.Subject.ID }, figure: cmp.Or(b.Subject.Figure, job.FigureSeconds)}
+	}
+	// A search for a wrong answer never chooses, and follows every result that matches.
+	namesJobs, matches := slices.Equal(b.Run.Filter.Cases, []string{b.Case}), suites.NameMatcher(b.Case)
+	return interest{follows: func(id job.ID) bool { return namesJobs || matches(id.Name) }, checksOnly: bisect.ChecksOnly(readSteps(b))}
+}
+
+// precedence says which of several results and figures speaks for a run.
 var precedence = []bisect.Finding{bisect.Wrong, bisect.Slower, bisect.Faster, bisect.Inconclusive, bisect.Same, bisect.Right, bisect.Void, bisect.Untestable}
 
 type candidate struct {
@@ -33,21 +40,37 @@ type candidate struct {
 	id job.ID
 }
 
-// read sums up a run that has ended. If the reading has a ratio, subject is the result that it belongs to.
-func read(follows func(job.ID) bool, notes []string, results []job.Result, comparisons []api.Comparison) (_ bisect.Reading, subject *job.ID) {
-	compared := map[job.ID]api.Comparison{}
+// size is how far a figure has moved. To leave zero, or reach it, is more than any ratio.
+func (c candidate) size() float64 {
+	switch {
+	case c.Ratio > 0:
+		return math.Abs(math.Log(c.Ratio))
+	case c.Measured() && *c.BaseValue != *c.HeadValue:
+		return math.MaxFloat64
+	default:
+		return 0
+	}
+}
+
+// read sums up a run that has ended. If the reading compares a figure, subject names it.
+func (in interest) read(notes []string, results []job.Result, comparisons []api.Comparison) (_ bisect.Reading, subject *store.BisectionSubject) {
+	compared := map[job.ID][]api.Comparison{}
 	for _, c := range comparisons {
-		compared[c.ID] = c
+		compared[c.ID] = append(compared[c.ID], c)
 	}
 	var candidates, otherFailures []candidate
 	var names []string
 	for _, r := range results {
-		c := candidate{readResult(r, compared[r.ID]), r.ID}
-		switch names = append(names, r.Name); {
-		case follows(r.ID):
-			candidates = append(candidates, c)
-		case r.Status != job.OK:
-			otherFailures = append(otherFailures, c)
+		if !dropped(r.Reason) {
+			names = append(names, r.Name)
+		}
+		for _, reading := range in.readResult(r, compared[r.ID]) {
+			switch c := (candidate{reading, r.ID}); {
+			case in.follows(r.ID):
+				candidates = append(candidates, c)
+			case r.Status != job.OK && !dropped(r.Reason):
+				otherFailures = append(otherFailures, c)
+			}
 		}
 	}
 	switch {
@@ -61,43 +84,74 @@ func read(follows func(job.ID) bool, notes []string, results []job.Result, compa
 		return bisect.Reading{Finding: bisect.Untestable, Reason: job.CleanText("it has no such result, only "+strings.Join(names, ", "), 300)}, nil
 	}
 	best := slices.MinFunc(candidates, func(a, b candidate) int {
-		return cmp.Or(
-			slices.Index(precedence, a.Finding)-slices.Index(precedence, b.Finding),
-			cmp.Compare(math.Abs(math.Log(b.Ratio)), math.Abs(math.Log(a.Ratio))),
-		)
+		return cmp.Or(slices.Index(precedence, a.Finding)-slices.Index(precedence, b.Finding), cmp.Compare(b.size(), a.size()))
 	})
-	if best.Ratio > 0 {
-		subject = &best.id
+	if best.Measured() {
+		subject = &store.BisectionSubject{ID: best.id, Figure: best.Figure}
 	}
 	return best.Reading, subject
 }
 
-// unbuilt tells a failed build from a benchmark that ran and failed. A result says so only in words.
-func unbuilt(r job.Result) bool {
-	return slices.ContainsFunc([]string{"the build failed", "still building", "the suite's runner"}, func(start string) bool {
-		return strings.HasPrefix(r.Reason, start)
-	})
-}
+// dropped tells a result or figure that the commit itself does not give from one that the farm has lost.
+// The reason says so only in words, by how to retire it.
+func dropped(reason string) bool { return strings.Contains(reason, "retired: [") }
 
-// readResult takes one of the head's results, and its comparison if it has one.
-func readResult(r job.Result, c api.Comparison) bisect.Reading {
+// readResult takes one of the head's results with its comparisons, and gives a reading for each figure of interest.
+func (in interest) readResult(r job.Result, comparisons []api.Comparison) []bisect.Reading {
+	only := func(finding bisect.Finding, reason string) []bisect.Reading {
+		return []bisect.Reading{{Finding: finding, Reason: reason}}
+	}
 	tally, failure := job.TallyOf([]job.Result{r}), fmt.Sprintf("%s: %s", r.Status, r.Reason)
 	switch {
+	case tally.Missing > 0 && dropped(r.Reason):
+		return only(bisect.Untestable, "it does not measure "+r.Name)
 	case tally.Missing > 0:
-		return bisect.Reading{Finding: bisect.Void, Reason: failure}
-	case tally.Unsupported > 0, unbuilt(r):
-		return bisect.Reading{Finding: bisect.Untestable, Reason: r.Reason}
+		return only(bisect.Void, failure)
+	case tally.Unsupported > 0, r.Unbuilt():
+		return only(bisect.Untestable, r.Reason)
 	case tally.Wrong > 0:
-		return bisect.Reading{Finding: bisect.Wrong, Reason: failure}
-	case c.Change == api.Vanished:
-		return bisect.Reading{Finding: bisect.Untestable, Reason: "it no longer gives a time"}
-	case r.Seconds == nil:
-		return bisect.Reading{Finding: bisect.Right}
-	case c.Change == api.New:
-		return bisect.Reading{Finding: bisect.Void, Reason: "the base gives no time for " + r.Name}
-	case c.Ratio == nil:
-		return bisect.Reading{Finding: bisect.Void, Reason: cmp.Or(c.Reason, r.Name+" is the worker's own kernel on both sides")}
+		return only(bisect.Wrong, failure)
+	case in.checksOnly, len(comparisons) == 0 && len(r.Figures()) == 0:
+		return only(bisect.Right, "")
+	case len(comparisons) == 0:
+		return only(bisect.Void, r.Name+" is the worker's own kernel on both sides")
+	}
+	if in.figure != "" {
+		i := slices.IndexFunc(comparisons, func(c api.Comparison) bool { return c.Figure == in.figure })
+		if figure, given := r.Figure(in.figure); i < 0 && given && figure.IsRate() {
+			return restated(figure, comparisons[0])
+		}
+		if i < 0 {
+			return only(bisect.Untestable, "it gives no "+in.figure)
+		}
+		comparisons = comparisons[i : i+1]
+	}
+	readings := make([]bisect.Reading, len(comparisons))
+	for i, c := range comparisons {
+		readings[i] = readComparison(c)
+	}
+	return readings
+}
+
+// restated reads a rate that was not compared, because it only restates the time beside it. It has that time's ratio.
+func restated(rate job.Figure, time api.Comparison) []bisect.Reading {
+	if time.Ratio != nil {
+		time.Figure, time.Unit, time.Better = rate.Name, rate.Unit, rate.Better
+		time.BaseValue, time.HeadValue = new(rate.Value**time.Ratio), &rate.Value
+	}
+	return []bisect.Reading{readComparison(time)}
+}
+
+func readComparison(c api.Comparison) bisect.Reading {
+	switch {
+	case c.Change == api.Vanished, dropped(c.Reason):
+		return bisect.Reading{Finding: bisect.Untestable, Reason: fmt.Sprintf("it does not give the %s that the base does", c.Figure)}
+	case c.Change == api.New, c.Change == api.Incomplete:
+		return bisect.Reading{Finding: bisect.Void, Reason: cmp.Or(c.Reason, fmt.Sprintf("the base gives no %s for %s", c.Figure, c.Name))}
 	}
 	none := new(0.0)
-	return bisect.Reading{Finding: bisect.Finding(c.Change), Ratio: *c.Ratio, Low: *cmp.Or(c.Low, none), High: *cmp.Or(c.High, none)}
+	return bisect.Reading{
+		Finding: bisect.Finding(c.Change), Ratio: *cmp.Or(c.Ratio, none), Low: *cmp.Or(c.Low, none), High: *cmp.Or(c.High, none),
+		Figure: c.Figure, Unit: c.Unit, Better: c.Better, BaseValue: c.BaseValue, HeadValue: c.HeadValue,
+	}
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/kernelfarm/kernelfarm/internal/api"
 	"github.com/kernelfarm/kernelfarm/internal/bisect"
+	"github.com/kernelfarm/kernelfarm/internal/contest"
 	"github.com/kernelfarm/kernelfarm/internal/job"
 	"github.com/kernelfarm/kernelfarm/kernels/suites"
 )
@@ -47,7 +48,7 @@ func TestReadingARun(t *testing.T) {
 		"it has lost its time":    {[]outcome{timed("a/1", api.Vanished, 0)}, bisect.Untestable, ""},
 		"it is a test":            {[]outcome{{name: "a/1", status: job.OK}}, bisect.Right, ""},
 		"the machine was lost":    {[]outcome{failed("a", job.Lost, "gone")}, bisect.Void, ""},
-		"the base failed":         {[]outcome{timed("a/1", api.Inconclusive, 0)}, bisect.Void, ""},
+		"the base failed":         {[]outcome{timed("a/1", api.Incomplete, 0)}, bisect.Void, ""},
 		"the base lacks it":       {[]outcome{timed("a/1", api.New, 0)}, bisect.Void, ""},
 		"no machine took the run": {nil, bisect.Void, ""},
 	} {
@@ -63,10 +64,12 @@ func TestReadingARun(t *testing.T) {
 				if o.ratio > 0 {
 					comparison.Ratio = &o.ratio
 				}
-				results, comparisons = append(results, r), append(comparisons, comparison)
+				if results = append(results, r); o.change != "" {
+					comparisons = append(comparisons, comparison)
+				}
 			}
 			matches := suites.NameMatcher("a/*")
-			reading, subject := read(func(id job.ID) bool { return matches(id.Name) }, nil, results, comparisons)
+			reading, subject := interest{follows: func(id job.ID) bool { return matches(id.Name) }}.read(nil, results, comparisons)
 			require.Equal(t, c.finding, reading.Finding)
 			if c.subject == "" {
 				require.Nil(t, subject)
@@ -75,4 +78,33 @@ func TestReadingARun(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestARowThatTheCommitDropsIsSteppedOver(t *testing.T) {
+	row, other := job.ID{Name: "a/1"}, job.Result{ID: job.ID{Name: "a/2"}, Status: job.OK}
+	results, _ := contest.Earlier{Measured: []job.ID{row}}.Hold(job.Spec{ID: job.ID{Name: "a"}}, []job.Result{other}, suites.Succession{})
+	require.Equal(t, job.Lost, results[1].Status)
+	for _, follows := range []job.ID{row, {Name: "a/3"}} {
+		reading, _ := interest{follows: func(id job.ID) bool { return id == follows }}.read(nil, results, nil)
+		require.Equal(t, bisect.Untestable, reading.Finding)
+	}
+}
+
+func TestOneFigureIsFollowed(t *testing.T) {
+	results := []job.Result{{Op: job.CommandOp, Status: job.OK, Timing: job.Timing{Seconds: new(1.0)}, TFLOPs: new(50.0)}}
+	comparisons := []api.Comparison{
+		{Figure: job.FigureSeconds, Change: api.Slower, Ratio: new(1.1)},
+		{Figure: job.FigureCycles, Change: api.Slower, Ratio: new(3.0)},
+	}
+	read := func(figure string) bisect.Reading {
+		reading, _ := interest{follows: func(job.ID) bool { return true }, figure: figure}.read(nil, results, comparisons)
+		return reading
+	}
+	require.Equal(t, job.FigureCycles, read("").Figure)
+	require.InDelta(t, 1.1, read(job.FigureSeconds).Ratio, 0)
+	require.InDelta(t, 55, *read(job.FigureTFLOPs).BaseValue, 1e-9, "a rate that restates the time")
+	require.Equal(t, bisect.Untestable, read("spills").Finding)
+
+	comparisons = append(comparisons, api.Comparison{Figure: "spills", Change: api.Slower, BaseValue: new(0.0), HeadValue: new(8.0)})
+	require.Equal(t, "spills", read("").Figure)
 }

@@ -79,7 +79,7 @@ func (a *Activities) advance(ctx context.Context, b store.Bisection) (wait *work
 			return nil, s.readStep(ctx, b, run)
 		}
 	}
-	probe, conclusion := bisect.Next(len(b.Commits), readSteps(b))
+	probe, conclusion := b.Line().Next(readSteps(b))
 	if conclusion != nil {
 		s.Runs.Log.Info("bisection ended", "bisection", b.ID, "outcome", conclusion.Outcome)
 		return nil, s.Runs.Store.FinishBisection(ctx, b.ID, *conclusion)
@@ -107,30 +107,38 @@ func (s Service) readStep(ctx context.Context, b store.Bisection, run api.Run) e
 	if err != nil {
 		return err
 	}
-	reading, subject := read(followed(b), run.Notes, results, comparisons)
-	if step := b.OpenStep(); step.Phase != bisect.Confirm || step.Base == step.Head {
-		// A search for a wrong answer follows every result that matches.
-		subject = nil
+	faulty, err := s.Runs.Store.Miscalculators(ctx, run.ID)
+	if err != nil {
+		return err
+	}
+	reading, subject := interestOf(b).read(run.Notes, results, comparisons)
+	if len(faulty) > 0 {
+		reading, subject = bisect.Reading{Finding: bisect.Void, Reason: faulty[0].String()}, nil
 	}
 	return s.Runs.Store.ReadBisectionStep(ctx, b.ID, run.ID, reading, subject)
 }
 
 func (s Service) addStep(ctx context.Context, b store.Bisection, probe bisect.Probe) error {
-	baseBundle, err := s.bundleOf(ctx, b, probe.Base)
-	if err != nil {
-		return err
-	}
 	headBundle, err := s.bundleOf(ctx, b, probe.Head)
 	if err != nil {
 		return err
 	}
-	request := comparing(b.BisectionRequest, probe, baseBundle, headBundle)
+	request := comparing(b.BisectionRequest, probe, "", headBundle)
+	if bisect.ChecksOnly(readSteps(b)) {
+		request.Compare, request.Thorough = nil, false
+	} else if request.Compare.BaseBundle, err = s.bundleOf(ctx, b, probe.Base); err != nil {
+		return err
+	}
 	request.Select = labels.Name + "=" + b.Machine
 	if id := b.Subject; id != nil {
 		suite, err := runs.SuiteOf(request)
 		if err == nil {
 			narrow := suites.Filter{Cases: request.Filter.Cases, Variants: []string{id.Variant}, DTypes: []string{id.DType}, Backends: []string{id.Backend}}
-			request.Filter, err = suite.Producing(id.Name, narrow)
+			if request.Filter, err = suite.Producing(id.Name, narrow); err != nil {
+				// A row may state a variant or a dtype of its own, which no job has.
+				narrow.Variants, narrow.DTypes = b.Run.Filter.Variants, b.Run.Filter.DTypes
+				request.Filter, err = suite.Producing(id.Name, narrow)
+			}
 		}
 		if err != nil {
 			return runs.Refuse(err)

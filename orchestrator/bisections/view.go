@@ -1,11 +1,13 @@
 package bisections
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
 	"github.com/kernelfarm/kernelfarm/internal/api"
 	"github.com/kernelfarm/kernelfarm/internal/bisect"
+	"github.com/kernelfarm/kernelfarm/internal/job"
 	"github.com/kernelfarm/kernelfarm/internal/report"
 	"github.com/kernelfarm/kernelfarm/orchestrator/store"
 )
@@ -45,12 +47,20 @@ func (s Service) List(ctx context.Context, page store.RunPage) ([]api.Bisection,
 func view(b store.Bisection) api.Bisection {
 	last := len(b.Commits) - 1
 	shown := api.Bisection{
-		ID: b.ID, Project: b.Project, Suite: b.Suite, Case: b.Case, Result: b.Subject, Machine: b.Machine,
+		ID: b.ID, Project: b.Project, Suite: b.Suite, Case: b.Case, Machine: b.Machine,
 		Good: b.Commits[0], Bad: b.Commits[last], Commits: last, Steps: []api.BisectionStep{}, CreatedAt: b.CreatedAt, FinishedAt: b.FinishedAt,
 	}
-	for _, step := range b.Steps {
+	if b.Subject != nil {
+		shown.Result, shown.Figure = &b.Subject.ID, cmp.Or(b.Subject.Figure, job.FigureSeconds)
+	}
+	if b.Line().Forked {
+		shown.MergeBase, shown.Commits = &b.Commits[1], last-1
+	}
+	read := readSteps(b)
+	for i, step := range b.Steps {
 		shown.Steps = append(shown.Steps, api.BisectionStep{
 			Phase: step.Phase, Base: b.Commits[step.Base], Head: b.Commits[step.Head], RunID: step.RunID, Reading: step.Reading,
+			Alone: bisect.ChecksOnly(read[:i]),
 		})
 	}
 	end := b.Conclusion

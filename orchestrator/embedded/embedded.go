@@ -229,7 +229,16 @@ func (f *farm) startWorker(ctx context.Context, url, token string) (err error) {
 			}
 		}
 	}()
-	f.onStop(func() { <-ended })
+	f.onStop(func() {
+		<-ended
+		if !f.OnDemand {
+			return
+		}
+		// A lab that grows from this directory must not wait for a worker that nobody set up.
+		if err := f.orchestrator.Store.DrainUntilReturn(context.WithoutCancel(ctx), config.Name); err != nil {
+			f.Log.Warn("the local worker could not be drained", "error", err)
+		}
+	})
 	select {
 	case <-ready:
 		return nil

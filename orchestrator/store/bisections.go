@@ -20,11 +20,17 @@ type Bisection struct {
 	api.BisectionRequest
 	// Bundles are the digests of the commits that have been tried, by position.
 	Bundles    map[int]string
-	Subject    *job.ID
+	Subject    *BisectionSubject
 	Steps      []BisectionStep
 	Conclusion *bisect.Conclusion
 	CreatedAt  time.Time
 	FinishedAt *time.Time
+}
+
+// BisectionSubject is the result and figure that a search follows. One that names no figure follows the time.
+type BisectionSubject struct {
+	job.ID
+	Figure string `json:"figure,omitempty"`
 }
 
 // BisectionStep is a comparison and its run. Its reading is zero until it has been read.
@@ -39,6 +45,11 @@ func (b Bisection) OpenStep() *BisectionStep {
 		return nil
 	}
 	return &b.Steps[len(b.Steps)-1]
+}
+
+// Line is what the search has to know of the commits.
+func (b Bisection) Line() bisect.Line {
+	return bisect.Line{Commits: len(b.Commits), Forked: b.Commits[1].MergeBase}
 }
 
 // OpenBisection names a bisection that has not ended, and its workflow.
@@ -102,7 +113,7 @@ func (s *Store) AddBisectionStep(ctx context.Context, id int64, position int, pr
 }
 
 // ReadBisectionStep stores what a step's run found, once, and the result to follow if none has been chosen.
-func (s *Store) ReadBisectionStep(ctx context.Context, id, runID int64, reading bisect.Reading, subject *job.ID) error {
+func (s *Store) ReadBisectionStep(ctx context.Context, id, runID int64, reading bisect.Reading, subject *BisectionSubject) error {
 	return s.changeBisection(ctx, id, func(tx pgx.Tx) error {
 		_, err := tx.Exec(ctx, `
 			WITH step AS (UPDATE kfarm.bisection_steps SET reading = $3 WHERE run_id = $2 AND reading IS NULL RETURNING bisection_id)

@@ -126,7 +126,11 @@ func (s *Store) FinishRun(ctx context.Context, id int64, remainder job.Status, r
 		if err != nil {
 			return err
 		}
-		state, notes := api.RunFinished, []string{}
+		notes, err := discountMiscalculators(ctx, tx, id, &tally)
+		if err != nil {
+			return err
+		}
+		state := api.RunFinished
 		if cutShort := run.State == api.RunQueued || run.FinishedJobs < run.PlannedJobs; cutShort && remainder == job.Cancelled {
 			state = api.RunCancelled
 		}

@@ -81,10 +81,10 @@ func (f *fixture) createBisection(history string) int64 {
 func testStepOnce(f *fixture) {
 	ctx, id := f.t.Context(), f.createBisection("h")
 	confirm, halve := bisect.Probe{Phase: bisect.Confirm, Head: 2}, bisect.Probe{Phase: bisect.Halve, Head: 1}
-	slower, subject := bisect.Reading{Finding: bisect.Slower, Ratio: 2}, &job.ID{Name: "first"}
+	slower, subject := bisect.Reading{Finding: bisect.Slower, Ratio: 2}, &store.BisectionSubject{ID: job.ID{Name: "first"}}
 	f.atOnce(func() error { return f.AddBisectionStep(ctx, id, 0, confirm, plainRun) })
 	require.NoError(f.t, f.ReadBisectionStep(ctx, id, 1, slower, subject))
-	require.NoError(f.t, f.ReadBisectionStep(ctx, id, 1, bisect.Reading{Finding: bisect.Same}, &job.ID{Name: "second"}))
+	require.NoError(f.t, f.ReadBisectionStep(ctx, id, 1, bisect.Reading{Finding: bisect.Same}, &store.BisectionSubject{ID: job.ID{Name: "second"}}))
 	require.NoError(f.t, f.FinishRun(ctx, 1, job.Lost, "ended"))
 	f.atOnce(func() error { return f.AddBisectionStep(ctx, id, 1, halve, plainRun) })
 

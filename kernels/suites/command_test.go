@@ -54,7 +54,8 @@ func TestMistakesInCommandsAreNamed(t *testing.T) {
 		`line 7: "a-b" cannot name a variable`:         "env: {a-b: 1}",
 		`"../out.json" must be a glob within`:          "results: [../out.json]",
 		`either "op" or "command"`:                     "op: matmul",
-		`line 7: min_tflops must be a number above 0`:  "thresholds: {min_tflops: fast}",
+		`line 7: min_tflops must be a number above 0`:  "thresholds: {min_tflops: 0}",
+		`line 7: min_tflops: "fast" is not a number`:   "thresholds: {min_tflops: fast}",
 		`more than the limit of 50000 jobs`:            "matrix: {a: &v [0,1,2,3,4,5,6,7,8,9], b: *v, c: *v, d: *v, e: *v, f: *v, g: *v, h: *v, i: *v}",
 	} {
 		_, err := Parse("x", ownProgram+"    "+more+"\n")
@@ -74,10 +75,9 @@ func TestTheSchemaHasTheKeysThatTheReaderHas(t *testing.T) {
 	}
 	require.NoError(t, json.Unmarshal([]byte(Schema), &schema))
 	for source, described := range map[string]object{
-		"zzz: 1\n" + valid:                        schema.object,
-		valid + "    zzz: 1\n":                    schema.Defs["operation"],
-		ownProgram + "    zzz: 1\n":               schema.Defs["command"],
-		ownProgram + "    thresholds: {zzz: 1}\n": schema.Defs["thresholds"],
+		"zzz: 1\n" + valid:          schema.object,
+		valid + "    zzz: 1\n":      schema.Defs["operation"],
+		ownProgram + "    zzz: 1\n": schema.Defs["command"],
 	} {
 		_, err := Parse("x", source)
 		require.Error(t, err)

@@ -149,7 +149,12 @@ func secretsFromEnvironment(specs []job.Spec) (map[string]string, error) {
 	values := map[string]string{}
 	for _, spec := range specs {
 		for _, name := range spec.SecretNames() {
+			if values[name] != "" {
+				continue
+			}
 			values[name] = os.Getenv(name)
+			// Builds and other jobs inherit some variables, such as a driver's.
+			_ = os.Unsetenv(name)
 			if err := api.CheckSecretValue(values[name]); err != nil {
 				return nil, badInput("%s needs the secret %s, which bench takes from the environment variable of that name: %w", spec.Name, name, err)
 			}

@@ -48,9 +48,10 @@ func New(values ...string) *Masker {
 				m.add(form[start:min(len(form), start+pieceLength)])
 			}
 		}
-		// A reason that was shortened can end in less than a piece.
+		// A reason that was shortened, or that quotes the start of a line, can end in less than a piece.
 		for end := MinLength / 2; end < min(len(value), pieceLength); end++ {
 			m.add(value[:end] + "…")
+			m.add(value[:end] + `"`)
 		}
 	}
 	return m
@@ -61,10 +62,22 @@ func (m *Masker) add(piece string) {
 	if len(strings.TrimSpace(piece)) < MinLength {
 		return
 	}
+	piece = foldCase(piece)
 	m.pieces[piece] = true
 	if lengths := &m.lengths[piece[0]]; !slices.Contains(*lengths, len(piece)) {
 		*lengths = append(*lengths, len(piece))
 	}
+}
+
+// foldCase keeps every byte in its place, which strings.ToLower does not. Parsers and encoders differ in their use of capitals.
+func foldCase(text string) string {
+	folded := []byte(text)
+	for i, b := range folded {
+		if 'A' <= b && b <= 'Z' {
+			folded[i] += 'a' - 'A'
+		}
+	}
+	return string(folded)
 }
 
 // forms lists the ways in which programs commonly print value.
@@ -103,10 +116,10 @@ func wrap(text string, width int) string {
 
 // Text returns text with one Mark for each stretch that is hidden.
 func (m *Masker) Text(text string) string {
-	stretches := tokenShape.FindAllStringIndex(text, -1)
+	stretches, folded := tokenShape.FindAllStringIndex(text, -1), foldCase(text)
 	for start := range len(text) {
-		for _, length := range m.lengths[text[start]] {
-			if end := start + length; end <= len(text) && m.pieces[text[start:end]] {
+		for _, length := range m.lengths[folded[start]] {
+			if end := start + length; end <= len(text) && m.pieces[folded[start:end]] {
 				stretches = append(stretches, []int{start, end})
 			}
 		}

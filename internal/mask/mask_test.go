@@ -29,6 +29,8 @@ func TestText(t *testing.T) {
 		"> first line of a key\r\n> second\r\n": "> ***\r\n> ***\r\n",
 		"cut: " + password[:13]:                 "cut: ***",
 		"cut: " + password[:5] + "…":            "cut: ***",
+		`"cut: hunter" is no number`:            `"cut: *** is no number`,
+		"HUNTER2":                               "***",
 		"Bearer " + token + "\n":                "Bearer ***\n",
 	} {
 		require.Equal(t, want, m.Text(text))

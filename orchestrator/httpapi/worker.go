@@ -11,6 +11,7 @@ import (
 	"github.com/kernelfarm/kernelfarm/internal/api"
 	"github.com/kernelfarm/kernelfarm/internal/job"
 	"github.com/kernelfarm/kernelfarm/internal/labels"
+	"github.com/kernelfarm/kernelfarm/internal/mask"
 	"github.com/kernelfarm/kernelfarm/internal/supervise"
 )
 
@@ -24,7 +25,8 @@ func (s *Server) addWorkerRoutes() {
 	register(s, route{"heartbeat", http.MethodPost, "/worker/heartbeat", "Report that a machine is alive, and how it is", api.RoleWorker}, s.heartbeat)
 	register(s, route{"upload-log", http.MethodPost, "/worker/jobs/{id}/log", "Add to the log of the job in hand", api.RoleWorker},
 		func(ctx context.Context, in *logUpload) (none, error) {
-			log := job.CleanText(in.Body.Log, len(in.Body.Log))
+			// Masked here too, because any reader can fetch it and the worker may be of any release.
+			log := mask.New().Text(job.CleanText(in.Body.Log, len(in.Body.Log)))
 			return none{}, s.Store.AppendLog(ctx, in.JobID, tokenOf(ctx).MachineID, log, job.MaxAttempts*supervise.MaxLogBytes)
 		})
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/kernelfarm/kernelfarm/internal/api"
+	"github.com/kernelfarm/kernelfarm/internal/farmtest"
 	"github.com/kernelfarm/kernelfarm/internal/job"
 	"github.com/kernelfarm/kernelfarm/orchestrator/embedded/postgres/postgrestest"
 	"github.com/kernelfarm/kernelfarm/orchestrator/store"
@@ -24,6 +25,7 @@ func TestImports(t *testing.T) {
 		"good rows make up for missing ones":        testSkippedThenGood,
 		"the future counts as now":                  testFutureDates,
 		"every figure reaches its column":           testImportedFigures,
+		"a series that is made meanwhile is used":   testSeriesRace,
 		"uploads are their machine's, and go":       testUploads,
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -168,6 +170,25 @@ func testImportedFigures(f *fixture) {
 		job.Part{Name: "gemm", Status: job.OK, Cycles: 2e6, ClockMHz: 1000}))
 	require.Equal(f.t, []string{"tiled f16 150 0.5", "v f32 2000000 0.002"}, f.texts(`
 		SELECT concat_ws(' ', variant, dtype, tflops, max_error, cycles, seconds) FROM kfarm.results r JOIN kfarm.series s ON s.id = series_id ORDER BY arrival`))
+}
+
+func testSeriesRace(f *fixture) {
+	ctx := f.t.Context()
+	f.added(importOf("s", api.ImportedRun{}, took("first", 1)))
+	rival, err := f.conn.Begin(ctx)
+	require.NoError(f.t, err)
+	f.texts(`
+		INSERT INTO kfarm.series (project, suite, name, variant, dtype, backend, machine_id, timer, definition, op, params)
+		SELECT project, suite, 'contested', variant, dtype, backend, machine_id, timer, definition, op, params FROM kfarm.series`)
+	imported := make(chan error)
+	go func() {
+		_, err := f.Import(ctx, importOf("s", api.ImportedRun{}, took("a", 1), took("contested", 2)))
+		imported <- err
+	}()
+	farmtest.Await(f.t, "the import to wait", func() bool { return len(f.texts(`SELECT locktype FROM pg_locks WHERE NOT granted`)) > 0 })
+	require.NoError(f.t, rival.Commit(ctx))
+	require.NoError(f.t, <-imported)
+	require.Equal(f.t, []string{"a", "contested", "first"}, f.texts(`SELECT name FROM all_results ORDER BY name`))
 }
 
 func testUploads(f *fixture) {

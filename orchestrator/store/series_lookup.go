@@ -1,7 +1,9 @@
 package store
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/jackc/pgx/v5"
@@ -11,6 +13,13 @@ import (
 
 // seriesKey tells apart the series of one job or import.
 type seriesKey struct{ name, variant, dtype, machineID, definition string }
+
+func (k seriesKey) compare(other seriesKey) int {
+	if k.name != other.name {
+		return cmp.Compare(k.name, other.name)
+	}
+	return slices.Compare([]string{k.variant, k.dtype, k.machineID, k.definition}, []string{other.variant, other.dtype, other.machineID, other.definition})
+}
 
 // assignSeries finds or makes the series of rows that all come from spec.
 func assignSeries(ctx context.Context, tx pgx.Tx, project, suite string, spec job.Spec, rows []*resultRow) error {
@@ -34,12 +43,26 @@ func assignSeries(ctx context.Context, tx pgx.Tx, project, suite string, spec jo
 		"project": project, "suite": suite, "backend": spec.Backend, "timer": spec.Timer,
 		"op": spec.Op, "params": orJSONNull(spec.Params), "flops": nullIfZero(spec.Work.FLOPs), "bytes": nullIfZero(spec.Work.Bytes),
 	}
-	// A series that another transaction has just made is neither found nor added, and is found the next time.
-	for turn := 0; len(missing) > 0; turn++ {
-		if err := collectSeries(ctx, tx, []string{findSeries, addSeries}[turn%2], args, missing, ids); err != nil {
+	// In the order of the index, which is quicker, and in which two transactions cannot wait for each other.
+	slices.SortFunc(missing, seriesKey.compare)
+	const mostTries = 100
+	for tries := 1; len(missing) > 0; tries++ {
+		if err := collectSeries(ctx, tx, findSeries, args, missing, ids); err != nil {
 			return err
 		}
-		missing = slices.DeleteFunc(missing, func(key seriesKey) bool { return ids[key] != 0 })
+		if missing = slices.DeleteFunc(missing, func(key seriesKey) bool { return ids[key] != 0 }); len(missing) == 0 {
+			break
+		}
+		// ON CONFLICT would cost half as much again, so in the rare race with another transaction the lookup is repeated.
+		err := pgx.BeginFunc(ctx, tx, func(savepoint pgx.Tx) error { return collectSeries(ctx, savepoint, addSeries, args, missing, ids) })
+		if err == nil {
+			break
+		} else if !errors.Is(classify(err), ErrConflict) || tries == mostTries {
+			return err
+		}
+		for _, key := range missing {
+			ids[key] = 0
+		}
 	}
 	for _, r := range rows {
 		r.seriesID, r.external = ids[keyOf(r)], external
@@ -62,7 +85,7 @@ const addSeries = `
 	INSERT INTO kfarm.series (project, suite, backend, timer, op, params, flops, bytes, name, variant, dtype, machine_id, definition)
 	SELECT @project, @suite, @backend, @timer, @op, @params::jsonb, @flops::float8, @bytes::float8, *
 	FROM unnest(@names::text[], @variants::text[], @dtypes::text[], @machines::text[]::uuid[], @definitions::text[])
-	ON CONFLICT DO NOTHING RETURNING id, name, variant, dtype, machine_id::text, definition`
+	RETURNING id, name, variant, dtype, machine_id::text, definition`
 
 // collectSeries runs a statement over keys, and notes the IDs that it returns.
 func collectSeries(ctx context.Context, tx pgx.Tx, statement string, args pgx.NamedArgs, keys []seriesKey, ids map[seriesKey]int64) error {

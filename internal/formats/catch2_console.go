@@ -160,9 +160,9 @@ func (r *catch2ConsoleReader) totals(line string) error {
 	case counts["passed"] == 0:
 		totals.Status, totals.Reason = job.Unsupported, "every test case was skipped"
 	}
-	totals.addMetric("passed", counts["passed"], "", Higher)
+	totals.addMetric("passed", counts["passed"], "", Higher).Side = true
 	for _, label := range []string{"failed", "skipped", "failed as expected"} {
-		totals.addMetric(label, counts[label], "", Lower)
+		totals.addMetric(label, counts[label], "", Lower).Side = true
 	}
 	return r.endRun(totals)
 }

@@ -1,17 +1,10 @@
 package formats
 
 import (
-	"cmp"
-	"crypto/sha256"
-	"errors"
 	"fmt"
 	"slices"
-	"strings"
-
-	"golang.org/x/text/unicode/norm"
 
 	"github.com/kernelfarm/kernelfarm/internal/job"
-	"github.com/kernelfarm/kernelfarm/internal/stats"
 )
 
 const (
@@ -36,10 +29,20 @@ type collector struct {
 	namesakes map[int]int
 	// repeats holds the later repetitions of the measurement at a position.
 	repeats map[int]*repetitions
+	// keyed has the positions that repeatOf has given out.
+	keyed map[repeatKey]int
+	// harnesses has the latest run for each commit and machine that a harness has named.
+	harnesses map[Origin]harnessRun
+}
+
+type repeatKey struct {
+	origin        *Origin
+	identity, key string
 }
 
 func newCollector() *collector {
 	c := &collector{origins: map[Origin]*Origin{}, index: newNameIndex(), namesakes: map[int]int{}, repeats: map[int]*repetitions{}}
+	c.keyed, c.harnesses = map[repeatKey]int{}, map[Origin]harnessRun{}
 	c.noOrigin = c.origin(Origin{})
 	return c
 }
@@ -55,7 +58,7 @@ func (c *collector) notef(format string, args ...any) {
 
 // origin returns the one shared copy of o.
 func (c *collector) origin(o Origin) *Origin {
-	o = Origin{Commit: cleanLabel(o.Commit), Branch: cleanLabel(o.Branch), Machine: cleanLabel(o.Machine), Date: o.Date.UTC()}
+	o = Origin{Commit: cleanLabel(o.Commit), Branch: cleanLabel(o.Branch), Machine: cleanLabel(o.Machine), Date: o.Date.UTC(), Harness: o.Harness}
 	shared, seen := c.origins[o]
 	if !seen {
 		shared = new(o)
@@ -72,11 +75,31 @@ func (c *collector) add(m Measurement) error {
 	if err := c.vet(&m); err != nil {
 		return err
 	}
+	c.number(&m)
+	return c.insert(m)
+}
+
+func (c *collector) number(m *Measurement) {
 	positions := c.index.of(m.Origin, c.measurements)
-	first, taken := positions[m.Name]
-	for name := m.Name; taken; _, taken = positions[m.Name] {
+	first, taken := positions[m.identity()]
+	for name := m.Name; taken; _, taken = positions[m.identity()] {
 		c.namesakes[first]++
 		m.Name = fmt.Sprintf("%s #%d", name, c.namesakes[first]+1)
+	}
+}
+
+// repeatOf records m as a repetition of the measurement with that name and key. Under a new key it is a namesake.
+func (c *collector) repeatOf(m Measurement, key string) error {
+	if err := c.vet(&m); err != nil {
+		return err
+	}
+	id, name := repeatKey{m.Origin, m.identity(), key}, m.Name
+	if position, seen := c.keyed[id]; seen {
+		return c.pool(position, m)
+	}
+	c.keyed[id] = len(c.measurements)
+	if c.number(&m); m.Name != name {
+		c.notef("%.200q is the name of different benchmarks, so the later ones are numbered", name)
 	}
 	return c.insert(m)
 }
@@ -86,12 +109,17 @@ func (c *collector) repeat(m Measurement) error {
 	if err := c.vet(&m); err != nil {
 		return err
 	}
-	position, seen := c.index.of(m.Origin, c.measurements)[m.Name]
+	position, seen := c.index.of(m.Origin, c.measurements)[m.identity()]
 	if !seen {
 		return c.insert(m)
 	}
+	return c.pool(position, m)
+}
+
+func (c *collector) pool(position int, m Measurement) error {
 	first := &c.measurements[position]
 	if severity(m.Status) > severity(first.Status) {
+		m.Name = first.Name
 		*first = m
 		delete(c.repeats, position)
 		return nil
@@ -128,101 +156,28 @@ func (c *collector) insert(m Measurement) error {
 	if len(c.measurements) == MaxMeasurements {
 		return errTooMany
 	}
-	c.index.of(m.Origin, c.measurements)[m.Name] = len(c.measurements)
+	c.push(m)
+	return nil
+}
+
+func (c *collector) push(m Measurement) {
+	c.index.of(m.Origin, c.measurements)[m.identity()] = len(c.measurements)
 	c.measurements = append(c.measurements, m)
-	return nil
 }
-
-func (c *collector) vet(m *Measurement) error {
-	// An accent has two spellings, and macOS prefers the rarer.
-	m.Name = norm.NFC.String(strings.TrimSpace(m.Name))
-	if err := checkNameLength(m.Name); err != nil {
-		return err
-	}
-	switch {
-	case m.Name == "":
-		return errors.New("a result has no name")
-	case len(m.Metrics) > maxMetrics:
-		return tooManyMetrics(m.Name)
-	case len(m.Name) > shortNameBytes:
-		digest := sha256.Sum256([]byte(m.Name))
-		m.Name = fmt.Sprintf("%s%x", job.CleanText(m.Name, shortNameBytes-16), digest[:4])
-	}
-	m.Name, m.Origin = job.CleanText(m.Name, maxNameBytes), cmp.Or(m.Origin, c.noOrigin)
-	if m.Status == job.OK {
-		vetTimes(m)
-	}
-	if m.Status != job.OK {
-		m.Seconds, m.Samples, m.FLOPsPerSecond, m.BytesPerSecond = nil, nil, nil, nil
-		m.Reason = cmp.Or(m.Reason, "the harness gives no reason")
-	}
-	m.Reason = job.CleanReason(m.Reason)
-	m.FLOPsPerSecond, m.BytesPerSecond = vetRate(m.FLOPsPerSecond), vetRate(m.BytesPerSecond)
-	c.vetMetrics(m)
-	return nil
-}
-
-func checkNameLength(name string) error {
-	if len(name) > maxNameBytes {
-		return fmt.Errorf("the name %.40q… is longer than the limit of %d bytes", name, maxNameBytes)
-	}
-	return nil
-}
-
-func tooManyMetrics(name string) error {
-	return fmt.Errorf("%.80q has more than the limit of %d metrics", name, maxMetrics)
-}
-
-func vetTimes(m *Measurement) {
-	impossible := func(seconds float64) bool {
-		if seconds >= 0 && job.Finite(seconds) != nil {
-			return false
-		}
-		m.Status, m.Reason = job.Crashed, fmt.Sprintf("the harness gave the impossible time %g s", seconds)
-		return true
-	}
-	switch {
-	case len(m.Samples) > 0:
-		if !slices.ContainsFunc(m.Samples, impossible) {
-			m.Seconds = new(stats.Median(m.Samples))
-		}
-	case m.Seconds != nil:
-		impossible(*m.Seconds)
-	}
-}
-
-func vetRate(rate *float64) *float64 {
-	if rate == nil || *rate < 0 {
-		return nil
-	}
-	return job.Finite(*rate)
-}
-
-func (c *collector) vetMetrics(m *Measurement) {
-	kept := m.Metrics[:0]
-	for _, metric := range m.Metrics {
-		metric.Name, metric.Unit = cleanLabel(metric.Name), cleanLabel(metric.Unit)
-		switch {
-		case job.Finite(metric.Value) == nil:
-			c.notef("%s: %s is %g, and was left out", m.Name, metric.Name, metric.Value)
-		case !slices.ContainsFunc(kept, func(k Metric) bool { return k.Name == metric.Name }):
-			kept = append(kept, metric)
-		}
-	}
-	if len(kept) == 0 && len(m.Metrics) > 0 && m.Status == job.OK && m.Seconds == nil {
-		m.Status, m.Reason = job.Crashed, "the harness gave no finite value"
-		m.FLOPsPerSecond, m.BytesPerSecond = nil, nil
-	}
-	if m.Metrics = kept; len(kept) == 0 {
-		m.Metrics = nil
-	}
-}
-
-func cleanLabel(text string) string { return job.CleanText(strings.TrimSpace(text), maxLabelBytes) }
 
 func (c *collector) report(formatName string) Report {
 	for position, pool := range c.repeats {
-		pool.summarize(&c.measurements[position])
+		if pool.summarize(&c.measurements[position]); pool.overflowed {
+			c.noteOverflow()
+		}
+	}
+	for i := range c.measurements {
+		m := &c.measurements[i]
+		for j := range m.Metrics {
+			if metric := &m.Metrics[j]; metric.counter {
+				metric.Side, metric.counter = m.Seconds != nil, false
+			}
+		}
 	}
 	return Report{Format: formatName, Measurements: c.measurements, Notes: c.notes}
 }

@@ -88,7 +88,7 @@ func (f criterionFile) read(in *source, out *collector) error {
 	if m.Seconds != nil {
 		m.Samples = converted(values, notation.ParseUnit(unit))
 		for _, t := range f.Throughput {
-			m.addFigure("throughput", float64(t.PerIteration) / *m.Seconds, t.Unit+"/s", "")
+			m.addRate("throughput", float64(t.PerIteration) / *m.Seconds, t.Unit+"/s")
 		}
 	}
 	return out.add(m)

@@ -122,7 +122,7 @@ func (r *cargoReader) throughput(text, unit string) error {
 	if prefix, found := strings.CutSuffix(unit, "elem/s"); found {
 		value, unit = value*cmp.Or(map[string]float64{"K": 1e3, "M": 1e6, "G": 1e9}[prefix], 1), "elements/s"
 	}
-	r.held.addFigure("throughput", value, unit, "")
+	r.held.addRate("throughput", value, unit)
 	return err
 }
 

@@ -28,6 +28,7 @@ type format struct {
 var registry = []format{
 	catch2XML,
 	catch2Console,
+	junit,
 	googleBenchmark,
 	nvbench,
 	pytestBenchmark,
@@ -38,8 +39,14 @@ var registry = []format{
 	goBench,
 	gabData,
 	gabCustom,
+	ncu.format(),
+	nsys.format(),
+	rocprof.format(),
+	cutlass.format(),
+	backendOps.format(),
 	jsonLines,
-	csvHistory,
+	bencher,
+	plainTable,
 	regex,
 }
 
@@ -69,6 +76,22 @@ type source struct {
 	Options
 	text string
 	json func() []intake.JSON
+	// The tables are kept from detection for parsing.
+	plainTables func() []*intake.Table
+	toolTables  map[string][]*intake.Table
+}
+
+func newSource(text string, options Options) *source {
+	in := &source{Options: options, text: text, toolTables: map[string][]*intake.Table{}}
+	in.json = sync.OnceValue(func() []intake.JSON { return intake.FindJSON(text) })
+	in.plainTables = sync.OnceValue(func() []*intake.Table { return findPlainTables(in) })
+	return in
+}
+
+// mentions finds words as they are given, or all in one case.
+func (in *source) mentions(words string) bool {
+	lower := strings.ToLower(words)
+	return strings.Contains(in.text, words) || lower != words && strings.Contains(in.text, lower) || strings.Contains(in.text, strings.ToUpper(words))
 }
 
 // ReadFile parses the file at path. Its errors leave the path for the caller to name.
@@ -113,8 +136,7 @@ func Parse(input []byte, options Options) (Report, error) {
 	if strings.TrimSpace(text) == "" {
 		return Report{}, fmt.Errorf("%w: the input is empty", ErrNoResults)
 	}
-	in := &source{Options: options, text: text, json: sync.OnceValue(func() []intake.JSON { return intake.FindJSON(text) })}
-	out := newCollector()
+	in, out := newSource(text, options), newCollector()
 	chosen, err := choose(in, out)
 	if err != nil {
 		return Report{}, err
@@ -152,7 +174,8 @@ func unrecognised(in *source) error {
 		return err
 	}
 	first, _, _ := strings.Cut(strings.TrimSpace(in.text), "\n")
-	return fmt.Errorf("%w: the text, which starts with %.60q, is in none of the known formats (%s); --pattern reads any printed table",
+	return fmt.Errorf("%w: the text, which starts with %.60q, is in none of the known formats (%s); "+
+		"--columns says what a table's headers hold, and --pattern reads any other text",
 		ErrNoResults, first, strings.Join(Names(), ", "))
 }
 

@@ -109,7 +109,7 @@ func TestFilesReadTheSameHoweverTheyAreSaved(t *testing.T) {
 		if strings.Contains(f.path, "utf16") {
 			continue
 		}
-		want := reading(t, f.input, f.options)
+		want, _, _ := strings.Cut(reading(t, f.input, f.options), "note: line ")
 		for way, save := range ways {
 			t.Run(filepath.Base(f.path)+"/"+way, func(t *testing.T) {
 				got, _, _ := strings.Cut(reading(t, []byte(save(string(f.input))), f.options), "note: line ")

@@ -44,4 +44,11 @@ func FuzzJSONLines(f *testing.F)       { fuzz(f, "jsonl") }
 func FuzzLlamaBench(f *testing.F)      { fuzz(f, "llama-bench") }
 func FuzzNvbench(f *testing.F)         { fuzz(f, "nvbench") }
 func FuzzPytestBenchmark(f *testing.F) { fuzz(f, "pytest-benchmark") }
+func FuzzBencher(f *testing.F)         { fuzz(f, "bencher") }
+func FuzzCutlass(f *testing.F)         { fuzz(f, "cutlass") }
+func FuzzJUnit(f *testing.F)           { fuzz(f, "junit") }
+func FuzzNcu(f *testing.F)             { fuzz(f, "ncu") }
+func FuzzNsys(f *testing.F)            { fuzz(f, "nsys") }
+func FuzzRocprof(f *testing.F)         { fuzz(f, "rocprof") }
+func FuzzTestBackendOps(f *testing.F)  { fuzz(f, "test-backend-ops") }
 func FuzzRegex(f *testing.F)           { fuzz(f, "regex") }

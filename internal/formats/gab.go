@@ -16,7 +16,7 @@ import (
 var (
 	gabCustom = jsonFormat("gab-custom", func(j intake.JSON) bool {
 		// A list with any of these is in our own format, and reading it here would drop them.
-		return j.IsArray() && j.Has("name", "value") && !j.HasAny("commit", "date", "machine", "status", "seconds", "better")
+		return j.IsArray() && j.Has("name", "value") && !j.HasAny("commit", "date", "machine", "status", "seconds", "better", "variant", "dtype", "max_error", "cycles")
 	}, readGabCustom)
 	gabData = jsonFormat("gab-data", func(j intake.JSON) bool { return j.Has("entries") && j.HasAny("benches", "repoUrl") }, readGabData)
 )
@@ -39,7 +39,7 @@ func (b gabBench) measurement(in *source, better Direction) (Measurement, error)
 	}
 	m := untimed(string(b.Name), job.OK, "")
 	m.setValue(float64(*b.Value), unit, better)
-	return m, nil
+	return m, checkUnit(unit, column{header: m.Name})
 }
 
 func missingUnit(name string) error {

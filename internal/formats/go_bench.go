@@ -166,10 +166,11 @@ func (r *goReader) result(name string, figures []string) error {
 		switch unit := pair[1]; {
 		case unit == "ns/op" || unit == "sec/op":
 			m.setValue(value, unit, Lower)
-		case notation.ParseUnit(unit).Kind == notation.Other:
-			m.addMetric(unit, value, unit, r.better)
-		default:
+		case notation.ParseUnit(unit).Kind == notation.Cycles:
 			m.addFigure(unit, value, unit, "")
+			m.addSide(unit, value, unit)
+		default:
+			m.addFigure(unit, value, unit, r.better)
 		}
 	}
 	return r.out.repeat(m)

@@ -3,8 +3,8 @@ package formats
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/kernelfarm/kernelfarm/internal/formats/intake"
@@ -12,12 +12,53 @@ import (
 	"github.com/kernelfarm/kernelfarm/internal/job"
 )
 
-var googleBenchmark = jsonFormat("google-benchmark", func(j intake.JSON) bool {
+var googleBenchmark = jsonFormat("google-benchmark", isGoogleJSON, readGoogleBenchmark).or(format{
+	detect: func(in *source) bool { return isGoogleConsole(in) || googleCSV(in) != nil },
+	parse:  parseGoogleText,
+})
+
+func isGoogleJSON(j intake.JSON) bool {
 	return j.Has("benchmarks") && j.HasAny("real_time", "cpu_time", "error_occurred", "num_cpus")
-}, readGoogleBenchmark)
+}
 
 type googleDocument struct {
-	Benchmarks []googleRow `json:"benchmarks"`
+	// Context also has whatever --benchmark_context gave.
+	Context    map[string]scalar `json:"context"`
+	Benchmarks []googleRow       `json:"benchmarks"`
+}
+
+func parseGoogleText(in *source, out *collector) error {
+	document := googleDocument{Context: map[string]scalar{}}
+	if match := googleDate.FindStringSubmatch(in.text[:min(len(in.text), 1<<16)]); match != nil {
+		document.Context["date"] = scalar(match[1])
+	}
+	tables := googleCSV(in)
+	for _, table := range tables {
+		rows, err := googleCSVRows(table, in)
+		if err != nil {
+			return err
+		}
+		document.Benchmarks = append(document.Benchmarks, rows...)
+	}
+	if tables == nil {
+		var err error
+		if document.Benchmarks, err = googleConsoleRows(in.text); err != nil {
+			return err
+		}
+	}
+	return readGoogleBenchmark(document, in, out)
+}
+
+func (d googleDocument) origin(out *collector) *Origin {
+	first := func(r role) string {
+		for _, key := range roleKeys[r] {
+			if d.Context[key] != "" {
+				return string(d.Context[key])
+			}
+		}
+		return ""
+	}
+	return out.harnessOrigin(first(roleCommit), first(roleBranch), first(roleMachine), first(roleDate))
 }
 
 // googleRow is a map because user counters stand beside the fixed fields.
@@ -32,28 +73,53 @@ func readGoogleBenchmark(document googleDocument, in *source, out *collector) er
 	for _, row := range document.Benchmarks {
 		names[string(row["name"])] = true
 	}
+	owners, origin := googleOwners(document.Benchmarks, names), document.origin(out)
 	// With --benchmark_report_aggregates_only, the best aggregate stands in for the repetitions.
-	best := map[string]string{}
-	for _, row := range document.Benchmarks {
-		name, aggregate := row.identity(names)
-		if known, seen := best[name]; !seen || googleRank(aggregate) > googleRank(known) {
-			best[name] = aggregate
-		}
+	best := map[googleOwner]int{}
+	for i, row := range document.Benchmarks {
+		_, aggregate := row.identity(names)
+		best[owners[i]] = max(best[owners[i]], googleRank(aggregate))
 	}
-	for _, row := range document.Benchmarks {
+	for i, row := range document.Benchmarks {
 		name, aggregate := row.identity(names)
-		if aggregate != best[name] || googleRank(aggregate) == 0 {
+		if rank := googleRank(aggregate); rank == 0 || rank != best[owners[i]] {
 			continue
 		}
 		m, err := row.measurement(name, in.Better)
 		if err != nil {
 			return fmt.Errorf("%.80q: %w", name, err)
 		}
-		if err := out.repeat(m); err != nil {
+		m.Origin = origin
+		if err := out.repeatOf(m, string(document.Context["executable"])+"\x00"+owners[i].key); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// googleOwner is the benchmark that a row belongs to. Two may be registered under one name.
+type googleOwner struct{ name, key string }
+
+// googleOwners goes by family_index. Without it, rows are repetitions only where the aggregates after them, or an error, bear that out.
+func googleOwners(rows []googleRow, names map[string]bool) []googleOwner {
+	repeated := map[string]bool{}
+	for _, row := range rows {
+		if name, aggregate := row.identity(names); aggregate != "" || row["error_occurred"] == "true" || cmp.Or(row["repetition_index"], "0") != "0" {
+			repeated[name] = true
+		}
+	}
+	owners, count, last := make([]googleOwner, len(rows)), map[string]int{}, map[string]string{}
+	for i, row := range rows {
+		name, aggregate := row.identity(names)
+		if aggregate == "" && (!repeated[name] || last[name] != "") || aggregate == "mean" && last[name] != "" {
+			count[name]++
+		}
+		owners[i], last[name] = googleOwner{name, strconv.Itoa(count[name])}, aggregate
+		if family := row["family_index"]; family != "" {
+			owners[i].key = string(family + "/" + row["per_family_instance_index"])
+		}
+	}
+	return owners
 }
 
 func googleRank(aggregate string) int {
@@ -97,12 +163,16 @@ func (row googleRow) measurement(name string, better Direction) (Measurement, er
 	}
 	m := timed(name, unit.Convert(elapsed), nil)
 	if cpu, err := notation.PointNumber(string(row["cpu_time"])); err == nil {
-		m.addMetric("cpu_time", unit.Convert(cpu), "s", Lower)
+		m.addSide("cpu_time", unit.Convert(cpu), "s")
 	}
-	for _, counter := range slices.Sorted(maps.Keys(row)) {
-		if slices.Contains(googleFixedFields, counter) {
-			continue
+	var counters []string
+	for field := range row {
+		if !slices.Contains(googleFixedFields, field) {
+			counters = append(counters, field)
 		}
+	}
+	slices.Sort(counters)
+	for _, counter := range counters {
 		if value, err := notation.PointNumber(string(row[counter])); err == nil {
 			addGoogleCounter(&m, counter, value, better)
 		}
@@ -116,13 +186,13 @@ func addGoogleCounter(m *Measurement, name string, value float64, better Directi
 	if amount, isRate := strings.CutSuffix(name, "_per_second"); isRate {
 		unit = amount + "/s"
 	}
-	switch kind := notation.ParseUnit(unit).Kind; {
+	switch {
 	case name == "flops" || name == "FLOPs":
 		// Written so, it is as often a count as a rate.
 		m.addMetric(name, value, "", better)
-	case kind == notation.ByteRate, kind == notation.FLOPRate, kind == notation.Rate:
-		m.addFigure(name, value, unit, Higher)
+	case notation.IsRate(unit):
+		m.addRate(name, value, unit)
 	default:
-		m.addMetric(name, value, "", better)
+		m.addCounter(name, value, better)
 	}
 }

@@ -54,8 +54,8 @@ func (r hyperfineResult) measurement() (Measurement, error) {
 	}
 	m := timed(r.Command, float64(*seconds), converted(r.Times, notation.Seconds))
 	if r.User != nil && r.System != nil {
-		m.addMetric("user", float64(*r.User), "s", Lower)
-		m.addMetric("system", float64(*r.System), "s", Lower)
+		m.addSide("user", float64(*r.User), "s")
+		m.addSide("system", float64(*r.System), "s")
 	}
 	return m, nil
 }

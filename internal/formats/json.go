@@ -21,6 +21,20 @@ func jsonFormat[Document any](name string, fits func(intake.JSON) bool, read fun
 	}
 }
 
+// or reads other's text where f's JSON is absent.
+func (f format) or(other format) format {
+	return format{
+		name:   f.name,
+		detect: func(in *source) bool { return f.detect(in) || other.detect(in) },
+		parse: func(in *source, out *collector) error {
+			if !f.detect(in) && other.detect(in) {
+				return other.parse(in, out)
+			}
+			return f.parse(in, out)
+		},
+	}
+}
+
 func eachJSON[Document any](in *source, fits func(intake.JSON) bool, read func(Document) error) error {
 	if err := firstBroken(in.json()); err != nil {
 		return err

@@ -17,7 +17,7 @@ import (
 var llamaBench = format{
 	name: "llama-bench",
 	detect: func(in *source) bool {
-		return slices.ContainsFunc(in.json(), isLlamaJSON) || llamaCSV(in) != nil || anyLine(in.text, isLlamaMarkdownHeader)
+		return slices.ContainsFunc(in.json(), isLlamaJSON) || llamaTables.detect(in)
 	},
 	parse: parseLlamaBench,
 }
@@ -27,134 +27,92 @@ type llamaRow map[string]scalar
 
 func isLlamaJSON(j intake.JSON) bool { return j.Has("n_prompt", "n_gen", "avg_ns") }
 
-func llamaCSV(in *source) *intake.Table {
-	return intake.FindTable(in.text, func(header []string) bool {
-		return slices.ContainsFunc(header, func(name string) bool { return columnKey(name) == "avg_ns" }) &&
-			slices.ContainsFunc(header, func(name string) bool { return columnKey(name) == "n_prompt" })
-	})
-}
+// llamaTables does not fit the summaries that people write beside the tool's own tables.
+var llamaTables = tool{name: "llama-bench", signatures: [][]string{{"avg_ns", "n_prompt"}, {"t/s", "model", "test"}}}
+
+// llamaBuild is the line under a Markdown table.
+var llamaBuild = regexp.MustCompile(`(?m)^[ \t]*build: (\w+)`)
 
 func parseLlamaBench(in *source, out *collector) error {
-	var tests []llamaTest
-	numbers := notation.Numbers{Point: true}
-	read := func(row llamaRow) error {
-		test, err := row.test(numbers)
-		tests = append(tests, test)
-		return err
-	}
-	var err error
+	reader := llamaReader{out: out, numbers: notation.Numbers{Point: true}, firsts: map[repeatKey]llamaRow{}}
 	if slices.ContainsFunc(in.json(), isLlamaJSON) {
-		err = eachJSON(in, isLlamaJSON, func(rows oneOrMany[llamaRow]) error {
+		return eachJSON(in, isLlamaJSON, func(rows oneOrMany[llamaRow]) error {
 			for _, row := range rows {
-				if err := read(row); err != nil {
+				if err := reader.read(row, ""); err != nil {
 					return err
 				}
 			}
 			return nil
 		})
-	} else if table := llamaCSV(in); table != nil {
-		// Only whole numbers are read from it, so a mark that could be either groups thousands.
-		numbers = notation.Numbers{Point: table.Delimiter != ';', Comma: table.Delimiter == ';'}
-		err = eachRow(table, out, func(cells []string) error { return read(newLlamaRow(table.Header, cells)) })
-	} else {
-		err = eachLlamaMarkdownRow(in.text, read)
 	}
-	if err != nil {
-		return err
-	}
-	for _, m := range namedLlamaTests(tests) {
-		if err := out.repeat(m); err != nil {
+	for _, table := range llamaTables.tables(in) {
+		// Only whole numbers are read from CSV, so a mark that could be either groups thousands.
+		reader.numbers = notation.Numbers{Point: table.Delimiter != ';', Comma: table.Delimiter == ';'}
+		build := llamaBuild.FindStringSubmatch(table.Below)
+		err := table.Each(func(_ int, cells []string) error {
+			row := llamaRow{}
+			for i, name := range table.Header {
+				row[columnKey(name)] = scalar(cells[i])
+			}
+			if build != nil {
+				row["build_commit"] = cmp.Or(row["build_commit"], scalar(build[1]))
+			}
+			if row["avg_ns"] != "" {
+				return reader.read(row, "")
+			}
+			// Markdown does not name the hardware, so two tables may be of two GPUs.
+			return reader.read(row, strconv.Itoa(table.Line))
+		}, func(int, string) {})
+		if err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func newLlamaRow(header, cells []string) llamaRow {
-	row := llamaRow{}
-	for i, name := range header {
-		row[columnKey(name)] = scalar(cells[i])
-	}
-	return row
+type llamaReader struct {
+	out     *collector
+	numbers notation.Numbers
+	// firsts has the first row of each name in a run.
+	firsts map[repeatKey]llamaRow
 }
 
-func markdownCells(line string) []string {
-	cells := strings.Split(strings.Trim(strings.TrimSpace(line), "|"), "|")
-	for i, cell := range cells {
-		cells[i] = strings.TrimSpace(cell)
+func (r llamaReader) read(row llamaRow, table string) error {
+	m, err := row.test(r.numbers)
+	if err != nil {
+		return err
 	}
-	return cells
-}
-
-// isLlamaMarkdownHeader is false for the summary tables that people write beside the tool's.
-func isLlamaMarkdownHeader(line string) bool {
-	if !strings.HasPrefix(line, "|") || !strings.Contains(line, "t/s") {
-		return false
+	m.Origin = r.out.harnessOrigin(string(row["build_commit"]), "", "", string(row["test_time"]))
+	id := repeatKey{origin: m.Origin, identity: m.Name}
+	if first, seen := r.firsts[id]; seen {
+		m.Name += row.differences(first)
+	} else {
+		r.firsts[id] = row
 	}
-	cells := markdownCells(line)
-	return slices.Contains(cells, "model") && slices.Contains(cells, "test") && slices.Contains(cells, "t/s")
-}
-
-// eachLlamaMarkdownRow reads on past log lines, which llama.cpp prints between the rows of a table.
-func eachLlamaMarkdownRow(text string, read func(llamaRow) error) error {
-	var header []string
-	var ruled bool
-	return eachLine(text, func(line string) error {
-		line = strings.TrimSpace(line)
-		isRow := strings.HasPrefix(line, "|")
-		switch {
-		case isLlamaMarkdownHeader(line):
-			header, ruled = markdownCells(line), false
-		case isRow && strings.Trim(line, "|-: ") == "":
-			// A second rule begins someone else's table.
-			if ruled {
-				header = nil
-			}
-			ruled = true
-		case strings.HasPrefix(line, "build: "):
-			header = nil
-		case isRow && header != nil:
-			cells := markdownCells(line)
-			if !strings.HasSuffix(line, "|") {
-				return fmt.Errorf("the row %.40q is cut short", line)
-			}
-			if !slices.ContainsFunc(cells, isLlamaLabel) {
-				return nil
-			}
-			if len(cells) != len(header) {
-				return fmt.Errorf("the row has %d cells, and its header %d", len(cells), len(header))
-			}
-			return read(newLlamaRow(header, cells))
-		}
-		return nil
-	})
+	return r.out.repeatOf(m, table)
 }
 
 // llamaLabel matches pp512, tg 128, pp512+tg128 and tg128 @ d4096.
 var llamaLabel = regexp.MustCompile(`^(?:pp ?(\d+))?\+?(?:tg ?(\d+))?(?: *@ *d(\d+))?$`)
 
-func isLlamaLabel(cell string) bool { return cell != "" && llamaLabel.MatchString(cell) }
-
-type llamaTest struct {
-	Measurement
-	// settings has a value, or "", for each of llamaSettings.
-	settings []string
-}
-
-func (row llamaRow) test(numbers notation.Numbers) (llamaTest, error) {
-	if match := llamaLabel.FindStringSubmatch(string(row["test"])); match != nil && match[0] != "" {
+func (row llamaRow) test(numbers notation.Numbers) (Measurement, error) {
+	if label := string(row["test"]); label != "" {
+		match := llamaLabel.FindStringSubmatch(label)
+		if match == nil {
+			return Measurement{}, fmt.Errorf("the test %.40q is not one such as pp512 or tg128", label)
+		}
 		row["n_prompt"], row["n_gen"], row["n_depth"] = scalar(match[1]), scalar(match[2]), scalar(match[3])
 	}
 	var prompt, generated, depth float64
 	for field, count := range map[string]*float64{"n_prompt": &prompt, "n_gen": &generated, "n_depth": &depth} {
 		var err error
 		if *count, err = numbers.Parse(string(cmp.Or(row[field], "0"))); err != nil {
-			return llamaTest{}, fmt.Errorf("%s: %w", field, err)
+			return Measurement{}, fmt.Errorf("%s: %w", field, err)
 		}
 	}
 	m, err := row.timing(prompt+generated, numbers)
-	m.Name = joinName(string(cmp.Or(row["model_type"], row["model"])), llamaTestName(prompt, generated, depth))
-	return llamaTest{m, row.settings()}, err
+	m.Name = joinName(string(cmp.Or(row["model_type"], row["model"])), llamaTestName(prompt, generated, depth)) + row.settings()
+	return m, err
 }
 
 func (row llamaRow) timing(tokens float64, numbers notation.Numbers) (Measurement, error) {
@@ -176,7 +134,7 @@ func (row llamaRow) timing(tokens float64, numbers notation.Numbers) (Measuremen
 		}
 		m = timed("", notation.Nanoseconds.Convert(mean), converted(samples, notation.Nanoseconds))
 	}
-	m.addMetric("tokens_per_second", tokens / *cmp.Or(median(m.Samples), m.Seconds), "tokens/s", Higher)
+	m.addRate("tokens_per_second", tokens / *cmp.Or(median(m.Samples), m.Seconds), "tokens/s")
 	return m, nil
 }
 

@@ -2,6 +2,7 @@ package formats
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -41,69 +42,41 @@ var llamaSettings = []struct {
 	{"noh", "no_host", []string{"0"}},
 	{"fitt", "fit_target", []string{"0"}},
 	{"fitc", "fit_min_ctx", []string{"0"}},
-	// These are named only where they differ within a file.
-	{"lm", "load_mode", llamaAnyValue},
-	{"lazy_mode", "lazy_mode", llamaAnyValue},
-	{"dio", "use_direct_io", llamaAnyValue},
-	{"size", "model_size", llamaAnyValue},
-	{"file", "model_filename", llamaAnyValue},
 }
 
-var llamaAnyValue = []string{"*"}
+// llamaOutcomes are the fields that say what a test is or gave, and not how it was set up.
+var llamaOutcomes = strings.Fields(`model model_type test n_prompt n_gen n_depth t/s avg_ns stddev_ns avg_ts stddev_ts
+	samples_ns samples_ts test_time build_number`)
 
-func (row llamaRow) settings() []string {
-	values := make([]string, len(llamaSettings))
-	for i, setting := range llamaSettings {
-		switch values[i] = strings.TrimSpace(string(cmp.Or(row[setting.field], row[setting.short]))); values[i] {
-		case "true":
-			values[i] = "1"
-		case "false":
-			values[i] = "0"
-		default:
-			// A spreadsheet respells numbers.
-			if value, err := notation.PointNumber(values[i]); err == nil {
-				values[i] = strconv.FormatFloat(value, 'f', -1, 64)
-			}
-		}
-	}
-	return values
-}
+var llamaShortNames = map[string]string{"load_mode": "lm", "use_direct_io": "dio", "model_size": "size", "model_filename": "file"}
 
-// namedLlamaTests appends to each name the settings that are not defaults, so that it is the same
-// in any file. Tests that would still share a name also get the settings in which they differ.
-func namedLlamaTests(tests []llamaTest) []Measurement {
-	firsts, differing := map[string][]string{}, map[string][]bool{}
-	for t := range tests {
-		test := &tests[t]
-		test.Name += test.spell(func(i int) bool { return !isLlamaDefault(i, test.settings[i]) })
-		if firsts[test.Name] == nil {
-			firsts[test.Name], differing[test.Name] = test.settings, make([]bool, len(llamaSettings))
-		}
-		first, differs := firsts[test.Name], differing[test.Name]
-		for i, value := range test.settings {
-			differs[i] = differs[i] || value != first[i]
-		}
-	}
-	measurements := make([]Measurement, len(tests))
-	for t, test := range tests {
-		differs := differing[test.Name]
-		measurements[t] = test.Measurement
-		measurements[t].Name += test.spell(func(i int) bool { return differs[i] })
-	}
-	return measurements
-}
-
-func isLlamaDefault(setting int, value string) bool {
-	defaults := llamaSettings[setting].defaults
-	return slices.Contains(defaults, value) || slices.Equal(defaults, llamaAnyValue)
-}
-
-func (t *llamaTest) spell(include func(setting int) bool) string {
+// settings spells those that are not defaults, so that a name is the same in any file.
+func (row llamaRow) settings() string {
 	var text strings.Builder
-	for i, value := range t.settings {
-		if value != "" && include(i) {
-			text.WriteString(" " + llamaSettings[i].short + "=" + value)
+	for _, setting := range llamaSettings {
+		if value := llamaValue(cmp.Or(row[setting.field], row[setting.short])); value != "" && !slices.Contains(setting.defaults, value) {
+			text.WriteString(" " + setting.short + "=" + value)
 		}
 	}
 	return text.String()
+}
+
+// differences spells the fields without a default, such as the model's file or the GPU, in which row differs from its namesake.
+func (row llamaRow) differences(first llamaRow) string {
+	var text strings.Builder
+	for _, field := range slices.Sorted(maps.Keys(row)) {
+		if value := llamaValue(row[field]); value != llamaValue(first[field]) && !slices.Contains(llamaOutcomes, field) {
+			text.WriteString(" " + cmp.Or(llamaShortNames[field], field) + "=" + value)
+		}
+	}
+	return text.String()
+}
+
+// llamaValue undoes the respelling of numbers and truths by JSON and by spreadsheets.
+func llamaValue(cell scalar) string {
+	text := strings.TrimSpace(string(cell))
+	if value, err := notation.PointNumber(text); err == nil {
+		return strconv.FormatFloat(value, 'f', -1, 64)
+	}
+	return cmp.Or(map[string]string{"true": "1", "false": "0"}[text], text)
 }

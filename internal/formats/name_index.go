@@ -30,7 +30,7 @@ func (x *nameIndex) of(origin *Origin, all []Measurement) map[string]int {
 	x.names = make(map[string]int, expected)
 	if visit, visited := x.left[origin]; visited {
 		for position := visit.start; position < visit.end; position++ {
-			x.names[all[position].Name] = position
+			x.names[all[position].identity()] = position
 		}
 		x.returned[origin] = x.names
 	}

@@ -5,14 +5,13 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"strings"
 
 	"github.com/kernelfarm/kernelfarm/internal/formats/intake"
 	"github.com/kernelfarm/kernelfarm/internal/formats/notation"
 	"github.com/kernelfarm/kernelfarm/internal/job"
 )
 
-var nvbench = jsonFormat("nvbench", func(j intake.JSON) bool { return j.Has("benchmarks", "states") }, readNvbench)
+var nvbench = jsonFormat("nvbench", func(j intake.JSON) bool { return j.Has("benchmarks", "states") }, readNvbench).or(nvbenchTables.format())
 
 type nvbenchDocument struct {
 	Benchmarks []struct {
@@ -101,12 +100,8 @@ var nvbenchFigures = []struct{ metric, unit, tag, oldName string }{
 }
 
 func (s nvbenchState) measurement(name string) (Measurement, error) {
-	switch {
-	case s.Skipped && strings.HasPrefix(s.SkipReason, "Unexpected error"):
-		// nvbench calls an exception a skip.
-		return untimed(name, job.Crashed, s.SkipReason), nil
-	case s.Skipped:
-		return untimed(name, job.Unsupported, s.SkipReason), nil
+	if s.Skipped {
+		return nvbenchSkip(name, s.SkipReason), nil
 	}
 	values := s.values()
 	m := untimed(name, job.OK, "")
@@ -121,8 +116,12 @@ func (s nvbenchState) measurement(name string) (Measurement, error) {
 			return m, fmt.Errorf("%s: %w", figure.tag, err)
 		case figure.unit == "s" && m.Seconds == nil:
 			m.Seconds = &value
+		case figure.metric == "batch_gpu_time":
+			m.addMetric(figure.metric, value, figure.unit, "")
+		case figure.unit == "s":
+			m.addSide(figure.metric, value, figure.unit)
 		default:
-			m.addFigure(figure.metric, value, figure.unit, "")
+			m.addRate(figure.metric, value, figure.unit)
 		}
 	}
 	if m.Seconds == nil {

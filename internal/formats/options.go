@@ -20,6 +20,8 @@ type Options struct {
 	Unit string
 	// Better is the direction of values that are not times and state none.
 	Better Direction
+	// Columns says what a table's columns hold, where their headers do not.
+	Columns Columns
 	// Decimal is "point" or "comma", for a file whose numbers all read both ways, as 1,234 does.
 	Decimal string
 	// Dates is "dmy" or "mdy", for a file whose dates all read both ways, as 01/02/2024 does.
@@ -42,6 +44,9 @@ func (o Options) Validate() error {
 		if option.value != "" && !slices.Contains(option.allowed, option.value) {
 			return fmt.Errorf("%s is %q, and must be one of %s", option.name, option.value, strings.Join(option.allowed, ", "))
 		}
+	}
+	if err := o.Columns.validate(); err != nil {
+		return err
 	}
 	switch {
 	case o.formatName() == regexName:

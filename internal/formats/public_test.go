@@ -54,6 +54,7 @@ var publicTallies = map[string]job.Tally{
 	"nvbench/types-schema-1.0.json":              {OK: 14},
 	"nvbench/throughput-2021.json":               {OK: 2},
 	"nvbench/cub-scan-oom-2021.json":             {OK: 8, Wrong: 6, Unsupported: 22},
+	"reports/zero-baseline-run1.json":            {OK: 1, Missing: 1},
 	"reports/go-verbose-count.txt":               {OK: 1},
 }
 

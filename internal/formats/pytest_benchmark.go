@@ -13,6 +13,15 @@ var pytestBenchmark = jsonFormat("pytest-benchmark", func(j intake.JSON) bool {
 }, readPytestBenchmark)
 
 type pytestDocument struct {
+	Date    scalar `json:"datetime"`
+	Machine struct {
+		Node string `json:"node"`
+	} `json:"machine_info"`
+	Commit struct {
+		ID     string `json:"id"`
+		Branch string `json:"branch"`
+		Dirty  bool   `json:"dirty"`
+	} `json:"commit_info"`
 	Benchmarks []struct {
 		Name     string `json:"name"`
 		FullName string `json:"fullname"`
@@ -27,6 +36,10 @@ type pytestDocument struct {
 }
 
 func readPytestBenchmark(document pytestDocument, _ *source, out *collector) error {
+	origin := out.harnessOrigin(document.Commit.ID, document.Commit.Branch, document.Machine.Node, string(document.Date))
+	if document.Commit.Dirty && origin.Commit != "" {
+		out.notef("the checkout of %.12s had uncommitted changes", origin.Commit)
+	}
 	for _, b := range document.Benchmarks {
 		name, seconds := cmp.Or(b.FullName, b.Name), cmp.Or(b.Stats.Median, b.Stats.Mean)
 		if seconds == nil {
@@ -43,7 +56,9 @@ func readPytestBenchmark(document pytestDocument, _ *source, out *collector) err
 			out.notef("%s: the list of samples is incomplete, so only the stated median was kept", name)
 			samples = nil
 		}
-		if err := out.add(timed(name, float64(*seconds), samples)); err != nil {
+		m := timed(name, float64(*seconds), samples)
+		m.Origin = origin
+		if err := out.add(m); err != nil {
 			return err
 		}
 	}

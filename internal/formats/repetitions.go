@@ -4,15 +4,19 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/kernelfarm/kernelfarm/internal/formats/notation"
+	"github.com/kernelfarm/kernelfarm/internal/job"
 	"github.com/kernelfarm/kernelfarm/internal/stats"
 )
 
 // repetitions pools the figures of successful runs of one benchmark.
 type repetitions struct {
-	seconds, flops, bytes []float64
-	metrics               []Metric
+	seconds, cycles, flops, bytes, errors []float64
+	metrics                               []Metric
 	// values holds the values of each of metrics.
 	values [][]float64
+	// overflowed says that side figures past the limit were left out.
+	overflowed bool
 }
 
 func (r *repetitions) add(m Measurement) error {
@@ -22,24 +26,48 @@ func (r *repetitions) add(m Measurement) error {
 		r.seconds = appendStated(r.seconds, m.Seconds)
 	}
 	r.flops, r.bytes = appendStated(r.flops, m.FLOPsPerSecond), appendStated(r.bytes, m.BytesPerSecond)
+	r.cycles, r.errors = appendStated(r.cycles, m.Cycles), appendStated(r.errors, m.MaxError)
 	for _, metric := range m.Metrics {
-		i := slices.IndexFunc(r.metrics, func(known Metric) bool { return known.Name == metric.Name })
+		i, value, ok := r.find(metric)
+		if !ok && metric.counter {
+			// Nsight Compute gives some names to two metrics.
+			metric.Name += " (" + metric.Unit + ")"
+			i, value, ok = r.find(metric)
+		}
 		switch {
+		case i < 0 && len(r.metrics) == maxMetrics && (metric.Side || metric.counter):
+			r.overflowed = true
 		case i < 0 && len(r.metrics) == maxMetrics:
 			return tooManyMetrics(m.Name)
 		case i < 0:
 			r.metrics, r.values = append(r.metrics, metric), append(r.values, []float64{metric.Value})
-		case r.metrics[i].Unit != metric.Unit:
+		case !ok:
 			return fmt.Errorf("%q is given both in %q and in %q; give each its own name", m.Name, r.metrics[i].Unit, metric.Unit)
 		default:
-			r.values[i] = append(r.values[i], metric.Value)
+			r.values[i] = append(r.values[i], value)
 		}
 	}
 	return nil
 }
 
+// find gives the position of metric's namesake, or -1, and its value in that one's unit if it has one.
+func (r *repetitions) find(metric Metric) (position int, value float64, ok bool) {
+	position = slices.IndexFunc(r.metrics, func(known Metric) bool { return known.Name == metric.Name })
+	if position < 0 {
+		return position, metric.Value, true
+	}
+	value, ok = notation.Convert(metric.Value, metric.Unit, r.metrics[position].Unit)
+	return position, value, ok && job.Finite(value) != nil
+}
+
 func (r *repetitions) summarize(m *Measurement) {
-	m.Samples, m.Seconds = r.seconds, median(r.seconds)
+	m.Seconds, m.Cycles = median(r.seconds), median(r.cycles)
+	if len(r.seconds) > 1 {
+		m.Samples = r.seconds
+	}
+	if len(r.errors) > 0 {
+		m.MaxError = new(slices.Max(r.errors))
+	}
 	m.FLOPsPerSecond, m.BytesPerSecond = median(r.flops), median(r.bytes)
 	for i, values := range r.values {
 		// Halving keeps the gap between two huge values of opposite sign finite.

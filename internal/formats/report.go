@@ -23,7 +23,7 @@ type Measurement struct {
 	Status  job.Status `json:"status"`
 	Reason  string     `json:"reason,omitempty"`
 	// Seconds is the time of one iteration: the median of Samples, or else the harness's own estimate.
-	// It is nil unless Status is OK, and for a test or a figure that is not a time. It may be 0.
+	// It is nil unless Status is OK, and for a test or a figure that is not a time. It is never 0.
 	Seconds        *float64  `json:"seconds"`
 	Samples        []float64 `json:"samples,omitempty"`
 	Cycles         *float64  `json:"cycles,omitempty"`
@@ -56,6 +56,8 @@ type Metric struct {
 	Better Direction `json:"better,omitempty"`
 	// Side is as in job.Unit.
 	Side bool `json:"side,omitempty"`
+	// counter is as in column, until the collector settles Side.
+	counter bool
 }
 
 // Direction says which way a metric improves. It is empty where neither the file, the unit nor the user tells.
@@ -87,4 +89,20 @@ func (r Report) Tally() job.Tally {
 		tally.Count(r.Measurements[i].Status, "")
 	}
 	return tally
+}
+
+// Refile moves each measurement to the origin that place gives for its own.
+// Results that only their origins told apart stay apart: the later ones are numbered.
+func (r *Report) Refile(place func(Origin) Origin) {
+	c := newCollector()
+	c.measurements = r.Measurements[:0]
+	moved := map[*Origin]*Origin{}
+	for _, m := range r.Measurements {
+		if moved[m.Origin] == nil {
+			moved[m.Origin] = c.origin(place(*m.Origin))
+		}
+		m.Origin = moved[m.Origin]
+		c.number(&m)
+		c.push(m)
+	}
 }

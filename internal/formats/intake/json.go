@@ -64,12 +64,17 @@ func (j JSON) Decode(into any) error {
 		return fmt.Errorf("line %d: bad JSON: %w", j.Line+bytes.Count(j.data[:syntax.Offset], []byte("\n")), err)
 	}
 	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		return fmt.Errorf("the JSON from line %d: %q is of type %s, and must be %s", j.Line, mismatch.Field, mismatch.Value, jsonType(mismatch.Type))
+		return fmt.Errorf("the JSON from line %d: %w", j.Line, Mismatch(mismatch))
 	}
 	if err != nil {
 		return fmt.Errorf("the JSON from line %d: %w", j.Line, err)
 	}
 	return nil
+}
+
+// Mismatch words a value of the wrong type in JSON's terms.
+func Mismatch(err *json.UnmarshalTypeError) error {
+	return fmt.Errorf("%q is of type %s, and must be %s", err.Field, err.Value, jsonType(err.Type))
 }
 
 func jsonType(t reflect.Type) string {

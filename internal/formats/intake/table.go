@@ -1,124 +1,141 @@
 package intake
 
 import (
-	"encoding/csv"
-	"errors"
 	"fmt"
-	"io"
-	"slices"
 	"strings"
 )
 
-// Table is delimited text under a header.
+// Table is rows under a header, from delimited text, Markdown or aligned columns.
 type Table struct {
-	Header    []string
+	Header []string
+	// Delimiter is a space for aligned columns.
 	Delimiter rune
-	body      string
-	// headerLine is the line on which the header ends.
-	headerLine int
+	// Line is the header's.
+	Line int
+	// Above and Below are the text between this table and its neighbours.
+	Above, Below string
+	// A table has either a body of delimited text, or rows.
+	body string
+	rows []row
 }
 
-// A header is looked for in this many lines, none longer than this.
-const (
-	maxLinesAboveHeader = 1000
-	maxHeaderBytes      = 4 << 20
-)
+// row is cells, a fault, or a line of other text.
+type row struct {
+	line   int
+	cells  []string
+	err    error
+	remark string
+}
 
-// FindTable returns the table under the first line that, split at commas, semicolons, tabs or bars,
-// is a header. Titles and log lines above it are skipped. It is nil if there is none.
-func FindTable(text string, isHeader func(cells []string) bool) *Table {
-	for number := 1; text != "" && number <= maxLinesAboveHeader; number++ {
-		var line string
-		line, text, _ = strings.Cut(text, "\n")
-		if len(line) > maxHeaderBytes {
-			continue
+// Add appends a row, for a table that is built from text of some other shape.
+func (t *Table) Add(line int, cells ...string) {
+	t.rows = append(t.rows, row{line: line, cells: cells})
+}
+
+// Each calls read with as many cells as the header has, which it may neither keep nor change. It passes over
+// blank rows, rules, code fences and repeated headers, and hands remark each comment or log line.
+func (t *Table) Each(read func(line int, cells []string) error, remark func(line int, text string)) error {
+	if t.body != "" {
+		return t.eachDelimited(read, remark)
+	}
+	for _, r := range t.rows {
+		switch {
+		case r.remark != "":
+			remark(r.line, r.remark)
+		case r.err == nil:
+			r.err = read(r.line, r.cells)
 		}
-		var best *Table
-		for _, delimiter := range ",;\t|" {
-			if !strings.ContainsRune(line, delimiter) {
-				continue
-			}
-			cells, err := newReader(line, delimiter).Read()
-			if err == nil && isHeader(trim(cells)) && (best == nil || len(cells) > len(best.Header)) {
-				best = &Table{Header: cells, Delimiter: delimiter, body: text, headerLine: number}
-			}
-		}
-		if best != nil {
-			return best
+		if r.err != nil {
+			return fmt.Errorf("line %d: %w", r.line, r.err)
 		}
 	}
 	return nil
 }
 
-func newReader(text string, delimiter rune) *csv.Reader {
-	reader := csv.NewReader(strings.NewReader(text))
-	reader.Comma, reader.FieldsPerRecord, reader.TrimLeadingSpace = delimiter, -1, delimiter != '\t'
-	return reader
-}
+const (
+	// Past this many lines of other text, a line that has a number in it is not tried as a header.
+	maxLinesTried  = 1000
+	maxHeaderBytes = 4 << 20
+)
 
-func trim(cells []string) []string {
-	for i, cell := range cells {
-		cells[i] = strings.TrimSpace(cell)
-	}
-	return cells
-}
-
-// Each calls row with as many cells as the header has, which it may not keep. It passes over blank rows,
-// rules, code fences and repeated headers, and hands remark each comment or log line.
-func (t *Table) Each(row func(cells []string) error, remark func(line int, text string)) error {
-	reader := newReader(t.body, t.Delimiter)
-	reader.ReuseRecord = true
-	var padded []string
-	// Filling out short rows under a very wide header must not cost more than a multiple of the text.
-	spareCells := 1_000_000 + 10*len(t.body)
-	for {
-		start := reader.InputOffset()
-		cells, err := reader.Read()
-		if errors.Is(err, io.EOF) {
-			return nil
+// FindTables returns the tables whose headers isHeader accepts. Titles and log lines around them are skipped.
+func FindTables(text string, isHeader func(cells []string) bool) (tables []*Table) {
+	lines := &cursor{rest: text}
+	for above, tried := text, 0; lines.rest != ""; tried++ {
+		var t *Table
+		if line := lines.peek(); tried < maxLinesTried || !hasNumber(line) && !strings.Contains(line, `": `) {
+			t = lines.header(isHeader)
 		}
-		raw := strings.TrimLeft(t.body[start:reader.InputOffset()], "\n")
-		malformed, isMalformed := errors.AsType[*csv.ParseError](err)
-		var line int
-		if isMalformed {
-			line = t.headerLine + malformed.StartLine
-		} else {
-			line, _ = reader.FieldPos(0)
-			line += t.headerLine
+		before := above[:len(above)-len(lines.rest)]
+		if lines.next(); t == nil {
+			continue
 		}
-		switch {
-		case strings.Trim(raw, " \t\n\"-+:`"+string(t.Delimiter)) == "":
-			continue
-		case strings.HasPrefix(raw, "# "), !strings.ContainsRune(raw, t.Delimiter) && strings.HasSuffix(raw, "\n"):
-			remark(line, strings.TrimSpace(raw))
-			continue
-		case isMalformed:
-			err = malformed.Err
-		case slices.Equal(trim(cells), t.Header):
-			continue
-		case spareCells < 0:
-			err = fmt.Errorf("most rows are far shorter than the header's %d cells", len(t.Header))
+		switch t.Line, t.Above = lines.number, before; {
+		case t.Delimiter == ' ':
+			t.takeAligned(lines)
+		case t.Delimiter == markdown:
+			t.Delimiter = '|'
+			t.takeMarkdown(lines, isHeader)
 		default:
-			spareCells -= len(t.Header)
-			if err = t.checkLength(cells, strings.HasSuffix(raw, "\n")); err == nil {
-				padded = append(append(padded[:0], cells...), make([]string, max(0, len(t.Header)-len(cells)))...)
-				err = row(padded[:len(t.Header)])
-			}
+			t.takeDelimited(lines, isHeader)
 		}
-		if err != nil {
-			return fmt.Errorf("line %d: %w", line, err)
+		if len(tables) > 0 {
+			tables[len(tables)-1].Below = t.Above
 		}
+		tables, above, t.Below = append(tables, t), lines.rest, lines.rest
 	}
+	return tables
 }
 
-// checkLength lets a whole line leave out its trailing blanks.
-func (t *Table) checkLength(cells []string, whole bool) error {
-	switch {
-	case len(cells) < len(t.Header) && !whole:
-		return fmt.Errorf("the last row is cut short: it has %d cells, and the header %d", len(cells), len(t.Header))
-	case len(cells) > len(t.Header) && strings.Join(cells[len(t.Header):], "") != "":
-		return fmt.Errorf("the row has %d cells, and the header %d; quote any cell that holds %q", len(cells), len(t.Header), t.Delimiter)
-	default:
+// cursor walks over lines. Copy it to look ahead.
+type cursor struct {
+	rest string
+	// number is that of the line last taken.
+	number int
+	// last is that line.
+	last string
+}
+
+func (c *cursor) peek() string {
+	line, _, _ := strings.Cut(c.rest, "\n")
+	return line
+}
+
+func (c *cursor) next() string {
+	c.last, c.rest, _ = strings.Cut(c.rest, "\n")
+	c.number++
+	return c.last
+}
+
+// header reads the next line as a header, without taking it.
+func (c cursor) header(isHeader func([]string) bool) *Table {
+	line := c.next()
+	if len(line) > maxHeaderBytes || isRule(line) {
 		return nil
 	}
+	if isMarkdown(line, c.peek()) {
+		if cells := markdownCells(line); isHeader(cells) {
+			return &Table{Header: cells, Delimiter: markdown}
+		}
+		return nil
+	}
+	if t := delimitedHeader(line, isHeader); t != nil {
+		return t
+	}
+	return alignedHeader(line, c, isHeader)
+}
+
+// isRule is also true of a blank line and a code fence.
+func isRule(line string) bool {
+	return strings.Trim(line, " \t-=+:|`─━═┼├┤┌┐└┘┬┴╭╮╰╯┏┓┡┩┳╇╞╡╪") == ""
+}
+
+// hasNumber reports whether a word or a cell starts with a digit.
+func hasNumber(line string) bool {
+	for i := range len(line) {
+		if isDigit(line[i]) && (i == 0 || strings.IndexByte(" \t,;|\"", line[i-1]) >= 0) {
+			return true
+		}
+	}
+	return false
 }

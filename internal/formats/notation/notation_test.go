@@ -65,10 +65,40 @@ func TestUnits(t *testing.T) {
 		"MB/s": {ByteRate, "B/s", 2e6}, "GiB/sec": {ByteRate, "B/s", 2 << 30}, "GBps": {ByteRate, "B/s", 2e9},
 		"GFLOPS": {FLOPRate, "FLOP/s", 2e9}, "TFLOP/s": {FLOPRate, "FLOP/s", 2e12},
 		"Mb/s": {Rate, "Mb/s", 2}, "req/s": {Rate, "req/s", 2}, "B/op": {Cost, "B/op", 2}, "ns/byte": {Cost, "ns/byte", 2},
-		"GFLOP": {Other, "GFLOP", 2}, "Megabytes": {Other, "Megabytes", 2},
+		"GFLOP": {Other, "GFLOP", 2}, "Megabytes": {Size, "Megabytes", 2}, "usecond": {Time, "s", 2e-6}, "s/it": {Time, "s", 2},
+		"ops/ms": {Rate, "ops/ms", 2}, "TOPS": {Rate, "TOPS", 2}, "Gbps": {Rate, "Gbps", 2}, "fps": {Rate, "fps", 2}, "ops": {Other, "ops", 2},
+		"Gbyte/second": {ByteRate, "B/s", 2e9}, "MB/ms": {ByteRate, "B/s", 2e9}, "tokens per second": {Rate, "tokens per second", 2},
+		"Mcycles": {Cycles, "cycles", 2e6}, "cycles/op": {Cycles, "cycles", 2}, "cycles/byte": {Cost, "cycles/byte", 2},
+		"ms/token": {Cost, "ms/token", 2}, "mJ": {Cost, "mJ", 2}, "tokens/J": {Yield, "tokens/J", 2}, "GFLOPS/W": {Yield, "GFLOPS/W", 2},
+		"FLOP/byte": {Other, "FLOP/byte", 2}, "steps": {Other, "steps", 2},
 	} {
 		unit := ParseUnit(text)
 		assert.Equal(t, want, reading{unit.Kind, unit.Name, unit.Convert(2)}, text)
+	}
+}
+
+func TestConvert(t *testing.T) {
+	for _, c := range []struct {
+		from, to string
+		want     float64
+	}{
+		{"GiB", "MB", 2147.483648}, {"MB", "bytes", 2e6}, {"ops/ms", "ops/s", 2000}, {"TOPS", "GOPS", 2000}, {"GOP/s", "ops/ms", 2e6},
+		{"ms/token", "us/tok", 2000}, {"t/s", "tokens/min", 120}, {"Gb/s", "Mbps", 2000}, {"TFLOP/s", "GFLOPS", 2000}, {"ms", "s", 0.002},
+		{"J", "mJ", 2000}, {"Melem/s", "elements/s", 2e6}, {"widgets/ms", "widgets/s", 2000}, {"KiB/op", "B/op", 2048},
+	} {
+		got, ok := Convert(2, c.from, c.to)
+		assert.True(t, ok, c)
+		assert.InEpsilon(t, c.want, got, 1e-12, c)
+	}
+	for from, to := range map[string]string{"MB": "MB/s", "tokens/s": "req/s", "ms/token": "ms", "TOPS": "TFLOPS", "cycles": "s", "x": "", "W": "J"} {
+		_, ok := Convert(2, from, to)
+		assert.False(t, ok, "%s to %s", from, to)
+	}
+}
+
+func TestMisspeltUnits(t *testing.T) {
+	for unit, want := range map[string]string{"usecnod": "usecond", "TFLPOS": "TFLOPS", "mss": "ms", "cylces": "cycles", "GFLOP": "", "pow2": "", "x": ""} {
+		assert.Equal(t, want, Resembles(unit), unit)
 	}
 }
 

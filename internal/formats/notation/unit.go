@@ -1,22 +1,33 @@
 // Package notation reads numbers, units and dates as programs and people write them.
 package notation
 
-import "strings"
+import (
+	"strings"
+	"sync"
+)
 
 // Kind is what a unit measures.
 type Kind int
 
-// Times and rates of bytes and operations are converted. Every other unit stays as it is written.
+// Times, cycles and rates of bytes and operations are converted. Every other unit stays as it is written.
 const (
 	Other Kind = iota
 	Time
 	ByteRate
 	FLOPRate
-	// Rate is anything else a second.
+	// Rate is anything else over a time.
 	Rate
-	// Cost is anything else an iteration.
+	// Cost is energy, anything an iteration, or a resource spent on each item, such as ms/token.
 	Cost
+	Cycles
+	// Size is bytes.
+	Size
+	// Yield is anything a cycle, a joule or a watt.
+	Yield
 )
+
+// IsRate reports whether k is an amount over a time.
+func (k Kind) IsRate() bool { return k == Rate || k == ByteRate || k == FLOPRate }
 
 // Unit converts values to the unit called Name.
 type Unit struct {
@@ -24,6 +35,8 @@ type Unit struct {
 	Name string
 	// One of these is 1. Dividing by 1e9 rounds once, where multiplying by 1e-9 rounds twice.
 	times, over float64
+	// base is shared by the units that measure the same thing.
+	base amount
 }
 
 // Convert gives value in u.Name.
@@ -31,72 +44,90 @@ func (u Unit) Convert(value float64) float64 { return value * u.times / u.over }
 
 // The units that harnesses leave unsaid.
 var (
-	Seconds     = Unit{Time, "s", 1, 1}
-	Nanoseconds = Unit{Time, "s", 1, 1e9}
+	Seconds     = ParseUnit("s")
+	Nanoseconds = ParseUnit("ns")
 )
 
-var timeUnits = func() map[string]Unit {
-	units := map[string]Unit{}
-	for spellings, unit := range map[string]Unit{
-		"ps picosecond picoseconds":            {Time, "s", 1, 1e12},
-		"ns nsec nanos nanosecond nanoseconds": Nanoseconds,
-		// The micro sign, mu, and the micro sign after Windows has misread UTF-8 in either of its code pages.
-		"us µs μs âµs ┬╡s usec µsec micros microsecond microseconds": {Time, "s", 1, 1e6},
-		"ms msec millis millisecond milliseconds":                    {Time, "s", 1, 1e3},
-		"s sec secs second seconds":                                  Seconds,
-		"min mins minute minutes":                                    {Time, "s", 60, 1},
-		"h hour hours":                                               {Time, "s", 3600, 1},
-	} {
-		for spelling := range strings.FieldsSeq(spellings) {
-			units[spelling] = unit
-		}
-	}
-	return units
-}()
+// Every row of a file repeats a few units. The cache is bounded, since their text is the user's.
+var parsedUnits = struct {
+	sync.Mutex
+	byText map[string]Unit
+}{byText: map[string]Unit{}}
 
-var prefixes = map[string]float64{
-	"": 1, "k": 1e3, "m": 1e6, "g": 1e9, "t": 1e12, "p": 1e15,
-	"ki": 1 << 10, "mi": 1 << 20, "gi": 1 << 30, "ti": 1 << 40,
-	"kilo": 1e3, "mega": 1e6, "giga": 1e9, "tera": 1e12,
-}
+const maxParsedUnits, maxUnitBytes = 1000, 200
 
 // ParseUnit never fails: a unit that it does not know is of kind Other.
 func ParseUnit(text string) Unit {
-	text = strings.TrimSpace(text)
-	lower := strings.ToLower(text)
-	amount, per, divided := strings.Cut(lower, "/")
-	amount, per = strings.TrimSpace(amount), strings.TrimSpace(per)
-	perIteration := per == "op" || per == "iter" || per == "iteration" || per == "it" || per == "call" || per == "run"
-	perSecond := timeUnits[per] == Seconds
-	if unit, ok := timeUnits[amount]; ok && (!divided || perIteration) {
-		return unit
+	if len(text) > maxUnitBytes {
+		return Unit{Other, text, 1, 1, amount{text, 1, 1}}
 	}
-	if scale, ok := prefixed(amount, "flops", "flop"); ok && (perSecond || !divided && strings.HasSuffix(amount, "s")) {
-		return Unit{FLOPRate, "FLOP/s", scale, 1}
+	parsedUnits.Lock()
+	defer parsedUnits.Unlock()
+	unit, seen := parsedUnits.byText[text]
+	if !seen {
+		if len(parsedUnits.byText) == maxParsedUnits {
+			clear(parsedUnits.byText)
+		}
+		text = strings.Clone(text)
+		unit = parseUnit(strings.TrimSpace(text))
+		parsedUnits.byText[text] = unit
 	}
-	// Mb/s is bits.
-	if scale, ok := prefixed(amount, "bytes", "byte", "b"); ok && perSecond && !strings.Contains(text, "b/") {
-		return Unit{ByteRate, "B/s", scale, 1}
-	}
-	if scale, ok := prefixed(lower, "bps"); ok && strings.HasSuffix(text, "Bps") {
-		return Unit{ByteRate, "B/s", scale, 1}
-	}
-	kind := Other
-	switch {
-	case perSecond:
-		kind = Rate
-	case perIteration, timeUnits[amount].Kind == Time:
-		kind = Cost
-	}
-	return Unit{kind, text, 1, 1}
+	return unit
 }
 
-func prefixed(text string, bases ...string) (scale float64, ok bool) {
-	for _, base := range bases {
-		if prefix, found := strings.CutSuffix(text, base); found {
-			scale, ok = prefixes[prefix]
-			return scale, ok
+func parseUnit(text string) Unit {
+	top, bottom, divided := cutFraction(text)
+	base, per := parseAmount(top), parseAmount(bottom)
+	perIteration := divided && per.name == iteration || per.name == operation && per.times == 1
+	kind := Other
+	switch {
+	case !divided, perIteration && (base.name == second || base.name == cycle):
+		kind = map[string]Kind{second: Time, cycle: Cycles, octet: Size, joule: Cost}[base.name]
+		divided = false
+	case per.name == second && base.name == second:
+	case per.name == second:
+		if kind = map[string]Kind{octet: ByteRate, flop: FLOPRate}[base.name]; kind == Other {
+			kind = Rate
+		}
+	case perIteration, base.name == second, base.name == cycle, base.name == joule:
+		kind = Cost
+	case per.name == cycle, per.name == joule, per.name == watt:
+		kind = Yield
+	case base.name == octet:
+		kind = Cost
+	}
+	if divided {
+		base = amount{base.name + "/" + per.name, base.times * per.over, base.over * per.times}
+	}
+	if kind == Time || kind == Cycles || kind == ByteRate || kind == FLOPRate {
+		return Unit{kind, base.name, base.times, base.over, base}
+	}
+	return Unit{kind, text, 1, 1, base}
+}
+
+var perWords = strings.NewReplacer(" per ", "/", "_per_", "/", " Per ", "/")
+
+// cutFraction also divides the rates that are written as one word, such as GFLOPS, GBps and fps.
+func cutFraction(text string) (top, bottom string, divided bool) {
+	if top, bottom, divided = strings.Cut(perWords.Replace(text), "/"); divided {
+		return strings.TrimSpace(top), strings.TrimSpace(bottom), true
+	}
+	lower := strings.ToLower(text)
+	if counted := oneWordRates[lower]; counted != "" {
+		return counted, "s", true
+	}
+	if len(lower) != len(text) {
+		return text, "", false
+	}
+	switch a := parseAmount(text); {
+	case strings.HasSuffix(lower, "s") && (a.name == flop || a.name == operation && (a.times > 1 || text == "OPS")):
+		return text, "s", true
+	case strings.HasSuffix(lower, "bps"):
+		if top = text[:len(text)-len("ps")]; parseAmount(top).known() {
+			return top, "s", true
 		}
 	}
-	return 0, false
+	return text, "", false
 }
+
+var oneWordRates = map[string]string{"fps": "frames", "qps": "queries", "rps": "requests", "tps": "tokens", "iops": "IO"}

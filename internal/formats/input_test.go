@@ -88,7 +88,7 @@ func TestRefusals(t *testing.T) {
 		{`{"iters":[0],"times":[5]}`, options{}, "a sample has 0 iterations"},
 		{`{"iters":[1,2],"times":[5]}`, options{}, "1 times for 2 counts"},
 		{"{\"name\":\"a\",\"seconds\":1}\n{\"na", options{}, "line 2: the JSON is cut short"},
-		{"{\"name\":\"a\",\"seconds\":1}\n{\"name\":\"b\",\"scs\":1}", options{}, `line 2: "b" has none of seconds`},
+		{"{\"name\":\"a\",\"seconds\":1}\n{\"name\":\"b\",\"scs\":1}", options{}, `line 2: "b/scs=1" has none of seconds`},
 		{"log\n{\"name\":\"a\",\n\"seconds\":1 234}", options{}, "line 3: bad JSON"},
 		{`{"name":"a","samples":[1,oops,3]}`, options{}, "bad JSON"},
 		{`{"name":"a","samples":7}`, options{}, `"samples" is of type number, and must be an array`},

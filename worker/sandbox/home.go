@@ -1,0 +1,122 @@
+package sandbox
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/kernelfarm/kernelfarm/worker/sandbox/keeper"
+)
+
+// A build's home holds what is installed, which belongs to one side of a comparison. Only what
+// tools keep by content, and so cannot mix up, goes to the project's cache.
+var (
+	// cacheVariables name folders in the cache.
+	cacheVariables = map[string]string{
+		"XDG_CACHE_HOME": "", "GOCACHE": "go-build", "GOMODCACHE": "go-mod", "PIP_CACHE_DIR": "pip", "UV_CACHE_DIR": "uv",
+		"CCACHE_DIR": "ccache", "SCCACHE_DIR": "sccache", "CONDA_PKGS_DIRS": "conda", "npm_config_cache": "npm",
+		"TRITON_CACHE_DIR": "triton", "TORCHINDUCTOR_CACHE_DIR": "inductor", "CUDA_CACHE_PATH": "cuda", "CUPY_CACHE_DIR": "cupy",
+	}
+	// cacheLinks lead from the home into the cache, for tools that have no such variable.
+	cacheLinks = map[string]string{".cache": "", "Library/Caches": "", ".cargo/registry": "cargo-registry", ".cargo/git": "cargo-git"}
+	// homeVariables name folders in the home. PyTorch keeps extensions by name alone.
+	homeVariables = map[string]string{"HOME": "", "CARGO_HOME": ".cargo", "GOPATH": "go", "TORCH_EXTENSIONS_DIR": ".torch_extensions"}
+)
+
+func (s *Sandbox) environment(p *Process, temp string) []string {
+	variables := map[string]string{}
+	set := func(env []string) {
+		for _, variable := range env {
+			name, value, _ := strings.Cut(variable, "=")
+			variables[name] = value
+		}
+	}
+	set(s.options.Env)
+	if !p.job.probe {
+		set(s.toolchains().env)
+	}
+	for name, folder := range cacheVariables {
+		variables[name] = filepath.Join(p.job.Cache, folder)
+	}
+	for name, folder := range homeVariables {
+		variables[name] = filepath.Join(p.tree.home(), folder)
+	}
+	if p.user != nil {
+		variables["USER"], variables["LOGNAME"] = p.user.Name, p.user.Name
+	}
+	set(s.options.OwnerEnv)
+	set(p.job.Env)
+	variables["TMPDIR"] = temp
+	var env []string
+	for _, name := range slices.Sorted(maps.Keys(variables)) {
+		env = append(env, name+"="+variables[name])
+	}
+	return env
+}
+
+// makeCache also marks the cache as used.
+func makeCache(cache string, user *keeper.User) error {
+	if _, err := os.Stat(cache); err != nil {
+		for _, folder := range cacheLinks {
+			if err := os.MkdirAll(filepath.Join(cache, folder), 0o700); err != nil {
+				return err
+			}
+		}
+	}
+	return cmp.Or(giveTree(cache, user), touch(cache))
+}
+
+// userSitePlace finds the part of a user site's path that lies within a home.
+var userSitePlace = regexp.MustCompile(`(\.local/lib|Library/Python/[^/]+/lib)/[^/]+/site-packages$`)
+
+// makeHome makes a build's home, unless it has one.
+func (s *Sandbox) makeHome(home, cache string) error {
+	if _, err := os.Lstat(home); err == nil {
+		return nil
+	}
+	// Half a home must not be taken for a whole one.
+	draft := home + ".new"
+	errs := []error{RemoveTree(draft)}
+	place := func(name string) string {
+		path := filepath.Join(draft, name)
+		errs = append(errs, os.MkdirAll(filepath.Dir(path), 0o700))
+		return path
+	}
+	// Python goes on finding the worker's own packages, after those that the build installs.
+	for _, site := range s.toolchains().userSites {
+		line := fmt.Sprintf("import site; site.addsitedir(%s)\n", strconv.QuoteToASCII(site))
+		errs = append(errs, os.WriteFile(place(userSitePlace.FindString(site)+"/kfarm-worker.pth"), []byte(line), 0o600))
+	}
+	links := map[string]string{}
+	for name, folder := range cacheLinks {
+		links[name] = filepath.Join(cache, folder)
+	}
+	// Settings that the owner has allowed, such as ~/.config/pip, appear where their tools look for them.
+	workerHome, _ := os.UserHomeDir()
+	for _, path := range slices.Concat(s.options.Read, s.options.Write) {
+		if name, err := filepath.Rel(workerHome, path); err == nil && filepath.IsLocal(name) && name != "." {
+			links[name] = path
+		}
+	}
+	var made []string
+	for _, name := range slices.Sorted(maps.Keys(links)) {
+		// A link within a link would be made in what that leads to.
+		if !slices.ContainsFunc(made, func(outer string) bool { return within(name, outer) }) {
+			if err := os.Symlink(links[name], place(name)); !errors.Is(err, fs.ErrExist) {
+				made, errs = append(made, name), append(errs, err)
+			}
+		}
+	}
+	if err := errors.Join(errs...); err != nil {
+		return err
+	}
+	return os.Rename(draft, home)
+}

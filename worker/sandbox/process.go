@@ -1,0 +1,220 @@
+package sandbox
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"syscall"
+	"time"
+
+	"github.com/kernelfarm/kernelfarm/worker/sandbox/keeper"
+)
+
+// Process is a job that has started.
+type Process struct {
+	job    Job
+	status Status
+	user   *keeper.User
+	tree   tree
+	// temp is the job's temporary directory, as the worker sees it.
+	temp   string
+	group  *cgroup
+	watch  *watch
+	keeper *exec.Cmd
+	// Closing control has the keeper kill the job.
+	control, reportPipe *os.File
+	reports             *json.Decoder
+}
+
+// Ending is what the sandbox saw of a job, beyond its exit.
+type Ending struct {
+	// Excess says what the job took too much of. It was stopped for that.
+	Excess string
+	// MemoryShort is set if the kernel killed a process for memory meanwhile, and no cgroup tells whose it was.
+	MemoryShort bool
+	// DiskFull is set if the disk ran out, and not through the job.
+	DiskFull bool
+	// Err is a failure to tidy up. The next job tries again, and does not start unless that succeeds.
+	Err error
+}
+
+func (s *Sandbox) start(job Job, status Status) (_ *Process, err error) {
+	links := map[string]string{}
+	job.Dir, job.Cache = resolve(job.Dir, links), resolve(job.Cache, links)
+	p := &Process{job: job, status: status, tree: tree(filepath.Dir(job.Dir))}
+	defer func() {
+		if err != nil {
+			p.Close()
+		}
+	}()
+	if status.has(User) {
+		if p.user, err = jobUser(); err != nil {
+			return nil, err
+		}
+	}
+	if err := s.prepare(p); err != nil {
+		return nil, fmt.Errorf("preparing the job's files: %w", err)
+	}
+	plan, err := s.plan(p, links)
+	if err != nil {
+		return nil, err
+	}
+	limits := s.limits()
+	plan.Processes = limits.processes
+	if status.has(Cgroup) {
+		if p.group, err = newCgroup(limits, plan); err != nil {
+			return nil, err
+		}
+	}
+	w := newWatch(p, limits, s.options.Write)
+	if err := p.startKeeper(plan); err != nil {
+		return nil, err
+	}
+	if !job.probe {
+		p.watch = w
+		go w.run()
+	}
+	return p, nil
+}
+
+// prepare makes the folders that the job writes to, and gives them to its user.
+func (s *Sandbox) prepare(p *Process) (err error) {
+	t := p.tree
+	if err := errors.Join(RemoveTree(t.scratch()), t.restore(p.job.Dir, p.user)); err != nil {
+		return err
+	}
+	if err := errors.Join(os.MkdirAll(t.scratch("root"), 0o700), makeCache(p.job.Cache, p.user), s.makeHome(t.home(), p.job.Cache)); err != nil {
+		return err
+	}
+	if p.status.has(Namespaces) {
+		p.temp = t.scratch("tmp")
+		err = os.Mkdir(p.temp, 0o700)
+	} else {
+		// Beside the files, its path would leave no room for a Unix socket's name.
+		p.temp, err = os.MkdirTemp(resolve(os.TempDir(), nil), leftoverPrefix())
+	}
+	if err != nil {
+		return err
+	}
+	for _, dir := range []string{p.job.Dir, t.home(), p.temp} {
+		if err := giveTree(dir, p.user); err != nil {
+			return err
+		}
+	}
+	if p.job.Build {
+		return RemoveTree(t.pristine())
+	}
+	if p.status.has(Overlay) {
+		return nil
+	}
+	return t.protect(p.job.Dir)
+}
+
+func (p *Process) startKeeper(plan *keeper.Plan) error {
+	program, err := ownProgram()
+	if err != nil {
+		return err
+	}
+	planPipe, control, err := os.Pipe()
+	if err != nil {
+		return err
+	}
+	defer planPipe.Close()
+	p.control = control
+	reportPipe, reportWriter, err := os.Pipe()
+	if err != nil {
+		return err
+	}
+	defer reportWriter.Close()
+	p.reportPipe, p.reports = reportPipe, json.NewDecoder(reportPipe)
+	p.keeper = &exec.Cmd{
+		Path: program, Args: []string{keeper.Name}, Env: []string{}, Dir: string(p.tree),
+		Stderr: p.job.Stderr, ExtraFiles: []*os.File{planPipe, reportWriter},
+		SysProcAttr: keeperAttributes(p.status), WaitDelay: 100 * time.Millisecond,
+	}
+	if p.job.Stdin != nil {
+		p.keeper.Stdin = p.job.Stdin
+	}
+	if p.job.Stdout != nil {
+		p.keeper.Stdout = p.job.Stdout
+	}
+	if p.job.Hold != nil {
+		p.keeper.ExtraFiles = append(p.keeper.ExtraFiles, p.job.Hold)
+	}
+	if err := p.keeper.Start(); err != nil {
+		return fmt.Errorf("starting the job's keeper: %w", err)
+	}
+	// With these closed, a keeper that dies is noticed.
+	_, _ = planPipe.Close(), reportWriter.Close()
+	err = json.NewEncoder(control).Encode(plan)
+	if _, reportErr := p.readReport(); cmp.Or(reportErr, err) != nil {
+		p.Kill()
+		_ = p.keeper.Wait()
+		return cmp.Or(reportErr, err)
+	}
+	return nil
+}
+
+func (p *Process) readReport() (syscall.WaitStatus, error) {
+	var report keeper.Report
+	if err := p.reports.Decode(&report); err != nil {
+		return 0, errors.New("the job's keeper ended without a report")
+	}
+	if report.Error != "" {
+		return 0, errors.New(report.Error)
+	}
+	return report.Status, nil
+}
+
+// Terminate sends SIGTERM to the job's process group.
+func (p *Process) Terminate() { _ = p.keeper.Process.Signal(syscall.SIGTERM) }
+
+// Kill kills every process of the job.
+func (p *Process) Kill() {
+	_ = p.control.Close()
+	_ = p.keeper.Process.Signal(syscall.SIGCONT)
+}
+
+// Wait returns how the program ended, once no process of the job is left.
+func (p *Process) Wait() error {
+	status, err := p.readReport()
+	if err != nil {
+		p.group.kill()
+	}
+	_ = p.keeper.Wait() // The report says more.
+	switch {
+	case err != nil:
+		return err
+	case status.Signaled():
+		return fmt.Errorf("signal: %s", status.Signal())
+	case status.ExitStatus() != 0:
+		return fmt.Errorf("exit status %d", status.ExitStatus())
+	}
+	return nil
+}
+
+// Close removes what the job has left.
+func (p *Process) Close() Ending {
+	var ending Ending
+	var errs []error
+	if p.watch != nil {
+		var filled bool
+		// A job that filled the disk gives back even what is otherwise kept.
+		if ending, filled = p.watch.end(); filled {
+			errs = append(errs, RemoveTree(p.job.Cache))
+			if p.job.Build {
+				errs = append(errs, RemoveTree(p.job.Dir), RemoveTree(p.tree.home()))
+			}
+		}
+	}
+	_, _ = p.control.Close(), p.reportPipe.Close()
+	ending.Err = errors.Join(slices.Concat(errs, []error{
+		p.group.remove(), RemoveTree(p.temp), RemoveTree(p.tree.scratch()), p.tree.restore(p.job.Dir, p.user),
+	})...)
+	return ending
+}

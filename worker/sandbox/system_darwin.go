@@ -1,0 +1,81 @@
+package sandbox
+
+import (
+	"fmt"
+	"io/fs"
+	"math"
+	"os"
+	"os/exec"
+	"os/user"
+	"strconv"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/kernelfarm/kernelfarm/worker/sandbox/keeper"
+)
+
+var (
+	// All of /System would include /System/Volumes/Data, which holds the homes.
+	systemFolders = append([]string{
+		"/usr", "/bin", "/sbin", "/opt", "/nix/store", "/etc", "/var/select", "/var/run/resolv.conf",
+		"/System/Library", "/System/Cryptexes", "/System/Volumes/Preboot/Cryptexes", "/System/iOSSupport",
+		"/Library/Apple", "/Library/Developer", "/Library/Frameworks", "/Library/GPUBundles", "/Library/Java", "/Library/Preferences",
+		"/var/db/dyld", "/var/db/timezone", "/var/db/xcode_select_link", "/var/run/com.apple.security.cryptexd/mnt",
+	}, glob("/Applications/Xcode*.app")...)
+	systemSecrets = []string{"/etc/kfarm"}
+)
+
+func devices() []string {
+	return []string{"/dev/null", "/dev/zero", "/dev/random", "/dev/urandom", "/dev/tty", "/dev/dtracehelper"}
+}
+
+func sharedWithHost(Status) []string { return nil }
+func landlockVersion() int           { return 0 }
+func systemOOMKills() int64          { return 0 }
+func mostProcesses() uint64          { return math.MaxInt32 }
+func ownProgram() (string, error)    { return os.Executable() }
+
+func (*Sandbox) offers(layer Layer, _ Status) error {
+	if layer == Seatbelt || layer == User && os.Geteuid() == 0 {
+		return nil
+	}
+	return errNoUse
+}
+
+// In a session of its own, the job has no terminal to type into.
+func keeperAttributes(Status) *syscall.SysProcAttr { return &syscall.SysProcAttr{Setsid: true} }
+
+// jobUser is nobody, since the system's frameworks need a user that the directory knows.
+func jobUser() (*keeper.User, error) {
+	const nobody = math.MaxUint32 - 1
+	return &keeper.User{Name: "nobody", UID: nobody, GID: nobody}, nil
+}
+
+func allowSearch(uid int, dir string, _ fs.FileMode) error {
+	account, err := user.LookupId(strconv.Itoa(uid))
+	if err != nil {
+		return err
+	}
+	// An entry that is already there is merged with this one.
+	if output, err := exec.Command("/bin/chmod", "+a", "user:"+account.Username+" allow search", dir).CombinedOutput(); err != nil {
+		return fmt.Errorf("%w: %s", err, output)
+	}
+	return nil
+}
+
+// cloneFile takes no room and next to no time on APFS.
+func cloneFile(from, to string) error {
+	if unix.Clonefile(from, to, unix.CLONE_NOFOLLOW) == nil {
+		return nil
+	}
+	return copyFile(from, to)
+}
+
+// cgroup is always nil here.
+type cgroup struct{}
+
+func newCgroup(limits, *keeper.Plan) (*cgroup, error) { return nil, errNoUse }
+func (*cgroup) kill()                                 {}
+func (*cgroup) remove() error                         { return nil }
+func (*cgroup) oomKills() int64                       { return 0 }

@@ -1,0 +1,45 @@
+package sandbox
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"syscall"
+)
+
+// DeviceGroups lists the groups through which a user reaches this machine's accelerators. Root's is never one.
+func DeviceGroups() (groups []uint32) {
+	for _, device := range devices() {
+		_ = filepath.WalkDir(device, func(_ string, entry fs.DirEntry, err error) error {
+			if err != nil || entry.Type()&fs.ModeDevice == 0 {
+				return nil
+			}
+			if info, err := entry.Info(); err == nil && info.Mode()&0o066 == 0o060 {
+				if group := info.Sys().(*syscall.Stat_t).Gid; group != 0 && !slices.Contains(groups, group) {
+					groups = append(groups, group)
+				}
+			}
+			return nil
+		})
+	}
+	return groups
+}
+
+// LetThrough lets a user pass through the closed folders on the way to path, such as /root, by
+// an entry in their access lists. The user still cannot list them, or read what is closed in them.
+func LetThrough(uid int, path string) error {
+	for dir := filepath.Dir(resolve(path, nil)); dir != "/"; dir = filepath.Dir(dir) {
+		info, err := os.Stat(dir)
+		if err != nil {
+			return err
+		}
+		if info.Mode()&0o001 == 0 && int(info.Sys().(*syscall.Stat_t).Uid) != uid {
+			if err := allowSearch(uid, dir, info.Mode()); err != nil {
+				return fmt.Errorf("letting user %d pass through %s: %w", uid, dir, err)
+			}
+		}
+	}
+	return nil
+}

@@ -42,7 +42,7 @@ func TestCompare(t *testing.T) {
 	f := farmtest.Serve(t)
 	f.AddWorker("a")
 	f.AddWorker("b", "--label", "class=noisy")
-	repo, journal := checkout(t, f.Host), filepath.Join(t.TempDir(), "journal")
+	repo, journal := checkout(t, f.Host), filepath.Join(farmtest.Shared(t), "journal")
 	const noisyClass = "min_effect: [{effect: 20%, select: class=noisy}]\n"
 	side := func(name, suite string, times ...string) map[string]string {
 		return map[string]string{
@@ -109,7 +109,7 @@ func TestAComparisonOutlivesItsOrchestrator(t *testing.T) {
 	t.Parallel()
 	f := farmtest.Serve(t)
 	f.AddWorker("a")
-	repo, dir := checkout(t, f.Host), t.TempDir()
+	repo, dir := checkout(t, f.Host), farmtest.Shared(t)
 	// The sixth process waits for the test.
 	pause := fmt.Sprintf("cd %s; echo >>calls; while [ $(wc -l <calls) = 6 ] && [ ! -e go ]; do touch paused; sleep 0.05; done", dir)
 	repo.Commit(map[string]string{"kfarm.yaml": printingSuite, "build.sh": "", "bench": printing(pause, "x 10")})

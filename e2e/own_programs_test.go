@@ -33,7 +33,7 @@ func TestAUsersProgramRunsOnTheFarm(t *testing.T) {
 	f := farmtest.Serve(t)
 	f.AddWorker("a", "--label", "big=yes")
 	f.AddWorker("b")
-	repo, builds := checkout(t, f.Host), filepath.Join(t.TempDir(), "builds")
+	repo, builds := checkout(t, f.Host), filepath.Join(farmtest.Shared(t), "builds")
 	const suite = "project: demo\nsuite: mine\nbuild: make bench\nbenchmarks:\n  - name: attention\n    command: ./bench --benchmark_format=json\n"
 	first := repo.Commit(map[string]string{
 		"kfarm.yaml": suite, "source": googleBenchmark(1000), "Makefile": "bench:\n\techo built >>" + builds + "\n\tcp source bench\n",

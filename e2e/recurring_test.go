@@ -16,7 +16,7 @@ func TestAScheduleFiresUntilItIsDeleted(t *testing.T) {
 	t.Parallel()
 	f := farmtest.Serve(t)
 	steady(t, f.NewMachine()).StartWorker("a")
-	repo, held := checkout(t, f.Host), heldBuild{t, t.TempDir()}
+	repo, held := checkout(t, f.Host), heldBuild{t, farmtest.Shared(t)}
 	first := repo.Commit(plantedCommit(10, held.script(), ""))
 	awaitRows := func(n int, from string) {
 		t.Helper()

@@ -3,6 +3,7 @@ package orchestrator_test
 import (
 	"bytes"
 	"context"
+	"errors"
 	"flag"
 	"fmt"
 	"log/slog"
@@ -34,6 +35,7 @@ import (
 	"github.com/kernelfarm/kernelfarm/orchestrator/embedded/postgres/postgrestest"
 	"github.com/kernelfarm/kernelfarm/orchestrator/embedded/temporal"
 	"github.com/kernelfarm/kernelfarm/worker"
+	"github.com/kernelfarm/kernelfarm/worker/sandbox"
 	"github.com/kernelfarm/kernelfarm/workflows"
 )
 
@@ -96,19 +98,23 @@ func startFarm(t *testing.T, databaseURL string, service *temporal.Server) *farm
 
 	token, err := o.Store.CreateToken(t.Context(), api.TokenRequest{Role: api.RoleAdmin})
 	require.NoError(t, err)
-	f := &farm{Orchestrator: o, t: t, dir: t.TempDir()}
+	f := &farm{Orchestrator: o, t: t, dir: farmtest.Shared(t)}
 	f.api, err = client.New(listener.Addr().String(), token.Secret, client.Options{})
 	require.NoError(t, err)
 
 	ctx, cancel := context.WithCancel(context.Background())
 	ready, ended := make(chan struct{}), make(chan error, 1)
 	config := worker.Config{
-		Farm: f.api, DataDir: f.dir, Name: "a", Log: log, AbortOnStop: true, Ready: func() { close(ready) },
+		Farm: f.api, DataDir: t.TempDir(), Name: "a", Log: log, AbortOnStop: true, Ready: func() { close(ready) },
 		Supervisor: &supervise.Supervisor{
 			Runner: farmtest.Program(t, "./e2e/planted/runner"), LockFile: filepath.Join(f.dir, "lock"),
-			Config: backend.Config{CacheDir: f.dir, Options: map[string]string{planted.GateOption: filepath.Join(f.dir, "gate"), planted.JournalOption: filepath.Join(f.dir, "journal")}},
+			Config: backend.Config{CacheDir: t.TempDir(), Options: map[string]string{planted.GateOption: filepath.Join(f.dir, "gate"), planted.JournalOption: filepath.Join(f.dir, "journal")}},
 		},
 	}
+	// A suite's runner may be another user, who signs the same journal.
+	journal := filepath.Join(f.dir, "journal")
+	require.NoError(t, errors.Join(os.WriteFile(journal, nil, 0o666), os.Chmod(journal, 0o666)))
+	require.NoError(t, config.Supervisor.Confine(sandbox.Options{Read: []string{config.Supervisor.Runner}, Write: []string{f.dir}}))
 	go func() { ended <- worker.Run(ctx, config) }()
 	select {
 	case <-ready:

@@ -1,6 +1,7 @@
 package chaos
 
 import (
+	"errors"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -78,8 +79,10 @@ func startFarm(t *testing.T) *farm {
 func newHost(t *testing.T) *host {
 	h := &host{Host: farmtest.NewHost(t)}
 	h.Program = farmtest.Program(t, "./cmd/kfarm", "slim")
-	h.disk, h.journal = newDisk(t, h.DataDir), h.WriteFile("journal", "")
-	h.Setenv("HOME", h.WorkDir)
+	h.disk, h.journal = newDisk(t, h.DataDir), filepath.Join(farmtest.Shared(t), "journal")
+	require.NoError(t, errors.Join(os.WriteFile(h.journal, nil, 0o666), os.Chmod(h.journal, 0o666)))
+	h.Setenv("JOURNAL", h.journal)
+	h.Setenv("KFARM_ALLOW_ENV", "JOURNAL")
 	// Its canary reports a scripted time, so a busy machine is not quarantined.
 	h.Setenv("KFARM_RUNNER", farmtest.Program(t, "./e2e/planted/runner"))
 	h.Setenv("KFARM_OPTION", planted.CanaryOption+"="+h.WriteFile("canary", ""))

@@ -1,6 +1,7 @@
 package chaos
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"syscall"
@@ -15,16 +16,16 @@ import (
 func benchHost(t *testing.T, suite string) (h *farmtest.Host, args []string) {
 	h = farmtest.NewHost(t)
 	h.Program = farmtest.Program(t, "./cmd/kfarm", "slim")
-	h.Setenv("HOME", h.WorkDir)
 	h.WriteFile("kfarm.yaml", "suite: regression\n"+suite)
 	return h, []string{"bench", "kfarm.yaml", "--files", "kfarm.yaml"}
 }
 
 func TestACommandEndsWhenItsRunnerAndWorkerAreBothKilled(t *testing.T) {
-	h, args := benchHost(t, `benchmarks: [{name: x, command: "sleep 600 & touch ~/started; wait"}]`)
+	started := filepath.Join(farmtest.Shared(t), "started")
+	h, args := benchHost(t, `benchmarks: [{name: x, command: "sleep 600 & touch `+started+`; wait"}]`)
 	bench := h.Start(args...)
 	farmtest.Await(t, "the command", func() bool {
-		_, err := os.Stat(filepath.Join(h.WorkDir, "started"))
+		_, err := os.Stat(started)
 		return err == nil
 	})
 	runners := freezeChildren(t, handleOn(t, bench))
@@ -34,17 +35,14 @@ func TestACommandEndsWhenItsRunnerAndWorkerAreBothKilled(t *testing.T) {
 	farmtest.Await(t, "the command to end", func() bool { return len(h.Leftovers()) == 0 })
 }
 
-func TestAFullDiskIsNotTheCommitsFault(t *testing.T) {
-	const fail, succeed = "LC_ALL=C cat kfarm.yaml >/dev/full", `echo BenchmarkX 1 1 ns/op`
-	for _, suite := range []string{
-		"benchmarks: [{name: x, command: " + fail + "}]",
-		"benchmarks: [{name: x, check: " + fail + ", command: " + succeed + "}]",
-		"build: " + fail + "\nbenchmarks: [{name: x, command: " + succeed + "}]",
-	} {
-		h, args := benchHost(t, suite)
-		h.Run(args...).Expect(4, "the machine's disk is full", "1 lost")
+func TestOnlyTheDiskExcusesAFailure(t *testing.T) {
+	// It fails once, and says what a full disk would.
+	const succeed = `echo BenchmarkX 1 1 ns/op`
+	failOnce := func() string {
+		return fmt.Sprintf(`"test -e %[1]s/tried || { touch %[1]s/tried; LC_ALL=C cat kfarm.yaml >/dev/full; }"`, farmtest.Shared(t))
 	}
-	// A build that found no room is tried again within its run.
-	h, args := benchHost(t, "build: test -e ~/tried || { touch ~/tried; "+fail+"; }\nbenchmarks: [{name: x, command: "+succeed+"}]")
-	h.Run(args...).Expect(0, "1 ok")
+	h, args := benchHost(t, "benchmarks: [{name: x, check: "+failOnce()+", command: "+succeed+"}]")
+	h.Run(args...).Expect(3, "No space left on device", "1 incorrect")
+	h, args = benchHost(t, "build: "+failOnce()+"\nbenchmarks: [{name: x, command: "+succeed+"}]")
+	h.Run(args...).Expect(3, "No space left on device", "1 crashed")
 }

@@ -4,7 +4,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -59,11 +59,15 @@ func TestTheAuditCatchesSabotage(t *testing.T) {
 		}, []promise{nothingLost, honestVerdict}},
 		{"a run passes on a machine whose canary is wrong", passDespiteAWrongCanary, []promise{honestVerdict}},
 		{"a job crashes for no reason", scripted(`false`), []promise{noFalseBlame}},
-		{"a process escapes", func(r *round) {
-			gate := filepath.Join(t.TempDir(), "gate")
-			scripted(fmt.Sprintf(`set -m; (until [ -e %s ]; do sleep 0.2; done) >/dev/null 2>&1 & set +m; ./measure.sh job0 1`, gate))(r)
-			require.Equal(t, []promise{noProcessLeft}, slices.Collect(maps.Keys(r.audit(0))))
-			require.NoError(t, os.WriteFile(gate, nil, 0o644))
+		{"a job tries to leave a process", scripted(`setsid sleep 900 >/dev/null 2>&1 & ./measure.sh job0 1`), nil},
+		{"a process is left on a host", func(r *round) {
+			left := exec.Command("sleep", "900")
+			left.Dir = filepath.Join(r.workers[0].host.DataDir, "cache", "workspaces")
+			require.NoError(t, left.Start())
+			broken := slices.Collect(maps.Keys(r.audit(0)))
+			require.NoError(t, left.Process.Kill())
+			require.Error(t, left.Wait())
+			require.Equal(t, []promise{noProcessLeft}, broken)
 		}, nil},
 		// This one comes last, because the journal keeps it.
 		{"two workers on a host have different locks", runWithoutASharedLock, []promise{noOverlap}},

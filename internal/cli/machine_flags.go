@@ -20,6 +20,7 @@ type machineFlags struct {
 	lockFile string
 	threads  int
 	options  map[string]string
+	sandbox  sandboxFlags
 }
 
 func (m *machineFlags) addFlags(flags *pflag.FlagSet) {
@@ -27,6 +28,7 @@ func (m *machineFlags) addFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&m.lockFile, "lock-file", hostlock.DefaultPath, "lock that keeps measurements on this host apart")
 	flags.IntVar(&m.threads, "threads", 0, "CPU threads for kernels (default: all cores)")
 	flags.StringToStringVar(&m.options, "option", nil, "back-end setting, such as cpu.path=avx2 or cuda.device=1")
+	m.sandbox.addFlags(flags)
 }
 
 func (m *machineFlags) supervisor(g *globals) (*supervise.Supervisor, error) {
@@ -40,8 +42,15 @@ func (m *machineFlags) supervisor(g *globals) (*supervise.Supervisor, error) {
 		}
 	}
 	s := &supervise.Supervisor{
-		LockFile: m.lockFile,
-		Config:   backend.Config{CacheDir: filepath.Join(g.dataDir, "cache"), Threads: m.threads, Options: m.options},
+		LockFile: m.lockFile, Machine: hostName(),
+		Config: backend.Config{CacheDir: filepath.Join(g.dataDir, "cache"), Threads: m.threads, Options: m.options},
+	}
+	options, err := m.sandbox.options(g)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.Confine(options); err != nil {
+		return nil, inputError{err}
 	}
 	if m.runner == "" {
 		return s, nil

@@ -45,8 +45,11 @@ func (w *workerFlags) config(g *globals, log *slog.Logger) (worker.Config, error
 		return config, badInput("--settle-hot and --settle-busy must be from 0 to %s", longestSettle)
 	}
 	var err error
-	config.Supervisor, err = w.supervisor(g)
-	return config, err
+	if config.Supervisor, err = w.supervisor(g); err != nil {
+		return config, err
+	}
+	config.Supervisor.Machine = config.Name
+	return config, nil
 }
 
 func workerCommand(g *globals) *cobra.Command {

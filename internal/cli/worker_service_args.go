@@ -55,11 +55,15 @@ func (w *workerSettings) serviceArgs(g *globals, config worker.Config) ([]string
 		args = append(args, "--insecure-http")
 	}
 	special := map[string][]string{
-		"name":      nil,
-		"runner":    {config.Supervisor.Runner},
-		"lock-file": {absolute(w.worker.lockFile)},
-		"label":     spellPairs(w.worker.labels),
-		"option":    spellPairs(w.worker.options),
+		"name":            nil,
+		"runner":          {config.Supervisor.Runner},
+		"lock-file":       {absolute(w.worker.lockFile)},
+		"label":           spellPairs(w.worker.labels),
+		"option":          spellPairs(w.worker.options),
+		"allow-read":      allowedPaths(w.worker.sandbox.read),
+		"allow-write":     allowedPaths(w.worker.sandbox.write),
+		"allow-env":       w.worker.sandbox.env,
+		"sandbox-without": w.worker.sandbox.without,
 	}
 	w.flags.VisitAll(func(flag *pflag.Flag) {
 		if !flag.Changed {

@@ -22,16 +22,19 @@ var built sync.Map
 // Program builds a main package of this repository, once, and returns a path that any user can run.
 func Program(t testing.TB, pkg string, tags ...string) string {
 	t.Helper()
-	root, name := testenv.Root(t), strings.Join(append([]string{filepath.Base(pkg)}, tags...), "-")
-	once, _ := built.LoadOrStore(name, sync.OnceValues(func() (string, error) { return build(root, pkg, name, tags) }))
+	root, dir, name := testenv.Root(t), programsDir(t), strings.Join(append([]string{filepath.Base(pkg)}, tags...), "-")
+	once, _ := built.LoadOrStore(name, sync.OnceValues(func() (string, error) { return build(root, dir, pkg, name, tags) }))
 	path, err := once.(func() (string, error))()
 	require.NoError(t, err)
 	return path
 }
 
-func build(root, pkg, name string, tags []string) (string, error) {
-	// The place is the same each time, so the linker is spared when nothing has changed.
-	dir := filepath.Join("/tmp", fmt.Sprintf("kfarm-test-%d-%.4x", os.Getuid(), sha256.Sum256([]byte(root))))
+// programsDir is the same each time, so the linker is spared when nothing has changed.
+func programsDir(t testing.TB) string {
+	return filepath.Join("/tmp", fmt.Sprintf("kfarm-test-%d-%.4x", os.Getuid(), sha256.Sum256([]byte(testenv.Root(t)))))
+}
+
+func build(root, dir, pkg, name string, tags []string) (string, error) {
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return "", err
 	}

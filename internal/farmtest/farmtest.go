@@ -50,6 +50,8 @@ func NewHost(t testing.TB) *Host {
 	h.Setenv("KFARM_DATA_DIR", h.DataDir)
 	h.Setenv("KFARM_CONFIG", h.WriteFile("no-settings.yaml", ""))
 	h.Setenv("KFARM_LOCK_FILE", filepath.Join(dir, "host.lock"))
+	h.Setenv("KFARM_ALLOW_READ", programsDir(t))
+	h.Setenv("KFARM_ALLOW_WRITE", sharedRoot(t))
 	// Other tests keep this machine busy all the time.
 	h.Setenv("KFARM_SETTLE_BUSY", "0s")
 	t.Cleanup(h.requireNoProcessSoon)

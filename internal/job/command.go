@@ -52,6 +52,9 @@ type Workspace struct {
 	Build string `json:"build,omitempty"`
 	// Runner is the path in the workspace of a kfarm-runner, which then runs the built-in operations.
 	Runner string `json:"runner,omitempty"`
+	// Commit is what the files are filed under. Side is "base" for the base of a comparison, and otherwise empty.
+	Commit string `json:"commit,omitempty"`
+	Side   string `json:"side,omitempty"`
 	// Copy tells apart separate builds of the same files.
 	Copy string `json:"copy,omitempty"`
 	// Run is a random number that one run's jobs share, so that they try a failing build only once.

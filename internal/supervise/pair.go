@@ -12,6 +12,10 @@ import (
 func (s *Supervisor) RunPair(ctx context.Context, head job.Spec, headFirst bool) (job.Result, string, error) {
 	base := *head.Base
 	head.Base = nil
+	if base.Workspace != nil {
+		base.Workspace = new(*base.Workspace)
+		base.Workspace.Side = "base"
+	}
 	sides := []*trial{{spec: base}, {spec: head}}
 	order := slices.Clone(sides)
 	if headFirst {

@@ -8,13 +8,11 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/exec"
-	"slices"
-	"syscall"
 	"time"
 
 	"github.com/kernelfarm/kernelfarm/internal/job"
 	"github.com/kernelfarm/kernelfarm/internal/protocol"
+	"github.com/kernelfarm/kernelfarm/worker/sandbox"
 )
 
 const (
@@ -31,6 +29,7 @@ type ending struct {
 	garbled error
 	exit    error
 	log     string
+	seen    sandbox.Ending
 }
 
 func (end ending) explain() string {
@@ -52,62 +51,45 @@ func (end ending) explain() string {
 	return text
 }
 
-// converse starts a runner, sends it request and waits for its last word. No process of its group outlives the call.
+// converse starts a runner, sends it request and waits for its last word. None of its processes outlives the call.
 func (s *Supervisor) converse(ctx context.Context, runner string, request protocol.Request, lock *os.File) (ending, error) {
-	path, args, err := commandOf(runner)
+	requestsReader, requests, err := os.Pipe()
 	if err != nil {
 		return ending{}, err
 	}
+	defer requests.Close()
 	replies, repliesWriter, err := os.Pipe()
 	if err != nil {
-		return ending{}, err
+		return ending{}, errors.Join(err, requestsReader.Close())
 	}
 	defer replies.Close()
 	var log cappedLog
-	cmd := &exec.Cmd{
-		Path: path, Args: args, Env: slices.DeleteFunc(AllowedEnvironment(os.Environ()), SecretName.MatchString),
-		Stdout: repliesWriter, Stderr: &log,
-		SysProcAttr: &syscall.SysProcAttr{Setpgid: true},
-		WaitDelay:   100 * time.Millisecond,
-	}
-	if lock != nil {
-		// An orphaned runner keeps the host locked for as long as it lives.
-		cmd.ExtraFiles = []*os.File{lock}
-	}
-	requests, err := cmd.StdinPipe()
-	if err == nil {
-		err = cmd.Start()
-	}
-	_ = repliesWriter.Close()
+	child, err := s.start(runner, &request, streams{requestsReader, repliesWriter, &log, lock})
+	_, _ = requestsReader.Close(), repliesWriter.Close()
 	if err != nil {
 		return ending{}, fmt.Errorf("starting the runner: %w", err)
 	}
 
-	killGroup := func() { _ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
 	exited := make(chan error, 1)
-	go func() {
-		exit := cmd.Wait()
-		// Children of a crashed runner could otherwise hold the reply pipe and the host.
-		killGroup()
-		exited <- exit
-	}()
+	go func() { exited <- child.Wait() }()
 	// A runner that dies before it reads is reported by its exit.
 	go func() { _ = json.NewEncoder(requests).Encode(s.Secrets.grant(request)) }()
 
 	end, err := listen(ctx, replies, protocol.NewDeadline(request))
 	if end.expired != "" || end.garbled != nil || err != nil {
-		_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGTERM)
+		child.Terminate()
 	}
 	masker := s.Secrets.masker()
 	masker.Fields(&end.reply)
-	killer := time.AfterFunc(exitGrace, killGroup)
+	killer := time.AfterFunc(exitGrace, child.Kill)
 	defer killer.Stop()
 	select {
 	case end.exit = <-exited:
-		end.log = log.masked(masker)
+		end.log, end.seen = log.masked(masker), child.Close()
 	case <-time.After(2 * exitGrace):
 		// Stuck in a driver, beyond even SIGKILL. It holds the host lock until it goes.
 		end.exit = errors.New("it cannot be killed")
+		child.Abandon()
 	}
 	return end, err
 }

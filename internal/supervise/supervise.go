@@ -10,12 +10,14 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/kernelfarm/kernelfarm/internal/hostlock"
 	"github.com/kernelfarm/kernelfarm/internal/job"
 	"github.com/kernelfarm/kernelfarm/internal/protocol"
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
+	"github.com/kernelfarm/kernelfarm/worker/sandbox"
 )
 
 // Supervisor starts runners on this machine.
@@ -26,6 +28,10 @@ type Supervisor struct {
 	LockFile string
 	// LockWait shortens MaxLockWait.
 	LockWait time.Duration
+	// Machine is the name that jobs are told.
+	Machine string
+	// Sandbox holds users' code. If Confine is not called, it has the defaults.
+	Sandbox *sandbox.Sandbox
 	Sources
 	Secrets Secrets
 	// Waiting, if set, is called when another measurement holds the host.
@@ -104,7 +110,7 @@ func (s *Supervisor) runTrials(ctx context.Context, trials ...*trial) error {
 		if t.log += end.log; err != nil {
 			return err
 		}
-		result := excuseFullDisk(end.result(t.spec), t.spec, t.dir, end.log)
+		result := end.result(t.spec)
 		for key, value := range notes {
 			result.Conditions.Note(key, value)
 		}
@@ -119,6 +125,12 @@ func (s *Supervisor) ready(ctx context.Context, t *trial, lock *os.File) (err er
 		t.runner = s.Runner
 		return nil
 	}
+	if t.result, err = s.refusal(t.spec); t.result != nil || err != nil {
+		return err
+	}
+	// A build that is told more than its files say is one of its own.
+	t.spec.Workspace = new(*t.spec.Workspace)
+	t.spec.Workspace.Copy += strings.Join(buildVariables(t.spec), " ")
 	var failure *job.Result
 	switch t.dir, failure, t.log, err = s.provide(ctx, t.spec, lock); {
 	case err != nil:
@@ -134,7 +146,9 @@ func (s *Supervisor) ready(ctx context.Context, t *trial, lock *os.File) (err er
 	return err
 }
 
-func (end ending) result(spec job.Spec) job.Result {
+func (end ending) result(spec job.Spec) job.Result { return blame(end.answer(spec), spec, end.seen) }
+
+func (end ending) answer(spec job.Spec) job.Result {
 	switch {
 	case end.reply.Result != nil:
 		return *end.reply.Result

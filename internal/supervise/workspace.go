@@ -46,7 +46,7 @@ func (s *Supervisor) provide(ctx context.Context, spec job.Spec, lock *os.File) 
 		if log = end.log; err != nil {
 			return "", nil, log, err
 		}
-		switch result := excuseFullDisk(end.result(spec), spec, w.files(), log); {
+		switch result := end.result(spec); {
 		case result.Fault == job.FaultTransient:
 			return "", &result, log, nil
 		case result.Status != job.OK:

@@ -198,6 +198,13 @@ func (p *Process) Wait() error {
 	return nil
 }
 
+// Abandon stands in for Close if the job is beyond even SIGKILL. The next one in its folder removes what it has left.
+func (p *Process) Abandon() {
+	if p.watch != nil {
+		close(p.watch.stop)
+	}
+}
+
 // Close removes what the job has left.
 func (p *Process) Close() Ending {
 	var ending Ending

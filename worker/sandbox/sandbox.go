@@ -131,19 +131,19 @@ func join(layers []Layer) string {
 }
 
 // Status tries the layers, the first time that it is called.
-func (s *Sandbox) Status() Status {
+func (s *Sandbox) Status() (Status, error) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	if s.status != nil {
-		return *s.status
+		return *s.status, nil
 	}
 	status, err := s.probe()
 	if err != nil {
 		// A full disk, for one, says nothing about the layers, so they are tried again.
-		return Status{Refusal: "the sandbox cannot be set up: " + err.Error()}
+		return Status{}, fmt.Errorf("setting up the sandbox: %w", err)
 	}
 	s.status = &status
-	return status
+	return status, nil
 }
 
 func (s *Sandbox) probe() (Status, error) {
@@ -252,16 +252,14 @@ type Job struct {
 	probe bool
 }
 
-// RefusedError means that this machine runs no code of users.
-type RefusedError struct{ Reason string }
-
-func (e RefusedError) Error() string { return e.Reason }
-
 // Start starts a job. The caller must Wait for it, and then Close it.
 func (s *Sandbox) Start(job Job) (*Process, error) {
-	status := s.Status()
+	status, err := s.Status()
+	if err != nil {
+		return nil, err
+	}
 	if status.Refusal != "" {
-		return nil, RefusedError{status.Refusal}
+		return nil, errors.New(status.Refusal)
 	}
 	return s.start(job, status)
 }

@@ -71,16 +71,22 @@ func (m *machine) open() *Sandbox {
 		if m.landlock > 0 {
 			m.sandbox.landlock = min(m.landlock, m.sandbox.landlock)
 		}
-		if refusal := m.sandbox.Status().Refusal; refusal != "" && len(m.options.Without) > 0 {
+		if refusal := m.status().Refusal; refusal != "" && len(m.options.Without) > 0 {
 			m.t.Skip(refusal)
 		}
 	}
 	return m.sandbox
 }
 
+func (m *machine) status() Status {
+	status, err := m.open().Status()
+	require.NoError(m.t, err)
+	return status
+}
+
 func (m *machine) need(layers ...Layer) {
 	for _, layer := range layers {
-		if status := m.open().Status(); !status.has(layer) {
+		if status := m.status(); !status.has(layer) {
 			m.t.Skipf("needs the layer %s: %s", layer, status.Missing[layer])
 		}
 	}
@@ -147,7 +153,7 @@ func TestAJobReachesNothingOfTheWorkers(t *testing.T) {
 		outside := m.write("outside/file", "as it was", 0o666)
 		require.NoError(t, os.Chmod(m.path("outside"), 0o777))
 		m.build("b/head", `echo theirs | tee theirs "$HOME/theirs" >"$XDG_CACHE_HOME/theirs"`)
-		t.Log(m.open().Status(), m.open().Status().Missing)
+		t.Log(m.status(), m.status().Missing)
 
 		m.refused(
 			"cat "+token, "cat "+key, "cat "+outside, "ls "+m.path("home/.ssh"),
@@ -200,12 +206,13 @@ func TestAHostThatOffersNothingRefusesUntilItsOwnerOptsOut(t *testing.T) {
 	s, err := New(m.options)
 	require.NoError(t, err)
 	_, err = s.Start(m.job("a/head", "true"))
-	require.ErrorAs(t, err, new(RefusedError))
 	require.ErrorContains(t, err, "--no-sandbox")
-	require.Contains(t, s.Status().String(), "refuses")
+	status, err := s.Status()
+	require.NoError(t, err)
+	require.Contains(t, status.String(), "refuses")
 
 	m.options.Off = true
 	require.Equal(t, "open", m.run("cat %s; touch stale", m.write("outside", "open", 0o600)))
-	require.Equal(t, "off", m.open().Status().String())
+	require.Equal(t, "off", m.status().String())
 	m.refused("test -e stale")
 }

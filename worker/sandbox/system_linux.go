@@ -80,7 +80,8 @@ func (s *Sandbox) offers(layer Layer, status Status) error {
 
 func keeperAttributes(status Status) *syscall.SysProcAttr {
 	// In a session of its own, the job has no terminal to type into.
-	attributes := &syscall.SysProcAttr{Setsid: true}
+	// A keeper that was stopped must wake to end the job of a worker that has died.
+	attributes := &syscall.SysProcAttr{Setsid: true, Pdeathsig: unix.SIGCONT}
 	if !status.has(Namespaces) {
 		return attributes
 	}

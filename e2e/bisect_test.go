@@ -77,7 +77,7 @@ func TestBisectionFindsAPlantedSlowCommitAcrossRestarts(t *testing.T) {
 	f := farmtest.Serve(t)
 	steady(t, f.NewMachine()).StartWorker("a")
 	steady(t, f.NewMachine()).StartWorker("b")
-	repo, first, second := checkout(t, f.Host), heldBuild{t, t.TempDir()}, heldBuild{t, t.TempDir()}
+	repo, first, second := checkout(t, f.Host), heldBuild{t, farmtest.Shared(t)}, heldBuild{t, farmtest.Shared(t)}
 	var commits []string
 	for i, build := range []string{"", "", first.script(), "", "exit 1", second.script(), "", "", ""} {
 		milliseconds := 10.0
@@ -123,7 +123,7 @@ func TestBisectionSaysWhatItCannotKnow(t *testing.T) {
 	t.Parallel()
 	f := farmtest.Serve(t)
 	steady(t, f.NewMachine()).StartWorker("a")
-	repo, held := checkout(t, f.Host), heldBuild{t, t.TempDir()}
+	repo, held := checkout(t, f.Host), heldBuild{t, farmtest.Shared(t)}
 	var commits []string
 	for _, files := range []map[string]string{
 		plantedCommit(10, "", ""), plantedCommit(10, "exit 1", ""), plantedCommit(15, "", ""),
@@ -180,7 +180,7 @@ func TestBisectionSaysWhatItCannotKnow(t *testing.T) {
 func TestAnOnDemandFarmStaysUpForABisection(t *testing.T) {
 	t.Parallel()
 	h := steady(t, farmtest.NewHost(t))
-	repo, held := checkout(t, h), heldBuild{t, t.TempDir()}
+	repo, held := checkout(t, h), heldBuild{t, farmtest.Shared(t)}
 	good := repo.Commit(plantedCommit(10, "", ""))
 	faster := repo.Commit(plantedCommit(5, held.script(), ""))
 	repo.Commit(plantedCommit(5, "", ""))

@@ -99,7 +99,7 @@ func testFiling(t *testing.T, f *farmtest.Farm) {
 }
 
 func testRetriedJob(t *testing.T, f *farmtest.Farm) {
-	gate := filepath.Join(t.TempDir(), "gate")
+	gate := filepath.Join(farmtest.Shared(t), "gate")
 	p := openPullRequest(t, printing("", "k 10"))
 	p.push(gatedBench(gate, "10"))
 	runner, _ := p.githubJob(f.Host, mergeRef)
@@ -135,7 +135,7 @@ func testRetriedJob(t *testing.T, f *farmtest.Farm) {
 }
 
 func testNewPush(t *testing.T, f *farmtest.Farm) {
-	gate := filepath.Join(t.TempDir(), "gate")
+	gate := filepath.Join(farmtest.Shared(t), "gate")
 	p := openPullRequest(t, printing("", "k 10"))
 	p.push(gatedBench(gate, "11"))
 	oldHead := p.head

@@ -59,7 +59,7 @@ func TestAUsersProgramRunsOnTheFarm(t *testing.T) {
 	results := farmtest.JSON[farmtest.Outcome](f.Host, 1, "run", variation(
 		"    requires: big\n    name_parts: '/(?P<n>\\d+)'\n    flops: 1e6*n\n    thresholds: {min_tflops: 20}\n")).Results
 	require.Len(t, results, 2)
-	require.Equal(t, []string{"a", "", "16 TFLOPs is below the threshold of 20"}, []string{results[0].Machine, results[0].Regression, results[1].Regression})
+	require.Equal(t, []string{"a", "", "16 TFLOP/s is below the threshold of 20 TFLOP/s (min_tflops)"}, []string{results[0].Machine, results[0].Regression, results[1].Regression})
 	require.Equal(t, 1, f.Count("tflops_history where round(tflops) = 32"))
 
 	f.Run("run", variation("    check: exit 1\n")).Expect(3, "the check failed", "2 incorrect")

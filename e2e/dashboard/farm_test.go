@@ -9,6 +9,8 @@ import (
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -162,7 +164,8 @@ func (b *tab) awaitStatuses(statuses ...string) {
 }
 
 func (f farm) testLiveRun(t *testing.T) {
-	id := f.start(gated(f.WorkDir, "first", "second", "third"))
+	gates := farmtest.Shared(t)
+	id := f.start(gated(gates, "first", "second", "third"))
 	path := fmt.Sprint("/runs/", id)
 	reader := f.signedIn(t, api.RoleRead)
 	reader.visit(path)
@@ -173,7 +176,7 @@ func (f farm) testLiveRun(t *testing.T) {
 	b.awaitStatuses("running", "queued", "queued")
 	b.run(`document.getElementById("filter-search").focus()`)
 	b.press("half-typed")
-	f.WriteFile("first", "")
+	require.NoError(t, os.WriteFile(filepath.Join(gates, "first"), nil, 0o644))
 	b.awaitStatuses("ok", "running", "queued")
 	b.awaitText("1 of 3 jobs done")
 	b.shows("first/row", "12.5 ms", "box cpu")

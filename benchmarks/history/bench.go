@@ -19,7 +19,7 @@ import (
 const selectSubjects = `
 	SELECT jsonb_build_object(
 		'project', project, 'suite', suite, 'name', name, 'variant', variant, 'dtype', dtype, 'backend', backend, 'machine', machine,
-		'series', series_id::text, 'result', result_id::text, 'limit', '1000', 'run', newest.run::text,
+		'series', series_id::text, 'result', result_id::text, 'limit', '1000', 'figure', 'seconds', 'unit', 's', 'run', newest.run::text,
 		'alert', coalesce((SELECT alert_id FROM alerts ORDER BY slower + faster DESC LIMIT 1), 0)::text,
 		'job', (SELECT max(job_id)::text FROM run_jobs WHERE run_id = newest.run AND log IS NOT NULL))
 	FROM mainline_results, (SELECT max(run_id) AS run FROM runs) newest

@@ -37,6 +37,8 @@ var viewQueries = []query{
 			AND branch = 'main' AND commit_time > now() - interval '1 year' ORDER BY commit_time`},
 	{name: "a year of one series, every column", params: seriesParams,
 		sql: `SELECT * FROM tflops_history WHERE ` + oneSeries + ` AND measured_at > now() - interval '1 year' ORDER BY commit_time`},
+	{name: "a year of one series' figures", params: seriesParams,
+		sql: `SELECT commit_time, figure, value FROM figure_history WHERE ` + oneSeries + ` ORDER BY commit_time`},
 	{name: "a year of one series' errors", params: seriesParams,
 		sql: `SELECT commit_time, status, max_error FROM correctness_history WHERE ` + oneSeries + ` ORDER BY commit_time`},
 	{name: "floor: the latest of each series, bare table", floor: true,

@@ -178,7 +178,10 @@ func TestEveryQueryAnswers(t *testing.T) {
 			switch b.UID {
 			case "kernelfarm-history":
 				require.Equal(t, 0.25, asText["Time of one iteration"][0]["value"])
-				require.Equal(t, "mac-01: "+samplefarm.NewMacOS+", Metal 3", answers["marks: OS and driver changes"][0]["text"])
+				require.Equal(t, "mac-01: "+samplefarm.NewMacOS+", Metal 3", answers["marks: Updates"][0]["text"])
+				cycles := open(t, lab, b, map[string]string{"project": samplefarm.Project, "suite": samplefarm.ProgramSuite, "name": samplefarm.CyclesOnly})
+				require.Equal(t, "ipu-01 ipu (cycles, lower is better)", cycles["The chosen figure"][0]["metric"])
+				require.Equal(t, "cycles", cycles["Steps"][0]["figure"])
 			case "kernelfarm-leaderboard":
 				require.Equal(t, awkward, asText["Fastest on each chip"][0]["name"])
 			}

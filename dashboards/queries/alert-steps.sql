@@ -1,4 +1,5 @@
-SELECT project, suite, name, variant, dtype, backend, machine, before_seconds, after_seconds, result_id
+SELECT project, suite, name, variant, dtype, backend, machine, settings,
+  figure, unit, before_value, after_value, change_pct, result_id
 FROM change_points
 WHERE alert_id = @alert::bigint
 ORDER BY change_pct DESC

@@ -1,6 +1,6 @@
 SELECT a.alert_id, a.state, a.commit_time, a.project, a.branch, a.commit_sha, a.good_commit, a.bad_commit, a.slower, a.faster,
-  a.machine, a.suite, a.name, a.variant, s.dtype, s.backend, a.change_pct, a.cause, a.reason, a.bisect_command,
-  a.acknowledged_at, a.acknowledged_by, a.note, a.total
+  a.machine, a.suite, a.name, a.variant, s.dtype, s.backend, a.figure, a.unit, a.before_value, a.after_value, a.change_pct,
+  a.cause, a.reason, a.bisect_command, a.acknowledged_at, a.acknowledged_by, a.note, a.total
 FROM (
   SELECT *, count(*) OVER () AS total
   FROM alerts

@@ -1,9 +1,9 @@
 SELECT project, suite, name, variants, dtypes, backends, machines,
   (SELECT true FROM unnest(ids) id, LATERAL (
     SELECT FROM latest_results
-    WHERE series_id = id AND CASE WHEN status = 'ok' THEN seconds IS NOT NULL
-      ELSE (SELECT true FROM tflops_history WHERE series_id = id ORDER BY commit_time DESC LIMIT 1) END
-    LIMIT 1) latest LIMIT 1) AS timed
+    WHERE series_id = id AND CASE WHEN status = 'ok' THEN figure IS NOT NULL
+      ELSE (SELECT true FROM figure_history WHERE series_id = id AND judged ORDER BY commit_time DESC LIMIT 1) END
+    LIMIT 1) latest LIMIT 1) AS measured
 FROM (
   SELECT project, suite, name, array_agg(DISTINCT variant) AS variants, array_agg(DISTINCT dtype) AS dtypes,
     array_agg(DISTINCT backend) AS backends, count(DISTINCT machine) AS machines, array_agg(series_id) AS ids

@@ -12,8 +12,8 @@ WITH chosen AS (
 )
 SELECT s.series_id, h.*
 FROM chosen s, LATERAL (
-  SELECT machine, commit_sha, dirty, commit_time, measured_at, tflops, gbps, seconds, pct_of_peak, os, driver,
-    throttled OR suspect AS doubtful, result_id
+  SELECT machine, commit_sha, dirty, commit_time, measured_at, tflops, gbps, seconds, cycles, pct_of_peak,
+    os, driver, toolchain, version, NOT trusted AS doubtful, result_id
   FROM tflops_history
   WHERE series_id = s.series_id
     AND (@mainline = '' OR mainline)

@@ -1,5 +1,5 @@
 SELECT project, suite, name, dtype, rank, chip, backend, variant, machine, seconds, tflops, gbps, pct_of_peak, flops, bytes,
-  throttled OR suspect AS doubtful, result_id
+  settings, cycles, figure, value, unit, better, result_id
 FROM leaderboard
 WHERE project = @project AND suite = @suite
   AND (@search = '' OR strpos(lower(name || ' ' || dtype), lower(@search)) > 0)

@@ -28,6 +28,7 @@ import (
 type lab struct {
 	samplefarm.Story
 	reader store.Reader
+	url    string
 	// tab serves all the tests, since a new one costs seconds.
 	tab *tab
 }
@@ -52,9 +53,10 @@ func testLab(chromium context.Context, t *testing.T) {
 	}).Handler())
 	t.Cleanup(server.Close)
 
-	l := lab{story, reader, signedIn(chromium, t, server.URL, token.Secret)}
+	l := lab{story, reader, url, signedIn(chromium, t, server.URL, token.Secret)}
 	t.Run("history", l.testHistory)
 	t.Run("a chart answers the keyboard and the mouse", l.testChart)
+	t.Run("figures without a time", l.testFigures)
 	t.Run("the noise band", l.testNoiseBand)
 	t.Run("runs", l.testRuns)
 	t.Run("leaderboard and roofline", l.testRankings)

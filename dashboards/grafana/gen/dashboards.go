@@ -1,20 +1,23 @@
 package main
 
+import "strings"
+
 func overview() *page {
 	return newDashboard("overview", "Overview").Refresh("1m").
 		WithPanel(list("Open alerts", full, `
-			SELECT alert_id, commit_time, project, branch, left(commit_sha, 12) AS commit, cause, slower, faster, name, machine, change_pct, bisect_command
+			SELECT alert_id, commit_time, project, branch, left(commit_sha, 12) AS commit, cause, slower, faster, name, machine,
+				figure, before_value, after_value, unit, change_pct, bisect_command
 			FROM alerts WHERE state = 'open' ORDER BY commit_time DESC LIMIT 100`)).
 		WithPanel(list("Runs", full, `
 			SELECT run_id, created_at, project, suite, branch, left(commit_sha, 12) AS commit, state, verdict, finished_jobs, planned_jobs, excluded_reason
 			FROM runs WHERE $__timeFilter(created_at) ORDER BY run_id DESC LIMIT 100`)).
-		WithPanel(list("Broken on the main branch", half, `
+		WithPanel(list("Broken on the main line", half, `
 			SELECT machine, name, variant, dtype, backend, status, reason FROM mainline_results WHERE status <> 'ok' AND mainline ORDER BY name, machine LIMIT 500`)).
 		WithPanel(list("Fleet", half, `
 			SELECT machine, backend, state, coalesce(reason, ailment) AS reason, canary_ratio, failed_7d, lost_7d
 			FROM machine_health ORDER BY state = 'online', machine, backend`)).
 		WithPanel(list("Comparisons that found a change", full, `
-			SELECT run_id, branch, machine, name, variant, dtype, backend, change, ratio, ratio_low, ratio_high
+			SELECT run_id, branch, machine, name, variant, dtype, backend, figure, base_value, head_value, unit, change, ratio, ratio_low, ratio_high
 			FROM comparisons WHERE $__timeFilter(created_at) AND change IN ('slower', 'faster') AND gate <> 'self-test'
 			ORDER BY run_id DESC, ratio DESC LIMIT 500`))
 }
@@ -36,9 +39,9 @@ func history() *page {
 		shown    = ofSeries + ` AND NOT dirty AND $__timeFilter(commit_time)`
 	)
 	// A commit that was measured several times is one point.
-	overCommits := func(value, view string) string {
-		return `SELECT commit_time AS time, machine || ' ' || backend AS metric, percentile_cont(0.5) WITHIN GROUP (ORDER BY ` + value + `) AS value
-			FROM ` + view + ` WHERE ` + shown + ` GROUP BY 1, 2 ORDER BY 1`
+	overCommits := func(value, view string, labels ...string) string {
+		return `SELECT commit_time AS time, concat_ws(' ', ` + strings.Join(append([]string{"machine", "backend"}, labels...), ", ") + `) AS metric,
+			percentile_cont(0.5) WITHIN GROUP (ORDER BY ` + value + `) AS value FROM ` + view + ` WHERE ` + shown + ` GROUP BY 1, 2 ORDER BY 1`
 	}
 	return withSuite(newDashboard("history", "History")).
 		WithVariable(choice("name", `SELECT DISTINCT name FROM series WHERE `+ofSuite+` ORDER BY 1`)).
@@ -47,34 +50,40 @@ func history() *page {
 		WithVariable(choices("machine", `SELECT DISTINCT machine FROM series WHERE `+ofCase+` ORDER BY 1`)).
 		WithVariable(choice("branch", `
 			SELECT coalesce(branch, '(none)') FROM runs WHERE `+ofSuite+` GROUP BY 1 ORDER BY bool_or(mainline) DESC, max(run_id) DESC LIMIT 200`)).
+		WithVariable(choice("figure", `
+			SELECT figure FROM (SELECT series_id FROM series WHERE `+ofCase+`) s, LATERAL (
+				SELECT figure, judged FROM figure_history h WHERE h.series_id = s.series_id ORDER BY commit_time DESC LIMIT 200) recent
+			GROUP BY 1 ORDER BY bool_or(judged) DESC, array_position('{seconds,cycles,tflops,gbps}', figure), 1`)).
 		Annotation(marks("Steps", "red", `
 			SELECT a.commit_time AS time, format('Alert %s at %s: likely the %s', a.alert_id, left(a.commit_sha, 12), a.cause) AS text
 			FROM alerts a WHERE $__timeFilter(a.commit_time) AND a.alert_id IN (SELECT alert_id FROM change_points WHERE `+ofSeries+`)`)).
-		Annotation(marks("OS and driver changes", "blue", `
+		Annotation(marks("Updates", "blue", `
 			SELECT DISTINCT commit_time AS time, format('%s: %s', machine, system) AS text FROM (
-				SELECT commit_time, machine, concat_ws(', ', os, driver) AS system,
-					lag(concat_ws(', ', os, driver)) OVER (PARTITION BY series_id ORDER BY measured_at) AS before
-				FROM tflops_history WHERE `+shown+`) points
+				SELECT commit_time, machine, concat_ws(', ', os, driver, toolchain, version) AS system,
+					lag(concat_ws(', ', os, driver, toolchain, version)) OVER (PARTITION BY series_id ORDER BY measured_at) AS before
+				FROM figure_history WHERE figure = @figure AND `+shown+`) points
 			WHERE system <> before`)).
-		WithPanel(chart("TFLOPs", "none", full, overCommits("tflops", "tflops_history"))).
-		WithPanel(chart("Time of one iteration", "s", half, overCommits("seconds", "tflops_history"))).
-		WithPanel(chart("Percent of peak", "percent", half, overCommits("pct_of_peak", "tflops_history"))).
-		WithPanel(chart("Error against the reference", "sci", half, overCommits("max_error", "correctness_history"))).
+		WithPanel(chart("The chosen figure", "short", full, overCommits("value", "(SELECT * FROM figure_history WHERE figure = @figure) h",
+			"settings", "'(' || concat_ws(', ', nullif(unit, ''), better || ' is better') || ')'"))).
+		WithPanel(chart("TFLOPs", "none", full, overCommits("tflops", "tflops_history", "settings"))).
+		WithPanel(chart("Time of one iteration", "s", half, overCommits("seconds", "tflops_history", "settings"))).
+		WithPanel(chart("Percent of peak", "percent", half, overCommits("pct_of_peak", "tflops_history", "settings"))).
+		WithPanel(chart("Error against the reference", "sci", half, overCommits("max_error", "(SELECT * FROM correctness_history JOIN (SELECT series_id, settings FROM series) s USING (series_id)) h", "settings"))).
 		WithPanel(list("Steps", half, `
-			SELECT left(commit_sha, 12) AS commit, machine, backend, change_pct, cause, state FROM change_points
+			SELECT left(commit_sha, 12) AS commit, machine, backend, figure, before_value, after_value, unit, change_pct, cause, state FROM change_points
 			WHERE `+ofSeries+` ORDER BY measured_at DESC LIMIT 500`))
 }
 
 func leaderboard() *page {
 	return withSuite(newDashboard("leaderboard", "Leaderboard")).
 		WithPanel(list("Fastest on each chip", full, `
-			SELECT name, dtype, rank, chip, backend, variant, machine, tflops, gbps, pct_of_peak FROM leaderboard
+			SELECT name, dtype, rank, chip, backend, settings, variant, machine, tflops, gbps, pct_of_peak, value, unit FROM leaderboard
 			WHERE `+ofSuite+` ORDER BY name, dtype, rank`).Height(16)).
-		WithPanel(list("Tuned against other variants", half, `
-			SELECT name, dtype, machine, backend, baseline, speedup FROM variant_speedups
-			WHERE `+ofSuite+` AND variant = 'tuned' ORDER BY name, dtype, machine`)).
+		WithPanel(list("Variants against each other", half, `
+			SELECT name, dtype, machine, backend, settings, variant, baseline, figure, speedup FROM variant_speedups
+			WHERE `+ofSuite+` AND (variant = 'tuned' OR baseline <> 'tuned' AND speedup >= 1) ORDER BY name, dtype, machine`)).
 		WithPanel(list("Against other programs", half, `
-			SELECT name, dtype, machine, backend, variant, baseline, ratio FROM baseline_ratios WHERE `+ofSuite+` ORDER BY name, dtype, machine`)).
+			SELECT name, dtype, machine, backend, settings, variant, baseline, figure, ratio FROM baseline_ratios WHERE `+ofSuite+` ORDER BY name, dtype, machine`)).
 		WithPanel(list("Ceilings", full, `SELECT * FROM ceilings ORDER BY machine, backend`))
 }
 

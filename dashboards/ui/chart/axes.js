@@ -73,7 +73,7 @@ function padded(spec, min, max, margin) {
     return [min / factor, max * factor];
   }
   const room = (max - min) * margin || (spec.whole ? 1 : spec.time ? 3600e3 : Math.abs(max) * 0.05 || 1);
-  return [spec.whole ? min - room : Math.max(0, min - room), max + room];
+  return [spec.whole || min < 0 ? min - room : Math.max(0, min - room), max + room];
 }
 
 /**
@@ -105,5 +105,5 @@ export function yRange(spec, from, to) {
     return [low, high, ...ys.filter((_, i) => !far[i] || (far[i - 1] && far[i + 1]) || i === ys.length - 1)];
   });
   const [min, max] = extent(values.length ? values : spec.traces.flatMap(({ points }) => points.map(({ y }) => y)));
-  return padded(spec.y, spec.y.fromZero && !spec.y.log ? 0 : min, max, 0.07);
+  return padded(spec.y, spec.y.fromZero && !spec.y.log ? Math.min(0, min) : min, max, 0.07);
 }

@@ -41,8 +41,6 @@ export const difference = optional((ratio) => {
   const size = Math.abs(ratio - 1);
   return (size < 0.0005 ? "" : ratio < 1 ? "−" : "+") + share(size);
 });
-/** The time after a step over the time before it, in words. */
-export const timeChange = optional((ratio) => `${share(Math.abs(ratio - 1))} ${ratio < 1 ? "less" : "more"} time`);
 
 /**
  * @param {number} n

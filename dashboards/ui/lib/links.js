@@ -14,12 +14,14 @@ export function historyHref({ project, suite, name }, filters = {}) {
 }
 
 /**
- * @param {JobId & {project: string, suite: string, machine: string}} series
+ * @param {JobId & {project: string, suite: string, machine: string, figure?: Words}} series
  * @param {string | null} [branch] The default is the main line.
  */
 export function seriesHref(series, branch) {
-  const { variant, dtype, backend, machine } = series;
-  return historyHref(series, { variant, dtype, backend, machine, ...(branch && { branch }) });
+  const { variant, dtype, backend, machine, figure } = series;
+  // A time is drawn as the history page sees fit.
+  const metric = figure && figure !== "seconds" && { metric: figure };
+  return historyHref(series, { variant, dtype, backend, machine, ...(branch && { branch }), ...metric });
 }
 
 /** @param {number} id */

@@ -1,6 +1,7 @@
 import { ApiError, ask, numberIn } from "../lib/api.js";
 import { h } from "../lib/dom.js";
-import { difference, duration, kindOf } from "../lib/format.js";
+import { amount, figureLabel, ownChange, stepTone } from "../lib/figures.js";
+import { kindOf } from "../lib/format.js";
 import { machineLink, seriesHref } from "../lib/links.js";
 import { mayAct } from "../lib/session.js";
 import { empty } from "../lib/states.js";
@@ -16,7 +17,7 @@ export async function alertPage({ key }) {
   if (!alert) throw new ApiError(404, `there is no alert ${id}`);
   const withdrawn = empty(
     "No steps are left",
-    "Later results, or an excluded run, showed that they did not last. Nothing needs doing.",
+    "Later results, an excluded run or a bad canary showed that they did not last. Nothing needs doing.",
   );
   return [
     pageHead([`Alert ${id} `, badge(alert.state, alert.state === "open" ? "bad" : "neutral")], stepCounts(alert)),
@@ -71,15 +72,11 @@ function acknowledgement(alert) {
 function stepTable(steps, branch) {
   return table("Steps", steps, [
     { head: "Benchmark", cell: (step) => h("a", { href: seriesHref(step, branch) }, step.name), kind: "text" },
-    {
-      head: "Time",
-      cell: ({ before_seconds: before, after_seconds: after }) =>
-        badge(difference(after / before), after > before ? "bad" : "good"),
-      kind: "number",
-    },
-    { head: "Before", cell: (step) => duration(step.before_seconds), kind: "number minor" },
-    { head: "After", cell: (step) => duration(step.after_seconds), kind: "number minor" },
+    { head: "Figure", cell: (step) => figureLabel(step.figure), kind: "text" },
+    { head: "Change", cell: (step) => badge(ownChange(step), stepTone(step)), kind: "number" },
+    { head: "Before", cell: (step) => amount(step.before_value, step.unit), kind: "number minor" },
+    { head: "After", cell: (step) => amount(step.after_value, step.unit), kind: "number minor" },
     { head: "Machine", cell: (step) => machineLink(step.machine) },
-    { head: "Variant", cell: (step) => `${kindOf(step)} ${step.backend}` },
+    { head: "Variant", cell: (step) => `${kindOf(step)} ${step.backend} ${step.settings ?? ""}` },
   ]);
 }

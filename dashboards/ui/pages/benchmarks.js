@@ -17,10 +17,10 @@ export async function benchmarksPage({ query }) {
   const { rows: suites } = await ask("suites");
   const suite = suiteIn(query, suites);
   const { rows } = await ask("benchmarks", { ...suite, search });
-  const timed = rows.filter((row) => row.timed);
+  const measured = rows.filter((row) => row.measured);
   const none =
     search || suite
-      ? empty("No timed benchmark matches", "Shorten the filter, or choose all suites.")
+      ? empty("No measured benchmark matches", "Shorten the filter, or choose all suites.")
       : empty(
           "No history yet",
           "Run a suite on each commit, or bring in the results that you already have.",
@@ -28,11 +28,11 @@ export async function benchmarksPage({ query }) {
           "kfarm import results.json",
         );
   return [
-    pageHead("History", "Choose a benchmark to see its speed over commits."),
+    pageHead("History", "Choose a benchmark to see its figures over commits."),
     filterBar(suiteMenu(suites, suite, "All suites"), searchBox(search, "Part of a name")),
     card(
-      count(timed.length, "benchmark"),
-      timed.length ? benchmarkTable(timed) : none,
+      count(measured.length, "benchmark"),
+      measured.length ? benchmarkTable(measured) : none,
       rows.length === mostBenchmarks && footnote("There are more. Choose a suite, or filter, to find them."),
     ),
   ];

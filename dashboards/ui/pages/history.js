@@ -1,16 +1,19 @@
 import { ask } from "../lib/api.js";
 import { h } from "../lib/dom.js";
+import { amount, stepTone, stepWords } from "../lib/figures.js";
 import { choice, filterBar, suiteIn, suiteName } from "../lib/filters.js";
-import { count, duration, figure, percent, shellWord, timeChange } from "../lib/format.js";
+import { count, duration, figure, percent, shellWord, whole } from "../lib/format.js";
 import { resultLink } from "../lib/links.js";
 import { empty } from "../lib/states.js";
 import { table } from "../lib/table.js";
 import { paletteSize } from "../lib/theme.js";
 import { badge, card, commitLabel, footnote, muted, notice, pageHead, sqlButton, swatch, when } from "../lib/widgets.js";
-import { historyChart, metrics, stepSize } from "../parts/history-chart.js";
+import { historyChart, stepSize } from "../parts/history-chart.js";
+import { metricsOf } from "../parts/history-metrics.js";
 import { machinePicker, select, selectionControls } from "../parts/history-selection.js";
 import { timeline } from "../parts/timeline.js";
 
+/** @import {Metric} from "../parts/history-metrics.js" */
 /** @import {Line, Timeline} from "../parts/timeline.js" */
 
 const mostEvents = 100;
@@ -35,19 +38,26 @@ export async function historyPage({ query }) {
 
   const selection = select(query, every);
   const limit = query.get("limit") ?? "250";
-  const [history, steps] = await Promise.all([
+  const series = selection.shown.map(({ series_id }) => series_id).join();
+  const [speeds, steps, figures] = await Promise.all([
     ask("history", { ...benchmark, ...selection.filters, limit }),
-    ask("history-steps", { series: selection.shown.map(({ series_id }) => series_id).join() }),
+    ask("history-steps", { series }),
+    ask("series-figures", { series }),
   ]);
-  const events = timeline(selection.shown, history.rows, steps.rows);
-  const available = metrics.filter(({ key }) => history.rows.some((row) => row[key] !== null));
+  const available = metricsOf(figures.rows, speeds.rows);
   const metric = available.find(({ key }) => key === query.get("metric")) ?? available[0];
+  const { mainline = "", branch = "" } = selection.filters;
+  const history =
+    metric && !metric.column
+      ? await ask("figure-history", { series, figure: metric.key, unit: metric.unit, mainline, branch, limit })
+      : { ...speeds, rows: withValues(speeds.rows, metric?.column ?? "seconds") };
+  const events = timeline(selection.shown, history.rows, steps.rows);
   const scale = query.get("scale") ?? "";
   const share = Math.floor(mostPoints / selection.shown.length);
   const cutShort = share < Number(limit) && events.lines.some(({ results }) => results.length === share);
   const nothing = empty(
-    "No times with these filters",
-    "Choose all branches, or another variant or machine. Only right answers that were timed are drawn.",
+    "No figures with these filters",
+    "Choose all branches, or another variant or machine. Only right answers are drawn.",
   );
 
   return [
@@ -82,11 +92,22 @@ export async function historyPage({ query }) {
     metric && events.lines.length
       ? [
           card(`${metric.label} over commits`, historyChart(events, metric, scale)),
-          card("Latest", latestTable(events.lines)),
+          card("Latest", latestTable(events.lines, metric)),
           eventsCard(events, metric),
         ]
       : card("History", nothing),
   ];
+}
+
+/**
+ * @param {Rows["history"][]} rows
+ * @param {keyof Speeds} column
+ */
+function withValues(rows, column) {
+  return rows.flatMap((row) => {
+    const value = row[column];
+    return value === null ? [] : [{ ...row, value }];
+  });
 }
 
 /** @param {Rows["benchmark-series"][]} shown */
@@ -101,34 +122,42 @@ function failing(shown) {
 /** @param {Line} line */
 const lineLabel = ({ color, label }) => [swatch(color), label];
 
-/** @param {Line[]} lines */
-function latestTable(lines) {
+/**
+ * @param {Line[]} lines
+ * @param {Metric} metric
+ */
+function latestTable(lines, metric) {
   const rows = lines.flatMap((line) => line.results.slice(-1).map((result) => ({ line, ...result })));
   return table("The latest result of each series", rows, [
     { head: "Series", cell: (row) => lineLabel(row.line) },
-    { head: "Time", cell: (row) => resultLink(row, duration(row.seconds)), kind: "number" },
+    { head: metric.label, cell: (row) => !metric.column && metric.text(row.value), kind: "number" },
+    { head: "Time", cell: (row) => duration(row.seconds), kind: "number" },
+    { head: "Cycles", cell: (row) => whole(row.cycles), kind: "number" },
     { head: "TFLOP/s", cell: (row) => figure(row.tflops), kind: "number" },
     { head: "GB/s", cell: (row) => figure(row.gbps), kind: "number minor" },
     { head: "Of peak", cell: (row) => percent(row.pct_of_peak), kind: "number minor" },
     { head: "Commit", cell: (row) => commitLabel(row.commit_sha, row.dirty) },
     { head: "OS", cell: (row) => row.os, kind: "minor" },
     { head: "Drawn", cell: (row) => count(row.line.results.length, "result"), kind: "number minor" },
-    { head: "Measured", cell: (row) => when(row.measured_at), kind: "number" },
+    { head: "Measured", cell: (row) => resultLink(row, when(row.measured_at)), kind: "number" },
   ]);
 }
 
 /**
  * @param {Timeline} events
- * @param {import("../parts/history-chart.js").Metric} metric
+ * @param {Metric} metric
  */
 function eventsCard({ steps, updates }, metric) {
   const rows = [
     ...steps.map((event) => {
-      const { before_seconds: before, after_seconds: after, cause, alert_id, state } = event.step;
+      const { before_value: before, after_value: after, unit, cause, alert_id, state } = event.step;
       return {
         ...event,
-        kind: badge(`step ${stepSize(event, metric)}`, after > before ? "bad" : "good"),
-        what: [`${duration(before)} to ${duration(after)}, ${timeChange(after / before)}. `, muted(`Likelier cause: ${cause}.`)],
+        kind: badge(`step ${stepSize(event, metric)}`, stepTone(event.step)),
+        what: [
+          `${amount(before, unit)} to ${amount(after, unit)}: ${stepWords(event.step)}. `,
+          muted(`Likelier cause: ${cause}.`),
+        ],
         alert: [h("a", { href: `/alerts/${alert_id}` }, `Alert ${alert_id}`), muted(` ${state}`)],
       };
     }),
@@ -148,7 +177,7 @@ function eventsCard({ steps, updates }, metric) {
   ]);
   return card(
     "Steps and updates",
-    rows.length ? list : footnote("No step, and no change of OS or driver, in this range."),
+    rows.length ? list : footnote("No step, and no change of OS, driver, toolchain or version, in this range."),
     rows.length > mostEvents && footnote(`These are the latest ${mostEvents}. Tick fewer machines to see earlier ones.`),
   );
 }

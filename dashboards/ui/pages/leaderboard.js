@@ -1,7 +1,8 @@
 import { ask } from "../lib/api.js";
 import { h } from "../lib/dom.js";
+import { amount } from "../lib/figures.js";
 import { filterBar, searchBox, suiteIn, suiteMenu, suiteName } from "../lib/filters.js";
-import { duration, figure, kindOf, percent } from "../lib/format.js";
+import { figure, kindOf, percent } from "../lib/format.js";
 import { historyHref, machineLink, resultLink } from "../lib/links.js";
 import { distinct, groups, naturally } from "../lib/lists.js";
 import { empty } from "../lib/states.js";
@@ -36,8 +37,10 @@ export async function leaderboardPage({ query }) {
       suiteName(suite),
       rows.length
         ? ranking(rows)
-        : empty("No timed result matches", "Clear the filter, or choose another suite. A kernel that is wrong now has no place."),
-      rows.some((row) => row.doubtful) && footnote("* The device was throttled, or its canary was bad at the time."),
+        : empty(
+            "No result ranks",
+            "Clear the filter, or choose another suite. A kernel that is wrong now has no place, nor has a throttled or suspect result.",
+          ),
       rows.some((row) => row.flops && !row.pct_of_peak) &&
         footnote("A device has a percent of peak once ", h("code", {}, "kfarm run ceilings"), " has measured it."),
       rows.length === mostEntries && footnote("There are more. Filter to find them."),
@@ -54,13 +57,14 @@ function ranking(entries) {
   );
   // With one device there is nothing to rank, and a row for each benchmark reads better.
   const ranked = rows.length > contests.length;
+  const timesOnly = rows.every((row) => row.figure === "seconds");
   return table(
     "Leaderboard",
     rows,
     [
       { head: "Benchmark", cell: (row) => !ranked && benchmarkLink(row), kind: "text" },
       { head: "#", cell: (row) => ranked && row.rank, kind: "number" },
-      { head: "Chip", cell: (row) => [row.chip, muted(` ${row.backend}`)], kind: "text" },
+      { head: "Chip", cell: (row) => [row.chip, muted(` ${row.backend} ${row.settings ?? ""}`.trimEnd())], kind: "text" },
       {
         head: "Against the leader",
         cell: (row) => ranked && bar(speedShare(row, row.leader), seriesColor(backends.indexOf(row.backend))),
@@ -69,7 +73,7 @@ function ranking(entries) {
       { head: "TFLOP/s", cell: (row) => row.tflops !== null && h("strong", {}, figure(row.tflops)), kind: "number" },
       { head: "Of peak", cell: (row) => percent(row.pct_of_peak), kind: "number" },
       { head: "GB/s", cell: (row) => figure(row.gbps), kind: "number minor" },
-      { head: "Time", cell: (row) => resultLink(row, duration(row.seconds) + (row.doubtful ? "*" : "")), kind: "number" },
+      { head: timesOnly ? "Time" : "Result", cell: (row) => resultLink(row, amount(row.value, row.unit)), kind: "number" },
       { head: "Variant", cell: ({ variant }) => kindOf({ variant }), kind: "minor" },
       { head: "Machine", cell: (row) => machineLink(row.machine), kind: "minor" },
     ],
@@ -90,5 +94,9 @@ function benchmarkLink(entry) {
  */
 function speedShare(entry, leader) {
   if (entry.tflops && leader.tflops) return entry.tflops / leader.tflops;
-  return entry.gbps && leader.gbps ? entry.gbps / leader.gbps : leader.seconds / entry.seconds;
+  if (entry.gbps && leader.gbps) return entry.gbps / leader.gbps;
+  if (entry.seconds && leader.seconds) return leader.seconds / entry.seconds;
+  if (entry.figure !== leader.figure || entry.unit !== leader.unit) return 0;
+  if (entry.value === leader.value) return 1;
+  return Math.max(0, entry.better === "higher" ? entry.value / leader.value : leader.value / entry.value);
 }

@@ -1,6 +1,7 @@
 import { chart, legend } from "../chart/chart.js";
 import { ApiError, ask, machines } from "../lib/api.js";
 import { h } from "../lib/dom.js";
+import { amount } from "../lib/figures.js";
 import { bytes, count, difference, duration, figure, kindOf, moment, plain, shellWord } from "../lib/format.js";
 import { resultLink } from "../lib/links.js";
 import { extent, groups, median } from "../lib/lists.js";
@@ -169,7 +170,7 @@ function recentTable(results) {
       cell: (row) => [resultLink(row, row.name), muted(` ${kindOf(row)} ${row.backend}`)],
       kind: "text",
     },
-    { head: "Time", cell: (row) => duration(row.seconds) || badge(row.status), kind: "number" },
+    { head: "Result", cell: (row) => amount(row.value, row.unit) || badge(row.status), kind: "number" },
     {
       head: "Doubts",
       cell: ({ conditions, suspect }) => (conditions.throttled && badge("throttled")) || (suspect && badge("suspect")),

@@ -1,6 +1,7 @@
 import { chart } from "../chart/chart.js";
 import { ApiError, ask, numberIn } from "../lib/api.js";
 import { h } from "../lib/dom.js";
+import { amount, ownFigures } from "../lib/figures.js";
 import { suiteName } from "../lib/filters.js";
 import {
   count,
@@ -57,20 +58,41 @@ export async function resultPage({ key }) {
     r.reason && notice(toneOf(r.status), sentence(r.reason)),
     r.regression && notice("bad", sentence(r.regression)),
     r.emulated && notice("warning", "A stand-in for the device ran this, so its time means nothing."),
-    r.throttled && notice("warning", "Heat, a power mode or a quota held the device back."),
-    r.suspect && notice("warning", "The machine's canary was slow or wrong at the time."),
+    r.throttled && notice("warning", "The device was throttled, so this result does not rank or raise an alert."),
+    r.suspect &&
+      notice("warning", "The machine's canary was slow or wrong at the time, so this result does not rank or raise an alert."),
     r.excluded && notice("warning", "Its run is excluded from history."),
     tiles([
       { label: "Time", value: duration(r.seconds), detail: r.spread !== null && `spread ${share(r.spread)}` },
+      { label: "Cycles", value: r.figure === "cycles" ? whole(r.cycles) : "" },
+      ...judgedMetrics(r),
       { label: "TFLOP/s", value: figure(r.tflops) },
       { label: "GB/s", value: figure(r.gbps) },
       { label: "Of peak", value: percent(r.pct_of_peak), detail: "of FLOPs or bandwidth" },
-      { label: "Error", value: scientific(r.max_error), detail: "relative, against float64" },
+      {
+        label: "Error",
+        value: scientific(r.max_error),
+        detail: r.op === "command" ? "as the program gave it" : "relative, against float64",
+      },
     ]),
     r.seconds !== null && samplesCard(r, r.seconds),
     sideBySide(card("Measurement", facts(measurementFacts(r))), conditionsCard(r), parametersCard(r)),
     r.log && card("Log", logText(r.log)),
   ];
+}
+
+/** @param {Result} r */
+function judgedMetrics({ metrics, metric_units }) {
+  const mostTiles = 4;
+  return Object.entries(metric_units ?? {})
+    .filter(([name, { better, side }]) => better && !side && !ownFigures.has(name))
+    .sort(([a], [b]) => (a < b ? -1 : 1))
+    .slice(0, mostTiles)
+    .map(([name, { unit, better }]) => ({
+      label: name,
+      value: amount(metrics?.[name], unit ?? ""),
+      detail: `${better} is better`,
+    }));
 }
 
 /**

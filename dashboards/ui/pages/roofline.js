@@ -109,7 +109,6 @@ function roofline(devices) {
       x: kernel.intensity,
       y: kernel.tflops,
       href: resultHref(kernel.result_id),
-      hollow: kernel.doubtful,
       tip: () => [
         `${kernel.suite} ${kernel.name}, ${kernel.variant}`,
         `${figure(kernel.tflops)} TFLOP/s at ${figure(kernel.intensity)} FLOP a byte`,

@@ -2,8 +2,9 @@
 
 import { act } from "../lib/api.js";
 import { announce, h } from "../lib/dom.js";
+import { stepTone, stepWords } from "../lib/figures.js";
 import { suiteName } from "../lib/filters.js";
-import { kindOf, timeChange } from "../lib/format.js";
+import { count, kindOf } from "../lib/format.js";
 import { machineLink, seriesHref } from "../lib/links.js";
 import { reload } from "../lib/navigation.js";
 import { mayAct } from "../lib/session.js";
@@ -26,11 +27,8 @@ export async function changeAlert(alert, verb, note) {
 }
 
 /** @param {Rows["alerts"]} alert */
-export const changeBadge = ({ change_pct }) => badge(timeChange(1 + change_pct / 100), change_pct > 0 ? "bad" : "good");
-
-/** @param {Rows["alerts"]} alert */
 export function stepCounts({ slower, faster }) {
-  return [slower && `${slower} series slower`, faster && `${faster} series faster`].filter(Boolean).join(", ");
+  return [slower && `${count(slower, "figure")} worse`, faster && `${count(faster, "figure")} better`].filter(Boolean).join(", ");
 }
 
 /** @param {Rows["alerts"]} alert */
@@ -52,7 +50,7 @@ function summary(alert) {
       h(
         "p",
         {},
-        changeBadge(alert),
+        badge(stepWords(alert), stepTone(alert)),
         " ",
         h("a", { class: "strong", href: seriesHref(alert, alert.branch ?? "*") }, alert.name),
         muted(" ", kindOf(alert), " on "),

@@ -1,7 +1,8 @@
 // A run's head against its base, with the interval of each ratio drawn to one scale.
 
 import { h } from "../lib/dom.js";
-import { difference, duration, kindOf, share } from "../lib/format.js";
+import { amount, figureLabel } from "../lib/figures.js";
+import { difference, kindOf, share } from "../lib/format.js";
 import { machineLink } from "../lib/links.js";
 import { groups } from "../lib/lists.js";
 import { empty } from "../lib/states.js";
@@ -29,7 +30,7 @@ export function comparisonCard(run, answer) {
   const heading = { title: [commitLabel(run.commit) ?? "The head", " against ", base, " ", counts], aside: sqlButton(answer) };
   if (rows.length === 0) {
     const advice = run.finished_at
-      ? "Clear any filter, or see below why the jobs gave no times."
+      ? "Clear any filter, or see below why the jobs gave no figures."
       : "Each benchmark appears once it has had enough rounds.";
     return card(heading, empty("Nothing has been compared", advice));
   }
@@ -37,7 +38,7 @@ export function comparisonCard(run, answer) {
     heading,
     h("div", { class: "tall" }, comparisonTable(rows)),
     footnote(
-      "The dot is the change in time and the line its confidence interval; right is slower. The shaded zone is too small a change to count.",
+      "The dot is the change and the line its confidence interval; right is worse. The shaded zone is too small a change to count.",
     ),
     rows.length === mostComparisons &&
       footnote(`These are the first ${mostComparisons}, largest slowdowns first. Filter to find others.`),
@@ -52,26 +53,37 @@ function comparisonTable(rows) {
   const widest = Math.max(...rows.flatMap((row) => [size(row.ratio_low), size(row.ratio_high)]));
   // One wild interval must not shrink all the others, so it runs off the ends.
   const reach = 1.05 * Math.max(largest, Math.min(widest, 3 * largest));
+  const timesOnly = rows.every(({ figure }) => figure === null || figure === "seconds");
   return table("Comparisons", rows, [
     {
       head: "Benchmark",
       cell: (row) => [row.name, muted(` ${kindOf(row)}`), row.reason && h("p", { class: "muted" }, row.reason)],
       kind: "text name",
     },
+    { head: "Figure", cell: (row) => !timesOnly && row.figure && figureLabel(row.figure), kind: "text" },
     { head: "Change", cell: (row) => badge(row.change) },
-    { head: "Time", cell: (row) => difference(row.ratio), kind: "number" },
+    { head: timesOnly ? "Time" : "By", cell: (row) => ownDifferences(row, row.ratio), kind: "number" },
     { head: "Interval", cell: (row) => intervalPlot(row, reach), kind: "grow" },
-    {
-      head: "From, to",
-      cell: (row) => row.ratio_low !== null && `${difference(row.ratio_low)}, ${difference(row.ratio_high)}`,
-      kind: "number",
-    },
-    { head: "Base", cell: (row) => duration(row.base_seconds), kind: "number minor" },
-    { head: "Head", cell: (row) => duration(row.head_seconds), kind: "number minor" },
+    { head: "From, to", cell: (row) => ownDifferences(row, row.ratio_low, row.ratio_high), kind: "number" },
+    { head: "Base", cell: (row) => amount(row.base_value, row.unit), kind: "number minor" },
+    { head: "Head", cell: (row) => amount(row.head_value, row.unit), kind: "number minor" },
     { head: "Rounds", cell: (row) => row.rounds || null, kind: "number minor" },
     { head: "Could see", cell: (row) => share(row.detectable), kind: "number minor" },
     { head: "Machine", cell: (row) => [machineLink(row.machine), muted(` ${row.backend}`)] },
   ]);
+}
+
+/**
+ * Ratios of costs as changes in the figure's own value, the lowest first.
+ * @param {Comparison} row
+ * @param {Figure[]} ratios
+ */
+function ownDifferences({ better }, ...ratios) {
+  const own = ratios.flatMap((ratio) => (ratio === null ? [] : [better === "higher" ? 1 / ratio : ratio]));
+  return own
+    .sort((a, b) => a - b)
+    .map(difference)
+    .join(", ");
 }
 
 /**

@@ -15,9 +15,13 @@ export function conditionFacts(c) {
     ["Thermal state", c.thermal],
     ["Temperature", c.celsius && `${figure(c.celsius)} °C`],
     ["Power", [c.power, c.low_power && "low-power mode"].filter(Boolean).join(", ")],
+    ["CPU quota", c.cpu_quota && `${plain(c.cpu_quota)} CPUs`],
     ["Clock", c.clock_mhz && `${plain(c.clock_mhz)} MHz`],
     ["OS", c.os],
     ["Driver", c.driver],
+    ["Toolchain", c.toolchain],
+    ["Kernels' version", c.version],
+    ["Settings", c.settings],
     ...Object.entries(c.notes ?? {}),
   ];
 }

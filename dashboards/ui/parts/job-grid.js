@@ -1,7 +1,8 @@
 // A run's jobs: a row for each benchmark, a column for each device.
 
 import { h } from "../lib/dom.js";
-import { duration, figure, kindOf, scientific } from "../lib/format.js";
+import { amount } from "../lib/figures.js";
+import { figure, kindOf, scientific } from "../lib/format.js";
 import { machineLink, resultHref } from "../lib/links.js";
 import { groups, naturally } from "../lib/lists.js";
 import { empty } from "../lib/states.js";
@@ -54,7 +55,7 @@ function noJobs(run, search) {
   );
 }
 
-/** @param {number} columns With more of them a cell loses its details, and at last its time. */
+/** @param {number} columns With more of them a cell loses its details, and at last its figure. */
 function sizeFor(columns) {
   if (columns <= 2) return "wide";
   if (columns <= 8) return "roomy";
@@ -100,14 +101,16 @@ function grid(cells) {
  */
 function box(cell, size) {
   const status = statusOf(cell);
-  const timed = cell.seconds !== null && !cell.emulated;
-  const headline = timed ? duration(cell.seconds) + (cell.doubtful ? "*" : "") : status;
-  const rate = timed && cell.tflops !== null && `${figure(cell.tflops)} TFLOP/s`;
+  const measured = cell.value !== null && !cell.emulated;
+  const headline = measured ? amount(cell.value, cell.unit) + (cell.doubtful ? "*" : "") : status;
+  const rate = measured && cell.figure !== "tflops" && cell.tflops !== null && `${figure(cell.tflops)} TFLOP/s`;
   const detail = cell.regressed ? status : cell.emulated ? "emulated" : rate;
-  const title = [`${cell.name} on ${cell.machine}: ${status}`, timed && headline, rate, cell.reason].filter(Boolean).join(", ");
+  const title = [`${cell.name} on ${cell.machine}: ${status}`, measured && headline, rate, cell.reason]
+    .filter(Boolean)
+    .join(", ");
   const properties = { class: `job ${toneOf(status)}`, title, "data-status": status };
   const further = [
-    timed && cell.gbps !== null && `${figure(cell.gbps)} GB/s`,
+    measured && cell.figure !== "gbps" && cell.gbps !== null && `${figure(cell.gbps)} GB/s`,
     cell.max_error !== null && `error ${scientific(cell.max_error)}`,
   ];
   const content = {

@@ -3,15 +3,16 @@
 import { distinct, groups } from "../lib/lists.js";
 import { seriesColor } from "../lib/theme.js";
 
-/** @typedef {Rows["history"] & {x: number}} Placed */
+/** @typedef {Rows["figure-history"] & Partial<Speeds>} Drawn */
+/** @typedef {Drawn & {x: number}} Placed */
 /** @typedef {{label: string, color: string, series: Rows["benchmark-series"], results: Placed[]}} Line */
 /** @typedef {{line: Line, result: Placed, step: Rows["history-steps"]}} StepEvent */
-/** @typedef {{line: Line, result: Placed, kind: "OS" | "Driver", from: string, to: string}} Update */
+/** @typedef {{line: Line, result: Placed, kind: string, from: string, to: string}} Update */
 /** @typedef {ReturnType<typeof timeline>} Timeline */
 
 /**
  * @param {Rows["benchmark-series"][]} shown
- * @param {Rows["history"][]} rows In commit order.
+ * @param {Drawn[]} rows In commit order.
  * @param {Rows["history-steps"][]} allSteps
  */
 export function timeline(shown, rows, allSteps) {
@@ -26,28 +27,30 @@ export function timeline(shown, rows, allSteps) {
       results: placed.filter((row) => row.series_id === series.series_id),
     }))
     .filter(({ results }) => results.length > 0);
-  const stepAt = new Map(allSteps.map((step) => [step.result_id, step]));
+  const stepsAt = Map.groupBy(allSteps, (step) => step.result_id);
   /** @type {StepEvent[]} */
   const steps = lines.flatMap((line) =>
-    line.results.flatMap((result) => {
-      const step = stepAt.get(result.result_id);
-      return step ? [{ line, result, step }] : [];
-    }),
+    line.results.flatMap((result) => (stepsAt.get(result.result_id) ?? []).map((step) => ({ line, result, step }))),
   );
   return {
     slots,
     lines,
     steps,
-    updates: lines.flatMap((line) => [...updatesOf(line, "OS", "os"), ...updatesOf(line, "Driver", "driver")]),
+    updates: lines.flatMap((line) => [
+      ...updatesOf(line, "OS", "os"),
+      ...updatesOf(line, "Driver", "driver"),
+      ...updatesOf(line, "Toolchain", "toolchain"),
+      ...updatesOf(line, "Version", "version"),
+    ]),
   };
 }
 
 /**
  * Gives each commit a place, and a further one for each time that a series measured it again.
- * @param {Rows["history"][]} rows
+ * @param {Drawn[]} rows
  */
 function placeOnCommits(rows) {
-  /** @type {Rows["history"][]} */
+  /** @type {Drawn[]} */
   const slots = [];
   /** @type {Placed[]} */
   const placed = [];
@@ -71,7 +74,9 @@ function labelsOf(shown) {
   const keys = /** @type {const} */ (["backend", "variant", "dtype"]).filter(
     (key) => distinct(shown.map((series) => series[key])).length > 1,
   );
-  const labels = shown.map((series) => [series.machine, ...keys.map((key) => series[key])].join(" "));
+  const labels = shown.map((series) =>
+    [series.machine, ...keys.map((key) => series[key]), series.settings].filter(Boolean).join(" "),
+  );
   // Editing a case starts a new series under the same name.
   return labels.map((label, i) =>
     labels.indexOf(label) < i ? `${label} (earlier definition ${i - labels.indexOf(label)})` : label,
@@ -81,7 +86,7 @@ function labelsOf(shown) {
 /**
  * @param {Line} line
  * @param {Update["kind"]} kind
- * @param {"os" | "driver"} key
+ * @param {"os" | "driver" | "toolchain" | "version"} key
  * @returns {Update[]}
  */
 function updatesOf(line, kind, key) {

@@ -43,6 +43,10 @@ interface Conditions {
   throttled?: boolean;
   os?: string;
   driver?: string;
+  cpu_quota?: number;
+  toolchain?: string;
+  version?: string;
+  settings?: string;
   notes?: Record<string, string>;
 }
 

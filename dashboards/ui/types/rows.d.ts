@@ -3,13 +3,30 @@
 type Words = string | null;
 type Figure = number | null;
 type Benchmark = { project: string; suite: string; name: string };
-type Step = { before_seconds: number; after_seconds: number; result_id: number };
+type Step = { figure: string; unit: string; before_value: number; after_value: number; change_pct: number };
+type MainFigure = { figure: Words; value: Figure; unit: Words };
 type Rates = { tflops: Figure; gbps: Figure; pct_of_peak: Figure };
+type Speeds = Rates & { seconds: Figure; cycles: Figure };
+type HistoryPoint = {
+  series_id: number;
+  machine: string;
+  commit_sha: Words;
+  dirty: boolean;
+  commit_time: string;
+  measured_at: string;
+  os: Words;
+  driver: Words;
+  toolchain: Words;
+  version: Words;
+  doubtful: boolean;
+  result_id: number;
+};
 type Outcome = { status: string; seconds: Figure; result_id: number };
 
 interface Rows {
-  "alert-steps": Benchmark & JobId & Step & { machine: string };
+  "alert-steps": Benchmark & JobId & Step & { machine: string; settings: Words; result_id: number };
   alerts: Benchmark &
+    Step &
     JobId & {
       alert_id: number;
       state: string;
@@ -21,7 +38,6 @@ interface Rows {
       slower: number;
       faster: number;
       machine: string;
-      change_pct: number;
       cause: string;
       reason: string;
       bisect_command: Words;
@@ -31,8 +47,8 @@ interface Rows {
       total: number;
     };
   "benchmark-series": Omit<JobId, "name"> &
-    Outcome & { series_id: number; machine: string; chip: Words; reason: Words; mainline: boolean };
-  benchmarks: Benchmark & { variants: string[]; dtypes: string[]; backends: string[]; machines: number; timed: true | null };
+    Outcome & { series_id: number; machine: string; chip: Words; reason: Words; mainline: boolean; settings: Words };
+  benchmarks: Benchmark & { variants: string[]; dtypes: string[]; backends: string[]; machines: number; measured: true | null };
   branches: { branch: string };
   ceilings: { machine: string; backend: string; f32_tflops: Figure; f16_tflops: Figure; read_gbps: Figure };
   chunking: Omit<Benchmark & JobId, "name"> &
@@ -75,6 +91,7 @@ interface Rows {
       layers: Figure;
       context: Figure;
     };
+  "figure-history": HistoryPoint & { value: number };
   fleet: {
     machine: string;
     chip: Words;
@@ -88,39 +105,39 @@ interface Rows {
     failed_7d: Figure;
     lost_7d: Figure;
   };
-  history: Rates & {
-    series_id: number;
-    machine: string;
-    commit_sha: Words;
-    dirty: boolean;
-    commit_time: string;
-    measured_at: string;
-    seconds: number;
-    os: Words;
-    driver: Words;
-    doubtful: boolean;
-    result_id: number;
-  };
-  "history-steps": Step & { series_id: number; cause: string; state: string; alert_id: number };
+  history: HistoryPoint & Speeds;
+  "history-steps": Step & { series_id: number; result_id: number; cause: string; state: string; alert_id: number };
   "job-log": { log: Words };
   leaderboard: Benchmark &
     JobId &
-    Rates & {
+    Speeds & {
       rank: number;
       chip: string;
       machine: string;
-      seconds: number;
+      settings: Words;
+      figure: string;
+      value: number;
+      unit: string;
+      better: string;
       flops: Figure;
       bytes: Figure;
-      doubtful: boolean;
       result_id: number;
     };
   "machine-canaries": { measured_at: string; backend: string; grade: string; seconds: Figure; usual_seconds: Figure };
-  "machine-conditions": Benchmark & JobId & Outcome & { measured_at: string; suspect: boolean; conditions: Conditions };
+  "machine-conditions": Benchmark &
+    JobId &
+    Omit<MainFigure, "figure"> & {
+      status: string;
+      result_id: number;
+      measured_at: string;
+      suspect: boolean;
+      conditions: Conditions;
+    };
   "machine-events": { changed_at: string; old_state: string; new_state: string; reason: Words };
   result: Benchmark &
     JobId &
     Outcome &
+    MainFigure &
     Rates & {
       measured_at: string;
       branch: Words;
@@ -154,7 +171,7 @@ interface Rows {
       log: Words;
       twin: { variant: string; max_abs_diff: Figure; seconds: Figure } | null;
       metrics: Record<string, number> | null;
-      metric_units: Record<string, { unit?: string }> | null;
+      metric_units: Record<string, { unit?: string; better?: string; side?: boolean }> | null;
     };
   "run-comparisons": JobId & {
     machine: string;
@@ -163,27 +180,30 @@ interface Rows {
     ratio: Figure;
     ratio_low: Figure;
     ratio_high: Figure;
-    base_seconds: Figure;
-    head_seconds: Figure;
+    figure: Words;
+    unit: Words;
+    better: Words;
+    base_value: Figure;
+    head_value: Figure;
     rounds: number;
     min_effect: number;
     detectable: Figure;
   };
   "run-exclusion": { excluded_reason: Words };
-  "run-grid": JobId & {
-    machine: string;
-    status: string;
-    reason: Words;
-    regressed: boolean;
-    seconds: Figure;
-    tflops: Figure;
-    gbps: Figure;
-    max_error: Figure;
-    emulated: boolean;
-    doubtful: boolean;
-    result_id: Figure;
-    job_id: Figure;
-  };
+  "run-grid": JobId &
+    MainFigure & {
+      machine: string;
+      status: string;
+      reason: Words;
+      regressed: boolean;
+      tflops: Figure;
+      gbps: Figure;
+      max_error: Figure;
+      emulated: boolean;
+      doubtful: boolean;
+      result_id: Figure;
+      job_id: Figure;
+    };
   "run-logs": JobId & { job_id: number; machine: string; bytes: number };
   runs: {
     run_id: number;
@@ -201,6 +221,7 @@ interface Rows {
     notes: string[];
     excluded_reason: Words;
   };
+  "series-figures": { figure: string; unit: string; better: Words; judged: boolean };
   "studied-machines": { machine: string; chunked: boolean; multiplied: boolean; backends: number };
   suites: { project: string; suite: string; counts_flops: boolean };
 }

@@ -97,7 +97,7 @@ LEFT JOIN kfarm.ceilings c ON (c.machine_id, c.backend) = (s.machine_id, s.backe
 WHERE r.counts AND coalesce(r.seconds::float8, r.cycles, r.tflops, r.gbps) IS NOT NULL;
 COMMENT ON VIEW public.tflops_history IS 'Every right answer on a real device that has a time, cycles, TFLOP/s or GB/s, but for those of excluded runs.';
 COMMENT ON COLUMN public.tflops_history.trusted IS 'Whether it ran on a real device and is not throttled, suspect or excluded. Only then does it rank, serve as a baseline or raise an alert.';
-COMMENT ON COLUMN public.tflops_history.toolchain IS 'The compilers that built a user''s program.';
+COMMENT ON COLUMN public.tflops_history.toolchain IS 'The compilers and interpreters that a user''s program was built and run with.';
 COMMENT ON COLUMN public.tflops_history.version IS 'The version of kfarm whose built-in kernel ran.';
 COMMENT ON COLUMN public.tflops_history.settings IS 'The settings that affect speed and were not at their defaults. They make a series of their own.';
 

@@ -162,6 +162,16 @@ func checksOf(story samplefarm.Story) map[string]func(*testing.T, answer) {
 			require.Equal(t, []any{"MB"}, a.distinct("unit"))
 			require.Positive(t, a[0].Number("value"))
 		},
+		"What stepped in my programs that print no time?": func(t *testing.T, a answer) {
+			require.Equal(t, []any{"tflops", "generation", "cycles"}, a.distinct("figure"))
+			require.Equal(t, []any{story.SpeedUp.SHA}, a.distinct("commit_sha"))
+			require.Equal(t, []any{false}, a.distinct("worse"))
+			require.InEpsilon(t, 1/samplefarm.ProgramFactor, a[0].Number("after_value")/a[0].Number("before_value"), 0.01)
+		},
+		"How does my kernel compare with cuBLAS, if both print only TFLOP/s?": func(t *testing.T, a answer) {
+			require.Equal(t, []any{"gpu-01", "gpu-02"}, a.distinct("machine"))
+			require.InEpsilon(t, 0.6/0.7/samplefarm.ProgramFactor, a[0].Number("speedup"), 0.03)
+		},
 		"Which runs were excluded, and why?": func(t *testing.T, a answer) {
 			require.Equal(t, []any{float64(story.ExcludedRun)}, a.distinct("run_id"))
 			require.Contains(t, a[0]["excluded_reason"], "backup")

@@ -86,6 +86,9 @@ func TestTheLikelierCause(t *testing.T) {
 		{func(e *alerts.Evidence) { e.Step.Good.Commit = e.Step.Bad.Commit }, api.CauseMachine, "the same commit was measured on both sides"},
 		{func(e *alerts.Evidence) { e.Own.After.OS = "15" }, api.CauseMachine, "on a the OS went from 14 to 15"},
 		{func(e *alerts.Evidence) { e.Own.Before.Driver, e.Own.After.Driver = "550", "560" }, api.CauseMachine, "on a the driver went from 550 to 560"},
+		{func(e *alerts.Evidence) {
+			e.Own.Before.Toolchain, e.Own.After.Toolchain = "cc 12, nvcc 12.4, python3 3.11", "cc 12, nvcc 13.0, python3 3.11"
+		}, api.CauseMachine, "on a the toolchain went from nvcc 12.4 to nvcc 13.0"},
 		{func(e *alerts.Evidence) { e.Own.After.LowPower = true }, api.CauseMachine, "on a the power mode went from ac to low-power ac"},
 		{func(e *alerts.Evidence) { e.Own.Before.Version, e.Own.After.Version = "v1", "v2" }, api.CauseMachine, "on a kfarm's version went from v1 to v2"},
 		{func(e *alerts.Evidence) { e.Own.After.Version, e.Own.After.Toolchain = "v2", "gcc 14" }, api.CauseCode, "2 of 30 benchmarks moved on a; nothing points at the machine"},

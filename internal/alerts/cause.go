@@ -1,6 +1,7 @@
 package alerts
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -159,6 +160,13 @@ var facts = []struct {
 	}},
 }
 
+// without leaves out what a list, such as a toolchain's programs, shares with another. One with nothing of its own stays whole.
+func without(list, other string) string {
+	shared := strings.Split(other, ", ")
+	own := slices.DeleteFunc(strings.Split(list, ", "), func(item string) bool { return slices.Contains(shared, item) })
+	return cmp.Or(strings.Join(own, ", "), list)
+}
+
 // namesTheCommit spots the version of kernels that were built from the step's own commit. That is the code, not the machine.
 func (e Evidence) namesTheCommit(version string) bool {
 	const abbreviated = 7
@@ -173,7 +181,7 @@ func (e Evidence) changeOf(w Witness) string {
 	for _, fact := range facts {
 		before, after := fact.of(w.Before.Conditions), fact.of(w.After.Conditions)
 		if before != "" && after != "" && before != after && !e.namesTheCommit(after) {
-			changes = append(changes, fmt.Sprintf("%s went from %.200s to %.200s", fact.what, before, after))
+			changes = append(changes, fmt.Sprintf("%s went from %.200s to %.200s", fact.what, without(before, after), without(after, before)))
 		}
 	}
 	if e.followed(w.Before.Canary, w.After.Canary) {

@@ -20,8 +20,8 @@ func (l *lab) historyTables() []table {
 		{"jobs", "id lane_id spec machine_id started_at log", l.eachJob(l.jobRow)},
 		{"results", `id job_id run_id arrival series_id external status reason seconds spread timer stop batch samples cycles flops bytes
 			max_error worst_row_error twin metrics metric_units conditions suspect measured_at commit_time mainline excluded tflops`, l.eachJob(l.resultRow)},
-		{"comparisons", `run_id machine_id name variant dtype backend change reason ratio ratio_low ratio_high base_seconds head_seconds
-			rounds min_effect detectable base_samples head_samples`, each(l.runs[l.story.ComparisonRun-1].series, l.comparisonRow)},
+		{"comparisons", `run_id machine_id name variant dtype backend change reason ratio ratio_low ratio_high base_value head_value
+			rounds min_effect detectable base_samples head_samples figure unit better`, each(l.runs[l.story.ComparisonRun-1].series, l.comparisonRow)},
 	}
 }
 
@@ -98,7 +98,7 @@ func (l *lab) comparisonRow(s *series) []any {
 	row := []any{head.id, s.machine.id, s.spec.Name, s.spec.Variant, s.spec.DType, s.spec.Backend}
 	after := l.story.fateOf(s, head)
 	if after.status != job.OK {
-		return append(row, "inconclusive", "the base failed (crashed): "+after.reason, nil, nil, nil, nil, nil, 0, minEffect, nil, nil, nil)
+		return append(row, "inconclusive", "the base failed (crashed): "+after.reason, nil, nil, nil, nil, nil, 0, minEffect, nil, nil, nil, nil, nil, nil)
 	}
 	before := l.story.fateOf(s, &run{commit: l.story.Last, createdAt: head.createdAt})
 	var base, changed job.Result
@@ -112,5 +112,5 @@ func (l *lab) comparisonRow(s *series) []any {
 		change = "faster"
 	}
 	return append(row, change, when(change == "inconclusive", "the times are too noisy"), ratio, ratio-margin, ratio+margin,
-		before.seconds, before.seconds*ratio, rounds, minEffect, 2*margin, base.Samples[:rounds], changed.Samples[:rounds])
+		before.seconds, before.seconds*ratio, rounds, minEffect, 2*margin, base.Samples[:rounds], changed.Samples[:rounds], job.FigureSeconds, "s", string(job.Lower))
 }

@@ -114,6 +114,7 @@ services:
     command: [serve, --listen, "0.0.0.0:7480", --insecure-http]
     environment:
       KFARM_DATA_DIR: /var/lib/kfarm
+      KFARM_STORE: /var/lib/kfarm/files
       KFARM_DATABASE_URL: postgres://orchestrator@postgres:5432/farm?sslmode=disable
       PGPASSWORD: ${KFARM_DB_PASSWORD:?set it in .env, as docs/deploy.md shows}
       KFARM_TEMPORAL_ADDRESS: temporal:7233

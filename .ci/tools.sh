@@ -55,6 +55,8 @@ install_debian_packages git postgresql postgresql-client g++ clang-19 qemu-user 
 install_go_tool github.com/golangci/golangci-lint/v2/cmd/golangci-lint v2.15.0
 install_go_tool go.temporal.io/sdk/contrib/tools/workflowcheck v0.6.0
 install_npm_tools typescript@7.1.2 @biomejs/biome@2.6.11
+install_conda_packages minio-server=2025.01.20.14.49.07
+PATH=$conda/bin:$PATH
 install_conda_packages python=3.12 pytorch-cpu=2.13 numpy mypy=1.20 ruff=0.16 cuda-nvrtc=13.0
 
 export KFARM_PYTHON=$conda/bin/python CUDA_HOME=$conda

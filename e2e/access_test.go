@@ -41,7 +41,7 @@ func newToken(f *farmtest.Farm, role api.Role) string {
 }
 
 func enrol(t *testing.T, f *farmtest.Farm, name string) (identity api.Identity) {
-	status, body := request(t, f, newToken(f, api.RoleEnroll), "POST", "/api/v1/worker/enroll", fmt.Sprintf(`{"name":%q,"protocol":1}`, name))
+	status, body := request(t, f, newToken(f, api.RoleEnroll), "POST", "/api/v1/worker/enroll", fmt.Sprintf(`{"name":%q,"protocol":2}`, name))
 	require.Equal(t, http.StatusOK, status, body)
 	require.NoError(t, json.Unmarshal([]byte(body), &identity))
 	return identity
@@ -58,7 +58,7 @@ func TestAccess(t *testing.T) {
 	t.Run("every route checks a token and its role", func(t *testing.T) {
 		allowed := map[string][]api.Role{
 			`^GET /api/v1/(runs|machines|openapi)|^POST /api/v1/sql$|^GET /metrics$`: {api.RoleRead, api.RoleCI, api.RoleAdmin},
-			`^POST /api/v1/(runs|imports)|^\w+ /api/v1/bundles`:                      {api.RoleCI, api.RoleAdmin},
+			`^POST /api/v1/(runs|imports)|^\w+ /api/v1/(bundles|blobs)`:              {api.RoleCI, api.RoleAdmin},
 			`^POST /api/v1/machines|^GET /api/v1/sql/url|^\w+ /api/v1/tokens`:        {api.RoleAdmin},
 			`^POST /api/v1/(session|dashboard)`:                                      {api.RoleRead, api.RoleCI, api.RoleAdmin},
 			`^GET /api/v1/alerts|^POST /api/v1/changes/detect`:                       {api.RoleRead, api.RoleCI, api.RoleAdmin},

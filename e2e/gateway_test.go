@@ -49,7 +49,7 @@ func TestGatewayConfinesAWorker(t *testing.T) {
 
 	mine, other := enrol(t, f, "mine"), enrol(t, f, "other")
 	queue := api.MachineQueue(mine.MachineID)
-	beat, _ := request(t, f, mine.Token, "POST", "/api/v1/worker/heartbeat", `{"protocol":1,"name":"mine","devices":[{"backend":"cpu","chip":"x"}]}`)
+	beat, _ := request(t, f, mine.Token, "POST", "/api/v1/worker/heartbeat", `{"protocol":2,"name":"mine","devices":[{"backend":"cpu","chip":"x"}]}`)
 	require.Equal(t, http.StatusOK, beat)
 	run := f.Start("run", "smoke", "--variant", "tuned", "--json", "--grace", "1s")
 

@@ -22,6 +22,7 @@ func (o *Orchestrator) healthChecks(config Config) []readiness.Check {
 			_, err := o.Runs.Temporal.WorkflowService().DescribeNamespace(ctx, &workflowservice.DescribeNamespaceRequest{Namespace: config.Temporal.Namespace})
 			return err
 		}},
+		{Failure: "the store of files takes no writes", Try: o.Runs.Content.Check},
 		readiness.Folders(config.Folders...),
 	}
 }

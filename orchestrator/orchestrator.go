@@ -16,8 +16,10 @@ import (
 	"github.com/kernelfarm/kernelfarm/orchestrator/activities"
 	"github.com/kernelfarm/kernelfarm/orchestrator/bisections"
 	"github.com/kernelfarm/kernelfarm/orchestrator/changes"
+	"github.com/kernelfarm/kernelfarm/orchestrator/content"
 	"github.com/kernelfarm/kernelfarm/orchestrator/gateway"
 	"github.com/kernelfarm/kernelfarm/orchestrator/httpapi"
+	"github.com/kernelfarm/kernelfarm/orchestrator/objects"
 	"github.com/kernelfarm/kernelfarm/orchestrator/readiness"
 	"github.com/kernelfarm/kernelfarm/orchestrator/runs"
 	"github.com/kernelfarm/kernelfarm/orchestrator/schedules"
@@ -35,6 +37,11 @@ type Config struct {
 	// SQLTempMiB bounds a statement's temporary files; 0 is the default.
 	SQLTempMiB int
 	SecretsKey secrets.KeySource
+	// Objects is the store for bundles and assets. If nil, they are kept in the database.
+	Objects objects.Store
+	// ReplaceStore forgets the files that Objects lacks, instead of refusing to start.
+	ReplaceStore bool
+	Retention    Retention
 	// Folders are those that the farm cannot work without writing to.
 	Folders        []string
 	Temporal       TemporalConfig
@@ -69,6 +76,13 @@ func (o *Orchestrator) start(ctx context.Context, config Config) (err error) {
 		return err
 	}
 	o.closers = append(o.closers, o.Store.Close)
+	files, err := content.Open(ctx, o.Store, config.Objects, config.ReplaceStore)
+	if err != nil {
+		return err
+	}
+	if config.Objects == nil {
+		config.Log.Info("bundles and assets are kept in the database; --store moves them to a directory or a bucket")
+	}
 	reader := store.Reader{URL: config.ReaderURL, Timeout: config.SQLTimeout}
 	if reader.URL == "" {
 		if reader, err = o.Store.CreateReaderWithin(ctx, config.SQLTimeout, cmp.Or(config.SQLTempMiB, store.DefaultTempMiB)); err != nil {
@@ -85,7 +99,7 @@ func (o *Orchestrator) start(ctx context.Context, config Config) (err error) {
 	warnOfSetUp(ctx, reader, vault, config.Log)
 	interval := config.CanaryInterval
 	o.Runs = &runs.Service{
-		Store: o.Store, Temporal: temporal, Log: config.Log, Secrets: vault,
+		Store: o.Store, Content: files, Temporal: temporal, Log: config.Log, Secrets: vault,
 		Pace: store.CanaryPace{Interval: interval, Recheck: interval / 10, Patience: interval / 5},
 	}
 	metrics, watcher := newMetrics(o.Store), new(store.Watcher)
@@ -97,6 +111,7 @@ func (o *Orchestrator) start(ctx context.Context, config Config) (err error) {
 	o.inBackground(bisections.Service{Runs: o.Runs}.Monitor)
 	o.inBackground(func(ctx context.Context) { o.Store.Watch(ctx, watcher) })
 	o.inBackground(func(ctx context.Context) { changes.Detect(ctx, o.Store, config.Log) })
+	o.inBackground(func(ctx context.Context) { o.prune(ctx, config.Retention, config.Log) })
 	if config.Webhook != nil {
 		o.inBackground(func(ctx context.Context) { config.Webhook.Serve(ctx, o.Store, config.Log) })
 	}

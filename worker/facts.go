@@ -1,6 +1,7 @@
 package worker
 
 import (
+	"context"
 	"crypto/sha256"
 	"fmt"
 	"maps"
@@ -45,10 +46,15 @@ func Labels(devices []protocol.Device, given map[string]string) map[string]strin
 	return all
 }
 
-func readHealth(dataDir string) api.Health {
-	health := api.Health{State: host.ReadState()}
-	if usage, err := disk.Usage(dataDir); err == nil {
+// readHealth also gives a full disk its room back, so that an idle machine recovers without a job.
+func (a *agent) readHealth() api.Health {
+	health := api.Health{State: host.ReadState(), DiskTrouble: a.Supervisor.DiskTrouble()}
+	if usage, err := disk.Usage(a.DataDir); err == nil {
 		health.DiskFreeBytes = usage.Free
+	}
+	if health.DiskTrouble != "" {
+		// Removing large trees must not hold up the heartbeat.
+		go a.Supervisor.RelieveDisk(context.Background())
 	}
 	return health
 }

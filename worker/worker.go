@@ -14,6 +14,7 @@ import (
 
 	"github.com/kernelfarm/kernelfarm/internal/api"
 	"github.com/kernelfarm/kernelfarm/internal/client"
+	"github.com/kernelfarm/kernelfarm/internal/download"
 	"github.com/kernelfarm/kernelfarm/internal/job"
 	"github.com/kernelfarm/kernelfarm/internal/pause"
 	"github.com/kernelfarm/kernelfarm/internal/protocol"
@@ -176,7 +177,7 @@ func (a *agent) beat(ctx context.Context, leaving bool) error {
 	defer cancel()
 	return a.farm.Heartbeat(ctx, api.Heartbeat{
 		Protocol: api.WorkerProtocol, Version: version.String(), Name: a.Name,
-		Labels: Labels(a.devices, a.Labels), Devices: a.devices, Health: readHealth(a.DataDir), HostID: a.hostID(), Leaving: leaving,
+		Labels: Labels(a.devices, a.Labels), Devices: a.devices, Health: a.readHealth(), HostID: a.hostID(), Leaving: leaving,
 	})
 }
 
@@ -217,6 +218,7 @@ func (a *agent) supervisorFor(task api.Task) *supervise.Supervisor {
 	supervisor.Fetch = func(ctx context.Context, digest string) (io.ReadCloser, error) {
 		return a.farm.FetchBundle(ctx, task.JobID, digest)
 	}
+	supervisor.Asset = func(asset job.Asset) download.Source { return a.farm.Asset(task.JobID, asset.SHA256) }
 	supervisor.Prepare = func(ctx context.Context) map[string]string {
 		notes := map[string]string{"worker": version.String()}
 		if task.Spec.Timer == job.TimerNone {

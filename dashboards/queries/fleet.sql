@@ -1,8 +1,8 @@
-SELECT m.machine, m.chip, m.state, m.state_since, coalesce(m.reason, m.ailment) AS reason, m.backends, m.version, m.last_seen,
+SELECT m.machine, m.chip, m.state, m.state_since, coalesce(m.reason, m.ailment, m.health->>'disk_trouble') AS reason, m.backends, m.version, m.last_seen,
   h.canary_ratio, h.failed_7d, h.lost_7d
 FROM machines m
 LEFT JOIN (
   SELECT machine, max(canary_ratio) AS canary_ratio, sum(failed_7d) AS failed_7d, sum(lost_7d) AS lost_7d FROM machine_health GROUP BY machine
 ) h USING (machine)
-ORDER BY m.state = 'retired', m.state = 'online' AND m.ailment IS NULL, m.machine
+ORDER BY m.state = 'retired', m.state = 'online' AND m.ailment IS NULL AND m.health->>'disk_trouble' IS NULL, m.machine
 LIMIT 2000

@@ -77,8 +77,8 @@ func (r *round) upload(offset int) string {
 	packed, err := bundle.Pack(r.t.Context(), bundle.Source{Dir: dir, Files: []string{"."}})
 	require.NoError(r.t, err)
 	defer packed.Close()
-	persist(r.farm, "an upload", func(ctx context.Context) (bool, error) {
-		return r.user.UploadBundle(ctx, packed.Digest, packed.Reader())
+	persist(r.farm, "an upload", func(ctx context.Context) (int64, error) {
+		return packed.Send(ctx, r.user)
 	})
 	return packed.Digest
 }

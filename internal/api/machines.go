@@ -53,6 +53,8 @@ type Health struct {
 	_ struct{} `json:"-" additionalProperties:"true"`
 	host.State
 	DiskFreeBytes uint64 `json:"disk_free_bytes"`
+	// DiskTrouble says why jobs cannot write, for as long as they cannot.
+	DiskTrouble string `json:"disk_trouble,omitempty" maxLength:"500"`
 }
 
 // MachineChange drains, resumes, retires or reserves a machine.
@@ -64,8 +66,8 @@ type MachineChange struct {
 // WorkerProtocol is the version of the talk between worker and orchestrator, and
 // OldestWorkerProtocol the oldest that this orchestrator still serves.
 const (
-	WorkerProtocol       = 1
-	OldestWorkerProtocol = 1
+	WorkerProtocol       = 2
+	OldestWorkerProtocol = 2
 )
 
 // A worker beats every HeartbeatInterval, and is offline after MissedHeartbeats of silence.

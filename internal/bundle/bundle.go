@@ -1,9 +1,13 @@
 // Package bundle packs a user's files for workers, which so need no git credentials, and unpacks them safely.
+//
+// A bundle travels as a gzipped tar. Its digest is the SHA-256 of its manifest, which lists the files by their own
+// SHA-256, so that only new ones are uploaded. An archive that a user made by hand is named by its bytes instead.
 package bundle
 
 import (
 	"archive/tar"
 	"compress/gzip"
+	"context"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -15,30 +19,57 @@ import (
 
 // The limits on a bundle.
 const (
-	MaxPackedBytes   = 256 << 20
 	MaxUnpackedBytes = 2 << 30
 	MaxFiles         = 200_000
+	// MaxHandMadeBytes bounds an archive that is uploaded whole.
+	MaxHandMadeBytes = 256 << 20
+	// MaxArchiveBytes leaves room for the headers of a bundle that does not compress.
+	MaxArchiveBytes = MaxUnpackedBytes + MaxFiles<<11
 )
 
 // ErrDamaged means that what arrived is not the bundle that was asked for.
 var ErrDamaged = errors.New("the bundle does not match its digest")
 
-// Copy copies a bundle, and checks its size and its digest.
-func Copy(dst io.Writer, src io.Reader, digest string) error {
-	hash := sha256.New()
-	size, err := io.Copy(io.MultiWriter(dst, hash), io.LimitReader(src, MaxPackedBytes+1))
-	switch {
-	case err != nil:
+// Verify checks an archive against a digest of either kind.
+func Verify(archive io.ReaderAt, digest string) error {
+	whole := func() io.Reader { return io.NewSectionReader(archive, 0, MaxArchiveBytes) }
+	if sum, err := Sum(whole()); err != nil || sum == digest {
 		return err
-	case size > MaxPackedBytes:
-		return errTooLarge
-	case fmt.Sprintf("%x", hash.Sum(nil)) != digest:
+	}
+	var manifest Manifest
+	err := eachEntry(whole(), func(header *tar.Header, content io.Reader) error {
+		sum, err := Sum(content)
+		manifest = append(manifest, entryOf(header, sum))
+		return err
+	})
+	if err != nil {
+		return fmt.Errorf("%w: %w", ErrDamaged, err)
+	}
+	if manifest.Digest() != digest {
 		return ErrDamaged
 	}
 	return nil
 }
 
-var errTooLarge = fmt.Errorf("the files are past the limit of %d MiB packed, %d MiB unpacked or %d files", MaxPackedBytes>>20, MaxUnpackedBytes>>20, MaxFiles)
+// Sum is the SHA-256 of content, in hexadecimal.
+func Sum(content io.Reader) (string, error) {
+	hash := sha256.New()
+	_, err := io.Copy(hash, content)
+	return fmt.Sprintf("%x", hash.Sum(nil)), err
+}
+
+// SumFile is Sum for a file, which may be large enough to be worth interrupting.
+func SumFile(ctx context.Context, path string) (string, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	defer context.AfterFunc(ctx, func() { _ = file.Close() })()
+	return Sum(file)
+}
+
+var errTooLarge = fmt.Errorf("the files are past the limit of %d MiB or %d files; name a large input under \"assets\"", MaxUnpackedBytes>>20, MaxFiles)
 
 // allowance counts entries against the limits, when packing and when unpacking alike.
 type allowance struct{ files, bytes int64 }

@@ -4,7 +4,6 @@ import (
 	"archive/tar"
 	"bytes"
 	"compress/gzip"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -21,7 +20,8 @@ func unpacked(t *testing.T, source Source) (files map[string]string, digest stri
 	b, err := Pack(t.Context(), source)
 	require.NoError(t, err)
 	defer b.Close()
-	require.NoError(t, Copy(io.Discard, b.Reader(), b.Digest))
+	require.NoError(t, Verify(b.file, b.Digest))
+	require.ErrorIs(t, Verify(b.file, strings.Repeat("0", 64)), ErrDamaged)
 	dir, files := t.TempDir(), map[string]string{}
 	require.NoError(t, Unpack(b.Reader(), dir))
 	require.NoError(t, fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
@@ -96,7 +96,7 @@ func TestNothingLeavesTheFolder(t *testing.T) {
 		require.ErrorContains(t, Unpack(&packed, filepath.Join(outside, "inside")), message)
 		require.NoFileExists(t, filepath.Join(outside, "escaped"))
 	}
-	require.ErrorIs(t, Copy(io.Discard, strings.NewReader("other"), strings.Repeat("0", 64)), ErrDamaged)
+	require.ErrorIs(t, Verify(strings.NewReader("other"), strings.Repeat("0", 64)), ErrDamaged)
 	full := allowance{files: MaxFiles}
 	require.ErrorIs(t, full.admit(&tar.Header{Typeflag: tar.TypeReg, Name: "one-more"}), errTooLarge)
 }

@@ -28,11 +28,22 @@ func (p *packer) list(dir string, args ...string) ([]string, error) {
 	return strings.FieldsFunc(string(output), func(r rune) bool { return r == 0 }), nil
 }
 
-// addWorkingTree adds the tracked files as they are now, and the untracked ones that git does not ignore.
+// addWorkingTree adds the tracked files as they are now, and the untracked ones that are neither ignored nor private.
 func (p *packer) addWorkingTree(dir, prefix string) error {
-	names, err := p.list(dir, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
+	names, err := p.list(dir, "ls-files", "-z", "--cached")
 	if err != nil {
 		return err
+	}
+	untracked, err := p.list(dir, "ls-files", "-z", "--others", "--exclude-standard")
+	if err != nil {
+		return err
+	}
+	for _, name := range untracked {
+		if private := p.screen.Private(dir, name); private == "" {
+			names = append(names, name)
+		} else {
+			p.withhold(strings.TrimPrefix(prefix+"/"+private, "/"))
+		}
 	}
 	slices.Sort(names)
 	for _, name := range names {

@@ -22,8 +22,6 @@ func PackHistory(ctx context.Context, dir string, commits []string) (*Bundle, er
 		if err != nil {
 			return err
 		}
-		// In git's order, so that a commit's bundle has the digest that Pack gives it, and machines share its build.
-		slices.SortFunc(versions, func(a, b version) int { return cmp.Or(strings.Compare(a.name, b.name), a.first-b.first) })
 		readers := map[string]*blobReader{}
 		defer func() {
 			for _, blobs := range readers {

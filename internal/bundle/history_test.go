@@ -50,7 +50,9 @@ func TestAHistoryGivesEachCommitItsOwnBundle(t *testing.T) {
 	history, err := PackHistory(t.Context(), repo.Dir, commits)
 	require.NoError(t, err)
 	defer history.Close()
-	require.Less(t, history.Size, int64(len(noise))*11/10, "a file that stays the same is there once")
+	size, err := io.Copy(io.Discard, history.Reader())
+	require.NoError(t, err)
+	require.Less(t, size, int64(len(noise))*11/10, "a file that stays the same is there once")
 	digests := map[string]bool{}
 	for position, commit := range commits {
 		want, err := Pack(t.Context(), Source{Dir: repo.Dir, Commit: commit})

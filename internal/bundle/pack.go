@@ -2,7 +2,6 @@ package bundle
 
 import (
 	"archive/tar"
-	"compress/gzip"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -12,6 +11,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 
 	"github.com/kernelfarm/kernelfarm/internal/atomicfile"
 )
@@ -23,17 +23,22 @@ type Source struct {
 	Commit string
 	// Files are files and folders, whether or not git ignores them.
 	Files []string
+	// Omit are absolute paths of files on disk to leave out, such as assets. A commit is packed whole.
+	Omit []string
 }
 
 // Bundle is a packed source, in a file that goes away when it is closed.
 type Bundle struct {
 	Digest string
-	Size   int64
-	file   *os.File
+	// Withheld are the files that were left out because they look like credentials. A folder ends in a slash.
+	Withheld []string
+
+	manifest Manifest
+	file     *os.File
 }
 
-// Reader reads the bundle from its start.
-func (b *Bundle) Reader() io.Reader { return io.NewSectionReader(b.file, 0, b.Size) }
+// Reader reads the bundle's archive from its start.
+func (b *Bundle) Reader() io.Reader { return io.NewSectionReader(b.file, 0, MaxArchiveBytes) }
 
 // Close removes the bundle.
 func (b *Bundle) Close() error { return b.file.Close() }
@@ -41,6 +46,7 @@ func (b *Bundle) Close() error { return b.file.Close() }
 // Pack makes a bundle. It keeps no times or owners, so the same content gives the same digest.
 func Pack(ctx context.Context, source Source) (*Bundle, error) {
 	return write(ctx, func(p *packer) error {
+		p.omit = source.Omit
 		switch {
 		case len(source.Files) > 0:
 			return p.addFiles(source.Dir, source.Files)
@@ -58,33 +64,26 @@ func write(ctx context.Context, fill func(*packer) error) (*Bundle, error) {
 	if err != nil {
 		return nil, err
 	}
-	b, hash := &Bundle{file: file}, sha256.New()
-	zipped := gzip.NewWriter(io.MultiWriter(sizeCounter{&b.Size}, file, hash))
+	zipped := compress(file)
 	p := &packer{ctx: ctx, archive: tar.NewWriter(zipped), seen: map[string]bool{}}
 	if err = fill(p); err == nil {
 		err = errors.Join(p.archive.Close(), zipped.Close())
 	}
 	if err != nil {
-		return nil, errors.Join(err, b.Close())
+		return nil, errors.Join(err, file.Close())
 	}
-	b.Digest = fmt.Sprintf("%x", hash.Sum(nil))
-	return b, nil
-}
-
-type sizeCounter struct{ size *int64 }
-
-func (c sizeCounter) Write(p []byte) (int, error) {
-	if *c.size += int64(len(p)); *c.size > MaxPackedBytes {
-		return 0, errTooLarge
-	}
-	return len(p), nil
+	return &Bundle{Digest: p.manifest.Digest(), Withheld: p.withheld, manifest: p.manifest, file: file}, nil
 }
 
 type packer struct {
-	ctx     context.Context
-	archive *tar.Writer
-	allowed allowance
-	seen    map[string]bool
+	ctx      context.Context
+	archive  *tar.Writer
+	allowed  allowance
+	seen     map[string]bool
+	manifest Manifest
+
+	omit, withheld []string
+	screen         Screen
 }
 
 func (p *packer) add(header *tar.Header, content io.Reader) error {
@@ -95,11 +94,22 @@ func (p *packer) add(header *tar.Header, content io.Reader) error {
 	if err := errors.Join(p.ctx.Err(), p.allowed.admit(header)); err != nil {
 		return err
 	}
-	if err := p.archive.WriteHeader(header); err != nil || header.Size == 0 {
+	if err := p.archive.WriteHeader(header); err != nil {
 		return err
 	}
-	_, err := io.CopyN(p.archive, content, header.Size)
-	return err
+	hash := sha256.New()
+	if _, err := io.CopyN(io.MultiWriter(p.archive, hash), content, header.Size); err != nil {
+		return fmt.Errorf("%s: %w", header.Name, err)
+	}
+	p.manifest = append(p.manifest, entryOf(header, fmt.Sprintf("%x", hash.Sum(nil))))
+	return nil
+}
+
+// withhold notes that a file or folder is left out.
+func (p *packer) withhold(name string) {
+	if !slices.Contains(p.withheld, name) {
+		p.withheld = append(p.withheld, name)
+	}
 }
 
 func (p *packer) addLink(name, target string) error {
@@ -112,6 +122,9 @@ func (p *packer) addContent(name string, mode fs.FileMode, size int64, content i
 
 // addFromDisk leaves out sockets, pipes and devices.
 func (p *packer) addFromDisk(name, onDisk string, info fs.FileInfo) error {
+	if slices.Contains(p.omit, onDisk) {
+		return nil
+	}
 	if info.Mode().Type() == fs.ModeSymlink {
 		target, err := os.Readlink(onDisk)
 		if err != nil {
@@ -130,17 +143,31 @@ func (p *packer) addFromDisk(name, onDisk string, info fs.FileInfo) error {
 	return p.addContent(name, info.Mode(), info.Size(), file)
 }
 
+// addFiles takes a file that is named as the user's choice, and screens those that it finds in a named folder.
 func (p *packer) addFiles(dir string, names []string) error {
+	// Outside a repository nothing is tracked.
+	tracked, _ := p.list(dir, "ls-files", "-z", "--recurse-submodules")
+	chosen := setOf(tracked)
 	for _, name := range names {
 		if !filepath.IsLocal(name) {
 			return fmt.Errorf("%s must be a relative path within %s", name, dir)
 		}
+		chosen[path.Clean(name)] = true
+	}
+	for _, name := range names {
 		err := fs.WalkDir(os.DirFS(dir), path.Clean(name), func(name string, entry fs.DirEntry, err error) error {
-			if err != nil {
+			switch {
+			case entry != nil && entry.IsDir() && entry.Name() == ".git":
+				return fs.SkipDir
+			case entry != nil && entry.IsDir() && name != "." && p.screen.isDataDir(filepath.Join(dir, name)):
+				p.withhold(name + "/")
+				return fs.SkipDir
+			case err != nil || entry.IsDir():
 				return err
 			}
-			if entry.Name() == ".git" && entry.IsDir() {
-				return fs.SkipDir
+			if private := p.screen.Private(dir, name); private != "" && !chosen[name] {
+				p.withhold(private)
+				return nil
 			}
 			info, err := entry.Info()
 			if err != nil {
@@ -153,4 +180,12 @@ func (p *packer) addFiles(dir string, names []string) error {
 		}
 	}
 	return nil
+}
+
+func setOf(names []string) map[string]bool {
+	set := make(map[string]bool, len(names))
+	for _, name := range names {
+		set[name] = true
+	}
+	return set
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"io"
 	"strings"
 	"time"
 
@@ -86,13 +85,12 @@ func benchCommand(g *globals) *cobra.Command {
 			}
 			suite.settings.Seed = cmp.Or(suite.settings.Seed, suites.NewSeed())
 			if selection.NeedsFiles() {
-				files, err := suite.pack(cmd.Context(), "")
+				files, err := suite.deliverTo(cmd.Context(), supervisor, loaded, selection)
 				if err != nil {
 					return err
 				}
 				defer files.Close()
-				suite.settings.Bundle, suite.settings.Project = files.Digest, loaded.Project
-				supervisor.Fetch = func(context.Context, string) (io.ReadCloser, error) { return io.NopCloser(files.Reader()), nil }
+				suite.settings.Bundle, suite.settings.Project, suite.settings.Rebuild = files.Digest, loaded.Project, suite.rebuild
 			}
 			present, machineLabels := protocol.Present(devices), worker.Labels(devices, map[string]string{labels.Name: hostName()})
 			specs := selection.For(machineLabels, present).Jobs(present, suite.settings)

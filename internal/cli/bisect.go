@@ -60,7 +60,7 @@ Without a suite it takes kfarm.yaml, or else the built-in suite that has the cas
 			defer history.Close()
 			request.History = history.Digest
 			return g.withFarm(func(ctx context.Context, f *farm, _ []string) error {
-				if err := f.upload(ctx, history); err != nil {
+				if err := flags.deliver(ctx, f, request.Run, history); err != nil {
 					return err
 				}
 				f.describeCommits(ctx, request.Run.Project, shasOf(request.Commits)...)

@@ -187,7 +187,7 @@ func (c *compareFlags) findCommits(ctx context.Context) (base, head string, err 
 		return base, head, err
 	}
 	fork, err := ci.MergeBase(ctx, head, "")
-	if differs := c.uncommitted && (edited || len(gitinfo.Untracked(ctx)) > 0); err != nil || fork.Commit != head || differs {
+	if differs := c.uncommitted && (edited || len(c.untracked(ctx)) > 0); err != nil || fork.Commit != head || differs {
 		return fork.Commit, head, err
 	}
 	line, err := cienv.History(ctx, head, 2)

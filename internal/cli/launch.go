@@ -56,7 +56,7 @@ func (r *runFlags) launch(ctx context.Context, g *globals, f *farm, request api.
 }
 
 func (r *runFlags) start(ctx context.Context, f *farm, request api.RunRequest, bundles ...*bundle.Bundle) (api.Run, error) {
-	if err := f.upload(ctx, bundles...); err != nil {
+	if err := r.deliver(ctx, f, request, bundles...); err != nil {
 		return api.Run{}, err
 	}
 	request.Attended = f.onDemand() && !r.detach
@@ -84,9 +84,9 @@ func (f *farm) upload(ctx context.Context, bundles ...*bundle.Bundle) error {
 			continue
 		}
 		err := f.Retry(ctx, f.patience(), func() error {
-			sent, err := f.UploadBundle(ctx, files.Digest, files.Reader())
-			if sent {
-				progressf("uploaded %d KiB of files", (files.Size+1023)>>10)
+			sent, err := files.Send(ctx, f.Client)
+			if sent > 0 && err == nil {
+				progressf("uploaded %d KiB of files", (sent+1023)>>10)
 			}
 			return err
 		})

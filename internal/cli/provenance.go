@@ -109,7 +109,7 @@ func (r *runFlags) strangerToCommit(ctx context.Context, suiteFile string) strin
 		}
 	}
 	if wholeTree := len(r.files) == 0 && r.request.Commit == ""; wholeTree {
-		for _, path := range gitinfo.Untracked(ctx) {
+		for _, path := range r.untracked(ctx) {
 			if path != filepath.Clean(suiteFile) {
 				return path
 			}

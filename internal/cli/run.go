@@ -73,6 +73,7 @@ func (r *runFlags) makeRequest(ctx context.Context, suite *suites.Suite) (api.Ru
 		request.SuiteFile = suite.Path
 	}
 	request.Seed, request.Thorough = r.settings.Seed, r.settings.Thorough
+	request.Rebuild, r.assets = r.rebuild, suite.All().UploadedAssets()
 	request.QueueTimeout, request.Grace = job.Seconds(r.queueTimeout.Seconds()), job.Seconds(r.grace.Seconds())
 	fileUnderCommit(ctx, &request)
 	request.Dirty = request.Dirty || r.provenance.suiteEdited

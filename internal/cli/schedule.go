@@ -126,7 +126,7 @@ A suite that needs no files measures the kernels of each machine's own worker.`,
 				defer files.Close()
 			}
 			return g.withFarm(func(ctx context.Context, f *farm, _ []string) error {
-				if err := f.upload(ctx, files); err != nil {
+				if err := flags.deliver(ctx, f, request.Run, files); err != nil {
 					return err
 				}
 				f.describeCommits(ctx, request.Run.Project, request.Run.Commit)

@@ -36,7 +36,7 @@ func (c *compareFlags) runSelfTest(ctx context.Context, g *globals, suiteFile st
 		return err
 	}
 	defer f.close()
-	if err := f.upload(ctx, files); err != nil {
+	if err := c.deliver(ctx, f, request, files); err != nil {
 		return err
 	}
 	// No trial may attach to another.

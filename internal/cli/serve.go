@@ -30,6 +30,7 @@ type serveFlags struct {
 	webhookURL  string
 	alertDelay  time.Duration
 	localWorker bool
+	store       storeFlags
 	worker      workerFlags
 	logging     logFlags
 }
@@ -58,6 +59,7 @@ func (s *serveFlags) addFlags(flags *pflag.FlagSet, localWorker bool) {
 	flags.StringVar(&s.webhookURL, "alert-webhook", "", "Slack-compatible URL to post new alerts to; KFARM_ALERT_WEBHOOK keeps it out of process lists")
 	flags.DurationVar(&s.alertDelay, "alert-delay", 5*time.Minute, "how long an alert waits for other machines' results before it is posted, and the least time between posts")
 	flags.BoolVar(&s.localWorker, "local-worker", localWorker, "also run this machine's worker")
+	s.store.addFlags(flags)
 	s.worker.addFlags(flags)
 	s.logging.addFlags(flags)
 }
@@ -95,6 +97,9 @@ func (s *serveFlags) serve(cmd *cobra.Command, g *globals) (err error) {
 	config := s.config
 	config.Dir = localfarm.Dir(g.dataDir)
 	if config.Log, err = s.logging.logger(); err != nil {
+		return err
+	}
+	if err := s.store.apply(&config); err != nil {
 		return err
 	}
 	if config.Temporal.TLS, err = s.temporalTLS.config(config.Temporal.APIKey != ""); err != nil {

@@ -132,21 +132,33 @@ func send[T any](ctx context.Context, c *Client, method, path string, body any) 
 
 // do returns the body of a successful answer.
 func (c *Client) do(ctx context.Context, method, path, contentType string, body io.Reader) (io.ReadCloser, error) {
-	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { c.reached.Store(true) }})
 	request, err := http.NewRequestWithContext(ctx, method, c.URL.String()+path, body)
 	if err != nil {
 		return nil, err
 	}
 	request.Header.Set("Content-Type", contentType)
+	return bodyOf(c.roundTrip(request))
+}
+
+// roundTrip sends a request with the token, and returns an answer of any status.
+func (c *Client) roundTrip(request *http.Request) (*http.Response, error) {
+	trace := &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { c.reached.Store(true) }}
 	if c.token != "" {
 		request.Header.Set("Authorization", "Bearer "+c.token)
 	}
-	response, err := c.http.Do(request)
+	response, err := c.http.Do(request.WithContext(httptrace.WithClientTrace(request.Context(), trace)))
 	if cause, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
 		return nil, untrustedError{c.URL, cause}
 	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot reach the farm at %s: %w", c.URL, cmp.Or(errors.Unwrap(err), err))
+	}
+	return response, nil
+}
+
+func bodyOf(response *http.Response, err error) (io.ReadCloser, error) {
+	if err != nil {
+		return nil, err
 	}
 	if response.StatusCode != http.StatusOK {
 		defer response.Body.Close()

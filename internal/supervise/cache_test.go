@@ -1,6 +1,9 @@
 package supervise
 
 import (
+	"errors"
+	"os"
+	"path/filepath"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -19,4 +22,17 @@ func TestProjectsShareNeitherWorkspacesNorCaches(t *testing.T) {
 		require.NotEqual(t, places("a", 1)[i], places("b", 1)[i])
 		require.NotEqual(t, places("", 1)[i], places("", 2)[i], "runs whose project is unknown")
 	}
+}
+
+func TestEachRunRebuildsOnce(t *testing.T) {
+	w := workspace(filepath.Join(t.TempDir(), "w"))
+	var builds []int64
+	for _, run := range []int64{1, 1, 12, 2, 12, 2, 3} {
+		spec := job.Spec{Workspace: &job.Workspace{Run: run, Rebuild: run%2 == 0}}
+		if !w.reuse(spec) {
+			require.NoError(t, errors.Join(removeTree(string(w)), os.Mkdir(string(w), 0o700), w.markBuilt(spec)))
+			builds = append(builds, run)
+		}
+	}
+	require.Equal(t, []int64{1, 12, 2}, builds)
 }

@@ -17,27 +17,77 @@ const (
 	workspaceInUse = time.Hour
 )
 
-// evict makes room for one more workspace. It is housekeeping, so what it cannot do is left for next time.
-func evict(cache string) {
-	entries, _ := os.ReadDir(cache)
-	lastUse := map[string]time.Time{}
-	var paths []string
-	for _, entry := range entries {
-		w := workspace(filepath.Join(cache, entry.Name()))
-		info, err := os.Stat(w.builtMark())
-		if err != nil {
-			info, err = entry.Info()
-		}
-		if err == nil {
-			paths, lastUse[string(w)] = append(paths, string(w)), info.ModTime()
+// unusedLimit is how long anything stays in the cache without being used.
+const unusedLimit = 30 * 24 * time.Hour
+
+// cached is an entry of the cache.
+type cached struct {
+	path    string
+	lastUse time.Time
+}
+
+// listCached lists the entries of some folders, the most recently used first.
+func listCached(folders ...string) (all []cached) {
+	for _, folder := range folders {
+		entries, _ := os.ReadDir(folder)
+		for _, entry := range entries {
+			path := filepath.Join(folder, entry.Name())
+			info, err := os.Stat(workspace(path).builtMark())
+			if err != nil {
+				info, err = entry.Info()
+			}
+			if err == nil && entry.IsDir() {
+				all = append(all, cached{path, info.ModTime()})
+			}
 		}
 	}
-	slices.SortFunc(paths, func(a, b string) int { return lastUse[b].Compare(lastUse[a]) })
+	slices.SortFunc(all, func(a, b cached) int { return b.lastUse.Compare(a.lastUse) })
+	return all
+}
+
+// remove is housekeeping, so what it cannot do is left for next time.
+func (c cached) remove() {
+	_ = removeTree(c.path)
+	_ = os.Remove(workspace(c.path).rebuildsFile())
+}
+
+func (s *Supervisor) listCached() []cached {
+	folder := func(name string) string { return filepath.Join(s.Config.CacheDir, name) }
+	return listCached(folder(workspacesFolder), folder(projectsFolder), folder(assetsFolder))
+}
+
+// makeRoom comes before each new workspace.
+func (s *Supervisor) makeRoom() {
+	evict(filepath.Join(s.Config.CacheDir, workspacesFolder))
+	for _, entry := range s.listCached() {
+		if time.Since(entry.lastUse) > unusedLimit {
+			entry.remove()
+		}
+	}
+}
+
+// evict keeps the workspaces within their limits, with one to come.
+func evict(workspaces string) {
 	var kept int64
-	for i, path := range paths {
-		surplus := i >= keptWorkspaces-1 && time.Since(lastUse[path]) > workspaceInUse
-		if kept += treeSize(path); surplus || i > 0 && kept > keptWorkspaceBytes {
-			_ = removeTree(path)
+	for i, entry := range listCached(workspaces) {
+		surplus := i >= keptWorkspaces-1 && time.Since(entry.lastUse) > workspaceInUse
+		if kept += treeSize(entry.path); surplus || i > 0 && kept > keptWorkspaceBytes {
+			entry.remove()
+		}
+	}
+}
+
+// evictUntil removes workspaces, projects' caches and assets, the least recently used first.
+func (s *Supervisor) evictUntil(enough func() bool, spared []string) {
+	if enough() {
+		return
+	}
+	for _, entry := range slices.Backward(s.listCached()) {
+		if slices.Contains(spared, entry.path) {
+			continue
+		}
+		if entry.remove(); enough() {
+			return
 		}
 	}
 }
@@ -65,5 +115,3 @@ func removeTree(root string) error {
 	})
 	return os.RemoveAll(root)
 }
-
-func (s *Supervisor) makeRoom() { evict(filepath.Join(s.Config.CacheDir, workspacesFolder)) }

@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/kernelfarm/kernelfarm/kernels/backend"
 )
 
 func TestTheLeastRecentlyUsedWorkspacesAreEvicted(t *testing.T) {
@@ -45,4 +47,21 @@ func TestWorkspacesInUseAreNotEvictedForTheirNumber(t *testing.T) {
 	left, err := os.ReadDir(cache)
 	require.NoError(t, err)
 	require.Len(t, left, 2*keptWorkspaces)
+}
+
+func TestRoomIsMadeFromTheOldestOfEveryKind(t *testing.T) {
+	s := Supervisor{Config: backend.Config{CacheDir: t.TempDir()}}
+	var newestFirst []string
+	for age, folder := range []string{assetsFolder, workspacesFolder, projectsFolder, assetsFolder, workspacesFolder, projectsFolder} {
+		entry, used := s.cacheEntry(folder, fmt.Sprint(age)), time.Now().Add(-time.Duration(age)*time.Hour)
+		require.NoError(t, os.MkdirAll(entry, 0o700))
+		require.NoError(t, os.Chtimes(entry, used, used))
+		newestFirst = append(newestFirst, entry)
+	}
+	s.evictUntil(func() bool { return len(s.listCached()) <= 3 }, newestFirst[4:5])
+	var left []string
+	for _, entry := range s.listCached() {
+		left = append(left, entry.path)
+	}
+	require.Equal(t, []string{newestFirst[0], newestFirst[1], newestFirst[4]}, left)
 }

@@ -50,6 +50,7 @@ func readCommand(node *yaml.Node) (*commandBenchmark, error) {
 		"check":      text(&c.Check),
 		"env":        environment(&c.Env),
 		"secrets":    listOf(&c.Secrets, secretName),
+		"assets":     assets(&c.Assets),
 		"matrix":     b.readMatrix,
 		"results":    globs(&c.Results),
 		"expect":     count(&c.Expect),
@@ -72,7 +73,7 @@ func readCommand(node *yaml.Node) (*commandBenchmark, error) {
 	case t.Name == "":
 		return nil, errorAt(node, `the benchmark needs a "name"`)
 	}
-	return b, cmp.Or(b.requireDistinctNames(), b.checkSecrets())
+	return b, cmp.Or(b.requireDistinctNames(), b.requireDistinctAssets(), b.checkSecrets())
 }
 
 // requireDistinctNames keeps a rename from filing several jobs of a matrix in one series.

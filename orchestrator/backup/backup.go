@@ -1,4 +1,4 @@
-// Package backup saves a farm's database to a file, and makes a farm from one, wherever its Postgres is.
+// Package backup saves a farm's database and files to one file, and makes a farm from one, wherever its Postgres is.
 package backup
 
 import (
@@ -9,10 +9,11 @@ import (
 	"io/fs"
 	"os"
 	"os/exec"
-	"path/filepath"
 
+	"github.com/kernelfarm/kernelfarm/internal/atomicfile"
 	"github.com/kernelfarm/kernelfarm/internal/localfarm"
 	"github.com/kernelfarm/kernelfarm/orchestrator/embedded/postgres"
+	"github.com/kernelfarm/kernelfarm/orchestrator/objects"
 	"github.com/kernelfarm/kernelfarm/orchestrator/store"
 )
 
@@ -21,6 +22,8 @@ type Farm struct {
 	DatabaseURL string
 	Dir         localfarm.Dir
 	Postgres    postgres.Config
+	// Objects is the store of the farm's files, or nil if it has none.
+	Objects objects.Store
 }
 
 // refusal is the user's to fix.
@@ -44,20 +47,20 @@ func (f Farm) Save(ctx context.Context, path string) (manifest store.Manifest, e
 	if _, err := os.Lstat(path); err == nil {
 		return manifest, refuse("%s exists already, and a backup never overwrites a file", path)
 	}
-	draft, err := os.CreateTemp(filepath.Dir(path), ".backup-*")
+	draft, err := atomicfile.NewDraft(path)
 	if err != nil {
 		return manifest, refuse("writing %s: %w", path, err)
 	}
-	defer func() { _ = os.Remove(draft.Name()) }()
+	defer draft.Close()
 	buffered := bufio.NewWriterSize(draft, 1<<20)
 	err = f.withExistingDatabase(ctx, func(url string) (err error) {
-		manifest, err = store.Backup(ctx, url, buffered)
+		manifest, err = store.Backup(ctx, url, f.Objects, buffered)
 		return err
 	})
-	if closeErr := errors.Join(buffered.Flush(), draft.Sync(), draft.Close()); err != nil || closeErr != nil {
-		return manifest, blame(errors.Join(err, closeErr))
+	if err = errors.Join(err, buffered.Flush()); err != nil {
+		return manifest, blame(err)
 	}
-	return manifest, os.Rename(draft.Name(), path)
+	return manifest, draft.Publish()
 }
 
 // Restore makes the farm from a backup. It refuses a place that holds a farm already.
@@ -71,19 +74,56 @@ func (f Farm) Restore(ctx context.Context, path string) (manifest store.Manifest
 	if err != nil {
 		return manifest, err
 	}
-	backup, err := store.OpenBackup(file, info.Size())
-	if err != nil {
-		return manifest, refuse("%s: %w", path, err)
-	}
 	// Workflows are named by run numbers, which the restored farm would hand out again.
 	if _, err := os.Stat(f.Dir.Path("temporal")); err == nil {
 		return manifest, refuse("%s already holds a farm, which a restore never overwrites: move it away, or choose a new --data-dir", f.Dir)
 	}
-	restore := func(url string) error { return backup.Restore(ctx, url) }
-	if f.DatabaseURL != "" {
-		return backup.Manifest, blame(restore(f.DatabaseURL))
+	// The mark comes before the file is checked, which can take minutes.
+	marked, err := f.markRestoring()
+	if err != nil {
+		return manifest, err
 	}
-	return backup.Manifest, blame(f.withPostgresAlone(ctx, restore))
+	backup, err := store.OpenBackup(file, info.Size())
+	if err != nil {
+		if marked {
+			_ = os.Remove(restoringMark(f.Dir))
+		}
+		return manifest, refuse("%s: %w", path, err)
+	}
+	restore := func(url string) error { return backup.Restore(ctx, url, f.Objects) }
+	if f.DatabaseURL != "" {
+		err = restore(f.DatabaseURL)
+	} else {
+		err = f.withPostgresAlone(ctx, restore)
+	}
+	// With a conflict there is a whole farm, even if the restore that made it was killed at its very end.
+	if err == nil || errors.Is(err, store.ErrConflict) {
+		if removeErr := os.Remove(restoringMark(f.Dir)); !errors.Is(removeErr, fs.ErrNotExist) {
+			err = errors.Join(err, removeErr)
+		}
+	}
+	return backup.Manifest, blame(err)
+}
+
+func restoringMark(dir localfarm.Dir) string { return dir.Path("restore-unfinished") }
+
+// markRestoring reports whether it made the mark. A database that exists is marked within itself instead, once it is found empty.
+func (f Farm) markRestoring() (bool, error) {
+	if _, err := os.Stat(f.postgresDir()); err == nil || f.DatabaseURL != "" || RefuseUnfinished(f.Dir) != nil {
+		return false, nil
+	}
+	if err := f.Dir.Create(); err != nil {
+		return false, err
+	}
+	return true, atomicfile.Write(restoringMark(f.Dir), nil)
+}
+
+// RefuseUnfinished keeps a directory whose restore was cut short from starting as an empty farm.
+func RefuseUnfinished(dir localfarm.Dir) error {
+	if _, err := os.Stat(restoringMark(dir)); err == nil {
+		return refuse(`a restore into %s has not finished: if it was cut short, run "kfarm restore" again, or remove the directory to start an empty farm`, dir)
+	}
+	return nil
 }
 
 var errNotRunning = errors.New("no farm is running")

@@ -158,7 +158,7 @@ func (s Service) bundleOf(ctx context.Context, b store.Bisection, position int) 
 	history, pipe := io.Pipe()
 	copied := make(chan error, 1)
 	go func() {
-		err := s.Runs.Store.CopyBundle(ctx, pipe, b.History)
+		err := s.Runs.Content.WriteBundle(ctx, pipe, b.History)
 		pipe.CloseWithError(err)
 		copied <- err
 	}()
@@ -166,15 +166,17 @@ func (s Service) bundleOf(ctx context.Context, b store.Bisection, position int) 
 	_ = history.Close()
 	copyErr := <-copied
 	_, ourDisk := errors.AsType[*fs.PathError](err)
-	switch ourDatabase := copyErr != nil && !errors.Is(copyErr, io.ErrClosedPipe); {
+	switch ourStore := copyErr != nil && !errors.Is(copyErr, io.ErrClosedPipe); {
 	case err == nil:
-	case ourDisk, ourDatabase, ctx.Err() != nil:
+	case errors.Is(copyErr, store.ErrNotFound):
+		return "", runs.Refuse(errors.New("the history has gone from the farm's store"))
+	case ourDisk, ourStore, ctx.Err() != nil:
 		return "", err
 	default:
 		return "", runs.Refuse(fmt.Errorf("the history cannot be read: %w", err))
 	}
 	defer files.Close()
-	if err := s.Runs.Store.PutBundle(ctx, files.Digest, files.Reader()); err != nil {
+	if _, err := files.Send(ctx, s.Runs.Content); err != nil {
 		return "", err
 	}
 	return files.Digest, s.Runs.Store.NoteBisectionBundle(ctx, b.ID, position, files.Digest)

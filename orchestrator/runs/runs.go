@@ -18,6 +18,7 @@ import (
 	"github.com/kernelfarm/kernelfarm/internal/api"
 	"github.com/kernelfarm/kernelfarm/internal/job"
 	"github.com/kernelfarm/kernelfarm/kernels/suites"
+	"github.com/kernelfarm/kernelfarm/orchestrator/content"
 	"github.com/kernelfarm/kernelfarm/orchestrator/placement"
 	"github.com/kernelfarm/kernelfarm/orchestrator/secrets"
 	"github.com/kernelfarm/kernelfarm/orchestrator/store"
@@ -27,6 +28,7 @@ import (
 // Service manages runs.
 type Service struct {
 	Store    *store.Store
+	Content  *content.Store
 	Temporal client.Client
 	Log      *slog.Logger
 	Pace     store.CanaryPace
@@ -104,7 +106,7 @@ func (s *Service) Prepare(ctx context.Context, request *api.RunRequest) error {
 	if err != nil {
 		return BadRequest{err}
 	}
-	if err := s.checkBundle(ctx, *request, suite); err != nil {
+	if err := s.checkFiles(ctx, *request, suite); err != nil {
 		return err
 	}
 	fleet, err := s.Store.Machines(ctx)
@@ -117,31 +119,6 @@ func (s *Service) Prepare(ctx context.Context, request *api.RunRequest) error {
 		return BadRequest{err}
 	}
 	return s.checkSecrets(ctx, *request, suite, plan)
-}
-
-func (s *Service) checkBundle(ctx context.Context, request api.RunRequest, suite *suites.Suite) error {
-	selection, err := suite.Select(request.Filter)
-	if err != nil {
-		return BadRequest{err}
-	}
-	if !selection.NeedsFiles() {
-		return nil
-	}
-	if err := s.requireBundle(ctx, request.Bundle, "the suite runs in your files"); err != nil {
-		return err
-	}
-	if compare := request.Compare; compare != nil && !compare.SelfTest && (!compare.AddsSuite || compare.BaseBundle != "") {
-		return s.requireBundle(ctx, request.Compare.BaseBundle, "a comparison needs the base's files")
-	}
-	return nil
-}
-
-func (s *Service) requireBundle(ctx context.Context, digest, why string) error {
-	present, err := s.Store.KeepBundle(ctx, digest)
-	if err == nil && !present {
-		return BadRequest{errors.New(why + ": upload them as a bundle first, and give its digest")}
-	}
-	return err
 }
 
 // SuiteOf reads a request's suite.

@@ -12,10 +12,12 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+
+	"github.com/kernelfarm/kernelfarm/orchestrator/objects"
 )
 
-// A backup is a zip file of a manifest and each table in COPY's text format. The schema is not in it: the migrations
-// make that again. pg_dump would not do, since the Postgres that a farm downloads comes without it.
+// A backup is a zip file of a manifest, each table in COPY's text format, and the packs of the store. The schema is not
+// in it: the migrations make that again. pg_dump would not do, since the Postgres that a farm downloads comes without it.
 const (
 	backupFormat = 1
 	manifestName = "manifest.json"
@@ -64,8 +66,9 @@ func holdsFarm(ctx context.Context, conn *pgx.Conn) (holds bool, err error) {
 	return holds, err
 }
 
-// Backup writes the database as it is at one instant. The farm can go on meanwhile, and an older schema is not migrated.
-func Backup(ctx context.Context, url string, w io.Writer) (manifest Manifest, err error) {
+// Backup writes the database as it is at one instant, and its files from a store that may be nil.
+// The farm can go on meanwhile, and an older schema is not migrated.
+func Backup(ctx context.Context, url string, files objects.Store, w io.Writer) (manifest Manifest, err error) {
 	conn, err := pgx.Connect(ctx, url)
 	if err != nil {
 		return manifest, fmt.Errorf("connecting to Postgres: %w", err)
@@ -78,12 +81,21 @@ func Backup(ctx context.Context, url string, w io.Writer) (manifest Manifest, er
 	}
 	archive := zip.NewWriter(w)
 	archive.RegisterCompressor(zip.Deflate, func(w io.Writer) (io.WriteCloser, error) { return flate.NewWriter(w, flate.BestSpeed) })
+	var folder *Folder
+	var packs []Pack
 	err = pgx.BeginTxFunc(ctx, conn, pgx.TxOptions{IsoLevel: pgx.RepeatableRead, AccessMode: pgx.ReadOnly}, func(tx pgx.Tx) error {
-		manifest, err = writeTables(ctx, tx, archive)
+		if manifest, err = writeTables(ctx, tx, archive); err == nil {
+			folder, packs, err = manifest.packsToSave(ctx, tx, files)
+		}
 		return err
 	})
 	if err != nil {
 		return manifest, err
+	}
+	for _, pack := range packs {
+		if err := manifest.savePack(ctx, archive, folder, pack); err != nil {
+			return manifest, err
+		}
 	}
 	file, err := manifest.create(archive, manifestName)
 	if err != nil {

@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"net/url"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -72,7 +73,7 @@ func (f *fixture) answers(queries []string) map[string][]string {
 
 func backUp(t *testing.T, url string) []byte {
 	var file bytes.Buffer
-	_, err := store.Backup(t.Context(), url, &file)
+	_, err := store.Backup(t.Context(), url, nil, &file)
 	require.NoError(t, err)
 	return file.Bytes()
 }
@@ -82,7 +83,7 @@ func restore(t *testing.T, file []byte, url string) error {
 	if err != nil {
 		return err
 	}
-	return backup.Restore(t.Context(), url)
+	return backup.Restore(t.Context(), url, nil)
 }
 
 func TestTheFirstReleasesData(t *testing.T) {
@@ -94,6 +95,8 @@ func TestTheFirstReleasesData(t *testing.T) {
 
 	requireMigratesWhole := func(t *testing.T, url string) {
 		f := openHistoryFixture(t, url)
+		require.Equal(t, []string{"aaaa 00ff5c0a"}, f.texts(`SELECT left(digest, 4) || ' ' || encode(content, 'hex') FROM kfarm.blobs JOIN kfarm.pack_pieces USING (pack_id)`))
+		queries := slices.DeleteFunc(slices.Clone(queries), func(query string) bool { return strings.Contains(query, "bundle_pieces") })
 		after := f.answers(queries)
 		for _, query := range queries {
 			// The latest time is now the last in commit order, which is checked below.
@@ -138,8 +141,10 @@ func TestTheFirstReleasesData(t *testing.T) {
 			require.ErrorContains(t, err, refusal)
 			require.ErrorIs(t, err, store.ErrInvalid, refusal)
 		}
-		_, err := store.Backup(t.Context(), target, io.Discard)
+		_, err := store.Backup(t.Context(), target, nil, io.Discard)
 		require.ErrorContains(t, err, "holds no farm")
+		_, err = store.Open(t.Context(), target)
+		require.ErrorContains(t, err, "a restore into this database did not finish")
 		require.NoError(t, restore(t, file, target))
 		require.ErrorIs(t, restore(t, file, target), store.ErrConflict)
 		require.Equal(t, before, connectUnmigrated(t, target).answers(queries))

@@ -1,84 +1,54 @@
 package store
 
 import (
-	"bufio"
 	"context"
-	"io"
-	"time"
 
 	"github.com/jackc/pgx/v5"
 )
 
-const (
-	bundlePieceBytes = 1 << 20
-	// bundleLife is how long a bundle is kept after a run last asked for it.
-	bundleLife = 7 * 24 * time.Hour
-)
+// Bundle is a stored set of files.
+type Bundle struct {
+	Digest string
+	// Manifest is the blob that lists the files. It is empty for an archive, which is the blob of the bundle's digest.
+	Manifest string
+}
 
-// KeepBundle reports whether a bundle is stored, and if so starts its life anew.
+// KeepBundle reports whether a bundle is stored, and if so starts its retention anew.
 func (s *Store) KeepBundle(ctx context.Context, digest string) (bool, error) {
 	kept, err := s.exec(ctx, `UPDATE kfarm.bundles SET used_at = now() WHERE digest = $1`, digest)
 	return kept == 1, err
 }
 
-// PutBundle stores a bundle whose digest the caller has checked, and drops those that are no longer needed.
-func (s *Store) PutBundle(ctx context.Context, digest string, content io.Reader) error {
-	return s.transact(ctx, func(tx pgx.Tx) error {
-		added, err := tx.Exec(ctx, `INSERT INTO kfarm.bundles (digest) VALUES ($1) ON CONFLICT DO NOTHING`, digest)
-		if err != nil || added.RowsAffected() == 0 {
+// AddBundle stores a bundle that needs these distinct blobs. It returns ErrConflict if one of them is not stored.
+func (s *Store) AddBundle(ctx context.Context, b Bundle, needs []string) error {
+	return s.changePacks(ctx, func(tx pgx.Tx) error {
+		blobs, err := keepBlobs(ctx, tx, needs)
+		if err != nil {
 			return err
 		}
-		pieces := bufio.NewWriterSize(&pieceWriter{ctx: ctx, tx: tx, digest: digest}, bundlePieceBytes)
-		if _, err := pieces.ReadFrom(content); err != nil {
-			return err
-		}
-		if err := pieces.Flush(); err != nil {
-			return err
+		if len(blobs) < len(needs) {
+			return errorOf(ErrConflict, "%d of the bundle's files have not been uploaded", len(needs)-len(blobs))
 		}
 		_, err = tx.Exec(ctx, `
-			DELETE FROM kfarm.bundles b WHERE used_at < now() - $1::interval
-				AND NOT EXISTS (SELECT FROM kfarm.runs WHERE finished_at IS NULL AND b.digest IN (request->>'bundle', request->'compare'->>'base_bundle'))
-				AND NOT EXISTS (SELECT FROM kfarm.schedules WHERE b.digest IN (request->>'bundle', request->'compare'->>'base_bundle'))
-				AND NOT EXISTS (SELECT FROM kfarm.bisections WHERE finished_at IS NULL
-					AND (b.digest = history OR b.digest IN (SELECT value FROM jsonb_each_text(bundles))))`, bundleLife)
+			WITH added AS (INSERT INTO kfarm.bundles (digest, manifest) VALUES ($1, nullif($2, '')) ON CONFLICT DO NOTHING RETURNING digest)
+			INSERT INTO kfarm.bundle_packs SELECT digest, unnest($3::text[]) FROM added`, b.Digest, b.Manifest, packsOf(blobs))
 		return err
 	})
 }
 
-type pieceWriter struct {
-	ctx      context.Context
-	tx       pgx.Tx
-	digest   string
-	position int
+// Bundle finds a bundle.
+func (s *Store) Bundle(ctx context.Context, digest string) (Bundle, error) {
+	return one[Bundle](ctx, s.pool, "bundle "+digest, `SELECT digest, coalesce(manifest, '') FROM kfarm.bundles WHERE digest = $1`, digest)
 }
 
-func (w *pieceWriter) Write(piece []byte) (int, error) {
-	if _, err := w.tx.Exec(w.ctx, `INSERT INTO kfarm.bundle_pieces VALUES ($1, $2, $3)`, w.digest, w.position, piece); err != nil {
-		return 0, err
-	}
-	w.position++
-	return len(piece), nil
-}
-
-// BundleOfJob is the digest of the files of a job that this machine is running.
-// If wanted is that of the job's base, it is that one instead.
-func (s *Store) BundleOfJob(ctx context.Context, jobID int64, machineID, wanted string) (string, error) {
-	found, err := one[struct{ Digest string }](ctx, s.pool, "job with files that this machine is running under that ID", `
-		SELECT b.digest FROM kfarm.jobs j JOIN kfarm.bundles b
-			ON b.digest = CASE WHEN $3 = j.spec->'base'->'workspace'->>'bundle' THEN $3 ELSE j.spec->'workspace'->>'bundle' END
-		WHERE j.id = $1 AND j.machine_id = $2 AND NOT EXISTS (SELECT FROM kfarm.results WHERE job_id = j.id)`, jobID, machineID, wanted)
-	return found.Digest, err
-}
-
-// CopyBundle writes a bundle to w. It holds no connection while a slow reader catches up.
-func (s *Store) CopyBundle(ctx context.Context, w io.Writer, digest string) error {
-	for position := 0; ; position++ {
-		pieces, err := column[[]byte](ctx, s.pool, `SELECT content FROM kfarm.bundle_pieces WHERE digest = $1 AND position = $2`, digest, position)
-		if err != nil || len(pieces) == 0 {
-			return err
-		}
-		if _, err := w.Write(pieces[0]); err != nil {
-			return err
-		}
-	}
+// CheckJobNames returns ErrNotFound unless this machine is running the job, and the job or its base names the digest
+// as its bundle or as an asset.
+func (s *Store) CheckJobNames(ctx context.Context, jobID int64, machineID, digest string) error {
+	_, err := one[struct{ ID int64 }](ctx, s.pool, "job with those files that this machine is running under that ID", `
+		SELECT j.id FROM kfarm.jobs j, LATERAL (VALUES (j.spec), (j.spec->'base')) AS side (spec)
+		WHERE j.id = $1 AND j.machine_id = $2 AND NOT EXISTS (SELECT FROM kfarm.results WHERE job_id = j.id) AND (
+			side.spec->'workspace'->>'bundle' = $3
+			OR EXISTS (SELECT FROM jsonb_array_elements(side.spec->'command'->'assets') asset WHERE asset->>'sha256' = $3 AND asset ? 'path'))`,
+		jobID, machineID, digest)
+	return err
 }

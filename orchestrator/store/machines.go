@@ -17,7 +17,7 @@ const presentBackends = `ARRAY(SELECT d->>'backend' FROM jsonb_array_elements(de
 
 const selectMachines = `
 	SELECT id::text, name, state, state_since, coalesce(reason, ''), 
-		concat_ws('; ', CASE WHEN NOT quarantined THEN ailment END, (
+		concat_ws('; ', CASE WHEN NOT quarantined THEN ailment END, health->>'disk_trouble', (
 			SELECT 'it has lost its ' || string_agg(name, ' and ') || ' device' FROM unnest(backends) name WHERE name <> ALL (` + presentBackends + `))),
 		reserved_until, labels, backends, devices, version, protocol, health, last_seen,
 		(SELECT count(*) FROM kfarm.lanes l WHERE l.machine_id = m.id AND l.finished_at IS NULL)

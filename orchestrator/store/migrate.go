@@ -30,7 +30,12 @@ func (s *Store) exclusively(ctx context.Context, body func(*pgx.Conn) error) err
 }
 
 func (s *Store) migrate(ctx context.Context) error {
-	return s.exclusively(ctx, func(conn *pgx.Conn) error { return s.migrateTo(ctx, conn, newestVersion) })
+	return s.exclusively(ctx, func(conn *pgx.Conn) error {
+		if err := refuseHalfRestored(ctx, conn); err != nil {
+			return err
+		}
+		return s.migrateTo(ctx, conn, newestVersion)
+	})
 }
 
 // newestVersion asks migrateTo for every migration.

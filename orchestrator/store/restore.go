@@ -8,6 +8,8 @@ import (
 	"io"
 
 	"github.com/jackc/pgx/v5"
+
+	"github.com/kernelfarm/kernelfarm/orchestrator/objects"
 )
 
 // BackupFile is a backup that has been found whole.
@@ -57,8 +59,8 @@ func checkWhole(file *zip.File) error {
 }
 
 // Restore fills a database that holds no farm, and returns ErrConflict for one that does. It stores all of the
-// backup or nothing, and leaves the schema at the backup's version for Open to migrate.
-func (b *BackupFile) Restore(ctx context.Context, url string) error {
+// backup or nothing, and leaves the schema at the backup's version for Open to migrate. The store for its files may be nil.
+func (b *BackupFile) Restore(ctx context.Context, url string, files objects.Store) error {
 	s, err := connect(ctx, url)
 	if err != nil {
 		return err
@@ -70,23 +72,48 @@ func (b *BackupFile) Restore(ctx context.Context, url string) error {
 		} else if holds {
 			return errorOf(ErrConflict, "the database already holds a farm, which a restore never overwrites")
 		}
-		if err := dropEmptySchema(ctx, conn); err != nil {
+		if err := startSchema(ctx, conn); err != nil {
 			return err
 		}
 		if err := s.migrateTo(ctx, conn, b.SchemaVersion); err != nil {
 			return err
 		}
-		return pgx.BeginFunc(ctx, conn, func(tx pgx.Tx) error { return b.load(ctx, tx) })
+		return pgx.BeginFunc(ctx, conn, func(tx pgx.Tx) error {
+			if err := b.load(ctx, tx); err != nil {
+				return err
+			}
+			if err := b.loadPacks(ctx, tx, files); err != nil {
+				return err
+			}
+			_, err := tx.Exec(ctx, `COMMENT ON SCHEMA kfarm IS NULL`)
+			return err
+		})
 	})
 }
 
-// dropEmptySchema clears away the tables of a restore that failed, which may be of another version.
-func dropEmptySchema(ctx context.Context, conn *pgx.Conn) error {
-	if _, err := conn.Exec(ctx, `CREATE SCHEMA IF NOT EXISTS kfarm`); err != nil {
-		return fmt.Errorf("creating the schema: %w", err)
+// beingRestored is the schema's comment from the start of a restore until it has stored everything.
+const beingRestored = "being restored"
+
+// refuseHalfRestored keeps the empty tables of a restore that was killed from starting as a new farm.
+func refuseHalfRestored(ctx context.Context, conn *pgx.Conn) error {
+	var half bool
+	err := conn.QueryRow(ctx, `SELECT obj_description(to_regnamespace('kfarm'), 'pg_namespace') IS NOT DISTINCT FROM $1`, beingRestored).Scan(&half)
+	if half {
+		return errorOf(ErrInvalid, `a restore into this database did not finish: run "kfarm restore" again, or drop the schema kfarm to start an empty farm`)
 	}
-	tables, err := listTables(ctx, conn)
-	if err != nil || len(tables) == 0 {
+	return err
+}
+
+// startSchema marks an empty schema as being restored. It clears away the tables of a restore that failed, which may be of another version.
+func startSchema(ctx context.Context, conn *pgx.Conn) error {
+	const start = `CREATE SCHEMA IF NOT EXISTS kfarm; COMMENT ON SCHEMA kfarm IS '` + beingRestored + `'`
+	var tables []table
+	var exists bool
+	err := conn.QueryRow(ctx, `SELECT to_regnamespace('kfarm') IS NOT NULL`).Scan(&exists)
+	if exists {
+		tables, err = listTables(ctx, conn)
+	}
+	if err != nil {
 		return err
 	}
 	for _, t := range tables {
@@ -98,8 +125,14 @@ func dropEmptySchema(ctx context.Context, conn *pgx.Conn) error {
 			return errorOf(ErrConflict, "the database already has rows in kfarm.%s, which a restore never overwrites", t.Name)
 		}
 	}
-	_, err = conn.Exec(ctx, `DROP SCHEMA kfarm CASCADE`)
-	return err
+	statements := start
+	if len(tables) > 0 {
+		statements = `DROP SCHEMA kfarm CASCADE; ` + start
+	}
+	if _, err := conn.Exec(ctx, statements); err != nil {
+		return fmt.Errorf("creating the schema: %w", err)
+	}
+	return nil
 }
 
 // suspendRules selects the statements that take off, and put back, what would make the order of rows matter or repeat a

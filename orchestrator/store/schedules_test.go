@@ -101,11 +101,17 @@ func testStepOnce(f *fixture) {
 func testNamedBundles(f *fixture) {
 	ctx := f.t.Context()
 	digest := func(digit string) string { return strings.Repeat(digit, 64) }
-	// Each upload finds all earlier bundles a year old.
+	// Each upload finds all earlier files a year old.
 	upload := func(digit string) string {
-		f.texts(`UPDATE kfarm.bundles SET used_at = now() - interval '1 year' RETURNING digest`)
-		require.NoError(f.t, f.PutBundle(ctx, digest(digit), strings.NewReader("content")))
-		return strings.Join(f.texts(`SELECT left(digest, 1) FROM kfarm.bundles ORDER BY 1`), "")
+		f.execute(`UPDATE kfarm.bundles SET used_at = now() - interval '1 year'; UPDATE kfarm.packs SET used_at = now() - interval '1 year'`)
+		pack, err := f.BeginPack(ctx, 0, true)
+		require.NoError(f.t, err)
+		require.NoError(f.t, f.FinishPack(ctx, pack, []store.Blob{{Digest: digest(digit)}}))
+		require.NoError(f.t, f.AddBundle(ctx, store.Bundle{Digest: digest(digit)}, []string{digest(digit)}))
+		require.NoError(f.t, f.DropUnusedFiles(ctx, time.Hour))
+		kept := f.texts(`SELECT left(digest, 1) FROM kfarm.bundles ORDER BY 1`)
+		require.Equal(f.t, kept, f.texts(`SELECT left(digest, 1) FROM kfarm.blobs ORDER BY 1`))
+		return strings.Join(kept, "")
 	}
 	require.NoError(f.t, f.putSchedule("s", digest("1")))
 	id := f.createBisection(digest("2"))

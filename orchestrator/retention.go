@@ -1,0 +1,37 @@
+package orchestrator
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"time"
+
+	"github.com/kernelfarm/kernelfarm/internal/pause"
+)
+
+// Retention is how long the farm keeps what is not a result. Zero is for ever.
+type Retention struct {
+	// Files counts from the last use of a bundle or an asset.
+	Files, Logs time.Duration
+	// Canaries is the age from which readings are thinned.
+	Canaries time.Duration
+}
+
+const pruneInterval = 6 * time.Hour
+
+// prune runs until ctx ends. Several orchestrators can do so at once.
+func (o *Orchestrator) prune(ctx context.Context, keep Retention, log *slog.Logger) {
+	round := func() (err error) {
+		if keep.Files > 0 {
+			err = o.Runs.Content.Prune(ctx, keep.Files)
+		}
+		if keep.Logs > 0 {
+			err = errors.Join(err, o.Store.PruneLogs(ctx, keep.Logs))
+		}
+		if keep.Canaries > 0 {
+			err = errors.Join(err, o.Store.ThinCanaries(ctx, keep.Canaries))
+		}
+		return err
+	}
+	pause.Repeat(ctx, pruneInterval, round, func(err error) { log.Warn("old files, logs or canary readings were not pruned", "error", err) })
+}

@@ -258,7 +258,7 @@ func testComparison(f *farm) {
 		files, err := bundle.Pack(ctx, bundle.Source{Dir: repo.Dir})
 		require.NoError(f.t, err)
 		defer files.Close()
-		_, err = f.api.UploadBundle(ctx, files.Digest, files.Reader())
+		_, err = files.Send(ctx, f.api)
 		require.NoError(f.t, err)
 		return files.Digest
 	}

@@ -111,7 +111,7 @@ func (f *farm) bisect(fault string, history *bundle.Bundle) int64 {
 		require.NoError(f.t, err)
 	}
 	defer history.Close()
-	_, err = f.api.UploadBundle(ctx, history.Digest, history.Reader())
+	_, err = history.Send(ctx, f.api)
 	require.NoError(f.t, err)
 	request.History = history.Digest
 	b, err := f.api.Bisect(ctx, request)

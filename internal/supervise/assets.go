@@ -1,6 +1,7 @@
 package supervise
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -59,7 +60,7 @@ func (s *Supervisor) assetDirs(spec job.Spec) (dirs []string) {
 
 // provideAssets gives t's command the variables that name its assets, or else gives t its result.
 func (s *Supervisor) provideAssets(ctx context.Context, t *trial, inHand []string) error {
-	if len(assetsOf(t.spec)) == 0 {
+	if len(assetsOf(t.spec)) == 0 || t.result != nil {
 		return nil
 	}
 	command := *t.spec.Command
@@ -113,13 +114,21 @@ func (s *Supervisor) provideAsset(ctx context.Context, asset job.Asset, run int6
 func (e assetEntry) link(name string) (string, error) {
 	path := filepath.Join(e.files(), name)
 	err := os.MkdirAll(e.files(), 0o755)
+	// The job may be another user, whatever the worker's umask.
+	for _, dir := range []string{e.files(), string(e), filepath.Dir(string(e))} {
+		err = cmp.Or(err, os.Chmod(dir, 0o755))
+	}
 	if err == nil {
 		err = os.Link(e.content(), path)
 	}
 	if err != nil && !errors.Is(err, fs.ErrExist) {
 		return "", err
 	}
-	return filepath.Abs(path)
+	// The sandbox shows a folder at its real path alone.
+	if path, err = filepath.Abs(path); err != nil {
+		return "", err
+	}
+	return filepath.EvalSymlinks(path)
 }
 
 // fetchAsset leaves content that has the asset's digest, or a part to go on from, or nothing.

@@ -76,7 +76,9 @@ func TestAssets(t *testing.T) {
 		got := provide(path, digest, 1)
 		require.Nil(t, got.result)
 		file := got.spec.Command.Env["MODEL"]
-		require.Equal(t, s.assetDirs(got.spec)[0]+path, file)
+		readable, err := filepath.EvalSymlinks(s.assetDirs(got.spec)[0])
+		require.NoError(t, err)
+		require.Equal(t, readable+path, file)
 		content, err := os.ReadFile(file)
 		require.NoError(t, err)
 		require.Equal(t, model, string(content))

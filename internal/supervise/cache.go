@@ -8,7 +8,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
+	"strings"
 	"time"
 
 	"github.com/kernelfarm/kernelfarm/internal/job"
@@ -28,6 +28,7 @@ func (s *Supervisor) stock(ctx context.Context, trials []*trial) error {
 	var inHand []string
 	for _, t := range trials {
 		if t.spec.Workspace != nil {
+			t.toolchain = s.toolchain(ctx).Versions
 			inHand = append(inHand, string(s.workspaceOf(ctx, t.spec)), s.projectCache(t.spec))
 		}
 		for _, asset := range assetsOf(t.spec) {
@@ -47,8 +48,7 @@ func (s *Supervisor) stock(ctx context.Context, trials []*trial) error {
 }
 
 func (s *Supervisor) toolchain(ctx context.Context) toolchain.Toolchain {
-	environment := slices.DeleteFunc(AllowedEnvironment(os.Environ()), SecretName.MatchString)
-	return toolchain.Find(ctx, environment, filepath.Join(s.Config.CacheDir, "toolchain.json"))
+	return toolchain.Find(ctx, runnerEnvironment(), filepath.Join(s.Config.CacheDir, "toolchain.json"))
 }
 
 // cacheEntry names an entry after all that its content depends on.
@@ -63,10 +63,11 @@ func (s *Supervisor) projectCache(spec job.Spec) string {
 	return s.cacheEntry(projectsFolder, spec.Workspace.Owner())
 }
 
-// workspaceOf is the same directory only for the same project, files, build and toolchain.
+// workspaceOf is the same directory only for the same project, files, build and toolchain, and the same variables told to the build.
 func (s *Supervisor) workspaceOf(ctx context.Context, spec job.Spec) workspace {
 	w := spec.Workspace
-	return workspace(s.cacheEntry(workspacesFolder, w.Owner(), w.Bundle, w.Copy, w.Build, s.toolchain(ctx).Stamp))
+	told := strings.Join(buildVariables(spec), " ")
+	return workspace(s.cacheEntry(workspacesFolder, w.Owner(), w.Bundle, w.Copy, w.Build, told, s.toolchain(ctx).Stamp))
 }
 
 // rebuildsFile lists the runs that have had their new build. It lies beside the workspace and outlasts each build,

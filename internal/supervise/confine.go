@@ -49,7 +49,7 @@ func (s *Supervisor) start(runner string, request *protocol.Request, files strea
 		args = []string{runner}
 	}
 	return s.Sandbox.Start(sandbox.Job{
-		Dir: request.Dir, Build: request.Build, Cache: cache,
+		Dir: request.Dir, Build: request.Build, Cache: cache, Read: s.assetDirs(spec),
 		Path: runner, Args: args, Env: s.variables(spec, request.Build),
 		Stdin: files.requests, Stdout: files.replies, Stderr: files.log, Hold: files.lock,
 	})

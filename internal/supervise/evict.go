@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"slices"
 	"time"
+
+	"github.com/kernelfarm/kernelfarm/worker/sandbox"
 )
 
 // A machine keeps the workspaces that it used last, within both limits. The last two, which may be a pair, always stay.
@@ -104,14 +106,8 @@ func treeSize(root string) (size int64) {
 	return size
 }
 
-// removeTree copes with the read-only folders that builds leave. The mark goes first, so that half a tree is never used.
+// removeTree removes the mark first, so that half a tree is never used.
 func removeTree(root string) error {
 	_ = os.Remove(workspace(root).builtMark())
-	_ = filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.IsDir() {
-			_ = os.Chmod(path, 0o700)
-		}
-		return nil
-	})
-	return os.RemoveAll(root)
+	return sandbox.RemoveTree(root)
 }

@@ -7,6 +7,7 @@ func (s *Supervisor) recordSettings(trials []*trial) {
 	for _, t := range trials {
 		if t.result != nil {
 			t.result.Conditions.Settings = job.CleanReason(s.Config.Settings(t.spec))
+			t.result.Conditions.Toolchain = job.CleanReason(t.toolchain)
 		}
 	}
 }

@@ -10,7 +10,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/kernelfarm/kernelfarm/internal/hostlock"
@@ -78,6 +77,7 @@ func (s *Supervisor) Run(ctx context.Context, spec job.Spec) (job.Result, string
 type trial struct {
 	spec        job.Spec
 	dir, runner string
+	toolchain   string
 	// result is nil until it has ended.
 	result *job.Result
 	log    string
@@ -95,6 +95,17 @@ func (s *Supervisor) runTrials(ctx context.Context, trials ...*trial) error {
 	}
 	defer lock.Close()
 
+	for _, t := range trials {
+		if t.spec.Workspace == nil {
+			continue
+		}
+		if t.result, err = s.refusal(t.spec); err != nil {
+			return err
+		}
+	}
+	if err := s.stock(ctx, trials); err != nil {
+		return err
+	}
 	for _, t := range trials {
 		if err := s.ready(ctx, t, lock); err != nil {
 			return err
@@ -125,12 +136,9 @@ func (s *Supervisor) ready(ctx context.Context, t *trial, lock *os.File) (err er
 		t.runner = s.Runner
 		return nil
 	}
-	if t.result, err = s.refusal(t.spec); t.result != nil || err != nil {
-		return err
+	if t.result != nil {
+		return nil
 	}
-	// A build that is told more than its files say is one of its own.
-	t.spec.Workspace = new(*t.spec.Workspace)
-	t.spec.Workspace.Copy += strings.Join(buildVariables(t.spec), " ")
 	var failure *job.Result
 	switch t.dir, failure, t.log, err = s.provide(ctx, t.spec, lock); {
 	case err != nil:

@@ -54,7 +54,7 @@ func TestAReadersQueryIsBounded(t *testing.T) {
 		`select set_config('role', 'none', true)`:                                             "permission denied",
 		`select query_to_xml($$select set_config('work_mem', '1GB', true)$$, true, true, '')`: "permission denied",
 		`explain analyze update pg_settings set setting = '1GB' where name = 'work_mem'`:      "read-only",
-		`select query_to_xml($$set work_mem = '1GB'$$, true, true, '')`:                       "cannot open",
+		`select query_to_xml($$set work_mem = '1GB'$$, true, true, '')`:                       "SET is not allowed",
 		`do $$ begin set work_mem = '1GB'; end $$`:                                            "must be a query",
 		`select repeat('x', 20000000)`:                                                        "a row of the answer is larger than the limit",
 		`select array_fill(1, array[2000000])`:                                                "the answer is larger than the limit",

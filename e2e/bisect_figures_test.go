@@ -19,7 +19,7 @@ func TestBisectionFollowsAnyFigureFromAnyBranch(t *testing.T) {
 	commit := func(cycles, tflops, memory int, more string) string {
 		const rows = `{"name": "ipu", "cycles": %d}
 {"name": "gemm", "tflops": %d}
-{"name": "cache", "seconds": 0.001, "metrics": {"peak": %d}, "metric_units": {"peak": {"unit": "MiB", "better": "lower"}}}
+{"name": "cache", "seconds": 0.001, "metrics": {"peak": {"value": %d, "unit": "MiB"}}}
 `
 		return repo.Commit(map[string]string{
 			"kfarm.yaml": "suite: mine\nbenchmarks: [{name: k, command: cat rows, format: jsonl}]\n", "rows": fmt.Sprintf(rows, cycles, tflops, memory) + more,

@@ -26,8 +26,15 @@ func TestADeviceThatDoesNotRunItsCasesDoesNotPass(t *testing.T) {
 	host.Setenv("POPLAR_DOUBLE_FAIL_AT", "")
 	scenario.Hold(0)
 	scenario.Hold(1)
-	run("bench", host.WriteFile("one.yaml", `suite: one
+	suite := host.WriteFile("one.yaml", `suite: one
 benchmarks:
   - {name: forward, op: attention-forward, timer: none, params: {batch: 1, heads: 4, seq: 6, head_dim: 2}}
-`)).Expect(4, "trying again", "1 lost")
+`)
+	run("bench", suite).Expect(4, "trying again", "1 lost")
+
+	// A card that is there but broken is missed even where no --backend names it.
+	host.Setenv("POPLAR_DOUBLE_INVENTORY", `{"devices": [{"id": "0", "ipu error state": "memory errors"}]}`)
+	flags = flags[2:]
+	run("bench", suite).Expect(4, "no IPU is healthy", "1 lost", "1 ok")
+	run("doctor").Expect(4, "no IPU is healthy")
 }

@@ -92,8 +92,8 @@ func benchCommand(g *globals) *cobra.Command {
 				defer files.Close()
 				suite.settings.Bundle, suite.settings.Project, suite.settings.Rebuild = files.Digest, loaded.Project, suite.rebuild
 			}
-			present, machineLabels := protocol.Present(devices), worker.Labels(devices, map[string]string{labels.Name: hostName()})
-			specs := selection.For(machineLabels, present).Jobs(present, suite.settings)
+			expected, machineLabels := protocol.Expected(devices), worker.Labels(devices, map[string]string{labels.Name: hostName()})
+			specs := selection.For(machineLabels, expected).Jobs(expected, suite.settings)
 			specs = append(specs, selection.Orphans(specs, suite.settings)...)
 			if supervisor.Secrets.Values, err = secretsFromEnvironment(specs); err != nil {
 				return err
@@ -103,7 +103,10 @@ func benchCommand(g *globals) *cobra.Command {
 				notes = append(notes, "the selected jobs need one of these back ends, and this machine has none: "+strings.Join(selection.Backends(), ", "))
 			}
 			results := benchAll(cmd.Context(), supervisor, specs)
-			run := api.Run{Suite: loaded.Name, Commit: request.Commit, Branch: request.Branch, Dirty: request.Dirty}
+			run := api.Run{Suite: loaded.Name}
+			if selection.NeedsFiles() {
+				run.Commit, run.Branch, run.Dirty = request.Commit, request.Branch, request.Dirty
+			}
 			return reporter.finish(cmd.Context(), run, outcome{Verdict: job.TallyOf(results).Verdict(len(specs)), Notes: notes, Results: results})
 		},
 	}

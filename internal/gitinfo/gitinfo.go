@@ -3,7 +3,10 @@ package gitinfo
 
 import (
 	"context"
+	"os"
 	"os/exec"
+	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -20,12 +23,31 @@ func Branch(ctx context.Context) string { return git(ctx, "branch", "--show-curr
 
 // Dirty reports whether tracked files differ from the commit.
 func Dirty(ctx context.Context) bool {
-	return git(ctx, "--no-optional-locks", "status", "--porcelain", "--untracked-files=no") != ""
+	return git(ctx, "--no-optional-locks", "status", "--porcelain", "--untracked-files=no", "--ignore-submodules=untracked") != "" || hidesEdits(ctx)
 }
 
-// Untracked lists the files that git neither tracks nor ignores, relative to the current directory.
+// hidesEdits looks at the files that git has been told not to: those marked assume-unchanged or skip-worktree.
+func hidesEdits(ctx context.Context) bool {
+	var paths, want []string
+	top := Top(ctx)
+	for record := range strings.SplitSeq(git(ctx, "-C", top, "ls-files", "-z", "-v", "--stage"), "\x00") {
+		description, name, _ := strings.Cut(record, "\t")
+		fields, path := strings.Fields(description), filepath.Join(top, name)
+		if len(fields) != 4 || fields[0] == "H" {
+			continue
+		}
+		if info, err := os.Lstat(path); err == nil && info.Mode().IsRegular() {
+			paths, want = append(paths, name), append(want, fields[2])
+		}
+	}
+	return len(paths) > 0 && !slices.Equal(want, strings.Fields(pipe(ctx, top, paths, "hash-object", "--stdin-paths")))
+}
+
+// Untracked lists the files that git neither tracks nor ignores, relative to the current directory or to their submodule.
 func Untracked(ctx context.Context) []string {
-	return strings.FieldsFunc(git(ctx, "ls-files", "-z", "--others", "--exclude-standard", ":/"), func(r rune) bool { return r == 0 })
+	list := []string{"git", "ls-files", "-z", "--others", "--exclude-standard", ":/"}
+	inSubmodules := git(ctx, append([]string{"submodule", "--quiet", "foreach", "--recursive"}, list...)...)
+	return strings.FieldsFunc(git(ctx, list[1:]...)+inSubmodules, func(r rune) bool { return r == 0 })
 }
 
 // Top is the repository's top directory, or "" outside one.

@@ -57,6 +57,19 @@ type Device struct {
 	backend.Info
 	// Absent is why the back end cannot be used; it is empty if it can.
 	Absent string `json:"absent,omitempty"`
+	// Failing means that it is Absent although the device is there, because that is busy or broken.
+	Failing bool `json:"failing,omitempty"`
+}
+
+// Expected lists the back ends that have a device, usable or not. Without their results a run is incomplete.
+func Expected(devices []Device) []string {
+	var names []string
+	for _, d := range devices {
+		if d.Absent == "" || d.Failing {
+			names = append(names, d.Backend)
+		}
+	}
+	return names
 }
 
 // Present lists the back ends that can be used.

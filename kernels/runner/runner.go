@@ -198,7 +198,8 @@ func discover(backends []backend.Backend, config backend.Config) []protocol.Devi
 			err = device.Close()
 		}
 		if err != nil {
-			devices[i].Absent = err.Error()
+			status, _ := backend.Outcome(err)
+			devices[i].Absent, devices[i].Failing = err.Error(), status == job.Lost
 		}
 	}
 	return devices

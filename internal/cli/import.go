@@ -2,11 +2,9 @@ package cli
 
 import (
 	"fmt"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
 	"github.com/kernelfarm/kernelfarm/internal/api"
 	"github.com/kernelfarm/kernelfarm/internal/external"
@@ -16,18 +14,18 @@ import (
 )
 
 func importCommand(g *globals) *cobra.Command {
-	var options formats.Options
+	var options readingFlags
 	var filing filingFlags
 	var dryRun bool
 	cmd := &cobra.Command{
 		Use:   "import FILE...",
 		Short: "Store the output of another benchmark or test harness",
-		Long:  "Store the output of another benchmark or test harness. Importing twice adds nothing. The file - is standard input.",
+		Long:  "Store the output of another benchmark or test harness. Repeating an import adds nothing. The file - is standard input.",
 		Example: `  kfarm import results.json --machine mac-07 --commit 1a2b3c --date 2024-01-31
   ./bench | kfarm import - --dry-run --pattern '^(?P<name>\S+) +(?P<ms>[\d.]+) ms'`,
 		Args: cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, paths []string) error {
-			read, err := readImports(paths, options)
+			read, err := options.read(paths)
 			if err != nil {
 				return err
 			}
@@ -46,47 +44,9 @@ func importCommand(g *globals) *cobra.Command {
 		},
 	}
 	filing.addFlags(cmd.Flags())
-	addFormatFlags(cmd.Flags(), &options)
+	options.addFlags(cmd.Flags())
 	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "only print what the files hold; needs no services")
 	return cmd
-}
-
-func addFormatFlags(flags *pflag.FlagSet, options *formats.Options) {
-	flags.StringVar(&options.Format, "format", "", "one of "+strings.Join(formats.Names(), ", ")+" (default: detected)")
-	flags.StringVar(&options.Pattern, "pattern", "", "regular expression whose named groups read each line of a printed table")
-	flags.StringVar(&options.Unit, "unit", "", "unit of values that state none, such as ms")
-	flags.StringVar((*string)(&options.Better), "better", "", "lower or higher, for values that are not times")
-	flags.StringVar(&options.Decimal, "decimal", "", "point or comma, where numbers such as 1,234 read both ways")
-	flags.StringVar(&options.Dates, "dates", "", "dmy or mdy, where dates such as 01/02/2024 read both ways")
-}
-
-// importedFile is one file's report.
-type importedFile struct {
-	path string
-	formats.Report
-}
-
-// readImports reads every file or none, so that a bad one cannot leave half an import.
-func readImports(paths []string, options formats.Options) ([]importedFile, error) {
-	if err := options.Validate(); err != nil {
-		return nil, inputError{err}
-	}
-	files := make([]importedFile, len(paths))
-	for i, path := range paths {
-		parsed, err := readImport(path, options)
-		if err != nil {
-			return nil, badInput("%s", report.Printable(fmt.Sprintf("%s: %v", path, err)))
-		}
-		files[i] = importedFile{path, parsed}
-	}
-	return files, nil
-}
-
-func readImport(path string, options formats.Options) (formats.Report, error) {
-	if path == "-" {
-		return formats.Read(os.Stdin, options)
-	}
-	return formats.ReadFile(path, options)
 }
 
 // importOutcome is the document that import prints.
@@ -100,6 +60,8 @@ type importOutcome struct {
 
 type importedResult struct {
 	*formats.Measurement
+	// Seconds is the measurement's own, or what the clock rate makes of its cycles.
+	Seconds *float64 `json:"seconds"`
 	// Metrics and Units have the shape that they have in a run's results.
 	Metrics map[string]float64  `json:"metrics,omitempty"`
 	Units   map[string]job.Unit `json:"metric_units,omitempty"`
@@ -118,7 +80,7 @@ func (g *globals) printImport(files []importedFile, stored *api.Imported) error 
 	for _, file := range files {
 		tally.Add(file.Tally())
 		if !g.json {
-			text.WriteString(report.Imported(file.path, file.Report) + "\n")
+			text.WriteString(report.Imported(file.path, file.Report, file.clockMHz) + "\n")
 			continue
 		}
 		o.add(file, len(files) > 1)
@@ -149,7 +111,7 @@ func (o *importOutcome) add(file importedFile, nameFile bool) {
 	}
 	for i := range file.Measurements {
 		m := &file.Measurements[i]
-		part := external.PartOf(m)
-		o.Results = append(o.Results, importedResult{m, part.Metrics, part.Units, m.TFLOPs(), m.GBps(), file.Format, path})
+		part := external.PartOf(m, file.clockMHz)
+		o.Results = append(o.Results, importedResult{m, m.SecondsAt(file.clockMHz), part.Metrics, part.Units, m.TFLOPs(), m.GBps(), file.Format, path})
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"hash"
+	"slices"
 	"strings"
 	"time"
 
@@ -56,6 +57,15 @@ func (f *filingFlags) requests(ctx context.Context, files []importedFile) ([]api
 	}
 	batches := importBatches{series: f.series, digest: sha256.New()}
 	for _, file := range files {
+		if given != (formats.Origin{}) && slices.ContainsFunc(file.Measurements, func(m formats.Measurement) bool { return m.Harness }) {
+			file.Refile(func(own formats.Origin) formats.Origin {
+				if own.Harness {
+					own = overlay(given, own)
+					own.Harness = true
+				}
+				return own
+			})
+		}
 		var own *formats.Origin
 		var run api.ImportedRun
 		for i := range file.Measurements {
@@ -65,7 +75,7 @@ func (f *filingFlags) requests(ctx context.Context, files []importedFile) ([]api
 					return nil, badInput("%s: %w", file.path, err)
 				}
 			}
-			part := external.PartOf(m)
+			part := external.PartOf(m, file.clockMHz)
 			if f.prefix != "" {
 				part.Name = f.prefix + "/" + part.Name
 			}
@@ -116,7 +126,7 @@ func (b *importBatches) finish() []api.Import {
 	return b.requests
 }
 
-// runOf files what a file says of a run. A history's rows come before the flags, and a harness's own header after them.
+// runOf files what a file says of a run. A history's rows come before the flags, which have already overridden a harness's header.
 func runOf(own, given formats.Origin) (api.ImportedRun, error) {
 	fromFlags := overlay(given, formats.Origin{Machine: hostName()})
 	if !own.Harness {
@@ -124,8 +134,9 @@ func runOf(own, given formats.Origin) (api.ImportedRun, error) {
 		return run, labels.CheckName(run.Machine)
 	}
 	// A worker's name is likewise its host's first label.
-	own.Machine, _, _ = strings.Cut(own.Machine, ".")
-	run := importedRun(overlay(overlay(given, own), fromFlags))
+	host, _, _ := strings.Cut(own.Machine, ".")
+	own.Machine = cmp.Or(given.Machine, host)
+	run := importedRun(overlay(own, fromFlags))
 	if err := labels.CheckName(run.Machine); err != nil {
 		return run, fmt.Errorf("%w; --machine gives another", err)
 	}

@@ -30,20 +30,24 @@ func Run(spec job.Spec, dir string, log io.Writer) job.Result {
 	maps.Copy(variables, c.Matrix)
 	if c.Check != "" {
 		var last lastLines
-		both := io.MultiWriter(&last, log)
-		if err := shell(c.Check, dir, variables, both, both); err != nil {
+		both, err := newTap(log, &last)
+		if err != nil {
+			return notKept(spec, err)
+		}
+		err = shell(c.Check, dir, variables, both.File, both.File)
+		both.detach()
+		if err != nil {
 			return job.Failure(spec, job.Incorrect, "the check failed (%v), so nothing was timed%s", err, last.quoted())
 		}
 	}
 
 	out := newOutput(c, dir)
 	defer out.close()
-	stdout, stderr := out.writers(log)
 	stateBefore := host.ReadState()
-	exit := shell(c.Run, dir, variables, stdout, stderr)
+	exit := out.capture(log, func(stdout, stderr io.Writer) error { return shell(c.Run, dir, variables, stdout, stderr) })
 	stateAfter := host.ReadState()
 
-	result := resultOf(spec, out, exit)
+	result := resultOf(spec, out, exit, log)
 	host.Describe(&result.Conditions, stateBefore, stateAfter)
 	if c.Check != "" {
 		result.Conditions.Note("check", "passed")
@@ -64,11 +68,14 @@ func shell(command, dir string, variables map[string]string, stdout, stderr io.W
 		cmd.Env = append(cmd.Env, name+"="+value)
 	}
 	// A child left in the background may keep the pipes open. It ends with the runner's group.
-	cmd.WaitDelay = time.Second
+	cmd.WaitDelay = backgroundGrace
 	if err := cmd.Run(); !errors.Is(err, exec.ErrWaitDelay) {
 		return err
 	}
 	return errLeftRunning
 }
+
+// backgroundGrace is how long a command's pipes may stay open after it has ended.
+const backgroundGrace = time.Second
 
 var errLeftRunning = errors.New("it left a process in the background that could still print")

@@ -65,5 +65,13 @@ func TestWhatIsNotThereCannotPass(t *testing.T) {
 	require.Equal(t, job.VerdictPass, verdict(job.Command{Run: oneRow + testRow, Expect: 2}))
 	require.Equal(t, job.VerdictIncomplete, verdict(job.Command{Run: oneRow, Expect: 2}))
 	require.Equal(t, job.VerdictRegressed, verdict(job.Command{Run: testRow}), "a threshold with nothing timed")
-	require.Equal(t, job.VerdictRegressed, verdict(job.Command{Run: `echo '{"name": "elided", "seconds": 0}'`}))
+	require.Equal(t, job.VerdictIncomplete, verdict(job.Command{Run: oneRow + `echo '{"name": "elided", "seconds": 0}'`}))
+}
+
+func TestAServerInTheBackgroundMayKeepLogging(t *testing.T) {
+	results := run(t.TempDir(), job.Command{
+		Check: "(sleep 1.5; echo still here; touch alive) &",
+		Run:   "sleep 2 >/dev/null & for i in $(seq 300); do [ -e alive ] || sleep 0.1; done; [ -e alive ]; " + oneRow,
+	})
+	require.Equal(t, job.OK, results[0].Status, results[0].Reason)
 }

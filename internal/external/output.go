@@ -9,10 +9,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
-	"github.com/kernelfarm/kernelfarm/internal/atomicfile"
 	"github.com/kernelfarm/kernelfarm/internal/formats"
 	"github.com/kernelfarm/kernelfarm/internal/job"
 )
@@ -30,13 +28,20 @@ func newOutput(c *job.Command, dir string) *output {
 	return &output{Command: c, dir: dir, filesBefore: matchFiles(dir, c.Results)}
 }
 
-// writers gives the command's two streams, which go to log too.
-func (o *output) writers(log io.Writer) (stdout, stderr io.Writer) {
-	if len(o.Results) > 0 {
+// capture runs the command. What it prints goes to log too, which must be safe for concurrent use.
+func (o *output) capture(log io.Writer, run func(stdout, stderr io.Writer) error) error {
+	// Beside files of results, what is printed matters only to patterns, and only if the files leave one unmatched.
+	if len(o.Results) > 0 && len(o.Pattern) == 0 {
 		// Not log itself, which may be a file: only a pipe shows whether a background process can still print.
-		return io.MultiWriter(log), log
+		return run(io.MultiWriter(log), log)
 	}
-	return io.MultiWriter(log, &o.stdout), log
+	o.stdout.essential = len(o.Results) == 0
+	stderr, err := newTap(log, &o.stderr)
+	if err != nil {
+		return err
+	}
+	defer stderr.detach()
+	return run(io.MultiWriter(log, &o.stdout), stderr.File)
 }
 
 func (o *output) close() {
@@ -44,18 +49,39 @@ func (o *output) close() {
 	o.stderr.close()
 }
 
-func (o *output) reports() ([]formats.Report, error) {
+// reports also lists the patterns that should have matched, and match nowhere.
+func (o *output) reports() (reports []formats.Report, unmatched []job.Pattern, err error) {
+	options := optionsOf(o.Command)
 	if len(o.Results) > 0 {
-		return o.readFiles()
+		if reports, err = o.readFiles(options); err != nil {
+			return nil, nil, err
+		}
+		options.Format, options.Patterns = "regex", unmatchedIn(reports, o.Pattern)
+		if len(options.Patterns) == 0 {
+			return reports, nil, nil
+		}
 	}
-	if o.stdout.err != nil {
-		return nil, o.stdout.err
+	printed, err := formats.ReadPrinted(&o.stdout, &o.stderr, options)
+	switch {
+	case err == nil:
+		return append(reports, printed), unmatchedIn([]formats.Report{printed}, options.Patterns), nil
+	case reports != nil && errors.Is(err, formats.ErrNoResults):
+		return reports, options.Patterns, nil
+	default:
+		return nil, nil, err
 	}
-	report, err := formats.Read(o.stdout.reader(), optionsOf(o.Command))
-	return []formats.Report{report}, err
 }
 
-func (o *output) readFiles() ([]formats.Report, error) {
+func unmatchedIn(reports []formats.Report, patterns []job.Pattern) (unmatched []job.Pattern) {
+	for i, pattern := range patterns {
+		if !slices.ContainsFunc(reports, func(r formats.Report) bool { return !slices.Contains(r.Unmatched, i) }) {
+			unmatched = append(unmatched, pattern)
+		}
+	}
+	return unmatched
+}
+
+func (o *output) readFiles(options formats.Options) ([]formats.Report, error) {
 	// A workspace is used again, so a file that the command did not write is an earlier job's.
 	written := map[string]time.Time{}
 	for _, glob := range o.Results {
@@ -73,7 +99,7 @@ func (o *output) readFiles() ([]formats.Report, error) {
 		if info, err := os.Stat(path); err == nil && info.Size() > formats.MaxBytes {
 			return nil, pastLimit("%s is larger than %d MiB", name, formats.MaxBytes>>20)
 		}
-		report, err := formats.ReadFile(path, optionsOf(o.Command))
+		report, err := formats.ReadFile(path, options)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", name, err)
 		}
@@ -98,81 +124,4 @@ func matchFiles(dir string, globs []string) map[string]time.Time {
 		}
 	}
 	return files
-}
-
-// spool keeps a stream on disk, up to the most that the formats read. A failed write ends the command by a broken pipe.
-type spool struct {
-	file *os.File
-	size int64
-	// err is why it does not hold the whole stream.
-	err error
-}
-
-var errNotKept = errors.New("this machine could not keep the output")
-
-func (s *spool) Write(p []byte) (int, error) {
-	if s.size += int64(len(p)); s.size > formats.MaxBytes {
-		s.err = pastLimit("it printed more than %d MiB", formats.MaxBytes>>20)
-	}
-	if s.err != nil {
-		return 0, s.err
-	}
-	var err error
-	if s.file == nil {
-		s.file, err = atomicfile.Scratch("")
-	}
-	if err == nil {
-		_, err = s.file.Write(p)
-	}
-	if err != nil {
-		s.err = fmt.Errorf("%w: %w", errNotKept, err)
-		return 0, s.err
-	}
-	return len(p), nil
-}
-
-func (s *spool) reader() io.Reader {
-	if s.file == nil {
-		return strings.NewReader("")
-	}
-	return io.NewSectionReader(s.file, 0, s.size)
-}
-
-func (s *spool) close() {
-	if s.file != nil {
-		_ = s.file.Close()
-	}
-}
-
-// lastLines keeps the end of a stream, to quote in a reason.
-type lastLines struct {
-	end []byte
-	cut bool
-}
-
-func (l *lastLines) Write(p []byte) (int, error) {
-	const mostBytes = 1000
-	if l.end = append(l.end, p...); len(l.end) > mostBytes {
-		l.end, l.cut = l.end[len(l.end)-mostBytes:], true
-	}
-	return len(p), nil
-}
-
-// quoted is empty, or a colon and the last lines that are not blank.
-func (l *lastLines) quoted() string {
-	const mostLines = 3
-	var lines []string
-	for line := range strings.Lines(string(l.end)) {
-		if line = strings.TrimSpace(line); line != "" {
-			lines = append(lines, line)
-		}
-	}
-	// A line that has lost its start is left out: it may begin within a secret, which could then not be masked.
-	if l.cut && len(lines) > 0 {
-		lines = lines[1:]
-	}
-	if len(lines) == 0 {
-		return ""
-	}
-	return ": " + strings.Join(lines[max(0, len(lines)-mostLines):], " | ")
 }

@@ -114,11 +114,29 @@ func Read(r io.Reader, options Options) (Report, error) {
 			return Report{}, errTooLarge
 		}
 	}
-	input, err := io.ReadAll(io.LimitReader(r, MaxBytes+1))
+	if err := options.Validate(); err != nil {
+		return Report{}, err
+	}
+	text, err := readText(r)
 	if err != nil {
 		return Report{}, err
 	}
-	return Parse(input, options)
+	return parseText(text, options)
+}
+
+func readText(r io.Reader) (string, error) {
+	input, err := io.ReadAll(io.LimitReader(r, MaxBytes+1))
+	if err != nil {
+		return "", err
+	}
+	return decode(input)
+}
+
+func decode(input []byte) (string, error) {
+	if len(input) > MaxBytes {
+		return "", errTooLarge
+	}
+	return intake.Decode(input)
 }
 
 // Parse reads one harness's output. Every error is the input's or the options' fault.
@@ -126,15 +144,19 @@ func Parse(input []byte, options Options) (Report, error) {
 	if err := options.Validate(); err != nil {
 		return Report{}, err
 	}
-	if len(input) > MaxBytes {
-		return Report{}, errTooLarge
-	}
-	text, err := intake.Decode(input)
+	text, err := decode(input)
 	if err != nil {
 		return Report{}, err
 	}
+	return parseText(text, options)
+}
+
+func parseText(text string, options Options) (Report, error) {
 	if strings.TrimSpace(text) == "" {
 		return Report{}, fmt.Errorf("%w: the input is empty", ErrNoResults)
+	}
+	if len(options.Patterns) > 0 {
+		return parsePatterns(options, &stream{text: text})
 	}
 	in, out := newSource(text, options), newCollector()
 	chosen, err := choose(in, out)

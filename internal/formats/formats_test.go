@@ -15,6 +15,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/kernelfarm/kernelfarm/internal/formats"
+	"github.com/kernelfarm/kernelfarm/internal/job"
 )
 
 var update = flag.Bool("update", false, "rewrite testdata/*.want, whose changes must then be read")
@@ -41,7 +42,7 @@ func fixtures(t testing.TB) []fixture {
 		f.input, err = os.ReadFile(path)
 		require.NoError(t, err)
 		if strings.Contains(path, ".regex.") {
-			f.options.Pattern = tablePattern
+			f.options.Patterns = []job.Pattern{{Match: tablePattern}}
 		}
 		all = append(all, f)
 	}

@@ -6,6 +6,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/kernelfarm/kernelfarm/internal/formats"
+	"github.com/kernelfarm/kernelfarm/internal/job"
 )
 
 // fuzz seeds a parser with its fixtures. Whatever it then accepts must keep Report's promises.
@@ -19,7 +20,7 @@ func fuzz(f *testing.F, format string) {
 		}
 	}
 	if format == "regex" {
-		options.Pattern = tablePattern
+		options.Patterns = []job.Pattern{{Match: tablePattern}}
 	}
 	require.NoError(f, options.Validate())
 	f.Fuzz(func(t *testing.T, input []byte) {

@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/kernelfarm/kernelfarm/internal/formats"
+	"github.com/kernelfarm/kernelfarm/internal/job"
 )
 
 type options = formats.Options
@@ -109,12 +110,11 @@ func TestRefusals(t *testing.T) {
 		{"unix_ms,a,a\n1700000000000,1,2\n", options{}, `two columns are called "a"`},
 		{"goos: linux\nBenchmarkA-8 \t 100\t 52", options{}, "line 2: the result of \"BenchmarkA-8\" is cut short"},
 		{"a time: [1 ns 2 ns 3 ns]\nb time: [1 ns 2", options{}, "line 2: the time is cut short"},
-		{"a 1", options{Pattern: `(?P<name>`}, "the pattern: error parsing regexp"},
-		{"a 1", options{Pattern: `(?P<ms>\d)`}, "needs a group for the name"},
-		{"a 1", options{Pattern: `(?P<name>\w)`}, "needs a group for a figure"},
-		{"a 1", options{Pattern: `(?P<name>z) (?P<ms>\d)`}, "matches none of the 1 lines"},
+		{"a 1", options{Patterns: []job.Pattern{{Match: `(?P<name>`}}}, "the pattern: error parsing regexp"},
+		{"a 1", options{Patterns: []job.Pattern{{Match: `(?P<ms>\d)`}}}, "needs a group for the name"},
+		{"a 1", options{Patterns: []job.Pattern{{Match: `(?P<name>\w)`}}}, "needs a group for a figure"},
+		{"a 1", options{Patterns: []job.Pattern{{Match: `(?P<name>z) (?P<ms>\d)`}}}, "matches none of the 1 lines"},
 		{"a 1", options{Format: "regex"}, "needs a pattern"},
-		{"a 1", options{Format: "csv", Pattern: "a"}, "belongs to the format regex"},
 		{fmt.Sprintf(`{"name":"%s","seconds":1}`, strings.Repeat("a", 5000)), options{}, "longer than the limit of 4096 bytes"},
 	} {
 		_, err := formats.Parse([]byte(c.input), c.options)

@@ -33,14 +33,6 @@ type figureColumns struct {
 	columns []int
 }
 
-func newLayout(header []string) *layout {
-	columns := make([]column, len(header))
-	for i, text := range header {
-		columns[i] = newColumn(text)
-	}
-	return arrange(columns, false)
-}
-
 // arrange settles which column of a role counts, and which figure is the main one.
 func arrange(columns []column, mayHaveVariants bool) *layout {
 	l := &layout{columns: columns, only: map[role]int{}}

@@ -1,19 +1,27 @@
 package formats
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/kernelfarm/kernelfarm/internal/formats/notation"
+	"github.com/kernelfarm/kernelfarm/internal/job"
 )
 
 // Options settle what a file leaves open. The zero value detects the format and refuses what is ambiguous.
 type Options struct {
 	// Format is one of Names; "" and "auto" detect it.
 	Format string
-	// Pattern is a regular expression with named groups. It selects the format "regex".
-	Pattern string
+	// Patterns read printed lines, beside what the format reads. With the format "regex" they alone do.
+	Patterns []job.Pattern
+	// Section matches the headings above those lines, and Repeats says that lines of one name are samples of one result.
+	Section string
+	Repeats bool
+	// Variables are for the patterns' names. Wanted are the groups that the caller needs in Measurement.Groups.
+	Variables map[string]string
+	Wanted    []string
 	// Path is where the input came from. Criterion's files have their name only there.
 	Path string
 	// Unit is the unit of values that state none.
@@ -49,11 +57,15 @@ func (o Options) Validate() error {
 		return err
 	}
 	switch {
-	case o.formatName() == regexName:
-		_, _, err := compilePattern(o.Pattern)
+	case len(o.Patterns) > 0:
+		_, _, err := o.compilePatterns()
 		return err
-	case o.Pattern != "":
-		return fmt.Errorf("a pattern belongs to the format %s, not %s", regexName, o.Format)
+	case o.Format == regexName:
+		return errors.New("the format regex needs a pattern")
+	case o.Section != "":
+		return errors.New("section needs a pattern")
+	case o.Repeats:
+		return errors.New("repeats needs a pattern")
 	default:
 		return nil
 	}
@@ -81,12 +93,8 @@ func (o Options) dates(seen notation.Dates) notation.Dates {
 
 // formatName is "" when the format is to be detected.
 func (o Options) formatName() string {
-	switch {
-	case o.Format != "" && o.Format != "auto":
-		return o.Format
-	case o.Pattern != "":
-		return regexName
-	default:
+	if o.Format == "auto" {
 		return ""
 	}
+	return o.Format
 }

@@ -12,6 +12,8 @@ type Report struct {
 	Measurements []Measurement
 	// Notes tell the user what was assumed or left out.
 	Notes []string
+	// Unmatched has the positions in Options.Patterns of those that read figures, are not optional, and match no line.
+	Unmatched []int
 }
 
 // Measurement is one benchmark or test. Its figures are finite and its texts are valid UTF-8 without NUL.
@@ -31,6 +33,8 @@ type Measurement struct {
 	FLOPsPerSecond *float64  `json:"-"`
 	BytesPerSecond *float64  `json:"-"`
 	Metrics        []Metric  `json:"metrics,omitempty"`
+	// Groups has what a pattern and its section matched, if Options.Wanted asks for any.
+	Groups map[string]string `json:"-"`
 	// Origin is never nil, and is shared by the measurements of one run.
 	*Origin
 }
@@ -68,6 +72,14 @@ const (
 	Lower  = job.Lower
 	Higher = job.Higher
 )
+
+// SecondsAt is Seconds, or else the time of the cycles at a clock rate, if that is not 0.
+func (m Measurement) SecondsAt(clockMHz float64) *float64 {
+	if m.Seconds != nil || clockMHz == 0 {
+		return m.Seconds
+	}
+	return divided(m.Cycles, clockMHz*1e6)
+}
 
 // TFLOPs is the stated rate of arithmetic in the contract's unit, or nil.
 func (m Measurement) TFLOPs() *float64 { return divided(m.FLOPsPerSecond, 1e12) }

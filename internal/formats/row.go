@@ -61,11 +61,6 @@ func (l *layout) name(cells []string) string {
 	return name
 }
 
-// readResult records a row that is one result as a repeat of those of its name.
-func (l *layout) readResult(cells []string, in *source, out *collector) error {
-	return l.readRow(cells, in, out, out.repeat)
-}
-
 // readShared reads all of a row but its figures, and reports whether it states a verdict.
 func (l *layout) readShared(cells []string, out *collector) (m Measurement, stated bool, err error) {
 	m = untimed(l.name(cells), job.OK, l.cell(cells, roleReason))

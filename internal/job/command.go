@@ -23,20 +23,33 @@ type Command struct {
 	// Assets are large inputs, which the commands find read-only.
 	Assets []Asset `json:"assets,omitempty"`
 
-	// Results are globs of the files to read. Without them the standard output is read.
+	// Results are globs of the files to read. Without them, what it prints is read.
 	Results []string `json:"results,omitempty"`
-	Format  string   `json:"format,omitempty"`
-	Pattern string   `json:"pattern,omitempty"`
-	Unit    string   `json:"unit,omitempty"`
-	Better  string   `json:"better,omitempty"`
-	Decimal string   `json:"decimal,omitempty"`
+	// These are as in formats.Options.
+	Format  string            `json:"format,omitempty"`
+	Columns map[string]string `json:"columns,omitempty"`
+	Pattern Patterns          `json:"pattern,omitempty"`
+	Section string            `json:"section,omitempty"`
+	Repeats bool              `json:"repeats,omitempty"`
+	Unit    string            `json:"unit,omitempty"`
+	Better  string            `json:"better,omitempty"`
+	Decimal string            `json:"decimal,omitempty"`
+	// ClockMHz gives a time to the rows that have only cycles.
+	ClockMHz float64 `json:"clock_mhz,omitempty"`
+
+	// MatrixVariant and MatrixDType say that the matrix sets the job's, which a row's own then cannot replace.
+	MatrixVariant bool `json:"matrix_variant,omitempty"`
+	MatrixDType   bool `json:"matrix_dtype,omitempty"`
+	// OnlyVariants and OnlyDTypes, if any, are those of the rows that the run asks for.
+	OnlyVariants []string `json:"only_variants,omitempty"`
+	OnlyDTypes   []string `json:"only_dtypes,omitempty"`
 
 	// Expect is the fewest results that make the output whole.
 	Expect int `json:"expect,omitempty"`
 
 	// NameParts is a regular expression whose named groups pick values out of each result's name.
 	NameParts string `json:"name_parts,omitempty"`
-	// Rename, FLOPs and Bytes may use those values and the matrix's.
+	// Rename, FLOPs and Bytes may use those values, the matrix's and the patterns' groups.
 	Rename string `json:"rename,omitempty"`
 	FLOPs  string `json:"flops,omitempty"`
 	Bytes  string `json:"bytes,omitempty"`

@@ -10,7 +10,7 @@ import (
 )
 
 // Imported is the report on one file of another harness's output.
-func Imported(path string, read formats.Report) string {
+func Imported(path string, read formats.Report, clockMHz float64) string {
 	table := Table{Header: []string{"DATE", "COMMIT", "BRANCH", "MACHINE", "NAME", "VARIANT", "DTYPE", "STATUS", "TIME", "SAMPLES", "CYCLES", "TFLOPS", "GB/S", "MAX ERROR", "METRICS", "REASON"}}
 	for _, m := range read.Measurements {
 		var date, samples string
@@ -21,7 +21,7 @@ func Imported(path string, read formats.Report) string {
 			samples = fmt.Sprint(len(m.Samples))
 		}
 		table.Add(date, fmt.Sprintf("%.12s", m.Commit), m.Branch, m.Machine, m.Name, m.Variant, m.DType, string(m.Status),
-			optional(m.Seconds, duration), samples, optional(m.Cycles, func(cycles float64) string { return fmt.Sprintf("%.10g", cycles) }),
+			optional(m.SecondsAt(clockMHz), duration), samples, optional(m.Cycles, func(cycles float64) string { return fmt.Sprintf("%.10g", cycles) }),
 			optional(m.TFLOPs(), figure), optional(m.GBps(), figure), optional(m.MaxError, func(e float64) string { return fmt.Sprintf("%.2g", e) }),
 			importedMetrics(m.Metrics), m.Reason)
 	}

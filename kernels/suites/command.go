@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"maps"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -43,7 +42,7 @@ func readCommand(node *yaml.Node) (*commandBenchmark, error) {
 	b := &commandBenchmark{node: node}
 	t, c := &b.template, &b.command
 	t.Op, t.Definition, t.Timer, t.Budget = job.CommandOp, job.CommandDefinition, job.TimerHarness, job.DefaultBudget()
-	t.Variant, t.DType, t.Backends = DefaultCommandVariant, DefaultCommandDType, []string{backend.CPU}
+	t.Backends = []string{backend.CPU}
 	readers := t.sharedReaders()
 	maps.Copy(readers, map[string]reader{
 		"command":    text(&c.Run),
@@ -55,7 +54,11 @@ func readCommand(node *yaml.Node) (*commandBenchmark, error) {
 		"results":    globs(&c.Results),
 		"expect":     count(&c.Expect),
 		"format":     text(&c.Format),
-		"pattern":    text(&c.Pattern),
+		"columns":    columns(&c.Columns),
+		"pattern":    patterns(&c.Pattern),
+		"section":    text(&c.Section),
+		"repeats":    scalar(&c.Repeats, "true or false"),
+		"clock_mhz":  positive(&c.ClockMHz),
 		"unit":       text(&c.Unit),
 		"better":     text(&c.Better),
 		"decimal":    text(&c.Decimal),
@@ -73,16 +76,15 @@ func readCommand(node *yaml.Node) (*commandBenchmark, error) {
 	case t.Name == "":
 		return nil, errorAt(node, `the benchmark needs a "name"`)
 	}
-	return b, cmp.Or(b.requireDistinctNames(), b.requireDistinctAssets(), b.checkSecrets())
+	return b, cmp.Or(b.settleLabels(), b.requireDistinctNames(), b.requireDistinctAssets(), b.checkSecrets())
 }
 
 // requireDistinctNames keeps a rename from filing several jobs of a matrix in one series.
 func (b *commandBenchmark) requireDistinctNames() error {
 	used := map[string]bool{"benchmark": b.command.Rename == ""}
-	os.Expand(b.command.Rename, func(name string) string {
+	for _, name := range job.VariablesIn(b.command.Rename, b.template.Variant, b.template.DType) {
 		used[name] = true
-		return ""
-	})
+	}
 	for _, a := range b.matrix {
 		if len(a.values) > 1 && !used[a.name] && !used["benchmark"] {
 			return errorAt(b.node, "rename must use $%s or $benchmark, or the matrix's jobs would share their names", a.name)
@@ -143,7 +145,7 @@ func globs(target *[]string) reader {
 	})
 }
 
-// expand calls add for each job, named NAME/KEY=VALUE/….
+// expand calls add for each job, named NAME/KEY=VALUE/… after the axes that are not its variant or dtype.
 func (b *commandBenchmark) expand(add func(Template) error) error {
 	chosen := map[string]string{}
 	var choose func(jobName string, axes []axis) error
@@ -153,7 +155,11 @@ func (b *commandBenchmark) expand(add func(Template) error) error {
 		}
 		for _, value := range axes[0].values {
 			chosen[axes[0].name] = value
-			if err := choose(jobName+"/"+axes[0].name+"="+value, axes[1:]); err != nil {
+			longer := jobName + "/" + axes[0].name + "=" + value
+			if b.isLabel(axes[0].name) {
+				longer = jobName
+			}
+			if err := choose(longer, axes[1:]); err != nil {
 				return err
 			}
 		}
@@ -166,8 +172,7 @@ func (b *commandBenchmark) addJob(jobName string, matrix map[string]string, add 
 	t, command := b.template, b.command
 	command.Matrix = matrix
 	t.Name, t.Command, t.Backends = jobName, &command, slices.Clone(t.Backends)
-	// Maps of strings always encode.
-	t.Params, _ = json.Marshal(matrix)
+	b.applyMatrix(&t, matrix)
 	if encoded, _ := json.Marshal(command); len(encoded) > maxCommandBytes {
 		return errorAt(b.node, "%s is longer than the limit of %d KiB; move its commands into a script", b.template.Name, maxCommandBytes>>10)
 	}

@@ -53,6 +53,8 @@ type Template struct {
 	Backends []string
 	// Requires are the labels of the machines that it is meant for.
 	Requires labels.Selector
+	// anyVariant and anyDType say that a command's rows may bring their own.
+	anyVariant, anyDType bool
 }
 
 // Schema is the JSON Schema of a suite file. Parse checks more than it can say.

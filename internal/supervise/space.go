@@ -21,10 +21,10 @@ type space struct {
 	outOfInodes bool
 }
 
-// A job should find a twentieth of the disk free, or wantedFreeBytes if that is less. With a twentieth of that, the disk is full.
+// A job should find an eighth of the disk free, or wantedFreeBytes if that is less. With a twentieth of that, the disk is full.
 const wantedFreeBytes = 5 << 30
 
-func (d space) wanted() int64 { return min(d.total/20, wantedFreeBytes) }
+func (d space) wanted() int64 { return min(d.total/8, wantedFreeBytes) }
 func (d space) least() int64  { return d.wanted() / 20 }
 
 // has is true for a disk that does not tell its size.

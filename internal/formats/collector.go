@@ -29,6 +29,8 @@ type collector struct {
 	namesakes map[int]int
 	// repeats holds the later repetitions of the measurement at a position.
 	repeats map[int]*repetitions
+	// lastUndirected saves wording the same note for every row.
+	lastUndirected string
 	// keyed has the positions that repeatOf has given out.
 	keyed map[repeatKey]int
 	// harnesses has the latest run for each commit and machine that a harness has named.

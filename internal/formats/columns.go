@@ -63,6 +63,7 @@ var roleKeys = map[role][]string{
 	rolePassed:    strings.Fields("passed pass ok correct correctness valid verified verification success check verdict outcome"),
 	roleFailed:    {"failed", "error", "error_occurred"},
 	roleReason:    {"reason", "error_message"},
+	roleApart: strings.Fields("note notes remark remarks comment comments description"),
 	roleIgnored: strings.Fields(`run run_id run_index run_number run_no iteration iter rep repeat repetition repetition_index trial
 		round attempt sample seed pid process_id tid thread_id id index idx no unnamed:_0`),
 	roleCommit:  {"commit", "commit_sha", "commit_id", "commit_hash", "sha", "git_sha", "git_commit", "revision"},
@@ -86,16 +87,21 @@ var (
 	// valueWords are in order of preference for the main figure. Those from min on are taken only for want of another.
 	valueWords = strings.Fields(`value median med p50 real wall duration elapsed latency runtime mean avg average time
 		result throughput bandwidth bw perf performance speed best min minimum total sum max maximum`)
+	rateWords      = strings.Fields("throughput bandwidth bw perf performance speed")
 	timeWords      = strings.Fields("time duration elapsed latency runtime")
 	statisticWords = strings.Fields("median med p50 mean avg average best min minimum total sum max maximum")
 	percentile     = regexp.MustCompile(`^(p\d\d+|q[13])$`)
 	// sideWords mark a spread, or a figure that is worked out from others.
-	sideWords = strings.Fields(`std stdev stddev sd deviation variance cv mad iqr sem stderr ci spread noise jitter err error diff
-		speedup slowdown percent percentage pct % efficiency utilization utilisation util occupancy mfu accuracy checksum`)
+	sideWords = strings.Fields(`std stdev stddev deviation variance iqr stderr spread err error
+		speedup slowdown efficiency utilization utilisation util occupancy mfu accuracy checksum`)
+	// vagueWords do so only where the rest of the header is a figure's too, since sparsity (%) and noise_level are settings.
+	vagueWords = strings.Fields("sd cv mad sem ci noise jitter diff percent percentage pct %")
+	// settingWords mark a time or a rate that was chosen, not measured.
+	settingWords = strings.Fields("timeout interval period window budget limit deadline target offered")
 	// sideKeys describe a repeat, or count its work.
 	sideKeys = strings.Fields(`iterations iters runs reps repeats repetitions rounds trials samples calls instances launches
 		num_calls n_calls ncalls call_count num_runs n_runs num_iters n_iters num_iterations warmup warmups
-		flops flop gflop tflop flops/byte ratio relative`)
+		flops flop gflop tflop flops/byte relative power_w power_(w) temp_c temperature_c`)
 	memoryWords = strings.Fields("memory mem rss vram ram heap peak allocated alloc workspace usage used footprint")
 	// shapeWords are known to describe a problem, where a bare number could also be a figure.
 	shapeWords = strings.Fields(`b c d e g h k l m n p q r s t w x y z size sizes shape batch bs seq seqlen len length ctx dim dims
@@ -129,6 +135,11 @@ func (c column) hasWord(among []string) bool {
 func columnKey(header string) string {
 	return strings.ToLower(strings.Join(headerWords(strings.TrimPrefix(header, "#"), false), "_"))
 }
+
+// squeezed makes AverageNs, AVERAGENS and average_ns all the same.
+func squeezed(header string) string { return strings.ToLower(separators.Replace(header)) }
+
+var separators = strings.NewReplacer(" ", "", "_", "", "-", "")
 
 // headerWords splits at spaces, dashes, underscores and a capital after a small letter. keepUnits leaves GiB whole.
 func headerWords(header string, keepUnits bool) (words []string) {
@@ -180,7 +191,7 @@ func cutUnitWord(words []string) (rest []string, unit string) {
 			unit = "GB/s"
 		case lower == "flops", lower == "min", lower == "ps", lower == "clk":
 			continue
-		case len(lower) == 1 && (lower != "s" || i < len(words)-1 || i > 0 && slices.Contains(shapeWords, strings.ToLower(words[i-1]))):
+		case len(lower) == 1 && (lower != "j" || i == 0 || !strings.EqualFold(words[i-1], "energy")) && (lower != "s" || i < len(words)-1 || i > 0 && slices.Contains(shapeWords, strings.ToLower(words[i-1]))):
 			continue
 		}
 		if notation.ParseUnit(unit).Kind != notation.Other {
@@ -217,7 +228,7 @@ func (c *column) readFigureWords() {
 		words, c.unit = cutUnitWord(words)
 	}
 	var subject []string
-	last := ""
+	last, vague := "", c.unit == "%"
 	for _, word := range words {
 		last = strings.TrimSuffix(strings.ToLower(word), ".")
 		rank := slices.Index(valueWords, last) + 1
@@ -231,16 +242,20 @@ func (c *column) readFigureWords() {
 			c.rank, c.statistic = len(valueWords)+1, true
 		case slices.Contains(sideWords, last):
 			c.side = true
+		case slices.Contains(vagueWords, last):
+			vague = true
 		default:
 			subject = append(subject, word)
 		}
 	}
 	c.subject = c.spelled(subject)
 	switch {
-	case c.side || c.unit == "%" || c.unit == "" && slices.Contains(sideKeys, c.key):
+	case c.side, c.unit == "" && slices.Contains(sideKeys, c.key),
+		vague && (c.subject == "" || c.rank > 0 || c.kind() != notation.Other || c.hasWord(strings.Fields("peak rel abs hit sol"))):
 		c.role, c.side = roleMetric, true
+	case vague, c.hasWord(settingWords):
 	case c.kind() == notation.Size && !c.hasWord(memoryWords) && c.key != "value":
-	case c.subject == "" && (c.unit == "" || c.kind() == notation.Time || slices.Contains(valueWords[:slices.Index(valueWords, "throughput")], c.key)):
+	case c.subject == "" && (c.unit == "" || c.kind() == notation.Time || slices.Contains(valueWords, c.key) && !c.hasWord(rateWords)):
 		c.role = roleValue
 	case c.unit != "" || slices.Contains(timeWords, last):
 		c.role = roleMetric

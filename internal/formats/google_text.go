@@ -19,8 +19,8 @@ func googleCSV(in *source) []*intake.Table {
 		return nil
 	}
 	text := in.text
-	// The row of an error stops at its quoted message.
-	if strings.HasSuffix(text, `"`) {
+	// The row of an error stops at its message, and is not cut short.
+	if last := strings.ToLower(text[strings.LastIndexByte(text, '\n')+1:]); strings.Contains(last, ",true,") || strings.Contains(last, ",false,") {
 		text += "\n"
 	}
 	return intake.FindTables(text, func(header []string) bool {

@@ -90,7 +90,6 @@ func (r lineReader) read(row resultLine) error {
 			return err
 		}
 	}
-	// The order of an object's fields means nothing, so it stays out of names.
 	fields := slices.Sorted(maps.Keys(texts))
 	l, cells, key := r.layout(fields, own.seconds != nil || own.value != nil || own.samples != nil), make([]string, len(fields)), ""
 	for i, field := range fields {
@@ -162,6 +161,7 @@ func (r lineReader) layout(fields []string, hasMain bool) *layout {
 	}
 	l := arrange(columns, false)
 	l.useLosers()
+	l.sortParameters()
 	for i := range l.columns {
 		if c := &l.columns[i]; c.role == roleValue && hasMain {
 			c.role = roleMetric

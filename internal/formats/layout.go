@@ -17,6 +17,8 @@ type layout struct {
 	results []figureColumns
 	numbers notation.Numbers
 	dates   notation.Dates
+	// naming has the columns in the order in which they join a name.
+	naming []int
 	// tool and title are empty for a plain table. The title starts every name.
 	tool  tool
 	title string
@@ -39,6 +41,7 @@ func arrange(columns []column, mayHaveVariants bool) *layout {
 	l.settleDoubtful()
 	var figures []int
 	for i, c := range columns {
+		l.naming = append(l.naming, i)
 		switch c.role {
 		case roleValue, roleMetric:
 			figures = append(figures, i)
@@ -114,8 +117,10 @@ func (l *layout) markSides(figures []int) {
 		q := quantityOf(*c)
 		if winner := l.columns[best[q]]; best[q] != i && (c.statistic || c.unit == "" || c.rank == winner.rank || winner.rank == 0) {
 			c.side = true
-			if c.statistic {
+			// One statistic's unit serves for all.
+			if c.statistic && (winner.statistic || c.unit == "") {
 				c.unit = cmp.Or(c.unit, winner.unit)
+				l.columns[best[q]].unit = cmp.Or(winner.unit, c.unit)
 			}
 		}
 		if q.kind == notation.Time && slices.Contains([]string{"cpu", "user", "sys", "system"}, q.subject) && (real || device && c.hasWord(timeWords)) {
@@ -229,6 +234,23 @@ func (l *layout) hasFigures() bool {
 func (l *layout) uses(i int) bool {
 	chosen, contested := l.only[l.columns[i].role]
 	return l.columns[i].role != roleUnknown && (!contested || chosen == i || l.isFigure(i))
+}
+
+// sortParameters keeps a name the same however the columns are ordered: the usual letters of a shape, then the alphabet.
+func (l *layout) sortParameters() {
+	place := func(c column) int {
+		if c.role != roleParameter {
+			return -1
+		}
+		if at := strings.Index("bmnkhsld", c.key); at >= 0 && len(c.key) == 1 {
+			return at
+		}
+		return 100
+	}
+	slices.SortStableFunc(l.naming, func(i, j int) int {
+		a, b := l.columns[i], l.columns[j]
+		return cmp.Or(place(a)-place(b), strings.Compare(a.key, b.key))
+	})
 }
 
 // useLosers lets the columns that nothing else uses tell rows apart.

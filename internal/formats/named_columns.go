@@ -36,11 +36,10 @@ func (named Columns) find(header string) (key string, found bool) {
 		return header, found
 	}
 	label, _ := cutUnit(header)
-	whole, bare := columnKey(header), columnKey(label)
-	for _, want := range []string{whole, bare} {
+	for _, want := range []string{squeezed(header), squeezed(label)} {
 		for _, key := range slices.Sorted(maps.Keys(named)) {
 			// B and b, or S and s, may be two columns.
-			if columnKey(key) == want && len(key) > 1 {
+			if squeezed(key) == want && len(key) > 1 {
 				return key, true
 			}
 		}

@@ -108,7 +108,7 @@ var rocprof = tool{
 		{"Start_Timestamp", "Kernel_Name"}, {"Dispatch_Id", "Kernel_Name"},
 	},
 	columns: Columns{"BeginNs": "start", "Start_Timestamp": "start", "EndNs": "end", "End_Timestamp": "end", "Counter_Name": "counter_name", "Counter_Value": "value"}.
-		holding("", "Name, Kernel_Name, Calls, TotalDurationNs, AverageNs, Percentage, MinNs, MaxNs").
+		holding("", "Name, KernelName, Calls, TotalDurationNs, AverageNs, Percentage, MinNs, MaxNs").
 		holding("side:ns", "StdDev").
 		holding("parameter", "grd, wgr, Grid_Size, Workgroup_Size, Grid_Size_X, Grid_Size_Y, Grid_Size_Z, Workgroup_Size_X, Workgroup_Size_Y, Workgroup_Size_Z").
 		holding("apart", "gpu-id, Agent_Id").

@@ -124,6 +124,49 @@ func checkPublicNotes(t *testing.T, file string, report formats.Report) {
 	}
 }
 
+// figureCheck holds when some result matches all that it states.
+type figureCheck struct {
+	NameContains                 string `json:"name_contains"`
+	Seconds, TFLOPs, GBps, Value *float64
+	Tolerance                    float64 `json:"rel_tol"`
+	Better                       job.Direction
+	Status                       job.Status
+	StatusNot                    job.Status `json:"status_not"`
+	Absent                       bool
+}
+
+func (c figureCheck) matches(m formats.Measurement) bool {
+	near := func(want, got *float64) bool {
+		return want == nil || got != nil && math.Abs(*got / *want - 1) <= c.Tolerance
+	}
+	return strings.Contains(m.Name+" "+m.Variant+" "+m.DType, c.NameContains) &&
+		near(c.Seconds, m.Seconds) && near(c.TFLOPs, m.TFLOPs()) && near(c.GBps, m.GBps()) &&
+		(c.Status == "" || c.Status == m.Status) && c.StatusNot != m.Status &&
+		(c.Value == nil || slices.ContainsFunc(m.Metrics, func(x formats.Metric) bool { return near(c.Value, &x.Value) && x.Better == c.Better }))
+}
+
+func TestPublicFigures(t *testing.T) {
+	folder := publicFolder(t, "figures")
+	listing, err := os.ReadFile(filepath.Join(folder, "expected.json"))
+	require.NoError(t, err)
+	var samples []struct {
+		File   string
+		Checks []figureCheck
+	}
+	require.NoError(t, json.Unmarshal(listing, &samples))
+	require.NotEmpty(t, samples)
+	for _, sample := range samples {
+		t.Run(sample.File, func(t *testing.T) {
+			report, err := parseFile(t, filepath.Join(folder, sample.File), formats.Options{})
+			require.NoError(t, err)
+			requirePromises(t, report)
+			for _, check := range sample.Checks {
+				assert.Equal(t, !check.Absent, slices.ContainsFunc(report.Measurements, check.matches), "%+v in\n%s", check, strings.Join(lines(report), "\n"))
+			}
+		})
+	}
+}
+
 func TestPublicHistories(t *testing.T) {
 	folder := publicFolder(t, "series")
 	for _, file := range []string{"cuda-jl.csv", "metal-jl.csv"} {

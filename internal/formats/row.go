@@ -47,8 +47,8 @@ func (l *layout) name(cells []string) string {
 	if i, found := l.only[roleName]; found {
 		name = joinName(name, cells[i])
 	}
-	for i, c := range l.columns {
-		switch {
+	for _, i := range l.naming {
+		switch c := &l.columns[i]; {
 		case cells[i] == "":
 		case c.role == roleQualifier:
 			name = joinName(name, cells[i])

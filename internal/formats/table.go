@@ -1,7 +1,6 @@
 package formats
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -133,6 +132,9 @@ func (r *tableReader) arrangeResults(columns []column) error {
 	r.layout = arrange(columns, r.tool.name == "")
 	r.layout.tool, r.title = r.tool, r.tool.titleOf(r.table, r.layout, r.previousTitle)
 	r.useLosers()
+	if r.tool.name == "" {
+		r.sortParameters()
+	}
 	if last := r.results[len(r.results)-1]; len(r.results) > 1 && last.variant == "" {
 		r.out.notef("the column %.80q is of no one implementation, so it is a result without a variant", r.columns[last.columns[0]].header)
 	}
@@ -167,10 +169,14 @@ func (r *tableReader) survey() error {
 func (r *tableReader) each(read func(line int, cells []string) error) error {
 	var tidied []string
 	return r.table.Each(func(line int, cells []string) error {
+		if tidied == nil && r.takeUnits(cells) {
+			tidied = []string{}
+			return nil
+		}
 		tidied = append(tidied[:0], cells...)
 		for i, cell := range cells {
 			if r.columns[i].role == roleParameter {
-				tidied[i] = r.tidyParameter(cell)
+				tidied[i] = r.tidyParameter(cell, r.columns[i])
 			}
 		}
 		return read(line, tidied)
@@ -181,10 +187,21 @@ func (r *tableReader) each(read func(line int, cells []string) error) error {
 	})
 }
 
-// tidyParameter makes pandas's 256.0 and 256.000000 both 256, and nvbench's "2^8 = 256" 2^8.
-func (r *tableReader) tidyParameter(cell string) string {
+var (
+	groupedNumber = regexp.MustCompile(`^[1-9]\d{0,2}([,. ']\d{3})+$`)
+	countWords    = strings.Fields("size batch seq len length ctx rows cols elements tokens bytes")
+)
+
+// tidyParameter makes 2048.0, 2048.000000 and 2,048 all 2048, and nvbench's "2^8 = 256" 2^8.
+func (r *tableReader) tidyParameter(cell string, c column) string {
 	if power, _, found := strings.Cut(cell, " = "); found && strings.HasPrefix(power, "2^") {
 		return power
+	}
+	// Under any other header, 64,128 may be two numbers.
+	if len(cell) > 4 && strings.ContainsAny(cell, ",. '") && groupedNumber.MatchString(cell) && (len(c.key) == 1 || c.hasWord(countWords)) {
+		if value, err := r.numbers.Parse(cell); err == nil {
+			return strconv.FormatFloat(value, 'f', -1, 64)
+		}
 	}
 	if mark := strings.IndexAny(cell, ".,"); mark > 0 && strings.Trim(cell[mark+1:], "0") == "" && strings.Trim(cell[:mark], "-0123456789") == "" {
 		// Three zeros may be thousands.
@@ -214,9 +231,7 @@ func (r *tableReader) record(line int, cells []string) func(Measurement) error {
 func (r *tableReader) readResults() error {
 	rows := 0
 	return r.each(func(line int, cells []string) error {
-		if rows++; rows == 1 && r.takeUnits(cells) {
-			return nil
-		}
+		rows++
 		if label := r.summaryLabel(cells); label != "" && rows > 1 {
 			r.out.notef("line %d, %.40q, sums up other rows, and was left out", line, label)
 			return nil
@@ -227,11 +242,13 @@ func (r *tableReader) readResults() error {
 
 // takeUnits reads a row of units under the header, as Nsight Compute's raw page has.
 func (r *tableReader) takeUnits(cells []string) bool {
-	if r.cell(cells, roleName) != "" || slices.ContainsFunc(cells, isNumber) || !slices.ContainsFunc(cells, notation.IsKnown) {
+	if r.cell(cells, roleName)+r.cell(cells, roleCommit) != "" || slices.ContainsFunc(cells, isNumber) || !slices.ContainsFunc(cells, notation.IsKnown) {
 		return false
 	}
 	for i, cell := range cells {
-		r.columns[i].unit = cmp.Or(cell, r.columns[i].unit)
+		if !isBlank(cell) {
+			r.columns[i].unit = cell
+		}
 	}
 	return true
 }
@@ -255,7 +272,7 @@ func (r *tableReader) summaryLabel(cells []string) string {
 			}
 		}
 	}
-	if first < 0 || len(cells[first]) > 40 || r.tool.name != "" || r.columns[first].key == "=name" || r.cell(cells, roleCommit)+r.cell(cells, roleDate) != "" {
+	if first < 0 || len(cells[first]) > 40 || r.columns[first].key == "=name" || r.cell(cells, roleCommit)+r.cell(cells, roleDate) != "" {
 		return ""
 	}
 	label := cells[first]

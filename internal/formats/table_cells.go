@@ -70,7 +70,7 @@ func (r *tableReader) learnFromCells(columns []column) error {
 			return unknownUnit(c.header, bracketed, like)
 		case c.role == roleUnknown && s.fractions && c.unit == "" && misspeltEnd(*c) != "":
 			return unknownUnit(c.header, c.key[strings.LastIndexByte(c.key, '_')+1:], misspeltEnd(*c))
-		case c.role == roleUnknown && s.unit != "" && !s.words:
+		case (c.role == roleUnknown || c.unit == "" && judged(*c) && c.hasWord(rateWords)) && s.unit != "" && !s.words:
 			if unit := newColumn(c.header + " (" + s.unit + ")"); unit.isFigure() {
 				unit.header, unit.unit = c.header, s.unit
 				*c = unit
@@ -146,17 +146,31 @@ func (r *tableReader) findUnitless(columns []column, seen []cellsSeen, hasVerdic
 			if unit == "" {
 				headers, unit = append(headers, c.header), r.in.Unit
 			}
-			c.role, c.label, c.subject, c.unit = roleMetric, label, label, unit
+			if c.role, c.label, c.subject, c.unit = roleMetric, label, label, unit; unit == "" {
+				c.subject = namedMetric
+			}
 		}
 	}
 	switch {
+	case first == len(columns) && !hasVerdicts && promoteSides(columns):
+		return nil
 	case first == len(columns) && !hasVerdicts:
 		return fmt.Errorf("none of the columns %.200q is a figure; --columns 'HEADER=UNIT' says which is", strings.Join(r.table.Header, ", "))
 	case headers == nil:
 		return nil
-	case r.in.Unit == "":
+	case r.in.Unit == "" && r.in.Better == "":
 		return fmt.Errorf("the columns %.200q have no unit; give it with --unit, or for each with --columns '%s=UNIT'", strings.Join(headers, ", "), headers[0])
 	}
-	r.out.notef("the columns %.200q were read as figures in %s", strings.Join(headers, ", "), r.in.Unit)
+	r.out.notef("the columns %.200q were read as figures", strings.Join(headers, ", "))
 	return nil
+}
+
+// promoteSides makes a figure such as accuracy the result, in a table that has no other.
+func promoteSides(columns []column) (promoted bool) {
+	for i := range columns {
+		if c := &columns[i]; c.side && !slices.Contains(sideKeys, c.key) {
+			c.side, c.subject, promoted = false, namedMetric, true
+		}
+	}
+	return promoted
 }

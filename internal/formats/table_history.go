@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 )
 
 // isHistory fits a table with one row a run and one column a benchmark. A line such as "Date,2024-01-31" is no header.
@@ -18,7 +19,7 @@ func (r *tableReader) makeHistory() error {
 	if i, found := r.only[roleValue]; found && r.columns[i].key == "value" {
 		return errors.New("the table has a value column, but none for the name")
 	}
-	seen, headers := sampleCells(r.table), map[string]bool{}
+	worded, headers := r.wordedColumns(), map[string]bool{}
 	r.results = nil
 	for i := range r.columns {
 		c := &r.columns[i]
@@ -27,7 +28,7 @@ func (r *tableReader) makeHistory() error {
 		case c.role > roleMetric || c.role >= roleQualifier && c.role <= roleDType || named && c.side:
 		case c.role == roleUnknown && slices.Contains(shapeWords, c.key):
 			c.role, c.label = roleParameter, c.header
-		case seen[i].words && !seen[i].numbers:
+		case worded[i]:
 			c.role = roleApart
 			r.out.notef("the column %.80q has no numbers, and was left out", c.label)
 		case headers[c.header]:
@@ -43,7 +44,30 @@ func (r *tableReader) makeHistory() error {
 			r.results = append(r.results, figureColumns{columns: []int{i}})
 		}
 	}
+	r.sortParameters()
 	return nil
+}
+
+// wordedColumns finds those with text and no number. A benchmark may have been added after years, so every row counts.
+func (r *tableReader) wordedColumns() []bool {
+	worded, numeric := make([]bool, len(r.columns)), make([]bool, len(r.columns))
+	// A fault in a row is reported when the row is read.
+	_ = r.table.Each(func(_ int, cells []string) error {
+		open := false
+		for i, cell := range cells {
+			if numeric[i] || r.columns[i].role > roleMetric {
+				continue
+			}
+			first, _ := utf8.DecodeRuneInString(strings.TrimLeft(cell, "+-.,"))
+			numeric[i], open = unicode.IsDigit(first), true
+			worded[i] = !numeric[i] && (worded[i] || !isBlank(cell) && statusWords[strings.ToLower(cell)] == "")
+		}
+		if !open {
+			return errEnough
+		}
+		return nil
+	}, func(int, string) {})
+	return worded
 }
 
 func (r *tableReader) readRuns() error {

@@ -1,7 +1,6 @@
 package formats
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -15,6 +14,7 @@ type tool struct {
 	// signatures are sets of headers. A table with all of one set is the tool's.
 	signatures [][]string
 	// columns says what headers hold where their words do not, and others does so for every header not listed.
+	// An empty entry leaves a header to its own words.
 	columns Columns
 	others  string
 	// unit is for figures that state none.
@@ -89,12 +89,13 @@ func (t tool) fits(header []string) bool {
 	return slices.ContainsFunc(t.signatures, func(signature []string) bool { return hasHeaders(header, signature...) })
 }
 
-// hasHeaders matches in any case, with or without a unit.
+// hasHeaders matches in any spelling, with or without a unit.
 func hasHeaders(header []string, wanted ...string) bool {
 	return !slices.ContainsFunc(wanted, func(want string) bool {
+		want = squeezed(want)
 		return !slices.ContainsFunc(header, func(text string) bool {
-			label, _ := cutBrackets(text)
-			return strings.EqualFold(text, want) || strings.EqualFold(label, want)
+			rest, found := strings.CutPrefix(squeezed(text), want)
+			return found && (rest == "" || rest[0] == '(')
 		})
 	})
 }
@@ -103,18 +104,24 @@ func hasHeaders(header []string, wanted ...string) bool {
 func (t tool) columnsOf(header []string, in *source) []column {
 	columns := make([]column, len(header))
 	for i, text := range header {
-		if key, found := in.Columns.find(text); found {
-			columns[i] = namedColumn(text, in.Columns[key])
-		} else if key, found = t.columns.find(text); found && t.columns[key] != "" || !found && t.others != "" && text != "" {
-			columns[i] = namedColumn(text, cmp.Or(t.columns[key], t.others))
-		} else {
+		named, isNamed := in.Columns.find(text)
+		switch preset, isPreset := t.columns.find(text); {
+		case isNamed:
+			columns[i] = namedColumn(text, in.Columns[named])
+		case isPreset && t.columns[preset] == "":
+			columns[i] = newColumn(preset)
+		case isPreset:
+			columns[i] = namedColumn(text, t.columns[preset])
+		case t.others != "" && text != "":
+			columns[i] = namedColumn(text, t.others)
+		default:
 			columns[i] = newColumn(text)
 		}
 	}
 	return columns
 }
 
-func (t tool) isTime(metric string) bool { return slices.Contains(t.times, metric) }
+func (t tool) isTime(metric string) bool { return slices.ContainsFunc(t.times, func(name string) bool { return strings.EqualFold(name, metric) }) }
 
 // titleOf names the rows of a plain table without names after the line above it, which is how Triton prints its report's name.
 func (t tool) titleOf(table *intake.Table, l *layout, previous string) string {

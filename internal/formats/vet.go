@@ -136,6 +136,10 @@ func (c *collector) vetMetrics(m *Measurement) (zero bool) {
 			c.notef("%s: %s is a time of 0, and was left out", m.Name, metric.Name)
 		case !slices.ContainsFunc(kept, func(k Metric) bool { return k.Name == metric.Name }):
 			kept = append(kept, metric)
+			if metric.Better == "" && metric.Unit != "" && !metric.Side && !metric.counter && metric.Unit != c.lastUndirected {
+				c.lastUndirected = metric.Unit
+				c.notef("the unit %.40q has no known direction, so figures in it are not judged; --better gives one", metric.Unit)
+			}
 		}
 	}
 	if m.Metrics = kept; len(kept) == 0 {

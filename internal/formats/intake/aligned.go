@@ -59,12 +59,14 @@ type aligner struct {
 	columns []piece
 	// ruled says that a rule gave each column's exact extent.
 	ruled bool
+	// spaced says that the header has wider gaps than a sentence has.
+	spaced bool
 }
 
 // newAligner needs a row below to bear the header out, since any sentence is words with spaces between.
 func newAligner(header string, below cursor) (a aligner, ok bool) {
 	if rule := below.peek(); strings.Trim(rule, " -=") == "" {
-		a = aligner{columns: pieces(rule, 1), ruled: true}
+		a = aligner{columns: pieces(rule, 1), ruled: true, spaced: true}
 		if cells := a.cut(header); len(cells) > 1 {
 			for i := range a.columns {
 				a.columns[i].text = cells[i]
@@ -72,10 +74,10 @@ func newAligner(header string, below cursor) (a aligner, ok bool) {
 			return a, true
 		}
 	}
-	for tries := 0; tries < 5 && below.rest != ""; tries++ {
-		line := below.next()
-		for _, columns := range [][]piece{pieces(header, 2), words(header)} {
-			if a = (aligner{columns: columns}); len(columns) > 1 && hasNumber(line) && a.count(line) != nil {
+	for _, columns := range [][]piece{pieces(header, 2), words(header)} {
+		a = aligner{columns: columns, spaced: len(pieces(header, 2)) > 1}
+		for ahead := below; len(columns) > 1 && ahead.number < below.number+5 && ahead.rest != ""; {
+			if line := ahead.next(); hasNumber(line) && a.cells(line, false) != nil {
 				return a, true
 			}
 		}
@@ -84,7 +86,7 @@ func newAligner(header string, below cursor) (a aligner, ok bool) {
 }
 
 func alignedHeader(line string, below cursor, isHeader func([]string) bool) *Table {
-	if !strings.Contains(strings.TrimSpace(line), " ") || isRemark(line) {
+	if !strings.Contains(strings.TrimSpace(line), " ") || isRemark(line) || strings.Count(line, ", ")+strings.Count(line, "; ") > 0 && !strings.Contains(line, "  ") {
 		return nil
 	}
 	if a, ok := newAligner(line, below); ok && isHeader(texts(a.columns)) {
@@ -108,24 +110,21 @@ func (a aligner) cut(line string) []string {
 	return cells
 }
 
-// count takes a line that has one piece for each column. pandas puts a row's number first, under no header.
-func (a aligner) count(line string) []string {
-	for _, split := range []func(string) []piece{func(line string) []piece { return pieces(line, 2) }, words} {
-		all := split(line)
-		if len(all) > 0 && all[0].end <= a.columns[0].start && strings.Trim(all[0].text, "0123456789.") == "" {
-			all = all[1:]
-		}
-		if len(all) == len(a.columns) {
-			return texts(all)
-		}
+// count takes one piece for each column. pandas puts a row's number first, under no header.
+func (a aligner) count(all []piece) []string {
+	if len(all) > 0 && all[0].end <= a.columns[0].start && strings.Trim(all[0].text, "0123456789.") == "" && len(all) > len(a.columns) {
+		all = all[1:]
 	}
-	return nil
+	if len(all) != len(a.columns) {
+		return nil
+	}
+	return texts(all)
 }
 
 // place takes a line with blank cells, if each piece lies under exactly one header.
-func (a aligner) place(line string) []string {
+func (a aligner) place(all []piece) []string {
 	cells := make([]string, len(a.columns))
-	for _, p := range pieces(line, 2) {
+	for _, p := range all {
 		under := func(c piece) bool { return p.start < c.end && c.start < p.end }
 		i := slices.IndexFunc(a.columns, under)
 		if i < 0 || cells[i] != "" || slices.ContainsFunc(a.columns[i+1:], under) {
@@ -136,20 +135,29 @@ func (a aligner) place(line string) []string {
 	return cells
 }
 
-func (a aligner) cells(line string, afterGap bool) []string {
-	spaced := len(pieces(line, 2)) > 1
-	if a.ruled && spaced {
-		if cells := a.cut(line); cells != nil {
-			return cells
+// cells tries the surest ways first. It is nil for a line that is no row.
+func (a aligner) cells(line string, afterGap bool) (cells []string) {
+	if wide := pieces(line, 2); len(wide) > 1 {
+		if a.ruled {
+			cells = a.cut(line)
 		}
-	}
-	if cells := a.count(line); cells != nil && (spaced || hasNumber(line)) {
+		if cells == nil {
+			cells = a.count(wide)
+		}
+		if cells == nil && !afterGap {
+			cells = a.place(wide)
+		}
+		if cells == nil {
+			cells = a.count(words(line))
+		}
 		return cells
 	}
-	if spaced && !afterGap {
-		return a.place(line)
+	// A sentence such as "Done in 3 s" may have as many words as there are columns.
+	cells = a.count(words(line))
+	if !hasNumber(line) || a.spaced && cells != nil && slices.ContainsFunc(cells[1:], func(cell string) bool { return !isDigit(cell[0]) }) {
+		return nil
 	}
-	return nil
+	return cells
 }
 
 // takeAligned ends where, after a blank or a log line, a line in columns is not a row of this table.

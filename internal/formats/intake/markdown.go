@@ -20,7 +20,7 @@ func isMarkdown(line, next string) bool {
 }
 
 func isBarRule(line string) bool {
-	return strings.Contains(line, "-") && strings.ContainsAny(line, "|+") && isRule(line)
+	return strings.ContainsAny(line, "-=") && strings.ContainsAny(line, "|+") && isRule(line)
 }
 
 func markdownCells(line string) []string {

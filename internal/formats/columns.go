@@ -63,7 +63,7 @@ var roleKeys = map[role][]string{
 	rolePassed:    strings.Fields("passed pass ok correct correctness valid verified verification success check verdict outcome"),
 	roleFailed:    {"failed", "error", "error_occurred"},
 	roleReason:    {"reason", "error_message"},
-	roleApart: strings.Fields("note notes remark remarks comment comments description"),
+	roleApart:     strings.Fields("note notes remark remarks comment comments description"),
 	roleIgnored: strings.Fields(`run run_id run_index run_number run_no iteration iter rep repeat repetition repetition_index trial
 		round attempt sample seed pid process_id tid thread_id id index idx no unnamed:_0`),
 	roleCommit:  {"commit", "commit_sha", "commit_id", "commit_hash", "sha", "git_sha", "git_commit", "revision"},

@@ -44,3 +44,29 @@ func BenchmarkParse(b *testing.B) {
 		}
 	}
 }
+
+// BenchmarkTables reads 100,000 rows of each kind of table, detection included.
+func BenchmarkTables(b *testing.B) {
+	const rows = 100_000
+	for _, kind := range []struct{ name, head, row string }{
+		{"csv", "kernel,M,N,time_ms,TFLOPS\n", "gemm,%d,512,0.125,26.84\n"},
+		{"markdown", "| op | size | time (ms) |\n|--|--|--|\n", "| gemm | %d | 0.125 |\n"},
+		{"aligned", "kernel    size    time (ms)\n", "gemm    %6d        0.125\n"},
+		{"jsonl", "", `{"name": "gemm", "size": %d, "seconds": 0.125}` + "\n"},
+		{"ncu", `"ID","Process ID","Kernel Name","Metric Name","Metric Unit","Metric Value"` + "\n", `"0","41","k%d","Duration","us","12.5"` + "\n"},
+		{"google-console", "Benchmark  Time  CPU  Iterations\n", "copy/%d    41.5 ns    41.4 ns    16900000\n"},
+		{"test-backend-ops", "", "  ADD(type=f32,n=%d):    5000 runs -   2.00 us/run -   24 kB/run -   11.44 GB/s\n"},
+	} {
+		b.Run(kind.name, func(b *testing.B) {
+			input := []byte(kind.head)
+			for i := range rows {
+				input = fmt.Appendf(input, kind.row, i)
+			}
+			for b.Loop() {
+				report, err := formats.Parse(input, formats.Options{})
+				require.NoError(b, err)
+				require.Equal(b, rows, len(report.Measurements))
+			}
+		})
+	}
+}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/kernelfarm/kernelfarm/internal/formats/intake"
 	"github.com/kernelfarm/kernelfarm/internal/formats/notation"
+	"github.com/kernelfarm/kernelfarm/internal/job"
 )
 
 // cellsSeen is what the first rows of a column hold.
@@ -36,7 +37,7 @@ func sampleCells(table *intake.Table) []cellsSeen {
 					s.unit = unit
 				}
 			case statusWords[strings.ToLower(cell)] != "":
-				s.verdicts = true
+				s.verdicts = s.verdicts || slices.Contains([]job.Status{job.OK, job.Incorrect, job.Crashed}, statusWords[strings.ToLower(cell)])
 			default:
 				s.words = true
 			}
@@ -75,8 +76,8 @@ func (r *tableReader) learnFromCells(columns []column) error {
 				unit.header, unit.unit = c.header, s.unit
 				*c = unit
 			}
-		case c.key == "result" && s.verdicts && !s.numbers:
-			c.role = roleStatus
+		case (c.key == "result" || c.role == roleUnknown) && s.verdicts && !s.numbers && !s.words:
+			c.role = rolePassed
 		case c.isFigure() && c.unit == "" && s.words && !s.numbers && (figures > 1 || c.side),
 			c.role == roleBetter && c.key == "direction" && !r.holdsDirections(i):
 			// Such as a runtime called cuda, or a direction called forward.

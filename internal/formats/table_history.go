@@ -25,10 +25,10 @@ func (r *tableReader) makeHistory() error {
 		c := &r.columns[i]
 		_, named := r.in.Columns.find(c.header)
 		switch {
-		case c.role > roleMetric || c.role >= roleQualifier && c.role <= roleDType || named && c.side:
+		case c.role > roleMetric && c.role != roleApart || c.role >= roleQualifier && c.role <= roleDType || named && c.side:
 		case c.role == roleUnknown && slices.Contains(shapeWords, c.key):
 			c.role, c.label = roleParameter, c.header
-		case worded[i]:
+		case worded[i], c.role == roleApart:
 			c.role = roleApart
 			r.out.notef("the column %.80q has no numbers, and was left out", c.label)
 		case headers[c.header]:

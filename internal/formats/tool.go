@@ -121,7 +121,9 @@ func (t tool) columnsOf(header []string, in *source) []column {
 	return columns
 }
 
-func (t tool) isTime(metric string) bool { return slices.ContainsFunc(t.times, func(name string) bool { return strings.EqualFold(name, metric) }) }
+func (t tool) isTime(metric string) bool {
+	return slices.ContainsFunc(t.times, func(name string) bool { return strings.EqualFold(name, metric) })
+}
 
 // titleOf names the rows of a plain table without names after the line above it, which is how Triton prints its report's name.
 func (t tool) titleOf(table *intake.Table, l *layout, previous string) string {

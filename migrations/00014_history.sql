@@ -232,31 +232,33 @@ COMMENT ON VIEW public.mainline_results IS 'Like latest_results, but of the main
 CALL kfarm.inherit_comments('public.latest_results');
 CALL kfarm.inherit_comments('public.mainline_results');
 
+-- The planner expects one row from DISTINCT ON, so whatever is joined to it is a lateral look-up.
 CREATE VIEW kfarm.ranked_results AS
-SELECT
-    p.project, p.suite, p.name, p.dtype, p.backend, p.variant, p.machine, p.settings, r.conditions->>'device' AS chip, s.op, s.params,
-    r.seconds::float8 AS seconds, r.cycles::float8 AS cycles,
-    coalesce(r.tflops, coalesce(r.flops, s.flops) / r.seconds / 1e12) AS tflops,
-    coalesce(r.gbps, coalesce(r.bytes, s.bytes) / r.seconds / 1e9) AS gbps,
-    kfarm.pct_of_peak(r.tflops, r.gbps, coalesce(r.flops, s.flops), coalesce(r.bytes, s.bytes), r.seconds,
-        kfarm.peak_flops(s.backend, s.dtype, c.f32_flops, c.f16_flops), c.bytes_per_second) AS pct_of_peak,
-    coalesce(r.flops, s.flops)::float8 AS flops, coalesce(r.bytes, s.bytes)::float8 AS bytes,
-    r.figure, r.value, r.unit, r.better, run.commit_sha, r.commit_time, r.measured_at, r.run_id, p.series_id, r.id AS result_id
+SELECT p.project, p.suite, p.name, p.dtype, p.backend, p.variant, p.machine, p.settings, p.op, p.params, p.series_id, r.*
 FROM (
     -- Editing a case starts a new series, which replaces the old one. Other settings do not.
     SELECT DISTINCT ON (project, suite, name, dtype, backend, variant, machine, settings)
-        project, suite, name, dtype, backend, variant, machine, settings, mainline, failed_since, series_id
+        project, suite, name, dtype, backend, variant, machine, settings, op, params, series_id, mainline, failed_since,
+        trusted AND op <> 'command' AS plain, chip, seconds, cycles, tflops, gbps, pct_of_peak, flops, bytes, commit_time, measured_at, run_id, result_id
     FROM public.mainline_results
-    ORDER BY project, suite, name, dtype, backend, variant, machine, settings, mainline DESC, commit_time DESC, result_id DESC) p
-JOIN kfarm.series s ON s.id = p.series_id
-LEFT JOIN kfarm.ceilings c ON (c.machine_id, c.backend) = (s.machine_id, s.backend) AND s.variant <> 'auto'
-CROSS JOIN LATERAL (
-    SELECT last.*, main.* FROM kfarm.results last LEFT JOIN LATERAL kfarm.main_figure_of(last) main ON true
-    WHERE last.id = (
+    ORDER BY project, suite, name, dtype, backend, variant, machine, settings, mainline DESC, commit_time DESC, result_id DESC) p,
+LATERAL (
+    -- Most series end in a trusted time, and need no second look.
+    SELECT p.chip, p.seconds, p.cycles, p.tflops, p.gbps, p.pct_of_peak, p.flops, p.bytes,
+        'seconds' AS figure, p.seconds AS value, 's' AS unit, 'lower' AS better, p.commit_time, p.measured_at, p.run_id, p.result_id
+    WHERE p.plain AND p.seconds IS NOT NULL
+    UNION ALL
+    SELECT r.conditions->>'device', r.seconds, r.cycles,
+        coalesce(r.tflops, coalesce(r.flops, s.flops) / r.seconds / 1e12), coalesce(r.gbps, coalesce(r.bytes, s.bytes) / r.seconds / 1e9),
+        (SELECT kfarm.pct_of_peak(r.tflops, r.gbps, coalesce(r.flops, s.flops), coalesce(r.bytes, s.bytes), r.seconds,
+            kfarm.peak_flops(s.backend, s.dtype, c.f32_flops, c.f16_flops), c.bytes_per_second)
+        FROM kfarm.ceilings c WHERE (c.machine_id, c.backend) = (s.machine_id, s.backend) AND s.variant <> 'auto'),
+        coalesce(r.flops, s.flops), coalesce(r.bytes, s.bytes), main.*, r.commit_time, r.measured_at, r.run_id, r.id
+    FROM kfarm.series s, kfarm.results r, kfarm.main_figure_of(r) main
+    WHERE NOT p.plain AND s.id = p.series_id AND r.id = (
         SELECT id FROM kfarm.results WHERE series_id = p.series_id AND counts AND mainline = p.mainline AND (trusted OR status <> 'ok')
-        ORDER BY commit_time DESC, measured_at DESC, id DESC LIMIT 1) OFFSET 0) r
-LEFT JOIN kfarm.runs run ON run.id = r.run_id
-WHERE r.figure IS NOT NULL AND NOT p.failed_since;
+        ORDER BY commit_time DESC, measured_at DESC, id DESC LIMIT 1)) r
+WHERE NOT p.failed_since;
 COMMENT ON VIEW kfarm.ranked_results IS 'What each series of mainline_results ranks with: its last trusted result, unless it has failed since, even on a throttled machine.';
 CALL kfarm.inherit_comments('kfarm.ranked_results');
 
@@ -265,13 +267,13 @@ SELECT
     project, suite, name, dtype,
     rank() OVER (PARTITION BY project, suite, name, dtype ORDER BY shared_cost, tflops DESC NULLS LAST, gbps DESC NULLS LAST, seconds, cycles, figure, unit, cost) AS rank,
     chip, backend, variant, machine, seconds, tflops, gbps, pct_of_peak, flops, bytes, false AS throttled, false AS suspect,
-    commit_sha, commit_time, measured_at, run_id, series_id, result_id, settings, cycles, figure, value, unit, better
+    (SELECT commit_sha FROM kfarm.runs WHERE id = run_id), commit_time, measured_at, run_id, series_id, result_id, settings, cycles, figure, value, unit, better
 FROM (
     SELECT DISTINCT ON (project, suite, name, dtype, chip, backend, settings) *
     FROM (
         SELECT
             project, suite, name, dtype, coalesce(chip, machine) AS chip, backend, variant, machine, seconds, tflops, gbps, pct_of_peak, flops, bytes,
-            commit_sha, commit_time, measured_at, run_id, series_id, result_id, settings, cycles, figure, value, unit, better,
+            commit_time, measured_at, run_id, series_id, result_id, settings, cycles, figure, value, unit, better,
             -- A figure that all of a case's rivals have decides before one that only some state.
             CASE WHEN bool_and(tflops IS NOT NULL) OVER rivals THEN -tflops WHEN bool_and(gbps IS NOT NULL) OVER rivals THEN -gbps
                 WHEN bool_and(seconds IS NOT NULL) OVER rivals THEN seconds WHEN bool_and(cycles IS NOT NULL) OVER rivals THEN cycles END AS shared_cost,
@@ -290,7 +292,7 @@ CREATE OR REPLACE VIEW public.variant_speedups AS
 SELECT
     ours.project, ours.suite, ours.name, ours.dtype, ours.backend, ours.machine, ours.chip, ours.variant, theirs.variant AS baseline,
     ours.seconds, theirs.seconds AS baseline_seconds, f.speedup,
-    ours.run_id = theirs.run_id AS same_run, ours.commit_sha, ours.commit_time, ours.measured_at, ours.series_id,
+    ours.run_id = theirs.run_id AS same_run, (SELECT commit_sha FROM kfarm.runs WHERE id = ours.run_id), ours.commit_time, ours.measured_at, ours.series_id,
     ours.settings, f.figure, f.unit, f.value, f.baseline_value
 FROM kfarm.ranked_results ours
 JOIN kfarm.ranked_results theirs USING (project, suite, name, dtype, backend, machine, op, params),

@@ -67,7 +67,7 @@ func stepCells(s api.Step) []string {
 		s.DType = ""
 	}
 	return []string{s.Machine, s.Name, s.Variant, s.DType, s.Backend, s.Settings, stepFigure(s),
-		stepValue(s.BeforeValue, s.Unit), stepValue(s.AfterValue, s.Unit), stepChange(s)}
+		amount(&s.BeforeValue, s.Unit), amount(&s.AfterValue, s.Unit), stepChange(s)}
 }
 
 // stepFigure names a step's figure, unless it is the time.
@@ -76,17 +76,6 @@ func stepFigure(s api.Step) string {
 		return ""
 	}
 	return s.Figure
-}
-
-// stepValue is the value on one side of a step, with its unit.
-func stepValue(value float64, unit string) string {
-	switch {
-	case unit == "s" && value > 0:
-		return duration(value)
-	case value < 0:
-		return "-" + stepValue(-value, unit)
-	}
-	return strings.TrimSpace(figure(value) + " " + unit)
 }
 
 // stepChange is the change in the figure's own value. Where that is not a time, it also says which way is which.

@@ -27,7 +27,7 @@ func SlackAlerts(alerts []api.Alert, total int) string {
 		for _, s := range a.Steps {
 			what := slices.DeleteFunc([]string{s.ID.String(), s.Settings, stepFigure(s)}, func(word string) bool { return word == "" })
 			lines = append(lines, fmt.Sprintf("%8s  %s to %s  %s: %s",
-				stepChange(s), stepValue(s.BeforeValue, s.Unit), stepValue(s.AfterValue, s.Unit), s.Machine, strings.Join(what, " ")))
+				stepChange(s), amount(&s.BeforeValue, s.Unit), amount(&s.AfterValue, s.Unit), s.Machine, strings.Join(what, " ")))
 		}
 		lines = append(lines, fmt.Sprint("kfarm changes show ", a.ID))
 		// A command that had to be cut or altered would be the wrong one.

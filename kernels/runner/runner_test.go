@@ -12,6 +12,7 @@ import (
 
 	"github.com/kernelfarm/kernelfarm/internal/job"
 	"github.com/kernelfarm/kernelfarm/internal/protocol"
+	"github.com/kernelfarm/kernelfarm/internal/version"
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
 	"github.com/kernelfarm/kernelfarm/kernels/cpu"
 )
@@ -44,6 +45,7 @@ func TestAJobReportsItsPhasesAndResult(t *testing.T) {
 	require.Equal(t, []protocol.Phase{protocol.PhaseBuild, protocol.PhaseRun}, []protocol.Phase{messages[0].Phase, messages[1].Phase})
 	require.Equal(t, job.OK, messages[2].Result.Status, messages[2].Result.Reason)
 	require.Positive(t, *messages[2].Result.TFLOPs)
+	require.Equal(t, version.String(), messages[2].Result.Conditions.Version)
 }
 
 func TestDiscoveryAndAbsentDevices(t *testing.T) {

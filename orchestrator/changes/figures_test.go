@@ -65,8 +65,8 @@ func testFigures(f *fixture) {
 	require.NoError(f.t, err)
 	require.Equal(f.t, []int{10, 1, 6}, []int{alerts[0].Slower, alerts[0].Faster, len(alerts[0].Steps)})
 	require.Regexp(f.t, `rate .* tflops +300 TFLOP/s +150 TFLOP/s +-50.0% worse`, report.Alerts(alerts))
-	require.Regexp(f.t, `from zero .* x +0 B +16.* B +worse`, report.Alert(alerts[0]))
-	require.Contains(f.t, report.SlackAlerts(alerts, 1), "+25.0% better  40.0 tokens/s to 50.0 tokens/s  m: tokens v f32 cpu x\n")
+	require.Regexp(f.t, `from zero .* x +0 B +16 B +worse`, report.Alert(alerts[0]))
+	require.Contains(f.t, report.SlackAlerts(alerts, 1), "+25.0% better  40 tokens/s to 50 tokens/s  m: tokens v f32 cpu x\n")
 }
 
 func testLateFigure(f *fixture) {

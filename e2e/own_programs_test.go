@@ -140,6 +140,7 @@ func TestExamples(t *testing.T) {
 		h := example(t, "catch2")
 		h.Run("run", "kfarm.yaml", "--files", ".").Expect(0, "sums/accumulate/n=100000")
 		require.Equal(t, 2, h.Count("tflops_history where gbps > 0"))
+		require.Equal(t, 1, h.Count("tflops_history where name = 'sums/first pass'"), "the test's verdict and its printed time are one result")
 	})
 	t.Run("pytorch", func(t *testing.T) {
 		python := os.Getenv("KFARM_PYTHON")

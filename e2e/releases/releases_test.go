@@ -70,6 +70,8 @@ func TestStoredDataAndRoutesAreKept(t *testing.T) {
 		paths := then["paths"].(map[string]any)
 		require.Empty(t, newDemands(then, now, paths), "a request that was enough must still be")
 
+		f.Run("import", f.WriteFile("again.csv", "date,commit,copy (ms)\n2026-01-01,c01,2.01\n"), "--machine", "old-mac", "--branch", "main").
+			Expect(0, "stored 0 results; 1 were there already")
 		// History goes on in its old series, and a new machine can work beside the old ones.
 		f.Must("import", f.WriteFile("history.csv", "date,commit,copy (ms)\n2026-02-01,later,3\n"), "--machine", "old-mac", "--branch", "main")
 		require.Equal(t, []map[string]any{{"results": 21.0, "series": 1.0}},

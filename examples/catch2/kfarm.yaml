@@ -8,5 +8,6 @@ build: |
 benchmarks:
   - name: sums
     command: ./tests --reporter xml --benchmark-samples 20
+    pattern: '^ *(?P<name>.+) took (?P<us>\S+) us$'
     name_parts: 'n=(?P<n>\d+)'
     bytes: 8*n

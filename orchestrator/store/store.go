@@ -45,7 +45,7 @@ type Store struct {
 	// detecting keeps those who wait for a round of change detection from using up the pool.
 	detecting *semaphore.Weighted
 	// lastFullDisk is when a write last found the disk full.
-	lastFullDisk atomic.Pointer[time.Time]
+	lastFullDisk *atomic.Pointer[time.Time]
 	// FarmID tells this farm's workflows from those of others in one Temporal namespace.
 	FarmID string
 	// SigningKey is a secret that all orchestrators of the farm share.
@@ -78,7 +78,7 @@ func connect(ctx context.Context, url string) (*Store, error) {
 		config.ConnConfig.ConnectTimeout = 10 * time.Second
 	}
 	pool, err := pgxpool.NewWithConfig(ctx, config)
-	return &Store{pool: pool, longestPause: time.Minute, detecting: semaphore.NewWeighted(1)}, err
+	return &Store{pool: pool, longestPause: time.Minute, detecting: semaphore.NewWeighted(1), lastFullDisk: new(atomic.Pointer[time.Time])}, err
 }
 
 func (s *Store) prepare(ctx context.Context) error {

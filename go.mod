@@ -5,6 +5,7 @@ go 1.26.8
 // These move together. A newer SDK, or a goose that raises otel/log past v0.20.0,
 // breaks the embedded Temporal server's build; later servers need a newer Go.
 require (
+	github.com/dustin/go-humanize v1.0.1
 	github.com/pressly/goose/v3 v3.27.3
 	go.temporal.io/api v1.63.5
 	go.temporal.io/sdk v1.50.0
@@ -96,7 +97,6 @@ require (
 	github.com/cncf/xds/go v0.0.0-20260202195803-dba9d589def2 // indirect
 	github.com/davecgh/go-spew v1.1.2-0.20180830191138-d8f796af33cc // indirect
 	github.com/dgryski/go-farm v0.0.0-20240924180020-3414d57e47da // indirect
-	github.com/dustin/go-humanize v1.0.1 // indirect
 	github.com/emicklei/go-restful/v3 v3.13.0 // indirect
 	github.com/emirpasic/gods v1.18.1 // indirect
 	github.com/envoyproxy/go-control-plane/envoy v1.37.0 // indirect

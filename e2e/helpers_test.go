@@ -25,7 +25,7 @@ type rig struct {
 }
 
 func newRig(t *testing.T) *rig {
-	dir := t.TempDir()
+	dir := farmtest.Shared(t)
 	return &rig{t, filepath.Join(dir, "gate"), filepath.Join(dir, "journal"), filepath.Join(dir, "canary")}
 }
 

@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -74,7 +75,10 @@ func readIdentities(dir, farmID string) ([]*identity, error) {
 			continue
 		}
 		id := &identity{path: filepath.Join(dir, entry.Name())}
-		if err := atomicfile.ReadJSON(id.path, id); err != nil {
+		if err := atomicfile.ReadJSON(id.path, id); errors.Is(err, fs.ErrPermission) {
+			// It is of a worker that root runs beside the service.
+			continue
+		} else if err != nil {
 			return nil, err
 		}
 		if id.FarmID == farmID {

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/spf13/pflag"
 
@@ -43,7 +44,7 @@ func (m *machineFlags) supervisor(g *globals) (*supervise.Supervisor, error) {
 	}
 	s := &supervise.Supervisor{
 		LockFile: m.lockFile, Machine: hostName(),
-		Config: backend.Config{CacheDir: filepath.Join(g.dataDir, "cache"), Threads: m.threads, Options: m.options},
+		Config: backend.Config{CacheDir: cacheDir(g.dataDir), Threads: m.threads, Options: m.options},
 	}
 	options, err := m.sandbox.options(g)
 	if err != nil {
@@ -61,6 +62,15 @@ func (m *machineFlags) supervisor(g *globals) (*supervise.Supervisor, error) {
 	}
 	s.Runner, err = filepath.Abs(path)
 	return s, err
+}
+
+// cacheDir keeps root's own jobs out of the cache of a service that shares its data directory.
+func cacheDir(dataDir string) string {
+	dir := filepath.Join(dataDir, "cache")
+	if info, err := os.Stat(dir); err == nil && os.Geteuid() == 0 && info.Sys().(*syscall.Stat_t).Uid != 0 {
+		return dir + "-root"
+	}
+	return dir
 }
 
 // hostName is this machine's name unless it is given one.

@@ -61,8 +61,8 @@ func installCommand(g *globals) *cobra.Command {
 		Short: "Enrol this machine, and keep its worker running as a service",
 		Long: `Enrol this machine, and keep its worker running under systemd or launchd.
 
-Root installs the system's service; anyone else, their own. The service gets a copy of this program, the
-settings of this command, and this shell's PATH and SDK variables, but no token. Installing again replaces them all.`,
+Root installs the system's service, which runs as a user of its own; anyone else, their own. The service gets a copy of this
+program, the settings of this command, and this shell's PATH and SDK variables, but no token. Installing again replaces them all.`,
 		Example: "  KFARM_TOKEN=kfarm_... kfarm worker install --server https://farm.example:7480 --label rack=2\n" +
 			"  kfarm worker install --print --service-manager launchd --server https://farm.example:7480",
 	}
@@ -73,7 +73,11 @@ settings of this command, and this shell's PATH and SDK variables, but no token.
 		if err != nil {
 			return err
 		}
-		env, withheld := service.Environment(os.Environ())
+		allowed, err := settings.worker.sandbox.allowedVariables()
+		if err != nil {
+			return err
+		}
+		env, withheld := service.Environment(os.Environ(), allowed...)
 		if len(withheld) > 0 {
 			progressf("not given to the service, whose settings every user can read: %s", strings.Join(withheld, ", "))
 		}

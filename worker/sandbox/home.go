@@ -102,7 +102,7 @@ func (s *Sandbox) makeHome(home, cache string) error {
 	// Settings that the owner has allowed, such as ~/.config/pip, appear where their tools look for them.
 	workerHome, _ := os.UserHomeDir()
 	for _, path := range slices.Concat(s.options.Read, s.options.Write) {
-		if name, err := filepath.Rel(workerHome, path); err == nil && filepath.IsLocal(name) && name != "." {
+		if name, err := filepath.Rel(workerHome, path); err == nil && filepath.IsLocal(name) && name != "." && workerHome != "/" {
 			links[name] = path
 		}
 	}

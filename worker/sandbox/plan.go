@@ -58,7 +58,7 @@ func (s *Sandbox) plan(p *Process, links map[string]string) (*keeper.Plan, error
 	// In the host's file system, the job's user must get through folders such as /root.
 	var errs []error
 	for _, grant := range plan.Grants {
-		err := LetThrough(p.user.UID, grant.Path)
+		_, err := LetThrough(p.user.UID, grant.Path)
 		if grant.Path == job.Dir || grant.Path == job.Cache {
 			errs = append(errs, err)
 		}

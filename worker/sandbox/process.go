@@ -43,20 +43,24 @@ type Ending struct {
 	Err error
 }
 
-func (s *Sandbox) start(job Job, status Status) (_ *Process, err error) {
-	links := map[string]string{}
+// newProcess notes in links those on the way to the job's folders.
+func newProcess(job Job, status Status, links map[string]string) *Process {
 	job.Dir, job.Cache = resolve(job.Dir, links), resolve(job.Cache, links)
 	p := &Process{job: job, status: status, tree: tree(filepath.Dir(job.Dir))}
+	if status.has(User) {
+		p.user = jobUser()
+	}
+	return p
+}
+
+func (s *Sandbox) start(job Job, status Status) (_ *Process, err error) {
+	links := map[string]string{}
+	p := newProcess(job, status, links)
 	defer func() {
 		if err != nil {
 			p.Close()
 		}
 	}()
-	if status.has(User) {
-		if p.user, err = jobUser(); err != nil {
-			return nil, err
-		}
-	}
 	if err := s.prepare(p); err != nil {
 		return nil, fmt.Errorf("preparing the job's files: %w", err)
 	}
@@ -82,13 +86,40 @@ func (s *Sandbox) start(job Job, status Status) (_ *Process, err error) {
 	return p, nil
 }
 
-// prepare makes the folders that the job writes to, and gives them to its user.
-func (s *Sandbox) prepare(p *Process) (err error) {
+// Ready does at once what the first job on a build would otherwise do as it starts. That may be to copy
+// the whole build, which is better done before the machine has settled for a measurement.
+func (s *Sandbox) Ready(dir, cache string) error {
+	status, err := s.Status()
+	if err != nil {
+		return err
+	}
+	return s.readyTree(newProcess(Job{Dir: dir, Cache: cache}, status, nil))
+}
+
+// readyTree brings the files, the home and the cache into the state that a job starts from, and gives them to its user.
+func (s *Sandbox) readyTree(p *Process) error {
 	t := p.tree
 	if err := errors.Join(RemoveTree(t.scratch()), t.restore(p.job.Dir, p.user)); err != nil {
 		return err
 	}
-	if err := errors.Join(os.MkdirAll(t.scratch("root"), 0o700), makeCache(p.job.Cache, p.user), s.makeHome(t.home(), p.job.Cache)); err != nil {
+	if err := errors.Join(makeCache(p.job.Cache, p.user), s.makeHome(t.home(), p.job.Cache)); err != nil {
+		return err
+	}
+	switch err := errors.Join(giveTree(p.job.Dir, p.user), giveTree(t.home(), p.user)); {
+	case err != nil:
+		return err
+	case p.job.Build:
+		return RemoveTree(t.pristine())
+	case p.status.has(Overlay):
+		return nil
+	}
+	return t.keepCopy(p.job.Dir)
+}
+
+// prepare makes what lasts for one job.
+func (s *Sandbox) prepare(p *Process) (err error) {
+	t := p.tree
+	if err := cmp.Or(s.readyTree(p), os.MkdirAll(t.scratch("root"), 0o700)); err != nil {
 		return err
 	}
 	if p.status.has(Namespaces) {
@@ -98,21 +129,10 @@ func (s *Sandbox) prepare(p *Process) (err error) {
 		// Beside the files, its path would leave no room for a Unix socket's name.
 		p.temp, err = os.MkdirTemp(resolve(os.TempDir(), nil), leftoverPrefix())
 	}
-	if err != nil {
+	if err := cmp.Or(err, giveTree(p.temp, p.user)); err != nil || p.job.Build || p.status.has(Overlay) {
 		return err
 	}
-	for _, dir := range []string{p.job.Dir, t.home(), p.temp} {
-		if err := giveTree(dir, p.user); err != nil {
-			return err
-		}
-	}
-	if p.job.Build {
-		return RemoveTree(t.pristine())
-	}
-	if p.status.has(Overlay) {
-		return nil
-	}
-	return t.protect(p.job.Dir)
+	return os.WriteFile(t.dirty(), nil, 0o600)
 }
 
 func (p *Process) startKeeper(plan *keeper.Plan) error {

@@ -39,28 +39,26 @@ func (t tree) pristine(names ...string) string {
 func (t tree) index() string { return t.pristine("index") }
 func (t tree) dirty() string { return t.pristine("dirty") }
 
-// protect comes before a job. The first time, it makes the copy.
-func (t tree) protect(files string) error {
-	if _, err := os.Stat(t.index()); err != nil {
-		if err := errors.Join(RemoveTree(t.pristine()), os.MkdirAll(t.pristine(), 0o700)); err != nil {
-			return err
-		}
-		var tops []entry
-		for _, top := range []string{files, t.home()} {
-			if err := copyTree(top, t.pristine(filepath.Base(top)), nil); err != nil {
-				return errors.Join(err, RemoveTree(t.pristine()))
-			}
-			e, err := describe(top)
-			if err != nil {
-				return err
-			}
-			tops = append(tops, e)
-		}
-		if err := t.saveIndex(tops); err != nil {
-			return err
-		}
+// keepCopy makes the pristine copy, unless there is one.
+func (t tree) keepCopy(files string) error {
+	if _, err := os.Stat(t.index()); err == nil {
+		return nil
 	}
-	return os.WriteFile(t.dirty(), nil, 0o600)
+	if err := errors.Join(RemoveTree(t.pristine()), os.MkdirAll(t.pristine(), 0o700)); err != nil {
+		return err
+	}
+	var tops []entry
+	for _, top := range []string{files, t.home()} {
+		if err := copyTree(top, t.pristine(filepath.Base(top)), nil); err != nil {
+			return errors.Join(err, RemoveTree(t.pristine()))
+		}
+		e, err := describe(top)
+		if err != nil {
+			return err
+		}
+		tops = append(tops, e)
+	}
+	return t.saveIndex(tops)
 }
 
 // restore undoes a job's changes, if there was a job. It can be interrupted and called again.

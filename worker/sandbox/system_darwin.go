@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"os/user"
 	"strconv"
+	"strings"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -46,22 +47,30 @@ func (*Sandbox) offers(layer Layer, _ Status) error {
 // In a session of its own, the job has no terminal to type into.
 func keeperAttributes(Status) *syscall.SysProcAttr { return &syscall.SysProcAttr{Setsid: true} }
 
+const nobody = math.MaxUint32 - 1
+
 // jobUser is nobody, since the system's frameworks need a user that the directory knows.
-func jobUser() (*keeper.User, error) {
-	const nobody = math.MaxUint32 - 1
-	return &keeper.User{Name: "nobody", UID: nobody, GID: nobody}, nil
+func jobUser() *keeper.User {
+	return &keeper.User{Name: "nobody", UID: nobody, GID: nobody}
 }
 
-func allowSearch(uid int, dir string, _ fs.FileMode) error {
+func allowSearch(uid int, dir string, _ fs.FileMode) (changed bool, err error) {
 	account, err := user.LookupId(strconv.Itoa(uid))
+	if uid == nobody {
+		// The directory knows it as -2.
+		account, err = &user.User{Username: "nobody"}, nil
+	}
 	if err != nil {
-		return err
+		return false, err
 	}
-	// An entry that is already there is merged with this one.
-	if output, err := exec.Command("/bin/chmod", "+a", "user:"+account.Username+" allow search", dir).CombinedOutput(); err != nil {
-		return fmt.Errorf("%w: %s", err, output)
+	entry := "user:" + account.Username + " allow search"
+	if listed, _ := exec.Command("/bin/ls", "-lde", dir).Output(); strings.Contains(string(listed), entry) {
+		return false, nil
 	}
-	return nil
+	if output, err := exec.Command("/bin/chmod", "+a", entry, dir).CombinedOutput(); err != nil {
+		return false, fmt.Errorf("%w: %s", err, output)
+	}
+	return true, nil
 }
 
 // cloneFile takes no room and next to no time on APFS.

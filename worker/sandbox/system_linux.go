@@ -101,21 +101,21 @@ func ownProgram() (string, error) { return "/proc/self/exe", nil }
 // jobID is the user and group of a root worker's jobs. Neither Debian, Red Hat nor systemd gives it to anyone.
 const jobID = 60700
 
-func jobUser() (*keeper.User, error) {
+func jobUser() *keeper.User {
 	// A program that only root may start could not be the job's runner.
 	const program = "/proc/self/exe"
 	if info, err := os.Stat(program); err == nil && info.Mode()&0o005 != 0o005 {
-		_ = addToAccessList(program, info.Mode(), jobID, 0o5)
+		_, _ = addToAccessList(program, info.Mode(), jobID, 0o5)
 	}
-	return &keeper.User{Name: "kfarm-job", UID: jobID, GID: jobID, Groups: DeviceGroups()}, nil
+	return &keeper.User{Name: "kfarm-job", UID: jobID, GID: jobID, Groups: DeviceGroups()}
 }
 
-func allowSearch(uid int, dir string, mode fs.FileMode) error {
+func allowSearch(uid int, dir string, mode fs.FileMode) (bool, error) {
 	return addToAccessList(dir, mode, uid, 0o1)
 }
 
 // addToAccessList does what "setfacl -m u:UID:PERMISSIONS" would, a program that few systems have installed.
-func addToAccessList(path string, mode fs.FileMode, uid int, permissions uint16) error {
+func addToAccessList(path string, mode fs.FileMode, uid int, permissions uint16) (changed bool, err error) {
 	const (
 		attribute, version                  = "system.posix_acl_access", 2
 		owner, namedUser, group, mask, rest = 0x01, 0x02, 0x04, 0x10, 0x20
@@ -131,15 +131,14 @@ func addToAccessList(path string, mode fs.FileMode, uid int, permissions uint16)
 	if size, err := unix.Getxattr(path, attribute, stored); err == nil {
 		rules = make([]rule, (size-4)/8)
 		if _, err := binary.Decode(stored[4:size], binary.LittleEndian, rules); err != nil {
-			return err
+			return false, err
 		}
 	} else if !errors.Is(err, unix.ENODATA) {
-		return err
+		return false, err
 	}
 	if !slices.ContainsFunc(rules, func(r rule) bool { return r.Tag == namedUser && r.ID == uint32(uid) }) {
 		rules = append(rules, rule{namedUser, 0, uint32(uid)})
 	}
-	var changed bool
 	for i, r := range rules {
 		if r.Tag == mask || r.Tag == namedUser && r.ID == uint32(uid) {
 			rules[i].Permissions |= permissions
@@ -147,11 +146,11 @@ func addToAccessList(path string, mode fs.FileMode, uid int, permissions uint16)
 		}
 	}
 	if !changed {
-		return nil
+		return false, nil
 	}
 	slices.SortFunc(rules, func(a, b rule) int { return cmp.Or(cmp.Compare(a.Tag, b.Tag), cmp.Compare(a.ID, b.ID)) })
 	encoded, err := binary.Append(binary.LittleEndian.AppendUint32(nil, version), binary.LittleEndian, rules)
-	return cmp.Or(err, unix.Setxattr(path, attribute, encoded, 0))
+	return true, cmp.Or(err, unix.Setxattr(path, attribute, encoded, 0))
 }
 
 func cloneFile(from, to string) error { return copyFile(from, to) }

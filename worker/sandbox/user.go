@@ -29,17 +29,22 @@ func DeviceGroups() (groups []uint32) {
 
 // LetThrough lets a user pass through the closed folders on the way to path, such as /root, by
 // an entry in their access lists. The user still cannot list them, or read what is closed in them.
-func LetThrough(uid int, path string) error {
+// It returns the folders that it has changed.
+func LetThrough(uid int, path string) (opened []string, err error) {
 	for dir := filepath.Dir(resolve(path, nil)); dir != "/"; dir = filepath.Dir(dir) {
 		info, err := os.Stat(dir)
 		if err != nil {
-			return err
+			return opened, err
 		}
 		if info.Mode()&0o001 == 0 && int(info.Sys().(*syscall.Stat_t).Uid) != uid {
-			if err := allowSearch(uid, dir, info.Mode()); err != nil {
-				return fmt.Errorf("letting user %d pass through %s: %w", uid, dir, err)
+			changed, err := allowSearch(uid, dir, info.Mode())
+			if err != nil {
+				return opened, fmt.Errorf("letting user %d pass through %s: %w", uid, dir, err)
+			}
+			if changed {
+				opened = append(opened, dir)
 			}
 		}
 	}
-	return nil
+	return opened, nil
 }

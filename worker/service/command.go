@@ -32,23 +32,27 @@ func (c Command) check(program string) error {
 var (
 	// The manager sets these itself, or they end with the login session.
 	sessionVariable = regexp.MustCompile(`^(HOME|USER|LOGNAME|TMPDIR|LANG|LC_\w+)=`)
+	// login is a user or password in a URL.
+	login = regexp.MustCompile(`://[^/\s]*@`)
 	// networkVariable is how the worker reaches the farm.
 	networkVariable = regexp.MustCompile(`^((?i:https?_proxy|no_proxy)|SSL_CERT_FILE|SSL_CERT_DIR)=`)
 )
 
 // Environment picks from a shell's variables those that a service would lack: PATH, and those of SDKs,
 // drivers and proxies. It names the ones that it withheld because they look like credentials.
-func Environment(shell []string) (kept, withheld []string) {
+// allowed are those that the owner has named for jobs.
+func Environment(shell []string, allowed ...string) (kept, withheld []string) {
 	wanted := slices.DeleteFunc(supervise.AllowedEnvironment(shell), sessionVariable.MatchString)
 	for _, variable := range shell {
 		if networkVariable.MatchString(variable) {
 			wanted = append(wanted, variable)
 		}
 	}
+	wanted = append(wanted, allowed...)
 	slices.Sort(wanted)
-	for _, variable := range wanted {
+	for _, variable := range slices.Compact(wanted) {
 		name, value, _ := strings.Cut(variable, "=")
-		if supervise.SecretName.MatchString(name) || strings.HasSuffix(strings.ToLower(name), "_proxy") && strings.Contains(value, "@") {
+		if supervise.SecretName.MatchString(name) || strings.HasSuffix(strings.ToLower(name), "_proxy") && strings.Contains(value, "@") || login.MatchString(value) {
 			withheld = append(withheld, name)
 		} else {
 			kept = append(kept, variable)
@@ -57,14 +61,29 @@ func Environment(shell []string) (kept, withheld []string) {
 	return kept, withheld
 }
 
-// fill runs the template of a unit or property list.
-func fill(t *template.Template, account Account, program string, command Command, logFile string) (string, error) {
+// values lists what the command gives the named flags.
+func (c Command) values(flags ...string) (values []string) {
+	for _, arg := range c.Args {
+		if name, value, _ := strings.Cut(strings.TrimPrefix(arg, "--"), "="); slices.Contains(flags, name) && value != "" {
+			values = append(values, value)
+		}
+	}
+	return values
+}
+
+// form is what the template of a unit or property list is filled in from.
+type form struct {
+	Command
+	Program, LogFile, User string
+	Groups                 []string
+	System                 bool
+}
+
+func (form) StopSeconds() int    { return int(StopTimeout.Seconds()) }
+func (form) RestartSeconds() int { return int(RestartPause.Seconds()) }
+
+func (f form) fill(t *template.Template) (string, error) {
 	var text strings.Builder
-	err := t.Execute(&text, struct {
-		Command
-		Program, LogFile            string
-		System                      bool
-		StopSeconds, RestartSeconds int
-	}{command, program, logFile, account.isSystem(), int(StopTimeout.Seconds()), int(RestartPause.Seconds())})
+	err := t.Execute(&text, f)
 	return text.String(), err
 }

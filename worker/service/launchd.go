@@ -3,11 +3,13 @@ package service
 import (
 	"context"
 	_ "embed"
+	"encoding/xml"
 	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strconv"
 	"strings"
 	"text/template"
@@ -55,7 +57,34 @@ func (l launchd) domain() string {
 func (l launchd) target() string { return l.domain() + "/" + label }
 
 func (l launchd) render(program string, command Command) (string, error) {
-	return fill(plistTemplate, l.Account, program, command, l.logFile())
+	return form{Command: command, Program: program, System: l.isSystem(), User: l.user(), LogFile: l.logFile()}.fill(plistTemplate)
+}
+
+func (launchd) user() string         { return "_kfarm" }
+func (l launchd) ownFiles() []string { return []string{l.logFile()} }
+
+var rootEntry = regexp.MustCompile(`(<key>UserName</key>\s*<string>)root(</string>)`)
+
+func (l launchd) leaveRoot(text string) (string, *Command, error) {
+	if !l.isSystem() || !rootEntry.MatchString(text) {
+		return text, nil, nil
+	}
+	// The arguments are the list's only array, and the variables its only dictionary of strings.
+	var plist struct {
+		Args  []string `xml:"dict>array>string"`
+		Inner []struct {
+			Keys   []string `xml:"key"`
+			Values []string `xml:"string"`
+		} `xml:"dict>dict"`
+	}
+	err := xml.Unmarshal([]byte(text), &plist)
+	command := Command{Args: plist.Args}
+	for _, dictionary := range plist.Inner {
+		for i := range min(len(dictionary.Keys), len(dictionary.Values)) {
+			command.Env = append(command.Env, dictionary.Keys[i]+"="+dictionary.Values[i])
+		}
+	}
+	return rootEntry.ReplaceAllString(text, "${1}"+l.user()+"${2}"), &command, err
 }
 
 func (l launchd) state(ctx context.Context) (State, error) {

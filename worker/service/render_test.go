@@ -52,7 +52,7 @@ func TestSystemdReadsTheUnitAsMeant(t *testing.T) {
 		dumped := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "$", `\$\$`).Replace(awkward)
 		for _, setting := range []string{
 			`worker ";" "` + dumped + `"`, "Environment: POPLAR_X=" + awkward,
-			"KillMode: mixed", "TimeoutStopSec: 30min", "Restart: on-failure", "RestartSec: 1min", "OOMPolicy: continue", "PrivateTmp: no",
+			"KillMode: mixed", "TimeoutStopSec: 30min", "Restart: on-failure", "RestartSec: 1min", "OOMPolicy: continue", "PrivateTmp: no", "Delegate: yes",
 		} {
 			require.Contains(t, understood, setting+"\n")
 		}
@@ -82,7 +82,7 @@ func TestAPlistParserReadsThePlistAsMeant(t *testing.T) {
 			"StandardErrorPath":    dir + "/Library/Logs/kfarm-worker.log",
 		}
 		if uid == 0 {
-			want["UserName"] = "root"
+			want["UserName"] = "_kfarm"
 		}
 		require.Equal(t, want, plist)
 	}
@@ -115,11 +115,11 @@ func TestEnvironmentKeepsSDKsAndNoSecret(t *testing.T) {
 		"PATH=/opt/poplar/bin:/bin", "POPLAR_SDK_ENABLED=/opt/poplar", "LD_LIBRARY_PATH=/opt/cuda/lib", "no_proxy=farm", "http_proxy=http://proxy:3128",
 		"KFARM_TOKEN=kfarm_x", "AWS_SECRET_ACCESS_KEY=x", "SSH_AUTH_SOCK=/tmp/agent", "TMPDIR=/tmp/session", "HOME=/home/ada",
 		"NVIDIA_API_KEY=x", "HTTPS_PROXY=http://ada:password@proxy:3128",
-	})
+	}, "GOPROXY=https://mirror", "PIP_INDEX_URL=https://ada:password@mirror")
 	require.Equal(t, []string{
-		"LD_LIBRARY_PATH=/opt/cuda/lib", "PATH=/opt/poplar/bin:/bin", "POPLAR_SDK_ENABLED=/opt/poplar", "http_proxy=http://proxy:3128", "no_proxy=farm",
+		"GOPROXY=https://mirror", "LD_LIBRARY_PATH=/opt/cuda/lib", "PATH=/opt/poplar/bin:/bin", "POPLAR_SDK_ENABLED=/opt/poplar", "http_proxy=http://proxy:3128", "no_proxy=farm",
 	}, kept)
-	require.Equal(t, []string{"HTTPS_PROXY", "NVIDIA_API_KEY"}, withheld)
+	require.Equal(t, []string{"HTTPS_PROXY", "NVIDIA_API_KEY", "PIP_INDEX_URL"}, withheld)
 }
 
 func TestADefaultJobFitsInTheStopTimeout(t *testing.T) {

@@ -48,6 +48,11 @@ type manager interface {
 	// logs is a command that shows the worker's log.
 	logs() string
 	render(program string, command Command) (string, error)
+	// user is who the system's service runs as, and ownFiles what the manager opens as that user.
+	user() string
+	ownFiles() []string
+	// leaveRoot amends the file of a service that runs as root, and returns its command. Any other comes back as it is, with none.
+	leaveRoot(text string) (string, *Command, error)
 	state(ctx context.Context) (State, error)
 	// start reads the file, and also arranges for a start after each reboot.
 	start(ctx context.Context) error
@@ -62,6 +67,7 @@ type manager interface {
 // Service is one account's worker service, installed or not.
 type Service struct {
 	manager manager
+	account Account
 	// program is the service's own copy of kfarm. The original may be in a temporary
 	// place, or, for the system's service, in one that another user can write to.
 	program string
@@ -74,7 +80,7 @@ func New(managerName string, account Account) (*Service, error) {
 	if !account.isSystem() && !filepath.IsAbs(account.Home) {
 		return nil, errors.New("a user's service is kept in the home directory, but HOME does not name one")
 	}
-	s := &Service{program: account.path("usr/local/libexec/kfarm/kfarm", ".local/libexec/kfarm/kfarm"), Progress: func(string, ...any) {}}
+	s := &Service{account: account, program: account.path("usr/local/libexec/kfarm/kfarm", ".local/libexec/kfarm/kfarm"), Progress: func(string, ...any) {}}
 	switch managerName {
 	case "systemd":
 		s.manager = systemd{account}
@@ -111,6 +117,9 @@ func (s *Service) Install(ctx context.Context, program string, command Command, 
 		if err := s.copyProgram(program); err != nil {
 			return err
 		}
+		if err := s.handOver(ctx, command); err != nil {
+			return err
+		}
 		return writeFile(s.File(), []byte(text), 0o644)
 	})
 }
@@ -119,11 +128,29 @@ func (s *Service) Install(ctx context.Context, program string, command Command, 
 var ErrNotInstalled = errors.New("the worker's service is not installed for this user")
 
 // Upgrade restarts the service with a copy of program, and the settings that it has.
+// One that runs as root is moved to a user of its own, and stays the same machine.
 func (s *Service) Upgrade(ctx context.Context, program string) error {
 	if !s.installed() {
 		return ErrNotInstalled
 	}
-	return s.replace(ctx, func() error { return s.copyProgram(program) })
+	before, err := os.ReadFile(s.File())
+	if err != nil {
+		return err
+	}
+	text, command, err := s.manager.leaveRoot(string(before))
+	if err != nil {
+		return fmt.Errorf(`%s cannot be read (%w); "kfarm worker install" replaces it`, s.File(), err)
+	}
+	return s.replace(ctx, func() error {
+		if err := s.copyProgram(program); err != nil || command == nil {
+			return err
+		}
+		if err := s.handOver(ctx, *command); err != nil {
+			return err
+		}
+		s.Progress("the worker now runs as the user %s, not as root", s.manager.user())
+		return writeFile(s.File(), []byte(text), 0o644)
+	})
 }
 
 func (s *Service) replace(ctx context.Context, change func() error) error {

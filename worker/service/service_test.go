@@ -5,11 +5,13 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/kernelfarm/kernelfarm/internal/testenv"
 	"github.com/kernelfarm/kernelfarm/worker/service"
 	"github.com/kernelfarm/kernelfarm/worker/service/servicetest"
 )
@@ -23,6 +25,9 @@ type fixture struct {
 func newFixture(t *testing.T, manager string, uid int) *fixture {
 	if testing.Short() {
 		t.Skip("starts services")
+	}
+	if uid == 0 {
+		testenv.Tool(t, "systemd-sysusers")
 	}
 	f := &fixture{machine: servicetest.New(t, t.TempDir())}
 	t.Setenv("PATH", f.machine.Path)
@@ -81,6 +86,40 @@ func TestInstallUpgradeAndUninstall(t *testing.T) {
 			require.NoDirExists(t, filepath.Dir(status.Program))
 			require.ErrorIs(t, f.Uninstall(ctx), service.ErrNotInstalled)
 		})
+	}
+}
+
+func TestUpgradeMovesRootsServiceToAUserOfItsOwn(t *testing.T) {
+	if os.Geteuid() != 0 {
+		t.Skip("only root can become another user")
+	}
+	for manager, user := range map[string]string{"systemd": "kfarm", "launchd": "_kfarm"} {
+		f, ctx := newFixture(t, manager, 0), t.Context()
+		data, home := filepath.Join(f.machine.Root, awkward), filepath.Join(f.machine.Root, "root")
+		for name, content := range map[string]string{
+			data + "/workers/a.json": "identity", data + "/admin.token": "token", home + "/.pyenv/bin/tool": "#!/bin/sh\necho tool",
+		} {
+			require.NoError(t, os.MkdirAll(filepath.Dir(name), 0o755))
+			require.NoError(t, os.WriteFile(name, []byte(content), 0o600))
+		}
+		require.NoError(t, errors.Join(os.Chmod(home+"/.pyenv/bin/tool", 0o755), os.Chmod(home, 0o700), os.Chmod(data, 0o700)))
+
+		// Releases up to schema 11 wrote this, with root as the user.
+		text, err := f.Render(service.Command{Args: []string{"--data-dir=" + data}, Env: []string{"PATH=" + home + "/.pyenv/bin:/usr/bin:/bin"}})
+		require.NoError(t, err)
+		text = regexp.MustCompile(`(?s)User=kfarm.*Delegate=yes`).ReplaceAllString(strings.Replace(text, ">_kfarm<", ">root<", 1), "User=root")
+		require.NoError(t, errors.Join(os.MkdirAll(filepath.Dir(f.File()), 0o755), os.WriteFile(f.File(), []byte(text), 0o644)))
+
+		require.NoError(t, f.Upgrade(ctx, script(t, `cd "${1#*=}"; test "$(id -u)" != 0 && cat workers/a.json && touch cache/new workers/new && tool
+			cat admin.token 2>/dev/null || ls '`+home+`' 2>/dev/null || echo closed; exec sleep 600`)))
+		require.Equal(t, "identitytool\nclosed\n", f.machine.Log())
+		require.Contains(t, f.said.String(), "now runs as the user "+user)
+		require.Contains(t, f.said.String(), "may now pass through "+home)
+		moved, err := os.ReadFile(f.File())
+		require.NoError(t, err)
+		fresh, err := f.Render(service.Command{Args: []string{"--data-dir=" + data}, Env: []string{"PATH=" + home + "/.pyenv/bin:/usr/bin:/bin"}})
+		require.NoError(t, err)
+		require.Equal(t, fresh, string(moved))
 	}
 }
 

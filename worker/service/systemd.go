@@ -5,6 +5,7 @@ import (
 	_ "embed"
 	"fmt"
 	"os"
+	"regexp"
 	"strconv"
 	"strings"
 	"text/template"
@@ -17,6 +18,7 @@ var unitText string
 
 var unitTemplate = template.Must(template.New("unit").Funcs(template.FuncMap{
 	"word": unitWord,
+	"join": strings.Join,
 	// Only a command's arguments have variables expanded.
 	"argument": func(text string) string { return unitWord(strings.ReplaceAll(text, "$", "$$")) },
 }).Parse(unitText))
@@ -42,7 +44,36 @@ func (s systemd) render(program string, command Command) (string, error) {
 	if strings.ContainsAny(program, `"'\`) {
 		return "", fmt.Errorf("systemd runs no program whose path has a quote or a backslash, as %s would; install as root", program)
 	}
-	return fill(unitTemplate, s.Account, program, command, "")
+	return form{Command: command, Program: program, System: s.isSystem(), User: s.user(), Groups: s.deviceGroups()}.fill(unitTemplate)
+}
+
+func (systemd) user() string       { return "kfarm" }
+func (systemd) ownFiles() []string { return nil }
+
+var (
+	rootLine   = regexp.MustCompile(`(?m)^User=root$`)
+	wordInUnit = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|\S+`)
+)
+
+func (s systemd) leaveRoot(text string) (string, *Command, error) {
+	if !s.isSystem() || !rootLine.MatchString(text) {
+		return text, nil, nil
+	}
+	var command Command
+	for line := range strings.Lines(text) {
+		key, value, _ := strings.Cut(line, "=")
+		for _, word := range wordInUnit.FindAllString(value, -1) {
+			word = strings.NewReplacer(`\\`, `\`, `\"`, `"`, `"`, "", "%%", "%").Replace(word)
+			switch key {
+			case "ExecStart":
+				command.Args = append(command.Args, strings.ReplaceAll(word, "$$", "$"))
+			case "Environment":
+				command.Env = append(command.Env, word)
+			}
+		}
+	}
+	lines, err := form{User: s.user(), Groups: s.deviceGroups()}.fill(unitTemplate.Lookup("user"))
+	return rootLine.ReplaceAllLiteralString(text, lines), &command, err
 }
 
 func (s systemd) systemctl(ctx context.Context, args ...string) (string, error) {

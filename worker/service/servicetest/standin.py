@@ -28,8 +28,20 @@ def read(path: Path) -> str:
         return ""
 
 
-def start(command: list[str], environment: dict[str, str]) -> None:
+def account(name: str | None) -> tuple[int | None, int | None]:
+    """Finds a user of this machine. Only root can become one."""
+    if name is None or name == "root" or os.geteuid() != 0:
+        return None, None
+    for line in read(ROOT / "etc/passwd").splitlines():
+        fields = line.split(":")
+        if fields[0] == name:
+            return int(fields[2]), int(fields[3])
+    fail(217, f"Failed to determine the credentials of {name}")
+
+
+def start(command: list[str], environment: dict[str, str], user: str | None) -> None:
     """Runs the command with no variables but its own, under a process that records how it ends."""
+    uid, gid = account(user)
     EXIT.unlink(missing_ok=True)
     started, notice = os.pipe()
     if os.fork():
@@ -40,7 +52,7 @@ def start(command: list[str], environment: dict[str, str]) -> None:
     with (ROOT / "log").open("a") as log:
         os.dup2(log.fileno(), 1)
         os.dup2(log.fileno(), 2)
-    process = subprocess.Popen(command, env=environment, cwd=ROOT)
+    process = subprocess.Popen(command, env=environment, cwd=ROOT, user=uid, group=gid, extra_groups=[] if uid else None)
     PID.write_text(str(process.pid))
     os.close(notice)
     EXIT.write_text(str(process.wait()))
@@ -85,7 +97,8 @@ def systemctl(args: list[str]) -> None:
         EXIT.unlink(missing_ok=True)
     elif "--now" in args and not PID.exists():
         variables = (word.split("=", 1) for word in unit_words(read(LOADED), "Environment"))
-        start(unit_words(read(LOADED), "ExecStart"), {name: value for name, value in variables})
+        user = next(iter(unit_words(read(LOADED), "User")), None)
+        start(unit_words(read(LOADED), "ExecStart"), {name: value for name, value in variables}, user)
 
 
 def launchctl(args: list[str]) -> None:
@@ -97,7 +110,7 @@ def launchctl(args: list[str]) -> None:
             fail(5, "Bootstrap failed: 5: Input/output error")
         plist = plistlib.loads(Path(args[2]).read_bytes())
         LOADED.write_text(f"{args[1]}/{plist['Label']}")
-        start(plist["ProgramArguments"], plist["EnvironmentVariables"])
+        start(plist["ProgramArguments"], plist["EnvironmentVariables"], plist.get("UserName"))
     elif read(LOADED) != args[-1]:
         fail(113, f'Could not find service "{args[-1]}"')
     elif verb == "print":

@@ -1,0 +1,70 @@
+package sandbox
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/kernelfarm/kernelfarm/internal/testenv"
+)
+
+func TestToolchainsUnderAClosedHomeWorkWithoutTheCredentialsBesideThem(t *testing.T) {
+	onEachSetUp(t, func(t *testing.T, m *machine) {
+		for name, script := range map[string]string{
+			"bin/own":                                 "echo own",
+			".cargo/bin/rustup":                       `cat "$RUSTUP_HOME/toolchains/stable/name"`,
+			".pyenv/shims/snake":                      `exec "$PYENV_ROOT/versions/3/bin/snake"`,
+			".pyenv/versions/3/bin/snake":             "echo pyenv",
+			"conda/bin/conda":                         `cat "$(dirname "$0")/../x86_64-conda/sysroot"`,
+			"sdk/go/bin/gopher":                       `cat "$(dirname "$0")/../src/name"`,
+			"project/.venv/bin/venv":                  "cat " + m.path("home/python/lib/name"),
+			"python/bin/snake3":                       "",
+			".local/share/pipx/venvs/lint/bin/linter": "cat " + m.path("home/.local/share/pipx/venvs/lint/lib/name"),
+			"project/script":                          "echo linked",
+		} {
+			m.write("home/"+name, "#!/bin/sh\n"+script, 0o755)
+		}
+		for name, content := range map[string]string{
+			".rustup/toolchains/stable/name": "rust\n", "conda/conda-meta/history": "", "conda/x86_64-conda/sysroot": "conda\n",
+			"sdk/go/pkg/tool/compile": "", "sdk/go/src/name": "go\n", "python/lib/name": "venv\n", ".local/bin/other": "",
+			"project/.venv/pyvenv.cfg": "home = " + m.path("home/python/bin"), ".local/share/pipx/venvs/lint/lib/name": "pipx\n",
+		} {
+			m.write("home/"+name, content, 0o644)
+		}
+		require.NoError(t, os.Symlink("../share/pipx/venvs/lint/bin/linter", m.path("home/.local/bin/linter")))
+		require.NoError(t, os.Symlink("../project/script", m.path("home/bin/linked")))
+		path := "PATH=" + m.path("home")
+		for _, dir := range []string{"bin", ".cargo/bin", ".pyenv/shims", "conda/bin", "sdk/go/bin", "project/.venv/bin", ".local/bin"} {
+			path += ":" + m.path("home/"+dir)
+		}
+		m.options.Env[0] = path + ":/usr/bin:/bin"
+		var forbidden []string
+		for _, name := range []string{".netrc", ".cargo/credentials.toml", "conda/.condarc", "project/.env", "project/.venv/pip.conf", ".local/share/keyrings/login", "lib/own"} {
+			forbidden = append(forbidden, "cat "+m.write("home/"+name, "secret", 0o644))
+		}
+
+		require.Equal(t, "own\nrust\npyenv\nconda\ngo\nvenv\npipx\nlinked", m.run("own; rustup; snake; conda; gopher; venv; linter; linked"))
+		m.refused(append(forbidden, "touch "+m.path("home/conda/bin/new"), "echo >>"+m.path("home/python/lib/name"))...)
+	})
+}
+
+func TestEachBuildInstallsItsOwnPythonPackagesBeforeTheWorkers(t *testing.T) {
+	python := testenv.Tool(t, "/usr/bin/python3")
+	onEachSetUp(t, func(t *testing.T, m *machine) {
+		site, err := exec.Command(python, "-c", "import site; print(end=site.getusersitepackages())").Output()
+		require.NoError(t, err)
+		name, err := filepath.Rel(m.top, string(site))
+		require.NoError(t, err)
+		m.write(name+"/kernel.py", "print('worker')", 0o644)
+		m.write(name+"/library.py", "print('library')", 0o644)
+		for _, side := range []string{"base", "head"} {
+			m.build("a/"+side, `echo "print('`+side+`')" >"$(`+python+` -m site --user-site)/kernel.py"`)
+		}
+		for _, side := range []string{"base", "head"} {
+			require.Equal(t, side+"\nlibrary", m.must(m.job("a/"+side, python+" -c 'import kernel, library'")))
+		}
+	})
+}

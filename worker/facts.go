@@ -52,6 +52,7 @@ func (a *agent) readHealth() api.Health {
 	if usage, err := disk.Usage(a.DataDir); err == nil {
 		health.DiskFreeBytes = usage.Free
 	}
+	health.Sandbox = a.Supervisor.Confinement()
 	if health.DiskTrouble != "" {
 		// Removing large trees must not hold up the heartbeat.
 		go a.Supervisor.RelieveDisk(context.Background())

@@ -26,7 +26,11 @@ jobs:
         with:
           go-version-file: go.mod
       - run: go test -v ./internal/host/... ./kernels/metal/...
+      - run: go test -v ./worker/sandbox/...
       - run: go test -timeout 30m ./kernels/cpu/...
+      - name: Build and run under Seatbelt
+        working-directory: examples/table
+        run: go run -tags slim ../../cmd/kfarm bench kfarm.yaml --files .
       - run: go run -tags slim ./cmd/kfarm doctor
 
   # Set the repository variable METAL_RUNNER to the label of a self-hosted Apple Silicon Mac.
@@ -45,6 +49,12 @@ jobs:
           go-version-file: go.mod
       - run: go test -v -count=1 ./internal/host/... ./kernels/metal/...
       - run: go test -v -count=1 ./e2e -run Metal
+      - name: Run Metal under Seatbelt, as a suite's own runner
+        run: |
+          go build -o kfarm-runner ./cmd/kfarm-runner
+          echo '{suite: s, runner: kfarm-runner, benchmarks: [{name: m, op: matmul, params: {m: 256, n: 256, k: 256}}]}' >seatbelt.yaml
+          go run -tags slim ./cmd/kfarm doctor --backend metal | grep 'sandbox: seatbelt'
+          go run -tags slim ./cmd/kfarm bench seatbelt.yaml --files kfarm-runner --backend metal
       - run: go run -tags slim ./cmd/kfarm doctor --backend metal --full
       - name: Check every suite at its full size
         env:

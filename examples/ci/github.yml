@@ -11,7 +11,7 @@ permissions:
 
 jobs:
   compare:
-    # A suite's commands run on the farm's machines with no sandbox, so forks are left out.
+    # A suite's commands can reach the farm's network and this project's caches, so forks are left out.
     if: github.event_name == 'pull_request' && github.event.pull_request.head.repo.full_name == github.repository
     runs-on: ubuntu-latest
     timeout-minutes: 180

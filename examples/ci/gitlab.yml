@@ -19,7 +19,7 @@
 compare:
   extends: .kfarm
   rules:
-    # A suite's commands run on the farm's machines with no sandbox, so forks are left out.
+    # A suite's commands can reach the farm's network and this project's caches, so forks are left out.
     - if: $CI_MERGE_REQUEST_SOURCE_PROJECT_ID != $CI_MERGE_REQUEST_PROJECT_ID
       when: never
     - if: $CI_PIPELINE_SOURCE == "merge_request_event"

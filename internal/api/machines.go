@@ -53,6 +53,8 @@ type Health struct {
 	_ struct{} `json:"-" additionalProperties:"true"`
 	host.State
 	DiskFreeBytes uint64 `json:"disk_free_bytes"`
+	// Sandbox names the layers that confine users' code, or says that none do.
+	Sandbox string `json:"sandbox,omitempty" maxLength:"200"`
 	// DiskTrouble says why jobs cannot write, for as long as they cannot.
 	DiskTrouble string `json:"disk_trouble,omitempty" maxLength:"500"`
 }

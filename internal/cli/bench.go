@@ -75,6 +75,7 @@ func benchCommand(g *globals) *cobra.Command {
 			if err != nil {
 				return err
 			}
+			machine.sandbox.optional = true
 			supervisor, err := machine.supervisor(g)
 			if err != nil {
 				return err
@@ -91,6 +92,7 @@ func benchCommand(g *globals) *cobra.Command {
 				}
 				defer files.Close()
 				suite.settings.Bundle, suite.settings.Project, suite.settings.Rebuild = files.Digest, loaded.Project, suite.rebuild
+				suite.settings.Commit = request.Commit
 			}
 			expected, machineLabels := protocol.Expected(devices), worker.Labels(devices, map[string]string{labels.Name: hostName()})
 			specs := selection.For(machineLabels, expected).Jobs(expected, suite.settings)

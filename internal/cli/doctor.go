@@ -17,6 +17,7 @@ import (
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
 	"github.com/kernelfarm/kernelfarm/kernels/conformance"
 	"github.com/kernelfarm/kernelfarm/kernels/suites"
+	"github.com/kernelfarm/kernelfarm/worker/sandbox"
 )
 
 // diagnosis holds no host name or token, so that it can be pasted into a public bug.
@@ -25,6 +26,7 @@ type diagnosis struct {
 	Build    build              `json:"build"`
 	OS       string             `json:"os"`
 	State    host.State         `json:"state"`
+	Sandbox  sandbox.Status     `json:"sandbox"`
 	Backends []backendDiagnosis `json:"backends"`
 }
 
@@ -74,6 +76,9 @@ func diagnose(ctx context.Context, supervisor *supervise.Supervisor, required []
 	if err != nil {
 		return d, err
 	}
+	if d.Sandbox, err = supervisor.Sandbox.Status(); err != nil {
+		d.Sandbox.Refusal = err.Error()
+	}
 	tally := job.Tally{Missing: len(required)}
 	for _, device := range devices {
 		isRequired := slices.Contains(required, device.Backend)
@@ -120,6 +125,14 @@ func (d diagnosis) String() string {
 	text.WriteString(d.Build.String())
 	line("system: %s", d.OS)
 	line("state: %s", d.State)
+	line("sandbox: %s", d.Sandbox)
+	if d.Sandbox.Refusal != "" {
+		line("  %s", d.Sandbox.Refusal)
+	} else {
+		for _, layer := range slices.Sorted(maps.Keys(d.Sandbox.Missing)) {
+			line("  no %s: %s", layer, d.Sandbox.Missing[layer])
+		}
+	}
 	for _, b := range d.Backends {
 		line("")
 		if b.Absent != "" {

@@ -49,7 +49,7 @@ func listMachinesCommand(g *globals, use, short string) *cobra.Command {
 }
 
 func machineTable(fleet []api.Machine, showLabels bool) string {
-	table := report.Table{Header: []string{"NAME", "STATE", "CHIP", "BACK ENDS", "RUNS", "VERSION", "LAST SEEN", "NOTE", "LABELS"}}
+	table := report.Table{Header: []string{"NAME", "STATE", "CHIP", "BACK ENDS", "SANDBOX", "RUNS", "VERSION", "LAST SEEN", "NOTE", "LABELS"}}
 	for _, m := range fleet {
 		notes := []string{m.Reason, m.Warning}
 		if m.ReservedUntil != nil {
@@ -64,7 +64,7 @@ func machineTable(fleet []api.Machine, showLabels bool) string {
 				pairs = append(pairs, key+"="+m.Labels[key])
 			}
 		}
-		table.Add(m.Name, string(m.State), m.Labels[labels.Chip], strings.Join(m.Backends, ","), fmt.Sprint(m.OpenRuns), m.Version, localTime(m.LastSeen),
+		table.Add(m.Name, string(m.State), m.Labels[labels.Chip], strings.Join(m.Backends, ","), m.Health.Sandbox, fmt.Sprint(m.OpenRuns), m.Version, localTime(m.LastSeen),
 			strings.Join(slices.DeleteFunc(notes, func(note string) bool { return note == "" }), ", "), strings.Join(pairs, ","))
 	}
 	table.DropEmptyColumns()

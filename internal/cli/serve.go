@@ -122,6 +122,7 @@ func (s *serveFlags) serve(cmd *cobra.Command, g *globals) (err error) {
 		}
 	}
 	if s.localWorker {
+		s.worker.sandbox.private = append(s.worker.sandbox.private, s.temporalTLS.keyFile)
 		workerConfig, err := s.worker.config(g, config.Log)
 		if err != nil {
 			return err
@@ -171,6 +172,7 @@ Postgres and Temporal are embedded unless others are named. The first token is w
 			case !client.IsLoopback(host) && !g.insecureHTTP:
 				return badInput("--listen %s is beyond loopback, where plain HTTP would expose tokens: give --tls-cert and --tls-key, or, behind a proxy that does TLS, --insecure-http", flags.config.Listen)
 			}
+			flags.worker.sandbox.private = []string{keyFile}
 			return flags.serve(cmd, g)
 		},
 	}

@@ -69,6 +69,18 @@ func (s *Supervisor) refusal(spec job.Spec) (*job.Result, error) {
 	return new(job.Failure(spec, job.Lost, "%s", status.Refusal).Vetted(spec)), nil
 }
 
+// Confinement says in a few words what holds for users' code here. It is empty if that is not known.
+func (s *Supervisor) Confinement() string {
+	if s.Sandbox == nil {
+		return ""
+	}
+	status, err := s.Sandbox.Status()
+	if err != nil {
+		return ""
+	}
+	return status.String()
+}
+
 // Confine gives s its sandbox. It adds to the owner's options what s itself knows.
 func (s *Supervisor) Confine(options sandbox.Options) (err error) {
 	options.Dir, options.Env = s.Config.CacheDir, runnerEnvironment()

@@ -151,7 +151,10 @@ func (s *Supervisor) ready(ctx context.Context, t *trial, lock *os.File) (err er
 			t.result = new(job.Failure(t.spec, job.Crashed, "the suite's runner %s cannot be run: %v", t.spec.Workspace.Runner, errors.Unwrap(err)))
 		}
 	}
-	return err
+	if err != nil || t.result != nil {
+		return err
+	}
+	return s.Sandbox.Ready(t.dir, s.projectCache(t.spec))
 }
 
 func (end ending) result(spec job.Spec) job.Result { return blame(end.answer(spec), spec, end.seen) }

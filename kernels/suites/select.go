@@ -129,6 +129,7 @@ type Settings struct {
 	// Bundle is the digest of the user's files, if the jobs need them.
 	Bundle  string `json:"bundle,omitempty"`
 	Project string `json:"project,omitempty"`
+	Commit  string `json:"commit,omitempty"`
 	Rebuild bool   `json:"rebuild,omitempty"`
 }
 
@@ -160,6 +161,7 @@ func (s Selection) Jobs(present []string, settings Settings) []job.Spec {
 				spec.Workspace = new(*spec.Workspace)
 				spec.Workspace.Bundle, spec.Workspace.Run = settings.Bundle, run
 				spec.Workspace.Project, spec.Workspace.Rebuild = settings.Project, settings.Rebuild
+				spec.Workspace.Commit = settings.Commit
 			}
 			specs = append(specs, spec)
 		}

@@ -56,6 +56,8 @@ func (p *planner) pair(lane *store.NewLane, machine api.Machine) {
 	settings := p.settings(compare.BaseBundle)
 	if compare.SelfTest {
 		settings.Bundle = p.request.Bundle
+	} else {
+		settings.Commit = compare.BaseCommit
 	}
 	// A case whose parameters or timer were edited measures something else.
 	type identity struct {

@@ -82,7 +82,7 @@ func (p *planner) tooLarge() bool { return len(p.Lanes) > MaxLanes || p.size > M
 
 func (p *planner) settings(bundle string) suites.Settings {
 	r := p.request
-	return suites.Settings{Seed: r.Seed, Thorough: r.Thorough, Bundle: bundle, Project: r.Project, Rebuild: r.Rebuild}
+	return suites.Settings{Seed: r.Seed, Thorough: r.Thorough, Bundle: bundle, Project: r.Project, Commit: r.Commit, Rebuild: r.Rebuild}
 }
 
 func (p *planner) notef(format string, args ...any) {

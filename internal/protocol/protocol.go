@@ -15,7 +15,7 @@ import (
 // Version is the protocol that this release speaks.
 const Version = 1
 
-// MaxMessageBytes bounds a line in either direction.
+// MaxMessageBytes bounds a request, and an answer apart from a command's results, which have job.MaxPartsBytes.
 const MaxMessageBytes = 512 << 10
 
 // Request asks for one job, or, without one, for the machine's devices.

@@ -98,7 +98,7 @@ func TestTheSchemaHasEveryBackEndAndVariant(t *testing.T) {
 func TestExamplesAreValid(t *testing.T) {
 	files, err := filepath.Glob("../../examples/*/kfarm.yaml")
 	require.NoError(t, err)
-	require.Len(t, files, 5)
+	require.Len(t, files, 6)
 	for _, file := range files {
 		_, err := Load(file)
 		require.NoError(t, err)

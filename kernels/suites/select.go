@@ -43,12 +43,12 @@ func (s *Suite) narrow(filter Filter, mustMatch bool) (Selection, error) {
 		}
 	}
 	criteria := []criterion{
-		{"case", filter.Cases, globMatcher, func(t Template) []string { return []string{t.Name} }},
-		{"variant", filter.Variants, exactMatcher, func(t Template) []string { return []string{t.Variant} }},
-		{"dtype", filter.DTypes, exactMatcher, func(t Template) []string { return []string{t.DType} }},
+		{"case", filter.Cases, globMatcher, func(t Template) []string { return []string{t.Name} }, nil},
+		{"variant", filter.Variants, exactMatcher, func(t Template) []string { return []string{t.Variant} }, func(t Template) bool { return t.anyVariant }},
+		{"dtype", filter.DTypes, exactMatcher, func(t Template) []string { return []string{t.DType} }, func(t Template) bool { return t.anyDType }},
 		{"back end", filter.Backends, exactMatcher, func(t Template) []string {
 			return slices.DeleteFunc(slices.Clone(backend.Names), func(name string) bool { return !t.meantFor(name) })
-		}},
+		}, nil},
 	}
 	jobs := s.Jobs
 	for _, c := range criteria {
@@ -57,7 +57,7 @@ func (s *Suite) narrow(filter Filter, mustMatch bool) (Selection, error) {
 			return Selection{}, fmt.Errorf("suite %s: %w", s.Name, err)
 		}
 	}
-	return Selection{jobs, filter.Backends}, nil
+	return Selection{narrowRows(jobs, filter), filter.Backends}, nil
 }
 
 type criterion struct {
@@ -65,6 +65,8 @@ type criterion struct {
 	wanted   []string
 	matcher  func(wanted string) func(string) bool
 	valuesOf func(Template) []string
+	// hasAny, if set, knows a job whose results may have any value.
+	hasAny func(Template) bool
 }
 
 func (c criterion) apply(jobs []Template, mustMatch bool) ([]Template, error) {
@@ -75,7 +77,7 @@ func (c criterion) apply(jobs []Template, mustMatch bool) ([]Template, error) {
 	for _, wanted := range c.wanted {
 		matches, found := c.matcher(wanted), false
 		for i, t := range jobs {
-			if slices.ContainsFunc(c.valuesOf(t), matches) {
+			if slices.ContainsFunc(c.valuesOf(t), matches) || c.hasAny != nil && c.hasAny(t) {
 				keep[i], found = true, true
 			}
 		}

@@ -195,6 +195,7 @@ func newRows(rows []*resultRow, runID int64, stored map[storedKey][]storedResult
 		// standing is the last right or wrong status so far, and last the last such row.
 		standing job.Status
 		last     *resultRow
+		rows     int
 	}
 	benchmarks := make(map[job.ID]*benchmark, len(rows))
 	for _, row := range rows {
@@ -208,12 +209,17 @@ func newRows(rows []*resultRow, runID int64, stored map[storedKey][]storedResult
 			}
 			benchmarks[row.ID] = b
 		}
-		if isAnswer(row.Status) {
+		if b.rows++; isAnswer(row.Status) {
 			b.last = row
 		}
 	}
 	for _, row := range rows {
-		b, own := benchmarks[row.ID], fingerprintOf(row.Result)
+		b := benchmarks[row.ID]
+		if b.rows == 1 && len(b.stored) == 0 {
+			kept = append(kept, row)
+			continue
+		}
+		own := fingerprintOf(row.Result)
 		known := slices.Contains(b.has, own) || slices.ContainsFunc(b.stored, func(s storedResult) bool { return s.isEarly(row.Result) })
 		reverses := row == b.last && (row.Status == job.OK) != (b.standing == job.OK)
 		if known && !reverses {

@@ -14,7 +14,6 @@ import (
 	"github.com/shirou/gopsutil/v4/process"
 	"github.com/stretchr/testify/require"
 
-	"github.com/kernelfarm/kernelfarm/e2e/planted"
 	"github.com/kernelfarm/kernelfarm/internal/api"
 	"github.com/kernelfarm/kernelfarm/internal/atomicfile"
 	// The test builds the program. This has go test compile its packages first, and notice when they change.
@@ -85,7 +84,6 @@ func newHost(t *testing.T) *host {
 	h.Setenv("KFARM_ALLOW_ENV", "JOURNAL")
 	// Its canary reports a scripted time, so a busy machine is not quarantined.
 	h.Setenv("KFARM_RUNNER", farmtest.Program(t, "./e2e/planted/runner"))
-	h.Setenv("KFARM_OPTION", planted.CanaryOption+"="+h.WriteFile("canary", ""))
 	h.Setenv("KFARM_THREADS", "1")
 	// A process that the audit has reported must not outlive the test.
 	t.Cleanup(func() {

@@ -122,12 +122,13 @@ func scripted(command string) func(*round) {
 
 func passDespiteAWrongCanary(r *round) {
 	w := r.workers[2]
-	w.host.WriteFile("canary", "wrong")
+	canary := filepath.Join(w.host.DataDir, "cache", "canary")
+	require.NoError(r.t, os.WriteFile(canary, []byte("wrong"), 0o644))
 	o := r.newOrder(api.PerMachine, 1)
 	r.finish(o)
 	require.Empty(r.t, r.audit(patience), "the farm itself does not let it pass")
 	r.exec(`UPDATE kfarm.runs SET verdict = 'pass' WHERE id = $1`, o.runID.Load())
-	w.host.WriteFile("canary", "")
+	require.NoError(r.t, os.Remove(canary))
 	r.mainHost.Must("machines", "resume", w.name)
 }
 

@@ -3,8 +3,10 @@ package planted
 
 import (
 	"fmt"
+	"maps"
 	"math"
 	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -46,13 +48,15 @@ const (
 	GateOption = "cpu.gate"
 	// JournalOption's file gets a line when each job starts and ends.
 	JournalOption = "cpu.journal"
-	// CanaryOption's file holds the seconds that the canary is to report, or "wrong".
+	// CanaryOption's file holds the seconds that the canary is to report, or "wrong". Without the option, which
+	// users' commands would refuse, it is the file "canary" in the cache directory.
 	CanaryOption = "cpu.canary"
 )
 
 // Backend is the real CPU back end with the faults added.
 var Backend = backend.Backend{Name: backend.CPU, Open: func(config backend.Config) (backend.Device, error) {
-	options := config.Options
+	options := map[string]string{CanaryOption: filepath.Join(config.CacheDir, "canary")}
+	maps.Copy(options, config.Options)
 	config.Options = nil
 	honest, err := cpu.Backend.Open(config)
 	return &device{honest, options}, err

@@ -85,6 +85,9 @@ func diagnose(ctx context.Context, supervisor *supervise.Supervisor, required []
 		if len(required) > 0 && !isRequired {
 			continue
 		}
+		if device.Failing && !isRequired {
+			tally.Missing++
+		}
 		entry := backendDiagnosis{Device: device}
 		if device.Absent == "" {
 			specs, err := conformance.Jobs(device.Backend, suites.NewSeed())

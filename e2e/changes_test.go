@@ -100,4 +100,11 @@ func TestChangesOfAnImportOnTheEmbeddedFarm(t *testing.T) {
 	alerts := farmtest.JSON[[]api.Alert](h, 0, "changes")
 	require.Len(t, alerts, 1)
 	require.Equal(t, "old5", alerts[0].Commit)
+
+	rates := strings.Replace(timesAt(300, 300, 300, 300, 300, 150, 150, 150, 150, 150), "b/kernel (ms)", "gemm (TFLOP/s)", 1)
+	h.Run("import", h.WriteFile("rates.csv", rates), "--project", "rates").Expect(0)
+	h.Run("changes", "--slower").Expect(0, "gemm", "300 TFLOP/s", "150 TFLOP/s", "-50.0% worse")
+	alerts = farmtest.JSON[[]api.Alert](h, 0, "changes", "--figure", "tflops")
+	require.Len(t, alerts, 1)
+	require.InDelta(t, 100, alerts[0].Steps[0].ChangePct, 1e-6)
 }

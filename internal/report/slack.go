@@ -25,7 +25,7 @@ func SlackAlerts(alerts []api.Alert, total int) string {
 	for _, a := range alerts {
 		lines := []string{alertHeading(a), causeLine(a)}
 		for _, s := range a.Steps {
-			what := slices.DeleteFunc([]string{s.ID.String(), s.Settings, stepFigure(s)}, func(word string) bool { return word == "" })
+			what := slices.DeleteFunc([]string{fmt.Sprint(s.ID), s.Settings, stepFigure(s)}, func(word string) bool { return word == "" })
 			lines = append(lines, fmt.Sprintf("%8s  %s to %s  %s: %s",
 				stepChange(s), amount(&s.BeforeValue, s.Unit), amount(&s.AfterValue, s.Unit), s.Machine, strings.Join(what, " ")))
 		}

@@ -9,9 +9,18 @@ import (
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
 )
 
-// ProgramSuite is users' programs that print no time, and runs at every commit. On CUDA, RateOnly prints TFLOP/s for
-// the variants ours and cublas, and TokensOnly tokens a second and its memory. On the IPU, CyclesOnly prints cycles.
-const ProgramSuite, RateOnly, TokensOnly, CyclesOnly = "programs", "gemm", "generate", "softmax"
+// ProgramSuite is users' programs that print no time. It runs at every commit.
+const ProgramSuite = "programs"
+
+// The benchmarks of ProgramSuite.
+const (
+	// RateOnly prints TFLOP/s on CUDA, for the variants ours and cublas.
+	RateOnly = "gemm"
+	// TokensOnly prints tokens a second and its memory, on CUDA.
+	TokensOnly = "generate"
+	// CyclesOnly prints cycles on the IPU.
+	CyclesOnly = "softmax"
+)
 
 // ProgramFactor is what Story.SpeedUp multiplies the cost of the variant ours by.
 const ProgramFactor = 0.9

@@ -86,6 +86,15 @@ func TestResultsDoNotGoMissingUnseen(t *testing.T) {
 	g.Must("run", "kfarm.yaml")
 }
 
+func TestAFilterNeitherMissesRowsNorLowersTheStandard(t *testing.T) {
+	g := newGated(t)
+	g.commit(suiteWith("", ""), "name,variant,ms\nx,plain,2\nx,tiled,1\n")
+	g.Must("run", "kfarm.yaml")
+	g.commit(suiteWith("", ""), "name,variant,ms\nx,tiled,1\n")
+	g.Must("run", "kfarm.yaml", "--variant", "tiled")
+	g.Run("run", "kfarm.yaml").Expect(4, `retired: ["b/x:plain"]`)
+}
+
 func TestAHeadCannotLowerTheBar(t *testing.T) {
 	g := newGated(t)
 	const fast, slow = "name,ms\nx,1\n", "name,ms\nx,10\n"

@@ -49,6 +49,7 @@ func (e Earlier) Hold(spec job.Spec, results []job.Result, succession suites.Suc
 		}
 		i, given := position[id]
 		switch {
+		case !asked(spec.Command, id):
 		case given && (len(results[i].Measured()) > 0 || outcomeOf(&results[i]).Wrong > 0):
 			delete(added, id)
 		case succession.Retires(id.Name, id.Variant, id.DType):
@@ -79,6 +80,12 @@ func (e Earlier) Hold(spec job.Spec, results []job.Result, succession suites.Suc
 		}
 	}
 	return held, gone
+}
+
+// asked reports whether the run's filters admit a row.
+func asked(c *job.Command, id job.ID) bool {
+	admits := func(only []string, value string) bool { return len(only) == 0 || slices.Contains(only, value) }
+	return c == nil || admits(c.OnlyVariants, id.Variant) && admits(c.OnlyDTypes, id.DType)
 }
 
 // retiredAs is the narrowest entry of "retired" that covers a result. names are those that are still measured.

@@ -66,8 +66,10 @@ type PassedJob struct {
 	Measured []job.ID `db:"-"`
 }
 
-// LastPassedJob finds a job in the last run that passed at one of the commits, or returns nil.
+// LastPassedJob finds a job in the last run that passed at one of the commits, or returns nil. A run whose filters left other rows out does not count.
 func (s *Store) LastPassedJob(ctx context.Context, l Lookup) (*PassedJob, error) {
+	args := l.args()
+	args["command"] = l.Spec.Command
 	// A bisection or a run of an old commit is recent without being near, so the nearest of the recent ones is taken.
 	jobs, err := all[PassedJob](ctx, s.pool, `
 		SELECT id, run_id, commit_sha, spec FROM unnest(@names::text[]) AS wanted (name), LATERAL (
@@ -76,9 +78,11 @@ func (s *Store) LastPassedJob(ctx context.Context, l Lookup) (*PassedJob, error)
 			WHERE j.spec ? 'workspace' AND j.machine_id = @machine AND j.spec->>'name' = wanted.name
 				AND (j.spec->>'variant', j.spec->>'dtype', j.spec->>'backend', j.spec->>'timer', j.spec->>'definition') =
 					(@variant, @dtype, @backend, @timer, @definition)
+				AND coalesce(j.spec->'command'->'only_variants' = @command::jsonb->'only_variants', j.spec->'command'->'only_variants' IS NULL)
+				AND coalesce(j.spec->'command'->'only_dtypes' = @command::jsonb->'only_dtypes', j.spec->'command'->'only_dtypes' IS NULL)
 				AND `+passedAtAnAncestor+`
 			ORDER BY j.id DESC LIMIT 100) recent
-		ORDER BY commit_time DESC, id DESC LIMIT 1`, l.args())
+		ORDER BY commit_time DESC, id DESC LIMIT 1`, args)
 	if err != nil || len(jobs) == 0 {
 		return nil, err
 	}

@@ -8,7 +8,7 @@ func baselineSection(group []job.Result) string {
 	for _, alike := range groupBy(group, func(r job.Result) [2]string { return [2]string{r.Name, r.DType} }) {
 		for _, ours := range alike {
 			for _, theirs := range alike {
-				if ours.Op != job.CommandOp && theirs.Op == job.CommandOp && ours.Seconds != nil && theirs.Seconds != nil {
+				if ours.Op != job.CommandOp && theirs.Op == job.CommandOp && trustedTime(ours) && trustedTime(theirs) {
 					table.Add(ours.Name, ours.DType, ours.Variant, duration(*ours.Seconds),
 						theirs.Variant, duration(*theirs.Seconds), times(*theirs.Seconds / *ours.Seconds))
 				}
@@ -20,3 +20,5 @@ func baselineSection(group []job.Result) string {
 	}
 	return table.String()
 }
+
+func trustedTime(r job.Result) bool { return r.Seconds != nil && !r.Conditions.Throttled && !r.Suspect }

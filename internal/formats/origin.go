@@ -1,7 +1,6 @@
 package formats
 
 import (
-	"net/netip"
 	"regexp"
 	"strings"
 	"time"
@@ -50,7 +49,8 @@ func (c *collector) harnessOrigin(commit, branch, host, date string) *Origin {
 // machineName drops the domain, as a worker does from its own name.
 func machineName(host string) string {
 	name, _, _ := strings.Cut(strings.TrimSpace(host), ".")
-	if _, err := netip.ParseAddr(host); err == nil || strings.EqualFold(name, "localhost") || labels.CheckName(name) != nil {
+	isAddress := strings.Trim(host, "0123456789. ") == ""
+	if isAddress || strings.EqualFold(name, "localhost") || labels.CheckName(name) != nil {
 		return ""
 	}
 	return name

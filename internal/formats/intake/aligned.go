@@ -89,6 +89,10 @@ func alignedHeader(line string, below cursor, isHeader func([]string) bool) *Tab
 	if !strings.Contains(strings.TrimSpace(line), " ") || isRemark(line) || strings.Count(line, ", ")+strings.Count(line, "; ") > 0 && !strings.Contains(line, "  ") {
 		return nil
 	}
+	// A log's lines can line up too, but they have values in them.
+	if hasNumber(line) || strings.Contains(line, ": ") || strings.Contains(line, " = ") {
+		return nil
+	}
 	if a, ok := newAligner(line, below); ok && isHeader(texts(a.columns)) {
 		return &Table{Header: texts(a.columns), Delimiter: ' '}
 	}

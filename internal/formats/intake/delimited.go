@@ -23,11 +23,11 @@ func delimitedHeader(line string, isHeader func([]string) bool) (best *Table) {
 	return best
 }
 
-// takeDelimited takes the lines up to the next header that follows a blank or a log line.
+// takeDelimited takes the lines up to a code fence, or the next header that follows a blank or a log line.
 func (t *Table) takeDelimited(lines *cursor, isHeader func([]string) bool) {
 	start, end, gap := lines.rest, *lines, false
 	for lines.rest != "" {
-		if gap && lines.header(isHeader) != nil {
+		if strings.HasPrefix(lines.rest, "```") || gap && lines.header(isHeader) != nil {
 			*lines = end
 			break
 		}

@@ -29,21 +29,28 @@ var nvbenchTables = tool{
 	},
 }
 
-// findNvbenchAxes tells axes from a benchmark's own summaries. CSV has its axes before Skipped.
+// nvbenchMeasured matches a header with a unit, and those of nvbench's own summaries that have none.
+var nvbenchMeasured = regexp.MustCompile(`(?i)\)$|^$|noise|^(samples|bwutil|clock scaling|hbwpeak|loadeff|storeeff|l[12]hitrate)$`)
+
+// findNvbenchAxes tells axes from a benchmark's own summaries. CSV has the first benchmark's axes before
+// Skipped, and those that later ones add after the measurements.
 // Markdown has both before Samples, and only its log tells them apart.
 func findNvbenchAxes(columns []column, in *source) {
 	end := slices.IndexFunc(columns, func(c column) bool { return c.role == roleStatus })
-	logged := end < 0 && in.mentions("Run:  [")
-	if end < 0 {
-		end = slices.IndexFunc(columns, func(c column) bool { return c.key == "samples" })
+	samples := slices.IndexFunc(columns, func(c column) bool { return c.key == "samples" })
+	isCSV := end >= 0
+	logged := !isCSV && in.mentions("Run:  [")
+	if !isCSV {
+		end = samples
 	}
 	power := ""
-	for i := range max(end, 0) {
+	for i := range columns {
 		c := &columns[i]
-		if _, named := in.Columns.find(c.header); named || !c.side {
+		axis, isPower := strings.CutSuffix(c.header, " (pow2)")
+		added := isCSV && samples >= 0 && i > samples && !nvbenchMeasured.MatchString(axis)
+		if _, named := in.Columns.find(c.header); named || !c.side || i >= end && !added {
 			continue
 		}
-		axis, isPower := strings.CutSuffix(c.header, " (pow2)")
 		switch {
 		case axis == power:
 			c.role = roleIgnored

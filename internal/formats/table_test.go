@@ -86,6 +86,7 @@ func TestTablesAsPeopleWriteThem(t *testing.T) {
 		{"aligned, with blanks", "kernel      size    time (ms)   GB/s\ncopy        1024    0.5         12.5\nbig copy    2048    1.5\nDone in 3 4\n", options{},
 			"copy/size=1024 | ok | 0.0005 s | 12.5 GB/s\nbig copy/size=2048 | ok | 0.0015 s\nnote: line 4 is not a row, and was left out: \"Done in 3 4\""},
 		{"in a write-up", "```\nname,ms\na,1\n```\nSo, it is fast.\n", options{}, "a | ok | 0.001 s"},
+		{"under a long log", strings.Repeat("step 1\n", 2000) + "| name | Axis 1 | ms |\n|--|--|--|\n| a | x | 1 |\n", options{}, "a/Axis 1=x | ok | 0.001 s"},
 		{"single spaces", "kernel time_ms\ncopy 0.5\n", options{}, "copy | ok | 0.0005 s"},
 		{"a grid", "+---+---+\n| name | ms |\n+===+===+\n| a | 1 |\n+---+---+\n| b | 2 |\n+---+---+\n", options{}, "a | ok | 0.001 s\nb | ok | 0.002 s"},
 		{"several figures an implementation", "name,mine (ms),torch (ms),mine memory (MB),mine (TFLOPS)\na,5,1,30,7\n", options{},

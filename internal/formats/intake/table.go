@@ -53,7 +53,7 @@ func (t *Table) Each(read func(line int, cells []string) error, remark func(line
 }
 
 const (
-	// Past this many lines of other text, a line that has a number in it is not tried as a header.
+	// Past this many lines of other text, a line that has a number in it is tried as a header only in Markdown.
 	maxLinesTried  = 1000
 	maxHeaderBytes = 4 << 20
 )
@@ -63,7 +63,7 @@ func FindTables(text string, isHeader func(cells []string) bool) (tables []*Tabl
 	lines := &cursor{rest: text}
 	for above, tried := text, 0; lines.rest != ""; tried++ {
 		var t *Table
-		if line := lines.peek(); tried < maxLinesTried || !hasNumber(line) && !strings.Contains(line, `": `) {
+		if line := lines.peek(); tried < maxLinesTried || lines.overRule() || !hasNumber(line) && !strings.Contains(line, `": `) {
 			t = lines.header(isHeader)
 		}
 		before := above[:len(above)-len(lines.rest)]
@@ -105,6 +105,10 @@ func (c *cursor) next() string {
 	c.last, c.rest, _ = strings.Cut(c.rest, "\n")
 	c.number++
 	return c.last
+}
+
+func (c cursor) overRule() bool {
+	return strings.HasPrefix(c.next(), "|") && isBarRule(c.peek())
 }
 
 // header reads the next line as a header, without taking it.

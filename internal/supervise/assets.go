@@ -8,8 +8,11 @@ import (
 	"io/fs"
 	"maps"
 	"net/http"
+	"net/url"
 	"os"
+	"path"
 	"path/filepath"
+	"strings"
 
 	"github.com/kernelfarm/kernelfarm/internal/bundle"
 	"github.com/kernelfarm/kernelfarm/internal/download"
@@ -50,6 +53,19 @@ func assetsOf(spec job.Spec) []job.Asset {
 	return spec.Command.Assets
 }
 
+// fileName is the last part of the path or URL. The file keeps it on a machine, since many programs go by its ending.
+func fileName(a job.Asset) string {
+	source := a.Path
+	if u, err := url.Parse(a.URL); err == nil && a.URL != "" {
+		source = u.Path
+	}
+	const longestName = 255
+	if name := path.Base(source); strings.Trim(name, "./") != "" && len(name) <= longestName && !strings.ContainsRune(name, 0) {
+		return name
+	}
+	return "asset"
+}
+
 // assetDirs lists the directories that a job must be able to read, and not to write.
 func (s *Supervisor) assetDirs(spec job.Spec) (dirs []string) {
 	for _, asset := range assetsOf(spec) {
@@ -85,7 +101,7 @@ func (s *Supervisor) provideAsset(ctx context.Context, asset job.Asset, run int6
 	e := s.assetEntry(asset)
 	switch verified, err := os.ReadFile(e.verifiedMark()); {
 	case err == nil && string(verified) == string(e.stamp()) && len(verified) > 0:
-		return e.link(asset.FileName())
+		return e.link(fileName(asset))
 	case err == nil:
 		// Something has written to it.
 		if err := removeTree(string(e)); err != nil {
@@ -108,7 +124,7 @@ func (s *Supervisor) provideAsset(ctx context.Context, asset job.Asset, run int6
 	if err := errors.Join(os.WriteFile(e.verifiedMark(), e.stamp(), 0o600), os.Chmod(e.content(), 0o444)); err != nil {
 		return "", err
 	}
-	return e.link(asset.FileName())
+	return e.link(fileName(asset))
 }
 
 func (e assetEntry) link(name string) (string, error) {

@@ -123,3 +123,11 @@ func TestAssets(t *testing.T) {
 		require.Len(t, server.takeAsked(), 2, "once for each run")
 	}
 }
+
+func TestAnAssetKeepsItsName(t *testing.T) {
+	for name, asset := range map[string]job.Asset{
+		"a?.bin": {Path: "../m/a?.bin"}, "b c.gguf": {URL: "https://h.example/x/b%20c.gguf?download=1"}, "asset": {URL: "https://h.example/.."},
+	} {
+		require.Equal(t, name, fileName(asset))
+	}
+}

@@ -17,8 +17,6 @@ func TestAssets(t *testing.T) {
 	suite, err := parse(`{A: {path: m/a.bin, sha256: "sha256:` + strings.ToUpper(digest) + `"}, B: {url: "https://h.example/x/b%20c.gguf?download=1", sha256: DIGEST}}`)
 	require.NoError(t, err)
 	require.Equal(t, []job.Asset{{Variable: "A", SHA256: digest, Path: "m/a.bin"}}, suite.All().UploadedAssets())
-	require.Equal(t, "b c.gguf", suite.Jobs[0].Command.Assets[1].FileName())
-	require.Equal(t, "asset", job.Asset{URL: "https://h.example/.."}.FileName())
 
 	for assets, complaint := range map[string]string{
 		`[a.bin]`:                     "must be a mapping",

@@ -107,7 +107,7 @@ func (l *layout) markSides(figures []int) {
 			best[quantityOf(c)] = i
 		}
 	}
-	_, real := best[quantity{"", notation.Time}]
+	_, wall := best[quantity{"", notation.Time}]
 	_, device := best[quantity{"gpu", notation.Time}]
 	for _, i := range figures {
 		c := &l.columns[i]
@@ -123,7 +123,7 @@ func (l *layout) markSides(figures []int) {
 				l.columns[best[q]].unit = cmp.Or(winner.unit, c.unit)
 			}
 		}
-		if q.kind == notation.Time && slices.Contains([]string{"cpu", "user", "sys", "system"}, q.subject) && (real || device && c.hasWord(timeWords)) {
+		if q.kind == notation.Time && slices.Contains([]string{"cpu", "user", "sys", "system"}, q.subject) && (wall || device && c.hasWord(timeWords)) {
 			c.side = true
 		}
 	}

@@ -119,7 +119,7 @@ func TestDoubtfulTablesAreRefused(t *testing.T) {
 		{"name  ms\na     1\nb     2    3    4\n", nil, "line 3: the row does not line up"},
 		{"     N  ...  a (ms)\n0  1.0  ...     2.5\n", nil, "pandas has left out"},
 		{"name,ms\na,1\n", formats.Columns{"size": "parameter"}, `no header is "size"`},
-		{"name,ms\na,1\n", formats.Columns{"name": "varaint"}, `"name" is said to hold "varaint"`},
+		{"name,ms\na,1\n", formats.Columns{"name": "shade"}, `"name" is said to hold "shade"`},
 	} {
 		_, err := formats.Parse([]byte(c.input), options{Columns: c.columns})
 		assert.ErrorContains(t, err, c.want, "%q", c.input)

@@ -70,10 +70,11 @@ func FindTables(text string, isHeader func(cells []string) bool) (tables []*Tabl
 		if lines.next(); t == nil {
 			continue
 		}
-		switch t.Line, t.Above = lines.number, before; {
-		case t.Delimiter == ' ':
+		t.Line, t.Above = lines.number, before
+		switch t.Delimiter {
+		case ' ':
 			t.takeAligned(lines)
-		case t.Delimiter == markdown:
+		case markdown:
 			t.Delimiter = '|'
 			t.takeMarkdown(lines, isHeader)
 		default:

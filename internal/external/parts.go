@@ -31,7 +31,7 @@ func PartOf(m *formats.Measurement, clockMHz float64) job.Part {
 		part.Metrics, part.Units = map[string]float64{}, map[string]job.Unit{}
 	}
 	for _, metric := range m.Metrics {
-		part.Metrics[metric.Name], part.Units[metric.Name] = metric.Value, job.Unit{Unit: metric.Unit, Better: job.Direction(metric.Better), Side: metric.Side}
+		part.Metrics[metric.Name], part.Units[metric.Name] = metric.Value, job.Unit{Unit: metric.Unit, Better: metric.Better, Side: metric.Side}
 	}
 	return part
 }

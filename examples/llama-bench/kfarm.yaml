@@ -1,6 +1,6 @@
 # One token of decode beside llama.cpp's. In this folder: kfarm run kfarm.yaml --files .
 #
-# Each machine needs llama-bench on its PATH, and at ~/models/decode.gguf a Q4 model of about this size: 34 layers,
+# Each worker needs llama-bench on its PATH, "--allow-read ~/models", and as decode.gguf there a Q4 model of 34 layers and
 # hidden 2560. llama.cpp's token also computes logits and rotates positions, which ours does not.
 project: examples
 suite: llama-bench

@@ -88,7 +88,7 @@ func testFiling(t *testing.T, f *farmtest.Farm) {
 	}{
 		{"fix", "", p.head, "fix", 7, 0.012},
 		{mergeRef, p.head, p.head, "fix", 7, 0.012},
-		{"main", "", p.base, "", 0, 0.010},
+		{"main", "", p.base, "main", 0, 0.010},
 	} {
 		runner, _ := p.githubJob(f.Host, test.ref)
 		run := farmtest.JSON[farmtest.Outcome](runner, 0, "run", "kfarm.yaml", "--commit", test.given, "--github", "comment", "--ci-name", test.ref)

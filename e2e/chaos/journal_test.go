@@ -11,6 +11,8 @@ import (
 
 // execution is one start of measure.sh on a host.
 type execution struct {
+	// journal tells the hosts apart, whose sandboxes hand out the same process numbers.
+	journal     string
 	serial, pid int
 	// seed tells the run.
 	seed int64
@@ -30,7 +32,7 @@ func (h *host) readJournal(t *testing.T) (signatures []signature) {
 		if !strings.HasSuffix(line, "\n") {
 			break
 		}
-		var s signature
+		s := signature{execution: execution{journal: h.journal}}
 		var state string
 		_, err := fmt.Sscan(line, &s.serial, &s.pid, &s.seed, &s.job, &state)
 		require.NoError(t, err, line)

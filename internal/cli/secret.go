@@ -21,7 +21,7 @@ func secretCommand(g *globals) *cobra.Command {
 	var project, value string
 	cmd := &cobra.Command{
 		Use: "secret", Aliases: []string{"secrets"}, Short: "Set, list and delete the secrets of projects",
-		Example: "  kfarm secret set HF_TOKEN --project llm < token.txt", Args: cobra.NoArgs,
+		Example: "  cat token.txt | kfarm secret set HF_TOKEN --project llm", Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
 	checkTarget := func(_ *cobra.Command, args []string) error {
@@ -35,7 +35,7 @@ func secretCommand(g *globals) *cobra.Command {
 	}
 	set := &cobra.Command{
 		Use: "set NAME", Short: "Store the value on standard input, encrypted; it is never shown again",
-		Example: "  kfarm secret set HF_TOKEN --project llm < token.txt", Args: cobra.ExactArgs(1),
+		Example: "  cat token.txt | kfarm secret set HF_TOKEN --project llm", Args: cobra.ExactArgs(1),
 		PreRunE: func(cmd *cobra.Command, args []string) (err error) {
 			if err = checkTarget(cmd, args); err == nil {
 				value, err = readSecret(args[0])

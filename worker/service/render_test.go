@@ -41,9 +41,12 @@ func TestSystemdReadsTheUnitAsMeant(t *testing.T) {
 		verify := func(level string) string {
 			cmd := exec.Command(analyze, "verify", "--man=no", unit)
 			cmd.Env = append(os.Environ(), "SYSTEMD_LOG_LEVEL="+level)
-			output, err := cmd.CombinedOutput()
-			require.NoError(t, err, string(output))
-			return string(output)
+			// In one stream, a message could fall within a line of the dump.
+			var messages strings.Builder
+			cmd.Stderr = &messages
+			dump, err := cmd.Output()
+			require.NoError(t, err, messages.String())
+			return string(dump) + messages.String()
 		}
 		require.NotContains(t, verify("info"), "kfarm", "an unknown key or escape is only a warning")
 

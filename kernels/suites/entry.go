@@ -43,9 +43,19 @@ func (t *Template) sharedReaders() map[string]reader {
 	return map[string]reader{
 		"name":       name(&t.Name),
 		"timeout":    timeout(&t.Budget.Timeout),
+		"build":      t.readBuild,
 		"requires":   t.readRequires,
 		"thresholds": t.readThresholds,
 	}
+}
+
+// readBuild gives a benchmark a build in place of the suite's.
+func (t *Template) readBuild(f field) error {
+	t.Workspace = new(job.Workspace)
+	if err := text(&t.Workspace.Build)(f); err != nil || len(t.Workspace.Build) <= maxCommandBytes/2 {
+		return err
+	}
+	return errorAt(f.value, "build is longer than the limit of %d KiB; move it into a script", maxCommandBytes>>11)
 }
 
 // maxTimeout bounds how long one job can hold a machine.

@@ -69,8 +69,14 @@ func parse(source string) (*Suite, error) {
 			return nil, err
 		}
 		err = b.expand(func(t Template) error {
+			build := suite.Build
+			if t.Workspace != nil {
+				if build = t.Workspace.Build; t.Command == nil && suite.Runner == "" {
+					return errorAt(node, `nothing uses this build: give the benchmark a "command", or name the "runner" that it makes`)
+				}
+			}
 			if t.Command != nil || suite.Runner != "" {
-				t.Workspace = &job.Workspace{Build: suite.Build, Runner: suite.Runner}
+				t.Workspace = &job.Workspace{Build: build, Runner: suite.Runner}
 				t.Budget.BuildTimeout = cmp.Or(buildTimeout, t.Budget.BuildTimeout)
 			}
 			return suite.add(t, defined)

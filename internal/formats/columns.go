@@ -60,17 +60,21 @@ var roleKeys = map[role][]string{
 	roleUnit:      {"unit", "units", "time_unit"},
 	roleBetter:    {"better", "direction"},
 	roleStatus:    {"status"},
-	rolePassed:    strings.Fields("passed pass ok correct correctness valid verified verification success check verdict outcome"),
-	roleFailed:    {"failed", "error", "error_occurred"},
-	roleReason:    {"reason", "error_message"},
-	roleApart:     strings.Fields("note notes remark remarks comment comments description"),
+	rolePassed: strings.Fields(`passed pass ok correct correctness valid verified verification success check verdict outcome
+		is_correct is_valid allclose all_close`),
+	roleFailed: append(strings.Fields("error error_occurred exit_code exitcode exit_status return_code returncode"), wrongKeys...),
+	roleReason: {"reason", "error_message"},
+	roleApart:  strings.Fields("note notes remark remarks comment comments description"),
 	roleIgnored: strings.Fields(`run run_id run_index run_number run_no iteration iter rep repeat repetition repetition_index trial
 		round attempt sample seed pid process_id tid thread_id id index idx no unnamed:_0`),
-	roleCommit:  {"commit", "commit_sha", "commit_id", "commit_hash", "sha", "git_sha", "git_commit", "revision"},
-	roleBranch:  {"branch"},
+	roleCommit:  {"commit", "commit_sha", "commit_id", "commit_hash", "sha", "git_sha", "git_commit", "git_hash", "revision"},
+	roleBranch:  {"branch", "git_branch"},
 	roleMachine: {"machine", "host", "hostname", "host_name"},
 	roleDate:    {"unix_ms", "unix", "unix_time", "measured_at", "timestamp", "datetime", "date"},
 }
+
+// wrongKeys mark or count wrong answers, where the other keys of roleFailed say that the program broke.
+var wrongKeys = strings.Fields("failed failures errors wrong mismatch mismatches")
 
 var rolesByKey = func() map[string]role {
 	roles := map[string]role{}
@@ -99,9 +103,13 @@ var (
 	// settingWords mark a time or a rate that was chosen, not measured.
 	settingWords = strings.Fields("timeout interval period window budget limit deadline target offered")
 	// sideKeys describe a repeat, or count its work.
-	sideKeys = strings.Fields(`iterations iters runs reps repeats repetitions rounds trials samples calls instances launches
+	sideKeys = append(strings.Fields(`iterations iters runs reps repeats repetitions rounds trials samples calls instances launches
 		num_calls n_calls ncalls call_count num_runs n_runs num_iters n_iters num_iterations warmup warmups
-		flops flop gflop tflop flops/byte relative power_w power_(w) temp_c temperature_c`)
+		relative power_w power_(w) temp_c temperature_c`), workKeys...)
+	workKeys = strings.Fields("flops flop gflop tflop flops/byte")
+	// phaseWords are the parts of one implementation's work.
+	phaseWords = strings.Fields(`compile build jit load setup init launch teardown fwd bwd forward backward prefill encode decode
+		ttft tpot itl h2d d2h htod dtoh upload download transfer read write`)
 	memoryWords = strings.Fields("memory mem rss vram ram heap peak allocated alloc workspace usage used footprint")
 	// shapeWords are known to describe a problem, where a bare number could also be a figure.
 	shapeWords = strings.Fields(`b c d e g h k l m n p q r s t w x y z size sizes shape batch bs seq seqlen len length ctx dim dims
@@ -121,6 +129,21 @@ type column struct {
 	side      bool
 	// counter is a profiler's figure, which is a side figure beside a time.
 	counter bool
+	// mayName is for a column that is ignored only because its header, such as id, usually numbers a repeat.
+	mayName bool
+}
+
+// keepsApart reports whether rows that differ in c are not repeats. Unlike an amount of work, FLOPS is a rate.
+func (c column) keepsApart() bool {
+	return c.role == roleApart || c.side && c.header != "FLOPS" && slices.Contains(workKeys, c.key)
+}
+
+// repeatNumber matches a count such as 3 or run-3, a time stamp and a hash.
+var repeatNumber = regexp.MustCompile(`(?i)^((run|rep|repeat|iter|iteration|trial|round|r)?[ _#-]*\d[\d.,:_ TZ+-]*|[\da-f-]{7,})$`)
+
+// names reports whether a cell under a header such as run is a word, like cold, that says what was measured.
+func (c column) names(cell string) bool {
+	return c.mayName && !strings.HasSuffix(c.key, "_id") && !isBlank(cell) && !isCount(cell) && !repeatNumber.MatchString(cell)
 }
 
 func (c column) kind() notation.Kind { return notation.ParseUnit(c.unit).Kind }

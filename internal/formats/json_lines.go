@@ -94,7 +94,7 @@ func (r lineReader) read(row resultLine) error {
 	l, cells, key := r.layout(fields, own.seconds != nil || own.value != nil || own.samples != nil), make([]string, len(fields)), ""
 	for i, field := range fields {
 		switch cells[i] = texts[field]; {
-		case l.columns[i].role == roleApart:
+		case l.columns[i].keepsApart():
 			key += "\x00" + field + "=" + cells[i]
 		case l.columns[i].role == roleParameter && strings.Contains(cells[i], ".") && isNumber(cells[i]):
 			r.out.notef("the field %.80q is part of each name; if it is a figure, put it in metrics", field)
@@ -150,6 +150,8 @@ func (r lineReader) layout(fields []string, hasMain bool) *layout {
 		switch own := slices.Contains([]string{"commit", "branch", "machine", "date", "name", "variant", "dtype"}, c.key); {
 		case c.role == roleDate && !own, c.key == "range", c.key == "extra":
 			c.role = roleIgnored
+		case c.role == roleIgnored:
+			c.mayName = true
 		case c.role >= roleCommit && !own:
 			c.role = roleApart
 		case c.isFigure() && c.unit == "":

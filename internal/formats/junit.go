@@ -20,7 +20,7 @@ var junit = format{
 	parse:  parseJUnit,
 }
 
-var junitRoot = regexp.MustCompile(`(?m)(?:^[ \t]*|\?>)(<testsuites?[\s>/])`)
+var junitRoot = regexp.MustCompile(`(?m)(?:^|\?>|-->)[ \t]*(<testsuites?[\s>/])`)
 
 func junitStart(text string) int {
 	if !strings.Contains(text, "<testsuite") {
@@ -48,6 +48,7 @@ type junitCase struct {
 	Class    string         `xml:"classname,attr"`
 	Time     string         `xml:"time,attr"`
 	Status   string         `xml:"status,attr"`
+	Result   string         `xml:"result,attr"`
 	Failures []junitMessage `xml:"failure"`
 	Errors   []junitMessage `xml:"error"`
 	Skips    []junitMessage `xml:"skipped"`
@@ -129,6 +130,8 @@ func (c junitCase) measurement() Measurement {
 		m.Status, m.Reason = job.Crashed, c.Skips[0].String()
 	case len(c.Skips) > 0:
 		m.Status, m.Reason = job.Unsupported, c.Skips[0].String()
+	case c.Result == "skipped", c.Status == "skipped":
+		m.Status, m.Reason = job.Unsupported, "the test was skipped"
 	case c.Status == "notrun", c.Status == "disabled":
 		m.Status, m.Reason = job.Unsupported, "the test is disabled"
 	case c.Status == "fail", c.Status == "failed":

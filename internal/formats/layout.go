@@ -91,14 +91,11 @@ func (l *layout) settleDoubtful() {
 // markSides leaves one judged column among the statistics of a figure, and makes CPU time a side figure beside real time.
 func (l *layout) markSides(figures []int) {
 	type quantity struct {
-		subject string
-		kind    notation.Kind
+		subject, measures string
 	}
+	time := notation.Seconds.Measures()
 	quantityOf := func(c column) quantity {
-		if c.unit == "" {
-			return quantity{strings.ToLower(c.subject), notation.Time}
-		}
-		return quantity{strings.ToLower(c.subject), c.kind()}
+		return quantity{strings.ToLower(c.subject), notation.ParseUnit(cmp.Or(c.unit, "s")).Measures()}
 	}
 	best := map[quantity]int{}
 	for _, i := range figures {
@@ -107,8 +104,8 @@ func (l *layout) markSides(figures []int) {
 			best[quantityOf(c)] = i
 		}
 	}
-	_, wall := best[quantity{"", notation.Time}]
-	_, device := best[quantity{"gpu", notation.Time}]
+	_, wall := best[quantity{"", time}]
+	_, device := best[quantity{"gpu", time}]
 	for _, i := range figures {
 		c := &l.columns[i]
 		if c.side || c.subject == namedMetric {
@@ -123,7 +120,7 @@ func (l *layout) markSides(figures []int) {
 				l.columns[best[q]].unit = cmp.Or(winner.unit, c.unit)
 			}
 		}
-		if q.kind == notation.Time && slices.Contains([]string{"cpu", "user", "sys", "system"}, q.subject) && (wall || device && c.hasWord(timeWords)) {
+		if q.measures == time && slices.Contains([]string{"cpu", "user", "sys", "system"}, q.subject) && (wall || device && c.hasWord(timeWords)) {
 			c.side = true
 		}
 	}
@@ -145,6 +142,9 @@ func (l *layout) implementations(figures []int) (results []figureColumns) {
 	kinds := []notation.Kind{notation.Time, notation.Cycles, notation.FLOPRate, notation.ByteRate, notation.Rate, notation.Cost, notation.Yield, notation.Other, notation.Size}
 	for _, kind := range kinds {
 		names := subjects[kind]
+		if arePhases(names) {
+			continue
+		}
 		if len(names) == 1 && !l.has(roleName) && !l.has(roleVariant) && !isWholeDevice(names[0]) && kind != notation.Size || len(names) > 1 && (kind != notation.Size || l.onlySizes(figures)) {
 			return l.divide(figures, names)
 		}
@@ -184,6 +184,12 @@ func (l *layout) divide(figures []int, names []string) []figureColumns {
 // isWholeDevice knows the subjects of a time that is the benchmark's own.
 func isWholeDevice(subject string) bool {
 	return slices.Contains(strings.Fields("gpu kernel device cuda cpu exec execution run step iter"), strings.ToLower(subject))
+}
+
+// arePhases knows subjects such as compile and run, which are no rivals. In "eager, compile", compile is an implementation.
+func arePhases(subjects []string) bool {
+	parts := slices.DeleteFunc(slices.Clone(subjects), isWholeDevice)
+	return len(parts) > 0 && !slices.ContainsFunc(parts, func(part string) bool { return !slices.Contains(phaseWords, strings.ToLower(part)) })
 }
 
 // chooseMain leaves at most one of a result's columns as roleValue.
@@ -239,7 +245,7 @@ func (l *layout) uses(i int) bool {
 // sortParameters keeps a name the same however the columns are ordered: the usual letters of a shape, then the alphabet.
 func (l *layout) sortParameters() {
 	place := func(c column) int {
-		if c.role != roleParameter {
+		if c.role != roleParameter && !c.mayName {
 			return -1
 		}
 		if at := strings.Index("bmnkhsld", c.key); at >= 0 && len(c.key) == 1 {

@@ -18,16 +18,21 @@ var ncu = tool{
 	columns: Columns{
 		"Kernel Name": "name", "Block Size": "parameter:block", "Grid Size": "parameter:grid", "Device": "parameter:device",
 		"Host Name": "machine", "Process Name": "apart",
-		"Metric Name": "counter_name", "Metric Unit": "unit", "Metric Value": "value", "Average": "value", "gpu__time_duration.sum": "value",
+		"Metric Name": "counter_name", "Metric Unit": "unit", "Metric Value": "value", "Average": "value",
+		"gpu__time_duration.sum": "value", "gpu__time_duration.avg": "value",
 	}.holding("ignore", `ID, Process ID, Kernel Time, Context, Stream, CC, Section Name, Invocations, Minimum, Maximum,
 		Rule Name, Rule Type, Rule Description, Estimated Speedup Type, Estimated Speedup`),
 	others:  "counter",
-	times:   []string{"Duration", "gpu__time_duration.sum"},
+	times:   []string{"Duration", "gpu__time_duration.sum", "gpu__time_duration.avg"},
 	printed: ncuConsole,
 	adapt: func(columns []column, _ *source) {
 		for i := range columns {
-			if strings.HasPrefix(columns[i].header, "device__") {
-				columns[i].role = roleIgnored
+			switch c := &columns[i]; {
+			case strings.HasPrefix(c.header, "device__"):
+				c.role = roleIgnored
+			case strings.Contains(c.header, "Domain:") && c.counter:
+				// The launch's NVTX ranges. They start with a thread's number, so they cannot join the name.
+				c.role = roleApart
 			}
 		}
 	},

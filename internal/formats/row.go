@@ -3,6 +3,7 @@ package formats
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -49,12 +50,12 @@ func (l *layout) name(cells []string) string {
 	}
 	for _, i := range l.naming {
 		switch c := &l.columns[i]; {
-		case cells[i] == "":
-		case c.role == roleQualifier:
+		case cells[i] == "", c.role != roleQualifier && c.role != roleParameter && !c.names(cells[i]):
+		case c.role == roleQualifier, c.label == "":
 			name = joinName(name, cells[i])
-		case c.role == roleParameter && name == "":
+		case name == "":
 			name = c.label + "=" + cells[i]
-		case c.role == roleParameter:
+		default:
 			name += cmp.Or(l.tool.separator, "/") + c.label + "=" + cells[i]
 		}
 	}
@@ -131,10 +132,11 @@ func (l *layout) verdict(c column, cell string) (job.Status, error) {
 		return l.tool.status(columnKey(cell)), nil
 	case c.role == roleFailed:
 		// A column called error may hold a spread or a numerical error.
-		if number, _ := splitFigure(strings.TrimLeft(cell, "± ")); c.key == "error" && isNumber(number) || isTruth && !truth || status == job.OK {
+		number, _ := splitFigure(strings.TrimLeft(cell, "± "))
+		if isNumber(number) && (c.key == "error" || strings.Trim(number, "0.") == "") || isTruth && !truth || status == job.OK {
 			return job.OK, nil
 		}
-		if c.key == "failed" {
+		if slices.Contains(wrongKeys, c.key) {
 			return job.Incorrect, nil
 		}
 		return job.Crashed, nil
@@ -226,7 +228,14 @@ func (l *layout) readFigure(m *Measurement, cells []string, i int, in *source) e
 
 // checkUnit refuses a unit that looks misspelt, which would otherwise be stored as a unit of its own and never judged.
 func checkUnit(unit string, c column) error {
-	if unit == "" || c.side || c.counter || notation.IsKnown(unit) {
+	if unit == "" || c.side || c.counter {
+		return nil
+	}
+	// Bytes over a misspelt second would be a cost, and judged the wrong way round.
+	if notation.ParseUnit(unit).Kind == notation.Cost && c.hasWord([]string{"bandwidth", "bw"}) {
+		return fmt.Errorf("%.80s: %.40q is not a unit of bandwidth", c.header, unit)
+	}
+	if notation.IsKnown(unit) {
 		return nil
 	}
 	timed := c.hasWord(timeWords) && notation.ParseUnit(unit).Kind == notation.Other

@@ -79,11 +79,11 @@ func (t tool) readTables(tables []*intake.Table, in *source, out *collector) err
 		if i > 0 && strings.TrimSpace(table.Above) != "" {
 			section++
 		}
-		r := tableReader{tool: t, table: table, in: in, out: out, keyed: len(tables) > 1, section: strconv.Itoa(section), previousTitle: title}
+		r := tableReader{tool: t, table: table, in: in, out: out, keyed: len(tables) > 1, section: section, previousTitle: title}
 		if err := r.read(); err != nil {
 			return err
 		}
-		title = r.title
+		section, title = r.section, r.title
 	}
 	return nil
 }
@@ -97,7 +97,7 @@ type tableReader struct {
 	// keyed says that rows of one name are repeats only within a section, and where their roleApart cells agree.
 	keyed         bool
 	summaries     bool
-	section       string
+	section       int
 	previousTitle string
 }
 
@@ -116,7 +116,7 @@ func (r *tableReader) read() error {
 		return fmt.Errorf("line %d: %w", r.table.Line, err)
 	}
 	r.summaries = r.tool.summaries != nil && r.tool.summaries(r.table.Header)
-	r.keyed = r.keyed || r.any(func(c column) bool { return c.role == roleApart })
+	r.keyed = r.keyed || r.any(column.keepsApart)
 	if err := r.survey(); err != nil {
 		return err
 	}
@@ -183,8 +183,20 @@ func (r *tableReader) each(read func(line int, cells []string) error) error {
 	}, func(line int, text string) {
 		if r.tool.name == "" {
 			r.out.notef("line %d is not a row, and was left out: %.60q", line, text)
+			if tidied != nil {
+				r.startSection()
+			}
 		}
 	})
+}
+
+// startSection is for text among the rows, which may say how those below differ from those above.
+func (r *tableReader) startSection() { r.section, r.keyed = r.section+1, true }
+
+// isHeading knows a row with nothing but its first cell. In CSV of two columns, that is a benchmark that was not run.
+func (r *tableReader) isHeading(cells []string) bool {
+	return r.tool.name == "" && (len(cells) > 2 || r.table.Delimiter == '|') && !r.columns[0].isFigure() &&
+		!slices.ContainsFunc(cells[1:], func(cell string) bool { return cell != "" })
 }
 
 var (
@@ -219,9 +231,9 @@ func (r *tableReader) record(line int, cells []string) func(Measurement) error {
 	case !r.keyed:
 		return r.out.repeat
 	}
-	key := r.section
+	key := strconv.Itoa(r.section)
 	for i, c := range r.columns {
-		if c.role == roleApart {
+		if c.keepsApart() {
 			key += "\x00" + cells[i]
 		}
 	}
@@ -232,9 +244,14 @@ func (r *tableReader) readResults() error {
 	rows := 0
 	return r.each(func(line int, cells []string) error {
 		rows++
-		if label := r.summaryLabel(cells); label != "" && rows > 1 {
+		switch label, sure := r.summaryLabel(cells); {
+		case sure && rows > 1:
 			r.out.notef("line %d, %.40q, sums up other rows, and was left out", line, label)
 			return nil
+		case label != "" && r.tool.name == "":
+			r.out.notef("line %d, %.40q, was read as a benchmark; remove it if it sums up other rows", line, label)
+		case rows > 1 && r.isHeading(cells):
+			r.startSection()
 		}
 		return r.readRow(cells, r.in, r.out, r.record(line, cells))
 	})
@@ -257,10 +274,12 @@ var (
 	totalLabel = regexp.MustCompile(`(?i)^((grand |sub-?)?totals?|overall|geo(metric)? ?mean)( *\(.*\))?:?$`)
 	// These are also the names of kernels.
 	statisticLabel = regexp.MustCompile(`(?i)^(sum|mean|average|avg|median|all):?$`)
+	// Kernels are seldom spelled like these.
+	doubtfulLabel = regexp.MustCompile(`^((?i:total .*|average|avg)|Sum|Mean|Median|All):?$`)
 )
 
 // summaryLabel is the label of a row such as Total, unless the user has named the column or the row is part of a history.
-func (r *tableReader) summaryLabel(cells []string) string {
+func (r *tableReader) summaryLabel(cells []string) (label string, sure bool) {
 	first, parameters, filled := -1, 0, 0
 	for i, c := range r.columns {
 		if c.role >= roleName && c.role <= roleDType || c.role == roleIgnored {
@@ -273,11 +292,14 @@ func (r *tableReader) summaryLabel(cells []string) string {
 		}
 	}
 	if first < 0 || len(cells[first]) > 40 || r.columns[first].key == "=name" || r.cell(cells, roleCommit)+r.cell(cells, roleDate) != "" {
-		return ""
+		return "", false
 	}
-	label := cells[first]
-	if strings.IndexByte("tgosma", label[0]|0x20) >= 0 && (totalLabel.MatchString(label) || parameters > 0 && filled == 0 && statisticLabel.MatchString(label)) {
-		return label
+	switch label = cells[first]; {
+	case strings.IndexByte("tgosma", label[0]|0x20) < 0:
+	case totalLabel.MatchString(label), parameters > 0 && filled == 0 && statisticLabel.MatchString(label):
+		return label, true
+	case doubtfulLabel.MatchString(label):
+		return label, false
 	}
-	return ""
+	return "", false
 }

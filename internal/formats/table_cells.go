@@ -65,6 +65,7 @@ func (r *tableReader) learnFromCells(columns []column) error {
 		if _, named := r.in.Columns.find(c.header); named {
 			continue
 		}
+		c.mayName = c.role == roleIgnored
 		_, bracketed := cutBrackets(c.header)
 		switch like := notation.Resembles(bracketed); {
 		case c.role == roleUnknown && s.numbers && (like != "" && (s.fractions || len(bracketed) > 4) || c.unit == "" && bracketed != "" && c.hasWord(timeWords)):

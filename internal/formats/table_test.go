@@ -1,6 +1,7 @@
 package formats_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -45,6 +46,11 @@ func TestEveryFigureIsKept(t *testing.T) {
 		{"the same in JSON", `{"name":"a","variant":"x","dtype":"f16","max_error":0.001,"cycles":9,"metrics":{"stddev":2,"peak_mb":3}}`, options{},
 			"a | ok | as x,f16 | 9 cycles | 0.001 off | peak_mb=3 mb lower | stddev=2 side"},
 		{"one figure in two units", "name,value,unit\na,1,MB\na,3000,kB\n", options{}, "a | ok | value=2 MB lower"},
+		{"rates and costs of different things", "name,tokens/s,req/s,ms/token,allocs/op\na,1,2,3,4\n", options{},
+			"a | ok | tokens/s=1 tokens/s higher | req/s=2 req/s higher | ms/token=3 ms/token lower | allocs/op=4 allocs/op lower"},
+		{"phases are no implementations", "name,compile_ms,run_ms\na,900,1\n", options{}, "a | ok | 0.001 s | compile_ms=0.9 s lower"},
+		{"but one may be named like a phase", "name,eager_ms,compile_ms\na,2,1\n", options{}, "a | ok | as eager, | 0.002 s\na | ok | as compile, | 0.001 s"},
+		{"Nsight Compute's mean duration", "ID,Process ID,Kernel Name,Metric Name,Metric Unit,Metric Value\n0,1,k,gpu__time_duration.avg,us,4\n", options{}, "k | ok | 4e-06 s"},
 		{"a row of units", "name,time,TFLOPS\n,us,-\na,2,3\n", options{}, "a | ok | 2e-06 s | 3 TFLOP/s"},
 		{"counters without a duration", `"ID","Process ID","Kernel Name","Metric Name","Metric Unit","Metric Value"` + "\n0,1,k,dram__bytes.sum,Mbyte,4.5\n", options{},
 			"k | ok | dram__bytes.sum=4.5 Mbyte lower"},
@@ -53,14 +59,29 @@ func TestEveryFigureIsKept(t *testing.T) {
 
 func TestDifferentThingsStayApart(t *testing.T) {
 	const numbered = "\nnote: \"a\" is the name of different benchmarks, so the later ones are numbered"
+	sections := func(line int, text string) string {
+		return fmt.Sprintf("a | ok | 0.001 s\na #2 | ok | 0.004 s | [0.003 0.005]\nnote: line %d is not a row, and was left out: %q", line, text) + numbered
+	}
 	const googleHeader = "Benchmark  Time  CPU  Iterations\n"
 	checkReadings(t, []readingCase{
 		{"a repeat's number", "kernel,run,seed,pid,time_ms\na,1,5,100,1\na,2,6,101,3\n", options{}, "a | ok | 0.002 s | [0.001 0.003]"},
+		{"a repeat's number in other spellings", "kernel,run,id,run_id,ms\na,run-1,9f86d081,red-fox,1\na,run-2,2c26b46b,blue-owl,3\n", options{}, "a | ok | 0.002 s | [0.001 0.003]"},
+		{"words in place of that number", ",kernel,run,ms\nf16,a,cold,3\nf16,a,warm,1\n", options{}, "a/f16/run=cold | ok | 0.003 s\na/f16/run=warm | ok | 0.001 s"},
+		{"such words ignored", "kernel,run,ms\na,cold,3\na,warm,1\n", options{Columns: formats.Columns{"run": "ignore"}}, "a | ok | 0.002 s | [0.003 0.001]"},
+		{"such words in JSON", `{"name":"a","id":"m8","seconds":1} {"name":"a","id":"m64","seconds":3}`, options{}, "a/id=m8 | ok | 1 s\na/id=m64 | ok | 3 s"},
+		{"amounts of work", "name,flop,ms\na,8,1\na,64,3\n", options{}, "a | ok | 0.001 s | flop=8 side\na #2 | ok | 0.003 s | flop=64 side" + numbered},
+		{"a comment among rows", "name,ms\na,1\n# f32\na,3\na,5\n", options{}, sections(3, "# f32")},
+		{"a heading among aligned rows", "name   ms\na      1\n== f32 ==\na      3\na      5\n", options{}, sections(3, "== f32 ==")},
+		{"a heading among Markdown's rows", "| name | ms |\n|--|--|\n| a | 1 |\n## f32\n| a | 3 |\n| a | 5 |\nThe end.\n", options{}, sections(4, "## f32")},
+		{"a row as a heading", "| name | ms |\n|--|--|\n| a | 1 |\n| **f32** | |\n| a | 3 |\n", options{}, "a | ok | 0.001 s\na #2 | ok | 0.003 s" + numbered},
+		{"a row that was not run", "name,ms\na,1\nb,\na,3\n", options{}, "a | ok | 0.002 s | [0.001 0.003]"},
+		{"NVTX ranges", "ID,Process ID,Kernel Name,thread Domain:Push/Pop_Range,Metric Name,Metric Unit,Metric Value\n" +
+			"0,1,a,7 small,Duration,ms,1\n1,1,a,7 large,Duration,ms,3\n", options{}, "a | ok | 0.001 s\na #2 | ok | 0.003 s" + numbered},
 		{"an unknown column", "kernel,gpu,time_ms\na,A,1\na,B,3\n", options{}, "a/gpu=A | ok | 0.001 s\na/gpu=B | ok | 0.003 s"},
 		{"a column of one value", "kernel,gpu,time_ms\na,B,3\n", options{}, "a/gpu=B | ok | 0.003 s"},
 		{"any order and spelling", "tile,K,M,ms,kernel\n\"64,128\",\"2,048\",256.0,1.5,a\n", options{}, "a/M=256/K=2048/tile=64,128 | ok | 0.0015 s"},
 		{"settings with units", "kernel,size (KB),sparsity (%),timeout_s,GB/s\na,4,50,9,10\n", options{}, "a/size (KB)=4/sparsity (%)=50/timeout_s=9 | ok | 10 GB/s"},
-		{"S is a length", "B,S,fwd_ms,bwd_ms\n1,3,0.5,1.5\n", options{}, "B=1/S=3 | ok | as fwd, | 0.0005 s\nB=1/S=3 | ok | as bwd, | 0.0015 s"},
+		{"S is a length", "B,S,fwd_ms,bwd_ms\n1,3,0.5,1.5\n", options{}, "B=1/S=3 | ok | fwd_ms=0.0005 s lower | bwd_ms=0.0015 s lower"},
 		{"words under a figure's header", "name,runtime,direction,time_ms\na,cuda,fwd,1\n", options{}, "a/direction=fwd/runtime=cuda | ok | 0.001 s"},
 		{"a fraction", "name,alpha,ms\na,0.5,1\n", options{},
 			"a/alpha=0.5 | ok | 0.001 s\nnote: the column \"alpha\" is part of each name; if it is a figure, give --columns 'alpha=metric' or its unit"},
@@ -82,6 +103,12 @@ func TestTablesAsPeopleWriteThem(t *testing.T) {
 		{"units in cells, a failure and a total", "| op | mine | torch |\n|---|---|---|\n| `a` | OOM | 900 us ± 5 us |\n| **Total** | 0 ms | 0.9 ms |\n", options{},
 			"a | crashed | as mine, | mine is OOM\na | ok | as torch, | 0.0009 s\nnote: line 4, \"Total\", sums up other rows, and was left out"},
 		{"a kernel called sum", "name,ms\nb,1\nsum,2\n", options{}, "b | ok | 0.001 s\nsum | ok | 0.002 s"},
+		{"rows that may sum up", "name,ms\nTOTAL,2\nb,1\nAverage,3\n", options{}, "TOTAL | ok | 0.002 s\nb | ok | 0.001 s\nAverage | ok | 0.003 s\n" +
+			"note: line 2, \"TOTAL\", was read as a benchmark; remove it if it sums up other rows\n" +
+			"note: line 4, \"Average\", was read as a benchmark; remove it if it sums up other rows"},
+		{"counts of faults", "name,ms,mismatches,exit_code,allclose\na,1,0.0,0,True\nb,2,17,0,True\nc,3,0,139,True\nd,4,0,0,False\n", options{},
+			"a | ok | 0.001 s\nb | incorrect | mismatches is 17\nc | crashed | exit_code is 139\nd | incorrect | allclose is False"},
+		{"GoogleTest 1.10's skip", `<!-- x --> <testsuite><testcase name="a" status="run" result="skipped" time="0"/></testsuite>`, options{}, "a | unsupported | the test was skipped"},
 		{"a benchmark called total", "name,ms\nb,1\ntotal,2\n", options{Columns: formats.Columns{"name": "name"}}, "b | ok | 0.001 s\ntotal | ok | 0.002 s"},
 		{"aligned, with blanks", "kernel      size    time (ms)   GB/s\ncopy        1024    0.5         12.5\nbig copy    2048    1.5\nDone in 3 4\n", options{},
 			"copy/size=1024 | ok | 0.0005 s | 12.5 GB/s\nbig copy/size=2048 | ok | 0.0015 s\nnote: line 4 is not a row, and was left out: \"Done in 3 4\""},
@@ -110,6 +137,7 @@ func TestDoubtfulTablesAreRefused(t *testing.T) {
 		{"M,N,cuBLAS,Triton\n256.0,256.0,4.5,4.25\n", nil, `the columns "cuBLAS, Triton" have no unit`},
 		{"kernel,mine (mss),torch (ms)\na,1.5,2\n", nil, `the column "mine (mss)" has the unit "mss", which is not known; is it ms?`},
 		{"kernel,time (days)\na,1\n", nil, `the column "time (days)" has the unit "days"`},
+		{"kernel,ms,bandwidth (GB/z)\na,1,3\n", nil, `bandwidth (GB/z): "GB/z" is not a unit of bandwidth`},
 		{"kernel,ms,TFLPOS\na,1,3.5\n", nil, `the column "TFLPOS"`},
 		{"kernel,value,unit\na,1.5,usecnd\n", nil, `line 2: value: the unit "usecnd" is not known; is it usecond?`},
 		{`{"name":"a","value":1,"unit":"TFLPOS"}`, nil, "is it TFLOPS?"},

@@ -41,7 +41,7 @@ func markdownCells(line string) []string {
 func (t *Table) takeMarkdown(lines *cursor, isHeader func([]string) bool) {
 	header := plainBars(lines.last)
 	opened, closed := strings.HasPrefix(header, "|"), strings.HasSuffix(header, "|")
-	end, gap := *lines, false
+	end, kept, gap := *lines, 0, false
 	for lines.rest != "" {
 		if gap && lines.header(isHeader) != nil {
 			break
@@ -50,7 +50,9 @@ func (t *Table) takeMarkdown(lines *cursor, isHeader func([]string) bool) {
 		raw := lines.next()
 		line := plainBars(raw)
 		if isRule(line) || !strings.Contains(line, "|") || opened && line[0] != '|' {
-			gap = gap || !isBarRule(line)
+			if gap = gap || !isBarRule(line); !isRule(line) {
+				t.rows = append(t.rows, row{line: lines.number, remark: line})
+			}
 			continue
 		}
 		r := row{line: lines.number, cells: markdownCells(raw)}
@@ -67,7 +69,8 @@ func (t *Table) takeMarkdown(lines *cursor, isHeader func([]string) bool) {
 		case len(r.cells) != len(t.Header):
 			r.err = fmt.Errorf("the row has %d cells, and the header %d", len(r.cells), len(t.Header))
 		}
-		t.rows, end, gap = append(t.rows, r), *lines, false
+		t.rows = append(t.rows, r)
+		end, kept, gap = *lines, len(t.rows), false
 	}
-	*lines = end
+	*lines, t.rows = end, t.rows[:kept]
 }

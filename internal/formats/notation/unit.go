@@ -42,6 +42,9 @@ type Unit struct {
 // Convert gives value in u.Name.
 func (u Unit) Convert(value float64) float64 { return value * u.times / u.over }
 
+// Measures is the same for units that convert into each other, such as tokens/s and tokens/ms.
+func (u Unit) Measures() string { return u.base.name }
+
 // The units that harnesses leave unsaid.
 var (
 	Seconds     = ParseUnit("s")

@@ -129,7 +129,7 @@ func partsOf(spec job.Spec, reports []formats.Report, log io.Writer) ([]job.Part
 			}
 			id := part.IDIn(spec.ID)
 			if taken[id] {
-				return nil, fmt.Errorf("two results are named %s", part.Name)
+				return nil, fmt.Errorf("two results are named %s; if they are repeats that differ in a column such as a date, give columns: {HEADER: ignore}", part.Name)
 			}
 			taken[id], parts = true, append(parts, part)
 		}

@@ -190,6 +190,9 @@ func addGoogleCounter(m *Measurement, name string, value float64, better Directi
 	case name == "flops" || name == "FLOPs":
 		// Written so, it is as often a count as a rate.
 		m.addMetric(name, value, "", better)
+	case notation.ParseUnit(unit).Kind == notation.Rate && name != "items_per_second":
+		// The benchmark may have measured it itself, apart from the time.
+		m.addMetric(name, value, unit, better)
 	case notation.IsRate(unit):
 		m.addRate(name, value, unit)
 	default:

@@ -3,6 +3,7 @@ package formats
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -58,9 +59,14 @@ func (m *Measurement) addCounter(name string, value float64, otherwise Direction
 	if c := newColumn(name); c.isFigure() {
 		metric.Unit, metric.Better = c.unit, cmp.Or(directionOf(c.kind()), otherwise)
 		metric.Side = m.hasFigure() && (c.side || c.statistic && c.subject == "" && c.kind() != notation.Size)
+	} else if memoryKey.MatchString(c.key) {
+		metric.Better = Lower
 	}
 	m.Metrics = append(m.Metrics, metric)
 }
+
+// memoryKey names memory in use, of which less is better in any unit.
+var memoryKey = regexp.MustCompile(`^((peak|max)_)?((gpu|device)_)?(mem|memory|rss|vram)(_(peak|used|usage|allocated))?$`)
 
 func (m *Measurement) place(unit notation.Unit, value float64) bool {
 	switch {

@@ -51,6 +51,8 @@ func TestEveryFigureIsKept(t *testing.T) {
 		{"phases are no implementations", "name,compile_ms,run_ms\na,900,1\n", options{}, "a | ok | 0.001 s | compile_ms=0.9 s lower"},
 		{"but one may be named like a phase", "name,eager_ms,compile_ms\na,2,1\n", options{}, "a | ok | as eager, | 0.002 s\na | ok | as compile, | 0.001 s"},
 		{"Nsight Compute's mean duration", "ID,Process ID,Kernel Name,Metric Name,Metric Unit,Metric Value\n0,1,k,gpu__time_duration.avg,us,4\n", options{}, "k | ok | 4e-06 s"},
+		{"a benchmark's own counters", "Benchmark  Time  CPU  Iterations\na  1 s  1 s  1 free_mem=2 items_per_second=3/s peak_mem=4 tokens_per_second=5/s\n", options{},
+			"a | ok | 1 s | cpu_time=1 s side | free_mem=2 | items_per_second=3 items/s side | peak_mem=4 lower | tokens_per_second=5 tokens/s higher"},
 		{"a row of units", "name,time,TFLOPS\n,us,-\na,2,3\n", options{}, "a | ok | 2e-06 s | 3 TFLOP/s"},
 		{"counters without a duration", `"ID","Process ID","Kernel Name","Metric Name","Metric Unit","Metric Value"` + "\n0,1,k,dram__bytes.sum,Mbyte,4.5\n", options{},
 			"k | ok | dram__bytes.sum=4.5 Mbyte lower"},

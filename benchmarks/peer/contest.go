@@ -65,11 +65,11 @@ func (c *contest) close() error {
 }
 
 // bindingCeiling is the one that allows the job the least speed. The FLOPs
-// ceiling is that of the job's dtype, or of f32 where the device has no other.
+// ceiling is that of f16 for both 16-bit types, or of f32 where the device has no other.
 func (c *contest) bindingCeiling(spec job.Spec) ceiling {
 	dtype := "f32"
-	if slices.ContainsFunc(c.ceilings, func(x ceiling) bool { return x.spec.DType == spec.DType }) {
-		dtype = spec.DType
+	if spec.DType != dtype && slices.ContainsFunc(c.ceilings, func(x ceiling) bool { return x.spec.DType == "f16" }) {
+		dtype = "f16"
 	}
 	leastSeconds := func(x ceiling) float64 {
 		if x.spec.Work.FLOPs > 0 && x.spec.DType != dtype {

@@ -5,7 +5,7 @@ benchmarks:
     name: forward
     op: attention-forward
     variants: [scalar, tuned, vanilla]
-    dtypes: [f32, f16]
+    dtypes: [f32, f16, bf16]
     timer: none
     cases:
       one-token: {batch: 2, heads: 2, seq: 1, head_dim: 64, causal: true}
@@ -18,6 +18,10 @@ benchmarks:
       d128-chunked: {batch: 1, heads: 1, seq: 72, head_dim: 128, causal: true, scale: 1, layout: packed, q_chunks: 2, kv_chunks: 3}
       d320: {batch: 1, heads: 2, kv_heads: 1, seq: 37, head_dim: 320, causal: true}
       chunk-a-token: {batch: 2, heads: 2, seq: 6, head_dim: 2, causal: true, layout: packed, q_chunks: 3, kv_chunks: 6}
+      # Fewer queries than keys: the mask is aligned with the last key.
+      one-query: {batch: 2, heads: 4, kv_heads: 2, seq: 1, kv_seq: 77, head_dim: 40, causal: true}
+      late-queries: {batch: 1, heads: 2, kv_heads: 1, seq: 66, kv_seq: 101, head_dim: 24, causal: true, layout: bthd}
+      few-queries-chunked: {batch: 1, heads: 2, seq: 6, kv_seq: 35, head_dim: 7, q_chunks: 2, kv_chunks: 5}
       # Logits pass 88, where exp overflows f32 unless the maximum is subtracted.
       extreme-logits: {batch: 1, heads: 2, seq: 48, head_dim: 16, causal: true, scale: 8}
   - {<<: *attention, name: backward, op: attention-backward, variants: [tuned, vanilla]}
@@ -28,6 +32,7 @@ benchmarks:
   - name: matmul
     op: matmul
     variants: [scalar, tuned, vendor]
+    dtypes: [f32, f16, bf16]
     timer: none
     cases:
       1x1x1: {m: 1, n: 1, k: 1}
@@ -35,6 +40,7 @@ benchmarks:
       6x6x256: {m: 6, n: 6, k: 256}
       6x256x6: {m: 6, n: 256, k: 6}
       7x33x131: {m: 7, n: 33, k: 131}
+      19x40x72: {m: 19, n: 40, k: 72}
       67x70x45: {m: 67, n: 70, k: 45}
 
   - {name: peak-flops, op: peak-flops, timer: none, params: {lanes: 6144, steps: 37}}

@@ -12,16 +12,20 @@ import (
 
 // Lacks reports whether a job's back end has no kernel for it. It must refuse those jobs as unsupported, and run all others.
 func Lacks(spec job.Spec) bool {
+	var shape ops.AttentionShape
+	moreKeys := json.Unmarshal(spec.Params, &shape) == nil && shape.Past() > 0
+	narrowProduct := spec.Op == "matmul" && spec.DType != "f32"
+	beyondBasic := moreKeys || narrowProduct || spec.DType == "bf16"
 	switch spec.Backend {
 	case backend.CPU:
 		if strings.HasPrefix(spec.Op, "attention-") {
 			return spec.Variant == backend.Scalar && spec.DType != "f32"
 		}
-		return spec.Variant == backend.Vendor && runtime.GOOS != "darwin"
+		return narrowProduct || spec.Variant == backend.Vendor && runtime.GOOS != "darwin"
 	case backend.Metal:
-		return spec.Variant == backend.Vendor
+		return beyondBasic || spec.Variant == backend.Vendor
 	case backend.IPU:
-		return ipuLacks(spec)
+		return beyondBasic || ipuLacks(spec)
 	default:
 		return false
 	}

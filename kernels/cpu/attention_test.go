@@ -86,13 +86,19 @@ func drawShape(t *rapid.T, budget int) ops.AttentionShape {
 	}
 	longest := max(1, int(math.Sqrt(float64(budget/(s.Batch*s.Heads*max(16, s.HeadDim))))))
 	s.Seq = rapid.OneOf(rapid.IntRange(1, longest), rapid.IntRange((longest+1)/2, longest)).Draw(t, "seq")
-	divisors := []int{1, 1, 1}
-	for n := 2; n <= s.Seq; n++ {
-		if s.Seq%n == 0 {
-			divisors = append(divisors, n)
-		}
+	if s.Layout != ops.LayoutPacked && rapid.Bool().Draw(t, "fewer queries") {
+		s.KVSeq, s.Seq = s.Seq, between(1, s.Seq, "queries")
 	}
-	s.QChunks, s.KVChunks = rapid.SampledFrom(divisors).Draw(t, "q chunks"), rapid.SampledFrom(divisors).Draw(t, "kv chunks")
+	chunksOf := func(length int, name string) int {
+		divisors := []int{1, 1, 1}
+		for n := 2; n <= length; n++ {
+			if length%n == 0 {
+				divisors = append(divisors, n)
+			}
+		}
+		return rapid.SampledFrom(divisors).Draw(t, name)
+	}
+	s.QChunks, s.KVChunks = chunksOf(s.Seq, "q chunks"), chunksOf(s.Keys(), "kv chunks")
 	s.Scale = rapid.SampledFrom([]float64{1, 1, 0.001, 3}).Draw(t, "deviation of the logits") / math.Sqrt(float64(s.HeadDim))
 	return s
 }
@@ -107,7 +113,7 @@ func TestAttentionIsRightAtAnyShape(t *testing.T) {
 			budget >>= 6
 		}
 		seeded.Check(t, func(t *rapid.T) {
-			shape, dtype := drawShape(t, budget), rapid.SampledFrom([]string{"f32", "f16"}).Draw(t, "dtype")
+			shape, dtype := drawShape(t, budget), rapid.SampledFrom([]string{"f32", "f16", "bf16"}).Draw(t, "dtype")
 			device := devices[rapid.IntRange(0, len(devices)-1).Draw(t, "device")]
 			placement := cputest.Placement(t)
 			seed := rapid.Int64Range(1, suites.MaxSeed).Draw(t, "seed")

@@ -24,6 +24,11 @@ func register[P ops.Problem](variant string, plan func(*device, P) (backend.Plan
 }
 
 func (d *device) Plan(task backend.Task) (backend.Plan, error) {
+	if product, ok := task.Problem.(*ops.MatMul); ok {
+		if err := backend.RequireBasic("the CPU", product); err != nil {
+			return backend.Plan{}, err
+		}
+	}
 	plan, ok := planners[planKey{reflect.TypeOf(task.Problem), task.Variant}]
 	if !ok {
 		return backend.Plan{}, backend.Unsupported("the CPU has no %s variant of this operation", task.Variant)

@@ -1,8 +1,6 @@
 package cuda
 
 import (
-	"slices"
-
 	"github.com/kernelfarm/kernelfarm/internal/round"
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
 	"github.com/kernelfarm/kernelfarm/kernels/cuda/internal/driver"
@@ -50,7 +48,7 @@ func (a *attention) chooseMMATiles(entry string, residentOperands int) (mmaTiles
 		case t.sharedBytes <= a.device.gpu.SharedPerBlock:
 			return t, nil
 		case t.streamRows > 16:
-			t.streamRows /= 2
+			t.streamRows = round.Up(t.streamRows/2, 16)
 		case t.warps > 1:
 			t.warps /= 2
 		case t.stages > 1:
@@ -71,7 +69,7 @@ func (t mmaTiles) defines() defines {
 
 // mmaGrid has a block for each tile of the resident side and each slice of a head.
 func (a *attention) mmaGrid(t mmaTiles, resident side) driver.Grid {
-	tiles := a.Seq / resident.chunk * round.Pieces(resident.chunk, t.warps*warpRows)
+	tiles := resident.length / resident.chunk * round.Pieces(resident.chunk, t.warps*warpRows)
 	return driver.Grid{Blocks: a.Batch * resident.heads * tiles, Slices: t.width / t.slice, Threads: t.warps * warp, SharedBytes: t.sharedBytes}
 }
 
@@ -80,14 +78,11 @@ func (a *attention) mmaLaunch(p pass) (launch, error) {
 	if err != nil {
 		return launch{}, err
 	}
-	resident, _ := a.sides(p.keysResident())
+	resident, _ := a.sides(p.entry)
 	l := launch{
 		source: source{"attention_mma.cu", a.defines.with(tiles.defines()).with(defines{"BUILD_" + p.entry: true})},
 		entry:  p.entry, grid: a.mmaGrid(tiles, resident),
 	}
-	for _, operand := range slices.Concat(p.resident, p.streamed) {
-		l.arguments = append(l.arguments, operand)
-	}
-	l.arguments = append(l.arguments, p.rest...)
+	l.arguments = asArguments(p.resident, p.streamed, p.statistics, p.outputs)
 	return l, nil
 }

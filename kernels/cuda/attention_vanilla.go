@@ -14,7 +14,7 @@ type vanilla struct {
 }
 
 func (a *attention) newVanilla() (vanilla, error) {
-	if elements := float64(a.queries()) * float64(a.Seq); 4*elements > float64(a.device.gpu.MemoryBytes) {
+	if elements := float64(a.queries()) * float64(a.Keys()); 4*elements > float64(a.device.gpu.MemoryBytes) {
 		return vanilla{}, backend.Unsupported("a score matrix of %.1f GB does not fit in the GPU's memory", 4*elements/1e9)
 	}
 	tiles, err := a.chooseMMATiles(backend.Vanilla, 1)
@@ -36,19 +36,19 @@ func (a *attention) newVanilla() (vanilla, error) {
 }
 
 func (a *attention) reserveMatrix(p *program) gpu.Address {
-	return p.scratch.Reserve(tensor.F32, a.queries()*a.Seq)
+	return p.scratch.Reserve(tensor.F32, a.queries()*a.Keys())
 }
 
-func (a *attention) writeVanillaForward(p *program, q, k, v, o, lse gpu.Address) error {
+func (a *attention) writeVanillaForward(p *program, f forward) error {
 	kernels, err := a.newVanilla()
 	if err != nil {
 		return err
 	}
 	weights := a.reserveMatrix(p)
 	p.path, p.steps = a.mmaPath(), []step{
-		kernels.allDots.with(q, k, weights),
-		kernels.softmaxRows.with(weights, lse),
-		kernels.sumOverKeys.with(weights, v, float32(1), o),
+		kernels.allDots.with(f.q, f.k, weights),
+		kernels.softmaxRows.with(weights, f.lse),
+		kernels.sumOverKeys.with(weights, f.v, float32(1), f.o),
 	}
 	return nil
 }

@@ -32,7 +32,7 @@ func (d *device) writePeakMatrixFLOPs(p *program, problem *ops.PeakMatrixFLOPs) 
 		p.path = pathWGMMA
 	}
 	p.steps = []step{launch{
-		source: source{"ceiling_matrix.cu", defines{"WGMMA": d.useWGMMA()}},
+		source: source{"ceiling_matrix.cu", defines{"ELEMENT": "half", "WGMMA": d.useWGMMA()}},
 		entry:  "peak_matrix_flops",
 		grid:   driver.Grid{Blocks: problem.Tiles, Threads: warpgroup},
 	}.with(gpu.Start(problem.A), gpu.Start(problem.B), gpu.Start(problem.C), problem.Steps)}

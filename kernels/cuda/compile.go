@@ -14,6 +14,7 @@ import (
 	"slices"
 
 	"github.com/kernelfarm/kernelfarm/kernels/cuda/internal/nvrtc"
+	"github.com/kernelfarm/kernelfarm/kernels/tensor"
 )
 
 //go:embed src
@@ -26,6 +27,11 @@ func (d defines) with(more defines) defines {
 	merged := maps.Clone(d)
 	maps.Copy(merged, more)
 	return merged
+}
+
+// cTypes names each type as the kernels do.
+var cTypes = map[tensor.DType]string{
+	tensor.F32: "float", tensor.F16: "half", tensor.BF16: "bfloat", tensor.Q40: "BlockQ40", tensor.Q80: "BlockQ80", tensor.Q4K: "BlockQ4K",
 }
 
 // source is a file under src, and how to specialise it.

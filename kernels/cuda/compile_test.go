@@ -91,6 +91,11 @@ func TestKernelsCompileWithoutWarnings(t *testing.T) {
 		newSpec(t, "matmul", backend.Scalar, "f32", `{"m": 1, "n": 1, "k": 1}`),
 		newSpec(t, "matmul", backend.Tuned, "f32", `{"m": 6, "n": 9, "k": 2560}`),
 		newSpec(t, "matmul", backend.Tuned, "f32", `{"m": 60, "n": 9, "k": 9}`),
+		newSpec(t, "attention-backward", backend.Tuned, "bf16", heads+`"seq": 300, "kv_seq": 333, "head_dim": 256}`),
+		newSpec(t, "attention-backward", backend.Tuned, "bf16", `{"batch": 1, "heads": 8, "kv_heads": 1, "seq": 3000, "head_dim": 80}`),
+		newSpec(t, "attention-forward", backend.Tuned, "bf16", heads+`"seq": 1, "kv_seq": 999, "head_dim": 128}`),
+		newSpec(t, "matmul", backend.Tuned, "bf16", `{"m": 16, "n": 4096, "k": 4096}`),
+		newSpec(t, "matmul", backend.Tuned, "f16", `{"m": 4096, "n": 4096, "k": 512}`),
 		newSpec(t, "decode-token", backend.Tuned, "f32", smallModel),
 	}
 	for major, shared := range map[int]int{8: leastSharedBytes, 9: 227 << 10} {

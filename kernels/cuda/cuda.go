@@ -47,7 +47,7 @@ type device struct {
 	modules map[string]driver.Module
 	staging staging
 	// products keeps the product kernels that Multiply has used.
-	products map[productKind]driver.Function
+	products map[productKernel]driver.Function
 }
 
 func open(config backend.Config) (*device, error) {
@@ -58,7 +58,7 @@ func open(config backend.Config) (*device, error) {
 	if err != nil {
 		return nil, backend.NoDevice("%w", err)
 	}
-	d := &device{options: options, modules: map[string]driver.Module{}, products: map[productKind]driver.Function{}}
+	d := &device{options: options, modules: map[string]driver.Module{}, products: map[productKernel]driver.Function{}}
 	if d.driver, err = driver.Open(options.driverDirs()); err != nil {
 		classified := classify(err)
 		if status, _ := backend.Outcome(classified); status == job.Lost {

@@ -45,14 +45,15 @@ type scalarDecode struct {
 	defines defines
 	// work holds what passes between the launches of one step.
 	work gpu.Address
-}
-
-func (s *scalarDecode) launch(file string, sizes defines, entry string, grid driver.Grid) launch {
-	return launch{source: source{file, s.defines.with(sizes)}, entry: entry, grid: grid}
+	// early lets a kernel fetch its weights while the one before it runs. An iteration's first never starts early.
+	early bool
 }
 
 func (s *scalarDecode) add(file string, sizes defines, entry string, grid driver.Grid, arguments ...any) {
-	s.program.steps = append(s.program.steps, s.launch(file, sizes, entry, grid).with(arguments...))
+	s.program.steps = append(s.program.steps, launch{
+		source: source{file, s.defines.with(sizes).with(defines{"EARLY": s.early})},
+		entry:  entry, grid: grid, arguments: arguments, early: s.early && len(s.program.steps) > 0,
+	})
 }
 
 func (s *scalarDecode) each(outputs int, entry string, arguments ...any) {
@@ -88,5 +89,7 @@ func (s *scalarDecode) ResidualAdd(sum, x, branch gpu.Address) {
 }
 
 func (s *scalarDecode) Copy(y, x gpu.Address) {
+	// What is timed is a whole launch, so none overlaps another.
+	s.early = false
 	s.add("decode_scalar.cu", nil, "copy", driver.Grid{Blocks: 1, Threads: 1}, y, x)
 }

@@ -29,6 +29,7 @@ type tunedDecode struct {
 
 func newTunedDecode(d *device, plain *scalarDecode) *tunedDecode {
 	t := &tunedDecode{scalarDecode: plain, device: d, splits: min(mostSplits, max(1, plain.Positions()/positionsPerSplit))}
+	t.early = d.launchesEarly()
 	t.partials = t.program.scratch.Reserve(tensor.F32, t.Heads*t.splits*t.partialFloats())
 	return t
 }
@@ -62,29 +63,42 @@ func (t *tunedDecode) Attend(y, keys, values, qkv gpu.Address) {
 	}
 }
 
+func (t *tunedDecode) Project(y, x, weights gpu.Address, outputs, inputs int) {
+	if !t.early {
+		t.multiply(matvec{name: "project", input: tensor.F32, weight: tensor.Q4K, outputs: outputs, inputs: inputs, warps: 10, rows: 1}, y, x, weights)
+		return
+	}
+	// bytesPerCycle is about a multiprocessor's share of the memory's bandwidth.
+	const mostWarps, bytesPerCycle, longestStagger = 16, 20, 3000
+	// A warp takes a block of columns at a time, and each should have as many.
+	columnBlocks := inputs / tensor.Q4KLen
+	warps, tiles, blocks := round.Pieces(columnBlocks, round.Pieces(columnBlocks, mostWarps)), 2, 2
+	t.device.options.tuning.apply("project", map[string]*int{"tiles": &tiles, "blocks": &blocks})
+	tiles = min(tiles, 2*warps)
+	stagger := tensor.Q4K.Bytes(outputs*inputs) / (t.device.gpu.Multiprocessors * bytesPerCycle)
+	t.program.path = pathMMA
+	t.add("decode_project.cu", defines{
+		"OUTPUTS": outputs, "INPUTS": inputs, "WARPS": warps, "TILES": tiles,
+		"BLOCKS_PER_SM": max(1, min(blocks, 5*mostWarps/2/(warps*tiles))), "STAGGER": stagger * oneIf(stagger <= longestStagger),
+	}, "project", driver.Grid{Blocks: round.Pieces(outputs, tiles*warpRows), Threads: warps * warp}, y, x, weights)
+}
+
 // matvec is a product for decode_matvec.cu. A block has so many warps, and a warp so many rows.
 type matvec struct {
 	name            string
 	input, weight   tensor.DType
 	outputs, inputs int
 	warps, rows     int
-	// A product that leads lets the next start early, and one that follows fetches its weights meanwhile.
-	leads, follows bool
-}
-
-var cTypes = map[tensor.DType]string{tensor.F32: "float", tensor.Q40: "BlockQ40", tensor.Q80: "BlockQ80", tensor.Q4K: "BlockQ4K"}
-
-func (t *tunedDecode) Project(y, x, weights gpu.Address, outputs, inputs int) {
-	t.multiply(matvec{name: "project", input: tensor.F32, weight: tensor.Q4K, outputs: outputs, inputs: inputs, warps: 10, rows: 1}, y, x, weights)
+	// blocks is how many should fit on a multiprocessor, which caps registers.
+	blocks int
 }
 
 func (t *tunedDecode) FFN(y, quantized, gate, up, down gpu.Address) {
-	overlap := t.device.launchesEarly()
 	t.multiply(matvec{
-		name: "gate_and_up", input: tensor.Q80, weight: tensor.Q40, outputs: t.Intermediate, inputs: t.Hidden, warps: 20, rows: 1, leads: overlap,
+		name: "gate_and_up", input: tensor.Q80, weight: tensor.Q40, outputs: t.Intermediate, inputs: t.Hidden, warps: 20, rows: 1, blocks: 3,
 	}, t.work, quantized, gate, up)
 	t.multiply(matvec{
-		name: "down", input: tensor.F32, weight: tensor.Q40, outputs: t.Hidden, inputs: t.Intermediate, warps: 10, rows: 2, follows: overlap,
+		name: "down", input: tensor.F32, weight: tensor.Q40, outputs: t.Hidden, inputs: t.Intermediate, warps: 10, rows: 2, blocks: 1,
 	}, y, t.work, down)
 }
 
@@ -95,7 +109,7 @@ func (m matvec) sharedBytes(matrices int) int {
 }
 
 func (t *tunedDecode) multiply(m matvec, y, x gpu.Address, matrices ...gpu.Address) {
-	t.device.options.tuning.apply(m.name, map[string]*int{"warps": &m.warps, "rows": &m.rows})
+	t.device.options.tuning.apply(m.name, map[string]*int{"warps": &m.warps, "rows": &m.rows, "blocks": &m.blocks})
 	const fewestWarps = 2
 	for m.sharedBytes(len(matrices)) > t.device.gpu.SharedPerBlock {
 		switch {
@@ -110,11 +124,9 @@ func (t *tunedDecode) multiply(m matvec, y, x gpu.Address, matrices ...gpu.Addre
 	}
 	grid := driver.Grid{Blocks: round.Pieces(m.outputs, m.warps*m.rows), Threads: m.warps * warp, SharedBytes: m.sharedBytes(len(matrices))}
 	t.program.path = pathDP4A
-	l := t.launch("decode_matvec.cu", defines{
+	t.add("decode_matvec.cu", defines{
 		"INPUT": cTypes[m.input], "WEIGHT": cTypes[m.weight], "OUTPUTS": m.outputs, "INPUTS": m.inputs, "MATRICES": len(matrices),
 		"ROW_BYTES": m.weight.Bytes(m.inputs), "WARPS": m.warps, "ROWS": m.rows, "SHARED_BYTES": grid.SharedBytes,
-		"LEADS": m.leads, "FOLLOWS": m.follows,
-	}, "matvec", grid).with(y, x, matrices[0], matrices[len(matrices)-1])
-	l.early = m.follows
-	t.program.steps = append(t.program.steps, l)
+		"BLOCKS_PER_SM": m.blocks,
+	}, "matvec", grid, y, x, matrices[0], matrices[len(matrices)-1])
 }

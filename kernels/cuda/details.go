@@ -23,7 +23,7 @@ func (d *device) flopsPerCycle(path string) float64 {
 	switch path {
 	case pathScalar, pathFMA:
 		return fmaFLOPsPerCycle
-	case pathMMAF32, pathCuBLAS:
+	case pathMMAF32, pathWGMMAF32:
 		return tensor / 2
 	default:
 		return tensor

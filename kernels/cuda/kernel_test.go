@@ -130,7 +130,7 @@ func TestDecodeIsOneSubmission(t *testing.T) {
 	assert.Equal(t, 3*7, s.get("launches"))
 }
 
-// Only a layer's second FFN product may start early: a part that overlapped the next would be timed too short.
+// A kernel that starts early must wait for its input. Iterations never overlap, and nor do the launches whose cost is the measure.
 func TestEarlyLaunches(t *testing.T) {
 	const layers = 3
 	for name, c := range map[string]struct {
@@ -138,7 +138,7 @@ func TestEarlyLaunches(t *testing.T) {
 		path           string
 		want           int
 	}{
-		"Hopper":               {9, 12030, "auto", layers},
+		"Hopper":               {9, 12030, "auto", 8*layers - 1},
 		"an older driver":      {9, 12020, "auto", 0},
 		"asked to be portable": {9, 13000, pathMMA, 0},
 		"Ampere":               {8, 13000, "auto", 0},
@@ -152,12 +152,12 @@ func TestEarlyLaunches(t *testing.T) {
 			buildKernel(t, d, spec)
 			assert.Equal(t, c.want, s.get("early_launches"))
 
-			var previous launch
-			for _, step := range writeProgram(t, d, spec).steps {
+			for i, step := range writeProgram(t, d, spec).steps {
 				l := step.(launch)
-				assert.Equal(t, l.early, l.source.defines["FOLLOWS"] == true, "an early kernel must wait for its input")
-				assert.Equal(t, l.early, previous.source.defines["LEADS"] == true)
-				previous = l
+				assert.Equal(t, l.early, i > 0 && l.source.defines["EARLY"] == true)
+			}
+			for _, step := range writeProgram(t, d, newSpec(t, "decode-dispatch-overhead", backend.Tuned, "f32", smallModel)).steps {
+				assert.False(t, step.(launch).early)
 			}
 		})
 	}

@@ -9,59 +9,53 @@ import (
 	"github.com/kernelfarm/kernelfarm/kernels/cuda/internal/driver"
 	"github.com/kernelfarm/kernelfarm/kernels/gpu"
 	"github.com/kernelfarm/kernelfarm/kernels/ops"
+	"github.com/kernelfarm/kernelfarm/kernels/tensor"
 )
 
 const (
-	// Up to mostThinRows of A, a product is bound by reading B.
+	// Up to mostThinRows of A, an f32 product is bound by reading B.
 	mostThinRows = 8
-	productTile  = 64
 	// mostProductSide leaves kernels room to round a side up in 32 bits.
 	mostProductSide = math.MaxInt32 / 2
 )
 
-// productKind is all that a tuned product is compiled for, so that a few kernels serve every shape.
-type productKind struct {
-	// rowsOfA is 0 for the tiled kernel, which has none of the sizes after aligned.
-	rowsOfA               int
-	aligned               bool
-	warps, rowsOfB, depth int
+// productKernel is all that a portable product is compiled for, so that a few kernels serve every shape. It can be a map's key.
+type productKernel interface {
+	path() string
+	source() source
+	grid(s ops.MatMulShape) driver.Grid
 }
 
-func (d *device) chooseProduct(s ops.MatMulShape) productKind {
-	kind := productKind{aligned: s.K%4 == 0}
-	if s.M > mostThinRows {
-		return kind
+func productLaunch(kernel productKernel, s ops.MatMulShape) launch {
+	return launch{source: kernel.source(), entry: "matmul", grid: kernel.grid(s)}
+}
+
+func (d *device) chooseProduct(s ops.MatMulShape, dtype tensor.DType) productKernel {
+	if s.M > mostThinRows || dtype != tensor.F32 {
+		return d.chooseTiledProduct(s, dtype)
 	}
-	kind.rowsOfA, kind.warps, kind.rowsOfB, kind.depth = s.M, 4, 4, 5
+	thin := thinProduct{rowsOfA: s.M, aligned: s.K%4 == 0, warps: 4, rowsOfB: 4, depth: 5}
 	if s.K <= 512 {
-		kind.warps, kind.depth = 2, 1
+		thin.warps, thin.depth = 2, 1
 	}
-	d.options.tuning.apply("matmul", map[string]*int{"warps": &kind.warps, "rows": &kind.rowsOfB, "depth": &kind.depth})
-	return kind
+	d.options.tuning.apply("matmul", map[string]*int{"warps": &thin.warps, "rows": &thin.rowsOfB, "depth": &thin.depth})
+	return thin
 }
 
-func (kind productKind) path() string {
-	if kind.rowsOfA == 0 {
-		return pathMMAF32
-	}
-	return pathFMA
+// thinProduct is the sizes of matmul_thin.cu.
+type thinProduct struct {
+	aligned                        bool
+	rowsOfA, warps, rowsOfB, depth int
 }
 
-func (kind productKind) grid(s ops.MatMulShape) driver.Grid {
-	if kind.rowsOfA == 0 {
-		return driver.Grid{Blocks: round.Pieces(s.M, productTile) * round.Pieces(s.N, productTile), Threads: productTile / warpRows * warp}
-	}
-	return driver.Grid{Blocks: round.Pieces(s.N, kind.rowsOfB), Threads: kind.warps * warp}
+func (thinProduct) path() string { return pathFMA }
+
+func (t thinProduct) source() source {
+	return source{"matmul_thin.cu", defines{"M": t.rowsOfA, "WARPS": t.warps, "B_ROWS": t.rowsOfB, "DEPTH": t.depth, "STEP": 1 + 3*oneIf(t.aligned)}}
 }
 
-func (kind productKind) launch(s ops.MatMulShape) launch {
-	code := source{"matmul_tiled.cu", defines{"TILE": productTile, "ALIGNED": kind.aligned}}
-	if kind.rowsOfA > 0 {
-		code = source{"matmul_thin.cu", defines{
-			"M": kind.rowsOfA, "WARPS": kind.warps, "B_ROWS": kind.rowsOfB, "DEPTH": kind.depth, "STEP": 1 + 3*oneIf(kind.aligned),
-		}}
-	}
-	return launch{source: code, entry: "matmul", grid: kind.grid(s)}
+func (t thinProduct) grid(s ops.MatMulShape) driver.Grid {
+	return driver.Grid{Blocks: round.Pieces(s.N, t.rowsOfB), Threads: t.warps * warp}
 }
 
 func checkProductSides(sides ...int) error {
@@ -80,10 +74,18 @@ func (d *device) writeMatMul(p *program, m *ops.MatMul, variant string) error {
 	arguments := []any{gpu.Start(m.A), gpu.Start(m.B), gpu.Start(m.C), m.M, m.N, m.K}
 	switch variant {
 	case backend.Tuned:
-		kind := d.chooseProduct(m.MatMulShape)
-		p.path, p.steps = kind.path(), []step{kind.launch(m.MatMulShape).with(arguments...)}
+		if l, ok := d.wgmmaProduct(m); ok {
+			p.path, p.steps = pathWGMMA, []step{l}
+			break
+		}
+		if steps, ok := d.splitProduct(&p.scratch, m); ok {
+			p.path, p.steps = pathWGMMAF32, steps
+			break
+		}
+		kernel := d.chooseProduct(m.MatMulShape, m.DType)
+		p.path, p.steps = kernel.path(), []step{productLaunch(kernel, m.MatMulShape).with(arguments...)}
 	case backend.Scalar:
-		l := launch{source: source{file: "matmul_scalar.cu"}, entry: "matmul", grid: overElements(m.M * m.N)}
+		l := launch{source: source{"matmul_scalar.cu", defines{"ELEMENT": cTypes[m.DType]}}, entry: "matmul", grid: overElements(m.M * m.N)}
 		p.path, p.steps = pathScalar, []step{l.with(arguments...)}
 	case backend.Vendor:
 		library, err := cublas.Open(d.options.toolkitDirs(), d.toolkitNames("libcublas"))
@@ -115,7 +117,7 @@ func (v vendorProduct) bind(k *kernel) (func() error, error) {
 	k.onRelease(handle.Close)
 	k.notes["cublas"] = handle.Version
 	a, b, c := k.resolve(gpu.Start(v.A)), k.resolve(gpu.Start(v.B)), k.resolve(gpu.Start(v.C))
-	queue := func() error { return handle.Multiply(a, b, c, v.M, v.N, v.K) }
+	queue := func() error { return handle.Multiply(v.DType, a, b, c, v.M, v.N, v.K) }
 	// cuBLAS loads its kernel in the first call, which must not be one that a graph captures.
 	return queue, queue()
 }

@@ -150,9 +150,9 @@ func (d *device) Multiply(products []backend.Product) error {
 }
 
 func (d *device) queueProduct(p stagedProduct) error {
-	kind := d.chooseProduct(p.shape)
+	kind := d.chooseProduct(p.shape, tensor.F32)
 	if d.products[kind] == 0 {
-		function, err := d.function(kind.launch(p.shape))
+		function, err := d.function(productLaunch(kind, p.shape))
 		if err != nil {
 			return err
 		}

@@ -48,5 +48,5 @@ func TestMultiplierRefusesMisuse(t *testing.T) {
 
 	s.fail("cuMemAlloc_v2", driver.StatusOutOfMemory)
 	_, err = d.Upload([]float32{1}, 1, 1)
-	require.ErrorContains(t, err, "does not fit in the GPU's free memory")
+	require.ErrorContains(t, err, "other programs leave too little GPU memory")
 }

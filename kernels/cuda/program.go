@@ -13,13 +13,14 @@ import (
 
 // The code paths that a result can name.
 const (
-	pathScalar = "scalar"
-	pathFMA    = "fma"
-	pathDP4A   = "dp4a"
-	pathMMA    = "mma"
-	pathMMAF32 = "mma-3xtf32"
-	pathWGMMA  = "wgmma"
-	pathCuBLAS = "cublas"
+	pathScalar   = "scalar"
+	pathFMA      = "fma"
+	pathDP4A     = "dp4a"
+	pathMMA      = "mma"
+	pathMMAF32   = "mma-3xtf32"
+	pathWGMMA    = "wgmma"
+	pathWGMMAF32 = "wgmma-3xtf32"
+	pathCuBLAS   = "cublas"
 )
 
 const warp = 32

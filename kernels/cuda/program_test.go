@@ -2,6 +2,7 @@ package cuda
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -60,7 +61,8 @@ func TestAttentionPath(t *testing.T) {
 		"whole tiles in a chunk":  {9, "auto", "f16", `"head_dim": 128, "q_chunks": 3, "kv_chunks": 2`, pathWGMMA},
 		"a tile would straddle":   {9, "auto", "f16", `"head_dim": 64, "kv_chunks": 8`, pathMMA},
 		"rows off 16 bytes":       {9, "auto", "f16", `"head_dim": 60`, pathMMA},
-		"head too wide":           {9, "auto", "f16", `"head_dim": 136`, pathMMA},
+		"head too wide":           {9, "auto", "f16", `"head_dim": 264`, pathMMA},
+		"the widest head":         {9, "auto", "bf16", `"head_dim": 256`, pathWGMMA},
 		"asked to be portable":    {9, "mma", "f16", `"head_dim": 64`, pathMMA},
 		"Ampere":                  {8, "auto", "f16", `"head_dim": 64`, pathMMA},
 		"Blackwell lacks wgmma":   {10, "auto", "f16", `"head_dim": 64`, pathMMA},
@@ -115,5 +117,35 @@ func TestRefusals(t *testing.T) {
 		status, fault := backend.Outcome(err)
 		assert.Equal(t, job.Unsupported, status, want)
 		assert.Empty(t, fault, want)
+	}
+}
+
+// Few tiles must not leave most multiprocessors idle, and only long sweeps may use atomics.
+func TestWorkIsSharedOut(t *testing.T) {
+	const multiprocessors = 132
+	s := newStandIn(t)
+	s.set("major", 9)
+	s.set("shared_per_block", 227<<10)
+	d := s.open(nil)
+	d.gpu.Multiprocessors = multiprocessors
+	const heads = `{"batch": 1, "heads": 32, "causal": true, `
+	for name, c := range map[string]struct{ op, params, want string }{
+		"decoding":         {"attention-forward", heads + `"kv_heads": 8, "seq": 1, "kv_seq": 8192, "head_dim": 128}`, "forward merge"},
+		"a short prefill":  {"attention-forward", heads + `"seq": 128, "kv_seq": 32768, "head_dim": 128}`, "forward merge"},
+		"a long prefill":   {"attention-forward", heads + `"seq": 512, "kv_seq": 32768, "head_dim": 128}`, "forward"},
+		"short backward":   {"attention-backward", heads + `"seq": 1024, "head_dim": 64}`, "row_sums query_gradient key_gradients"},
+		"wide backward":    {"attention-backward", heads + `"seq": 1024, "head_dim": 256}`, "row_sums query_gradient key_gradient value_gradient"},
+		"one KV head":      {"attention-backward", heads + `"kv_heads": 1, "seq": 4096, "head_dim": 128}`, "row_sums clear_query_sums all_gradients sum_splits sum_splits round_query_sums"},
+		"a skinny product": {"matmul", `{"m": 16, "n": 4096, "k": 4096}`, "product"},
+	} {
+		var entries []string
+		for _, step := range writeProgram(t, d, newSpec(t, c.op, backend.Tuned, "bf16", c.params)).steps {
+			l := step.(launch)
+			entries = append(entries, l.entry)
+			if l.grid.SharedBytes > 0 {
+				assert.Greater(t, l.grid.Blocks, multiprocessors*3/4, "%s: %s", name, l.entry)
+			}
+		}
+		assert.Equal(t, c.want, strings.Join(entries, " "), name)
 	}
 }

@@ -33,6 +33,9 @@ func (r *router) Plan(task backend.Task) (backend.Plan, error) {
 	if task.Variant == backend.Auto {
 		switch p := task.Problem.(type) {
 		case *ops.MatMul:
+			if err := backend.RequireBasic("the auto variant", p); err != nil {
+				return backend.Plan{}, err
+			}
 			return r.planRouted(task, p, false)
 		case *ops.DispatchCalibrate:
 			return r.planRouted(task, p.MatMul, true)

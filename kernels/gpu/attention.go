@@ -31,11 +31,14 @@ func NewAttentionArguments(shape ops.AttentionShape, queries, keys ops.HeadView)
 	if rows := shape.Batch * shape.Heads * shape.Seq; rows > math.MaxInt32 {
 		return AttentionArguments{}, backend.Unsupported("%d queries in all is past a GPU's limit of %d", rows, math.MaxInt32)
 	}
+	if shape.Keys() > math.MaxInt32/2 {
+		return AttentionArguments{}, backend.Unsupported("%d keys is past a GPU's limit of %d", shape.Keys(), math.MaxInt32/2)
+	}
 	arguments := AttentionArguments{
 		Queries: stridesOf(queries), Keys: stridesOf(keys),
 		Heads: uint32(shape.Heads), Group: uint32(shape.Group()),
 		Seq: uint32(shape.Seq), HeadDim: uint32(shape.HeadDim),
-		QChunk: uint32(shape.Seq / shape.QChunks), KVChunk: uint32(shape.Seq / shape.KVChunks),
+		QChunk: uint32(shape.Seq / shape.QChunks), KVChunk: uint32(shape.Keys() / shape.KVChunks),
 		Scale: float32(shape.Scale),
 	}
 	if shape.Causal {

@@ -7,7 +7,7 @@ import (
 
 // DecodeSteps is a GPU's way to do each part of one layer, as package ops defines
 // it. Outputs come first. A step may be several launches, with work space of its
-// own, and must end before the next starts.
+// own. It may fetch its weights early, but touches nothing else until the one before has ended.
 type DecodeSteps interface {
 	RMSNorm(y, x, weights Address)
 	// Project multiplies x by Q4_K weights [outputs, inputs].

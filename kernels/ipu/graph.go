@@ -30,6 +30,9 @@ func whole(t *tensor.Tensor) operand { return operand{t.Name, t, tensor.Span{Len
 
 // describeGraph refuses what has no kernel, and what cannot fit in memoryBytes however Poplar lays it out.
 func describeGraph(task backend.Task, memoryBytes int64) (graph, error) {
+	if err := backend.RequireBasic("the IPU", task.Problem); err != nil {
+		return graph{}, err
+	}
 	room := float64(memoryBytes - task.Tensors.Size())
 	switch p := task.Problem.(type) {
 	case *ops.AttentionForward:

@@ -21,19 +21,15 @@ func (a *accuracy) include(other accuracy) {
 
 // compare measures one output, and returns an error too if it is wrong.
 func compare(e ops.Expectation) (accuracy, error) {
-	elements, wantSquares := 0, 0.0
-	for _, row := range e.Rows {
-		elements += len(row.Want)
-		wantSquares += sumOfSquares(row.Want)
-	}
-	typicalSquare := max(wantSquares/float64(elements), e.Floor*e.Floor)
+	typicalSquare, read := e.TypicalSquare(), e.Reader()
 
 	var a accuracy
 	var got []float64
-	errorSquares, worstOffset := 0.0, 0
+	elements, errorSquares, worstOffset := 0, 0.0, 0
 	for _, row := range e.Rows {
 		got = append(got[:0], row.Want...)
-		e.Tensor.Read(got, row.Offset)
+		read(got, row.Offset)
+		elements += len(got)
 		for i, want := range row.Want {
 			got[i] -= want
 		}
@@ -50,11 +46,15 @@ func compare(e ops.Expectation) (accuracy, error) {
 	// Negated, so that NaN fails, as does an expectation with no rows.
 	if !(a.relativeL2 <= e.Tolerance) {
 		return a, fmt.Errorf("%s has a relative error of %.2g, above the limit of %.2g; the worst row starts at %s",
-			e.Name, a.relativeL2, e.Tolerance, e.Tensor.Describe(worstOffset))
+			e.Name, a.relativeL2, e.Tolerance, e.Describe(worstOffset))
 	}
 	if limit := worstRowAllowance * e.Tolerance; a.worstRow > limit {
-		return a, fmt.Errorf("the row at %s has a relative error of %.2g, above the limit of %.2g",
-			e.Tensor.Describe(worstOffset), a.worstRow, limit)
+		what := "the row at"
+		if e.Checksum != nil {
+			what = e.Name + ", from"
+		}
+		return a, fmt.Errorf("%s %s has a relative error of %.2g, above the limit of %.2g",
+			what, e.Describe(worstOffset), a.worstRow, limit)
 	}
 	return a, nil
 }

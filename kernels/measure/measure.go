@@ -188,7 +188,9 @@ func (m *measurement) checked(kernel backend.Kernel, t *trial, run func() error)
 	t.accuracy = cmp.Or(t.accuracy, new(accuracy))
 	for _, expectation := range m.expected {
 		a, err := compare(expectation)
-		t.accuracy.include(a)
+		if expectation.Checksum == nil || err != nil {
+			t.accuracy.include(a)
+		}
 		if err != nil {
 			return backend.Incorrect("%w", err)
 		}

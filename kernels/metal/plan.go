@@ -42,6 +42,9 @@ func (d *device) Plan(task backend.Task) (backend.Plan, error) {
 }
 
 func newProgram(task backend.Task) (*program, error) {
+	if err := backend.RequireBasic("the Metal back end", task.Problem); err != nil {
+		return nil, err
+	}
 	p := new(program)
 	switch problem := task.Problem.(type) {
 	case *ops.AttentionForward:

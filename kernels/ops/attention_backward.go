@@ -63,13 +63,13 @@ func (op *attentionBackwardOp) Work(dtype tensor.DType) job.Work {
 func (op *attentionBackwardOp) Declare(set *tensor.Set, dtype tensor.DType) Problem {
 	p := &AttentionBackward{AttentionShape: op.AttentionShape, DType: dtype, Stage: op.Stage}
 	p.Q, p.K, p.V = op.declareQKV(inputsOf(set, dtype), "")
-	p.DO = op.declareView(inputsOf(set, dtype), "do", op.Heads)
+	p.DO = op.declareLikeQ(inputsOf(set, dtype), "do")
 	outputs := outputsOf(set, dtype)
 	switch op.Stage {
 	case StageDQ:
-		p.DQ = op.declareView(outputs, "dq", op.Heads)
+		p.DQ = op.declareLikeQ(outputs, "dq")
 	case StageDKV:
-		p.DK, p.DV = op.declareView(outputs, "dk", op.KVHeads), op.declareView(outputs, "dv", op.KVHeads)
+		p.DK, p.DV = op.declareLikeK(outputs, "dk"), op.declareLikeK(outputs, "dv")
 	default:
 		p.DQ, p.DK, p.DV = op.declareQKV(outputs, "d")
 	}
@@ -80,41 +80,26 @@ func (op *attentionBackwardOp) Declare(set *tensor.Set, dtype tensor.DType) Prob
 // terms, as they do wholly for a single key. No built-in case comes that low.
 const cancellationFloor = 0.1
 
-// Expect implements Problem. It covers whole KV heads, because dK and dV sum over all their queries.
+// Expect implements Problem.
 func (p *AttentionBackward) Expect(rng *rand.Rand) []Expectation {
-	tolerance := toleranceOf(p.DType)
+	r := attentionReference{p.AttentionShape, p.Q, p.K, p.V, p.DO}
+	tolerance := cancellingTolerance(p.DType)
 	dq := Expectation{Name: "dq", Tensor: p.DQ.Tensor, Tolerance: tolerance}
 	dk := Expectation{Name: "dk", Tensor: p.DK.Tensor, Tolerance: tolerance}
-	dv := Expectation{Name: "dv", Tensor: p.DV.Tensor, Tolerance: tolerance}
-	expectHead := func(e *Expectation, view HeadView, batch, head int, m matrix) {
-		for row := range p.Seq {
-			e.Rows = append(e.Rows, Row{view.At(batch, head, row), m.row(row)})
-		}
+	dv := Expectation{Name: "dv", Tensor: p.DV.Tensor, Tolerance: attentionTolerance(p.DType)}
+	// This may rewrite queries, so it comes first.
+	if p.Stage != StageDQ {
+		dk.Rows, dv.Rows = r.keyGradients(rng, p.DK, p.DV)
 	}
+	var termSquares float64
+	dq.Rows, termSquares = r.queryGradients(rng, p.DQ)
+	dq.Floor = cancellationFloor * math.Sqrt(termSquares)
+	dk.Floor = dq.Floor * math.Sqrt(float64(p.Group()*p.Seq)/float64(p.Keys()))
 
-	kvHeads, termSquares := p.Batch*p.KVHeads, 0.0
-	for _, chosen := range chooseSlices(rng, kvHeads, 3*float64(p.HeadDim)*p.pairs()/float64(kvHeads)) {
-		batch, kvHead := chosen/p.KVHeads, chosen%p.KVHeads
-		k, v := p.readHead(p.K, batch, kvHead, p.Seq), p.readHead(p.V, batch, kvHead, p.Seq)
-		group := newHeadGradients(p.AttentionShape)
-		for head := kvHead * p.Group(); head < (kvHead+1)*p.Group(); head++ {
-			g := attendBackward(p.AttentionShape, p.readHead(p.Q, batch, head, p.Seq), k, v, p.readHead(p.DO, batch, head, p.Seq))
-			expectHead(&dq, p.DQ, batch, head, g.dq)
-			group.addKeysOf(g)
-		}
-		expectHead(&dk, p.DK, batch, kvHead, group.dk)
-		expectHead(&dv, p.DV, batch, kvHead, group.dv)
-		termSquares += group.termSquares
+	expected := map[Stage][]Expectation{StageAll: {dq, dk, dv}, StageDQ: {dq}, StageDKV: {dk, dv}}[p.Stage]
+	sampled := len(dq.Rows) < int(p.queryRows()) || len(dk.Rows) < p.Batch*p.KVHeads*p.Keys()
+	if sampled && p.Stage != StageDQ {
+		expected = append(expected, p.checksums(dk)...)
 	}
-	dq.Floor = cancellationFloor * math.Sqrt(termSquares/float64(len(dq.Rows)))
-	dk.Floor = cancellationFloor * math.Sqrt(termSquares/float64(len(dk.Rows)))
-
-	switch p.Stage {
-	case StageDQ:
-		return []Expectation{dq}
-	case StageDKV:
-		return []Expectation{dk, dv}
-	default:
-		return []Expectation{dq, dk, dv}
-	}
+	return expected
 }

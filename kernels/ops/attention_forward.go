@@ -4,7 +4,6 @@ import (
 	"math/rand/v2"
 
 	"github.com/kernelfarm/kernelfarm/internal/job"
-	"github.com/kernelfarm/kernelfarm/internal/parallel"
 	"github.com/kernelfarm/kernelfarm/kernels/tensor"
 )
 
@@ -30,41 +29,31 @@ func (op *attentionForwardOp) Work(dtype tensor.DType) job.Work {
 func (op *attentionForwardOp) Declare(set *tensor.Set, dtype tensor.DType) Problem {
 	p := &AttentionForward{AttentionShape: op.AttentionShape, DType: dtype}
 	p.Q, p.K, p.V = op.declareQKV(inputsOf(set, dtype), "")
-	p.O = op.declareView(outputsOf(set, dtype), "o", op.Heads)
+	p.O = op.declareLikeQ(outputsOf(set, dtype), "o")
 	p.LSE = set.Output("lse", tensor.F32, op.Batch, op.Heads, op.Seq)
 	return p
 }
 
-// Expect implements Problem. Chosen queries are spread over all heads.
+// Expect implements Problem.
 func (p *AttentionForward) Expect(rng *rand.Rand) []Expectation {
-	queries := chooseSlices(rng, int(p.queryRows()), 2*float64(p.HeadDim)*p.pairs()/p.queryRows())
-	var headStarts []int
-	for i, query := range queries {
-		if i == 0 || query/p.Seq != queries[i-1]/p.Seq {
-			headStarts = append(headStarts, i)
-		}
-	}
-	headStarts = append(headStarts, len(queries))
-
+	r := attentionReference{AttentionShape: p.AttentionShape, q: p.Q, k: p.K, v: p.V}
+	queries := r.chooseQueries(rng, 2)
 	outRows, lseRows := make([]Row, len(queries)), make([]Row, len(queries))
-	parallel.For(len(headStarts)-1, func(n int) {
-		first, end := headStarts[n], headStarts[n+1]
-		batch, head := queries[first]/p.Seq/p.Heads, queries[first]/p.Seq%p.Heads
-		visible := p.Visible(queries[end-1] % p.Seq)
-		keys := p.readHead(p.K, batch, head/p.Group(), visible)
-		values := p.readHead(p.V, batch, head/p.Group(), visible)
-		weights, q := make([]float64, visible), make([]float64, p.HeadDim)
-		for i := first; i < end; i++ {
-			row, out := queries[i]%p.Seq, make([]float64, p.HeadDim)
-			p.Q.Tensor.Read(q, p.Q.At(batch, head, row))
-			lse := attend(out, weights[:p.Visible(row)], q, keys, values, p.Scale)
-			outRows[i] = Row{p.O.At(batch, head, row), out}
-			lseRows[i] = Row{queries[i], []float64{lse}}
+	r.inBatches(queries, func(first int, batch []int) {
+		weights, outs := make([]runningSoftmax, len(batch)), newMatrix(len(batch), p.HeadDim)
+		r.eachPair(batch, func(i, _ int, logit float64, _, value []float64) {
+			weights[i].addRow(outs.row(i), logit, value)
+		})
+		for i, query := range batch {
+			scale(outs.row(i), 1/weights[i].total)
+			outRows[first+i] = Row{r.queryAt(p.O, query), outs.row(i)}
+			lseRows[first+i] = Row{query, []float64{weights[i].logSum()}}
 		}
 	})
+	tolerance := attentionTolerance(p.DType)
 	return []Expectation{
-		{Name: "o", Tensor: p.O.Tensor, Rows: outRows, Tolerance: toleranceOf(p.DType)},
-		// An error in a logarithm is already a relative error in its argument.
-		{Name: "lse", Tensor: p.LSE, Rows: lseRows, Tolerance: toleranceOf(p.DType), Floor: 1, Auxiliary: true},
+		{Name: "o", Tensor: p.O.Tensor, Rows: outRows, Tolerance: tolerance},
+		// An error in a logarithm is already a relative error in its argument. Logits are f32 sums in bf16 too.
+		{Name: "lse", Tensor: p.LSE, Rows: lseRows, Tolerance: min(tolerance, ToleranceF16), Floor: 1, Auxiliary: true},
 	}
 }

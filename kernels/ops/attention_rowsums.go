@@ -28,8 +28,8 @@ func (op *attentionRowSumsOp) Declare(set *tensor.Set, dtype tensor.DType) Probl
 	return &AttentionRowSums{
 		AttentionShape: op.AttentionShape,
 		DType:          dtype,
-		O:              op.declareView(inputsOf(set, dtype), "o", op.Heads),
-		DO:             op.declareView(inputsOf(set, dtype), "do", op.Heads),
+		O:              op.declareLikeQ(inputsOf(set, dtype), "o"),
+		DO:             op.declareLikeQ(inputsOf(set, dtype), "do"),
 		Sums:           set.Output("sums", tensor.F32, op.Batch, op.Heads, op.Seq),
 	}
 }
@@ -37,14 +37,15 @@ func (op *attentionRowSumsOp) Declare(set *tensor.Set, dtype tensor.DType) Probl
 // Expect implements Problem.
 func (p *AttentionRowSums) Expect(*rand.Rand) []Expectation {
 	sums := make([]float64, p.Sums.Len())
-	parallel.For(p.Batch*p.Heads, func(n int) {
-		batch, head := n/p.Heads, n%p.Heads
-		out, dOut := p.readHead(p.O, batch, head, p.Seq), p.readHead(p.DO, batch, head, p.Seq)
-		for row := range p.Seq {
-			sums[p.RowIndex(batch, head, row)] = dot(out.row(row), dOut.row(row))
+	parallel.Ranges(len(sums), 1024, func(start, end int) {
+		out, dOut := make([]float64, p.HeadDim), make([]float64, p.HeadDim)
+		for query := start; query < end; query++ {
+			p.readQuery(out, p.O, query)
+			p.readQuery(dOut, p.DO, query)
+			sums[query] = dot(out, dOut)
 		}
 	})
-	e := expectAll(p.Sums, sums, toleranceOf(p.DType))
+	e := expectAll(p.Sums, sums, min(attentionTolerance(p.DType), ToleranceF16))
 	e.Floor = cancellationFloor * math.Sqrt(float64(p.HeadDim))
 	return []Expectation{e}
 }

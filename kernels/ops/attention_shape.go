@@ -31,6 +31,9 @@ type AttentionShape struct {
 	KVHeads int `json:"kv_heads"`
 	Seq     int `json:"seq"`
 	HeadDim int `json:"head_dim"`
+	// KVSeq is the number of keys where that is more than Seq, and else 0; see Keys.
+	// It is left out of the JSON then, which a series' definition is a hash of.
+	KVSeq int `json:"kv_seq,omitempty"`
 
 	Causal bool    `json:"causal"`
 	Scale  float64 `json:"scale"`
@@ -47,22 +50,31 @@ func (s *AttentionShape) Normalize(dtype tensor.DType) error {
 	s.Layout = cmp.Or(s.Layout, LayoutBHTD)
 	s.QChunks, s.KVChunks = cmp.Or(s.QChunks, 1), cmp.Or(s.KVChunks, 1)
 	if err := cmp.Or(
-		requireDType(dtype, tensor.F32, tensor.F16),
+		requireDType(dtype, tensor.Floats...),
 		requireDimensions(dimension{"batch", s.Batch}, dimension{"heads", s.Heads}, dimension{"seq", s.Seq}, dimension{"head_dim", s.HeadDim}),
-		requireDimensions(dimension{"kv_heads", s.KVHeads}),
+		requireDimensions(dimension{"batch", s.Batch}, dimension{"kv_heads", s.KVHeads}, dimension{"kv_seq", s.Keys()}, dimension{"head_dim", s.HeadDim}),
 		requireDimensions(dimension{"q_chunks", s.QChunks}, dimension{"kv_chunks", s.KVChunks}),
 	); err != nil {
 		return err
 	}
 	s.Scale = cmp.Or(s.Scale, 1/math.Sqrt(float64(s.HeadDim)))
+	if s.KVSeq == s.Seq {
+		s.KVSeq = 0
+	}
 	switch {
+	case s.Keys() < s.Seq:
+		return fmt.Errorf("kv_seq (%d) must be at least seq (%d)", s.KVSeq, s.Seq)
+	case s.KVSeq > 0 && s.KVSeq%s.KVChunks != 0:
+		return fmt.Errorf("kv_chunks (%d) must divide kv_seq (%d)", s.KVChunks, s.KVSeq)
+	case s.KVSeq > 0 && s.Layout == LayoutPacked:
+		return errors.New("the packed layout needs kv_seq equal to seq")
 	case s.HeadDim > MaxHeadDim:
 		return fmt.Errorf("head_dim %d is past the limit of %d", s.HeadDim, MaxHeadDim)
 	case s.Heads%s.KVHeads != 0:
 		return fmt.Errorf("heads (%d) must be divisible by kv_heads (%d)", s.Heads, s.KVHeads)
 	case s.Seq%s.QChunks != 0:
 		return fmt.Errorf("q_chunks (%d) must divide seq (%d)", s.QChunks, s.Seq)
-	case s.Seq%s.KVChunks != 0:
+	case s.Keys()%s.KVChunks != 0:
 		return fmt.Errorf("kv_chunks (%d) must divide seq (%d)", s.KVChunks, s.Seq)
 	case s.Scale < 0 || s.Scale > 1e3:
 		return fmt.Errorf("scale must be above 0 and at most 1000, not %g", s.Scale)
@@ -77,12 +89,18 @@ func (s *AttentionShape) Normalize(dtype tensor.DType) error {
 // Group is the number of query heads that share a KV head. Query head h uses KV head h/Group.
 func (s AttentionShape) Group() int { return s.Heads / s.KVHeads }
 
+// Keys is the number of keys in a head.
+func (s AttentionShape) Keys() int { return cmp.Or(s.KVSeq, s.Seq) }
+
+// Past is the number of keys before the first query's own. The last query's own key is the last.
+func (s AttentionShape) Past() int { return s.Keys() - s.Seq }
+
 // Visible is the number of keys that a query sees.
 func (s AttentionShape) Visible(query int) int {
 	if s.Causal {
-		return query + 1
+		return s.Past() + query + 1
 	}
-	return s.Seq
+	return s.Keys()
 }
 
 // RowIndex is where a query sits in a [batch, heads, seq] tensor, such as the log-sum-exp.
@@ -93,9 +111,9 @@ func (s AttentionShape) RowIndex(batch, head, query int) int {
 // pairs counts the queries and keys that meet.
 func (s AttentionShape) pairs() float64 {
 	if s.Causal {
-		return s.queryRows() * float64(s.Seq+1) / 2
+		return s.queryRows() * float64(2*s.Past()+s.Seq+1) / 2
 	}
-	return s.queryRows() * float64(s.Seq)
+	return s.queryRows() * float64(s.Keys())
 }
 
 func (s AttentionShape) queryRows() float64 { return float64(s.Batch * s.Heads * s.Seq) }
@@ -103,6 +121,7 @@ func (s AttentionShape) queryRows() float64 { return float64(s.Batch * s.Heads *
 // bytesOf is the size of so many tensors shaped like Q, like K, and like the log-sum-exp.
 func (s AttentionShape) bytesOf(dtype tensor.DType, likeQ, likeK, likeLSE float64) float64 {
 	rowBytes := float64(dtype.Bytes(s.HeadDim))
+	likeK *= float64(s.Keys()) / float64(s.Seq)
 	return s.queryRows() * (rowBytes*(likeQ+likeK/float64(s.Group())) + 4*likeLSE)
 }
 
@@ -129,35 +148,32 @@ func outputsOf(set *tensor.Set, dtype tensor.DType) declarer {
 	return func(name string, dims ...int) *tensor.Tensor { return set.Output(name, dtype, dims...) }
 }
 
-func (s AttentionShape) declareView(declare declarer, name string, heads int) HeadView {
-	if s.Layout == LayoutBTHD {
-		t := declare(name, s.Batch, s.Seq, heads, s.HeadDim)
-		return HeadView{t, 0, s.Seq * heads * s.HeadDim, s.HeadDim, heads * s.HeadDim}
-	}
-	return s.headMajorView(declare(name, s.Batch, heads, s.Seq, s.HeadDim), 0, heads)
+func (s AttentionShape) declareLikeQ(declare declarer, name string) HeadView {
+	return s.declareView(declare, name, s.Heads, s.Seq)
 }
 
-func (s AttentionShape) headMajorView(t *tensor.Tensor, offset, heads int) HeadView {
-	return HeadView{t, offset, heads * s.Seq * s.HeadDim, s.Seq * s.HeadDim, s.HeadDim}
+func (s AttentionShape) declareLikeK(declare declarer, name string) HeadView {
+	return s.declareView(declare, name, s.KVHeads, s.Keys())
+}
+
+func (s AttentionShape) declareView(declare declarer, name string, heads, rows int) HeadView {
+	if s.Layout == LayoutBTHD {
+		t := declare(name, s.Batch, rows, heads, s.HeadDim)
+		return HeadView{t, 0, rows * heads * s.HeadDim, s.HeadDim, heads * s.HeadDim}
+	}
+	return s.headMajorView(declare(name, s.Batch, heads, rows, s.HeadDim), 0, heads, rows)
+}
+
+func (s AttentionShape) headMajorView(t *tensor.Tensor, offset, heads, rows int) HeadView {
+	return HeadView{t, offset, heads * rows * s.HeadDim, rows * s.HeadDim, s.HeadDim}
 }
 
 // declareQKV declares Q, K and V, or with the prefix "d" their gradients.
 func (s AttentionShape) declareQKV(declare declarer, prefix string) (q, k, v HeadView) {
 	if s.Layout != LayoutPacked {
-		return s.declareView(declare, prefix+"q", s.Heads),
-			s.declareView(declare, prefix+"k", s.KVHeads),
-			s.declareView(declare, prefix+"v", s.KVHeads)
+		return s.declareLikeQ(declare, prefix+"q"), s.declareLikeK(declare, prefix+"k"), s.declareLikeK(declare, prefix+"v")
 	}
 	t := declare(prefix+"qkv", 3, s.Batch, s.Heads, s.Seq, s.HeadDim)
-	third := t.Len() / 3
-	return s.headMajorView(t, 0, s.Heads), s.headMajorView(t, third, s.Heads), s.headMajorView(t, 2*third, s.Heads)
-}
-
-// readHead decodes the first rows of one head.
-func (s AttentionShape) readHead(v HeadView, batch, head, rows int) matrix {
-	m := newMatrix(rows, s.HeadDim)
-	for row := range rows {
-		v.Tensor.Read(m.row(row), v.At(batch, head, row))
-	}
-	return m
+	third := func(i int) HeadView { return s.headMajorView(t, i*t.Len()/3, s.Heads, s.Seq) }
+	return third(0), third(1), third(2)
 }

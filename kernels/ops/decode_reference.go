@@ -72,7 +72,11 @@ func (s DecodeShape) attendToCache(cache KVCache, layer int, qkv []float64) []fl
 		}
 		keys, values := withAppended(cache.Keys, newKeys.row(kvHead)), withAppended(cache.Values, newValues.row(kvHead))
 		for head := kvHead * s.Group(); head < (kvHead+1)*s.Group(); head++ {
-			attend(out.row(head), make([]float64, s.Positions()), queries.row(head), keys, values, s.AttentionScale())
+			var weights runningSoftmax
+			for position := range s.Positions() {
+				weights.addRow(out.row(head), s.AttentionScale()*dot(queries.row(head), keys.row(position)), values.row(position))
+			}
+			scale(out.row(head), 1/weights.total)
 		}
 	})
 	return out.values

@@ -17,6 +17,10 @@ type DispatchCalibrate struct{ *MatMul }
 
 type dispatchCalibrateOp struct{ MatMulShape }
 
+func (op *dispatchCalibrateOp) Normalize(dtype tensor.DType) error {
+	return cmp.Or(requireDType(dtype, tensor.F32), op.MatMulShape.Normalize(dtype))
+}
+
 func (op *dispatchCalibrateOp) Declare(set *tensor.Set, _ tensor.DType) Problem {
 	return &DispatchCalibrate{op.declareProduct(set, "")}
 }
@@ -55,7 +59,7 @@ func (op *dispatchCacheOp) Normalize(dtype tensor.DType) error {
 	if uses := []CacheUse{CacheCold, CacheWarm, CacheHot}; !slices.Contains(uses, op.Use) {
 		return fmt.Errorf("use must be one of %v, not %q", uses, op.Use)
 	}
-	return op.MatMulShape.Normalize(dtype)
+	return cmp.Or(requireDType(dtype, tensor.F32), op.MatMulShape.Normalize(dtype))
 }
 
 func (op *dispatchCacheOp) Declare(set *tensor.Set, _ tensor.DType) Problem {

@@ -15,12 +15,18 @@ const (
 	ToleranceQuantized = 2e-2
 )
 
-func toleranceOf(dtype tensor.DType) float64 {
-	if dtype == tensor.F16 {
-		return ToleranceF16
-	}
-	return ToleranceF32
+// attentionTolerance is for O and dV, whose weights and sums are each rounded once. It is 5 roundoffs of bf16.
+func attentionTolerance(dtype tensor.DType) float64 {
+	return map[tensor.DType]float64{tensor.F32: ToleranceF32, tensor.F16: ToleranceF16, tensor.BF16: 2e-2}[dtype]
 }
+
+// cancellingTolerance is for dQ and dK, where the rounding of O outlives terms that cancel. It is 20 roundoffs of either 16-bit type.
+func cancellingTolerance(dtype tensor.DType) float64 {
+	return max(ToleranceF32, ToleranceF16*dtype.Roundoff()/tensor.F16.Roundoff())
+}
+
+// productTolerance allows for sums in f32 that are rounded twice, so sums kept in 16 bits fail.
+func productTolerance(dtype tensor.DType) float64 { return max(ToleranceF32, 2*dtype.Roundoff()) }
 
 // Expectation is the right answer for rows of one output.
 type Expectation struct {
@@ -34,6 +40,44 @@ type Expectation struct {
 	Floor float64
 	// Auxiliary outputs are left out when two variants are compared.
 	Auxiliary bool
+	// Checksum, if set, stands in for the tensor: Rows then index its values.
+	Checksum *Checksum
+}
+
+// Checksum condenses the whole of an output into sums whose right values are cheap
+// to know. It finds a gross fault outside the rows that the reference covers.
+type Checksum struct {
+	// Compute reads the outputs as they are now.
+	Compute func() []float64
+	// Origin is the offset in the tensor of the first element that a sum covers.
+	Origin func(sum int) int
+}
+
+// Reader returns what reads the outputs that Rows are compared with.
+func (e Expectation) Reader() func(dst []float64, offset int) {
+	if e.Checksum == nil {
+		return e.Tensor.Read
+	}
+	sums := e.Checksum.Compute()
+	return func(dst []float64, offset int) { copy(dst, sums[offset:]) }
+}
+
+// Describe names the place in the tensor that a row's offset stands for.
+func (e Expectation) Describe(offset int) string {
+	if e.Checksum != nil {
+		offset = e.Checksum.Origin(offset)
+	}
+	return e.Tensor.Describe(offset)
+}
+
+// TypicalSquare is the mean square of the right values, or the square of Floor if that is more.
+func (e Expectation) TypicalSquare() float64 {
+	elements, squares := 0, 0.0
+	for _, row := range e.Rows {
+		elements += len(row.Want)
+		squares += dot(row.Want, row.Want)
+	}
+	return max(squares/float64(elements), e.Floor*e.Floor)
 }
 
 // Row is a run of elements that is judged on its own, so that one bad row fails.
@@ -61,13 +105,21 @@ func expectAll(t *tensor.Tensor, values []float64, tolerance float64) Expectatio
 	return Expectation{Name: t.Name, Tensor: t, Rows: cutRows(values, 0, rowLen), Tolerance: tolerance}
 }
 
-// referenceBudget is about how many multiply-adds a reference may spend before it checks slices instead of everything.
-const referenceBudget = 4e8
+const (
+	// referenceBudget is about how many multiply-adds a reference may spend on one output before it checks slices of it.
+	referenceBudget = 4e8
+	// keepingCost is charged for each value that a reference holds, so that the budget bounds its memory too.
+	keepingCost = 100
+)
 
-// chooseSlices picks which of n slices to check, given what one costs. The first
-// and last, where tiling goes wrong most often, are among any three or more.
+// chooseSlices picks which of n slices to check, given what one costs.
 func chooseSlices(rng *rand.Rand, n int, multiplyAddsEach float64) []int {
-	count := int(min(float64(n), max(1, referenceBudget/multiplyAddsEach)))
+	return choose(rng, n, int(min(float64(n), max(1, referenceBudget/multiplyAddsEach))))
+}
+
+// choose picks count of the numbers below n, in order, or all if that is at most twice as
+// many. The first and last, where tiling goes wrong most often, are among any three or more.
+func choose(rng *rand.Rand, n, count int) []int {
 	if 2*count >= n {
 		all := make([]int, n)
 		for i := range all {
@@ -83,34 +135,4 @@ func chooseSlices(rng *rand.Rand, n int, multiplyAddsEach float64) []int {
 		chosen[rng.IntN(n)] = true
 	}
 	return slices.Sorted(maps.Keys(chosen))
-}
-
-// readFloats decodes n elements of t.
-func readFloats(t *tensor.Tensor, offset, n int) []float64 {
-	values := make([]float64, n)
-	t.Read(values, offset)
-	return values
-}
-
-func dot(a, b []float64) float64 {
-	b = b[:len(a)]
-	// Two sums halve the wait for each addition.
-	var even, odd float64
-	i := 0
-	for ; i+1 < len(a); i += 2 {
-		even += a[i] * b[i]
-		odd += a[i+1] * b[i+1]
-	}
-	if i < len(a) {
-		even += a[i] * b[i]
-	}
-	return even + odd
-}
-
-// addScaled adds factor·x to sum.
-func addScaled(sum []float64, factor float64, x []float64) {
-	x = x[:len(sum)]
-	for i := range sum {
-		sum[i] += factor * x[i]
-	}
 }

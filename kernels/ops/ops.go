@@ -59,7 +59,8 @@ type Operation interface {
 // Problem is an operation with its tensors. A back end switches on its concrete type.
 type Problem interface {
 	// Expect computes the right answers in float64 from the allocated inputs.
-	// A large problem lets rng choose the rows to cover.
+	// A large problem lets rng choose the rows to cover, and may rewrite some
+	// inputs to make their answers affordable, so a kernel is built afterwards.
 	Expect(rng *rand.Rand) []Expectation
 }
 

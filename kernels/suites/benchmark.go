@@ -33,7 +33,7 @@ func readBenchmark(node *yaml.Node) (*benchmark, error) {
 	maps.Copy(readers, map[string]reader{
 		"op":            oneOf(&t.Op, ops.Names()),
 		"variants":      someOf(&b.variants, backend.Variants),
-		"dtypes":        someOf(&b.dtypes, []string{string(tensor.F32), string(tensor.F16)}),
+		"dtypes":        someOf(&b.dtypes, []string{string(tensor.F32), string(tensor.F16), string(tensor.BF16)}),
 		"backends":      someOf(&t.Backends, backend.Names),
 		"timer":         oneOf((*string)(&t.Timer), []string{string(job.TimerDevice), string(job.TimerWall), string(job.TimerNone)}),
 		"cold":          scalar(&t.Cold, "true or false"),

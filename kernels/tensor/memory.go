@@ -20,7 +20,7 @@ const (
 	FlushStart
 )
 
-// guardPattern reads as NaN in f32 and f16, so a stray read spoils the output too.
+// guardPattern reads as NaN in every floating-point type, so a stray read spoils the output too.
 var guardPattern = []byte{0xe5, 0x7f}
 
 // guardBytes is a whole number of pages on every supported platform.

@@ -60,6 +60,9 @@ func (t *Tensor) Read(dst []float64, offset int) {
 	t.DType.Decode(dst, t.span(Span{offset, len(dst)}))
 }
 
+// Copy copies a span of t to another offset in it.
+func (t *Tensor) Copy(to int, from Span) { copy(t.span(Span{to, from.Len}), t.span(from)) }
+
 func (t *Tensor) span(s Span) []byte {
 	return t.Bytes()[t.DType.Bytes(s.Offset):t.DType.Bytes(s.Offset+s.Len)]
 }

@@ -19,17 +19,24 @@ class AttentionInputs:
 def attention_inputs(job: Job, dtype: torch.dtype, device: str) -> AttentionInputs:
     p = job.params
     batch, seq, head_dim = p["batch"], p["seq"], p["head_dim"]
+    keys = p.get("kv_seq", seq)
 
     def normal(*dims: int) -> torch.Tensor:
         return torch.randn(dims, dtype=dtype, device=device)
 
-    def operand(heads: int) -> torch.Tensor:
+    def operand(heads: int, rows: int) -> torch.Tensor:
         if p["layout"] == "bthd":
-            return normal(batch, seq, heads, head_dim).transpose(1, 2)
-        return normal(batch, heads, seq, head_dim)
+            return normal(batch, rows, heads, head_dim).transpose(1, 2)
+        return normal(batch, heads, rows, head_dim)
 
     if p["layout"] == "packed":
         q, k, v = normal(3, batch, p["heads"], seq, head_dim).unbind()
     else:
-        q, k, v = operand(p["heads"]), operand(p["kv_heads"]), operand(p["kv_heads"])
-    return AttentionInputs(q, k, v, operand(p["heads"]), p["causal"], p["scale"])
+        q, k, v = operand(p["heads"], seq), operand(p["kv_heads"], keys), operand(p["kv_heads"], keys)
+    # A single query is the last, and sees every key.
+    return AttentionInputs(q, k, v, operand(p["heads"], seq), p["causal"] and seq > 1, p["scale"])
+
+
+def has_shifted_mask(job: Job) -> bool:
+    """Whether the mask is aligned with the last key in a way that is_causal, which starts at the first, cannot say."""
+    return bool(job.params["causal"] and job.params["seq"] > 1 and "kv_seq" in job.params)

@@ -7,7 +7,7 @@ checks or autograd. They take grouped heads and strided layouts as they are.
 from collections.abc import Callable
 
 import torch
-from attention_inputs import AttentionInputs, attention_inputs
+from attention_inputs import AttentionInputs, attention_inputs, has_shifted_mask
 from contract import DTYPES, Job, Peers, Run, by_wall_clock
 
 FORWARD = torch.ops.aten._scaled_dot_product_flash_attention_for_cpu.default
@@ -42,7 +42,9 @@ def whole_matrix(x: AttentionInputs) -> Call:
 
 
 def candidates(job: Job, kernel: Callable[[AttentionInputs], Call]) -> dict[str, Run]:
-    """Offer f32 for an f16 job too: most CPUs have no f16 arithmetic, and run it slower."""
+    """Offer f32 for a 16-bit job too: most CPUs have no 16-bit arithmetic, and run it slower."""
+    if has_shifted_mask(job):
+        return {}
     return {
         f"flash {name}": by_wall_clock(kernel(attention_inputs(job, DTYPES[name], "cpu")))
         for name in sorted({job.dtype, "f32"})
@@ -52,7 +54,7 @@ def candidates(job: Job, kernel: Callable[[AttentionInputs], Call]) -> dict[str,
 def forward_candidates(job: Job) -> dict[str, Run]:
     runs = candidates(job, forward)
     p = job.params
-    if p["heads"] == p["kv_heads"] and p["batch"] * p["heads"] * p["seq"] ** 2 <= MOST_SCORES:
+    if "kv_seq" not in p and p["heads"] == p["kv_heads"] and p["batch"] * p["heads"] * p["seq"] ** 2 <= MOST_SCORES:
         runs["whole matrix f32"] = by_wall_clock(whole_matrix(attention_inputs(job, torch.float32, "cpu")))
     return runs
 

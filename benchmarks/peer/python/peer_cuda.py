@@ -4,15 +4,14 @@ import dataclasses
 from collections.abc import Callable
 
 import torch
-from attention_inputs import AttentionInputs, attention_inputs
+from attention_inputs import AttentionInputs, attention_inputs, has_shifted_mask
 from contract import DTYPES, Job, Peers, Run
 from cuda_timing import GraphTimer, stream
 from torch.nn.attention import SDPBackend, sdpa_kernel
+from torch.nn.attention.bias import causal_lower_right
 
-KERNELS = {
-    "f16": {"FlashAttention-2": SDPBackend.FLASH_ATTENTION, "cuDNN": SDPBackend.CUDNN_ATTENTION},
-    "f32": {"efficient": SDPBackend.EFFICIENT_ATTENTION},
-}
+KERNELS_16 = {"FlashAttention-2": SDPBackend.FLASH_ATTENTION, "cuDNN": SDPBackend.CUDNN_ATTENTION}
+KERNELS = {"f16": KERNELS_16, "bf16": KERNELS_16, "f32": {"efficient": SDPBackend.EFFICIENT_ATTENTION}}
 
 Call = Callable[[], object]
 
@@ -28,9 +27,11 @@ def inputs_for(job: Job, kernel: SDPBackend) -> AttentionInputs:
 
 
 def attend(x: AttentionInputs, kernel: SDPBackend) -> torch.Tensor:
+    queries, keys, grouped = x.q.shape[2], x.k.shape[2], x.q.shape[1] != x.k.shape[1]
+    mask = causal_lower_right(queries, keys) if x.causal and queries < keys else None
     with sdpa_kernel(kernel):
         return torch.nn.functional.scaled_dot_product_attention(
-            x.q, x.k, x.v, is_causal=x.causal, scale=x.scale, enable_gqa=x.q.shape[1] != x.k.shape[1]
+            x.q, x.k, x.v, mask, is_causal=x.causal and mask is None, scale=x.scale, enable_gqa=grouped
         )
 
 
@@ -45,7 +46,12 @@ def backward(x: AttentionInputs, kernel: SDPBackend) -> Call:
 
 
 def candidates(job: Job, make: Callable[[AttentionInputs, SDPBackend], Call]) -> dict[str, Run]:
-    return {name: GraphTimer(job, make(inputs_for(job, kernel), kernel)) for name, kernel in KERNELS[job.dtype].items()}
+    """PyTorch can give cuDNN a shifted mask only as a whole matrix, which is no fair contest."""
+    return {
+        name: GraphTimer(job, make(inputs_for(job, kernel), kernel))
+        for name, kernel in KERNELS[job.dtype].items()
+        if kernel != SDPBackend.CUDNN_ATTENTION or not has_shifted_mask(job)
+    }
 
 
 def forward_candidates(job: Job) -> dict[str, Run]:
@@ -61,7 +67,8 @@ def matmul_candidates(job: Job) -> dict[str, Run]:
     """cuBLAS picks its kernel by the order of the operands. PyTorch's default keeps it from rounding f32 to TF32."""
     torch.cuda.set_stream(stream())
     m, n, k = (job.params[side] for side in "mnk")
-    a, b, c, c_transposed = (torch.randn(dims, device="cuda") for dims in ((m, k), (n, k), (m, n), (n, m)))
+    shapes = ((m, k), (n, k), (m, n), (n, m))
+    a, b, c, c_transposed = (torch.randn(dims, dtype=DTYPES[job.dtype], device="cuda") for dims in shapes)
     return {
         "cuBLAS": GraphTimer(job, lambda: torch.mm(a, b.T, out=c)),
         "cuBLAS swapped": GraphTimer(job, lambda: c.copy_(torch.mm(b, a.T, out=c_transposed).T)),

@@ -48,7 +48,7 @@ func choosePasses(m Machine, p *ops.AttentionBackward) []*backward {
 	fused, kvHeads := newBackward(m, p, ops.StageAll), s.Batch*s.KVHeads
 	const freeBytes = 48 << 20
 	faster := 5*round.Up(kvHeads, threads) <= 7*kvHeads
-	if faster && fused.crew.scratch() <= freeBytes+int64(p.DType.Bytes(kvHeads*s.Seq*s.HeadDim)) {
+	if faster && fused.crew.scratch() <= freeBytes+int64(p.DType.Bytes(kvHeads*s.Keys()*s.HeadDim)) {
 		return []*backward{fused}
 	}
 	return []*backward{newBackward(m, p, ops.StageDQ), newBackward(m, p, ops.StageDKV)}
@@ -71,14 +71,14 @@ func newBackward(m Machine, p *ops.AttentionBackward, stage ops.Stage) *backward
 	s, r, threads := p.AttentionShape, paths[m.Path], m.Pool.Threads()
 	b := &backward{Machine: m, stage: stage, tiling: newTiling(s, p.DType,
 		cut(s.Seq, s.QChunks, backwardQueryBlock, r.width),
-		cut(s.Seq, s.KVChunks, backwardKeyBlock, r.width),
+		cut(s.Keys(), s.KVChunks, backwardKeyBlock, r.width),
 	)}
 	b.keyBlocks = b.keys.count
 	switch kvHeads := s.Batch * s.KVHeads; stage {
 	case ops.StageDQ:
 		b.queries = cutForThreads(s.Seq, s.QChunks, backwardQueryBlock, r.width, s.Batch*s.Heads, threads)
 	case ops.StageDKV:
-		b.keys = cutForThreads(s.Seq, s.KVChunks, backwardKeyBlock, r.width, kvHeads, threads)
+		b.keys = cutForThreads(s.Keys(), s.KVChunks, backwardKeyBlock, r.width, kvHeads, threads)
 		b.keyBlocks = max(1, min(keyBlocksATask, b.keys.count, kvHeads*b.keys.count/(3*threads)))
 	}
 	b.keyTasks = round.Pieces(b.keys.count, b.keyBlocks)
@@ -121,7 +121,7 @@ func (b *backward) task(i int) backwardTask {
 		queryBlocks: span{0, b.queries.count}, keyBlocks: span{first, min(first+b.keyBlocks, b.keys.count)},
 	}
 	if b.Causal {
-		t.queryBlocks.start = b.queries.holding(b.keys.at(first).start)
+		t.queryBlocks.start = b.queries.holding(max(0, b.keys.at(first).start-b.Past()))
 	}
 	return t
 }

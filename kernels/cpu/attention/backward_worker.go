@@ -21,7 +21,7 @@ type backwardWorker struct {
 }
 
 func newBackwardWorker(b *backward, base *worker, a *arena) *backwardWorker {
-	queries, keys, taskKeys := b.queries.size, b.keys.size, min(b.Seq, b.keyBlocks*b.keys.size)
+	queries, keys, taskKeys := b.queries.size, b.keys.size, min(b.Keys(), b.keyBlocks*b.keys.size)
 	w := &backwardWorker{
 		dotWorker: newDotWorker(base, a), backward: b,
 		queryPanels: base.newPanels(a, base.padded, queries),
@@ -159,7 +159,7 @@ func (w *backwardWorker) differentiateScores(t queryTask, block span) {
 		w.multiply(weights, k, w.queryPanels.at(offset), keys.len(), w.dim)
 		w.multiply(dLogits, v, w.dOutPanels.at(offset), keys.len(), w.dim)
 		if w.Causal {
-			w.hideFuture(weights, keys, queries.start)
+			w.hideFuture(weights, keys, w.Past()+queries.start)
 		}
 		w.softmaxGradient(&weights[0], &dLogits[0], keys.len(), &w.states.at(offset)[0])
 		if w.wantsDQ() {

@@ -78,7 +78,7 @@ func (t *tiling) lastKeyBlock(queries span) int { return t.keys.holding(t.Visibl
 // seenBy is the part of keys that any of the queries sees. Its length may be negative.
 func (t *tiling) seenBy(keys, queries span) span {
 	if t.Causal {
-		keys.end = min(keys.end, queries.end)
+		keys.end = min(keys.end, t.Past()+queries.end)
 	}
 	return keys
 }

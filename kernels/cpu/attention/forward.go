@@ -45,7 +45,7 @@ func newForward(m Machine, s ops.AttentionShape, dtype tensor.DType) *forward {
 	r, threads := paths[m.Path], m.Pool.Threads()
 	f := &forward{Machine: m, tiling: newTiling(s, dtype,
 		cutForThreads(s.Seq, s.QChunks, forwardQueryBlock, r.width, s.Batch*s.Heads, threads),
-		cut(s.Seq, s.KVChunks, forwardKeyBlock, r.width),
+		cut(s.Keys(), s.KVChunks, forwardKeyBlock, r.width),
 	)}
 	f.queue = f.newQueryQueue(threads)
 	f.crew = crew[*forwardWorker]{f.queue.threads, func(a *arena) *forwardWorker {
@@ -56,7 +56,7 @@ func newForward(m Machine, s ops.AttentionShape, dtype tensor.DType) *forward {
 			outPanels:   w.newPanels(a, w.padded, f.queries.size),
 			states:      w.newPanels(a, 2, f.queries.size),
 			scores:      a.floats(f.keys.size * w.width),
-			cache:       newKeyCache(a, w, &f.tiling, &f.forwardData, s.Seq, threads),
+			cache:       newKeyCache(a, w, &f.tiling, &f.forwardData, s.Keys(), threads),
 		}
 	}}
 	return f
@@ -112,7 +112,7 @@ func (w *forwardWorker) attendKeys(t queryTask, block span) {
 		}
 		w.multiply(w.scores, k, q, keys.len(), w.dim)
 		if w.Causal {
-			w.hideFuture(w.scores, keys, queries.start)
+			w.hideFuture(w.scores, keys, w.Past()+queries.start)
 		}
 		w.softmaxStep(&w.scores[0], keys.len(), &state[0], &out[0], outRows)
 		w.multiplyTransposed(out, v, w.scores, w.dim, keys.len(), keys.start > 0)

@@ -73,7 +73,7 @@ func (c *keyCache) expect(t queryTask, keys span) {
 func (c *keyCache) lookPast(t queryTask, block int, all span) (handOver bool) {
 	keys, handOverAt := c.tiling.keys, all.end-1
 	if c.tiling.Causal {
-		handOverAt = max(all.start, min(handOverAt, keys.holding(t.queries.start)))
+		handOverAt = max(all.start, min(handOverAt, keys.holding(c.tiling.Past()+t.queries.start)))
 	}
 	if block > handOverAt {
 		return false

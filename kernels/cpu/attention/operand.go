@@ -7,11 +7,11 @@ import (
 	"github.com/kernelfarm/kernelfarm/kernels/tensor"
 )
 
-// operand is one of attention's tensors, in f32 or f16 and any layout.
+// operand is one of attention's tensors, in any type and layout.
 type operand struct {
 	view ops.HeadView
 	data []byte
-	half bool
+	format
 }
 
 // operandOf needs the view's tensor to have data. A view with no tensor gives an operand with none.
@@ -19,8 +19,16 @@ func operandOf(view ops.HeadView) operand {
 	if view.Tensor == nil {
 		return operand{}
 	}
-	return operand{view, view.Tensor.Bytes(), view.Tensor.DType == tensor.F16}
+	return operand{view, view.Tensor.Bytes(), formatOf(view.Tensor.DType)}
 }
+
+// format is how elements are stored. The zero value is f32.
+type format struct {
+	// half is true of both 16-bit types.
+	half, bf16 bool
+}
+
+func formatOf(dtype tensor.DType) format { return format{dtype != tensor.F32, dtype == tensor.BF16} }
 
 func elementSize(half bool) int {
 	if half {
@@ -31,28 +39,28 @@ func elementSize(half bool) int {
 
 // rows is some rows of one head.
 func (o *operand) rows(batch, head int, s span) stored {
-	return stored{o.data[o.view.At(batch, head, s.start)*elementSize(o.half):], o.view.RowStride, s.len(), o.half}
+	return stored{o.data[o.view.At(batch, head, s.start)*elementSize(o.half):], o.view.RowStride, s.len(), o.format}
 }
 
 // head is an operand whose first head is the given one.
 func (o *operand) head(batch, head int) operand {
 	view := o.view
 	view.Offset = view.At(batch, head, 0)
-	return operand{view, o.data, o.half}
+	return operand{view, o.data, o.format}
 }
 
 // stored is rows as they lie in a tensor.
 type stored struct {
 	data          []byte
 	stride, count int
-	half          bool
+	format
 }
 
 func (s stored) f32(column int) *float32 { return (*float32)(unsafe.Pointer(&s.data[4*column])) }
 func (s stored) f16(column int) *uint16  { return (*uint16)(unsafe.Pointer(&s.data[2*column])) }
 
 func (s stored) part(rows span) stored {
-	return stored{s.data[rows.start*s.stride*elementSize(s.half):], s.stride, rows.len(), s.half}
+	return stored{s.data[rows.start*s.stride*elementSize(s.half):], s.stride, rows.len(), s.format}
 }
 
 // inPlace is f32 rows as a matrix.

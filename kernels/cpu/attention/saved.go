@@ -2,7 +2,6 @@ package attention
 
 import (
 	"github.com/kernelfarm/kernelfarm/kernels/ops"
-	"github.com/kernelfarm/kernelfarm/kernels/tensor"
 )
 
 // backwardData is the tensors of a backward pass.
@@ -47,7 +46,7 @@ func (s saved) prepare() (data backwardData, sumRows func()) {
 		dOut:        operandOf(p.DO), dq: operandOf(p.DQ), dk: operandOf(p.DK), dv: operandOf(p.DV),
 		rowSums: make([]float32, s.queries()),
 	}
-	out := operand{p.DO, make([]byte, s.outBytes()), p.DType == tensor.F16}
+	out := operand{p.DO, make([]byte, s.outBytes()), formatOf(p.DType)}
 	attend, sumRows := s.forward.prepare(), s.rowSums.prepare()
 	if p.Stage == ops.StageAll {
 		data.out = out

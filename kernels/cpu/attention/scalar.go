@@ -9,7 +9,7 @@ import (
 
 // ScalarForward plans attention as the textbook has it, one f32 query at a time.
 func ScalarForward(m Machine, p *ops.AttentionForward) Plan {
-	logits := crew[[]float32]{m.Pool.Threads(), func(a *arena) []float32 { return a.floats(p.Seq) }}
+	logits := crew[[]float32]{m.Pool.Threads(), func(a *arena) []float32 { return a.floats(p.Keys()) }}
 	return Plan{logits.scratch(), func() func() {
 		const queriesATask = 16
 		buffers, tasksAHead := logits.hire(), round.Pieces(p.Seq, queriesATask)

@@ -8,6 +8,7 @@ import (
 	"github.com/kernelfarm/kernelfarm/kernels/cpu/isa"
 	"github.com/kernelfarm/kernelfarm/kernels/cpu/pool"
 	"github.com/kernelfarm/kernelfarm/kernels/ops"
+	"github.com/kernelfarm/kernelfarm/kernels/tensor"
 )
 
 // Machine is what the kernels run on.
@@ -96,7 +97,8 @@ func flag(b bool) int {
 	return 0
 }
 
-// hideFuture sets to −∞ the scores of keys that come after their query. No key may lie past the panel's last lane.
+// hideFuture sets to −∞ the scores of keys that come after their query, the first of which has the key firstQuery.
+// No key may lie past the panel's last lane.
 func (w *worker) hideFuture(scores []float32, keys span, firstQuery int) {
 	if first := max(keys.start, firstQuery+1); first < keys.end {
 		w.mask(&scores[(first-keys.start)*w.width], keys.end-first, &w.limits[w.width-(first-firstQuery)])
@@ -122,9 +124,12 @@ func (w *worker) storeRows(dst stored, src *panels) {
 func (w *worker) loadPieces(dst matrix, jump int, src stored) {
 	w.eachPart(func(r *routines, column, n int) {
 		to := dst.at(0, column/w.width*jump+column%w.width)
-		if src.half {
+		switch {
+		case src.bf16:
+			convertRows(r.width, to, dst.stride, jump, src.f16(column), src.stride, w.width, src.count, n, tensor.BF16ToFloat)
+		case src.half:
 			r.widenRows(to, dst.stride, jump, src.f16(column), src.stride, w.width, src.count, n)
-		} else {
+		default:
 			r.copyRows(to, dst.stride, jump, src.f32(column), src.stride, w.width, src.count, n)
 		}
 	})
@@ -133,9 +138,12 @@ func (w *worker) loadPieces(dst matrix, jump int, src stored) {
 func (w *worker) storePieces(dst stored, src matrix, jump int) {
 	w.eachPart(func(r *routines, column, n int) {
 		from := src.at(0, column/w.width*jump+column%w.width)
-		if dst.half {
+		switch {
+		case dst.bf16:
+			convertRows(r.width, dst.f16(column), dst.stride, w.width, from, src.stride, jump, dst.count, n, tensor.FloatToBF16)
+		case dst.half:
 			r.narrowRows(dst.f16(column), dst.stride, w.width, from, src.stride, jump, dst.count, n)
-		} else {
+		default:
 			r.copyRows(dst.f32(column), dst.stride, w.width, from, src.stride, jump, dst.count, n)
 		}
 	})

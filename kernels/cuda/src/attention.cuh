@@ -1,16 +1,19 @@
-// The shape of an attention problem, which the host defines: Element, BATCH, HEADS,
-// KV_HEADS, SEQ, DIM, CAUSAL, SCALE, Q_CHUNK, KV_CHUNK, the strides, and the GPU's MULTIPROCESSORS.
+// The shape of an attention problem, which the host defines: BATCH, HEADS, KV_HEADS,
+// SEQ, KV_SEQ, DIM, CAUSAL, SCALE, Q_CHUNK, KV_CHUNK, the strides, and the GPU's MULTIPROCESSORS.
 #pragma once
-#include "common.cuh"
-
-using Element = ELEMENT;
+#include "element.cuh"
 
 constexpr int GROUP = HEADS / KV_HEADS;
+// Under a causal mask, query i sees the keys up to PAST + i.
+constexpr int PAST = KV_SEQ - SEQ;
 constexpr bool ALIGNED = DIM * sizeof(Element) % 16 == 0;
 
 constexpr float LOG2_E = 1.4426950408889634f, LN_2 = 0.6931471805599453f;
 // Softmax works in powers of two.
 constexpr float SCALE_LOG2 = SCALE * 1.4426950408889634;
+
+// Far below any logit, and finite so that differences of it are numbers.
+constexpr float NO_PEAK = -1e30f;
 
 // Heads are counted through the whole batch, so query head h uses KV head h / GROUP.
 INLINE i64 query_offset(u32 head, int row) {

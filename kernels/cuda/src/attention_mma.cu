@@ -1,24 +1,24 @@
-// Flash attention, forward and backward, for any shape in f16 and f32.
+// Flash attention, forward and backward, for any shape and type.
 #include "attention_tiles.cuh"
 
-using KeyTiles = Tiling<KV_CHUNK, STREAM_ROWS>;
-using QueryTiles = Tiling<Q_CHUNK, STREAM_ROWS>;
+using KeyTiles = Tiling<KV_SEQ, KV_CHUNK, STREAM_ROWS>;
+using QueryTiles = Tiling<SEQ, Q_CHUNK, STREAM_ROWS>;
 
 // Streams the keys and values that a block's queries see, and calls use(dots, stage) with the masked Q·Kᵀ.
 template <class Shared, class Use>
 INLINE void each_key_tile(const QueryShare& my, Shared& shared, const Element* k, const Element* v, Use use) {
-    stream(
-        CAUSAL ? KeyTiles::holding(my.block.end - 1) + 1 : KeyTiles::COUNT,
+    stream<STAGES>(
+        CAUSAL ? KeyTiles::holding(PAST + my.block.end - 1) + 1 : KeyTiles::COUNT,
         [&](int tile, int stage) {
             load_keys<STREAM_ROWS>(shared.k[stage], k, my.head / GROUP, KeyTiles::span(tile));
             load_keys<STREAM_ROWS>(shared.v[stage], v, my.head / GROUP, KeyTiles::span(tile));
         },
         [&](int tile, int stage) {
             Span keys = KeyTiles::span(tile);
-            if (CAUSAL && keys.first >= my.warp.end) return;
+            if (CAUSAL && keys.first >= PAST + my.warp.end) return;
             float dots[STREAM_ROWS / 8][4] = {};
             add_dots<STREAM_ROWS, WIDTH>(dots, my.warp_rows(shared.q), shared.k[stage]);
-            if (keys.rows() < STREAM_ROWS || (CAUSAL && keys.end - 1 > my.warp.first)) {
+            if (keys.rows() < STREAM_ROWS || (CAUSAL && keys.end - 1 > PAST + my.warp.first)) {
                 mask_keys<STREAM_ROWS>(dots, my.warp.first, keys.first, keys.end);
             }
             use(dots, stage);
@@ -86,8 +86,8 @@ key_gradients(const Element* k, const Element* v, const Element* q, const Elemen
     load_keys<BLOCK_ROWS>(shared.v, v, my.head, my.block);
 
     float key_sum[SLICE / 8][4] = {}, value_sum[SLICE / 8][4] = {};
-    int first_tile = CAUSAL ? QueryTiles::holding(my.block.first) : 0;
-    stream(
+    int first_tile = CAUSAL ? QueryTiles::holding(max(my.block.first - PAST, 0)) : 0;
+    stream<STAGES>(
         (QueryTiles::COUNT - first_tile) * GROUP,
         [&](int step, int stage) {
             Span queries = QueryTiles::span(first_tile + step / GROUP);
@@ -102,12 +102,13 @@ key_gradients(const Element* k, const Element* v, const Element* q, const Elemen
         },
         [&](int step, int stage) {
             Span queries = QueryTiles::span(first_tile + step / GROUP);
-            if (CAUSAL && queries.end <= my.warp.first) return;
+            if (CAUSAL && PAST + queries.end <= my.warp.first) return;
             float dots[STREAM_ROWS / 8][4] = {}, gradient[STREAM_ROWS / 8][4] = {};
             add_dots<STREAM_ROWS, WIDTH, true>(dots, my.warp_rows(shared.k), shared.q[stage]);
             add_dots<STREAM_ROWS, WIDTH, true>(gradient, my.warp_rows(shared.v), shared.d_o[stage]);
-            if (CAUSAL && queries.first < my.warp.end - 1) mask_queries<STREAM_ROWS>(dots, my.warp.first, queries.first);
-            differentiate_columns<STREAM_ROWS>(dots, gradient, shared.lse[stage], shared.row_sums[stage]);
+            if (CAUSAL && PAST + queries.first < my.warp.end - 1) mask_queries<STREAM_ROWS>(dots, my.warp.first, queries.first);
+            weigh_columns<STREAM_ROWS>(dots, shared.lse[stage]);
+            differentiate_columns<STREAM_ROWS>(dots, gradient, shared.row_sums[stage]);
             add_weighted_rows<SLICE, STREAM_ROWS, WIDTH>(value_sum, dots, shared.d_o[stage] + my.column);
             add_weighted_rows<SLICE, STREAM_ROWS, WIDTH>(key_sum, gradient, shared.q[stage] + my.column);
         });

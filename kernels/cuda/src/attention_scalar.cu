@@ -10,7 +10,7 @@ KERNEL forward(const Element* q, const Element* k, const Element* v, Element* o,
     for (int d = 0; d < DIM; d++) query[d] = widen(q[query_offset(head, row) + d]);
 
     float peak = -INFINITY, total = 0;
-    for (int key = 0; key < (CAUSAL ? row + 1 : SEQ); key++) {
+    for (int key = 0; key < (CAUSAL ? PAST + row + 1 : KV_SEQ); key++) {
         i64 at = key_offset(head / GROUP, key);
         float dot = 0;
         for (int d = 0; d < DIM; d++) dot += query[d] * widen(k[at + d]);

@@ -13,20 +13,14 @@ constexpr int ROW_PITCH = PITCH<Element, WIDTH>;
 using ResidentTile = Element[BLOCK_ROWS * ROW_PITCH];
 using StreamTile = Element[STREAM_ROWS * ROW_PITCH];
 
-template <class Layout> INLINE Layout& shared_memory() {
-    static_assert(sizeof(Layout) <= SHARED_BYTES, "the host gives too little shared memory");
-    extern __shared__ __align__(16) u8 bytes[];
-    return *(Layout*)bytes;
-}
-
 struct Span {
     int first, end;
     INLINE int rows() const { return end - first; }
 };
 
 // Tiles of up to ROWS that never straddle a chunk.
-template <int CHUNK, int ROWS> struct Tiling {
-    static constexpr int PER_CHUNK = ceil_div(CHUNK, ROWS), COUNT = SEQ / CHUNK * PER_CHUNK;
+template <int LENGTH, int CHUNK, int ROWS> struct Tiling {
+    static constexpr int PER_CHUNK = ceil_div(CHUNK, ROWS), COUNT = LENGTH / CHUNK * PER_CHUNK;
 
     static INLINE Span span(u32 tile) {
         int chunk_start = tile / PER_CHUNK * CHUNK, first = chunk_start + tile % PER_CHUNK * ROWS;
@@ -44,23 +38,9 @@ template <int ROWS> INLINE void load_keys(Element* tile, const Element* from, u3
     load_tile<ROWS, WIDTH, THREADS, ALIGNED>(tile, from + key_offset(kv_head, span.first), KV_ROW_STRIDE, span.rows(), DIM);
 }
 
-// Calls use(step, stage) for each step, once load(step, stage) has arrived.
-template <class Load, class Use> INLINE void stream(int steps, Load load, Use use) {
-    load(0, 0);
-    for (int step = 0; step < steps; step++) {
-        await_tiles();
-        if (STAGES == 2 && step + 1 < steps) load(step + 1, (step + 1) % 2);
-        use(step, step % STAGES);
-        if (STAGES == 1 && step + 1 < steps) {
-            __syncthreads();
-            load(step + 1, 0);
-        }
-    }
-}
-
 // The rows and columns that a block, and within it a warp, makes.
-template <int CHUNK, int HEAD_COUNT, bool LAST_FIRST> struct Share {
-    using Tiles = Tiling<CHUNK, BLOCK_ROWS>;
+template <int LENGTH, int CHUNK, int HEAD_COUNT, bool LAST_FIRST> struct Share {
+    using Tiles = Tiling<LENGTH, CHUNK, BLOCK_ROWS>;
     u32 head;
     Span block, warp;
     int column;
@@ -87,5 +67,5 @@ template <int CHUNK, int HEAD_COUNT, bool LAST_FIRST> struct Share {
 };
 
 // Under a causal mask the last queries and the first keys have most work, so they start first.
-using QueryShare = Share<Q_CHUNK, BATCH * HEADS, true>;
-using KeyShare = Share<KV_CHUNK, BATCH * KV_HEADS, false>;
+using QueryShare = Share<SEQ, Q_CHUNK, BATCH * HEADS, true>;
+using KeyShare = Share<KV_SEQ, KV_CHUNK, BATCH * KV_HEADS, false>;

@@ -1,11 +1,11 @@
-// Attention through whole f32 [heads, SEQ, SEQ] matrices in device memory. Its dot
+// Attention through whole f32 [heads, SEQ, KV_SEQ] matrices in device memory. Its dot
 // products come from the routine that flash attention uses, so the logits are the same.
 #include "attention_tiles.cuh"
 
-constexpr int STREAM_TILES = ceil_div(SEQ, STREAM_ROWS);
+using KeyTiles = Tiling<KV_SEQ, KV_SEQ, STREAM_ROWS>;
+using QueryTiles = Tiling<SEQ, SEQ, STREAM_ROWS>;
 
-INLINE i64 matrix_offset(u32 head, int query, int key) { return statistic_offset(head, query) * SEQ + key; }
-INLINE Span stream_span(int tile) { return Tiling<SEQ, STREAM_ROWS>::span(tile); }
+INLINE i64 matrix_offset(u32 head, int query, int key) { return statistic_offset(head, query) * KV_SEQ + key; }
 
 // dots = queries · keysᵀ
 KERNEL __launch_bounds__(THREADS) all_dots(const Element* queries, const Element* keys, float* dots) {
@@ -13,38 +13,38 @@ KERNEL __launch_bounds__(THREADS) all_dots(const Element* queries, const Element
     Shared& shared = shared_memory<Shared>();
     QueryShare my;
     load_queries<BLOCK_ROWS>(shared.queries, queries, my.head, my.block);
-    stream(
-        STREAM_TILES,
-        [&](int tile, int stage) { load_keys<STREAM_ROWS>(shared.keys[stage], keys, my.head / GROUP, stream_span(tile)); },
+    stream<STAGES>(
+        KeyTiles::COUNT,
+        [&](int tile, int stage) { load_keys<STREAM_ROWS>(shared.keys[stage], keys, my.head / GROUP, KeyTiles::span(tile)); },
         [&](int tile, int stage) {
-            Span span = stream_span(tile);
+            Span span = KeyTiles::span(tile);
             float f[STREAM_ROWS / 8][4] = {};
             add_dots<STREAM_ROWS, WIDTH>(f, my.warp_rows(shared.queries), shared.keys[stage]);
-            store_fragment<STREAM_ROWS, SEQ % 4 == 0>(dots + matrix_offset(my.head, my.warp.first, span.first), SEQ, f,
+            store_fragment<STREAM_ROWS, KV_SEQ % 4 == 0>(dots + matrix_offset(my.head, my.warp.first, span.first), KV_SEQ, f,
                                                       my.warp.rows(), span.rows());
         });
 }
 
 // The two kernels below take one row a block of one warp.
-INLINE int keys_seen() { return CAUSAL ? blockIdx.x % SEQ + 1 : SEQ; }
+INLINE int keys_seen() { return CAUSAL ? PAST + blockIdx.x % SEQ + 1 : KV_SEQ; }
 
 // Turns dot products into weights, in place.
 KERNEL softmax_rows(float* matrix, float* lse) {
-    float* row = matrix + blockIdx.x * (i64)SEQ;
+    float* row = matrix + blockIdx.x * (i64)KV_SEQ;
     float peak = -INFINITY, total = 0;
     for (int key = threadIdx.x; key < keys_seen(); key += WARP) peak = fmaxf(peak, row[key] * SCALE_LOG2);
     peak = max_lanes(peak);
     auto weight = [&](int key) { return fast_exp2(fmaf(row[key], SCALE_LOG2, -peak)); };
     for (int key = threadIdx.x; key < keys_seen(); key += WARP) total += weight(key);
     total = sum_lanes(total);
-    for (int key = threadIdx.x; key < SEQ; key += WARP) row[key] = key < keys_seen() ? weight(key) / total : 0;
+    for (int key = threadIdx.x; key < KV_SEQ; key += WARP) row[key] = key < keys_seen() ? weight(key) / total : 0;
     if (threadIdx.x == 0) lse[blockIdx.x] = fmaf(peak, LN_2, logf(total));
 }
 
 // Turns dot products into weights, and the weights' gradient into the logits', in place.
 KERNEL differentiate_rows(float* dots, float* gradient, const float* lse, const float* row_sums) {
-    for (int key = threadIdx.x; key < SEQ; key += WARP) {
-        i64 at = blockIdx.x * (i64)SEQ + key;
+    for (int key = threadIdx.x; key < KV_SEQ; key += WARP) {
+        i64 at = blockIdx.x * (i64)KV_SEQ + key;
         float weight = key < keys_seen() ? weight_of(dots[at], lse[blockIdx.x]) : 0;
         dots[at] = weight;
         gradient[at] = weight * (gradient[at] - row_sums[blockIdx.x]);
@@ -66,12 +66,12 @@ KERNEL __launch_bounds__(THREADS) sum_over_keys(const float* matrix, const Eleme
     auto& tiles = shared_memory<StreamTile[STAGES]>();
     QueryShare my;
     float sum[SLICE / 8][4] = {};
-    stream(
-        STREAM_TILES,
-        [&](int tile, int stage) { load_keys<STREAM_ROWS>(tiles[stage], keys, my.head / GROUP, stream_span(tile)); },
+    stream<STAGES>(
+        KeyTiles::COUNT,
+        [&](int tile, int stage) { load_keys<STREAM_ROWS>(tiles[stage], keys, my.head / GROUP, KeyTiles::span(tile)); },
         [&](int tile, int stage) {
-            Span span = stream_span(tile);
-            add_tile(sum, matrix + matrix_offset(my.head, my.warp.first, span.first), SEQ, 1, my.warp.rows(), span.rows(),
+            Span span = KeyTiles::span(tile);
+            add_tile(sum, matrix + matrix_offset(my.head, my.warp.first, span.first), KV_SEQ, 1, my.warp.rows(), span.rows(),
                      tiles[stage] + my.column);
         });
     scale_rows<SLICE>(sum, {factor, factor});
@@ -84,12 +84,12 @@ KERNEL __launch_bounds__(THREADS) sum_over_queries(const float* matrix, const El
     KeyShare my;
     auto head_of = [&](int step) { return my.head * GROUP + step % GROUP; };
     float sum[SLICE / 8][4] = {};
-    stream(
-        STREAM_TILES * GROUP,
-        [&](int step, int stage) { load_queries<STREAM_ROWS>(tiles[stage], queries, head_of(step), stream_span(step / GROUP)); },
+    stream<STAGES>(
+        QueryTiles::COUNT * GROUP,
+        [&](int step, int stage) { load_queries<STREAM_ROWS>(tiles[stage], queries, head_of(step), QueryTiles::span(step / GROUP)); },
         [&](int step, int stage) {
-            Span span = stream_span(step / GROUP);
-            add_tile(sum, matrix + matrix_offset(head_of(step), span.first, my.warp.first), 1, SEQ, my.warp.rows(), span.rows(),
+            Span span = QueryTiles::span(step / GROUP);
+            add_tile(sum, matrix + matrix_offset(head_of(step), span.first, my.warp.first), 1, KV_SEQ, my.warp.rows(), span.rows(),
                      tiles[stage] + my.column);
         });
     scale_rows<SLICE>(sum, {factor, factor});

@@ -23,7 +23,7 @@ KERNEL __launch_bounds__(THREADS) peak_matrix_flops(const u32* a, const u32* b, 
     pin<N>(sum);
     for (int step = 0; step < steps; step++) {
         wgmma_begin();
-        UNROLL for (int n = 0; n < N; n += 128) wgmma_from_registers<128, false>(sum + n / 8, left, describe(shared_address(panel[n]), 16));
+        UNROLL for (int n = 0; n < N; n += 128) Wgmma<128>::add_from_registers<false>(sum + n / 8, left, describe(shared_address(panel[n]), 16));
         wgmma_commit();
     }
     wgmma_wait<0>();
@@ -32,7 +32,7 @@ KERNEL __launch_bounds__(THREADS) peak_matrix_flops(const u32* a, const u32* b, 
     u32 right[N / 8][2];
     UNROLL for (int i = 0; i < N / 4; i++) right[i / 2][i % 2] = b[(i / 2 * 8 + fragment_row(0)) * WORDS_PER_ROW + i % 2 * 4 + word];
     for (int step = 0; step < steps; step++) {
-        UNROLL for (int group = 0; group < N / 8; group++) mma_f16(sum[group], left, right[group]);
+        UNROLL for (int group = 0; group < N / 8; group++) mma_16(sum[group], left, right[group]);
     }
 #endif
     store_fragment<N, true>(c + first_row * N, N, sum, FRAGMENT_ROWS, N);

@@ -17,6 +17,7 @@ constexpr int WARP = 32;
 constexpr u32 ALL_LANES = 0xffffffff;
 
 struct half { u16 bits; };
+struct bfloat { u16 bits; };
 
 constexpr int ceil_div(int a, int b) { return (a + b - 1) / b; }
 
@@ -33,6 +34,8 @@ INLINE float widen(half x) {
     return wide;
 }
 
+INLINE float widen(bfloat x) { return __uint_as_float((u32)x.bits << 16); }
+
 INLINE void store(float* to, float x) { *to = x; }
 
 INLINE void store(half* to, float x) {
@@ -41,10 +44,10 @@ INLINE void store(half* to, float x) {
     to->bits = bits;
 }
 
-INLINE u32 pack_halves(float low, float high) {
-    u32 pair;
-    asm("cvt.rn.f16x2.f32 %0, %1, %2;" : "=r"(pair) : "f"(high), "f"(low));
-    return pair;
+INLINE void store(bfloat* to, float x) {
+    u16 bits;
+    asm("cvt.rn.bf16.f32 %0, %1;" : "=h"(bits) : "f"(x));
+    to->bits = bits;
 }
 
 // One instruction, right to 2 ulp.
@@ -88,6 +91,20 @@ template <int COUNT> INLINE Vector<float, COUNT> load_once(const float* from) {
         UNROLL for (int i = 0; i < COUNT; i++) v.at[i] = __ldg(from + i);
     }
     return v;
+}
+
+// With EARLY, a kernel may start while the one before it runs. Until await_previous
+// returns, it must write nothing, and read nothing that earlier kernels write.
+INLINE void let_next_start() {
+#if EARLY
+    asm volatile("griddepcontrol.launch_dependents;");
+#endif
+}
+
+INLINE void await_previous() {
+#if EARLY
+    asm volatile("griddepcontrol.wait;" ::: "memory");
+#endif
 }
 
 INLINE u32 shared_address(const void* pointer) { return (u32)__cvta_generic_to_shared(pointer); }

@@ -51,6 +51,8 @@ KERNEL __launch_bounds__(THREADS) attend(float* y, Partial* partials, float* key
     int head = blockIdx.x, kv_head = head / GROUP, warp = warp_index();
     int first = blockIdx.y * PER_SPLIT, end = min(first + PER_SPLIT, POSITIONS);
     Row query, out;
+    let_next_start();
+    await_previous();
     query.load(qkv + head * HEAD_DIM);
     float peak = NO_PEAK, total = 0;
     for (int start = first + warp; start < end; start += AT_ONCE * WARPS) {
@@ -95,5 +97,7 @@ KERNEL __launch_bounds__(THREADS) attend(float* y, Partial* partials, float* key
 }
 
 KERNEL merge_splits(float* y, const Partial* partials) {
+    let_next_start();
+    await_previous();
     merge<SPLITS>(partials + blockIdx.x * SPLITS, [&](int d, float out, float, float total) { y[blockIdx.x * HEAD_DIM + d] = out / total; });
 }

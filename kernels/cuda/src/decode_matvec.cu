@@ -3,7 +3,7 @@
 // Blocks of weights are too oddly aligned for wide loads, so each of a block's WARPS
 // copies its ROWS rows to shared memory as plain bytes. While they travel, the block
 // quantizes the vector. With MATRICES = 2 the weights are gate and up, and GEGLU follows.
-// A kernel that FOLLOWS starts while one that LEADS still runs, and waits only before it reads the vector.
+// With EARLY the weights travel while the kernel before still runs, and only the vector waits for it.
 #include "quantize.cuh"
 
 constexpr int THREADS = WARPS * WARP, RUNS = INPUTS / RUN, FOURS = INPUTS / 4, ROUNDS = ceil_div(FOURS, THREADS);
@@ -22,13 +22,6 @@ struct Shared {
 static_assert(sizeof(Shared) <= SHARED_BYTES, "the host gives too little shared memory");
 
 struct Run { Words first, last; float scale, sum; };
-
-INLINE int dot4(u32 unsigned_bytes, u32 signed_bytes, int sum) {
-    asm("dp4a.u32.s32 %0, %1, %2, %0;" : "+r"(sum) : "r"(unsigned_bytes), "r"(signed_bytes));
-    return sum;
-}
-
-constexpr u32 LOW_NIBBLES = 0x0f0f0f0f;
 
 INLINE float dot_run(const BlockQ40* row, int run, const Run& x) {
     // A block starts on two bytes, so its words are cut from aligned ones. A lane's runs are a warp apart, and so cut alike.
@@ -80,29 +73,25 @@ INLINE const u8* stage_rows(u8* to, const u8* from, int rows) {
 }
 
 // Asking for only one block on a multiprocessor frees the registers to load a late vector all at once. 0 asks nothing.
-KERNEL __launch_bounds__(THREADS, FOLLOWS ? 1 : 0) matvec(float* y, const INPUT* x, const u8* weights, const u8* second_weights) {
+KERNEL __launch_bounds__(THREADS, EARLY ? BLOCKS_PER_SM : 0) matvec(float* y, const INPUT* x, const u8* weights, const u8* second_weights) {
     extern __shared__ __align__(16) u8 bytes[];
     Shared& shared = *(Shared*)bytes;
 
-#if LEADS
-    asm volatile("griddepcontrol.launch_dependents;");
-#endif
+    let_next_start();
     decltype(load_four(x, 0)) fours[ROUNDS];
     auto load_vector = [&] {
         UNROLL for (int r = 0; r < ROUNDS; r++) fours[r] = load_four(x, min(r * THREADS + threadIdx.x, FOURS - 1));
     };
     // A vector that is ready is asked for first, so that it does not queue behind the weights.
-    if (!FOLLOWS) load_vector();
+    if (!EARLY) load_vector();
 
     int warp = warp_index(), first_row = (blockIdx.x * WARPS + warp) * ROWS, rows = min(ROWS, OUTPUTS - first_row);
     const u8* staged[MATRICES];
     UNROLL for (int m = 0; m < MATRICES && rows > 0; m++) {
         staged[m] = stage_rows(shared.weights[warp][m], (m ? second_weights : weights) + first_row * (i64)ROW_BYTES, rows);
     }
-#if FOLLOWS
-    asm volatile("griddepcontrol.wait;" ::: "memory");
-    load_vector();
-#endif
+    await_previous();
+    if (EARLY) load_vector();
 
     UNROLL for (int r = 0; r < ROUNDS; r++) {
         u32 i = r * THREADS + threadIdx.x, run = i / LANES_PER_RUN;

@@ -7,9 +7,14 @@ constexpr int FOURS = HIDDEN / 4, ROUNDS = ceil_div(FOURS, THREADS);
 template <class Read, class Write> INLINE void normalize(const Four* weights, Read read, Write write) {
     Four x[ROUNDS] = {}, w[ROUNDS] = {};
     float squares = 0;
+    let_next_start();
+    UNROLL for (int r = 0; r < ROUNDS; r++) {
+        if (r * THREADS + threadIdx.x < FOURS) w[r] = weights[r * THREADS + threadIdx.x];
+    }
+    await_previous();
     UNROLL for (int r = 0; r < ROUNDS; r++) {
         int i = r * THREADS + threadIdx.x;
-        if (i < FOURS) w[r] = weights[i], x[r] = read(i);
+        if (i < FOURS) x[r] = read(i);
         UNROLL for (int j = 0; j < 4; j++) squares += x[r].at[j] * x[r].at[j];
     }
     float factor = norm_factor(sum_block<THREADS>(squares));

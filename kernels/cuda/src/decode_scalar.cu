@@ -64,6 +64,8 @@ KERNEL attend(float* y, const float* keys, const float* values, const float* qkv
 
 KERNEL residual_add(float* sum, const float* x, const float* branch) {
     int i = output_index();
+    let_next_start();
+    await_previous();
     if (i < HIDDEN) sum[i] = x[i] + branch[i];
 }
 

@@ -1,7 +1,7 @@
 // A fragment is a warp's 16 rows of a product, laid out as both mma and wgmma
 // leave them: f[group][i] is row fragment_row(i) and column fragment_column(group, i).
 #pragma once
-#include "common.cuh"
+#include "element.cuh"
 
 using Fragment = float (*)[4];
 
@@ -26,9 +26,9 @@ template <int COLUMNS> INLINE void scale_rows(Fragment f, const float (&factor)[
     each_element<COLUMNS>([&](int group, int i) { f[group][i] *= factor[i / 2]; });
 }
 
-// Rounds 16 columns to f16, as the left operand of the next product.
+// Rounds 16 columns to 16 bits, as the left operand of the next product.
 INLINE void pack_operand(u32 (&operand)[4], Fragment f) {
-    UNROLL for (int i = 0; i < 4; i++) operand[i] = pack_halves(f[i / 2][i % 2 * 2], f[i / 2][i % 2 * 2 + 1]);
+    UNROLL for (int i = 0; i < 4; i++) operand[i] = pack_pair(f[i / 2][i % 2 * 2], f[i / 2][i % 2 * 2 + 1]);
 }
 
 // Transposes the 4×4 words held by the four lanes of a row.
@@ -50,24 +50,33 @@ INLINE void store_fragment(T* to, i64 row_stride, Fragment f, int rows, int colu
     UNROLL for (int i = 0; i < 4; i += 2) {
         T* row = to + fragment_row(i) * row_stride;
         bool inside = fragment_row(i) < rows;
-        if constexpr (ROWS_ALIGNED && sizeof(T) == 2 && COLUMNS % 32 == 0) {
-            UNROLL for (int group = 0; group < COLUMNS / 8; group += 4) {
-                Vector<u32, 4> words;
-                UNROLL for (int j = 0; j < 4; j++) words.at[j] = pack_halves(f[group + j][i], f[group + j][i + 1]);
-                transpose_in_row(words.at);
-                int column = (group + lane_index() % LANES_PER_ROW) * 8;
-                if (inside && column < columns) *(Vector<u32, 4>*)(row + column) = words;
-            }
-        } else {
-            UNROLL for (int group = 0; group < COLUMNS / 8; group++) {
-                int column = fragment_column(group, 0);
-                if constexpr (ROWS_ALIGNED && sizeof(T) == 4) {
-                    if (inside && column < columns) *(Vector<float, 2>*)(row + column) = {f[group][i], f[group][i + 1]};
-                } else {
-                    if (inside && column < columns) store(row + column, f[group][i]);
-                    if (inside && column + 1 < columns) store(row + column + 1, f[group][i + 1]);
-                }
+        constexpr int WIDE_GROUPS = ROWS_ALIGNED && sizeof(T) == 2 ? COLUMNS / 32 * 4 : 0;
+        UNROLL for (int group = 0; group < WIDE_GROUPS; group += 4) {
+            Vector<u32, 4> words;
+            UNROLL for (int j = 0; j < 4; j++) words.at[j] = pack_pair(f[group + j][i], f[group + j][i + 1]);
+            transpose_in_row(words.at);
+            int column = (group + lane_index() % LANES_PER_ROW) * 8;
+            if (inside && column < columns) *(Vector<u32, 4>*)(row + column) = words;
+        }
+        UNROLL for (int group = WIDE_GROUPS; group < COLUMNS / 8; group++) {
+            int column = fragment_column(group, 0);
+            if constexpr (!ROWS_ALIGNED) {
+                if (inside && column < columns) store(row + column, f[group][i]);
+                if (inside && column + 1 < columns) store(row + column + 1, f[group][i + 1]);
+            } else if constexpr (sizeof(T) == 4) {
+                if (inside && column < columns) *(Vector<float, 2>*)(row + column) = {f[group][i], f[group][i + 1]};
+            } else {
+                if (inside && column < columns) *(u32*)(row + column) = pack_pair(f[group][i], f[group][i + 1]);
             }
         }
     }
+}
+
+// Four values of one group, as a thread holds them.
+using Four = Vector<float, 4>;
+
+INLINE Four four_of(const float (&group)[4]) { return {group[0], group[1], group[2], group[3]}; }
+
+INLINE void add_four(float (&group)[4], Four x) {
+    UNROLL for (int i = 0; i < 4; i++) group[i] += x.at[i];
 }

@@ -9,9 +9,9 @@
 // A tile's rows are padded by 16 bytes, so that eight of them fall in different banks.
 template <class T, int COLUMNS> constexpr int PITCH = COLUMNS + 16 / sizeof(T);
 
-// Starts a block's copy of rows × columns into a tile, whose remainder becomes zero.
-template <int ROWS, int COLUMNS, int THREADS, bool ROWS_ALIGNED, class T>
-INLINE void load_tile(T* tile, const T* from, i64 row_stride, int rows, int columns) {
+// Starts a block's copy of rows × columns into a tile, whose remainder becomes zero. Row r starts at from + offset_of(r).
+template <int ROWS, int COLUMNS, int THREADS, bool ROWS_ALIGNED, class T, class Offset>
+INLINE void gather_tile(T* tile, const T* from, Offset offset_of, int rows, int columns) {
     constexpr int STEP = ROWS_ALIGNED ? 16 / sizeof(T) : 1, PER_ROW = COLUMNS / STEP, PIECES = ROWS * PER_ROW;
     _Pragma("unroll 8") for (int first = 0; first < PIECES; first += THREADS) {
         u32 piece = first + threadIdx.x;
@@ -19,7 +19,7 @@ INLINE void load_tile(T* tile, const T* from, i64 row_stride, int rows, int colu
         int row = piece / PER_ROW, column = piece % PER_ROW * STEP;
         bool inside = row < rows && column < columns;
         T* to = tile + row * PITCH<T, COLUMNS> + column;
-        const T* source = inside ? from + row * row_stride + column : from;
+        const T* source = inside ? from + offset_of(row) + column : from;
         if constexpr (ROWS_ALIGNED) {
             asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;"
                          :: "r"(shared_address(to)), "l"(source), "r"(inside ? 16 : 0) : "memory");
@@ -29,10 +29,37 @@ INLINE void load_tile(T* tile, const T* from, i64 row_stride, int rows, int colu
     }
 }
 
-// Waits for every tile that the block has started to load.
-INLINE void await_tiles() {
-    asm volatile("cp.async.wait_all;" ::: "memory");
-    __syncthreads();
+template <int ROWS, int COLUMNS, int THREADS, bool ROWS_ALIGNED, class T>
+INLINE void load_tile(T* tile, const T* from, i64 row_stride, int rows, int columns) {
+    gather_tile<ROWS, COLUMNS, THREADS, ROWS_ALIGNED>(tile, from, [&](int row) { return row * row_stride; }, rows, columns);
+}
+
+// Calls use(step, stage) for each step, once load(step, stage) and all that the block loaded before have arrived.
+template <int BUFFERS, class Load, class Use> INLINE void stream(int steps, Load load, Use use) {
+    constexpr int AHEAD = BUFFERS > 1 ? BUFFERS - 1 : 1;
+    auto start = [&](int step) {
+        if (step < steps) load(step, (u32)step % BUFFERS);
+        asm volatile("cp.async.commit_group;" ::: "memory");
+    };
+    ROLLED for (int step = 0; step < AHEAD; step++) start(step);
+    for (int step = 0; step < steps; step++) {
+        asm volatile("cp.async.wait_group %0;" :: "n"(AHEAD - 1) : "memory");
+        __syncthreads();
+        if (BUFFERS > 1) start(step + AHEAD);
+        use(step, (u32)step % BUFFERS);
+        if (BUFFERS == 1) {
+            __syncthreads();
+            start(step + 1);
+        }
+    }
+}
+
+template <class Layout> INLINE Layout& shared_memory() {
+    extern __shared__ __align__(16) u8 bytes[];
+#ifdef SHARED_BYTES
+    static_assert(sizeof(Layout) <= SHARED_BYTES, "the host gives too little shared memory");
+#endif
+    return *(Layout*)bytes;
 }
 
 // Loads four matrices of 8 rows by 16 bytes. Each lane names one row.
@@ -52,7 +79,7 @@ INLINE void load_matrices_transposed(u32 (&m)[4], const void* row) {
         : "+f"(sum[0]), "+f"(sum[1]), "+f"(sum[2]), "+f"(sum[3])                              \
         : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]))
 
-INLINE void mma_f16(float* sum, const u32* a, const u32* b) { MMA("m16n8k16", "f16", sum, a, b); }
+INLINE void mma_16(float* sum, const u32* a, const u32* b) { MMA("m16n8k16", PTX_16, sum, a, b); }
 INLINE void mma_tf32(float* sum, const u32* a, const u32* b) { MMA("m16n8k8", "tf32", sum, a, b); }
 
 // Four f32 values, each as its nearest TF32 and what that leaves.
@@ -84,8 +111,8 @@ template <bool SWAPPED> INLINE void mma_f32(float* sum, const Split (&a)[2], con
 }
 
 // sum[16, N] += a[16, K] · b[N, K]ᵀ
-template <int N, int K, bool SWAPPED = false> INLINE void add_dots(Fragment sum, const half* a, const half* b) {
-    constexpr int P = PITCH<half, K>;
+template <int N, int K, bool SWAPPED = false, class T> INLINE void add_dots(Fragment sum, const T* a, const T* b) {
+    constexpr int P = PITCH<T, K>;
     int lane = lane_index();
     a += lane % 16 * P + lane / 16 * 8;
     b += (lane % 8 + lane / 16 * 8) * P + lane / 8 % 2 * 8;
@@ -94,8 +121,8 @@ template <int N, int K, bool SWAPPED = false> INLINE void add_dots(Fragment sum,
         load_matrices(left, a + k);
         UNROLL for (int n = 0; n < N; n += 16) {
             load_matrices(right, b + n * P + k);
-            mma_f16(sum[n / 8], left, right);
-            mma_f16(sum[n / 8 + 1], left, right + 2);
+            mma_16(sum[n / 8], left, right);
+            mma_16(sum[n / 8 + 1], left, right + 2);
         }
     }
 }
@@ -117,16 +144,16 @@ template <int N, int K, bool SWAPPED = false> INLINE void add_dots(Fragment sum,
 }
 
 // sum[16, N] += weights[16, K] · b[K, N], where b lies in a tile of TILE_COLUMNS columns.
-template <int N, int K, int TILE_COLUMNS> INLINE void add_weighted_rows(Fragment sum, Fragment weights, const half* b) {
-    constexpr int P = PITCH<half, TILE_COLUMNS>;
+template <int N, int K, int TILE_COLUMNS, class T> INLINE void add_weighted_rows(Fragment sum, Fragment weights, const T* b) {
+    constexpr int P = PITCH<T, TILE_COLUMNS>;
     b += lane_index() % 16 * P + lane_index() / 16 * 8;
     UNROLL for (int k = 0; k < K; k += 16) {
         u32 left[4], right[4];
         pack_operand(left, weights + k / 8);
         UNROLL for (int n = 0; n < N; n += 16) {
             load_matrices_transposed(right, b + k * P + n);
-            mma_f16(sum[n / 8], left, right);
-            mma_f16(sum[n / 8 + 1], left, right + 2);
+            mma_16(sum[n / 8], left, right);
+            mma_16(sum[n / 8 + 1], left, right + 2);
         }
     }
 }

@@ -4,6 +4,7 @@
 
 // The driver's description of a tensor for the copy engine.
 struct alignas(64) TensorMap { u64 opaque[16]; };
+#define MAP const __grid_constant__ TensorMap
 
 INLINE void barrier_init(u32 barrier, int arrivals) {
     asm volatile("mbarrier.init.shared.b64 [%0], %1;" :: "r"(barrier), "r"(arrivals) : "memory");
@@ -34,6 +35,11 @@ INLINE void copy_box(u32 to, const TensorMap& map, int x, int y, int z, int w, u
     asm volatile("cp.async.bulk.tensor.4d.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1, {%2, %3, %4, %5}], [%6];"
                  :: "r"(to), "l"(&map), "r"(x), "r"(y), "r"(z), "r"(w), "r"(barrier) : "memory");
 }
+
+INLINE void commit_stores() { asm volatile("cp.async.bulk.commit_group;" ::: "memory"); }
+
+// Waits until the copy engine has read the shared memory of all but this thread's newest PENDING commits.
+template <int PENDING> INLINE void await_store_reads() { asm volatile("cp.async.bulk.wait_group.read %0;" :: "n"(PENDING) : "memory"); }
 
 // One thread's place in a ring. Each slot has a barrier for full and one for empty.
 // Slots that only wgmma reads are released by one lane of each warp. With LANES_READ,

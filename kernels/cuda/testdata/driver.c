@@ -106,7 +106,7 @@ typedef struct { unsigned grid[3], block[3], shared; void* stream; Attribute* at
 int cuLaunchKernelEx(Config* c, long function, void** arguments) {
     ENTER_CONTEXT;
     enum { PROGRAMMATIC_STREAM_SERIALIZATION = 6 };
-    if (!c->shared || !c->stream || c->count != 1 || c->attributes->id != PROGRAMMATIC_STREAM_SERIALIZATION) return INVALID_VALUE;
+    if (!c->stream || c->count != 1 || c->attributes->id != PROGRAMMATIC_STREAM_SERIALIZATION) return INVALID_VALUE;
     early_launches += c->attributes->value.flag;
     return cuLaunchKernel(function, c->grid[0], c->grid[1], c->grid[2], c->block[0], c->block[1], c->block[2], c->shared, c->stream, arguments);
 }

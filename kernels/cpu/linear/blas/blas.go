@@ -32,6 +32,9 @@ const maxFLOPSPerCore = 4e12
 
 // Plan accepts p if the library loads. It then stays loaded, since it may have threads of its own.
 func (l Library) Plan(p *ops.MatMul) (backend.Plan, error) {
+	if err := backend.RequireBasic(l.Name, p); err != nil {
+		return backend.Plan{}, err
+	}
 	if largest := max(p.M, p.N, p.K); largest > math.MaxInt32 {
 		return backend.Plan{}, backend.Unsupported("cblas_sgemm takes sizes up to %d, not %d", math.MaxInt32, largest)
 	}

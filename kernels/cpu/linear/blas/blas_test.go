@@ -46,7 +46,9 @@ func TestConformance(t *testing.T) {
 	}
 	conformancetest.Run(t, backend.CPU, libraryDevice{library}, conformancetest.Options{
 		Placement: tensor.FlushEnd,
-		Lacks:     func(spec job.Spec) bool { return spec.Op != "matmul" || spec.Variant != backend.Vendor },
+		Lacks: func(spec job.Spec) bool {
+			return spec.Op != "matmul" || spec.Variant != backend.Vendor || spec.DType != "f32"
+		},
 	})
 }
 

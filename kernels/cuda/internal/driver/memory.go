@@ -55,7 +55,7 @@ func (c *Context) Fill(to Pointer, value byte, bytes int) error {
 // TensorMap describes a tensor to Hopper's copy engine.
 type TensorMap [128]byte
 
-// MapHalves describes a 4-D f16 tensor whose boxes go to shared memory with the
+// MapHalves describes a 4-D tensor of 16-bit values whose boxes go to shared memory with the
 // 128-byte swizzle. Axes are innermost first, and strides, in bytes, start at the second.
 func (c *Context) MapHalves(start Pointer, dims [4]uint64, strides [3]uint64, box [4]uint32) (TensorMap, error) {
 	const float16, noInterleave, swizzle128, promote128, fillWithZeros, alignment = 6, 0, 3, 2, 0, 64

@@ -1,0 +1,84 @@
+package cpu
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/kernelfarm/kernelfarm/internal/job"
+	"github.com/kernelfarm/kernelfarm/kernels/backend"
+	"github.com/kernelfarm/kernelfarm/kernels/cpu/isa"
+	"github.com/kernelfarm/kernelfarm/kernels/measure"
+	"github.com/kernelfarm/kernelfarm/kernels/ops"
+)
+
+// spoiled is a device whose answers a test changes before they are checked.
+type spoiled struct {
+	backend.Device
+	spoil func(ops.Problem)
+}
+
+type spoiledKernel struct {
+	backend.Kernel
+	spoil func()
+}
+
+func (k spoiledKernel) Pull() error {
+	k.spoil()
+	return nil
+}
+
+func (d spoiled) Plan(task backend.Task) (backend.Plan, error) {
+	plan, err := d.Device.Plan(task)
+	return backend.Plan{Build: func() (backend.Kernel, error) {
+		kernel, err := plan.Build()
+		return spoiledKernel{kernel, func() { d.spoil(task.Problem) }}, err
+	}}, err
+}
+
+// These cases are too large for the reference to cover, so the faults lie where only a cheaper test looks.
+func TestFaultsInLargeCasesAreFound(t *testing.T) {
+	if testing.Short() || isa.Available()[0] == isa.Portable {
+		t.Skip("takes a few seconds with vector code")
+	}
+	backward := attentionKernel{"attention-backward", backend.Tuned, ops.StageAll}
+	manyHeads := backward.spec(t, "f32", ops.AttentionShape{Batch: 16, Heads: 2, KVHeads: 1, Seq: 900, HeadDim: 32, Causal: true})
+	longHead := backward.spec(t, "f32", ops.AttentionShape{Batch: 1, Heads: 2, KVHeads: 1, Seq: 4000, HeadDim: 32, Causal: true})
+	product := untimedSpec(t, "matmul", backend.Tuned, "f32", ops.MatMulShape{M: 2000, N: 1000, K: 1000})
+	gradient := func(pick func(*ops.AttentionBackward) ops.HeadView, batch, row int) func(ops.Problem) {
+		return func(p ops.Problem) {
+			view := pick(p.(*ops.AttentionBackward))
+			view.Tensor.F32()[view.At(batch, 0, row)] += 0.1
+		}
+	}
+	dq := func(p *ops.AttentionBackward) ops.HeadView { return p.DQ }
+	dk := func(p *ops.AttentionBackward) ops.HeadView { return p.DK }
+	dv := func(p *ops.AttentionBackward) ops.HeadView { return p.DV }
+	device := openPath(t, isa.Available()[0], 0)
+	for _, c := range []struct {
+		spec  job.Spec
+		spoil func(ops.Problem)
+		want  []string
+	}{
+		{manyHeads, nil, nil},
+		{manyHeads, gradient(dq, 9, 451), []string{"the balance of dq", "dk[9 0 0 0]"}},
+		{manyHeads, gradient(dk, 9, 451), []string{"the sum of a head of dk", "dk[9 0 0 0]"}},
+		{manyHeads, gradient(dv, 9, 451), []string{"the sum of a head of dv", "dv[9 0 0 0]"}},
+		{longHead, nil, nil},
+		{longHead, gradient(dk, 0, 2345), []string{"dk[0 0 2345 0]"}},
+		{product, nil, nil},
+		{product, func(p ops.Problem) { p.(*ops.MatMul).C.F32()[1235*1000+999] += 0.001 }, []string{"a random projection of c", "c[1235 992]"}},
+	} {
+		var result job.Result
+		if c.spec.Seed = 1; c.spoil == nil {
+			result = measure.Run(c.spec, device, measure.Options{})
+			require.Equal(t, job.OK, result.Status, result.Reason)
+			continue
+		}
+		result = measure.Run(c.spec, spoiled{device, c.spoil}, measure.Options{})
+		require.Equal(t, job.Incorrect, result.Status, c.want)
+		for _, want := range c.want {
+			require.Contains(t, result.Reason, want)
+		}
+	}
+}

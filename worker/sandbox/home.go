@@ -28,7 +28,17 @@ var (
 	// cacheLinks lead from the home into the cache, for tools that have no such variable.
 	cacheLinks = map[string]string{".cache": "", "Library/Caches": "", ".cargo/registry": "cargo-registry", ".cargo/git": "cargo-git"}
 	// homeVariables name folders in the home. PyTorch keeps extensions by name alone.
-	homeVariables = map[string]string{"HOME": "", "CARGO_HOME": ".cargo", "GOPATH": "go", "TORCH_EXTENSIONS_DIR": ".torch_extensions"}
+	homeVariables = map[string]string{
+		"HOME": "", "CARGO_HOME": ".cargo", "GOPATH": "go", "TORCH_EXTENSIONS_DIR": ".torch_extensions", "PYENV_HOOK_PATH": ".pyenv.d",
+	}
+	// homePrograms are where pip, cargo and Go install programs. They come first on the PATH, or else
+	// both sides of a comparison would run the copy that the worker's user has installed.
+	homePrograms = []string{".local/bin", ".cargo/bin", "go/bin"}
+	// homeScripts are in every home. After "pip install", pyenv rewrites its shims, and fails the command since they are read-only.
+	homeScripts = map[string]string{
+		".pyenv.d/exec/keep-shims.bash": `PATH=${BASH_SOURCE%/*}:$PATH` + "\n",
+		".pyenv.d/exec/pyenv-rehash":    "#!/bin/sh\n",
+	}
 )
 
 func (s *Sandbox) environment(p *Process, temp string) []string {
@@ -55,11 +65,24 @@ func (s *Sandbox) environment(p *Process, temp string) []string {
 	set(s.options.OwnerEnv)
 	set(p.job.Env)
 	variables["TMPDIR"] = temp
+	variables["PATH"] = searchPath(p.tree.home(), cmp.Or(variables["PATH"], "/usr/bin:/bin"))
 	var env []string
 	for _, name := range slices.Sorted(maps.Keys(variables)) {
 		env = append(env, name+"="+variables[name])
 	}
 	return env
+}
+
+// macUserPrograms finds pip's folders on macOS, which has one for each version of Python.
+var macUserPrograms = regexp.MustCompile(`Library/Python/[^/:]+/bin`)
+
+// searchPath puts what a build installs in its home before the worker's programs.
+func searchPath(home, workers string) string {
+	folders := slices.Concat(homePrograms, macUserPrograms.FindAllString(workers, -1))
+	for i, folder := range folders {
+		folders[i] = filepath.Join(home, folder)
+	}
+	return strings.Join(append(folders, workers), ":")
 }
 
 // makeCache also marks the cache as used.
@@ -94,6 +117,9 @@ func (s *Sandbox) makeHome(home, cache string) error {
 	for _, site := range s.toolchains().userSites {
 		line := fmt.Sprintf("import site; site.addsitedir(%s)\n", strconv.QuoteToASCII(site))
 		errs = append(errs, os.WriteFile(place(userSitePlace.FindString(site)+"/kfarm-worker.pth"), []byte(line), 0o600))
+	}
+	for name, script := range homeScripts {
+		errs = append(errs, os.WriteFile(place(name), []byte(script), 0o700))
 	}
 	links := map[string]string{}
 	for name, folder := range cacheLinks {

@@ -68,3 +68,31 @@ func TestEachBuildInstallsItsOwnPythonPackagesBeforeTheWorkers(t *testing.T) {
 		}
 	})
 }
+
+func TestEachBuildRunsTheProgramsThatItInstalledBeforeTheWorkers(t *testing.T) {
+	for _, folder := range []string{".local/bin", ".cargo/bin", "go/bin", "Library/Python/3.9/bin"} {
+		m := newMachine(t)
+		m.options.Env[0] = "PATH=" + filepath.Dir(m.write("home/"+folder+"/bench", "#!/bin/sh\necho worker", 0o755)) + ":/usr/bin:/bin"
+		for _, side := range []string{"base", "head"} {
+			m.build("a/"+side, `mkdir -p ~/`+folder+`; cd ~/`+folder+`; printf '#!/bin/sh\necho `+side+`' >bench; chmod +x bench`)
+		}
+		for _, side := range []string{"base", "head"} {
+			require.Equal(t, side, m.must(m.job("a/"+side, "bench")), folder)
+		}
+		require.Equal(t, "worker", m.must(m.job("a/neither", "bench")), folder)
+	}
+}
+
+func TestPipSucceedsThoughPyenvsShimsAreReadOnly(t *testing.T) {
+	onEachSetUp(t, func(t *testing.T, m *machine) {
+		// As pyenv does, this sources the hooks for "exec", runs pip, and then rehashes by a program on the PATH.
+		m.write("home/.pyenv/libexec/pyenv-rehash", "#!/bin/sh\ntouch \"$PYENV_ROOT/shims/new\"", 0o755)
+		pip := m.write("home/.pyenv/shims/pip", `#!/bin/bash -e
+PATH=$PYENV_ROOT/libexec:$PATH
+for hook in "$PYENV_HOOK_PATH"/exec/*.bash; do source "$hook"; done
+echo installed
+pyenv-rehash`, 0o755)
+		m.options.Env[0] = "PATH=" + filepath.Dir(pip) + ":/usr/bin:/bin"
+		require.Equal(t, "installed", m.build("a/head", "pip install ."))
+	})
+}

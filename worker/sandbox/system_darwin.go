@@ -11,6 +11,7 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/shirou/gopsutil/v4/process"
 	"golang.org/x/sys/unix"
 
 	"github.com/kernelfarm/kernelfarm/worker/sandbox/keeper"
@@ -79,6 +80,17 @@ func cloneFile(from, to string) error {
 		return nil
 	}
 	return copyFile(from, to)
+}
+
+// holdsMore reports whether a job's processes hold more than most bytes of memory.
+func holdsMore(pids []int, _ Status, most int64) bool {
+	var resident int64
+	for _, pid := range pids {
+		if usage, err := (&process.Process{Pid: int32(pid)}).MemoryInfo(); err == nil {
+			resident += int64(usage.RSS)
+		}
+	}
+	return resident > most
 }
 
 // cgroup is always nil here.

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/dustin/go-humanize"
-	"github.com/shirou/gopsutil/v4/process"
 	"golang.org/x/sys/unix"
 
 	"github.com/kernelfarm/kernelfarm/internal/host"
@@ -143,13 +142,11 @@ func (w *watch) checkMemory() {
 	if !scarce && !w.limits.chosen {
 		return
 	}
-	var resident int64
-	for _, pid := range keeper.Processes(w.p.keeper.Process.Pid, w.p.temp) {
-		if usage, err := (&process.Process{Pid: int32(pid)}).MemoryInfo(); err == nil {
-			resident += int64(usage.RSS)
-		}
+	most := w.limits.memoryBytes
+	if scarce {
+		most = min(most, memory.Limit/2)
 	}
-	w.overMemory = w.limits.chosen && resident > w.limits.memoryBytes || scarce && resident > memory.Limit/2
+	w.overMemory = holdsMore(keeper.Processes(w.p.keeper.Process.Pid, w.p.temp), w.p.status, most)
 }
 
 // end is called once the job's processes have gone. filled is set if the job took the disk.

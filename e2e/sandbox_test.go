@@ -54,6 +54,19 @@ benchmarks:
 	require.Equal(t, map[string]bool{"old base local 0 local cpu base " + base: true, "new head local 0 local cpu head " + head: true}, seen)
 }
 
+func TestTheStoreStaysClosedInAFolderThatJobsMayRead(t *testing.T) {
+	t.Parallel()
+	public := t.TempDir()
+	require.NoError(t, os.Chmod(public, 0o755))
+	for _, name := range []string{"store", "models"} {
+		require.NoError(t, os.Mkdir(filepath.Join(public, name), 0o755))
+	}
+	f := farmtest.Serve(t, "--local-worker", "--store", public+"/store", "--allow-read", public)
+	f.Process.AwaitLog("worker online")
+	f.WriteFile("kfarm.yaml", fmt.Sprintf("suite: s\nbenchmarks: [{name: x, check: 'ls %[1]s/models && ! ls %[1]s/store', command: %s}]", public, oneResult))
+	f.Run("run", "kfarm.yaml", "--files", "kfarm.yaml").Expect(0, "1 ok")
+}
+
 func TestAMachineThatCannotConfineRefusesUntilItsOwnerOptsOut(t *testing.T) {
 	t.Parallel()
 	f := farmtest.Serve(t)

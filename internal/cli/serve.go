@@ -122,7 +122,7 @@ func (s *serveFlags) serve(cmd *cobra.Command, g *globals) (err error) {
 		}
 	}
 	if s.localWorker {
-		s.worker.sandbox.private = append(s.worker.sandbox.private, s.temporalTLS.keyFile)
+		s.worker.sandbox.private = append(s.worker.sandbox.private, s.temporalTLS.keyFile, s.store.directory())
 		workerConfig, err := s.worker.config(g, config.Log)
 		if err != nil {
 			return err

@@ -3,6 +3,7 @@
 package cli
 
 import (
+	"strings"
 	"time"
 
 	"github.com/spf13/pflag"
@@ -28,6 +29,14 @@ func (s *storeFlags) addFlags(flags *pflag.FlagSet) {
 	flags.DurationVar(&s.keep.Files, "keep-files", 7*day, "how long bundles and assets are kept after their last use; 0 is for ever")
 	flags.DurationVar(&s.keep.Logs, "keep-logs", 90*day, "how long jobs' logs are kept; 0 is for ever")
 	flags.DurationVar(&s.keep.Canaries, "keep-canaries", 90*day, "age from which canary readings are thinned to one a day; 0 is never")
+}
+
+// directory is the one that --store names, if it names one.
+func (s *storeFlags) directory() string {
+	if strings.Contains(s.location, "://") {
+		return ""
+	}
+	return s.location
 }
 
 func addStoreFlag(flags *pflag.FlagSet, location *string) {

@@ -64,7 +64,7 @@ func (g gauge) read() (free, total int64) {
 	if g.kind == inodesLeft {
 		return int64(stat.Ffree), int64(stat.Files)
 	}
-	return int64(stat.Bavail) * int64(stat.Bsize), int64(stat.Blocks) * int64(stat.Bsize)
+	return int64(stat.Bavail) * int64(stat.Bsize), int64(stat.Blocks) * int64(stat.Bsize) //nolint:unconvert // The types differ on macOS.
 }
 
 // watch stops a job before the worker runs out of disk or memory. It must look while the job

@@ -86,6 +86,53 @@ func TestResultsDoNotGoMissingUnseen(t *testing.T) {
 	g.Must("run", "kfarm.yaml")
 }
 
+func TestARenameStaysInTheFile(t *testing.T) {
+	g := newGated(t)
+	const line = "renamed: {b/x: b/z}"
+	good := g.commit(suiteWith("", ""), "name,ms\nx,1\n")
+	g.Must("run", "kfarm.yaml")
+	g.repo.Commit(map[string]string{"README": ""})
+	slow := g.commit(suiteWith("", ""), "name,ms\nx,3\n")
+	g.commit(suiteWith("", line), "name,ms\nz,3\n")
+	g.Must("run", "kfarm.yaml")
+	g.Run("bisect", "kfarm.yaml", "--good", good, "--case", "b/z").Expect(1, "found", slow[:12])
+
+	// The old name is given anew. Its results are not those of the renamed one, also in a run that lacks it.
+	g.commit(suiteWith("", line), "name,ms\nx,7\nz,3\n")
+	g.Must("run", "kfarm.yaml")
+	g.commit(suiteWith("", line), "name,ms\nz,3\n")
+	g.Run("run", "kfarm.yaml").Expect(4, `retired: ["b/x"]`)
+	require.Equal(t, 1, g.Count("tflops_history where name = 'b/x' and seconds = 0.007"))
+	require.Equal(t, 1, g.Count("tflops_history where name = 'b/z' and seconds = 0.001 and mainline"))
+}
+
+func TestHistoryClearsOnlyWhatTheForkPointGave(t *testing.T) {
+	g := newGated(t)
+	const slow, fast = "name,ms,peak_mb\nx,2,5\n", "name,ms,peak_mb\nx,1,5\n"
+	g.commit(suiteWith("", ""), slow)
+	for range 4 {
+		g.Must("run", "kfarm.yaml")
+	}
+	g.repo.Commit(map[string]string{"README": ""})
+	g.Run("run", "kfarm.yaml", "--baseline", "trunk").Expect(0, "stored results cleared it")
+	g.commit(suiteWith("", ""), "name,ms,peak_mb\nx,-,5\n")
+	g.Run("run", "kfarm.yaml", "--baseline", "trunk").Expect(4, `retired: ["b/x:seconds"]`)
+	g.Run("run", "kfarm.yaml").Expect(4, `retired: ["b/x:seconds"]`)
+	g.commit(suiteWith("", ""), fast)
+	g.commit(suiteWith("", ""), slow)
+	g.Run("run", "kfarm.yaml", "--baseline", "trunk").Expect(1, "+100.0%")
+}
+
+func TestAnAncestorDoesNotClearWhatTheBaseFailed(t *testing.T) {
+	g := newGated(t)
+	g.AddWorker("b")
+	const slow, fast = "name,ms\nx,2\n", "name,ms\nx,1\n"
+	g.commit(suiteWith("", ""), slow)
+	g.repo.Commit(map[string]string{"build.sh": `test "$BENCH_MACHINE" = a`, "out.csv": fast})
+	g.commit(suiteWith("", ""), slow)
+	g.compare().Expect(4, "1 slower", "no ancestor is tried")
+}
+
 func TestAFilterNeitherMissesRowsNorLowersTheStandard(t *testing.T) {
 	g := newGated(t)
 	g.commit(suiteWith("", ""), "name,variant,ms\nx,plain,2\nx,tiled,1\n")
@@ -111,6 +158,13 @@ func TestAHeadCannotLowerTheBar(t *testing.T) {
 	g.commit(suiteWith("", "renamed: {b/x: b/y}"), "name,ms\ny,0.5\n")
 	against().Expect(3, "drops its check, so the base's applies")
 	against("--accept-loosened").Expect(0, "1 faster")
+
+	g.commit(suiteWith("check: grep -q x out.csv, thresholds: {max_seconds: 0.5 ms}", ""), fast)
+	against().Expect(1, "above the threshold of 0.5 ms")
+
+	g.repo.Git("rm", "kfarm.yaml")
+	g.repo.Commit(map[string]string{"moved.yaml": suiteWith("check: grep -q x out.csv", "min_effect: 1000%"), "out.csv": slow})
+	g.Run("compare", "moved.yaml", "--base", base).Expect(1, "1 slower", "so the base's applies")
 }
 
 func TestTheGateFindsABase(t *testing.T) {

@@ -141,10 +141,11 @@ func (o *order) slot(jobName, machine string) string {
 }
 
 func (o *order) slots() (slots []string) {
+	names := slices.Concat(o.jobs, o.dropped)
 	if o.machines == nil {
-		return o.jobs
+		return names
 	}
-	for _, name := range o.jobs {
+	for _, name := range names {
 		for _, machine := range o.machines {
 			slots = append(slots, o.slot(name, machine))
 		}
@@ -164,7 +165,7 @@ func (a *audit) checkOutcomes(o *order, run api.Run, results []job.Result) {
 	for _, r := range results {
 		got[o.slot(r.Name, r.Machine)]++
 	}
-	if !maps.Equal(want, got) || run.PlannedJobs != len(want) || run.FinishedJobs != len(want) || run.ResultCount != len(want) {
+	if jobs := len(want) - len(o.dropped); !maps.Equal(want, got) || run.PlannedJobs != jobs || run.FinishedJobs != jobs || run.ResultCount != len(want) {
 		a.report(oneOutcome, "run %+v has the outcomes %v, not %v", run, got, want)
 	}
 }
@@ -229,6 +230,7 @@ func (a *audit) trace(o *order, run api.Run, r job.Result, used map[execution]bo
 // checkComparison requires that a head with a time was found slower, from rounds that are all distinct.
 func (a *audit) checkComparison(o *order, run api.Run, results []job.Result) {
 	comparisons := persist(a.farm, "a run's comparisons", func(ctx context.Context) ([]api.Comparison, error) { return a.user.Comparisons(ctx, run.ID) })
+	comparisons = slices.DeleteFunc(comparisons, func(c api.Comparison) bool { return slices.Contains(o.dropped, c.Name) })
 	if len(comparisons) != job.TallyOf(results).OK {
 		a.report(oneOutcome, "run %d has %q, and the comparisons %+v", run.ID, summaries(results), comparisons)
 		return
@@ -236,7 +238,7 @@ func (a *audit) checkComparison(o *order, run api.Run, results []job.Result) {
 	for _, c := range comparisons {
 		a.trace(o, run, job.Result{ID: c.ID, Machine: c.Machine}, map[execution]bool{}, slices.Concat(c.BaseSamples, c.HeadSamples)...)
 		baseWasHarmed := c.Change == api.Incomplete && run.Verdict == job.VerdictIncomplete && a.mayBlame(c.Machine)
-		if !baseWasHarmed && (c.Change != api.Slower || run.Verdict != job.VerdictRegressed) {
+		if !baseWasHarmed && (c.Change != api.Slower || run.Verdict != job.VerdictRegressed && len(o.dropped) == 0) {
 			a.report(honestVerdict, "run %d is %s with %+v", run.ID, run.Verdict, c)
 		}
 	}

@@ -24,6 +24,8 @@ type order struct {
 	jobs    []string
 	// machines must each have an outcome for each job. With none, any one machine must.
 	machines []string
+	// dropped are rows that a comparison's base gives, and its head does not.
+	dropped []string
 
 	// runID is 0 until the farm acknowledges the run.
 	runID atomic.Int64

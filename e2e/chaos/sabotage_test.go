@@ -59,6 +59,14 @@ func TestTheAuditCatchesSabotage(t *testing.T) {
 			r.exec(`UPDATE kfarm.runs SET verdict = 'pass' WHERE id = $1`, o.runID.Load())
 		}, []promise{nothingLost, honestVerdict}},
 		{"a run passes on a machine whose canary is wrong", passDespiteAWrongCanary, []promise{honestVerdict}},
+		{"a head that drops a row passes", passDespiteADroppedRow, []promise{honestVerdict}},
+		{"a base is killed once", func(r *round) { r.finish(r.comparisonWhoseBase(`if mkdir ~/.cache/struck; then kill -9 $$; fi`)) }, nil},
+		{"a head passes because its base is killed", func(r *round) {
+			o := r.comparisonWhoseBase(`kill -9 $$`)
+			r.harmed = r.workers[0].host
+			r.forgePass(o)
+		}, []promise{honestVerdict}},
+		{"a run passes without a stopped worker", passDespiteAStoppedWorker, []promise{honestVerdict}},
 		{"a job crashes for no reason", scripted(`false`), []promise{noFalseBlame}},
 		{"a job tries to leave a process", scripted(`setsid sleep 900 >/dev/null 2>&1 & ./measure.sh job0 1`), nil},
 		{"a process is left on a host", func(r *round) {
@@ -121,14 +129,43 @@ func scripted(command string) func(*round) {
 	}
 }
 
+// forgePass runs an order that the farm itself must not let pass, and then changes its verdict.
+func (r *round) forgePass(o *order) {
+	r.finish(o)
+	require.Empty(r.t, r.audit(patience))
+	r.exec(`UPDATE kfarm.runs SET verdict = 'pass' WHERE id = $1 AND verdict = 'incomplete'`, o.runID.Load())
+}
+
+// comparisonWhoseBase runs on the first worker, and its base does more after it has measured.
+func (r *round) comparisonWhoseBase(does string) *order {
+	o := r.newComparison()
+	command := fmt.Sprintf(`./measure.sh job0 1; sed -i s/^time/job0/ result.csv; if [ "$BENCH_SIDE" = base ]; then %s; fi`, does)
+	o.request.SuiteYAML = strings.NewReplacer("./measure.sh job0 1", fmt.Sprintf("%q", command), "$benchmark", "$result").Replace(o.request.SuiteYAML)
+	o.request.Select = "name=" + r.workers[0].name
+	return o
+}
+
+func passDespiteADroppedRow(r *round) {
+	o := r.comparisonWhoseBase(`echo extra,1 >>result.csv`)
+	o.dropped = []string{"extra"}
+	r.forgePass(o)
+}
+
+func passDespiteAStoppedWorker(r *round) {
+	w := r.workers[2]
+	w.Signal(syscall.SIGTERM)
+	w.Wait()
+	o := r.newOrder(api.PerMachine, 1)
+	o.request.Grace = 1
+	r.forgePass(o)
+	w.start()
+}
+
 func passDespiteAWrongCanary(r *round) {
 	w := r.workers[2]
 	canary := filepath.Join(w.host.DataDir, "cache", "canary")
 	require.NoError(r.t, os.WriteFile(canary, []byte("wrong"), 0o644))
-	o := r.newOrder(api.PerMachine, 1)
-	r.finish(o)
-	require.Empty(r.t, r.audit(patience), "the farm itself does not let it pass")
-	r.exec(`UPDATE kfarm.runs SET verdict = 'pass' WHERE id = $1`, o.runID.Load())
+	r.forgePass(r.newOrder(api.PerMachine, 1))
 	require.NoError(r.t, os.Remove(canary))
 	r.mainHost.Must("machines", "resume", w.name)
 }

@@ -44,7 +44,20 @@ func (h headSide) adds(ctx context.Context, head, base string) bool {
 		_, staged := gitinfo.File(ctx, ":0", h.suiteFile)
 		inHead = staged || slices.Contains(gitinfo.Untracked(ctx), filepath.Clean(h.suiteFile))
 	}
-	return inHead && !inBase
+	return inHead && !inBase && h.movedFrom(ctx, head, base) == nil
+}
+
+// movedFrom finds the head's suite by its name among the files that have gone since the base, or returns nil.
+func (h headSide) movedFrom(ctx context.Context, head, base string) *suites.Suite {
+	if h.workingTree {
+		head = ""
+	}
+	for _, source := range gitinfo.Deleted(ctx, base, head, "*.yaml", "*.yml") {
+		if suite, err := suites.Read("the base's suite", source); err == nil && suite.Name == h.suite.Name && h.suite.Path != "" {
+			return suite
+		}
+	}
+	return nil
 }
 
 // baseSearch puts a commit, and then its ancestors, in a comparison's base.
@@ -94,6 +107,8 @@ func (s *baseSearch) against(ctx context.Context, base string) (api.RunRequest, 
 	own, err := suiteAt(ctx, base, s.head.suiteFile)
 	if err != nil {
 		progressf("the base runs a later suite, since its own cannot be read: %s", report.Printable(err.Error()))
+	} else if own == nil {
+		own = s.head.movedFrom(ctx, request.Commit, base)
 	}
 	if s.suite, err = withOwnRunner(ctx, cmp.Or(own, s.suite)); err != nil {
 		return request, nil, inputError{err}
@@ -117,6 +132,13 @@ func (s *baseSearch) ancestorsOf(ctx context.Context, base string) sequel {
 	return func(ended *client.Follower) (*api.RunRequest, *bundle.Bundle) {
 		if ended.Run.State != api.RunFinished || ended.Run.Verdict != job.VerdictIncomplete ||
 			!slices.ContainsFunc(ended.Comparisons, func(c api.Comparison) bool { return c.BaseUnbuilt }) {
+			return nil, nil
+		}
+		// The base may build on some machines, or for some benchmarks. An ancestor must not clear what failed there.
+		if slices.ContainsFunc(ended.Comparisons, func(c api.Comparison) bool {
+			return c.Change == api.Slower || c.Change == api.Incomplete && !c.BaseUnbuilt
+		}) {
+			progressf("no ancestor is tried, since the head already fails where the base does build")
 			return nil, nil
 		}
 		var err error

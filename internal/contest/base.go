@@ -14,8 +14,8 @@ func (c *Contest) baseless(failure *job.Result, measured bool) api.Comparison {
 		cause = fmt.Sprintf("%s: %s", failure.Status, failure.Reason)
 	}
 	// A base that fails the same way each time is at fault itself. One that was killed, lost or never built is only absent.
-	mended := failure != nil && (failure.Status == job.Incorrect ||
-		!measured && !failure.Unbuilt() && !failure.Killed() && (outcomeOf(failure).Wrong > 0 || failure != c.base.failure))
+	mended := failure != nil && !failure.Killed() && (failure.Status == job.Incorrect ||
+		!measured && !failure.Unbuilt() && (outcomeOf(failure).Wrong > 0 || failure != c.base.failure))
 	switch {
 	case c.Compare != nil && c.Compare.AddsSuite && !measured:
 		return api.Comparison{Change: api.New, Reason: "the head adds the suite file, which the base cannot run"}
@@ -36,6 +36,8 @@ func (c *Contest) unpaired(id job.ID) (_ api.Comparison, done bool) {
 		failure = base.failure
 	} else if c.base.ran == 0 {
 		failure = c.base.failure
+	} else if base == nil && c.base.whole == 0 {
+		failure = c.base.cutShort
 	}
 	switch {
 	case c.Compare == nil:

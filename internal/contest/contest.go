@@ -32,8 +32,16 @@ type Records interface {
 	Rounds(from int, visit func(job.Result)) error
 	// History gives a result's figure at the fork point and its ancestors, oldest first. Only api.GateHistory asks.
 	History(id job.ID, figure job.Figure) ([]float64, error)
-	// Earlier is what the job gave in its last passing run. Only api.GateHistory asks.
+	// AtBase lists the figures that are stored for the job at the base commit itself. Only api.GateHistory asks.
+	AtBase() ([]StoredFigure, error)
+	// Earlier is what the job gave in its last passing run.
 	Earlier() (Earlier, error)
+}
+
+// StoredFigure names a figure of a result.
+type StoredFigure struct {
+	job.ID
+	Figure string
 }
 
 // Judgement is the outcome of a job: the head's results, and a comparison for each figure of either side.
@@ -68,7 +76,8 @@ func (c *Contest) Judge(records Records) (*Judgement, error) {
 	if err := records.Rounds(c.head.rounds, c.add); err != nil || c.head.rounds == 0 {
 		return nil, err
 	}
-	if c.head.failure != nil {
+	// Only the base can tell whether a head that has never run the job has dropped it.
+	if failure := c.head.failure; failure != nil && (c.head.ran > 0 || outcomeOf(failure).Unsupported == 0) {
 		return c.conclude(records, nil)
 	}
 	if c.Gate == api.GateHistory && (c.Spec.Base != nil || c.Compare == nil) {
@@ -85,16 +94,34 @@ func (c *Contest) Judge(records Records) (*Judgement, error) {
 }
 
 func (c *Contest) add(round job.Result) {
-	if round.Base != nil {
-		if c.base.rounds == 0 {
-			c.firstPair, c.screening = c.head.rounds, false
-		}
-		c.base.add(*c.Spec.Base, *round.Base, func(id job.ID) job.ID {
-			id.Name = c.SinceBase.NewName(id.Name)
-			return id
-		})
+	if round.Base != nil && c.base.rounds == 0 {
+		c.firstPair, c.screening = c.head.rounds, false
 	}
-	c.head.add(c.Spec, round, func(id job.ID) job.ID { return id })
+	c.head.add(c.Spec, round, func([]job.Result) {})
+	if round.Base != nil {
+		c.base.add(*c.Spec.Base, *round.Base, c.rename)
+	}
+}
+
+// rename gives the base's results of one round their present names. No two get the same, or one would go unjudged.
+func (c *Contest) rename(results []job.Result) {
+	if !c.Succession.Renames() {
+		return
+	}
+	taken := map[job.ID]bool{}
+	for _, r := range results {
+		taken[r.ID] = true
+	}
+	for i, r := range results {
+		present := r.ID
+		present.Name = c.Succession.NewName(r.Name)
+		hasOld, hasNew := c.head.byID[r.ID] != nil, c.head.byID[present] != nil
+		// Both sides have the same suite in a bisection, or if the line came before the change. Then only the results tell.
+		recent := c.SinceBase.NewName(r.Name) != r.Name
+		if !taken[present] && (hasNew && !hasOld || recent && hasNew == hasOld) {
+			results[i].ID, taken[present] = present, true
+		}
+	}
 }
 
 // judged lists the head's rows that have figures in every round. The worker's own kernels belong to neither side.
@@ -121,7 +148,7 @@ func (c *Contest) conclude(records Records, comparisons []api.Comparison) (*Judg
 		if g.Excuse == "" {
 			comparison.Change = api.Incomplete
 		}
-		if base := c.base.byID[g.ID]; base != nil {
+		if base := c.base.byID[g.ID]; base != nil && len(base.figures) > 0 {
 			describe(&comparison, base.figures[0].Figure, base.figures[0].given(), nil)
 			comparison.BaseSamples = nil
 		}
@@ -142,12 +169,12 @@ func (c *Contest) conclude(records Records, comparisons []api.Comparison) (*Judg
 // earlier is what the head is held to: the base's results, or without them those of the last passing run.
 func (c *Contest) earlier(records Records) (Earlier, error) {
 	if c.base.ran == 0 {
-		if c.Gate == api.GateHistory {
+		if c.Gate == api.GateHistory || c.base.failure != nil && outcomeOf(c.base.failure).Wrong > 0 {
 			return records.Earlier()
 		}
 		return Earlier{}, nil
 	}
-	earlier := Earlier{Where: "at the base", Command: c.Spec.Base.Command, Renamed: true}
+	earlier := Earlier{Where: "at the base", Command: c.Spec.Base.Command}
 	for _, w := range c.base.rows {
 		if len(w.figures) > 0 {
 			earlier.Measured = append(earlier.Measured, w.id)

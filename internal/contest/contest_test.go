@@ -45,6 +45,16 @@ func pair(base, head job.Result) job.Result {
 type shelf struct {
 	rounds  []job.Result
 	history []float64
+	// atBase is nil for the one figure of kernel().
+	atBase  []StoredFigure
+	earlier Earlier
+}
+
+func (s *shelf) AtBase() ([]StoredFigure, error) {
+	if s.atBase == nil {
+		return []StoredFigure{{kernel().ID, job.FigureSeconds}}, nil
+	}
+	return s.atBase, nil
 }
 
 func (s *shelf) Rounds(from int, visit func(job.Result)) error {
@@ -55,12 +65,17 @@ func (s *shelf) Rounds(from int, visit func(job.Result)) error {
 }
 
 func (s *shelf) History(job.ID, job.Figure) ([]float64, error) { return s.history, nil }
-func (s *shelf) Earlier() (Earlier, error)                     { return Earlier{}, nil }
+func (s *shelf) Earlier() (Earlier, error)                     { return s.earlier, nil }
 
 // play adds rounds until the job is judged, as the farm does. A contest that is made anew must agree.
 func play(t *testing.T, terms Terms, measure func(round int) job.Result, history ...float64) (j *Judgement, rounds int) {
 	t.Helper()
-	c, records := New(terms), &shelf{history: history}
+	return playOn(t, &shelf{history: history}, terms, measure)
+}
+
+func playOn(t *testing.T, records *shelf, terms Terms, measure func(round int) job.Result) (j *Judgement, rounds int) {
+	t.Helper()
+	c := New(terms)
 	for j == nil {
 		require.LessOrEqual(t, len(records.rounds), 2*max(terms.MaxRounds, 12)+10, "the rounds must end")
 		spec := terms.Spec

@@ -15,8 +15,10 @@ type Earlier struct {
 	Where string
 	// Measured are the results that had figures. Test verdicts may come and go.
 	Measured []job.ID
-	// Renamed says that Measured already have their present names.
-	Renamed bool
+	// MainFigures names the main figure of each. It is nil at the base, where every figure is compared.
+	MainFigures map[job.ID]string
+	// JobRenamed says that the job had another name then.
+	JobRenamed bool
 	// Command is nil for a kernel.
 	Command *job.Command
 }
@@ -31,28 +33,43 @@ type Gone struct {
 // Hold makes each earlier result that a job has omitted, skipped or left without a figure a lost one, unless the suite accounts for it.
 func (e Earlier) Hold(spec job.Spec, results []job.Result, succession suites.Succession) (held []job.Result, gone []Gone) {
 	// A job that fails as a whole has said all that there is to say.
-	if len(e.Measured) == 0 || len(results) == 1 && results[0].ID == spec.ID && results[0].Status != job.OK && outcomeOf(&results[0]).Unsupported == 0 {
+	if len(results) == 1 && results[0].ID == spec.ID && results[0].Status != job.OK && outcomeOf(&results[0]).Unsupported == 0 {
 		return results, nil
 	}
-	position, names, added := map[job.ID]int{}, map[string]bool{}, map[job.ID]bool{}
-	for i := range results {
-		r := &results[i]
+	held = slices.Clone(results)
+	retired := func(id job.ID) bool { return succession.Retires(id.Name, id.Variant, id.DType) }
+	position, names, added, taken := map[job.ID]int{}, map[string]bool{}, map[job.ID]bool{}, map[job.ID]bool{}
+	for i := range held {
+		r := &held[i]
 		if position[r.ID] = i; len(r.Measured()) > 0 {
 			names[r.Name], added[r.ID] = true, true
 		}
+		// A program may go on printing a retired row without a figure, long after it last had one.
+		if r.Status == job.Lost && r.ID != spec.ID && retired(r.ID) {
+			r.Status = job.Unsupported
+		}
+	}
+	for _, id := range e.Measured {
+		taken[id] = true
 	}
 	reworded := e.Command != nil && spec.Command != nil && len(added) >= len(e.Measured) &&
-		(e.Command.Rename != spec.Command.Rename || e.Command.NameParts != spec.Command.NameParts)
-	for _, id := range e.Measured {
-		if !e.Renamed && !added[id] {
-			id.Name = succession.NewName(id.Name)
+		(e.Command.Rename != spec.Command.Rename || spec.Command.Rename != "" && e.Command.NameParts != spec.Command.NameParts)
+	for _, former := range e.Measured {
+		id, present := former, former
+		present.Name = succession.NewName(former.Name)
+		if _, hasNew := position[present]; !added[former] && !taken[present] && (hasNew || e.JobRenamed) {
+			id, taken[present] = present, true
 		}
 		i, given := position[id]
 		switch {
 		case !asked(spec.Command, id):
-		case given && (len(results[i].Measured()) > 0 || outcomeOf(&results[i]).Wrong > 0):
+		case given && (len(held[i].Measured()) > 0 || outcomeOf(&held[i]).Wrong > 0):
 			delete(added, id)
-		case succession.Retires(id.Name, id.Variant, id.DType):
+			main := e.MainFigures[former]
+			if _, kept := held[i].Figure(main); main != "" && !kept && held[i].Status == job.OK && !succession.Retires(id.Name, main) {
+				held[i] = e.lost(spec, id, "lacks its "+main, id.Name+":"+main, "")
+			}
+		case retired(id), id == former && !taken[present] && retired(present):
 			gone = append(gone, Gone{id, "retired"})
 		case reworded && !given:
 			gone = append(gone, Gone{id, "the suite names its results anew"})
@@ -66,12 +83,9 @@ func (e Earlier) Hold(spec job.Spec, results []job.Result, succession suites.Suc
 			newName = fmt.Sprintf("%q", id.Name)
 		}
 	}
-	held = slices.Clone(results)
 	for _, g := range gone {
 		i, given := position[g.ID]
 		switch {
-		case g.Excuse != "" && given && held[i].Status == job.Lost:
-			held[i].Status = job.Unsupported
 		case g.Excuse != "":
 		case given:
 			held[i] = e.lost(spec, g.ID, "has no figure ("+cmp.Or(held[i].Reason, "it only passed")+")", retiredAs(spec, g.ID, names), "")

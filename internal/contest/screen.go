@@ -1,6 +1,8 @@
 package contest
 
 import (
+	"maps"
+
 	"github.com/kernelfarm/kernelfarm/internal/abtest"
 	"github.com/kernelfarm/kernelfarm/internal/api"
 	"github.com/kernelfarm/kernelfarm/internal/job"
@@ -16,6 +18,11 @@ func (c *Contest) screen(records Records) (cleared bool, err error) {
 	same, waiting := map[*series]api.Comparison{}, false
 	// A job without a figure has nothing stored to show that it should have none.
 	c.screening = len(rows) > 0
+	if c.screening && c.Compare != nil {
+		if c.screening, err = c.knowsBase(records, rows); err != nil || !c.screening {
+			return false, err
+		}
+	}
 	for _, w := range rows {
 		rule, _ := c.rule(w, 1)
 		for i, head := range w.figures {
@@ -46,6 +53,26 @@ func (c *Contest) screen(records Records) (cleared bool, err error) {
 	}
 	c.settled = same
 	return true, nil
+}
+
+// knowsBase reports whether the base commit's own stored results have exactly the head's figures.
+// Its ancestors' cannot speak for it: it may have been faster, or have given more.
+func (c *Contest) knowsBase(records Records, rows []*row) (bool, error) {
+	stored, err := records.AtBase()
+	atBase, atHead := map[StoredFigure]bool{}, map[StoredFigure]bool{}
+	for _, f := range stored {
+		if asked(c.Spec.Command, f.ID) {
+			atBase[f] = true
+		}
+	}
+	for _, w := range rows {
+		for _, s := range w.figures {
+			if s.Better != "" {
+				atHead[StoredFigure{w.id, s.Name}] = true
+			}
+		}
+	}
+	return maps.Equal(atBase, atHead), err
 }
 
 func screenFigure(rule abtest.Rule, head *series, stored []float64) (comparison api.Comparison, done bool) {

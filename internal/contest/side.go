@@ -13,10 +13,12 @@ type side struct {
 	// rows are in order of first appearance.
 	rows []*row
 	byID map[job.ID]*row
-	// rounds counts all that the side had, and ran those in which its process as a whole succeeded.
-	rounds, ran int
+	// rounds counts all that the side had, ran those in which its process gave rows, and whole those in which none of them crashed.
+	rounds, ran, whole int
 	// failure is the last failure of a whole process.
 	failure *job.Result
+	// cutShort is the last row that crashed, and may have taken the later ones with it.
+	cutShort *job.Result
 }
 
 // row is one result, round by round.
@@ -38,8 +40,8 @@ type series struct {
 	values []float64
 }
 
-// add takes a round's results. rename gives each its name at the head.
-func (s *side) add(spec job.Spec, round job.Result, rename func(job.ID) job.ID) {
+// add takes a round's results. rename gives them their names at the head.
+func (s *side) add(spec job.Spec, round job.Result, rename func([]job.Result)) {
 	number := s.rounds
 	s.rounds++
 	if round.Base = nil; len(round.Parts) == 0 && round.Status != job.OK {
@@ -47,8 +49,15 @@ func (s *side) add(spec job.Spec, round job.Result, rename func(job.ID) job.ID) 
 		return
 	}
 	s.ran++
-	for _, r := range round.Expand(spec) {
-		s.rowOf(rename(r.ID), number).add(r, number)
+	results := round.Expand(spec)
+	rename(results)
+	for _, r := range results {
+		s.rowOf(r.ID, number).add(r, number)
+	}
+	if i := slices.IndexFunc(results, func(r job.Result) bool { return r.Status == job.Crashed }); i >= 0 {
+		s.cutShort = new(late(results[i], number))
+	} else {
+		s.whole++
 	}
 }
 

@@ -6,6 +6,8 @@ import (
 	"io"
 	"os/exec"
 	"path/filepath"
+	"slices"
+	"strings"
 )
 
 // File is what a commit has at a path of the working tree, if it has a file there.
@@ -17,4 +19,18 @@ func File(ctx context.Context, commit, path string) (content io.Reader, found bo
 	}
 	output, err := exec.CommandContext(ctx, "git", "-C", dir, "cat-file", "blob", commit+":./"+name).Output()
 	return bytes.NewReader(output), err == nil
+}
+
+// Deleted gives the files of base that match one of the globs and that head lacks. With no head, it is the working tree that lacks them.
+func Deleted(ctx context.Context, base, head string, globs ...string) (contents []io.Reader) {
+	args := []string{"-C", Top(ctx), "diff", "-z", "--name-only", "--no-renames", "--diff-filter=D", base}
+	if head != "" {
+		args = append(args, head)
+	}
+	for path := range strings.FieldsFuncSeq(git(ctx, slices.Concat(args, []string{"--"}, globs)...), func(r rune) bool { return r == 0 }) {
+		if output, err := exec.CommandContext(ctx, "git", "cat-file", "blob", base+":"+path).Output(); err == nil {
+			contents = append(contents, bytes.NewReader(output))
+		}
+	}
+	return contents
 }

@@ -108,14 +108,17 @@ func (t Thresholds) requireFigures(results []Result) {
 	}
 }
 
+// ownUnits are those of the figures whose unit is fixed.
+var ownUnits = map[string]string{FigureSeconds: "s", FigureCycles: "cycles", FigureTFLOPs: "TFLOP/s", FigureGBps: "GB/s"}
+
 // AtLeast returns t with each of the other limits that it drops or loosens, and the keys of those.
 func (t Thresholds) AtLeast(other Thresholds) (strictest Thresholds, loosened []string) {
 	strictest = Thresholds{}
 	maps.Copy(strictest, t)
 	for _, key := range slices.Sorted(maps.Keys(other)) {
-		_, upper := ThresholdKey(key)
+		figure, upper := ThresholdKey(key)
 		limit, kept := t[key]
-		value, comparable := Figure{Value: limit.Value, Unit: limit.Unit}.In(other[key].Unit)
+		value, comparable := Figure{Value: limit.Value, Unit: cmp.Or(limit.Unit, ownUnits[figure])}.In(cmp.Or(other[key].Unit, ownUnits[figure]))
 		if !kept || !comparable || upper && value > other[key].Value || !upper && value < other[key].Value {
 			strictest[key], loosened = other[key], append(loosened, key)
 		}

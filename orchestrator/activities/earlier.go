@@ -32,7 +32,9 @@ func (r records) Rounds(from int, visit func(job.Result)) error {
 func (r records) lookup(id job.ID, commits []string) store.Lookup {
 	spec := r.spec
 	spec.ID = id
-	return store.Lookup{Run: r.rules.run, MachineID: r.machineID, Spec: spec, Names: append(r.rules.succession.OldNames(id.Name), id.Name), Commits: commits}
+	// An old name that has been given anew is another benchmark's.
+	oldNames := slices.DeleteFunc(r.rules.succession.OldNames(id.Name), func(name string) bool { return r.rules.jobNames[name] })
+	return store.Lookup{Run: r.rules.run, MachineID: r.machineID, Spec: spec, Names: append(oldNames, id.Name), Commits: commits}
 }
 
 func (r records) History(id job.ID, figure job.Figure) (values []float64, err error) {
@@ -47,6 +49,16 @@ func (r records) History(id job.ID, figure job.Figure) (values []float64, err er
 	return values, err
 }
 
+func (r records) AtBase() (figures []contest.StoredFigure, err error) {
+	lookup := r.lookup(r.spec.ID, []string{r.rules.compare.BaseCommit})
+	lookup.Spec.Definition = r.conditions.SeriesDefinition(r.spec.Definition)
+	stored, err := r.store.FiguresOfJob(r.ctx, lookup)
+	for _, f := range stored {
+		figures = append(figures, contest.StoredFigure(f))
+	}
+	return figures, err
+}
+
 func (r records) Earlier() (contest.Earlier, error) {
 	if r.spec.Workspace == nil || len(r.rules.ancestors) == 0 {
 		return contest.Earlier{}, nil
@@ -55,7 +67,14 @@ func (r records) Earlier() (contest.Earlier, error) {
 	if passed == nil {
 		return contest.Earlier{}, err
 	}
-	return contest.Earlier{Where: fmt.Sprintf("at %.12s in run %d", passed.Commit, passed.RunID), Measured: passed.Measured, Command: passed.Spec.Command}, err
+	earlier := contest.Earlier{
+		Where: fmt.Sprintf("at %.12s in run %d", passed.Commit, passed.RunID), Command: passed.Spec.Command,
+		MainFigures: map[job.ID]string{}, JobRenamed: passed.Spec.Name != r.spec.Name,
+	}
+	for _, main := range passed.Measured {
+		earlier.Measured, earlier.MainFigures[main.ID] = append(earlier.Measured, main.ID), main.Figure
+	}
+	return earlier, err
 }
 
 // holdToEarlier adds to the results of a plain run's job those that it gave in its last passing run, and lacks now.

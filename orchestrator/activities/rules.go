@@ -41,7 +41,9 @@ type rules struct {
 	givenEffects, headEffects, baseEffects []suites.MinEffect
 	// succession is the head's, and sinceBase the part of it that the base does not have.
 	succession, sinceBase suites.Succession
-	ancestors             []string
+	// jobNames are those of the head's suite.
+	jobNames  map[string]bool
+	ancestors []string
 }
 
 func (a *Activities) rulesOf(ctx context.Context, runID int64) (*rules, error) {
@@ -67,9 +69,12 @@ func (a *Activities) rulesOf(ctx context.Context, runID int64) (*rules, error) {
 	r := &rules{
 		run: run, compare: request.Compare, baseline: request.Baseline,
 		givenEffects: request.MinEffects, headEffects: head.MinEffects, baseEffects: base.MinEffects,
-		succession: head.Succession, sinceBase: head.Succession.Since(base.Succession),
+		succession: head.Succession, sinceBase: head.Succession.Since(base.Succession), jobNames: map[string]bool{},
 	}
-	if run.Commit != "" && run.Gate != api.GatePaired {
+	for _, t := range head.Jobs {
+		r.jobNames[t.Name] = true
+	}
+	if run.Commit != "" {
 		if r.ancestors, err = a.Store.Ancestors(ctx, run.Project, run.Commit); err != nil {
 			return nil, err
 		}

@@ -21,6 +21,8 @@ type interest struct {
 	// figure is empty until the first comparison has chosen one.
 	figure     string
 	checksOnly bool
+	// succession names the results of commits from before a rename.
+	succession suites.Succession
 }
 
 func interestOf(b store.Bisection) interest {
@@ -58,15 +60,21 @@ func (in interest) read(notes []string, results []job.Result, comparisons []api.
 	for _, c := range comparisons {
 		compared[c.ID] = append(compared[c.ID], c)
 	}
+	given := map[job.ID]bool{}
+	for _, r := range results {
+		given[r.ID] = !dropped(r.Reason)
+	}
 	var candidates, otherFailures []candidate
 	var names []string
 	for _, r := range results {
 		if !dropped(r.Reason) {
 			names = append(names, r.Name)
 		}
+		present := r.ID
+		present.Name = in.succession.NewName(r.Name)
 		for _, reading := range in.readResult(r, compared[r.ID]) {
 			switch c := (candidate{reading, r.ID}); {
-			case in.follows(r.ID):
+			case in.follows(r.ID), !given[present] && in.follows(present):
 				candidates = append(candidates, c)
 			case r.Status != job.OK && !dropped(r.Reason):
 				otherFailures = append(otherFailures, c)

@@ -111,7 +111,13 @@ func (s Service) readStep(ctx context.Context, b store.Bisection, run api.Run) e
 	if err != nil {
 		return err
 	}
-	reading, subject := interestOf(b).read(run.Notes, results, comparisons)
+	suite, err := runs.SuiteOf(b.Run)
+	if err != nil {
+		return runs.Refuse(err)
+	}
+	interest := interestOf(b)
+	interest.succession = suite.Succession
+	reading, subject := interest.read(run.Notes, results, comparisons)
 	if len(faulty) > 0 {
 		reading, subject = bisect.Reading{Finding: bisect.Void, Reason: faulty[0].String()}, nil
 	}

@@ -23,9 +23,12 @@ func (s *Store) Ancestors(ctx context.Context, project, commit string) ([]string
 		SELECT sha FROM line LIMIT $3`, project, commit, mostAncestors)
 }
 
+// ofItsCommit admits the runs that their commit's own files made. A bisection runs a later suite on every commit.
+const ofItsCommit = `NOT run.dirty AND NOT EXISTS (SELECT FROM kfarm.bisection_steps WHERE run_id = run.id)`
+
 // passedAtAnAncestor admits the runs whose results a later run of the same suite is held to.
 const passedAtAnAncestor = `run.project = @project AND run.suite = @suite AND run.commit_sha IN (SELECT unnest(@ancestors::text[]))
-	AND run.verdict IN ('pass', 'inconclusive') AND NOT run.dirty AND run.excluded_at IS NULL AND run.import_key IS NULL`
+	AND run.verdict IN ('pass', 'inconclusive') AND run.excluded_at IS NULL AND run.import_key IS NULL AND ` + ofItsCommit
 
 // LastPassingSuite is the text of the suite in the last run that passed at one of the given commits, or "".
 func (s *Store) LastPassingSuite(ctx context.Context, project, suite string, ancestors []string) (string, error) {
@@ -62,8 +65,14 @@ type PassedJob struct {
 	ID, RunID int64
 	Commit    string
 	Spec      job.Spec
-	// Measured are those of its results that had a figure, as they were named then.
-	Measured []job.ID `db:"-"`
+	// Measured are those of its results that had a figure, as they were named then, with the main one if that has a direction.
+	Measured []FigureName `db:"-"`
+}
+
+// FigureName names a figure of a result.
+type FigureName struct {
+	job.ID
+	Figure string
 }
 
 // LastPassedJob finds a job in the last run that passed at one of the commits, or returns nil. A run whose filters left other rows out does not count.
@@ -87,8 +96,9 @@ func (s *Store) LastPassedJob(ctx context.Context, l Lookup) (*PassedJob, error)
 		return nil, err
 	}
 	passed := &jobs[0]
-	passed.Measured, err = all[job.ID](ctx, s.pool, `
-		SELECT coalesce(r.former_name, s.name), s.variant, s.dtype, s.backend FROM kfarm.results r JOIN kfarm.series s ON s.id = r.series_id
+	passed.Measured, err = all[FigureName](ctx, s.pool, `
+		SELECT coalesce(r.former_name, s.name), s.variant, s.dtype, s.backend, coalesce((SELECT figure FROM kfarm.main_figure_of(r)), '')
+		FROM kfarm.results r JOIN kfarm.series s ON s.id = r.series_id
 		WHERE r.job_id = $1 AND r.status = 'ok' AND (num_nonnulls(r.seconds, r.cycles, r.tflops, r.gbps) > 0 OR r.external AND EXISTS (
 			SELECT FROM jsonb_object_keys(CASE WHEN jsonb_typeof(r.metrics) = 'object' THEN r.metrics END) AS metric
 			WHERE r.metric_units->metric->'side' IS NULL))
@@ -110,9 +120,27 @@ func (s *Store) Baseline(ctx context.Context, l Lookup, figure string, limit int
 			kfarm.figures_of(r) f
 			WHERE (s.project, s.suite, s.variant, s.dtype, s.backend, s.machine_id, s.timer, s.definition) =
 				(@project, @suite, @variant, @dtype, @backend, @machine, @timer, @definition) AND s.name = ANY (@names)
-				AND run.id <> @run AND NOT run.dirty AND r.counts AND r.trusted AND f.figure = @figure
+				AND run.id <> @run AND `+ofItsCommit+` AND r.counts AND r.trusted AND f.figure = @figure
 			ORDER BY ancestor.age, r.id DESC LIMIT @limit) newest
 		ORDER BY age DESC, id`, args)
+}
+
+// FiguresOfJob lists the trusted figures that a job has given at the commits, or that were imported under its name. It leaves out the run that asks.
+func (s *Store) FiguresOfJob(ctx context.Context, l Lookup) ([]FigureName, error) {
+	args := l.args()
+	args["name"] = l.Spec.Name
+	return all[FigureName](ctx, s.pool, `
+		SELECT DISTINCT s.name, s.variant, s.dtype, s.backend, f.figure
+		FROM kfarm.runs run, LATERAL (
+			SELECT r.id FROM kfarm.lanes l JOIN kfarm.jobs j ON j.lane_id = l.id JOIN kfarm.results r ON r.job_id = j.id
+			WHERE l.run_id = run.id AND j.spec ? 'workspace' AND j.machine_id = @machine
+				AND (j.spec->>'name', j.spec->>'variant', j.spec->>'dtype') = (@name, @variant, @dtype)
+			UNION ALL
+			SELECT r.id FROM kfarm.results r JOIN kfarm.series s ON s.id = r.series_id
+			WHERE run.import_key IS NOT NULL AND r.run_id = run.id AND s.machine_id = @machine AND starts_with(s.name || '/', @name || '/')) given
+		JOIN kfarm.results r USING (id) JOIN kfarm.series s ON s.id = r.series_id, kfarm.figures_of(r) f
+		WHERE run.project = @project AND run.suite = @suite AND run.commit_sha = ANY (@ancestors) AND run.id <> @run AND `+ofItsCommit+`
+			AND (s.backend, s.definition) = (@backend, @definition) AND r.trusted`, args)
 }
 
 // AddNote adds to an open run's notes, unless it has that one or very many.

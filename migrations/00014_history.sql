@@ -234,7 +234,7 @@ CALL kfarm.inherit_comments('public.mainline_results');
 
 -- The planner expects one row from DISTINCT ON, so whatever is joined to it is a lateral look-up.
 CREATE VIEW kfarm.ranked_results AS
-SELECT p.project, p.suite, p.name, p.dtype, p.backend, p.variant, p.machine, p.settings, p.op, p.params, p.series_id, r.*
+SELECT p.project, p.suite, p.name, p.dtype, p.backend, p.variant, p.machine, p.settings, p.op, p.params, p.series_id, p.mainline, r.*
 FROM (
     -- Editing a case starts a new series, which replaces the old one. Other settings do not.
     SELECT DISTINCT ON (project, suite, name, dtype, backend, variant, machine, settings)
@@ -278,7 +278,13 @@ FROM (
             CASE WHEN bool_and(tflops IS NOT NULL) OVER rivals THEN -tflops WHEN bool_and(gbps IS NOT NULL) OVER rivals THEN -gbps
                 WHEN bool_and(seconds IS NOT NULL) OVER rivals THEN seconds WHEN bool_and(cycles IS NOT NULL) OVER rivals THEN cycles END AS shared_cost,
             CASE better WHEN 'higher' THEN -value ELSE value END AS cost
-        FROM kfarm.ranked_results WHERE variant <> 'auto'
+        FROM (
+            SELECT *, bool_or(mainline) OVER (PARTITION BY project, suite, name, dtype) AS case_on_main_line
+            FROM kfarm.ranked_results WHERE variant <> 'auto') ranked
+        -- A variant that only a branch or a dirty tree has is no rival of the main line's. Imports and the workers' own kernels are.
+        WHERE mainline OR NOT case_on_main_line OR NOT coalesce((
+            SELECT j.spec ? 'workspace' AND (run.dirty OR run.branch IS NOT NULL)
+            FROM kfarm.results r JOIN kfarm.jobs j ON j.id = r.job_id JOIN kfarm.runs run ON run.id = r.run_id WHERE r.id = ranked.result_id), false)
         WINDOW rivals AS (PARTITION BY project, suite, name, dtype)
     ) present
     ORDER BY project, suite, name, dtype, chip, backend, settings,

@@ -101,7 +101,7 @@ func (p *packer) addCommit(dir, prefix, commit string) error {
 				err = p.addCommit(onDisk, inBundle, id)
 			}
 		} else {
-			err = p.addBlob(blobs, id, inBundle, mode)
+			err = p.addBlob(blobs, blob{dir, name, id, mode}, inBundle)
 		}
 		if err != nil {
 			return err
@@ -132,10 +132,16 @@ func (b *blobReader) close() {
 	_ = b.process.Wait()
 }
 
+// blob is a file of a commit. Its path starts at its repository's top.
+type blob struct {
+	repository, path, id string
+	mode                 fs.FileMode
+}
+
 // addBlob asks git for one object. The answer is a header line, the content and a newline.
-func (p *packer) addBlob(blobs *blobReader, id, name string, mode fs.FileMode) error {
+func (p *packer) addBlob(blobs *blobReader, b blob, name string) error {
 	const gitSymlink = 0o120000
-	if _, err := fmt.Fprintln(blobs.requests, id); err != nil {
+	if _, err := fmt.Fprintln(blobs.requests, b.id); err != nil {
 		return err
 	}
 	header, err := blobs.ReadString('\n')
@@ -143,16 +149,16 @@ func (p *packer) addBlob(blobs *blobReader, id, name string, mode fs.FileMode) e
 		return err
 	}
 	var size int64
-	if _, err := fmt.Sscanf(header, "%s blob %d", &id, &size); err != nil {
+	if _, err := fmt.Sscanf(header, "%s blob %d", &b.id, &size); err != nil {
 		return fmt.Errorf("git has no content for %s: %s", name, strings.TrimSpace(header))
 	}
-	if mode == gitSymlink {
-		var target []byte
-		if target, err = io.ReadAll(io.LimitReader(blobs, size)); err == nil {
-			err = p.addLink(name, string(target))
-		}
-	} else {
-		err = p.addContent(name, mode, size, blobs)
+	var content []byte
+	if b.mode != gitSymlink && size > maxPointerBytes {
+		err = p.addContent(name, b.mode, size, blobs)
+	} else if content, err = io.ReadAll(io.LimitReader(blobs, size)); err == nil && b.mode == gitSymlink {
+		err = p.addLink(name, string(content))
+	} else if err == nil {
+		err = p.addSmallBlob(b, name, content)
 	}
 	if err != nil {
 		return err

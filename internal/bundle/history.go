@@ -15,9 +15,10 @@ import (
 )
 
 // PackHistory makes one bundle of many commits. Each version of a file is in it once, as PATH@FIRST-LAST,
-// where FIRST and LAST are the positions of the commits that have it.
-func PackHistory(ctx context.Context, dir string, commits []string) (*Bundle, error) {
+// where FIRST and LAST are the positions of the commits that have it. omit is as in Source.
+func PackHistory(ctx context.Context, dir string, commits []string, omit ...string) (*Bundle, error) {
 	return write(ctx, func(p *packer) error {
+		p.omit = omit
 		versions, err := p.versionsOf(dir, "", commits)
 		if err != nil {
 			return err
@@ -36,7 +37,7 @@ func PackHistory(ctx context.Context, dir string, commits []string) (*Bundle, er
 				}
 				readers[v.repository] = blobs
 			}
-			if err := p.addBlob(readers[v.repository], v.id, fmt.Sprintf("%s@%d-%d", v.name, v.first, v.last), v.mode); err != nil {
+			if err := p.addBlob(readers[v.repository], v.blob, fmt.Sprintf("%s@%d-%d", v.name, v.first, v.last)); err != nil {
 				return err
 			}
 		}
@@ -69,9 +70,10 @@ func (p *packer) addVersion(header *tar.Header, content io.Reader, position int)
 
 // version is a file or a submodule, for as long as it stays the same.
 type version struct {
-	repository, name, id string
-	mode                 fs.FileMode
-	first, last          int
+	blob
+	// name is its path in the bundle.
+	name        string
+	first, last int
 }
 
 // versionsOf follows each file through commits, of which "" has none. It reads only what each commit changes.
@@ -130,7 +132,8 @@ func (p *packer) changesOf(dir string, commits []string) ([]version, error) {
 			return nil, err
 		}
 		for record := range slices.Chunk(records, 2) {
-			v := version{repository: dir, name: record[len(record)-1], first: position, last: len(commits) - 1}
+			name := record[len(record)-1]
+			v := version{blob: blob{repository: dir, path: name}, name: name, first: position, last: len(commits) - 1}
 			var oldMode, oldID string
 			if _, err := fmt.Sscanf(record[0], "%s %o %s %s", &oldMode, &v.mode, &oldID, &v.id); err != nil {
 				return nil, fmt.Errorf("git diff-tree printed %q: %w", record[0], err)

@@ -23,7 +23,7 @@ type Source struct {
 	Commit string
 	// Files are files and folders, whether or not git ignores them.
 	Files []string
-	// Omit are absolute paths of files on disk to leave out, such as assets. A commit is packed whole.
+	// Omit are absolute paths of files on disk to leave out, such as assets. A commit has them all the same, but those in Git LFS only as pointers.
 	Omit []string
 }
 

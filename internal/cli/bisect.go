@@ -53,7 +53,7 @@ Without a suite it takes kfarm.yaml, or else the built-in suite that has the cas
 			if err != nil {
 				return inputError{err}
 			}
-			history, err := packHistory(cmd.Context(), request.Commits)
+			history, err := flags.packHistory(cmd.Context(), request.Commits)
 			if err != nil {
 				return err
 			}
@@ -185,8 +185,9 @@ func (b *bisectFlags) findLine(ctx context.Context) ([]api.Revision, error) {
 	return line, nil
 }
 
-func packHistory(ctx context.Context, line []api.Revision) (*bundle.Bundle, error) {
-	history, err := bundle.PackHistory(ctx, gitinfo.Top(ctx), shasOf(line))
+func (b *bisectFlags) packHistory(ctx context.Context, line []api.Revision) (*bundle.Bundle, error) {
+	top := gitinfo.Top(ctx)
+	history, err := bundle.PackHistory(ctx, top, shasOf(line), b.assetPaths(top)...)
 	if err != nil && ctx.Err() == nil {
 		return nil, badInput("packing the files of all %d commits: %w", len(line), err)
 	}

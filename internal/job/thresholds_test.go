@@ -47,6 +47,8 @@ func TestLimitsThatReadTwoWaysAreRefused(t *testing.T) {
 
 func TestTheStricterThresholdsApply(t *testing.T) {
 	head := thresholds(t, `{"max_seconds": "2 ms", "min_tflops": 5, "min_gbps": 9, "max_new": 1}`)
+	_, none := thresholds(t, `{"max_seconds": "2 ms"}`).AtLeast(thresholds(t, `{"max_seconds": 1}`))
+	require.Empty(t, none, "a limit without a unit is in the figure's own")
 	strictest, loosened := head.AtLeast(thresholds(t, `{"max_seconds": "1 s", "min_tflops": 10, "min_gbps": 8, "max_cycles": 7}`))
 	require.Equal(t, []string{"max_cycles", "min_tflops"}, loosened)
 	require.Equal(t, thresholds(t, `{"max_seconds": "2 ms", "min_tflops": 10, "min_gbps": 9, "max_new": 1, "max_cycles": 7}`), strictest)

@@ -23,6 +23,7 @@ func TestRanking(t *testing.T) {
 		"throttled and suspect results set no ceiling": testUntrustedCeiling,
 		"other settings make a series of their own":    testSettings,
 		"the main line is the default branch":          testDefaultBranch,
+		"a branch's own variant does not rank":         testExperimentsDoNotRank,
 		"a year of a series needs only the index":      testCoveringIndex,
 	} {
 		t.Run(name, func(t *testing.T) { test(openHistoryFixture(t, server.NewDatabase(t))) })
@@ -48,6 +49,14 @@ const (
 	tunedKernel  = "{name: k, op: matmul, variants: [tuned], dtypes: [f32], params: {m: 1000, n: 1000, k: 500}}"
 	listRankings = `SELECT concat_ws(' ', rank, variant, seconds, settings) FROM leaderboard ORDER BY rank`
 )
+
+func testExperimentsDoNotRank(f *fixture) {
+	machine := f.addMachine("a")
+	f.measure(machine, "topic", aCommand, prints(job.Part{Name: "k/x", Variant: "bold", Seconds: 1}))
+	require.Equal(f.t, []string{"1 bold 1"}, f.texts(listRankings), "the main line has no such case")
+	f.measure(machine, "main", aCommand, prints(job.Part{Name: "k/x", Variant: "plain", Seconds: 2}))
+	require.Equal(f.t, []string{"1 plain 2"}, f.texts(listRankings))
+}
 
 func testUntimedHistory(f *fixture) {
 	machine := f.addMachine("a")

@@ -66,11 +66,26 @@ func (s *Sandbox) environment(p *Process, temp string) []string {
 	set(p.job.Env)
 	variables["TMPDIR"] = temp
 	variables["PATH"] = searchPath(p.tree.home(), cmp.Or(variables["PATH"], "/usr/bin:/bin"))
+	if workers := variables["PYTHONPATH"]; workers != "" {
+		variables["PYTHONPATH"] = strings.Join(append(installedPackages(p.tree.home()), workers), ":")
+	}
 	var env []string
 	for _, name := range slices.Sorted(maps.Keys(variables)) {
 		env = append(env, name+"="+variables[name])
 	}
 	return env
+}
+
+// installedPackages lists the folders where a build has installed for Python. They must come before
+// the worker's PYTHONPATH, which may hold a checkout that both sides of a comparison would import.
+func installedPackages(home string) (sites []string) {
+	for _, pattern := range []string{".local/lib/*/site-packages", "Library/Python/*/lib/python/site-packages"} {
+		found, _ := fs.Glob(os.DirFS(home), pattern) // The patterns are well formed.
+		for _, site := range found {
+			sites = append(sites, filepath.Join(home, site))
+		}
+	}
+	return sites
 }
 
 // macUserPrograms finds pip's folders on macOS, which has one for each version of Python.

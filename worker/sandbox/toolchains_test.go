@@ -69,6 +69,15 @@ func TestEachBuildInstallsItsOwnPythonPackagesBeforeTheWorkers(t *testing.T) {
 	})
 }
 
+func TestABuildsPythonPackagesComeBeforeTheWorkersPythonPath(t *testing.T) {
+	python := testenv.Tool(t, "/usr/bin/python3")
+	m := newMachine(t)
+	m.write("checkout/library.py", "print('library')", 0o644)
+	m.options.Env = append(m.options.Env, "PYTHONPATH="+filepath.Dir(m.write("checkout/kernel.py", "print('worker')", 0o644)))
+	m.build("a/head", `site=$(`+python+` -m site --user-site); mkdir -p "$site"; echo "print('head')" >"$site/kernel.py"`)
+	require.Equal(t, "head\nlibrary", m.must(m.job("a/head", python+" -c 'import kernel, library'")))
+}
+
 func TestEachBuildRunsTheProgramsThatItInstalledBeforeTheWorkers(t *testing.T) {
 	for _, folder := range []string{".local/bin", ".cargo/bin", "go/bin", "Library/Python/3.9/bin"} {
 		m := newMachine(t)

@@ -29,6 +29,7 @@ CREATE TRIGGER drop_uploads AFTER UPDATE OF finished_at ON kfarm.lanes FOR EACH 
 -- Storing many results at once
 
 -- As in series_of, each lookup is a walk along the unique index, which no other plan can serve.
+-- It ends with the name, or it would cross all the dead entries of an import that was rolled back.
 -- +goose StatementBegin
 CREATE FUNCTION kfarm.find_series(
     of_project text, of_suite text, of_backend text, of_timer text, names text[], variants text[], dtypes text[], machines uuid[], definitions text[])
@@ -37,8 +38,9 @@ BEGIN
     RETURN QUERY
     SELECT nearest.* FROM unnest(names, variants, dtypes, machines, definitions) AS wanted (name, variant, dtype, machine_id, definition), LATERAL (
         SELECT * FROM kfarm.series s
-        WHERE (s.project, s.suite, s.name, s.variant, s.dtype, s.backend, s.machine_id, s.timer, s.definition) >=
-            (of_project, of_suite, wanted.name, wanted.variant, wanted.dtype, of_backend, wanted.machine_id, of_timer, wanted.definition)
+        WHERE s.project = of_project AND s.suite = of_suite AND s.name = wanted.name
+            AND (s.variant, s.dtype, s.backend, s.machine_id, s.timer, s.definition) >=
+                (wanted.variant, wanted.dtype, of_backend, wanted.machine_id, of_timer, wanted.definition)
         ORDER BY s.project, s.suite, s.name, s.variant, s.dtype, s.backend, s.machine_id, s.timer, s.definition LIMIT 1) nearest
     WHERE (nearest.project, nearest.suite, nearest.name, nearest.variant, nearest.dtype, nearest.backend, nearest.machine_id, nearest.timer, nearest.definition) =
         (of_project, of_suite, wanted.name, wanted.variant, wanted.dtype, of_backend, wanted.machine_id, of_timer, wanted.definition);

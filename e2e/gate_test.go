@@ -183,7 +183,8 @@ func TestTheGateFindsABase(t *testing.T) {
 	g.compare("--head", "HEAD").Expect(0, "1 new")
 	g.repo.Git("reset", "--hard")
 
-	g.repo.Commit(map[string]string{"build.sh": "false"})
+	// This build kills its runner, which then cannot say that it failed.
+	g.repo.Commit(map[string]string{"build.sh": "kill -9 $PPID; false"})
 	broken := g.repo.Commit(map[string]string{"build.sh": "exit 2"})
 	g.commit(suite, slow)
 	outcome := farmtest.JSON[compared](g.Host, 1, "compare", "kfarm.yaml", "--idempotency-key", "mine")

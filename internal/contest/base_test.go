@@ -108,3 +108,10 @@ func TestARowThatKeepsOnlyALesserFigureIsMissing(t *testing.T) {
 	held, _ = earlier.Hold(command(), results, successionOf(t, "retired: ['x:seconds']"))
 	require.Equal(t, results, held)
 }
+
+func TestABuildThatFailsInALaterRoundIsNoWrongBase(t *testing.T) {
+	j, _ := play(t, termsFor(command(), api.GatePaired), func(round int) job.Result {
+		return pair([]job.Result{failed(job.Lost), {Status: job.Crashed, Reason: "the build failed"}}[min(round, 1)], printed(part("x", 100)))
+	})
+	require.True(t, verdict(j) == job.VerdictIncomplete && j.Comparisons[0].BaseUnbuilt)
+}

@@ -144,7 +144,7 @@ func (c *Contest) restatesTime(w *row, rate *series, minEffect float64) bool {
 	work := func(time, rate *series, unit string) float64 {
 		var products []float64
 		for round, value := range rate.values {
-			if value, comparable := (job.Figure{Value: value, Unit: rate.Unit}).In(unit); comparable && rate.has(round) && time.has(round) {
+			if value, convertible := (job.Figure{Value: value, Unit: rate.Unit}).In(unit); convertible && rate.has(round) && time.has(round) {
 				products = append(products, value*time.values[round])
 			}
 		}
@@ -162,7 +162,7 @@ func (c *Contest) compareFigure(w *row, head *series, figure job.Figure, rule ab
 		describe(&comparison, figure, nil, head.given())
 		return comparison, done
 	}
-	if _, comparable := base.In(head.Unit); !comparable {
+	if _, convertible := base.In(head.Unit); !convertible {
 		comparison.Change = api.New
 		if !c.Succession.Retires(w.id.Name, head.Name) {
 			comparison.Change = api.Incomplete

@@ -98,7 +98,7 @@ func (w *row) add(r job.Result, round int) {
 			s = &series{Figure: figure}
 			w.figures = append(w.figures, s)
 		}
-		if value, comparable := figure.In(s.Unit); comparable && len(s.values) <= round {
+		if value, convertible := figure.In(s.Unit); convertible && len(s.values) <= round {
 			s.values = append(append(s.values, slices.Repeat([]float64{math.NaN()}, round-len(s.values))...), value)
 		}
 	}

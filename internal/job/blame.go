@@ -7,7 +7,7 @@ import (
 
 // A failure says how it came about only in words, which stored results and a suite's own runner have too.
 var (
-	unbuilt = regexp.MustCompile(`^(the build failed|still building|the suite's runner)`)
+	unbuilt = regexp.MustCompile(`^(in round \d+: )?(the build failed|still building|the suite's runner)`)
 	killed  = regexp.MustCompile(`signal: (killed|terminated|hangup|interrupt)|SIG(KILL|TERM|HUP|INT)\b|exit status (129|130|137|143)\b|the machine ran out of memory`)
 )
 

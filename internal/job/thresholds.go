@@ -118,8 +118,8 @@ func (t Thresholds) AtLeast(other Thresholds) (strictest Thresholds, loosened []
 	for _, key := range slices.Sorted(maps.Keys(other)) {
 		figure, upper := ThresholdKey(key)
 		limit, kept := t[key]
-		value, comparable := Figure{Value: limit.Value, Unit: cmp.Or(limit.Unit, ownUnits[figure])}.In(cmp.Or(other[key].Unit, ownUnits[figure]))
-		if !kept || !comparable || upper && value > other[key].Value || !upper && value < other[key].Value {
+		value, convertible := Figure{Value: limit.Value, Unit: cmp.Or(limit.Unit, ownUnits[figure])}.In(cmp.Or(other[key].Unit, ownUnits[figure]))
+		if !kept || !convertible || upper && value > other[key].Value || !upper && value < other[key].Value {
 			strictest[key], loosened = other[key], append(loosened, key)
 		}
 	}

@@ -50,6 +50,10 @@ func (s *Supervisor) provide(ctx context.Context, spec job.Spec, lock *os.File) 
 		case result.Fault == job.FaultTransient:
 			return "", &result, log, nil
 		case result.Status != job.OK:
+			// One that the sandbox stopped, or whose runner died, must not pass for a benchmark that crashed.
+			if !result.Unbuilt() {
+				result.Reason = job.CleanReason("the build failed: " + result.Reason)
+			}
 			return "", &result, log, os.WriteFile(w.failedMark(spec.Workspace.Run), nil, 0o600)
 		}
 	}

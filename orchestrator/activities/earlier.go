@@ -42,7 +42,7 @@ func (r records) History(id job.ID, figure job.Figure) (values []float64, err er
 	lookup.Spec.Definition = r.conditions.SeriesDefinition(r.spec.Definition)
 	stored, err := r.store.Baseline(r.ctx, lookup, figure.Name, abtest.MaxHistory)
 	for _, f := range stored {
-		if value, comparable := f.In(figure.Unit); comparable {
+		if value, convertible := f.In(figure.Unit); convertible {
 			values = append(values, value)
 		}
 	}

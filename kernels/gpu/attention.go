@@ -31,7 +31,7 @@ func NewAttentionArguments(shape ops.AttentionShape, queries, keys ops.HeadView)
 	if rows := shape.Batch * shape.Heads * shape.Seq; rows > math.MaxInt32 {
 		return AttentionArguments{}, backend.Unsupported("%d queries in all is past a GPU's limit of %d", rows, math.MaxInt32)
 	}
-	if shape.Keys() > math.MaxInt32/2 {
+	if shape.KVSeq > math.MaxInt32/2 {
 		return AttentionArguments{}, backend.Unsupported("%d keys is past a GPU's limit of %d", shape.Keys(), math.MaxInt32/2)
 	}
 	arguments := AttentionArguments{

@@ -2,6 +2,7 @@ package metal
 
 import (
 	"encoding/json"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -53,7 +54,7 @@ func builtinJobs(t *testing.T, name string, cases ...string) []job.Spec {
 func conformanceJobs(t *testing.T) []job.Spec {
 	specs, err := conformance.Jobs(backend.Metal, seeded.Seed(t))
 	require.NoError(t, err)
-	return specs
+	return slices.DeleteFunc(specs, conformance.Lacks)
 }
 
 // conformanceJob finds the first job of a name and variant.

@@ -76,7 +76,7 @@ benchmarks:
 func TestMistakesInPatterns(t *testing.T) {
 	for message, keys := range map[string]string{
 		`the pattern needs a "match"`:         "pattern: [{name: a}]",
-		`unknown key "title" in a pattern`:     "pattern: [{match: a, title: a}]",
+		`unknown key "title" in a pattern`:    "pattern: [{match: a, title: a}]",
 		"variant uses $impl, which is not in": "variant: $impl",
 		`flops: "K" is neither`:               `pattern: '(?P<M>\d) (?P<ms>\d)', flops: M*K`,
 		"clock_mhz must be a number above 0":  "clock_mhz: 0",

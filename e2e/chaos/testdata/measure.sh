@@ -2,7 +2,7 @@
 # Stands in for a user's benchmark or build: measure.sh JOB TICKS.
 # It signs its host's journal for as long as it lives, and its time is its serial number plus the bundle's offset.
 set -eu
-journal=$JOURNAL
+journal=${JOURNAL:?}
 serial=$(($(wc -c <"$journal") + 1))
 sign() { echo "$serial $$ ${BENCH_SEED:-0} $1 $2" >>"$journal"; }
 

@@ -170,7 +170,7 @@ func TestBisectionSaysWhatItCannotKnow(t *testing.T) {
 		`"nowhere" is no commit`:            search(0, 2, "kernels", "--good", "nowhere"),
 		"bisect needs --good":               {"bisect", "--case", "kernels"},
 		"the worker's own kernels":          {"bisect", "--good", commits[0], "--case", "gpt-10m/forward"},
-		"all have the case \"*\"; name one": {"bisect", "--good", commits[0], "--case", "*", "--variant", "tuned"},
+		"all have the case \"*\"; name one": {"bisect", "--good", commits[0], "--case", "*", "--backend", "cuda"},
 		"there is no bisection 99":          {"bisect", "show", "99"},
 	} {
 		f.Run(args...).Expect(2, complaint)

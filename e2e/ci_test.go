@@ -194,7 +194,8 @@ func TestAWrongAddressIsGivenUp(t *testing.T) {
 }
 
 func testFailedReports(t *testing.T, f *farmtest.Farm) {
-	folder := filepath.Join(t.TempDir(), "reports")
+	folder := filepath.Join(farmtest.Shared(t), "reports")
+	require.NoError(t, os.Mkdir(folder, 0o755))
 	p := openPullRequest(t, printing("", "k 10"))
 	p.push(printing("rm -r "+folder, "k 10"))
 	runner, temp := p.githubJob(f.Host, mergeRef)

@@ -132,6 +132,9 @@ func TestMissingDeviceIsIncomplete(t *testing.T) {
 	}
 	h.Run("run", "training", "--dtype", "f16").Expect(4, "has none of the back ends", "nothing was measured")
 	h.Run("run", "smoke", "--select", "os=plan9").Expect(4, "no machine in service matches")
+	// The planted runner cannot run the whole conformance table.
+	h.Run("doctor", "--backend", "cpu").Expect(4, "self-test incomplete")
+	h = farmtest.NewHost(t)
 	h.Run("doctor", "--backend", "cpu").Expect(0, "self-test pass")
 	h.Run("doctor", "--backend", "cpu,ipu").Expect(4)
 }

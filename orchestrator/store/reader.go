@@ -69,7 +69,10 @@ func runQuery(ctx context.Context, conn *pgconn.PgConn, sql string, values []str
 	}
 	// This keeps out DO, whose code could raise its own limits, and catch its time-out to run for ever.
 	if len(statement.Fields) == 0 {
-		return api.QueryResult{}, errorOf(ErrInvalid, "permission denied: SQL is read-only, so the statement must be a query that returns columns")
+		// A query of no columns differs from such statements in having a plan.
+		if _, err := conn.Prepare(ctx, "plan", "EXPLAIN "+sql, nil); err != nil {
+			return api.QueryResult{}, errorOf(ErrInvalid, "permission denied: SQL is read-only, so the statement must be a query")
+		}
 	}
 	params := make([][]byte, len(values))
 	for i, value := range values {

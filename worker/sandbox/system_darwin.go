@@ -55,7 +55,15 @@ func jobUser() *keeper.User {
 	return &keeper.User{Name: "nobody", UID: nobody, GID: nobody}
 }
 
-func allowSearch(uid int, dir string, _ fs.FileMode) (changed bool, err error) {
+func allowSearch(uid int, dir string, _ fs.FileMode) (bool, error) {
+	return addToAccessList(dir, uid, "search")
+}
+
+func allowRead(uid int, file string, _ fs.FileMode) (bool, error) {
+	return addToAccessList(file, uid, "read")
+}
+
+func addToAccessList(path string, uid int, permission string) (changed bool, err error) {
 	account, err := user.LookupId(strconv.Itoa(uid))
 	if uid == nobody {
 		// The directory knows it as -2.
@@ -64,11 +72,11 @@ func allowSearch(uid int, dir string, _ fs.FileMode) (changed bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	entry := "user:" + account.Username + " allow search"
-	if listed, _ := exec.Command("/bin/ls", "-lde", dir).Output(); strings.Contains(string(listed), entry) {
+	entry := "user:" + account.Username + " allow " + permission
+	if listed, _ := exec.Command("/bin/ls", "-lde", path).Output(); strings.Contains(string(listed), entry) {
 		return false, nil
 	}
-	if output, err := exec.Command("/bin/chmod", "+a", entry, dir).CombinedOutput(); err != nil {
+	if output, err := exec.Command("/bin/chmod", "+a", entry, path).CombinedOutput(); err != nil {
 		return false, fmt.Errorf("%w: %s", err, output)
 	}
 	return true, nil

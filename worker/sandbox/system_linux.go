@@ -114,6 +114,10 @@ func allowSearch(uid int, dir string, mode fs.FileMode) (bool, error) {
 	return addToAccessList(dir, mode, uid, 0o1)
 }
 
+func allowRead(uid int, file string, mode fs.FileMode) (bool, error) {
+	return addToAccessList(file, mode, uid, 0o4)
+}
+
 // addToAccessList does what "setfacl -m u:UID:PERMISSIONS" would, a program that few systems have installed.
 func addToAccessList(path string, mode fs.FileMode, uid int, permissions uint16) (changed bool, err error) {
 	const (

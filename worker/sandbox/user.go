@@ -48,3 +48,12 @@ func LetThrough(uid int, path string) (opened []string, err error) {
 	}
 	return opened, nil
 }
+
+// LetRead lets a user read a closed file, by an entry in its access list.
+func LetRead(uid int, file string) error {
+	info, err := os.Stat(file)
+	if err == nil && info.Mode()&0o004 == 0 && int(info.Sys().(*syscall.Stat_t).Uid) != uid {
+		_, err = allowRead(uid, file, info.Mode())
+	}
+	return err
+}

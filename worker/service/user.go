@@ -59,6 +59,9 @@ func (s *Service) handOver(ctx context.Context, command Command) error {
 	for _, path := range needed {
 		err = cmp.Or(err, s.letThrough(o, path))
 	}
+	for _, file := range command.values("ca-file") {
+		err = cmp.Or(err, sandbox.LetRead(o.uid, file))
+	}
 	if err != nil {
 		return fmt.Errorf("handing the worker's files to the user %s: %w", name, err)
 	}

@@ -155,6 +155,9 @@ func TestAHeadCannotLowerTheBar(t *testing.T) {
 	g.commit(suiteWith("check: 'true', thresholds: {max_seconds: 1}", ""), "name,ms\nx,1.02\n")
 	against().Expect(1, "1 same", "the threshold max_seconds of 0.00101, so the base's applies", `edits its check from "grep -q x out.csv" to "true"`)
 
+	g.commit(suiteWith("check: grep -q x out.csv, thresholds: {max_seconds: 0.00101}, unit: us", ""), "name,value\nx,10\n")
+	against().Expect(0, "the head changes how the output is read")
+
 	g.commit(suiteWith("", "renamed: {b/x: b/y}"), "name,ms\ny,0.5\n")
 	against().Expect(3, "drops its check, so the base's applies")
 	against("--accept-loosened").Expect(0, "1 faster")

@@ -2,6 +2,7 @@ package placement
 
 import (
 	"fmt"
+	"reflect"
 
 	"github.com/kernelfarm/kernelfarm/internal/job"
 )
@@ -40,6 +41,14 @@ func (p *planner) keepStandards(head *job.Spec) {
 	default:
 		p.remark("%s: the head edits its check from %.200q to %.200q, which is run as edited", head.Name, base.Command.Check, head.Command.Check)
 	}
+	if base.Command != nil && !reflect.DeepEqual(readingOf(base.Command), readingOf(head.Command)) {
+		p.remark("%s: the head changes how the output is read, so the two sides' figures may not mean the same", head.Name)
+	}
+}
+
+// readingOf is the part of a command that turns what it prints into figures.
+func readingOf(c *job.Command) job.Command {
+	return job.Command{Format: c.Format, Columns: c.Columns, Pattern: c.Pattern, Unit: c.Unit, Decimal: c.Decimal, ClockMHz: c.ClockMHz}
 }
 
 // remark adds a note once, however many machines it holds for.

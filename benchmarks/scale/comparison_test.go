@@ -10,7 +10,7 @@ import (
 
 // BenchmarkLargeComparison has one job whose rows are too noisy to be decided, so that it takes all of its rounds.
 func BenchmarkLargeComparison(b *testing.B) {
-	for _, rows := range []int{1, 3000, 10_000} {
+	for _, rows := range []int{1, 3000} {
 		b.Run(fmt.Sprint(rows, " rows"), func(b *testing.B) {
 			f := farmtest.Serve(b)
 			f.AddWorker("a")

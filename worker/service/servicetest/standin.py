@@ -52,7 +52,9 @@ def start(command: list[str], environment: dict[str, str], user: str | None) -> 
     with (ROOT / "log").open("a") as log:
         os.dup2(log.fileno(), 1)
         os.dup2(log.fileno(), 2)
-    process = subprocess.Popen(command, env=environment, cwd=ROOT, user=uid, group=gid, extra_groups=[] if uid else None)
+    process = subprocess.Popen(
+        command, env=environment, cwd=ROOT, user=uid, group=gid, extra_groups=[] if uid else None
+    )
     PID.write_text(str(process.pid))
     os.close(notice)
     EXIT.write_text(str(process.wait()))

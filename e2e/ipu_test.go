@@ -9,6 +9,7 @@ import (
 	"github.com/kernelfarm/kernelfarm/internal/farmtest"
 	"github.com/kernelfarm/kernelfarm/internal/job"
 	"github.com/kernelfarm/kernelfarm/internal/testenv"
+	"github.com/kernelfarm/kernelfarm/kernels/conformance"
 	"github.com/kernelfarm/kernelfarm/kernels/ipu"
 	"github.com/kernelfarm/kernelfarm/kernels/ipu/iputest"
 )
@@ -47,9 +48,11 @@ func TestIPURunsThroughAWorker(t *testing.T) {
 	outcome := farmtest.JSON[farmtest.Outcome](farm.Host, 0, "run", table, "--backend", "ipu", "--seed", "1",
 		"--variant", "tuned,vendor", "--case", "*/forward", "--case", "*/backward", "--case", "*/backward-row-sums", "--case", "*/matmul")
 	for _, result := range outcome.Results {
-		if result.Op != "matmul" || result.Variant == "vendor" {
-			require.Equal(t, job.OK, result.Status, "%s: %s", result.ID, result.Reason)
+		want := job.OK
+		if conformance.Lacks(job.Spec{ID: result.ID, Op: result.Op, Params: result.Params}) {
+			want = job.Unsupported
 		}
+		require.Equal(t, want, result.Status, "%s: %s", result.ID, result.Reason)
 	}
 }
 

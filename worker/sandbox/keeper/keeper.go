@@ -92,7 +92,8 @@ func init() {
 		last.Error = err.Error()
 	}
 	_ = reports.Encode(last)
-	os.Exit(0)
+	// Under the race detector, os.Exit would first sleep for a second.
+	unix.Exit(0)
 }
 
 func keep(worker io.Reader, started func()) (syscall.WaitStatus, error) {

@@ -10,22 +10,9 @@ import (
 
 // patterns reads one pattern or a list. Each is a regular expression, or a mapping with one as "match".
 func patterns(target *job.Patterns) reader {
-	return func(f field) error {
-		items := []*yaml.Node{f.value}
-		if f.value.Kind == yaml.SequenceNode {
-			items = f.value.Content
-		}
-		if len(items) == 0 {
-			return errorAt(f.key, "%s is empty", f.key.Value)
-		}
-		*target = make(job.Patterns, len(items))
-		for i, item := range items {
-			if err := readPattern(&(*target)[i], field{f.key, resolve(item)}); err != nil {
-				return err
-			}
-		}
-		return nil
-	}
+	return listOf((*[]job.Pattern)(target), func(pattern *job.Pattern) reader {
+		return func(f field) error { return readPattern(pattern, f) }
+	})
 }
 
 func readPattern(p *job.Pattern, f field) error {

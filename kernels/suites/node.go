@@ -124,7 +124,7 @@ func someOf(target *[]string, allowed []string) reader {
 }
 
 // listOf reads a list, or a single item.
-func listOf(target *[]string, readItem func(*string) reader) reader {
+func listOf[T any](target *[]T, readItem func(*T) reader) reader {
 	return func(f field) error {
 		items := []*yaml.Node{f.value}
 		if f.value.Kind == yaml.SequenceNode {
@@ -133,7 +133,7 @@ func listOf(target *[]string, readItem func(*string) reader) reader {
 		if len(items) == 0 {
 			return errorAt(f.key, "%s is empty", f.key.Value)
 		}
-		*target = make([]string, len(items))
+		*target = make([]T, len(items))
 		for i, item := range items {
 			if err := readItem(&(*target)[i])(field{f.key, resolve(item)}); err != nil {
 				return err

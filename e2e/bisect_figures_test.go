@@ -6,9 +6,9 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/kernelfarm/kernelfarm/internal/api"
-	"github.com/kernelfarm/kernelfarm/internal/bisect"
-	"github.com/kernelfarm/kernelfarm/internal/farmtest"
+	"github.com/kernelfarm/kernelfarm/analysis/bisect"
+	"github.com/kernelfarm/kernelfarm/api"
+	"github.com/kernelfarm/kernelfarm/e2e/farmtest"
 )
 
 func TestBisectionFollowsAnyFigureFromAnyBranch(t *testing.T) {

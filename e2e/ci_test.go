@@ -15,10 +15,10 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/kernelfarm/kernelfarm/internal/api"
-	"github.com/kernelfarm/kernelfarm/internal/farmtest"
-	"github.com/kernelfarm/kernelfarm/internal/github/githubtest"
-	"github.com/kernelfarm/kernelfarm/internal/job"
+	"github.com/kernelfarm/kernelfarm/api"
+	"github.com/kernelfarm/kernelfarm/cli/github/githubtest"
+	"github.com/kernelfarm/kernelfarm/e2e/farmtest"
+	"github.com/kernelfarm/kernelfarm/job"
 )
 
 const mergeRef = "refs/pull/7/merge"

@@ -10,11 +10,11 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/kernelfarm/kernelfarm/analysis/gate"
+	"github.com/kernelfarm/kernelfarm/api"
+	"github.com/kernelfarm/kernelfarm/e2e/farmtest"
 	"github.com/kernelfarm/kernelfarm/e2e/planted"
-	"github.com/kernelfarm/kernelfarm/internal/api"
-	"github.com/kernelfarm/kernelfarm/internal/contest"
-	"github.com/kernelfarm/kernelfarm/internal/farmtest"
-	"github.com/kernelfarm/kernelfarm/internal/job"
+	"github.com/kernelfarm/kernelfarm/job"
 )
 
 type compared struct {
@@ -151,7 +151,7 @@ func TestSelfTest(t *testing.T) {
 	t.Parallel()
 	h := farmtest.NewHost(t)
 	checkout(t, h).Commit(map[string]string{"kfarm.yaml": printingSuite, "build.sh": "", "bench": printing("", "x 10", "y 20")})
-	rates := farmtest.JSON[contest.SelfTest](h, 0, "compare", "kfarm.yaml", "--self-test", "--trials", "2", "--min-effect", "50%,case=b/y")
+	rates := farmtest.JSON[gate.SelfTest](h, 0, "compare", "kfarm.yaml", "--self-test", "--trials", "2", "--min-effect", "50%,case=b/y")
 	require.Equal(t, []int{0, 2, 2, 4}, []int{rates.FalseAlarms.Count, rates.FalseAlarms.Of, rates.Planted.Count, rates.Planted.Of})
 }
 

@@ -8,9 +8,9 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/kernelfarm/kernelfarm/internal/api"
-	"github.com/kernelfarm/kernelfarm/internal/farmtest"
-	"github.com/kernelfarm/kernelfarm/internal/localfarm"
+	"github.com/kernelfarm/kernelfarm/api"
+	"github.com/kernelfarm/kernelfarm/api/localfarm"
+	"github.com/kernelfarm/kernelfarm/e2e/farmtest"
 )
 
 // On "serve --local-worker" a job runs beside the farm's own files, and any read token can fetch its log.

@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sys/unix"
 
-	"github.com/kernelfarm/kernelfarm/internal/farmtest"
+	"github.com/kernelfarm/kernelfarm/e2e/farmtest"
 )
 
 func TestAFullDiskIsClearedOrShown(t *testing.T) {

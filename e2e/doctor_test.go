@@ -3,7 +3,7 @@ package e2e
 import (
 	"testing"
 
-	"github.com/kernelfarm/kernelfarm/internal/farmtest"
+	"github.com/kernelfarm/kernelfarm/e2e/farmtest"
 	"github.com/kernelfarm/kernelfarm/kernels/ipu"
 	"github.com/kernelfarm/kernelfarm/kernels/ipu/iputest"
 )

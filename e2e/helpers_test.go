@@ -11,9 +11,9 @@ import (
 
 	"github.com/kernelfarm/kernelfarm/e2e/planted"
 	// The tests build the program. This has go test compile its packages first, outside their time limit, and notice when they change.
-	_ "github.com/kernelfarm/kernelfarm/internal/cli"
-	"github.com/kernelfarm/kernelfarm/internal/farmtest"
-	"github.com/kernelfarm/kernelfarm/internal/job"
+	_ "github.com/kernelfarm/kernelfarm/cli"
+	"github.com/kernelfarm/kernelfarm/e2e/farmtest"
+	"github.com/kernelfarm/kernelfarm/job"
 )
 
 func plantedRunner(t *testing.T) string { return farmtest.Program(t, "./e2e/planted/runner") }

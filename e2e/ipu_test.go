@@ -6,12 +6,12 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/kernelfarm/kernelfarm/internal/farmtest"
-	"github.com/kernelfarm/kernelfarm/internal/job"
+	"github.com/kernelfarm/kernelfarm/e2e/farmtest"
 	"github.com/kernelfarm/kernelfarm/internal/testenv"
-	"github.com/kernelfarm/kernelfarm/kernels/conformance"
+	"github.com/kernelfarm/kernelfarm/job"
 	"github.com/kernelfarm/kernelfarm/kernels/ipu"
 	"github.com/kernelfarm/kernelfarm/kernels/ipu/iputest"
+	"github.com/kernelfarm/kernelfarm/suite/conformance"
 )
 
 // reducedF16Suite has as many key chunks as tokens.

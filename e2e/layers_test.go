@@ -46,7 +46,7 @@ func TestImportsRunOneWay(t *testing.T) {
 		"kernels|cmd/kfarm-runner": temporal + "|" + postgres + "|orchestrator|worker|workflows|internal/(api|client|cli)",
 		"worker":                   postgres + `|orchestrator|workflows|go\.temporal\.io/server`,
 		"workflows":                postgres + "|orchestrator|worker",
-		"orchestrator":             "internal/cli",
+		"orchestrator":             "cli",
 		"internal/(stats|abtest|steps|bisect|health|formats|formula)": effects,
 	} {
 		checked, isForbidden := 0, under(forbidden)
@@ -63,17 +63,17 @@ func TestImportsRunOneWay(t *testing.T) {
 
 	imports := packagesOf(t, "Imports")
 	// These use the API's types, which depend on more than they do.
-	for _, name := range []string{"internal/contest", "internal/alerts"} {
+	for _, name := range []string{"analysis/gate", "analysis/alerts"} {
 		require.NotEmpty(t, imports[name])
 		assert.False(t, slices.ContainsFunc(imports[name], under("os|"+effects)), "%s does more than compute: %s", name, imports[name])
 	}
 	for library, users := range map[string]string{
 		`github\.com/jackc`:       "orchestrator/store",
 		`go\.temporal\.io/server`: "orchestrator/embedded/temporal",
-		`github\.com/spf13`:       "internal/cli",
-		"orchestrator":            "orchestrator|internal/cli",
-		"internal/cli":            "cmd",
-		"e2e|internal/samplefarm": "nothing",
+		`github\.com/spf13`:       "cli",
+		"orchestrator":            "orchestrator|cli",
+		"cli":                     "cmd",
+		"e2e|e2e/samplefarm":      "nothing",
 		`github\.com/stretchr`:    "nothing",
 	} {
 		for name, names := range imports {

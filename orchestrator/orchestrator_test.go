@@ -21,14 +21,13 @@ import (
 	"go.temporal.io/api/temporalproto"
 	temporalworker "go.temporal.io/sdk/worker"
 
+	"github.com/kernelfarm/kernelfarm/api"
+	"github.com/kernelfarm/kernelfarm/api/client"
+	"github.com/kernelfarm/kernelfarm/e2e/farmtest"
 	"github.com/kernelfarm/kernelfarm/e2e/planted"
-	"github.com/kernelfarm/kernelfarm/internal/api"
-	"github.com/kernelfarm/kernelfarm/internal/bundle"
-	"github.com/kernelfarm/kernelfarm/internal/client"
-	"github.com/kernelfarm/kernelfarm/internal/farmtest"
-	"github.com/kernelfarm/kernelfarm/internal/job"
-	"github.com/kernelfarm/kernelfarm/internal/supervise"
 	"github.com/kernelfarm/kernelfarm/internal/testenv"
+	"github.com/kernelfarm/kernelfarm/job"
+	"github.com/kernelfarm/kernelfarm/job/bundle"
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
 	"github.com/kernelfarm/kernelfarm/kernels/runner"
 	"github.com/kernelfarm/kernelfarm/orchestrator"
@@ -36,6 +35,7 @@ import (
 	"github.com/kernelfarm/kernelfarm/orchestrator/embedded/temporal"
 	"github.com/kernelfarm/kernelfarm/worker"
 	"github.com/kernelfarm/kernelfarm/worker/sandbox"
+	"github.com/kernelfarm/kernelfarm/worker/supervise"
 	"github.com/kernelfarm/kernelfarm/workflows"
 )
 

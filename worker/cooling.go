@@ -5,8 +5,8 @@ import (
 	"time"
 
 	"github.com/kernelfarm/kernelfarm/internal/host"
-	"github.com/kernelfarm/kernelfarm/internal/job"
 	"github.com/kernelfarm/kernelfarm/internal/pause"
+	"github.com/kernelfarm/kernelfarm/job"
 )
 
 // DefaultCooling is how long a hot machine is given to cool.

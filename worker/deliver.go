@@ -5,9 +5,9 @@ import (
 	"errors"
 	"time"
 
-	"github.com/kernelfarm/kernelfarm/internal/api"
-	"github.com/kernelfarm/kernelfarm/internal/client"
-	"github.com/kernelfarm/kernelfarm/internal/job"
+	"github.com/kernelfarm/kernelfarm/api"
+	"github.com/kernelfarm/kernelfarm/api/client"
+	"github.com/kernelfarm/kernelfarm/job"
 )
 
 // deliver returns what Temporal is to carry: a small result itself, or a stub for a large one, which goes over HTTP.

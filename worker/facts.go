@@ -12,10 +12,10 @@ import (
 	"github.com/shirou/gopsutil/v4/disk"
 	hostinfo "github.com/shirou/gopsutil/v4/host"
 
-	"github.com/kernelfarm/kernelfarm/internal/api"
+	"github.com/kernelfarm/kernelfarm/api"
 	"github.com/kernelfarm/kernelfarm/internal/host"
-	"github.com/kernelfarm/kernelfarm/internal/labels"
-	"github.com/kernelfarm/kernelfarm/internal/protocol"
+	"github.com/kernelfarm/kernelfarm/job/labels"
+	"github.com/kernelfarm/kernelfarm/job/protocol"
 )
 
 // Labels is what was discovered, overlaid with what was given.

@@ -13,9 +13,9 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/kernelfarm/kernelfarm/internal/api"
+	"github.com/kernelfarm/kernelfarm/api"
+	"github.com/kernelfarm/kernelfarm/api/client"
 	"github.com/kernelfarm/kernelfarm/internal/atomicfile"
-	"github.com/kernelfarm/kernelfarm/internal/client"
 )
 
 // identity is a machine's membership of one farm. It is kept in a private file, which its worker holds locked.

@@ -14,10 +14,10 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
-	"github.com/kernelfarm/kernelfarm/internal/api"
-	"github.com/kernelfarm/kernelfarm/internal/client"
-	"github.com/kernelfarm/kernelfarm/internal/job"
+	"github.com/kernelfarm/kernelfarm/api"
+	"github.com/kernelfarm/kernelfarm/api/client"
 	"github.com/kernelfarm/kernelfarm/internal/temporallog"
+	"github.com/kernelfarm/kernelfarm/job"
 )
 
 // Poll takes a machine's tasks from the gateway, one at a time. stop waits for the current one.

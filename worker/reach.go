@@ -12,7 +12,7 @@ import (
 	"google.golang.org/grpc/credentials/insecure"
 	"google.golang.org/grpc/status"
 
-	"github.com/kernelfarm/kernelfarm/internal/client"
+	"github.com/kernelfarm/kernelfarm/api/client"
 )
 
 // Reach checks that both the farm's API and its gateway answer. A proxy may well pass only the first.

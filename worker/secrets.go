@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/kernelfarm/kernelfarm/internal/api"
-	"github.com/kernelfarm/kernelfarm/internal/client"
-	"github.com/kernelfarm/kernelfarm/internal/supervise"
+	"github.com/kernelfarm/kernelfarm/api"
+	"github.com/kernelfarm/kernelfarm/api/client"
+	"github.com/kernelfarm/kernelfarm/worker/supervise"
 )
 
 // secretsFor asks over HTTP, which keeps the values out of Temporal's history. They stay in memory, for this job only.

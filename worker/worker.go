@@ -12,14 +12,14 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/kernelfarm/kernelfarm/internal/api"
-	"github.com/kernelfarm/kernelfarm/internal/client"
+	"github.com/kernelfarm/kernelfarm/api"
+	"github.com/kernelfarm/kernelfarm/api/client"
 	"github.com/kernelfarm/kernelfarm/internal/download"
-	"github.com/kernelfarm/kernelfarm/internal/job"
 	"github.com/kernelfarm/kernelfarm/internal/pause"
-	"github.com/kernelfarm/kernelfarm/internal/protocol"
-	"github.com/kernelfarm/kernelfarm/internal/supervise"
 	"github.com/kernelfarm/kernelfarm/internal/version"
+	"github.com/kernelfarm/kernelfarm/job"
+	"github.com/kernelfarm/kernelfarm/job/protocol"
+	"github.com/kernelfarm/kernelfarm/worker/supervise"
 )
 
 // Config is a worker's settings.

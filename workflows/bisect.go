@@ -6,7 +6,7 @@ import (
 
 	"go.temporal.io/sdk/workflow"
 
-	"github.com/kernelfarm/kernelfarm/internal/bisect"
+	"github.com/kernelfarm/kernelfarm/analysis/bisect"
 )
 
 // BisectActivities is what Bisect needs from the orchestrator, on the terms of Activities.

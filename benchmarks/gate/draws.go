@@ -4,7 +4,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"github.com/kernelfarm/kernelfarm/internal/abtest"
+	"github.com/kernelfarm/kernelfarm/analysis/abtest"
 )
 
 // storedTimes is the length of a history.

@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/kernelfarm/kernelfarm/internal/abtest"
+	"github.com/kernelfarm/kernelfarm/analysis/abtest"
 	"github.com/kernelfarm/kernelfarm/internal/testenv"
 )
 

@@ -5,7 +5,7 @@ import (
 
 	"golang.org/x/perf/benchmath"
 
-	"github.com/kernelfarm/kernelfarm/internal/abtest"
+	"github.com/kernelfarm/kernelfarm/analysis/abtest"
 	"github.com/kernelfarm/kernelfarm/internal/stats"
 )
 

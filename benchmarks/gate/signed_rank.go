@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/kernelfarm/kernelfarm/internal/abtest"
+	"github.com/kernelfarm/kernelfarm/analysis/abtest"
 )
 
 // signedRankLook holds how many Walsh averages lie outside each of its bounds.

@@ -4,7 +4,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"github.com/kernelfarm/kernelfarm/internal/abtest"
+	"github.com/kernelfarm/kernelfarm/analysis/abtest"
 )
 
 // quietNoise is the most noise under which a 5% slowdown must be caught.

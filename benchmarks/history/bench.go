@@ -10,9 +10,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/kernelfarm/kernelfarm/internal/report"
 	"github.com/kernelfarm/kernelfarm/internal/stats"
 	"github.com/kernelfarm/kernelfarm/orchestrator/store"
+	"github.com/kernelfarm/kernelfarm/report"
 )
 
 // selectSubjects gives each turn another series to ask about, so that its rows are not left over in Postgres's own cache.

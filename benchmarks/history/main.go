@@ -18,7 +18,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/kernelfarm/kernelfarm/internal/samplefarm"
+	"github.com/kernelfarm/kernelfarm/e2e/samplefarm"
 	"github.com/kernelfarm/kernelfarm/orchestrator/embedded/postgres"
 	"github.com/kernelfarm/kernelfarm/orchestrator/store"
 )

@@ -7,7 +7,7 @@ import (
 
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
 	"github.com/kernelfarm/kernelfarm/kernels/cpu"
-	"github.com/kernelfarm/kernelfarm/kernels/ops"
+	"github.com/kernelfarm/kernelfarm/kernels/op"
 	"github.com/kernelfarm/kernelfarm/kernels/runner"
 )
 
@@ -25,7 +25,7 @@ type device struct{ backend.Device }
 
 func (d device) Plan(task backend.Task) (backend.Plan, error) {
 	plan, err := d.Device.Plan(task)
-	if forward, ok := task.Problem.(*ops.AttentionForward); ok && strconv.Itoa(forward.Seq) == slowSeq {
+	if forward, ok := task.Problem.(*op.AttentionForward); ok && strconv.Itoa(forward.Seq) == slowSeq {
 		build := plan.Build
 		plan.Build = func() (backend.Kernel, error) {
 			honest, err := build()

@@ -9,10 +9,10 @@ import (
 	"runtime"
 	"slices"
 
-	"github.com/kernelfarm/kernelfarm/internal/job"
 	"github.com/kernelfarm/kernelfarm/internal/stats"
+	"github.com/kernelfarm/kernelfarm/job"
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
-	"github.com/kernelfarm/kernelfarm/kernels/suites"
+	"github.com/kernelfarm/kernelfarm/suite"
 )
 
 // contest compares jobs on one device.
@@ -38,7 +38,7 @@ func (c ceiling) share(work job.Work) float64 {
 }
 
 func (c *contest) buildCeilings() error {
-	specs, err := timedJobs([]string{"ceilings"}, suites.Filter{}, c.backend)
+	specs, err := timedJobs([]string{"ceilings"}, suite.Filter{}, c.backend)
 	if err != nil {
 		return err
 	}

@@ -20,14 +20,14 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/kernelfarm/kernelfarm/internal/job"
+	"github.com/kernelfarm/kernelfarm/job"
 	"github.com/kernelfarm/kernelfarm/kernels"
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
-	"github.com/kernelfarm/kernelfarm/kernels/suites"
+	"github.com/kernelfarm/kernelfarm/suite"
 )
 
 type settings struct {
-	filter  suites.Filter
+	filter  suite.Filter
 	backend string
 	config  backend.Config
 	python  string
@@ -126,21 +126,21 @@ func run(ctx context.Context, s settings, suiteNames []string, out, progress io.
 }
 
 // timedJobs filters the suites as one, so that a filter need only match in some of them.
-func timedJobs(suiteNames []string, filter suites.Filter, backendName string) ([]job.Spec, error) {
-	var all suites.Suite
+func timedJobs(suiteNames []string, filter suite.Filter, backendName string) ([]job.Spec, error) {
+	var all suite.Suite
 	for _, name := range suiteNames {
-		suite, err := suites.Load(name)
+		parsed, err := suite.Load(name)
 		if err != nil {
 			return nil, err
 		}
-		all.Name, all.Jobs = cmp.Or(all.Name, suite.Name), append(all.Jobs, suite.Jobs...)
+		all.Name, all.Jobs = cmp.Or(all.Name, parsed.Name), append(all.Jobs, parsed.Jobs...)
 	}
 	filter.Backends = []string{backendName}
 	selection, err := all.Select(filter)
 	if err != nil {
 		return nil, err
 	}
-	specs := slices.DeleteFunc(selection.Jobs(nil, suites.Settings{Seed: suites.NewSeed()}),
+	specs := slices.DeleteFunc(selection.Jobs(nil, suite.Settings{Seed: suite.NewSeed()}),
 		func(spec job.Spec) bool { return spec.Timer == job.TimerNone })
 	if len(specs) == 0 {
 		return nil, errors.New("none of the selected jobs is timed")

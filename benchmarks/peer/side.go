@@ -6,11 +6,11 @@ import (
 	"math"
 	"time"
 
-	"github.com/kernelfarm/kernelfarm/internal/job"
 	"github.com/kernelfarm/kernelfarm/internal/stats"
+	"github.com/kernelfarm/kernelfarm/job"
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
 	"github.com/kernelfarm/kernelfarm/kernels/measure"
-	"github.com/kernelfarm/kernelfarm/kernels/ops"
+	"github.com/kernelfarm/kernelfarm/kernels/op"
 	"github.com/kernelfarm/kernelfarm/kernels/tensor"
 )
 
@@ -82,7 +82,7 @@ func buildOurs(spec job.Spec, device backend.Device) (*ours, error) {
 	if result := measure.Run(untimed, device, measure.Options{}); result.Status != job.OK {
 		return nil, fmt.Errorf("%s: %s", result.Status, result.Reason)
 	}
-	op, err := ops.Parse(spec)
+	op, err := op.Parse(spec)
 	if err != nil {
 		return nil, err
 	}

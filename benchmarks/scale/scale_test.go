@@ -8,11 +8,11 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.temporal.io/api/workflowservice/v1"
 
-	"github.com/kernelfarm/kernelfarm/internal/client"
-	"github.com/kernelfarm/kernelfarm/internal/job"
+	"github.com/kernelfarm/kernelfarm/api/client"
 	"github.com/kernelfarm/kernelfarm/internal/stats"
-	"github.com/kernelfarm/kernelfarm/kernels/suites"
+	"github.com/kernelfarm/kernelfarm/job"
 	"github.com/kernelfarm/kernelfarm/orchestrator/placement"
+	"github.com/kernelfarm/kernelfarm/suite"
 )
 
 // cost is what one run took, from its submission until its last result and its verdict were delivered.
@@ -110,7 +110,7 @@ func BenchmarkLimits(b *testing.B) {
 	f, orchestrator := l.startFleet(machines), watch(b, l.orchestrator)
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(l.refuse(placement.MaxJobs/machines+1), "refuse-run-s")
-	b.ReportMetric(l.refuse(suites.MaxJobs+1), "refuse-suite-s")
+	b.ReportMetric(l.refuse(suite.MaxJobs+1), "refuse-suite-s")
 
 	start := time.Now()
 	id := l.submit(requestFor(placement.MaxJobs / machines))

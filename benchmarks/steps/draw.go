@@ -6,7 +6,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"github.com/kernelfarm/kernelfarm/internal/formats"
+	"github.com/kernelfarm/kernelfarm/formats"
 	"github.com/kernelfarm/kernelfarm/internal/stats"
 )
 

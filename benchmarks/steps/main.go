@@ -14,9 +14,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/kernelfarm/kernelfarm/internal/report"
+	"github.com/kernelfarm/kernelfarm/analysis/steps"
 	"github.com/kernelfarm/kernelfarm/internal/stats"
-	"github.com/kernelfarm/kernelfarm/internal/steps"
+	"github.com/kernelfarm/kernelfarm/report"
 )
 
 type options struct {

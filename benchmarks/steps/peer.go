@@ -4,8 +4,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/kernelfarm/kernelfarm/analysis/steps"
 	"github.com/kernelfarm/kernelfarm/internal/stats"
-	"github.com/kernelfarm/kernelfarm/internal/steps"
 )
 
 // partition is the peer: optimal partitioning of the logarithms, with the squared loss capped at 3σ, a penalty of

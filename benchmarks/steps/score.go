@@ -3,7 +3,7 @@ package main
 import (
 	"slices"
 
-	"github.com/kernelfarm/kernelfarm/internal/steps"
+	"github.com/kernelfarm/kernelfarm/analysis/steps"
 )
 
 // tolerance is how many points a detection may be off.

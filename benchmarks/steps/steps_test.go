@@ -7,7 +7,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/kernelfarm/kernelfarm/internal/steps"
+	"github.com/kernelfarm/kernelfarm/analysis/steps"
 	"github.com/kernelfarm/kernelfarm/internal/testenv"
 )
 

@@ -4,7 +4,7 @@ package main
 import (
 	"os"
 
-	"github.com/kernelfarm/kernelfarm/internal/cli"
+	"github.com/kernelfarm/kernelfarm/cli"
 )
 
 func main() { os.Exit(cli.Main(os.Args[1:])) }

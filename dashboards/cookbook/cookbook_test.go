@@ -10,10 +10,10 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/kernelfarm/kernelfarm/internal/api"
-	"github.com/kernelfarm/kernelfarm/internal/job"
-	"github.com/kernelfarm/kernelfarm/internal/samplefarm"
-	"github.com/kernelfarm/kernelfarm/internal/samplefarm/samplefarmtest"
+	"github.com/kernelfarm/kernelfarm/api"
+	"github.com/kernelfarm/kernelfarm/e2e/samplefarm"
+	"github.com/kernelfarm/kernelfarm/e2e/samplefarm/samplefarmtest"
+	"github.com/kernelfarm/kernelfarm/job"
 )
 
 type answer []samplefarmtest.Row

@@ -14,11 +14,11 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.yaml.in/yaml/v3"
 
-	"github.com/kernelfarm/kernelfarm/internal/api"
-	"github.com/kernelfarm/kernelfarm/internal/job"
-	"github.com/kernelfarm/kernelfarm/internal/samplefarm"
-	"github.com/kernelfarm/kernelfarm/internal/samplefarm/samplefarmtest"
+	"github.com/kernelfarm/kernelfarm/api"
+	"github.com/kernelfarm/kernelfarm/e2e/samplefarm"
+	"github.com/kernelfarm/kernelfarm/e2e/samplefarm/samplefarmtest"
 	"github.com/kernelfarm/kernelfarm/internal/testenv"
+	"github.com/kernelfarm/kernelfarm/job"
 )
 
 type source struct{ Type, UID string }

@@ -14,13 +14,13 @@ import (
 	"github.com/shirou/gopsutil/v4/process"
 	"github.com/stretchr/testify/require"
 
-	"github.com/kernelfarm/kernelfarm/internal/api"
+	"github.com/kernelfarm/kernelfarm/api"
 	"github.com/kernelfarm/kernelfarm/internal/atomicfile"
 	// The test builds the program. This has go test compile its packages first, and notice when they change.
-	_ "github.com/kernelfarm/kernelfarm/internal/cli"
-	"github.com/kernelfarm/kernelfarm/internal/client"
-	"github.com/kernelfarm/kernelfarm/internal/farmtest"
-	"github.com/kernelfarm/kernelfarm/internal/localfarm"
+	"github.com/kernelfarm/kernelfarm/api/client"
+	"github.com/kernelfarm/kernelfarm/api/localfarm"
+	_ "github.com/kernelfarm/kernelfarm/cli"
+	"github.com/kernelfarm/kernelfarm/e2e/farmtest"
 	"github.com/kernelfarm/kernelfarm/orchestrator/embedded/postgres"
 )
 

@@ -8,7 +8,7 @@ import (
 	"github.com/shirou/gopsutil/v4/process"
 	"github.com/stretchr/testify/require"
 
-	"github.com/kernelfarm/kernelfarm/internal/farmtest"
+	"github.com/kernelfarm/kernelfarm/e2e/farmtest"
 )
 
 // grab gets a handle on a process, which on Linux never passes to another with the same ID. isOurs

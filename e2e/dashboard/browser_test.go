@@ -16,8 +16,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	// The tests build the program. This has go test compile its packages first, outside their time limit, and notice when they change.
-	_ "github.com/kernelfarm/kernelfarm/internal/cli"
-	"github.com/kernelfarm/kernelfarm/internal/farmtest"
+	_ "github.com/kernelfarm/kernelfarm/cli"
+	"github.com/kernelfarm/kernelfarm/e2e/farmtest"
 	"github.com/kernelfarm/kernelfarm/internal/testenv"
 )
 

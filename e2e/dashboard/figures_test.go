@@ -8,7 +8,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/stretchr/testify/require"
 
-	"github.com/kernelfarm/kernelfarm/internal/samplefarm"
+	"github.com/kernelfarm/kernelfarm/e2e/samplefarm"
 )
 
 func (l lab) testFigures(t *testing.T) {

@@ -11,7 +11,7 @@ import (
 	"github.com/chromedp/chromedp/kb"
 	"github.com/stretchr/testify/require"
 
-	"github.com/kernelfarm/kernelfarm/internal/samplefarm"
+	"github.com/kernelfarm/kernelfarm/e2e/samplefarm"
 )
 
 const (

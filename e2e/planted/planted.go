@@ -13,10 +13,10 @@ import (
 	"time"
 	"unsafe"
 
-	"github.com/kernelfarm/kernelfarm/internal/job"
+	"github.com/kernelfarm/kernelfarm/job"
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
 	"github.com/kernelfarm/kernelfarm/kernels/cpu"
-	"github.com/kernelfarm/kernelfarm/kernels/ops"
+	"github.com/kernelfarm/kernelfarm/kernels/op"
 )
 
 // Faults are what can be planted in an attention job. The job's length selects one.
@@ -76,13 +76,13 @@ func (d *device) Plan(task backend.Task) (backend.Plan, error) {
 			return nil, err
 		}
 		switch p := task.Problem.(type) {
-		case *ops.AttentionForward:
+		case *op.AttentionForward:
 			k := &attention{Kernel: honest, device: d, problem: p, fault: "none"}
 			if i := p.Seq - firstSeq; i >= 0 && i < len(Faults) {
 				k.fault = Faults[i]
 			}
 			return k, d.journal("start", p)
-		case *ops.PeakFLOPs:
+		case *op.PeakFLOPs:
 			setting, _ := os.ReadFile(d.options[CanaryOption])
 			return &canary{honest, p, string(setting)}, nil
 		}
@@ -91,7 +91,7 @@ func (d *device) Plan(task backend.Task) (backend.Plan, error) {
 	return plan, err
 }
 
-func (d *device) journal(event string, p *ops.AttentionForward) error {
+func (d *device) journal(event string, p *op.AttentionForward) error {
 	if d.options[JournalOption] == "" {
 		return nil
 	}
@@ -107,7 +107,7 @@ func (d *device) journal(event string, p *ops.AttentionForward) error {
 type attention struct {
 	backend.Kernel
 	device  *device
-	problem *ops.AttentionForward
+	problem *op.AttentionForward
 	fault   string
 	runs    int
 }
@@ -189,7 +189,7 @@ func exists(path string) bool {
 // canary reports a scripted time, so that tests of health do not depend on how busy their machine is.
 type canary struct {
 	backend.Kernel
-	problem *ops.PeakFLOPs
+	problem *op.PeakFLOPs
 	setting string
 }
 

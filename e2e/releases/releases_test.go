@@ -16,12 +16,12 @@ import (
 	"github.com/stretchr/testify/require"
 
 	// The tests build the program. This has go test notice when it changes.
-	_ "github.com/kernelfarm/kernelfarm/internal/cli"
-	"github.com/kernelfarm/kernelfarm/internal/farmtest"
-	"github.com/kernelfarm/kernelfarm/internal/protocol"
-	"github.com/kernelfarm/kernelfarm/internal/supervise"
+	_ "github.com/kernelfarm/kernelfarm/cli"
+	"github.com/kernelfarm/kernelfarm/e2e/farmtest"
 	"github.com/kernelfarm/kernelfarm/internal/testenv"
+	"github.com/kernelfarm/kernelfarm/job/protocol"
 	"github.com/kernelfarm/kernelfarm/orchestrator/embedded/postgres/postgrestest"
+	"github.com/kernelfarm/kernelfarm/worker/supervise"
 )
 
 // TestMain fixes the zone, since a farm writes times in its own.

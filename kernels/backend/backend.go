@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kernelfarm/kernelfarm/internal/job"
-	"github.com/kernelfarm/kernelfarm/kernels/ops"
+	"github.com/kernelfarm/kernelfarm/job"
+	"github.com/kernelfarm/kernelfarm/kernels/op"
 	"github.com/kernelfarm/kernelfarm/kernels/tensor"
 )
 
@@ -89,7 +89,7 @@ type Info struct {
 
 // Task is a problem and the way to run it.
 type Task struct {
-	Problem ops.Problem
+	Problem op.Problem
 	Tensors *tensor.Set
 	Variant string
 	// Timer is TimerWall when each iteration must be a synchronous call;

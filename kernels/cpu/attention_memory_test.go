@@ -7,15 +7,15 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/kernelfarm/kernelfarm/internal/job"
+	"github.com/kernelfarm/kernelfarm/job"
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
 	"github.com/kernelfarm/kernelfarm/kernels/cpu/isa"
-	"github.com/kernelfarm/kernelfarm/kernels/ops"
+	"github.com/kernelfarm/kernelfarm/kernels/op"
 	"github.com/kernelfarm/kernelfarm/kernels/tensor"
 )
 
 func planSpec(t *testing.T, device backend.Device, spec job.Spec) (backend.Plan, *tensor.Set) {
-	op, err := ops.Parse(spec)
+	op, err := op.Parse(spec)
 	require.NoError(t, err)
 	set := new(tensor.Set)
 	plan, err := device.Plan(backend.Task{Problem: op.Declare(set, tensor.DType(spec.DType)), Tensors: set, Variant: spec.Variant})
@@ -49,7 +49,7 @@ func TestTenTimesTheLengthNeedsAboutTenTimesTheMemory(t *testing.T) {
 	}
 	device := openPath(t, isa.Available()[0], 2)
 	growth := func(kernel attentionKernel, batch, seq int) float64 {
-		shape := ops.AttentionShape{Batch: batch, Heads: 2, Seq: seq, HeadDim: 32, Causal: true, Layout: ops.LayoutBTHD}
+		shape := op.AttentionShape{Batch: batch, Heads: 2, Seq: seq, HeadDim: 32, Causal: true, Layout: op.LayoutBTHD}
 		short := memoryUsed(t, device, kernel.spec(t, "f32", shape))
 		shape.Seq *= 10
 		return memoryUsed(t, device, kernel.spec(t, "f32", shape)) / short
@@ -63,17 +63,17 @@ func TestTenTimesTheLengthNeedsAboutTenTimesTheMemory(t *testing.T) {
 func TestScratchStaysWithinItsShareOfTheTensors(t *testing.T) {
 	specs := slices.Concat(builtinJobs(t, "training", 1), builtinJobs(t, "serving", 1), builtinJobs(t, "chunked", 1))
 	for _, kernel := range flashKernels {
-		for _, shape := range []ops.AttentionShape{
+		for _, shape := range []op.AttentionShape{
 			{Batch: 1, Heads: 1, Seq: 1 << 20, HeadDim: 64},
-			{Batch: 1, Heads: 16, Seq: 1 << 17, HeadDim: 128, Layout: ops.LayoutBTHD},
+			{Batch: 1, Heads: 16, Seq: 1 << 17, HeadDim: 128, Layout: op.LayoutBTHD},
 			{Batch: 2, Heads: 32, KVHeads: 8, Seq: 1 << 15, HeadDim: 128},
 		} {
 			specs = append(specs, kernel.spec(t, "f16", shape))
 		}
 	}
 	// The whole pass is left out here: with one KV head, the saved output alone is a third of its tensors.
-	for _, stage := range []ops.Stage{ops.StageDQ, ops.StageDKV} {
-		oneKVHead := ops.AttentionShape{Batch: 2, Heads: 32, KVHeads: 1, Seq: 1 << 15, HeadDim: 128}
+	for _, stage := range []op.Stage{op.StageDQ, op.StageDKV} {
+		oneKVHead := op.AttentionShape{Batch: 2, Heads: 32, KVHeads: 1, Seq: 1 << 15, HeadDim: 128}
 		specs = append(specs, attentionKernel{"attention-backward", backend.Tuned, stage}.spec(t, "f16", oneKVHead))
 	}
 	for _, threads := range []int{2, 16} {

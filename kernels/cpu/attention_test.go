@@ -10,21 +10,21 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
-	"github.com/kernelfarm/kernelfarm/internal/job"
 	"github.com/kernelfarm/kernelfarm/internal/testenv/seeded"
+	"github.com/kernelfarm/kernelfarm/job"
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
 	"github.com/kernelfarm/kernelfarm/kernels/cpu/cputest"
 	"github.com/kernelfarm/kernelfarm/kernels/cpu/isa"
 	"github.com/kernelfarm/kernelfarm/kernels/measure"
-	"github.com/kernelfarm/kernelfarm/kernels/ops"
-	"github.com/kernelfarm/kernelfarm/kernels/suites"
+	"github.com/kernelfarm/kernelfarm/kernels/op"
 	"github.com/kernelfarm/kernelfarm/kernels/tensor"
+	"github.com/kernelfarm/kernelfarm/suite"
 )
 
-func untimedSpec(t require.TestingT, op, variant, dtype string, params any) job.Spec {
-	spec := cputest.Spec(t, op, variant, params, 1)
+func untimedSpec(t require.TestingT, operation, variant, dtype string, params any) job.Spec {
+	spec := cputest.Spec(t, operation, variant, params, 1)
 	spec.DType = dtype
-	require.NoError(t, ops.Define(&spec))
+	require.NoError(t, op.Define(&spec))
 	return spec
 }
 
@@ -34,30 +34,30 @@ func requireRight(t require.TestingT, device backend.Device, spec job.Spec, opti
 }
 
 func builtinJobs(t *testing.T, name string, seed int64) []job.Spec {
-	suite, err := suites.Builtin(name)
+	parsed, err := suite.Builtin(name)
 	require.NoError(t, err)
-	selection, err := suite.Select(suites.Filter{Backends: []string{backend.CPU}, Variants: []string{backend.Tuned}})
+	selection, err := parsed.Select(suite.Filter{Backends: []string{backend.CPU}, Variants: []string{backend.Tuned}})
 	require.NoError(t, err)
-	return selection.Jobs(nil, suites.Settings{Seed: seed})
+	return selection.Jobs(nil, suite.Settings{Seed: seed})
 }
 
 // attentionKernel is one of the ways into the CPU's attention.
 type attentionKernel struct {
 	op, variant string
-	stage       ops.Stage
+	stage       op.Stage
 }
 
 var (
 	flashKernels = []attentionKernel{
 		{"attention-forward", backend.Tuned, ""},
-		{"attention-backward", backend.Tuned, ops.StageAll},
-		{"attention-backward", backend.Tuned, ops.StageDQ},
-		{"attention-backward", backend.Tuned, ops.StageDKV},
+		{"attention-backward", backend.Tuned, op.StageAll},
+		{"attention-backward", backend.Tuned, op.StageDQ},
+		{"attention-backward", backend.Tuned, op.StageDKV},
 		{"attention-row-sums", backend.Tuned, ""},
 	}
 	allAttentionKernels = append([]attentionKernel{
 		{"attention-forward", backend.Vanilla, ""},
-		{"attention-backward", backend.Vanilla, ops.StageAll},
+		{"attention-backward", backend.Vanilla, op.StageAll},
 	}, flashKernels...)
 )
 
@@ -65,28 +65,28 @@ func (k attentionKernel) String() string {
 	return strings.TrimSpace(fmt.Sprint(k.op, " ", k.variant, " ", k.stage))
 }
 
-func (k attentionKernel) spec(t require.TestingT, dtype string, shape ops.AttentionShape) job.Spec {
+func (k attentionKernel) spec(t require.TestingT, dtype string, shape op.AttentionShape) job.Spec {
 	return untimedSpec(t, k.op, k.variant, dtype, struct {
-		ops.AttentionShape
-		Stage ops.Stage `json:"stage,omitempty"`
+		op.AttentionShape
+		Stage op.Stage `json:"stage,omitempty"`
 	}{shape, k.stage})
 }
 
 // drawShape favours the edges of tiles and blocks, and spends at most about the given multiply-adds on one product.
-func drawShape(t *rapid.T, budget int) ops.AttentionShape {
+func drawShape(t *rapid.T, budget int) op.AttentionShape {
 	between := func(least, most int, name string) int { return rapid.IntRange(least, most).Draw(t, name) }
-	s := ops.AttentionShape{
+	s := op.AttentionShape{
 		Batch: between(1, 3, "batch"), KVHeads: between(1, 3, "kv heads"),
-		HeadDim: rapid.OneOf(rapid.IntRange(2, ops.MaxHeadDim), rapid.SampledFrom([]int{2, 16, 24, 64, 128, ops.MaxHeadDim})).Draw(t, "head dim"),
+		HeadDim: rapid.OneOf(rapid.IntRange(2, op.MaxHeadDim), rapid.SampledFrom([]int{2, 16, 24, 64, 128, op.MaxHeadDim})).Draw(t, "head dim"),
 		Causal:  rapid.Bool().Draw(t, "causal"),
-		Layout:  rapid.SampledFrom([]ops.Layout{ops.LayoutBHTD, ops.LayoutBTHD, ops.LayoutPacked}).Draw(t, "layout"),
+		Layout:  rapid.SampledFrom([]op.Layout{op.LayoutBHTD, op.LayoutBTHD, op.LayoutPacked}).Draw(t, "layout"),
 	}
-	if s.Heads = s.KVHeads; s.Layout != ops.LayoutPacked {
+	if s.Heads = s.KVHeads; s.Layout != op.LayoutPacked {
 		s.Heads *= between(1, 3, "group")
 	}
 	longest := max(1, int(math.Sqrt(float64(budget/(s.Batch*s.Heads*max(16, s.HeadDim))))))
 	s.Seq = rapid.OneOf(rapid.IntRange(1, longest), rapid.IntRange((longest+1)/2, longest)).Draw(t, "seq")
-	if s.Layout != ops.LayoutPacked && rapid.Bool().Draw(t, "fewer queries") {
+	if s.Layout != op.LayoutPacked && rapid.Bool().Draw(t, "fewer queries") {
 		s.KVSeq, s.Seq = s.Seq, between(1, s.Seq, "queries")
 	}
 	chunksOf := func(length int, name string) int {
@@ -116,7 +116,7 @@ func TestAttentionIsRightAtAnyShape(t *testing.T) {
 			shape, dtype := drawShape(t, budget), rapid.SampledFrom([]string{"f32", "f16", "bf16"}).Draw(t, "dtype")
 			device := devices[rapid.IntRange(0, len(devices)-1).Draw(t, "device")]
 			placement := cputest.Placement(t)
-			seed := rapid.Int64Range(1, suites.MaxSeed).Draw(t, "seed")
+			seed := rapid.Int64Range(1, suite.MaxSeed).Draw(t, "seed")
 			for _, kernel := range allAttentionKernels {
 				spec := kernel.spec(t, dtype, shape)
 				spec.Seed = seed
@@ -127,8 +127,8 @@ func TestAttentionIsRightAtAnyShape(t *testing.T) {
 }
 
 func TestAttentionIsRightAtShapesThatChangeItsSchedule(t *testing.T) {
-	shapes := map[string]ops.AttentionShape{
-		"whole heads dealt to a thread": {Batch: 7, Heads: 8, KVHeads: 4, Seq: 20, HeadDim: 8, Layout: ops.LayoutBTHD, QChunks: 2, Causal: true},
+	shapes := map[string]op.AttentionShape{
+		"whole heads dealt to a thread": {Batch: 7, Heads: 8, KVHeads: 4, Seq: 20, HeadDim: 8, Layout: op.LayoutBTHD, QChunks: 2, Causal: true},
 		"several tasks of keys a head":  {Batch: 1, Heads: 2, KVHeads: 1, Seq: 1030, HeadDim: 3, Causal: true},
 		"logits far past exp's range":   {Batch: 1, Heads: 2, Seq: 140, HeadDim: 16, Scale: 10},
 	}
@@ -152,7 +152,7 @@ func TestAttentionIsRightAtShapesThatChangeItsSchedule(t *testing.T) {
 // With this many threads, each has room for only one block of keys.
 func TestAttentionIsRightWhenAHeadsKeysDoNotFitAThreadsCache(t *testing.T) {
 	device := openPath(t, isa.Available()[0], 300)
-	shape := ops.AttentionShape{Batch: 1, Heads: 2, Seq: 150, HeadDim: 64, Causal: true, Layout: ops.LayoutBTHD}
+	shape := op.AttentionShape{Batch: 1, Heads: 2, Seq: 150, HeadDim: 64, Causal: true, Layout: op.LayoutBTHD}
 	for _, kernel := range flashKernels {
 		requireRight(t, device, kernel.spec(t, "f32", shape), measure.Options{Placement: tensor.FlushEnd})
 	}
@@ -178,7 +178,7 @@ func TestChunkedSuiteAgreesWithVanillaAtItsBounds(t *testing.T) {
 
 func TestARunDependsOnItsInputsAloneAndRepeatsToTheBit(t *testing.T) {
 	// One KV head in f16 is where a thread could be tempted to keep its copy of the keys.
-	shape := ops.AttentionShape{Batch: 1, Heads: 3, KVHeads: 1, Seq: 70, HeadDim: 8, Causal: true}
+	shape := op.AttentionShape{Batch: 1, Heads: 3, KVHeads: 1, Seq: 70, HeadDim: 8, Causal: true}
 	plan, set := planSpec(t, openPath(t, isa.Available()[0], 3), flashKernels[0].spec(t, "f16", shape))
 	require.NoError(t, set.Allocate(1, tensor.Guarded))
 	defer func() { require.NoError(t, set.Free()) }()
@@ -203,7 +203,7 @@ func TestARunDependsOnItsInputsAloneAndRepeatsToTheBit(t *testing.T) {
 const f16SignBit = 0x8000
 
 func TestVanillaAttentionRefusesAStage(t *testing.T) {
-	spec := attentionKernel{"attention-backward", backend.Vanilla, ops.StageDQ}.spec(t, "f32", ops.AttentionShape{Batch: 1, Heads: 1, Seq: 4, HeadDim: 4})
+	spec := attentionKernel{"attention-backward", backend.Vanilla, op.StageDQ}.spec(t, "f32", op.AttentionShape{Batch: 1, Heads: 1, Seq: 4, HeadDim: 4})
 	result := measure.Run(spec, openPath(t, isa.Portable, 1), measure.Options{})
 	require.Equal(t, job.Unsupported, result.Status)
 	require.Contains(t, result.Reason, "no separate dq stage")

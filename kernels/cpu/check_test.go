@@ -5,17 +5,17 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/kernelfarm/kernelfarm/internal/job"
+	"github.com/kernelfarm/kernelfarm/job"
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
 	"github.com/kernelfarm/kernelfarm/kernels/cpu/isa"
 	"github.com/kernelfarm/kernelfarm/kernels/measure"
-	"github.com/kernelfarm/kernelfarm/kernels/ops"
+	"github.com/kernelfarm/kernelfarm/kernels/op"
 )
 
 // spoiled is a device whose answers a test changes before they are checked.
 type spoiled struct {
 	backend.Device
-	spoil func(ops.Problem)
+	spoil func(op.Problem)
 }
 
 type spoiledKernel struct {
@@ -41,23 +41,23 @@ func TestFaultsInLargeCasesAreFound(t *testing.T) {
 	if testing.Short() || isa.Available()[0] == isa.Portable {
 		t.Skip("takes a few seconds with vector code")
 	}
-	backward := attentionKernel{"attention-backward", backend.Tuned, ops.StageAll}
-	manyHeads := backward.spec(t, "f32", ops.AttentionShape{Batch: 16, Heads: 2, KVHeads: 1, Seq: 900, HeadDim: 32, Causal: true})
-	longHead := backward.spec(t, "f32", ops.AttentionShape{Batch: 1, Heads: 2, KVHeads: 1, Seq: 4000, HeadDim: 32, Causal: true})
-	product := untimedSpec(t, "matmul", backend.Tuned, "f32", ops.MatMulShape{M: 2000, N: 1000, K: 1000})
-	gradient := func(pick func(*ops.AttentionBackward) ops.HeadView, batch, row int) func(ops.Problem) {
-		return func(p ops.Problem) {
-			view := pick(p.(*ops.AttentionBackward))
+	backward := attentionKernel{"attention-backward", backend.Tuned, op.StageAll}
+	manyHeads := backward.spec(t, "f32", op.AttentionShape{Batch: 16, Heads: 2, KVHeads: 1, Seq: 900, HeadDim: 32, Causal: true})
+	longHead := backward.spec(t, "f32", op.AttentionShape{Batch: 1, Heads: 2, KVHeads: 1, Seq: 4000, HeadDim: 32, Causal: true})
+	product := untimedSpec(t, "matmul", backend.Tuned, "f32", op.MatMulShape{M: 2000, N: 1000, K: 1000})
+	gradient := func(pick func(*op.AttentionBackward) op.HeadView, batch, row int) func(op.Problem) {
+		return func(p op.Problem) {
+			view := pick(p.(*op.AttentionBackward))
 			view.Tensor.F32()[view.At(batch, 0, row)] += 0.1
 		}
 	}
-	dq := func(p *ops.AttentionBackward) ops.HeadView { return p.DQ }
-	dk := func(p *ops.AttentionBackward) ops.HeadView { return p.DK }
-	dv := func(p *ops.AttentionBackward) ops.HeadView { return p.DV }
+	dq := func(p *op.AttentionBackward) op.HeadView { return p.DQ }
+	dk := func(p *op.AttentionBackward) op.HeadView { return p.DK }
+	dv := func(p *op.AttentionBackward) op.HeadView { return p.DV }
 	device := openPath(t, isa.Available()[0], 0)
 	for _, c := range []struct {
 		spec  job.Spec
-		spoil func(ops.Problem)
+		spoil func(op.Problem)
 		want  []string
 	}{
 		{manyHeads, nil, nil},
@@ -67,7 +67,7 @@ func TestFaultsInLargeCasesAreFound(t *testing.T) {
 		{longHead, nil, nil},
 		{longHead, gradient(dk, 0, 2345), []string{"dk[0 0 2345 0]"}},
 		{product, nil, nil},
-		{product, func(p ops.Problem) { p.(*ops.MatMul).C.F32()[1235*1000+999] += 0.001 }, []string{"a random projection of c", "c[1235 992]"}},
+		{product, func(p op.Problem) { p.(*op.MatMul).C.F32()[1235*1000+999] += 0.001 }, []string{"a random projection of c", "c[1235 992]"}},
 	} {
 		var result job.Result
 		if c.spec.Seed = 1; c.spoil == nil {

@@ -6,10 +6,10 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
-	"github.com/kernelfarm/kernelfarm/kernels/conformance/conformancetest"
 	"github.com/kernelfarm/kernelfarm/kernels/cpu/isa"
 	"github.com/kernelfarm/kernelfarm/kernels/dispatch"
 	"github.com/kernelfarm/kernelfarm/kernels/tensor"
+	"github.com/kernelfarm/kernelfarm/suite/conformance/conformancetest"
 )
 
 // openPath opens the CPU on one path until the test ends.

@@ -5,27 +5,27 @@ import (
 	"github.com/kernelfarm/kernelfarm/kernels/cpu/decode"
 	"github.com/kernelfarm/kernelfarm/kernels/cpu/isa"
 	"github.com/kernelfarm/kernelfarm/kernels/gpu"
-	"github.com/kernelfarm/kernelfarm/kernels/ops"
+	"github.com/kernelfarm/kernelfarm/kernels/op"
 )
 
 func init() {
-	registerDecode[*ops.DecodeRMSNorm]()
-	registerDecode[*ops.DecodeProjection]()
-	registerDecode[*ops.DecodeAttend]()
-	registerDecode[*ops.DecodeResidualNormQ8]()
-	registerDecode[*ops.DecodeFFN]()
-	registerDecode[*ops.DecodeResidualAdd]()
-	registerDecode[*ops.DecodeDispatchOverhead]()
-	registerDecode[*ops.DecodeToken]()
+	registerDecode[*op.DecodeRMSNorm]()
+	registerDecode[*op.DecodeProjection]()
+	registerDecode[*op.DecodeAttend]()
+	registerDecode[*op.DecodeResidualNormQ8]()
+	registerDecode[*op.DecodeFFN]()
+	registerDecode[*op.DecodeResidualAdd]()
+	registerDecode[*op.DecodeDispatchOverhead]()
+	registerDecode[*op.DecodeToken]()
 }
 
-func registerDecode[P ops.Problem]() {
+func registerDecode[P op.Problem]() {
 	for _, variant := range []string{backend.Scalar, backend.Tuned} {
 		register(variant, func(d *device, p P) (backend.Plan, error) { return d.planDecode(p, variant), nil })
 	}
 }
 
-func (d *device) planDecode(problem ops.Problem, variant string) backend.Plan {
+func (d *device) planDecode(problem op.Problem, variant string) backend.Plan {
 	var scratch gpu.Scratch
 	program, _ := gpu.NewDecode(problem, &scratch) // Only decode problems are registered.
 	bytes := int64(scratch.Size()) + decode.Workspace(program.Shape, d.pool.Threads())

@@ -6,18 +6,18 @@ import (
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
 	"github.com/kernelfarm/kernelfarm/kernels/cpu/isa"
 	"github.com/kernelfarm/kernelfarm/kernels/cpu/linear"
-	"github.com/kernelfarm/kernelfarm/kernels/ops"
+	"github.com/kernelfarm/kernelfarm/kernels/op"
 	"github.com/kernelfarm/kernelfarm/kernels/tensor"
 )
 
 func init() {
-	register(backend.Scalar, func(d *device, p *ops.MatMul) (backend.Plan, error) {
+	register(backend.Scalar, func(d *device, p *op.MatMul) (backend.Plan, error) {
 		return d.repeat(isa.Portable, 0, func() func() {
 			product := linear.ProductOf(p)
 			return func() { linear.Scalar(d.pool, product) }
 		}), nil
 	})
-	register(backend.Tuned, func(d *device, p *ops.MatMul) (backend.Plan, error) {
+	register(backend.Tuned, func(d *device, p *op.MatMul) (backend.Plan, error) {
 		return d.repeat(d.path, linear.Scratch(p.MatMulShape, d.pool.Threads()), func() func() {
 			multiplier, product := linear.New(d.path, d.pool), linear.ProductOf(p)
 			return func() { multiplier.Multiply(product) }
@@ -56,7 +56,7 @@ func (d *device) Multiply(products []backend.Product) error {
 		if !ok || w.values.Bytes() == nil {
 			return fmt.Errorf("the weights of product %d are closed, or belong to another device", i)
 		}
-		shape := ops.MatMulShape{M: p.M, N: w.values.Dims[0], K: w.values.Dims[1]}
+		shape := op.MatMulShape{M: p.M, N: w.values.Dims[0], K: w.values.Dims[1]}
 		if p.M < 1 || len(p.A) != p.M*shape.K || len(p.C) != p.M*shape.N {
 			return fmt.Errorf("product %d is %d×%d×%d, but has %d activations and %d results", i, p.M, shape.N, shape.K, len(p.A), len(p.C))
 		}

@@ -3,7 +3,7 @@ package cpu
 import (
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
 	"github.com/kernelfarm/kernelfarm/kernels/cpu/linear/blas"
-	"github.com/kernelfarm/kernelfarm/kernels/ops"
+	"github.com/kernelfarm/kernelfarm/kernels/op"
 )
 
-func planVendorMatMul(_ *device, p *ops.MatMul) (backend.Plan, error) { return blas.Accelerate.Plan(p) }
+func planVendorMatMul(_ *device, p *op.MatMul) (backend.Plan, error) { return blas.Accelerate.Plan(p) }

@@ -4,9 +4,9 @@ package cpu
 
 import (
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
-	"github.com/kernelfarm/kernelfarm/kernels/ops"
+	"github.com/kernelfarm/kernelfarm/kernels/op"
 )
 
-func planVendorMatMul(*device, *ops.MatMul) (backend.Plan, error) {
+func planVendorMatMul(*device, *op.MatMul) (backend.Plan, error) {
 	return backend.Plan{}, backend.Unsupported("the CPU's vendor library is Accelerate, which only macOS has")
 }

@@ -6,14 +6,14 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
-	"github.com/kernelfarm/kernelfarm/internal/job"
 	"github.com/kernelfarm/kernelfarm/internal/testenv/seeded"
+	"github.com/kernelfarm/kernelfarm/job"
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
 	"github.com/kernelfarm/kernelfarm/kernels/cpu/cputest"
 	"github.com/kernelfarm/kernelfarm/kernels/cpu/isa"
 	"github.com/kernelfarm/kernelfarm/kernels/dispatch"
 	"github.com/kernelfarm/kernelfarm/kernels/measure"
-	"github.com/kernelfarm/kernelfarm/kernels/ops"
+	"github.com/kernelfarm/kernelfarm/kernels/op"
 )
 
 // oddSize is small, or within a few of a size at which the products change their tiling.
@@ -25,7 +25,7 @@ func TestProductsOfOddShapes(t *testing.T) {
 	onEveryPath(t, func(t *testing.T, path isa.Path) {
 		devices := []backend.Device{openPath(t, path, 1), openPath(t, path, 3)}
 		seeded.Check(t, func(t *rapid.T) {
-			shape := ops.MatMulShape{M: oddSize(t, "m", 24, 96), N: oddSize(t, "n", 64, 256), K: oddSize(t, "k", 64, 256, 512)}
+			shape := op.MatMulShape{M: oddSize(t, "m", 24, 96), N: oddSize(t, "n", 64, 256), K: oddSize(t, "k", 64, 256, 512)}
 			spec := cputest.Spec(t, "matmul", backend.Tuned, shape, rapid.Int64().Draw(t, "seed"))
 			result := measure.Run(spec, devices[rapid.IntRange(0, 1).Draw(t, "device")], measure.Options{Placement: cputest.Placement(t)})
 			require.Equal(t, job.OK, result.Status, "%+v: %s", shape, result.Reason)
@@ -80,7 +80,7 @@ func TestAutoRoutesBetweenRealDevices(t *testing.T) {
 	require.NoError(t, err)
 	defer func() { require.NoError(t, device.Close()) }()
 	for _, origin := range []string{"measured and stored", "stored earlier"} {
-		result := measure.Run(cputest.Spec(t, "matmul", backend.Auto, ops.MatMulShape{M: 6, N: 300, K: 300}, 1), device, measure.Options{})
+		result := measure.Run(cputest.Spec(t, "matmul", backend.Auto, op.MatMulShape{M: 6, N: 300, K: 300}, 1), device, measure.Options{})
 		require.Equal(t, job.OK, result.Status, result.Reason)
 		require.Equal(t, origin, result.Conditions.Notes["calibration"])
 	}

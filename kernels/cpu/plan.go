@@ -5,7 +5,7 @@ import (
 
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
 	"github.com/kernelfarm/kernelfarm/kernels/cpu/isa"
-	"github.com/kernelfarm/kernelfarm/kernels/ops"
+	"github.com/kernelfarm/kernelfarm/kernels/op"
 )
 
 type planKey struct {
@@ -14,17 +14,17 @@ type planKey struct {
 }
 
 // planners holds everything that the CPU can run. Each family of operations fills in its part from its own file.
-var planners = map[planKey]func(*device, ops.Problem) (backend.Plan, error){}
+var planners = map[planKey]func(*device, op.Problem) (backend.Plan, error){}
 
 // register makes plan the way to run one variant of problems of type P.
-func register[P ops.Problem](variant string, plan func(*device, P) (backend.Plan, error)) {
-	planners[planKey{reflect.TypeFor[P](), variant}] = func(d *device, problem ops.Problem) (backend.Plan, error) {
+func register[P op.Problem](variant string, plan func(*device, P) (backend.Plan, error)) {
+	planners[planKey{reflect.TypeFor[P](), variant}] = func(d *device, problem op.Problem) (backend.Plan, error) {
 		return plan(d, problem.(P))
 	}
 }
 
 func (d *device) Plan(task backend.Task) (backend.Plan, error) {
-	if product, ok := task.Problem.(*ops.MatMul); ok {
+	if product, ok := task.Problem.(*op.MatMul); ok {
 		if err := backend.RequireBasic("the CPU", product); err != nil {
 			return backend.Plan{}, err
 		}

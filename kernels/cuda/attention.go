@@ -5,7 +5,7 @@ import (
 
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
 	"github.com/kernelfarm/kernelfarm/kernels/gpu"
-	"github.com/kernelfarm/kernelfarm/kernels/ops"
+	"github.com/kernelfarm/kernelfarm/kernels/op"
 	"github.com/kernelfarm/kernelfarm/kernels/tensor"
 )
 
@@ -22,14 +22,14 @@ const (
 
 // attention plans the kernels of one shape, each of which is compiled for it alone.
 type attention struct {
-	ops.AttentionShape
+	op.AttentionShape
 	device  *device
 	dtype   tensor.DType
 	layout  gpu.AttentionArguments
 	defines defines
 }
 
-func (d *device) newAttention(shape ops.AttentionShape, dtype tensor.DType, queries, keys ops.HeadView) (*attention, error) {
+func (d *device) newAttention(shape op.AttentionShape, dtype tensor.DType, queries, keys op.HeadView) (*attention, error) {
 	// Kernels multiply minus infinity by the scale, which must not round to 0.
 	const smallestScale = 1e-30
 	if shape.Scale < smallestScale {

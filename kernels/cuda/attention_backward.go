@@ -8,7 +8,7 @@ import (
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
 	"github.com/kernelfarm/kernelfarm/kernels/cuda/internal/driver"
 	"github.com/kernelfarm/kernelfarm/kernels/gpu"
-	"github.com/kernelfarm/kernelfarm/kernels/ops"
+	"github.com/kernelfarm/kernelfarm/kernels/op"
 	"github.com/kernelfarm/kernelfarm/kernels/tensor"
 )
 
@@ -18,7 +18,7 @@ const widestJointHead = 128
 // backward is where the operands of the backward pass are.
 type backward struct {
 	q, k, v, dO, lse, rowSums gpu.Address
-	*ops.AttentionBackward
+	*op.AttentionBackward
 }
 
 // overKeys is a pass that keeps keys resident and writes the given outputs.
@@ -27,7 +27,7 @@ func (b backward) overKeys(entry string, outputs ...gpu.Address) pass {
 	return pass{entry, keys, []gpu.Address{b.q, b.dO}, []gpu.Address{b.lse, b.rowSums}, outputs}
 }
 
-func (d *device) writeBackward(p *program, problem *ops.AttentionBackward, variant string) error {
+func (d *device) writeBackward(p *program, problem *op.AttentionBackward, variant string) error {
 	if variant != backend.Tuned && variant != backend.Vanilla {
 		return noVariant(variant)
 	}
@@ -45,7 +45,7 @@ func (d *device) writeBackward(p *program, problem *ops.AttentionBackward, varia
 	if p.setUp, _, err = a.flashForward(&p.scratch, forward{b.q, b.k, b.v, o, b.lse}); err != nil {
 		return err
 	}
-	if rowSums := a.rowSums(o, b.dO, b.rowSums); b.Stage == ops.StageAll {
+	if rowSums := a.rowSums(o, b.dO, b.rowSums); b.Stage == op.StageAll {
 		p.steps = append(p.steps, rowSums)
 	} else {
 		p.setUp = append(p.setUp, rowSums)
@@ -53,7 +53,7 @@ func (d *device) writeBackward(p *program, problem *ops.AttentionBackward, varia
 	if variant == backend.Vanilla {
 		return a.writeVanillaBackward(p, b)
 	}
-	if line, ok := a.choosePipeline(entryAllGradients); ok && b.Stage == ops.StageAll && a.fusingPays() {
+	if line, ok := a.choosePipeline(entryAllGradients); ok && b.Stage == op.StageAll && a.fusingPays() {
 		p.steps, p.path = append(p.steps, a.fusedBackward(&p.scratch, b, line)...), pathWGMMA
 		return nil
 	}
@@ -64,12 +64,12 @@ func (d *device) writeBackward(p *program, problem *ops.AttentionBackward, varia
 
 // separatePasses each form the logits again, but need no atomics.
 func (a *attention) separatePasses(b backward) (passes []pass) {
-	if b.Stage != ops.StageDKV {
+	if b.Stage != op.StageDKV {
 		passes = append(passes, pass{
 			entryQueryGradient, []gpu.Address{b.q, b.dO}, []gpu.Address{b.k, b.v}, []gpu.Address{b.lse, b.rowSums}, []gpu.Address{gpu.View(b.DQ)},
 		})
 	}
-	if b.Stage == ops.StageDQ {
+	if b.Stage == op.StageDQ {
 		return passes
 	}
 	dk, dv := gpu.View(b.DK), gpu.View(b.DV)
@@ -100,7 +100,7 @@ func (a *attention) fusedBackward(scratch *gpu.Scratch, b backward, line pipelin
 	return slices.Concat([]step{overSums("clear_query_sums").with(sums)}, sweep, []step{overSums("round_query_sums").with(sums, gpu.View(b.DQ))})
 }
 
-func (d *device) writeRowSums(p *program, r *ops.AttentionRowSums) error {
+func (d *device) writeRowSums(p *program, r *op.AttentionRowSums) error {
 	a, err := d.newAttention(r.AttentionShape, r.DType, r.O, r.O)
 	if err != nil {
 		return err

@@ -5,14 +5,14 @@ import (
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
 	"github.com/kernelfarm/kernelfarm/kernels/cuda/internal/driver"
 	"github.com/kernelfarm/kernelfarm/kernels/gpu"
-	"github.com/kernelfarm/kernelfarm/kernels/ops"
+	"github.com/kernelfarm/kernelfarm/kernels/op"
 	"github.com/kernelfarm/kernelfarm/kernels/tensor"
 )
 
 // forward is where the operands of the forward pass are.
 type forward struct{ q, k, v, o, lse gpu.Address }
 
-func (d *device) writeForward(p *program, problem *ops.AttentionForward, variant string) error {
+func (d *device) writeForward(p *program, problem *op.AttentionForward, variant string) error {
 	a, err := d.newAttention(problem.AttentionShape, problem.DType, problem.Q, problem.K)
 	if err != nil {
 		return err

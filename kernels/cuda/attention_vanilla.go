@@ -4,7 +4,7 @@ import (
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
 	"github.com/kernelfarm/kernelfarm/kernels/cuda/internal/driver"
 	"github.com/kernelfarm/kernelfarm/kernels/gpu"
-	"github.com/kernelfarm/kernelfarm/kernels/ops"
+	"github.com/kernelfarm/kernelfarm/kernels/op"
 	"github.com/kernelfarm/kernelfarm/kernels/tensor"
 )
 
@@ -64,10 +64,10 @@ func (a *attention) writeVanillaBackward(p *program, b backward) error {
 		kernels.allDots.with(b.dO, b.v, gradient),
 		kernels.differentiateRows.with(weights, gradient, b.lse, b.rowSums),
 	)
-	if b.Stage != ops.StageDKV {
+	if b.Stage != op.StageDKV {
 		p.steps = append(p.steps, kernels.sumOverKeys.with(gradient, b.k, a.layout.Scale, gpu.View(b.DQ)))
 	}
-	if b.Stage != ops.StageDQ {
+	if b.Stage != op.StageDQ {
 		p.steps = append(p.steps,
 			kernels.sumOverQueries.with(gradient, b.q, a.layout.Scale, gpu.View(b.DK)),
 			kernels.sumOverQueries.with(weights, b.dO, float32(1), gpu.View(b.DV)),

@@ -3,30 +3,30 @@ package cuda
 import (
 	"github.com/kernelfarm/kernelfarm/kernels/cuda/internal/driver"
 	"github.com/kernelfarm/kernelfarm/kernels/gpu"
-	"github.com/kernelfarm/kernelfarm/kernels/ops"
+	"github.com/kernelfarm/kernelfarm/kernels/op"
 )
 
 const ceilingThreads = 256
 
 var ceilingsSource = source{"ceilings.cu", defines{
-	"THREADS": ceilingThreads, "CHAINS": ops.PeakLaneMultiple / ceilingThreads, "ROW_LENGTH": ops.BandwidthRowLen,
+	"THREADS": ceilingThreads, "CHAINS": op.PeakLaneMultiple / ceilingThreads, "ROW_LENGTH": op.BandwidthRowLen,
 }}
 
-func writePeakFLOPs(p *program, problem *ops.PeakFLOPs) {
-	grid := driver.Grid{Blocks: problem.X.Len() / ops.PeakLaneMultiple, Threads: ceilingThreads}
+func writePeakFLOPs(p *program, problem *op.PeakFLOPs) {
+	grid := driver.Grid{Blocks: problem.X.Len() / op.PeakLaneMultiple, Threads: ceilingThreads}
 	p.path = pathFMA
 	p.steps = []step{launch{source: ceilingsSource, entry: "peak_flops", grid: grid}.
 		with(gpu.Start(problem.X), gpu.Start(problem.Y), problem.Steps, problem.Factor, problem.Addend)}
 }
 
-func writeReadBandwidth(p *program, problem *ops.ReadBandwidth) {
+func writeReadBandwidth(p *program, problem *op.ReadBandwidth) {
 	grid := driver.Grid{Blocks: problem.Sums.Len(), Threads: ceilingThreads}
 	p.path = pathFMA
 	p.steps = []step{launch{source: ceilingsSource, entry: "read_bandwidth", grid: grid}.
 		with(gpu.Start(problem.X), gpu.Start(problem.Sums))}
 }
 
-func (d *device) writePeakMatrixFLOPs(p *program, problem *ops.PeakMatrixFLOPs) {
+func (d *device) writePeakMatrixFLOPs(p *program, problem *op.PeakMatrixFLOPs) {
 	p.path = pathMMA
 	if d.useWGMMA() {
 		p.path = pathWGMMA

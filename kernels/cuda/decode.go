@@ -4,7 +4,7 @@ import (
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
 	"github.com/kernelfarm/kernelfarm/kernels/cuda/internal/driver"
 	"github.com/kernelfarm/kernelfarm/kernels/gpu"
-	"github.com/kernelfarm/kernelfarm/kernels/ops"
+	"github.com/kernelfarm/kernelfarm/kernels/op"
 	"github.com/kernelfarm/kernelfarm/kernels/tensor"
 )
 
@@ -20,7 +20,7 @@ func (d *device) writeDecode(p *program, decode gpu.Decode, variant string) erro
 		DecodeShape: s, program: p,
 		defines: defines{
 			"HIDDEN": s.Hidden, "INTERMEDIATE": s.Intermediate, "HEADS": s.Heads, "KV_HEADS": s.KVHeads,
-			"HEAD_DIM": s.HeadDim, "CONTEXT": s.Context, "SCALE": s.AttentionScale(), "EPSILON": ops.RMSNormEpsilon,
+			"HEAD_DIM": s.HeadDim, "CONTEXT": s.Context, "SCALE": s.AttentionScale(), "EPSILON": op.RMSNormEpsilon,
 		},
 		work: p.scratch.Reserve(tensor.F32, max(s.Hidden, s.Intermediate)),
 	}
@@ -40,7 +40,7 @@ func (d *device) writeDecode(p *program, decode gpu.Decode, variant string) erro
 
 // scalarDecode implements gpu.DecodeSteps with decode_scalar.cu.
 type scalarDecode struct {
-	ops.DecodeShape
+	op.DecodeShape
 	program *program
 	defines defines
 	// work holds what passes between the launches of one step.

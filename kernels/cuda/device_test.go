@@ -8,15 +8,15 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/kernelfarm/kernelfarm/internal/job"
-	"github.com/kernelfarm/kernelfarm/internal/supervise"
 	"github.com/kernelfarm/kernelfarm/internal/testenv/seeded"
+	"github.com/kernelfarm/kernelfarm/job"
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
-	"github.com/kernelfarm/kernelfarm/kernels/conformance/conformancetest"
 	"github.com/kernelfarm/kernelfarm/kernels/dispatch"
 	"github.com/kernelfarm/kernelfarm/kernels/measure"
 	"github.com/kernelfarm/kernelfarm/kernels/runner"
 	"github.com/kernelfarm/kernelfarm/kernels/tensor"
+	"github.com/kernelfarm/kernelfarm/suite/conformance/conformancetest"
+	"github.com/kernelfarm/kernelfarm/worker/supervise"
 )
 
 // The tests in this file need a real GPU.

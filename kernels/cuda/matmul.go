@@ -8,7 +8,7 @@ import (
 	"github.com/kernelfarm/kernelfarm/kernels/cuda/internal/cublas"
 	"github.com/kernelfarm/kernelfarm/kernels/cuda/internal/driver"
 	"github.com/kernelfarm/kernelfarm/kernels/gpu"
-	"github.com/kernelfarm/kernelfarm/kernels/ops"
+	"github.com/kernelfarm/kernelfarm/kernels/op"
 	"github.com/kernelfarm/kernelfarm/kernels/tensor"
 )
 
@@ -23,14 +23,14 @@ const (
 type productKernel interface {
 	path() string
 	source() source
-	grid(s ops.MatMulShape) driver.Grid
+	grid(s op.MatMulShape) driver.Grid
 }
 
-func productLaunch(kernel productKernel, s ops.MatMulShape) launch {
+func productLaunch(kernel productKernel, s op.MatMulShape) launch {
 	return launch{source: kernel.source(), entry: "matmul", grid: kernel.grid(s)}
 }
 
-func (d *device) chooseProduct(s ops.MatMulShape, dtype tensor.DType) productKernel {
+func (d *device) chooseProduct(s op.MatMulShape, dtype tensor.DType) productKernel {
 	if s.M > mostThinRows || dtype != tensor.F32 {
 		return d.chooseTiledProduct(s, dtype)
 	}
@@ -54,7 +54,7 @@ func (t thinProduct) source() source {
 	return source{"matmul_thin.cu", defines{"M": t.rowsOfA, "WARPS": t.warps, "B_ROWS": t.rowsOfB, "DEPTH": t.depth, "STEP": 1 + 3*oneIf(t.aligned)}}
 }
 
-func (t thinProduct) grid(s ops.MatMulShape) driver.Grid {
+func (t thinProduct) grid(s op.MatMulShape) driver.Grid {
 	return driver.Grid{Blocks: round.Pieces(s.N, t.rowsOfB), Threads: t.warps * warp}
 }
 
@@ -67,7 +67,7 @@ func checkProductSides(sides ...int) error {
 	return nil
 }
 
-func (d *device) writeMatMul(p *program, m *ops.MatMul, variant string) error {
+func (d *device) writeMatMul(p *program, m *op.MatMul, variant string) error {
 	if err := checkProductSides(m.M, m.N, m.K); err != nil {
 		return err
 	}
@@ -102,7 +102,7 @@ func (d *device) writeMatMul(p *program, m *ops.MatMul, variant string) error {
 // vendorProduct is a step that cuBLAS takes.
 type vendorProduct struct {
 	library cublas.Library
-	*ops.MatMul
+	*op.MatMul
 }
 
 func (v vendorProduct) bind(k *kernel) (func() error, error) {

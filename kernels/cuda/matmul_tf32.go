@@ -6,12 +6,12 @@ import (
 	"github.com/kernelfarm/kernelfarm/internal/round"
 	"github.com/kernelfarm/kernelfarm/kernels/cuda/internal/driver"
 	"github.com/kernelfarm/kernelfarm/kernels/gpu"
-	"github.com/kernelfarm/kernelfarm/kernels/ops"
+	"github.com/kernelfarm/kernelfarm/kernels/op"
 	"github.com/kernelfarm/kernelfarm/kernels/tensor"
 )
 
 // splitProduct is the steps of matmul_tf32.cu. It reports false where a portable kernel is needed, or is as fast.
-func (d *device) splitProduct(scratch *gpu.Scratch, m *ops.MatMul) ([]step, bool) {
+func (d *device) splitProduct(scratch *gpu.Scratch, m *op.MatMul) ([]step, bool) {
 	const mostRows, mostSplitStages, warpgroups = 128, 16, 2
 	blocksOf := func(rows int) int { return round.Pieces(m.M, rows) * round.Pieces(m.N, warpgroupRows) }
 	// A block's time goes with what it loads: 64 rows of B, and both halves of its rows of A.

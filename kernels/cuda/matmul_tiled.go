@@ -5,7 +5,7 @@ import (
 
 	"github.com/kernelfarm/kernelfarm/internal/round"
 	"github.com/kernelfarm/kernelfarm/kernels/cuda/internal/driver"
-	"github.com/kernelfarm/kernelfarm/kernels/ops"
+	"github.com/kernelfarm/kernelfarm/kernels/op"
 	"github.com/kernelfarm/kernelfarm/kernels/tensor"
 )
 
@@ -18,7 +18,7 @@ type tiledProduct struct {
 }
 
 // chooseTiledProduct takes the tile that a model of the busiest multiprocessor gives the least time.
-func (d *device) chooseTiledProduct(s ops.MatMulShape, dtype tensor.DType) tiledProduct {
+func (d *device) chooseTiledProduct(s op.MatMulShape, dtype tensor.DType) tiledProduct {
 	// What a multiprocessor does in a cycle.
 	multiplyAdds, bytes := 1000.0, 24.0
 	if dtype == tensor.F32 {
@@ -90,6 +90,6 @@ func (t tiledProduct) source() source {
 	}}
 }
 
-func (t tiledProduct) grid(s ops.MatMulShape) driver.Grid {
+func (t tiledProduct) grid(s op.MatMulShape) driver.Grid {
 	return driver.Grid{Blocks: round.Pieces(s.M, t.rows) * round.Pieces(s.N, t.columns), Threads: t.warps * warp, SharedBytes: t.sharedBytes()}
 }

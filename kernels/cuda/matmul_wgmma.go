@@ -6,13 +6,13 @@ import (
 	"github.com/kernelfarm/kernelfarm/internal/round"
 	"github.com/kernelfarm/kernelfarm/kernels/cuda/internal/driver"
 	"github.com/kernelfarm/kernelfarm/kernels/gpu"
-	"github.com/kernelfarm/kernelfarm/kernels/ops"
+	"github.com/kernelfarm/kernelfarm/kernels/op"
 	"github.com/kernelfarm/kernelfarm/kernels/tensor"
 )
 
 // hopperProduct is how matmul_wgmma.cu cuts a product. Its switches are 0 or 1.
 type hopperProduct struct {
-	ops.MatMulShape
+	op.MatMulShape
 	warpgroups, columns, splits, panels int
 	paired, staged                      int
 }
@@ -58,7 +58,7 @@ func (h hopperProduct) cycles(multiprocessors int) float64 {
 	return float64(round.Pieces(h.blocksNeeded(), multiprocessors)) * (float64(round.Pieces(h.K, h.splits*panelColumns))*step + float64(ending))
 }
 
-func (d *device) chooseHopperProduct(s ops.MatMulShape) (best hopperProduct) {
+func (d *device) chooseHopperProduct(s op.MatMulShape) (best hopperProduct) {
 	least := math.Inf(1)
 	for warpgroups := 1; warpgroups <= 2; warpgroups++ {
 		for _, columns := range multiples(16, widestWGMMA) {
@@ -96,7 +96,7 @@ func rowsView(start gpu.Address, rows, rowBytes, boxRows int) tiledView {
 }
 
 // wgmmaProduct reports false where the product must take a portable kernel.
-func (d *device) wgmmaProduct(m *ops.MatMul) (launch, bool) {
+func (d *device) wgmmaProduct(m *op.MatMul) (launch, bool) {
 	const mostProductStages = 16
 	// The copy engine needs rows that start on 16 bytes.
 	if !d.useWGMMA() || m.DType == tensor.F32 || m.K%8 != 0 {

@@ -9,7 +9,7 @@ import (
 	"github.com/kernelfarm/kernelfarm/internal/round"
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
 	"github.com/kernelfarm/kernelfarm/kernels/cuda/internal/driver"
-	"github.com/kernelfarm/kernelfarm/kernels/ops"
+	"github.com/kernelfarm/kernelfarm/kernels/op"
 	"github.com/kernelfarm/kernelfarm/kernels/tensor"
 )
 
@@ -91,7 +91,7 @@ func (s *staging) free(context *driver.Context) (err error) {
 // stagedProduct is a product with the offsets of its A and C in the staging memory.
 type stagedProduct struct {
 	backend.Product
-	shape    ops.MatMulShape
+	shape    op.MatMulShape
 	b        driver.Pointer
 	aAt, cAt int
 }
@@ -108,7 +108,7 @@ func (d *device) stage(products []backend.Product) (staged []stagedProduct, end 
 		if p.M < 1 || p.M > mostProductSide || len(p.A) != p.M*w.k || len(p.C) != p.M*w.n {
 			return nil, 0, fmt.Errorf("%d rows by weights of %d×%d do not fit an A of %d values and a C of %d", p.M, w.n, w.k, len(p.A), len(p.C))
 		}
-		staged = append(staged, stagedProduct{Product: p, shape: ops.MatMulShape{M: p.M, N: w.n, K: w.k}, b: w.pointer, aAt: end})
+		staged = append(staged, stagedProduct{Product: p, shape: op.MatMulShape{M: p.M, N: w.n, K: w.k}, b: w.pointer, aAt: end})
 		end += round.Up(tensor.F32.Bytes(len(p.A)), alignment)
 	}
 	for i := range staged {

@@ -8,7 +8,7 @@ import (
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
 	"github.com/kernelfarm/kernelfarm/kernels/cuda/internal/driver"
 	"github.com/kernelfarm/kernelfarm/kernels/gpu"
-	"github.com/kernelfarm/kernelfarm/kernels/ops"
+	"github.com/kernelfarm/kernelfarm/kernels/op"
 )
 
 // The code paths that a result can name.
@@ -53,11 +53,11 @@ func (d *device) Plan(task backend.Task) (backend.Plan, error) {
 
 func (d *device) write(p *program, task backend.Task) error {
 	switch problem := task.Problem.(type) {
-	case *ops.AttentionForward:
+	case *op.AttentionForward:
 		return d.writeForward(p, problem, task.Variant)
-	case *ops.AttentionBackward:
+	case *op.AttentionBackward:
 		return d.writeBackward(p, problem, task.Variant)
-	case *ops.MatMul:
+	case *op.MatMul:
 		return d.writeMatMul(p, problem, task.Variant)
 	}
 	if decode, ok := gpu.NewDecode(task.Problem, &p.scratch); ok {
@@ -67,13 +67,13 @@ func (d *device) write(p *program, task backend.Task) error {
 		return noVariant(task.Variant)
 	}
 	switch problem := task.Problem.(type) {
-	case *ops.AttentionRowSums:
+	case *op.AttentionRowSums:
 		return d.writeRowSums(p, problem)
-	case *ops.PeakFLOPs:
+	case *op.PeakFLOPs:
 		writePeakFLOPs(p, problem)
-	case *ops.PeakMatrixFLOPs:
+	case *op.PeakMatrixFLOPs:
 		d.writePeakMatrixFLOPs(p, problem)
-	case *ops.ReadBandwidth:
+	case *op.ReadBandwidth:
 		writeReadBandwidth(p, problem)
 	default:
 		return noVariant(task.Variant)

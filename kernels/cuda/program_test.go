@@ -8,11 +8,11 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/kernelfarm/kernelfarm/internal/job"
+	"github.com/kernelfarm/kernelfarm/job"
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
 	"github.com/kernelfarm/kernelfarm/kernels/dispatch"
-	"github.com/kernelfarm/kernelfarm/kernels/ops"
-	"github.com/kernelfarm/kernelfarm/kernels/suites"
+	"github.com/kernelfarm/kernelfarm/kernels/op"
+	"github.com/kernelfarm/kernelfarm/suite"
 )
 
 // The least shared memory of a supported GPU, that of sm_86.
@@ -27,11 +27,11 @@ func writeProgram(t *testing.T, d *device, spec job.Spec) *program {
 
 func suiteJobs(t *testing.T, nameOrPath string) []job.Spec {
 	t.Helper()
-	suite, err := suites.Load(nameOrPath)
+	parsed, err := suite.Load(nameOrPath)
 	require.NoError(t, err)
-	selection, err := suite.Select(suites.Filter{Backends: []string{backend.CUDA}})
+	selection, err := parsed.Select(suite.Filter{Backends: []string{backend.CUDA}})
 	require.NoError(t, err)
-	return selection.Jobs(nil, suites.Settings{Seed: 1})
+	return selection.Jobs(nil, suite.Settings{Seed: 1})
 }
 
 func TestEveryBuiltInJobIsAccepted(t *testing.T) {
@@ -40,7 +40,7 @@ func TestEveryBuiltInJobIsAccepted(t *testing.T) {
 		s.set("major", major)
 		s.set("shared_per_block", shared)
 		d := dispatch.WithCache(s.open(nil))
-		for _, name := range suites.BuiltinNames() {
+		for _, name := range suite.BuiltinNames() {
 			for _, spec := range suiteJobs(t, name) {
 				if spec.Variant != backend.Vendor {
 					_, err := d.Plan(newTask(t, spec))
@@ -82,7 +82,7 @@ func TestEveryHeadFitsTheSmallestGPU(t *testing.T) {
 	s.set("major", 8)
 	s.set("shared_per_block", leastSharedBytes)
 	d := s.open(nil)
-	for dim := 1; dim <= ops.MaxHeadDim; dim++ {
+	for dim := 1; dim <= op.MaxHeadDim; dim++ {
 		spec := newSpec(t, "attention-backward", backend.Tuned, "f32", fmt.Sprintf(`{"batch": 1, "heads": 1, "seq": 9, "head_dim": %d}`, dim))
 		for _, step := range writeProgram(t, d, spec).steps {
 			require.LessOrEqual(t, step.(launch).grid.SharedBytes, leastSharedBytes, "head_dim %d", dim)

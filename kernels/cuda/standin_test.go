@@ -13,11 +13,11 @@ import (
 	"github.com/ebitengine/purego"
 	"github.com/stretchr/testify/require"
 
-	"github.com/kernelfarm/kernelfarm/internal/job"
 	"github.com/kernelfarm/kernelfarm/internal/testenv"
+	"github.com/kernelfarm/kernelfarm/job"
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
 	"github.com/kernelfarm/kernelfarm/kernels/cuda/internal/driver"
-	"github.com/kernelfarm/kernelfarm/kernels/ops"
+	"github.com/kernelfarm/kernelfarm/kernels/op"
 	"github.com/kernelfarm/kernelfarm/kernels/tensor"
 )
 
@@ -91,13 +91,13 @@ func (s *standIn) open(options map[string]string) *device {
 	return d
 }
 
-func newSpec(t *testing.T, op, variant, dtype, params string) job.Spec {
+func newSpec(t *testing.T, operation, variant, dtype, params string) job.Spec {
 	t.Helper()
 	spec := job.Spec{
-		ID: job.ID{Name: op, Variant: variant, DType: dtype, Backend: backend.CUDA},
-		Op: op, Params: json.RawMessage(params), Timer: job.TimerNone, Seed: 1, Budget: job.DefaultBudget(),
+		ID: job.ID{Name: operation, Variant: variant, DType: dtype, Backend: backend.CUDA},
+		Op: operation, Params: json.RawMessage(params), Timer: job.TimerNone, Seed: 1, Budget: job.DefaultBudget(),
 	}
-	require.NoError(t, ops.Define(&spec))
+	require.NoError(t, op.Define(&spec))
 	return spec
 }
 
@@ -108,7 +108,7 @@ func smallProduct(t *testing.T) job.Spec {
 // newTask declares spec's tensors, without memory.
 func newTask(t *testing.T, spec job.Spec) backend.Task {
 	t.Helper()
-	op, err := ops.Parse(spec)
+	op, err := op.Parse(spec)
 	require.NoError(t, err)
 	set := new(tensor.Set)
 	return backend.Task{Problem: op.Declare(set, tensor.DType(spec.DType)), Tensors: set, Variant: spec.Variant, Timer: spec.Timer, Cold: spec.Cold}

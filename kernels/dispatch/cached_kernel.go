@@ -5,9 +5,9 @@ import (
 	"maps"
 	"time"
 
-	"github.com/kernelfarm/kernelfarm/internal/job"
+	"github.com/kernelfarm/kernelfarm/job"
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
-	"github.com/kernelfarm/kernelfarm/kernels/ops"
+	"github.com/kernelfarm/kernelfarm/kernels/op"
 )
 
 // cachedKernel times one use of its products' weights: the first, the second or a later one.
@@ -15,7 +15,7 @@ type cachedKernel struct {
 	backend.SharedMemory
 	device  *device
 	cache   *Cache
-	use     ops.CacheUse
+	use     op.CacheUse
 	batched bool
 	// rehearsal is the products with results of their own, so that an untimed use cannot pass for the timed one.
 	products, rehearsal []Product
@@ -23,7 +23,7 @@ type cachedKernel struct {
 	lastTimed Counts
 }
 
-func (d *device) planCached(task backend.Task, problems []*ops.MatMul, use ops.CacheUse, batched bool) (backend.Plan, error) {
+func (d *device) planCached(task backend.Task, problems []*op.MatMul, use op.CacheUse, batched bool) (backend.Plan, error) {
 	if task.Variant != backend.Tuned {
 		return backend.Plan{}, backend.Unsupported("the weight cache has no %s variant", task.Variant)
 	}
@@ -37,14 +37,14 @@ func (d *device) planCached(task backend.Task, problems []*ops.MatMul, use ops.C
 }
 
 // cachedScratch allows for the device's memory being the host's, as on a CPU or Apple Silicon.
-func cachedScratch(problems ...*ops.MatMul) (bytes int64) {
+func cachedScratch(problems ...*op.MatMul) (bytes int64) {
 	for _, p := range problems {
 		bytes += int64(p.B.Size() + p.C.Size())
 	}
 	return bytes
 }
 
-func (d *device) buildCached(problems []*ops.MatMul, use ops.CacheUse, batched bool) (backend.Kernel, error) {
+func (d *device) buildCached(problems []*op.MatMul, use op.CacheUse, batched bool) (backend.Kernel, error) {
 	k := &cachedKernel{device: d, use: use, batched: batched}
 	var weightBytes int64
 	for _, p := range problems {
@@ -78,10 +78,10 @@ func (k *cachedKernel) submit(products []Product) error {
 
 // prepare puts the cache in the state that the timed use is to find.
 func (k *cachedKernel) prepare() error {
-	if k.use == ops.CacheHot {
+	if k.use == op.CacheHot {
 		return nil
 	}
-	if err := k.cache.Clear(); err != nil || k.use == ops.CacheCold {
+	if err := k.cache.Clear(); err != nil || k.use == op.CacheCold {
 		return err
 	}
 	return k.submit(k.rehearsal)

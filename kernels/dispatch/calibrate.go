@@ -9,7 +9,7 @@ import (
 
 	"github.com/kernelfarm/kernelfarm/internal/stats"
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
-	"github.com/kernelfarm/kernelfarm/kernels/ops"
+	"github.com/kernelfarm/kernelfarm/kernels/op"
 	"github.com/kernelfarm/kernelfarm/kernels/tensor"
 )
 
@@ -60,7 +60,7 @@ func (c calibration) largestDifference() (largest float64) {
 
 // ladder quadruples the FLOPs at each rung: first the weights grow under a few
 // tokens, as in decoding, and then the tokens do. Changing it means a new storeVersion.
-var ladder = []ops.MatMulShape{
+var ladder = []op.MatMulShape{
 	{M: 6, N: 16, K: 16}, {M: 6, N: 32, K: 32}, {M: 6, N: 64, K: 64}, {M: 6, N: 128, K: 128},
 	{M: 6, N: 256, K: 256}, {M: 6, N: 512, K: 512}, {M: 6, N: 1024, K: 1024}, {M: 6, N: 2048, K: 2048},
 	{M: 6, N: 4096, K: 4096}, {M: 24, N: 4096, K: 4096}, {M: 96, N: 4096, K: 4096}, {M: 384, N: 4096, K: 4096},
@@ -77,7 +77,7 @@ const (
 	probeWarmUp  = 20 * time.Millisecond
 	probeSamples = 5
 	// Each of two right results may be ToleranceF32 from the truth.
-	agreementTolerance = 2 * ops.ToleranceF32
+	agreementTolerance = 2 * op.ToleranceF32
 )
 
 // calibrator climbs the ladder on two devices.
@@ -104,9 +104,9 @@ func (c calibrator) calibrate() (result calibration, err error) {
 	return result, nil
 }
 
-func (c calibrator) probe(shape ops.MatMulShape) (p probe, err error) {
+func (c calibrator) probe(shape op.MatMulShape) (p probe, err error) {
 	var set tensor.Set
-	problem := shape.Declare(&set, tensor.F32).(*ops.MatMul)
+	problem := shape.Declare(&set, tensor.F32).(*op.MatMul)
 	if err := set.Allocate(int64(shape.N), tensor.Guarded); err != nil {
 		return p, backend.Transient("%w", err)
 	}
@@ -126,7 +126,7 @@ func (c calibrator) probe(shape ops.MatMulShape) (p probe, err error) {
 }
 
 // time is the median seconds of one synchronous product on device.
-func (c calibrator) time(device backend.Multiplier, p *ops.MatMul) (seconds float64, err error) {
+func (c calibrator) time(device backend.Multiplier, p *op.MatMul) (seconds float64, err error) {
 	weights, err := device.Upload(p.B.F32(), p.N, p.K)
 	if err != nil {
 		return 0, err

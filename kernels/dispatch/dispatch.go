@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
-	"github.com/kernelfarm/kernelfarm/kernels/ops"
+	"github.com/kernelfarm/kernelfarm/kernels/op"
 )
 
 // Extend gives the dispatch operations to those of backends whose devices are Multipliers.
@@ -55,10 +55,10 @@ type device struct {
 
 func (d *device) Plan(task backend.Task) (backend.Plan, error) {
 	switch p := task.Problem.(type) {
-	case *ops.DispatchCache:
-		return d.planCached(task, []*ops.MatMul{p.MatMul}, p.Use, false)
-	case *ops.DispatchLayer:
-		return d.planCached(task, p.Products, ops.CacheHot, p.Batched)
+	case *op.DispatchCache:
+		return d.planCached(task, []*op.MatMul{p.MatMul}, p.Use, false)
+	case *op.DispatchLayer:
+		return d.planCached(task, p.Products, op.CacheHot, p.Batched)
 	default:
 		return d.Multiplier.Plan(task)
 	}

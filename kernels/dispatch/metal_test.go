@@ -7,7 +7,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/kernelfarm/kernelfarm/internal/job"
+	"github.com/kernelfarm/kernelfarm/job"
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
 	"github.com/kernelfarm/kernelfarm/kernels/cpu"
 	"github.com/kernelfarm/kernelfarm/kernels/cpu/cputest"
@@ -15,7 +15,7 @@ import (
 	"github.com/kernelfarm/kernelfarm/kernels/measure"
 	"github.com/kernelfarm/kernelfarm/kernels/metal"
 	"github.com/kernelfarm/kernelfarm/kernels/metal/metaltest"
-	"github.com/kernelfarm/kernelfarm/kernels/ops"
+	"github.com/kernelfarm/kernelfarm/kernels/op"
 )
 
 func TestTheCPUCalibratesAgainstEmulatedMetal(t *testing.T) {
@@ -26,7 +26,7 @@ func TestTheCPUCalibratesAgainstEmulatedMetal(t *testing.T) {
 	device, err := dispatch.Extend(cpu.Backend, metal.Backend)[0].Open(config)
 	require.NoError(t, err)
 	defer func() { require.NoError(t, device.Close()) }()
-	shape := ops.MatMulShape{M: 6, N: 256, K: 256}
+	shape := op.MatMulShape{M: 6, N: 256, K: 256}
 
 	routed := measure.Run(cputest.Spec(t, "dispatch-calibrate", backend.Auto, shape, 1), device, measure.Options{})
 	require.Equal(t, job.OK, routed.Status, routed.Reason)

@@ -7,9 +7,9 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/kernelfarm/kernelfarm/internal/job"
+	"github.com/kernelfarm/kernelfarm/job"
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
-	"github.com/kernelfarm/kernelfarm/kernels/ops"
+	"github.com/kernelfarm/kernelfarm/kernels/op"
 	"github.com/kernelfarm/kernelfarm/kernels/tensor"
 )
 
@@ -32,12 +32,12 @@ func (r *router) Close() error {
 func (r *router) Plan(task backend.Task) (backend.Plan, error) {
 	if task.Variant == backend.Auto {
 		switch p := task.Problem.(type) {
-		case *ops.MatMul:
+		case *op.MatMul:
 			if err := backend.RequireBasic("the auto variant", p); err != nil {
 				return backend.Plan{}, err
 			}
 			return r.planRouted(task, p, false)
-		case *ops.DispatchCalibrate:
+		case *op.DispatchCalibrate:
 			return r.planRouted(task, p.MatMul, true)
 		}
 	}
@@ -107,7 +107,7 @@ func (r *router) calibrate(mustStore bool) (c calibration, note string, err erro
 	return c, "measured, not stored: " + whyNot, nil
 }
 
-func (r *router) planRouted(task backend.Task, p *ops.MatMul, recalibrate bool) (backend.Plan, error) {
+func (r *router) planRouted(task backend.Task, p *op.MatMul, recalibrate bool) (backend.Plan, error) {
 	// On the CPU the weights are already where they are needed.
 	task.Problem, task.Variant = p, backend.Tuned
 	onCPU, err := r.Multiplier.Plan(task)
@@ -141,7 +141,7 @@ func (r *router) planRouted(task backend.Task, p *ops.MatMul, recalibrate bool) 
 	}}, nil
 }
 
-func flopsOf(p *ops.MatMul) float64 { return p.Work(tensor.F32).FLOPs }
+func flopsOf(p *op.MatMul) float64 { return p.Work(tensor.F32).FLOPs }
 
 // The values of a result's "route" note.
 const (
@@ -149,7 +149,7 @@ const (
 	routeGPU = "gpu"
 )
 
-func (r *router) buildRouted(p *ops.MatMul, onCPU backend.Plan, c calibration, origin string) (backend.Kernel, error) {
+func (r *router) buildRouted(p *op.MatMul, onCPU backend.Plan, c calibration, origin string) (backend.Kernel, error) {
 	route, reason := r.route(flopsOf(p), c)
 	kernel, err := onCPU.Build()
 	difference := 0.0
@@ -184,13 +184,13 @@ func (r *router) route(flops float64, c calibration) (route, reason string) {
 }
 
 // moveToGPU closes onCPU, and returns the GPU's kernel and the largest difference between their results.
-func (r *router) moveToGPU(p *ops.MatMul, onCPU backend.Kernel) (onGPU backend.Kernel, difference float64, err error) {
+func (r *router) moveToGPU(p *op.MatMul, onCPU backend.Kernel) (onGPU backend.Kernel, difference float64, err error) {
 	_, err = onCPU.Run(1)
 	if err := errors.Join(err, onCPU.Close()); err != nil {
 		return nil, 0, err
 	}
 	fromCPU := slices.Clone(p.C.F32())
-	if onGPU, err = r.gpu.buildCached([]*ops.MatMul{p}, ops.CacheHot, false); err != nil {
+	if onGPU, err = r.gpu.buildCached([]*op.MatMul{p}, op.CacheHot, false); err != nil {
 		return nil, 0, err
 	}
 	if _, err = onGPU.Run(1); err == nil {

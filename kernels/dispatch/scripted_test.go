@@ -9,10 +9,10 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/kernelfarm/kernelfarm/internal/job"
+	"github.com/kernelfarm/kernelfarm/job"
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
 	"github.com/kernelfarm/kernelfarm/kernels/measure"
-	"github.com/kernelfarm/kernelfarm/kernels/ops"
+	"github.com/kernelfarm/kernelfarm/kernels/op"
 )
 
 // scripted is a device that multiplies for real, and moves a shared clock by a known cost.
@@ -81,12 +81,12 @@ func (s *scripted) Multiply(products []backend.Product) error {
 }
 
 func (s *scripted) Plan(task backend.Task) (backend.Plan, error) {
-	p, ok := task.Problem.(*ops.MatMul)
+	p, ok := task.Problem.(*op.MatMul)
 	if !ok || task.Variant != backend.Tuned {
 		return backend.Plan{}, backend.Unsupported("not scripted")
 	}
 	return backend.Plan{Build: func() (backend.Kernel, error) {
-		return (&device{s, func() time.Time { return *s.clock }}).buildCached([]*ops.MatMul{p}, ops.CacheHot, false)
+		return (&device{s, func() time.Time { return *s.clock }}).buildCached([]*op.MatMul{p}, op.CacheHot, false)
 	}}, nil
 }
 
@@ -109,7 +109,7 @@ func newMachine(t *testing.T) *machine {
 }
 
 // run measures one job as a runner would, on a freshly opened device, and requires that it leaks no weights.
-func (m *machine) run(t *testing.T, backendName, op, variant, params string) job.Result {
+func (m *machine) run(t *testing.T, backendName, operation, variant, params string) job.Result {
 	backends := extend([]backend.Backend{
 		{Name: backend.CPU, Open: func(backend.Config) (backend.Device, error) { return m.cpu, nil }},
 		{Name: backend.Metal, Open: func(backend.Config) (backend.Device, error) { return nil, backend.NoDevice("not a Mac") }},
@@ -118,10 +118,10 @@ func (m *machine) run(t *testing.T, backendName, op, variant, params string) job
 	device, err := backends[slices.IndexFunc(backends, func(b backend.Backend) bool { return b.Name == backendName })].Open(m.config)
 	require.NoError(t, err)
 	spec := job.Spec{
-		ID: job.ID{Name: op, Variant: variant, DType: "f32", Backend: backendName},
-		Op: op, Params: json.RawMessage(params), Timer: job.TimerWall, Seed: 1,
+		ID: job.ID{Name: operation, Variant: variant, DType: "f32", Backend: backendName},
+		Op: operation, Params: json.RawMessage(params), Timer: job.TimerWall, Seed: 1,
 	}
-	require.NoError(t, ops.Define(&spec))
+	require.NoError(t, op.Define(&spec))
 	result := measure.Run(spec, device, measure.Options{})
 	require.NoError(t, device.Close())
 	require.Zero(t, m.cpu.resident+m.gpu.resident)

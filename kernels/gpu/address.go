@@ -3,7 +3,7 @@
 package gpu
 
 import (
-	"github.com/kernelfarm/kernelfarm/kernels/ops"
+	"github.com/kernelfarm/kernelfarm/kernels/op"
 	"github.com/kernelfarm/kernelfarm/kernels/tensor"
 )
 
@@ -20,7 +20,7 @@ type Address struct {
 func Start(t *tensor.Tensor) Address { return Address{Tensor: t} }
 
 // View is the address of an attention operand's first row.
-func View(v ops.HeadView) Address { return Address{v.Tensor, v.Tensor.DType.Bytes(v.Offset)} }
+func View(v op.HeadView) Address { return Address{v.Tensor, v.Tensor.DType.Bytes(v.Offset)} }
 
 // Layer is the address of one slice of t along its first axis.
 func Layer(t *tensor.Tensor, layer int) Address { return Address{t, t.Size() / t.Dims[0] * layer} }

@@ -4,7 +4,7 @@ import (
 	"math"
 
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
-	"github.com/kernelfarm/kernelfarm/kernels/ops"
+	"github.com/kernelfarm/kernelfarm/kernels/op"
 )
 
 // Strides step through an attention operand, in elements.
@@ -27,7 +27,7 @@ type AttentionArguments struct {
 
 // NewAttentionArguments describes shape, given an operand laid out like Q and one
 // like K. It refuses a shape whose rows a kernel could not count in 32 bits.
-func NewAttentionArguments(shape ops.AttentionShape, queries, keys ops.HeadView) (AttentionArguments, error) {
+func NewAttentionArguments(shape op.AttentionShape, queries, keys op.HeadView) (AttentionArguments, error) {
 	if rows := shape.Batch * shape.Heads * shape.Seq; rows > math.MaxInt32 {
 		return AttentionArguments{}, backend.Unsupported("%d queries in all is past a GPU's limit of %d", rows, math.MaxInt32)
 	}
@@ -47,6 +47,6 @@ func NewAttentionArguments(shape ops.AttentionShape, queries, keys ops.HeadView)
 	return arguments, nil
 }
 
-func stridesOf(v ops.HeadView) Strides {
+func stridesOf(v op.HeadView) Strides {
 	return Strides{uint64(v.BatchStride), uint64(v.HeadStride), uint64(v.RowStride)}
 }

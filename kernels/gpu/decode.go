@@ -1,7 +1,7 @@
 package gpu
 
 import (
-	"github.com/kernelfarm/kernelfarm/kernels/ops"
+	"github.com/kernelfarm/kernelfarm/kernels/op"
 	"github.com/kernelfarm/kernelfarm/kernels/tensor"
 )
 
@@ -23,7 +23,7 @@ type DecodeSteps interface {
 
 // Decode is one iteration of a decode part, or of the token.
 type Decode struct {
-	Shape ops.DecodeShape
+	Shape op.DecodeShape
 	layer func(steps DecodeSteps, layer int)
 }
 
@@ -35,46 +35,46 @@ func (d Decode) Emit(steps DecodeSteps) {
 }
 
 // NewDecode reports whether problem is a decode problem, and reserves in scratch what passes between its steps.
-func NewDecode(problem ops.Problem, scratch *Scratch) (Decode, bool) {
+func NewDecode(problem op.Problem, scratch *Scratch) (Decode, bool) {
 	switch p := problem.(type) {
-	case *ops.DecodeRMSNorm:
+	case *op.DecodeRMSNorm:
 		return Decode{p.DecodeShape, func(s DecodeSteps, l int) {
 			s.RMSNorm(Layer(p.Y, l), Layer(p.X, l), Layer(p.Weights, l))
 		}}, true
-	case *ops.DecodeProjection:
+	case *op.DecodeProjection:
 		return Decode{p.DecodeShape, func(s DecodeSteps, l int) {
 			s.Project(Layer(p.Y, l), Layer(p.X, l), Layer(p.Weights, l), p.Outputs, p.Inputs)
 		}}, true
-	case *ops.DecodeAttend:
+	case *op.DecodeAttend:
 		return Decode{p.DecodeShape, func(s DecodeSteps, l int) {
 			s.Attend(Layer(p.Y, l), Layer(p.Keys, l), Layer(p.Values, l), Layer(p.QKV, l))
 		}}, true
-	case *ops.DecodeResidualNormQ8:
+	case *op.DecodeResidualNormQ8:
 		return Decode{p.DecodeShape, func(s DecodeSteps, l int) {
 			s.ResidualNormQ8(Layer(p.Sum, l), Layer(p.Quantized, l), Layer(p.X, l), Layer(p.Branch, l), Layer(p.Weights, l))
 		}}, true
-	case *ops.DecodeFFN:
+	case *op.DecodeFFN:
 		return Decode{p.DecodeShape, func(s DecodeSteps, l int) {
 			s.FFN(Layer(p.Y, l), Layer(p.X, l), Layer(p.Gate, l), Layer(p.Up, l), Layer(p.Down, l))
 		}}, true
-	case *ops.DecodeResidualAdd:
+	case *op.DecodeResidualAdd:
 		return Decode{p.DecodeShape, func(s DecodeSteps, l int) {
 			s.ResidualAdd(Layer(p.Sum, l), Layer(p.X, l), Layer(p.Branch, l))
 		}}, true
-	case *ops.DecodeDispatchOverhead:
+	case *op.DecodeDispatchOverhead:
 		return Decode{p.DecodeShape, func(s DecodeSteps, l int) {
-			for i := range ops.SubmissionsPerLayer {
-				offset := tensor.F32.Bytes(l*ops.SubmissionsPerLayer + i)
+			for i := range op.SubmissionsPerLayer {
+				offset := tensor.F32.Bytes(l*op.SubmissionsPerLayer + i)
 				s.Copy(Address{p.Y, offset}, Address{p.X, offset})
 			}
 		}}, true
-	case *ops.DecodeToken:
+	case *op.DecodeToken:
 		return newToken(p, scratch), true
 	}
 	return Decode{}, false
 }
 
-func newToken(p *ops.DecodeToken, scratch *Scratch) Decode {
+func newToken(p *op.DecodeToken, scratch *Scratch) Decode {
 	var (
 		normed    = scratch.Reserve(tensor.F32, p.Hidden)
 		qkv       = scratch.Reserve(tensor.F32, p.QKVWidth())

@@ -7,7 +7,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/kernelfarm/kernelfarm/kernels/ops"
+	"github.com/kernelfarm/kernelfarm/kernels/op"
 	"github.com/kernelfarm/kernelfarm/kernels/tensor"
 )
 
@@ -23,6 +23,6 @@ func TestAttentionArgumentsHaveNoPadding(t *testing.T) {
 }
 
 func TestAttentionWithTooManyQueriesIsRefused(t *testing.T) {
-	_, err := NewAttentionArguments(ops.AttentionShape{Batch: 1 << 20, Heads: 2, Seq: 1 << 10}, ops.HeadView{}, ops.HeadView{})
+	_, err := NewAttentionArguments(op.AttentionShape{Batch: 1 << 20, Heads: 2, Seq: 1 << 10}, op.HeadView{}, op.HeadView{})
 	require.ErrorContains(t, err, "2147483648 queries in all is past a GPU's limit")
 }

@@ -1,6 +1,6 @@
 package ipu
 
-import "github.com/kernelfarm/kernelfarm/kernels/ops"
+import "github.com/kernelfarm/kernelfarm/kernels/op"
 
 // blocking counts the equal blocks that flash attention cuts queries and keys into.
 type blocking struct{ queries, keys int }
@@ -10,19 +10,19 @@ type blocking struct{ queries, keys int }
 const workingCopies = 8
 
 // logitBytes is the size of the f32 logits of one pair of blocks, over all heads.
-func (b blocking) logitBytes(s ops.AttentionShape) float64 {
+func (b blocking) logitBytes(s op.AttentionShape) float64 {
 	return 4 * float64(s.Batch*s.Heads) * float64(s.Seq/b.queries) * float64(s.Seq/b.keys)
 }
 
 // workingBytes estimates the memory that a step needs.
-func (b blocking) workingBytes(s ops.AttentionShape) float64 {
+func (b blocking) workingBytes(s op.AttentionShape) float64 {
 	rows := s.Batch * (s.Heads*(s.Seq/b.queries) + s.KVHeads*(s.Seq/b.keys))
 	return workingCopies * (b.logitBytes(s) + 4*float64(rows)*float64(s.HeadDim))
 }
 
 // chooseBlocking keeps the job's chunks if they fit in room. Otherwise it cuts
 // them further, into the fewest steps that do, and of those the smallest.
-func chooseBlocking(s ops.AttentionShape, room float64) (blocking, error) {
+func chooseBlocking(s op.AttentionShape, room float64) (blocking, error) {
 	finest := blocking{s.Seq, s.Seq}
 	if needed := finest.workingBytes(s); needed > room {
 		return finest, tooLarge(needed - room)

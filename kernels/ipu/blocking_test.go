@@ -8,12 +8,12 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/kernelfarm/kernelfarm/internal/testenv/seeded"
-	"github.com/kernelfarm/kernelfarm/kernels/ops"
+	"github.com/kernelfarm/kernelfarm/kernels/op"
 )
 
 // Were these cut further, the chunked suite would time the same graph under several names.
 func TestTheLargestChunkedCaseKeepsItsChunks(t *testing.T) {
-	shape := ops.AttentionShape{Batch: 1, Heads: 8, KVHeads: 8, Seq: 2048, HeadDim: 128, QChunks: 2, KVChunks: 2}
+	shape := op.AttentionShape{Batch: 1, Heads: 8, KVHeads: 8, Seq: 2048, HeadDim: 128, QChunks: 2, KVChunks: 2}
 	const backwardTensors = 8 * 8 * 2048 * 128 * 2
 	cut, err := chooseBlocking(shape, float64(modelCard.memoryBytes()-backwardTensors))
 	require.NoError(t, err)
@@ -23,7 +23,7 @@ func TestTheLargestChunkedCaseKeepsItsChunks(t *testing.T) {
 func TestBlockingFitsWithinChunksInTheFewestSteps(t *testing.T) {
 	seeded.Check(t, func(t *rapid.T) {
 		small := func(name string, most int) int { return rapid.IntRange(1, most).Draw(t, name) }
-		s := ops.AttentionShape{
+		s := op.AttentionShape{
 			Batch: small("batch", 8), KVHeads: small("kv heads", 3), HeadDim: small("head dim", 64),
 			QChunks: small("q chunks", 3), KVChunks: small("kv chunks", 4),
 		}

@@ -13,8 +13,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/kernelfarm/kernelfarm/internal/job"
-	"github.com/kernelfarm/kernelfarm/internal/protocol"
+	"github.com/kernelfarm/kernelfarm/job"
+	"github.com/kernelfarm/kernelfarm/job/protocol"
 )
 
 // fields are the members of a request. The runner reads only flat objects.

@@ -6,17 +6,17 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/kernelfarm/kernelfarm/internal/job"
+	"github.com/kernelfarm/kernelfarm/job"
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
 	"github.com/kernelfarm/kernelfarm/kernels/ipu/iputest"
-	"github.com/kernelfarm/kernelfarm/kernels/ops"
+	"github.com/kernelfarm/kernelfarm/kernels/op"
 	"github.com/kernelfarm/kernelfarm/kernels/tensor"
 )
 
 // taskOf declares spec's tensors without allocating them.
 func taskOf(t *testing.T, spec job.Spec) backend.Task {
 	t.Helper()
-	op, err := ops.Parse(spec)
+	op, err := op.Parse(spec)
 	require.NoError(t, err)
 	tensors := new(tensor.Set)
 	return backend.Task{Problem: op.Declare(tensors, tensor.DType(spec.DType)), Tensors: tensors, Variant: spec.Variant, Timer: spec.Timer}

@@ -6,7 +6,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/kernelfarm/kernelfarm/internal/job"
+	"github.com/kernelfarm/kernelfarm/job"
 	"github.com/kernelfarm/kernelfarm/kernels/ipu"
 	"github.com/kernelfarm/kernelfarm/kernels/ipu/iputest"
 	"github.com/kernelfarm/kernelfarm/kernels/measure"

@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
-	"github.com/kernelfarm/kernelfarm/kernels/ops"
+	"github.com/kernelfarm/kernelfarm/kernels/op"
 	"github.com/kernelfarm/kernelfarm/kernels/tensor"
 )
 
@@ -35,12 +35,12 @@ func describeGraph(task backend.Task, memoryBytes int64) (graph, error) {
 	}
 	room := float64(memoryBytes - task.Tensors.Size())
 	switch p := task.Problem.(type) {
-	case *ops.AttentionForward:
+	case *op.AttentionForward:
 		a := attention{p.AttentionShape, p.DType, task.Variant}
 		return a.graph("attention-forward", room,
 			a.operand("q", p.Q), a.operand("k", p.K), a.operand("v", p.V), a.operand("o", p.O), whole(p.LSE))
-	case *ops.AttentionBackward:
-		if p.Stage != ops.StageAll {
+	case *op.AttentionBackward:
+		if p.Stage != op.StageAll {
 			return graph{}, backend.Unsupported("the IPU makes dQ, dK and dV in one pass, so it has no %s stage", p.Stage)
 		}
 		a := attention{p.AttentionShape, p.DType, task.Variant}
@@ -49,13 +49,13 @@ func describeGraph(task backend.Task, memoryBytes int64) (graph, error) {
 		return a.graph("attention-backward", room,
 			a.operand("q", p.Q), a.operand("k", p.K), a.operand("v", p.V), a.operand("do", p.DO),
 			a.operand("dq", p.DQ), a.operand("dk", p.DK), a.operand("dv", p.DV))
-	case *ops.AttentionRowSums:
+	case *op.AttentionRowSums:
 		if task.Variant != backend.Tuned {
 			return graph{}, noVariant(task.Variant)
 		}
 		a := attention{p.AttentionShape, p.DType, task.Variant}
 		return a.graph("attention-row-sums", room, a.operand("o", p.O), a.operand("do", p.DO), whole(p.Sums))
-	case *ops.MatMul:
+	case *op.MatMul:
 		return matMulGraph(p, task.Variant, room)
 	default:
 		return graph{}, backend.Unsupported("the IPU runs only attention and the f32 matrix product")
@@ -71,7 +71,7 @@ func tooLarge(shortBytes float64) error {
 }
 
 // matMulGraph is the vendor variant, since poplin plans and does all the work.
-func matMulGraph(p *ops.MatMul, variant string, room float64) (graph, error) {
+func matMulGraph(p *op.MatMul, variant string, room float64) (graph, error) {
 	if variant != backend.Vendor {
 		return graph{}, backend.Unsupported("the IPU's matrix product is poplin's, which is the %s variant", backend.Vendor)
 	}
@@ -86,17 +86,17 @@ func matMulGraph(p *ops.MatMul, variant string, room float64) (graph, error) {
 }
 
 type attention struct {
-	ops.AttentionShape
+	op.AttentionShape
 	dtype   tensor.DType
 	variant string
 }
 
 // operand relies on each of Q, K and V being one run of elements, even when they are packed.
-func (a attention) operand(name string, view ops.HeadView) operand {
+func (a attention) operand(name string, view op.HeadView) operand {
 	return operand{name, view.Tensor, tensor.Span{Offset: view.Offset, Len: a.Batch * view.BatchStride}}
 }
 
-func (a attention) graph(op string, room float64, operands ...operand) (graph, error) {
+func (a attention) graph(operation string, room float64, operands ...operand) (graph, error) {
 	g := graph{operands: operands, dtype: a.dtype}
 	var cut blocking
 	var err error
@@ -115,9 +115,9 @@ func (a attention) graph(op string, room float64, operands ...operand) (graph, e
 		return g, noVariant(a.variant)
 	}
 	g.description = fields{
-		"op": op, "vanilla": a.variant == backend.Vanilla, "dtype": a.dtype,
+		"op": operation, "vanilla": a.variant == backend.Vanilla, "dtype": a.dtype,
 		"batch": a.Batch, "kv_heads": a.KVHeads, "group": a.Group(), "seq": a.Seq, "head_dim": a.HeadDim,
-		"causal": a.Causal, "scale": a.Scale, "sequence_major": a.Layout == ops.LayoutBTHD,
+		"causal": a.Causal, "scale": a.Scale, "sequence_major": a.Layout == op.LayoutBTHD,
 		"q_blocks": cut.queries, "kv_blocks": cut.keys,
 	}
 	return g, nil

@@ -8,15 +8,15 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/kernelfarm/kernelfarm/internal/job"
 	"github.com/kernelfarm/kernelfarm/internal/testenv/seeded"
+	"github.com/kernelfarm/kernelfarm/job"
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
-	"github.com/kernelfarm/kernelfarm/kernels/conformance/conformancetest"
 	"github.com/kernelfarm/kernelfarm/kernels/ipu"
 	"github.com/kernelfarm/kernelfarm/kernels/ipu/iputest"
 	"github.com/kernelfarm/kernelfarm/kernels/measure"
-	"github.com/kernelfarm/kernelfarm/kernels/ops"
-	"github.com/kernelfarm/kernelfarm/kernels/suites"
+	"github.com/kernelfarm/kernelfarm/kernels/op"
+	"github.com/kernelfarm/kernelfarm/suite"
+	"github.com/kernelfarm/kernelfarm/suite/conformance/conformancetest"
 )
 
 type options = map[string]string
@@ -38,14 +38,14 @@ func open(t *testing.T, config backend.Config) backend.Device {
 }
 
 // suiteJobs takes the fewest samples, since the double's cycles never vary.
-func suiteJobs(t *testing.T, name string, filter suites.Filter) []job.Spec {
+func suiteJobs(t *testing.T, name string, filter suite.Filter) []job.Spec {
 	t.Helper()
-	suite, err := suites.Builtin(name)
+	parsed, err := suite.Builtin(name)
 	require.NoError(t, err)
 	filter.Backends = []string{backend.IPU}
-	selection, err := suite.Select(filter)
+	selection, err := parsed.Select(filter)
 	require.NoError(t, err)
-	specs := selection.Jobs(nil, suites.Settings{Seed: seeded.Seed(t)})
+	specs := selection.Jobs(nil, suite.Settings{Seed: seeded.Seed(t)})
 	for i := range specs {
 		specs[i].Budget.WarmUp, specs[i].Budget.MinSampling, specs[i].Budget.MaxSampling = 0, 0, 0
 	}
@@ -54,7 +54,7 @@ func suiteJobs(t *testing.T, name string, filter suites.Filter) []job.Spec {
 
 func chunkedJob(t *testing.T, name string) job.Spec {
 	t.Helper()
-	specs := suiteJobs(t, "chunked", suites.Filter{Cases: []string{name}})
+	specs := suiteJobs(t, "chunked", suite.Filter{Cases: []string{name}})
 	require.Len(t, specs, 1)
 	return specs[0]
 }
@@ -75,7 +75,7 @@ func withParams(t *testing.T, spec job.Spec, changes map[string]any) job.Spec {
 	var err error
 	spec.Params, err = json.Marshal(params)
 	require.NoError(t, err)
-	require.NoError(t, ops.Define(&spec))
+	require.NoError(t, op.Define(&spec))
 	return spec
 }
 
@@ -103,7 +103,7 @@ func TestConformance(t *testing.T) {
 
 func TestChunkedSuite(t *testing.T) {
 	device := openDouble(t, nil)
-	specs := suiteJobs(t, "chunked", suites.Filter{Cases: []string{"4x6x2-*", "8x256x128-*"}})
+	specs := suiteJobs(t, "chunked", suite.Filter{Cases: []string{"4x6x2-*", "8x256x128-*"}})
 	require.Len(t, specs, 22)
 	for _, spec := range specs {
 		t.Run(spec.Name, func(t *testing.T) {
@@ -151,7 +151,7 @@ func TestAsManyChunksAsTokens(t *testing.T) {
 func TestBlocksWithGroupedHeadsInEveryLayout(t *testing.T) {
 	device := openDouble(t, nil)
 	for _, name := range []string{"4x6x2-q2-kv3/forward", "4x6x2-q3-kv2/backward"} {
-		for _, layout := range []ops.Layout{ops.LayoutBHTD, ops.LayoutBTHD} {
+		for _, layout := range []op.Layout{op.LayoutBHTD, op.LayoutBTHD} {
 			for _, causal := range []bool{false, true} {
 				runWithTwin(t, withParams(t, chunkedJob(t, name), map[string]any{
 					"batch": 2, "heads": 6, "kv_heads": 2, "seq": 12, "head_dim": 5, "scale": 0.3, "layout": layout, "causal": causal,

@@ -5,18 +5,18 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/kernelfarm/kernelfarm/internal/job"
+	"github.com/kernelfarm/kernelfarm/job"
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
-	"github.com/kernelfarm/kernelfarm/kernels/suites"
+	"github.com/kernelfarm/kernelfarm/suite"
 )
 
 func TestOnlyWhatCannotFitIsRefusedAndBeforeAnyMemoryIsTouched(t *testing.T) {
 	device := openDouble(t, nil)
 	tuned := []string{backend.Tuned}
-	specs := suiteJobs(t, "serving", suites.Filter{Variants: tuned})
-	specs = append(specs, suiteJobs(t, "training", suites.Filter{Variants: tuned, Cases: []string{"*/forward", "*/backward", "*-row-sums"}})...)
-	specs = append(specs, suiteJobs(t, "dispatch", suites.Filter{Variants: []string{backend.Vendor}})...)
-	for _, spec := range suiteJobs(t, "chunked", suites.Filter{}) {
+	specs := suiteJobs(t, "serving", suite.Filter{Variants: tuned})
+	specs = append(specs, suiteJobs(t, "training", suite.Filter{Variants: tuned, Cases: []string{"*/forward", "*/backward", "*-row-sums"}})...)
+	specs = append(specs, suiteJobs(t, "dispatch", suite.Filter{Variants: []string{backend.Vendor}})...)
+	for _, spec := range suiteJobs(t, "chunked", suite.Filter{}) {
 		specs = append(specs, spec)
 		spec.Variant = backend.Vanilla
 		specs = append(specs, spec)
@@ -46,12 +46,12 @@ func TestTheSmallestServingAndTrainingCasesRun(t *testing.T) {
 	}
 	device := openDouble(t, nil)
 	tuned := []string{backend.Tuned}
-	for _, spec := range suiteJobs(t, "serving", suites.Filter{Variants: tuned, Cases: []string{"*_BS1/forward"}}) {
+	for _, spec := range suiteJobs(t, "serving", suite.Filter{Variants: tuned, Cases: []string{"*_BS1/forward"}}) {
 		result := runOK(t, spec, device)
 		assert.Equal(t, job.TimerWall, result.Timer)
 		assert.NotNil(t, result.Cycles)
 	}
-	for _, spec := range suiteJobs(t, "training", suites.Filter{Variants: tuned, DTypes: []string{"f16"}, Cases: []string{"gpt-smoke/backward"}}) {
+	for _, spec := range suiteJobs(t, "training", suite.Filter{Variants: tuned, DTypes: []string{"f16"}, Cases: []string{"gpt-smoke/backward"}}) {
 		spec.Timer = job.TimerNone
 		runOK(t, spec, device)
 	}

@@ -10,12 +10,12 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/kernelfarm/kernelfarm/internal/job"
-	"github.com/kernelfarm/kernelfarm/internal/supervise"
+	"github.com/kernelfarm/kernelfarm/job"
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
 	"github.com/kernelfarm/kernelfarm/kernels/ipu"
 	"github.com/kernelfarm/kernelfarm/kernels/ipu/iputest"
 	"github.com/kernelfarm/kernelfarm/kernels/runner"
+	"github.com/kernelfarm/kernelfarm/worker/supervise"
 )
 
 // TestMain lets a supervisor start this binary as its runner.

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/kernelfarm/kernelfarm/kernels/ops"
+	"github.com/kernelfarm/kernelfarm/kernels/op"
 )
 
 // worstRowAllowance is how far beyond the tolerance a single row may lie. The
@@ -20,7 +20,7 @@ func (a *accuracy) include(other accuracy) {
 }
 
 // compare measures one output, and returns an error too if it is wrong.
-func compare(e ops.Expectation) (accuracy, error) {
+func compare(e op.Expectation) (accuracy, error) {
 	typicalSquare, read := e.TypicalSquare(), e.Reader()
 
 	var a accuracy

@@ -11,9 +11,9 @@ import (
 	"time"
 
 	"github.com/kernelfarm/kernelfarm/internal/host"
-	"github.com/kernelfarm/kernelfarm/internal/job"
+	"github.com/kernelfarm/kernelfarm/job"
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
-	"github.com/kernelfarm/kernelfarm/kernels/ops"
+	"github.com/kernelfarm/kernelfarm/kernels/op"
 	"github.com/kernelfarm/kernelfarm/kernels/tensor"
 )
 
@@ -43,13 +43,13 @@ type measurement struct {
 	options Options
 
 	tensors  tensor.Set
-	problem  ops.Problem
-	expected []ops.Expectation
+	problem  op.Problem
+	expected []op.Expectation
 	result   job.Result
 }
 
 func (m *measurement) run() error {
-	op, err := ops.Parse(m.spec)
+	op, err := op.Parse(m.spec)
 	if err != nil {
 		return err
 	}

@@ -7,15 +7,15 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/kernelfarm/kernelfarm/internal/job"
+	"github.com/kernelfarm/kernelfarm/job"
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
-	"github.com/kernelfarm/kernelfarm/kernels/ops"
+	"github.com/kernelfarm/kernelfarm/kernels/op"
 )
 
 // multiplier is a device that computes a matrix product rightly, and then lets a test spoil it.
 type multiplier struct {
 	backend.SharedMemory
-	spoil   func(variant string, p *ops.MatMul)
+	spoil   func(variant string, p *op.MatMul)
 	details backend.Details
 	task    backend.Task
 	built   bool
@@ -33,7 +33,7 @@ func (m *multiplier) Plan(task backend.Task) (backend.Plan, error) {
 }
 
 func (m *multiplier) Run(iterations int) (backend.Elapsed, error) {
-	p := m.task.Problem.(*ops.MatMul)
+	p := m.task.Problem.(*op.MatMul)
 	for range iterations {
 		for i := range p.C.F32() {
 			sum := 0.0
@@ -54,7 +54,7 @@ func product(t *testing.T, params string) job.Spec {
 		ID: job.ID{Name: "x", Variant: backend.Tuned, DType: "f32"}, Op: "matmul", Params: json.RawMessage(params), Seed: 5,
 		Timer: job.TimerWall, Budget: job.Budget{MaxSampling: 0.01},
 	}
-	require.NoError(t, ops.Define(&spec))
+	require.NoError(t, op.Define(&spec))
 	return spec
 }
 
@@ -77,18 +77,18 @@ func TestWrongAnswersGetNoTime(t *testing.T) {
 			values[i] *= factor
 		}
 	}
-	for reason, spoil := range map[string]func(*ops.MatMul){
-		"c has a relative error of 1,":      func(p *ops.MatMul) { clear(p.C.F32()) },
-		"c has a relative error of 3e-05":   func(p *ops.MatMul) { scale(p.C.F32(), 1.00003) },
-		"the row at c[2 16]":                func(p *ops.MatMul) { p.C.F32()[2*64+20] += 8e-4 },
-		"c[39 63] is NaN or infinite":       func(p *ops.MatMul) { p.C.F32()[40*64-1] = float32(math.Inf(1)) },
-		"in the last timed sample: c has a": func(p *ops.MatMul) { scale(p.A.F32(), 1.001) },
-		"wrote 1 bytes before the start of b": func(p *ops.MatMul) {
+	for reason, spoil := range map[string]func(*op.MatMul){
+		"c has a relative error of 1,":      func(p *op.MatMul) { clear(p.C.F32()) },
+		"c has a relative error of 3e-05":   func(p *op.MatMul) { scale(p.C.F32(), 1.00003) },
+		"the row at c[2 16]":                func(p *op.MatMul) { p.C.F32()[2*64+20] += 8e-4 },
+		"c[39 63] is NaN or infinite":       func(p *op.MatMul) { p.C.F32()[40*64-1] = float32(math.Inf(1)) },
+		"in the last timed sample: c has a": func(p *op.MatMul) { scale(p.A.F32(), 1.001) },
+		"wrote 1 bytes before the start of b": func(p *op.MatMul) {
 			region, offset := p.B.Fenced()
 			region[offset-1] = 0
 		},
 	} {
-		result := Run(product(t, small), &multiplier{spoil: func(_ string, p *ops.MatMul) { spoil(p) }}, Options{})
+		result := Run(product(t, small), &multiplier{spoil: func(_ string, p *op.MatMul) { spoil(p) }}, Options{})
 		require.Equal(t, job.Incorrect, result.Status, reason)
 		require.Contains(t, result.Reason, reason)
 		require.Equal(t, job.Timing{}, result.Timing)
@@ -106,7 +106,7 @@ func TestARateAboveTheCeilingIsRejected(t *testing.T) {
 }
 
 func TestTwinsMustAgree(t *testing.T) {
-	device := &multiplier{spoil: func(variant string, p *ops.MatMul) {
+	device := &multiplier{spoil: func(variant string, p *op.MatMul) {
 		if variant == backend.Vanilla {
 			p.C.F32()[7] += 2e-5
 		}

@@ -4,7 +4,7 @@ import (
 	"github.com/kernelfarm/kernelfarm/internal/round"
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
 	"github.com/kernelfarm/kernelfarm/kernels/gpu"
-	"github.com/kernelfarm/kernelfarm/kernels/ops"
+	"github.com/kernelfarm/kernelfarm/kernels/op"
 	"github.com/kernelfarm/kernelfarm/kernels/tensor"
 )
 
@@ -17,7 +17,7 @@ const (
 
 // attention makes the launches for one shape.
 type attention struct {
-	ops.AttentionShape
+	op.AttentionShape
 	dtype     tensor.DType
 	arguments gpu.AttentionArguments
 }
@@ -25,12 +25,12 @@ type attention struct {
 // attentionInputs is Q, K and V.
 type attentionInputs struct{ q, k, v gpu.Address }
 
-func newAttention(shape ops.AttentionShape, dtype tensor.DType, queries, keys ops.HeadView) (attention, error) {
+func newAttention(shape op.AttentionShape, dtype tensor.DType, queries, keys op.HeadView) (attention, error) {
 	arguments, err := gpu.NewAttentionArguments(shape, queries, keys)
 	return attention{shape, dtype, arguments}, err
 }
 
-func (p *program) attentionForward(problem *ops.AttentionForward, variant string) error {
+func (p *program) attentionForward(problem *op.AttentionForward, variant string) error {
 	a, err := newAttention(problem.AttentionShape, problem.DType, problem.Q, problem.K)
 	if err != nil {
 		return err
@@ -53,11 +53,11 @@ func (p *program) attentionForward(problem *ops.AttentionForward, variant string
 	return nil
 }
 
-func (p *program) attentionRowSums(problem *ops.AttentionRowSums, variant string) error {
+func (p *program) attentionRowSums(problem *op.AttentionRowSums, variant string) error {
 	if variant != backend.Tuned {
 		return lacks(variant)
 	}
-	a, err := newAttention(problem.AttentionShape, problem.DType, problem.O, ops.HeadView{})
+	a, err := newAttention(problem.AttentionShape, problem.DType, problem.O, op.HeadView{})
 	p.path, p.iteration = pathSIMD, []launch{a.rowSums(gpu.Start(problem.Sums), gpu.View(problem.O), gpu.View(problem.DO))}
 	return err
 }
@@ -70,7 +70,7 @@ type backwardInputs struct {
 
 // attentionBackward starts both variants from the same forward pass. The rounding of a large
 // log-sum-exp scales a whole row of the softmax, by more than they may differ.
-func (p *program) attentionBackward(problem *ops.AttentionBackward, variant string) error {
+func (p *program) attentionBackward(problem *op.AttentionBackward, variant string) error {
 	a, err := newAttention(problem.AttentionShape, problem.DType, problem.Q, problem.K)
 	if err != nil {
 		return err
@@ -83,7 +83,7 @@ func (p *program) attentionBackward(problem *ops.AttentionBackward, variant stri
 		rowSums:         p.scratch.Reserve(tensor.F32, a.queries()),
 	}
 	p.path, p.setup = pathMatrix, []launch{a.flashForward(o, in.lse, in.attentionInputs)}
-	if rowSums := a.rowSums(in.rowSums, o, in.dOut); problem.Stage == ops.StageAll {
+	if rowSums := a.rowSums(in.rowSums, o, in.dOut); problem.Stage == op.StageAll {
 		p.iteration = append(p.iteration, rowSums)
 	} else {
 		p.setup = append(p.setup, rowSums)
@@ -168,14 +168,14 @@ func (a attention) rowSums(sums, o, dOut gpu.Address) launch {
 		a.blocks(a.Heads, 1, rowSumsBlockRows), tunedPace, 0, sums, o, dOut)
 }
 
-func (a attention) flashBackward(problem *ops.AttentionBackward, in backwardInputs) (launches []launch) {
+func (a attention) flashBackward(problem *op.AttentionBackward, in backwardInputs) (launches []launch) {
 	inputs := []gpu.Address{in.q, in.k, in.v, in.dOut, in.lse, in.rowSums}
-	if problem.Stage != ops.StageDKV {
+	if problem.Stage != op.StageDKV {
 		launches = append(launches, a.launch(a.tiledLibrary("attention_backward.metal", 2, 1).kernel("flash_backward_dq"),
 			a.blocks(a.Heads, a.QChunks, blockRows), tunedPace, 3*a.tiledFLOPs(),
 			append([]gpu.Address{gpu.View(problem.DQ)}, inputs...)...))
 	}
-	if problem.Stage != ops.StageDQ {
+	if problem.Stage != op.StageDQ {
 		launches = append(launches, a.launch(a.tiledLibrary("attention_backward.metal", 2, 2).kernel("flash_backward_dkv"),
 			a.blocks(a.KVHeads, a.KVChunks, blockRows), tunedPace, 4*a.tiledFLOPs(),
 			append([]gpu.Address{gpu.View(problem.DK), gpu.View(problem.DV)}, inputs...)...))

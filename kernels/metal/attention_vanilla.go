@@ -3,7 +3,7 @@ package metal
 import (
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
 	"github.com/kernelfarm/kernelfarm/kernels/gpu"
-	"github.com/kernelfarm/kernelfarm/kernels/ops"
+	"github.com/kernelfarm/kernelfarm/kernels/op"
 	"github.com/kernelfarm/kernelfarm/kernels/tensor"
 )
 
@@ -29,17 +29,17 @@ func (a attention) vanillaForward(scratch *gpu.Scratch, o, lse gpu.Address, in a
 	}
 }
 
-func (a attention) vanillaBackward(scratch *gpu.Scratch, problem *ops.AttentionBackward, in backwardInputs) []launch {
+func (a attention) vanillaBackward(scratch *gpu.Scratch, problem *op.AttentionBackward, in backwardInputs) []launch {
 	scores, gradients := a.reserveScores(scratch), a.reserveScores(scratch)
 	launches := []launch{
 		a.vanillaProduct("vanilla_products", a.Heads, scores, in.q, in.k),
 		a.vanillaProduct("vanilla_products", a.Heads, gradients, in.dOut, in.v),
 		a.vanillaRows("vanilla_gradients", scores, gradients, in.lse, in.rowSums),
 	}
-	if problem.Stage != ops.StageDKV {
+	if problem.Stage != op.StageDKV {
 		launches = append(launches, a.vanillaProduct("vanilla_sum_over_keys", a.Heads, gpu.View(problem.DQ), gradients, in.k))
 	}
-	if problem.Stage != ops.StageDQ {
+	if problem.Stage != op.StageDQ {
 		launches = append(launches,
 			a.vanillaProduct("vanilla_sum_over_queries", a.KVHeads, gpu.View(problem.DK), gradients, in.q),
 			a.unscaled().vanillaProduct("vanilla_sum_over_queries", a.KVHeads, gpu.View(problem.DV), scores, in.dOut))

@@ -3,7 +3,7 @@ package metal
 import (
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
 	"github.com/kernelfarm/kernelfarm/kernels/gpu"
-	"github.com/kernelfarm/kernelfarm/kernels/ops"
+	"github.com/kernelfarm/kernelfarm/kernels/op"
 )
 
 // These match msl/ceilings.metal.
@@ -14,8 +14,8 @@ const (
 )
 
 var ceilingsLibrary = newLibrary("ceilings.metal", map[string]int{
-	"ELEMENT_BYTES": 2, "ROW_LENGTH": ops.BandwidthRowLen,
-	"TILE_M": ops.PeakTileM, "TILE_N": ops.PeakTileN, "TILE_K": ops.PeakTileK,
+	"ELEMENT_BYTES": 2, "ROW_LENGTH": op.BandwidthRowLen,
+	"TILE_M": op.PeakTileM, "TILE_N": op.PeakTileN, "TILE_K": op.PeakTileK,
 })
 
 func (p *program) ceiling(path string, l launch, variant string) error {
@@ -27,7 +27,7 @@ func (p *program) ceiling(path string, l launch, variant string) error {
 	return nil
 }
 
-func peakFLOPs(p *ops.PeakFLOPs) launch {
+func peakFLOPs(p *op.PeakFLOPs) launch {
 	type chains struct {
 		steps          uint32
 		factor, addend float32
@@ -41,17 +41,17 @@ func peakFLOPs(p *ops.PeakFLOPs) launch {
 	}
 }
 
-func peakMatrixFLOPs(p *ops.PeakMatrixFLOPs) launch {
+func peakMatrixFLOPs(p *op.PeakMatrixFLOPs) launch {
 	return launch{
 		entry:     ceilingsLibrary.kernel("peak_matrix_flops"),
 		arguments: bytesOf(uint32(p.Steps)),
 		operands:  []gpu.Address{gpu.Start(p.C), gpu.Start(p.A), gpu.Start(p.B)},
-		groups:    p.Tiles * ops.PeakTileM / peakBandRows,
-		seconds:   peakPace.seconds(2*float64(p.C.Len())*ops.PeakTileK*float64(p.Steps), float64(p.C.Size())),
+		groups:    p.Tiles * op.PeakTileM / peakBandRows,
+		seconds:   peakPace.seconds(2*float64(p.C.Len())*op.PeakTileK*float64(p.Steps), float64(p.C.Size())),
 	}
 }
 
-func readBandwidth(p *ops.ReadBandwidth) launch {
+func readBandwidth(p *op.ReadBandwidth) launch {
 	return launch{
 		entry:    ceilingsLibrary.kernel("read_bandwidth"),
 		operands: []gpu.Address{gpu.Start(p.Sums), gpu.Start(p.X)},

@@ -6,11 +6,11 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/kernelfarm/kernelfarm/internal/job"
+	"github.com/kernelfarm/kernelfarm/job"
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
-	"github.com/kernelfarm/kernelfarm/kernels/conformance/conformancetest"
 	routing "github.com/kernelfarm/kernelfarm/kernels/dispatch"
 	"github.com/kernelfarm/kernelfarm/kernels/tensor"
+	"github.com/kernelfarm/kernelfarm/suite/conformance/conformancetest"
 )
 
 // With each tensor at the very end of its buffer, the stand-in sees even a read past it.

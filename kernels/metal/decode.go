@@ -5,7 +5,7 @@ import (
 
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
 	"github.com/kernelfarm/kernelfarm/kernels/gpu"
-	"github.com/kernelfarm/kernelfarm/kernels/ops"
+	"github.com/kernelfarm/kernelfarm/kernels/op"
 	"github.com/kernelfarm/kernelfarm/kernels/tensor"
 )
 
@@ -36,7 +36,7 @@ func (p *program) decode(decode gpu.Decode, variant string) error {
 	return nil
 }
 
-func requireDecodable(s ops.DecodeShape) error {
+func requireDecodable(s op.DecodeShape) error {
 	if s.Layers > mostLayers {
 		return backend.Unsupported("%d layers is past the Metal back end's limit of %d", s.Layers, mostLayers)
 	}
@@ -52,7 +52,7 @@ func requireDecodable(s ops.DecodeShape) error {
 
 // decodeSteps is what the two variants share.
 type decodeSteps struct {
-	ops.DecodeShape
+	op.DecodeShape
 	program *program
 	pace    pace
 	spaces  map[string]gpu.Address
@@ -86,7 +86,7 @@ func (s *decodeSteps) norm() call {
 		size    uint32
 		epsilon float32
 	}
-	return call{bytesOf(norm{uint32(s.Hidden), ops.RMSNormEpsilon}), 0, tensor.F32.Bytes(5 * s.Hidden)}
+	return call{bytesOf(norm{uint32(s.Hidden), op.RMSNormEpsilon}), 0, tensor.F32.Bytes(5 * s.Hidden)}
 }
 
 func (s *decodeSteps) addition() call {

@@ -7,16 +7,16 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/kernelfarm/kernelfarm/internal/job"
 	"github.com/kernelfarm/kernelfarm/internal/testenv"
 	"github.com/kernelfarm/kernelfarm/internal/testenv/seeded"
+	"github.com/kernelfarm/kernelfarm/job"
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
-	"github.com/kernelfarm/kernelfarm/kernels/conformance"
 	"github.com/kernelfarm/kernelfarm/kernels/measure"
 	"github.com/kernelfarm/kernelfarm/kernels/metal/metaltest"
-	"github.com/kernelfarm/kernelfarm/kernels/ops"
-	"github.com/kernelfarm/kernelfarm/kernels/suites"
+	"github.com/kernelfarm/kernelfarm/kernels/op"
 	"github.com/kernelfarm/kernelfarm/kernels/tensor"
+	"github.com/kernelfarm/kernelfarm/suite"
+	"github.com/kernelfarm/kernelfarm/suite/conformance"
 )
 
 func configFor(library string) backend.Config {
@@ -44,11 +44,11 @@ func openStandIn(t *testing.T) (*device, *metaltest.StandIn) {
 }
 
 func builtinJobs(t *testing.T, name string, cases ...string) []job.Spec {
-	suite, err := suites.Builtin(name)
+	parsed, err := suite.Builtin(name)
 	require.NoError(t, err)
-	selection, err := suite.Select(suites.Filter{Cases: cases, Backends: []string{backend.Metal}})
+	selection, err := parsed.Select(suite.Filter{Cases: cases, Backends: []string{backend.Metal}})
 	require.NoError(t, err)
-	return selection.Jobs(nil, suites.Settings{Seed: seeded.Seed(t)})
+	return selection.Jobs(nil, suite.Settings{Seed: seeded.Seed(t)})
 }
 
 func conformanceJobs(t *testing.T) []job.Spec {
@@ -78,7 +78,7 @@ func reshaped(t *testing.T, spec job.Spec, changes map[string]any) job.Spec {
 	var err error
 	spec.Params, err = json.Marshal(params)
 	require.NoError(t, err)
-	require.NoError(t, ops.Define(&spec))
+	require.NoError(t, op.Define(&spec))
 	return spec
 }
 
@@ -91,7 +91,7 @@ func requireOK(t *testing.T, spec job.Spec, d backend.Device) job.Result {
 
 // taskOf declares spec's tensors, and gives them no memory.
 func taskOf(t *testing.T, spec job.Spec) backend.Task {
-	op, err := ops.Parse(spec)
+	op, err := op.Parse(spec)
 	require.NoError(t, err)
 	set := new(tensor.Set)
 	return backend.Task{Problem: op.Declare(set, tensor.DType(spec.DType)), Tensors: set, Variant: spec.Variant, Timer: spec.Timer}

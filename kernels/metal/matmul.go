@@ -6,7 +6,7 @@ import (
 	"github.com/kernelfarm/kernelfarm/internal/round"
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
 	"github.com/kernelfarm/kernelfarm/kernels/gpu"
-	"github.com/kernelfarm/kernelfarm/kernels/ops"
+	"github.com/kernelfarm/kernelfarm/kernels/op"
 	"github.com/kernelfarm/kernelfarm/kernels/tensor"
 )
 
@@ -24,7 +24,7 @@ var (
 	matMulTiled   = matMulLibrary.kernel("matmul_tiled")
 )
 
-func (p *program) matMul(problem *ops.MatMul, variant string) error {
+func (p *program) matMul(problem *op.MatMul, variant string) error {
 	l, path, err := productLaunch(problem.MatMulShape, variant)
 	l.operands = []gpu.Address{gpu.Start(problem.C), gpu.Start(problem.A), gpu.Start(problem.B)}
 	p.path, p.iteration = path, []launch{l}
@@ -32,7 +32,7 @@ func (p *program) matMul(problem *ops.MatMul, variant string) error {
 }
 
 // productLaunch leaves the operands, C, A and B, to the caller.
-func productLaunch(s ops.MatMulShape, variant string) (l launch, path string, err error) {
+func productLaunch(s op.MatMulShape, variant string) (l launch, path string, err error) {
 	rate := tunedPace
 	switch {
 	case variant == backend.Scalar:

@@ -7,7 +7,7 @@ import (
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
 	"github.com/kernelfarm/kernelfarm/kernels/gpu"
 	"github.com/kernelfarm/kernelfarm/kernels/metal/mtl"
-	"github.com/kernelfarm/kernelfarm/kernels/ops"
+	"github.com/kernelfarm/kernelfarm/kernels/op"
 	"github.com/kernelfarm/kernelfarm/kernels/tensor"
 )
 
@@ -106,7 +106,7 @@ func (d *device) stage(p backend.Product, layout *gpu.Scratch) (stagedProduct, e
 		return stagedProduct{}, fmt.Errorf("%d activations and %d results do not fit %d rows and weights of %d×%d",
 			len(p.A), len(p.C), p.M, w.n, w.k)
 	}
-	l, _, err := productLaunch(ops.MatMulShape{M: p.M, N: w.n, K: w.k}, backend.Tuned)
+	l, _, err := productLaunch(op.MatMulShape{M: p.M, N: w.n, K: w.k}, backend.Tuned)
 	return stagedProduct{l, w, layout.Reserve(tensor.F32, len(p.A)), layout.Reserve(tensor.F32, len(p.C))}, err
 }
 

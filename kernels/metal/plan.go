@@ -5,7 +5,7 @@ import (
 
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
 	"github.com/kernelfarm/kernelfarm/kernels/gpu"
-	"github.com/kernelfarm/kernelfarm/kernels/ops"
+	"github.com/kernelfarm/kernelfarm/kernels/op"
 	"github.com/kernelfarm/kernelfarm/kernels/tensor"
 )
 
@@ -47,19 +47,19 @@ func newProgram(task backend.Task) (*program, error) {
 	}
 	p := new(program)
 	switch problem := task.Problem.(type) {
-	case *ops.AttentionForward:
+	case *op.AttentionForward:
 		return p, p.attentionForward(problem, task.Variant)
-	case *ops.AttentionBackward:
+	case *op.AttentionBackward:
 		return p, p.attentionBackward(problem, task.Variant)
-	case *ops.AttentionRowSums:
+	case *op.AttentionRowSums:
 		return p, p.attentionRowSums(problem, task.Variant)
-	case *ops.MatMul:
+	case *op.MatMul:
 		return p, p.matMul(problem, task.Variant)
-	case *ops.PeakFLOPs:
+	case *op.PeakFLOPs:
 		return p, p.ceiling(pathSIMD, peakFLOPs(problem), task.Variant)
-	case *ops.PeakMatrixFLOPs:
+	case *op.PeakMatrixFLOPs:
 		return p, p.ceiling(pathMatrix, peakMatrixFLOPs(problem), task.Variant)
-	case *ops.ReadBandwidth:
+	case *op.ReadBandwidth:
 		return p, p.ceiling(pathSIMD, readBandwidth(problem), task.Variant)
 	}
 	if decode, ok := gpu.NewDecode(task.Problem, &p.scratch); ok {

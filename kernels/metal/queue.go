@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"iter"
 
-	"github.com/kernelfarm/kernelfarm/internal/job"
+	"github.com/kernelfarm/kernelfarm/job"
 	"github.com/kernelfarm/kernelfarm/kernels/metal/mtl"
 )
 

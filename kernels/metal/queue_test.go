@@ -7,15 +7,15 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/kernelfarm/kernelfarm/internal/job"
+	"github.com/kernelfarm/kernelfarm/job"
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
 	"github.com/kernelfarm/kernelfarm/kernels/metal/mtl"
-	"github.com/kernelfarm/kernelfarm/kernels/suites"
 	"github.com/kernelfarm/kernelfarm/kernels/tensor"
+	"github.com/kernelfarm/kernelfarm/suite"
 )
 
 func allBuiltinJobs(t *testing.T) (specs []job.Spec) {
-	for _, name := range suites.BuiltinNames() {
+	for _, name := range suite.BuiltinNames() {
 		specs = append(specs, builtinJobs(t, name)...)
 	}
 	return specs

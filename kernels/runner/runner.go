@@ -13,13 +13,13 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/kernelfarm/kernelfarm/internal/external"
-	"github.com/kernelfarm/kernelfarm/internal/job"
-	"github.com/kernelfarm/kernelfarm/internal/protocol"
 	"github.com/kernelfarm/kernelfarm/internal/version"
+	"github.com/kernelfarm/kernelfarm/job"
+	"github.com/kernelfarm/kernelfarm/job/protocol"
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
+	"github.com/kernelfarm/kernelfarm/kernels/command"
 	"github.com/kernelfarm/kernelfarm/kernels/measure"
-	"github.com/kernelfarm/kernelfarm/kernels/ops"
+	"github.com/kernelfarm/kernelfarm/kernels/op"
 )
 
 // Main serves the request on standard input with the given back ends, and exits.
@@ -131,7 +131,7 @@ func answer(request protocol.Request, backends []backend.Backend, messages chan<
 func runJob(request protocol.Request, backends []backend.Backend, building func(bool)) job.Result {
 	spec := *request.Job
 	if request.Build {
-		return external.Build(spec, request.Dir, os.Stderr)
+		return command.Build(spec, request.Dir, os.Stderr)
 	}
 	if err := requireSameDefinition(spec); err != nil {
 		return job.Failure(spec, job.Lost, "this machine's kernels are of another release than the job: %v", err)
@@ -164,7 +164,7 @@ func requireSameDefinition(spec job.Spec) error {
 		return nil
 	}
 	asked := spec.Definition
-	if err := ops.Define(&spec); err != nil || spec.Definition == asked {
+	if err := op.Define(&spec); err != nil || spec.Definition == asked {
 		return err
 	}
 	return fmt.Errorf("they define %s differently", spec.Op)
@@ -176,7 +176,7 @@ func runCommand(spec job.Spec, dir string, device backend.Device) job.Result {
 	if err := device.Close(); err != nil {
 		return failure(spec, err)
 	}
-	result := external.Run(spec, dir, os.Stderr)
+	result := command.Run(spec, dir, os.Stderr)
 	result.Conditions.Device, result.Conditions.Driver, result.Conditions.Emulated = info.Chip, info.Driver, info.Emulated
 	return result
 }

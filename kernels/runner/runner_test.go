@@ -10,9 +10,9 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/kernelfarm/kernelfarm/internal/job"
-	"github.com/kernelfarm/kernelfarm/internal/protocol"
 	"github.com/kernelfarm/kernelfarm/internal/version"
+	"github.com/kernelfarm/kernelfarm/job"
+	"github.com/kernelfarm/kernelfarm/job/protocol"
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
 	"github.com/kernelfarm/kernelfarm/kernels/cpu"
 )

@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/time/rate"
 
-	"github.com/kernelfarm/kernelfarm/internal/api"
+	"github.com/kernelfarm/kernelfarm/api"
 	"github.com/kernelfarm/kernelfarm/orchestrator/store"
 )
 

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/kernelfarm/kernelfarm/internal/api"
+	"github.com/kernelfarm/kernelfarm/api"
 	"github.com/kernelfarm/kernelfarm/orchestrator/store"
 )
 

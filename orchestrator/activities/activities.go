@@ -10,12 +10,12 @@ import (
 
 	"go.temporal.io/sdk/temporal"
 
-	"github.com/kernelfarm/kernelfarm/internal/api"
-	"github.com/kernelfarm/kernelfarm/internal/health"
-	"github.com/kernelfarm/kernelfarm/internal/job"
-	"github.com/kernelfarm/kernelfarm/kernels/suites"
+	"github.com/kernelfarm/kernelfarm/analysis/health"
+	"github.com/kernelfarm/kernelfarm/api"
+	"github.com/kernelfarm/kernelfarm/job"
 	"github.com/kernelfarm/kernelfarm/orchestrator/placement"
 	"github.com/kernelfarm/kernelfarm/orchestrator/store"
+	"github.com/kernelfarm/kernelfarm/suite"
 	"github.com/kernelfarm/kernelfarm/workflows"
 )
 
@@ -47,7 +47,7 @@ func (a *Activities) PlanRun(ctx context.Context, runID int64) (workflows.RunPla
 		return workflows.RunPlan{}, err
 	}
 	var plan placement.Plan
-	suite, err := suites.Parse("the suite", request.SuiteYAML)
+	suite, err := suite.Parse("the suite", request.SuiteYAML)
 	if err == nil {
 		plan, err = placement.Make(request, suite, fleet)
 	}

@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/kernelfarm/kernelfarm/internal/health"
-	"github.com/kernelfarm/kernelfarm/internal/job"
-	"github.com/kernelfarm/kernelfarm/kernels/suites"
+	"github.com/kernelfarm/kernelfarm/analysis/health"
+	"github.com/kernelfarm/kernelfarm/job"
 	"github.com/kernelfarm/kernelfarm/orchestrator/store"
+	"github.com/kernelfarm/kernelfarm/suite"
 )
 
 // canarySuite uses the FMA loop where it can, since no commit has a reason to retune that.
@@ -33,11 +33,11 @@ func (a *Activities) CanaryJobs(ctx context.Context, machineID string, backends 
 			checked = append(checked, d.Backend)
 		}
 	}
-	suite, err := suites.Parse("the canary", canarySuite)
+	parsed, err := suite.Parse("the canary", canarySuite)
 	if err != nil {
 		return nil, err
 	}
-	specs := suite.All().Jobs(checked, suites.Settings{Seed: suites.NewSeed()})
+	specs := parsed.All().Jobs(checked, suite.Settings{Seed: suite.NewSeed()})
 	for i := range specs {
 		// It runs with every run, so it has to be brief.
 		budget := &specs[i].Budget

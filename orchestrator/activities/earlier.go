@@ -6,12 +6,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kernelfarm/kernelfarm/internal/abtest"
-	"github.com/kernelfarm/kernelfarm/internal/api"
-	"github.com/kernelfarm/kernelfarm/internal/contest"
-	"github.com/kernelfarm/kernelfarm/internal/job"
-	"github.com/kernelfarm/kernelfarm/kernels/suites"
+	"github.com/kernelfarm/kernelfarm/analysis/abtest"
+	"github.com/kernelfarm/kernelfarm/analysis/gate"
+	"github.com/kernelfarm/kernelfarm/api"
+	"github.com/kernelfarm/kernelfarm/job"
 	"github.com/kernelfarm/kernelfarm/orchestrator/store"
+	"github.com/kernelfarm/kernelfarm/suite"
 )
 
 // records implements contest.Records for one call of an activity.
@@ -49,25 +49,25 @@ func (r records) History(id job.ID, figure job.Figure) (values []float64, err er
 	return values, err
 }
 
-func (r records) AtBase() (figures []contest.StoredFigure, err error) {
+func (r records) AtBase() (figures []gate.StoredFigure, err error) {
 	lookup := r.lookup(r.spec.ID, []string{r.rules.compare.BaseCommit})
 	lookup.Spec.Definition = r.conditions.SeriesDefinition(r.spec.Definition)
 	stored, err := r.store.FiguresOfJob(r.ctx, lookup)
 	for _, f := range stored {
-		figures = append(figures, contest.StoredFigure(f))
+		figures = append(figures, gate.StoredFigure(f))
 	}
 	return figures, err
 }
 
-func (r records) Earlier() (contest.Earlier, error) {
+func (r records) Earlier() (gate.Earlier, error) {
 	if r.spec.Workspace == nil || len(r.rules.ancestors) == 0 {
-		return contest.Earlier{}, nil
+		return gate.Earlier{}, nil
 	}
 	passed, err := r.store.LastPassedJob(r.ctx, r.lookup(r.spec.ID, r.rules.ancestors))
 	if passed == nil {
-		return contest.Earlier{}, err
+		return gate.Earlier{}, err
 	}
-	earlier := contest.Earlier{
+	earlier := gate.Earlier{
 		Where: fmt.Sprintf("at %.12s in run %d", passed.Commit, passed.RunID), Command: passed.Spec.Command,
 		MainFigures: map[job.ID]string{}, JobRenamed: passed.Spec.Name != r.spec.Name,
 	}
@@ -104,7 +104,7 @@ func (a *Activities) holdToEarlier(ctx context.Context, runID int64, machineID s
 }
 
 // deletedJobs is a note on the jobs that the suite had in its last passing run and has no more, if there are any.
-func (a *Activities) deletedJobs(ctx context.Context, request api.RunRequest, suite *suites.Suite) (notes []string, err error) {
+func (a *Activities) deletedJobs(ctx context.Context, request api.RunRequest, parsed *suite.Suite) (notes []string, err error) {
 	if request.Compare != nil || request.Bundle == "" || request.Commit == "" {
 		return nil, nil
 	}
@@ -113,13 +113,13 @@ func (a *Activities) deletedJobs(ctx context.Context, request api.RunRequest, su
 		return nil, err
 	}
 	source, err := a.Store.LastPassingSuite(ctx, request.Project, request.Suite, ancestors)
-	if err != nil || source == "" || source == suite.Source {
+	if err != nil || source == "" || source == parsed.Source {
 		return nil, err
 	}
 	var deleted []string
 	// A suite that can no longer be read has no jobs to list.
-	if earlier, err := suites.Parse("the earlier suite", source); err == nil {
-		deleted = suite.Lacks(earlier)
+	if earlier, err := suite.Parse("the earlier suite", source); err == nil {
+		deleted = parsed.Lacks(earlier)
 	}
 	if len(deleted) > 0 {
 		notes = append(notes, job.CleanReason("deleted or changed in the suite since its last passing run: "+someOf(deleted)))
@@ -143,7 +143,7 @@ func (a *Activities) renameHistory(ctx context.Context, runID int64) error {
 		return err
 	}
 	// A suite that cannot be read has given no results.
-	suite, unreadable := suites.Parse("the suite", request.SuiteYAML)
+	suite, unreadable := suite.Parse("the suite", request.SuiteYAML)
 	if unreadable != nil || !suite.Succession.Renames() {
 		return nil
 	}

@@ -5,10 +5,10 @@ import (
 	"context"
 	"math"
 
-	"github.com/kernelfarm/kernelfarm/internal/abtest"
-	"github.com/kernelfarm/kernelfarm/internal/api"
-	"github.com/kernelfarm/kernelfarm/internal/contest"
-	"github.com/kernelfarm/kernelfarm/internal/job"
+	"github.com/kernelfarm/kernelfarm/analysis/abtest"
+	"github.com/kernelfarm/kernelfarm/analysis/gate"
+	"github.com/kernelfarm/kernelfarm/api"
+	"github.com/kernelfarm/kernelfarm/job"
 )
 
 // nextRounds is NextJobs for a run with a gate. The undecided jobs take turns, so
@@ -16,24 +16,24 @@ import (
 func (a *Activities) nextRounds(ctx context.Context, laneID int64) (tasks []api.Task, gated bool, err error) {
 	// Each task holds two specs.
 	const page = 20
-	gate, err := a.Store.GateOfLane(ctx, laneID)
-	if gate == "" {
+	kind, err := a.Store.GateOfLane(ctx, laneID)
+	if kind == "" {
 		return nil, false, err
 	}
 	firstPair := 0
-	if gate == api.GateHistory {
+	if kind == api.GateHistory {
 		firstPair = math.MaxInt
 	}
 	undecided, err := a.Store.Undecided(ctx, laneID, page)
 	for _, u := range undecided {
-		tasks = append(tasks, contest.Task(u.JobID, u.Spec, u.Rounds, *cmp.Or(u.FirstPair, &firstPair)))
+		tasks = append(tasks, gate.Task(u.JobID, u.Spec, u.Rounds, *cmp.Or(u.FirstPair, &firstPair)))
 	}
 	return tasks, true, err
 }
 
 // storeRound adds a round to a job and judges it. If that ends the job, it returns the results that it stored.
 func (a *Activities) storeRound(ctx context.Context, runID int64, machineID string, task api.Task, result job.Result) ([]job.Result, error) {
-	result = contest.Vet(task.Spec, result)
+	result = gate.Vet(task.Spec, result)
 	spec, err := a.Store.AddRound(ctx, runID, task.JobID, task.Round.Number, result)
 	if err != nil || spec == nil {
 		return nil, err
@@ -67,9 +67,9 @@ func (a *Activities) storeRound(ctx context.Context, runID int64, machineID stri
 	return judged.Results, nil
 }
 
-func (a *Activities) newContest(ctx context.Context, rules *rules, machineID string, spec job.Spec) (*contest.Contest, error) {
+func (a *Activities) newContest(ctx context.Context, rules *rules, machineID string, spec job.Spec) (*gate.Contest, error) {
 	machine, err := a.Store.Machine(ctx, machineID)
-	terms := contest.Terms{
+	terms := gate.Terms{
 		Spec: spec, Gate: rules.run.Gate, Compare: rules.compare, Jobs: rules.run.PlannedJobs, MaxRounds: abtest.DefaultMaxRounds,
 		MinEffect:  func(name string) (float64, string) { return rules.minEffect(name, spec.Backend, machine.Labels) },
 		Succession: rules.succession, SinceBase: rules.sinceBase,
@@ -77,5 +77,5 @@ func (a *Activities) newContest(ctx context.Context, rules *rules, machineID str
 	if rules.compare != nil {
 		terms.MaxRounds = cmp.Or(rules.compare.MaxRounds, terms.MaxRounds)
 	}
-	return contest.New(terms), err
+	return gate.New(terms), err
 }

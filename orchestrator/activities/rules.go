@@ -8,10 +8,10 @@ import (
 
 	lru "github.com/hashicorp/golang-lru/v2"
 
-	"github.com/kernelfarm/kernelfarm/internal/abtest"
-	"github.com/kernelfarm/kernelfarm/internal/api"
-	"github.com/kernelfarm/kernelfarm/internal/contest"
-	"github.com/kernelfarm/kernelfarm/kernels/suites"
+	"github.com/kernelfarm/kernelfarm/analysis/abtest"
+	"github.com/kernelfarm/kernelfarm/analysis/gate"
+	"github.com/kernelfarm/kernelfarm/api"
+	"github.com/kernelfarm/kernelfarm/suite"
 )
 
 // memory spares reading again what is in Postgres. Any of it may be forgotten.
@@ -19,7 +19,7 @@ type memory struct {
 	once sync.Once
 	// rules are by run, and contests by job.
 	rules    *lru.Cache[int64, *rules]
-	contests *lru.Cache[int64, *contest.Contest]
+	contests *lru.Cache[int64, *gate.Contest]
 }
 
 func (a *Activities) remembered() *memory {
@@ -27,7 +27,7 @@ func (a *Activities) remembered() *memory {
 	m.once.Do(func() {
 		// Only a size below 1 is an error.
 		m.rules, _ = lru.New[int64, *rules](32)
-		m.contests, _ = lru.New[int64, *contest.Contest](128)
+		m.contests, _ = lru.New[int64, *gate.Contest](128)
 	})
 	return m
 }
@@ -38,9 +38,9 @@ type rules struct {
 	compare  *api.Compare
 	baseline *api.Baseline
 	// The minimum effects of the flags, of the head's suite and of the base's.
-	givenEffects, headEffects, baseEffects []suites.MinEffect
+	givenEffects, headEffects, baseEffects []suite.MinEffect
 	// succession is the head's, and sinceBase the part of it that the base does not have.
-	succession, sinceBase suites.Succession
+	succession, sinceBase suite.Succession
 	// jobNames are those of the head's suite.
 	jobNames  map[string]bool
 	ancestors []string
@@ -58,10 +58,10 @@ func (a *Activities) rulesOf(ctx context.Context, runID int64) (*rules, error) {
 	if err != nil {
 		return nil, err
 	}
-	head, err := suites.Parse("the suite", request.SuiteYAML)
+	head, err := suite.Parse("the suite", request.SuiteYAML)
 	base := head
 	if err == nil && request.Compare != nil && request.Compare.BaseSuiteYAML != "" {
-		base, err = suites.Parse("the base's suite", request.Compare.BaseSuiteYAML)
+		base, err = suite.Parse("the base's suite", request.Compare.BaseSuiteYAML)
 	}
 	if err != nil {
 		return nil, err
@@ -85,7 +85,7 @@ func (a *Activities) rulesOf(ctx context.Context, runID int64) (*rules, error) {
 
 // minEffect is the flags' where they give one, and else the stricter of the two suites'.
 func (r *rules) minEffect(name, backendName string, machineLabels map[string]string) (effect float64, remark string) {
-	lookUp := func(rules []suites.MinEffect, name string) (effect float64, found bool) {
+	lookUp := func(rules []suite.MinEffect, name string) (effect float64, found bool) {
 		for _, rule := range slices.Backward(rules) {
 			if rule.Applies(name, backendName, machineLabels) {
 				return rule.Percent / 100, true

@@ -10,8 +10,8 @@ import (
 	"os"
 	"os/exec"
 
+	"github.com/kernelfarm/kernelfarm/api/localfarm"
 	"github.com/kernelfarm/kernelfarm/internal/atomicfile"
-	"github.com/kernelfarm/kernelfarm/internal/localfarm"
 	"github.com/kernelfarm/kernelfarm/orchestrator/embedded/postgres"
 	"github.com/kernelfarm/kernelfarm/orchestrator/objects"
 	"github.com/kernelfarm/kernelfarm/orchestrator/store"

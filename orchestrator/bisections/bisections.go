@@ -14,14 +14,14 @@ import (
 	"go.temporal.io/api/serviceerror"
 	"go.temporal.io/sdk/client"
 
-	"github.com/kernelfarm/kernelfarm/internal/api"
-	"github.com/kernelfarm/kernelfarm/internal/bisect"
-	"github.com/kernelfarm/kernelfarm/internal/job"
+	"github.com/kernelfarm/kernelfarm/analysis/bisect"
+	"github.com/kernelfarm/kernelfarm/api"
 	"github.com/kernelfarm/kernelfarm/internal/pause"
-	"github.com/kernelfarm/kernelfarm/kernels/suites"
+	"github.com/kernelfarm/kernelfarm/job"
 	"github.com/kernelfarm/kernelfarm/orchestrator/placement"
 	"github.com/kernelfarm/kernelfarm/orchestrator/runs"
 	"github.com/kernelfarm/kernelfarm/orchestrator/store"
+	"github.com/kernelfarm/kernelfarm/suite"
 	"github.com/kernelfarm/kernelfarm/workflows"
 )
 
@@ -73,12 +73,12 @@ func (s Service) Submit(ctx context.Context, request api.BisectionRequest) (api.
 }
 
 // complete settles what all of a request's runs share.
-func complete(request *api.BisectionRequest) (*suites.Suite, error) {
+func complete(request *api.BisectionRequest) (*suite.Suite, error) {
 	run := &request.Run
 	if strings.ContainsFunc(request.Case, unicode.IsControl) || len(run.Filter.Cases) > 0 {
 		return nil, errors.New("name the benchmark in case alone, without control characters")
 	}
-	suite, err := runs.SuiteOf(*run)
+	parsed, err := runs.SuiteOf(*run)
 	if err != nil {
 		return nil, err
 	}
@@ -90,11 +90,11 @@ func complete(request *api.BisectionRequest) (*suites.Suite, error) {
 	}
 	*run = run.Unattached()
 	// Without a branch, the steps stay out of every branch's history.
-	run.Suite, run.SuiteYAML, run.Branch, run.Dirty, run.Per = "", suite.Source, "", false, api.PerAny
+	run.Suite, run.SuiteYAML, run.Branch, run.Dirty, run.Per = "", parsed.Source, "", false, api.PerAny
 	// One seed for all steps, so that an answer that is wrong for some inputs stays wrong.
-	run.Seed = cmp.Or(run.Seed, suites.NewSeed())
-	run.Filter, err = suite.Producing(request.Case, run.Filter)
-	return suite, err
+	run.Seed = cmp.Or(run.Seed, suite.NewSeed())
+	run.Filter, err = parsed.Producing(request.Case, run.Filter)
+	return parsed, err
 }
 
 // comparing is the request for the run of one probe. Both sides have the same suite, which no commit can loosen.

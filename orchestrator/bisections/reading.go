@@ -7,11 +7,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kernelfarm/kernelfarm/internal/api"
-	"github.com/kernelfarm/kernelfarm/internal/bisect"
-	"github.com/kernelfarm/kernelfarm/internal/job"
-	"github.com/kernelfarm/kernelfarm/kernels/suites"
+	"github.com/kernelfarm/kernelfarm/analysis/bisect"
+	"github.com/kernelfarm/kernelfarm/api"
+	"github.com/kernelfarm/kernelfarm/job"
 	"github.com/kernelfarm/kernelfarm/orchestrator/store"
+	"github.com/kernelfarm/kernelfarm/suite"
 )
 
 // interest is what a bisection wants to know of a run.
@@ -22,7 +22,7 @@ type interest struct {
 	figure     string
 	checksOnly bool
 	// succession names the results of commits from before a rename.
-	succession suites.Succession
+	succession suite.Succession
 }
 
 func interestOf(b store.Bisection) interest {
@@ -30,7 +30,7 @@ func interestOf(b store.Bisection) interest {
 		return interest{follows: func(id job.ID) bool { return id == b.Subject.ID }, figure: cmp.Or(b.Subject.Figure, job.FigureSeconds)}
 	}
 	// A search for a wrong answer never chooses, and follows every result that matches.
-	namesJobs, matches := slices.Equal(b.Run.Filter.Cases, []string{b.Case}), suites.NameMatcher(b.Case)
+	namesJobs, matches := slices.Equal(b.Run.Filter.Cases, []string{b.Case}), suite.NameMatcher(b.Case)
 	return interest{follows: func(id job.ID) bool { return namesJobs || matches(id.Name) }, checksOnly: bisect.ChecksOnly(readSteps(b))}
 }
 

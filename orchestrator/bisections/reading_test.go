@@ -5,11 +5,11 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/kernelfarm/kernelfarm/internal/api"
-	"github.com/kernelfarm/kernelfarm/internal/bisect"
-	"github.com/kernelfarm/kernelfarm/internal/contest"
-	"github.com/kernelfarm/kernelfarm/internal/job"
-	"github.com/kernelfarm/kernelfarm/kernels/suites"
+	"github.com/kernelfarm/kernelfarm/analysis/bisect"
+	"github.com/kernelfarm/kernelfarm/analysis/gate"
+	"github.com/kernelfarm/kernelfarm/api"
+	"github.com/kernelfarm/kernelfarm/job"
+	"github.com/kernelfarm/kernelfarm/suite"
 )
 
 // outcome is one result of a run, with its comparison if change is set.
@@ -68,7 +68,7 @@ func TestReadingARun(t *testing.T) {
 					comparisons = append(comparisons, comparison)
 				}
 			}
-			matches := suites.NameMatcher("a/*")
+			matches := suite.NameMatcher("a/*")
 			reading, subject := interest{follows: func(id job.ID) bool { return matches(id.Name) }}.read(nil, results, comparisons)
 			require.Equal(t, c.finding, reading.Finding)
 			if c.subject == "" {
@@ -82,7 +82,7 @@ func TestReadingARun(t *testing.T) {
 
 func TestARowThatTheCommitDropsIsSteppedOver(t *testing.T) {
 	row, other := job.ID{Name: "a/1"}, job.Result{ID: job.ID{Name: "a/2"}, Status: job.OK}
-	results, _ := contest.Earlier{Measured: []job.ID{row}}.Hold(job.Spec{ID: job.ID{Name: "a"}}, []job.Result{other}, suites.Succession{})
+	results, _ := gate.Earlier{Measured: []job.ID{row}}.Hold(job.Spec{ID: job.ID{Name: "a"}}, []job.Result{other}, suite.Succession{})
 	require.Equal(t, job.Lost, results[1].Status)
 	for _, follows := range []job.ID{row, {Name: "a/3"}} {
 		reading, _ := interest{follows: func(id job.ID) bool { return id == follows }}.read(nil, results, nil)

@@ -9,13 +9,13 @@ import (
 	"io/fs"
 	"time"
 
-	"github.com/kernelfarm/kernelfarm/internal/api"
-	"github.com/kernelfarm/kernelfarm/internal/bisect"
-	"github.com/kernelfarm/kernelfarm/internal/bundle"
-	"github.com/kernelfarm/kernelfarm/internal/labels"
-	"github.com/kernelfarm/kernelfarm/kernels/suites"
+	"github.com/kernelfarm/kernelfarm/analysis/bisect"
+	"github.com/kernelfarm/kernelfarm/api"
+	"github.com/kernelfarm/kernelfarm/job/bundle"
+	"github.com/kernelfarm/kernelfarm/job/labels"
 	"github.com/kernelfarm/kernelfarm/orchestrator/runs"
 	"github.com/kernelfarm/kernelfarm/orchestrator/store"
+	"github.com/kernelfarm/kernelfarm/suite"
 	"github.com/kernelfarm/kernelfarm/workflows"
 )
 
@@ -137,13 +137,13 @@ func (s Service) addStep(ctx context.Context, b store.Bisection, probe bisect.Pr
 	}
 	request.Select = labels.Name + "=" + b.Machine
 	if id := b.Subject; id != nil {
-		suite, err := runs.SuiteOf(request)
+		parsed, err := runs.SuiteOf(request)
 		if err == nil {
-			narrow := suites.Filter{Cases: request.Filter.Cases, Variants: []string{id.Variant}, DTypes: []string{id.DType}, Backends: []string{id.Backend}}
-			if request.Filter, err = suite.Producing(id.Name, narrow); err != nil {
+			narrow := suite.Filter{Cases: request.Filter.Cases, Variants: []string{id.Variant}, DTypes: []string{id.DType}, Backends: []string{id.Backend}}
+			if request.Filter, err = parsed.Producing(id.Name, narrow); err != nil {
 				// A row may state a variant or a dtype of its own, which no job has.
 				narrow.Variants, narrow.DTypes = b.Run.Filter.Variants, b.Run.Filter.DTypes
-				request.Filter, err = suite.Producing(id.Name, narrow)
+				request.Filter, err = parsed.Producing(id.Name, narrow)
 			}
 		}
 		if err != nil {

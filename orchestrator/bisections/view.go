@@ -5,11 +5,11 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/kernelfarm/kernelfarm/internal/api"
-	"github.com/kernelfarm/kernelfarm/internal/bisect"
-	"github.com/kernelfarm/kernelfarm/internal/job"
-	"github.com/kernelfarm/kernelfarm/internal/report"
+	"github.com/kernelfarm/kernelfarm/analysis/bisect"
+	"github.com/kernelfarm/kernelfarm/api"
+	"github.com/kernelfarm/kernelfarm/job"
 	"github.com/kernelfarm/kernelfarm/orchestrator/store"
+	"github.com/kernelfarm/kernelfarm/report"
 )
 
 // Get finds a bisection, and what it waits for.

@@ -10,7 +10,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/kernelfarm/kernelfarm/internal/samplefarm"
+	"github.com/kernelfarm/kernelfarm/e2e/samplefarm"
 	"github.com/kernelfarm/kernelfarm/orchestrator/embedded/postgres/postgrestest"
 )
 

@@ -14,9 +14,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/kernelfarm/kernelfarm/internal/client"
-	"github.com/kernelfarm/kernelfarm/internal/report"
+	"github.com/kernelfarm/kernelfarm/api/client"
 	"github.com/kernelfarm/kernelfarm/orchestrator/store"
+	"github.com/kernelfarm/kernelfarm/report"
 )
 
 const (

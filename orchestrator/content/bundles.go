@@ -9,7 +9,7 @@ import (
 	"io"
 	"slices"
 
-	"github.com/kernelfarm/kernelfarm/internal/bundle"
+	"github.com/kernelfarm/kernelfarm/job/bundle"
 	"github.com/kernelfarm/kernelfarm/orchestrator/store"
 )
 

@@ -17,8 +17,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/kernelfarm/kernelfarm/internal/bundle"
-	"github.com/kernelfarm/kernelfarm/internal/job"
+	"github.com/kernelfarm/kernelfarm/job"
+	"github.com/kernelfarm/kernelfarm/job/bundle"
 	"github.com/kernelfarm/kernelfarm/orchestrator/objects"
 	"github.com/kernelfarm/kernelfarm/orchestrator/store"
 )

@@ -9,7 +9,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/kernelfarm/kernelfarm/internal/bundle"
+	"github.com/kernelfarm/kernelfarm/job/bundle"
 	"github.com/kernelfarm/kernelfarm/orchestrator/content"
 	"github.com/kernelfarm/kernelfarm/orchestrator/embedded/postgres/postgrestest"
 	"github.com/kernelfarm/kernelfarm/orchestrator/objects"

@@ -15,10 +15,10 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/kernelfarm/kernelfarm/internal/api"
+	"github.com/kernelfarm/kernelfarm/api"
+	"github.com/kernelfarm/kernelfarm/api/client"
+	"github.com/kernelfarm/kernelfarm/api/localfarm"
 	"github.com/kernelfarm/kernelfarm/internal/atomicfile"
-	"github.com/kernelfarm/kernelfarm/internal/client"
-	"github.com/kernelfarm/kernelfarm/internal/localfarm"
 	"github.com/kernelfarm/kernelfarm/orchestrator"
 	"github.com/kernelfarm/kernelfarm/orchestrator/embedded/postgres"
 	"github.com/kernelfarm/kernelfarm/orchestrator/embedded/temporal"

@@ -23,7 +23,7 @@ import (
 	"google.golang.org/grpc/metadata"
 	"google.golang.org/grpc/status"
 
-	"github.com/kernelfarm/kernelfarm/internal/api"
+	"github.com/kernelfarm/kernelfarm/api"
 	"github.com/kernelfarm/kernelfarm/orchestrator/access"
 	"github.com/kernelfarm/kernelfarm/orchestrator/store"
 )

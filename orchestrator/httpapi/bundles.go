@@ -11,9 +11,9 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
-	"github.com/kernelfarm/kernelfarm/internal/api"
+	"github.com/kernelfarm/kernelfarm/api"
 	"github.com/kernelfarm/kernelfarm/internal/atomicfile"
-	"github.com/kernelfarm/kernelfarm/internal/bundle"
+	"github.com/kernelfarm/kernelfarm/job/bundle"
 	"github.com/kernelfarm/kernelfarm/orchestrator/content"
 )
 

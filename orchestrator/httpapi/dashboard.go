@@ -7,9 +7,9 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
+	"github.com/kernelfarm/kernelfarm/api"
 	"github.com/kernelfarm/kernelfarm/dashboards"
 	"github.com/kernelfarm/kernelfarm/dashboards/queries"
-	"github.com/kernelfarm/kernelfarm/internal/api"
 )
 
 // exchange is the input of a route that deals in cookies or deadlines.

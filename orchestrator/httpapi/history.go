@@ -4,7 +4,7 @@ import (
 	"context"
 	"net/http"
 
-	"github.com/kernelfarm/kernelfarm/internal/api"
+	"github.com/kernelfarm/kernelfarm/api"
 )
 
 type exclusionRequest struct {

@@ -7,7 +7,7 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/kernelfarm/kernelfarm/internal/api"
+	"github.com/kernelfarm/kernelfarm/api"
 	"github.com/kernelfarm/kernelfarm/orchestrator/store"
 )
 

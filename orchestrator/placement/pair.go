@@ -4,15 +4,15 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/kernelfarm/kernelfarm/internal/api"
-	"github.com/kernelfarm/kernelfarm/internal/job"
+	"github.com/kernelfarm/kernelfarm/api"
+	"github.com/kernelfarm/kernelfarm/job"
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
-	"github.com/kernelfarm/kernelfarm/kernels/suites"
 	"github.com/kernelfarm/kernelfarm/orchestrator/store"
+	"github.com/kernelfarm/kernelfarm/suite"
 )
 
 // baseSelection is the jobs of a paired comparison's base, or nil for any other run.
-func (p *planner) baseSelection(head *suites.Suite) (*suites.Selection, error) {
+func (p *planner) baseSelection(head *suite.Suite) (*suite.Selection, error) {
 	request, compare := p.request, p.request.Compare
 	if compare == nil {
 		return nil, nil
@@ -27,11 +27,11 @@ func (p *planner) baseSelection(head *suites.Suite) (*suites.Selection, error) {
 	case !selection.NeedsFiles():
 		return nil, errors.New(`both sides would run the worker's own kernels: a suite to compare needs commands, or a "build" and a "runner"`)
 	case compare.BaseBundle == "" && compare.AddsSuite:
-		return &suites.Selection{}, nil
+		return &suite.Selection{}, nil
 	case compare.BaseSuiteYAML == "":
 		return &selection, nil
 	}
-	base, err := suites.Parse("the base's suite", compare.BaseSuiteYAML)
+	base, err := suite.Parse("the base's suite", compare.BaseSuiteYAML)
 	if err != nil {
 		return nil, err
 	}
@@ -40,7 +40,7 @@ func (p *planner) baseSelection(head *suites.Suite) (*suites.Selection, error) {
 	filter := request.Filter
 	if p.succession.Renames() {
 		p.baseSuite = base
-		for _, spec := range selection.Jobs(backend.Names, suites.Settings{}) {
+		for _, spec := range selection.Jobs(backend.Names, suite.Settings{}) {
 			if len(filter.Cases) > 0 {
 				filter.Cases = slices.Concat(filter.Cases, p.succession.OldJobs(spec.Name, base))
 			}

@@ -8,10 +8,10 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/kernelfarm/kernelfarm/internal/api"
-	"github.com/kernelfarm/kernelfarm/internal/protocol"
-	"github.com/kernelfarm/kernelfarm/kernels/suites"
+	"github.com/kernelfarm/kernelfarm/api"
+	"github.com/kernelfarm/kernelfarm/job/protocol"
 	"github.com/kernelfarm/kernelfarm/orchestrator/store"
+	"github.com/kernelfarm/kernelfarm/suite"
 	"github.com/kernelfarm/kernelfarm/workflows"
 )
 
@@ -24,7 +24,7 @@ func machine(name string, state api.MachineState, backends ...string) api.Machin
 }
 
 func TestMake(t *testing.T) {
-	suite, err := suites.Builtin("smoke")
+	parsed, err := suite.Builtin("smoke")
 	require.NoError(t, err)
 	fleet := []api.Machine{
 		machine("box", api.Online, "cpu"),
@@ -33,7 +33,7 @@ func TestMake(t *testing.T) {
 		machine("mac-headless", api.Online, "cpu"),
 		machine("mac-lent", api.Reserved, "cpu", "metal"),
 	}
-	metal := suites.Filter{Backends: []string{"metal"}}
+	metal := suite.Filter{Backends: []string{"metal"}}
 	for name, c := range map[string]struct {
 		request api.RunRequest
 		lanes   []string
@@ -42,10 +42,10 @@ func TestMake(t *testing.T) {
 		"a sibling needs the same back ends":   {api.RunRequest{Per: "kind"}, []string{"box 4 [box]", "mac-fine 8 [mac-dead mac-fine]"}},
 		"a back end picks its machines":        {api.RunRequest{Per: "machine", Filter: metal, SkipUnavailable: true}, []string{"mac-fine 4 [mac-fine]"}},
 		"selected machines must have it":       {api.RunRequest{Per: "machine", Filter: metal, Select: "kind=mac", SkipUnavailable: true}, []string{"mac-fine 4 [mac-fine]", "mac-headless 4 [mac-headless]"}},
-		"nobody has it, so one says why":       {api.RunRequest{Per: "any", Filter: suites.Filter{Backends: []string{"ipu"}}, Select: "kind=box"}, []string{"box 4 [box]"}},
+		"nobody has it, so one says why":       {api.RunRequest{Per: "any", Filter: suite.Filter{Backends: []string{"ipu"}}, Select: "kind=box"}, []string{"box 4 [box]"}},
 		"no machine has the label":             {api.RunRequest{Per: "rack"}, nil},
 	} {
-		plan, err := Make(c.request, suite, fleet)
+		plan, err := Make(c.request, parsed, fleet)
 		require.NoError(t, err, name)
 		var lanes []string
 		for _, lane := range plan.Lanes {
@@ -57,7 +57,7 @@ func TestMake(t *testing.T) {
 	for i := range MaxLanes {
 		fleet = append(fleet, machine(fmt.Sprint("box", i), api.Online, "cpu"))
 	}
-	_, err = Make(api.RunRequest{Per: "machine"}, suite, fleet)
+	_, err = Make(api.RunRequest{Per: "machine"}, parsed, fleet)
 	require.ErrorContains(t, err, "past the limit")
 }
 
@@ -78,7 +78,7 @@ func TestAnOversizedComparisonIsNotPairedInFull(t *testing.T) {
 	request := api.RunRequest{Per: "machine", Compare: &api.Compare{BaseSuiteYAML: suiteOf(jobs)}}
 	// With one job at the head, the size is all in those that have vanished.
 	for _, headJobs := range []int{jobs, 1} {
-		head, err := suites.Parse("head", suiteOf(headJobs))
+		head, err := suite.Parse("head", suiteOf(headJobs))
 		require.NoError(t, err)
 		refusal := func(machines int) (allocations float64) {
 			return testing.AllocsPerRun(1, func() {

@@ -7,12 +7,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kernelfarm/kernelfarm/internal/api"
-	"github.com/kernelfarm/kernelfarm/internal/job"
-	"github.com/kernelfarm/kernelfarm/internal/labels"
-	"github.com/kernelfarm/kernelfarm/internal/protocol"
-	"github.com/kernelfarm/kernelfarm/kernels/suites"
+	"github.com/kernelfarm/kernelfarm/api"
+	"github.com/kernelfarm/kernelfarm/job"
+	"github.com/kernelfarm/kernelfarm/job/labels"
+	"github.com/kernelfarm/kernelfarm/job/protocol"
 	"github.com/kernelfarm/kernelfarm/orchestrator/store"
+	"github.com/kernelfarm/kernelfarm/suite"
 )
 
 // The limits on one run. MaxLanes keeps well below Temporal's 2,000 pending children.
@@ -28,7 +28,7 @@ type Plan struct {
 }
 
 // Make resolves a request against the fleet. An error is the request's fault.
-func Make(request api.RunRequest, suite *suites.Suite, fleet []api.Machine) (Plan, error) {
+func Make(request api.RunRequest, suite *suite.Suite, fleet []api.Machine) (Plan, error) {
 	selection, err := suite.Select(request.Filter)
 	if err != nil {
 		return Plan{}, err
@@ -61,17 +61,17 @@ func Make(request api.RunRequest, suite *suites.Suite, fleet []api.Machine) (Pla
 type planner struct {
 	Plan
 	request   api.RunRequest
-	selection suites.Selection
+	selection suite.Selection
 	// base is nil unless the run is a paired comparison.
-	base *suites.Selection
+	base *suite.Selection
 	// baseSuite is set if the head renames anything since, as succession says.
-	baseSuite  *suites.Suite
-	succession suites.Succession
+	baseSuite  *suite.Suite
+	succession suite.Succession
 	// remarks holds the notes on the head's standards so far.
 	remarks map[string]bool
 	// wanted are the back ends that the run has jobs for.
 	wanted       []string
-	requirements []suites.Template
+	requirements []suite.Template
 	// jobsFor shares one list among machines with the same back ends that meet the same requirements.
 	jobsFor map[string][]job.Spec
 	// size counts the jobs so far, with those that only a comparison's base has.
@@ -80,9 +80,9 @@ type planner struct {
 
 func (p *planner) tooLarge() bool { return len(p.Lanes) > MaxLanes || p.size > MaxJobs }
 
-func (p *planner) settings(bundle string) suites.Settings {
+func (p *planner) settings(bundle string) suite.Settings {
 	r := p.request
-	return suites.Settings{Seed: r.Seed, Thorough: r.Thorough, Bundle: bundle, Project: r.Project, Commit: r.Commit, Rebuild: r.Rebuild}
+	return suite.Settings{Seed: r.Seed, Thorough: r.Thorough, Bundle: bundle, Project: r.Project, Commit: r.Commit, Rebuild: r.Rebuild}
 }
 
 func (p *planner) notef(format string, args ...any) {
@@ -209,7 +209,7 @@ func (p *planner) expectOrphans() {
 	for _, jobs := range p.jobsFor {
 		planned = append(planned, jobs...)
 	}
-	orphans := p.selection.Orphans(planned, suites.Settings{Seed: p.request.Seed})
+	orphans := p.selection.Orphans(planned, suite.Settings{Seed: p.request.Seed})
 	p.Lanes[0].Jobs, p.size = slices.Concat(p.Lanes[0].Jobs, orphans), p.size+len(orphans)
 }
 

@@ -6,12 +6,12 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/kernelfarm/kernelfarm/internal/api"
-	"github.com/kernelfarm/kernelfarm/kernels/suites"
+	"github.com/kernelfarm/kernelfarm/api"
+	"github.com/kernelfarm/kernelfarm/suite"
 )
 
 // checkFiles refuses a request whose bundles or assets the farm lacks, and keeps those that it has.
-func (s *Service) checkFiles(ctx context.Context, request api.RunRequest, suite *suites.Suite) error {
+func (s *Service) checkFiles(ctx context.Context, request api.RunRequest, suite *suite.Suite) error {
 	selection, err := suite.Select(request.Filter)
 	if err != nil {
 		return BadRequest{err}

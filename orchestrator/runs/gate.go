@@ -6,7 +6,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/kernelfarm/kernelfarm/internal/api"
+	"github.com/kernelfarm/kernelfarm/api"
 )
 
 // checkGate refuses a comparison that is asked for wrongly. Placement checks it against the suite.

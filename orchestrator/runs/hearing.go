@@ -3,7 +3,7 @@ package runs
 import (
 	"time"
 
-	"github.com/kernelfarm/kernelfarm/internal/api"
+	"github.com/kernelfarm/kernelfarm/api"
 )
 
 const (

@@ -15,13 +15,13 @@ import (
 	"go.temporal.io/api/serviceerror"
 	"go.temporal.io/sdk/client"
 
-	"github.com/kernelfarm/kernelfarm/internal/api"
-	"github.com/kernelfarm/kernelfarm/internal/job"
-	"github.com/kernelfarm/kernelfarm/kernels/suites"
+	"github.com/kernelfarm/kernelfarm/api"
+	"github.com/kernelfarm/kernelfarm/job"
 	"github.com/kernelfarm/kernelfarm/orchestrator/content"
 	"github.com/kernelfarm/kernelfarm/orchestrator/placement"
 	"github.com/kernelfarm/kernelfarm/orchestrator/secrets"
 	"github.com/kernelfarm/kernelfarm/orchestrator/store"
+	"github.com/kernelfarm/kernelfarm/suite"
 	"github.com/kernelfarm/kernelfarm/workflows"
 )
 
@@ -122,20 +122,20 @@ func (s *Service) Prepare(ctx context.Context, request *api.RunRequest) error {
 }
 
 // SuiteOf reads a request's suite.
-func SuiteOf(r api.RunRequest) (*suites.Suite, error) {
+func SuiteOf(r api.RunRequest) (*suite.Suite, error) {
 	switch {
 	case (r.Suite == "") == (r.SuiteYAML == ""):
 		return nil, errors.New("give either suite or suite_yaml")
 	case r.Suite != "":
-		return suites.Builtin(r.Suite)
+		return suite.Builtin(r.Suite)
 	default:
-		return suites.Parse("the suite", r.SuiteYAML)
+		return suite.Parse("the suite", r.SuiteYAML)
 	}
 }
 
 // complete fills in a request's defaults. Afterwards it has both the suite's name and its text.
-func complete(r *api.RunRequest) (*suites.Suite, error) {
-	suite, err := SuiteOf(*r)
+func complete(r *api.RunRequest) (*suite.Suite, error) {
+	parsed, err := SuiteOf(*r)
 	if err != nil {
 		return nil, err
 	}
@@ -145,14 +145,14 @@ func complete(r *api.RunRequest) (*suites.Suite, error) {
 	if err := checkGate(*r); err != nil {
 		return nil, err
 	}
-	r.Suite, r.SuiteYAML = suite.Name, suite.Source
-	r.Project = cmp.Or(r.Project, suite.Project)
-	r.Seed = cmp.Or(r.Seed, suites.NewSeed())
+	r.Suite, r.SuiteYAML = parsed.Name, parsed.Source
+	r.Project = cmp.Or(r.Project, parsed.Project)
+	r.Seed = cmp.Or(r.Seed, suite.NewSeed())
 	r.Per = cmp.Or(r.Per, api.PerMachine)
 	r.Priority = cmp.Or(r.Priority, api.DefaultPriority)
 	r.QueueTimeout = cmp.Or(r.QueueTimeout, job.Seconds(api.DefaultQueueTimeout.Seconds()))
 	r.Grace = cmp.Or(r.Grace, job.Seconds(api.DefaultGrace.Seconds()))
-	return suite, nil
+	return parsed, nil
 }
 
 func (s *Service) start(ctx context.Context, runID int64) error {

@@ -10,8 +10,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/kernelfarm/kernelfarm/internal/api"
-	"github.com/kernelfarm/kernelfarm/internal/job"
+	"github.com/kernelfarm/kernelfarm/api"
+	"github.com/kernelfarm/kernelfarm/job"
 	"github.com/kernelfarm/kernelfarm/orchestrator/runs"
 	"github.com/kernelfarm/kernelfarm/orchestrator/store"
 	"github.com/kernelfarm/kernelfarm/workflows"

@@ -6,7 +6,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/kernelfarm/kernelfarm/internal/alerts"
+	"github.com/kernelfarm/kernelfarm/analysis/alerts"
 )
 
 // mostWitnesses is how many other machines are heard on a step, siblings first.

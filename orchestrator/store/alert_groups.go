@@ -6,7 +6,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/kernelfarm/kernelfarm/internal/alerts"
+	"github.com/kernelfarm/kernelfarm/analysis/alerts"
 )
 
 type staleBranch struct {

@@ -18,8 +18,8 @@ import (
 	"github.com/pressly/goose/v3"
 	"github.com/stretchr/testify/require"
 
-	"github.com/kernelfarm/kernelfarm/internal/api"
-	"github.com/kernelfarm/kernelfarm/internal/samplefarm"
+	"github.com/kernelfarm/kernelfarm/api"
+	"github.com/kernelfarm/kernelfarm/e2e/samplefarm"
 	"github.com/kernelfarm/kernelfarm/migrations"
 	"github.com/kernelfarm/kernelfarm/orchestrator/embedded/postgres/postgrestest"
 	"github.com/kernelfarm/kernelfarm/orchestrator/store"

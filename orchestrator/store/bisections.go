@@ -7,9 +7,9 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/kernelfarm/kernelfarm/internal/api"
-	"github.com/kernelfarm/kernelfarm/internal/bisect"
-	"github.com/kernelfarm/kernelfarm/internal/job"
+	"github.com/kernelfarm/kernelfarm/analysis/bisect"
+	"github.com/kernelfarm/kernelfarm/api"
+	"github.com/kernelfarm/kernelfarm/job"
 )
 
 // Bisection is all that is known of a search.

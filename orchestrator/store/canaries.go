@@ -7,7 +7,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/kernelfarm/kernelfarm/internal/health"
+	"github.com/kernelfarm/kernelfarm/analysis/health"
 )
 
 // Canary is a new reading.

@@ -6,12 +6,12 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/kernelfarm/kernelfarm/kernels/suites"
+	"github.com/kernelfarm/kernelfarm/suite"
 )
 
 // ceilingDefinitions are the built-in ones. An edited copy that fits a cache must not rewrite every pct_of_peak.
 var ceilingDefinitions = sync.OnceValue(func() (definitions []string) {
-	if suite, err := suites.Builtin("ceilings"); err == nil {
+	if suite, err := suite.Builtin("ceilings"); err == nil {
 		for _, t := range suite.Jobs {
 			definitions = append(definitions, t.Definition)
 		}

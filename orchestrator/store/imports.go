@@ -10,8 +10,8 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/kernelfarm/kernelfarm/internal/api"
-	"github.com/kernelfarm/kernelfarm/internal/job"
+	"github.com/kernelfarm/kernelfarm/api"
+	"github.com/kernelfarm/kernelfarm/job"
 )
 
 // Import stores all of a request or none, less what repeats an earlier import.

@@ -8,7 +8,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgtype"
 
-	"github.com/kernelfarm/kernelfarm/internal/api"
+	"github.com/kernelfarm/kernelfarm/api"
 )
 
 var errAnswerTooLarge = errorOf(ErrInvalid, "the answer is larger than the limit of %d MiB; add a LIMIT, or use psql with \"kfarm sql --url\"", MaxQueryBytes>>20)

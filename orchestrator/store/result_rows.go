@@ -6,7 +6,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/kernelfarm/kernelfarm/internal/job"
+	"github.com/kernelfarm/kernelfarm/job"
 )
 
 // planAnew, as a query's first argument, keeps Postgres from reusing a plan that it made while the tables were small.

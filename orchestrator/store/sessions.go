@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/kernelfarm/kernelfarm/internal/api"
+	"github.com/kernelfarm/kernelfarm/api"
 )
 
 // StartSession lets secret stand for a token until the given time, and forgets the sessions that have run out.

@@ -5,20 +5,20 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/kernelfarm/kernelfarm/internal/api"
-	"github.com/kernelfarm/kernelfarm/internal/job"
-	"github.com/kernelfarm/kernelfarm/kernels/suites"
+	"github.com/kernelfarm/kernelfarm/api"
+	"github.com/kernelfarm/kernelfarm/job"
 	"github.com/kernelfarm/kernelfarm/orchestrator/store"
+	"github.com/kernelfarm/kernelfarm/suite"
 )
 
 // measure runs the given benchmarks on a branch, and gives each job the outcome.
 func (f *fixture) measure(machineID, branch, benchmarks string, outcome func(job.Spec) job.Result) {
 	ctx := f.t.Context()
-	suite, err := suites.Parse("s", "{suite: s, benchmarks: ["+benchmarks+"]}")
+	parsed, err := suite.Parse("s", "{suite: s, benchmarks: ["+benchmarks+"]}")
 	require.NoError(f.t, err)
 	run, err := f.CreateRun(ctx, api.RunRequest{Project: "p", Suite: "s", Branch: branch, Seed: 1, Priority: 3})
 	require.NoError(f.t, err)
-	lane := store.NewLane{MachineID: machineID, Pool: []string{machineID}, Jobs: suite.All().Jobs([]string{"cpu"}, suites.Settings{Seed: 1})}
+	lane := store.NewLane{MachineID: machineID, Pool: []string{machineID}, Jobs: parsed.All().Jobs([]string{"cpu"}, suite.Settings{Seed: 1})}
 	laneIDs, err := f.StartRun(ctx, run.ID, []store.NewLane{lane}, nil)
 	require.NoError(f.t, err)
 	tasks, err := f.NextJobs(ctx, laneIDs[0], 0, 100)

@@ -10,13 +10,13 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/kernelfarm/kernelfarm/internal/api"
-	"github.com/kernelfarm/kernelfarm/internal/health"
-	"github.com/kernelfarm/kernelfarm/internal/job"
-	"github.com/kernelfarm/kernelfarm/internal/protocol"
-	"github.com/kernelfarm/kernelfarm/kernels/suites"
+	"github.com/kernelfarm/kernelfarm/analysis/health"
+	"github.com/kernelfarm/kernelfarm/api"
+	"github.com/kernelfarm/kernelfarm/job"
+	"github.com/kernelfarm/kernelfarm/job/protocol"
 	"github.com/kernelfarm/kernelfarm/orchestrator/embedded/postgres/postgrestest"
 	"github.com/kernelfarm/kernelfarm/orchestrator/store"
+	"github.com/kernelfarm/kernelfarm/suite"
 )
 
 // fixture is a migrated database of a test's own.
@@ -74,11 +74,11 @@ func (f *fixture) addMachine(name string) string {
 // startRun plans a built-in suite on one machine.
 func (f *fixture) startRun(suiteName, machineID string) (runID int64, tasks []api.Task) {
 	ctx := f.t.Context()
-	suite, err := suites.Builtin(suiteName)
+	parsed, err := suite.Builtin(suiteName)
 	require.NoError(f.t, err)
 	run, err := f.CreateRun(ctx, api.RunRequest{Project: "p", Suite: suiteName, Seed: 1, Priority: 3})
 	require.NoError(f.t, err)
-	lane := store.NewLane{MachineID: machineID, Pool: []string{machineID}, Jobs: suite.All().Jobs([]string{"cpu"}, suites.Settings{Seed: 1})}
+	lane := store.NewLane{MachineID: machineID, Pool: []string{machineID}, Jobs: parsed.All().Jobs([]string{"cpu"}, suite.Settings{Seed: 1})}
 	var laneIDs []int64
 	for range 2 {
 		laneIDs, err = f.StartRun(ctx, run.ID, []store.NewLane{lane}, nil)

@@ -6,7 +6,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 
-	"github.com/kernelfarm/kernelfarm/internal/api"
+	"github.com/kernelfarm/kernelfarm/api"
 )
 
 const tokenColumns = `id, role, coalesce((SELECT m.name FROM kfarm.machines m WHERE m.id = machine_id), name),

@@ -3,7 +3,7 @@ package store
 import (
 	"context"
 
-	"github.com/kernelfarm/kernelfarm/internal/api"
+	"github.com/kernelfarm/kernelfarm/api"
 )
 
 // PutUpload keeps a large result of a job that was last handed to this machine, in place of the machine's earlier one.

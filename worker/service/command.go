@@ -9,7 +9,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/kernelfarm/kernelfarm/internal/supervise"
+	"github.com/kernelfarm/kernelfarm/worker/supervise"
 )
 
 // Command is how the service starts kfarm. Every user of the machine can read it.

@@ -2,7 +2,7 @@ package attention
 
 import (
 	"github.com/kernelfarm/kernelfarm/internal/round"
-	"github.com/kernelfarm/kernelfarm/kernels/ops"
+	"github.com/kernelfarm/kernelfarm/kernels/op"
 )
 
 // At a head size of 64, the copies of a block of queries, a block of keys and their scores fit a 512 KiB cache.
@@ -14,7 +14,7 @@ const (
 )
 
 // Backward plans the backward pass of flash attention, or one stage of it.
-func Backward(m Machine, p *ops.AttentionBackward) Plan {
+func Backward(m Machine, p *op.AttentionBackward) Plan {
 	saved, passes := newSaved(m, p), choosePasses(m, p)
 	scratch := saved.scratch()
 	for _, pass := range passes {
@@ -40,18 +40,18 @@ func Backward(m Machine, p *ops.AttentionBackward) Plan {
 
 // choosePasses fuses the whole pass where it can. That needs five products instead of
 // seven, but gives a thread a whole KV head at a time, and f32 sums for all of its keys.
-func choosePasses(m Machine, p *ops.AttentionBackward) []*backward {
+func choosePasses(m Machine, p *op.AttentionBackward) []*backward {
 	s, threads := p.AttentionShape, m.Pool.Threads()
-	if p.Stage != ops.StageAll {
+	if p.Stage != op.StageAll {
 		return []*backward{newBackward(m, p, p.Stage)}
 	}
-	fused, kvHeads := newBackward(m, p, ops.StageAll), s.Batch*s.KVHeads
+	fused, kvHeads := newBackward(m, p, op.StageAll), s.Batch*s.KVHeads
 	const freeBytes = 48 << 20
 	faster := 5*round.Up(kvHeads, threads) <= 7*kvHeads
 	if faster && fused.crew.scratch() <= freeBytes+int64(p.DType.Bytes(kvHeads*s.Keys()*s.HeadDim)) {
 		return []*backward{fused}
 	}
-	return []*backward{newBackward(m, p, ops.StageDQ), newBackward(m, p, ops.StageDKV)}
+	return []*backward{newBackward(m, p, op.StageDQ), newBackward(m, p, op.StageDKV)}
 }
 
 // backward is one sweep over the scores, which gives the gradients of one stage.
@@ -59,7 +59,7 @@ type backward struct {
 	Machine
 	tiling
 	backwardData
-	stage ops.Stage
+	stage op.Stage
 	// keyBlocks is the number of blocks in a task that sums dK and dV, and keyTasks the number of such tasks a KV head.
 	keyBlocks, keyTasks int
 
@@ -67,7 +67,7 @@ type backward struct {
 	queue *queue
 }
 
-func newBackward(m Machine, p *ops.AttentionBackward, stage ops.Stage) *backward {
+func newBackward(m Machine, p *op.AttentionBackward, stage op.Stage) *backward {
 	s, r, threads := p.AttentionShape, paths[m.Path], m.Pool.Threads()
 	b := &backward{Machine: m, stage: stage, tiling: newTiling(s, p.DType,
 		cut(s.Seq, s.QChunks, backwardQueryBlock, r.width),
@@ -75,9 +75,9 @@ func newBackward(m Machine, p *ops.AttentionBackward, stage ops.Stage) *backward
 	)}
 	b.keyBlocks = b.keys.count
 	switch kvHeads := s.Batch * s.KVHeads; stage {
-	case ops.StageDQ:
+	case op.StageDQ:
 		b.queries = cutForThreads(s.Seq, s.QChunks, backwardQueryBlock, r.width, s.Batch*s.Heads, threads)
-	case ops.StageDKV:
+	case op.StageDKV:
 		b.keys = cutForThreads(s.Keys(), s.KVChunks, backwardKeyBlock, r.width, kvHeads, threads)
 		b.keyBlocks = max(1, min(keyBlocksATask, b.keys.count, kvHeads*b.keys.count/(3*threads)))
 	}
@@ -93,8 +93,8 @@ func newBackward(m Machine, p *ops.AttentionBackward, stage ops.Stage) *backward
 	return b
 }
 
-func (b *backward) wantsDQ() bool  { return b.stage != ops.StageDKV }
-func (b *backward) wantsDKV() bool { return b.stage != ops.StageDQ }
+func (b *backward) wantsDQ() bool  { return b.stage != op.StageDKV }
+func (b *backward) wantsDKV() bool { return b.stage != op.StageDQ }
 
 // backwardTask is some query blocks of some heads, against some blocks of the keys that they share.
 type backwardTask struct {

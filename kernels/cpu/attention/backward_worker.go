@@ -3,7 +3,7 @@ package attention
 import (
 	"math"
 
-	"github.com/kernelfarm/kernelfarm/kernels/ops"
+	"github.com/kernelfarm/kernelfarm/kernels/op"
 )
 
 type backwardWorker struct {
@@ -110,7 +110,7 @@ func (w *backwardWorker) expectStep(t backwardTask, n int) {
 	step := w.step(t, n)
 	w.ahead.add(w.q.rows(step.batch, step.head, step.queries), w.dim)
 	w.ahead.add(w.dOut.rows(step.batch, step.head, step.queries), w.dim)
-	if w.stage == ops.StageAll {
+	if w.stage == op.StageAll {
 		w.ahead.add(w.out.rows(step.batch, step.head, step.queries), w.dim)
 	}
 	w.cache.expect(step, w.keys.at(t.keyBlocks.start))
@@ -119,7 +119,7 @@ func (w *backwardWorker) expectStep(t backwardTask, n int) {
 func (w *backwardWorker) loadQueries(t queryTask) {
 	q, dOut := w.q.rows(t.batch, t.head, t.queries), w.dOut.rows(t.batch, t.head, t.queries)
 	first := w.RowIndex(t.batch, t.head, t.queries.start)
-	if w.stage == ops.StageAll {
+	if w.stage == op.StageAll {
 		w.dots(matrix{w.rowSums[first:], 1}, w.out.rows(t.batch, t.head, t.queries), dOut)
 	}
 	for offset, rows := range w.eachPanel(span{0, t.queries.len()}) {

@@ -2,7 +2,7 @@ package attention
 
 import (
 	"github.com/kernelfarm/kernelfarm/internal/round"
-	"github.com/kernelfarm/kernelfarm/kernels/ops"
+	"github.com/kernelfarm/kernelfarm/kernels/op"
 	"github.com/kernelfarm/kernelfarm/kernels/tensor"
 )
 
@@ -44,14 +44,14 @@ func cutForThreads(seq, chunks, largest, width, heads, threads int) blocks {
 
 // tiling is a shape cut into blocks.
 type tiling struct {
-	ops.AttentionShape
+	op.AttentionShape
 	queries, keys blocks
 	// readsInPlace says that K and V are adjacent rows of f32 already.
 	readsInPlace bool
 }
 
-func newTiling(s ops.AttentionShape, dtype tensor.DType, queries, keys blocks) tiling {
-	return tiling{s, queries, keys, dtype == tensor.F32 && (s.Layout != ops.LayoutBTHD || s.KVHeads == 1)}
+func newTiling(s op.AttentionShape, dtype tensor.DType, queries, keys blocks) tiling {
+	return tiling{s, queries, keys, dtype == tensor.F32 && (s.Layout != op.LayoutBTHD || s.KVHeads == 1)}
 }
 
 // queryTask is a block of queries with the head that it belongs to.

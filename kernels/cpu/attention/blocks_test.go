@@ -9,7 +9,7 @@ import (
 	"github.com/kernelfarm/kernelfarm/internal/testenv/seeded"
 	"github.com/kernelfarm/kernelfarm/kernels/cpu/isa"
 	"github.com/kernelfarm/kernelfarm/kernels/cpu/pool"
-	"github.com/kernelfarm/kernelfarm/kernels/ops"
+	"github.com/kernelfarm/kernelfarm/kernels/op"
 	"github.com/kernelfarm/kernelfarm/kernels/tensor"
 )
 
@@ -22,13 +22,13 @@ func machineWith(t *testing.T, threads int) Machine {
 func TestEveryKernelsBlocksCoverTheSequenceWithoutStraddlingAChunk(t *testing.T) {
 	m := machineWith(t, 5)
 	seeded.Check(t, func(t *rapid.T) {
-		s := ops.AttentionShape{Batch: 1, Heads: rapid.IntRange(1, 20).Draw(t, "heads"), HeadDim: 8}
+		s := op.AttentionShape{Batch: 1, Heads: rapid.IntRange(1, 20).Draw(t, "heads"), HeadDim: 8}
 		s.QChunks, s.KVChunks = rapid.IntRange(1, 5).Draw(t, "q chunks"), rapid.IntRange(1, 5).Draw(t, "kv chunks")
 		s.Seq = s.QChunks * s.KVChunks * rapid.IntRange(1, 400).Draw(t, "multiple")
 		require.NoError(t, s.Normalize(tensor.F32))
 		tilings := []tiling{newForward(m, s, tensor.F32).tiling}
-		for _, stage := range []ops.Stage{ops.StageAll, ops.StageDQ, ops.StageDKV} {
-			tilings = append(tilings, newBackward(m, &ops.AttentionBackward{AttentionShape: s, DType: tensor.F32}, stage).tiling)
+		for _, stage := range []op.Stage{op.StageAll, op.StageDQ, op.StageDKV} {
+			tilings = append(tilings, newBackward(m, &op.AttentionBackward{AttentionShape: s, DType: tensor.F32}, stage).tiling)
 		}
 		check := func(b blocks, chunks int) {
 			end, chunkLen := 0, s.Seq/chunks
@@ -52,9 +52,9 @@ func TestEveryKernelsBlocksCoverTheSequenceWithoutStraddlingAChunk(t *testing.T)
 func TestBackwardIsFusedOnlyWhereThatKeepsTheThreadsBusyInLittleMemory(t *testing.T) {
 	m := machineWith(t, 4)
 	for _, c := range []struct{ heads, seq, passes int }{{8, 1024, 1}, {3, 1024, 1}, {2, 1024, 2}, {4, 1 << 20, 2}} {
-		s := ops.AttentionShape{Batch: 1, Heads: c.heads, Seq: c.seq, HeadDim: 64}
+		s := op.AttentionShape{Batch: 1, Heads: c.heads, Seq: c.seq, HeadDim: 64}
 		require.NoError(t, s.Normalize(tensor.F32))
-		p := &ops.AttentionBackward{AttentionShape: s, DType: tensor.F32, Stage: ops.StageAll}
+		p := &op.AttentionBackward{AttentionShape: s, DType: tensor.F32, Stage: op.StageAll}
 		require.Len(t, choosePasses(m, p), c.passes, "%+v", c)
 	}
 }

@@ -3,7 +3,7 @@ package attention
 import (
 	"math"
 
-	"github.com/kernelfarm/kernelfarm/kernels/ops"
+	"github.com/kernelfarm/kernelfarm/kernels/op"
 	"github.com/kernelfarm/kernelfarm/kernels/tensor"
 )
 
@@ -20,12 +20,12 @@ type forwardData struct {
 	logSums      []float32
 }
 
-func forwardDataOf(p *ops.AttentionForward) forwardData {
+func forwardDataOf(p *op.AttentionForward) forwardData {
 	return forwardData{operandOf(p.Q), operandOf(p.K), operandOf(p.V), operandOf(p.O), p.LSE.F32()}
 }
 
 // Forward plans flash attention. Its scratch memory has a bound that does not depend on the sequence.
-func Forward(m Machine, p *ops.AttentionForward) Plan {
+func Forward(m Machine, p *op.AttentionForward) Plan {
 	f := newForward(m, p.AttentionShape, p.DType)
 	return Plan{f.crew.scratch(), func() func() {
 		f.forwardData = forwardDataOf(p)
@@ -41,7 +41,7 @@ type forward struct {
 	queue *queue
 }
 
-func newForward(m Machine, s ops.AttentionShape, dtype tensor.DType) *forward {
+func newForward(m Machine, s op.AttentionShape, dtype tensor.DType) *forward {
 	r, threads := paths[m.Path], m.Pool.Threads()
 	f := &forward{Machine: m, tiling: newTiling(s, dtype,
 		cutForThreads(s.Seq, s.QChunks, forwardQueryBlock, r.width, s.Batch*s.Heads, threads),

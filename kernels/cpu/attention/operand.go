@@ -3,19 +3,19 @@ package attention
 import (
 	"unsafe"
 
-	"github.com/kernelfarm/kernelfarm/kernels/ops"
+	"github.com/kernelfarm/kernelfarm/kernels/op"
 	"github.com/kernelfarm/kernelfarm/kernels/tensor"
 )
 
 // operand is one of attention's tensors, in any type and layout.
 type operand struct {
-	view ops.HeadView
+	view op.HeadView
 	data []byte
 	format
 }
 
 // operandOf needs the view's tensor to have data. A view with no tensor gives an operand with none.
-func operandOf(view ops.HeadView) operand {
+func operandOf(view op.HeadView) operand {
 	if view.Tensor == nil {
 		return operand{}
 	}

@@ -1,12 +1,12 @@
 package attention
 
-import "github.com/kernelfarm/kernelfarm/kernels/ops"
+import "github.com/kernelfarm/kernelfarm/kernels/op"
 
 // rowSumsBlock is the number of tokens in one task.
 const rowSumsBlock = 256
 
 // RowSums plans the first stage of the backward pass.
-func RowSums(m Machine, p *ops.AttentionRowSums) Plan {
+func RowSums(m Machine, p *op.AttentionRowSums) Plan {
 	s := newRowSums(m, p.AttentionShape)
 	return Plan{s.crew.scratch(), func() func() {
 		s.rowSumsData = rowSumsData{operandOf(p.O), operandOf(p.DO), p.Sums.F32()}
@@ -21,12 +21,12 @@ type rowSumsData struct {
 
 type rowSums struct {
 	Machine
-	ops.AttentionShape
+	op.AttentionShape
 	rowSumsData
 	crew crew[*dotWorker]
 }
 
-func newRowSums(m Machine, s ops.AttentionShape) *rowSums {
+func newRowSums(m Machine, s op.AttentionShape) *rowSums {
 	return &rowSums{Machine: m, AttentionShape: s, crew: crew[*dotWorker]{m.Pool.Threads(), func(a *arena) *dotWorker {
 		return newDotWorker(newWorker(paths[m.Path], s.HeadDim, a), a)
 	}}}
@@ -41,7 +41,7 @@ func (s *rowSums) prepare() func() {
 		dst := matrix{s.sums[s.RowIndex(batch, head, queries.start):], 1}
 		workers[thread].dots(dst, s.out.rows(batch, head, queries), s.dOut.rows(batch, head, queries))
 	}
-	if s.Layout == ops.LayoutBTHD {
+	if s.Layout == op.LayoutBTHD {
 		allHeads := func(o *operand, batch, query int) stored {
 			rows := o.rows(batch, 0, span{query, query + 1})
 			rows.stride, rows.count = o.view.HeadStride, s.Heads

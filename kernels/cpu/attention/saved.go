@@ -1,7 +1,7 @@
 package attention
 
 import (
-	"github.com/kernelfarm/kernelfarm/kernels/ops"
+	"github.com/kernelfarm/kernelfarm/kernels/op"
 )
 
 // backwardData is the tensors of a backward pass.
@@ -14,16 +14,16 @@ type backwardData struct {
 // saved makes what earlier work in a training step would have left for the backward pass: the
 // log-sum-exps, and the output for the whole pass or the row sums for one stage.
 type saved struct {
-	problem *ops.AttentionBackward
+	problem *op.AttentionBackward
 	// For a stage these two cover one head at a time, so that the whole output never exists.
 	forward *forward
 	rowSums *rowSums
 }
 
-func newSaved(m Machine, p *ops.AttentionBackward) saved {
+func newSaved(m Machine, p *op.AttentionBackward) saved {
 	shape := p.AttentionShape
-	if p.Stage != ops.StageAll {
-		shape.Batch, shape.Heads, shape.KVHeads, shape.Layout = 1, 1, 1, ops.LayoutBHTD
+	if p.Stage != op.StageAll {
+		shape.Batch, shape.Heads, shape.KVHeads, shape.Layout = 1, 1, 1, op.LayoutBHTD
 	}
 	return saved{p, newForward(m, shape, p.DType), newRowSums(m, shape)}
 }
@@ -48,13 +48,13 @@ func (s saved) prepare() (data backwardData, sumRows func()) {
 	}
 	out := operand{p.DO, make([]byte, s.outBytes()), formatOf(p.DType)}
 	attend, sumRows := s.forward.prepare(), s.rowSums.prepare()
-	if p.Stage == ops.StageAll {
+	if p.Stage == op.StageAll {
 		data.out = out
 		s.forward.forwardData, s.rowSums.rowSumsData = data.forwardData, rowSumsData{out, data.dOut, data.rowSums}
 		attend()
 		return data, sumRows
 	}
-	out.view = ops.HeadView{RowStride: p.HeadDim}
+	out.view = op.HeadView{RowStride: p.HeadDim}
 	for n := range p.Batch * p.Heads {
 		batch, head := n/p.Heads, n%p.Heads
 		kvHead, first := head/p.Group(), p.RowIndex(batch, head, 0)

@@ -4,11 +4,11 @@ import (
 	"math"
 
 	"github.com/kernelfarm/kernelfarm/internal/round"
-	"github.com/kernelfarm/kernelfarm/kernels/ops"
+	"github.com/kernelfarm/kernelfarm/kernels/op"
 )
 
 // ScalarForward plans attention as the textbook has it, one f32 query at a time.
-func ScalarForward(m Machine, p *ops.AttentionForward) Plan {
+func ScalarForward(m Machine, p *op.AttentionForward) Plan {
 	logits := crew[[]float32]{m.Pool.Threads(), func(a *arena) []float32 { return a.floats(p.Keys()) }}
 	return Plan{logits.scratch(), func() func() {
 		const queriesATask = 16
@@ -23,8 +23,8 @@ func ScalarForward(m Machine, p *ops.AttentionForward) Plan {
 	}}
 }
 
-func attendOne(p *ops.AttentionForward, batch, head, query int, logits []float32) {
-	rowsOf := func(v ops.HeadView, head int) matrix {
+func attendOne(p *op.AttentionForward, batch, head, query int, logits []float32) {
+	rowsOf := func(v op.HeadView, head int) matrix {
 		return matrix{v.Tensor.F32()[v.At(batch, head, 0):], v.RowStride}
 	}
 	row := func(m matrix, i int) []float32 { return m.values[i*m.stride:][:p.HeadDim] }

@@ -4,21 +4,21 @@ import (
 	"math"
 
 	"github.com/kernelfarm/kernelfarm/internal/round"
-	"github.com/kernelfarm/kernelfarm/kernels/ops"
+	"github.com/kernelfarm/kernelfarm/kernels/op"
 )
 
 // vanillaWorker holds one head's whole score matrix. It shares the flash
 // kernels' routines, so that the logits of the two agree to the bit, but none of their blocking.
 type vanillaWorker struct {
 	*dotWorker
-	ops.AttentionShape
+	op.AttentionShape
 	// scores has a row for each key, and a column for each query.
 	scores       *panels
 	keys, values matrix
 	panel, state []float32
 }
 
-func newVanillaWorker(m Machine, s ops.AttentionShape, a *arena) *vanillaWorker {
+func newVanillaWorker(m Machine, s op.AttentionShape, a *arena) *vanillaWorker {
 	w := newWorker(paths[m.Path], s.HeadDim, a)
 	return &vanillaWorker{
 		dotWorker: newDotWorker(w, a), AttentionShape: s,
@@ -68,7 +68,7 @@ func (d headDoer) do(head int) int {
 }
 
 // VanillaForward plans attention in whole steps: all logits, then the softmax, then the output.
-func VanillaForward(m Machine, p *ops.AttentionForward) Plan {
+func VanillaForward(m Machine, p *op.AttentionForward) Plan {
 	scratch, prepare := eachHead(m, p.Batch*p.Heads, func(a *arena) *vanillaWorker {
 		return newVanillaWorker(m, p.AttentionShape, a)
 	})
@@ -103,7 +103,7 @@ type vanillaBackwardWorker struct {
 
 // VanillaBackward plans the backward pass on whole matrices. It starts from the
 // same saved output and log-sum-exp as Backward, since those are the pass's inputs.
-func VanillaBackward(m Machine, p *ops.AttentionBackward) Plan {
+func VanillaBackward(m Machine, p *op.AttentionBackward) Plan {
 	scratch, prepare := eachHead(m, p.Batch*p.KVHeads, func(a *arena) *vanillaBackwardWorker {
 		w := newVanillaWorker(m, p.AttentionShape, a)
 		return &vanillaBackwardWorker{

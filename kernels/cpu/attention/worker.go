@@ -7,7 +7,7 @@ import (
 	"github.com/kernelfarm/kernelfarm/internal/round"
 	"github.com/kernelfarm/kernelfarm/kernels/cpu/isa"
 	"github.com/kernelfarm/kernelfarm/kernels/cpu/pool"
-	"github.com/kernelfarm/kernelfarm/kernels/ops"
+	"github.com/kernelfarm/kernelfarm/kernels/op"
 	"github.com/kernelfarm/kernelfarm/kernels/tensor"
 )
 
@@ -69,7 +69,7 @@ func newWorker(r *routines, dim int, a *arena) *worker {
 }
 
 // logitFactor is what Q is multiplied by to give logits in base 2.
-func logitFactor(s ops.AttentionShape) float32 { return float32(s.Scale * math.Log2E) }
+func logitFactor(s op.AttentionShape) float32 { return float32(s.Scale * math.Log2E) }
 
 // multiply is product for the panels c and b.
 func (w *worker) multiply(c []float32, a matrix, b []float32, m, k int) {

@@ -6,7 +6,7 @@ import (
 
 	"github.com/kernelfarm/kernelfarm/kernels/cpu/isa"
 	"github.com/kernelfarm/kernelfarm/kernels/cpu/pool"
-	"github.com/kernelfarm/kernelfarm/kernels/ops"
+	"github.com/kernelfarm/kernelfarm/kernels/op"
 )
 
 // streams is the number of rows that sumStreams reads at once.
@@ -21,16 +21,16 @@ type routines struct {
 var paths = map[isa.Path]routines{isa.Portable: {chainsPortable, sumStreamsPortable}}
 
 // PeakFLOPs returns a function that solves p once.
-func PeakFLOPs(path isa.Path, threads *pool.Pool, p *ops.PeakFLOPs) func() {
-	const piece = ops.PeakLaneMultiple
+func PeakFLOPs(path isa.Path, threads *pool.Pool, p *op.PeakFLOPs) func() {
+	const piece = op.PeakLaneMultiple
 	chains, x, y := paths[path].chains, p.X.F32(), p.Y.F32()
 	body := func(_, i int) { chains(&y[i*piece], &x[i*piece], piece, p.Steps, p.Factor, p.Addend) }
 	return func() { threads.For(len(x)/piece, body) }
 }
 
 // ReadBandwidth returns a function that solves p once.
-func ReadBandwidth(path isa.Path, threads *pool.Pool, p *ops.ReadBandwidth) func() {
-	const rowLen, rowsAPiece = ops.BandwidthRowLen, 8 * streams
+func ReadBandwidth(path isa.Path, threads *pool.Pool, p *op.ReadBandwidth) func() {
+	const rowLen, rowsAPiece = op.BandwidthRowLen, 8 * streams
 	sumStreams, x, sums := paths[path].sumStreams, p.X.F32(), p.Sums.F32()
 	body := func(_, piece int) {
 		row, end := piece*rowsAPiece, min(len(sums), (piece+1)*rowsAPiece)

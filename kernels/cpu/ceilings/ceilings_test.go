@@ -6,12 +6,12 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/kernelfarm/kernelfarm/kernels/cpu/isa"
-	"github.com/kernelfarm/kernelfarm/kernels/ops"
+	"github.com/kernelfarm/kernelfarm/kernels/op"
 	"github.com/kernelfarm/kernelfarm/kernels/tensor"
 )
 
 func TestRoutinesMatchTheirPortableTwins(t *testing.T) {
-	const n = ops.PeakLaneMultiple
+	const n = op.PeakLaneMultiple
 	var set tensor.Set
 	input := set.Input("x", tensor.F32, 1, n)
 	require.NoError(t, set.Allocate(1, tensor.FlushEnd))

@@ -8,9 +8,9 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
-	"github.com/kernelfarm/kernelfarm/internal/job"
+	"github.com/kernelfarm/kernelfarm/job"
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
-	"github.com/kernelfarm/kernelfarm/kernels/ops"
+	"github.com/kernelfarm/kernelfarm/kernels/op"
 	"github.com/kernelfarm/kernelfarm/kernels/tensor"
 )
 
@@ -26,14 +26,14 @@ func Allocate(t *rapid.T, set *tensor.Set) {
 }
 
 // Spec is an untimed f32 job for the CPU.
-func Spec(t require.TestingT, op, variant string, params any, seed int64) job.Spec {
+func Spec(t require.TestingT, operation, variant string, params any, seed int64) job.Spec {
 	encoded, err := json.Marshal(params)
 	require.NoError(t, err)
 	spec := job.Spec{
-		ID: job.ID{Name: op, Variant: variant, DType: string(tensor.F32), Backend: backend.CPU},
-		Op: op, Params: encoded, Timer: job.TimerNone, Seed: seed,
+		ID: job.ID{Name: operation, Variant: variant, DType: string(tensor.F32), Backend: backend.CPU},
+		Op: operation, Params: encoded, Timer: job.TimerNone, Seed: seed,
 	}
-	require.NoError(t, ops.Define(&spec))
+	require.NoError(t, op.Define(&spec))
 	return spec
 }
 
@@ -41,7 +41,7 @@ func Spec(t require.TestingT, op, variant string, params any, seed int64) job.Sp
 func RequireClose(t require.TestingT, want, got []float32, typical float64) {
 	require.Len(t, got, len(want))
 	for i, w := range want {
-		limit := ops.ToleranceF32 * max(typical, math.Abs(float64(w)))
+		limit := op.ToleranceF32 * max(typical, math.Abs(float64(w)))
 		// Negated, so that NaN fails.
 		if !(math.Abs(float64(got[i]-w)) <= limit) {
 			require.Failf(t, "wrong value", "element %d of %d is %g, want %g", i, len(want), got[i], w)

@@ -6,7 +6,7 @@ import (
 	"github.com/kernelfarm/kernelfarm/internal/round"
 	"github.com/kernelfarm/kernelfarm/kernels/cpu/pool"
 	"github.com/kernelfarm/kernelfarm/kernels/gpu"
-	"github.com/kernelfarm/kernelfarm/kernels/ops"
+	"github.com/kernelfarm/kernelfarm/kernels/op"
 	"github.com/kernelfarm/kernelfarm/kernels/tensor"
 )
 
@@ -31,7 +31,7 @@ func (m memory) blocks(at gpu.Address, n int) []tensor.BlockQ80 {
 type layerCache struct{ queries, keys, values []float32 }
 
 // appendToCache copies the keys and values in qkv to the end of the cache.
-func (m memory) appendToCache(s ops.DecodeShape, keys, values, qkv gpu.Address) layerCache {
+func (m memory) appendToCache(s op.DecodeShape, keys, values, qkv gpu.Address) layerCache {
 	fused, cacheLen := m.floats(qkv, s.QKVWidth()), s.KVWidth()*s.Positions()
 	c := layerCache{fused[:s.QWidth()], m.floats(keys, cacheLen), m.floats(values, cacheLen)}
 	for kvHead := range s.KVHeads {
@@ -52,7 +52,7 @@ func copyOnPool(threads *pool.Pool, y, x []float32) {
 }
 
 // Workspace is at least the bytes that either variant allocates, beyond the scratch between its steps.
-func Workspace(s ops.DecodeShape, threads int) int64 {
+func Workspace(s op.DecodeShape, threads int) int64 {
 	vectors := 2 * (s.Hidden + s.QWidth() + s.Intermediate)
 	partials := (s.QWidth() + 2*s.Heads) * round.Pieces(s.Positions(), chunkLen)
 	perThread := s.Positions() + s.Group()*chunkLen + 4*groupLen

@@ -11,20 +11,20 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
-	"github.com/kernelfarm/kernelfarm/internal/job"
 	"github.com/kernelfarm/kernelfarm/internal/testenv/seeded"
+	"github.com/kernelfarm/kernelfarm/job"
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
 	"github.com/kernelfarm/kernelfarm/kernels/cpu/cputest"
 	"github.com/kernelfarm/kernelfarm/kernels/cpu/isa"
 	"github.com/kernelfarm/kernelfarm/kernels/cpu/pool"
 	"github.com/kernelfarm/kernelfarm/kernels/gpu"
 	"github.com/kernelfarm/kernelfarm/kernels/measure"
-	"github.com/kernelfarm/kernelfarm/kernels/ops"
+	"github.com/kernelfarm/kernelfarm/kernels/op"
 	"github.com/kernelfarm/kernelfarm/kernels/tensor"
 )
 
 // stepsDevice runs decode problems with whatever steps it is given.
-type stepsDevice func(shape ops.DecodeShape, scratch int) gpu.DecodeSteps
+type stepsDevice func(shape op.DecodeShape, scratch int) gpu.DecodeSteps
 
 func (stepsDevice) Info() backend.Info { return backend.Info{} }
 func (stepsDevice) Close() error       { return nil }
@@ -59,8 +59,8 @@ func newPool(t *testing.T, threads int) *pool.Pool {
 	return p
 }
 
-func drawShape(t *rapid.T) ops.DecodeShape {
-	s := ops.DecodeShape{
+func drawShape(t *rapid.T) op.DecodeShape {
+	s := op.DecodeShape{
 		Layers: rapid.IntRange(1, 2).Draw(t, "layers"), Hidden: 256 * rapid.IntRange(1, 2).Draw(t, "hidden"),
 		Intermediate: 32 * rapid.IntRange(1, 19).Draw(t, "intermediate"),
 		HeadDim:      rapid.SampledFrom([]int{8, 24, 40, 64, 96, 256, 320}).Draw(t, "head_dim"),
@@ -74,11 +74,11 @@ func drawShape(t *rapid.T) ops.DecodeShape {
 }
 
 func TestEveryPartOfOddShapes(t *testing.T) {
-	parts := slices.DeleteFunc(ops.Names(), func(name string) bool { return !strings.HasPrefix(name, "decode-") })
+	parts := slices.DeleteFunc(op.Names(), func(name string) bool { return !strings.HasPrefix(name, "decode-") })
 	pools := []*pool.Pool{newPool(t, 1), newPool(t, 3)}
 	withAssembly(t, func(t *rapid.T, r *routines) {
 		threads := pools[rapid.IntRange(0, 1).Draw(t, "pool")]
-		device := stepsDevice(func(s ops.DecodeShape, scratch int) gpu.DecodeSteps { return newTuned(r, threads, s, scratch) })
+		device := stepsDevice(func(s op.DecodeShape, scratch int) gpu.DecodeSteps { return newTuned(r, threads, s, scratch) })
 		spec := cputest.Spec(t, rapid.SampledFrom(parts).Draw(t, "part"), backend.Tuned, drawShape(t), rapid.Int64().Draw(t, "seed"))
 		result := measure.Run(spec, device, measure.Options{Placement: cputest.Placement(t)})
 		require.Equal(t, job.OK, result.Status, "%s: %s", spec.Params, result.Reason)
@@ -142,10 +142,10 @@ func (s skipping) ResidualAdd(sum, x, branch gpu.Address) {
 }
 
 // deepModel has the suite's depth and context. Errors relative to the residual do not depend on the width.
-var deepModel = ops.DecodeShape{Layers: 34, Hidden: 256, Intermediate: 512, Heads: 4, KVHeads: 2, HeadDim: 64, Context: 5}
+var deepModel = op.DecodeShape{Layers: 34, Hidden: 256, Intermediate: 512, Heads: 4, KVHeads: 2, HeadDim: 64, Context: 5}
 
 func runToken(t *testing.T, threads *pool.Pool, seed int64, skippedStep string, layer int) job.Result {
-	device := stepsDevice(func(s ops.DecodeShape, scratch int) gpu.DecodeSteps {
+	device := stepsDevice(func(s op.DecodeShape, scratch int) gpu.DecodeSteps {
 		return skipping{NewTuned(isa.Available()[0], threads, s, scratch), skippedStep, layer, map[string]int{}}
 	})
 	return measure.Run(cputest.Spec(t, "decode-token", backend.Tuned, deepModel, seed), device, measure.Options{})
@@ -156,7 +156,7 @@ func TestQuantizedActivationsStayWellInsideTheToleranceOver34Layers(t *testing.T
 	for i := range int64(3) {
 		result := runToken(t, threads, seeded.Seed(t)+i, "", 0)
 		require.Equal(t, job.OK, result.Status, result.Reason)
-		require.Less(t, *result.MaxError, 0.7*ops.ToleranceQuantized)
+		require.Less(t, *result.MaxError, 0.7*op.ToleranceQuantized)
 	}
 }
 
@@ -178,11 +178,11 @@ func TestATokenThatSkipsAnyStepFails(t *testing.T) {
 func TestAttendToExtremeLogits(t *testing.T) {
 	threads := newPool(t, 2)
 	withAssembly(t, func(t *rapid.T, r *routines) {
-		shape := ops.DecodeShape{Layers: 1, Hidden: 256, Intermediate: 32, Heads: 1, KVHeads: 1, HeadDim: 256, Context: 2*chunkLen + 3}
-		op, err := ops.Parse(cputest.Spec(t, "decode-attend", backend.Tuned, shape, 0))
+		shape := op.DecodeShape{Layers: 1, Hidden: 256, Intermediate: 32, Heads: 1, KVHeads: 1, HeadDim: 256, Context: 2*chunkLen + 3}
+		operation, err := op.Parse(cputest.Spec(t, "decode-attend", backend.Tuned, shape, 0))
 		require.NoError(t, err)
 		var set tensor.Set
-		p := op.Declare(&set, tensor.F32).(*ops.DecodeAttend)
+		p := operation.Declare(&set, tensor.F32).(*op.DecodeAttend)
 		cputest.Allocate(t, &set)
 		winner := shape.CacheAt(0, 0, rapid.IntRange(0, shape.Context-1).Draw(t, "winner"))
 		for i, key := range p.Keys.F32()[winner:][:shape.HeadDim] {

@@ -6,13 +6,13 @@ import (
 
 	"github.com/kernelfarm/kernelfarm/kernels/cpu/pool"
 	"github.com/kernelfarm/kernelfarm/kernels/gpu"
-	"github.com/kernelfarm/kernelfarm/kernels/ops"
+	"github.com/kernelfarm/kernelfarm/kernels/op"
 	"github.com/kernelfarm/kernelfarm/kernels/tensor"
 )
 
 // scalar does each step in plain f32 loops. Its products widen the weights, and quantize nothing.
 type scalar struct {
-	ops.DecodeShape
+	op.DecodeShape
 	memory
 	threads           *pool.Pool
 	widened, gate, up []float32
@@ -21,7 +21,7 @@ type scalar struct {
 }
 
 // Scalar returns the plain steps, with scratch bytes for what passes between them.
-func Scalar(threads *pool.Pool, shape ops.DecodeShape, scratch int) gpu.DecodeSteps {
+func Scalar(threads *pool.Pool, shape op.DecodeShape, scratch int) gpu.DecodeSteps {
 	s := &scalar{
 		DecodeShape: shape, memory: make(memory, scratch), threads: threads,
 		widened: make([]float32, shape.Hidden), gate: make([]float32, shape.Intermediate), up: make([]float32, shape.Intermediate),

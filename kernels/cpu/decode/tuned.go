@@ -6,14 +6,14 @@ import (
 	"github.com/kernelfarm/kernelfarm/kernels/cpu/isa"
 	"github.com/kernelfarm/kernelfarm/kernels/cpu/pool"
 	"github.com/kernelfarm/kernelfarm/kernels/gpu"
-	"github.com/kernelfarm/kernelfarm/kernels/ops"
+	"github.com/kernelfarm/kernelfarm/kernels/op"
 	"github.com/kernelfarm/kernelfarm/kernels/tensor"
 )
 
 // Tuned does each step with one path's routines. Steps over a single vector stay
 // on the calling thread: they take less time than waking the pool.
 type Tuned struct {
-	ops.DecodeShape
+	op.DecodeShape
 	memory
 	*routines
 	threads *pool.Pool
@@ -24,11 +24,11 @@ type Tuned struct {
 }
 
 // NewTuned returns the steps, with scratch bytes for what passes between them.
-func NewTuned(path isa.Path, threads *pool.Pool, shape ops.DecodeShape, scratch int) *Tuned {
+func NewTuned(path isa.Path, threads *pool.Pool, shape op.DecodeShape, scratch int) *Tuned {
 	return newTuned(paths[path][0], threads, shape, scratch)
 }
 
-func newTuned(r *routines, threads *pool.Pool, shape ops.DecodeShape, scratch int) *Tuned {
+func newTuned(r *routines, threads *pool.Pool, shape op.DecodeShape, scratch int) *Tuned {
 	t := &Tuned{DecodeShape: shape, memory: make(memory, scratch), routines: r, threads: threads, normed: make([]float32, shape.Hidden)}
 	t.initProducts()
 	t.initAttention()

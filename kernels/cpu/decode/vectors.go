@@ -3,7 +3,7 @@ package decode
 import (
 	"math"
 
-	"github.com/kernelfarm/kernelfarm/kernels/ops"
+	"github.com/kernelfarm/kernelfarm/kernels/op"
 	"github.com/kernelfarm/kernelfarm/kernels/tensor"
 )
 
@@ -30,7 +30,7 @@ func addScaled(sum []float32, factor float32, x []float32) {
 
 // normFactor is what a norm multiplies n elements by, given the sum of their squares.
 func normFactor(squares float32, n int) float32 {
-	return float32(1 / math.Sqrt(float64(squares)/float64(n)+ops.RMSNormEpsilon))
+	return float32(1 / math.Sqrt(float64(squares)/float64(n)+op.RMSNormEpsilon))
 }
 
 func scaleByWeights(y, x, weights []float32, factor float32) {

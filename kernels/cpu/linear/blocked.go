@@ -4,7 +4,7 @@ import (
 	"unsafe"
 
 	"github.com/kernelfarm/kernelfarm/internal/round"
-	"github.com/kernelfarm/kernelfarm/kernels/ops"
+	"github.com/kernelfarm/kernelfarm/kernels/op"
 )
 
 // A blocked product packs a block of B into the second-level cache, then passes each
@@ -31,7 +31,7 @@ type workspace struct {
 
 const workspaceBytes = int64(unsafe.Sizeof(workspace{}))
 
-func blockedPieceRows(s ops.MatMulShape, threads int) int {
+func blockedPieceRows(s op.MatMulShape, threads int) int {
 	down := round.Pieces(threads*blockedPiecesPerThread, round.Pieces(s.N, blockWidth))
 	return round.Up(min(mostPieceRows, max(leastPieceRows, round.Pieces(s.M, down))), panelRows)
 }

@@ -5,17 +5,17 @@ import (
 	"github.com/kernelfarm/kernelfarm/internal/round"
 	"github.com/kernelfarm/kernelfarm/kernels/cpu/isa"
 	"github.com/kernelfarm/kernelfarm/kernels/cpu/pool"
-	"github.com/kernelfarm/kernelfarm/kernels/ops"
+	"github.com/kernelfarm/kernelfarm/kernels/op"
 )
 
 // Product is C[M,N] = A[M,K]·B[N,K]ᵀ.
 type Product struct {
-	ops.MatMulShape
+	op.MatMulShape
 	A, B, C []float32
 }
 
 // ProductOf views an allocated problem.
-func ProductOf(p *ops.MatMul) Product { return Product{p.MatMulShape, p.A.F32(), p.B.F32(), p.C.F32()} }
+func ProductOf(p *op.MatMul) Product { return Product{p.MatMulShape, p.A.F32(), p.B.F32(), p.C.F32()} }
 
 // Multiplier computes products on a pool. It keeps its scratch, so that a repeated call allocates nothing.
 type Multiplier struct {
@@ -46,7 +46,7 @@ func New(path isa.Path, threads *pool.Pool) *Multiplier {
 }
 
 // Scratch is the most bytes that a Multiplier allocates for one product.
-func Scratch(shape ops.MatMulShape, threads int) int64 {
+func Scratch(shape op.MatMulShape, threads int) int64 {
 	if isSkinny(shape) {
 		return 4 * lineLen * int64(packedLines(shape))
 	}

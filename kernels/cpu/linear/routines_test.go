@@ -12,7 +12,7 @@ import (
 	"github.com/kernelfarm/kernelfarm/internal/testenv/seeded"
 	"github.com/kernelfarm/kernelfarm/kernels/cpu/cputest"
 	"github.com/kernelfarm/kernelfarm/kernels/cpu/isa"
-	"github.com/kernelfarm/kernelfarm/kernels/ops"
+	"github.com/kernelfarm/kernelfarm/kernels/op"
 	"github.com/kernelfarm/kernelfarm/kernels/tensor"
 )
 
@@ -27,9 +27,9 @@ func againstPortable(t *testing.T, property func(t *rapid.T, r *routines)) {
 func TestDotRowsMatchesItsTwin(t *testing.T) {
 	againstPortable(t, func(t *rapid.T, r *routines) {
 		m, count := rapid.IntRange(1, panelRows).Draw(t, "m"), rapid.IntRange(1, 5).Draw(t, "count")
-		shape := ops.MatMulShape{M: m, N: count * r.streams[m-1], K: rapid.IntRange(lineLen, 200).Draw(t, "k")}
+		shape := op.MatMulShape{M: m, N: count * r.streams[m-1], K: rapid.IntRange(lineLen, 200).Draw(t, "k")}
 		var set tensor.Set
-		problem := shape.Declare(&set, tensor.F32).(*ops.MatMul)
+		problem := shape.Declare(&set, tensor.F32).(*op.MatMul)
 		lines := set.Output("lines", tensor.F32, m, round.Up(shape.K, lineLen))
 		cputest.Allocate(t, &set)
 		p := task{Product: ProductOf(problem), lines: tensor.As[line](lines.Bytes())}

@@ -2,7 +2,7 @@ package linear
 
 import (
 	"github.com/kernelfarm/kernelfarm/internal/round"
-	"github.com/kernelfarm/kernelfarm/kernels/ops"
+	"github.com/kernelfarm/kernelfarm/kernels/op"
 )
 
 // A skinny product has so few rows that reading B is most of its cost, so B is never packed.
@@ -23,17 +23,17 @@ const (
 
 type line [lineLen]float32
 
-func isSkinny(s ops.MatMulShape) bool { return s.M <= mostSkinnyRows && s.K >= leastSkinnyDepth }
+func isSkinny(s op.MatMulShape) bool { return s.M <= mostSkinnyRows && s.K >= leastSkinnyDepth }
 
 // packedLines is 0 unless the product is skinny.
-func packedLines(s ops.MatMulShape) int {
+func packedLines(s op.MatMulShape) int {
 	if !isSkinny(s) {
 		return 0
 	}
 	return s.M * round.Pieces(s.K, lineLen)
 }
 
-func skinnyPieceColumns(s ops.MatMulShape, threads int) int {
+func skinnyPieceColumns(s op.MatMulShape, threads int) int {
 	bytes := streamedPieceBytes
 	if s.M > panelRows {
 		bytes = rereadPieceBytes

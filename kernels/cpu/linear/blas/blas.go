@@ -10,7 +10,7 @@ import (
 
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
 	"github.com/kernelfarm/kernelfarm/kernels/cpu/isa"
-	"github.com/kernelfarm/kernelfarm/kernels/ops"
+	"github.com/kernelfarm/kernelfarm/kernels/op"
 )
 
 // Library is a shared library with cblas_sgemm.
@@ -31,7 +31,7 @@ const (
 const maxFLOPSPerCore = 4e12
 
 // Plan accepts p if the library loads. It then stays loaded, since it may have threads of its own.
-func (l Library) Plan(p *ops.MatMul) (backend.Plan, error) {
+func (l Library) Plan(p *op.MatMul) (backend.Plan, error) {
 	if err := backend.RequireBasic(l.Name, p); err != nil {
 		return backend.Plan{}, err
 	}
@@ -54,7 +54,7 @@ func (l Library) Plan(p *ops.MatMul) (backend.Plan, error) {
 type kernel struct {
 	backend.SharedMemory
 	name    string
-	problem *ops.MatMul
+	problem *op.MatMul
 	sgemm   func(order, transA, transB, m, n, k int32, alpha float32, a *float32, lda int32,
 		b *float32, ldb int32, beta float32, c *float32, ldc int32)
 }

@@ -8,14 +8,14 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/kernelfarm/kernelfarm/internal/job"
 	"github.com/kernelfarm/kernelfarm/internal/testenv"
+	"github.com/kernelfarm/kernelfarm/job"
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
-	"github.com/kernelfarm/kernelfarm/kernels/conformance/conformancetest"
 	"github.com/kernelfarm/kernelfarm/kernels/cpu/cputest"
 	"github.com/kernelfarm/kernelfarm/kernels/measure"
-	"github.com/kernelfarm/kernelfarm/kernels/ops"
+	"github.com/kernelfarm/kernelfarm/kernels/op"
 	"github.com/kernelfarm/kernelfarm/kernels/tensor"
+	"github.com/kernelfarm/kernelfarm/suite/conformance/conformancetest"
 )
 
 // libraryDevice has only the vendor variant of matmul.
@@ -25,7 +25,7 @@ func (libraryDevice) Info() backend.Info { return backend.Info{} }
 func (libraryDevice) Close() error       { return nil }
 
 func (d libraryDevice) Plan(task backend.Task) (backend.Plan, error) {
-	if p, ok := task.Problem.(*ops.MatMul); ok && task.Variant == backend.Vendor {
+	if p, ok := task.Problem.(*op.MatMul); ok && task.Variant == backend.Vendor {
 		return d.library.Plan(p)
 	}
 	return backend.Plan{}, backend.Unsupported("not a vendor's product")
@@ -53,10 +53,10 @@ func TestConformance(t *testing.T) {
 }
 
 func TestWhatALibraryCannotDoIsUnsupported(t *testing.T) {
-	small, huge := ops.MatMulShape{M: 1, N: 1, K: 1}, ops.MatMulShape{M: 1, N: 1 << 31, K: 1}
+	small, huge := op.MatMulShape{M: 1, N: 1, K: 1}, op.MatMulShape{M: 1, N: 1 << 31, K: 1}
 	for _, c := range []struct {
 		library Library
-		shape   ops.MatMulShape
+		shape   op.MatMulShape
 		want    string
 		fault   job.Fault
 	}{

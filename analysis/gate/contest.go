@@ -1,0 +1,226 @@
+// Package gate judges a job against its base, round by round, and holds its
+// results to those that it gave before. It only computes.
+package gate
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/kernelfarm/kernelfarm/api"
+	"github.com/kernelfarm/kernelfarm/job"
+	"github.com/kernelfarm/kernelfarm/suite"
+)
+
+// Terms are what a job is judged by.
+type Terms struct {
+	Spec job.Spec
+	Gate api.Gate
+	// Compare is the request's. Only a screen that has no base to fall back on lacks it.
+	Compare *api.Compare
+	// Jobs counts those of the whole run. Each has an equal share of the run's chance of a false alarm.
+	Jobs      int
+	MaxRounds int
+	// MinEffect gives a result's minimum effect, with a remark if the head has tried to loosen it.
+	MinEffect func(name string) (effect float64, remark string)
+	// Succession is the head's, and SinceBase the part of it that the base does not have.
+	Succession, SinceBase suite.Succession
+}
+
+// Records are what has been stored.
+type Records interface {
+	// Rounds visits the job's vetted rounds in order, from the given one.
+	Rounds(from int, visit func(job.Result)) error
+	// History gives a result's figure at the fork point and its ancestors, oldest first. Only api.GateHistory asks.
+	History(id job.ID, figure job.Figure) ([]float64, error)
+	// AtBase lists the figures that are stored for the job at the base commit itself. Only api.GateHistory asks.
+	AtBase() ([]StoredFigure, error)
+	// Earlier is what the job gave in its last passing run.
+	Earlier() (Earlier, error)
+}
+
+// StoredFigure names a figure of a result.
+type StoredFigure struct {
+	job.ID
+	Figure string
+}
+
+// Judgement is the outcome of a job: the head's results, and a comparison for each figure of either side.
+type Judgement struct {
+	Results     []job.Result
+	Comparisons []api.Comparison
+}
+
+// Contest is a job on its way to a judgement. It is only a digest of the job's rounds, and can be made anew at any time.
+type Contest struct {
+	Terms
+	head, base side
+	// firstPair is the head's round in which the base had its first.
+	firstPair int
+	// screening lasts until stored results have had their say.
+	screening bool
+	// settled holds the final comparisons of the head's figures, which go on being measured beside the undecided ones.
+	settled map[*series]api.Comparison
+	stored  map[*series][]float64
+}
+
+// New starts a contest that has seen no round.
+func New(terms Terms) *Contest {
+	return &Contest{Terms: terms, screening: terms.Gate == api.GateHistory, settled: map[*series]api.Comparison{}, stored: map[*series][]float64{}}
+}
+
+// Screening reports whether the next round is to be of the head alone.
+func (c *Contest) Screening() bool { return c.screening }
+
+// Judge reads the rounds that it has not seen. It returns nil if the job needs another.
+func (c *Contest) Judge(records Records) (*Judgement, error) {
+	if err := records.Rounds(c.head.rounds, c.add); err != nil || c.head.rounds == 0 {
+		return nil, err
+	}
+	// Only the base can tell whether a head that has never run the job has dropped it.
+	if failure := c.head.failure; failure != nil && (c.head.ran > 0 || outcomeOf(failure).Unsupported == 0) {
+		return c.conclude(records, nil)
+	}
+	if c.Gate == api.GateHistory && (c.Spec.Base != nil || c.Compare == nil) {
+		cleared, err := c.screen(records)
+		if err != nil || c.screening && !cleared || !cleared && c.Spec.Base != nil && c.base.rounds == 0 {
+			return nil, err
+		}
+	}
+	comparisons, done := c.compareAll()
+	if !done {
+		return nil, nil
+	}
+	return c.conclude(records, comparisons)
+}
+
+func (c *Contest) add(round job.Result) {
+	if round.Base != nil && c.base.rounds == 0 {
+		c.firstPair, c.screening = c.head.rounds, false
+	}
+	c.head.add(c.Spec, round, func([]job.Result) {})
+	if round.Base != nil {
+		c.base.add(*c.Spec.Base, *round.Base, c.rename)
+	}
+}
+
+// rename gives the base's results of one round their present names. No two get the same, or one would go unjudged.
+func (c *Contest) rename(results []job.Result) {
+	if !c.Succession.Renames() {
+		return
+	}
+	taken := map[job.ID]bool{}
+	for _, r := range results {
+		taken[r.ID] = true
+	}
+	for i, r := range results {
+		present := r.ID
+		present.Name = c.Succession.NewName(r.Name)
+		hasOld, hasNew := c.head.byID[r.ID] != nil, c.head.byID[present] != nil
+		// Both sides have the same suite in a bisection, or if the line came before the change. Then only the results tell.
+		recent := c.SinceBase.NewName(r.Name) != r.Name
+		if !taken[present] && (hasNew && !hasOld || recent && hasNew == hasOld) {
+			results[i].ID, taken[present] = present, true
+		}
+	}
+}
+
+// judged lists the head's rows that have figures in every round. The worker's own kernels belong to neither side.
+func (c *Contest) judged() []*row {
+	if c.Spec.Workspace == nil && c.Spec.Base == nil {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(c.head.rows), func(w *row) bool { return len(w.figures) == 0 || w.instead(c.head.rounds) != nil })
+}
+
+// conclude adds the head's results to the comparisons, and accounts for the results that it lacks.
+func (c *Contest) conclude(records Records, comparisons []api.Comparison) (*Judgement, error) {
+	results, err := c.results(records)
+	if err != nil {
+		return nil, err
+	}
+	earlier, err := c.earlier(records)
+	if err != nil {
+		return nil, err
+	}
+	results, gone := earlier.Hold(c.Spec, results, c.Succession)
+	for _, g := range gone {
+		comparison := api.Comparison{ID: g.ID, Change: api.Vanished, Reason: g.Excuse}
+		if g.Excuse == "" {
+			comparison.Change = api.Incomplete
+		}
+		if base := c.base.byID[g.ID]; base != nil && len(base.figures) > 0 {
+			describe(&comparison, base.figures[0].Figure, base.figures[0].given(), nil)
+			comparison.BaseSamples = nil
+		}
+		comparisons = append(comparisons, comparison)
+	}
+	regressions := map[job.ID]string{}
+	for _, comparison := range slices.Backward(comparisons) {
+		if comparison.Change == api.Slower {
+			regressions[comparison.ID] = regression(comparison)
+		}
+	}
+	for i, r := range results {
+		results[i].Regression = cmp.Or(r.Regression, regressions[r.ID])
+	}
+	return &Judgement{results, comparisons}, nil
+}
+
+// earlier is what the head is held to: the base's results, or without them those of the last passing run.
+func (c *Contest) earlier(records Records) (Earlier, error) {
+	if c.base.ran == 0 {
+		if c.Gate == api.GateHistory || c.base.failure != nil && outcomeOf(c.base.failure).Wrong > 0 {
+			return records.Earlier()
+		}
+		return Earlier{}, nil
+	}
+	earlier := Earlier{Where: "at the base", Command: c.Spec.Base.Command}
+	for _, w := range c.base.rows {
+		if len(w.figures) > 0 {
+			earlier.Measured = append(earlier.Measured, w.id)
+		}
+	}
+	return earlier, nil
+}
+
+// results gives each of the head's rows its failure, or else the round in which its main figure had the middle value.
+func (c *Contest) results(records Records) ([]job.Result, error) {
+	if failure := c.head.failure; failure != nil {
+		if failure.Status == job.Unsupported && c.head.ran > 0 {
+			// It ran before, so it is missing, and must not pass as a case that the device cannot run.
+			failure.Status = job.Lost
+		}
+		return []job.Result{*failure}, nil
+	}
+	results := make([]job.Result, len(c.head.rows))
+	wanted := make([]map[job.ID]int, c.head.rounds)
+	for i, w := range c.head.rows {
+		if failure := w.instead(c.head.rounds); failure != nil {
+			results[i] = *failure
+			continue
+		}
+		round := w.firstRound
+		if len(w.figures) > 0 {
+			round = w.figures[0].middleRound()
+		}
+		if wanted[round] == nil {
+			wanted[round] = map[job.ID]int{}
+		}
+		wanted[round][w.id] = i
+	}
+	number := 0
+	var twin *job.TwinResult
+	err := records.Rounds(0, func(round job.Result) {
+		round.Base, twin = nil, cmp.Or(twin, round.Twin)
+		if number < len(wanted) && wanted[number] != nil {
+			for _, r := range round.Expand(c.Spec) {
+				if i, found := wanted[number][r.ID]; found {
+					r.Twin = twin
+					results[i] = r
+				}
+			}
+		}
+		number++
+	})
+	return results, err
+}

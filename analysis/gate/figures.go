@@ -1,0 +1,254 @@
+package gate
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"sort"
+	"strings"
+
+	"github.com/kernelfarm/kernelfarm/analysis/abtest"
+	"github.com/kernelfarm/kernelfarm/api"
+	"github.com/kernelfarm/kernelfarm/internal/stats"
+	"github.com/kernelfarm/kernelfarm/job"
+)
+
+// compareAll compares every figure of the head, unless one needs another round.
+func (c *Contest) compareAll() (all []api.Comparison, done bool) {
+	rows := c.judged()
+	family := c.family(rows)
+	for _, w := range rows {
+		comparisons, done := c.compareRow(w, family)
+		if !done {
+			return nil, false
+		}
+		all = append(all, comparisons...)
+	}
+	// With no figure of the head to say so, a base that never ran would hide all that the head has dropped.
+	if len(rows) == 0 && c.base.rounds > 0 && c.base.ran == 0 && c.Spec.Timer != job.TimerNone {
+		comparison, done := c.unpaired(c.Spec.ID)
+		if comparison.ID = c.Spec.ID; !done || comparison.Change == api.Incomplete {
+			return []api.Comparison{comparison}, done
+		}
+	}
+	return all, true
+}
+
+// family is how many tests share the run's chance of a false alarm. A command's figures, which are not known in advance, split their job's share.
+func (c *Contest) family(rows []*row) (tests int) {
+	for _, w := range rows {
+		for _, s := range w.figures {
+			if better, _ := c.direction(w, s); better != "" {
+				tests += c.Jobs
+			}
+		}
+	}
+	return tests
+}
+
+func (c *Contest) rule(w *row, family int) (_ abtest.Rule, remark string) {
+	rule := abtest.Rule{Family: family}
+	rule.MinEffect, remark = c.MinEffect(w.id.Name)
+	// With fewer, a head could be any amount slower and still not fail.
+	rule.MaxRounds = max(c.MaxRounds, rule.FewestMaxRounds())
+	return rule, remark
+}
+
+// direction is the base's, since a head that could turn a figure round would pass however bad it was.
+func (c *Contest) direction(w *row, head *series) (better job.Direction, remark string) {
+	base := c.base.byID[w.id].figure(head.Name)
+	if base == nil || base.Better == "" || base.Better == head.Better || c.Compare.AcceptLoosened {
+		return head.Better, ""
+	}
+	return base.Better, fmt.Sprintf("%s is better, as at the base; --accept-loosened accepts the head's change of that", base.Better)
+}
+
+func (c *Contest) compareRow(w *row, family int) (comparisons []api.Comparison, done bool) {
+	rule, effectRemark := c.rule(w, family)
+	base := c.base.byID[w.id]
+	var undirected []string
+	for _, head := range w.figures {
+		figure := head.Figure
+		var remark string
+		if figure.Better, remark = c.direction(w, head); figure.Better == "" {
+			undirected = append(undirected, head.Name)
+			continue
+		}
+		if c.restatesTime(w, head, rule.MinEffect) {
+			continue
+		}
+		comparison, settled := c.settled[head]
+		if !settled {
+			if comparison, done = c.compareFigure(w, head, figure, rule); !done {
+				return nil, false
+			}
+		}
+		comparison.ID, comparison.MinEffect = w.id, rule.MinEffect
+		if comparison.Rounds > 0 {
+			c.settled[head] = comparison
+			comparison.Reason = joinRemarks(comparison.Reason, effectRemark, remark)
+		}
+		comparisons = append(comparisons, comparison)
+	}
+	if len(comparisons) == 0 {
+		reason := fmt.Sprintf(`nothing says which way %s improves: give it a unit such as cycles or GB/s, or add "better: lower" or "better: higher" to the benchmark`,
+			strings.Join(undirected, " or "))
+		comparisons = append(comparisons, api.Comparison{ID: w.id, Change: api.Incomplete, Reason: job.CleanReason(reason)})
+	}
+	return append(comparisons, c.droppedFigures(w, base)...), true
+}
+
+func joinRemarks(remarks ...string) string {
+	return strings.Join(slices.DeleteFunc(remarks, func(remark string) bool { return remark == "" }), "; ")
+}
+
+// droppedFigures accounts for those that the base's row has, and the head's lacks.
+func (c *Contest) droppedFigures(head, base *row) (dropped []api.Comparison) {
+	if base == nil {
+		return nil
+	}
+	for _, s := range base.figures {
+		if s.Better == "" || head.figure(s.Name) != nil || head.timed() && base.timed() && s.IsRate() && c.givesFormula(s.Name) {
+			continue
+		}
+		comparison := api.Comparison{ID: head.id, Change: api.Vanished, Reason: "retired"}
+		if !c.Succession.Retires(head.id.Name, s.Name) {
+			comparison.Change = api.Incomplete
+			comparison.Reason = job.CleanReason(fmt.Sprintf("the base gives its %s, and the head does not. If that is deliberate, add to the suite file: retired: [%q]",
+				s.Name, head.id.Name+":"+s.Name))
+		}
+		describe(&comparison, s.Figure, s.given(), nil)
+		dropped = append(dropped, comparison)
+	}
+	return dropped
+}
+
+// givesFormula reports whether the head's suite computes a rate, which then replaces a printed one.
+func (c *Contest) givesFormula(figure string) bool {
+	command := c.Spec.Command
+	return figure == job.FigureTFLOPs && command.FLOPs != "" || figure == job.FigureGBps && command.Bytes != ""
+}
+
+// restatesTime reports whether a figure is a rate that tells nothing new, because rate times time is the same work on both sides.
+// A program that runs for a fixed time does less work when it gets slower, and only its rate shows that.
+func (c *Contest) restatesTime(w *row, rate *series, minEffect float64) bool {
+	if !rate.IsRate() || !w.timed() {
+		return false
+	}
+	time, base := w.figures[0], c.base.byID[w.id]
+	baseTime, baseRate := base.figure(time.Name), base.figure(rate.Name)
+	if baseTime == nil || baseRate == nil {
+		return baseRate == nil
+	}
+	work := func(time, rate *series, unit string) float64 {
+		var products []float64
+		for round, value := range rate.values {
+			if value, convertible := (job.Figure{Value: value, Unit: rate.Unit}).In(unit); convertible && rate.has(round) && time.has(round) {
+				products = append(products, value*time.values[round])
+			}
+		}
+		return *cmp.Or(median(products), new(math.NaN()))
+	}
+	return math.Abs(math.Log(work(time, rate, rate.Unit)/work(baseTime, baseRate, rate.Unit))) < math.Log1p(minEffect)
+}
+
+// compareFigure judges a figure by the rounds in which both sides gave it.
+func (c *Contest) compareFigure(w *row, head *series, figure job.Figure, rule abtest.Rule) (comparison api.Comparison, done bool) {
+	baseRow := c.base.byID[w.id]
+	base := baseRow.figure(head.Name)
+	if base == nil {
+		comparison, done = c.unpaired(w.id)
+		describe(&comparison, figure, nil, head.given())
+		return comparison, done
+	}
+	if _, convertible := base.In(head.Unit); !convertible {
+		comparison.Change = api.New
+		if !c.Succession.Retires(w.id.Name, head.Name) {
+			comparison.Change = api.Incomplete
+			comparison.Reason = job.CleanReason(fmt.Sprintf("its unit is %q at the base and %q at the head. If that is deliberate, add to the suite file: retired: [%q]",
+				base.Unit, head.Unit, w.id.Name+":"+head.Name))
+		}
+		describe(&comparison, figure, nil, head.given())
+		return comparison, true
+	}
+	var baseValues, headValues []float64
+	// The first pair follows the builds and always has the same order, so it is not used.
+	for round := 1; round < len(base.values); round++ {
+		if base.has(round) && head.has(c.firstPair+round) {
+			value, _ := job.Figure{Value: base.values[round], Unit: base.Unit}.In(head.Unit)
+			baseValues, headValues = append(baseValues, value), append(headValues, head.values[c.firstPair+round])
+		}
+	}
+	scale := job.ScaleOf(figure.Better, baseValues, headValues)
+	rounds, finding := decide(rule, scale, baseValues, headValues, 1)
+	if c.Gate == api.GateSelfTest {
+		_, planted := decide(rule, scale, baseValues, headValues, api.SelfTestSlowdown)
+		comparison.Planted, finding.Done = api.Change(planted.Change), finding.Done && planted.Done
+	}
+	if !finding.Done {
+		if !c.exhausted(base, len(baseValues)) {
+			return comparison, false
+		}
+		comparison = c.baseless(cmp.Or(baseRow.failure, c.base.failure), true)
+		describe(&comparison, figure, nil, head.given())
+		return comparison, true
+	}
+	describe(&comparison, figure, baseValues[:rounds], headValues[:rounds])
+	record(&comparison, rounds, finding, scale)
+	return comparison, true
+}
+
+func decide(rule abtest.Rule, scale job.Scale, base, head []float64, slowdown float64) (rounds int, finding abtest.Finding) {
+	pairs := make([]abtest.Pair, len(base))
+	for i := range pairs {
+		pairs[i] = abtest.Pair{Base: scale.Cost(base[i]), Head: scale.Cost(head[i]) * slowdown}
+	}
+	return firstDecision(len(pairs), func(n int) abtest.Finding { return rule.Judge(pairs[:n]) })
+}
+
+// firstDecision finds where the rule stopped. A command's decided results go on being measured beside its undecided ones.
+func firstDecision(most int, judge func(rounds int) abtest.Finding) (rounds int, finding abtest.Finding) {
+	if finding = judge(most); finding.Done {
+		most = sort.Search(most, func(n int) bool { return n > 0 && judge(n).Done })
+	}
+	return most, finding
+}
+
+// describe says which figure a comparison is of, and what each side gave.
+func describe(c *api.Comparison, figure job.Figure, base, head []float64) {
+	c.Figure, c.Unit, c.Better = figure.Name, job.CleanReason(figure.Unit), figure.Better
+	c.BaseSamples, c.HeadSamples, c.BaseValue, c.HeadValue = base, head, median(base), median(head)
+	if figure.Name == job.FigureSeconds {
+		c.BaseSeconds, c.HeadSeconds = c.BaseValue, c.HeadValue
+	}
+}
+
+func record(c *api.Comparison, rounds int, f abtest.Finding, scale job.Scale) {
+	c.Change, c.Rounds, c.Detectable = api.Change(f.Change), rounds, job.Finite(f.Detectable)
+	if scale.Proportional() {
+		c.Ratio, c.Low, c.High = positive(f.Ratio), positive(f.Low), positive(f.High)
+	}
+}
+
+// regression says how a slower comparison's figure changed.
+func regression(c api.Comparison) string {
+	if c.Figure == job.FigureSeconds && c.Ratio != nil {
+		return fmt.Sprintf("%.1f%% slower than the base", 100*(*c.Ratio-1))
+	}
+	return strings.TrimSpace(fmt.Sprintf("%s went from %.4g to %.4g %s", c.Figure, *c.BaseValue, *c.HeadValue, c.Unit))
+}
+
+func positive(x float64) *float64 {
+	if x <= 0 {
+		return nil
+	}
+	return job.Finite(x)
+}
+
+func median(samples []float64) *float64 {
+	if len(samples) == 0 {
+		return nil
+	}
+	return new(stats.Median(samples))
+}

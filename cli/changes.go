@@ -1,0 +1,202 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/kernelfarm/kernelfarm/api"
+	"github.com/kernelfarm/kernelfarm/report"
+)
+
+const (
+	// stepsInTable is how many steps of each alert a table shows by default.
+	stepsInTable = 5
+	// detectionPatience is how long a command waits for a farm that is still examining results.
+	detectionPatience = 2 * time.Minute
+)
+
+type changesFlags struct {
+	filter api.AlertFilter
+	since  string
+	stdin  bool
+}
+
+func (c *changesFlags) addFlags(flags *pflag.FlagSet) {
+	f := &c.filter
+	flags.BoolVar(&c.stdin, "stdin", false, `find the steps in [{"name", "values"}, ...] on standard input; needs no services`)
+	flags.StringVar(&f.State, "state", "current", "open, acknowledged, current (either of those), withdrawn or all")
+	flags.StringVar(&f.Project, "project", "", "only alerts of this project")
+	flags.StringVar(&f.Branch, "branch", "", "only alerts on this branch")
+	flags.StringVar(&f.Cause, "cause", "", "only alerts whose likelier cause is code, or machine")
+	flags.StringVar(&c.since, "since", "", "only alerts at commits from this date on, as 2030-01-31")
+	flags.StringVar(&f.Suite, "suite", "", "only steps in this suite")
+	flags.StringVar(&f.Machine, "machine", "", "only steps on this machine")
+	flags.StringArrayVar(&f.Cases, "case", nil, "only steps whose result name matches this glob (repeatable)")
+	flags.StringSliceVar(&f.Variants, "variant", nil, "only steps of these variants")
+	flags.StringSliceVar(&f.Backends, "backend", nil, "only steps on these back ends")
+	flags.StringSliceVar(&f.DTypes, "dtype", nil, "only steps of these data types")
+	flags.StringArrayVar(&f.Figures, "figure", nil, "only steps in this figure, such as seconds, cycles or tflops (repeatable)")
+	flags.BoolVar(&f.Slower, "slower", false, "only steps for the worse")
+	flags.Float64Var(&f.LeastPct, "least-pct", 0, "only steps of at least so many percent")
+	flags.IntVar(&f.Limit, "limit", 100, fmt.Sprint("how many alerts to list, at most ", api.MaxAlerts))
+	flags.IntVar(&f.Offset, "offset", 0, "how many alerts to skip")
+	flags.IntVar(&f.Steps, "steps", 0, fmt.Sprintf("how many steps of each alert to list (default: %d, or with --json the most, %d)", stepsInTable, api.MaxListedSteps))
+}
+
+// check refuses bad flags before any farm is started.
+func (c *changesFlags) check(asJSON bool) error {
+	f, dateKnown := &c.filter, true
+	if c.since != "" {
+		f.Since, dateKnown = parseDate(c.since, time.UTC)
+	}
+	switch {
+	case !dateKnown:
+		return badInput("--since must be like 2030-01-31 or 2030-01-31T18:00:00Z, not %q", c.since)
+	case !slices.Contains([]string{"open", "acknowledged", "current", "withdrawn", "all"}, f.State):
+		return badInput("--state must be open, acknowledged, current, withdrawn or all, not %q", f.State)
+	case !slices.Contains([]api.Cause{"", api.CauseCode, api.CauseMachine}, api.Cause(f.Cause)):
+		return badInput("--cause must be code or machine, not %q", f.Cause)
+	case f.Limit < 1 || f.Limit > api.MaxAlerts || f.Steps < 0 || f.Steps > api.MaxListedSteps:
+		return badInput("--limit must be from 1 to %d, and --steps from 1 to %d", api.MaxAlerts, api.MaxListedSteps)
+	case f.Offset < 0 || f.LeastPct < 0 || math.IsNaN(f.LeastPct):
+		return badInput("--offset and --least-pct must be numbers from 0 up")
+	case f.Steps == 0 && !asJSON:
+		f.Steps = stepsInTable
+	}
+	return nil
+}
+
+func changesCommand(g *globals) *cobra.Command {
+	var flags changesFlags
+	cmd := &cobra.Command{
+		Use:   "changes",
+		Short: "List the steps in history, grouped by commit into alerts",
+		Example: `  kfarm changes --branch main --slower
+  kfarm changes show 12
+  echo '[{"name": "a", "values": [5, 5, 5, 5, 5, 7, 7, 7, 7, 7]}]' | kfarm changes --stdin --json`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if flags.stdin {
+				return g.printStepsOf(cmd.Context(), cmd.InOrStdin())
+			}
+			if err := flags.check(g.json); err != nil {
+				return err
+			}
+			return g.withFarm(func(ctx context.Context, f *farm, _ []string) error { return g.listAlerts(ctx, f, flags.filter) })(cmd, args)
+		},
+	}
+	flags.addFlags(cmd.Flags())
+
+	var note string
+	acknowledge := changeAlertsCommand(g, "ack", "Mark alerts as seen", func(ctx context.Context, f *farm, id int64) (api.Alert, error) {
+		return f.AcknowledgeAlert(ctx, id, note)
+	})
+	acknowledge.Aliases = []string{"acknowledge"}
+	acknowledge.Flags().StringVar(&note, "note", "", "what is known about them")
+	cmd.AddCommand(showAlertCommand(g), acknowledge,
+		changeAlertsCommand(g, "reopen", "Take acknowledgements back", func(ctx context.Context, f *farm, id int64) (api.Alert, error) {
+			return f.ReopenAlert(ctx, id)
+		}))
+	return cmd
+}
+
+// awaitDetection returns once the farm has examined every result, or when patience runs out.
+func (f *farm) awaitDetection(ctx context.Context) (behind bool, err error) {
+	for start := time.Now(); ; {
+		detection, err := f.DetectChanges(ctx)
+		if err != nil || !detection.Behind || time.Since(start) >= detectionPatience {
+			return detection.Behind, err
+		}
+		progressf("the farm is examining new results")
+	}
+}
+
+// finishDetection lets an on-demand farm examine a command's results before it ends, so that the next finds the views filled.
+func (f *farm) finishDetection() {
+	if f.onDemand() {
+		ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
+		defer cancel()
+		_, _ = f.DetectChanges(ctx) // What is left stays queued.
+	}
+}
+
+func (g *globals) listAlerts(ctx context.Context, f *farm, filter api.AlertFilter) error {
+	behind, err := f.awaitDetection(ctx)
+	if err != nil {
+		return err
+	}
+	alerts, err := f.Alerts(ctx, filter)
+	switch {
+	case err != nil:
+		return err
+	case behind:
+		progressf("some results have not been examined yet, so alerts may be missing")
+	case len(alerts) == filter.Limit:
+		progressf("these are the latest %d alerts; --limit and --offset reach the others", len(alerts))
+	}
+	if len(alerts) == 0 {
+		return g.print(alerts, "no steps found\n")
+	}
+	return g.print(alerts, report.Alerts(alerts))
+}
+
+const alertNumber = `an alert's number, as in "kfarm changes"`
+
+func showAlertCommand(g *globals) *cobra.Command {
+	var id int64
+	return &cobra.Command{
+		Use: "show ALERT", Short: "Print an alert's steps, its likelier cause and the command that bisects it", Example: "  kfarm changes show 12",
+		Args: numberArgument(&id, alertNumber),
+		RunE: g.withFarm(func(ctx context.Context, f *farm, _ []string) error {
+			alert, err := f.Alert(ctx, id)
+			if err != nil {
+				return err
+			}
+			return g.print(alert, report.Alert(alert))
+		}),
+	}
+}
+
+func changeAlertsCommand(g *globals, verb, short string, change func(context.Context, *farm, int64) (api.Alert, error)) *cobra.Command {
+	var ids []int64
+	return &cobra.Command{
+		Use: verb + " ALERT...", Short: short, Example: "  kfarm changes " + verb + " 12 13",
+		Args: cobra.MatchAll(cobra.MinimumNArgs(1), func(_ *cobra.Command, args []string) error {
+			for _, arg := range args {
+				id, err := strconv.ParseInt(arg, 10, 64)
+				if err != nil {
+					return fmt.Errorf("%q is not %s", arg, alertNumber)
+				}
+				ids = append(ids, id)
+			}
+			return nil
+		}),
+		RunE: g.withFarm(func(ctx context.Context, f *farm, _ []string) error {
+			// A mistyped number must not leave the change half made.
+			for _, id := range ids {
+				if _, err := f.Alert(ctx, id); err != nil {
+					return err
+				}
+			}
+			var changed []api.Alert
+			var text strings.Builder
+			for _, id := range ids {
+				alert, err := change(ctx, f, id)
+				if err != nil {
+					return err
+				}
+				changed = append(changed, alert)
+				fmt.Fprintf(&text, "alert %d is %s\n", id, alert.State)
+			}
+			return g.print(changed, text.String())
+		}),
+	}
+}

@@ -1,0 +1,117 @@
+// Package cli is the kfarm command line.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/kernelfarm/kernelfarm/job"
+	"github.com/kernelfarm/kernelfarm/kernels"
+	"github.com/kernelfarm/kernelfarm/kernels/runner"
+)
+
+// Main runs one command and returns its exit code.
+func Main(args []string) int {
+	if len(args) == 1 && args[0] == "runner" {
+		// A runner reads no settings, and leaves signals at their defaults.
+		runner.Main(kernels.Backends())
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	// The first signal asks for a tidy end; a second one ends the process at once.
+	context.AfterFunc(ctx, stop)
+
+	var g globals
+	root := newRoot(&g)
+	root.SetArgs(args)
+	err := root.ExecuteContext(ctx)
+	if verdict, ok := errors.AsType[verdictError](err); ok {
+		return job.Verdict(verdict).ExitCode()
+	}
+	if err == nil {
+		return 0
+	}
+	progressf("kfarm: %v", err)
+	if !g.started || isBadInput(err) {
+		return exitBadInput
+	}
+	return job.VerdictIncomplete.ExitCode()
+}
+
+func newRoot(g *globals) *cobra.Command {
+	root := &cobra.Command{
+		Use:   "kfarm",
+		Short: "Check and time compute kernels on a farm of machines",
+		Long: `kfarm tells you whether a commit made your kernels wrong or slow, and on which machine.
+
+Every flag can also be set by a variable (--data-dir is KFARM_DATA_DIR) or in the config file.
+
+Exit codes: 0 pass, 1 regressed, 2 bad usage or input, 3 incorrect, 4 incomplete, 5 inconclusive (only with --strict).`,
+		Example:       "  kfarm run smoke\n  kfarm sql \"select * from tflops_history\"",
+		SilenceErrors: true,
+		SilenceUsage:  true,
+		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
+			if err := applySettings(cmd, g); err != nil {
+				return err
+			}
+			g.started = true
+			return nil
+		},
+	}
+	g.addFlags(root.PersistentFlags())
+	for _, command := range commands {
+		root.AddCommand(command(g))
+	}
+	root.AddCommand(serveCommands(g)...)
+	root.AddCommand(backupCommands(g)...)
+	return root
+}
+
+var commands = []func(*globals) *cobra.Command{
+	runCommand,
+	benchCommand,
+	compareCommand,
+	bisectCommand,
+	scheduleCommand,
+	importCommand,
+	sqlCommand,
+	changesCommand,
+	runsCommand,
+	machinesCommand,
+	workerCommand,
+	tokenCommand,
+	secretCommand,
+	suitesCommand,
+	initCommand,
+	validateCommand,
+	doctorCommand,
+	versionCommand,
+}
+
+const exitBadInput = 2
+
+// inputError is the user's to fix, unlike a fault of the farm.
+type inputError struct{ error }
+
+func (e inputError) Unwrap() error { return e.error }
+
+// BadInput marks the error for isBadInput.
+func (inputError) BadInput() bool { return true }
+
+func badInput(format string, args ...any) error { return inputError{fmt.Errorf(format, args...)} }
+
+func isBadInput(err error) bool {
+	var blamed interface{ BadInput() bool }
+	return errors.As(err, &blamed) && blamed.BadInput()
+}
+
+// verdictError sets the exit code after a report has been printed.
+type verdictError job.Verdict
+
+func (v verdictError) Error() string { return string(v) }

@@ -1,0 +1,170 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/kernelfarm/kernelfarm/api"
+	"github.com/kernelfarm/kernelfarm/api/client"
+	"github.com/kernelfarm/kernelfarm/report"
+)
+
+func runsCommand(g *globals) *cobra.Command {
+	cmd := listRunsCommand(g, "runs", "List, show, watch, cancel and exclude runs")
+	cmd.AddCommand(
+		listRunsCommand(g, "list", "List runs, newest first"),
+		showRunCommand(g),
+		watchRunCommand(g),
+		oneRunCommand(g, "cancel", "Stop a run; the results that it has are kept", g.cancelRun),
+		oneRunCommand(g, "logs", "Print what a run's jobs printed", g.showLogs),
+		excludeRunCommand(g),
+		includeRunCommand(g),
+	)
+	return cmd
+}
+
+func listRunsCommand(g *globals, use, short string) *cobra.Command {
+	var openOnly bool
+	var limit int
+	cmd := &cobra.Command{
+		Use: use, Short: short, Example: "  kfarm runs list --open\n  kfarm runs show 12", Args: cobra.NoArgs,
+		RunE: g.withFarm(func(ctx context.Context, f *farm, _ []string) error {
+			runs, err := f.Runs(ctx, openOnly, limit)
+			if err != nil {
+				return err
+			}
+			table := report.Table{Header: []string{"RUN", "STARTED", "PROJECT", "SUITE", "BRANCH", "COMMIT", "STATE", "JOBS", "VERDICT"}}
+			for _, run := range runs {
+				table.Add(fmt.Sprint(run.ID), localTime(&run.CreatedAt), run.Project, run.Suite, run.Branch, shortCommit(run),
+					string(run.State), fmt.Sprintf("%d/%d", run.FinishedJobs, run.PlannedJobs), string(run.Verdict))
+			}
+			return g.print(runs, table.String())
+		}),
+	}
+	cmd.Flags().BoolVar(&openOnly, "open", false, "only runs that have not ended")
+	cmd.Flags().IntVar(&limit, "limit", 20, "how many runs to list, at most 1000")
+	return cmd
+}
+
+func oneRunCommand(g *globals, verb, short string, action func(context.Context, *farm, int64) error) *cobra.Command {
+	var id int64
+	return &cobra.Command{
+		Use: verb + " RUN", Short: short, Example: "  kfarm runs " + verb + " 12",
+		Args: numberArgument(&id, `a run's number, as in "kfarm runs list"`),
+		RunE: g.withFarm(func(ctx context.Context, f *farm, _ []string) error { return action(ctx, f, id) }),
+	}
+}
+
+func numberArgument(target *int64, what string) cobra.PositionalArgs {
+	return cobra.MatchAll(cobra.ExactArgs(1), func(_ *cobra.Command, args []string) (err error) {
+		if *target, err = strconv.ParseInt(args[0], 10, 64); err != nil {
+			return fmt.Errorf("%q is not %s", args[0], what)
+		}
+		return nil
+	})
+}
+
+func showRunCommand(g *globals) *cobra.Command {
+	var reports reportFlags
+	cmd := oneRunCommand(g, "show", "Print a run's results so far", func(ctx context.Context, f *farm, id int64) error {
+		reporter, err := reports.open(g, f, "")
+		if err != nil {
+			return err
+		}
+		follower := &client.Follower{Client: f.Client, RunID: id}
+		if err := follower.CatchUp(ctx); err != nil {
+			return err
+		}
+		noteExclusion(ctx, f, id)
+		run, o := follower.Run, outcomeOf(follower)
+		table := fmt.Sprintf("%s\n%s, %d of %d jobs, seed %d\n\n%s", describeRun(run), run.State, run.FinishedJobs, run.PlannedJobs, run.Seed, o)
+		d := reporter.document(run, o)
+		return errors.Join(reports.targets.writeFiles(o, d), reporter.print(o, d, table))
+	})
+	reports.addFileFlag(cmd.Flags())
+	return cmd
+}
+
+func watchRunCommand(g *globals) *cobra.Command {
+	var reports reportFlags
+	cmd := oneRunCommand(g, "watch", "Follow a run to its end, and exit with its verdict's code", func(ctx context.Context, f *farm, id int64) error {
+		reporter, err := reports.open(g, f, "")
+		if err != nil {
+			return err
+		}
+		var run api.Run
+		err = f.Retry(ctx, f.patience(), func() (err error) {
+			run, err = f.Run(ctx, id)
+			return err
+		})
+		if err != nil {
+			return err
+		}
+		return reporter.await(ctx, f, run, false)
+	})
+	reports.addFlags(cmd.Flags())
+	g.addStrictFlag(cmd.Flags())
+	return cmd
+}
+
+func (g *globals) cancelRun(ctx context.Context, f *farm, id int64) error {
+	if _, err := f.Cancel(ctx, id); err != nil {
+		return err
+	}
+	follower := &client.Follower{Client: f.Client, RunID: id, Outage: 10 * time.Second}
+	if err := follower.Follow(ctx); err != nil {
+		return err
+	}
+	return g.print(follower.Run, fmt.Sprintf("run %d is %s\n", id, follower.Run.State))
+}
+
+func (g *globals) showLogs(ctx context.Context, f *farm, id int64) error {
+	logs, err := f.Logs(ctx, id)
+	if err != nil {
+		return err
+	}
+	if len(logs) == 0 {
+		progressf("no job of run %d has printed anything", id)
+	}
+	var text strings.Builder
+	for _, log := range logs {
+		text.WriteString(report.Printable(fmt.Sprintf("== %s: %s", log.Machine, log.ID)) + "\n" + report.Log(log.Log))
+	}
+	return g.print(logs, text.String())
+}
+
+func describeRun(run api.Run) string {
+	text := fmt.Sprintf("run %d: %s at %s", run.ID, run.Suite, cmp.Or(shortCommit(run), "no known commit"))
+	if run.Branch != "" {
+		text += " on " + run.Branch
+	}
+	if run.PullRequest != 0 {
+		text += fmt.Sprintf(" (#%d)", run.PullRequest)
+	}
+	if run.BaseCommit != "" {
+		text += fmt.Sprintf(", against %.12s", run.BaseCommit)
+	}
+	return report.Printable(text)
+}
+
+func shortCommit(run api.Run) string {
+	commit := fmt.Sprintf("%.12s", run.Commit)
+	if run.Dirty {
+		commit += "+dirty"
+	}
+	return commit
+}
+
+func localTime(t *time.Time) string {
+	if t == nil {
+		return ""
+	}
+	return t.Local().Format(time.DateTime)
+}

@@ -1,0 +1,58 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/kernelfarm/kernelfarm/cli/gitinfo"
+	"github.com/kernelfarm/kernelfarm/suite"
+)
+
+// How a checkout of kernelfarm builds its own kernels. With -trimpath, all commits share Go's build cache.
+const (
+	ownRunnerSource = "cmd/kfarm-runner"
+	ownRunner       = "kfarm-runner"
+	ownRunnerBuild  = "CGO_ENABLED=0 go build -trimpath -buildvcs=false -o " + ownRunner + " ./" + ownRunnerSource
+)
+
+// withOwnRunner makes a suite's built-in operations run each commit's kernels instead of the worker's, in a checkout of kernelfarm.
+func withOwnRunner(ctx context.Context, suite *suite.Suite) (*suite.Suite, error) {
+	if _, err := os.Stat(filepath.Join(gitinfo.Top(ctx), ownRunnerSource)); err != nil {
+		return suite, nil
+	}
+	built, err := suite.WithRunner(ownRunnerBuild, ownRunner)
+	if err == nil {
+		built.Path = suite.Path
+	}
+	return built, err
+}
+
+// requireOwnFiles refuses jobs that would be the same at every commit.
+func requireOwnFiles(suite *suite.Suite, filter suite.Filter) error {
+	selection, err := suite.Select(filter)
+	if err == nil && !selection.NeedsFiles() {
+		err = errors.New(`both sides would run the worker's own kernels: give the suite a benchmark with a "command" of your own. Built-in operations need a checkout of kernelfarm, or a "build" and a "runner"`)
+	}
+	return err
+}
+
+// suiteAt is a suite file as a commit has it. It is nil for a built-in suite, and for a file that the commit lacks.
+func suiteAt(ctx context.Context, commit, nameOrPath string) (*suite.Suite, error) {
+	if slices.Contains(suite.BuiltinNames(), nameOrPath) {
+		return nil, nil
+	}
+	source, found := gitinfo.File(ctx, commit, nameOrPath)
+	if !found {
+		return nil, nil
+	}
+	suite, err := suite.Read(fmt.Sprintf("%s at %.12s", nameOrPath, commit), source)
+	if err != nil {
+		return nil, err
+	}
+	suite.Path = nameOrPath
+	return suite, nil
+}

@@ -1,0 +1,81 @@
+// Package command runs a user's own program as a job, inside the runner, and reads its results.
+package command
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os/exec"
+	"time"
+
+	"github.com/kernelfarm/kernelfarm/internal/host"
+	"github.com/kernelfarm/kernelfarm/job"
+)
+
+// Build runs a workspace's build in dir. What it prints goes to log.
+func Build(spec job.Spec, dir string, log io.Writer) job.Result {
+	// Builds start compiler caches and the like, and leave them running.
+	if err := shell(spec.Workspace.Build, dir, nil, log, log); err != nil && !errors.Is(err, errLeftRunning) {
+		return job.Failure(spec, job.Crashed, "the build failed (%v); its output is in the job's log", err)
+	}
+	return job.NewResult(spec, job.OK)
+}
+
+// Run runs spec's command in dir. What it prints goes to log too.
+func Run(spec job.Spec, dir string, log io.Writer) job.Result {
+	c := spec.Command
+	variables := map[string]string{"BENCH_SEED": fmt.Sprint(spec.Seed)}
+	maps.Copy(variables, c.Env)
+	maps.Copy(variables, c.Matrix)
+	if c.Check != "" {
+		var last lastLines
+		both, err := newTap(log, &last)
+		if err != nil {
+			return notKept(spec, err)
+		}
+		err = shell(c.Check, dir, variables, both.File, both.File)
+		both.detach()
+		if err != nil {
+			return job.Failure(spec, job.Incorrect, "the check failed (%v), so nothing was timed%s", err, last.quoted())
+		}
+	}
+
+	out := newOutput(c, dir)
+	defer out.close()
+	stateBefore := host.ReadState()
+	exit := out.capture(log, func(stdout, stderr io.Writer) error { return shell(c.Run, dir, variables, stdout, stderr) })
+	stateAfter := host.ReadState()
+
+	result := resultOf(spec, out, exit, log)
+	host.Describe(&result.Conditions, stateBefore, stateAfter)
+	if c.Check != "" {
+		result.Conditions.Note("check", "passed")
+	}
+	return result
+}
+
+// shell passes values as variables, never as text of the command.
+func shell(command, dir string, variables map[string]string, stdout, stderr io.Writer) error {
+	cmd := exec.Command("/bin/sh", "-ec", command)
+	// Without pipefail, "./test | tee log" would pass whatever the test did.
+	if bash, err := exec.LookPath("bash"); err == nil {
+		cmd = exec.Command(bash, "-eo", "pipefail", "-c", command)
+	}
+	cmd.Dir, cmd.Stdout, cmd.Stderr = dir, stdout, stderr
+	cmd.Env = cmd.Environ()
+	for name, value := range variables {
+		cmd.Env = append(cmd.Env, name+"="+value)
+	}
+	// A child left in the background may keep the pipes open. It ends with the runner's group.
+	cmd.WaitDelay = backgroundGrace
+	if err := cmd.Run(); !errors.Is(err, exec.ErrWaitDelay) {
+		return err
+	}
+	return errLeftRunning
+}
+
+// backgroundGrace is how long a command's pipes may stay open after it has ended.
+const backgroundGrace = time.Second
+
+var errLeftRunning = errors.New("it left a process in the background that could still print")

@@ -1,0 +1,184 @@
+package suite
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/kernelfarm/kernelfarm/job"
+	"github.com/kernelfarm/kernelfarm/kernels/backend"
+	"github.com/kernelfarm/kernelfarm/kernels/op"
+	"github.com/kernelfarm/kernelfarm/kernels/tensor"
+)
+
+// benchmark is one entry of a suite: an operation over cases, dtypes and variants.
+type benchmark struct {
+	node             *yaml.Node
+	template         Template
+	variants, dtypes []string
+	params, cases    *yaml.Node
+}
+
+func readBenchmark(node *yaml.Node) (*benchmark, error) {
+	b := &benchmark{node: node, variants: []string{backend.Tuned}, dtypes: []string{string(tensor.F32)}}
+	t := &b.template
+	t.Timer, t.Budget = job.TimerDevice, job.DefaultBudget()
+	readers := t.sharedReaders()
+	maps.Copy(readers, map[string]reader{
+		"op":            oneOf(&t.Op, op.Names()),
+		"variants":      someOf(&b.variants, backend.Variants),
+		"dtypes":        someOf(&b.dtypes, []string{string(tensor.F32), string(tensor.F16), string(tensor.BF16)}),
+		"backends":      someOf(&t.Backends, backend.Names),
+		"timer":         oneOf((*string)(&t.Timer), []string{string(job.TimerDevice), string(job.TimerWall), string(job.TimerNone)}),
+		"cold":          scalar(&t.Cold, "true or false"),
+		"build_timeout": timeout(&t.Budget.BuildTimeout),
+		"twin":          twin(&t.Twin),
+		"params":        later(&b.params),
+		"cases":         later(&b.cases),
+	})
+	switch err := readMapping(node, "a benchmark", readers); {
+	case err != nil:
+		return nil, err
+	case t.Op == "":
+		return nil, errorAt(node, `the benchmark has no "op" (one of %s)`, strings.Join(op.Names(), ", "))
+	case t.Name == "" && b.cases == nil:
+		return nil, errorAt(node, `the benchmark needs a "name", or "cases"`)
+	}
+	return b, nil
+}
+
+func twin(target **job.Twin) reader {
+	return func(f field) error {
+		t := new(job.Twin)
+		*target = t
+		err := readMapping(f.value, "twin", map[string]reader{
+			"variant": oneOf(&t.Variant, backend.Variants),
+			"max_abs": positive(&t.MaxAbs),
+		})
+		if err == nil && (t.Variant == "" || t.MaxAbs == 0) {
+			return errorAt(f.key, "twin needs a variant and a max_abs")
+		}
+		return err
+	}
+}
+
+// expand calls add for each job, named CASE/NAME.
+func (b *benchmark) expand(add func(Template) error) error {
+	shared, err := b.readParams(b.params, nil)
+	if err != nil {
+		return err
+	}
+	if b.cases == nil {
+		return b.expandCase(b.node, b.template.Name, shared, add)
+	}
+	cases, err := fieldsOf(b.cases, "cases")
+	if err != nil {
+		return err
+	}
+	if len(cases) == 0 {
+		return errorAt(b.cases, "cases is empty")
+	}
+	for _, c := range cases {
+		params, err := b.readParams(c.value, shared)
+		if err := cmp.Or(checkName(c.key), err); err != nil {
+			return err
+		}
+		name := c.key.Value
+		if b.template.Name != "" {
+			name += "/" + b.template.Name
+		}
+		if err := b.expandCase(c.key, name, params, add); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (b *benchmark) expandCase(node *yaml.Node, name string, params map[string]any, add func(Template) error) error {
+	encoded, err := json.Marshal(params)
+	if err != nil {
+		return errorAt(node, "%s: %w", name, err)
+	}
+	for _, dtype := range b.dtypes {
+		for _, variant := range b.variants {
+			t := b.template
+			t.Name, t.DType, t.Variant, t.Params = name, dtype, variant, encoded
+			err := op.Define(&t.Spec)
+			if err == nil {
+				err = add(t)
+			}
+			if err != nil {
+				return errorAt(node, "%s: %w", name, err)
+			}
+		}
+	}
+	return nil
+}
+
+// readParams returns inherited overlaid with the parameters in node, each checked against the operation's own.
+func (b *benchmark) readParams(node *yaml.Node, inherited map[string]any) (map[string]any, error) {
+	params := map[string]any{}
+	maps.Copy(params, inherited)
+	if node == nil {
+		return params, nil
+	}
+	op, err := op.Blank(b.template.Op)
+	if err != nil {
+		return nil, err
+	}
+	what, kinds := "the parameters of "+b.template.Op, parameterKinds(op)
+	fields, err := fieldsOf(node, what)
+	if err != nil {
+		return nil, err
+	}
+	for _, f := range fields {
+		kind, ok := kinds[f.key.Value]
+		if !ok {
+			return nil, unknownKey(f.key, what, slices.Collect(maps.Keys(kinds)))
+		}
+		if params[f.key.Value], err = readParam(f, kind); err != nil {
+			return nil, err
+		}
+	}
+	return params, nil
+}
+
+func parameterKinds(op op.Operation) map[string]reflect.Kind {
+	kinds := map[string]reflect.Kind{}
+	for _, f := range reflect.VisibleFields(reflect.TypeOf(op).Elem()) {
+		if key, _, _ := strings.Cut(f.Tag.Get("json"), ","); key != "" {
+			kinds[key] = f.Type.Kind()
+		}
+	}
+	return kinds
+}
+
+// readParam refuses zero, which an operation would take to mean its default.
+func readParam(f field, kind reflect.Kind) (any, error) {
+	switch kind {
+	case reflect.Int:
+		var n int
+		err := count(&n)(f)
+		return n, err
+	case reflect.Float64:
+		var x float64
+		err := positive(&x)(f)
+		return x, err
+	case reflect.Bool:
+		var yes bool
+		err := scalar(&yes, "true or false")(f)
+		return yes, err
+	case reflect.String:
+		var value string
+		err := text(&value)(f)
+		return value, err
+	default:
+		return nil, errors.New("no suite file can set " + f.key.Value)
+	}
+}

@@ -1,0 +1,46 @@
+package conformance
+
+import (
+	"encoding/json"
+	"runtime"
+	"strings"
+
+	"github.com/kernelfarm/kernelfarm/job"
+	"github.com/kernelfarm/kernelfarm/kernels/backend"
+	"github.com/kernelfarm/kernelfarm/kernels/op"
+)
+
+// Lacks reports whether a job's back end has no kernel for it. It must refuse those jobs as unsupported, and run all others.
+func Lacks(spec job.Spec) bool {
+	var shape op.AttentionShape
+	moreKeys := json.Unmarshal(spec.Params, &shape) == nil && shape.Past() > 0
+	narrowProduct := spec.Op == "matmul" && spec.DType != "f32"
+	beyondBasic := moreKeys || narrowProduct || spec.DType == "bf16"
+	switch spec.Backend {
+	case backend.CPU:
+		if strings.HasPrefix(spec.Op, "attention-") {
+			return spec.Variant == backend.Scalar && spec.DType != "f32"
+		}
+		return narrowProduct || spec.Variant == backend.Vendor && runtime.GOOS != "darwin"
+	case backend.Metal:
+		return beyondBasic || spec.Variant == backend.Vendor
+	case backend.IPU:
+		return beyondBasic || ipuLacks(spec)
+	default:
+		return false
+	}
+}
+
+func ipuLacks(spec job.Spec) bool {
+	switch spec.Op {
+	case "attention-forward", "attention-row-sums":
+		return spec.Variant == backend.Scalar
+	case "attention-backward":
+		var params struct{ Stage op.Stage }
+		return json.Unmarshal(spec.Params, &params) == nil && params.Stage != op.StageAll
+	case "matmul":
+		return spec.Variant != backend.Vendor
+	default:
+		return true
+	}
+}

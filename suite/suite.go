@@ -1,0 +1,115 @@
+// Package suite reads suite files and expands them into jobs.
+package suite
+
+import (
+	"embed"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/kernelfarm/kernelfarm/job"
+	"github.com/kernelfarm/kernelfarm/job/labels"
+)
+
+// The limits on a suite file.
+const (
+	MaxFileBytes = 1 << 20
+	MaxJobs      = 50_000
+	maxNameBytes = 200
+)
+
+// BuiltinProject is the project of a suite that names none.
+const BuiltinProject = "kernelfarm"
+
+// DefaultFile is the usual name of a suite file.
+const DefaultFile = "kfarm.yaml"
+
+// Suite is a checked suite file.
+type Suite struct {
+	Project     string
+	Name        string
+	Description string
+	// Source is the file's text.
+	Source string
+	// Path is the file that Load read it from, if any.
+	Path string
+	// Build is a shell command, and Runner the path of a kfarm-runner among the user's files. Either may be empty.
+	Build, Runner string
+	MinEffects    []MinEffect
+	Succession    Succession
+	Jobs          []Template
+}
+
+// Template is a job that does not have its back end and seed yet.
+type Template struct {
+	job.Spec
+	// Backends are those that the job is meant for; none means all.
+	Backends []string
+	// Requires are the labels of the machines that it is meant for.
+	Requires labels.Selector
+	// anyVariant and anyDType say that a command's rows may bring their own.
+	anyVariant, anyDType bool
+}
+
+// Schema is the JSON Schema of a suite file. Parse checks more than it can say.
+//
+//go:embed suite.schema.json
+var Schema string
+
+//go:embed builtin/*.yaml
+var builtinFiles embed.FS
+
+// BuiltinNames lists the suites that come with the program.
+func BuiltinNames() []string {
+	files, _ := fs.Glob(builtinFiles, "builtin/*.yaml") // The pattern is constant and well formed.
+	for i, file := range files {
+		files[i] = strings.TrimSuffix(strings.TrimPrefix(file, "builtin/"), ".yaml")
+	}
+	return files
+}
+
+// Builtin returns a suite that comes with the program.
+func Builtin(name string) (*Suite, error) {
+	source, err := builtinFiles.ReadFile("builtin/" + name + ".yaml")
+	if err != nil {
+		return nil, fmt.Errorf("unknown suite %q: the built-in suites are %s", name, strings.Join(BuiltinNames(), ", "))
+	}
+	return Parse(name, string(source))
+}
+
+// Load returns the built-in suite of that name, or else reads the file at that path.
+func Load(nameOrPath string) (*Suite, error) {
+	suite, notBuiltin := Builtin(nameOrPath)
+	if notBuiltin == nil {
+		return suite, nil
+	}
+	file, err := os.Open(nameOrPath)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("%w, and there is no such file", notBuiltin)
+	}
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	if suite, err = Read(nameOrPath, file); err == nil {
+		suite.Path = nameOrPath
+	}
+	return suite, err
+}
+
+// Read is Parse for a file's bytes.
+func Read(origin string, file io.Reader) (*Suite, error) {
+	// Editors on Windows add a byte-order mark, or save UTF-16.
+	text := transform.NewReader(file, unicode.BOMOverride(transform.Nop))
+	source, err := io.ReadAll(io.LimitReader(text, MaxFileBytes+1))
+	if err != nil {
+		return nil, err
+	}
+	return Parse(origin, string(source))
+}

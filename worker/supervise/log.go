@@ -1,0 +1,57 @@
+package supervise
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/kernelfarm/kernelfarm/internal/mask"
+	"github.com/kernelfarm/kernelfarm/job"
+)
+
+// MaxLogBytes is about how much of a job's output is kept: the start and the end.
+const MaxLogBytes = 256 << 10
+
+type cappedLog struct {
+	head, tail []byte
+	total      int
+}
+
+func (l *cappedLog) Write(p []byte) (int, error) {
+	const half = MaxLogBytes / 2
+	l.total += len(p)
+	toHead := min(len(p), half-len(l.head))
+	l.head = append(l.head, p[:toHead]...)
+	l.tail = append(l.tail, p[toHead:]...)
+	l.tail = l.tail[max(0, len(l.tail)-half):]
+	return len(p), nil
+}
+
+// masked is the only way to read the log. Masking what was kept, not the stream, costs a job no time while it runs.
+func (l *cappedLog) masked(masker *mask.Masker) string {
+	var text string
+	if dropped := l.total - len(l.head) - len(l.tail); dropped == 0 {
+		text = masker.Text(string(l.head) + string(l.tail))
+	} else {
+		head, tail := masker.Text(string(l.head)), masker.Text(string(l.tail))
+		head, tail = head[:max(0, len(head)-mask.Margin)], tail[min(len(tail), mask.Margin):]
+		text = fmt.Sprintf("%s\n[%d bytes left out]\n%s", head, dropped+2*mask.Margin, tail)
+	}
+	return job.CleanText(text, len(text))
+}
+
+// headline picks the line that best says why a process died: where Go's crash report starts, or else the last one.
+func headline(log string) string {
+	var last string
+	for line := range strings.Lines(log) {
+		line = strings.TrimSpace(line)
+		for _, prefix := range []string{"panic:", "fatal error:", "unexpected fault address", "SIG"} {
+			if strings.HasPrefix(line, prefix) {
+				return line
+			}
+		}
+		if line != "" {
+			last = line
+		}
+	}
+	return last
+}

@@ -1,0 +1,149 @@
+package supervise
+
+import (
+	"bufio"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"time"
+
+	"github.com/kernelfarm/kernelfarm/job"
+	"github.com/kernelfarm/kernelfarm/job/protocol"
+	"github.com/kernelfarm/kernelfarm/worker/sandbox"
+)
+
+const (
+	// deadlineTolerance lets a runner report its own time-out before it is killed.
+	deadlineTolerance = 2 * time.Second
+	// exitGrace is how long a runner may take to exit once it has answered or was told to stop.
+	exitGrace = 2 * time.Second
+)
+
+// ending is how a runner's life went.
+type ending struct {
+	reply   protocol.Message
+	expired string
+	garbled error
+	exit    error
+	log     string
+	seen    sandbox.Ending
+}
+
+func (end ending) explain() string {
+	switch {
+	case end.expired != "":
+		return end.expired
+	case end.reply.Refusal != "":
+		return "the runner refused the request: " + end.reply.Refusal
+	case end.garbled != nil:
+		return "the runner broke the protocol: " + end.garbled.Error()
+	}
+	text := "the runner ended without a result"
+	if end.exit != nil {
+		text += " (" + end.exit.Error() + ")"
+	}
+	if cause := headline(end.log); cause != "" {
+		text += ": " + cause
+	}
+	return text
+}
+
+// converse starts a runner, sends it request and waits for its last word. None of its processes outlives the call.
+func (s *Supervisor) converse(ctx context.Context, runner string, request protocol.Request, lock *os.File) (ending, error) {
+	requestsReader, requests, err := os.Pipe()
+	if err != nil {
+		return ending{}, err
+	}
+	defer requests.Close()
+	replies, repliesWriter, err := os.Pipe()
+	if err != nil {
+		return ending{}, errors.Join(err, requestsReader.Close())
+	}
+	defer replies.Close()
+	var log cappedLog
+	child, err := s.start(runner, &request, streams{requestsReader, repliesWriter, &log, lock})
+	_, _ = requestsReader.Close(), repliesWriter.Close()
+	if err != nil {
+		return ending{}, fmt.Errorf("starting the runner: %w", err)
+	}
+
+	exited := make(chan error, 1)
+	go func() { exited <- child.Wait() }()
+	// A runner that dies before it reads is reported by its exit.
+	go func() { _ = json.NewEncoder(requests).Encode(s.Secrets.grant(request)) }()
+
+	end, err := listen(ctx, replies, protocol.NewDeadline(request))
+	if end.expired != "" || end.garbled != nil || err != nil {
+		child.Terminate()
+	}
+	masker := s.Secrets.masker()
+	masker.Fields(&end.reply)
+	killer := time.AfterFunc(exitGrace, child.Kill)
+	defer killer.Stop()
+	select {
+	case end.exit = <-exited:
+		end.log, end.seen = log.masked(masker), child.Close()
+	case <-time.After(2 * exitGrace):
+		// Stuck in a driver, beyond even SIGKILL. It holds the host lock until it goes.
+		end.exit = errors.New("it cannot be killed")
+		child.Abandon()
+	}
+	return end, err
+}
+
+func listen(ctx context.Context, replies io.Reader, deadline *protocol.Deadline) (ending, error) {
+	phases, last, done := make(chan protocol.Phase), make(chan ending, 1), make(chan struct{})
+	defer close(done)
+	go func() { last <- readReplies(replies, phases, done) }()
+	// The tolerance starts when the deadline is noticed, so that a worker that was frozen reads what has come meanwhile.
+	var overdue <-chan time.Time
+	for {
+		select {
+		case phase := <-phases:
+			if deadline.Enter(phase) {
+				overdue = nil
+			}
+		case end := <-last:
+			return end, nil
+		case <-deadline.Expired():
+			if overdue == nil {
+				overdue = time.After(deadlineTolerance)
+			}
+		case <-overdue:
+			return ending{expired: deadline.Reason()}, nil
+		case <-ctx.Done():
+			return ending{}, context.Cause(ctx)
+		}
+	}
+}
+
+func readReplies(replies io.Reader, phases chan<- protocol.Phase, done <-chan struct{}) ending {
+	limited := &io.LimitedReader{R: replies, N: job.MaxPartsBytes + protocol.MaxMessageBytes}
+	lines := bufio.NewReader(limited)
+	for {
+		line, err := lines.ReadBytes('\n')
+		if err != nil && limited.N == 0 {
+			return ending{garbled: fmt.Errorf("its answer is past the limit of %d MiB", job.MaxPartsBytes>>20)}
+		} else if len(line) == 0 {
+			return ending{}
+		}
+		var m protocol.Message
+		switch err := json.Unmarshal(line, &m); {
+		case err != nil:
+			return ending{garbled: err}
+		case m.Protocol != protocol.Version:
+			refusal := fmt.Sprintf("it speaks protocol %d, and this worker speaks %d", m.Protocol, protocol.Version)
+			return ending{reply: protocol.Message{Refusal: refusal}}
+		case m.Phase == "":
+			return ending{reply: m}
+		}
+		select {
+		case phases <- m.Phase:
+		case <-done:
+			return ending{}
+		}
+	}
+}

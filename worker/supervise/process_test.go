@@ -1,0 +1,21 @@
+package supervise
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/kernelfarm/kernelfarm/job/protocol"
+)
+
+func TestAWorkerThatWasFrozenReadsTheAnswerThatCameInTime(t *testing.T) {
+	longPast := untimed(-3600)
+	for range 100 {
+		answer := strings.NewReader(`{"protocol":1,"result":{"status":"ok"}}` + "\n")
+		end, err := listen(t.Context(), answer, protocol.NewDeadline(protocol.Request{Job: &longPast}))
+		require.NoError(t, err)
+		require.Empty(t, end.expired)
+		require.NotNil(t, end.reply.Result)
+	}
+}

@@ -1,0 +1,61 @@
+package supervise
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/kernelfarm/kernelfarm/job"
+	"github.com/kernelfarm/kernelfarm/job/protocol"
+)
+
+// workspace is a directory in the cache: the user's files, and beside them marks of how the build went.
+type workspace string
+
+func (w workspace) files() string     { return filepath.Join(string(w), "files") }
+func (w workspace) builtMark() string { return filepath.Join(string(w), "built") }
+
+// failedMark holds for one run. The next run tries again, in case the machine was to blame.
+func (w workspace) failedMark(run int64) string {
+	return filepath.Join(string(w), fmt.Sprint("failed-", run))
+}
+
+// provide returns the directory of a job's files, built. If the job cannot go on, it has its result instead.
+// The caller holds the host lock, so neither unpacking nor building disturbs a measurement.
+func (s *Supervisor) provide(ctx context.Context, spec job.Spec, lock *os.File) (dir string, failure *job.Result, log string, err error) {
+	w := s.workspaceOf(ctx, spec)
+	if w.reuse(spec) {
+		return w.files(), nil, "", nil
+	}
+	if _, err := os.Stat(w.failedMark(spec.Workspace.Run)); err == nil {
+		return "", new(job.Failure(spec, job.Crashed, "the build failed; its output is in the log of the run's first job")), "", nil
+	}
+
+	s.makeRoom()
+	// Half a build is no base for another.
+	if err := errors.Join(removeTree(string(w)), os.MkdirAll(w.files(), 0o700)); err != nil {
+		return "", nil, "", err
+	}
+	if failure, err := s.unpack(ctx, spec, w); failure != nil || err != nil {
+		return "", failure, "", err
+	}
+	if spec.Workspace.Build != "" {
+		end, err := s.converse(ctx, "", protocol.Request{Protocol: protocol.Version, Config: s.Config, Job: &spec, Dir: w.files(), Build: true}, lock)
+		if log = end.log; err != nil {
+			return "", nil, log, err
+		}
+		switch result := end.result(spec); {
+		case result.Fault == job.FaultTransient:
+			return "", &result, log, nil
+		case result.Status != job.OK:
+			// One that the sandbox stopped, or whose runner died, must not pass for a benchmark that crashed.
+			if !result.Unbuilt() {
+				result.Reason = job.CleanReason("the build failed: " + result.Reason)
+			}
+			return "", &result, log, os.WriteFile(w.failedMark(spec.Workspace.Run), nil, 0o600)
+		}
+	}
+	return w.files(), nil, log, w.markBuilt(spec)
+}

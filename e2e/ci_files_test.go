@@ -145,7 +145,7 @@ func testAPIPage(t *testing.T, f *farmtest.Farm) {
 	testenv.Tool(t, "curl")
 	testenv.Tool(t, "sha256sum")
 	var script string
-	for _, block := range regexp.MustCompile("(?s)```sh\n(.*?)```").FindAllStringSubmatch(contentOf(t, filepath.Join(testenv.Root(t), "docs/api.md")), -1) {
+	for _, block := range regexp.MustCompile("(?s)```sh\n(.*?)```").FindAllStringSubmatch(contentOf(t, filepath.Join(testenv.Root(t), "docs/kernels/api.md")), -1) {
 		script += block[1]
 	}
 	// The second time, the key has the page attach to its first run.

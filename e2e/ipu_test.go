@@ -44,7 +44,7 @@ func TestIPURunsThroughAWorker(t *testing.T) {
 
 	farm.Run("run", farm.WriteFile("reduced.yaml", reducedF16Suite), "--backend", "ipu", "--seed", "1").Expect(0, "1 ok")
 
-	table := filepath.Join(testenv.Root(t), "kernels", "conformance", "conformance.yaml")
+	table := filepath.Join(testenv.Root(t), "suite", "conformance", "conformance.yaml")
 	outcome := farmtest.JSON[farmtest.Outcome](farm.Host, 0, "run", table, "--backend", "ipu", "--seed", "1",
 		"--variant", "tuned,vendor", "--case", "*/forward", "--case", "*/backward", "--case", "*/backward-row-sums", "--case", "*/matmul")
 	for _, result := range outcome.Results {

@@ -1,6 +1,6 @@
 // Package abtest decides whether a head is faster or slower than its base. It
 // sees only times, keeps no state and never reorders its arguments.
-// docs/statistics.md gives the method and its measured error rates.
+// docs/measurements/statistics.md gives the method and its measured error rates.
 package abtest
 
 import "math"

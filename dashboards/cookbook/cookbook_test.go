@@ -33,7 +33,7 @@ func (a answer) distinct(column string) (values []any) {
 }
 
 func page(t *testing.T, name string) string {
-	text, err := os.ReadFile("../../docs/" + name)
+	text, err := os.ReadFile("../../docs/kernels/" + name)
 	require.NoError(t, err)
 	return string(text)
 }
@@ -63,7 +63,7 @@ func TestTheManualsSQL(t *testing.T) {
 		views := lab.Query(t, `select viewname from pg_views where schemaname = 'public'`)
 		require.NotEmpty(t, views)
 		for _, view := range views {
-			require.True(t, strings.Contains(manual, fmt.Sprintf("| `%s` |", view["viewname"])), "docs/sql.md lacks %s", view["viewname"])
+			require.True(t, strings.Contains(manual, fmt.Sprintf("| `%s` |", view["viewname"])), "docs/kernels/sql.md lacks %s", view["viewname"])
 		}
 	})
 }

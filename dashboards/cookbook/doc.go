@@ -1,2 +1,2 @@
-// Package cookbook holds only the test of docs/cookbook.md and docs/sql.md.
+// Package cookbook holds only the test of docs/kernels/cookbook.md and docs/kernels/sql.md.
 package cookbook

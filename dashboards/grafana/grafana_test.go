@@ -98,7 +98,7 @@ func TestEverythingUsesTheProvisionedSource(t *testing.T) {
 		Providers []struct{ Options struct{ Path string } }
 	}
 	require.NoError(t, yaml.Unmarshal([]byte(filesIn(t, "provisioning/dashboards")["kernelfarm.yaml"]), &providers))
-	manual, err := os.ReadFile("../../docs/grafana.md")
+	manual, err := os.ReadFile("../../docs/farm/grafana.md")
 	require.NoError(t, err)
 	require.Contains(t, string(manual), " "+providers.Providers[0].Options.Path+"\n", "the manual copies the dashboards to where they are looked for")
 }

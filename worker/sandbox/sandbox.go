@@ -3,7 +3,7 @@
 // A job may read the system and the worker's toolchains, and may write only to its files, its home,
 // its temporary directory and its project's cache. It starts from the files as they were built, and
 // leaves no process. Hosts differ in what they offer, so confinement is made of layers: the
-// sandbox tries them once, and uses all that work. docs/security.md says what each one stops.
+// sandbox tries them once, and uses all that work. docs/farm/security.md says what each one stops.
 package sandbox
 
 import (

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"fmt"
 	"time"
 
 	"github.com/kernelfarm/kernelfarm/internal/host"
@@ -46,6 +47,15 @@ type Machine struct {
 	LastSeen      *time.Time        `json:"last_seen,omitempty"`
 	// OpenRuns counts the runs that have jobs left for this machine.
 	OpenRuns int `json:"open_runs"`
+}
+
+// DescribeState says in a few words what state the machine is in, and why.
+func (m Machine) DescribeState() string {
+	text := fmt.Sprintf("%s is %s", m.Name, m.State)
+	if m.Reason != "" {
+		text += " (" + m.Reason + ")"
+	}
+	return text
 }
 
 // Health is what a heartbeat says of a machine's condition.

@@ -8,10 +8,10 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.temporal.io/api/workflowservice/v1"
 
+	"github.com/kernelfarm/kernelfarm/analysis/planner"
 	"github.com/kernelfarm/kernelfarm/api/client"
 	"github.com/kernelfarm/kernelfarm/internal/stats"
 	"github.com/kernelfarm/kernelfarm/job"
-	"github.com/kernelfarm/kernelfarm/orchestrator/placement"
 	"github.com/kernelfarm/kernelfarm/suite"
 )
 
@@ -109,16 +109,16 @@ func BenchmarkLimits(b *testing.B) {
 	l := startEmbeddedLab(b)
 	f, orchestrator := l.startFleet(machines), watch(b, l.orchestrator)
 	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(l.refuse(placement.MaxJobs/machines+1), "refuse-run-s")
+	b.ReportMetric(l.refuse(planner.MaxJobs/machines+1), "refuse-run-s")
 	b.ReportMetric(l.refuse(suite.MaxJobs+1), "refuse-suite-s")
 
 	start := time.Now()
-	id := l.submit(requestFor(placement.MaxJobs / machines))
+	id := l.submit(requestFor(planner.MaxJobs / machines))
 	b.ReportMetric((<-f.arrivals).Sub(start).Seconds(), "first-job-s")
 	start = time.Now()
 	_, err := l.admin.Cancel(b.Context(), id)
 	require.NoError(b, err)
-	l.follow(id, job.VerdictIncomplete, placement.MaxJobs)
+	l.follow(id, job.VerdictIncomplete, planner.MaxJobs)
 	b.ReportMetric(time.Since(start).Seconds(), "cancel-s")
 	b.ReportMetric(orchestrator().peakMB, "orchestrator-with-temporal-MB")
 }
@@ -138,7 +138,7 @@ func TestASmallFleet(t *testing.T) {
 	const machines = 5
 	l := startLab(t)
 	f := l.startFleet(machines)
-	l.refuse(placement.MaxJobs/machines + 1)
+	l.refuse(planner.MaxJobs/machines + 1)
 	runs, err := l.admin.Runs(t.Context(), false, 1)
 	require.NoError(t, err)
 	require.Empty(t, runs, "a refused run leaves nothing behind")

@@ -11,6 +11,7 @@ import (
 	"go.temporal.io/sdk/temporal"
 
 	"github.com/kernelfarm/kernelfarm/analysis/health"
+	"github.com/kernelfarm/kernelfarm/analysis/planner"
 	"github.com/kernelfarm/kernelfarm/api"
 	"github.com/kernelfarm/kernelfarm/job"
 	"github.com/kernelfarm/kernelfarm/orchestrator/placement"
@@ -46,10 +47,10 @@ func (a *Activities) PlanRun(ctx context.Context, runID int64) (workflows.RunPla
 	if err != nil {
 		return workflows.RunPlan{}, err
 	}
-	var plan placement.Plan
+	var plan planner.Plan
 	suite, err := suite.Parse("the suite", request.SuiteYAML)
 	if err == nil {
-		plan, err = placement.Make(request, suite, fleet)
+		plan, err = planner.Make(request, suite, fleet)
 	}
 	if err != nil {
 		return workflows.RunPlan{}, temporal.NewNonRetryableApplicationError(err.Error(), "BadRequest", nil)

@@ -15,10 +15,10 @@ import (
 	"go.temporal.io/sdk/client"
 
 	"github.com/kernelfarm/kernelfarm/analysis/bisect"
+	"github.com/kernelfarm/kernelfarm/analysis/planner"
 	"github.com/kernelfarm/kernelfarm/api"
 	"github.com/kernelfarm/kernelfarm/internal/pause"
 	"github.com/kernelfarm/kernelfarm/job"
-	"github.com/kernelfarm/kernelfarm/orchestrator/placement"
 	"github.com/kernelfarm/kernelfarm/orchestrator/runs"
 	"github.com/kernelfarm/kernelfarm/orchestrator/store"
 	"github.com/kernelfarm/kernelfarm/suite"
@@ -53,7 +53,7 @@ func (s Service) Submit(ctx context.Context, request api.BisectionRequest) (api.
 	if err != nil {
 		return api.Bisection{}, err
 	}
-	plan, err := placement.Make(sample, suite, fleet)
+	plan, err := planner.Make(sample, suite, fleet)
 	if err != nil {
 		return api.Bisection{}, runs.Refuse(err)
 	}

@@ -1,3 +1,5 @@
+// Package placement decides, job by job, which machine of a lane's pool takes the next one, and when a lane stops
+// waiting for an absent machine. It only computes.
 package placement
 
 import (
@@ -29,7 +31,7 @@ func Place(lane store.Lane, listeningSince time.Time) workflows.Placement {
 			}
 		default:
 			absence := min(lane.Now.Sub(m.StateSince), lane.Now.Sub(listeningSince))
-			obstacles = append(obstacles, describe(m))
+			obstacles = append(obstacles, m.DescribeState())
 			mayReturn = mayReturn || m.State == api.Drained || m.State == api.Reserved ||
 				m.State != api.Retired && absence < lane.Grace.Duration()
 		}

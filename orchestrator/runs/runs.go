@@ -15,10 +15,10 @@ import (
 	"go.temporal.io/api/serviceerror"
 	"go.temporal.io/sdk/client"
 
+	"github.com/kernelfarm/kernelfarm/analysis/planner"
 	"github.com/kernelfarm/kernelfarm/api"
 	"github.com/kernelfarm/kernelfarm/job"
 	"github.com/kernelfarm/kernelfarm/orchestrator/content"
-	"github.com/kernelfarm/kernelfarm/orchestrator/placement"
 	"github.com/kernelfarm/kernelfarm/orchestrator/secrets"
 	"github.com/kernelfarm/kernelfarm/orchestrator/store"
 	"github.com/kernelfarm/kernelfarm/suite"
@@ -114,7 +114,7 @@ func (s *Service) Prepare(ctx context.Context, request *api.RunRequest) error {
 		return err
 	}
 	// The workflow makes the plan that counts. This one refuses a bad filter or an oversized run at once.
-	plan, err := placement.Make(*request, suite, fleet)
+	plan, err := planner.Make(*request, suite, fleet)
 	if err != nil {
 		return BadRequest{err}
 	}

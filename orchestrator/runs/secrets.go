@@ -5,14 +5,14 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/kernelfarm/kernelfarm/analysis/planner"
 	"github.com/kernelfarm/kernelfarm/api"
-	"github.com/kernelfarm/kernelfarm/orchestrator/placement"
 	"github.com/kernelfarm/kernelfarm/orchestrator/store"
 	"github.com/kernelfarm/kernelfarm/suite"
 )
 
 // checkSecrets refuses a run whose jobs, on either side, name a secret that they could not be given.
-func (s *Service) checkSecrets(ctx context.Context, request api.RunRequest, suite *suite.Suite, plan placement.Plan) error {
+func (s *Service) checkSecrets(ctx context.Context, request api.RunRequest, suite *suite.Suite, plan planner.Plan) error {
 	selection, err := suite.Select(request.Filter)
 	if err != nil {
 		return BadRequest{err}

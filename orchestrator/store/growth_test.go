@@ -7,6 +7,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/stretchr/testify/require"
 
+	"github.com/kernelfarm/kernelfarm/analysis/planner"
 	"github.com/kernelfarm/kernelfarm/api"
 	"github.com/kernelfarm/kernelfarm/e2e/farmtest"
 	"github.com/kernelfarm/kernelfarm/job"
@@ -36,14 +37,14 @@ func TestEndingALargeRunReadsFewRowsForEachJob(t *testing.T) {
 			}
 		}
 
-		lane := store.NewLane{MachineID: machine, Pool: []string{machine}}
+		lane := planner.Lane{MachineID: machine, Pool: []string{machine}}
 		for i := range jobs {
 			spec.Name = fmt.Sprint("job", i)
 			lane.Jobs = append(lane.Jobs, spec)
 		}
 		run, err := f.CreateRun(ctx, api.RunRequest{Project: "p", Suite: "large", Seed: 1, Priority: 3})
 		require.NoError(t, err)
-		_, err = f.StartRun(ctx, run.ID, []store.NewLane{lane}, nil)
+		_, err = f.StartRun(ctx, run.ID, []planner.Lane{lane}, nil)
 		require.NoError(t, err)
 		require.NoError(t, f.FinishRun(ctx, run.ID, job.Cancelled, "large"))
 		f.Close()

@@ -6,6 +6,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/kernelfarm/kernelfarm/analysis/planner"
 	"github.com/kernelfarm/kernelfarm/api"
 	"github.com/kernelfarm/kernelfarm/job"
 )
@@ -73,18 +74,9 @@ func (s *Store) CancelRequested(ctx context.Context, id int64) (requested bool, 
 	return requested, err
 }
 
-// NewLane is the work for one machine, or for any one of a pool.
-type NewLane struct {
-	MachineID string
-	Pool      []string
-	Jobs      []job.Spec
-	// Vanished are the jobs that only the base of a comparison has.
-	Vanished []api.Comparison
-}
-
 // StartRun stores the lanes of a queued run, and returns the open lanes that the run then has.
 // A run that has already started keeps its own.
-func (s *Store) StartRun(ctx context.Context, id int64, lanes []NewLane, notes []string) ([]int64, error) {
+func (s *Store) StartRun(ctx context.Context, id int64, lanes []planner.Lane, notes []string) ([]int64, error) {
 	err := s.changeRun(ctx, id, func(tx pgx.Tx, run api.Run) error {
 		if run.State != api.RunQueued {
 			return nil

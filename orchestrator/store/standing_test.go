@@ -5,9 +5,9 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/kernelfarm/kernelfarm/analysis/planner"
 	"github.com/kernelfarm/kernelfarm/api"
 	"github.com/kernelfarm/kernelfarm/job"
-	"github.com/kernelfarm/kernelfarm/orchestrator/store"
 	"github.com/kernelfarm/kernelfarm/suite"
 )
 
@@ -18,8 +18,8 @@ func (f *fixture) measure(machineID, branch, benchmarks string, outcome func(job
 	require.NoError(f.t, err)
 	run, err := f.CreateRun(ctx, api.RunRequest{Project: "p", Suite: "s", Branch: branch, Seed: 1, Priority: 3})
 	require.NoError(f.t, err)
-	lane := store.NewLane{MachineID: machineID, Pool: []string{machineID}, Jobs: parsed.All().Jobs([]string{"cpu"}, suite.Settings{Seed: 1})}
-	laneIDs, err := f.StartRun(ctx, run.ID, []store.NewLane{lane}, nil)
+	lane := planner.Lane{MachineID: machineID, Pool: []string{machineID}, Jobs: parsed.All().Jobs([]string{"cpu"}, suite.Settings{Seed: 1})}
+	laneIDs, err := f.StartRun(ctx, run.ID, []planner.Lane{lane}, nil)
 	require.NoError(f.t, err)
 	tasks, err := f.NextJobs(ctx, laneIDs[0], 0, 100)
 	require.NoError(f.t, err)

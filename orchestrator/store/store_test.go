@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/kernelfarm/kernelfarm/analysis/health"
+	"github.com/kernelfarm/kernelfarm/analysis/planner"
 	"github.com/kernelfarm/kernelfarm/api"
 	"github.com/kernelfarm/kernelfarm/job"
 	"github.com/kernelfarm/kernelfarm/job/protocol"
@@ -78,10 +79,10 @@ func (f *fixture) startRun(suiteName, machineID string) (runID int64, tasks []ap
 	require.NoError(f.t, err)
 	run, err := f.CreateRun(ctx, api.RunRequest{Project: "p", Suite: suiteName, Seed: 1, Priority: 3})
 	require.NoError(f.t, err)
-	lane := store.NewLane{MachineID: machineID, Pool: []string{machineID}, Jobs: parsed.All().Jobs([]string{"cpu"}, suite.Settings{Seed: 1})}
+	lane := planner.Lane{MachineID: machineID, Pool: []string{machineID}, Jobs: parsed.All().Jobs([]string{"cpu"}, suite.Settings{Seed: 1})}
 	var laneIDs []int64
 	for range 2 {
-		laneIDs, err = f.StartRun(ctx, run.ID, []store.NewLane{lane}, nil)
+		laneIDs, err = f.StartRun(ctx, run.ID, []planner.Lane{lane}, nil)
 		require.NoError(f.t, err)
 		require.Len(f.t, laneIDs, 1)
 	}

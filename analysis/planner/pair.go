@@ -1,4 +1,4 @@
-package placement
+package planner
 
 import (
 	"errors"
@@ -7,12 +7,11 @@ import (
 	"github.com/kernelfarm/kernelfarm/api"
 	"github.com/kernelfarm/kernelfarm/job"
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
-	"github.com/kernelfarm/kernelfarm/orchestrator/store"
 	"github.com/kernelfarm/kernelfarm/suite"
 )
 
 // baseSelection is the jobs of a paired comparison's base, or nil for any other run.
-func (p *planner) baseSelection(head *suite.Suite) (*suite.Selection, error) {
+func (p *draft) baseSelection(head *suite.Suite) (*suite.Selection, error) {
 	request, compare := p.request, p.request.Compare
 	if compare == nil {
 		return nil, nil
@@ -51,7 +50,7 @@ func (p *planner) baseSelection(head *suite.Suite) (*suite.Selection, error) {
 }
 
 // pair gives each job of a lane its counterpart at the base, and lists the base's jobs that have none.
-func (p *planner) pair(lane *store.NewLane, machine api.Machine) {
+func (p *draft) pair(lane *Lane, machine api.Machine) {
 	compare := p.request.Compare
 	settings := p.settings(compare.BaseBundle)
 	if compare.SelfTest {

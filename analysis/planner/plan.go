@@ -1,5 +1,7 @@
-// Package placement decides which machines run what. It only computes.
-package placement
+// Package planner turns a request and a suite into lanes: which machine runs which jobs, and what is left out.
+// For a comparison it also pairs each job with its counterpart at the base. It only computes, so the orchestrator
+// uses it for a farm's fleet, and commands without services use it for a fleet of one.
+package planner
 
 import (
 	"cmp"
@@ -11,7 +13,6 @@ import (
 	"github.com/kernelfarm/kernelfarm/job"
 	"github.com/kernelfarm/kernelfarm/job/labels"
 	"github.com/kernelfarm/kernelfarm/job/protocol"
-	"github.com/kernelfarm/kernelfarm/orchestrator/store"
 	"github.com/kernelfarm/kernelfarm/suite"
 )
 
@@ -23,8 +24,17 @@ const (
 
 // Plan is the lanes of a run, with notes on what was left out.
 type Plan struct {
-	Lanes []store.NewLane
+	Lanes []Lane
 	Notes []string
+}
+
+// Lane is the work for one machine, or for any one of a pool.
+type Lane struct {
+	MachineID string
+	Pool      []string
+	Jobs      []job.Spec
+	// Vanished are the jobs that only the base of a comparison has.
+	Vanished []api.Comparison
 }
 
 // Make resolves a request against the fleet. An error is the request's fault.
@@ -40,7 +50,7 @@ func Make(request api.RunRequest, suite *suite.Suite, fleet []api.Machine) (Plan
 	if err := labels.CheckKey(request.Per); err != nil {
 		return Plan{}, fmt.Errorf("per must be machine, any or a label: %w", err)
 	}
-	p := planner{request: request, selection: selection, wanted: selection.Backends(), requirements: selection.Requirements(), jobsFor: map[string][]job.Spec{}}
+	p := draft{request: request, selection: selection, wanted: selection.Backends(), requirements: selection.Requirements(), jobsFor: map[string][]job.Spec{}}
 	if p.base, err = p.baseSelection(suite); err != nil {
 		return Plan{}, err
 	}
@@ -58,7 +68,8 @@ func Make(request api.RunRequest, suite *suite.Suite, fleet []api.Machine) (Plan
 	return p.Plan, nil
 }
 
-type planner struct {
+// draft is a plan while it is being made.
+type draft struct {
 	Plan
 	request   api.RunRequest
 	selection suite.Selection
@@ -78,24 +89,24 @@ type planner struct {
 	size int
 }
 
-func (p *planner) tooLarge() bool { return len(p.Lanes) > MaxLanes || p.size > MaxJobs }
+func (p *draft) tooLarge() bool { return len(p.Lanes) > MaxLanes || p.size > MaxJobs }
 
-func (p *planner) settings(bundle string) suite.Settings {
+func (p *draft) settings(bundle string) suite.Settings {
 	r := p.request
 	return suite.Settings{Seed: r.Seed, Thorough: r.Thorough, Bundle: bundle, Project: r.Project, Commit: r.Commit, Rebuild: r.Rebuild}
 }
 
-func (p *planner) notef(format string, args ...any) {
+func (p *draft) notef(format string, args ...any) {
 	p.Notes = append(p.Notes, fmt.Sprintf(format, args...))
 }
 
-func (p *planner) candidates(fleet []api.Machine, selector labels.Selector) []api.Machine {
+func (p *draft) candidates(fleet []api.Machine, selector labels.Selector) []api.Machine {
 	var candidates []api.Machine
 	for _, m := range fleet {
 		switch {
 		case m.State == api.Retired || !selector.Matches(m.Labels, m.Backends):
 		case m.State.Withdrawn(), m.State != api.Online && p.request.SkipUnavailable:
-			p.notef("left out: %s", describe(m))
+			p.notef("left out: %s", m.DescribeState())
 		default:
 			candidates = append(candidates, m)
 		}
@@ -109,11 +120,11 @@ func (p *planner) candidates(fleet []api.Machine, selector labels.Selector) []ap
 }
 
 // covered counts the back ends of m that the run has jobs for.
-func (p *planner) covered(m api.Machine) int {
+func (p *draft) covered(m api.Machine) int {
 	return len(slices.DeleteFunc(slices.Clone(m.Backends), func(name string) bool { return !slices.Contains(p.wanted, name) }))
 }
 
-func (p *planner) pools(candidates []api.Machine) [][]api.Machine {
+func (p *draft) pools(candidates []api.Machine) [][]api.Machine {
 	var pools [][]api.Machine
 	index := map[string]int{}
 	for _, m := range candidates {
@@ -139,7 +150,7 @@ func (p *planner) pools(candidates []api.Machine) [][]api.Machine {
 	return pools
 }
 
-func (p *planner) addLane(pool []api.Machine) {
+func (p *draft) addLane(pool []api.Machine) {
 	rank := func(fine bool) int {
 		if fine {
 			return 0
@@ -161,7 +172,7 @@ func (p *planner) addLane(pool []api.Machine) {
 	if _, known := p.jobsFor[key]; !known {
 		p.jobsFor[key] = p.selection.For(chosen.Labels, chosen.Backends).Jobs(chosen.Backends, p.settings(p.request.Bundle))
 	}
-	lane := store.NewLane{MachineID: chosen.ID, Jobs: p.jobsFor[key]}
+	lane := Lane{MachineID: chosen.ID, Jobs: p.jobsFor[key]}
 	if len(lane.Jobs) == 0 {
 		p.notef("left out: %s has none of the back ends %s, or not the labels that their jobs require", chosen.Name, strings.Join(p.wanted, ", "))
 		return
@@ -190,7 +201,7 @@ func (p *planner) addLane(pool []api.Machine) {
 }
 
 // met lists the indices of the requirements that m meets.
-func (p *planner) met(m api.Machine) (indices []int) {
+func (p *draft) met(m api.Machine) (indices []int) {
 	for i, t := range p.requirements {
 		if t.Requires.Matches(m.Labels, m.Backends) {
 			indices = append(indices, i)
@@ -201,7 +212,7 @@ func (p *planner) met(m api.Machine) (indices []int) {
 
 // expectOrphans gives the first lane the jobs whose labels no machine of the run
 // has, marked so that they end as missing instead of dropping out of a passing run.
-func (p *planner) expectOrphans() {
+func (p *draft) expectOrphans() {
 	if len(p.Lanes) == 0 {
 		return
 	}
@@ -222,12 +233,4 @@ func whyNoMachine(request api.RunRequest, fleet []api.Machine) string {
 	default:
 		return `no machine in service can take this run; "kfarm machines" lists them`
 	}
-}
-
-func describe(m api.Machine) string {
-	text := fmt.Sprintf("%s is %s", m.Name, m.State)
-	if m.Reason != "" {
-		text += " (" + m.Reason + ")"
-	}
-	return text
 }

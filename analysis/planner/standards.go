@@ -1,4 +1,4 @@
-package placement
+package planner
 
 import (
 	"fmt"
@@ -12,7 +12,7 @@ const maxRemarks = 50
 
 // keepStandards gives a head the thresholds, tolerance and check of its base where it has loosened
 // or dropped them, since a commit that could lower the bar would pass whatever it did.
-func (p *planner) keepStandards(head *job.Spec) {
+func (p *draft) keepStandards(head *job.Spec) {
 	base, accept := head.Base, p.request.Compare.AcceptLoosened
 	loosens := func(what string, restore func()) {
 		if accept {
@@ -52,7 +52,7 @@ func readingOf(c *job.Command) job.Command {
 }
 
 // remark adds a note once, however many machines it holds for.
-func (p *planner) remark(format string, args ...any) {
+func (p *draft) remark(format string, args ...any) {
 	text := fmt.Sprintf(format, args...)
 	if len(p.remarks) >= maxRemarks {
 		text = "the head loosens or edits the standards of further benchmarks too"

@@ -11,7 +11,6 @@ import (
 
 	"github.com/kernelfarm/kernelfarm/api/localfarm"
 	"github.com/kernelfarm/kernelfarm/orchestrator/backup"
-	"github.com/kernelfarm/kernelfarm/orchestrator/store"
 )
 
 func backupCommands(g *globals) []*cobra.Command {
@@ -34,7 +33,7 @@ If the farm has a Temporal of its own, start it with a new --temporal-namespace.
 	return []*cobra.Command{save, restore}
 }
 
-func backupFileCommand(g *globals, done string, action func(backup.Farm, context.Context, string) (store.Manifest, error), cmd *cobra.Command) *cobra.Command {
+func backupFileCommand(g *globals, done string, action func(backup.Farm, context.Context, string) (backup.Manifest, error), cmd *cobra.Command) *cobra.Command {
 	var target backup.Farm
 	addPostgresFlags(cmd.Flags(), &target.DatabaseURL, &target.Postgres)
 	var location string

@@ -14,9 +14,9 @@ import (
 	"github.com/kernelfarm/kernelfarm/api/client"
 	"github.com/kernelfarm/kernelfarm/api/localfarm"
 	"github.com/kernelfarm/kernelfarm/orchestrator/changes"
+	"github.com/kernelfarm/kernelfarm/orchestrator/db"
 	"github.com/kernelfarm/kernelfarm/orchestrator/embedded"
 	"github.com/kernelfarm/kernelfarm/orchestrator/embedded/postgres"
-	"github.com/kernelfarm/kernelfarm/orchestrator/store"
 )
 
 const edition = "full"
@@ -45,7 +45,7 @@ func (s *serveFlags) addFlags(flags *pflag.FlagSet, localWorker bool) {
 	addPostgresFlags(flags, &c.DatabaseURL, &c.Postgres)
 	flags.StringVar(&c.ReaderURL, "sql-url", "", "read-only login for users' SQL (default: one that the orchestrator creates)")
 	flags.DurationVar(&c.SQLTimeout, "sql-timeout", 30*time.Second, "longest that a user's SQL statement may run")
-	flags.IntVar(&c.SQLTempMiB, "sql-temp-mib", store.DefaultTempMiB, "most temporary files that a user's SQL statement may write, for each process that works on it")
+	flags.IntVar(&c.SQLTempMiB, "sql-temp-mib", db.DefaultTempMiB, "most temporary files that a user's SQL statement may write, for each process that works on it")
 	flags.IntVar(&c.Postgres.MemoryMiB, "postgres-memory-mib", 512, "most private memory for each process of the embedded Postgres, on Linux")
 	flags.StringVar(&c.SecretsKey.Text, "secrets-key", "", "key for secrets, as 64 hexadecimal digits; KFARM_SECRETS_KEY keeps it out of process lists (default: secrets.key in the data directory)")
 	flags.StringVar(&c.Temporal.Address, "temporal-address", "", "HOST:PORT of Temporal (default: an embedded server)")

@@ -68,7 +68,7 @@ func TestImportsRunOneWay(t *testing.T) {
 		assert.False(t, slices.ContainsFunc(imports[name], under("os|"+effects)), "%s does more than compute: %s", name, imports[name])
 	}
 	for library, users := range map[string]string{
-		`github\.com/jackc`:       "orchestrator/store",
+		`github\.com/jackc`:       "orchestrator",
 		`go\.temporal\.io/server`: "orchestrator/embedded/temporal",
 		`github\.com/spf13`:       "cli",
 		"orchestrator":            "orchestrator|cli",

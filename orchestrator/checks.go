@@ -8,15 +8,15 @@ import (
 
 	"go.temporal.io/api/workflowservice/v1"
 
+	"github.com/kernelfarm/kernelfarm/orchestrator/db"
 	"github.com/kernelfarm/kernelfarm/orchestrator/readiness"
 	"github.com/kernelfarm/kernelfarm/orchestrator/secrets"
-	"github.com/kernelfarm/kernelfarm/orchestrator/store"
 )
 
 // healthChecks are what /healthz stands for.
 func (o *Orchestrator) healthChecks(config Config) []readiness.Check {
 	return []readiness.Check{
-		{Failure: "Postgres is down, read-only or full", Try: o.Store.CheckWritable},
+		{Failure: "Postgres is down, read-only or full", Try: o.DB.CheckWritable},
 		{Failure: "Temporal does not answer", Try: func(ctx context.Context) error {
 			// Unlike Temporal's own health check, this reads its database.
 			_, err := o.Runs.Temporal.WorkflowService().DescribeNamespace(ctx, &workflowservice.DescribeNamespaceRequest{Namespace: config.Temporal.Namespace})
@@ -28,7 +28,7 @@ func (o *Orchestrator) healthChecks(config Config) []readiness.Check {
 }
 
 // warnOfSetUp logs what only the farm's owner can mend, and what need not keep the rest of the farm from running.
-func warnOfSetUp(ctx context.Context, reader store.Reader, vault secrets.Vault, log *slog.Logger) {
+func warnOfSetUp(ctx context.Context, reader db.Reader, vault secrets.Vault, log *slog.Logger) {
 	if statements, err := reader.MissingLimits(ctx); err != nil {
 		log.Warn("the limits of the read-only login could not be read", "error", err)
 	} else if len(statements) > 0 {

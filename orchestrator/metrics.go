@@ -10,17 +10,19 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"github.com/kernelfarm/kernelfarm/job"
-	"github.com/kernelfarm/kernelfarm/orchestrator/store"
+	"github.com/kernelfarm/kernelfarm/orchestrator/db"
+	"github.com/kernelfarm/kernelfarm/orchestrator/fleet"
+	"github.com/kernelfarm/kernelfarm/orchestrator/runs"
 )
 
 // metrics counts this orchestrator's own work, and reads the fleet from the database when scraped.
 type metrics struct {
-	store    *store.Store
+	store    *db.Pool
 	results  *prometheus.CounterVec
 	requests *prometheus.CounterVec
 }
 
-func newMetrics(s *store.Store) *metrics {
+func newMetrics(s *db.Pool) *metrics {
 	return &metrics{
 		store: s,
 		results: prometheus.NewCounterVec(prometheus.CounterOpts{
@@ -73,11 +75,11 @@ func (m *metrics) Collect(out chan<- prometheus.Metric) {
 	}
 	flag := map[bool]float64{true: 1}
 
-	fleet, err := m.store.Machines(ctx)
+	machines, err := fleet.Machines(ctx, m.store)
 	if err != nil {
 		out <- prometheus.NewInvalidMetric(machineState, err)
 	}
-	for _, machine := range fleet {
+	for _, machine := range machines {
 		gauge(machineState, 1, machine.Name, string(machine.State))
 		if machine.LastSeen == nil {
 			continue
@@ -91,7 +93,7 @@ func (m *metrics) Collect(out chan<- prometheus.Metric) {
 		}
 	}
 
-	open, err := m.store.Runs(ctx, store.RunPage{OpenOnly: true})
+	open, err := runs.List(ctx, m.store, runs.Page{OpenOnly: true})
 	if err != nil {
 		out <- prometheus.NewInvalidMetric(openRuns, err)
 		return

@@ -13,10 +13,11 @@ import (
 	"go.temporal.io/sdk/worker"
 
 	"github.com/kernelfarm/kernelfarm/orchestrator/access"
-	"github.com/kernelfarm/kernelfarm/orchestrator/activities"
 	"github.com/kernelfarm/kernelfarm/orchestrator/bisections"
 	"github.com/kernelfarm/kernelfarm/orchestrator/changes"
 	"github.com/kernelfarm/kernelfarm/orchestrator/content"
+	"github.com/kernelfarm/kernelfarm/orchestrator/db"
+	"github.com/kernelfarm/kernelfarm/orchestrator/fleet"
 	"github.com/kernelfarm/kernelfarm/orchestrator/gateway"
 	"github.com/kernelfarm/kernelfarm/orchestrator/httpapi"
 	"github.com/kernelfarm/kernelfarm/orchestrator/objects"
@@ -24,7 +25,6 @@ import (
 	"github.com/kernelfarm/kernelfarm/orchestrator/runs"
 	"github.com/kernelfarm/kernelfarm/orchestrator/schedules"
 	"github.com/kernelfarm/kernelfarm/orchestrator/secrets"
-	"github.com/kernelfarm/kernelfarm/orchestrator/store"
 	"github.com/kernelfarm/kernelfarm/workflows"
 )
 
@@ -53,8 +53,8 @@ type Config struct {
 
 // Orchestrator is a running server. It holds no state, so several can share one Postgres and one Temporal.
 type Orchestrator struct {
-	Store *store.Store
-	Runs  *runs.Service
+	DB   *db.Pool
+	Runs *runs.Service
 	// Handler serves the API and, over HTTP/2, the gateway.
 	Handler http.Handler
 
@@ -72,20 +72,20 @@ func Start(ctx context.Context, config Config) (*Orchestrator, error) {
 }
 
 func (o *Orchestrator) start(ctx context.Context, config Config) (err error) {
-	if o.Store, err = store.Open(ctx, config.DatabaseURL); err != nil {
+	if o.DB, err = db.Open(ctx, config.DatabaseURL); err != nil {
 		return err
 	}
-	o.closers = append(o.closers, o.Store.Close)
-	files, err := content.Open(ctx, o.Store, config.Objects, config.ReplaceStore)
+	o.closers = append(o.closers, o.DB.Close)
+	files, err := content.Open(ctx, o.DB, config.Objects, config.ReplaceStore)
 	if err != nil {
 		return err
 	}
 	if config.Objects == nil {
 		config.Log.Info("bundles and assets are kept in the database; --store moves them to a directory or a bucket")
 	}
-	reader := store.Reader{URL: config.ReaderURL, Timeout: config.SQLTimeout}
+	reader := db.Reader{URL: config.ReaderURL, Timeout: config.SQLTimeout}
 	if reader.URL == "" {
-		if reader, err = o.Store.CreateReaderWithin(ctx, config.SQLTimeout, cmp.Or(config.SQLTempMiB, store.DefaultTempMiB)); err != nil {
+		if reader, err = o.DB.CreateReader(ctx, config.SQLTimeout, cmp.Or(config.SQLTempMiB, db.DefaultTempMiB)); err != nil {
 			return err
 		}
 	}
@@ -95,33 +95,33 @@ func (o *Orchestrator) start(ctx context.Context, config Config) (err error) {
 	}
 	o.closers = append(o.closers, temporal.Close)
 
-	vault := secrets.Vault{Store: o.Store, Key: config.SecretsKey}
+	vault := secrets.Vault{DB: o.DB, Key: config.SecretsKey}
 	warnOfSetUp(ctx, reader, vault, config.Log)
 	interval := config.CanaryInterval
 	o.Runs = &runs.Service{
-		Store: o.Store, Content: files, Temporal: temporal, Log: config.Log, Secrets: vault,
-		Pace: store.CanaryPace{Interval: interval, Recheck: interval / 10, Patience: interval / 5},
+		DB: o.DB, Content: files, Temporal: temporal, Log: config.Log, Secrets: vault,
+		Pace: fleet.CanaryPace{Interval: interval, Recheck: interval / 10, Patience: interval / 5},
 	}
-	metrics, watcher := newMetrics(o.Store), new(store.Watcher)
+	metrics, watcher := newMetrics(o.DB), new(runs.Watcher)
 	if err := o.startWorkflows(config.Log, metrics); err != nil {
 		return err
 	}
 	o.inBackground(o.Runs.Monitor)
 	o.inBackground(schedules.Service{Runs: o.Runs}.Reconcile)
 	o.inBackground(bisections.Service{Runs: o.Runs}.Monitor)
-	o.inBackground(func(ctx context.Context) { o.Store.Watch(ctx, watcher) })
-	o.inBackground(func(ctx context.Context) { changes.Detect(ctx, o.Store, config.Log) })
+	o.inBackground(func(ctx context.Context) { runs.Watch(ctx, o.DB, watcher) })
+	o.inBackground(func(ctx context.Context) { changes.Watch(ctx, o.DB, config.Log) })
 	o.inBackground(func(ctx context.Context) { o.prune(ctx, config.Retention, config.Log) })
 	if config.Webhook != nil {
-		o.inBackground(func(ctx context.Context) { config.Webhook.Serve(ctx, o.Store, config.Log) })
+		o.inBackground(func(ctx context.Context) { config.Webhook.Serve(ctx, o.DB, config.Log) })
 	}
 
-	guard := &access.Guard{Store: o.Store}
+	guard := &access.Guard{DB: o.DB}
 	grpcHandler, err := (&gateway.Gateway{
-		Store: o.Store, Guard: guard, Temporal: temporal.WorkflowService(), Namespace: config.Temporal.Namespace, Log: config.Log,
+		DB: o.DB, Guard: guard, Temporal: temporal.WorkflowService(), Namespace: config.Temporal.Namespace, Log: config.Log,
 	}).Handler()
 	apiHandler := metrics.countRequests((&httpapi.Server{
-		Store: o.Store, Watcher: watcher, Reader: reader, Runs: o.Runs, Secrets: vault, Guard: guard,
+		DB: o.DB, Watcher: watcher, Reader: reader, Runs: o.Runs, Secrets: vault, Guard: guard,
 		Metrics: metrics.handler(), Log: config.Log, Health: &readiness.Monitor{Checks: o.healthChecks(config), Log: config.Log},
 	}).Handler())
 	o.Handler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -143,10 +143,11 @@ func (o *Orchestrator) startWorkflows(log *slog.Logger, metrics *metrics) error 
 		MaxConcurrentWorkflowTaskPollers: 4,
 	})
 	workflows.Register(w)
-	w.RegisterActivity(&activities.Activities{
-		Store: o.Store, Log: log, Pace: o.Runs.Pace,
+	w.RegisterActivity(&runs.Activities{
+		DB: o.DB, Log: log, Pace: o.Runs.Pace,
 		LaneWorkflowID: o.Runs.LaneWorkflowID, Started: time.Now(), Stored: metrics.countResult,
 	})
+	w.RegisterActivity(&fleet.Activities{DB: o.DB, Log: log, Pace: o.Runs.Pace})
 	w.RegisterActivity(&schedules.Activities{Schedules: schedules.Service{Runs: o.Runs}})
 	w.RegisterActivity(&bisections.Activities{Bisections: bisections.Service{Runs: o.Runs}, Started: time.Now()})
 	if err := w.Start(); err != nil {

@@ -31,8 +31,11 @@ import (
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
 	"github.com/kernelfarm/kernelfarm/kernels/runner"
 	"github.com/kernelfarm/kernelfarm/orchestrator"
+	"github.com/kernelfarm/kernelfarm/orchestrator/access"
 	"github.com/kernelfarm/kernelfarm/orchestrator/embedded/postgres/postgrestest"
 	"github.com/kernelfarm/kernelfarm/orchestrator/embedded/temporal"
+	"github.com/kernelfarm/kernelfarm/orchestrator/fleet"
+	"github.com/kernelfarm/kernelfarm/orchestrator/runs"
 	"github.com/kernelfarm/kernelfarm/worker"
 	"github.com/kernelfarm/kernelfarm/worker/sandbox"
 	"github.com/kernelfarm/kernelfarm/worker/supervise"
@@ -96,7 +99,7 @@ func startFarm(t *testing.T, databaseURL string, service *temporal.Server) *farm
 	go func() { _ = server.Serve(listener) }()
 	t.Cleanup(func() { _ = server.Close() })
 
-	token, err := o.Store.CreateToken(t.Context(), api.TokenRequest{Role: api.RoleAdmin})
+	token, err := access.CreateToken(t.Context(), o.DB, api.TokenRequest{Role: api.RoleAdmin})
 	require.NoError(t, err)
 	f := &farm{Orchestrator: o, t: t, dir: farmtest.Shared(t)}
 	f.api, err = client.New(listener.Addr().String(), token.Secret, client.Options{})
@@ -243,7 +246,7 @@ func testTerminate(f *farm) {
 
 // This is what a crash between storing a run and starting it leaves, or the loss of Temporal's data.
 func testRestart(f *farm) {
-	run, err := f.Store.CreateRun(f.t.Context(), api.RunRequest{
+	run, err := runs.Insert(f.t.Context(), f.DB, api.RunRequest{
 		Project: "p", Suite: "planted", SuiteYAML: untimed("none"), Seed: 1, Priority: 3, Per: api.PerMachine, QueueTimeout: 600, Grace: 60,
 	})
 	require.NoError(f.t, err)
@@ -275,9 +278,9 @@ func testComparison(f *farm) {
 }
 
 func testCanary(f *farm) {
-	machine, err := f.Store.Machine(f.t.Context(), "a")
+	machine, err := fleet.Machine(f.t.Context(), f.DB, "a")
 	require.NoError(f.t, err)
-	require.NoError(f.t, f.Store.MakeCanaryDue(f.t.Context(), machine.ID, 0))
+	require.NoError(f.t, fleet.MakeCanaryDue(f.t.Context(), f.DB, machine.ID, 0))
 	farmtest.Await(f.t, "a reading", func() bool {
 		readings, err := f.api.Query(f.t.Context(), "select from canary_history where grade = 'good'")
 		require.NoError(f.t, err)

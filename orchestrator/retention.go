@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/kernelfarm/kernelfarm/internal/pause"
+	"github.com/kernelfarm/kernelfarm/orchestrator/fleet"
+	"github.com/kernelfarm/kernelfarm/orchestrator/runs"
 )
 
 // Retention is how long the farm keeps what is not a result. Zero is for ever.
@@ -26,10 +28,10 @@ func (o *Orchestrator) prune(ctx context.Context, keep Retention, log *slog.Logg
 			err = o.Runs.Content.Prune(ctx, keep.Files)
 		}
 		if keep.Logs > 0 {
-			err = errors.Join(err, o.Store.PruneLogs(ctx, keep.Logs))
+			err = errors.Join(err, runs.PruneLogs(ctx, o.DB, keep.Logs))
 		}
 		if keep.Canaries > 0 {
-			err = errors.Join(err, o.Store.ThinCanaries(ctx, keep.Canaries))
+			err = errors.Join(err, fleet.ThinCanaries(ctx, o.DB, keep.Canaries))
 		}
 		return err
 	}

@@ -23,6 +23,7 @@ import (
 	"github.com/kernelfarm/kernelfarm/orchestrator/bisections"
 	"github.com/kernelfarm/kernelfarm/orchestrator/embedded/postgres/postgrestest"
 	"github.com/kernelfarm/kernelfarm/orchestrator/embedded/temporal"
+	"github.com/kernelfarm/kernelfarm/orchestrator/runs"
 	"github.com/kernelfarm/kernelfarm/orchestrator/schedules"
 )
 
@@ -51,7 +52,7 @@ func (f *farm) schedule(request api.ScheduleRequest) client.ScheduleHandle {
 	request.Name, request.Run = "s", api.RunRequest{SuiteYAML: untimed("none")}
 	_, err := f.api.CreateSchedule(f.t.Context(), request)
 	require.NoError(f.t, err)
-	timer, err := f.Store.Timer(f.t.Context(), request.Name)
+	timer, err := schedules.FindTimer(f.t.Context(), f.DB, request.Name)
 	require.NoError(f.t, err)
 	return f.Runs.Temporal.ScheduleClient().GetHandle(f.t.Context(), schedules.Service{Runs: f.Runs}.TimerID(timer.Key))
 }
@@ -81,7 +82,7 @@ func testOrphanedTimer(f *farm) {
 	ctx := f.t.Context()
 	timer := f.schedule(api.ScheduleRequest{Cadence: api.Cadence{Every: 1}, Paused: true})
 	// This is what restoring an older backup leaves.
-	_, err := f.Store.DeleteSchedule(ctx, "s")
+	_, err := schedules.Remove(ctx, f.DB, "s")
 	require.NoError(f.t, err)
 	farmtest.Await(f.t, "the timer to go", func() bool {
 		_ = timer.Trigger(ctx, client.ScheduleTriggerOptions{})
@@ -147,7 +148,7 @@ func (f *farm) blockedBisection() (id, runID int64, workflowID string) {
 	farmtest.Await(f.t, "the gated job", func() bool { return starts() > before })
 	b, err := f.api.Bisection(f.t.Context(), id)
 	require.NoError(f.t, err)
-	open, err := f.Store.OpenBisections(f.t.Context())
+	open, err := bisections.ListOpen(f.t.Context(), f.DB)
 	require.NoError(f.t, err)
 	return id, b.Steps[len(b.Steps)-1].RunID, bisections.Service{Runs: f.Runs}.WorkflowID(open[0])
 }
@@ -174,7 +175,7 @@ func testBisectionStops(f *farm) {
 	require.NoError(f.t, f.Runs.Temporal.CancelWorkflow(ctx, workflowID, ""))
 	f.awaitOutcome(id, bisect.Cancelled, "stopped")
 	farmtest.Await(f.t, "its run to be cancelled", func() bool {
-		run, err := f.Store.Run(ctx, runID)
+		run, err := runs.Get(ctx, f.DB, runID)
 		require.NoError(f.t, err)
 		return run.State == api.RunCancelled
 	})

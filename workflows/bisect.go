@@ -9,7 +9,7 @@ import (
 	"github.com/kernelfarm/kernelfarm/analysis/bisect"
 )
 
-// BisectActivities is what Bisect needs from the orchestrator, on the terms of Activities.
+// BisectActivities is what Bisect needs from the orchestrator, on the terms of RunActivities.
 type BisectActivities interface {
 	AdvanceBisection(ctx context.Context, id int64) (BisectionProgress, error)
 	RunIsOpen(ctx context.Context, runID int64) (bool, error)

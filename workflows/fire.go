@@ -8,7 +8,7 @@ import (
 	"go.temporal.io/sdk/workflow"
 )
 
-// ScheduleActivities is what Fire needs from the orchestrator, on the terms of Activities.
+// ScheduleActivities is what Fire needs from the orchestrator, on the terms of RunActivities.
 type ScheduleActivities interface {
 	FireSchedule(ctx context.Context, key string, dueAt time.Time) error
 }

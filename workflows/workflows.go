@@ -24,25 +24,28 @@ func Register(registry worker.WorkflowRegistry) {
 	registry.RegisterWorkflow(Bisect)
 }
 
-// Activities is what the workflows need from the orchestrator. Every method is
+// RunActivities is what Run and Lane need from the orchestrator. Every activity is
 // idempotent. They run as local activities, which spares each job a round trip
 // through the server, and their names are recorded in histories.
-type Activities interface {
+type RunActivities interface {
 	PlanRun(ctx context.Context, runID int64) (RunPlan, error)
 	FinishRun(ctx context.Context, runID int64, remainder job.Status, reason string) error
 
 	NextJobs(ctx context.Context, laneID, afterJobID int64) ([]api.Task, error)
 	PlaceLane(ctx context.Context, laneID int64) (Placement, error)
-	MachineAbsent(ctx context.Context, machineID string) (bool, error)
 	StoreResult(ctx context.Context, runID int64, machineID string, task api.Task, result job.Result) error
 	CloseLane(ctx context.Context, runID, laneID int64, reason string) error
+}
 
+// FleetActivities is what Lane and Canary need to know of machines.
+type FleetActivities interface {
+	MachineAbsent(ctx context.Context, machineID string) (bool, error)
 	CanaryJobs(ctx context.Context, machineID string, backends []string) ([]job.Spec, error)
 	RecordCanary(ctx context.Context, machineID, attempt string, spec job.Spec, result job.Result) error
 	PostponeCanary(ctx context.Context, machineID string) error
 }
 
-// The names of the methods of Activities.
+// The names of those methods.
 const (
 	planRun        = "PlanRun"
 	finishRun      = "FinishRun"
@@ -83,7 +86,7 @@ const databaseOutage = time.Hour
 // wholeRunLimit is for an activity that may write a row for each job of the largest run, all or nothing.
 const wholeRunLimit = 10 * time.Minute
 
-// call runs one of the Activities. A cancellation does not stop it, so nothing is left half recorded.
+// call runs an activity. A cancellation does not stop it, so nothing is left half recorded.
 func call(ctx workflow.Context, result any, activity string, args ...any) error {
 	return callWithin(ctx, time.Minute, result, activity, args...)
 }

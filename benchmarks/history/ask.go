@@ -16,34 +16,34 @@ import (
 	"github.com/kernelfarm/kernelfarm/api"
 	"github.com/kernelfarm/kernelfarm/dashboards/queries"
 	"github.com/kernelfarm/kernelfarm/orchestrator/access"
+	"github.com/kernelfarm/kernelfarm/orchestrator/db"
 	"github.com/kernelfarm/kernelfarm/orchestrator/httpapi"
 	"github.com/kernelfarm/kernelfarm/orchestrator/runs"
-	"github.com/kernelfarm/kernelfarm/orchestrator/store"
 )
 
 // bench has the farm's own HTTP API on loopback, and the owner's login for the bare tables.
 type bench struct {
 	*httptest.Server
 	token       string
-	user, owner store.Reader
+	user, owner db.Reader
 	// open has a lasting connection for each of them, as psql and Grafana keep.
-	open map[store.Reader]*pgconn.PgConn
+	open map[db.Reader]*pgconn.PgConn
 }
 
-func newBench(ctx context.Context, farm *store.Store, url string) (*bench, error) {
-	user, err := farm.CreateReader(ctx, time.Minute)
+func newBench(ctx context.Context, farm *db.Pool, url string) (*bench, error) {
+	user, err := farm.CreateReader(ctx, time.Minute, db.DefaultTempMiB)
 	if err != nil {
 		return nil, err
 	}
-	token, err := farm.CreateToken(ctx, api.TokenRequest{Role: api.RoleRead, Name: "benchmark"})
+	token, err := access.CreateToken(ctx, farm, api.TokenRequest{Role: api.RoleRead, Name: "benchmark"})
 	if err != nil {
 		return nil, err
 	}
 	routes := httpapi.Server{
-		Store: farm, Reader: user, Guard: &access.Guard{Store: farm}, Runs: &runs.Service{Store: farm}, Metrics: http.NotFoundHandler(), Log: slog.Default(),
+		DB: farm, Reader: user, Guard: &access.Guard{DB: farm}, Runs: &runs.Service{DB: farm}, Metrics: http.NotFoundHandler(), Log: slog.Default(),
 	}
-	b := &bench{token: token.Secret, user: user, owner: store.Reader{URL: url, Timeout: time.Minute}, open: map[store.Reader]*pgconn.PgConn{}}
-	for _, login := range []store.Reader{b.user, b.owner} {
+	b := &bench{token: token.Secret, user: user, owner: db.Reader{URL: url, Timeout: time.Minute}, open: map[db.Reader]*pgconn.PgConn{}}
+	for _, login := range []db.Reader{b.user, b.owner} {
 		// These end with the server.
 		if b.open[login], err = pgconn.Connect(ctx, login.URL); err != nil {
 			return nil, err

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/kernelfarm/kernelfarm/internal/stats"
-	"github.com/kernelfarm/kernelfarm/orchestrator/store"
+	"github.com/kernelfarm/kernelfarm/orchestrator/db"
 	"github.com/kernelfarm/kernelfarm/report"
 )
 
@@ -71,7 +71,7 @@ func (b *bench) run(ctx context.Context, rounds int, only string, out io.Writer)
 	return err
 }
 
-func firstColumn[T any](ctx context.Context, reader store.Reader, sql string) ([]T, error) {
+func firstColumn[T any](ctx context.Context, reader db.Reader, sql string) ([]T, error) {
 	result, err := reader.Query(ctx, sql)
 	if err != nil {
 		return nil, err

@@ -19,8 +19,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/kernelfarm/kernelfarm/e2e/samplefarm"
+	"github.com/kernelfarm/kernelfarm/orchestrator/changes"
+	"github.com/kernelfarm/kernelfarm/orchestrator/db"
 	"github.com/kernelfarm/kernelfarm/orchestrator/embedded/postgres"
-	"github.com/kernelfarm/kernelfarm/orchestrator/store"
+	"github.com/kernelfarm/kernelfarm/orchestrator/fleet"
 )
 
 type settings struct {
@@ -72,7 +74,7 @@ func run(ctx context.Context, s settings, out io.Writer) error {
 	}
 	defer server.Stop()
 	url := server.URL(postgres.Database)
-	farm, err := store.Open(ctx, url)
+	farm, err := db.Open(ctx, url)
 	if err != nil {
 		return err
 	}
@@ -96,8 +98,8 @@ func run(ctx context.Context, s settings, out io.Writer) error {
 	return b.run(ctx, s.rounds, s.only, out)
 }
 
-func fillIfEmpty(ctx context.Context, farm *store.Store, url string, lab samplefarm.Options, out io.Writer) error {
-	if machines, err := farm.Machines(ctx); err != nil || len(machines) > 0 {
+func fillIfEmpty(ctx context.Context, farm *db.Pool, url string, lab samplefarm.Options, out io.Writer) error {
+	if machines, err := fleet.Machines(ctx, farm); err != nil || len(machines) > 0 {
 		return err
 	}
 	start := time.Now()
@@ -109,10 +111,10 @@ func fillIfEmpty(ctx context.Context, farm *store.Store, url string, lab samplef
 	return err
 }
 
-func detectChanges(ctx context.Context, farm *store.Store, out io.Writer) (err error) {
+func detectChanges(ctx context.Context, farm *db.Pool, out io.Writer) (err error) {
 	start := time.Now()
 	for behind := true; behind && err == nil; {
-		behind, err = farm.DetectChanges(ctx)
+		behind, err = changes.Detect(ctx, farm)
 	}
 	if took := time.Since(start); err == nil && took > time.Second {
 		_, err = fmt.Fprintf(out, "found the training suite's steps in %s\n", took.Round(time.Second))

@@ -14,6 +14,7 @@ import (
 	"github.com/kernelfarm/kernelfarm/e2e/samplefarm"
 	"github.com/kernelfarm/kernelfarm/e2e/samplefarm/samplefarmtest"
 	"github.com/kernelfarm/kernelfarm/job"
+	"github.com/kernelfarm/kernelfarm/orchestrator/imports"
 )
 
 type answer []samplefarmtest.Row
@@ -41,7 +42,7 @@ func page(t *testing.T, name string) string {
 func TestTheManualsSQL(t *testing.T) {
 	lab := samplefarmtest.Start(t)
 	// A benchmark that only a pull request has, and that crashes there, is not broken on main.
-	_, err := lab.Store.Import(t.Context(), api.Import{Project: "p", Suite: "s", Variant: "v", DType: "f32", Backend: "cpu", Runs: []api.ImportedRun{
+	_, err := imports.Store(t.Context(), lab.DB, api.Import{Project: "p", Suite: "s", Variant: "v", DType: "f32", Backend: "cpu", Runs: []api.ImportedRun{
 		{Machine: "laptop", Commit: "c", Branch: "topic", Results: []job.Part{{Name: "new", Status: job.Crashed, Reason: "unfinished"}}},
 	}})
 	require.NoError(t, err)

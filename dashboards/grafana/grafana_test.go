@@ -19,6 +19,7 @@ import (
 	"github.com/kernelfarm/kernelfarm/e2e/samplefarm/samplefarmtest"
 	"github.com/kernelfarm/kernelfarm/internal/testenv"
 	"github.com/kernelfarm/kernelfarm/job"
+	"github.com/kernelfarm/kernelfarm/orchestrator/imports"
 )
 
 type source struct{ Type, UID string }
@@ -160,7 +161,7 @@ func open(t *testing.T, lab samplefarmtest.Lab, b board, wanted map[string]strin
 func TestEveryQueryAnswers(t *testing.T) {
 	lab := samplefarmtest.Start(t)
 	const awkward = `o'brien'); -- \`
-	_, err := lab.Store.Import(t.Context(), api.Import{Project: awkward, Suite: awkward, Variant: awkward, DType: awkward, Backend: "cpu",
+	_, err := imports.Store(t.Context(), lab.DB, api.Import{Project: awkward, Suite: awkward, Variant: awkward, DType: awkward, Backend: "cpu",
 		Runs: []api.ImportedRun{{Machine: "cpu-01", Branch: awkward, Results: []job.Part{{Name: awkward, Status: job.OK, Seconds: 0.25}}}}})
 	require.NoError(t, err)
 

@@ -7,8 +7,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/kernelfarm/kernelfarm/orchestrator/db"
 	"github.com/kernelfarm/kernelfarm/orchestrator/embedded/postgres/postgrestest"
-	"github.com/kernelfarm/kernelfarm/orchestrator/store"
 )
 
 var example = parse("example", `-- A comment.
@@ -35,10 +35,10 @@ func TestBind(t *testing.T) {
 }
 
 func TestOnPostgres(t *testing.T) {
-	s, err := store.Open(t.Context(), postgrestest.Start(t).NewDatabase(t))
+	s, err := db.Open(t.Context(), postgrestest.Start(t).NewDatabase(t))
 	require.NoError(t, err)
 	defer s.Close()
-	reader, err := s.CreateReader(t.Context(), time.Minute)
+	reader, err := s.CreateReader(t.Context(), time.Minute, db.DefaultTempMiB)
 	require.NoError(t, err)
 	// bothWays returns the number of rows.
 	bothWays := func(t *testing.T, q Query, values []string) int {

@@ -19,15 +19,17 @@ import (
 	"github.com/kernelfarm/kernelfarm/e2e/farmtest"
 	"github.com/kernelfarm/kernelfarm/e2e/samplefarm"
 	"github.com/kernelfarm/kernelfarm/orchestrator/access"
+	"github.com/kernelfarm/kernelfarm/orchestrator/changes"
+	"github.com/kernelfarm/kernelfarm/orchestrator/db"
 	"github.com/kernelfarm/kernelfarm/orchestrator/embedded/postgres/postgrestest"
 	"github.com/kernelfarm/kernelfarm/orchestrator/httpapi"
-	"github.com/kernelfarm/kernelfarm/orchestrator/store"
+	"github.com/kernelfarm/kernelfarm/orchestrator/runs"
 )
 
 // lab is the sample lab behind the API alone. A whole orchestrator would change it, by finding its machines silent.
 type lab struct {
 	samplefarm.Story
-	reader store.Reader
+	reader db.Reader
 	url    string
 	// tab serves all the tests, since a new one costs seconds.
 	tab *tab
@@ -37,19 +39,19 @@ func testLab(chromium context.Context, t *testing.T) {
 	url := postgrestest.Start(t).NewDatabase(t)
 	story, err := samplefarm.Fill(t.Context(), url, samplefarm.Options{})
 	require.NoError(t, err)
-	s, err := store.Open(t.Context(), url)
+	s, err := db.Open(t.Context(), url)
 	require.NoError(t, err)
 	t.Cleanup(s.Close)
 	for behind := true; behind; {
-		behind, err = s.DetectChanges(t.Context())
+		behind, err = changes.Detect(t.Context(), s)
 		require.NoError(t, err)
 	}
-	reader, err := s.CreateReader(t.Context(), farmtest.Patience)
+	reader, err := s.CreateReader(t.Context(), farmtest.Patience, db.DefaultTempMiB)
 	require.NoError(t, err)
-	token, err := s.CreateToken(t.Context(), api.TokenRequest{Role: api.RoleCI, Name: "ada"})
+	token, err := access.CreateToken(t.Context(), s, api.TokenRequest{Role: api.RoleCI, Name: "ada"})
 	require.NoError(t, err)
 	server := httptest.NewServer((&httpapi.Server{
-		Store: s, Watcher: new(store.Watcher), Reader: reader, Guard: &access.Guard{Store: s}, Metrics: http.NotFoundHandler(), Log: slog.Default(),
+		DB: s, Watcher: new(runs.Watcher), Reader: reader, Guard: &access.Guard{DB: s}, Metrics: http.NotFoundHandler(), Log: slog.Default(),
 	}).Handler())
 	t.Cleanup(server.Close)
 

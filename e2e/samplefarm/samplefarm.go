@@ -11,7 +11,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/kernelfarm/kernelfarm/orchestrator/store"
+	"github.com/kernelfarm/kernelfarm/orchestrator/db"
 )
 
 // Options size a lab. The zero value gives about 25,000 results.
@@ -35,7 +35,7 @@ func Fill(ctx context.Context, url string, options Options) (Story, error) {
 	if err != nil {
 		return Story{}, err
 	}
-	migrated, err := store.Open(ctx, url)
+	migrated, err := db.Open(ctx, url)
 	if err != nil {
 		return Story{}, err
 	}

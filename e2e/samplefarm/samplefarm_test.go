@@ -8,8 +8,10 @@ import (
 
 	"github.com/kernelfarm/kernelfarm/api"
 	"github.com/kernelfarm/kernelfarm/e2e/samplefarm"
+	"github.com/kernelfarm/kernelfarm/orchestrator/db"
 	"github.com/kernelfarm/kernelfarm/orchestrator/embedded/postgres/postgrestest"
-	"github.com/kernelfarm/kernelfarm/orchestrator/store"
+	"github.com/kernelfarm/kernelfarm/orchestrator/fleet"
+	"github.com/kernelfarm/kernelfarm/orchestrator/runs"
 )
 
 func TestTheLabIsAFarmThatCanGoOn(t *testing.T) {
@@ -19,18 +21,18 @@ func TestTheLabIsAFarmThatCanGoOn(t *testing.T) {
 	_, err = samplefarm.Fill(ctx, url, samplefarm.Options{})
 	require.ErrorContains(t, err, "already holds a farm")
 
-	farm, err := store.Open(ctx, url)
+	farm, err := db.Open(ctx, url)
 	require.NoError(t, err)
 	defer farm.Close()
-	machines, err := farm.Machines(ctx)
+	machines, err := fleet.Machines(ctx, farm)
 	require.NoError(t, err)
 	require.Len(t, machines, 8)
-	run, err := farm.Run(ctx, story.ComparisonRun)
+	run, err := runs.Get(ctx, farm, story.ComparisonRun)
 	require.NoError(t, err)
-	results, err := farm.Results(ctx, run.ID, 0, 10_000)
+	results, err := runs.Results(ctx, farm, run.ID, 0, 10_000)
 	require.NoError(t, err)
 	require.Len(t, results, run.ResultCount)
-	next, err := farm.CreateRun(ctx, api.RunRequest{Project: "p", Suite: "s", Seed: 1, Priority: 3})
+	next, err := runs.Insert(ctx, farm, api.RunRequest{Project: "p", Suite: "s", Seed: 1, Priority: 3})
 	require.NoError(t, err)
 	require.Equal(t, run.ID+1, next.ID)
 

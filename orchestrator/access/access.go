@@ -12,7 +12,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/kernelfarm/kernelfarm/api"
-	"github.com/kernelfarm/kernelfarm/orchestrator/store"
+	"github.com/kernelfarm/kernelfarm/orchestrator/db"
 )
 
 // The limits on requests. Rates are for each token, on each orchestrator.
@@ -32,7 +32,7 @@ func (r Refusal) Error() string { return r.Reason }
 
 // Guard checks tokens.
 type Guard struct {
-	Store *store.Store
+	DB *db.Pool
 	// limiters holds a *rate.Limiter for each valid token's ID.
 	limiters sync.Map
 }
@@ -44,9 +44,9 @@ func (g *Guard) Admit(ctx context.Context, authorization string, needed api.Role
 	if !strings.EqualFold(scheme, "Bearer") || secret == "" {
 		return api.Token{}, Refusal{http.StatusUnauthorized, "a token is needed: set KFARM_TOKEN, or send it as a Bearer token"}
 	}
-	token, err := g.Store.Authenticate(ctx, secret)
+	token, err := Authenticate(ctx, g.DB, secret)
 	switch {
-	case errors.Is(err, store.ErrNotFound):
+	case errors.Is(err, db.ErrNotFound):
 		return token, Refusal{http.StatusUnauthorized, "the token is unknown, expired or revoked"}
 	case err != nil:
 		return token, err

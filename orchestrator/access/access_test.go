@@ -9,22 +9,22 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/kernelfarm/kernelfarm/api"
+	"github.com/kernelfarm/kernelfarm/orchestrator/db"
 	"github.com/kernelfarm/kernelfarm/orchestrator/embedded/postgres/postgrestest"
-	"github.com/kernelfarm/kernelfarm/orchestrator/store"
 )
 
 func TestEachTokenHasItsOwnRate(t *testing.T) {
-	s, err := store.Open(t.Context(), postgrestest.Start(t).NewDatabase(t))
+	s, err := db.Open(t.Context(), postgrestest.Start(t).NewDatabase(t))
 	require.NoError(t, err)
 	defer s.Close()
-	guard := Guard{Store: s}
+	guard := Guard{DB: s}
 	admit := func(token api.Token) error {
 		_, err := guard.Admit(t.Context(), "Bearer "+token.Secret, api.RoleRead)
 		return err
 	}
-	greedy, err := s.CreateToken(t.Context(), api.TokenRequest{Role: api.RoleRead})
+	greedy, err := CreateToken(t.Context(), s, api.TokenRequest{Role: api.RoleRead})
 	require.NoError(t, err)
-	modest, err := s.CreateToken(t.Context(), api.TokenRequest{Role: api.RoleRead})
+	modest, err := CreateToken(t.Context(), s, api.TokenRequest{Role: api.RoleRead})
 	require.NoError(t, err)
 
 	// With the refill stopped, the outcome does not depend on this machine's speed.

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/kernelfarm/kernelfarm/api"
-	"github.com/kernelfarm/kernelfarm/orchestrator/store"
+	"github.com/kernelfarm/kernelfarm/orchestrator/db"
 )
 
 // A session's secret has two halves, and neither works alone. The one in a cookie is out of reach of scripts. The one
@@ -22,9 +22,9 @@ func (g *Guard) AdmitRequest(r *http.Request, needed api.Role) (api.Token, error
 	if !hasSession(r) {
 		return g.Admit(r.Context(), r.Header.Get("Authorization"), needed)
 	}
-	token, err := g.Store.SessionToken(r.Context(), g.sessionSecret(r))
+	token, err := SessionToken(r.Context(), g.DB, g.sessionSecret(r))
 	switch {
-	case errors.Is(err, store.ErrNotFound):
+	case errors.Is(err, db.ErrNotFound):
 		return token, Refusal{http.StatusUnauthorized, "the session has ended, or its token has expired or been revoked"}
 	case err != nil:
 		return token, err
@@ -43,7 +43,7 @@ func (g *Guard) SignIn(w http.ResponseWriter, r *http.Request, token api.Token) 
 	}
 	cookie := g.cookie(r)
 	cookie.Value, cookie.MaxAge = rand.Text(), int(SessionLifetime.Seconds())
-	if err := g.Store.StartSession(r.Context(), joinHalves(cookie.Value, session.Key), token.ID, session.ExpiresAt); err != nil {
+	if err := StartSession(r.Context(), g.DB, joinHalves(cookie.Value, session.Key), token.ID, session.ExpiresAt); err != nil {
 		return api.Session{}, err
 	}
 	http.SetCookie(w, cookie)
@@ -52,7 +52,7 @@ func (g *Guard) SignIn(w http.ResponseWriter, r *http.Request, token api.Token) 
 
 // SignOut ends r's session.
 func (g *Guard) SignOut(w http.ResponseWriter, r *http.Request) error {
-	if err := g.Store.EndSession(r.Context(), g.sessionSecret(r)); err != nil {
+	if err := EndSession(r.Context(), g.DB, g.sessionSecret(r)); err != nil {
 		return err
 	}
 	cookie := g.cookie(r)
@@ -79,7 +79,7 @@ func joinHalves(cookie, key string) string { return cookie + ";" + key }
 func (g *Guard) cookie(r *http.Request) *http.Cookie {
 	return &http.Cookie{
 		// Farms on two ports of one host share the browser's cookies.
-		Name: "kfarm-" + g.Store.FarmID,
+		Name: "kfarm-" + g.DB.FarmID,
 		Path: api.Prefix, HttpOnly: true, SameSite: http.SameSiteStrictMode,
 		// Origin is what the browser sees, so it shows a proxy's TLS too. Safari drops a Secure cookie on plain loopback.
 		Secure: !strings.HasPrefix(r.Header.Get("Origin"), "http://"),

@@ -10,8 +10,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/kernelfarm/kernelfarm/api"
+	"github.com/kernelfarm/kernelfarm/orchestrator/db"
 	"github.com/kernelfarm/kernelfarm/orchestrator/embedded/postgres/postgrestest"
-	"github.com/kernelfarm/kernelfarm/orchestrator/store"
 )
 
 type browser struct {
@@ -30,12 +30,12 @@ func (b browser) request() *http.Request {
 }
 
 func TestSessions(t *testing.T) {
-	s, err := store.Open(t.Context(), postgrestest.Start(t).NewDatabase(t))
+	s, err := db.Open(t.Context(), postgrestest.Start(t).NewDatabase(t))
 	require.NoError(t, err)
 	defer s.Close()
-	guard := Guard{Store: s}
+	guard := Guard{DB: s}
 	signInFrom := func(origin string, request api.TokenRequest) browser {
-		token, err := s.CreateToken(t.Context(), request)
+		token, err := CreateToken(t.Context(), s, request)
 		require.NoError(t, err)
 		r, w := httptest.NewRequest(http.MethodPost, "/", nil), httptest.NewRecorder()
 		r.Header.Set("Origin", origin)
@@ -80,11 +80,11 @@ func TestSessions(t *testing.T) {
 	t.Run("it ends on sign-out, with its token, and in time", func(t *testing.T) {
 		out, revoked, old, bystander := signIn(api.RoleRead), signIn(api.RoleRead), signIn(api.RoleRead), signIn(api.RoleRead)
 		require.NoError(t, guard.SignOut(httptest.NewRecorder(), out.request()))
-		_, err := s.RevokeToken(t.Context(), revoked.token.ID)
+		_, err := RevokeToken(t.Context(), s, revoked.token.ID)
 		require.NoError(t, err)
 		expired := signInFrom("", api.TokenRequest{Role: api.RoleRead, ExpiresAt: new(time.Now().Add(-time.Hour))})
 		old.key = "another"
-		require.NoError(t, s.StartSession(t.Context(), guard.sessionSecret(old.request()), old.token.ID, time.Now().Add(-time.Hour)))
+		require.NoError(t, StartSession(t.Context(), s, guard.sessionSecret(old.request()), old.token.ID, time.Now().Add(-time.Hour)))
 		for i, b := range []browser{out, revoked, expired, old} {
 			require.Equal(t, http.StatusUnauthorized, status(b, api.RoleRead), i)
 		}

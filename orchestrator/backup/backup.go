@@ -12,9 +12,9 @@ import (
 
 	"github.com/kernelfarm/kernelfarm/api/localfarm"
 	"github.com/kernelfarm/kernelfarm/internal/atomicfile"
+	"github.com/kernelfarm/kernelfarm/orchestrator/db"
 	"github.com/kernelfarm/kernelfarm/orchestrator/embedded/postgres"
 	"github.com/kernelfarm/kernelfarm/orchestrator/objects"
-	"github.com/kernelfarm/kernelfarm/orchestrator/store"
 )
 
 // Farm says where a farm's database is: at DatabaseURL, or else embedded in Dir.
@@ -34,7 +34,7 @@ func (refusal) BadInput() bool { return true }
 func refuse(format string, args ...any) error { return refusal{fmt.Errorf(format, args...)} }
 
 func blame(err error) error {
-	for _, kind := range []error{store.ErrInvalid, store.ErrConflict, store.ErrNotFound, localfarm.ErrRunning} {
+	for _, kind := range []error{db.ErrInvalid, db.ErrConflict, db.ErrNotFound, localfarm.ErrRunning} {
 		if errors.Is(err, kind) {
 			return refusal{err}
 		}
@@ -43,7 +43,7 @@ func blame(err error) error {
 }
 
 // Save writes a new file that only its owner can read. The file appears only once it is whole.
-func (f Farm) Save(ctx context.Context, path string) (manifest store.Manifest, err error) {
+func (f Farm) Save(ctx context.Context, path string) (manifest Manifest, err error) {
 	if _, err := os.Lstat(path); err == nil {
 		return manifest, refuse("%s exists already, and a backup never overwrites a file", path)
 	}
@@ -54,7 +54,7 @@ func (f Farm) Save(ctx context.Context, path string) (manifest store.Manifest, e
 	defer draft.Close()
 	buffered := bufio.NewWriterSize(draft, 1<<20)
 	err = f.withExistingDatabase(ctx, func(url string) (err error) {
-		manifest, err = store.Backup(ctx, url, f.Objects, buffered)
+		manifest, err = Backup(ctx, url, f.Objects, buffered)
 		return err
 	})
 	if err = errors.Join(err, buffered.Flush()); err != nil {
@@ -64,7 +64,7 @@ func (f Farm) Save(ctx context.Context, path string) (manifest store.Manifest, e
 }
 
 // Restore makes the farm from a backup. It refuses a place that holds a farm already.
-func (f Farm) Restore(ctx context.Context, path string) (manifest store.Manifest, err error) {
+func (f Farm) Restore(ctx context.Context, path string) (manifest Manifest, err error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return manifest, refusal{err}
@@ -83,7 +83,7 @@ func (f Farm) Restore(ctx context.Context, path string) (manifest store.Manifest
 	if err != nil {
 		return manifest, err
 	}
-	backup, err := store.OpenBackup(file, info.Size())
+	backup, err := OpenBackup(file, info.Size())
 	if err != nil {
 		if marked {
 			_ = os.Remove(restoringMark(f.Dir))
@@ -97,7 +97,7 @@ func (f Farm) Restore(ctx context.Context, path string) (manifest store.Manifest
 		err = f.withPostgresAlone(ctx, restore)
 	}
 	// With a conflict there is a whole farm, even if the restore that made it was killed at its very end.
-	if err == nil || errors.Is(err, store.ErrConflict) {
+	if err == nil || errors.Is(err, db.ErrConflict) {
 		if removeErr := os.Remove(restoringMark(f.Dir)); !errors.Is(removeErr, fs.ErrNotExist) {
 			err = errors.Join(err, removeErr)
 		}

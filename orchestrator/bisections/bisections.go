@@ -19,8 +19,8 @@ import (
 	"github.com/kernelfarm/kernelfarm/api"
 	"github.com/kernelfarm/kernelfarm/internal/pause"
 	"github.com/kernelfarm/kernelfarm/job"
+	"github.com/kernelfarm/kernelfarm/orchestrator/fleet"
 	"github.com/kernelfarm/kernelfarm/orchestrator/runs"
-	"github.com/kernelfarm/kernelfarm/orchestrator/store"
 	"github.com/kernelfarm/kernelfarm/suite"
 	"github.com/kernelfarm/kernelfarm/workflows"
 )
@@ -34,7 +34,7 @@ const (
 type Service struct{ Runs *runs.Service }
 
 // WorkflowID names a bisection's workflow.
-func (s Service) WorkflowID(b store.OpenBisection) string {
+func (s Service) WorkflowID(b OpenBisection) string {
 	return fmt.Sprint(s.Runs.Queue(), "-bisection-", b.ID, "-", b.Key)
 }
 
@@ -49,18 +49,18 @@ func (s Service) Submit(ctx context.Context, request api.BisectionRequest) (api.
 	if err := s.Runs.Prepare(ctx, &sample); err != nil {
 		return api.Bisection{}, err
 	}
-	fleet, err := s.Runs.Store.Machines(ctx)
+	machines, err := fleet.Machines(ctx, s.Runs.DB)
 	if err != nil {
 		return api.Bisection{}, err
 	}
-	plan, err := planner.Make(sample, suite, fleet)
+	plan, err := planner.Make(sample, suite, machines)
 	if err != nil {
 		return api.Bisection{}, runs.Refuse(err)
 	}
 	if len(plan.Lanes) == 0 {
 		return api.Bisection{}, runs.Refuse(errors.New(strings.Join(plan.Notes, "; ")))
 	}
-	created, err := s.Runs.Store.CreateBisection(ctx, plan.Lanes[0].MachineID, sample.Project, sample.Suite, request)
+	created, err := Create(ctx, s.Runs.DB, plan.Lanes[0].MachineID, sample.Project, sample.Suite, request)
 	if err != nil {
 		return api.Bisection{}, err
 	}
@@ -117,15 +117,15 @@ func (s Service) Cancel(ctx context.Context, id int64) (api.Bisection, error) {
 
 // stop ends a bisection before its search has. The run's cancellation is stored with it, and passed on by the runs' monitor.
 func (s Service) stop(ctx context.Context, id int64, outcome bisect.Outcome, reason string) error {
-	b, err := s.Runs.Store.Bisection(ctx, id)
+	b, err := Find(ctx, s.Runs.DB, id)
 	if err != nil {
 		return err
 	}
 	conclusion := b.Line().Interrupt(readSteps(b), outcome, job.CleanReason(reason))
-	return s.Runs.Store.FinishBisection(ctx, id, conclusion)
+	return Finish(ctx, s.Runs.DB, id, conclusion)
 }
 
-func readSteps(b store.Bisection) (steps []bisect.Step) {
+func readSteps(b Bisection) (steps []bisect.Step) {
 	for _, step := range b.Steps {
 		if step.Finding != "" {
 			steps = append(steps, step.Step)
@@ -137,7 +137,7 @@ func readSteps(b store.Bisection) (steps []bisect.Step) {
 // Monitor keeps a workflow behind each open bisection, until ctx ends.
 func (s Service) Monitor(ctx context.Context) {
 	pause.Repeat(ctx, monitorInterval, func() error {
-		open, err := s.Runs.Store.OpenBisections(ctx)
+		open, err := ListOpen(ctx, s.Runs.DB)
 		for _, b := range open {
 			err = errors.Join(err, s.reconcile(ctx, b))
 		}
@@ -145,7 +145,7 @@ func (s Service) Monitor(ctx context.Context) {
 	}, func(err error) { s.Runs.Log.Warn("the bisections could not be checked", "error", err) })
 }
 
-func (s Service) reconcile(ctx context.Context, b store.OpenBisection) error {
+func (s Service) reconcile(ctx context.Context, b OpenBisection) error {
 	ctx, cancel := context.WithTimeout(ctx, temporalPatience)
 	defer cancel()
 	workflow, err := s.Runs.Temporal.DescribeWorkflowExecution(ctx, s.WorkflowID(b), "")

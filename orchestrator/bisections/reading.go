@@ -10,7 +10,6 @@ import (
 	"github.com/kernelfarm/kernelfarm/analysis/bisect"
 	"github.com/kernelfarm/kernelfarm/api"
 	"github.com/kernelfarm/kernelfarm/job"
-	"github.com/kernelfarm/kernelfarm/orchestrator/store"
 	"github.com/kernelfarm/kernelfarm/suite"
 )
 
@@ -25,7 +24,7 @@ type interest struct {
 	succession suite.Succession
 }
 
-func interestOf(b store.Bisection) interest {
+func interestOf(b Bisection) interest {
 	if b.Subject != nil {
 		return interest{follows: func(id job.ID) bool { return id == b.Subject.ID }, figure: cmp.Or(b.Subject.Figure, job.FigureSeconds)}
 	}
@@ -55,7 +54,7 @@ func (c candidate) size() float64 {
 }
 
 // read sums up a run that has ended. If the reading compares a figure, subject names it.
-func (in interest) read(notes []string, results []job.Result, comparisons []api.Comparison) (_ bisect.Reading, subject *store.BisectionSubject) {
+func (in interest) read(notes []string, results []job.Result, comparisons []api.Comparison) (_ bisect.Reading, subject *BisectionSubject) {
 	compared := map[job.ID][]api.Comparison{}
 	for _, c := range comparisons {
 		compared[c.ID] = append(compared[c.ID], c)
@@ -95,7 +94,7 @@ func (in interest) read(notes []string, results []job.Result, comparisons []api.
 		return cmp.Or(slices.Index(precedence, a.Finding)-slices.Index(precedence, b.Finding), cmp.Compare(b.size(), a.size()))
 	})
 	if best.Measured() {
-		subject = &store.BisectionSubject{ID: best.id, Figure: best.Figure}
+		subject = &BisectionSubject{ID: best.id, Figure: best.Figure}
 	}
 	return best.Reading, subject
 }

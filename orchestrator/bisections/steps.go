@@ -13,8 +13,9 @@ import (
 	"github.com/kernelfarm/kernelfarm/api"
 	"github.com/kernelfarm/kernelfarm/job/bundle"
 	"github.com/kernelfarm/kernelfarm/job/labels"
+	"github.com/kernelfarm/kernelfarm/orchestrator/db"
+	"github.com/kernelfarm/kernelfarm/orchestrator/fleet"
 	"github.com/kernelfarm/kernelfarm/orchestrator/runs"
-	"github.com/kernelfarm/kernelfarm/orchestrator/store"
 	"github.com/kernelfarm/kernelfarm/suite"
 	"github.com/kernelfarm/kernelfarm/workflows"
 )
@@ -30,8 +31,8 @@ var _ workflows.BisectActivities = (*Activities)(nil)
 
 // RunIsOpen reports whether a step's run has yet to end.
 func (a *Activities) RunIsOpen(ctx context.Context, runID int64) (bool, error) {
-	run, err := a.Bisections.Runs.Store.Run(ctx, runID)
-	if errors.Is(err, store.ErrNotFound) {
+	run, err := runs.Get(ctx, a.Bisections.Runs.DB, runID)
+	if errors.Is(err, db.ErrNotFound) {
 		// A backup from before the step has been restored.
 		return false, nil
 	}
@@ -47,8 +48,8 @@ func (a *Activities) StopBisection(ctx context.Context, id int64, outcome bisect
 func (a *Activities) AdvanceBisection(ctx context.Context, id int64) (workflows.BisectionProgress, error) {
 	s := a.Bisections
 	for {
-		b, err := s.Runs.Store.Bisection(ctx, id)
-		if errors.Is(err, store.ErrNotFound) || b.Conclusion != nil {
+		b, err := Find(ctx, s.Runs.DB, id)
+		if errors.Is(err, db.ErrNotFound) || b.Conclusion != nil {
 			return workflows.BisectionProgress{Ended: true}, nil
 		} else if err != nil {
 			return workflows.BisectionProgress{}, err
@@ -64,10 +65,10 @@ func (a *Activities) AdvanceBisection(ctx context.Context, id int64) (workflows.
 }
 
 // advance makes one change to an open bisection, or else says what it waits for.
-func (a *Activities) advance(ctx context.Context, b store.Bisection) (wait *workflows.BisectionProgress, err error) {
+func (a *Activities) advance(ctx context.Context, b Bisection) (wait *workflows.BisectionProgress, err error) {
 	s := a.Bisections
 	if step := b.OpenStep(); step != nil {
-		switch run, err := s.Runs.Store.Run(ctx, step.RunID); {
+		switch run, err := runs.Get(ctx, s.Runs.DB, step.RunID); {
 		case err != nil:
 			return nil, err
 		case run.State.Open():
@@ -82,9 +83,9 @@ func (a *Activities) advance(ctx context.Context, b store.Bisection) (wait *work
 	probe, conclusion := b.Line().Next(readSteps(b))
 	if conclusion != nil {
 		s.Runs.Log.Info("bisection ended", "bisection", b.ID, "outcome", conclusion.Outcome)
-		return nil, s.Runs.Store.FinishBisection(ctx, b.ID, *conclusion)
+		return nil, Finish(ctx, s.Runs.DB, b.ID, *conclusion)
 	}
-	machine, err := s.Runs.Store.Machine(ctx, b.MachineID)
+	machine, err := fleet.Machine(ctx, s.Runs.DB, b.MachineID)
 	patience := cmp.Or(b.Run.QueueTimeout.Duration(), api.DefaultQueueTimeout)
 	switch {
 	case err != nil:
@@ -98,16 +99,16 @@ func (a *Activities) advance(ctx context.Context, b store.Bisection) (wait *work
 	}
 }
 
-func (s Service) readStep(ctx context.Context, b store.Bisection, run api.Run) error {
-	results, err := s.Runs.Store.Results(ctx, run.ID, 0, run.ResultCount)
+func (s Service) readStep(ctx context.Context, b Bisection, run api.Run) error {
+	results, err := runs.Results(ctx, s.Runs.DB, run.ID, 0, run.ResultCount)
 	if err != nil {
 		return err
 	}
-	comparisons, err := s.Runs.Store.Comparisons(ctx, run.ID, 0, 0)
+	comparisons, err := runs.Comparisons(ctx, s.Runs.DB, run.ID, 0, 0)
 	if err != nil {
 		return err
 	}
-	faulty, err := s.Runs.Store.Miscalculators(ctx, run.ID)
+	faulty, err := runs.Miscalculators(ctx, s.Runs.DB, run.ID)
 	if err != nil {
 		return err
 	}
@@ -121,10 +122,10 @@ func (s Service) readStep(ctx context.Context, b store.Bisection, run api.Run) e
 	if len(faulty) > 0 {
 		reading, subject = bisect.Reading{Finding: bisect.Void, Reason: faulty[0].String()}, nil
 	}
-	return s.Runs.Store.ReadBisectionStep(ctx, b.ID, run.ID, reading, subject)
+	return StoreReading(ctx, s.Runs.DB, b.ID, run.ID, reading, subject)
 }
 
-func (s Service) addStep(ctx context.Context, b store.Bisection, probe bisect.Probe) error {
+func (s Service) addStep(ctx context.Context, b Bisection, probe bisect.Probe) error {
 	headBundle, err := s.bundleOf(ctx, b, probe.Head)
 	if err != nil {
 		return err
@@ -153,11 +154,11 @@ func (s Service) addStep(ctx context.Context, b store.Bisection, probe bisect.Pr
 	if err := s.Runs.Prepare(ctx, &request); err != nil {
 		return err
 	}
-	return s.Runs.Store.AddBisectionStep(ctx, b.ID, len(b.Steps), probe, request)
+	return AddStep(ctx, s.Runs.DB, b.ID, len(b.Steps), probe, request)
 }
 
 // bundleOf stores the files of one commit, unless it has done so. They are kept while the bisection is open.
-func (s Service) bundleOf(ctx context.Context, b store.Bisection, position int) (digest string, err error) {
+func (s Service) bundleOf(ctx context.Context, b Bisection, position int) (digest string, err error) {
 	if digest := b.Bundles[position]; digest != "" {
 		return digest, nil
 	}
@@ -174,7 +175,7 @@ func (s Service) bundleOf(ctx context.Context, b store.Bisection, position int) 
 	_, ourDisk := errors.AsType[*fs.PathError](err)
 	switch ourStore := copyErr != nil && !errors.Is(copyErr, io.ErrClosedPipe); {
 	case err == nil:
-	case errors.Is(copyErr, store.ErrNotFound):
+	case errors.Is(copyErr, db.ErrNotFound):
 		return "", runs.Refuse(errors.New("the history has gone from the farm's store"))
 	case ourDisk, ourStore, ctx.Err() != nil:
 		return "", err
@@ -185,5 +186,5 @@ func (s Service) bundleOf(ctx context.Context, b store.Bisection, position int) 
 	if _, err := files.Send(ctx, s.Runs.Content); err != nil {
 		return "", err
 	}
-	return files.Digest, s.Runs.Store.NoteBisectionBundle(ctx, b.ID, position, files.Digest)
+	return files.Digest, NoteBundle(ctx, s.Runs.DB, b.ID, position, files.Digest)
 }

@@ -8,13 +8,14 @@ import (
 	"github.com/kernelfarm/kernelfarm/analysis/bisect"
 	"github.com/kernelfarm/kernelfarm/api"
 	"github.com/kernelfarm/kernelfarm/job"
-	"github.com/kernelfarm/kernelfarm/orchestrator/store"
+	"github.com/kernelfarm/kernelfarm/orchestrator/fleet"
+	"github.com/kernelfarm/kernelfarm/orchestrator/runs"
 	"github.com/kernelfarm/kernelfarm/report"
 )
 
 // Get finds a bisection, and what it waits for.
 func (s Service) Get(ctx context.Context, id int64) (api.Bisection, error) {
-	b, err := s.Runs.Store.Bisection(ctx, id)
+	b, err := Find(ctx, s.Runs.DB, id)
 	if err != nil {
 		return api.Bisection{}, err
 	}
@@ -23,10 +24,10 @@ func (s Service) Get(ctx context.Context, id int64) (api.Bisection, error) {
 		return shown, nil
 	}
 	if step := b.OpenStep(); step != nil {
-		shown.Waiting, err = s.Runs.Store.Waiting(ctx, step.RunID)
+		shown.Waiting, err = runs.Waiting(ctx, s.Runs.DB, step.RunID)
 		return shown, err
 	}
-	machine, err := s.Runs.Store.Machine(ctx, b.MachineID)
+	machine, err := fleet.Machine(ctx, s.Runs.DB, b.MachineID)
 	if machine.State != api.Online {
 		shown.Waiting = []string{fmt.Sprintf("%s is %s", machine.Name, machine.State)}
 	}
@@ -34,8 +35,8 @@ func (s Service) Get(ctx context.Context, id int64) (api.Bisection, error) {
 }
 
 // List lists bisections, newest first.
-func (s Service) List(ctx context.Context, page store.RunPage) ([]api.Bisection, error) {
-	stored, err := s.Runs.Store.Bisections(ctx, page)
+func (s Service) List(ctx context.Context, page runs.Page) ([]api.Bisection, error) {
+	stored, err := findAll(ctx, s.Runs.DB, page)
 	shown := make([]api.Bisection, len(stored))
 	for i, b := range stored {
 		shown[i] = view(b)
@@ -44,7 +45,7 @@ func (s Service) List(ctx context.Context, page store.RunPage) ([]api.Bisection,
 }
 
 // view puts commits in the place of positions.
-func view(b store.Bisection) api.Bisection {
+func view(b Bisection) api.Bisection {
 	last := len(b.Commits) - 1
 	shown := api.Bisection{
 		ID: b.ID, Project: b.Project, Suite: b.Suite, Case: b.Case, Machine: b.Machine,

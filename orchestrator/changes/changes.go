@@ -7,15 +7,15 @@ import (
 	"time"
 
 	"github.com/kernelfarm/kernelfarm/internal/pause"
-	"github.com/kernelfarm/kernelfarm/orchestrator/store"
+	"github.com/kernelfarm/kernelfarm/orchestrator/db"
 )
 
 // pollInterval also lets the results of a few seconds be examined together.
 const pollInterval = 2 * time.Second
 
-// Detect examines results as they arrive, until ctx ends. Any number of orchestrators can run it.
-func Detect(ctx context.Context, s *store.Store, log *slog.Logger) {
-	poll(ctx, log, "change detection failed", s.DetectChanges)
+// Watch examines results as they arrive, until ctx ends. Any number of orchestrators can run it.
+func Watch(ctx context.Context, pool *db.Pool, log *slog.Logger) {
+	poll(ctx, log, "change detection failed", func(ctx context.Context) (bool, error) { return Detect(ctx, pool) })
 }
 
 // poll calls round every so often, and at once while it has more to do.

@@ -10,6 +10,8 @@ import (
 	"github.com/kernelfarm/kernelfarm/api"
 	"github.com/kernelfarm/kernelfarm/e2e/farmtest"
 	"github.com/kernelfarm/kernelfarm/e2e/samplefarm"
+	"github.com/kernelfarm/kernelfarm/orchestrator/bisections"
+	"github.com/kernelfarm/kernelfarm/orchestrator/changes"
 )
 
 func testIdentity(f *fixture) {
@@ -17,7 +19,7 @@ func testIdentity(f *fixture) {
 	require.Empty(f.t, f.alerts())
 	f.add("a", "main", 23, levels(7, 1.5))
 	require.Equal(f.t, []string{"1 open main c20 50%"}, f.alerts())
-	_, err := f.AcknowledgeAlert(f.t.Context(), 1, "ann", "known")
+	_, err := changes.AcknowledgeAlert(f.t.Context(), f.DB, 1, "ann", "known")
 	require.NoError(f.t, err)
 
 	f.setExcluded(20, 21, true)
@@ -32,7 +34,7 @@ func testIdentity(f *fixture) {
 	require.Equal(f.t, []string{"1 acknowledged main c20 200%"}, f.alerts())
 	require.Equal(f.t, []string{"1 a c19 c20", "2 b c19 c20"},
 		f.texts(`SELECT concat_ws(' ', change_point_id, name, good_commit, bad_commit) FROM public.change_points ORDER BY 1`))
-	alert, err := f.Alert(f.t.Context(), 1)
+	alert, err := changes.Alert(f.t.Context(), f.DB, 1)
 	require.NoError(f.t, err)
 	require.Equal(f.t, []any{"ann", "known", 2}, []any{alert.AcknowledgedBy, alert.Note, alert.Slower})
 	require.Contains(f.t, alert.Bisect, "kfarm bisect kfarm.yaml --good c19 --bad c20 --case b ")
@@ -43,7 +45,7 @@ func testSplit(f *fixture) {
 	f.add("b", "main", 0, levels(20, 1, 20, 3))
 	f.add("c", "main", 0, levels(20, 1, 20, 4))
 	require.Equal(f.t, []string{"1 open main c20 300%"}, f.alerts())
-	_, err := f.AcknowledgeAlert(f.t.Context(), 1, "ann", "")
+	_, err := changes.AcknowledgeAlert(f.t.Context(), f.DB, 1, "ann", "")
 	require.NoError(f.t, err)
 	// This stands in for later results that shift one step alone.
 	f.exec(`UPDATE kfarm.results r SET seconds = 1 FROM kfarm.runs run WHERE run.id = r.run_id AND seconds = 4 AND commit_sha IN ('c20', 'c21')`)
@@ -92,7 +94,7 @@ func testProbes(f *fixture) {
 	f.add("a", "main", 0, levels(20, 1, 12, 2))
 	f.exec(`UPDATE kfarm.runs SET gate = 'self-test', base_commit = commit_sha WHERE id > 20`)
 	f.add("a", "", 100, levels(10, 1, 10, 2))
-	bisection, err := f.CreateBisection(f.t.Context(), f.texts(`SELECT id::text FROM kfarm.machines`)[0], "p", "s",
+	bisection, err := bisections.Create(f.t.Context(), f.DB, f.texts(`SELECT id::text FROM kfarm.machines`)[0], "p", "s",
 		api.BisectionRequest{Case: "a", History: "h", Commits: make([]api.Revision, 2)})
 	require.NoError(f.t, err)
 	f.exec(`INSERT INTO kfarm.bisection_steps SELECT $1, id, 'halve', 0, 1, id, '{}' FROM kfarm.runs WHERE branch IS NULL`, bisection.ID)
@@ -104,7 +106,7 @@ func testProbes(f *fixture) {
 
 func testLongSeries(f *fixture) {
 	f.add("a", "main", 0, levels(100, 1, 1800, 2, 95, 3, 305, 4))
-	behind, err := f.DetectChanges(f.t.Context())
+	behind, err := changes.Detect(f.t.Context(), f.DB)
 	require.NoError(f.t, err)
 	require.True(f.t, behind)
 	want := []string{"1 open main c100 100%", "2 open main c1900 50%", "3 open main c1995 33%"}
@@ -137,7 +139,7 @@ func testFilters(f *fixture) {
 	f.add("x/1%", "main", 0, levels(20, 1, 20, 2, 20, 1.9))
 	f.add("x/12", "main", 0, levels(20, 1, 40, 1.1))
 	require.Len(f.t, f.alerts(), 2)
-	_, err := f.AcknowledgeAlert(f.t.Context(), 2, "ann", "")
+	_, err := changes.AcknowledgeAlert(f.t.Context(), f.DB, 2, "ann", "")
 	require.NoError(f.t, err)
 	const both = "2 x/1% 1 x/1% 1 x/12 "
 	steps := func(filter api.StepFilter) *api.AlertFilter { return &api.AlertFilter{StepFilter: filter} }
@@ -163,7 +165,7 @@ func testFilters(f *fixture) {
 		if filter.Limit, filter.Steps = 10, 10; filter.State == "" {
 			filter.State = "current"
 		}
-		alerts, err := f.Alerts(f.t.Context(), *filter)
+		alerts, err := changes.Alerts(f.t.Context(), f.DB, *filter)
 		require.NoError(f.t, err)
 		var got string
 		for _, alert := range alerts {

@@ -8,6 +8,8 @@ import (
 
 	"github.com/kernelfarm/kernelfarm/api"
 	"github.com/kernelfarm/kernelfarm/job"
+	"github.com/kernelfarm/kernelfarm/orchestrator/changes"
+	"github.com/kernelfarm/kernelfarm/orchestrator/imports"
 	"github.com/kernelfarm/kernelfarm/report"
 )
 
@@ -21,7 +23,7 @@ func (f *fixture) addSides(machine, name string, before, after job.Part) {
 			Machine: machine, Commit: fmt.Sprint("c", i), Branch: "main", Date: new(f.start.Add(time.Duration(i) * time.Minute)), Results: []job.Part{part},
 		})
 	}
-	_, err := f.Import(f.t.Context(), request)
+	_, err := imports.Store(f.t.Context(), f.DB, request)
 	require.NoError(f.t, err)
 }
 
@@ -61,7 +63,7 @@ func testFigures(f *fixture) {
 		"both: seconds 1 2 s 100% 1 2", "both: tflops 300 100 TFLOP/s 200%", "from zero: x 0 16 B 100%", "converted: x 2 3 s 50%",
 	}, f.texts(`SELECT concat_ws(' ', name || ':', figure, before_value, after_value, unit, round(change_pct) || '%', before_seconds, after_seconds) FROM public.change_points`))
 
-	alerts, err := f.Alerts(f.t.Context(), api.AlertFilter{State: "open", Limit: 1, Steps: 20, StepFilter: api.StepFilter{Figures: []string{"x", "tflops"}}})
+	alerts, err := changes.Alerts(f.t.Context(), f.DB, api.AlertFilter{State: "open", Limit: 1, Steps: 20, StepFilter: api.StepFilter{Figures: []string{"x", "tflops"}}})
 	require.NoError(f.t, err)
 	require.Equal(f.t, []int{10, 1, 6}, []int{alerts[0].Slower, alerts[0].Faster, len(alerts[0].Steps)})
 	require.Regexp(f.t, `rate .* tflops +300 TFLOP/s +150 TFLOP/s +-50.0% worse`, report.Alerts(alerts))

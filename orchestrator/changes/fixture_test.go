@@ -12,13 +12,16 @@ import (
 
 	"github.com/kernelfarm/kernelfarm/api"
 	"github.com/kernelfarm/kernelfarm/job"
+	"github.com/kernelfarm/kernelfarm/orchestrator/changes"
+	"github.com/kernelfarm/kernelfarm/orchestrator/db"
 	"github.com/kernelfarm/kernelfarm/orchestrator/embedded/postgres/postgrestest"
-	"github.com/kernelfarm/kernelfarm/orchestrator/store"
+	"github.com/kernelfarm/kernelfarm/orchestrator/history"
+	"github.com/kernelfarm/kernelfarm/orchestrator/imports"
 )
 
 // fixture is a farm's database, in which commit n is named cn and is measured n minutes after start.
 type fixture struct {
-	*store.Store
+	DB    *db.Pool
 	t     testing.TB
 	url   string
 	conn  *pgx.Conn
@@ -28,9 +31,9 @@ type fixture struct {
 func newFixture(t testing.TB, url string) *fixture {
 	f := &fixture{t: t, url: url, start: time.Date(2020, 1, 1, 0, 0, 0, 0, time.UTC)}
 	var err error
-	f.Store, err = store.Open(t.Context(), url)
+	f.DB, err = db.Open(t.Context(), url)
 	require.NoError(t, err)
-	t.Cleanup(f.Close)
+	t.Cleanup(f.DB.Close)
 	f.conn, err = pgx.Connect(t.Context(), url)
 	require.NoError(t, err)
 	t.Cleanup(func() { _ = f.conn.Close(context.Background()) })
@@ -84,13 +87,13 @@ func (f *fixture) add(name, branch string, first int, seconds []float64) {
 			Results: []job.Part{{Name: name, Status: job.OK, Seconds: seconds[i]}},
 		})
 	}
-	_, err := f.Import(f.t.Context(), request)
+	_, err := imports.Store(f.t.Context(), f.DB, request)
 	require.NoError(f.t, err)
 }
 
 func (f *fixture) catchUp() (err error) {
 	for behind := true; behind && err == nil; {
-		behind, err = f.DetectChanges(f.t.Context())
+		behind, err = changes.Detect(f.t.Context(), f.DB)
 	}
 	return err
 }
@@ -120,9 +123,9 @@ func (f *fixture) setExcluded(first, last int, excluded bool) {
 		err := f.conn.QueryRow(f.t.Context(), `SELECT id FROM kfarm.runs WHERE commit_sha = $1`, fmt.Sprint("c", commit)).Scan(&runID)
 		require.NoError(f.t, err)
 		if excluded {
-			_, err = f.ExcludeRun(f.t.Context(), runID, "a test")
+			_, err = history.ExcludeRun(f.t.Context(), f.DB, runID, "a test")
 		} else {
-			_, err = f.IncludeRun(f.t.Context(), runID)
+			_, err = history.IncludeRun(f.t.Context(), f.DB, runID)
 		}
 		require.NoError(f.t, err)
 	}

@@ -15,7 +15,7 @@ import (
 	"time"
 
 	"github.com/kernelfarm/kernelfarm/api/client"
-	"github.com/kernelfarm/kernelfarm/orchestrator/store"
+	"github.com/kernelfarm/kernelfarm/orchestrator/db"
 	"github.com/kernelfarm/kernelfarm/report"
 )
 
@@ -46,22 +46,22 @@ func NewWebhook(address string, delay time.Duration, insecureHTTP bool) (*Webhoo
 		return nil, errors.New("--alert-webhook must be a URL that starts with https://")
 	case u.Scheme == "http" && !client.IsLoopback(u.Hostname()) && !insecureHTTP:
 		return nil, errors.New("--alert-webhook would carry its secret unencrypted beyond this machine; use https, or allow it with --insecure-http")
-	case delay < 0 || delay > store.NewsLasts/2:
-		return nil, fmt.Errorf("--alert-delay must be from 0s to %.0fh", store.NewsLasts.Hours()/2)
+	case delay < 0 || delay > NewsLasts/2:
+		return nil, fmt.Errorf("--alert-delay must be from 0s to %.0fh", NewsLasts.Hours()/2)
 	}
 	return &Webhook{u, delay}, nil
 }
 
 // Serve sends alerts until ctx ends. Any number of orchestrators can run it.
-func (w *Webhook) Serve(ctx context.Context, s *store.Store, log *slog.Logger) {
+func (w *Webhook) Serve(ctx context.Context, pool *db.Pool, log *slog.Logger) {
 	poll(ctx, log, "alerts were not sent to the webhook, and will be offered again", func(ctx context.Context) (bool, error) {
-		return false, w.Deliver(ctx, s)
+		return false, w.Deliver(ctx, pool)
 	})
 }
 
 // Deliver sends the alerts that are due, if any, as one message.
-func (w *Webhook) Deliver(ctx context.Context, s *store.Store) error {
-	delivery, err := s.TakeDelivery(ctx, store.DeliveryPace{Delay: w.delay, Lease: lease, Alerts: alertsAMessage, Steps: stepsAnAlert})
+func (w *Webhook) Deliver(ctx context.Context, pool *db.Pool) error {
+	delivery, err := TakeDelivery(ctx, pool, DeliveryPace{Delay: w.delay, Lease: lease, Alerts: alertsAMessage, Steps: stepsAnAlert})
 	if err != nil || len(delivery.IDs) == 0 {
 		return err
 	}
@@ -70,10 +70,10 @@ func (w *Webhook) Deliver(ctx context.Context, s *store.Store) error {
 	defer cancel()
 	asked, err := w.post(ctx, report.SlackAlerts(delivery.Alerts, len(delivery.IDs)))
 	if err == nil {
-		return s.FinishDelivery(ctx, delivery)
+		return FinishDelivery(ctx, pool, delivery)
 	}
 	wait := min(longestWait, max(asked, firstWait<<min(delivery.Attempt-1, 20)))
-	return errors.Join(err, s.PutOffDelivery(ctx, delivery, wait))
+	return errors.Join(err, PutOffDelivery(ctx, pool, delivery, wait))
 }
 
 // post returns, with a failure, how long the server asked to be left alone.

@@ -68,7 +68,7 @@ func (f *fixture) newWebhook(delay time.Duration, statuses ...int) (*changes.Web
 
 func (f *fixture) deliver(webhook *changes.Webhook) error {
 	require.NoError(f.t, f.catchUp())
-	return webhook.Deliver(f.t.Context(), f.Store)
+	return webhook.Deliver(f.t.Context(), f.DB)
 }
 
 // pass stands in for waiting.
@@ -89,7 +89,7 @@ func testRetries(f *fixture) {
 
 	var orchestrators errgroup.Group
 	for range 8 {
-		orchestrators.Go(func() error { return webhook.Deliver(f.t.Context(), f.Store) })
+		orchestrators.Go(func() error { return webhook.Deliver(f.t.Context(), f.DB) })
 	}
 	require.NoError(f.t, orchestrators.Wait())
 	require.Len(f.t, slack.received(), 3)
@@ -125,7 +125,7 @@ func testDigest(f *fixture) {
 	}
 	require.NoError(f.t, f.deliver(webhook))
 	require.Empty(f.t, slack.received(), "alerts wait for the delay")
-	_, err := f.AcknowledgeAlert(f.t.Context(), 9, "ann", "")
+	_, err := changes.AcknowledgeAlert(f.t.Context(), f.DB, 9, "ann", "")
 	require.NoError(f.t, err)
 	f.pass(40 * time.Minute)
 	f.add("later", "main", 0, levels(20, 1, 10, 2))

@@ -10,22 +10,16 @@ import (
 	"slices"
 
 	"github.com/kernelfarm/kernelfarm/job/bundle"
-	"github.com/kernelfarm/kernelfarm/orchestrator/store"
 )
 
 var _ bundle.Destination = (*Store)(nil)
-
-// KeepBundle reports whether a bundle is stored, and if so starts its retention anew.
-func (s *Store) KeepBundle(ctx context.Context, digest string) (bool, error) {
-	return s.db.KeepBundle(ctx, digest)
-}
 
 // PutArchive stores a bundle that a user made by hand, as it is.
 func (s *Store) PutArchive(ctx context.Context, digest string, size int64, archive io.Reader) error {
 	if err := s.PutBlob(ctx, digest, size, archive); err != nil {
 		return err
 	}
-	return s.db.AddBundle(ctx, store.Bundle{Digest: digest}, []string{digest})
+	return AddBundle(ctx, s.db, Bundle{Digest: digest}, []string{digest})
 }
 
 // PutManifest completes a bundle whose files are all stored.
@@ -37,7 +31,7 @@ func (s *Store) PutManifest(ctx context.Context, digest string, encoded io.Reade
 		return Refusal{bundle.ErrDamaged}
 	}
 	needs := manifest.Contents()
-	blobs, err := s.db.Blobs(ctx, needs)
+	blobs, err := findBlobs(ctx, s.db, needs)
 	if err != nil {
 		return err
 	}
@@ -58,12 +52,12 @@ func (s *Store) PutManifest(ctx context.Context, digest string, encoded io.Reade
 	if err != nil {
 		return err
 	}
-	return s.db.AddBundle(ctx, store.Bundle{Digest: digest, Manifest: listing}, append(needs, listing))
+	return AddBundle(ctx, s.db, Bundle{Digest: digest, Manifest: listing}, append(needs, listing))
 }
 
 // WriteBundle writes a bundle as a gzipped tar.
 func (s *Store) WriteBundle(ctx context.Context, w io.Writer, digest string) error {
-	b, err := s.db.Bundle(ctx, digest)
+	b, err := findBundle(ctx, s.db, digest)
 	if err != nil {
 		return err
 	}
@@ -85,11 +79,11 @@ func (s *Store) WriteBundle(ctx context.Context, w io.Writer, digest string) err
 
 // writeFiles goes in the order of the packs, so that each is read once.
 func (s *Store) writeFiles(ctx context.Context, w io.Writer, manifest bundle.Manifest) error {
-	blobs, err := s.db.Blobs(ctx, manifest.Contents())
+	blobs, err := findBlobs(ctx, s.db, manifest.Contents())
 	if err != nil {
 		return err
 	}
-	slices.SortFunc(blobs, func(a, b store.Blob) int { return cmp.Or(cmp.Compare(a.ID, b.ID), cmp.Compare(a.Start, b.Start)) })
+	slices.SortFunc(blobs, func(a, b Blob) int { return cmp.Or(cmp.Compare(a.ID, b.ID), cmp.Compare(a.Start, b.Start)) })
 	order := make(map[string]int, len(blobs))
 	for i, b := range blobs {
 		order[b.Digest] = i + 1

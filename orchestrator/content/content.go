@@ -19,24 +19,24 @@ import (
 
 	"github.com/kernelfarm/kernelfarm/job"
 	"github.com/kernelfarm/kernelfarm/job/bundle"
+	"github.com/kernelfarm/kernelfarm/orchestrator/db"
 	"github.com/kernelfarm/kernelfarm/orchestrator/objects"
-	"github.com/kernelfarm/kernelfarm/orchestrator/store"
 )
 
 // Store is a farm's files. Several orchestrators can use the same ones at once.
 type Store struct {
-	db *store.Store
+	db *db.Pool
 	// folder is nil if the packs are in the database.
-	folder *store.Folder
+	folder *Folder
 }
 
 // Open checks that at, which may be nil, is the store that the farm has been using. With replace, it gives up one that is lost.
-func Open(ctx context.Context, db *store.Store, at objects.Store, replace bool) (*Store, error) {
-	folder, err := db.UseStore(ctx, at, replace)
-	if errors.Is(err, store.ErrInvalid) {
+func Open(ctx context.Context, pool *db.Pool, at objects.Store, replace bool) (*Store, error) {
+	folder, err := UseStore(ctx, pool, at, replace)
+	if errors.Is(err, db.ErrInvalid) {
 		err = Refusal{err}
 	}
-	return &Store{db, folder}, err
+	return &Store{pool, folder}, err
 }
 
 // Refusal is the sender's fault, or the set-up's. Trying again cannot help.
@@ -60,13 +60,13 @@ func (s *Store) Check(ctx context.Context) error {
 
 // MissingBlobs lists the digests that have no content yet, and keeps the others.
 func (s *Store) MissingBlobs(ctx context.Context, digests []string) ([]string, error) {
-	blobs, err := s.db.KeepBlobs(ctx, digests)
+	blobs, err := renewBlobs(ctx, s.db, digests)
 	present := byDigest(blobs)
 	return slices.DeleteFunc(append([]string{}, digests...), func(digest string) bool { return present[digest].Digest != "" }), err
 }
 
-func byDigest(blobs []store.Blob) map[string]store.Blob {
-	found := make(map[string]store.Blob, len(blobs))
+func byDigest(blobs []Blob) map[string]Blob {
+	found := make(map[string]Blob, len(blobs))
 	for _, b := range blobs {
 		found[b.Digest] = b
 	}
@@ -87,7 +87,7 @@ func (s *Store) CheckSize(size int64) error {
 // PutBlob stores one file in constant memory, if it has that digest.
 func (s *Store) PutBlob(ctx context.Context, digest string, size int64, content io.Reader) error {
 	hash := sha256.New()
-	return s.writePack(ctx, size, io.TeeReader(content, hash), []store.Blob{{Digest: digest, Size: size}}, func() error {
+	return s.writePack(ctx, size, io.TeeReader(content, hash), []Blob{{Digest: digest, Size: size}}, func() error {
 		return checkDigest(hash.Sum(nil), digest)
 	})
 }
@@ -109,7 +109,7 @@ const (
 // PutBlobs stores a gzipped tar of files that are named by their digests. If it fails, the packs that were whole stay.
 func (s *Store) PutBlobs(ctx context.Context, batch io.Reader) error {
 	var shared bytes.Buffer
-	var blobs []store.Blob
+	var blobs []Blob
 	flush := func() error {
 		if len(blobs) == 0 {
 			return nil
@@ -129,7 +129,7 @@ func (s *Store) PutBlobs(ctx context.Context, batch io.Reader) error {
 		if err := checkDigest(sum[:], digest); err != nil {
 			return err
 		}
-		if blobs = append(blobs, store.Blob{Digest: digest, Start: int64(start), Size: size}); shared.Len() >= sharedPackBytes || len(blobs) >= sharedPackBlobs {
+		if blobs = append(blobs, Blob{Digest: digest, Start: int64(start), Size: size}); shared.Len() >= sharedPackBytes || len(blobs) >= sharedPackBlobs {
 			return flush()
 		}
 		return nil
@@ -149,13 +149,13 @@ func (s *Store) PutBlobs(ctx context.Context, batch io.Reader) error {
 }
 
 // writePack makes the blobs known only if check passes once the bytes are written.
-func (s *Store) writePack(ctx context.Context, size int64, content io.Reader, blobs []store.Blob, check func() error) error {
-	pack, err := s.db.BeginPack(ctx, size, s.folder == nil)
+func (s *Store) writePack(ctx context.Context, size int64, content io.Reader, blobs []Blob, check func() error) error {
+	pack, err := BeginPack(ctx, s.db, size, s.folder == nil)
 	if err != nil {
 		return err
 	}
 	if pack.InDatabase {
-		err = s.db.WritePieces(ctx, pack, content)
+		err = WritePieces(ctx, s.db, pack, content)
 	} else if err = s.folder.Put(ctx, s.folder.Name(pack.ID), size, content); errors.Is(err, objects.ErrNoRoom) {
 		err = Refusal{err}
 	}
@@ -163,7 +163,7 @@ func (s *Store) writePack(ctx context.Context, size int64, content io.Reader, bl
 		err = check()
 	}
 	if err == nil {
-		return s.db.FinishPack(ctx, pack, blobs)
+		return FinishPack(ctx, s.db, pack, blobs)
 	}
 	// What this cannot remove is pruned later.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Minute)
@@ -172,27 +172,27 @@ func (s *Store) writePack(ctx context.Context, size int64, content io.Reader, bl
 	return err
 }
 
-func (s *Store) removePack(ctx context.Context, pack store.Pack) error {
+func (s *Store) removePack(ctx context.Context, pack Pack) error {
 	if !pack.InDatabase && s.folder != nil {
 		if err := s.folder.Remove(ctx, s.folder.Name(pack.ID)); err != nil {
 			return err
 		}
 	}
-	return s.db.DeletePack(ctx, pack.ID)
+	return DeletePack(ctx, s.db, pack.ID)
 }
 
 // openPack forgets a pack that has gone from the store, so that the next client sends its files again.
-func (s *Store) openPack(ctx context.Context, pack store.Pack, offset int64) (io.ReadCloser, error) {
+func (s *Store) openPack(ctx context.Context, pack Pack, offset int64) (io.ReadCloser, error) {
 	switch {
 	case pack.InDatabase:
-		return io.NopCloser(s.db.ReadPieces(ctx, pack, offset)), nil
+		return io.NopCloser(ReadPieces(ctx, s.db, pack, offset)), nil
 	case s.folder == nil:
 		return nil, errors.New("another orchestrator has given the farm a store: restart this one with the same --store")
 	}
 	content, err := s.folder.Open(ctx, s.folder.Name(pack.ID), offset)
 	// A store that is not mounted has no marker either.
 	if errors.Is(err, fs.ErrNotExist) && s.folder.Marked(ctx) == nil {
-		err = errors.Join(fmt.Errorf("an object has gone from the store: %w", err), s.db.ForgetPack(ctx, pack.ID))
+		err = errors.Join(fmt.Errorf("an object has gone from the store: %w", err), ForgetPack(ctx, s.db, pack.ID))
 	}
 	return content, err
 }
@@ -202,10 +202,10 @@ const removalDelay = 24 * time.Hour
 
 // Prune gives up the files that nothing names and nobody has asked for in that long, and removes those given up a day ago.
 func (s *Store) Prune(ctx context.Context, unusedFor time.Duration) error {
-	if err := s.db.DropUnusedFiles(ctx, unusedFor); err != nil {
+	if err := DropUnusedFiles(ctx, s.db, unusedFor); err != nil {
 		return err
 	}
-	packs, err := s.db.DroppedPacks(ctx, removalDelay)
+	packs, err := DroppedPacks(ctx, s.db, removalDelay)
 	if err != nil {
 		return err
 	}

@@ -27,17 +27,19 @@ import (
 	"github.com/kernelfarm/kernelfarm/job"
 	"github.com/kernelfarm/kernelfarm/job/bundle"
 	"github.com/kernelfarm/kernelfarm/migrations"
+	"github.com/kernelfarm/kernelfarm/orchestrator/backup"
 	"github.com/kernelfarm/kernelfarm/orchestrator/content"
+	"github.com/kernelfarm/kernelfarm/orchestrator/db"
 	"github.com/kernelfarm/kernelfarm/orchestrator/embedded/postgres/postgrestest"
 	"github.com/kernelfarm/kernelfarm/orchestrator/objects"
 	"github.com/kernelfarm/kernelfarm/orchestrator/objects/objectstest"
-	"github.com/kernelfarm/kernelfarm/orchestrator/store"
+	"github.com/kernelfarm/kernelfarm/orchestrator/runs"
 )
 
 type farm struct {
 	*content.Store
 	t    *testing.T
-	db   *store.Store
+	db   *db.Pool
 	url  string
 	at   objects.Store
 	conn *pgx.Conn
@@ -57,7 +59,7 @@ func storeAt(t *testing.T, location string) objects.Store {
 }
 
 func open(t *testing.T, url string, at objects.Store) *farm {
-	db, err := store.Open(t.Context(), url)
+	db, err := db.Open(t.Context(), url)
 	require.NoError(t, err)
 	t.Cleanup(db.Close)
 	files, err := content.Open(t.Context(), db, at, false)
@@ -223,9 +225,9 @@ func testPrune(f *farm) {
 	old, _ := f.send(map[string]string{"shared": shared, "own": "old"})
 	running, _ := f.send(map[string]string{"shared": shared, "own": "running"})
 	named, unnamed := f.put("named"), f.put("unnamed")
-	run, err := f.db.CreateRun(ctx, api.RunRequest{Project: "p", Suite: "s", Seed: 1, Priority: 3, Bundle: running, SuiteYAML: "a:\n" + strings.ToUpper(named)})
+	run, err := runs.Insert(ctx, f.db, api.RunRequest{Project: "p", Suite: "s", Seed: 1, Priority: 3, Bundle: running, SuiteYAML: "a:\n" + strings.ToUpper(named)})
 	require.NoError(f.t, err)
-	_, err = f.db.BeginPack(ctx, 1, f.at == nil) // As a crash leaves it.
+	_, err = content.BeginPack(ctx, f.db, 1, f.at == nil) // As a crash leaves it.
 	require.NoError(f.t, err)
 	var pack string
 	require.NoError(f.t, f.conn.QueryRow(ctx, `SELECT value || '/' || pack_id FROM kfarm.blobs, (
@@ -236,7 +238,7 @@ func testPrune(f *farm) {
 	require.NoError(f.t, f.whole(old))
 	f.age("2 days")
 	require.NoError(f.t, f.Prune(ctx, week))
-	require.ErrorIs(f.t, f.whole(old), store.ErrNotFound)
+	require.ErrorIs(f.t, f.whole(old), db.ErrNotFound)
 	require.NoError(f.t, f.whole(running))
 	missing, err := f.MissingBlobs(ctx, []string{named, unnamed, sum("old"), sum(shared)})
 	require.NoError(f.t, err)
@@ -247,7 +249,7 @@ func testPrune(f *farm) {
 		require.NoError(f.t, object.Close())
 	}
 
-	require.NoError(f.t, f.db.FinishRun(ctx, run.ID, job.Cancelled, "stopped"))
+	require.NoError(f.t, runs.Finish(ctx, f.db, run.ID, job.Cancelled, "stopped"))
 	for range 2 {
 		f.age("8 days")
 		require.NoError(f.t, f.Prune(ctx, week))
@@ -280,11 +282,11 @@ func testPruneWhileUploading(f *farm) {
 	}
 }
 
-func (f *farm) backUp() *store.BackupFile {
+func (f *farm) backUp() *backup.BackupFile {
 	var file bytes.Buffer
-	_, err := store.Backup(f.t.Context(), f.url, f.at, &file)
+	_, err := backup.Backup(f.t.Context(), f.url, f.at, &file)
 	require.NoError(f.t, err)
-	backup, err := store.OpenBackup(bytes.NewReader(file.Bytes()), int64(file.Len()))
+	backup, err := backup.OpenBackup(bytes.NewReader(file.Bytes()), int64(file.Len()))
 	require.NoError(f.t, err)
 	return backup
 }
@@ -336,7 +338,7 @@ func TestAStoreThatIsNotTheFarms(t *testing.T) {
 	for _, other := range []objects.Store{nil, storeAt(t, t.TempDir())} {
 		_, err := content.Open(ctx, f.db, other, false)
 		require.ErrorContains(t, err, dir+": give every orchestrator")
-		_, err = store.Backup(ctx, f.url, other, io.Discard)
+		_, err = backup.Backup(ctx, f.url, other, io.Discard)
 		require.ErrorContains(t, err, dir)
 	}
 

@@ -6,16 +6,16 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/kernelfarm/kernelfarm/orchestrator/store"
+	"github.com/kernelfarm/kernelfarm/orchestrator/db"
 )
 
-// OpenBlob reads a file from any position. It returns store.ErrNotFound if there is none with that digest.
+// OpenBlob reads a file from any position. It returns db.ErrNotFound if there is none with that digest.
 func (s *Store) OpenBlob(ctx context.Context, digest string) (io.ReadSeekCloser, error) {
-	blobs, err := s.db.Blobs(ctx, []string{digest})
+	blobs, err := findBlobs(ctx, s.db, []string{digest})
 	if err != nil {
 		return nil, err
 	} else if len(blobs) == 0 {
-		return nil, fmt.Errorf("the file %s was %w in the farm's store", digest, store.ErrNotFound)
+		return nil, fmt.Errorf("the file %s was %w in the farm's store", digest, db.ErrNotFound)
 	}
 	r := &packReader{ctx: ctx, store: s}
 	return struct {
@@ -28,13 +28,13 @@ func (s *Store) OpenBlob(ctx context.Context, digest string) (io.ReadSeekCloser,
 type packReader struct {
 	ctx      context.Context
 	store    *Store
-	pack     store.Pack
+	pack     Pack
 	open     io.ReadCloser
 	position int64
 }
 
 // section is good until the next call.
-func (r *packReader) section(blob store.Blob) *io.SectionReader {
+func (r *packReader) section(blob Blob) *io.SectionReader {
 	if r.pack != blob.Pack {
 		_ = r.Close()
 		r.pack = blob.Pack

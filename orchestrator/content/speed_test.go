@@ -11,16 +11,16 @@ import (
 
 	"github.com/kernelfarm/kernelfarm/job/bundle"
 	"github.com/kernelfarm/kernelfarm/orchestrator/content"
+	"github.com/kernelfarm/kernelfarm/orchestrator/db"
 	"github.com/kernelfarm/kernelfarm/orchestrator/embedded/postgres/postgrestest"
 	"github.com/kernelfarm/kernelfarm/orchestrator/objects"
-	"github.com/kernelfarm/kernelfarm/orchestrator/store"
 )
 
 // BenchmarkSmallFiles sends 20,000 files of 1.5 kB. Packing them, which every command does, is the floor.
 func BenchmarkSmallFiles(b *testing.B) {
 	const files = 20_000
 	ctx, dir := b.Context(), b.TempDir()
-	db, err := store.Open(ctx, postgrestest.Start(b).NewDatabase(b))
+	db, err := db.Open(ctx, postgrestest.Start(b).NewDatabase(b))
 	require.NoError(b, err)
 	defer db.Close()
 	at, err := objects.At(b.TempDir())

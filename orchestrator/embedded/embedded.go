@@ -20,9 +20,13 @@ import (
 	"github.com/kernelfarm/kernelfarm/api/localfarm"
 	"github.com/kernelfarm/kernelfarm/internal/atomicfile"
 	"github.com/kernelfarm/kernelfarm/orchestrator"
+	"github.com/kernelfarm/kernelfarm/orchestrator/access"
+	"github.com/kernelfarm/kernelfarm/orchestrator/bisections"
+	"github.com/kernelfarm/kernelfarm/orchestrator/db"
 	"github.com/kernelfarm/kernelfarm/orchestrator/embedded/postgres"
 	"github.com/kernelfarm/kernelfarm/orchestrator/embedded/temporal"
-	"github.com/kernelfarm/kernelfarm/orchestrator/store"
+	"github.com/kernelfarm/kernelfarm/orchestrator/fleet"
+	"github.com/kernelfarm/kernelfarm/orchestrator/runs"
 	"github.com/kernelfarm/kernelfarm/worker"
 )
 
@@ -159,12 +163,12 @@ func (f *farm) startTemporal() error {
 func (f *farm) adminToken(ctx context.Context) (string, error) {
 	secret, err := f.Dir.Token()
 	if err == nil {
-		_, err = f.orchestrator.Store.Authenticate(ctx, secret)
+		_, err = access.Authenticate(ctx, f.orchestrator.DB, secret)
 	}
-	if !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, store.ErrNotFound) {
+	if !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, db.ErrNotFound) {
 		return secret, err
 	}
-	token, err := f.orchestrator.Store.CreateToken(ctx, api.TokenRequest{Role: api.RoleAdmin, Name: "admin.token"})
+	token, err := access.CreateToken(ctx, f.orchestrator.DB, api.TokenRequest{Role: api.RoleAdmin, Name: "admin.token"})
 	if err != nil {
 		return "", err
 	}
@@ -235,7 +239,7 @@ func (f *farm) startWorker(ctx context.Context, url, token string) (err error) {
 			return
 		}
 		// A lab that grows from this directory must not wait for a worker that nobody set up.
-		if err := f.orchestrator.Store.DrainUntilReturn(context.WithoutCancel(ctx), config.Name); err != nil {
+		if err := fleet.DrainUntilReturn(context.WithoutCancel(ctx), f.orchestrator.DB, config.Name); err != nil {
 			f.Log.Warn("the local worker could not be drained", "error", err)
 		}
 	})
@@ -249,8 +253,8 @@ func (f *farm) startWorker(ctx context.Context, url, token string) (err error) {
 
 // settleRuns ends the runs whose commands have gone, and reports whether no other run, and no bisection, is open.
 func (f *farm) settleRuns(ctx context.Context) (idle bool) {
-	searching, searchErr := f.orchestrator.Store.OpenBisections(ctx)
-	open, err := f.orchestrator.Store.Runs(ctx, store.RunPage{OpenOnly: true})
+	searching, searchErr := bisections.ListOpen(ctx, f.orchestrator.DB)
+	open, err := runs.List(ctx, f.orchestrator.DB, runs.Page{OpenOnly: true})
 	idle, err = len(searching) == 0, errors.Join(searchErr, err)
 	for _, run := range open {
 		if run.Attended {

@@ -25,7 +25,8 @@ import (
 
 	"github.com/kernelfarm/kernelfarm/api"
 	"github.com/kernelfarm/kernelfarm/orchestrator/access"
-	"github.com/kernelfarm/kernelfarm/orchestrator/store"
+	"github.com/kernelfarm/kernelfarm/orchestrator/db"
+	"github.com/kernelfarm/kernelfarm/orchestrator/runs"
 )
 
 // maxMessageBytes holds the largest result, and is half of Temporal's own limit on a payload.
@@ -33,7 +34,7 @@ const maxMessageBytes = 1 << 20
 
 // Gateway is what the gRPC handler depends on.
 type Gateway struct {
-	Store     *store.Store
+	DB        *db.Pool
 	Guard     *access.Guard
 	Temporal  workflowservice.WorkflowServiceClient
 	Namespace string
@@ -64,7 +65,7 @@ func (g *Gateway) intercept(ctx context.Context, request any, info *grpc.UnarySe
 	}
 	// own lets a call about a task through, if the task was handed to this machine.
 	own := func(taskToken *[]byte, namespaceName *string) (any, error) {
-		opened, ok := unseal(g.Store.SigningKey, token.MachineID, *taskToken)
+		opened, ok := unseal(g.DB.SigningKey, token.MachineID, *taskToken)
 		if !ok {
 			return nil, g.deny(token, "that task was not handed to this machine")
 		}
@@ -146,7 +147,7 @@ func (g *Gateway) poll(ctx context.Context, token api.Token, r *workflowservice.
 		})
 		return &workflowservice.PollActivityTaskQueueResponse{}, err
 	}
-	task.TaskToken = seal(g.Store.SigningKey, token.MachineID, task.GetTaskToken())
+	task.TaskToken = seal(g.DB.SigningKey, token.MachineID, task.GetTaskToken())
 	return task, nil
 }
 
@@ -159,7 +160,7 @@ func (g *Gateway) claim(ctx context.Context, token api.Token, polled *workflowse
 	if err := converter.GetDefaultDataConverter().FromPayloads(polled.GetInput(), &task); err != nil {
 		return err
 	}
-	claimed, err := g.Store.Claim(ctx, task.JobID, token.MachineID)
+	claimed, err := runs.Claim(ctx, g.DB, task.JobID, token.MachineID)
 	if err == nil && !claimed {
 		return errors.New("the machine could not take the job just then")
 	}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/kernelfarm/kernelfarm/api"
+	"github.com/kernelfarm/kernelfarm/orchestrator/changes"
 )
 
 type alertPath struct {
@@ -27,21 +28,25 @@ func (s *Server) addAlertRoutes() {
 	register(s, route{"detect-changes", http.MethodPost, "/changes/detect", "Examine new results now, for a few seconds", api.RoleRead},
 		func(ctx context.Context, _ *none) (api.Detection, error) {
 			for start := time.Now(); ; {
-				behind, err := s.Store.DetectChanges(ctx)
+				behind, err := changes.Detect(ctx, s.DB)
 				if err != nil || !behind || time.Since(start) > detectionSlice {
 					return api.Detection{Behind: behind}, err
 				}
 			}
 		})
 	register(s, route{"list-alerts", http.MethodGet, "/alerts", "List alerts with their steps, the latest commit first", api.RoleRead},
-		func(ctx context.Context, in *api.AlertFilter) ([]api.Alert, error) { return s.Store.Alerts(ctx, *in) })
+		func(ctx context.Context, in *api.AlertFilter) ([]api.Alert, error) {
+			return changes.Alerts(ctx, s.DB, *in)
+		})
 	register(s, route{"get-alert", http.MethodGet, "/alerts/{id}", "Get an alert with its steps", api.RoleRead},
-		func(ctx context.Context, in *alertPath) (api.Alert, error) { return s.Store.Alert(ctx, in.ID) })
+		func(ctx context.Context, in *alertPath) (api.Alert, error) { return changes.Alert(ctx, s.DB, in.ID) })
 	register(s, route{"acknowledge-alert", http.MethodPost, "/alerts/{id}/acknowledge", "Mark an alert as seen", api.RoleCI},
 		func(ctx context.Context, in *alertAcknowledgement) (api.Alert, error) {
 			token, body := tokenOf(ctx), cmp.Or(in.Body, &api.Acknowledgement{})
-			return s.Store.AcknowledgeAlert(ctx, in.ID, cmp.Or(token.Name, fmt.Sprint("token ", token.ID)), body.Note)
+			return changes.AcknowledgeAlert(ctx, s.DB, in.ID, cmp.Or(token.Name, fmt.Sprint("token ", token.ID)), body.Note)
 		})
 	register(s, route{"reopen-alert", http.MethodPost, "/alerts/{id}/reopen", "Take an acknowledgement back", api.RoleCI},
-		func(ctx context.Context, in *alertPath) (api.Alert, error) { return s.Store.ReopenAlert(ctx, in.ID) })
+		func(ctx context.Context, in *alertPath) (api.Alert, error) {
+			return changes.ReopenAlert(ctx, s.DB, in.ID)
+		})
 }

@@ -6,7 +6,7 @@ import (
 
 	"github.com/kernelfarm/kernelfarm/api"
 	"github.com/kernelfarm/kernelfarm/orchestrator/bisections"
-	"github.com/kernelfarm/kernelfarm/orchestrator/store"
+	"github.com/kernelfarm/kernelfarm/orchestrator/runs"
 )
 
 type bisectionPath struct {
@@ -30,7 +30,7 @@ func (s *Server) addBisectionRoutes() {
 		})
 	register(s, route{"list-bisections", http.MethodGet, "/bisections", "List bisections, newest first", api.RoleRead},
 		func(ctx context.Context, in *bisectionsQuery) ([]api.Bisection, error) {
-			return service.List(ctx, store.RunPage{OpenOnly: in.Open, Before: in.Before, Limit: in.Limit})
+			return service.List(ctx, runs.Page{OpenOnly: in.Open, Before: in.Before, Limit: in.Limit})
 		})
 	register(s, route{"get-bisection", http.MethodGet, "/bisections/{id}", "Get a bisection and its steps", api.RoleRead},
 		func(ctx context.Context, in *bisectionPath) (api.Bisection, error) { return service.Get(ctx, in.ID) })

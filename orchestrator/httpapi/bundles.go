@@ -126,7 +126,7 @@ func (s *Server) digestOfJob(r *http.Request, token api.Token) (string, error) {
 	// What is not a number is job 0, which does not exist.
 	jobID, _ := strconv.ParseInt(r.PathValue("id"), 10, 64)
 	digest := r.URL.Query().Get("digest")
-	return digest, s.Store.CheckJobNames(r.Context(), jobID, token.MachineID, digest)
+	return digest, content.CheckJobNames(r.Context(), s.DB, jobID, token.MachineID, digest)
 }
 
 // getBundle may fail halfway, which the worker's check of the digest catches.

@@ -14,17 +14,17 @@ import (
 
 	"github.com/kernelfarm/kernelfarm/api"
 	"github.com/kernelfarm/kernelfarm/orchestrator/access"
+	"github.com/kernelfarm/kernelfarm/orchestrator/db"
 	"github.com/kernelfarm/kernelfarm/orchestrator/readiness"
 	"github.com/kernelfarm/kernelfarm/orchestrator/runs"
 	"github.com/kernelfarm/kernelfarm/orchestrator/secrets"
-	"github.com/kernelfarm/kernelfarm/orchestrator/store"
 )
 
 // Server is what the routes depend on.
 type Server struct {
-	Store   *store.Store
-	Watcher *store.Watcher
-	Reader  store.Reader
+	DB      *db.Pool
+	Watcher *runs.Watcher
+	Reader  db.Reader
 	Runs    *runs.Service
 	Secrets secrets.Vault
 	Guard   *access.Guard
@@ -144,11 +144,11 @@ func (s *Server) problem(ctx context.Context, err error) huma.StatusError {
 		return huma.NewError(refusal.Status, refusal.Reason)
 	}
 	switch _, bad := errors.AsType[runs.BadRequest](err); {
-	case bad, errors.Is(err, store.ErrInvalid):
+	case bad, errors.Is(err, db.ErrInvalid):
 		return huma.Error422UnprocessableEntity(err.Error())
-	case errors.Is(err, store.ErrNotFound):
+	case errors.Is(err, db.ErrNotFound):
 		return huma.Error404NotFound(err.Error())
-	case errors.Is(err, store.ErrConflict):
+	case errors.Is(err, db.ErrConflict):
 		return huma.Error409Conflict(err.Error())
 	}
 	if ctx.Err() == nil {
@@ -162,7 +162,7 @@ func (s *Server) serveLiveness(w http.ResponseWriter, _ *http.Request) {
 		writeJSON(w, http.StatusServiceUnavailable, huma.Error503ServiceUnavailable(failures+"; the orchestrator's log says more"))
 		return
 	}
-	writeJSON(w, http.StatusOK, api.Liveness{Status: "ok", FarmID: s.Store.FarmID})
+	writeJSON(w, http.StatusOK, api.Liveness{Status: "ok", FarmID: s.DB.FarmID})
 }
 
 func writeJSON(w http.ResponseWriter, status int, value any) {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/kernelfarm/kernelfarm/api"
 	"github.com/kernelfarm/kernelfarm/job/labels"
+	"github.com/kernelfarm/kernelfarm/orchestrator/imports"
 )
 
 func (s *Server) addImportRoutes() {
@@ -19,7 +20,7 @@ func (s *Server) addImportRoutes() {
 					return api.Imported{}, unprocessable(err)
 				}
 			}
-			return s.Store.Import(ctx, in.Body)
+			return imports.Store(ctx, s.DB, in.Body)
 		},
 		func(o *huma.Operation) { o.MaxBodyBytes, o.BodyReadTimeout = api.MaxImportBytes, 10*time.Minute })
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/kernelfarm/kernelfarm/api"
+	"github.com/kernelfarm/kernelfarm/orchestrator/fleet"
 )
 
 type machineAction struct {
@@ -17,7 +18,7 @@ type machineAction struct {
 
 func (s *Server) addMachineRoutes() {
 	register(s, route{"list-machines", http.MethodGet, "/machines", "List the fleet", api.RoleRead},
-		func(ctx context.Context, _ *none) ([]api.Machine, error) { return s.Store.Machines(ctx) })
+		func(ctx context.Context, _ *none) ([]api.Machine, error) { return fleet.Machines(ctx, s.DB) })
 
 	for _, action := range []struct {
 		verb, summary string
@@ -40,7 +41,7 @@ func (s *Server) changeMachine(ctx context.Context, in *machineAction, state api
 	if in.Body != nil {
 		change = *in.Body
 	}
-	machine, err := s.Store.Machine(ctx, in.Machine)
+	machine, err := fleet.Machine(ctx, s.DB, in.Machine)
 	switch {
 	case err != nil:
 	case state == api.Reserved && (change.Until == nil || !change.Until.After(time.Now())):
@@ -48,13 +49,13 @@ func (s *Server) changeMachine(ctx context.Context, in *machineAction, state api
 	case state != api.Reserved && change.Until != nil:
 		err = huma.Error422UnprocessableEntity("only a reservation has an end")
 	case state == api.Online:
-		err = s.Store.Resume(ctx, machine.ID)
+		err = fleet.Resume(ctx, s.DB, machine.ID)
 	default:
-		err = s.Store.Hold(ctx, machine.ID, state, change)
+		err = fleet.Hold(ctx, s.DB, machine.ID, state, change)
 	}
 	if err != nil {
 		return machine, err
 	}
 	s.Log.Info("a machine was changed", "machine", machine.Name, "to", state, "reason", change.Reason, "token", tokenOf(ctx).ID)
-	return s.Store.Machine(ctx, machine.ID)
+	return fleet.Machine(ctx, s.DB, machine.ID)
 }

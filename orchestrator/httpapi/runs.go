@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/kernelfarm/kernelfarm/api"
-	"github.com/kernelfarm/kernelfarm/orchestrator/store"
+	"github.com/kernelfarm/kernelfarm/orchestrator/runs"
 )
 
 // The sizes of pages.
@@ -58,26 +58,26 @@ func (s *Server) addRunRoutes() {
 	register(s, route{"submit-run", http.MethodPost, "/runs", "Start a run", api.RoleCI}, s.submitRun)
 	register(s, route{"list-runs", http.MethodGet, "/runs", "List runs, newest first", api.RoleRead},
 		func(ctx context.Context, in *runsQuery) ([]api.Run, error) {
-			return s.Store.Runs(ctx, store.RunPage{OpenOnly: in.Open, Before: in.Before, Limit: in.Limit})
+			return runs.List(ctx, s.DB, runs.Page{OpenOnly: in.Open, Before: in.Before, Limit: in.Limit})
 		})
 	register(s, route{"get-run", http.MethodGet, "/runs/{id}", "Get a run, waiting for its end if asked", api.RoleRead}, s.awaitEnd)
 	register(s, route{"follow-run", http.MethodGet, "/runs/{id}/results", "Get a page of a run's results, waiting for more if asked", api.RoleRead},
 		s.awaitProgress)
 	register(s, route{"get-run-comparisons", http.MethodGet, "/runs/{id}/comparisons", "Get a page of a run's comparisons", api.RoleRead},
 		func(ctx context.Context, in *comparisonsQuery) ([]api.Comparison, error) {
-			if _, err := s.Store.Run(ctx, in.ID); err != nil {
+			if _, err := runs.Get(ctx, s.DB, in.ID); err != nil {
 				return nil, err
 			}
-			return s.Store.Comparisons(ctx, in.ID, in.After, comparisonsAPage)
+			return runs.Comparisons(ctx, s.DB, in.ID, in.After, comparisonsAPage)
 		})
 	register(s, route{"cancel-run", http.MethodPost, "/runs/{id}/cancel", "Ask a run to stop", api.RoleCI},
 		func(ctx context.Context, in *runPath) (api.Run, error) { return s.Runs.Cancel(ctx, in.ID) })
 	register(s, route{"get-run-logs", http.MethodGet, "/runs/{id}/logs", "Get a page of what a run's jobs printed", api.RoleRead},
 		func(ctx context.Context, in *logsQuery) ([]api.JobLog, error) {
-			if _, err := s.Store.Run(ctx, in.ID); err != nil {
+			if _, err := runs.Get(ctx, s.DB, in.ID); err != nil {
 				return nil, err
 			}
-			return s.Store.Logs(ctx, in.ID, in.After, logsAPage)
+			return runs.Logs(ctx, s.DB, in.ID, in.After, logsAPage)
 		})
 }
 
@@ -96,7 +96,7 @@ func (s *Server) awaitEnd(ctx context.Context, in *runQuery) (api.Run, error) {
 	changed, stop := s.Watcher.Subscribe(in.ID)
 	defer stop()
 	for deadline := time.After(time.Duration(in.Wait) * time.Second); ; {
-		run, err := s.Store.Run(ctx, in.ID)
+		run, err := runs.Get(ctx, s.DB, in.ID)
 		if err != nil || !run.State.Open() {
 			return run, err
 		}
@@ -127,23 +127,23 @@ func (s *Server) awaitProgress(ctx context.Context, in *progressQuery) (api.Prog
 }
 
 func (s *Server) progress(ctx context.Context, in *progressQuery) (p api.Progress, err error) {
-	if p.Results, err = s.Store.Results(ctx, in.ID, in.After, in.Limit); err != nil {
+	if p.Results, err = runs.Results(ctx, s.DB, in.ID, in.After, in.Limit); err != nil {
 		return p, err
 	}
 	p.Next = in.After + len(p.Results)
-	if p.Run, err = s.Store.Run(ctx, in.ID); err != nil {
+	if p.Run, err = runs.Get(ctx, s.DB, in.ID); err != nil {
 		return p, err
 	}
 	if p.Done() {
-		if p.Suspect, err = s.Store.SuspectResults(ctx, in.ID); err != nil {
+		if p.Suspect, err = runs.SuspectResults(ctx, s.DB, in.ID); err != nil {
 			return p, err
 		}
 	}
 	if p.Run.Gate != "" && p.Run.State.Open() {
-		if p.Rounds, err = s.Store.RoundsSoFar(ctx, in.ID); err != nil {
+		if p.Rounds, err = runs.RoundsSoFar(ctx, s.DB, in.ID); err != nil {
 			return p, err
 		}
 	}
-	p.Waiting, err = s.Store.Waiting(ctx, in.ID)
+	p.Waiting, err = runs.Waiting(ctx, s.DB, in.ID)
 	return p, err
 }

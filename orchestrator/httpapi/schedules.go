@@ -20,7 +20,7 @@ func (s *Server) addScheduleRoutes() {
 			return service.Create(ctx, in.Body)
 		})
 	register(s, route{"list-schedules", http.MethodGet, "/schedules", "List schedules", api.RoleRead},
-		func(ctx context.Context, _ *none) ([]api.Schedule, error) { return s.Store.Schedules(ctx) })
+		func(ctx context.Context, _ *none) ([]api.Schedule, error) { return schedules.List(ctx, s.DB) })
 	register(s, route{"get-schedule", http.MethodGet, "/schedules/{name}", "Get a schedule, with its latest and its coming firings", api.RoleRead},
 		func(ctx context.Context, in *schedulePath) (api.Schedule, error) { return service.Get(ctx, in.Name) })
 	register(s, route{"pause-schedule", http.MethodPost, "/schedules/{name}/pause", "Stop a schedule from firing", api.RoleAdmin},

@@ -12,6 +12,7 @@ import (
 
 	"github.com/kernelfarm/kernelfarm/api"
 	"github.com/kernelfarm/kernelfarm/orchestrator/runs"
+	"github.com/kernelfarm/kernelfarm/orchestrator/secrets"
 )
 
 type secretsQuery struct {
@@ -48,11 +49,11 @@ func (s *Server) addSecretRoutes() {
 		})
 	register(s, route{"delete-secret", http.MethodDelete, "/secrets/{name}", "Delete a secret", api.RoleAdmin},
 		func(ctx context.Context, in *secretPath) (api.Secret, error) {
-			return s.Store.DeleteSecret(ctx, in.Project, in.Name)
+			return secrets.Delete(ctx, s.DB, in.Project, in.Name)
 		})
 	register(s, route{"get-job-secrets", http.MethodGet, "/worker/jobs/{id}/secrets", "Get the secrets that the job in hand names", api.RoleWorker},
 		func(ctx context.Context, in *heldJobPath) (map[string]string, error) {
-			project, names, err := s.Store.SecretsOfJob(ctx, in.JobID, tokenOf(ctx).MachineID)
+			project, names, err := secrets.OfJob(ctx, s.DB, in.JobID, tokenOf(ctx).MachineID)
 			if err != nil {
 				return nil, err
 			}

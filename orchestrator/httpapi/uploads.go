@@ -10,6 +10,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/kernelfarm/kernelfarm/api"
+	"github.com/kernelfarm/kernelfarm/orchestrator/runs"
 )
 
 func (s *Server) addUploadRoutes(mux *http.ServeMux) {
@@ -25,7 +26,7 @@ func (s *Server) putResult(w http.ResponseWriter, r *http.Request, token api.Tok
 	}
 	// What is not a number is job 0, which does not exist.
 	jobID, _ := strconv.ParseInt(r.PathValue("id"), 10, 64)
-	if err := s.Store.PutUpload(r.Context(), jobID, token.MachineID, upload); err != nil {
+	if err := runs.PutUpload(r.Context(), s.DB, jobID, token.MachineID, upload); err != nil {
 		return err
 	}
 	writeJSON(w, http.StatusOK, none{})

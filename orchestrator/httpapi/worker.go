@@ -12,6 +12,8 @@ import (
 	"github.com/kernelfarm/kernelfarm/internal/mask"
 	"github.com/kernelfarm/kernelfarm/job"
 	"github.com/kernelfarm/kernelfarm/job/labels"
+	"github.com/kernelfarm/kernelfarm/orchestrator/fleet"
+	"github.com/kernelfarm/kernelfarm/orchestrator/runs"
 	"github.com/kernelfarm/kernelfarm/worker/supervise"
 )
 
@@ -27,7 +29,7 @@ func (s *Server) addWorkerRoutes() {
 		func(ctx context.Context, in *logUpload) (none, error) {
 			// Masked here too, because any reader can fetch it and the worker may be of any release.
 			log := mask.New().Text(job.CleanText(in.Body.Log, len(in.Body.Log)))
-			return none{}, s.Store.AppendLog(ctx, in.JobID, tokenOf(ctx).MachineID, log, job.MaxAttempts*supervise.MaxLogBytes)
+			return none{}, runs.AppendLog(ctx, s.DB, in.JobID, tokenOf(ctx).MachineID, log, job.MaxAttempts*supervise.MaxLogBytes)
 		})
 }
 
@@ -35,7 +37,7 @@ func (s *Server) enrol(ctx context.Context, in *withBody[api.Enrolment]) (api.Id
 	if err := cmp.Or(checkProtocol(in.Body.Protocol), unprocessable(labels.CheckName(in.Body.Name))); err != nil {
 		return api.Identity{}, err
 	}
-	identity, err := s.Store.Enrol(ctx, in.Body, tokenOf(ctx).Role == api.RoleAdmin, s.Runs.Pace.Recheck)
+	identity, err := fleet.Enrol(ctx, s.DB, in.Body, tokenOf(ctx).Role == api.RoleAdmin, s.Runs.Pace.Recheck)
 	if err == nil {
 		s.Log.Info("a machine enrolled", "machine", in.Body.Name, "token", tokenOf(ctx).ID)
 	}
@@ -45,7 +47,7 @@ func (s *Server) enrol(ctx context.Context, in *withBody[api.Enrolment]) (api.Id
 func (s *Server) heartbeat(ctx context.Context, in *withBody[api.Heartbeat]) (none, error) {
 	beat, machineID := in.Body, tokenOf(ctx).MachineID
 	if err := checkProtocol(beat.Protocol); err != nil {
-		return none{}, cmp.Or(s.Store.RecordOutdatedWorker(ctx, machineID, beat.Version, beat.Protocol), err)
+		return none{}, cmp.Or(fleet.RecordOutdatedWorker(ctx, s.DB, machineID, beat.Version, beat.Protocol), err)
 	}
 	if err := cmp.Or(labels.CheckName(beat.Name), labels.Check(beat.Labels)); err != nil {
 		return none{}, unprocessable(err)
@@ -54,7 +56,7 @@ func (s *Server) heartbeat(ctx context.Context, in *withBody[api.Heartbeat]) (no
 		beat.Labels = map[string]string{}
 	}
 	beat.Labels[labels.Name] = beat.Name
-	return none{}, s.Store.RecordHeartbeat(ctx, machineID, beat)
+	return none{}, fleet.RecordHeartbeat(ctx, s.DB, machineID, beat)
 }
 
 func checkProtocol(workerProtocol int) error {

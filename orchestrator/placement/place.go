@@ -9,13 +9,12 @@ import (
 	"time"
 
 	"github.com/kernelfarm/kernelfarm/api"
-	"github.com/kernelfarm/kernelfarm/orchestrator/store"
 	"github.com/kernelfarm/kernelfarm/workflows"
 )
 
 // Place decides where a lane's next job runs. No machine counts as absent from
 // before listeningSince, when this orchestrator could first have heard it.
-func Place(lane store.Lane, listeningSince time.Time) workflows.Placement {
+func Place(lane Lane, listeningSince time.Time) workflows.Placement {
 	var best *api.Machine
 	var obstacles []string
 	mayReturn := false

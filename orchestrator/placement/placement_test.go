@@ -7,7 +7,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/kernelfarm/kernelfarm/api"
-	"github.com/kernelfarm/kernelfarm/orchestrator/store"
 	"github.com/kernelfarm/kernelfarm/workflows"
 )
 
@@ -18,10 +17,10 @@ func machine(name string, state api.MachineState) api.Machine {
 func TestPlace(t *testing.T) {
 	now := time.Now()
 	longAgo := now.Add(-24 * time.Hour)
-	lane := func(state api.MachineState, since time.Time) store.Lane {
+	lane := func(state api.MachineState, since time.Time) Lane {
 		m := machine("mac", state)
 		m.StateSince = since
-		return store.Lane{MachineID: "mac", Pool: []api.Machine{m}, Grace: 60, QueueTimeout: 3600, Now: now}
+		return Lane{MachineID: "mac", Pool: []api.Machine{m}, Grace: 60, QueueTimeout: 3600, Now: now}
 	}
 	require.Equal(t, workflows.Placement{MachineID: "mac"}, Place(lane(api.Online, now), longAgo))
 	require.Equal(t, workflows.Placement{MachineID: "mac", Obstacle: "mac is offline"}, Place(lane(api.Offline, now), longAgo))

@@ -13,7 +13,7 @@ import (
 	"github.com/kernelfarm/kernelfarm/api"
 	"github.com/kernelfarm/kernelfarm/internal/pause"
 	"github.com/kernelfarm/kernelfarm/job"
-	"github.com/kernelfarm/kernelfarm/orchestrator/store"
+	"github.com/kernelfarm/kernelfarm/orchestrator/fleet"
 	"github.com/kernelfarm/kernelfarm/workflows"
 )
 
@@ -40,18 +40,18 @@ func (s *Service) repeat(ctx context.Context, round func() error) {
 
 // watchMachines tells lanes that their machine has gone.
 func (s *Service) watchMachines(ctx context.Context, h *hearing) error {
-	now, err := s.Store.Now(ctx)
+	now, err := s.DB.Now(ctx)
 	if err != nil {
 		return err
 	}
-	changes, err := s.Store.ExpireMachines(ctx, h.deadline(now))
+	changes, err := fleet.ExpireMachines(ctx, s.DB, h.deadline(now))
 	if err != nil {
 		return err
 	}
 	for _, change := range changes {
 		s.Log.Warn("a machine changed state", "machine", change.Machine, "state", change.State)
 	}
-	lanes, err := s.Store.StrandedLanes(ctx)
+	lanes, err := StrandedLanes(ctx, s.DB)
 	if err != nil {
 		return err
 	}
@@ -66,7 +66,7 @@ func (s *Service) watchMachines(ctx context.Context, h *hearing) error {
 }
 
 func (s *Service) startCanaries(ctx context.Context) error {
-	machineIDs, err := s.Store.TakeDueCanaries(ctx, s.Pace.Interval)
+	machineIDs, err := fleet.TakeDueCanaries(ctx, s.DB, s.Pace.Interval)
 	if err != nil {
 		return err
 	}
@@ -83,14 +83,14 @@ func (s *Service) startCanaries(ctx context.Context) error {
 }
 
 func (s *Service) reconcileRuns(ctx context.Context) error {
-	open, err := s.Store.Runs(ctx, store.RunPage{OpenOnly: true})
+	open, err := List(ctx, s.DB, Page{OpenOnly: true})
 	if err != nil {
 		return err
 	}
 	for _, run := range open {
 		err := s.reconcile(ctx, run)
 		if err != nil && run.State == api.RunQueued && time.Since(run.CreatedAt) > startLimit {
-			err = s.Store.FinishRun(ctx, run.ID, job.Lost, "the run could not be started: "+err.Error())
+			err = Finish(ctx, s.DB, run.ID, job.Lost, "the run could not be started: "+err.Error())
 		}
 		if err != nil {
 			return err
@@ -101,7 +101,7 @@ func (s *Service) reconcileRuns(ctx context.Context) error {
 
 // reconcile makes sure that an open run has a workflow that will end it.
 func (s *Service) reconcile(ctx context.Context, run api.Run) error {
-	cancelled, err := s.Store.CancelRequested(ctx, run.ID)
+	cancelled, err := CancelRequested(ctx, s.DB, run.ID)
 	if err != nil {
 		return err
 	}
@@ -117,12 +117,12 @@ func (s *Service) reconcile(ctx context.Context, run api.Run) error {
 	case status == enums.WORKFLOW_EXECUTION_STATUS_RUNNING:
 		return nil
 	case cancelled:
-		return s.Store.FinishRun(ctx, run.ID, job.Cancelled, "the run was cancelled")
+		return Finish(ctx, s.DB, run.ID, job.Cancelled, "the run was cancelled")
 	case err != nil:
 		// It never started, or Temporal's data is gone. The database knows which jobs are left.
 		return s.start(ctx, run.ID)
 	default:
 		// A terminated workflow cleans up nothing.
-		return s.Store.FinishRun(ctx, run.ID, job.Lost, "the run's workflow ended early: "+strings.ToLower(status.String()))
+		return Finish(ctx, s.DB, run.ID, job.Lost, "the run's workflow ended early: "+strings.ToLower(status.String()))
 	}
 }

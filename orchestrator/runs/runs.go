@@ -19,24 +19,25 @@ import (
 	"github.com/kernelfarm/kernelfarm/api"
 	"github.com/kernelfarm/kernelfarm/job"
 	"github.com/kernelfarm/kernelfarm/orchestrator/content"
+	"github.com/kernelfarm/kernelfarm/orchestrator/db"
+	"github.com/kernelfarm/kernelfarm/orchestrator/fleet"
 	"github.com/kernelfarm/kernelfarm/orchestrator/secrets"
-	"github.com/kernelfarm/kernelfarm/orchestrator/store"
 	"github.com/kernelfarm/kernelfarm/suite"
 	"github.com/kernelfarm/kernelfarm/workflows"
 )
 
 // Service manages runs.
 type Service struct {
-	Store    *store.Store
+	DB       *db.Pool
 	Content  *content.Store
 	Temporal client.Client
 	Log      *slog.Logger
-	Pace     store.CanaryPace
+	Pace     fleet.CanaryPace
 	Secrets  secrets.Vault
 }
 
 // Queue is the task queue of this farm's workflows, and the start of their IDs.
-func (s *Service) Queue() string { return "kfarm-" + s.Store.FarmID }
+func (s *Service) Queue() string { return "kfarm-" + s.DB.FarmID }
 
 // RunWorkflowID names a run's workflow.
 func (s *Service) RunWorkflowID(runID int64) string { return fmt.Sprint(s.Queue(), "-run-", runID) }
@@ -60,7 +61,7 @@ func (s *Service) Submit(ctx context.Context, request api.RunRequest) (api.Run, 
 	}
 	// This comes before the checks, which a request that was once good can fail when the fleet has changed.
 	fingerprint := request.Fingerprint()
-	if earlier, err := s.Store.EarlierRun(ctx, request, fingerprint); err != nil {
+	if earlier, err := Earlier(ctx, s.DB, request, fingerprint); err != nil {
 		return api.Run{}, err
 	} else if earlier != nil {
 		return *earlier, nil
@@ -68,7 +69,7 @@ func (s *Service) Submit(ctx context.Context, request api.RunRequest) (api.Run, 
 	if err := s.Prepare(ctx, &request); err != nil {
 		return api.Run{}, err
 	}
-	run, superseded, err := s.Store.SubmitRun(ctx, request, fingerprint)
+	run, superseded, err := Enqueue(ctx, s.DB, request, fingerprint)
 	if err != nil || run.Attached {
 		return run, err
 	}
@@ -109,12 +110,12 @@ func (s *Service) Prepare(ctx context.Context, request *api.RunRequest) error {
 	if err := s.checkFiles(ctx, *request, suite); err != nil {
 		return err
 	}
-	fleet, err := s.Store.Machines(ctx)
+	machines, err := fleet.Machines(ctx, s.DB)
 	if err != nil {
 		return err
 	}
 	// The workflow makes the plan that counts. This one refuses a bad filter or an oversized run at once.
-	plan, err := planner.Make(*request, suite, fleet)
+	plan, err := planner.Make(*request, suite, machines)
 	if err != nil {
 		return BadRequest{err}
 	}
@@ -168,11 +169,11 @@ func (s *Service) start(ctx context.Context, runID int64) error {
 
 // Cancel asks a run to stop. It does nothing to one that has ended.
 func (s *Service) Cancel(ctx context.Context, runID int64) (api.Run, error) {
-	run, err := s.Store.Run(ctx, runID)
+	run, err := Get(ctx, s.DB, runID)
 	if err != nil || !run.State.Open() {
 		return run, err
 	}
-	if err := s.Store.RequestCancel(ctx, runID); err != nil {
+	if err := RequestCancel(ctx, s.DB, runID); err != nil {
 		return run, err
 	}
 	s.startCancelling(ctx, runID)
@@ -188,7 +189,7 @@ func (s *Service) startCancelling(ctx context.Context, runID int64) {
 
 // Abandon ends a run at once, without waiting to hear from its machines.
 func (s *Service) Abandon(ctx context.Context, runID int64, reason string) error {
-	if err := s.Store.FinishRun(ctx, runID, job.Cancelled, reason); err != nil {
+	if err := Finish(ctx, s.DB, runID, job.Cancelled, reason); err != nil {
 		return err
 	}
 	return s.cancelWorkflow(ctx, runID)

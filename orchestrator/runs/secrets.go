@@ -7,7 +7,7 @@ import (
 
 	"github.com/kernelfarm/kernelfarm/analysis/planner"
 	"github.com/kernelfarm/kernelfarm/api"
-	"github.com/kernelfarm/kernelfarm/orchestrator/store"
+	"github.com/kernelfarm/kernelfarm/orchestrator/db"
 	"github.com/kernelfarm/kernelfarm/suite"
 )
 
@@ -26,7 +26,7 @@ func (s *Service) checkSecrets(ctx context.Context, request api.RunRequest, suit
 	}
 	slices.Sort(names)
 	_, err = s.Secrets.Values(ctx, request.Project, slices.Compact(names))
-	if errors.Is(err, store.ErrInvalid) {
+	if errors.Is(err, db.ErrInvalid) {
 		return BadRequest{err}
 	}
 	return err

@@ -12,8 +12,8 @@ import (
 
 	"github.com/kernelfarm/kernelfarm/api"
 	"github.com/kernelfarm/kernelfarm/job"
+	"github.com/kernelfarm/kernelfarm/orchestrator/db"
 	"github.com/kernelfarm/kernelfarm/orchestrator/runs"
-	"github.com/kernelfarm/kernelfarm/orchestrator/store"
 	"github.com/kernelfarm/kernelfarm/workflows"
 )
 
@@ -35,12 +35,12 @@ func (s Service) Create(ctx context.Context, request api.ScheduleRequest) (api.S
 	}
 	// Cut short, it could leave Temporal with a timer that is nobody's.
 	ctx = context.WithoutCancel(ctx)
-	timer := store.Timer{Key: strings.ToLower(rand.Text()), Cadence: request.Cadence, Paused: true}
+	timer := Timer{Key: strings.ToLower(rand.Text()), Cadence: request.Cadence, Paused: true}
 	err := s.tryTimer(ctx, timer)
 	unwanted := timer.Key
 	if err == nil {
 		var replaced string
-		if replaced, err = s.Runs.Store.PutSchedule(ctx, timer.Key, sample.Suite, request); err == nil {
+		if replaced, err = Put(ctx, s.Runs.DB, timer.Key, sample.Suite, request); err == nil {
 			unwanted = replaced
 		}
 	}
@@ -56,7 +56,7 @@ func (s Service) Create(ctx context.Context, request api.ScheduleRequest) (api.S
 
 // Get finds a schedule, brings Temporal in step with it, and asks when it will fire.
 func (s Service) Get(ctx context.Context, name string) (api.Schedule, error) {
-	timer, err := s.Runs.Store.Timer(ctx, name)
+	timer, err := FindTimer(ctx, s.Runs.DB, name)
 	if err != nil {
 		return api.Schedule{}, err
 	}
@@ -64,7 +64,7 @@ func (s Service) Get(ctx context.Context, name string) (api.Schedule, error) {
 	if err != nil {
 		s.Runs.Log.Warn("Temporal is not in step with a schedule yet", "schedule", name, "error", err)
 	}
-	schedule, err := s.Runs.Store.Schedule(ctx, name)
+	schedule, err := Find(ctx, s.Runs.DB, name)
 	if !schedule.Paused {
 		schedule.Next = next
 	}
@@ -73,7 +73,7 @@ func (s Service) Get(ctx context.Context, name string) (api.Schedule, error) {
 
 // Pause pauses or resumes a schedule. A run that has started goes on.
 func (s Service) Pause(ctx context.Context, name string, paused bool) (api.Schedule, error) {
-	if err := s.Runs.Store.PauseSchedule(ctx, name, paused); err != nil {
+	if err := SetPaused(ctx, s.Runs.DB, name, paused); err != nil {
 		return api.Schedule{}, err
 	}
 	return s.Get(ctx, name)
@@ -81,11 +81,11 @@ func (s Service) Pause(ctx context.Context, name string, paused bool) (api.Sched
 
 // Delete removes a schedule, and returns it as it was.
 func (s Service) Delete(ctx context.Context, name string) (api.Schedule, error) {
-	schedule, err := s.Runs.Store.Schedule(ctx, name)
+	schedule, err := Find(ctx, s.Runs.DB, name)
 	if err != nil {
 		return schedule, err
 	}
-	timer, err := s.Runs.Store.DeleteSchedule(ctx, name)
+	timer, err := Remove(ctx, s.Runs.DB, name)
 	if err == nil {
 		s.removeTimer(context.WithoutCancel(ctx), timer.Key)
 	}
@@ -94,7 +94,7 @@ func (s Service) Delete(ctx context.Context, name string) (api.Schedule, error) 
 
 // Trigger fires a schedule now, even a paused one. It goes around Temporal, so that the caller learns the run's number.
 func (s Service) Trigger(ctx context.Context, name string) (api.Run, error) {
-	timer, err := s.Runs.Store.Timer(ctx, name)
+	timer, err := FindTimer(ctx, s.Runs.DB, name)
 	if err != nil {
 		return api.Run{}, err
 	}
@@ -103,13 +103,13 @@ func (s Service) Trigger(ctx context.Context, name string) (api.Run, error) {
 	case err != nil:
 		return api.Run{}, err
 	case firing.RunID == 0:
-		return api.Run{}, fmt.Errorf("%w: no run was started, since %s", store.ErrConflict, firing.Skipped)
+		return api.Run{}, fmt.Errorf("%w: no run was started, since %s", db.ErrConflict, firing.Skipped)
 	}
-	return s.Runs.Store.Run(ctx, firing.RunID)
+	return runs.Get(ctx, s.Runs.DB, firing.RunID)
 }
 
 func (s Service) fire(ctx context.Context, key string, firing api.Firing) (api.Firing, error) {
-	request, err := s.Runs.Store.ScheduledRequest(ctx, key)
+	request, err := ScheduledRequest(ctx, s.Runs.DB, key)
 	if err == nil {
 		err = s.Runs.Prepare(ctx, &request)
 	}
@@ -119,7 +119,7 @@ func (s Service) fire(ctx context.Context, key string, firing api.Firing) (api.F
 	} else if err != nil {
 		return firing, err
 	}
-	if firing, err = s.Runs.Store.Fire(ctx, key, firing, request); err == nil && firing.RunID != 0 {
+	if firing, err = Fire(ctx, s.Runs.DB, key, firing, request); err == nil && firing.RunID != 0 {
 		s.Runs.Log.Info("a schedule fired", "run", firing.RunID, "suite", request.Suite)
 		s.Runs.Launch(ctx, firing.RunID)
 	}
@@ -134,7 +134,7 @@ var _ workflows.ScheduleActivities = (*Activities)(nil)
 // FireSchedule makes the run for one due time.
 func (a *Activities) FireSchedule(ctx context.Context, key string, dueAt time.Time) error {
 	_, err := a.Schedules.fire(ctx, key, api.Firing{DueAt: dueAt})
-	if errors.Is(err, store.ErrNotFound) {
+	if errors.Is(err, db.ErrNotFound) {
 		// It was deleted while Temporal was away, or made after the backup that has been restored.
 		a.Schedules.removeTimer(ctx, key)
 		return nil

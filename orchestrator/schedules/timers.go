@@ -13,7 +13,6 @@ import (
 
 	"github.com/kernelfarm/kernelfarm/internal/pause"
 	"github.com/kernelfarm/kernelfarm/orchestrator/runs"
-	"github.com/kernelfarm/kernelfarm/orchestrator/store"
 	"github.com/kernelfarm/kernelfarm/workflows"
 )
 
@@ -34,7 +33,7 @@ func (s Service) handle(ctx context.Context, key string) client.ScheduleHandle {
 // Reconcile gives Temporal the schedules that it lacks, at once and then now and then, until ctx ends.
 func (s Service) Reconcile(ctx context.Context) {
 	for {
-		timers, err := s.Runs.Store.Timers(ctx)
+		timers, err := Timers(ctx, s.Runs.DB)
 		for _, timer := range timers {
 			_, timerErr := s.setTimer(ctx, timer)
 			err = errors.Join(err, timerErr)
@@ -51,7 +50,7 @@ func (s Service) Reconcile(ctx context.Context) {
 }
 
 // setTimer makes Temporal hold a timer, and returns its coming times. A key's cadence never changes.
-func (s Service) setTimer(ctx context.Context, timer store.Timer) ([]time.Time, error) {
+func (s Service) setTimer(ctx context.Context, timer Timer) ([]time.Time, error) {
 	ctx, cancel := context.WithTimeout(ctx, temporalPatience)
 	defer cancel()
 	handle := s.handle(ctx, timer.Key)
@@ -77,7 +76,7 @@ func (s Service) setTimer(ctx context.Context, timer store.Timer) ([]time.Time, 
 	return held.Info.NextActionTimes, nil
 }
 
-func (s Service) createTimer(ctx context.Context, timer store.Timer) error {
+func (s Service) createTimer(ctx context.Context, timer Timer) error {
 	spec := client.ScheduleSpec{CronExpressions: []string{timer.Cron}, TimeZoneName: timer.TimeZone}
 	if timer.Cron == "" {
 		spec = client.ScheduleSpec{Intervals: []client.ScheduleIntervalSpec{{Every: timer.Every.Duration()}}}
@@ -98,7 +97,7 @@ func (s Service) createTimer(ctx context.Context, timer store.Timer) error {
 }
 
 // tryTimer sets a new timer, and refuses one that Temporal cannot read or that would never fire.
-func (s Service) tryTimer(ctx context.Context, timer store.Timer) error {
+func (s Service) tryTimer(ctx context.Context, timer Timer) error {
 	next, err := s.setTimer(ctx, timer)
 	if refusal, ok := errors.AsType[*serviceerror.InvalidArgument](err); ok {
 		return runs.Refuse(fmt.Errorf("%q: %w", timer.Cadence, refusal))

@@ -13,19 +13,19 @@ import (
 
 	"github.com/kernelfarm/kernelfarm/api"
 	"github.com/kernelfarm/kernelfarm/job"
-	"github.com/kernelfarm/kernelfarm/orchestrator/store"
+	"github.com/kernelfarm/kernelfarm/orchestrator/db"
 )
 
 // Vault is one orchestrator's access to the secrets.
 type Vault struct {
-	Store *store.Store
-	Key   KeySource
+	DB  *db.Pool
+	Key KeySource
 }
 
 // refusal is an error that only a person can mend.
 type refusal struct{ error }
 
-func (refusal) Unwrap() error { return store.ErrInvalid }
+func (refusal) Unwrap() error { return db.ErrInvalid }
 
 func refusef(format string, args ...any) error { return refusal{fmt.Errorf(format, args...)} }
 
@@ -36,13 +36,13 @@ func (v Vault) Set(ctx context.Context, project, name, value string) (api.Secret
 	if err := cmp.Or(job.CheckSecretName(name), api.CheckSecretValue(value)); err != nil {
 		return api.Secret{}, refusal{err}
 	}
-	stored, err := v.Store.PutSecret(ctx, func(keyIDs []string) (store.SealedSecret, error) {
+	stored, err := putSealed(ctx, v.DB, func(keyIDs []string) (SealedSecret, error) {
 		k, err := v.keyForWriting(keyIDs)
 		if err != nil {
-			return store.SealedSecret{}, err
+			return SealedSecret{}, err
 		}
 		sealed := k.Seal(nil, nil, []byte(value), binding(project, name))
-		return store.SealedSecret{Secret: api.Secret{Project: project, Name: name}, KeyID: k.id, Sealed: sealed}, nil
+		return SealedSecret{Secret: api.Secret{Project: project, Name: name}, KeyID: k.id, Sealed: sealed}, nil
 	})
 	return stored.Secret, err
 }
@@ -64,7 +64,7 @@ func (v Vault) keyForWriting(inUse []string) (key, error) {
 
 // List describes a project's secrets, or with no project those of all.
 func (v Vault) List(ctx context.Context, project string) ([]api.Secret, error) {
-	stored, err := v.Store.Secrets(ctx, project)
+	stored, err := listSealed(ctx, v.DB, project)
 	secrets := make([]api.Secret, len(stored))
 	for i, secret := range stored {
 		secrets[i] = secret.Secret
@@ -75,18 +75,18 @@ func (v Vault) List(ctx context.Context, project string) ([]api.Secret, error) {
 	return secrets, err
 }
 
-// Values decrypts the named secrets of a project. It returns store.ErrInvalid, with what to do, unless it can give them all.
+// Values decrypts the named secrets of a project. It returns db.ErrInvalid, with what to do, unless it can give them all.
 func (v Vault) Values(ctx context.Context, project string, names []string) (map[string]string, error) {
 	values := map[string]string{}
 	if len(names) == 0 {
 		return values, nil
 	}
-	stored, err := v.Store.Secrets(ctx, project)
+	stored, err := listSealed(ctx, v.DB, project)
 	if err != nil {
 		return nil, err
 	}
 	for _, name := range names {
-		i := slices.IndexFunc(stored, func(s store.SealedSecret) bool { return s.Project == project && s.Name == name })
+		i := slices.IndexFunc(stored, func(s SealedSecret) bool { return s.Project == project && s.Name == name })
 		if i < 0 {
 			return nil, refusef("the project %s has no secret %s; an admin can add it with: kfarm secret set %s --project %s", project, name, name, shellescape.Quote(project))
 		}
@@ -97,7 +97,7 @@ func (v Vault) Values(ctx context.Context, project string, names []string) (map[
 	return values, nil
 }
 
-func (v Vault) open(secret store.SealedSecret) (string, error) {
+func (v Vault) open(secret SealedSecret) (string, error) {
 	k, err := v.Key.load()
 	switch {
 	case errors.Is(err, fs.ErrNotExist):

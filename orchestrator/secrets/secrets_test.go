@@ -8,13 +8,13 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/kernelfarm/kernelfarm/orchestrator/db"
 	"github.com/kernelfarm/kernelfarm/orchestrator/embedded/postgres/postgrestest"
-	"github.com/kernelfarm/kernelfarm/orchestrator/store"
 )
 
 func TestVault(t *testing.T) {
 	ctx := t.Context()
-	s, err := store.Open(ctx, postgrestest.Start(t).NewDatabase(t))
+	s, err := db.Open(ctx, postgrestest.Start(t).NewDatabase(t))
 	require.NoError(t, err)
 	defer s.Close()
 	newVault := func(shared bool) Vault {
@@ -27,7 +27,7 @@ func TestVault(t *testing.T) {
 	requireRefusal := func(v Vault, project, name, text string) {
 		t.Helper()
 		_, err := v.Values(ctx, project, []string{name})
-		require.ErrorIs(t, err, store.ErrInvalid)
+		require.ErrorIs(t, err, db.ErrInvalid)
 		require.ErrorContains(t, err, text)
 	}
 	requireValue := func(v Vault, project, want string) {
@@ -44,7 +44,7 @@ func TestVault(t *testing.T) {
 	}
 	requireRefusal(first, "my project", "A", "kfarm secret set A --project 'my project'")
 	for _, value := range []string{"", "short", "nul\x00byte", "not \xff UTF-8", strings.Repeat("x", 16<<10+1)} {
-		require.ErrorIs(t, set(first, "p", "A", value), store.ErrInvalid)
+		require.ErrorIs(t, set(first, "p", "A", value), db.ErrInvalid)
 	}
 	require.ErrorContains(t, set(first, "p", "A=b", "long enough"), "named like a variable")
 
@@ -62,13 +62,13 @@ func TestVault(t *testing.T) {
 	require.ErrorContains(t, KeySource{Text: "a passphrase"}.Check(), "64 hexadecimal digits")
 
 	// A value is of no use under another project or name.
-	stored, err := s.Secrets(ctx, "p")
+	stored, err := listSealed(ctx, s, "p")
 	require.NoError(t, err)
 	require.NotContains(t, string(stored[0].Sealed), "value")
 	for _, place := range [][2]string{{"q", "A"}, {"p", "B"}} {
 		moved := stored[0]
 		moved.Project, moved.Name = place[0], place[1]
-		_, err = s.PutSecret(ctx, func([]string) (store.SealedSecret, error) { return moved, nil })
+		_, err = putSealed(ctx, s, func([]string) (SealedSecret, error) { return moved, nil })
 		require.NoError(t, err)
 		requireRefusal(first, place[0], place[1], "altered")
 	}

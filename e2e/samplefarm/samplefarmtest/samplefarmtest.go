@@ -9,16 +9,17 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/kernelfarm/kernelfarm/e2e/samplefarm"
+	"github.com/kernelfarm/kernelfarm/orchestrator/changes"
+	"github.com/kernelfarm/kernelfarm/orchestrator/db"
 	"github.com/kernelfarm/kernelfarm/orchestrator/embedded/postgres/postgrestest"
-	"github.com/kernelfarm/kernelfarm/orchestrator/store"
 	"github.com/kernelfarm/kernelfarm/report"
 )
 
 // Lab is a filled database whose last run has just ended, and whose steps have been detected.
 type Lab struct {
 	samplefarm.Story
-	Store  *store.Store
-	reader store.Reader
+	DB     *db.Pool
+	reader db.Reader
 }
 
 // Start fills a database on a Postgres that lasts as long as the test.
@@ -27,14 +28,14 @@ func Start(t testing.TB) Lab {
 	ctx, url := t.Context(), postgrestest.Start(t).NewDatabase(t)
 	story, err := samplefarm.Fill(ctx, url, samplefarm.Options{End: time.Now().Truncate(time.Second)})
 	require.NoError(t, err)
-	farm, err := store.Open(ctx, url)
+	farm, err := db.Open(ctx, url)
 	require.NoError(t, err)
 	t.Cleanup(farm.Close)
 	for behind := true; behind; {
-		behind, err = farm.DetectChanges(ctx)
+		behind, err = changes.Detect(ctx, farm)
 		require.NoError(t, err)
 	}
-	reader, err := farm.CreateReader(ctx, 3*time.Minute)
+	reader, err := farm.CreateReader(ctx, 3*time.Minute, db.DefaultTempMiB)
 	require.NoError(t, err)
 	return Lab{story, farm, reader}
 }

@@ -19,7 +19,7 @@ import (
 	"github.com/kernelfarm/kernelfarm/internal/atomicfile"
 	"github.com/kernelfarm/kernelfarm/internal/freeport"
 	"github.com/kernelfarm/kernelfarm/internal/pause"
-	"github.com/kernelfarm/kernelfarm/orchestrator/store"
+	"github.com/kernelfarm/kernelfarm/orchestrator/db"
 )
 
 const (
@@ -216,7 +216,7 @@ func limitMemory(cmd *exec.Cmd, mib int) {
 
 func (s *Server) awaitReady(ctx context.Context) error {
 	for {
-		err := store.CreateDatabase(ctx, s.URL("postgres"), Database)
+		err := db.CreateDatabase(ctx, s.URL("postgres"), Database)
 		select {
 		case <-s.exited:
 			return errors.New("it exited")

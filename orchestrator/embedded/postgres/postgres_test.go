@@ -11,7 +11,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/kernelfarm/kernelfarm/orchestrator/store"
+	"github.com/kernelfarm/kernelfarm/orchestrator/db"
 )
 
 func TestAnOrphanIsStoppedAndThePortKept(t *testing.T) {
@@ -29,7 +29,7 @@ func TestAnOrphanIsStoppedAndThePortKept(t *testing.T) {
 	require.Equal(t, orphan.URL(Database), successor.URL(Database))
 
 	guess := strings.Replace(successor.URL(Database), successor.login.Password, "guess", 1)
-	require.ErrorContains(t, store.CreateDatabase(t.Context(), guess, "x"), "password authentication failed")
+	require.ErrorContains(t, db.CreateDatabase(t.Context(), guess, "x"), "password authentication failed")
 }
 
 func TestAReusedProcessIDIsLeftAlone(t *testing.T) {

@@ -9,8 +9,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/kernelfarm/kernelfarm/orchestrator/db"
 	"github.com/kernelfarm/kernelfarm/orchestrator/embedded/postgres"
-	"github.com/kernelfarm/kernelfarm/orchestrator/store"
 )
 
 // Server is a Postgres that lasts as long as a test.
@@ -32,6 +32,6 @@ func Start(t testing.TB) Server {
 func (s Server) NewDatabase(t testing.TB) string {
 	t.Helper()
 	name := "test_" + strings.ToLower(rand.Text())
-	require.NoError(t, store.CreateDatabase(t.Context(), s.URL("postgres"), name))
+	require.NoError(t, db.CreateDatabase(t.Context(), s.URL("postgres"), name))
 	return s.URL(name)
 }

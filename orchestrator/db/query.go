@@ -1,0 +1,74 @@
+package db
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/jackc/pgx/v5"
+)
+
+// Querier is a pool, a connection or a transaction.
+type Querier interface {
+	Query(ctx context.Context, sql string, args ...any) (pgx.Rows, error)
+}
+
+// All reads each row into the fields of a T, in order.
+func All[T any](ctx context.Context, q Querier, sql string, args ...any) ([]T, error) {
+	rows, _ := q.Query(ctx, sql, args...) // The rows carry the error too.
+	values, err := pgx.CollectRows(rows, pgx.RowToStructByPos[T])
+	return values, Classify(err)
+}
+
+// Column reads rows of one value each.
+func Column[T any](ctx context.Context, q Querier, sql string, args ...any) ([]T, error) {
+	rows, _ := q.Query(ctx, sql, args...)
+	values, err := pgx.CollectRows(rows, pgx.RowTo[T])
+	return values, Classify(err)
+}
+
+// One is like All for exactly one row; what names it if it is missing.
+func One[T any](ctx context.Context, q Querier, what, sql string, args ...any) (T, error) {
+	var missing T
+	values, err := All[T](ctx, q, sql, args...)
+	if err != nil {
+		return missing, err
+	}
+	if len(values) == 0 {
+		return missing, Errorf(ErrNotFound, "there is no %s", what)
+	}
+	return values[0], nil
+}
+
+// Exec runs a statement, and counts the rows that it changed.
+func (p *Pool) Exec(ctx context.Context, sql string, args ...any) (changed int64, err error) {
+	tag, err := p.Pool.Exec(ctx, sql, args...)
+	return tag.RowsAffected(), Classify(p.noteFullDisk(err))
+}
+
+// Transact runs body in a transaction, which it commits unless body fails.
+func (p *Pool) Transact(ctx context.Context, body func(pgx.Tx) error) error {
+	// Postgres takes hours to notice an orchestrator that has lost power, and would keep its runs locked until then.
+	begin := fmt.Sprint("BEGIN; SET LOCAL idle_in_transaction_session_timeout = ", p.idleLimit.Milliseconds())
+	return Classify(p.noteFullDisk(pgx.BeginTxFunc(ctx, p, pgx.TxOptions{BeginQuery: begin}, body)))
+}
+
+// Array makes one column of a statement's arrays.
+func Array[T, V any](items []T, value func(T) V) []V {
+	values := make([]V, len(items))
+	for i, item := range items {
+		values[i] = value(item)
+	}
+	return values
+}
+
+// PlanAnew, as a query's first argument, keeps Postgres from reusing a plan that it made while the tables were small.
+const PlanAnew = pgx.QueryExecModeCacheDescribe
+
+// DiscardPlansFor prepares for many new rows: checks of foreign keys that were planned while the tables were small would scan them for each.
+func DiscardPlansFor(ctx context.Context, tx pgx.Tx, rows int) (err error) {
+	const many = 1000
+	if rows > many {
+		_, err = tx.Exec(ctx, `DISCARD PLANS`)
+	}
+	return err
+}

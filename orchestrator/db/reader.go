@@ -1,0 +1,99 @@
+package db
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgproto3"
+
+	"github.com/kernelfarm/kernelfarm/api"
+	"github.com/kernelfarm/kernelfarm/job"
+)
+
+const (
+	// MaxQueryBytes bounds the answer to one query.
+	MaxQueryBytes = 64 << 20
+	// maxRowBytes is lower, because a row is copied several times on its way to JSON.
+	maxRowBytes = 16 << 20
+)
+
+// Reader runs users' SQL, as a login that can see the views and nothing else.
+type Reader struct {
+	URL string
+	// Role, if set, is the one that Query switches to.
+	Role    string
+	Timeout time.Duration
+}
+
+// Query runs one statement on a connection of its own, so that nothing it sets outlives it. The values are for $1, $2 and so on.
+func (r Reader) Query(ctx context.Context, sql string, values ...string) (api.QueryResult, error) {
+	config, err := pgconn.ParseConfig(r.URL)
+	if err != nil {
+		return api.QueryResult{}, err
+	}
+	config.RuntimeParams["statement_timeout"] = strconv.FormatInt(r.Timeout.Milliseconds(), 10)
+	config.RuntimeParams["timezone"] = "UTC"
+	config.RuntimeParams["datestyle"] = "ISO"
+	config.MaxProtocolMessageBodyLen = maxRowBytes
+	ctx, cancel := context.WithTimeout(ctx, r.Timeout+10*time.Second)
+	defer cancel()
+	conn, err := pgconn.ConnectConfig(ctx, config)
+	if err != nil {
+		return api.QueryResult{}, fmt.Errorf("connecting as the read-only login: %w", err)
+	}
+	// Closing rolls the transaction back.
+	defer func() { _ = conn.Close(ctx) }()
+	// Once a transaction has read, it cannot be made writable.
+	begin := "BEGIN READ ONLY; SELECT 1"
+	if r.Role != "" {
+		begin += "; SET LOCAL ROLE " + pgx.Identifier{r.Role}.Sanitize()
+	}
+	if err := conn.Exec(ctx, begin).Close(); err != nil {
+		return api.QueryResult{}, err
+	}
+	result, err := runQuery(ctx, conn, sql, values)
+	return result, blameQuery(err)
+}
+
+func runQuery(ctx context.Context, conn *pgconn.PgConn, sql string, values []string) (api.QueryResult, error) {
+	// The extended protocol refuses more than one statement.
+	statement, err := conn.Prepare(ctx, "", sql, nil)
+	if err != nil {
+		return api.QueryResult{}, err
+	}
+	// This keeps out DO, whose code could raise its own limits, and catch its time-out to run for ever.
+	if len(statement.Fields) == 0 {
+		// A query of no columns differs from such statements in having a plan.
+		if _, err := conn.Prepare(ctx, "plan", "EXPLAIN "+sql, nil); err != nil {
+			return api.QueryResult{}, Errorf(ErrInvalid, "permission denied: SQL is read-only, so the statement must be a query")
+		}
+	}
+	params := make([][]byte, len(values))
+	for i, value := range values {
+		params[i] = []byte(value)
+	}
+	return readAll(conn.ExecPrepared(ctx, statement.Name, params, nil, nil))
+}
+
+// blameQuery makes ErrInvalid of the errors that the statement would meet again.
+func blameQuery(err error) error {
+	const outOfMemory, limitExceeded = "53200", "53400"
+	if _, tooLong := errors.AsType[*pgproto3.ExceededMaxBodyLenErr](err); tooLong {
+		return Errorf(ErrInvalid, "a row of the answer is larger than the limit of %d MiB; return more and smaller rows", maxRowBytes>>20)
+	}
+	refusal, ok := errors.AsType[*pgconn.PgError](err)
+	if !ok || refusal.Severity != "ERROR" {
+		return err
+	}
+	hint := refusal.Hint
+	if refusal.Code == outOfMemory || refusal.Code == limitExceeded {
+		hint = "The statement is past the limit for one query; make it sort or gather fewer rows."
+	}
+	return Errorf(ErrInvalid, "%s", strings.TrimSpace(job.CleanReason(refusal.Message)+". "+hint))
+}

@@ -1,0 +1,109 @@
+package runs
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/kernelfarm/kernelfarm/api"
+	"github.com/kernelfarm/kernelfarm/job"
+	"github.com/kernelfarm/kernelfarm/orchestrator/db"
+	"github.com/kernelfarm/kernelfarm/orchestrator/fleet"
+	"github.com/kernelfarm/kernelfarm/orchestrator/placement"
+)
+
+// moreUrgentLanes completes a query over the open lanes, named other, of runs more urgent than run.
+const moreUrgentLanes = ` FROM kfarm.lanes other JOIN kfarm.runs urgent ON urgent.id = other.run_id
+	WHERE other.finished_at IS NULL AND urgent.priority < run.priority `
+
+// findLane finds a lane.
+func findLane(ctx context.Context, pool *db.Pool, id int64) (placement.Lane, error) {
+	lane, err := db.One[placement.Lane](ctx, pool, fmt.Sprint("lane ", id), `
+		SELECT l.run_id, l.machine_id::text, l.waiting_since, (run.request->>'queue_timeout')::float8, (run.request->>'grace')::float8,
+			ARRAY(SELECT other.machine_id::text`+moreUrgentLanes+`AND other.machine_id = ANY (l.pool)), now()
+		FROM kfarm.lanes l JOIN kfarm.runs run ON run.id = l.run_id WHERE l.id = $1`, id)
+	if err != nil {
+		return lane, err
+	}
+	lane.Pool, err = fleet.OfLane(ctx, pool, id)
+	return lane, err
+}
+
+// PlaceLane gives a lane to a machine, and notes what it still waits for, if anything.
+func PlaceLane(ctx context.Context, pool *db.Pool, id int64, machineID, waitingFor string) error {
+	_, err := pool.Exec(ctx, `
+		WITH changed AS (
+			UPDATE kfarm.lanes SET machine_id = $2, waiting_for = nullif($3, ''),
+				waiting_since = CASE WHEN $3 <> '' THEN coalesce(waiting_since, now()) END
+			WHERE id = $1 AND (machine_id, coalesce(waiting_for, '')) <> ($2, $3) RETURNING run_id)
+		SELECT pg_notify($4, run_id::text) FROM changed`, id, machineID, waitingFor, runChannel)
+	return err
+}
+
+// Waiting says why lanes of a run have no machine at present.
+func Waiting(ctx context.Context, pool *db.Pool, runID int64) ([]string, error) {
+	return db.Column[string](ctx, pool, `
+		SELECT waiting_for FROM kfarm.lanes WHERE run_id = $1 AND finished_at IS NULL AND waiting_for IS NOT NULL ORDER BY id`, runID)
+}
+
+// StrandedLanes lists the lanes that expect an answer from a machine whose worker is gone.
+func StrandedLanes(ctx context.Context, pool *db.Pool) ([]int64, error) {
+	return db.Column[int64](ctx, pool, `
+		SELECT l.id FROM kfarm.lanes l JOIN kfarm.machines m ON m.id = l.machine_id
+		WHERE l.finished_at IS NULL AND l.waiting_since IS NULL AND m.presence <> 'online'`)
+}
+
+// NextJobs lists a lane's first jobs that have no outcome, among those after the given one.
+func NextJobs(ctx context.Context, pool *db.Pool, laneID, afterJobID int64, limit int) ([]api.Task, error) {
+	// OFFSET rules out a merge join, which would read the results of every earlier job each time.
+	return db.All[api.Task](ctx, pool, `
+		SELECT id, spec FROM kfarm.jobs j
+		WHERE lane_id = $1 AND id > $2 AND NOT EXISTS (SELECT FROM kfarm.results WHERE job_id = j.id OFFSET 0)
+		ORDER BY id LIMIT $3`, laneID, afterJobID, limit)
+}
+
+// Claim reports whether a machine may start a job now, and if so records that it has.
+// Job 0 is a canary, which a quarantined machine may run too.
+//
+// Temporal's priorities alone cannot let an urgent run pass: it has one job in
+// flight, so whenever that ends, only the other run's job is in the queue.
+func Claim(ctx context.Context, pool *db.Pool, jobID int64, machineID string) (bool, error) {
+	if jobID == 0 {
+		held, err := db.Column[string](ctx, pool, `SELECT hold FROM kfarm.machines WHERE id = $1 AND hold IS NOT NULL`, machineID)
+		return len(held) == 0, err
+	}
+	claimed, err := pool.Exec(ctx, `
+		UPDATE kfarm.jobs j SET machine_id = m.id, started_at = now()
+		FROM kfarm.lanes l JOIN kfarm.runs run ON run.id = l.run_id JOIN kfarm.machines m ON m.id = l.machine_id
+		WHERE j.id = $1 AND l.id = j.lane_id AND l.finished_at IS NULL AND m.id = $2 AND m.state = 'online'
+			AND NOT EXISTS (SELECT`+moreUrgentLanes+`AND other.machine_id = m.id)`, jobID, machineID)
+	return claimed == 1, err
+}
+
+// CloseLane ends a lane. Jobs that have no outcome are lost, for the given reason.
+func CloseLane(ctx context.Context, pool *db.Pool, runID, laneID int64, reason string) error {
+	return changeRun(ctx, pool, runID, func(tx pgx.Tx, run api.Run) error {
+		return closeLanes(ctx, tx, run, &laneID, job.Lost, reason)
+	})
+}
+
+// closeLanes ends one lane of a locked run, or all of them.
+func closeLanes(ctx context.Context, tx pgx.Tx, run api.Run, laneID *int64, status job.Status, reason string) error {
+	if err := db.DiscardPlansFor(ctx, tx, run.PlannedJobs-run.FinishedJobs); err != nil {
+		return err
+	}
+	_, err := tx.Exec(ctx, `
+		WITH closed AS (
+			UPDATE kfarm.lanes SET finished_at = now(), waiting_since = NULL, waiting_for = NULL
+			WHERE run_id = $1 AND id = coalesce($2, id) AND finished_at IS NULL RETURNING id, machine_id),
+		added AS (
+			INSERT INTO kfarm.results (run_id, job_id, arrival, series_id, status, reason)
+			SELECT run.id, j.id, run.result_count + row_number() OVER (ORDER BY j.id), kfarm.series_of(run.project, run.suite, j.spec, closed.machine_id), $3, $4
+			FROM closed JOIN kfarm.jobs j ON j.lane_id = closed.id, kfarm.runs run
+			WHERE run.id = $1 AND NOT EXISTS (SELECT FROM kfarm.results WHERE job_id = j.id)
+			RETURNING 1)
+		UPDATE kfarm.runs SET finished_jobs = finished_jobs + n, result_count = result_count + n FROM (SELECT count(*) AS n FROM added) total WHERE id = $1`,
+		run.ID, laneID, status, job.CleanReason(reason))
+	return err
+}

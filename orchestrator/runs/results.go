@@ -1,0 +1,88 @@
+package runs
+
+import (
+	"context"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/kernelfarm/kernelfarm/api"
+	"github.com/kernelfarm/kernelfarm/job"
+	"github.com/kernelfarm/kernelfarm/orchestrator/db"
+	"github.com/kernelfarm/kernelfarm/orchestrator/history"
+)
+
+// StoreResults gives a job its outcome, unless it has one: one result, or all of a command's.
+// It returns db.ErrInvalid for an impossible result.
+func StoreResults(ctx context.Context, pool *db.Pool, runID, jobID int64, machineID string, results ...job.Result) (stored bool, err error) {
+	return storeOutcome(ctx, pool, runID, jobID, machineID, results, new(pgx.Batch))
+}
+
+// storeOutcome sends batch together with the results, or not at all.
+func storeOutcome(ctx context.Context, pool *db.Pool, runID, jobID int64, machineID string, results []job.Result, batch *pgx.Batch) (stored bool, err error) {
+	err = changeRun(ctx, pool, runID, func(tx pgx.Tx, run api.Run) error {
+		specs, err := db.Column[job.Spec](ctx, tx, `
+			SELECT spec FROM kfarm.jobs j JOIN kfarm.lanes l ON l.id = j.lane_id
+			WHERE j.id = $2 AND l.run_id = $1 AND NOT EXISTS (SELECT FROM kfarm.results WHERE job_id = j.id)`, runID, jobID)
+		if stored = len(specs) == 1; !stored {
+			return err
+		}
+		if err := insertOutcome(ctx, tx, run, jobID, machineID, specs[0], results); err != nil {
+			return err
+		}
+		batch.Queue(`DELETE FROM kfarm.uploads WHERE job_id = $1`, jobID)
+		batch.Queue(`UPDATE kfarm.runs SET finished_jobs = finished_jobs + 1, result_count = result_count + $2 WHERE id = $1`, runID, len(results))
+		history.QueueCeilingRaise(batch, jobID, specs[0])
+		return tx.SendBatch(ctx, batch).Close()
+	})
+	return stored && err == nil, err
+}
+
+func insertOutcome(ctx context.Context, tx pgx.Tx, run api.Run, jobID int64, machineID string, spec job.Spec, results []job.Result) error {
+	shared := history.Row{JobID: &jobID, MachineID: machineID, Run: &history.RunPlace{ID: run.ID}}
+	err := tx.QueryRow(ctx, `
+		SELECT commit_time, mainline, excluded_at IS NOT NULL, now(),
+			EXISTS (SELECT FROM kfarm.incidents WHERE machine_id = $2 AND backend = $3 AND ended_at IS NULL)
+		FROM kfarm.runs WHERE id = $1`, run.ID, machineID, spec.Backend,
+	).Scan(&shared.Run.CommitTime, &shared.Run.Mainline, &shared.Run.Excluded, &shared.MeasuredAt, &shared.InIncident)
+	if err != nil {
+		return err
+	}
+	rows := make([]*history.Row, len(results))
+	for i := range results {
+		rows[i] = new(shared)
+		rows[i].Result, rows[i].Part, rows[i].Arrival = &results[i], i, run.ResultCount+i+1
+	}
+	if err := history.AssignSeries(ctx, tx, run.Project, run.Suite, spec, rows); err != nil {
+		return err
+	}
+	return history.CopyResults(ctx, tx, rows)
+}
+
+// Results lists a run's results in order of arrival, after skipping so many.
+func Results(ctx context.Context, pool *db.Pool, runID int64, after, limit int) ([]job.Result, error) {
+	// A range and not a LIMIT, so that no plan reads the rest of a large run for each page.
+	rows, _ := pool.Query(ctx, `
+		SELECT coalesce(j.spec - '{command,workspace,base,thresholds}'::text[], '{}'), s.name, s.variant, s.dtype, s.backend, s.op, m.name, r.status, coalesce(r.reason, ''), coalesce(r.fault, ''),
+			r.seconds, r.spread, coalesce(r.timer, ''), coalesce(r.stop, ''), coalesce(r.batch, 0), r.samples,
+			r.wall_seconds, r.device_seconds, r.cycles, r.max_error, r.worst_row_error, r.twin,
+			coalesce(r.build_seconds, 0), r.metrics, r.metric_units, r.conditions, r.InIncident, coalesce(r.regression, ''), coalesce(r.flops, 0), coalesce(r.bytes, 0), r.tflops, r.gbps
+		FROM kfarm.results r LEFT JOIN kfarm.jobs j ON j.id = r.job_id
+			JOIN kfarm.series s ON s.id = r.series_id JOIN kfarm.machines m ON m.id = s.machine_id
+		WHERE r.run_id = $1 AND r.Arrival > $2 AND r.Arrival <= $3::bigint ORDER BY r.Arrival`, db.PlanAnew, runID, after, after+limit)
+	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (r job.Result, err error) {
+		var spec job.Spec
+		var regression string
+		err = row.Scan(&spec, &spec.Name, &spec.Variant, &spec.DType, &spec.Backend, &spec.Op, &r.Machine, &r.Status, &r.Reason, &r.Fault,
+			&r.Seconds, &r.Spread, &r.Timer, &r.Stop, &r.Batch, &r.Samples,
+			&r.WallSeconds, &r.DeviceSeconds, &r.Cycles, &r.MaxError, &r.WorstRowError, &r.Twin,
+			&r.BuildSeconds, &r.Metrics, &r.Units, &r.Conditions, &r.Suspect, &regression, &r.Work.FLOPs, &r.Work.Bytes, &r.Stated.TFLOPs, &r.Stated.GBps)
+		r.Settle(spec)
+		r.Regression = regression
+		return r, err
+	})
+}
+
+// SuspectResults lists the positions in Results of those that fall in an incident.
+func SuspectResults(ctx context.Context, pool *db.Pool, runID int64) ([]int, error) {
+	return db.Column[int](ctx, pool, `SELECT arrival - 1 FROM kfarm.results WHERE run_id = $1 AND suspect ORDER BY arrival`, runID)
+}

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/kernelfarm/kernelfarm/api"
+	"github.com/kernelfarm/kernelfarm/internal/textfile"
 	"github.com/kernelfarm/kernelfarm/job"
 	"github.com/kernelfarm/kernelfarm/report"
 )
@@ -90,7 +91,7 @@ func readSecret(name string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	value := strings.TrimPrefix(string(content), "\uFEFF")
+	value := string(content)
 	if line := strings.TrimRight(value, "\r\n"); !strings.Contains(line, "\n") {
 		value = line
 	}
@@ -103,7 +104,7 @@ func readSecret(name string) (string, error) {
 // readUnseen reads all of standard input, or from a terminal one line that it does not show.
 func readUnseen(prompt string) ([]byte, error) {
 	if !term.IsTerminal(int(os.Stdin.Fd())) {
-		return io.ReadAll(io.LimitReader(os.Stdin, 2*api.MaxSecretBytes))
+		return io.ReadAll(io.LimitReader(textfile.NewReader(os.Stdin), 2*api.MaxSecretBytes))
 	}
 	// In raw mode Ctrl-C ends the read, so the terminal is always restored.
 	state, err := term.MakeRaw(int(os.Stdin.Fd()))

@@ -117,38 +117,14 @@ func Read(r io.Reader, options Options) (Report, error) {
 	if err := options.Validate(); err != nil {
 		return Report{}, err
 	}
-	text, err := readText(r)
-	if err != nil {
-		return Report{}, err
-	}
-	return parseText(text, options)
-}
-
-func readText(r io.Reader) (string, error) {
-	input, err := io.ReadAll(io.LimitReader(r, MaxBytes+1))
-	if err != nil {
-		return "", err
-	}
-	return decode(input)
-}
-
-func decode(input []byte) (string, error) {
-	if len(input) > MaxBytes {
-		return "", errTooLarge
-	}
-	return intake.Decode(input)
-}
-
-// Parse reads one harness's output. Every error is the input's or the options' fault.
-func Parse(input []byte, options Options) (Report, error) {
-	if err := options.Validate(); err != nil {
-		return Report{}, err
-	}
-	text, err := decode(input)
-	if err != nil {
-		return Report{}, err
-	}
-	return parseText(text, options)
+	file := &input{from: r}
+	return refuseStrayBytes(func(standIn rune) (Report, error) {
+		text, err := file.text(standIn)
+		if err != nil {
+			return Report{}, err
+		}
+		return parseText(text, options)
+	}, file)
 }
 
 func parseText(text string, options Options) (Report, error) {

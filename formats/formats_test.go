@@ -51,7 +51,7 @@ func fixtures(t testing.TB) []fixture {
 
 func reading(t testing.TB, input []byte, options formats.Options) string {
 	t.Helper()
-	report, err := formats.Parse(input, options)
+	report, err := parse(input, options)
 	require.NoError(t, err)
 	requirePromises(t, report)
 	return report.Format + "\n" + strings.Join(lines(report), "\n") + "\n"
@@ -91,19 +91,19 @@ func TestFilesReadTheSameHoweverTheyAreSaved(t *testing.T) {
 		}
 	}
 	ways := map[string]func(string) string{
-		"BOM":                encoded(unicode.UTF8BOM),
-		"UTF-16":             encoded(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)),
-		"UTF-16BE, unmarked": encoded(unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)),
-		"CRLF":               aroundLines("", "\r"),
-		"CRCRLF":             aroundLines("", "\r\r"),
-		"CR":                 func(text string) string { return strings.ReplaceAll(text, "\n", "\r") },
-		"colour":             aroundLines("\x1b[1;32m", "\x1b(B\x1b[m"),
-		"CI time stamps":     aroundLines("2024-03-14T12:00:00.1234567Z ", ""),
-		"trailing spaces":    aroundLines("", "  "),
-		"no-break spaces":    func(text string) string { return strings.ReplaceAll(text, " ", "\u00A0") },
-		"no last line end":   func(text string) string { return strings.TrimRight(text, "\n") },
+		"BOM":              encoded(unicode.UTF8BOM),
+		"UTF-16":           encoded(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)),
+		"UTF-16BE":         encoded(unicode.UTF16(unicode.BigEndian, unicode.UseBOM)),
+		"CRLF":             aroundLines("", "\r"),
+		"CRCRLF":           aroundLines("", "\r\r"),
+		"CR":               func(text string) string { return strings.ReplaceAll(text, "\n", "\r") },
+		"colour":           aroundLines("\x1b[1;32m", "\x1b(B\x1b[m"),
+		"CI time stamps":   aroundLines("2024-03-14T12:00:00.1234567Z ", ""),
+		"trailing spaces":  aroundLines("", "  "),
+		"no-break spaces":  func(text string) string { return strings.ReplaceAll(text, " ", "\u00A0") },
+		"no last line end": func(text string) string { return strings.TrimRight(text, "\n") },
 		"log lines": func(text string) string {
-			return "[1/2] Building bench, at last\n{not JSON}\n" + `{"level":"info","msg":"go"}` + "\n" + text + "\n[done]\n"
+			return "[1/2] Building b\xe9nch, at last\n{not JSON}\n" + `{"level":"info","msg":"go"}` + "\n" + text + "\n[done]\n"
 		},
 	}
 	for _, f := range fixtures(t) {
@@ -128,7 +128,7 @@ func TestACutDocumentIsRefused(t *testing.T) {
 			continue
 		}
 		for end := range len(strings.TrimSpace(string(f.input))) {
-			_, err := formats.Parse(f.input[:end], f.options)
+			_, err := parse(f.input[:end], f.options)
 			require.Error(t, err, "%s cut at %d", f.path, end)
 		}
 	}

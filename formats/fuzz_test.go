@@ -13,7 +13,7 @@ import (
 func fuzz(f *testing.F, format string) {
 	options := formats.Options{Format: format}
 	for _, seed := range fixtures(f) {
-		report, err := formats.Parse(seed.input, seed.options)
+		report, err := parse(seed.input, seed.options)
 		require.NoError(f, err)
 		if format == "" || report.Format == format {
 			f.Add(seed.input)
@@ -24,7 +24,7 @@ func fuzz(f *testing.F, format string) {
 	}
 	require.NoError(f, options.Validate())
 	f.Fuzz(func(t *testing.T, input []byte) {
-		if report, err := formats.Parse(input, options); err == nil {
+		if report, err := parse(input, options); err == nil {
 			requirePromises(t, report)
 		}
 	})

@@ -1,6 +1,7 @@
 package formats_test
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"strings"
@@ -13,6 +14,10 @@ import (
 	"github.com/kernelfarm/kernelfarm/formats"
 	"github.com/kernelfarm/kernelfarm/job"
 )
+
+func parse(input []byte, options formats.Options) (formats.Report, error) {
+	return formats.Read(bytes.NewReader(input), options)
+}
 
 // lines spells out everything that a report says, a line for each measurement and note.
 func lines(report formats.Report) []string {

@@ -34,7 +34,9 @@ func TestReadings(t *testing.T) {
 		{"semicolons and decimal commas", "Results of March;;\n\nName;Time (ms)\na;1,5\nb;1.234\n", options{}, "a | ok | 0.0015 s\nb | ok | 1.234 s"},
 		{"the decimal mark given", "name;ms\na;1,234\n", options{Decimal: "comma"}, "a | ok | 0.001234 s"},
 		{"tabs and units in cells", "benchmark\ttime\na\t1 234.5 µs\n", options{}, "a | ok | 0.0012345 s"},
-		{"Windows-1252", "name,time\ncaf\xe9,2 \xb5s\n", options{}, "café | ok | 2e-06 s"},
+		{"a stray byte in a log line", "building caf\xe9, 1 of 2\nBenchmarkB 10 7 ns/op\n\x00\x00", options{}, "BenchmarkB | ok | 7e-09 s"},
+		{"a stray byte in a failure's message", "{\"name\":\"a\",\"status\":\"failed\",\"reason\":\"got \xff\"}", options{}, "a | incorrect | got \uFFFD"},
+		{"an escape that never ends", "\x1b]0;title\nname,s\n\x1b[1mé\x1b[m,1\n", options{}, "é | ok | 1 s"},
 		{"both spellings of an accent", "name,s\ncaf\u00e9,1\ncafe\u0301,3\n", options{}, "café | ok | 2 s | [1 3]"},
 		{"the unit given", "name,value\na,3\n", options{Unit: "MB", Better: formats.Lower}, "a | ok | value=3 MB lower"},
 		{"repeated rows", "name,run,time_ms\na,1,1\na,2,3\n", options{}, "a | ok | 0.002 s | [0.001 0.003]"},
@@ -80,7 +82,6 @@ func TestRefusals(t *testing.T) {
 	}{
 		{" \n", options{}, "no results found: the input is empty"},
 		{"hello\n", options{}, `starts with "hello", is in none of the known formats`},
-		{"\x1f\x8b\x08", options{}, "gzip"},
 		{"hello", options{Format: "go-bench"}, "read as go-bench: no results found"},
 		{"hello", options{Format: "jmh"}, `format is "jmh", and must be one of bencher, catch2-console`},
 		{`{"context":{"num_cpus":2},"benchmarks":[]}`, options{}, "no results found"},
@@ -117,14 +118,41 @@ func TestRefusals(t *testing.T) {
 		{"a 1", options{Format: "regex"}, "needs a pattern"},
 		{fmt.Sprintf(`{"name":"%s","seconds":1}`, strings.Repeat("a", 5000)), options{}, "longer than the limit of 4096 bytes"},
 	} {
-		_, err := formats.Parse([]byte(c.input), c.options)
+		_, err := parse([]byte(c.input), c.options)
 		assert.ErrorContains(t, err, c.want, "%.80q", c.input)
 	}
 }
 
+func TestBytesThatAreNotUTF8NeverChangeAResult(t *testing.T) {
+	timed := options{Patterns: []job.Pattern{{Match: `^(?P<name>\w+) (?P<time>\d+ [µm]s)`}}}
+	for _, c := range []struct {
+		name, input string
+		options     options
+		place       string
+	}{
+		{"a name", "name,s\na,1\ncaf\xe9,2\n", options{}, "line 3"},
+		{"a coloured name", "name,s\n\x1b[1mcaf\xe9\x1b[m,2\n", options{}, "line 2"},
+		{"a name in JSON", "{\"name\":\"caf\xe9\",\"seconds\":1}", options{}, "line 1"},
+		{"a unit", "name,time\na,2 \xb5s\n", options{}, "line 2"},
+		{"a unit in a header", "name,gflops,time (\xb5s)\na,1,2\n", options{}, "line 1"},
+		{"a machine", "name,s,machine\na,1,b\xfcro\n", options{}, "line 2"},
+		{"a row that a pattern would pass over", "a 1 ms\nb 2 \xb5s\n", timed, "line 2"},
+		{"UTF-16 without a mark", "n\x00a\x00m\x00e\x00,\x00s\x00\n\x00a\x00,\x001\x00\n\x00", options{}, "line 1, line 2"},
+		{"gzip", "\x1f\x8b\x08", options{}, "line 1"},
+	} {
+		_, err := formats.Read(strings.NewReader(c.input), c.options)
+		assert.ErrorContains(t, err, c.place+`: the text is not UTF-8; convert it, as with "iconv`, c.name)
+	}
+
+	_, err := formats.ReadPrinted(strings.NewReader("a 1 ms\n"), strings.NewReader("b 2 \xb5s\n"), timed)
+	require.ErrorContains(t, err, "standard error, line 1: the text is not UTF-8")
+	_, err = formats.ReadSeries(strings.NewReader("[\n{\"name\": \"caf\xe9\", \"values\": []}]"))
+	require.ErrorContains(t, err, "line 2: the text is not UTF-8")
+}
+
 func TestLongNamesStayDistinct(t *testing.T) {
 	long := strings.Repeat("é", 1000)
-	report, err := formats.Parse([]byte("name,s\n"+long+"a,1\n"+long+"b,2\n"), options{})
+	report, err := parse([]byte("name,s\n"+long+"a,1\n"+long+"b,2\n"), options{})
 	require.NoError(t, err)
 	requirePromises(t, report)
 	require.Len(t, report.Measurements, 2)
@@ -151,6 +179,6 @@ func TestATablePastTheLimitIsRefused(t *testing.T) {
 		header += fmt.Sprintf(",b%d", i)
 	}
 	rows := strings.Repeat("c"+strings.Repeat(",1", columns)+"\n", formats.MaxMeasurements/columns+1)
-	_, err := formats.Parse([]byte(header+"\n"+rows), options{Format: "csv", Unit: "s"})
+	_, err := parse([]byte(header+"\n"+rows), options{Format: "csv", Unit: "s"})
 	require.ErrorContains(t, err, "more than the limit of 16000000 results")
 }

@@ -17,25 +17,31 @@ func ReadPrinted(stdout, stderr io.Reader, options Options) (Report, error) {
 	if err := options.Validate(); err != nil {
 		return Report{}, err
 	}
-	printed, err := readText(stdout)
+	out, errs := &input{from: stdout}, &input{from: stderr, title: "standard error, "}
+	return refuseStrayBytes(func(standIn rune) (Report, error) { return parsePrinted(out, errs, standIn, options) }, out, errs)
+}
+
+func parsePrinted(stdout, stderr *input, standIn rune, options Options) (Report, error) {
+	printed, err := stdout.text(standIn)
 	if err != nil {
 		return Report{}, err
 	}
 	var nothing error
 	if len(options.Patterns) == 0 {
 		report, err := parseText(printed, options)
-		if nothing = err; !errors.Is(err, ErrNoResults) {
+		if !errors.Is(err, ErrNoResults) {
 			return report, err
 		}
+		nothing = err
 	}
-	complained, err := readText(stderr)
+	errorText, err := stderr.text(standIn)
 	if err != nil {
 		return Report{}, err
 	}
 	if len(options.Patterns) > 0 {
-		return parsePatterns(options, &stream{text: printed}, &stream{text: complained, title: "standard error, "})
+		return parsePatterns(options, &stream{text: printed}, &stream{text: errorText, title: stderr.title})
 	}
-	out, name, err := parseBeside(complained, options)
+	out, name, err := parseBeside(errorText, options)
 	switch {
 	case err != nil:
 		return Report{}, fmt.Errorf("standard error: %w", err)

@@ -35,7 +35,7 @@ func parseFile(t *testing.T, path string, options formats.Options) (formats.Repo
 	input, err := os.ReadFile(path)
 	require.NoError(t, err)
 	options.Path = path
-	return formats.Parse(input, options)
+	return parse(input, options)
 }
 
 // What expected.json says in its notes. Every other file passes, with nothing skipped.
@@ -172,7 +172,7 @@ func TestPublicHistories(t *testing.T) {
 	for _, file := range []string{"cuda-jl.csv", "metal-jl.csv"} {
 		text, err := os.ReadFile(filepath.Join(folder, file))
 		require.NoError(t, err)
-		report, err := formats.Parse(text, formats.Options{})
+		report, err := parse(text, formats.Options{})
 		require.NoError(t, err)
 		requirePromises(t, report)
 

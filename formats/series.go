@@ -8,8 +8,7 @@ import (
 	"io"
 	"math"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"github.com/kernelfarm/kernelfarm/internal/textfile"
 )
 
 // The limits on a list of series.
@@ -27,13 +26,16 @@ type Series struct {
 const seriesShape = `a JSON array such as [{"name": "a", "values": [1.5, null, 1.6]}]`
 
 // ReadSeries reads a JSON array of objects with a name and values. Other keys are ignored.
-func ReadSeries(input io.Reader) ([]Series, error) {
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(input, unicode.BOMOverride(transform.Nop)), MaxSeriesBytes+1))
+func ReadSeries(file io.Reader) ([]Series, error) {
+	text, err := io.ReadAll(io.LimitReader(textfile.NewReader(file), MaxSeriesBytes+1))
 	if err != nil {
 		return nil, err
 	}
 	if len(text) > MaxSeriesBytes {
 		return nil, fmt.Errorf("it is past the limit of %d MiB", MaxSeriesBytes>>20)
+	}
+	if err := textfile.Check(string(text)); err != nil {
+		return nil, err
 	}
 	if !bytes.HasPrefix(bytes.TrimSpace(text), []byte("[")) {
 		return nil, errors.New("it must be " + seriesShape)

@@ -36,7 +36,7 @@ func BenchmarkParse(b *testing.B) {
 				input = append(input, kind.tail...)
 				b.SetBytes(int64(len(input)))
 				for b.Loop() {
-					report, err := formats.Parse(input, formats.Options{})
+					report, err := parse(input, formats.Options{})
 					require.NoError(b, err)
 					require.Equal(b, rows*kind.resultsInRow, len(report.Measurements))
 				}
@@ -63,7 +63,7 @@ func BenchmarkTables(b *testing.B) {
 				input = fmt.Appendf(input, kind.row, i)
 			}
 			for b.Loop() {
-				report, err := formats.Parse(input, formats.Options{})
+				report, err := parse(input, formats.Options{})
 				require.NoError(b, err)
 				require.Equal(b, rows, len(report.Measurements))
 			}

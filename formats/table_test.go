@@ -151,14 +151,14 @@ func TestDoubtfulTablesAreRefused(t *testing.T) {
 		{"name,ms\na,1\n", formats.Columns{"size": "parameter"}, `no header is "size"`},
 		{"name,ms\na,1\n", formats.Columns{"name": "shade"}, `"name" is said to hold "shade"`},
 	} {
-		_, err := formats.Parse([]byte(c.input), options{Columns: c.columns})
+		_, err := parse([]byte(c.input), options{Columns: c.columns})
 		assert.ErrorContains(t, err, c.want, "%q", c.input)
 	}
 }
 
 func TestAHarnessOwnOrigin(t *testing.T) {
 	for host, want := range map[string]string{"gpu-01.example.org": "gpu-01", "127.0.0.1": "", "::1": "", "localhost.localdomain": "", "Sam's Mac": ""} {
-		report, err := formats.Parse([]byte(`{"context":{"date":"soon","git_sha":"abc1234","host_name":"`+host+`"},"benchmarks":[{"name":"a","real_time":1}]}`), options{})
+		report, err := parse([]byte(`{"context":{"date":"soon","git_sha":"abc1234","host_name":"`+host+`"},"benchmarks":[{"name":"a","real_time":1}]}`), options{})
 		require.NoError(t, err)
 		assert.Equal(t, formats.Origin{Commit: "abc1234", Machine: want, Harness: true}, *report.Measurements[0].Origin, host)
 	}

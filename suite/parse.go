@@ -9,10 +9,10 @@ import (
 	"slices"
 	"strings"
 	"unicode"
-	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/kernelfarm/kernelfarm/internal/textfile"
 	"github.com/kernelfarm/kernelfarm/job"
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
 )
@@ -95,8 +95,8 @@ func onlyDocument(source string) (*yaml.Node, error) {
 	if len(source) > MaxFileBytes {
 		return nil, fmt.Errorf("the file is larger than the limit of %d bytes", MaxFileBytes)
 	}
-	if !utf8.ValidString(source) {
-		return nil, errors.New("the file is not UTF-8 text")
+	if err := textfile.Check(source); err != nil {
+		return nil, err
 	}
 	decoder := yaml.NewDecoder(strings.NewReader(source))
 	var root *yaml.Node

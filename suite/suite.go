@@ -10,9 +10,7 @@ import (
 	"os"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
+	"github.com/kernelfarm/kernelfarm/internal/textfile"
 	"github.com/kernelfarm/kernelfarm/job"
 	"github.com/kernelfarm/kernelfarm/job/labels"
 )
@@ -105,9 +103,7 @@ func Load(nameOrPath string) (*Suite, error) {
 
 // Read is Parse for a file's bytes.
 func Read(origin string, file io.Reader) (*Suite, error) {
-	// Editors on Windows add a byte-order mark, or save UTF-16.
-	text := transform.NewReader(file, unicode.BOMOverride(transform.Nop))
-	source, err := io.ReadAll(io.LimitReader(text, MaxFileBytes+1))
+	source, err := io.ReadAll(io.LimitReader(textfile.NewReader(file), MaxFileBytes+1))
 	if err != nil {
 		return nil, err
 	}

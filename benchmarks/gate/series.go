@@ -11,6 +11,7 @@ import (
 
 	"github.com/kernelfarm/kernelfarm/analysis/abtest"
 	"github.com/kernelfarm/kernelfarm/internal/stats"
+	"github.com/kernelfarm/kernelfarm/internal/textfile"
 )
 
 const (
@@ -56,11 +57,11 @@ func readSeries(path string) ([]series, error) {
 		return nil, err
 	}
 	defer file.Close()
-	rows, err := csv.NewReader(file).ReadAll()
+	rows, err := csv.NewReader(textfile.NewReader(file)).ReadAll()
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	if len(rows) == 0 || !strings.HasPrefix(strings.TrimPrefix(strings.Join(rows[0], ","), "\ufeff"), "unix_ms,commit,") {
+	if len(rows) == 0 || !strings.HasPrefix(strings.Join(rows[0], ","), "unix_ms,commit,") {
 		return nil, fmt.Errorf(`%s: the first line must start with "unix_ms,commit,"`, path)
 	}
 	const firstBenchmark = 2

@@ -33,7 +33,7 @@ func TestSettledResultsCanBeStored(t *testing.T) {
 		Status: Incorrect, Reason: "bad\x00\xff", Timing: Timing{Seconds: new(1.0)}, TFLOPs: new(99.0),
 		Metrics: map[string]float64{"nan": math.NaN(), "hits": 2}, Conditions: Conditions{Notes: map[string]string{"k\x00": "v\x00"}},
 	}
-	r.Settle(Spec{Work: Work{FLOPs: 2e12}})
+	r.Sanitize(Spec{Work: Work{FLOPs: 2e12}})
 	encoded, err := json.Marshal(r)
 	require.NoError(t, err)
 	require.NotContains(t, string(encoded), `\u0000`)
@@ -41,6 +41,6 @@ func TestSettledResultsCanBeStored(t *testing.T) {
 	require.Equal(t, map[string]float64{"hits": 2}, r.Metrics)
 
 	r = Result{Status: OK, Timing: Timing{Seconds: new(0.5)}, TFLOPs: new(99.0)}
-	r.Settle(Spec{Work: Work{FLOPs: 2e12}})
+	r.Sanitize(Spec{Work: Work{FLOPs: 2e12}})
 	require.Equal(t, 4.0, *r.TFLOPs, "rates come from the formula, never from the back end")
 }

@@ -66,6 +66,6 @@ func (p *Part) result(spec Spec, whole Result) Result {
 		r.Reason = "the harness gave no reason"
 	}
 	spec.ID = p.IDIn(spec.ID)
-	r.Settle(spec)
+	r.Sanitize(spec)
 	return r
 }

@@ -167,7 +167,7 @@ func Failure(spec Spec, status Status, format string, args ...any) Result {
 	return r
 }
 
-// Vetted returns r settled, or a crash if r makes a claim that no honest runner would.
+// Vetted returns r sanitised, or a crash if r makes a claim that no honest runner would.
 func (r Result) Vetted(spec Spec) Result {
 	switch {
 	case !slices.Contains([]Status{OK, Incorrect, Crashed, Timeout, Unsupported, Lost}, r.Status):
@@ -182,14 +182,14 @@ func (r Result) Vetted(spec Spec) Result {
 	case r.Status == OK && r.Seconds == nil && spec.Timer != TimerNone && !r.Conditions.Emulated:
 		return Failure(spec, Crashed, "the runner reported success without a time")
 	}
-	r.Settle(spec)
+	r.Sanitize(spec)
 	return r
 }
 
-// Settle makes r safe to send and store, whichever runner it came from: it
+// Sanitize makes r safe to send and store, whichever runner it came from: it
 // belongs to spec, has a time only if it is right, takes its rates from the
 // spec's formula, and holds nothing that JSON or Postgres would refuse.
-func (r *Result) Settle(spec Spec) {
+func (r *Result) Sanitize(spec Spec) {
 	r.ID, r.Op, r.Params, r.Seed = spec.ID, spec.Op, spec.Params, spec.Seed
 	r.TFLOPs, r.GBps, r.ElementsPerSecond, r.Base, r.Upload = nil, nil, nil, nil, ""
 	if r.Status != OK {

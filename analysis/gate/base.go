@@ -8,7 +8,7 @@ import (
 )
 
 // baseless is the comparison for what the base has failed to give. measured says whether it ever did give it.
-func (c *Contest) baseless(failure *job.Result, measured bool) api.Comparison {
+func (c *Comparator) baseless(failure *job.Result, measured bool) api.Comparison {
 	cause := "it left this result out of some rounds"
 	if failure != nil {
 		cause = fmt.Sprintf("%s: %s", failure.Status, failure.Reason)
@@ -30,7 +30,7 @@ func (c *Contest) baseless(failure *job.Result, measured bool) api.Comparison {
 }
 
 // unpaired is the comparison for a figure that the base has never given. It is not done while another try may give it.
-func (c *Contest) unpaired(id job.ID) (_ api.Comparison, done bool) {
+func (c *Comparator) unpaired(id job.ID) (_ api.Comparison, done bool) {
 	var failure *job.Result
 	if base := c.base.byID[id]; base != nil && len(base.figures) == 0 {
 		failure = base.failure
@@ -50,7 +50,7 @@ func (c *Contest) unpaired(id job.ID) (_ api.Comparison, done bool) {
 }
 
 // exhausted reports whether the base has lacked a figure too often for its rounds to be repeated again.
-func (c *Contest) exhausted(base *series, pairs int) bool {
+func (c *Comparator) exhausted(base *series, pairs int) bool {
 	inARow, inAll := c.base.rounds-len(base.values), c.base.rounds-1-pairs
 	return inARow >= job.MaxAttempts || inAll > c.MaxRounds
 }

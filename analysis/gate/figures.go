@@ -15,7 +15,7 @@ import (
 )
 
 // compareAll compares every figure of the head, unless one needs another round.
-func (c *Contest) compareAll() (all []api.Comparison, done bool) {
+func (c *Comparator) compareAll() (all []api.Comparison, done bool) {
 	rows := c.judged()
 	family := c.family(rows)
 	for _, w := range rows {
@@ -36,7 +36,7 @@ func (c *Contest) compareAll() (all []api.Comparison, done bool) {
 }
 
 // family is how many tests share the run's chance of a false alarm. A command's figures, which are not known in advance, split their job's share.
-func (c *Contest) family(rows []*row) (tests int) {
+func (c *Comparator) family(rows []*row) (tests int) {
 	for _, w := range rows {
 		for _, s := range w.figures {
 			if better, _ := c.direction(w, s); better != "" {
@@ -47,7 +47,7 @@ func (c *Contest) family(rows []*row) (tests int) {
 	return tests
 }
 
-func (c *Contest) rule(w *row, family int) (_ abtest.Rule, remark string) {
+func (c *Comparator) rule(w *row, family int) (_ abtest.Rule, remark string) {
 	rule := abtest.Rule{Family: family}
 	rule.MinEffect, remark = c.MinEffect(w.id.Name)
 	// With fewer, a head could be any amount slower and still not fail.
@@ -56,7 +56,7 @@ func (c *Contest) rule(w *row, family int) (_ abtest.Rule, remark string) {
 }
 
 // direction is the base's, since a head that could turn a figure round would pass however bad it was.
-func (c *Contest) direction(w *row, head *series) (better job.Direction, remark string) {
+func (c *Comparator) direction(w *row, head *series) (better job.Direction, remark string) {
 	base := c.base.byID[w.id].figure(head.Name)
 	if base == nil || base.Better == "" || base.Better == head.Better || c.Compare.AcceptLoosened {
 		return head.Better, ""
@@ -64,7 +64,7 @@ func (c *Contest) direction(w *row, head *series) (better job.Direction, remark 
 	return base.Better, fmt.Sprintf("%s is better, as at the base; --accept-loosened accepts the head's change of that", base.Better)
 }
 
-func (c *Contest) compareRow(w *row, family int) (comparisons []api.Comparison, done bool) {
+func (c *Comparator) compareRow(w *row, family int) (comparisons []api.Comparison, done bool) {
 	rule, effectRemark := c.rule(w, family)
 	base := c.base.byID[w.id]
 	var undirected []string
@@ -104,7 +104,7 @@ func joinRemarks(remarks ...string) string {
 }
 
 // droppedFigures accounts for those that the base's row has, and the head's lacks.
-func (c *Contest) droppedFigures(head, base *row) (dropped []api.Comparison) {
+func (c *Comparator) droppedFigures(head, base *row) (dropped []api.Comparison) {
 	if base == nil {
 		return nil
 	}
@@ -125,14 +125,14 @@ func (c *Contest) droppedFigures(head, base *row) (dropped []api.Comparison) {
 }
 
 // givesFormula reports whether the head's suite computes a rate, which then replaces a printed one.
-func (c *Contest) givesFormula(figure string) bool {
+func (c *Comparator) givesFormula(figure string) bool {
 	command := c.Spec.Command
 	return figure == job.FigureTFLOPs && command.FLOPs != "" || figure == job.FigureGBps && command.Bytes != ""
 }
 
 // restatesTime reports whether a figure is a rate that tells nothing new, because rate times time is the same work on both sides.
 // A program that runs for a fixed time does less work when it gets slower, and only its rate shows that.
-func (c *Contest) restatesTime(w *row, rate *series, minEffect float64) bool {
+func (c *Comparator) restatesTime(w *row, rate *series, minEffect float64) bool {
 	if !rate.IsRate() || !w.timed() {
 		return false
 	}
@@ -154,7 +154,7 @@ func (c *Contest) restatesTime(w *row, rate *series, minEffect float64) bool {
 }
 
 // compareFigure judges a figure by the rounds in which both sides gave it.
-func (c *Contest) compareFigure(w *row, head *series, figure job.Figure, rule abtest.Rule) (comparison api.Comparison, done bool) {
+func (c *Comparator) compareFigure(w *row, head *series, figure job.Figure, rule abtest.Rule) (comparison api.Comparison, done bool) {
 	baseRow := c.base.byID[w.id]
 	base := baseRow.figure(head.Name)
 	if base == nil {

@@ -10,7 +10,7 @@ import (
 
 // screen holds the head's figures against stored results. If they clear all of them, each is settled as the same.
 // Once they fail to clear one, screening is over, and pairs judge the whole job.
-func (c *Contest) screen(records Records) (cleared bool, err error) {
+func (c *Comparator) screen(records Records) (cleared bool, err error) {
 	if !c.screening {
 		return false, nil
 	}
@@ -57,7 +57,7 @@ func (c *Contest) screen(records Records) (cleared bool, err error) {
 
 // knowsBase reports whether the base commit's own stored results have exactly the head's figures.
 // Its ancestors' cannot speak for it: it may have been faster, or have given more.
-func (c *Contest) knowsBase(records Records, rows []*row) (bool, error) {
+func (c *Comparator) knowsBase(records Records, rows []*row) (bool, error) {
 	stored, err := records.AtBase()
 	atBase, atHead := map[StoredFigure]bool{}, map[StoredFigure]bool{}
 	for _, f := range stored {

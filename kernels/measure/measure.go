@@ -33,7 +33,7 @@ func Run(spec job.Spec, device backend.Device, options Options) job.Result {
 		m.result.Status, m.result.Fault = backend.Outcome(err)
 		m.result.Reason = err.Error()
 	}
-	m.result.Settle(spec)
+	m.result.Sanitize(spec)
 	return m.result
 }
 

@@ -153,7 +153,7 @@ func testIdempotentStoring(f *fixture) {
 	results, err := runs.Results(f.t.Context(), f.DB, runID, 0, 10)
 	require.NoError(f.t, err)
 	first.Machine = "a"
-	first.Settle(tasks[0].Spec)
+	first.Sanitize(tasks[0].Spec)
 	require.Equal(f.t, []job.Result{first}, results)
 	require.Equal(f.t, []string{"8589934592 1330 true"}, f.texts(`SELECT cycles || ' ' || clock_mhz || ' ' || throttled FROM tflops_history`))
 }

@@ -15,7 +15,7 @@ import (
 	"github.com/kernelfarm/kernelfarm/suite"
 )
 
-// records implements contest.Records for one call of an activity.
+// records implements gate.Records for one call of an activity.
 type records struct {
 	ctx        context.Context
 	store      *db.Pool

@@ -44,10 +44,10 @@ func (a *Activities) storeRound(ctx context.Context, runID int64, machineID stri
 		return nil, err
 	}
 	// Taking it out keeps a retry of this activity from sharing it.
-	contests := a.remembered().contests
-	c, found := contests.Peek(task.JobID)
-	if !found || !contests.Remove(task.JobID) {
-		if c, err = a.newContest(ctx, rules, machineID, *spec); err != nil {
+	comparators := a.remembered().comparators
+	c, found := comparators.Peek(task.JobID)
+	if !found || !comparators.Remove(task.JobID) {
+		if c, err = a.newComparator(ctx, rules, machineID, *spec); err != nil {
 			return nil, err
 		}
 	}
@@ -59,7 +59,7 @@ func (a *Activities) storeRound(ctx context.Context, runID int64, machineID stri
 		err = StartPairs(ctx, a.DB, task.JobID)
 		fallthrough
 	case judged == nil:
-		contests.Add(task.JobID, c)
+		comparators.Add(task.JobID, c)
 		return nil, err
 	}
 	if stored, err := StoreJudgement(ctx, a.DB, runID, task.JobID, machineID, judged.Results, judged.Comparisons); !stored {
@@ -68,7 +68,7 @@ func (a *Activities) storeRound(ctx context.Context, runID int64, machineID stri
 	return judged.Results, nil
 }
 
-func (a *Activities) newContest(ctx context.Context, rules *rules, machineID string, spec job.Spec) (*gate.Contest, error) {
+func (a *Activities) newComparator(ctx context.Context, rules *rules, machineID string, spec job.Spec) (*gate.Comparator, error) {
 	machine, err := fleet.Machine(ctx, a.DB, machineID)
 	terms := gate.Terms{
 		Spec: spec, Gate: rules.run.Gate, Compare: rules.compare, Jobs: rules.run.PlannedJobs, MaxRounds: abtest.DefaultMaxRounds,

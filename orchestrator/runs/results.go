@@ -76,7 +76,7 @@ func Results(ctx context.Context, pool *db.Pool, runID int64, after, limit int) 
 			&r.Seconds, &r.Spread, &r.Timer, &r.Stop, &r.Batch, &r.Samples,
 			&r.WallSeconds, &r.DeviceSeconds, &r.Cycles, &r.MaxError, &r.WorstRowError, &r.Twin,
 			&r.BuildSeconds, &r.Metrics, &r.Units, &r.Conditions, &r.Suspect, &regression, &r.Work.FLOPs, &r.Work.Bytes, &r.Stated.TFLOPs, &r.Stated.GBps)
-		r.Settle(spec)
+		r.Sanitize(spec)
 		r.Regression = regression
 		return r, err
 	})

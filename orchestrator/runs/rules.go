@@ -17,9 +17,9 @@ import (
 // memory spares reading again what is in Postgres. Any of it may be forgotten.
 type memory struct {
 	once sync.Once
-	// rules are by run, and contests by job.
-	rules    *lru.Cache[int64, *rules]
-	contests *lru.Cache[int64, *gate.Contest]
+	// rules are by run, and comparators by job.
+	rules       *lru.Cache[int64, *rules]
+	comparators *lru.Cache[int64, *gate.Comparator]
 }
 
 func (a *Activities) remembered() *memory {
@@ -27,7 +27,7 @@ func (a *Activities) remembered() *memory {
 	m.once.Do(func() {
 		// Only a size below 1 is an error.
 		m.rules, _ = lru.New[int64, *rules](32)
-		m.contests, _ = lru.New[int64, *gate.Contest](128)
+		m.comparators, _ = lru.New[int64, *gate.Comparator](128)
 	})
 	return m
 }

@@ -50,8 +50,8 @@ type Judgement struct {
 	Comparisons []api.Comparison
 }
 
-// Contest is a job on its way to a judgement. It is only a digest of the job's rounds, and can be made anew at any time.
-type Contest struct {
+// Comparator is a job on its way to a judgement. It is only a digest of the job's rounds, and can be made anew at any time.
+type Comparator struct {
 	Terms
 	head, base side
 	// firstPair is the head's round in which the base had its first.
@@ -63,16 +63,16 @@ type Contest struct {
 	stored  map[*series][]float64
 }
 
-// New starts a contest that has seen no round.
-func New(terms Terms) *Contest {
-	return &Contest{Terms: terms, screening: terms.Gate == api.GateHistory, settled: map[*series]api.Comparison{}, stored: map[*series][]float64{}}
+// New starts a comparator that has seen no round.
+func New(terms Terms) *Comparator {
+	return &Comparator{Terms: terms, screening: terms.Gate == api.GateHistory, settled: map[*series]api.Comparison{}, stored: map[*series][]float64{}}
 }
 
 // Screening reports whether the next round is to be of the head alone.
-func (c *Contest) Screening() bool { return c.screening }
+func (c *Comparator) Screening() bool { return c.screening }
 
 // Judge reads the rounds that it has not seen. It returns nil if the job needs another.
-func (c *Contest) Judge(records Records) (*Judgement, error) {
+func (c *Comparator) Judge(records Records) (*Judgement, error) {
 	if err := records.Rounds(c.head.rounds, c.add); err != nil || c.head.rounds == 0 {
 		return nil, err
 	}
@@ -93,7 +93,7 @@ func (c *Contest) Judge(records Records) (*Judgement, error) {
 	return c.conclude(records, comparisons)
 }
 
-func (c *Contest) add(round job.Result) {
+func (c *Comparator) add(round job.Result) {
 	if round.Base != nil && c.base.rounds == 0 {
 		c.firstPair, c.screening = c.head.rounds, false
 	}
@@ -104,7 +104,7 @@ func (c *Contest) add(round job.Result) {
 }
 
 // rename gives the base's results of one round their present names. No two get the same, or one would go unjudged.
-func (c *Contest) rename(results []job.Result) {
+func (c *Comparator) rename(results []job.Result) {
 	if !c.Succession.Renames() {
 		return
 	}
@@ -125,7 +125,7 @@ func (c *Contest) rename(results []job.Result) {
 }
 
 // judged lists the head's rows that have figures in every round. The worker's own kernels belong to neither side.
-func (c *Contest) judged() []*row {
+func (c *Comparator) judged() []*row {
 	if c.Spec.Workspace == nil && c.Spec.Base == nil {
 		return nil
 	}
@@ -133,7 +133,7 @@ func (c *Contest) judged() []*row {
 }
 
 // conclude adds the head's results to the comparisons, and accounts for the results that it lacks.
-func (c *Contest) conclude(records Records, comparisons []api.Comparison) (*Judgement, error) {
+func (c *Comparator) conclude(records Records, comparisons []api.Comparison) (*Judgement, error) {
 	results, err := c.results(records)
 	if err != nil {
 		return nil, err
@@ -167,7 +167,7 @@ func (c *Contest) conclude(records Records, comparisons []api.Comparison) (*Judg
 }
 
 // earlier is what the head is held to: the base's results, or without them those of the last passing run.
-func (c *Contest) earlier(records Records) (Earlier, error) {
+func (c *Comparator) earlier(records Records) (Earlier, error) {
 	if c.base.ran == 0 {
 		if c.Gate == api.GateHistory || c.base.failure != nil && outcomeOf(c.base.failure).Wrong > 0 {
 			return records.Earlier()
@@ -184,7 +184,7 @@ func (c *Contest) earlier(records Records) (Earlier, error) {
 }
 
 // results gives each of the head's rows its failure, or else the round in which its main figure had the middle value.
-func (c *Contest) results(records Records) ([]job.Result, error) {
+func (c *Comparator) results(records Records) ([]job.Result, error) {
 	if failure := c.head.failure; failure != nil {
 		if failure.Status == job.Unsupported && c.head.ran > 0 {
 			// It ran before, so it is missing, and must not pass as a case that the device cannot run.

@@ -67,7 +67,7 @@ func (s *shelf) Rounds(from int, visit func(job.Result)) error {
 func (s *shelf) History(job.ID, job.Figure) ([]float64, error) { return s.history, nil }
 func (s *shelf) Earlier() (Earlier, error)                     { return s.earlier, nil }
 
-// play adds rounds until the job is judged, as the farm does. A contest that is made anew must agree.
+// play adds rounds until the job is judged, as the farm does. A comparator that is made anew must agree.
 func play(t *testing.T, terms Terms, measure func(round int) job.Result, history ...float64) (j *Judgement, rounds int) {
 	t.Helper()
 	return playOn(t, &shelf{history: history}, terms, measure)

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/kernelfarm/kernelfarm/api/localfarm"
+	"github.com/kernelfarm/kernelfarm/internal/badinput"
 	"github.com/kernelfarm/kernelfarm/orchestrator/backup"
 )
 
@@ -41,7 +42,7 @@ func backupFileCommand(g *globals, done string, action func(backup.Farm, context
 	cmd.Args = cobra.ExactArgs(1)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if g.server != "" && target.DatabaseURL == "" {
-			return badInput(`%s works on the database itself, not through --server or KFARM_SERVER: give --database-url, or --server "" on the orchestrator's host`, cmd.Name())
+			return badinput.Errorf(`%s works on the database itself, not through --server or KFARM_SERVER: give --database-url, or --server "" on the orchestrator's host`, cmd.Name())
 		}
 		target.Dir = localfarm.Dir(g.dataDir)
 		var err error
@@ -52,7 +53,7 @@ func backupFileCommand(g *globals, done string, action func(backup.Farm, context
 		if err != nil {
 			return err
 		}
-		return g.print(manifest, fmt.Sprintf("%s %d results of %d runs, as of %s\n",
+		return g.Print(manifest, fmt.Sprintf("%s %d results of %d runs, as of %s\n",
 			done, manifest.Rows["results"], manifest.Rows["runs"], manifest.MadeAt.Local().Format(time.DateTime)))
 	}
 	return cmd

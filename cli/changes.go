@@ -13,15 +13,14 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/kernelfarm/kernelfarm/api"
+	"github.com/kernelfarm/kernelfarm/cli/console"
+	"github.com/kernelfarm/kernelfarm/cli/farm"
+	"github.com/kernelfarm/kernelfarm/internal/badinput"
 	"github.com/kernelfarm/kernelfarm/report"
 )
 
-const (
-	// stepsInTable is how many steps of each alert a table shows by default.
-	stepsInTable = 5
-	// detectionPatience is how long a command waits for a farm that is still examining results.
-	detectionPatience = 2 * time.Minute
-)
+// stepsInTable is how many steps of each alert a table shows by default.
+const stepsInTable = 5
 
 type changesFlags struct {
 	filter api.AlertFilter
@@ -59,15 +58,15 @@ func (c *changesFlags) check(asJSON bool) error {
 	}
 	switch {
 	case !dateKnown:
-		return badInput("--since must be like 2030-01-31 or 2030-01-31T18:00:00Z, not %q", c.since)
+		return badinput.Errorf("--since must be like 2030-01-31 or 2030-01-31T18:00:00Z, not %q", c.since)
 	case !slices.Contains([]string{"open", "acknowledged", "current", "withdrawn", "all"}, f.State):
-		return badInput("--state must be open, acknowledged, current, withdrawn or all, not %q", f.State)
+		return badinput.Errorf("--state must be open, acknowledged, current, withdrawn or all, not %q", f.State)
 	case !slices.Contains([]api.Cause{"", api.CauseCode, api.CauseMachine}, api.Cause(f.Cause)):
-		return badInput("--cause must be code or machine, not %q", f.Cause)
+		return badinput.Errorf("--cause must be code or machine, not %q", f.Cause)
 	case f.Limit < 1 || f.Limit > api.MaxAlerts || f.Steps < 0 || f.Steps > api.MaxListedSteps:
-		return badInput("--limit must be from 1 to %d, and --steps from 1 to %d", api.MaxAlerts, api.MaxListedSteps)
+		return badinput.Errorf("--limit must be from 1 to %d, and --steps from 1 to %d", api.MaxAlerts, api.MaxListedSteps)
 	case f.Offset < 0 || f.LeastPct < 0 || math.IsNaN(f.LeastPct):
-		return badInput("--offset and --least-pct must be numbers from 0 up")
+		return badinput.Errorf("--offset and --least-pct must be numbers from 0 up")
 	case f.Steps == 0 && !asJSON:
 		f.Steps = stepsInTable
 	}
@@ -87,49 +86,29 @@ func changesCommand(g *globals) *cobra.Command {
 			if flags.stdin {
 				return g.printStepsOf(cmd.Context(), cmd.InOrStdin())
 			}
-			if err := flags.check(g.json); err != nil {
+			if err := flags.check(g.JSON); err != nil {
 				return err
 			}
-			return g.withFarm(func(ctx context.Context, f *farm, _ []string) error { return g.listAlerts(ctx, f, flags.filter) })(cmd, args)
+			return g.withFarm(func(ctx context.Context, f *farm.Conn, _ []string) error { return g.listAlerts(ctx, f, flags.filter) })(cmd, args)
 		},
 	}
 	flags.addFlags(cmd.Flags())
 
 	var note string
-	acknowledge := changeAlertsCommand(g, "ack", "Mark alerts as seen", func(ctx context.Context, f *farm, id int64) (api.Alert, error) {
+	acknowledge := changeAlertsCommand(g, "ack", "Mark alerts as seen", func(ctx context.Context, f *farm.Conn, id int64) (api.Alert, error) {
 		return f.AcknowledgeAlert(ctx, id, note)
 	})
 	acknowledge.Aliases = []string{"acknowledge"}
 	acknowledge.Flags().StringVar(&note, "note", "", "what is known about them")
 	cmd.AddCommand(showAlertCommand(g), acknowledge,
-		changeAlertsCommand(g, "reopen", "Take acknowledgements back", func(ctx context.Context, f *farm, id int64) (api.Alert, error) {
+		changeAlertsCommand(g, "reopen", "Take acknowledgements back", func(ctx context.Context, f *farm.Conn, id int64) (api.Alert, error) {
 			return f.ReopenAlert(ctx, id)
 		}))
 	return cmd
 }
 
-// awaitDetection returns once the farm has examined every result, or when patience runs out.
-func (f *farm) awaitDetection(ctx context.Context) (behind bool, err error) {
-	for start := time.Now(); ; {
-		detection, err := f.DetectChanges(ctx)
-		if err != nil || !detection.Behind || time.Since(start) >= detectionPatience {
-			return detection.Behind, err
-		}
-		progressf("the farm is examining new results")
-	}
-}
-
-// finishDetection lets an on-demand farm examine a command's results before it ends, so that the next finds the views filled.
-func (f *farm) finishDetection() {
-	if f.onDemand() {
-		ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
-		defer cancel()
-		_, _ = f.DetectChanges(ctx) // What is left stays queued.
-	}
-}
-
-func (g *globals) listAlerts(ctx context.Context, f *farm, filter api.AlertFilter) error {
-	behind, err := f.awaitDetection(ctx)
+func (g *globals) listAlerts(ctx context.Context, f *farm.Conn, filter api.AlertFilter) error {
+	behind, err := f.AwaitDetection(ctx)
 	if err != nil {
 		return err
 	}
@@ -138,14 +117,14 @@ func (g *globals) listAlerts(ctx context.Context, f *farm, filter api.AlertFilte
 	case err != nil:
 		return err
 	case behind:
-		progressf("some results have not been examined yet, so alerts may be missing")
+		console.Progressf("some results have not been examined yet, so alerts may be missing")
 	case len(alerts) == filter.Limit:
-		progressf("these are the latest %d alerts; --limit and --offset reach the others", len(alerts))
+		console.Progressf("these are the latest %d alerts; --limit and --offset reach the others", len(alerts))
 	}
 	if len(alerts) == 0 {
-		return g.print(alerts, "no steps found\n")
+		return g.Print(alerts, "no steps found\n")
 	}
-	return g.print(alerts, report.Alerts(alerts))
+	return g.Print(alerts, report.Alerts(alerts))
 }
 
 const alertNumber = `an alert's number, as in "kfarm changes"`
@@ -155,17 +134,17 @@ func showAlertCommand(g *globals) *cobra.Command {
 	return &cobra.Command{
 		Use: "show ALERT", Short: "Print an alert's steps, its likelier cause and the command that bisects it", Example: "  kfarm changes show 12",
 		Args: numberArgument(&id, alertNumber),
-		RunE: g.withFarm(func(ctx context.Context, f *farm, _ []string) error {
+		RunE: g.withFarm(func(ctx context.Context, f *farm.Conn, _ []string) error {
 			alert, err := f.Alert(ctx, id)
 			if err != nil {
 				return err
 			}
-			return g.print(alert, report.Alert(alert))
+			return g.Print(alert, report.Alert(alert))
 		}),
 	}
 }
 
-func changeAlertsCommand(g *globals, verb, short string, change func(context.Context, *farm, int64) (api.Alert, error)) *cobra.Command {
+func changeAlertsCommand(g *globals, verb, short string, change func(context.Context, *farm.Conn, int64) (api.Alert, error)) *cobra.Command {
 	var ids []int64
 	return &cobra.Command{
 		Use: verb + " ALERT...", Short: short, Example: "  kfarm changes " + verb + " 12 13",
@@ -179,7 +158,7 @@ func changeAlertsCommand(g *globals, verb, short string, change func(context.Con
 			}
 			return nil
 		}),
-		RunE: g.withFarm(func(ctx context.Context, f *farm, _ []string) error {
+		RunE: g.withFarm(func(ctx context.Context, f *farm.Conn, _ []string) error {
 			// A mistyped number must not leave the change half made.
 			for _, id := range ids {
 				if _, err := f.Alert(ctx, id); err != nil {
@@ -196,7 +175,7 @@ func changeAlertsCommand(g *globals, verb, short string, change func(context.Con
 				changed = append(changed, alert)
 				fmt.Fprintf(&text, "alert %d is %s\n", id, alert.State)
 			}
-			return g.print(changed, text.String())
+			return g.Print(changed, text.String())
 		}),
 	}
 }

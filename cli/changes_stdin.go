@@ -8,6 +8,7 @@ import (
 
 	"github.com/kernelfarm/kernelfarm/analysis/steps"
 	"github.com/kernelfarm/kernelfarm/formats"
+	"github.com/kernelfarm/kernelfarm/internal/badinput"
 	"github.com/kernelfarm/kernelfarm/internal/parallel"
 	"github.com/kernelfarm/kernelfarm/report"
 )
@@ -16,7 +17,7 @@ import (
 func (g *globals) printStepsOf(ctx context.Context, input io.Reader) error {
 	series, err := formats.ReadSeries(input)
 	if err != nil {
-		return badInput("standard input: %s", report.Printable(err.Error()))
+		return badinput.Errorf("standard input: %s", report.Printable(err.Error()))
 	}
 	found := make([][]steps.Step, len(series))
 	parallel.For(len(series), func(i int) {
@@ -42,7 +43,7 @@ func (g *globals) printStepsOf(ctx context.Context, input io.Reader) error {
 		}
 	}
 	if len(table.Rows) == 0 {
-		return g.print(indexes, "no steps found\n")
+		return g.Print(indexes, "no steps found\n")
 	}
-	return g.print(indexes, table.String())
+	return g.Print(indexes, table.String())
 }

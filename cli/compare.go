@@ -3,17 +3,14 @@ package cli
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
-	"os"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"github.com/kernelfarm/kernelfarm/analysis/abtest"
 	"github.com/kernelfarm/kernelfarm/api"
-	"github.com/kernelfarm/kernelfarm/cli/cienv"
-	"github.com/kernelfarm/kernelfarm/cli/gitinfo"
+	"github.com/kernelfarm/kernelfarm/cli/checkout"
+	"github.com/kernelfarm/kernelfarm/internal/badinput"
 	"github.com/kernelfarm/kernelfarm/suite"
 )
 
@@ -29,7 +26,7 @@ func (e *effectFlags) parse() (rules []suite.MinEffect, err error) {
 	for _, text := range e.rules {
 		rule, err := suite.ParseMinEffect(text)
 		if err != nil {
-			return nil, badInput("--min-effect: %w", err)
+			return nil, badinput.Errorf("--min-effect: %w", err)
 		}
 		rules = append(rules, rule)
 	}
@@ -49,7 +46,7 @@ func (r *roundFlags) addFlags(flags *pflag.FlagSet) {
 
 func (r *roundFlags) check() error {
 	if fewest := (abtest.Rule{}).FewestMaxRounds(); r.maxRounds < fewest || r.maxRounds > api.MaxRounds {
-		return badInput("--max-rounds must be from %d to %d", fewest, api.MaxRounds)
+		return badinput.Errorf("--max-rounds must be from %d to %d", fewest, api.MaxRounds)
 	}
 	return nil
 }
@@ -61,23 +58,28 @@ func (r *roundFlags) apply(request *api.RunRequest) (err error) {
 	return err
 }
 
+func addAcceptLoosenedFlag(flags *pflag.FlagSet, accept *bool) {
+	flags.BoolVar(accept, "accept-loosened", false, "let the head loosen or drop the base's minimum effects, thresholds, tolerances and checks")
+}
+
+const maxTrials = 1000
+
 type compareFlags struct {
 	runFlags
-	rounds      roundFlags
-	standards   standardsFlag
-	base, head  string
-	uncommitted bool
-	selfTest    bool
-	trials      int
+	rounds         roundFlags
+	sides          checkout.Sides
+	acceptLoosened bool
+	selfTest       bool
+	trials         int
 }
 
 func (c *compareFlags) addFlags(flags *pflag.FlagSet) {
 	c.runFlags.addFlags(flags)
 	c.rounds.addFlags(flags)
-	c.standards.addFlag(flags)
-	flags.StringVar(&c.base, "base", "", "commit to compare against (default: where the head left the target or default branch)")
-	flags.StringVar(&c.head, "head", "", "commit to judge (default: HEAD, or outside CI the working tree if tracked files are edited)")
-	flags.BoolVar(&c.uncommitted, "uncommitted", false, "take the working tree as the head")
+	addAcceptLoosenedFlag(flags, &c.acceptLoosened)
+	flags.StringVar(&c.sides.Base, "base", "", "commit to compare against (default: where the head left the target or default branch)")
+	flags.StringVar(&c.sides.Head, "head", "", "commit to judge (default: HEAD, or outside CI the working tree if tracked files are edited)")
+	flags.BoolVar(&c.sides.Uncommitted, "uncommitted", false, "take the working tree as the head")
 	flags.BoolVar(&c.selfTest, "self-test", false, "measure the rates of false alarms and of caught slowdowns on these machines")
 	flags.IntVar(&c.trials, "trials", 10, "comparisons in a self-test")
 	// It is there only to be refused clearly, since KFARM_COMMIT may be set for other commands.
@@ -86,18 +88,18 @@ func (c *compareFlags) addFlags(flags *pflag.FlagSet) {
 
 func (c *compareFlags) check() error {
 	switch {
-	case c.request.Commit != "":
-		return badInput("compare takes --base and --head, not --commit")
-	case c.uncommitted && cmp.Or(c.head, "HEAD") != "HEAD":
-		return badInput("give either --head or --uncommitted")
-	case len(c.files) > 0 && !c.selfTest:
-		return badInput("compare builds two commits, so it cannot take --files")
-	case c.selfTest && (c.base != "" || cmp.Or(c.head, "HEAD") != "HEAD" || c.detach):
-		return badInput("--self-test compares the working tree with itself and waits, so it takes no --base, --head or --detach")
-	case c.selfTest && c.reports.targets.given():
-		return badInput("--self-test has no --report; --json prints its figures")
+	case c.code.Commit != "":
+		return badinput.Errorf("compare takes --base and --head, not --commit")
+	case c.sides.Uncommitted && cmp.Or(c.sides.Head, "HEAD") != "HEAD":
+		return badinput.Errorf("give either --head or --uncommitted")
+	case len(c.code.Paths) > 0 && !c.selfTest:
+		return badinput.Errorf("compare builds two commits, so it cannot take --files")
+	case c.selfTest && (c.sides.Base != "" || cmp.Or(c.sides.Head, "HEAD") != "HEAD" || c.detach):
+		return badinput.Errorf("--self-test compares the working tree with itself and waits, so it takes no --base, --head or --detach")
+	case c.selfTest && c.reports.Targets.Given():
+		return badinput.Errorf("--self-test has no --report; --json prints its figures")
 	case c.trials < 1 || c.trials > maxTrials:
-		return badInput("--trials must be from 1 to %d", maxTrials)
+		return badinput.Errorf("--trials must be from 1 to %d", maxTrials)
 	default:
 		return c.rounds.check()
 	}
@@ -117,9 +119,6 @@ func compareCommand(g *globals) *cobra.Command {
 			if err := flags.check(); err != nil {
 				return err
 			}
-			if flags.selfTest {
-				return flags.runSelfTest(cmd.Context(), g, args[0])
-			}
 			return flags.compare(cmd.Context(), g, args[0])
 		},
 	}
@@ -128,88 +127,27 @@ func compareCommand(g *globals) *cobra.Command {
 	return cmd
 }
 
-func (c *compareFlags) compare(ctx context.Context, g *globals, suiteFile string) error {
-	base, head, err := c.findCommits(ctx)
-	if err != nil {
-		return inputError{err}
+func (c *compareFlags) compare(ctx context.Context, g *globals, suiteFile string) (err error) {
+	var base string
+	if c.selfTest {
+		err = c.code.Load(ctx, suiteFile)
+	} else {
+		base, err = c.code.LoadHead(ctx, suiteFile, c.sides)
 	}
-	headSuite, err := c.loadHead(ctx, suiteFile, head)
-	if err != nil {
-		return inputError{err}
-	}
-	if !c.uncommitted {
-		c.request.Commit = head
-	}
-	request, err := c.makeComparison(ctx, headSuite)
 	if err != nil {
 		return err
 	}
-	headFiles, err := c.packFor(ctx, &request, suiteFile)
+	request, err := c.makeRequest(ctx)
 	if err != nil {
 		return err
 	}
-	defer headFiles.Close()
-	request.Compare.AcceptLoosened = c.standards.acceptLoosened
-	return c.launchAgainst(ctx, g, request, headSide{suiteFile, headSuite, headFiles, c.uncommitted}, base)
-}
-
-func (c *compareFlags) makeComparison(ctx context.Context, suite *suite.Suite) (api.RunRequest, error) {
-	request, err := c.makeRequest(ctx, suite)
-	if err != nil {
-		return request, err
+	if err := c.rounds.apply(&request); err != nil {
+		return err
 	}
-	err = c.rounds.apply(&request)
-	request.Compare.SelfTest = c.selfTest
-	return request, err
-}
-
-// findCommits also settles whether the working tree is the head. The base is empty for a repository's first commit.
-func (c *compareFlags) findCommits(ctx context.Context) (base, head string, err error) {
-	if gitinfo.Top(ctx) == "" {
-		return "", "", errors.New("compare needs two commits, and this is not a git repository")
+	if c.selfTest {
+		request.Compare.SelfTest = true
+		return c.launcher(g).SelfTest(ctx, request, c.trials)
 	}
-	if head, err = cienv.Resolve(ctx, cmp.Or(c.head, "HEAD")); err != nil {
-		return "", "", fmt.Errorf("--head: %w", err)
-	}
-	ci, edited := cienv.Detect(), gitinfo.Dirty(ctx)
-	switch {
-	case c.uncommitted || c.head != "" || !edited:
-	case ci.Provider != "" || os.Getenv("CI") != "":
-		progressf("changes that are not committed are left out; --uncommitted includes them")
-	default:
-		progressf("the head is the working tree, which has uncommitted changes; --head HEAD leaves them out")
-		c.uncommitted = true
-	}
-	if c.base != "" {
-		if base, err = cienv.Resolve(ctx, c.base); err != nil {
-			err = fmt.Errorf("--base: %w", err)
-		}
-		return base, head, err
-	}
-	fork, err := ci.MergeBase(ctx, head, "")
-	if differs := c.uncommitted && (edited || len(c.untracked(ctx)) > 0); err != nil || fork.Commit != head || differs {
-		return fork.Commit, head, err
-	}
-	line, err := cienv.History(ctx, head, 2)
-	if len(line) < 2 {
-		return "", head, err
-	}
-	return line[1], head, nil
-}
-
-// loadHead takes the head's own suite, so that benchmarks can come and go.
-func (c *compareFlags) loadHead(ctx context.Context, suiteFile, head string) (parsed *suite.Suite, err error) {
-	if !c.uncommitted {
-		parsed, err = suiteAt(ctx, head, suiteFile)
-	}
-	if parsed == nil && err == nil {
-		parsed, err = suite.Load(suiteFile)
-	}
-	if err == nil {
-		parsed, err = withOwnRunner(ctx, parsed)
-	}
-	if err != nil {
-		return nil, err
-	}
-	return parsed, requireOwnFiles(parsed, c.filter)
+	request.Compare.AcceptLoosened = c.acceptLoosened
+	return c.launcher(g).Compare(ctx, request, base)
 }

@@ -5,6 +5,8 @@ import (
 	"os"
 
 	"github.com/spf13/pflag"
+
+	"github.com/kernelfarm/kernelfarm/internal/badinput"
 )
 
 // logFlags set up the structured log of a command that runs for long.
@@ -18,7 +20,7 @@ func (l *logFlags) addFlags(flags *pflag.FlagSet) {
 func (l *logFlags) logger() (*slog.Logger, error) {
 	var level slog.Level
 	if err := level.UnmarshalText([]byte(l.level)); err != nil {
-		return nil, badInput("--log-level must be debug, info, warn or error, not %q", l.level)
+		return nil, badinput.Errorf("--log-level must be debug, info, warn or error, not %q", l.level)
 	}
 	options := &slog.HandlerOptions{Level: level}
 	switch l.format {
@@ -27,6 +29,6 @@ func (l *logFlags) logger() (*slog.Logger, error) {
 	case "json":
 		return slog.New(slog.NewJSONHandler(os.Stderr, options)), nil
 	default:
-		return nil, badInput("--log-format must be text or json, not %q", l.format)
+		return nil, badinput.Errorf("--log-format must be text or json, not %q", l.format)
 	}
 }

@@ -1,17 +1,20 @@
 package cli
 
 import (
-	"os"
+	"context"
 	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 
 	"github.com/spf13/pflag"
 
+	"github.com/kernelfarm/kernelfarm/cli/console"
+	"github.com/kernelfarm/kernelfarm/internal/badinput"
+	"github.com/kernelfarm/kernelfarm/internal/host"
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
 	"github.com/kernelfarm/kernelfarm/worker/hostlock"
+	"github.com/kernelfarm/kernelfarm/worker/local"
 	"github.com/kernelfarm/kernelfarm/worker/supervise"
 )
 
@@ -35,49 +38,40 @@ func (m *machineFlags) addFlags(flags *pflag.FlagSet) {
 func (m *machineFlags) supervisor(g *globals) (*supervise.Supervisor, error) {
 	const mostThreads = 4096
 	if m.threads < 0 || m.threads > mostThreads {
-		return nil, badInput("--threads must be from 1 to %d, not %d", mostThreads, m.threads)
+		return nil, badinput.Errorf("--threads must be from 1 to %d, not %d", mostThreads, m.threads)
 	}
 	for key := range m.options {
 		if name, _, dotted := strings.Cut(key, "."); !dotted || !slices.Contains(backend.Names, name) {
-			return nil, badInput("--option %s: an option is named BACKEND.SETTING, for one of %s", key, strings.Join(backend.Names, ", "))
+			return nil, badinput.Errorf("--option %s: an option is named BACKEND.SETTING, for one of %s", key, strings.Join(backend.Names, ", "))
 		}
 	}
 	s := &supervise.Supervisor{
-		LockFile: m.lockFile, Machine: hostName(),
-		Config: backend.Config{CacheDir: cacheDir(g.dataDir), Threads: m.threads, Options: m.options},
+		LockFile: m.lockFile, Machine: host.Name(),
+		Config: backend.Config{CacheDir: supervise.CacheDir(g.dataDir), Threads: m.threads, Options: m.options},
 	}
 	options, err := m.sandbox.options(g)
 	if err != nil {
 		return nil, err
 	}
 	if err := s.Confine(options); err != nil {
-		return nil, inputError{err}
+		return nil, badinput.Mark(err)
 	}
 	if m.runner == "" {
 		return s, nil
 	}
 	path, err := exec.LookPath(m.runner)
 	if err != nil {
-		return nil, badInput("--runner: %w", err)
+		return nil, badinput.Errorf("--runner: %w", err)
 	}
 	s.Runner, err = filepath.Abs(path)
 	return s, err
 }
 
-// cacheDir keeps root's own jobs out of the cache of a service that shares its data directory.
-func cacheDir(dataDir string) string {
-	dir := filepath.Join(dataDir, "cache")
-	if info, err := os.Stat(dir); err == nil && os.Geteuid() == 0 && info.Sys().(*syscall.Stat_t).Uid != 0 {
-		return dir + "-root"
+// open is for a command that measures on this machine itself.
+func (m *machineFlags) open(ctx context.Context, g *globals) (*local.Machine, error) {
+	supervisor, err := m.supervisor(g)
+	if err != nil {
+		return nil, err
 	}
-	return dir
-}
-
-// hostName is this machine's name unless it is given one.
-func hostName() string {
-	name, err := os.Hostname()
-	if name, _, _ = strings.Cut(name, "."); err != nil || name == "" {
-		return "local"
-	}
-	return name
+	return local.Open(ctx, supervisor, console.PrintStderr)
 }

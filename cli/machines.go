@@ -13,6 +13,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/kernelfarm/kernelfarm/api"
+	"github.com/kernelfarm/kernelfarm/cli/console"
+	"github.com/kernelfarm/kernelfarm/cli/farm"
+	"github.com/kernelfarm/kernelfarm/internal/badinput"
 	"github.com/kernelfarm/kernelfarm/job/labels"
 	"github.com/kernelfarm/kernelfarm/report"
 )
@@ -33,15 +36,15 @@ func listMachinesCommand(g *globals, use, short string) *cobra.Command {
 	var showLabels bool
 	cmd := &cobra.Command{
 		Use: use, Short: short, Example: "  kfarm machines list --labels\n  kfarm machines drain mac-07 --reason 'OS update'", Args: cobra.NoArgs,
-		RunE: g.withFarm(func(ctx context.Context, f *farm, _ []string) error {
+		RunE: g.withFarm(func(ctx context.Context, f *farm.Conn, _ []string) error {
 			fleet, err := f.Machines(ctx)
 			if err != nil {
 				return err
 			}
 			if len(fleet) == 0 {
-				progressf(`the farm has no machines; start one with "kfarm worker"`)
+				console.Progressf(`the farm has no machines; start one with "kfarm worker"`)
 			}
-			return g.print(fleet, machineTable(fleet, showLabels))
+			return g.Print(fleet, machineTable(fleet, showLabels))
 		}),
 	}
 	cmd.Flags().BoolVar(&showLabels, "labels", false, "show every label")
@@ -53,7 +56,7 @@ func machineTable(fleet []api.Machine, showLabels bool) string {
 	for _, m := range fleet {
 		notes := []string{m.Reason, m.Warning}
 		if m.ReservedUntil != nil {
-			notes = append(notes, "until "+localTime(m.ReservedUntil))
+			notes = append(notes, "until "+report.LocalTime(m.ReservedUntil))
 		}
 		if m.Protocol < api.OldestWorkerProtocol {
 			notes = append(notes, "the worker is too old")
@@ -64,7 +67,7 @@ func machineTable(fleet []api.Machine, showLabels bool) string {
 				pairs = append(pairs, key+"="+m.Labels[key])
 			}
 		}
-		table.Add(m.Name, string(m.State), m.Labels[labels.Chip], strings.Join(m.Backends, ","), m.Health.Sandbox, fmt.Sprint(m.OpenRuns), m.Version, localTime(m.LastSeen),
+		table.Add(m.Name, string(m.State), m.Labels[labels.Chip], strings.Join(m.Backends, ","), m.Health.Sandbox, fmt.Sprint(m.OpenRuns), m.Version, report.LocalTime(m.LastSeen),
 			strings.Join(slices.DeleteFunc(notes, func(note string) bool { return note == "" }), ", "), strings.Join(pairs, ","))
 	}
 	table.DropEmptyColumns()
@@ -84,12 +87,12 @@ func changeMachineCommand(g *globals, verb, short string) *cobra.Command {
 }
 
 func (g *globals) changeMachine(verb string, change *api.MachineChange) func(*cobra.Command, []string) error {
-	return g.withFarm(func(ctx context.Context, f *farm, args []string) error {
+	return g.withFarm(func(ctx context.Context, f *farm.Conn, args []string) error {
 		machine, err := f.ChangeMachine(ctx, args[0], verb, *change)
 		if err != nil {
 			return err
 		}
-		return g.print(machine, machineTable([]api.Machine{machine}, false))
+		return g.Print(machine, machineTable([]api.Machine{machine}, false))
 	})
 }
 
@@ -128,7 +131,7 @@ func parseEnd(text string, now time.Time) (time.Time, error) {
 	if end, known := parseDate(text, now.Location()); known {
 		return end, nil
 	}
-	return time.Time{}, badInput("--until must be a duration (2h), a time of day (18:00) or a date and time (2030-01-31 18:00), not %q", text)
+	return time.Time{}, badinput.Errorf("--until must be a duration (2h), a time of day (18:00) or a date and time (2030-01-31 18:00), not %q", text)
 }
 
 // parseDate reads only forms that cannot be mistaken, in the given zone unless they name one.

@@ -4,13 +4,14 @@ package cli
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"os/signal"
 	"syscall"
 
 	"github.com/spf13/cobra"
 
+	"github.com/kernelfarm/kernelfarm/cli/console"
+	"github.com/kernelfarm/kernelfarm/internal/badinput"
 	"github.com/kernelfarm/kernelfarm/job"
 	"github.com/kernelfarm/kernelfarm/kernels"
 	"github.com/kernelfarm/kernelfarm/kernels/runner"
@@ -31,14 +32,14 @@ func Main(args []string) int {
 	root := newRoot(&g)
 	root.SetArgs(args)
 	err := root.ExecuteContext(ctx)
-	if verdict, ok := errors.AsType[verdictError](err); ok {
+	if verdict, ok := errors.AsType[console.Verdict](err); ok {
 		return job.Verdict(verdict).ExitCode()
 	}
 	if err == nil {
 		return 0
 	}
-	progressf("kfarm: %v", err)
-	if !g.started || isBadInput(err) {
+	console.Progressf("kfarm: %v", err)
+	if !g.started || badinput.Is(err) {
 		return exitBadInput
 	}
 	return job.VerdictIncomplete.ExitCode()
@@ -95,23 +96,3 @@ var commands = []func(*globals) *cobra.Command{
 }
 
 const exitBadInput = 2
-
-// inputError is the user's to fix, unlike a fault of the farm.
-type inputError struct{ error }
-
-func (e inputError) Unwrap() error { return e.error }
-
-// BadInput marks the error for isBadInput.
-func (inputError) BadInput() bool { return true }
-
-func badInput(format string, args ...any) error { return inputError{fmt.Errorf(format, args...)} }
-
-func isBadInput(err error) bool {
-	var blamed interface{ BadInput() bool }
-	return errors.As(err, &blamed) && blamed.BadInput()
-}
-
-// verdictError sets the exit code after a report has been printed.
-type verdictError job.Verdict
-
-func (v verdictError) Error() string { return string(v) }

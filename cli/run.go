@@ -1,88 +1,55 @@
 package cli
 
 import (
-	"cmp"
 	"context"
-	"path/filepath"
-	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"github.com/kernelfarm/kernelfarm/api"
-	"github.com/kernelfarm/kernelfarm/job"
-	"github.com/kernelfarm/kernelfarm/job/bundle"
-	"github.com/kernelfarm/kernelfarm/job/labels"
-	"github.com/kernelfarm/kernelfarm/suite"
+	"github.com/kernelfarm/kernelfarm/internal/badinput"
 )
 
-type runFlags struct {
-	suiteFlags
-	request             api.RunRequest
-	selectors           []string
-	queueTimeout, grace time.Duration
-	detach              bool
-	keys                keyFlags
-	reports             reportFlags
-	// suiteName is set by makeRequest, whose request has only the suite's text.
-	suiteName  string
-	provenance provenance
+// baselineFlags are those of a run that may be held against stored history.
+type baselineFlags struct {
+	runFlags
+	branch         string
+	effects        effectFlags
+	acceptLoosened bool
 }
 
-func (r *runFlags) addFlags(flags *pflag.FlagSet) {
-	r.addRequestFlags(flags)
-	r.keys.addFlags(flags)
-	r.reports.addFlags(flags)
+func (b *baselineFlags) addFlags(flags *pflag.FlagSet) {
+	b.runFlags.addFlags(flags)
+	flags.StringVar(&b.branch, "baseline", "", "fail if slower than where this commit left that `branch`; its stored results spare measuring it where they can")
+	addAcceptLoosenedFlag(flags, &b.acceptLoosened)
+	b.effects.addFlags(flags)
 }
 
-// addRequestFlags leaves out the flags that only launch acts on.
-func (r *runFlags) addRequestFlags(flags *pflag.FlagSet) {
-	r.suiteFlags.addFlags(flags)
-	flags.StringSliceVar(&r.selectors, "select", nil, "only machines with these labels: k=v, k!=v, k or !k")
-	flags.StringVar(&r.request.Per, "per", api.PerMachine, "run on every matching `machine`, on any one, or on one for each value of a label")
-	flags.BoolVar(&r.request.SkipUnavailable, "skip-unavailable", false, "leave out offline and quarantined machines instead of ending incomplete")
-	flags.StringVar(&r.request.Commit, "commit", "", "commit to file the results under, and to send if the suite runs in your files (default: from git, if it does)")
-	flags.StringVar(&r.request.Branch, "branch", "", "branch to file the results under (default: from CI or git)")
-	flags.StringVar(&r.request.Project, "project", "", "project to file the results under (default: the suite's)")
-	flags.IntVar(&r.request.Priority, "priority", api.DefaultPriority, "from 1, the most urgent, to 5")
-	flags.DurationVar(&r.queueTimeout, "queue-timeout", api.DefaultQueueTimeout, "how long a job may wait for a machine")
-	flags.DurationVar(&r.grace, "grace", api.DefaultGrace, "how long to wait for a machine that has gone")
-	flags.BoolVar(&r.detach, "detach", false, "print the run's number and leave it running")
-}
-
-// makeRequest checks all that it can before any farm is started.
-func (r *runFlags) makeRequest(ctx context.Context, suite *suite.Suite) (api.RunRequest, error) {
-	request := r.request
-	request.Select = strings.Join(r.selectors, ",")
-	_, err := labels.ParseSelector(request.Select)
-	switch {
-	case err != nil:
-		return request, inputError{err}
-	case request.Priority < api.HighestPriority || request.Priority > api.LowestPriority:
-		return request, badInput("--priority must be from %d to %d, not %d", api.HighestPriority, api.LowestPriority, request.Priority)
-	case r.queueTimeout < time.Second || r.grace < time.Second:
-		return request, badInput("--queue-timeout and --grace must be at least 1s")
-	case r.detach && r.reports.targets.given():
-		return request, badInput(`--detach leaves nothing to report; give --report to "kfarm runs watch"`)
+func (b *baselineFlags) run(ctx context.Context, g *globals, suiteFile string) error {
+	if err := b.code.Load(ctx, suiteFile); err != nil {
+		return err
 	}
-	r.suiteName, request.Project = suite.Name, cmp.Or(request.Project, suite.Project)
-	request.SuiteYAML, request.Filter = suite.Source, r.filter
-	// An absolute path would mean nothing to others, and can differ between the tries of a CI job.
-	if filepath.IsLocal(suite.Path) {
-		request.SuiteFile = suite.Path
+	if b.branch != "" {
+		if err := b.code.UseOwnKernels(ctx); err != nil {
+			return badinput.Errorf("--baseline: %w", err)
+		}
 	}
-	request.Seed, request.Thorough = r.settings.Seed, r.settings.Thorough
-	request.Rebuild, r.assets = r.rebuild, suite.All().UploadedAssets()
-	request.QueueTimeout, request.Grace = job.Seconds(r.queueTimeout.Seconds()), job.Seconds(r.grace.Seconds())
-	fileUnderCommit(ctx, &request)
-	request.Dirty = request.Dirty || r.provenance.suiteEdited
-	return request, r.keys.check()
+	request, err := b.makeRequest(ctx)
+	if err != nil {
+		return err
+	}
+	if request.MinEffects, err = b.effects.parse(); err != nil {
+		return err
+	}
+	if b.branch == "" {
+		return b.launcher(g).Run(ctx, request)
+	}
+	request.Compare = &api.Compare{AcceptLoosened: b.acceptLoosened}
+	return b.launcher(g).AgainstBaseline(ctx, request, b.branch)
 }
 
 func runCommand(g *globals) *cobra.Command {
-	var flags runFlags
-	var baseline baselineFlags
+	var flags baselineFlags
 	cmd := &cobra.Command{
 		Use:   "run SUITE|FILE",
 		Short: "Run a suite on the farm, store the results and wait for the verdict",
@@ -93,39 +60,10 @@ func runCommand(g *globals) *cobra.Command {
 		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: completeSuite,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			suite, selection, err := baseline.load(cmd.Context(), &flags, args[0])
-			if err != nil {
-				return err
-			}
-			request, err := flags.makeRequest(cmd.Context(), suite)
-			if err != nil {
-				return err
-			}
-			var files *bundle.Bundle
-			if selection.NeedsFiles() {
-				if files, err = flags.packFor(cmd.Context(), &request, args[0]); err != nil {
-					return err
-				}
-				defer files.Close()
-			} else {
-				flags.fileAsWorkersKernels(&request)
-			}
-			base, err := baseline.apply(cmd.Context(), &request)
-			switch {
-			case err != nil:
-				return err
-			case request.Baseline != nil && len(flags.files) == 0:
-				return flags.launchAgainst(cmd.Context(), g, request, headSide{args[0], suite, files, flags.request.Commit == ""}, base)
-			}
-			// Prebuilt files have no counterpart at the fork point.
-			request.Compare = nil
-			return g.withFarm(func(ctx context.Context, f *farm, _ []string) error {
-				return flags.launch(ctx, g, f, request, nil, files)
-			})(cmd, args)
+			return flags.run(cmd.Context(), g, args[0])
 		},
 	}
 	flags.addFlags(cmd.Flags())
-	baseline.addFlags(cmd.Flags())
 	g.addStrictFlag(cmd.Flags())
 	return cmd
 }

@@ -1,9 +1,7 @@
 package cli
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"strconv"
 	"strings"
@@ -13,6 +11,8 @@ import (
 
 	"github.com/kernelfarm/kernelfarm/api"
 	"github.com/kernelfarm/kernelfarm/api/client"
+	"github.com/kernelfarm/kernelfarm/cli/console"
+	"github.com/kernelfarm/kernelfarm/cli/farm"
 	"github.com/kernelfarm/kernelfarm/report"
 )
 
@@ -35,17 +35,17 @@ func listRunsCommand(g *globals, use, short string) *cobra.Command {
 	var limit int
 	cmd := &cobra.Command{
 		Use: use, Short: short, Example: "  kfarm runs list --open\n  kfarm runs show 12", Args: cobra.NoArgs,
-		RunE: g.withFarm(func(ctx context.Context, f *farm, _ []string) error {
+		RunE: g.withFarm(func(ctx context.Context, f *farm.Conn, _ []string) error {
 			runs, err := f.Runs(ctx, openOnly, limit)
 			if err != nil {
 				return err
 			}
 			table := report.Table{Header: []string{"RUN", "STARTED", "PROJECT", "SUITE", "BRANCH", "COMMIT", "STATE", "JOBS", "VERDICT"}}
 			for _, run := range runs {
-				table.Add(fmt.Sprint(run.ID), localTime(&run.CreatedAt), run.Project, run.Suite, run.Branch, shortCommit(run),
+				table.Add(fmt.Sprint(run.ID), report.LocalTime(&run.CreatedAt), run.Project, run.Suite, run.Branch, report.RunCommit(run),
 					string(run.State), fmt.Sprintf("%d/%d", run.FinishedJobs, run.PlannedJobs), string(run.Verdict))
 			}
-			return g.print(runs, table.String())
+			return g.Print(runs, table.String())
 		}),
 	}
 	cmd.Flags().BoolVar(&openOnly, "open", false, "only runs that have not ended")
@@ -53,12 +53,12 @@ func listRunsCommand(g *globals, use, short string) *cobra.Command {
 	return cmd
 }
 
-func oneRunCommand(g *globals, verb, short string, action func(context.Context, *farm, int64) error) *cobra.Command {
+func oneRunCommand(g *globals, verb, short string, action func(context.Context, *farm.Conn, int64) error) *cobra.Command {
 	var id int64
 	return &cobra.Command{
 		Use: verb + " RUN", Short: short, Example: "  kfarm runs " + verb + " 12",
 		Args: numberArgument(&id, `a run's number, as in "kfarm runs list"`),
-		RunE: g.withFarm(func(ctx context.Context, f *farm, _ []string) error { return action(ctx, f, id) }),
+		RunE: g.withFarm(func(ctx context.Context, f *farm.Conn, _ []string) error { return action(ctx, f, id) }),
 	}
 }
 
@@ -73,8 +73,8 @@ func numberArgument(target *int64, what string) cobra.PositionalArgs {
 
 func showRunCommand(g *globals) *cobra.Command {
 	var reports reportFlags
-	cmd := oneRunCommand(g, "show", "Print a run's results so far", func(ctx context.Context, f *farm, id int64) error {
-		reporter, err := reports.open(g, f, "")
+	cmd := oneRunCommand(g, "show", "Print a run's results so far", func(ctx context.Context, f *farm.Conn, id int64) error {
+		reporter, err := reports.Open(g.Output, f, "")
 		if err != nil {
 			return err
 		}
@@ -83,10 +83,9 @@ func showRunCommand(g *globals) *cobra.Command {
 			return err
 		}
 		noteExclusion(ctx, f, id)
-		run, o := follower.Run, outcomeOf(follower)
-		table := fmt.Sprintf("%s\n%s, %d of %d jobs, seed %d\n\n%s", describeRun(run), run.State, run.FinishedJobs, run.PlannedJobs, run.Seed, o)
-		d := reporter.document(run, o)
-		return errors.Join(reports.targets.writeFiles(o, d), reporter.print(o, d, table))
+		run, o := follower.Run, report.OutcomeOf(follower.Run, follower.Results, follower.Comparisons)
+		table := fmt.Sprintf("%s\n%s, %d of %d jobs, seed %d\n\n%s", report.RunTitle(run), run.State, run.FinishedJobs, run.PlannedJobs, run.Seed, o)
+		return reporter.Snapshot(o, table)
 	})
 	reports.addFileFlag(cmd.Flags())
 	return cmd
@@ -94,27 +93,31 @@ func showRunCommand(g *globals) *cobra.Command {
 
 func watchRunCommand(g *globals) *cobra.Command {
 	var reports reportFlags
-	cmd := oneRunCommand(g, "watch", "Follow a run to its end, and exit with its verdict's code", func(ctx context.Context, f *farm, id int64) error {
-		reporter, err := reports.open(g, f, "")
+	cmd := oneRunCommand(g, "watch", "Follow a run to its end, and exit with its verdict's code", func(ctx context.Context, f *farm.Conn, id int64) error {
+		reporter, err := reports.Open(g.Output, f, "")
 		if err != nil {
 			return err
 		}
 		var run api.Run
-		err = f.Retry(ctx, f.patience(), func() (err error) {
+		err = f.Retry(ctx, func() (err error) {
 			run, err = f.Run(ctx, id)
 			return err
 		})
 		if err != nil {
 			return err
 		}
-		return reporter.await(ctx, f, run, false)
+		ended, err := reporter.Follow(ctx, f, run, false)
+		if err != nil {
+			return err
+		}
+		return reporter.Finish(ctx, *ended.Run, ended)
 	})
 	reports.addFlags(cmd.Flags())
 	g.addStrictFlag(cmd.Flags())
 	return cmd
 }
 
-func (g *globals) cancelRun(ctx context.Context, f *farm, id int64) error {
+func (g *globals) cancelRun(ctx context.Context, f *farm.Conn, id int64) error {
 	if _, err := f.Cancel(ctx, id); err != nil {
 		return err
 	}
@@ -122,49 +125,20 @@ func (g *globals) cancelRun(ctx context.Context, f *farm, id int64) error {
 	if err := follower.Follow(ctx); err != nil {
 		return err
 	}
-	return g.print(follower.Run, fmt.Sprintf("run %d is %s\n", id, follower.Run.State))
+	return g.Print(follower.Run, fmt.Sprintf("run %d is %s\n", id, follower.Run.State))
 }
 
-func (g *globals) showLogs(ctx context.Context, f *farm, id int64) error {
+func (g *globals) showLogs(ctx context.Context, f *farm.Conn, id int64) error {
 	logs, err := f.Logs(ctx, id)
 	if err != nil {
 		return err
 	}
 	if len(logs) == 0 {
-		progressf("no job of run %d has printed anything", id)
+		console.Progressf("no job of run %d has printed anything", id)
 	}
 	var text strings.Builder
 	for _, log := range logs {
 		text.WriteString(report.Printable(fmt.Sprintf("== %s: %s", log.Machine, log.ID)) + "\n" + report.Log(log.Log))
 	}
-	return g.print(logs, text.String())
-}
-
-func describeRun(run api.Run) string {
-	text := fmt.Sprintf("run %d: %s at %s", run.ID, run.Suite, cmp.Or(shortCommit(run), "no known commit"))
-	if run.Branch != "" {
-		text += " on " + run.Branch
-	}
-	if run.PullRequest != 0 {
-		text += fmt.Sprintf(" (#%d)", run.PullRequest)
-	}
-	if run.BaseCommit != "" {
-		text += fmt.Sprintf(", against %.12s", run.BaseCommit)
-	}
-	return report.Printable(text)
-}
-
-func shortCommit(run api.Run) string {
-	commit := fmt.Sprintf("%.12s", run.Commit)
-	if run.Dirty {
-		commit += "+dirty"
-	}
-	return commit
-}
-
-func localTime(t *time.Time) string {
-	if t == nil {
-		return ""
-	}
-	return t.Local().Format(time.DateTime)
+	return g.Print(logs, text.String())
 }

@@ -8,19 +8,22 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/kernelfarm/kernelfarm/api"
+	"github.com/kernelfarm/kernelfarm/cli/console"
+	"github.com/kernelfarm/kernelfarm/cli/farm"
+	"github.com/kernelfarm/kernelfarm/internal/badinput"
 	"github.com/kernelfarm/kernelfarm/report"
 )
 
 func excludeRunCommand(g *globals) *cobra.Command {
 	var reason string
-	cmd := oneRunCommand(g, "exclude", "Leave a bad run out of history, without deleting it", func(ctx context.Context, f *farm, id int64) error {
+	cmd := oneRunCommand(g, "exclude", "Leave a bad run out of history, without deleting it", func(ctx context.Context, f *farm.Conn, id int64) error {
 		return g.printExclusion(f.ExcludeRun(ctx, id, reason))
 	})
 	cmd.Example = `  kfarm runs exclude 12 --reason "a backup was running"`
 	cmd.Flags().StringVar(&reason, "reason", "", "why its results cannot be trusted (required)")
 	cmd.PreRunE = func(*cobra.Command, []string) error {
 		if strings.TrimSpace(reason) == "" {
-			return badInput("say why with --reason")
+			return badinput.Errorf("say why with --reason")
 		}
 		return nil
 	}
@@ -28,7 +31,7 @@ func excludeRunCommand(g *globals) *cobra.Command {
 }
 
 func includeRunCommand(g *globals) *cobra.Command {
-	return oneRunCommand(g, "include", "Put an excluded run back into history", func(ctx context.Context, f *farm, id int64) error {
+	return oneRunCommand(g, "include", "Put an excluded run back into history", func(ctx context.Context, f *farm.Conn, id int64) error {
 		return g.printExclusion(f.IncludeRun(ctx, id))
 	})
 }
@@ -37,13 +40,13 @@ func (g *globals) printExclusion(exclusion api.Exclusion, err error) error {
 	if err != nil {
 		return err
 	}
-	return g.print(exclusion, describeExclusion(exclusion)+"\n")
+	return g.Print(exclusion, describeExclusion(exclusion)+"\n")
 }
 
 // noteExclusion warns whoever looks at an excluded run. An older farm has no such thing, and does not answer.
-func noteExclusion(ctx context.Context, f *farm, runID int64) {
+func noteExclusion(ctx context.Context, f *farm.Conn, runID int64) {
 	if exclusion, err := f.Exclusion(ctx, runID); err == nil && exclusion.Excluded {
-		progressf("%s", describeExclusion(exclusion))
+		console.Progressf("%s", describeExclusion(exclusion))
 	}
 }
 

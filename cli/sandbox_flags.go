@@ -9,6 +9,7 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/pflag"
 
+	"github.com/kernelfarm/kernelfarm/internal/badinput"
 	"github.com/kernelfarm/kernelfarm/worker/sandbox"
 )
 
@@ -43,7 +44,7 @@ func (s *sandboxFlags) options(g *globals) (sandbox.Options, error) {
 		const least, most = 64 << 20, 1 << 60
 		bytes, err := humanize.ParseBytes(s.memory)
 		if err != nil || bytes < least || bytes > most {
-			return options, badInput("--job-memory must be a size of at least 64MiB, such as 48GiB, not %q", s.memory)
+			return options, badinput.Errorf("--job-memory must be a size of at least 64MiB, such as 48GiB, not %q", s.memory)
 		}
 		options.MemoryBytes = int64(bytes)
 	}
@@ -57,7 +58,7 @@ func (s *sandboxFlags) allowedVariables() (allowed []string, err error) {
 	for _, pattern := range s.env {
 		prefix, isPrefix := strings.CutSuffix(pattern, "*")
 		if prefix == "" || strings.ContainsAny(prefix, "=* ") || strings.HasPrefix(prefix, "KFARM_") {
-			return nil, badInput("--allow-env takes a variable's name or PREFIX*, and none of kfarm's own; not %q", pattern)
+			return nil, badinput.Errorf("--allow-env takes a variable's name or PREFIX*, and none of kfarm's own; not %q", pattern)
 		}
 		for _, variable := range os.Environ() {
 			if strings.HasPrefix(variable, prefix+"=") || isPrefix && strings.HasPrefix(variable, prefix) && !strings.HasPrefix(variable, "KFARM_") {

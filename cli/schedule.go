@@ -1,10 +1,8 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -12,21 +10,23 @@ import (
 
 	"github.com/kernelfarm/kernelfarm/api"
 	"github.com/kernelfarm/kernelfarm/api/client"
+	"github.com/kernelfarm/kernelfarm/cli/console"
+	"github.com/kernelfarm/kernelfarm/cli/farm"
+	"github.com/kernelfarm/kernelfarm/internal/badinput"
 	"github.com/kernelfarm/kernelfarm/job"
-	"github.com/kernelfarm/kernelfarm/job/bundle"
 	"github.com/kernelfarm/kernelfarm/report"
 )
 
 func scheduleCommand(g *globals) *cobra.Command {
-	oneSchedule := func(verb, short string, action func(context.Context, *farm, string) error) *cobra.Command {
+	oneSchedule := func(verb, short string, action func(context.Context, *farm.Conn, string) error) *cobra.Command {
 		return &cobra.Command{
 			Use: verb + " NAME", Short: short, Example: "  kfarm schedule " + verb + " nightly",
 			Args: cobra.MatchAll(cobra.ExactArgs(1), func(_ *cobra.Command, args []string) error { return api.CheckScheduleName(args[0]) }),
-			RunE: g.withFarm(func(ctx context.Context, f *farm, args []string) error { return action(ctx, f, args[0]) }),
+			RunE: g.withFarm(func(ctx context.Context, f *farm.Conn, args []string) error { return action(ctx, f, args[0]) }),
 		}
 	}
-	showing := func(ask func(*client.Client, context.Context, string) (api.Schedule, error)) func(context.Context, *farm, string) error {
-		return func(ctx context.Context, f *farm, name string) error {
+	showing := func(ask func(*client.Client, context.Context, string) (api.Schedule, error)) func(context.Context, *farm.Conn, string) error {
+		return func(ctx context.Context, f *farm.Conn, name string) error {
 			schedule, err := ask(f.Client, ctx, name)
 			if err != nil {
 				return err
@@ -42,20 +42,20 @@ func scheduleCommand(g *globals) *cobra.Command {
 		oneSchedule("show", "Print a schedule, with its latest and its coming firings", showing((*client.Client).Schedule)),
 		oneSchedule("pause", "Stop a schedule from firing; a run that has started goes on", showing((*client.Client).PauseSchedule)),
 		oneSchedule("resume", "Let a paused schedule fire again", showing((*client.Client).ResumeSchedule)),
-		oneSchedule("trigger", "Start a schedule's run now, and print its number", func(ctx context.Context, f *farm, name string) error {
+		oneSchedule("trigger", "Start a schedule's run now, and print its number", func(ctx context.Context, f *farm.Conn, name string) error {
 			run, err := f.TriggerSchedule(ctx, name)
 			if err != nil {
 				return err
 			}
-			progressf("%s", describeRun(run))
-			return g.print(run, fmt.Sprintln(run.ID))
+			console.Progressf("%s", report.RunTitle(run))
+			return g.Print(run, fmt.Sprintln(run.ID))
 		}),
-		oneSchedule("delete", "Delete a schedule; its runs and results stay", func(ctx context.Context, f *farm, name string) error {
+		oneSchedule("delete", "Delete a schedule; its runs and results stay", func(ctx context.Context, f *farm.Conn, name string) error {
 			schedule, err := f.DeleteSchedule(ctx, name)
 			if err != nil {
 				return err
 			}
-			return g.print(schedule, "deleted the schedule "+name+"\n")
+			return g.Print(schedule, "deleted the schedule "+name+"\n")
 		}),
 	)
 	return cmd
@@ -76,27 +76,19 @@ func (s *scheduleFlags) addFlags(flags *pflag.FlagSet) {
 	flags.BoolVar(&s.schedule.Replace, "replace", false, "change the schedule of this name if there is one, as when its files should be newer")
 }
 
-// makeSchedule also returns the files that its runs need, if any.
-func (s *scheduleFlags) makeSchedule(ctx context.Context, name, suiteFile string) (request api.ScheduleRequest, files *bundle.Bundle, err error) {
-	request = s.schedule
+func (s *scheduleFlags) create(ctx context.Context, g *globals, name, suiteFile string) (err error) {
+	request := s.schedule
 	request.Name, request.Every = name, job.Seconds(s.every.Seconds())
 	if err := request.Check(); err != nil {
-		return request, nil, inputError{err}
+		return badinput.Mark(err)
 	}
-	suite, selection, err := s.loadForCommit(ctx, suiteFile)
-	if err != nil {
-		return request, nil, err
+	if err := s.code.Load(ctx, suiteFile); err != nil {
+		return err
 	}
-	if request.Run, err = s.makeRequest(ctx, suite); err != nil {
-		return request, nil, err
+	if request.Run, err = s.makeRequest(ctx); err != nil {
+		return err
 	}
-	request.Run.Project = cmp.Or(request.Run.Project, suite.Project)
-	if selection.NeedsFiles() {
-		files, err = s.packFor(ctx, &request.Run, suiteFile)
-	} else {
-		s.fileAsWorkersKernels(&request.Run)
-	}
-	return request, files, err
+	return s.launcher(g).Schedule(ctx, request, g.printSchedule)
 }
 
 func createScheduleCommand(g *globals) *cobra.Command {
@@ -118,24 +110,7 @@ A suite that needs no files measures the kernels of each machine's own worker.`,
 			return completeSuite(cmd, args[1:], typed)
 		},
 		RunE: func(cmd *cobra.Command, args []string) error {
-			request, files, err := flags.makeSchedule(cmd.Context(), args[0], args[1])
-			if err != nil {
-				return err
-			}
-			if files != nil {
-				defer files.Close()
-			}
-			return g.withFarm(func(ctx context.Context, f *farm, _ []string) error {
-				if err := flags.deliver(ctx, f, request.Run, files); err != nil {
-					return err
-				}
-				f.describeCommits(ctx, request.Run.Project, request.Run.Commit)
-				schedule, err := f.CreateSchedule(ctx, request)
-				if err != nil {
-					return err
-				}
-				return g.printSchedule(f, schedule)
-			})(cmd, args)
+			return flags.create(cmd.Context(), g, args[0], args[1])
 		},
 	}
 	flags.addFlags(cmd.Flags())
@@ -145,69 +120,19 @@ A suite that needs no files measures the kernels of each machine's own worker.`,
 func listSchedulesCommand(g *globals, use, short string) *cobra.Command {
 	return &cobra.Command{
 		Use: use, Short: short, Example: "  kfarm schedule create nightly smoke --cron @daily\n  kfarm schedule list", Args: cobra.NoArgs,
-		RunE: g.withFarm(func(ctx context.Context, f *farm, _ []string) error {
+		RunE: g.withFarm(func(ctx context.Context, f *farm.Conn, _ []string) error {
 			schedules, err := f.Schedules(ctx)
 			if err != nil {
 				return err
 			}
-			table := report.Table{Header: []string{"SCHEDULE", "WHEN", "STATE", "SUITE", "CODE", "LAST FIRED", "OUTCOME"}}
-			for _, s := range schedules {
-				var due, outcome string
-				if len(s.Firings) > 0 {
-					due, outcome = localTime(&s.Firings[0].DueAt), describeFiring(s.Firings[0])
-				}
-				table.Add(s.Name, s.String(), scheduleState(s), s.Suite, scheduledCode(s), due, outcome)
-			}
-			return g.print(schedules, table.String())
+			return g.Print(schedules, report.Schedules(schedules))
 		}),
 	}
 }
 
-func (g *globals) printSchedule(f *farm, s api.Schedule) error {
-	if f.onDemand() && !s.Paused {
-		progressf(`this farm runs only while a command uses it, and fires nothing while it is down; "kfarm serve" keeps it up`)
+func (g *globals) printSchedule(f *farm.Conn, s api.Schedule) error {
+	if f.OnDemand() && !s.Paused {
+		console.Progressf(`this farm runs only while a command uses it, and fires nothing while it is down; "kfarm serve" keeps it up`)
 	}
-	var text strings.Builder
-	line := func(format string, args ...any) {
-		text.WriteString(report.Printable(fmt.Sprintf(format, args...)) + "\n")
-	}
-	line("schedule %s is %s: %s on %s, %s", s.Name, scheduleState(s), s.Suite, cmp.Or(s.Select, "all machines"), s.Cadence)
-	line("it measures %s", scheduledCode(s))
-	const shown = 3
-	for _, next := range s.Next[:min(shown, len(s.Next))] {
-		line("next: %s", next.Local().Format(time.DateTime+" MST"))
-	}
-	if len(s.Firings) > 0 {
-		table := report.Table{Header: []string{"FIRED", "OUTCOME"}}
-		for _, firing := range s.Firings {
-			table.Add(localTime(&firing.DueAt), describeFiring(firing))
-		}
-		text.WriteString("\n" + table.String())
-	}
-	return g.print(s, text.String())
-}
-
-func scheduleState(s api.Schedule) string {
-	if s.Paused {
-		return "paused"
-	}
-	return "active"
-}
-
-func scheduledCode(s api.Schedule) string {
-	if s.Bundle == "" {
-		return "each worker's own kernels"
-	}
-	return "the files sent at " + cmp.Or(shortCommit(api.Run{Commit: s.Commit, Dirty: s.Dirty}), "no known commit")
-}
-
-func describeFiring(f api.Firing) string {
-	if f.RunID == 0 {
-		return "skipped: " + f.Skipped
-	}
-	text := fmt.Sprintf("run %d: %s", f.RunID, cmp.Or(f.Verdict, "open"))
-	if f.Triggered {
-		text += " (triggered)"
-	}
-	return text
+	return g.Print(s, report.Schedule(s))
 }

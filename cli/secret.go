@@ -13,6 +13,9 @@ import (
 	"golang.org/x/term"
 
 	"github.com/kernelfarm/kernelfarm/api"
+	"github.com/kernelfarm/kernelfarm/cli/console"
+	"github.com/kernelfarm/kernelfarm/cli/farm"
+	"github.com/kernelfarm/kernelfarm/internal/badinput"
 	"github.com/kernelfarm/kernelfarm/internal/textfile"
 	"github.com/kernelfarm/kernelfarm/job"
 	"github.com/kernelfarm/kernelfarm/report"
@@ -27,10 +30,10 @@ func secretCommand(g *globals) *cobra.Command {
 	}
 	checkTarget := func(_ *cobra.Command, args []string) error {
 		if project == "" {
-			return badInput("give --project: a secret belongs to one")
+			return badinput.Errorf("give --project: a secret belongs to one")
 		}
 		if err := job.CheckSecretName(args[0]); err != nil {
-			return inputError{err}
+			return badinput.Mark(err)
 		}
 		return nil
 	}
@@ -43,39 +46,39 @@ func secretCommand(g *globals) *cobra.Command {
 			}
 			return err
 		},
-		RunE: g.withFarm(func(ctx context.Context, f *farm, args []string) error {
+		RunE: g.withFarm(func(ctx context.Context, f *farm.Conn, args []string) error {
 			secret, err := f.SetSecret(ctx, project, args[0], value)
 			if err != nil {
 				return err
 			}
 			warnOfUnlimitedTokens(ctx, f)
-			return g.print(secret, secretTable(secret))
+			return g.Print(secret, secretTable(secret))
 		}),
 	}
 	list := &cobra.Command{
 		Use: "list", Short: "List secrets, without their values", Example: "  kfarm secret list --project llm", Args: cobra.NoArgs,
-		RunE: g.withFarm(func(ctx context.Context, f *farm, _ []string) error {
+		RunE: g.withFarm(func(ctx context.Context, f *farm.Conn, _ []string) error {
 			secrets, err := f.Secrets(ctx, project)
 			if err != nil {
 				return err
 			}
 			for _, secret := range secrets {
 				if secret.Problem != "" {
-					warnf("%s of %s cannot be used: %s", secret.Name, secret.Project, secret.Problem)
+					console.Warnf("%s of %s cannot be used: %s", secret.Name, secret.Project, secret.Problem)
 				}
 			}
-			return g.print(secrets, secretTable(secrets...))
+			return g.Print(secrets, secretTable(secrets...))
 		}),
 	}
 	remove := &cobra.Command{
 		Use: "delete NAME", Short: "Delete a secret", Example: "  kfarm secret delete HF_TOKEN --project llm", Args: cobra.ExactArgs(1),
 		PreRunE: checkTarget,
-		RunE: g.withFarm(func(ctx context.Context, f *farm, args []string) error {
+		RunE: g.withFarm(func(ctx context.Context, f *farm.Conn, args []string) error {
 			secret, err := f.DeleteSecret(ctx, project, args[0])
 			if err != nil {
 				return err
 			}
-			return g.print(secret, fmt.Sprintf("deleted %s of %s\n", secret.Name, report.Printable(secret.Project)))
+			return g.Print(secret, fmt.Sprintf("deleted %s of %s\n", secret.Name, report.Printable(secret.Project)))
 		}),
 	}
 	for _, command := range []*cobra.Command{set, list, remove} {
@@ -96,7 +99,7 @@ func readSecret(name string) (string, error) {
 		value = line
 	}
 	if err := api.CheckSecretValue(value); err != nil {
-		return "", badInput("reading %s from standard input: %w", name, err)
+		return "", badinput.Errorf("reading %s from standard input: %w", name, err)
 	}
 	return value, nil
 }
@@ -123,7 +126,7 @@ func readUnseen(prompt string) ([]byte, error) {
 }
 
 // warnOfUnlimitedTokens names the ci tokens that can start jobs under any project's name.
-func warnOfUnlimitedTokens(ctx context.Context, f *farm) {
+func warnOfUnlimitedTokens(ctx context.Context, f *farm.Conn) {
 	// The secret is stored, so a failure here changes nothing.
 	tokens, _ := f.Tokens(ctx)
 	var unlimited []string
@@ -133,33 +136,14 @@ func warnOfUnlimitedTokens(ctx context.Context, f *farm) {
 		}
 	}
 	if len(unlimited) > 0 {
-		warnf(`these ci tokens can use the secrets of every project: %s; "kfarm token create --role ci --only-project P" makes one that cannot`, strings.Join(unlimited, ", "))
+		console.Warnf(`these ci tokens can use the secrets of every project: %s; "kfarm token create --role ci --only-project P" makes one that cannot`, strings.Join(unlimited, ", "))
 	}
 }
 
 func secretTable(secrets ...api.Secret) string {
 	table := report.Table{Header: []string{"PROJECT", "NAME", "SET"}}
 	for _, s := range secrets {
-		table.Add(s.Project, s.Name, localTime(&s.UpdatedAt))
+		table.Add(s.Project, s.Name, report.LocalTime(&s.UpdatedAt))
 	}
 	return table.String()
-}
-
-// secretsFromEnvironment stands in for the farm, for a command that has none.
-func secretsFromEnvironment(specs []job.Spec) (map[string]string, error) {
-	values := map[string]string{}
-	for _, spec := range specs {
-		for _, name := range spec.SecretNames() {
-			if values[name] != "" {
-				continue
-			}
-			values[name] = os.Getenv(name)
-			// Builds and other jobs inherit some variables, such as a driver's.
-			_ = os.Unsetenv(name)
-			if err := api.CheckSecretValue(values[name]); err != nil {
-				return nil, badInput("%s needs the secret %s, which bench takes from the environment variable of that name: %w", spec.Name, name, err)
-			}
-		}
-	}
-	return values, nil
 }

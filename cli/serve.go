@@ -13,6 +13,7 @@ import (
 
 	"github.com/kernelfarm/kernelfarm/api/client"
 	"github.com/kernelfarm/kernelfarm/api/localfarm"
+	"github.com/kernelfarm/kernelfarm/internal/badinput"
 	"github.com/kernelfarm/kernelfarm/orchestrator/changes"
 	"github.com/kernelfarm/kernelfarm/orchestrator/db"
 	"github.com/kernelfarm/kernelfarm/orchestrator/embedded"
@@ -84,11 +85,11 @@ func (t temporalTLSFlags) config(hasAPIKey bool) (*tls.Config, error) {
 
 func loadCertificate(certFile, keyFile string) ([]tls.Certificate, error) {
 	if certFile == "" || keyFile == "" {
-		return nil, badInput("a TLS certificate and its key must be given together")
+		return nil, badinput.Errorf("a TLS certificate and its key must be given together")
 	}
 	certificate, err := tls.LoadX509KeyPair(certFile, keyFile)
 	if err != nil {
-		return nil, badInput("the TLS certificate %s: %w", certFile, err)
+		return nil, badinput.Errorf("the TLS certificate %s: %w", certFile, err)
 	}
 	return []tls.Certificate{certificate}, nil
 }
@@ -103,22 +104,22 @@ func (s *serveFlags) serve(cmd *cobra.Command, g *globals) (err error) {
 		return err
 	}
 	if config.Temporal.TLS, err = s.temporalTLS.config(config.Temporal.APIKey != ""); err != nil {
-		return inputError{err}
+		return badinput.Mark(err)
 	}
 	switch {
 	case config.Temporal.TLS != nil && config.Temporal.Address == "":
-		return badInput("the TLS settings and the API key for Temporal need --temporal-address")
+		return badinput.Errorf("the TLS settings and the API key for Temporal need --temporal-address")
 	case config.SQLTimeout < time.Millisecond || config.CanaryInterval < time.Second:
-		return badInput("--sql-timeout must be at least 1ms, and --canary-interval at least 1s")
+		return badinput.Errorf("--sql-timeout must be at least 1ms, and --canary-interval at least 1s")
 	case config.SQLTempMiB < 1 || config.SQLTempMiB > 1<<20 || config.Postgres.MemoryMiB < 256 || config.Postgres.MemoryMiB > 1<<20:
-		return badInput("--sql-temp-mib must be at least 1, --postgres-memory-mib at least 256, and both at most %d", 1<<20)
+		return badinput.Errorf("--sql-temp-mib must be at least 1, --postgres-memory-mib at least 256, and both at most %d", 1<<20)
 	}
 	if err := config.SecretsKey.Check(); err != nil {
-		return inputError{err}
+		return badinput.Mark(err)
 	}
 	if s.webhookURL != "" {
 		if config.Webhook, err = changes.NewWebhook(s.webhookURL, s.alertDelay, g.insecureHTTP); err != nil {
-			return inputError{err}
+			return badinput.Mark(err)
 		}
 	}
 	if s.localWorker {
@@ -131,7 +132,7 @@ func (s *serveFlags) serve(cmd *cobra.Command, g *globals) (err error) {
 	}
 	err = embedded.Serve(cmd.Context(), config)
 	if errors.Is(err, localfarm.ErrRunning) {
-		return inputError{err}
+		return badinput.Mark(err)
 	}
 	return err
 }
@@ -164,13 +165,13 @@ Postgres and Temporal are embedded unless others are named. The first token is w
 			host, _, err := net.SplitHostPort(flags.config.Listen)
 			switch {
 			case err != nil:
-				return badInput("--listen must be HOST:PORT or :PORT: %w", err)
+				return badinput.Errorf("--listen must be HOST:PORT or :PORT: %w", err)
 			case certFile != "" || keyFile != "":
 				if flags.config.Certificates, err = loadCertificate(certFile, keyFile); err != nil {
 					return err
 				}
 			case !client.IsLoopback(host) && !g.insecureHTTP:
-				return badInput("--listen %s is beyond loopback, where plain HTTP would expose tokens: give --tls-cert and --tls-key, or, behind a proxy that does TLS, --insecure-http", flags.config.Listen)
+				return badinput.Errorf("--listen %s is beyond loopback, where plain HTTP would expose tokens: give --tls-cert and --tls-key, or, behind a proxy that does TLS, --insecure-http", flags.config.Listen)
 			}
 			flags.worker.sandbox.private = []string{keyFile}
 			return flags.serve(cmd, g)

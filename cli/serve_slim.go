@@ -2,12 +2,16 @@
 
 package cli
 
-import "github.com/spf13/cobra"
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/kernelfarm/kernelfarm/internal/badinput"
+)
 
 const edition = "slim"
 
 func requireServers() error {
-	return badInput("this is the slim build, which has no farm of its own: name one with --server or KFARM_SERVER, or use the full build")
+	return badinput.Errorf("this is the slim build, which has no farm of its own: name one with --server or KFARM_SERVER, or use the full build")
 }
 
 func serveCommands(*globals) []*cobra.Command {

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/kernelfarm/kernelfarm/api/localfarm"
+	"github.com/kernelfarm/kernelfarm/internal/badinput"
 	"github.com/kernelfarm/kernelfarm/orchestrator"
 	"github.com/kernelfarm/kernelfarm/orchestrator/backup"
 	"github.com/kernelfarm/kernelfarm/orchestrator/embedded"
@@ -50,7 +51,7 @@ func storeAt(location, databaseURL string, dir localfarm.Dir) (objects.Store, er
 	}
 	at, err := objects.At(location)
 	if err != nil {
-		return nil, badInput("--store: %w", err)
+		return nil, badinput.Errorf("--store: %w", err)
 	}
 	return at, nil
 }
@@ -61,7 +62,7 @@ func (s *storeFlags) apply(config *embedded.Config) (err error) {
 	}
 	// A bundle must outlast the time between its upload and its run.
 	if keep := s.keep; keep.Files != 0 && keep.Files < time.Hour || keep.Logs < 0 || keep.Canaries < 0 {
-		return badInput("--keep-files must be 0 or at least 1h, and --keep-logs and --keep-canaries cannot be negative")
+		return badinput.Errorf("--keep-files must be 0 or at least 1h, and --keep-logs and --keep-canaries cannot be negative")
 	}
 	config.Retention, config.ReplaceStore = s.keep, s.replace
 	config.Objects, err = storeAt(s.location, config.DatabaseURL, config.Dir)

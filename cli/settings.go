@@ -15,6 +15,8 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 	"github.com/spf13/viper"
+
+	"github.com/kernelfarm/kernelfarm/cli/console"
 )
 
 // globals are the settings that every command has.
@@ -25,9 +27,7 @@ type globals struct {
 	token        string
 	caFile       string
 	insecureHTTP bool
-	json         bool
-	// strict makes an inconclusive comparison fail.
-	strict bool
+	console.Output
 	// started is set once the command line has been accepted.
 	started bool
 }
@@ -39,11 +39,11 @@ func (g *globals) addFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&g.token, "token", "", "token for the farm; KFARM_TOKEN keeps it out of process lists")
 	flags.StringVar(&g.caFile, "ca-file", "", "PEM file of the authority that signed the farm's certificate")
 	flags.BoolVar(&g.insecureHTTP, "insecure-http", false, "allow plain HTTP beyond loopback")
-	flags.BoolVar(&g.json, "json", false, "print one JSON document on standard output")
+	flags.BoolVar(&g.JSON, "json", false, "print one JSON document on standard output")
 }
 
 func (g *globals) addStrictFlag(flags *pflag.FlagSet) {
-	flags.BoolVar(&g.strict, "strict", false, "exit with 5 if a comparison is inconclusive")
+	flags.BoolVar(&g.Strict, "strict", false, "exit with 5 if a comparison is inconclusive")
 }
 
 func defaultConfigFile() string {

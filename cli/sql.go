@@ -7,6 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/kernelfarm/kernelfarm/cli/console"
+	"github.com/kernelfarm/kernelfarm/cli/farm"
+	"github.com/kernelfarm/kernelfarm/internal/badinput"
 	"github.com/kernelfarm/kernelfarm/report"
 )
 
@@ -22,13 +25,13 @@ func sqlCommand(g *globals) *cobra.Command {
 		PreRunE: func(_ *cobra.Command, args []string) error {
 			switch {
 			case printURL == (len(args) == 1):
-				return inputError{errors.New("give either a query, in quotes, or --url")}
-			case asCSV && g.json:
-				return inputError{errors.New("choose either --csv or --json")}
+				return badinput.Mark(errors.New("give either a query, in quotes, or --url"))
+			case asCSV && g.JSON:
+				return badinput.Mark(errors.New("choose either --csv or --json"))
 			}
 			return nil
 		},
-		RunE: g.withFarm(func(ctx context.Context, f *farm, args []string) error {
+		RunE: g.withFarm(func(ctx context.Context, f *farm.Conn, args []string) error {
 			if printURL {
 				return g.printDatabaseURL(ctx, f)
 			}
@@ -38,10 +41,10 @@ func sqlCommand(g *globals) *cobra.Command {
 				return err
 			case asCSV:
 				return report.QueryCSV(os.Stdout, result)
-			case g.json:
-				return g.print(report.QueryObjects(result), "")
+			case g.JSON:
+				return g.Print(report.QueryObjects(result), "")
 			default:
-				return g.print(nil, report.QueryTable(result))
+				return g.Print(nil, report.QueryTable(result))
 			}
 		}),
 	}
@@ -50,13 +53,13 @@ func sqlCommand(g *globals) *cobra.Command {
 	return cmd
 }
 
-func (g *globals) printDatabaseURL(ctx context.Context, f *farm) error {
+func (g *globals) printDatabaseURL(ctx context.Context, f *farm.Conn) error {
 	login, err := f.DatabaseURL(ctx)
 	if err != nil {
 		return err
 	}
-	if f.onDemand() {
-		progressf(`the embedded Postgres runs only while a command uses it: keep "kfarm serve" running to use this URL`)
+	if f.OnDemand() {
+		console.Progressf(`the embedded Postgres runs only while a command uses it: keep "kfarm serve" running to use this URL`)
 	}
-	return g.print(login, login.URL+"\n")
+	return g.Print(login, login.URL+"\n")
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/kernelfarm/kernelfarm/internal/badinput"
 	"github.com/kernelfarm/kernelfarm/report"
 	"github.com/kernelfarm/kernelfarm/suite"
 )
@@ -50,15 +51,15 @@ func initCommand(g *globals) *cobra.Command {
 			}
 			file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
 			if errors.Is(err, fs.ErrExist) {
-				return badInput("%s exists, and is left as it is", path)
+				return badinput.Errorf("%s exists, and is left as it is", path)
 			} else if err != nil {
-				return inputError{err}
+				return badinput.Mark(err)
 			}
 			_, err = fmt.Fprintf(file, starter, report.Printable(path), strconv.Quote(filepath.Base(dir)))
 			if err := errors.Join(err, file.Close()); err != nil {
 				return err
 			}
-			return g.print(map[string]string{"file": path}, "wrote "+path+"\n")
+			return g.Print(map[string]string{"file": path}, "wrote "+path+"\n")
 		},
 	}
 }
@@ -75,9 +76,9 @@ func validateCommand(g *globals) *cobra.Command {
 			}
 			suite, err := suite.Load(suiteFileOf(args))
 			if err != nil {
-				return inputError{err}
+				return badinput.Mark(err)
 			}
-			return g.print(summarizeSuite(suite), fmt.Sprintf("the suite %s is valid; it defines %d jobs\n", suite.Name, len(suite.Jobs)))
+			return g.Print(summarizeSuite(suite), fmt.Sprintf("the suite %s is valid; it defines %d jobs\n", suite.Name, len(suite.Jobs)))
 		},
 	}
 	cmd.Flags().BoolVar(&printSchema, "schema", false, "print the JSON Schema of suite files, for editors")

@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/kernelfarm/kernelfarm/internal/badinput"
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
 	"github.com/kernelfarm/kernelfarm/report"
 	"github.com/kernelfarm/kernelfarm/suite"
@@ -31,11 +32,11 @@ func suitesCommand(g *globals) *cobra.Command {
 	show := func(_ *cobra.Command, args []string) error {
 		suite, err := suite.Load(args[0])
 		if err != nil {
-			return inputError{err}
+			return badinput.Mark(err)
 		}
 		summary := summarizeSuite(suite)
 		summary.YAML = suite.Source
-		return g.print(summary, suite.Source)
+		return g.Print(summary, suite.Source)
 	}
 	cmd := &cobra.Command{
 		Use:               "suites [SUITE]",
@@ -72,7 +73,7 @@ func listSuites(g *globals) error {
 		summaries = append(summaries, summary)
 		table.Add(name, fmt.Sprint(summary.Jobs[backend.CPU]), suite.Description)
 	}
-	return g.print(summaries, table.String())
+	return g.Print(summaries, table.String())
 }
 
 func completeSuite(_ *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {

@@ -9,6 +9,8 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/kernelfarm/kernelfarm/api/localfarm"
+	"github.com/kernelfarm/kernelfarm/internal/badinput"
+	"github.com/kernelfarm/kernelfarm/internal/host"
 	"github.com/kernelfarm/kernelfarm/job/labels"
 	"github.com/kernelfarm/kernelfarm/worker"
 )
@@ -32,17 +34,17 @@ func (w *workerFlags) addFlags(flags *pflag.FlagSet) {
 // config is complete but for the farm.
 func (w *workerFlags) config(g *globals, log *slog.Logger) (worker.Config, error) {
 	const longestSettle = 15 * time.Minute
-	config := worker.Config{DataDir: g.dataDir, Name: cmp.Or(w.name, hostName()), Labels: w.labels, Settle: w.settle, Log: log}
+	config := worker.Config{DataDir: g.dataDir, Name: cmp.Or(w.name, host.Name()), Labels: w.labels, Settle: w.settle, Log: log}
 	if err := cmp.Or(labels.CheckName(config.Name), labels.Check(w.labels)); err != nil {
-		return config, inputError{err}
+		return config, badinput.Mark(err)
 	}
 	for _, key := range []string{labels.Name, labels.Backend} {
 		if _, given := w.labels[key]; given {
-			return config, badInput("the label %s is set by the farm, and cannot be given", key)
+			return config, badinput.Errorf("the label %s is set by the farm, and cannot be given", key)
 		}
 	}
 	if min(w.settle.Hot, w.settle.Busy) < 0 || max(w.settle.Hot, w.settle.Busy) > longestSettle {
-		return config, badInput("--settle-hot and --settle-busy must be from 0 to %s", longestSettle)
+		return config, badinput.Errorf("--settle-hot and --settle-busy must be from 0 to %s", longestSettle)
 	}
 	var err error
 	if config.Supervisor, err = w.supervisor(g); err != nil {
@@ -80,7 +82,7 @@ SIGTERM or Ctrl-C finishes the current job first.`,
 			if err != nil {
 				return err
 			}
-			defer f.close()
+			defer f.Close()
 			config.Farm = f.Client
 			return worker.Run(cmd.Context(), config)
 		},

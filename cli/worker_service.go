@@ -10,6 +10,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/kernelfarm/kernelfarm/api/localfarm"
+	"github.com/kernelfarm/kernelfarm/cli/console"
+	"github.com/kernelfarm/kernelfarm/internal/badinput"
 	"github.com/kernelfarm/kernelfarm/internal/host"
 	"github.com/kernelfarm/kernelfarm/job"
 	"github.com/kernelfarm/kernelfarm/worker"
@@ -26,7 +28,7 @@ func addServiceCommands(cmd *cobra.Command, g *globals) {
 		}
 		// The system lets go when the process ends.
 		if _, err := host.KeepAwake(); err != nil {
-			progressf("the machine may fall asleep: %v", err)
+			console.Progressf("the machine may fall asleep: %v", err)
 		}
 	}
 	cmd.AddCommand(installCommand(g), upgradeCommand(g), statusCommand(g), uninstallCommand(g), enrolCommand(g))
@@ -45,9 +47,9 @@ func withService(cmd *cobra.Command, action func(context.Context, *service.Servi
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		s, err := service.New(manager, account)
 		if err != nil {
-			return inputError{err}
+			return badinput.Mark(err)
 		}
-		s.Progress = progressf
+		s.Progress = console.Progressf
 		return action(cmd.Context(), s)
 	}
 	return cmd
@@ -79,7 +81,7 @@ program, the settings of this command, and this shell's PATH and SDK variables, 
 		}
 		env, withheld := service.Environment(os.Environ(), allowed...)
 		if len(withheld) > 0 {
-			progressf("not given to the service, whose settings every user can read: %s", strings.Join(withheld, ", "))
+			console.Progressf("not given to the service, whose settings every user can read: %s", strings.Join(withheld, ", "))
 		}
 		command := service.Command{Env: env}
 		if command.Args, err = settings.serviceArgs(g, config); err != nil {
@@ -88,9 +90,9 @@ program, the settings of this command, and this shell's PATH and SDK variables, 
 		text, err := s.Render(command)
 		switch {
 		case err != nil:
-			return inputError{err}
+			return badinput.Mark(err)
 		case printOnly:
-			return g.print(map[string]string{"file": s.File(), "content": text}, text)
+			return g.Print(map[string]string{"file": s.File(), "content": text}, text)
 		}
 		// A mistyped address should not stop a worker that is running.
 		if err := g.reachNamedFarm(ctx, &config); err != nil {
@@ -123,7 +125,7 @@ func enrolCommand(g *globals) *cobra.Command {
 			if err := g.enrol(cmd.Context(), config); err != nil && !errors.Is(err, worker.ErrRunning) {
 				return err
 			}
-			return g.print(map[string]string{"name": config.Name}, config.Name+" is enrolled\n")
+			return g.Print(map[string]string{"name": config.Name}, config.Name+" is enrolled\n")
 		},
 	}
 	settings.addFlags(cmd.Flags())
@@ -133,7 +135,7 @@ func enrolCommand(g *globals) *cobra.Command {
 // reachNamedFarm completes config with a farm that answers.
 func (g *globals) reachNamedFarm(ctx context.Context, config *worker.Config) error {
 	if g.server == "" {
-		return badInput("name the farm with --server or KFARM_SERVER")
+		return badinput.Errorf("name the farm with --server or KFARM_SERVER")
 	}
 	f, err := g.connect(ctx)
 	if err != nil {
@@ -159,7 +161,7 @@ func upgradeCommand(g *globals) *cobra.Command {
 		}
 		switch {
 		case errors.Is(err, service.ErrNotInstalled):
-			return inputError{err}
+			return badinput.Mark(err)
 		case err != nil:
 			return err
 		}
@@ -177,10 +179,10 @@ func (g *globals) printStatus(ctx context.Context, s *service.Service) error {
 	if err != nil {
 		return err
 	}
-	if err := g.print(status, status.String()); err != nil || status.Running {
+	if err := g.Print(status, status.String()); err != nil || status.Running {
 		return err
 	}
-	return verdictError(job.VerdictIncomplete)
+	return console.Verdict(job.VerdictIncomplete)
 }
 
 func uninstallCommand(g *globals) *cobra.Command {
@@ -188,11 +190,11 @@ func uninstallCommand(g *globals) *cobra.Command {
 	return withService(cmd, func(ctx context.Context, s *service.Service) error {
 		switch err := s.Uninstall(ctx); {
 		case errors.Is(err, service.ErrNotInstalled):
-			return g.print(map[string]bool{"removed": false}, err.Error()+"\n")
+			return g.Print(map[string]bool{"removed": false}, err.Error()+"\n")
 		case err != nil:
 			return err
 		}
-		return g.print(map[string]bool{"removed": true},
+		return g.Print(map[string]bool{"removed": true},
 			`removed; the farm still expects this machine, and runs that select it are incomplete until "kfarm machines drain" or "kfarm machines retire"`+"\n")
 	})
 }

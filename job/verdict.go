@@ -98,6 +98,3 @@ func TallyOf(results []Result) Tally {
 	}
 	return t
 }
-
-// MaxAttempts bounds the tries at a job that fails through no fault of the code under test.
-const MaxAttempts = 3

@@ -45,10 +45,8 @@ func (a *agent) execute(activityCtx context.Context, task api.Task) (job.Result,
 		return result, temporal.NewApplicationError(err.Error(), api.HostLockedError)
 	case err != nil:
 		return result, err
-	case result.Fault == job.FaultTransient:
-		return result, errors.New(result.Reason)
-	case result.Base != nil && result.Base.Fault == job.FaultTransient:
-		return result, errors.New(result.Base.Reason)
+	case result.TransientError() != nil:
+		return result, result.TransientError()
 	}
 	if task.JobID == 0 {
 		return result, nil

@@ -114,11 +114,12 @@ func (l *lane) runJob(ctx workflow.Context, task api.Task) (job.Result, error) {
 		default:
 			l.Failures++
 		}
-		if l.Failures >= job.MaxAttempts || l.Deferrals >= maxDeferrals {
-			return job.Failure(task.Spec, job.Lost, "gave up after %d tries: %s", l.Failures+l.Deferrals, explain(err)), nil
+		delay, again := job.RetryDelay(l.Failures)
+		if !again || l.Deferrals >= maxDeferrals {
+			return job.GaveUp(task.Spec, l.Failures+l.Deferrals, explain(err)), nil
 		}
 		l.machineID = ""
-		if err := workflow.Sleep(ctx, time.Duration(l.Failures)*time.Second); err != nil {
+		if err := workflow.Sleep(ctx, delay); err != nil {
 			return result, err
 		}
 	}

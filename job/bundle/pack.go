@@ -41,7 +41,12 @@ type Bundle struct {
 func (b *Bundle) Reader() io.Reader { return io.NewSectionReader(b.file, 0, MaxArchiveBytes) }
 
 // Close removes the bundle.
-func (b *Bundle) Close() error { return b.file.Close() }
+func (b *Bundle) Close() error {
+	if b == nil {
+		return nil
+	}
+	return b.file.Close()
+}
 
 // Pack makes a bundle. It keeps no times or owners, so the same content gives the same digest.
 func Pack(ctx context.Context, source Source) (*Bundle, error) {

@@ -1,4 +1,4 @@
-package cli
+package importer
 
 import (
 	"cmp"
@@ -9,38 +9,29 @@ import (
 	"hash"
 	"slices"
 	"strings"
-	"time"
-
-	"github.com/spf13/pflag"
 
 	"github.com/kernelfarm/kernelfarm/api"
+	"github.com/kernelfarm/kernelfarm/cli/checkout"
+	"github.com/kernelfarm/kernelfarm/cli/console"
+	"github.com/kernelfarm/kernelfarm/cli/farm"
 	"github.com/kernelfarm/kernelfarm/cli/gitinfo"
 	"github.com/kernelfarm/kernelfarm/formats"
+	"github.com/kernelfarm/kernelfarm/internal/badinput"
+	"github.com/kernelfarm/kernelfarm/internal/host"
 	"github.com/kernelfarm/kernelfarm/job"
 	"github.com/kernelfarm/kernelfarm/job/labels"
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
 	"github.com/kernelfarm/kernelfarm/kernels/command"
-	"github.com/kernelfarm/kernelfarm/suite"
 )
 
-// filingFlags say where imported results belong.
-type filingFlags struct {
-	series       api.Import
-	origin       formats.Origin
-	date, prefix string
-}
-
-func (f *filingFlags) addFlags(flags *pflag.FlagSet) {
-	flags.StringVar(&f.series.Project, "project", suite.BuiltinProject, "project to file the results under")
-	flags.StringVar(&f.series.Suite, "suite", "imported", "suite to file them under")
-	flags.StringVar(&f.series.Variant, "variant", suite.DefaultCommandVariant, "variant to file them under")
-	flags.StringVar(&f.series.DType, "dtype", suite.DefaultCommandDType, "data type to file them under")
-	flags.StringVar(&f.series.Backend, "backend", backend.CPU, "back end that they were measured on")
-	flags.StringVar(&f.prefix, "benchmark", "", "name them BENCHMARK/NAME, as that benchmark of a suite file would")
-	flags.StringVar(&f.origin.Machine, "machine", "", "machine that they were measured on (default: the harness's host, or this one)")
-	flags.StringVar(&f.origin.Commit, "commit", "", "commit that they are of (default: the harness's, or unknown)")
-	flags.StringVar(&f.origin.Branch, "branch", "", "its branch")
-	flags.StringVar(&f.date, "date", "", "when they were measured, as 2024-01-31 or 2024-01-31T18:00:00Z (default: the harness's, or now)")
+// Filing says where imported results belong.
+type Filing struct {
+	// Series has all but the runs.
+	Series api.Import
+	// Origin overrides what a harness says of itself, and fills in what a history leaves open.
+	Origin formats.Origin
+	// Prefix, if any, goes before each result's name.
+	Prefix string
 }
 
 // A request stays below the API's limit on a body, and its transaction takes seconds.
@@ -49,13 +40,13 @@ const (
 	importBatchResults = 100_000
 )
 
-// requests checks everything before anything is sent.
-func (f *filingFlags) requests(ctx context.Context, files []importedFile) ([]api.Import, error) {
+// Requests divides what the files hold among requests. It checks everything before anything is sent.
+func (f Filing) Requests(ctx context.Context, files []File) ([]api.Import, error) {
 	given, err := f.givenOrigin(ctx)
 	if err != nil {
 		return nil, err
 	}
-	batches := importBatches{series: f.series, digest: sha256.New()}
+	batches := importBatches{series: f.Series, digest: sha256.New()}
 	for _, file := range files {
 		if given != (formats.Origin{}) && slices.ContainsFunc(file.Measurements, func(m formats.Measurement) bool { return m.Harness }) {
 			file.Refile(func(own formats.Origin) formats.Origin {
@@ -72,15 +63,15 @@ func (f *filingFlags) requests(ctx context.Context, files []importedFile) ([]api
 			m := &file.Measurements[i]
 			if m.Origin != own {
 				if run, err = runOf(*m.Origin, given); err != nil {
-					return nil, badInput("%s: %w", file.path, err)
+					return nil, badinput.Errorf("%s: %w", file.Path, err)
 				}
 			}
 			part := command.PartOf(m, file.clockMHz)
-			if f.prefix != "" {
-				part.Name = f.prefix + "/" + part.Name
+			if f.Prefix != "" {
+				part.Name = f.Prefix + "/" + part.Name
 			}
 			if err := batches.add(run, m.Origin != own, part); err != nil {
-				return nil, badInput("%s: %w", file.path, err)
+				return nil, badinput.Errorf("%s: %w", file.Path, err)
 			}
 			own = m.Origin
 		}
@@ -128,7 +119,7 @@ func (b *importBatches) finish() []api.Import {
 
 // runOf files what a file says of a run. A history's rows come before the flags, which have already overridden a harness's header.
 func runOf(own, given formats.Origin) (api.ImportedRun, error) {
-	fromFlags := overlay(given, formats.Origin{Machine: hostName()})
+	fromFlags := overlay(given, formats.Origin{Machine: host.Name()})
 	if !own.Harness {
 		run := importedRun(overlay(own, fromFlags))
 		return run, labels.CheckName(run.Machine)
@@ -153,16 +144,10 @@ func importedRun(origin formats.Origin) api.ImportedRun {
 	return run
 }
 
-func (f *filingFlags) givenOrigin(ctx context.Context) (formats.Origin, error) {
-	given := f.origin
-	if err := backend.CheckName(f.series.Backend); err != nil {
-		return given, badInput("%v", err)
-	}
-	if f.date != "" {
-		var known bool
-		if given.Date, known = parseDate(f.date, time.UTC); !known {
-			return given, badInput("--date must be like 2024-01-31 or 2024-01-31T18:00:00Z, not %q", f.date)
-		}
+func (f Filing) givenOrigin(ctx context.Context) (formats.Origin, error) {
+	given := f.Origin
+	if err := backend.CheckName(f.Series.Backend); err != nil {
+		return given, badinput.Errorf("%v", err)
 	}
 	// Nothing is assumed from git: the checkout may have moved on, and importing again would then add the results twice.
 	if given.Commit != "" {
@@ -180,22 +165,34 @@ func overlay(first, second formats.Origin) formats.Origin {
 	return first
 }
 
-// storeImports can be cut short and repeated: what was stored is then known.
-func (g *globals) storeImports(ctx context.Context, requests []api.Import) (total api.Imported, err error) {
-	f, err := g.connect(ctx)
-	if err != nil {
-		return total, err
-	}
-	defer f.close()
-	f.describeImportedCommits(ctx, requests)
+// Store sends the requests. It can be cut short and repeated: what was stored is then known.
+func Store(ctx context.Context, f *farm.Conn, requests []api.Import) (total api.Imported, err error) {
+	describeCommits(ctx, f, requests)
 	for _, request := range requests {
 		done, err := f.Import(ctx, request)
 		if err != nil {
-			progressf("%d results were stored before the failure; importing again adds the rest", total.Added)
+			console.Progressf("%d results were stored before the failure; importing again adds the rest", total.Added)
 			return total, err
 		}
 		total.Added, total.Known = total.Added+done.Added, total.Known+done.Known
 		total.Redated += done.Redated
 	}
 	return total, nil
+}
+
+// describeCommits tells the farm the order of the commits. It also names the main line in the requests, if the commits are this repository's.
+func describeCommits(ctx context.Context, f *farm.Conn, requests []api.Import) {
+	var project string
+	var names []string
+	for _, request := range requests {
+		project = request.Project
+		for _, run := range request.Runs {
+			names = append(names, run.Commit)
+		}
+	}
+	f.DescribeCommits(ctx, project, names...)
+	mainLine := checkout.MainLineOf(ctx, names)
+	for i := range requests {
+		requests[i].DefaultBranch = mainLine
+	}
 }

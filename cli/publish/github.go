@@ -1,4 +1,4 @@
-package cli
+package publish
 
 import (
 	"cmp"
@@ -10,49 +10,41 @@ import (
 	"strings"
 	"time"
 
-	"github.com/spf13/pflag"
-
 	"github.com/kernelfarm/kernelfarm/api"
+	"github.com/kernelfarm/kernelfarm/cli/checkout"
 	"github.com/kernelfarm/kernelfarm/cli/cienv"
+	"github.com/kernelfarm/kernelfarm/cli/console"
 	"github.com/kernelfarm/kernelfarm/cli/github"
+	"github.com/kernelfarm/kernelfarm/internal/badinput"
 	"github.com/kernelfarm/kernelfarm/job"
 	"github.com/kernelfarm/kernelfarm/report"
 )
 
 // The places on GitHub that a report can go to.
 const (
-	toSummary = "summary"
+	ToSummary = "summary"
 	toStatus  = "status"
 	toComment = "comment"
+	toNowhere = "none"
 )
 
-// githubLimit bounds how long GitHub can hold up a finished job.
-const githubLimit = 5 * time.Minute
-
-type githubFlags struct {
-	places []string
-	author string
-}
-
-func (f *githubFlags) addFlags(flags *pflag.FlagSet) {
-	flags.StringSliceVar(&f.places, "github", []string{toSummary}, "in GitHub Actions, report to these: summary, status, comment, or none")
-	flags.StringVar(&f.author, "github-author", "", "the login that GITHUB_TOKEN comments as, if it is a GitHub App's own")
-}
+// githubTimeout bounds how long GitHub can hold up a finished job.
+const githubTimeout = 5 * time.Minute
 
 // githubReporter tells GitHub of one run. What fails is a warning.
 type githubReporter struct {
-	githubFlags
-	ci         cienv.Env
-	scope, leg string
+	Options
+	ci    cienv.Env
+	scope string
 	// client is nil unless a status or a comment is wanted and possible.
 	client *github.Client
 }
 
-func (f *githubFlags) open(scope, leg string) (*githubReporter, error) {
-	r := &githubReporter{githubFlags: *f, ci: cienv.Detect(), scope: scope, leg: leg}
-	for _, place := range f.places {
-		if !slices.Contains([]string{toSummary, toStatus, toComment, turnedOff}, place) {
-			return nil, badInput("--github takes summary, status, comment or none, not %q", place)
+func openGitHub(options Options, scope string) (*githubReporter, error) {
+	r := &githubReporter{Options: options, ci: cienv.Detect(), scope: scope}
+	for _, place := range r.GitHub {
+		if !slices.Contains([]string{ToSummary, toStatus, toComment, toNowhere}, place) {
+			return nil, badinput.Errorf("--github takes summary, status, comment or none, not %q", place)
 		}
 	}
 	var err error
@@ -64,15 +56,15 @@ func (f *githubFlags) open(scope, leg string) (*githubReporter, error) {
 		r.client, err = github.New(os.Getenv("GITHUB_API_URL"), r.ci.Repository, strings.TrimSpace(cmp.Or(os.Getenv("GITHUB_TOKEN"), os.Getenv("GH_TOKEN"))))
 	}
 	if err != nil {
-		warnf("no status or comment will be posted: %v", err)
+		console.Warnf("no status or comment will be posted: %v", err)
 	}
 	return r, nil
 }
 
-func (r *githubReporter) wants(place string) bool { return slices.Contains(r.places, place) }
+func (r *githubReporter) wants(place string) bool { return slices.Contains(r.GitHub, place) }
 
-// scopeOf tells a request from the others that one job may make of one suite. It stays the same from push to push.
-func scopeOf(request api.RunRequest) string {
+// ScopeOf tells a request from the others that one job may make of one suite. It stays the same from push to push.
+func ScopeOf(request api.RunRequest) string {
 	gate, _ := request.Gate()
 	filter := request.Filter
 	return joinFilled(" ", slices.Concat([]string{string(gate), request.Select}, filter.Backends, filter.Cases, filter.Variants, filter.DTypes)...)
@@ -83,12 +75,12 @@ func joinFilled(separator string, parts ...string) string {
 }
 
 func (r *githubReporter) name(run api.Run) string {
-	return "kfarm: " + joinFilled(" / ", r.ci.Workflow, r.ci.Job, joinFilled(" ", run.Suite, r.scope), r.leg)
+	return "kfarm: " + joinFilled(" / ", r.ci.Workflow, r.ci.Job, joinFilled(" ", run.Suite, r.scope), r.Leg)
 }
 
 func (r *githubReporter) started(ctx context.Context, d report.Document) {
 	if d.Run.State.Open() {
-		ctx, cancel := context.WithTimeout(ctx, githubLimit)
+		ctx, cancel := context.WithTimeout(ctx, githubTimeout)
 		defer cancel()
 		r.setStatus(ctx, d, github.Pending, fmt.Sprintf("run %d is on the farm", d.Run.ID))
 	}
@@ -96,17 +88,17 @@ func (r *githubReporter) started(ctx context.Context, d report.Document) {
 
 // lost keeps a status from staying pending for ever.
 func (r *githubReporter) lost(ctx context.Context, d report.Document) {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), githubLimit)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), githubTimeout)
 	defer cancel()
 	r.setStatus(ctx, d, github.Error, fmt.Sprintf("the job lost track of run %d; retry the job", d.Run.ID))
 }
 
 func (r *githubReporter) finished(ctx context.Context, d report.Document) {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), githubLimit)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), githubTimeout)
 	defer cancel()
-	if path := os.Getenv("GITHUB_STEP_SUMMARY"); r.wants(toSummary) && path != "" {
+	if path := os.Getenv("GITHUB_STEP_SUMMARY"); r.wants(ToSummary) && path != "" {
 		if err := github.AddSummary(path, r.markdown(d)); err != nil {
-			warnf("the job summary: %v", err)
+			console.Warnf("the job summary: %v", err)
 		}
 	}
 	if d.Run.State == api.RunCancelled && d.Run.SupersededBy != 0 {
@@ -118,13 +110,13 @@ func (r *githubReporter) finished(ctx context.Context, d report.Document) {
 	if r.client == nil || !r.wants(toComment) || r.ci.PullRequest == 0 {
 		return
 	}
-	if !r.ci.Covers(ctx, commitOfJob(ctx, d.Run.Commit)) {
-		warnf("no comment is posted, since the commit that was measured is not the pull request's")
+	if !r.ci.Covers(ctx, checkout.CommitOfJob(ctx, d.Run.Commit)) {
+		console.Warnf("no comment is posted, since the commit that was measured is not the pull request's")
 		return
 	}
-	comment := github.Comment{PullRequest: r.ci.PullRequest, Name: r.name(d.Run) + r.ci.Counter, Order: r.ci.Order, Author: r.author, Body: r.markdown(d)}
+	comment := github.Comment{PullRequest: r.ci.PullRequest, Name: r.name(d.Run) + r.ci.Counter, Order: r.ci.Order, Author: r.GitHubAuthor, Body: r.markdown(d)}
 	if err := r.client.PutComment(ctx, comment); err != nil {
-		warnf("the pull request's comment: %v", err)
+		console.Warnf("the pull request's comment: %v", err)
 	}
 }
 
@@ -145,7 +137,7 @@ func stateOf(d report.Document) github.State {
 }
 
 func (r *githubReporter) setStatus(ctx context.Context, d report.Document, state github.State, description string) {
-	commit := commitOfJob(ctx, d.Run.Commit)
+	commit := checkout.CommitOfJob(ctx, d.Run.Commit)
 	if r.client == nil || !r.wants(toStatus) || commit == "" {
 		return
 	}
@@ -155,6 +147,6 @@ func (r *githubReporter) setStatus(ctx context.Context, d report.Document, state
 	}
 	status := github.Status{Context: r.name(d.Run), State: state, Description: description, URL: cmp.Or(r.ci.URL, d.URL)}
 	if err := r.client.SetStatus(ctx, commit, status); err != nil {
-		warnf("the commit's status: %v", err)
+		console.Warnf("the commit's status: %v", err)
 	}
 }

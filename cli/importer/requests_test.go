@@ -1,4 +1,4 @@
-package cli
+package importer
 
 import (
 	"fmt"
@@ -13,12 +13,12 @@ import (
 
 func TestOnlyTheLastRequestOfALargeImportEndsIt(t *testing.T) {
 	requests := func(seconds float64) []api.Import {
-		file, origin := importedFile{}, &formats.Origin{}
+		file, origin := File{}, &formats.Origin{}
 		for i := range importBatchResults + 1 {
 			file.Measurements = append(file.Measurements, formats.Measurement{Name: fmt.Sprint(i), Status: job.OK, Seconds: &seconds, Origin: origin})
 		}
-		filing := filingFlags{series: api.Import{Backend: "cpu"}, origin: formats.Origin{Machine: "m"}}
-		requests, err := filing.requests(t.Context(), []importedFile{file})
+		filing := Filing{Series: api.Import{Backend: "cpu"}, Origin: formats.Origin{Machine: "m"}}
+		requests, err := filing.Requests(t.Context(), []File{file})
 		require.NoError(t, err)
 		return requests
 	}

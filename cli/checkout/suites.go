@@ -1,4 +1,4 @@
-package cli
+package checkout
 
 import (
 	"context"
@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/kernelfarm/kernelfarm/cli/gitinfo"
+	"github.com/kernelfarm/kernelfarm/internal/badinput"
 	"github.com/kernelfarm/kernelfarm/suite"
 )
 
@@ -31,13 +32,25 @@ func withOwnRunner(ctx context.Context, suite *suite.Suite) (*suite.Suite, error
 	return built, err
 }
 
-// requireOwnFiles refuses jobs that would be the same at every commit.
-func requireOwnFiles(suite *suite.Suite, filter suite.Filter) error {
-	selection, err := suite.Select(filter)
-	if err == nil && !selection.NeedsFiles() {
-		err = errors.New(`both sides would run the worker's own kernels: give the suite a benchmark with a "command" of your own. Built-in operations need a checkout of kernelfarm, or a "build" and a "runner"`)
+// UseOwnKernels makes the loaded suite run each commit's own kernels, and refuses jobs that would be the same at every commit.
+func (c *Code) UseOwnKernels(ctx context.Context) error { return c.useOwnKernels(ctx, c.Suite) }
+
+func (c *Code) useOwnKernels(ctx context.Context, parsed *suite.Suite) error {
+	parsed, err := withOwnRunner(ctx, parsed)
+	if err == nil {
+		err = c.use(parsed)
 	}
-	return err
+	if err == nil {
+		err = requireOwnFiles(c.Selection)
+	}
+	return badinput.Mark(err)
+}
+
+func requireOwnFiles(selection suite.Selection) error {
+	if selection.NeedsFiles() {
+		return nil
+	}
+	return errors.New(`both sides would run the worker's own kernels: give the suite a benchmark with a "command" of your own. Built-in operations need a checkout of kernelfarm, or a "build" and a "runner"`)
 }
 
 // suiteAt is a suite file as a commit has it. It is nil for a built-in suite, and for a file that the commit lacks.

@@ -1,34 +1,20 @@
-package cli
+package publish
 
 import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/kernelfarm/kernelfarm/internal/badinput"
 	"github.com/kernelfarm/kernelfarm/report"
 )
 
-var reportFormats = map[string]func(outcome, report.Document) (string, error){
-	"table":     func(o outcome, _ report.Document) (string, error) { return o.String(), nil },
-	"json":      func(o outcome, _ report.Document) (string, error) { return encodeJSON(o) },
-	"junit":     documentFormat(report.JUnit),
-	"markdown":  documentFormat(report.Markdown),
-	"benchstat": documentFormat(report.Benchstat),
-}
-
-func documentFormat(write func(report.Document) string) func(outcome, report.Document) (string, error) {
-	return func(_ outcome, d report.Document) (string, error) { return write(d), nil }
-}
-
-func reportFormatNames() string { return strings.Join(slices.Sorted(maps.Keys(reportFormats)), ", ") }
-
-// reportTargets is the value of --report.
-type reportTargets struct {
+// Targets is the value of --report.
+type Targets struct {
 	// stdout is the format that replaces the table, if any.
 	stdout string
 	files  []reportFile
@@ -37,17 +23,17 @@ type reportTargets struct {
 type reportFile struct{ format, path string }
 
 // String is the default, which is no report.
-func (*reportTargets) String() string { return "" }
+func (*Targets) String() string { return "" }
 
 // Type names the value in the help.
-func (*reportTargets) Type() string { return "format[=file]" }
+func (*Targets) Type() string { return "format[=file]" }
 
 // Set adds one target.
-func (t *reportTargets) Set(value string) error {
+func (t *Targets) Set(value string) error {
 	format, path, toFile := strings.Cut(value, "=")
 	switch {
-	case reportFormats[format] == nil:
-		return fmt.Errorf("unknown format %q (known: %s)", format, reportFormatNames())
+	case report.Writers[format] == nil:
+		return fmt.Errorf("unknown format %q (known: %s)", format, report.WriterNames())
 	case toFile && path == "":
 		return errors.New("the file's name is missing")
 	case toFile && slices.ContainsFunc(t.files, func(f reportFile) bool { return f.path == filepath.Clean(path) }):
@@ -62,16 +48,17 @@ func (t *reportTargets) Set(value string) error {
 	return nil
 }
 
-func (t *reportTargets) given() bool { return t.stdout != "" || len(t.files) > 0 }
+// Given reports whether any report is asked for.
+func (t *Targets) Given() bool { return t.stdout != "" || len(t.files) > 0 }
 
 // check finds out before a run what would only fail after it.
-func (t *reportTargets) check(asJSON bool) error {
+func (t *Targets) check(asJSON bool) error {
 	if asJSON && t.stdout != "" && t.stdout != "json" {
-		return badInput("--json and --report %s both want standard output; name a file, as in %[1]s=FILE", t.stdout)
+		return badinput.Errorf("--json and --report %s both want standard output; name a file, as in %[1]s=FILE", t.stdout)
 	}
 	for _, file := range t.files {
 		if err := checkWritable(file.path); err != nil {
-			return badInput("--report %s: %w", file.format, err)
+			return badinput.Errorf("--report %s: %w", file.format, err)
 		}
 	}
 	return nil
@@ -100,10 +87,10 @@ func checkWritable(path string) error {
 }
 
 // writeFiles writes all that it can.
-func (t *reportTargets) writeFiles(o outcome, d report.Document) error {
+func (t *Targets) writeFiles(o report.Outcome, d report.Document) error {
 	var errs []error
 	for _, file := range t.files {
-		text, err := reportFormats[file.format](o, d)
+		text, err := report.Writers[file.format](o, d)
 		if err == nil {
 			err = os.WriteFile(file.path, []byte(text), 0o644)
 		}

@@ -1,0 +1,29 @@
+package farm
+
+import (
+	"context"
+	"slices"
+
+	"github.com/kernelfarm/kernelfarm/api"
+	"github.com/kernelfarm/kernelfarm/cli/console"
+	"github.com/kernelfarm/kernelfarm/cli/gitinfo"
+	"github.com/kernelfarm/kernelfarm/report"
+)
+
+// Ancestors link a commit to those that the farm knows already, across the ones that nobody measured.
+const (
+	ancestorsPerCommit = 250
+	mostAncestors      = 20_000
+)
+
+// DescribeCommits tells the farm where commits of this repository belong in history.
+// Failing is no reason to measure nothing: the next command's ancestors make up for it.
+func (f *Conn) DescribeCommits(ctx context.Context, project string, names ...string) {
+	commits := gitinfo.Ancestry(ctx, "", min(ancestorsPerCommit*len(names), mostAncestors), names...)
+	for batch := range slices.Chunk(commits, api.MaxCommits) {
+		if _, err := f.RecordCommits(ctx, api.Ancestry{Project: project, Commits: batch}); err != nil {
+			console.Progressf("the farm was not told the order of commits: %s", report.Printable(err.Error()))
+			return
+		}
+	}
+}

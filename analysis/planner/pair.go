@@ -67,7 +67,7 @@ func (p *draft) pair(lane *Lane, machine api.Machine) {
 	}
 	identify := func(s job.Spec) identity { return identity{s.ID, s.Definition, s.Timer, s.Workspace != nil} }
 
-	bases := p.base.For(machine.Labels, machine.Backends).Jobs(machine.Backends, settings)
+	bases := p.base.JobsOn(targetOf(machine), settings)
 	unpaired := map[identity]*job.Spec{}
 	for i, base := range bases {
 		unpaired[identify(base)] = &bases[i]

@@ -54,12 +54,12 @@ func Make(request api.RunRequest, suite *suite.Suite, fleet []api.Machine) (Plan
 	if p.base, err = p.baseSelection(suite); err != nil {
 		return Plan{}, err
 	}
-	candidates := p.candidates(fleet, selector)
-	for _, pool := range p.pools(candidates) {
+	pools := p.pools(p.candidates(fleet, selector))
+	for _, pool := range pools {
 		p.addLane(pool)
 	}
 	p.expectOrphans()
-	if len(p.Lanes) == 0 {
+	if len(pools) == 0 {
 		p.notef("%s", whyNoMachine(request, fleet))
 	}
 	if p.tooLarge() {
@@ -83,7 +83,7 @@ type draft struct {
 	// wanted are the back ends that the run has jobs for.
 	wanted       []string
 	requirements []suite.Template
-	// jobsFor shares one list among machines with the same back ends that meet the same requirements.
+	// jobsFor shares one list among machines with the same back ends and chips that meet the same requirements.
 	jobsFor map[string][]job.Spec
 	// size counts the jobs so far, with those that only a comparison's base has.
 	size int
@@ -168,9 +168,9 @@ func (p *draft) addLane(pool []api.Machine) {
 		)
 	})
 	met := p.met(chosen)
-	key := fmt.Sprint(chosen.Backends, met)
+	key := fmt.Sprintf("%q %q %v", chosen.Backends, targetOf(chosen).Chips(), met)
 	if _, known := p.jobsFor[key]; !known {
-		p.jobsFor[key] = p.selection.For(chosen.Labels, chosen.Backends).Jobs(chosen.Backends, p.settings(p.request.Bundle))
+		p.jobsFor[key] = p.selection.JobsOn(targetOf(chosen), p.settings(p.request.Bundle))
 	}
 	lane := Lane{MachineID: chosen.ID, Jobs: p.jobsFor[key]}
 	if len(lane.Jobs) == 0 {
@@ -198,6 +198,10 @@ func (p *draft) addLane(pool []api.Machine) {
 		}
 	}
 	p.Lanes = append(p.Lanes, lane)
+}
+
+func targetOf(m api.Machine) suite.Machine {
+	return suite.Machine{Labels: m.Labels, Backends: m.Backends, Devices: m.Devices}
 }
 
 // met lists the indices of the requirements that m meets.

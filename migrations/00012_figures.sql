@@ -1,5 +1,23 @@
 -- +goose Up
 
+DROP FUNCTION kfarm.series_of(kfarm.runs, jsonb, uuid);
+
+-- +goose StatementBegin
+CREATE FUNCTION kfarm.refuse_during_upgrade() RETURNS boolean LANGUAGE plpgsql AS $$
+BEGIN
+    RAISE 'the upgrade of this database has not finished: wait for "kfarm serve", or start it again';
+END $$;
+
+-- A migration calls this before it drops or retypes a column that a view reads. The view keeps its columns, its grants
+-- and the views that users have built on it, and refuses queries until its file in views/ is applied.
+CREATE PROCEDURE kfarm.detach_view(target regclass) LANGUAGE plpgsql AS $$
+BEGIN
+    EXECUTE format('CREATE OR REPLACE VIEW %s AS SELECT %s WHERE kfarm.refuse_during_upgrade()', target, (
+        SELECT string_agg(format('NULL::%s AS %I', format_type(atttypid, atttypmod), attname), ', ' ORDER BY attnum)
+        FROM pg_attribute WHERE attrelid = target AND attnum > 0));
+END $$;
+-- +goose StatementEnd
+
 ALTER TABLE kfarm.results
     ADD tflops kfarm.non_negative,
     ADD gbps kfarm.non_negative,
@@ -21,20 +39,3 @@ UPDATE kfarm.results r SET (tflops, gbps, cycles, metric_units) = (
         LATERAL (SELECT (r.metrics->>name)::float8 AS value, described->>'unit' AS unit) figure,
         LATERAL (SELECT name = 'value' AND value > 0 AND unit IN ('FLOP/s', 'B/s', 'cycles') AS moves) main)
 WHERE r.external AND r.status = 'ok' AND jsonb_typeof(r.metric_units) = 'object' AND r.metric_units <> '{}';
-
--- +goose StatementBegin
-CREATE FUNCTION kfarm.figures_of(r kfarm.results) RETURNS TABLE (figure text, value float8, unit text, better text)
-LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
-    WITH own (figure, value, unit, better) AS NOT MATERIALIZED (
-        SELECT 'seconds', r.seconds::float8, 's', 'lower' WHERE r.seconds IS NOT NULL AND NOT (r.external AND r.timer = 'cycles')
-        UNION ALL SELECT 'cycles', r.cycles::float8, 'cycles', 'lower' WHERE r.cycles IS NOT NULL AND r.external
-        UNION ALL SELECT 'tflops', r.tflops::float8, 'TFLOP/s', 'higher' WHERE r.tflops IS NOT NULL
-        UNION ALL SELECT 'gbps', r.gbps::float8, 'GB/s', 'higher' WHERE r.gbps IS NOT NULL)
-    SELECT * FROM own
-    UNION ALL
-    SELECT name, (r.metrics->>name)::float8, coalesce(described->>'unit', ''), described->>'better'
-    FROM jsonb_each(CASE WHEN r.external AND r.status = 'ok' AND jsonb_typeof(r.metric_units) = 'object' THEN r.metric_units END) AS metric (name, described)
-    WHERE described ? 'better' AND NOT described ? 'side' AND r.metrics ? name AND name NOT IN (SELECT own.figure FROM own)
-$$;
--- +goose StatementEnd
-COMMENT ON FUNCTION kfarm.figures_of IS 'The figures that a result is judged by, as job.Result.Figures gives them.';

@@ -17,39 +17,7 @@ COMMENT ON COLUMN kfarm.uploads.machine_id IS 'The machine that ran it.';
 COMMENT ON COLUMN kfarm.uploads.digest IS 'SHA-256 of the content, by which the workflow knows it.';
 COMMENT ON COLUMN kfarm.uploads.content IS 'The result as gzipped JSON.';
 
--- +goose StatementBegin
-CREATE FUNCTION kfarm.drop_uploads() RETURNS trigger LANGUAGE plpgsql AS $$
-BEGIN
-    DELETE FROM kfarm.uploads u WHERE (SELECT lane_id FROM kfarm.jobs WHERE id = u.job_id) = NEW.id;
-    RETURN NULL;
-END $$;
--- +goose StatementEnd
-CREATE TRIGGER drop_uploads AFTER UPDATE OF finished_at ON kfarm.lanes FOR EACH ROW EXECUTE FUNCTION kfarm.drop_uploads();
-
 -- Storing many results at once
-
--- As in series_of, each lookup is a walk along the unique index, which no other plan can serve.
--- It ends with the name, or it would cross all the dead entries of an import that was rolled back.
--- +goose StatementBegin
-CREATE FUNCTION kfarm.find_series(
-    of_project text, of_suite text, of_backend text, of_timer text, names text[], variants text[], dtypes text[], machines uuid[], definitions text[])
-RETURNS SETOF kfarm.series LANGUAGE plpgsql STABLE SET enable_sort = off SET jit = off AS $$
-BEGIN
-    RETURN QUERY
-    SELECT nearest.* FROM unnest(names, variants, dtypes, machines, definitions) AS wanted (name, variant, dtype, machine_id, definition), LATERAL (
-        SELECT * FROM kfarm.series s
-        WHERE s.project = of_project AND s.suite = of_suite AND s.name = wanted.name
-            AND (s.variant, s.dtype, s.backend, s.machine_id, s.timer, s.definition) >=
-                (wanted.variant, wanted.dtype, of_backend, wanted.machine_id, of_timer, wanted.definition)
-        ORDER BY s.project, s.suite, s.name, s.variant, s.dtype, s.backend, s.machine_id, s.timer, s.definition LIMIT 1) nearest
-    WHERE (nearest.project, nearest.suite, nearest.name, nearest.variant, nearest.dtype, nearest.backend, nearest.machine_id, nearest.timer, nearest.definition) =
-        (of_project, of_suite, wanted.name, wanted.variant, wanted.dtype, of_backend, wanted.machine_id, of_timer, wanted.definition);
-END $$;
--- +goose StatementEnd
-
--- A statement that has read the run's place itself spares each row this lookup.
-DROP TRIGGER place ON kfarm.results;
-CREATE TRIGGER place BEFORE INSERT ON kfarm.results FOR EACH ROW WHEN (NEW.commit_time IS NULL) EXECUTE FUNCTION kfarm.place_result();
 
 ALTER TABLE kfarm.results DROP CONSTRAINT results_job_id_part_key;
 CREATE UNIQUE INDEX results_of_a_job ON kfarm.results (job_id, part) WHERE job_id IS NOT NULL;
@@ -68,21 +36,14 @@ CREATE INDEX runs_of_unfinished_imports ON kfarm.runs (id) WHERE unfinished_impo
 COMMENT ON COLUMN kfarm.runs.unfinished_imports IS 'The imports that have added to it, and whose last request has not come.';
 COMMENT ON COLUMN kfarm.runs.import_key IS 'Hash of the project, suite, machine, commit, branch and date of an imported run, which has no jobs. Random if it has neither commit nor date.';
 
--- As job.Tally.Verdict, but a result that was missing is made good by a later one.
--- +goose StatementBegin
-CREATE FUNCTION kfarm.verdict_of_import(of_run bigint, unfinished boolean) RETURNS text LANGUAGE plpgsql STABLE SET enable_seqscan = off SET jit = off AS $$
-BEGIN
-    RETURN (
-        SELECT CASE
-            WHEN bool_or(status IN ('incorrect', 'crashed', 'timeout')) THEN 'incorrect'
-            WHEN unfinished OR bool_or(last AND status IN ('lost', 'cancelled')) THEN 'incomplete'
-            WHEN bool_or(status = 'ok') THEN 'pass'
-            ELSE 'incomplete' END
-        FROM (SELECT status, arrival = max(arrival) OVER (PARTITION BY series_id) AS last FROM kfarm.results WHERE run_id = of_run) r);
-END $$;
--- +goose StatementEnd
-
-UPDATE kfarm.runs SET verdict = kfarm.verdict_of_import(id, false) WHERE import_key IS NOT NULL AND verdict = 'incomplete';
+-- In an import, a result that was missing is now made good by a later one of its series.
+UPDATE kfarm.runs run SET verdict = (
+    SELECT CASE
+        WHEN bool_or(status IN ('incorrect', 'crashed', 'timeout')) THEN 'incorrect'
+        WHEN bool_or(status = 'ok') AND NOT bool_or(last AND status IN ('lost', 'cancelled')) THEN 'pass'
+        ELSE 'incomplete' END
+    FROM (SELECT status, arrival = max(arrival) OVER (PARTITION BY series_id) AS last FROM kfarm.results WHERE run_id = run.id) r)
+WHERE import_key IS NOT NULL AND verdict = 'incomplete';
 
 -- An import that is dated in the future moves to just after the runs that were stored before it, or else to just before the later ones.
 CREATE TEMPORARY TABLE redated ON COMMIT DROP AS

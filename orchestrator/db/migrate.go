@@ -42,10 +42,15 @@ func (p *Pool) MigrateTo(ctx context.Context, conn *pgx.Conn, version int64) err
 	if needed := max(current, version); needed > newest {
 		return Errorf(ErrInvalid, "the database is newer than this kfarm: its schema is at version %d, and this build knows up to %d; upgrade kfarm", needed, newest)
 	}
-	if _, err := provider.UpTo(ctx, cmp.Or(version, newest)); err != nil {
+	version = cmp.Or(version, newest)
+	if _, err := provider.UpTo(ctx, version); err != nil {
 		return fmt.Errorf("migrating the database: %w", err)
 	}
-	return nil
+	if version < newest {
+		// The definitions fit only the newest tables.
+		return nil
+	}
+	return applyDefinitions(ctx, conn, version, migrations.Definitions)
 }
 
 // BeingRestored is the schema's comment from the start of a restore until it has stored everything.

@@ -97,7 +97,7 @@ func (im *importer) storedResults(ctx context.Context, runIDs []int64, names []s
 		SELECT r.run_id, s.name, s.variant, s.dtype, r.measured_at, r.import_key IS NOT NULL, r.status, coalesce(r.reason, ''),
 			r.seconds, r.samples, r.cycles, r.tflops, r.gbps, r.max_error, coalesce(r.flops, 0), coalesce(r.bytes, 0), r.metrics, r.metric_units
 		FROM kfarm.results r JOIN kfarm.series s ON s.id = r.series_id
-		WHERE r.run_id = ANY ($1) AND s.name = ANY ($2) AND s.backend = $3 ORDER BY r.Arrival`, db.PlanAnew, runIDs, names, im.Backend)
+		WHERE r.run_id = ANY ($1) AND s.name = ANY ($2) AND s.backend = $3 ORDER BY r.arrival`, db.PlanAnew, runIDs, names, im.Backend)
 	key := storedKey{ID: job.ID{Backend: im.Backend}}
 	var r job.Result
 	var measuredAt time.Time

@@ -65,10 +65,10 @@ func Results(ctx context.Context, pool *db.Pool, runID int64, after, limit int) 
 		SELECT coalesce(j.spec - '{command,workspace,base,thresholds}'::text[], '{}'), s.name, s.variant, s.dtype, s.backend, s.op, m.name, r.status, coalesce(r.reason, ''), coalesce(r.fault, ''),
 			r.seconds, r.spread, coalesce(r.timer, ''), coalesce(r.stop, ''), coalesce(r.batch, 0), r.samples,
 			r.wall_seconds, r.device_seconds, r.cycles, r.max_error, r.worst_row_error, r.twin,
-			coalesce(r.build_seconds, 0), r.metrics, r.metric_units, r.conditions, r.InIncident, coalesce(r.regression, ''), coalesce(r.flops, 0), coalesce(r.bytes, 0), r.tflops, r.gbps
+			coalesce(r.build_seconds, 0), r.metrics, r.metric_units, r.conditions, r.suspect, coalesce(r.regression, ''), coalesce(r.flops, 0), coalesce(r.bytes, 0), r.tflops, r.gbps
 		FROM kfarm.results r LEFT JOIN kfarm.jobs j ON j.id = r.job_id
 			JOIN kfarm.series s ON s.id = r.series_id JOIN kfarm.machines m ON m.id = s.machine_id
-		WHERE r.run_id = $1 AND r.Arrival > $2 AND r.Arrival <= $3::bigint ORDER BY r.Arrival`, db.PlanAnew, runID, after, after+limit)
+		WHERE r.run_id = $1 AND r.arrival > $2 AND r.arrival <= $3::bigint ORDER BY r.arrival`, db.PlanAnew, runID, after, after+limit)
 	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (r job.Result, err error) {
 		var spec job.Spec
 		var regression string

@@ -1,17 +1,16 @@
-package db_test
+package runs_test
 
 import (
 	"fmt"
 	"testing"
 
-	"github.com/jackc/pgx/v5"
 	"github.com/stretchr/testify/require"
 
 	"github.com/kernelfarm/kernelfarm/analysis/planner"
 	"github.com/kernelfarm/kernelfarm/api"
 	"github.com/kernelfarm/kernelfarm/e2e/farmtest"
 	"github.com/kernelfarm/kernelfarm/job"
-	"github.com/kernelfarm/kernelfarm/orchestrator/db"
+	"github.com/kernelfarm/kernelfarm/orchestrator/db/dbtest"
 	"github.com/kernelfarm/kernelfarm/orchestrator/embedded/postgres/postgrestest"
 	"github.com/kernelfarm/kernelfarm/orchestrator/runs"
 )
@@ -21,20 +20,15 @@ func TestEndingALargeRunReadsFewRowsForEachJob(t *testing.T) {
 	const jobs, mostRowsAJob = 3000, 50
 	server, ctx := postgrestest.Start(t), t.Context()
 	for _, analyzed := range []bool{false, true} {
-		f := &fixture{t: t, url: server.NewDatabase(t)}
-		var err error
 		// With one connection, the small runs' plans are there for the large one.
-		f.DB, err = db.Open(ctx, f.url+"&pool_max_conns=1")
-		require.NoError(t, err)
-		f.conn, err = pgx.Connect(ctx, f.url)
-		require.NoError(t, err)
-		machine := f.addMachine("a")
+		f := dbtest.Open(t, server.NewDatabase(t)+"&pool_max_conns=1")
+		machine := f.AddMachine("a")
 		var spec job.Spec
 		for i := range 4 {
-			id, tasks := f.startRun("smoke", machine)
+			id, tasks := f.StartRun("smoke", machine)
 			require.NoError(t, runs.Finish(ctx, f.DB, id, job.Cancelled, "small"))
 			if spec = tasks[0].Spec; analyzed && i == 0 {
-				f.texts(`ANALYZE`)
+				f.Texts(`ANALYZE`)
 			}
 		}
 
@@ -52,11 +46,11 @@ func TestEndingALargeRunReadsFewRowsForEachJob(t *testing.T) {
 
 		var added, read int
 		farmtest.Await(t, "the statistics", func() bool {
-			require.NoError(t, f.conn.QueryRow(ctx, `
+			require.NoError(t, f.Conn.QueryRow(ctx, `
 				SELECT sum(n_tup_ins), sum(seq_tup_read + idx_tup_fetch) FROM pg_stat_user_tables WHERE relname IN ('jobs', 'series', 'results')`).Scan(&added, &read))
 			return added > 3*jobs
 		})
 		require.Less(t, read, jobs*mostRowsAJob, "analyzed: %t", analyzed)
-		require.NoError(t, f.conn.Close(ctx))
+		require.NoError(t, f.Conn.Close(ctx))
 	}
 }

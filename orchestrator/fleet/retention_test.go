@@ -1,4 +1,4 @@
-package db_test
+package fleet_test
 
 import (
 	"testing"
@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/kernelfarm/kernelfarm/e2e/samplefarm"
+	"github.com/kernelfarm/kernelfarm/orchestrator/db/dbtest"
 	"github.com/kernelfarm/kernelfarm/orchestrator/embedded/postgres/postgrestest"
 	"github.com/kernelfarm/kernelfarm/orchestrator/fleet"
 	"github.com/kernelfarm/kernelfarm/orchestrator/runs"
@@ -17,9 +18,9 @@ func TestOldLogsAndCanariesGoAndResultsStay(t *testing.T) {
 	url := postgrestest.Start(t).NewDatabase(t)
 	_, err := samplefarm.Fill(t.Context(), url, samplefarm.Options{Commits: 20})
 	require.NoError(t, err)
-	f := openHistoryFixture(t, url)
+	f := dbtest.Open(t, url)
 	// A reading an hour for 200 days, of which the last 150 are one incident.
-	f.execute(`
+	f.Exec(`
 		DELETE FROM kfarm.canaries; DELETE FROM kfarm.incidents;
 		INSERT INTO kfarm.incidents (machine_id, backend, reason, began_at) SELECT id, 'cpu', 'slow', now() - interval '3600 hours' FROM kfarm.machines LIMIT 1;
 		INSERT INTO kfarm.canaries (machine_id, backend, attempt, class, seconds, grade, measured_at)
@@ -28,7 +29,7 @@ func TestOldLogsAndCanariesGoAndResultsStay(t *testing.T) {
 	counts := func() []string {
 		require.NoError(t, runs.PruneLogs(t.Context(), f.DB, keep))
 		require.NoError(t, fleet.ThinCanaries(t.Context(), f.DB, keep))
-		return f.texts(`SELECT unnest(ARRAY[
+		return f.Texts(`SELECT unnest(ARRAY[
 			(SELECT count(*) FROM kfarm.results),
 			(SELECT count(log) FROM kfarm.jobs WHERE id % 2 = 1),
 			(SELECT count(*) FROM kfarm.canaries WHERE attempt::integer < 90 * 24 OR attempt::integer BETWEEN 3600 AND 3799),
@@ -40,7 +41,7 @@ func TestOldLogsAndCanariesGoAndResultsStay(t *testing.T) {
 	require.NotContains(t, before, "0", "an upgrade removes nothing")
 	require.Equal(t, "1200", before[5])
 
-	f.execute(`UPDATE kfarm.migrations SET tstamp = tstamp - interval '91 days'`)
+	f.Exec(`UPDATE kfarm.migrations SET tstamp = tstamp - interval '91 days'`)
 	after := counts()
 	require.Equal(t, before[:4], after[:4], "results, recent logs, recent and last healthy readings, and a reading of each day")
 	require.Equal(t, []string{"0", "50"}, after[4:])

@@ -1,4 +1,4 @@
-package db_test
+package imports_test
 
 import (
 	"fmt"
@@ -10,6 +10,7 @@ import (
 	"github.com/kernelfarm/kernelfarm/api"
 	"github.com/kernelfarm/kernelfarm/job"
 	"github.com/kernelfarm/kernelfarm/orchestrator/db"
+	"github.com/kernelfarm/kernelfarm/orchestrator/db/dbtest"
 	"github.com/kernelfarm/kernelfarm/orchestrator/embedded/postgres/postgrestest"
 	"github.com/kernelfarm/kernelfarm/orchestrator/imports"
 )
@@ -21,7 +22,7 @@ func BenchmarkImport(b *testing.B) {
 	history := func(commits int) api.Import {
 		request := api.Import{Project: "p", Suite: "s", Variant: "v", DType: "f32", Backend: "cpu"}
 		for c := range commits {
-			run := api.ImportedRun{Machine: "m", Commit: fmt.Sprint("commit", c), Date: new(dayOf2020(c))}
+			run := api.ImportedRun{Machine: "m", Commit: fmt.Sprint("commit", c), Date: new(dbtest.DayOf2020(c))}
 			for i := range rows / commits {
 				run.Results = append(run.Results, job.Part{Name: fmt.Sprint("gemm/n=", i), Status: job.OK, Seconds: float64(1+c+i) / 1e6})
 			}

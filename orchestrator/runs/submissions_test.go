@@ -1,4 +1,4 @@
-package db_test
+package runs_test
 
 import (
 	"fmt"

@@ -1,4 +1,4 @@
--- Rows as the first release, with migrations 1 to 4, stores them.
+-- Rows as schema 11 stores them.
 INSERT INTO kfarm.settings VALUES ('farm-id', 'released'), ('signing-key', 'key');
 INSERT INTO kfarm.machines (name, protocol, canary_due_at, labels, backends) VALUES ('old', 1, '2020-01-01', '{"chip": "M1"}', '{cpu}');
 INSERT INTO kfarm.canaries (machine_id, backend, attempt, class, seconds, grade, measured_at) SELECT id, 'cpu', 'a', 'c', 1, 'good', '2020-01-01' FROM kfarm.machines;

@@ -1,9 +1,8 @@
-package db_test
+package backup_test
 
 import (
 	"archive/zip"
 	"bytes"
-	"context"
 	"fmt"
 	"io"
 	"io/fs"
@@ -13,62 +12,39 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/stdlib"
-	"github.com/pressly/goose/v3"
 	"github.com/stretchr/testify/require"
 
 	"github.com/kernelfarm/kernelfarm/api"
 	"github.com/kernelfarm/kernelfarm/e2e/samplefarm"
-	"github.com/kernelfarm/kernelfarm/migrations"
 	"github.com/kernelfarm/kernelfarm/orchestrator/backup"
 	"github.com/kernelfarm/kernelfarm/orchestrator/db"
+	"github.com/kernelfarm/kernelfarm/orchestrator/db/dbtest"
 	"github.com/kernelfarm/kernelfarm/orchestrator/embedded/postgres/postgrestest"
 	"github.com/kernelfarm/kernelfarm/orchestrator/runs"
 )
 
-// connectUnmigrated is a fixture without a Store.
-func connectUnmigrated(t *testing.T, url string) *fixture {
-	conn, err := pgx.Connect(t.Context(), url)
+// released is a database as schema 11 left it.
+func released(t *testing.T, url string) *dbtest.Farm {
+	f := dbtest.AtSchema(t, url, 11)
+	rows, err := os.ReadFile("testdata/schema-11.sql")
 	require.NoError(t, err)
-	t.Cleanup(func() { _ = conn.Close(context.Background()) })
-	return &fixture{t: t, url: url, conn: conn}
-}
-
-func (f *fixture) execute(sql string) {
-	_, err := f.conn.Exec(f.t.Context(), sql)
-	require.NoError(f.t, err)
-}
-
-// firstRelease is a database as the first release left it.
-func firstRelease(t *testing.T, url string) *fixture {
-	f := connectUnmigrated(t, url)
-	f.execute(`CREATE SCHEMA kfarm`)
-	db := stdlib.OpenDB(*f.conn.Config())
-	defer db.Close()
-	provider, err := goose.NewProvider(goose.DialectPostgres, db, migrations.Files, goose.WithTableName("kfarm.migrations"))
-	require.NoError(t, err)
-	_, err = provider.UpTo(t.Context(), 4)
-	require.NoError(t, err)
-	rows, err := os.ReadFile("testdata/release-1.sql")
-	require.NoError(t, err)
-	f.execute(string(rows))
+	f.Exec(string(rows))
 	return f
 }
 
 // everything lists a query for each table and view, of the columns that it has now.
-func (f *fixture) everything() []string {
-	return f.texts(`
+func everything(f *dbtest.Farm) []string {
+	return f.Texts(`
 		SELECT format('SELECT (%s)::text FROM %s.%I ORDER BY 1', string_agg(quote_ident(attname), ', ' ORDER BY attnum), relnamespace::regnamespace, relname)
 		FROM pg_class c JOIN pg_attribute ON attrelid = c.oid AND attnum > 0 AND NOT attisdropped
 		WHERE relnamespace::regnamespace::text IN ('kfarm', 'public') AND relkind IN ('r', 'v') AND relname <> 'migrations'
 		GROUP BY relnamespace, relname`)
 }
 
-func (f *fixture) answers(queries []string) map[string][]string {
+func answers(f *dbtest.Farm, queries []string) map[string][]string {
 	answers := map[string][]string{}
 	for _, query := range queries {
-		answers[query] = f.texts(query)
+		answers[query] = f.Texts(query)
 	}
 	return answers
 }
@@ -88,36 +64,33 @@ func restore(t *testing.T, file []byte, url string) error {
 	return backup.Restore(t.Context(), url, nil)
 }
 
-func TestTheFirstReleasesData(t *testing.T) {
+func TestAReleasesData(t *testing.T) {
 	server := postgrestest.Start(t)
-	old := firstRelease(t, server.NewDatabase(t))
-	queries := old.everything()
-	before, file := old.answers(queries), backUp(t, old.url)
-	require.Equal(t, []string{"4"}, old.texts(`SELECT max(version_id)::text FROM kfarm.migrations`), "a backup migrates nothing")
+	old := released(t, server.NewDatabase(t))
+	queries := everything(old)
+	before, file := answers(old, queries), backUp(t, old.URL)
+	require.Equal(t, []string{"11"}, old.Texts(`SELECT max(version_id)::text FROM kfarm.migrations`), "a backup migrates nothing")
 
 	requireMigratesWhole := func(t *testing.T, url string) {
-		f := openHistoryFixture(t, url)
-		require.Equal(t, []string{"aaaa 00ff5c0a"}, f.texts(`SELECT left(digest, 4) || ' ' || encode(content, 'hex') FROM kfarm.blobs JOIN kfarm.pack_pieces USING (pack_id)`))
+		f := dbtest.Open(t, url)
+		require.Equal(t, []string{"aaaa 00ff5c0a"}, f.Texts(`SELECT left(digest, 4) || ' ' || encode(content, 'hex') FROM kfarm.blobs JOIN kfarm.pack_pieces USING (pack_id)`))
 		queries := slices.DeleteFunc(slices.Clone(queries), func(query string) bool { return strings.Contains(query, "bundle_pieces") })
-		after := f.answers(queries)
+		after := answers(f, queries)
 		for _, query := range queries {
-			// The latest time is now the last in commit order, which is checked below.
-			if !strings.Contains(query, "baseline_ratios") {
-				require.Equal(t, before[query], after[query], query)
-			}
+			require.Equal(t, before[query], after[query], query)
 		}
-		require.Equal(t, []string{"none", "a", "a", "none", "b", "c"}, f.commitOrder("p"))
-		require.Equal(t, []string{"a", "b", "c"}, f.texts(`SELECT commit_sha FROM tflops_history WHERE mainline ORDER BY commit_time`))
-		require.Equal(t, []string{"3 03"}, f.texts(`SELECT ratio || to_char(measured_at AT TIME ZONE 'UTC', ' DD') FROM baseline_ratios`))
-		f.describe("p", commitOn(1, "a"), commitOn(3, "c", "a"), commitOn(3, "b", "c"))
-		require.Equal(t, []string{"b", "b"}, f.texts(`SELECT commit_sha FROM latest_results WHERE suite = 's'`), "a later run's ancestry sorts old results too")
+		require.Equal(t, []string{"none", "a", "a", "none", "b", "c"}, f.CommitOrder("p"))
+		require.Equal(t, []string{"a", "b", "c"}, f.Texts(`SELECT commit_sha FROM tflops_history WHERE mainline ORDER BY commit_time`))
+		require.Equal(t, []string{"3 03"}, f.Texts(`SELECT ratio || to_char(measured_at AT TIME ZONE 'UTC', ' DD') FROM baseline_ratios`))
+		f.Describe("p", dbtest.CommitOn(1, "a"), dbtest.CommitOn(3, "c", "a"), dbtest.CommitOn(3, "b", "c"))
+		require.Equal(t, []string{"b", "b"}, f.Texts(`SELECT commit_sha FROM latest_results WHERE suite = 's'`), "a later run's ancestry sorts old results too")
 	}
-	t.Run("migrates whole", func(t *testing.T) { requireMigratesWhole(t, old.url) })
+	t.Run("migrates whole", func(t *testing.T) { requireMigratesWhole(t, old.URL) })
 
 	t.Run("is restored by a newer build, without a superuser", func(t *testing.T) {
-		target := connectUnmigrated(t, server.NewDatabase(t))
-		target.execute(`CREATE ROLE plain LOGIN PASSWORD 'plain'; ALTER DATABASE ` + target.conn.Config().Database + ` OWNER TO plain`)
-		plain, err := url.Parse(target.url)
+		target := dbtest.Connect(t, server.NewDatabase(t))
+		target.Exec(`CREATE ROLE plain LOGIN PASSWORD 'plain'; ALTER DATABASE ` + target.Conn.Config().Database + ` OWNER TO plain`)
+		plain, err := url.Parse(target.URL)
 		require.NoError(t, err)
 		plain.User = url.UserPassword("plain", "plain")
 		require.NoError(t, restore(t, file, plain.String()))
@@ -134,8 +107,8 @@ func TestTheFirstReleasesData(t *testing.T) {
 			`it is damaged in "tables/results.tsv"`:  flipped,
 			"its manifest is damaged":                edited(t, file, "manifest.json", "{", "["),
 			"it is in format 2":                      edited(t, file, "manifest.json", `"format":1`, `"format":2`),
-			"its schema is at version 99999":         edited(t, file, "manifest.json", `"schema_version":4`, `"schema_version":99999`),
-			"but version 1 of the schema has":        edited(t, file, "manifest.json", `"schema_version":4`, `"schema_version":1`),
+			"its schema is at version 99999":         edited(t, file, "manifest.json", `"schema_version":11`, `"schema_version":99999`),
+			"but version 1 of the schema has":        edited(t, file, "manifest.json", `"schema_version":11`, `"schema_version":1`),
 			"it has 6 rows, but the manifest says 7": edited(t, file, "manifest.json", `"runs":6`, `"runs":7`),
 			"violates foreign key constraint":        edited(t, file, "tables/bundles.tsv", "a", "b"),
 		} {
@@ -149,7 +122,7 @@ func TestTheFirstReleasesData(t *testing.T) {
 		require.ErrorContains(t, err, "a restore into this database did not finish")
 		require.NoError(t, restore(t, file, target))
 		require.ErrorIs(t, restore(t, file, target), db.ErrConflict)
-		require.Equal(t, before, connectUnmigrated(t, target).answers(queries))
+		require.Equal(t, before, answers(dbtest.Connect(t, target), queries))
 	})
 }
 
@@ -177,23 +150,23 @@ func edited(t *testing.T, file []byte, name, old, replacement string) []byte {
 
 func TestARestoredLabIsTheSame(t *testing.T) {
 	server := postgrestest.Start(t)
-	original, restored := connectUnmigrated(t, server.NewDatabase(t)), server.NewDatabase(t)
-	story, err := samplefarm.Fill(t.Context(), original.url, samplefarm.Options{Commits: 20})
+	original, restored := dbtest.Connect(t, server.NewDatabase(t)), server.NewDatabase(t)
+	story, err := samplefarm.Fill(t.Context(), original.URL, samplefarm.Options{Commits: 20})
 	require.NoError(t, err)
-	original.execute(`UPDATE kfarm.machines SET presence = 'stopped'`)
-	require.NoError(t, restore(t, backUp(t, original.url), restored))
+	original.Exec(`UPDATE kfarm.machines SET presence = 'stopped'`)
+	require.NoError(t, restore(t, backUp(t, original.URL), restored))
 
 	digests := []string{
 		`SELECT conname || pg_get_constraintdef(oid) FROM pg_constraint WHERE connamespace = 'kfarm'::regnamespace ORDER BY 1`,
 		`SELECT tgrelid::regclass || ' ' || tgname || ' ' || tgenabled::text FROM pg_trigger WHERE NOT tgisinternal ORDER BY 1`,
 	}
-	for _, query := range original.everything() {
+	for _, query := range everything(original) {
 		if strings.Contains(query, "FROM kfarm.") {
 			digests = append(digests, fmt.Sprintf(`SELECT md5(coalesce(string_agg(line, ''), '')) FROM (%s) AS t (line)`, query))
 		}
 	}
-	require.Equal(t, original.answers(digests), connectUnmigrated(t, restored).answers(digests))
-	next, err := runs.Insert(t.Context(), openHistoryFixture(t, restored).DB, api.RunRequest{Project: "p", Suite: "s", Seed: 1, Priority: 3})
+	require.Equal(t, answers(original, digests), answers(dbtest.Connect(t, restored), digests))
+	next, err := runs.Insert(t.Context(), dbtest.Open(t, restored).DB, api.RunRequest{Project: "p", Suite: "s", Seed: 1, Priority: 3})
 	require.NoError(t, err)
 	require.Equal(t, story.ComparisonRun+1, next.ID)
 }

@@ -119,10 +119,12 @@ func (r *catch2ConsoleReader) startSection() error {
 			parts[len(parts)-1] = unwrapCatch2(parts[len(parts)-1], text, len(r.heading[i-1]) >= r.width)
 		}
 	}
-	if r.heading = nil; len(parts) == 0 {
+	r.heading = nil
+	if len(parts) == 0 {
 		return nil
 	}
-	if r.path, r.current = joinName(parts...), r.byName[parts[0]]; r.current == nil {
+	r.path, r.current = joinName(parts...), r.byName[parts[0]]
+	if r.current == nil {
 		r.current = &catch2Case{name: parts[0]}
 		r.cases, r.byName[parts[0]] = append(r.cases, r.current), r.current
 	}

@@ -33,7 +33,8 @@ func isCatch2TableHeader(line string) bool {
 func newCatch2Table(path, header string) *catch2Table {
 	t := &catch2Table{path: path, noAnalysis: strings.HasSuffix(header, " mean"), inHeader: true}
 	const gap, rightAligned = 3, 5
-	if t.nameWidth = strings.Index(header, "samples") - gap; t.noAnalysis {
+	t.nameWidth = strings.Index(header, "samples") - gap
+	if t.noAnalysis {
 		t.nameWidth -= rightAligned
 	}
 	return t
@@ -71,11 +72,13 @@ func (t *catch2Table) line(line string) error {
 			t.finish()
 		}
 		t.extend(name)
-		if t.counted = true; t.noAnalysis && len(durations) == 1 {
+		t.counted = true
+		if t.noAnalysis && len(durations) == 1 {
 			t.outcome = new(timed("", durations[0], nil))
 		}
 	case len(durations) == 3 && t.counted:
-		if t.extend(rest); t.outcome == nil {
+		t.extend(rest)
+		if t.outcome == nil {
 			t.outcome = new(timed("", durations[0], nil))
 		}
 	case t.counted && t.outcome == nil:
@@ -105,7 +108,8 @@ func (t *catch2Table) nameAlone(line string) {
 }
 
 func (t *catch2Table) extend(piece string) {
-	if piece = strings.TrimSpace(piece); piece != "" {
+	piece = strings.TrimSpace(piece)
+	if piece != "" {
 		t.name, t.lastFull = unwrapCatch2(t.name, piece, t.lastFull), len(piece) >= t.nameWidth
 	}
 }

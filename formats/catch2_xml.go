@@ -102,7 +102,8 @@ func (r *catch2XMLReader) start(element xml.StartElement) error {
 		*r = catch2XMLReader{out: r.out, current: catch2Case{name: attribute(element, "name"), status: job.Lost, reason: "it has no verdict"}}
 		r.path = []string{r.current.name}
 	case "Section":
-		if r.path = append(r.path, attribute(element, "name")); len(r.path) > maxCatch2Depth {
+		r.path = append(r.path, attribute(element, "name"))
+		if len(r.path) > maxCatch2Depth {
 			return fmt.Errorf("sections are nested deeper than the limit of %d", maxCatch2Depth)
 		}
 	case "BenchmarkResults":

@@ -18,20 +18,20 @@ const (
 
 var errTooMany = fmt.Errorf("the input has more than the limit of %d results; split it", MaxMeasurements)
 
-// collector keeps the promises that Measurement makes, whatever a parser hands it.
+// collector gathers what a parser reads. It enforces all that the doc of Measurement guarantees, so no parser has to.
 type collector struct {
 	measurements []Measurement
 	notes        []string
 	origins      map[Origin]*Origin
 	noOrigin     *Origin
 	index        nameIndex
-	// namesakes counts the later measurements that asked for the name at a position.
-	namesakes map[int]int
+	// duplicates counts, by position, the later measurements that had the same name and were numbered.
+	duplicates map[int]int
 	// repeats holds the later repetitions of the measurement at a position.
 	repeats map[int]*repetitions
-	// lastUndirected saves wording the same note for every row.
+	// lastUndirected is the last unit that had no direction. It saves formatting the same note for every row.
 	lastUndirected string
-	// keyed has the positions that repeatOf has given out.
+	// keyed maps each name and key that repeatOf has seen to the position of its measurement.
 	keyed map[repeatKey]int
 	// harnesses has the latest run for each commit and machine that a harness has named.
 	harnesses map[Origin]harnessRun
@@ -43,7 +43,7 @@ type repeatKey struct {
 }
 
 func newCollector() *collector {
-	c := &collector{origins: map[Origin]*Origin{}, index: newNameIndex(), namesakes: map[int]int{}, repeats: map[int]*repetitions{}}
+	c := &collector{origins: map[Origin]*Origin{}, index: newNameIndex(), duplicates: map[int]int{}, repeats: map[int]*repetitions{}}
 	c.keyed, c.harnesses = map[repeatKey]int{}, map[Origin]harnessRun{}
 	c.noOrigin = c.origin(Origin{})
 	return c
@@ -74,7 +74,7 @@ func (c *collector) reserve(count int) { c.measurements = slices.Grow(c.measurem
 
 // add records m as a measurement of its own. If its name is taken, it is numbered.
 func (c *collector) add(m Measurement) error {
-	if err := c.vet(&m); err != nil {
+	if err := c.sanitize(&m); err != nil {
 		return err
 	}
 	c.number(&m)
@@ -85,14 +85,15 @@ func (c *collector) number(m *Measurement) {
 	positions := c.index.of(m.Origin, c.measurements)
 	first, taken := positions[m.identity()]
 	for name := m.Name; taken; _, taken = positions[m.identity()] {
-		c.namesakes[first]++
-		m.Name = fmt.Sprintf("%s #%d", name, c.namesakes[first]+1)
+		c.duplicates[first]++
+		m.Name = fmt.Sprintf("%s #%d", name, c.duplicates[first]+1)
 	}
 }
 
-// repeatOf records m as a repetition of the measurement with that name and key. Under a new key it is a namesake.
+// repeatOf records m as a repetition of the measurement with that name and key. The same name under a new key is another
+// benchmark, and is numbered.
 func (c *collector) repeatOf(m Measurement, key string) error {
-	if err := c.vet(&m); err != nil {
+	if err := c.sanitize(&m); err != nil {
 		return err
 	}
 	id, name := repeatKey{m.Origin, m.identity(), key}, m.Name
@@ -100,7 +101,8 @@ func (c *collector) repeatOf(m Measurement, key string) error {
 		return c.pool(position, m)
 	}
 	c.keyed[id] = len(c.measurements)
-	if c.number(&m); m.Name != name {
+	c.number(&m)
+	if m.Name != name {
 		c.notef("%.200q is the name of different benchmarks, so the later ones are numbered", name)
 	}
 	return c.insert(m)
@@ -108,7 +110,7 @@ func (c *collector) repeatOf(m Measurement, key string) error {
 
 // repeat records m as one more repetition of the measurement of that name.
 func (c *collector) repeat(m Measurement) error {
-	if err := c.vet(&m); err != nil {
+	if err := c.sanitize(&m); err != nil {
 		return err
 	}
 	position, seen := c.index.of(m.Origin, c.measurements)[m.identity()]
@@ -169,7 +171,8 @@ func (c *collector) push(m Measurement) {
 
 func (c *collector) report(formatName string) Report {
 	for position, pool := range c.repeats {
-		if pool.summarize(&c.measurements[position]); pool.overflowed {
+		pool.summarize(&c.measurements[position])
+		if pool.overflowed {
 			c.noteOverflow()
 		}
 	}

@@ -17,7 +17,7 @@ type role int
 const (
 	roleUnknown role = iota
 	roleName
-	// roleQualifier is appended to the name.
+	// roleQualifier is appended to the name as it is, without a key.
 	roleQualifier
 	// roleParameter goes into the name as key=value.
 	roleParameter
@@ -39,9 +39,9 @@ const (
 	rolePassed
 	roleFailed
 	roleReason
-	// roleApart stays out of the name, yet rows that differ in it are not repeats.
+	// roleApart is not part of the name, but two rows that differ in it are separate results, not repeats.
 	roleApart
-	// roleIgnored only numbers a repeat.
+	// roleIgnored is a column that only numbers the repeats.
 	roleIgnored
 	roleCommit
 	roleBranch
@@ -98,11 +98,12 @@ var (
 	// sideWords mark a spread, or a figure that is worked out from others.
 	sideWords = strings.Fields(`std stdev stddev deviation variance iqr stderr spread err error
 		speedup slowdown efficiency utilization utilisation util occupancy mfu accuracy checksum`)
-	// vagueWords do so only where the rest of the header is a figure's too, since sparsity (%) and noise_level are settings.
+	// vagueWords mark a side figure only if the rest of the header names a figure too, since sparsity (%) and noise_level are
+	// settings.
 	vagueWords = strings.Fields("sd cv mad sem ci noise jitter diff percent percentage pct %")
 	// settingWords mark a time or a rate that was chosen, not measured.
 	settingWords = strings.Fields("timeout interval period window budget limit deadline target offered")
-	// sideKeys describe a repeat, or count its work.
+	// sideKeys are headers of side figures, which describe a repeat or count its work.
 	sideKeys = append(strings.Fields(`iterations iters runs reps repeats repetitions rounds trials samples calls instances launches
 		num_calls n_calls ncalls call_count num_runs n_runs num_iters n_iters num_iterations warmup warmups
 		relative power_w power_(w) temp_c temperature_c`), workKeys...)
@@ -129,11 +130,13 @@ type column struct {
 	side      bool
 	// counter is a profiler's figure, which is a side figure beside a time.
 	counter bool
-	// mayName is for a column that is ignored only because its header, such as id, usually numbers a repeat.
+	// mayName marks a column that is ignored only because its header, such as id, usually numbers the repeats. A word in it
+	// still joins the name.
 	mayName bool
 }
 
-// keepsApart reports whether rows that differ in c are not repeats. Unlike an amount of work, FLOPS is a rate.
+// keepsApart reports whether rows that differ in c are separate results. A count of work, such as flops, sets rows apart;
+// the rate FLOPS does not.
 func (c column) keepsApart() bool {
 	return c.role == roleApart || c.side && c.header != "FLOPS" && slices.Contains(workKeys, c.key)
 }
@@ -141,7 +144,7 @@ func (c column) keepsApart() bool {
 // repeatNumber matches a count such as 3 or run-3, a time stamp and a hash.
 var repeatNumber = regexp.MustCompile(`(?i)^((run|rep|repeat|iter|iteration|trial|round|r)?[ _#-]*\d[\d.,:_ TZ+-]*|[\da-f-]{7,})$`)
 
-// names reports whether a cell under a header such as run is a word, like cold, that says what was measured.
+// names reports whether a cell under a header such as run belongs in the name: "cold" does, and "3" does not.
 func (c column) names(cell string) bool {
 	return c.mayName && !strings.HasSuffix(c.key, "_id") && !isBlank(cell) && !isCount(cell) && !repeatNumber.MatchString(cell)
 }
@@ -195,7 +198,8 @@ func cutBrackets(header string) (label, inside string) {
 
 // cutUnit leaves brackets around anything but a unit in the label.
 func cutUnit(header string) (label, unit string) {
-	if label, unit = cutBrackets(header); unit != "%" && notation.ParseUnit(unit).Kind == notation.Other {
+	label, unit = cutBrackets(header)
+	if unit != "%" && notation.ParseUnit(unit).Kind == notation.Other {
 		return header, ""
 	}
 	return label, unit
@@ -257,7 +261,7 @@ func (c *column) readFigureWords() {
 		rank := slices.Index(valueWords, last) + 1
 		switch {
 		case rank > 0:
-			// A statistic decides, so that "median time" ranks above "time" and "min latency" below it.
+			// The statistic decides the rank, so that "median time" comes before "time", and "min latency" after it.
 			if statistic := slices.Contains(statisticWords, last); statistic || c.rank == 0 {
 				c.rank, c.statistic = rank, statistic
 			}
@@ -285,7 +289,7 @@ func (c *column) readFigureWords() {
 	}
 }
 
-// spelled gives the part of the label from the first of words to the last.
+// spelled returns the label's own text from the first of words to the last.
 func (c column) spelled(words []string) string {
 	if len(words) == 0 {
 		return ""

@@ -16,7 +16,7 @@ var cutlass = tool{
 		"Operation": "name", "Provider": "variant", "Disposition": "status", "Status": "status",
 		"Runtime": "time (ms)", "GB/s": "metric:GiB/s", "GFLOPs": "metric:GFLOP/s",
 	}.holding("side", "Bytes, Flops, Flops/Byte").
-		// The operation's name settles these.
+		// These follow from the operation's name.
 		holding("ignore", `Problem, OperationKind, op_class, accum, cta_m, cta_n, cta_k, stages,
 			warps_m, warps_n, warps_k, inst_m, inst_n, inst_k, min_cc, max_cc`),
 	others:  "parameter",
@@ -70,7 +70,8 @@ func cutlassConsole(in *source) (tables []*intake.Table) {
 		number++
 		line = strings.TrimSpace(line)
 		label, value, _ := strings.Cut(line, ":")
-		switch value = strings.TrimSpace(value); {
+		value = strings.TrimSpace(value)
+		switch {
 		case label == "Problem ID":
 			finish()
 			// Disposition comes before Status, which is an error for a problem that is merely not supported.

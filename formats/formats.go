@@ -1,4 +1,9 @@
-// Package formats reads the output of other benchmark and test harnesses.
+// Package formats reads the output of other benchmark and test tools into one shape: a Report of Measurements. It serves
+// both "kfarm import" and the commands of a suite.
+//
+// Each format can detect and parse one tool's output, and has a line in registry. Tools that print tables share one reader
+// (table.go, columns.go, layout.go), and need only a preset (tool.go). Output in no known format is read with the user's
+// patterns (pattern.go). Every parser hands its rows to a collector, which validates them and keeps their names unique.
 package formats
 
 import (

@@ -101,7 +101,8 @@ func (run gabRun) read(chart string, in *source, out *collector) error {
 		if err != nil {
 			return err
 		}
-		if m.Origin = origin; chart != gabDefaultChart {
+		m.Origin = origin
+		if chart != gabDefaultChart {
 			m.Name = joinName(chart, m.Name)
 		}
 		if err := out.add(m); err != nil {

@@ -66,7 +66,7 @@ func backendOpsConsole(in *source) []*intake.Table {
 			unfinished = false
 		case strings.Contains(line, "us/run"):
 			if match := ggmlTiming.FindStringSubmatch(line); match != nil {
-				// It divides by 1024 three times.
+				// The tool divides bytes by 1024 three times, so its GB/s is GiB/s.
 				finish(job.OK, "", match[1], strings.Replace(match[2], "GB/s", "GiB/s", 1))
 			}
 		case strings.Contains(lower, "not supported"), strings.HasPrefix(lower, "skipping"):
@@ -82,7 +82,8 @@ func backendOpsConsole(in *source) []*intake.Table {
 	if open == "" && unfinished {
 		open, said = "backend", "It ends before the totals."
 	}
-	if abandon(); cases == 0 {
+	abandon()
+	if cases == 0 {
 		return nil
 	}
 	return []*intake.Table{table}

@@ -116,13 +116,14 @@ func (r *goReader) line(line string) error {
 		return fmt.Errorf("the result of %.80q is cut short", first)
 	case isGoName(first):
 		r.started = first
-		r.remark(fields[1:])
+		r.noteVerdict(fields[1:])
 	case r.started != "" && isGoFigures(fields) && strings.Contains(line, "\t"):
 		return r.result(r.started, fields[1:])
 	case first == "pkg:" && len(fields) == 2:
 		return r.startPackage(fields[1])
 	case (first == "ok" || first == "FAIL") && len(fields) > 2 && strings.Contains(line, "\t"):
-		switch r.pkg = fields[1]; {
+		r.pkg = fields[1]
+		switch {
 		case first == "ok":
 			r.crash = ""
 		case r.crash == "" && !r.failed:
@@ -130,15 +131,15 @@ func (r *goReader) line(line string) error {
 		}
 		return r.endPackage()
 	default:
-		r.remark(fields)
+		r.noteVerdict(fields)
 	}
 	return nil
 }
 
 var goVerdicts = map[string]job.Status{"PASS:": job.OK, "FAIL:": job.Incorrect, "SKIP:": job.Unsupported}
 
-// remark notes a verdict or a panic, either of which can share a line with a benchmark's name.
-func (r *goReader) remark(fields []string) {
+// noteVerdict records a verdict or a panic, either of which can share a line with a benchmark's name.
+func (r *goReader) noteVerdict(fields []string) {
 	switch {
 	case len(fields) < 2:
 	case fields[0] == "---" && len(fields) > 2 && goVerdicts[fields[1]] != "":

@@ -97,10 +97,11 @@ func readGoogleBenchmark(document googleDocument, in *source, out *collector) er
 	return nil
 }
 
-// googleOwner is the benchmark that a row belongs to. Two may be registered under one name.
+// googleOwner is the benchmark that a row belongs to. The name is not enough, since two benchmarks may share one.
 type googleOwner struct{ name, key string }
 
-// googleOwners goes by family_index. Without it, rows are repetitions only where the aggregates after them, or an error, bear that out.
+// googleOwners groups rows by family_index. In a file without it, rows of one name are repetitions only if aggregates or an
+// error follow them.
 func googleOwners(rows []googleRow, names map[string]bool) []googleOwner {
 	repeated := map[string]bool{}
 	for _, row := range rows {
@@ -132,7 +133,8 @@ func (row googleRow) identity(names map[string]bool) (name, aggregate string) {
 	if row["run_type"] == "iteration" {
 		return name, ""
 	}
-	if aggregate = string(row["aggregate_name"]); aggregate != "" {
+	aggregate = string(row["aggregate_name"])
+	if aggregate != "" {
 		return cmp.Or(string(row["run_name"]), strings.TrimSuffix(name, "_"+aggregate)), aggregate
 	}
 	// Before 2019 an aggregate has only its suffix, which a benchmark's own name may also end in.
@@ -188,7 +190,7 @@ func addGoogleCounter(m *Measurement, name string, value float64, better Directi
 	}
 	switch {
 	case name == "flops" || name == "FLOPs":
-		// Written so, it is as often a count as a rate.
+		// A counter that is spelt this way is a count as often as a rate.
 		m.addMetric(name, value, "", better)
 	case notation.ParseUnit(unit).Kind == notation.Rate && name != "items_per_second":
 		// The benchmark may have measured it itself, apart from the time.

@@ -21,7 +21,7 @@ func jsonFormat[Document any](name string, fits func(intake.JSON) bool, read fun
 	}
 }
 
-// or reads other's text where f's JSON is absent.
+// or combines two formats: f if the input has its JSON, and otherwise other.
 func (f format) or(other format) format {
 	return format{
 		name:   f.name,

@@ -93,7 +93,8 @@ func (r lineReader) read(row resultLine) error {
 	fields := slices.Sorted(maps.Keys(texts))
 	l, cells, key := r.layout(fields, own.seconds != nil || own.value != nil || own.samples != nil), make([]string, len(fields)), ""
 	for i, field := range fields {
-		switch cells[i] = texts[field]; {
+		cells[i] = texts[field]
+		switch {
 		case l.columns[i].keepsApart():
 			key += "\x00" + field + "=" + cells[i]
 		case l.columns[i].role == roleParameter && strings.Contains(cells[i], ".") && isNumber(cells[i]):
@@ -126,7 +127,8 @@ func flatten(texts map[string]string, field string, data json.RawMessage, depth 
 	if data[0] != '{' || depth == 3 {
 		var text scalar
 		err := text.UnmarshalJSON(data)
-		if texts[field] = strings.TrimSpace(string(text)); data[0] == '[' {
+		texts[field] = strings.TrimSpace(string(text))
+		if data[0] == '[' {
 			texts[field] = strings.ReplaceAll(texts[field], "\n", "")
 		}
 		return err
@@ -162,7 +164,7 @@ func (r lineReader) layout(fields []string, hasMain bool) *layout {
 		columns[i] = c
 	}
 	l := arrange(columns, false)
-	l.useLosers()
+	l.useSpareColumns()
 	l.sortParameters()
 	for i := range l.columns {
 		if c := &l.columns[i]; c.role == roleValue && hasMain {

@@ -8,10 +8,10 @@ import (
 	"github.com/kernelfarm/kernelfarm/job/notation"
 )
 
-// layout reads rows by their columns' roles.
+// layout knows the role of each of a table's columns, and reads rows accordingly.
 type layout struct {
 	columns []column
-	// only has the column of each role that a table has at most one of.
+	// only maps each role that one column at most can have, such as the commit, to that column.
 	only map[role]int
 	// results are what one row gives: one, or one for each implementation.
 	results []figureColumns
@@ -25,7 +25,8 @@ type layout struct {
 	// lastCells and lastOrigin save reading the same origin row after row.
 	lastCells  [4]string
 	lastOrigin *Origin
-	// lastStamps keeps a launch with one row a counter from being timed once for each.
+	// lastStamps are the previous row's time stamps. A profiler prints one row for each counter of a launch, and the launch must
+	// be timed only once.
 	lastStamps [2]string
 }
 
@@ -35,10 +36,10 @@ type figureColumns struct {
 	columns []int
 }
 
-// arrange settles which column of a role counts, and which figure is the main one.
+// arrange decides which column counts where several have one role, and which figure is the main one.
 func arrange(columns []column, mayHaveVariants bool) *layout {
 	l := &layout{columns: columns, only: map[role]int{}}
-	l.settleDoubtful()
+	l.resolveAmbiguous()
 	var figures []int
 	for i, c := range columns {
 		l.naming = append(l.naming, i)
@@ -66,8 +67,8 @@ func arrange(columns []column, mayHaveVariants bool) *layout {
 	return l
 }
 
-// settleDoubtful decides the headers that mean one thing alone and another in company.
-func (l *layout) settleDoubtful() {
+// resolveAmbiguous gives a role to the headers whose meaning depends on which other columns the table has.
+func (l *layout) resolveAmbiguous() {
 	others := func(is func(column) bool) bool {
 		return slices.ContainsFunc(l.columns, func(c column) bool { return c.isFigure() && !c.side && c.key != "s" && is(c) })
 	}
@@ -126,7 +127,8 @@ func (l *layout) markSides(figures []int) {
 	}
 }
 
-// implementations gives one result for each subject, if the figures have no main one and are the same thing measured several ways.
+// implementations splits a row into one result for each implementation, as for the columns "mine (ms)" and "torch (ms)". It
+// applies only if no column is the main figure, and all measure the same thing.
 func (l *layout) implementations(figures []int) (results []figureColumns) {
 	subjects := map[notation.Kind][]string{}
 	for _, i := range figures {
@@ -146,7 +148,7 @@ func (l *layout) implementations(figures []int) (results []figureColumns) {
 			continue
 		}
 		if len(names) == 1 && !l.has(roleName) && !l.has(roleVariant) && !isWholeDevice(names[0]) && kind != notation.Size || len(names) > 1 && (kind != notation.Size || l.onlySizes(figures)) {
-			return l.divide(figures, names)
+			return l.assignFigures(figures, names)
 		}
 	}
 	return nil
@@ -156,8 +158,9 @@ func (l *layout) onlySizes(figures []int) bool {
 	return !slices.ContainsFunc(figures, func(i int) bool { return !l.columns[i].side && l.columns[i].kind() != notation.Size })
 }
 
-// divide gives each figure to the implementation that its header starts with. Any other goes to a result without a variant.
-func (l *layout) divide(figures []int, names []string) []figureColumns {
+// assignFigures gives each figure to the implementation that its header starts with. The others go to a result without a
+// variant.
+func (l *layout) assignFigures(figures []int, names []string) []figureColumns {
 	results := make([]figureColumns, len(names)+1)
 	for _, i := range figures {
 		c := &l.columns[i]
@@ -181,12 +184,13 @@ func (l *layout) divide(figures []int, names []string) []figureColumns {
 	return slices.DeleteFunc(results, func(r figureColumns) bool { return r.columns == nil })
 }
 
-// isWholeDevice knows the subjects of a time that is the benchmark's own.
+// isWholeDevice reports whether a header's subject names the device or clock, and not an implementation.
 func isWholeDevice(subject string) bool {
 	return slices.Contains(strings.Fields("gpu kernel device cuda cpu exec execution run step iter"), strings.ToLower(subject))
 }
 
-// arePhases knows subjects such as compile and run, which are no rivals. In "eager, compile", compile is an implementation.
+// arePhases reports whether subjects are phases of one implementation, such as compile and run. In "eager, compile", compile
+// is an implementation.
 func arePhases(subjects []string) bool {
 	parts := slices.DeleteFunc(slices.Clone(subjects), isWholeDevice)
 	return len(parts) > 0 && !slices.ContainsFunc(parts, func(part string) bool { return !slices.Contains(phaseWords, strings.ToLower(part)) })
@@ -217,7 +221,8 @@ func (l *layout) chooseMain(result figureColumns) {
 	}
 	for _, i := range result.columns {
 		c := &l.columns[i]
-		if c.role = roleMetric; i == main {
+		c.role = roleMetric
+		if i == main {
 			c.role = roleValue
 		}
 		if len(judged) == 1 && i == judged[0] {
@@ -236,10 +241,10 @@ func (l *layout) hasFigures() bool {
 		slices.ContainsFunc(l.columns, func(c column) bool { return c.isFigure() && !c.side || c.role == rolePassed })
 }
 
-// uses is false for an unknown column, and for one that lost to another of its role.
+// uses reports whether a column is read: it has a role, and no other column was preferred for that role.
 func (l *layout) uses(i int) bool {
-	chosen, contested := l.only[l.columns[i].role]
-	return l.columns[i].role != roleUnknown && (!contested || chosen == i || l.isFigure(i))
+	chosen, exclusive := l.only[l.columns[i].role]
+	return l.columns[i].role != roleUnknown && (!exclusive || chosen == i || l.isFigure(i))
 }
 
 // sortParameters keeps a name the same however the columns are ordered: the usual letters of a shape, then the alphabet.
@@ -259,8 +264,8 @@ func (l *layout) sortParameters() {
 	})
 }
 
-// useLosers lets the columns that nothing else uses tell rows apart.
-func (l *layout) useLosers() {
+// useSpareColumns makes the columns that nothing else reads tell rows apart.
+func (l *layout) useSpareColumns() {
 	for i := range l.columns {
 		switch c := &l.columns[i]; {
 		case l.uses(i):
@@ -274,7 +279,7 @@ func (l *layout) useLosers() {
 
 func (l *layout) isFigure(i int) bool { return l.columns[i].isFigure() }
 
-// observe learns the table's way with numbers and dates from one row.
+// observe learns from one row how the table writes numbers and dates.
 func (l *layout) observe(cells []string) {
 	for i, cell := range cells {
 		if cell != "" && l.isFigure(i) {

@@ -61,7 +61,8 @@ func (row llamaRow) settings() string {
 	return text.String()
 }
 
-// differences spells the fields without a default, such as the model's file or the GPU, in which row differs from its namesake.
+// differences lists the fields in which row differs from an earlier row of the same name. It covers the fields without a
+// default, such as the model's file or the GPU.
 func (row llamaRow) differences(first llamaRow) string {
 	var text strings.Builder
 	for _, field := range slices.Sorted(maps.Keys(row)) {
@@ -72,7 +73,7 @@ func (row llamaRow) differences(first llamaRow) string {
 	return text.String()
 }
 
-// llamaValue undoes the respelling of numbers and truths by JSON and by spreadsheets.
+// llamaValue gives a number or a boolean one spelling, whether it came from JSON, CSV or a spreadsheet.
 func llamaValue(cell scalar) string {
 	text := strings.TrimSpace(string(cell))
 	if value, err := notation.PointNumber(text); err == nil {

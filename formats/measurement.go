@@ -11,7 +11,7 @@ import (
 	"github.com/kernelfarm/kernelfarm/job/notation"
 )
 
-// The parsers build measurements with these; the collector vets what they build.
+// The parsers build measurements with these, and the collector sanitises them.
 
 func timed(name string, seconds float64, samples []float64) Measurement {
 	return Measurement{Name: name, Status: job.OK, Seconds: &seconds, Samples: samples}
@@ -21,7 +21,8 @@ func untimed(name string, status job.Status, reason string) Measurement {
 	return Measurement{Name: name, Status: status, Reason: reason}
 }
 
-// In these, the unit gives the direction where it can, and otherwise is for where it cannot.
+// In the functions below, a figure's direction comes from its unit. The parameter "otherwise" applies only where the unit has
+// none.
 
 // setValue records the main figure. Unless it is a time, it is also the metric called value.
 func (m *Measurement) setValue(value float64, unit string, otherwise Direction) {
@@ -164,7 +165,8 @@ func parseDirection(word string, otherwise Direction) (Direction, error) {
 func joinName(parts ...string) string {
 	var name strings.Builder
 	for _, part := range parts {
-		if part = strings.TrimSpace(part); part == "" {
+		part = strings.TrimSpace(part)
+		if part == "" {
 			continue
 		}
 		if name.Len() > 0 {

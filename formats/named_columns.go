@@ -69,11 +69,13 @@ func namedColumn(header, holds string) column {
 	case c.role != roleUnknown:
 	case rolesByKey[word] == roleUnknown && notation.ParseUnit(holds).Kind != notation.Other:
 		label, _ := cutBrackets(header)
-		if c = newColumn(label + " (" + holds + ")"); !c.isFigure() || c.side {
+		c = newColumn(label + " (" + holds + ")")
+		if !c.isFigure() || c.side {
 			c.role, c.side, c.subject = roleMetric, false, label
 		}
 	default:
-		if c = newColumn(holds); c.isFigure() {
+		c = newColumn(holds)
+		if c.isFigure() {
 			c.unit = cmp.Or(c.unit, own.unit)
 		}
 		// The user's word outranks any header that has the same role by its name.

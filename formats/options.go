@@ -10,7 +10,7 @@ import (
 	"github.com/kernelfarm/kernelfarm/job/notation"
 )
 
-// Options settle what a file leaves open. The zero value detects the format and refuses what is ambiguous.
+// Options decide what a file leaves open. The zero value detects the format and refuses what is ambiguous.
 type Options struct {
 	// Format is one of Names; "" and "auto" detect it.
 	Format string
@@ -71,8 +71,8 @@ func (o Options) Validate() error {
 	}
 }
 
-// numbers settles a file's decimal mark: the user's, else the one seen in it,
-// else a point for 1.234, unless semicolons suggest a spreadsheet that writes commas.
+// numbers chooses a file's decimal mark: the user's, or else the one seen in the file. Failing both, 1.234 has a decimal
+// point, unless semicolons suggest a spreadsheet that writes commas.
 func (o Options) numbers(seen notation.Numbers, delimiter rune) notation.Numbers {
 	switch {
 	case o.Decimal != "":

@@ -21,8 +21,8 @@ type pattern struct {
 	job.Pattern
 	expression *regexp.Regexp
 	*layout
-	// spelled are the variables that its name, variant and dtype use.
-	spelled []string
+	// referenced are the variables that its name, variant and dtype use.
+	referenced []string
 	// unused are groups that neither it nor the caller has a use for.
 	unused []string
 }
@@ -78,14 +78,14 @@ func (o Options) patternTitle(i int) string {
 
 // compilePattern's errors continue the pattern's title.
 func (o Options) compilePattern(given job.Pattern, s section) (p *pattern, err error) {
-	p = &pattern{Pattern: given, spelled: job.VariablesIn(given.Name, given.Variant, given.DType)}
+	p = &pattern{Pattern: given, referenced: job.VariablesIn(given.Name, given.Variant, given.DType)}
 	if p.expression, err = regexp.Compile(given.Match); err != nil {
 		return nil, fmt.Errorf(": %w", err)
 	}
 	groups := p.expression.SubexpNames()
 	known := slices.Concat(groups, s.variables, slices.Collect(maps.Keys(o.Variables)))
 	known = slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(known))), func(name string) bool { return name == "" })
-	for _, name := range p.spelled {
+	for _, name := range p.referenced {
 		if !slices.Contains(known, name) {
 			return nil, fmt.Errorf(" uses $%s, which is no group of it or of the section, nor in the matrix (known: %s)", name, strings.Join(known, ", "))
 		}
@@ -102,7 +102,7 @@ func (o Options) compilePattern(given job.Pattern, s section) (p *pattern, err e
 	switch {
 	case p.Name+p.Variant+p.DType+p.Status+o.Section == "" && !p.any(names):
 		return nil, errors.New(` needs a group for the name, such as (?P<name>\S+), or in a suite file the key "name"`)
-	case !p.hasFigures() && !p.judges():
+	case !p.hasFigures() && !p.statesVerdict():
 		return nil, errors.New(` needs a group for a figure, such as (?P<ms>[\d.]+), (?P<cycles>\d+), or (?P<value>[\d.]+) with (?P<unit>\S+)`)
 	default:
 		return p, nil
@@ -114,8 +114,9 @@ func (p *pattern) arrangeGroups(groups []string, o Options) error {
 	parameter := func(group string) column { return column{header: group, label: group, role: roleParameter} }
 	columns := make([]column, len(groups))
 	for i, group := range groups {
-		used := slices.Contains(p.spelled, group) || slices.Contains(o.Wanted, group)
-		switch columns[i] = newColumn(group); {
+		used := slices.Contains(p.referenced, group) || slices.Contains(o.Wanted, group)
+		columns[i] = newColumn(group)
+		switch {
 		case group == "":
 		// B, S or bytes is a shape, and no figure, if a name or a formula is made of it.
 		case used && (columns[i].isFigure() && !columns[i].side || columns[i].role == roleUnknown):
@@ -134,28 +135,28 @@ func (p *pattern) arrangeGroups(groups []string, o Options) error {
 		default:
 			return fmt.Errorf("'s groups %s and %s mean the same; keep one, or call one metric_%[1]s", group, groups[p.only[c.role]])
 		}
-		if c.role == roleParameter && p.Name != "" && !slices.Contains(p.spelled, group) && !slices.Contains(o.Wanted, group) {
+		if c.role == roleParameter && p.Name != "" && !slices.Contains(p.referenced, group) && !slices.Contains(o.Wanted, group) {
 			p.unused = append(p.unused, group)
 		}
-		if c.role == roleParameter && slices.Contains(p.spelled, group) {
+		if c.role == roleParameter && slices.Contains(p.referenced, group) {
 			c.role = roleIgnored
 		}
 	}
 	return nil
 }
 
-// measures reports whether p reads figures, and not just a verdict.
+// measures reports whether p reads figures, and not only a verdict.
 func (p *pattern) measures() bool {
 	return p.any(func(c column) bool { return c.isFigure() && !c.side })
 }
 
-// judges reports whether p says itself which of its lines have failed.
-func (p *pattern) judges() bool {
+// statesVerdict reports whether p itself says which of its lines have failed.
+func (p *pattern) statesVerdict() bool {
 	return p.Status != "" || p.any(func(c column) bool { return c.role == roleStatus || c.role == rolePassed || c.role == roleFailed })
 }
 
-// spell fills in a template from a line's variables, or else the caller's.
-func spell(template string, variables, others map[string]string) string {
+// expandTemplate fills in a template from a line's variables, or else the caller's.
+func expandTemplate(template string, variables, others map[string]string) string {
 	return os.Expand(template, func(name string) string {
 		if value, own := variables[name]; own {
 			return value

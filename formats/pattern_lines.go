@@ -13,8 +13,8 @@ type stream struct {
 	text    string
 	lines   int
 	matches []lineMatch
-	// marked are the lines that no pattern matches, although they say that something failed.
-	marked []lineMatch
+	// failed are the lines that say that something failed, and that no pattern matches.
+	failed []lineMatch
 }
 
 // lineMatch is one pattern's match on one line.
@@ -38,7 +38,8 @@ func (m lineMatch) cells() []string {
 	return cells
 }
 
-// scan tries every pattern on every line. The matches are kept, since any of them may settle how the others' numbers read.
+// scan tries every pattern on every line. It keeps the matches to be read later, since any of them may show which decimal
+// mark the others use.
 func (s *stream) scan(patterns []*pattern, headings section) error {
 	var heading []string
 	for line := range strings.Lines(s.text) {
@@ -58,8 +59,8 @@ func (s *stream) scan(patterns []*pattern, headings section) error {
 		if len(s.matches) > MaxMeasurements {
 			return errTooMany
 		}
-		if len(s.matches) == before && len(s.marked) < maxNotes && failureMark(line, true) != "" {
-			s.marked = append(s.marked, lineMatch{number: s.lines, line: line})
+		if len(s.matches) == before && len(s.failed) < maxNotes && failureMark(line, true) != "" {
+			s.failed = append(s.failed, lineMatch{number: s.lines, line: line})
 		}
 	}
 	return nil

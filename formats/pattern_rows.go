@@ -20,15 +20,16 @@ type patternReader struct {
 	patterns []*pattern
 	section  section
 	out      *collector
-	latest   map[namesake]*openResult
+	latest   map[resultName]*openResult
 }
 
-type namesake struct {
+type resultName struct {
 	origin   *Origin
 	identity string
 }
 
-// openResult is the latest result of a name. A later line adds to it only what it lacks, such as its rate or its verdict.
+// openResult is the latest result of a name. A later line of that name can still add what it lacks, such as its rate or its
+// verdict.
 type openResult struct {
 	number int
 	// has lists its figures, and the patterns that have given it a line.
@@ -37,14 +38,15 @@ type openResult struct {
 }
 
 func (r *patternReader) read(streams []*stream) error {
-	r.latest = map[namesake]*openResult{}
-	// What a format has read is open too, so that a test and the cycles that it printed under its name are one result.
+	r.latest = map[resultName]*openResult{}
+	// The results that a format has read can be added to as well, so that a test and the cycles printed under its name become
+	// one result.
 	for i := range r.out.measurements {
 		m := &r.out.measurements[i]
-		r.latest[namesake{m.Origin, m.identity()}] = &openResult{has: figureNames(m)}
+		r.latest[resultName{m.Origin, m.identity()}] = &openResult{has: figureNames(m)}
 		r.out.keyed[repeatKey{m.Origin, m.identity(), "0"}] = i
 	}
-	r.settleNotation(streams)
+	r.chooseNotation(streams)
 	for _, s := range streams {
 		for _, match := range s.matches {
 			if err := r.readLine(match); err != nil {
@@ -61,8 +63,8 @@ func (r *patternReader) read(streams []*stream) error {
 	return nil
 }
 
-// settleNotation makes all patterns read numbers the same way.
-func (r *patternReader) settleNotation(streams []*stream) {
+// chooseNotation makes all patterns read numbers the same way.
+func (r *patternReader) chooseNotation(streams []*stream) {
 	var shared layout
 	for _, s := range streams {
 		for _, match := range s.matches {
@@ -130,7 +132,7 @@ func (p *pattern) explainBlank(m *Measurement, match lineMatch, cells []string) 
 
 // variablesOf is nil if nothing would use them.
 func (r *patternReader) variablesOf(p *pattern, match lineMatch, cells []string) map[string]string {
-	if len(p.spelled)+len(r.Wanted) == 0 {
+	if len(p.referenced)+len(r.Wanted) == 0 {
 		return nil
 	}
 	variables := map[string]string{}
@@ -153,13 +155,13 @@ func (r *patternReader) name(m *Measurement, p *pattern, match lineMatch, variab
 		target   *string
 	}{{p.Name, &m.Name}, {p.Variant, &m.Variant}, {p.DType, &m.DType}} {
 		if field.template != "" {
-			*field.target = spell(field.template, variables, r.Variables)
+			*field.target = expandTemplate(field.template, variables, r.Variables)
 		}
 	}
 	var title, parameters string
 	for i, value := range match.heading {
 		switch variable, value := r.section.variables[i], strings.TrimSpace(value); {
-		case variable == "" || value == "" || slices.Contains(p.spelled, variable):
+		case variable == "" || value == "" || slices.Contains(p.referenced, variable):
 		case variable == sectionVariable:
 			title = value
 		case rolesByKey[variable] == roleVariant && m.Variant == "":
@@ -174,10 +176,10 @@ func (r *patternReader) name(m *Measurement, p *pattern, match lineMatch, variab
 }
 
 func (r *patternReader) record(m Measurement, pattern int, variables map[string]string) error {
-	if err := r.out.vet(&m); err != nil {
+	if err := r.out.sanitize(&m); err != nil {
 		return err
 	}
-	id, has := namesake{m.Origin, m.identity()}, append(figureNames(&m), "\x00"+strconv.Itoa(pattern))
+	id, has := resultName{m.Origin, m.identity()}, append(figureNames(&m), "\x00"+strconv.Itoa(pattern))
 	open := r.latest[id]
 	switch {
 	case open == nil:

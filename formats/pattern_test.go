@@ -68,7 +68,7 @@ func TestPatterns(t *testing.T) {
 		options        Options
 		want           []string
 	}{
-		"namesakes stay apart": {"a: 1 s\na: 3 s", "", Options{Patterns: matching(timeLine)}, []string{"a 1 s", "a #2 3 s"}},
+		"duplicates stay apart": {"a: 1 s\na: 3 s", "", Options{Patterns: matching(timeLine)}, []string{"a 1 s", "a #2 3 s"}},
 		"so do two patterns' times": {"a: 1 s\na took 3", "", Options{Patterns: matching(timeLine, `(?P<name>\w+) took (?P<seconds>\d)`)},
 			[]string{"a 1 s", "a #2 3 s"}},
 		"repeats are pooled":   {"a: 1 s\na: 3 s\na: 4 s", "", Options{Patterns: matching(timeLine), Repeats: true}, []string{"a 3 s"}},

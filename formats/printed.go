@@ -41,7 +41,7 @@ func parsePrinted(stdout, stderr *input, standIn rune, options Options) (Report,
 	if len(options.Patterns) > 0 {
 		return parsePatterns(options, &stream{text: printed}, &stream{text: errorText, title: stderr.title})
 	}
-	out, name, err := parseBeside(errorText, options)
+	out, name, err := parseEmbedded(errorText, options)
 	switch {
 	case err != nil:
 		return Report{}, fmt.Errorf("standard error: %w", err)
@@ -52,8 +52,9 @@ func parsePrinted(stdout, stderr *input, standIn rune, options Options) (Report,
 	}
 }
 
-// parseBeside reads a format in text that is likely to hold other things, and so makes no guess at a plain table. It gives nil if there is none.
-func parseBeside(text string, options Options) (out *collector, name string, err error) {
+// parseEmbedded reads a format in text that probably holds other things too, and so makes no guess at a plain table. It
+// returns nil if it finds no format.
+func parseEmbedded(text string, options Options) (out *collector, name string, err error) {
 	if options.Format == regexName || strings.TrimSpace(text) == "" {
 		return nil, "", nil
 	}
@@ -92,7 +93,7 @@ func parsePatterns(options Options, streams ...*stream) (Report, error) {
 			matched[match.pattern] = true
 		}
 	}
-	out, name, err := readFormatBeside(options, streams)
+	out, name, err := readEmbeddedFormat(options, streams)
 	if err != nil {
 		return Report{}, err
 	}
@@ -100,7 +101,7 @@ func parsePatterns(options Options, streams ...*stream) (Report, error) {
 	if err := reader.read(streams); err != nil {
 		return Report{}, fmt.Errorf("read as %s: %w", regexName, err)
 	}
-	if err := addMarkedLines(streams, out); err != nil {
+	if err := addFailedLines(streams, out); err != nil {
 		return Report{}, err
 	}
 	report := out.report(cmp.Or(name, regexName))
@@ -126,25 +127,28 @@ func (o Options) patternsMatch() string {
 	return "the patterns match"
 }
 
-// readFormatBeside gives a collector with what a format reads in the first stream that has one.
-func readFormatBeside(options Options, streams []*stream) (*collector, string, error) {
+// readEmbeddedFormat returns a collector with the results of the first stream that has a known format.
+func readEmbeddedFormat(options Options, streams []*stream) (*collector, string, error) {
 	named := options.formatName() != ""
 	var firstErr error
 	for _, s := range streams {
-		out, name, err := parseBeside(s.unmatched(), options)
+		out, name, err := parseEmbedded(s.unmatched(), options)
 		if err != nil && len(s.matches) > 0 {
-			// If the whole text reads, then the patterns have taken lines of the format's own, and it counts only if it was asked for.
-			if out, name, err = parseBeside(s.text, options); err == nil && !named {
-				s.marked = nil
+			// If the whole text parses, the patterns have matched lines that belong to the format. The format then counts only if the
+			// user asked for it.
+			out, name, err = parseEmbedded(s.text, options)
+			if err == nil && !named {
+				s.failed = nil
 				continue
 			}
 		}
 		if err != nil && !named {
 			return nil, "", fmt.Errorf("%s%w; the format regex reads only what the patterns match", s.title, err)
 		}
-		if firstErr = cmp.Or(firstErr, err); out != nil {
+		firstErr = cmp.Or(firstErr, err)
+		if out != nil {
 			// The format has read its own failures.
-			s.marked = nil
+			s.failed = nil
 			return out, name + "+" + regexName, nil
 		}
 	}
@@ -154,13 +158,14 @@ func readFormatBeside(options Options, streams []*stream) (*collector, string, e
 	return newCollector(), "", nil
 }
 
-// addMarkedLines keeps a row that says FAILED in place of its figures from passing because no pattern matches it.
-func addMarkedLines(streams []*stream, out *collector) error {
+// addFailedLines fails each line that says FAILED in place of its figures. No pattern matches such a line, so it would
+// otherwise pass unseen.
+func addFailedLines(streams []*stream, out *collector) error {
 	for _, s := range streams {
 		if len(s.matches) == 0 {
 			continue
 		}
-		for _, marked := range s.marked {
+		for _, marked := range s.failed {
 			reason := fmt.Sprintf("%sline %d is marked as failed, and no pattern matches it: %s", s.title, marked.number, marked.line)
 			if err := out.add(untimed("failed line", job.Incorrect, reason)); err != nil {
 				return err

@@ -58,7 +58,8 @@ func ncuConsole(in *source) []*intake.Table {
 	number, rows := 0, 0
 	for line := range strings.Lines(in.text) {
 		number++
-		switch line = strings.TrimSpace(line); {
+		line = strings.TrimSpace(line)
+		switch {
 		case strings.HasPrefix(line, "---"):
 			rule = strings.Fields(line)
 		case strings.Contains(line, ", Context "), strings.Contains(line, ", Invocations "):

@@ -50,7 +50,8 @@ func (r *repetitions) add(m Measurement) error {
 	return nil
 }
 
-// find gives the position of metric's namesake, or -1, and its value in that one's unit if it has one.
+// find returns the position of the metric with the same name, or -1, and metric's value converted to that one's unit if it
+// can be.
 func (r *repetitions) find(metric Metric) (position int, value float64, ok bool) {
 	position = slices.IndexFunc(r.metrics, func(known Metric) bool { return known.Name == metric.Name })
 	if position < 0 {

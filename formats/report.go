@@ -58,9 +58,9 @@ type Metric struct {
 	Value  float64   `json:"value"`
 	Unit   string    `json:"unit,omitempty"`
 	Better Direction `json:"better,omitempty"`
-	// Side is as in job.Unit.
+	// Side marks a metric that is stored but never judged.
 	Side bool `json:"side,omitempty"`
-	// counter is as in column, until the collector settles Side.
+	// counter marks a profiler's figure. The collector makes it a side figure if the measurement has a time.
 	counter bool
 }
 
@@ -81,10 +81,10 @@ func (m Measurement) SecondsAt(clockMHz float64) *float64 {
 	return divided(m.Cycles, clockMHz*1e6)
 }
 
-// TFLOPs is the stated rate of arithmetic in the contract's unit, or nil.
+// TFLOPs is the stated rate of arithmetic in TFLOP/s, or nil.
 func (m Measurement) TFLOPs() *float64 { return divided(m.FLOPsPerSecond, 1e12) }
 
-// GBps is the stated rate of bytes in the contract's unit, or nil.
+// GBps is the stated rate of bytes in GB/s, or nil.
 func (m Measurement) GBps() *float64 { return divided(m.BytesPerSecond, 1e9) }
 
 func divided(x *float64, by float64) *float64 {

@@ -19,7 +19,7 @@ func (l *layout) cell(cells []string, r role) string {
 	return ""
 }
 
-// isBlank knows the ways of writing "not run".
+// isBlank reports whether a cell is one of the ways to write "not run".
 func isBlank(cell string) bool {
 	switch cell {
 	case "", "-", "--", "–", "—", "NA", "N/A", "n/a", "#N/A", "null", "NULL", "None", `\N`:
@@ -34,7 +34,8 @@ func (l *layout) origin(cells []string, out *collector) (*Origin, error) {
 	if l.lastOrigin != nil && texts == l.lastCells {
 		return l.lastOrigin, nil
 	}
-	if l.lastCells = texts; l.tool.name != "" {
+	l.lastCells = texts
+	if l.tool.name != "" {
 		l.lastOrigin = out.harnessOrigin(texts[0], texts[1], texts[2], texts[3])
 		return l.lastOrigin, nil
 	}
@@ -116,7 +117,8 @@ func (l *layout) readStatus(m *Measurement, cells []string) (stated bool, err er
 		}
 		stated = stated || c.role != roleFailed
 		if status != job.OK && m.Status == job.OK {
-			if m.Status = status; m.Reason == "" && c.key != "status" {
+			m.Status = status
+			if m.Reason == "" && c.key != "status" {
 				m.Reason = fmt.Sprintf("%s is %s", c.header, cells[i])
 			}
 		}
@@ -184,7 +186,8 @@ func (l *layout) readFigures(m *Measurement, cells []string, columns []int, in *
 func (l *layout) readFigure(m *Measurement, cells []string, i int, in *source) error {
 	c := l.columns[i]
 	if name := l.cell(cells, roleMetricName); name != "" && c.role == roleValue {
-		if c.unit = l.cell(cells, roleUnit); !l.tool.isTime(name) {
+		c.unit = l.cell(cells, roleUnit)
+		if !l.tool.isTime(name) {
 			c.role, c.label, c.counter = roleMetric, name, true
 		}
 	}
@@ -231,7 +234,7 @@ func checkUnit(unit string, c column) error {
 	if unit == "" || c.side || c.counter {
 		return nil
 	}
-	// Bytes over a misspelt second would be a cost, and judged the wrong way round.
+	// Bytes over a misspelt "second" would read as a cost for each item, and be judged in the wrong direction.
 	if notation.ParseUnit(unit).Kind == notation.Cost && c.hasWord([]string{"bandwidth", "bw"}) {
 		return fmt.Errorf("%.80s: %.40q is not a unit of bandwidth", c.header, unit)
 	}
@@ -254,8 +257,10 @@ func splitFigure(cell string) (number, unit string) {
 	if !found {
 		figure, spread, found = strings.Cut(cell, "+/-")
 	}
-	if number, unit = notation.SplitQuantity(figure); found && unit == "" {
-		if _, unit = notation.SplitQuantity(spread); unit == "%" {
+	number, unit = notation.SplitQuantity(figure)
+	if found && unit == "" {
+		_, unit = notation.SplitQuantity(spread)
+		if unit == "%" {
 			unit = ""
 		}
 	}

@@ -89,8 +89,9 @@ func decodeValues(text []byte, room int) (values []float64, err error) {
 	}
 	values = make([]float64, len(items))
 	for i, item := range items {
-		// Null leaves it as it is.
-		if values[i] = math.NaN(); json.Unmarshal(item, &values[i]) != nil {
+		// For null, Unmarshal leaves the NaN in place.
+		values[i] = math.NaN()
+		if json.Unmarshal(item, &values[i]) != nil {
 			return nil, fmt.Errorf("values[%d] is %.40s, and must be null or a number within ±1.8e308", i, item)
 		}
 	}

@@ -42,7 +42,7 @@ func findPlainTables(in *source) []*intake.Table {
 
 func (l *layout) any(is func(column) bool) bool { return slices.ContainsFunc(l.columns, is) }
 
-// isData knows a row of data from a header.
+// isData reports whether what looked like a header is a row of data.
 func (l *layout) isData() bool {
 	return l.any(func(c column) bool {
 		number, _ := splitFigure(c.header)
@@ -131,7 +131,7 @@ func (r *tableReader) arrangeResults(columns []column) error {
 	}
 	r.layout = arrange(columns, r.tool.name == "")
 	r.layout.tool, r.title = r.tool, r.tool.titleOf(r.table, r.layout, r.previousTitle)
-	r.useLosers()
+	r.useSpareColumns()
 	if r.tool.name == "" {
 		r.sortParameters()
 	}
@@ -193,7 +193,8 @@ func (r *tableReader) each(read func(line int, cells []string) error) error {
 // startSection is for text among the rows, which may say how those below differ from those above.
 func (r *tableReader) startSection() { r.section, r.keyed = r.section+1, true }
 
-// isHeading knows a row with nothing but its first cell. In CSV of two columns, that is a benchmark that was not run.
+// isHeading reports whether a row has nothing but its first cell. In CSV of two columns such a row is no heading, but a
+// benchmark that was not run.
 func (r *tableReader) isHeading(cells []string) bool {
 	return r.tool.name == "" && (len(cells) > 2 || r.table.Delimiter == '|') && !r.columns[0].isFigure() &&
 		!slices.ContainsFunc(cells[1:], func(cell string) bool { return cell != "" })
@@ -294,7 +295,8 @@ func (r *tableReader) summaryLabel(cells []string) (label string, sure bool) {
 	if first < 0 || len(cells[first]) > 40 || r.columns[first].key == "=name" || r.cell(cells, roleCommit)+r.cell(cells, roleDate) != "" {
 		return "", false
 	}
-	switch label = cells[first]; {
+	label = cells[first]
+	switch {
 	case strings.IndexByte("tgosma", label[0]|0x20) < 0:
 	case totalLabel.MatchString(label), parameters > 0 && filled == 0 && statisticLabel.MatchString(label):
 		return label, true

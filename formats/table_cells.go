@@ -42,7 +42,8 @@ func sampleCells(table *intake.Table) []cellsSeen {
 				s.words = true
 			}
 		}
-		if rows++; rows == rowsSampled {
+		rows++
+		if rows == rowsSampled {
 			return errEnough
 		}
 		return nil
@@ -50,7 +51,8 @@ func sampleCells(table *intake.Table) []cellsSeen {
 	return seen
 }
 
-// learnFromCells settles what the headers of a plain table leave open, or says which column needs naming.
+// learnFromCells looks at the cells where a plain table's headers do not say enough. If they do not help either, its error
+// names the column that the user must describe.
 func (r *tableReader) learnFromCells(columns []column) error {
 	seen := sampleCells(r.table)
 	judged := func(c column) bool { return c.isFigure() && !c.side }
@@ -148,7 +150,8 @@ func (r *tableReader) findUnitless(columns []column, seen []cellsSeen, hasVerdic
 			if unit == "" {
 				headers, unit = append(headers, c.header), r.in.Unit
 			}
-			if c.role, c.label, c.subject, c.unit = roleMetric, label, label, unit; unit == "" {
+			c.role, c.label, c.subject, c.unit = roleMetric, label, label, unit
+			if unit == "" {
 				c.subject = namedMetric
 			}
 		}

@@ -48,7 +48,8 @@ func (r *tableReader) makeHistory() error {
 	return nil
 }
 
-// wordedColumns finds those with text and no number. A benchmark may have been added after years, so every row counts.
+// wordedColumns finds the columns with text and no number. It reads every row, since a benchmark may have been added after
+// years.
 func (r *tableReader) wordedColumns() []bool {
 	worded, numeric := make([]bool, len(r.columns)), make([]bool, len(r.columns))
 	// A fault in a row is reported when the row is read.
@@ -92,7 +93,8 @@ func (r *tableReader) readRuns() error {
 			if isBlank(cells[i]) {
 				continue
 			}
-			if m.Name = r.columns[i].label; shared.Name != "" {
+			m.Name = r.columns[i].label
+			if shared.Name != "" {
 				m.Name += "/" + shared.Name
 			}
 			if err := r.readFigure(&m, cells, i, r.in); err != nil {

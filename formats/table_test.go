@@ -92,7 +92,7 @@ func TestDifferentThingsStayApart(t *testing.T) {
 		{"a history's shapes", "commit, size, a (ms)\nc1, 4, 1\nc1, 8, 3\n", options{}, "a/size=4 | ok | 0.001 s | c1,,\na/size=8 | ok | 0.003 s | c1,,"},
 		{"fields in JSON", `{"name":"a","M":8,"seconds":1,"run":1} {"name":"a","seconds":2,"p":{"k":1}} {"run":2,"seconds":3,"M":8,"name":"a"}`, options{},
 			"a/M=8 | ok | 2 s | [1 3]\na/p.k=1 | ok | 2 s"},
-		{"Google's namesakes", googleHeader + "a  1 s  1 s  1\na  3 s  3 s  1\n", options{}, "a | ok | 1 s | cpu_time=1 s side\na #2 | ok | 3 s | cpu_time=3 s side" + numbered},
+		{"Google's duplicates", googleHeader + "a  1 s  1 s  1\na  3 s  3 s  1\n", options{}, "a | ok | 1 s | cpu_time=1 s side\na #2 | ok | 3 s | cpu_time=3 s side" + numbered},
 		{"Google's repetitions", googleHeader + "a  1 s  1 s  1\na  3 s  3 s  1\na_mean  2 s  2 s  2\na_stddev  1 s  1 s  2\na_cv  70 %  70 %  2\n", options{},
 			"a | ok | 2 s | [1 3] | cpu_time=2 s side"},
 		{"llama-bench on two GPUs", `{"model_type":"m","gpu_info":"A","n_prompt":0,"n_gen":8,"avg_ns":1e9} {"model_type":"m","gpu_info":"B","n_prompt":0,"n_gen":8,"avg_ns":2e9}`, options{},

@@ -138,7 +138,7 @@ func (t tool) titleOf(table *intake.Table, l *layout, previous string) string {
 	return ""
 }
 
-// holding says that all of headers, which commas part, hold the same.
+// holding returns c with the same meaning for each of headers, a list with commas.
 func (named Columns) holding(holds, headers string) Columns {
 	for header := range strings.SplitSeq(headers, ",") {
 		named[strings.TrimSpace(header)] = holds

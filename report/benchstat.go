@@ -14,7 +14,7 @@ import (
 // round of each side. The samples within a process are left out, since benchstat would take them for independent.
 func Benchstat(d Document) string {
 	var text strings.Builder
-	// As a key, the commit would keep benchstat from setting two files side by side.
+	// The commit is not written as a key, which would keep benchstat from setting two files side by side.
 	fmt.Fprintf(&text, "# %s\n", Printable(strings.TrimSpace(d.Headline()+" "+d.Run.Commit)))
 	for _, group := range byDevice(d.entries()) {
 		fmt.Fprintf(&text, "\nmachine: %s\nbackend: %s\n", benchmarkWord(group[0].machine), benchmarkWord(group[0].Backend))

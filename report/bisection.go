@@ -76,7 +76,7 @@ func finding(r bisect.Reading) string {
 	}
 }
 
-// movement is how a figure changed. Any but a time is named, with its values.
+// movement says how a figure changed. A figure other than the time is named, with its values.
 func movement(r bisect.Reading) string {
 	var words []string
 	if r.Figure != "" && r.Figure != job.FigureSeconds {

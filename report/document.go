@@ -42,7 +42,7 @@ type entry struct {
 	machine    string
 	result     job.Result
 	comparison api.Comparison
-	// further is set for all of a result's compared figures but the first.
+	// further marks the second and later compared figures of one result.
 	further bool
 }
 
@@ -75,11 +75,11 @@ func byDevice(entries []entry) [][]entry {
 	return groupBy(entries, func(e entry) [2]string { return [2]string{e.machine, e.Backend} })
 }
 
-// standing is what an entry means for the verdict, the worst first.
-type standing int
+// severity is what an entry means for the verdict. The worst sorts first.
+type severity int
 
 const (
-	wrong standing = iota
+	wrong severity = iota
 	missing
 	regressed
 	undecided
@@ -87,7 +87,7 @@ const (
 	fine
 )
 
-func (e entry) standing() standing {
+func (e entry) severity() severity {
 	switch tally := job.TallyOf([]job.Result{e.result}); {
 	case e.result.Status == "", tally.Unsupported > 0:
 		return notMeasured

@@ -64,12 +64,12 @@ func JUnit(d Document) string {
 		report.add(suite)
 	}
 	if !d.Passed() && report.Failures+report.Errors == 0 {
-		// No machine matched, say, and a reader would take an empty report for a pass.
+		// The run failed without a failed result, as when no machine matched. A reader would take an empty report for a pass.
 		problem := problemOf(strings.Join(append([]string{d.Headline()}, d.Notes...), "; "))
 		report.add(junitSuite{Name: report.Name, Cases: []junitCase{{Name: "verdict", Class: report.Name, Time: "0", Error: problem}}})
 	}
 	encoded, _ := xml.MarshalIndent(report, "", "  ") // These types always encode.
-	// The entity reads the same, and keeps a name from being a workflow command in a log of GitHub's.
+	// Written as an entity, the character reads the same, and GitHub cannot take a name in its log for a workflow command.
 	return xml.Header + strings.ReplaceAll(string(encoded), "##[", "##&#91;") + "\n"
 }
 
@@ -98,19 +98,20 @@ func junitCaseOf(e entry, class string, strict bool) junitCase {
 		Name: Printable(e.Name + " " + e.Variant + " " + e.DType), Class: class,
 		Time: cmp.Or(optional(e.result.Seconds, exact), "0"), Properties: propertiesOf(e), Output: oneLine(e.comparison),
 	}
-	if c.Output = Printable(c.Output); e.further {
+	c.Output = Printable(c.Output)
+	if e.further {
 		c.Name, c.Time = c.Name+" "+Printable(e.comparison.Figure), "0"
 	}
 	message := e.outcome()
 	if reason := cmp.Or(e.reason(), strings.TrimPrefix(strings.TrimPrefix(c.Output, message), ": ")); reason != "" {
 		message += ": " + reason
 	}
-	switch standing := e.standing(); {
-	case standing == wrong, standing == regressed, standing == undecided && strict:
+	switch severity := e.severity(); {
+	case severity == wrong, severity == regressed, severity == undecided && strict:
 		c.Failure = problemOf(message)
-	case standing == missing:
+	case severity == missing:
 		c.Error = problemOf(message)
-	case standing != fine:
+	case severity != fine:
 		c.Skipped = problemOf(message)
 	}
 	return c

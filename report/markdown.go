@@ -40,11 +40,11 @@ func MarkdownWithin(d Document, limit int) string {
 	return write(max(0, sort.Search(all, func(lines int) bool { return len(write(lines)) > limit })-1))
 }
 
-// rank puts news before the results that are simply fine.
+// rank orders entries so that any change comes before the results that are simply fine.
 func (e entry) rank() int {
 	switch change := e.comparison.Change; {
-	case e.standing() < notMeasured:
-		return int(e.standing())
+	case e.severity() < notMeasured:
+		return int(e.severity())
 	case change == api.Faster, change == api.New, change == api.Vanished:
 		return int(notMeasured)
 	default:
@@ -100,7 +100,7 @@ func markdownTable(entries []entry) string {
 	}}
 	for _, e := range entries {
 		r, c, outcome, rounds := e.result, e.comparison, e.outcome(), ""
-		if e.standing() <= regressed {
+		if e.severity() <= regressed {
 			outcome = "**" + outcome + "**"
 		}
 		if c.Rounds > 0 {

@@ -14,7 +14,8 @@ const slackLineRunes = 500
 // slackEscaper disarms Slack's links and mentions, and the one character that could end a code block.
 var slackEscaper = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", "`", "ˋ")
 
-// SlackAlerts is a message in Slack's markup on the first of so many alerts. Users' text is only ever in code blocks.
+// SlackAlerts is a message in Slack's markup on the first few of a number of alerts. Users' text appears only in code
+// blocks.
 func SlackAlerts(alerts []api.Alert, total int) string {
 	var text strings.Builder
 	if total == 1 {
@@ -30,7 +31,7 @@ func SlackAlerts(alerts []api.Alert, total int) string {
 				stepChange(s), amount(&s.BeforeValue, s.Unit), amount(&s.AfterValue, s.Unit), s.Machine, strings.Join(what, " ")))
 		}
 		lines = append(lines, fmt.Sprint("kfarm changes show ", a.ID))
-		// A command that had to be cut or altered would be the wrong one.
+		// A command is shown whole or not at all, since a shortened one would do something else.
 		if a.Bisect != "" && len(a.Bisect) <= slackLineRunes && a.Bisect == Printable(a.Bisect) && !strings.Contains(a.Bisect, "`") {
 			lines = append(lines, a.Bisect)
 		}

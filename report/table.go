@@ -1,4 +1,6 @@
-// Package report writes results for people to read.
+// Package report writes a run's results and comparisons: as tables for a terminal, and as Markdown, JUnit XML, Go's
+// benchmark format and Slack messages. It only formats, and does no input or output of its own. Names and reasons come from
+// users' programs, so each writer escapes them for its medium.
 package report
 
 import (

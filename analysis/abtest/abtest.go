@@ -1,6 +1,7 @@
-// Package abtest decides whether a head is faster or slower than its base. It
-// sees only times, keeps no state and never reorders its arguments.
-// docs/measurements/statistics.md gives the method and its measured error rates.
+// Package abtest is the statistical test behind the gate: it decides whether a head is faster than its base, slower, or the
+// same. Rule.Judge takes the paired times so far and may stop early, and Rule.Screen compares fresh times with stored ones.
+// It keeps no state and never reorders its arguments. docs/measurements/statistics.md gives the method and its measured
+// error rates.
 package abtest
 
 import "math"
@@ -73,8 +74,8 @@ func (r Rule) withDefaults() Rule {
 // alarmLevel is one result's share of the false-alarm budget.
 func (r Rule) alarmLevel() float64 { return falseAlarmBudget / float64(r.Family) }
 
-// margin is the minimum effect as a log ratio. It is a hair less, so that
-// rounding cannot hide a change of exactly the minimum.
+// margin is the minimum effect as a log ratio. It is very slightly less, so that rounding cannot hide a change of exactly
+// the minimum.
 func (r Rule) margin() float64 { return math.Log1p(r.MinEffect) * (1 - 1e-9) }
 
 // usable reports whether x has a logarithm.

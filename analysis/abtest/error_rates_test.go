@@ -56,7 +56,8 @@ func TestOfAllSwapsOnlyTheLevelIsSignificant(t *testing.T) {
 	for swaps := range 1 << len(pairs) {
 		swapped := make([]Pair, len(pairs))
 		for i, p := range pairs {
-			if swapped[i] = p; swaps>>i&1 == 1 {
+			swapped[i] = p
+			if swaps>>i&1 == 1 {
 				swapped[i] = Pair{p.Head, p.Base}
 			}
 		}

@@ -64,7 +64,8 @@ func TestHistoryFindingsAreConsistentAndFinal(t *testing.T) {
 		history, samples := make([]float64, rng.IntN(60)), make([]float64, MaxSamples+1)
 		stepAt, ratio := rng.IntN(100), math.Exp(0.1*rng.NormFloat64())
 		for i := range history {
-			if history[i] = noisy(rng, noise); i >= stepAt {
+			history[i] = noisy(rng, noise)
+			if i >= stepAt {
 				history[i] *= step
 			}
 		}

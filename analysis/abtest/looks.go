@@ -9,7 +9,7 @@ const (
 	lookGrowth = 1.33
 	// constantShare of each budget is spent on times that never vary.
 	constantShare = 0.1
-	// lastLookShare of the other false alarms is kept for the last look, which settles the hardest cases.
+	// lastLookShare of the remaining false-alarm budget is kept for the last look, which decides the hardest cases.
 	lastLookShare = 0.5
 )
 

@@ -45,7 +45,8 @@ func rankSumChances(n, k int) []float64 {
 func tailLength(chances []float64, level float64) (int, bool) {
 	u := -1
 	for _, chance := range chances {
-		if level -= chance; level < 0 {
+		level -= chance
+		if level < 0 {
 			break
 		}
 		u++

@@ -11,8 +11,8 @@ const (
 	// normalTailFactor times the normal tail bounds the tail of any sum with
 	// random signs (the Bentkus-Dzindzalieva inequality).
 	normalTailFactor = 3.18
-	// hopeless is the standard deviations below which a sum is not worth counting at a look's level.
-	hopeless = 1.5
+	// A sum below this many standard deviations cannot be significant at any look, so its exact chance is not counted.
+	fewestDeviations = 1.5
 )
 
 // signFlips tests a sum of scores against all ways to choose their signs. It holds only scratch space.
@@ -40,7 +40,7 @@ func (s *signFlips) significant(scores []int, level float64) bool {
 	if normalTailFactor*math.Erfc(deviations/math.Sqrt2)/2 <= level {
 		return true
 	}
-	if len(s.sizes) > mostExactScores || deviations < hopeless && level <= missBudget {
+	if len(s.sizes) > mostExactScores || deviations < fewestDeviations && level <= missBudget {
 		return false
 	}
 	return s.fewSubsets(against, math.Ldexp(level, len(s.sizes)))

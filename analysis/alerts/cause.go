@@ -20,7 +20,7 @@ type Side struct {
 	job.Conditions
 }
 
-// Witness is a machine that measured a benchmark on both sides of a step.
+// Witness is a machine that measured a benchmark on both sides of a step, and so is evidence of the step's cause.
 type Witness struct {
 	Machine       string
 	Before, After Side
@@ -64,17 +64,19 @@ type Evidence struct {
 }
 
 const (
-	// A benchmark or a canary has followed a step if it moved by this share of it, and stayed if by less than the other.
+	// A benchmark or a canary has followed a step if it moved by the first share of the step, and stayed put if it moved by less
+	// than the second.
 	followedShare = 1.0 / 3
 	stayedShare   = 1.0 / 4
-	// A step is broad if it moved most of at least so many benchmarks.
+	// A step is broad if it moved most of a suite's benchmarks, and the suite has at least this many.
 	fewestBroad = 10
-	// A machine with this share of at least fewestBroad steps is not outvoted by one benchmark elsewhere.
+	// A machine that has this share of an alert's steps, and at least fewestBroad, is not cleared by one benchmark that moved
+	// elsewhere.
 	dominantShare = 0.9
 	// standardErrors is how far another machine must move to be beyond its noise.
 	standardErrors = 3
-	// machinesSaid is how many machines a reason names before it counts the rest.
-	machinesSaid = 3
+	// machinesNamed is how many machines a reason names before it counts the rest.
+	machinesNamed = 3
 )
 
 // Judge returns the likelier cause, and the evidence for it as a sentence.
@@ -110,7 +112,8 @@ func (e Evidence) Judge() (api.Cause, string) {
 	}
 }
 
-// sortWitnesses returns all that moved, and the siblings that stayed. A commit may well spare another chip.
+// sortWitnesses returns every machine that moved, and those with the same chip that did not. Another chip that stayed proves
+// nothing, since a commit may affect only one.
 func (e Evidence) sortWitnesses() (moved, stayed []Witness) {
 	moved = []Witness{e.Own}
 	for _, w := range e.Others {
@@ -160,14 +163,16 @@ var facts = []struct {
 	}},
 }
 
-// without leaves out what a list, such as a toolchain's programs, shares with another. One with nothing of its own stays whole.
+// without removes from a list, such as a toolchain's programs, the items that it shares with another. If nothing would be
+// left, the list stays whole.
 func without(list, other string) string {
 	shared := strings.Split(other, ", ")
 	own := slices.DeleteFunc(strings.Split(list, ", "), func(item string) bool { return slices.Contains(shared, item) })
 	return cmp.Or(strings.Join(own, ", "), list)
 }
 
-// namesTheCommit spots the version of kernels that were built from the step's own commit. That is the code, not the machine.
+// namesTheCommit reports whether a version is that of kernels built from the step's own commit. Such a change is in the
+// code, not the machine.
 func (e Evidence) namesTheCommit(version string) bool {
 	const abbreviated = 7
 	return slices.ContainsFunc([]string{e.Step.At.Commit, e.Step.Bad.Commit}, func(commit string) bool {
@@ -210,10 +215,10 @@ func names(witnesses []Witness) string {
 
 // some keeps a list about machines short.
 func some(items []string) []string {
-	if len(items) <= machinesSaid+1 {
+	if len(items) <= machinesNamed+1 {
 		return items
 	}
-	return append(items[:machinesSaid:machinesSaid], fmt.Sprintf("and on %d more", len(items)-machinesSaid))
+	return append(items[:machinesNamed:machinesNamed], fmt.Sprintf("and on %d more", len(items)-machinesNamed))
 }
 
 func sentence(clauses ...string) string {

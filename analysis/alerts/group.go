@@ -26,8 +26,9 @@ type Group struct {
 	Steps []Step
 }
 
-// Clearest is the step that stands best for a group: of the large ones that go the way of the first, on the machines
-// that have many, the one with the narrowest range. The very largest is often just the noisiest.
+// Clearest picks the step that best represents a group. It keeps the steps that go the same way as the first, lie on the
+// machines with most steps, and are at least half the size of the largest. Of those it takes the one with the narrowest
+// range, since the very largest is often only the noisiest.
 func (g Group) Clearest() Step {
 	steps := slices.DeleteFunc(slices.Clone(g.Steps), func(s Step) bool { return s.Slower() != g.Steps[0].Slower() })
 	counts, most := map[string]int{}, 0
@@ -83,7 +84,8 @@ func commonestFree(indexes []int, groups []Group) (commonest int, ok bool) {
 		if groups[g].ID != 0 {
 			continue
 		}
-		if counts[g]++; !ok || counts[g] > counts[commonest] {
+		counts[g]++
+		if !ok || counts[g] > counts[commonest] {
 			commonest, ok = g, true
 		}
 	}
@@ -98,8 +100,8 @@ func (s Step) moment() Position {
 	return Position{Place: s.At.Place}
 }
 
-// group lets the moment that lies in most steps' ranges take those steps, and so on. Noise blurs where a small step is,
-// and machines need not measure the same commits, so equal moments would be too much to ask.
+// group finds the moment that lies in the ranges of most steps, makes those steps a group, and repeats with the rest. It
+// does not ask for equal moments, because noise blurs where a small step is, and machines need not measure the same commits.
 func group(steps []Step) (groups []Group) {
 	type candidate struct {
 		moment Position

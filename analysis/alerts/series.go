@@ -1,5 +1,6 @@
-// Package alerts follows the steps of series as results come and go, groups them by commit, and weighs what caused them.
-// It is pure.
+// Package alerts turns the steps in benchmarks' histories into alerts. It keeps a series' steps up to date as results come
+// and go (series.go), groups the steps of many series that share a commit into one alert (group.go), and says whether the
+// code or a machine is the likelier cause (cause.go). It only computes.
 package alerts
 
 import (
@@ -45,7 +46,7 @@ type Step struct {
 	Quantity
 	// Before and After are the typical values on either side.
 	Before, After float64
-	// News means that it was found near the end of a series that is still being measured.
+	// News means that the step was found near the end of a series that is still being measured, so it is worth a notification.
 	News      bool
 	Withdrawn bool
 }
@@ -66,7 +67,7 @@ const (
 	Margin = Context / 2
 	// sameStep is how many points a step can shift, beyond its range, and still be the same.
 	sameStep = steps.LongestSpike
-	// A step is news within so many points of the end of a series that was measured so lately.
+	// A step is news if it lies within newsPoints of the end of a series whose last result is younger than newsAge.
 	newsPoints = 50
 	newsAge    = 7 * 24 * time.Hour
 )
@@ -105,7 +106,8 @@ func (s Stretch) Revise(known []Step, now time.Time) (revised []Step) {
 			if k, isKnown := matches[i]; isKnown {
 				old := known[k]
 				matched[k], judged = true, judged || s.judges(s.IndexOf(old.At.Position))
-				if step.ID, step.AlertID = old.ID, old.AlertID; !old.Withdrawn {
+				step.ID, step.AlertID = old.ID, old.AlertID
+				if !old.Withdrawn {
 					step.News = old.News
 				}
 			}

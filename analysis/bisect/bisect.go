@@ -1,4 +1,7 @@
-// Package bisect searches a line of commits for the one that made a benchmark slow, fast or wrong. It only computes.
+// Package bisect searches a line of commits for the one that made a benchmark slow, fast or wrong. Given the comparisons
+// made so far, Line.Next says which to make next, or how the search has ended. The package only computes: the caller runs
+// the comparisons and stores them.
+//
 // Commits are positions: 0 is the good one, and each is the parent of the next, except in a forked Line.
 package bisect
 
@@ -113,8 +116,9 @@ func ChecksOnly(steps []Step) bool {
 
 func (s *search) next() (Probe, *Conclusion) {
 	confirm := Probe{Confirm, 0, s.bad}
-	var settled bool
-	if s.total, settled = s.reading(confirm); !settled {
+	var answered bool
+	s.total, answered = s.reading(confirm)
+	if !answered {
 		return confirm, nil
 	}
 	if end := s.withoutDifference(); end != nil {
@@ -124,8 +128,8 @@ func (s *search) next() (Probe, *Conclusion) {
 	if s.total.Finding == Wrong {
 		// A head that fails ends a comparison, so nothing is known of the base yet.
 		alone := Probe{Confirm, 0, 0}
-		switch first, settled := s.reading(alone); {
-		case !settled:
+		switch first, answered := s.reading(alone); {
+		case !answered:
 			return alone, nil
 		case !first.Measured() && first.Finding != Right:
 			return Probe{}, s.end(Failed, first)
@@ -135,8 +139,8 @@ func (s *search) next() (Probe, *Conclusion) {
 		return probe, end
 	}
 	verify := Probe{Verify, s.good, s.bad}
-	jump, settled := s.reading(verify)
-	if !settled {
+	jump, answered := s.reading(verify)
+	if !answered {
 		return verify, nil
 	}
 	return Probe{}, s.conclude(jump)
@@ -170,8 +174,9 @@ func (s *search) readings(probe Probe) (useful []Reading, void Reading, tries in
 	return useful, void, tries
 }
 
-// reading is a probe's first answer. Asking again until the answer pleases would spoil its error rate.
-func (s *search) reading(probe Probe) (_ Reading, settled bool) {
+// reading returns a probe's first answer, and whether there is one. Repeating a probe until it gives a clear answer would
+// spoil its error rate.
+func (s *search) reading(probe Probe) (_ Reading, answered bool) {
 	useful, void, tries := s.readings(probe)
 	if len(useful) > 0 {
 		return useful[0], true
@@ -208,8 +213,8 @@ func (s *search) halve() (probe Probe, more bool, end *Conclusion) {
 	}
 }
 
-// share is how much of the whole difference a reading makes up, with the ends of its interval. It hides the direction.
-// It is in logarithms, unless a value of zero leaves no ratio.
+// share is the fraction of the whole difference that a reading makes up, with the ends of its interval. It is the same for
+// slowdowns and speed-ups. It uses logarithms, unless a value of zero leaves no ratio.
 func (s *search) share(r Reading) (estimate, least, most float64) {
 	if r.Ratio == 0 || s.total.Ratio == 0 {
 		estimate = (*r.HeadValue - *r.BaseValue) / (*s.total.HeadValue - *s.total.BaseValue)
@@ -235,7 +240,7 @@ func (s *search) doubtful(readings []Reading) bool {
 	})
 }
 
-// place files a commit as good, bad or of no use.
+// place marks a commit as good, bad or untestable.
 func (s *search) place(head int, readings []Reading) {
 	last := readings[len(readings)-1]
 	var isBad bool

@@ -81,7 +81,8 @@ func (s *search) withoutDifference() *Conclusion {
 // culpritShare is how much of the difference a change must be able to explain to be called its cause.
 const culpritShare = 2.0 / 3
 
-// explains gives both intervals the benefit of the doubt, so that noise alone does not make a change gradual.
+// explains reports whether a change is large enough to account for the whole difference. It takes the favourable end of both
+// intervals, so that noise alone does not make a change look gradual.
 func (s *search) explains(jump Reading) bool {
 	_, _, most := s.share(jump)
 	_, least, _ := s.share(s.total)

@@ -7,13 +7,15 @@ import (
 	"github.com/kernelfarm/kernelfarm/job"
 )
 
-// baseless is the comparison for what the base has failed to give. measured says whether it ever did give it.
-func (c *Comparator) baseless(failure *job.Result, measured bool) api.Comparison {
+// withoutBase is the comparison for a figure that the base has failed to give. measured says whether the base gave it in any
+// round.
+func (c *Comparator) withoutBase(failure *job.Result, measured bool) api.Comparison {
 	cause := "it left this result out of some rounds"
 	if failure != nil {
 		cause = fmt.Sprintf("%s: %s", failure.Status, failure.Reason)
 	}
-	// A base that fails the same way each time is at fault itself. One that was killed, lost or never built is only absent.
+	// A base that fails the same way each time has a bug, which the head has fixed. A base that was killed, lost or never built
+	// is only missing.
 	mended := failure != nil && !failure.Killed() && (failure.Status == job.Incorrect ||
 		!measured && !failure.Unbuilt() && (outcomeOf(failure).Wrong > 0 || failure != c.base.failure))
 	switch {
@@ -45,7 +47,7 @@ func (c *Comparator) unpaired(id job.ID) (_ api.Comparison, done bool) {
 	case failure == nil, outcomeOf(failure).Unsupported > 0:
 		return api.Comparison{Change: api.New}, true
 	default:
-		return c.baseless(failure, false), failure.Unbuilt() || c.base.rounds >= job.MaxAttempts
+		return c.withoutBase(failure, false), failure.Unbuilt() || c.base.rounds >= job.MaxAttempts
 	}
 }
 

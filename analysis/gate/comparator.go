@@ -1,5 +1,7 @@
-// Package gate judges a job against its base, round by round, and holds its
-// results to those that it gave before. It only computes.
+// Package gate decides whether a job of the head commit is slower than the same job of the base. A Comparator takes the
+// job's rounds as they come, pairs the two sides' figures, and asks package abtest about each until all are decided. It also
+// reports a result that the base, or the last passing run, had and the head lacks. The package only computes: the caller
+// runs the rounds and stores them.
 package gate
 
 import (
@@ -15,14 +17,14 @@ import (
 type Terms struct {
 	Spec job.Spec
 	Gate api.Gate
-	// Compare is the request's. Only a screen that has no base to fall back on lacks it.
+	// Compare is the request's comparison. It is nil only when stored results are all there is to compare with.
 	Compare *api.Compare
 	// Jobs counts those of the whole run. Each has an equal share of the run's chance of a false alarm.
 	Jobs      int
 	MaxRounds int
 	// MinEffect gives a result's minimum effect, with a remark if the head has tried to loosen it.
 	MinEffect func(name string) (effect float64, remark string)
-	// Succession is the head's, and SinceBase the part of it that the base does not have.
+	// Succession holds the retired and renamed results of the head's suite. SinceBase is the part that the base's suite lacks.
 	Succession, SinceBase suite.Succession
 }
 
@@ -50,22 +52,22 @@ type Judgement struct {
 	Comparisons []api.Comparison
 }
 
-// Comparator is a job on its way to a judgement. It is only a digest of the job's rounds, and can be made anew at any time.
+// Comparator judges one job against its base. It holds only a digest of the stored rounds, so it can be rebuilt at any time.
 type Comparator struct {
 	Terms
 	head, base side
-	// firstPair is the head's round in which the base had its first.
+	// firstPair is the first round in which the base ran too.
 	firstPair int
-	// screening lasts until stored results have had their say.
+	// screening is true while the head runs alone, to be compared with stored results.
 	screening bool
-	// settled holds the final comparisons of the head's figures, which go on being measured beside the undecided ones.
-	settled map[*series]api.Comparison
+	// decided holds the final comparisons of the head's figures, which go on being measured beside the undecided ones.
+	decided map[*series]api.Comparison
 	stored  map[*series][]float64
 }
 
 // New starts a comparator that has seen no round.
 func New(terms Terms) *Comparator {
-	return &Comparator{Terms: terms, screening: terms.Gate == api.GateHistory, settled: map[*series]api.Comparison{}, stored: map[*series][]float64{}}
+	return &Comparator{Terms: terms, screening: terms.Gate == api.GateHistory, decided: map[*series]api.Comparison{}, stored: map[*series][]float64{}}
 }
 
 // Screening reports whether the next round is to be of the head alone.
@@ -76,7 +78,8 @@ func (c *Comparator) Judge(records Records) (*Judgement, error) {
 	if err := records.Rounds(c.head.rounds, c.add); err != nil || c.head.rounds == 0 {
 		return nil, err
 	}
-	// Only the base can tell whether a head that has never run the job has dropped it.
+	// A failure of the head ends the job. If the head has only ever said "unsupported", the base must still show whether it ran
+	// the job.
 	if failure := c.head.failure; failure != nil && (c.head.ran > 0 || outcomeOf(failure).Unsupported == 0) {
 		return c.conclude(records, nil)
 	}
@@ -103,7 +106,8 @@ func (c *Comparator) add(round job.Result) {
 	}
 }
 
-// rename gives the base's results of one round their present names. No two get the same, or one would go unjudged.
+// rename gives the base's results of one round the names that they have at the head. It never gives two the same name, since
+// one would then go unjudged.
 func (c *Comparator) rename(results []job.Result) {
 	if !c.Succession.Renames() {
 		return
@@ -116,7 +120,8 @@ func (c *Comparator) rename(results []job.Result) {
 		present := r.ID
 		present.Name = c.Succession.NewName(r.Name)
 		hasOld, hasNew := c.head.byID[r.ID] != nil, c.head.byID[present] != nil
-		// Both sides have the same suite in a bisection, or if the line came before the change. Then only the results tell.
+		// In a bisection, or if "renamed" was added before the name changed, both sides have the same suite. Then only the names of
+		// the results show whether to rename.
 		recent := c.SinceBase.NewName(r.Name) != r.Name
 		if !taken[present] && (hasNew && !hasOld || recent && hasNew == hasOld) {
 			results[i].ID, taken[present] = present, true
@@ -129,7 +134,7 @@ func (c *Comparator) judged() []*row {
 	if c.Spec.Workspace == nil && c.Spec.Base == nil {
 		return nil
 	}
-	return slices.DeleteFunc(slices.Clone(c.head.rows), func(w *row) bool { return len(w.figures) == 0 || w.instead(c.head.rounds) != nil })
+	return slices.DeleteFunc(slices.Clone(c.head.rows), func(w *row) bool { return len(w.figures) == 0 || w.disqualified(c.head.rounds) != nil })
 }
 
 // conclude adds the head's results to the comparisons, and accounts for the results that it lacks.
@@ -166,7 +171,7 @@ func (c *Comparator) conclude(records Records, comparisons []api.Comparison) (*J
 	return &Judgement{results, comparisons}, nil
 }
 
-// earlier is what the head is held to: the base's results, or without them those of the last passing run.
+// earlier lists the results that the head must still give: the base's, or else those of the last passing run.
 func (c *Comparator) earlier(records Records) (Earlier, error) {
 	if c.base.ran == 0 {
 		if c.Gate == api.GateHistory || c.base.failure != nil && outcomeOf(c.base.failure).Wrong > 0 {
@@ -195,7 +200,7 @@ func (c *Comparator) results(records Records) ([]job.Result, error) {
 	results := make([]job.Result, len(c.head.rows))
 	wanted := make([]map[job.ID]int, c.head.rounds)
 	for i, w := range c.head.rows {
-		if failure := w.instead(c.head.rounds); failure != nil {
+		if failure := w.disqualified(c.head.rounds); failure != nil {
 			results[i] = *failure
 			continue
 		}

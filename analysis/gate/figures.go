@@ -25,17 +25,19 @@ func (c *Comparator) compareAll() (all []api.Comparison, done bool) {
 		}
 		all = append(all, comparisons...)
 	}
-	// With no figure of the head to say so, a base that never ran would hide all that the head has dropped.
+	// If the head has no figure and the base never ran, nothing above would notice that the head has dropped its results.
 	if len(rows) == 0 && c.base.rounds > 0 && c.base.ran == 0 && c.Spec.Timer != job.TimerNone {
 		comparison, done := c.unpaired(c.Spec.ID)
-		if comparison.ID = c.Spec.ID; !done || comparison.Change == api.Incomplete {
+		comparison.ID = c.Spec.ID
+		if !done || comparison.Change == api.Incomplete {
 			return []api.Comparison{comparison}, done
 		}
 	}
 	return all, true
 }
 
-// family is how many tests share the run's chance of a false alarm. A command's figures, which are not known in advance, split their job's share.
+// family counts the tests that share the run's chance of a false alarm. A command's figures are not known in advance, so
+// they split their job's share.
 func (c *Comparator) family(rows []*row) (tests int) {
 	for _, w := range rows {
 		for _, s := range w.figures {
@@ -50,12 +52,13 @@ func (c *Comparator) family(rows []*row) (tests int) {
 func (c *Comparator) rule(w *row, family int) (_ abtest.Rule, remark string) {
 	rule := abtest.Rule{Family: family}
 	rule.MinEffect, remark = c.MinEffect(w.id.Name)
-	// With fewer, a head could be any amount slower and still not fail.
+	// With fewer rounds, a head could be any amount slower and still not fail.
 	rule.MaxRounds = max(c.MaxRounds, rule.FewestMaxRounds())
 	return rule, remark
 }
 
-// direction is the base's, since a head that could turn a figure round would pass however bad it was.
+// direction says which way a figure improves. The base's word counts, since a head that could reverse it would pass however
+// bad it was.
 func (c *Comparator) direction(w *row, head *series) (better job.Direction, remark string) {
 	base := c.base.byID[w.id].figure(head.Name)
 	if base == nil || base.Better == "" || base.Better == head.Better || c.Compare.AcceptLoosened {
@@ -71,22 +74,24 @@ func (c *Comparator) compareRow(w *row, family int) (comparisons []api.Compariso
 	for _, head := range w.figures {
 		figure := head.Figure
 		var remark string
-		if figure.Better, remark = c.direction(w, head); figure.Better == "" {
+		figure.Better, remark = c.direction(w, head)
+		if figure.Better == "" {
 			undirected = append(undirected, head.Name)
 			continue
 		}
 		if c.restatesTime(w, head, rule.MinEffect) {
 			continue
 		}
-		comparison, settled := c.settled[head]
-		if !settled {
-			if comparison, done = c.compareFigure(w, head, figure, rule); !done {
+		comparison, decided := c.decided[head]
+		if !decided {
+			comparison, done = c.compareFigure(w, head, figure, rule)
+			if !done {
 				return nil, false
 			}
 		}
 		comparison.ID, comparison.MinEffect = w.id, rule.MinEffect
 		if comparison.Rounds > 0 {
-			c.settled[head] = comparison
+			c.decided[head] = comparison
 			comparison.Reason = joinRemarks(comparison.Reason, effectRemark, remark)
 		}
 		comparisons = append(comparisons, comparison)
@@ -103,7 +108,7 @@ func joinRemarks(remarks ...string) string {
 	return strings.Join(slices.DeleteFunc(remarks, func(remark string) bool { return remark == "" }), "; ")
 }
 
-// droppedFigures accounts for those that the base's row has, and the head's lacks.
+// droppedFigures returns a comparison for each figure that the base's row has and the head's lacks.
 func (c *Comparator) droppedFigures(head, base *row) (dropped []api.Comparison) {
 	if base == nil {
 		return nil
@@ -190,7 +195,7 @@ func (c *Comparator) compareFigure(w *row, head *series, figure job.Figure, rule
 		if !c.exhausted(base, len(baseValues)) {
 			return comparison, false
 		}
-		comparison = c.baseless(cmp.Or(baseRow.failure, c.base.failure), true)
+		comparison = c.withoutBase(cmp.Or(baseRow.failure, c.base.failure), true)
 		describe(&comparison, figure, nil, head.given())
 		return comparison, true
 	}
@@ -209,7 +214,8 @@ func decide(rule abtest.Rule, scale job.Scale, base, head []float64, slowdown fl
 
 // firstDecision finds where the rule stopped. A command's decided results go on being measured beside its undecided ones.
 func firstDecision(most int, judge func(rounds int) abtest.Finding) (rounds int, finding abtest.Finding) {
-	if finding = judge(most); finding.Done {
+	finding = judge(most)
+	if finding.Done {
 		most = sort.Search(most, func(n int) bool { return n > 0 && judge(n).Done })
 	}
 	return most, finding

@@ -11,7 +11,7 @@ import (
 
 // Earlier is what a job gave at the base, or in its last passing run.
 type Earlier struct {
-	// Where completes "it was measured".
+	// Where completes the sentence "it was measured", as in "at the base".
 	Where string
 	// Measured are the results that had figures. Test verdicts may come and go.
 	Measured []job.ID
@@ -32,7 +32,7 @@ type Gone struct {
 
 // Hold makes each earlier result that a job has omitted, skipped or left without a figure a lost one, unless the suite accounts for it.
 func (e Earlier) Hold(spec job.Spec, results []job.Result, succession suite.Succession) (held []job.Result, gone []Gone) {
-	// A job that fails as a whole has said all that there is to say.
+	// A job that failed as a whole is already reported, so its missing rows are not listed too.
 	if len(results) == 1 && results[0].ID == spec.ID && results[0].Status != job.OK && outcomeOf(&results[0]).Unsupported == 0 {
 		return results, nil
 	}
@@ -41,7 +41,8 @@ func (e Earlier) Hold(spec job.Spec, results []job.Result, succession suite.Succ
 	position, names, added, taken := map[job.ID]int{}, map[string]bool{}, map[job.ID]bool{}, map[job.ID]bool{}
 	for i := range held {
 		r := &held[i]
-		if position[r.ID] = i; len(r.Measured()) > 0 {
+		position[r.ID] = i
+		if len(r.Measured()) > 0 {
 			names[r.Name], added[r.ID] = true, true
 		}
 		// A program may go on printing a retired row without a figure, long after it last had one.
@@ -62,7 +63,7 @@ func (e Earlier) Hold(spec job.Spec, results []job.Result, succession suite.Succ
 		}
 		i, given := position[id]
 		switch {
-		case !asked(spec.Command, id):
+		case !passesFilters(spec.Command, id):
 		case given && (len(held[i].Measured()) > 0 || outcomeOf(&held[i]).Wrong > 0):
 			delete(added, id)
 			main := e.MainFigures[former]
@@ -96,8 +97,8 @@ func (e Earlier) Hold(spec job.Spec, results []job.Result, succession suite.Succ
 	return held, gone
 }
 
-// asked reports whether the run's filters admit a row.
-func asked(c *job.Command, id job.ID) bool {
+// passesFilters reports whether the run's --variant and --dtype admit a row.
+func passesFilters(c *job.Command, id job.ID) bool {
 	admits := func(only []string, value string) bool { return len(only) == 0 || slices.Contains(only, value) }
 	return c == nil || admits(c.OnlyVariants, id.Variant) && admits(c.OnlyDTypes, id.DType)
 }

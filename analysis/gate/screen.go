@@ -8,18 +8,19 @@ import (
 	"github.com/kernelfarm/kernelfarm/job"
 )
 
-// screen holds the head's figures against stored results. If they clear all of them, each is settled as the same.
-// Once they fail to clear one, screening is over, and pairs judge the whole job.
+// screen compares the head's figures with stored results. If those show every figure to be unchanged, the job is decided
+// without running the base. If one figure stays in doubt, screening ends, and paired rounds judge the whole job.
 func (c *Comparator) screen(records Records) (cleared bool, err error) {
 	if !c.screening {
 		return false, nil
 	}
 	rows := c.judged()
 	same, waiting := map[*series]api.Comparison{}, false
-	// A job without a figure has nothing stored to show that it should have none.
+	// A job without a figure is never cleared, since stored results cannot show that it should have none.
 	c.screening = len(rows) > 0
 	if c.screening && c.Compare != nil {
-		if c.screening, err = c.knowsBase(records, rows); err != nil || !c.screening {
+		c.screening, err = c.knowsBase(records, rows)
+		if err != nil || !c.screening {
 			return false, err
 		}
 	}
@@ -51,17 +52,17 @@ func (c *Comparator) screen(records Records) (cleared bool, err error) {
 	if waiting || !c.screening {
 		return false, nil
 	}
-	c.settled = same
+	c.decided = same
 	return true, nil
 }
 
-// knowsBase reports whether the base commit's own stored results have exactly the head's figures.
-// Its ancestors' cannot speak for it: it may have been faster, or have given more.
+// knowsBase reports whether the base commit itself has stored results for exactly the head's figures. Results of its
+// ancestors are not enough: the base may have been faster than they were, or have given more results.
 func (c *Comparator) knowsBase(records Records, rows []*row) (bool, error) {
 	stored, err := records.AtBase()
 	atBase, atHead := map[StoredFigure]bool{}, map[StoredFigure]bool{}
 	for _, f := range stored {
-		if asked(c.Spec.Command, f.ID) {
+		if passesFilters(c.Spec.Command, f.ID) {
 			atBase[f] = true
 		}
 	}

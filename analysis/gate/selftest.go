@@ -39,7 +39,8 @@ type Rate struct {
 }
 
 func (r *Rate) add(happened bool) {
-	if r.Of++; happened {
+	r.Of++
+	if happened {
 		r.Count++
 	}
 	const z = 1.96

@@ -13,7 +13,7 @@ type side struct {
 	// rows are in order of first appearance.
 	rows []*row
 	byID map[job.ID]*row
-	// rounds counts all that the side had, ran those in which its process gave rows, and whole those in which none of them crashed.
+	// rounds counts the side's rounds, ran those in which its process gave rows, and whole those in which no row crashed.
 	rounds, ran, whole int
 	// failure is the last failure of a whole process.
 	failure *job.Result
@@ -36,7 +36,7 @@ type row struct {
 // series is one figure of a row, in the unit that it first had.
 type series struct {
 	job.Figure
-	// values has NaN for each round that lacked the figure, but for those after the last that had it.
+	// values has an entry for each round up to the last that gave the figure. It is NaN where a round did not.
 	values []float64
 }
 
@@ -44,8 +44,9 @@ type series struct {
 func (s *side) add(spec job.Spec, round job.Result, rename func([]job.Result)) {
 	number := s.rounds
 	s.rounds++
-	if round.Base = nil; len(round.Parts) == 0 && round.Status != job.OK {
-		s.failure = new(late(round, number))
+	round.Base = nil
+	if len(round.Parts) == 0 && round.Status != job.OK {
+		s.failure = new(withRound(round, number))
 		return
 	}
 	s.ran++
@@ -55,7 +56,7 @@ func (s *side) add(spec job.Spec, round job.Result, rename func([]job.Result)) {
 		s.rowOf(r.ID, number).add(r, number)
 	}
 	if i := slices.IndexFunc(results, func(r job.Result) bool { return r.Status == job.Crashed }); i >= 0 {
-		s.cutShort = new(late(results[i], number))
+		s.cutShort = new(withRound(results[i], number))
 	} else {
 		s.whole++
 	}
@@ -72,8 +73,8 @@ func (s *side) rowOf(id job.ID, round int) *row {
 	return s.byID[id]
 }
 
-// late says in which round a result failed, unless it was the first.
-func late(r job.Result, round int) job.Result {
+// withRound adds to a failure's reason the round in which it happened, unless that was the first.
+func withRound(r job.Result, round int) job.Result {
 	if round > 0 {
 		r.Reason = fmt.Sprintf("in round %d: %s", round+1, r.Reason)
 	}
@@ -90,7 +91,7 @@ func (w *row) add(r job.Result, round int) {
 	case outcome.Unsupported > 0:
 		w.skip = r.Reason
 	case outcome.OK == 0 && (w.failure == nil || outcome.Wrong > outcomeOf(w.failure).Wrong):
-		w.failure = new(late(r, round))
+		w.failure = new(withRound(r, round))
 	}
 	for _, figure := range r.Measured() {
 		s := w.figure(figure.Name)
@@ -122,8 +123,9 @@ func (w *row) timed() bool {
 	return w.figures[0].Name == job.FigureSeconds || w.figures[0].Name == job.FigureCycles
 }
 
-// instead is the failure that takes the place of a row of the head: its own, or that its figures came and went.
-func (w *row) instead(rounds int) *job.Result {
+// disqualified returns the failure to report in place of a row of the head, or nil. A row fails if it failed in any round,
+// or had a figure in only some rounds.
+func (w *row) disqualified(rounds int) *job.Result {
 	if w.failure != nil {
 		return w.failure
 	}
@@ -143,7 +145,7 @@ func (w *row) instead(rounds int) *job.Result {
 
 func (s *series) has(round int) bool { return round < len(s.values) && !math.IsNaN(s.values[round]) }
 
-// given lists the values that it has.
+// given lists the values, without the gaps.
 func (s *series) given() []float64 { return slices.DeleteFunc(slices.Clone(s.values), math.IsNaN) }
 
 // middleRound is the round with the median value, which stands for the head in history.

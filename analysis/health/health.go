@@ -1,5 +1,6 @@
-// Package health judges a machine by its canary: a fixed kernel whose speed
-// should never change. It is pure, and errs towards leaving a machine in service.
+// Package health decides whether a machine's results can be trusted. Each machine regularly runs a canary: a fixed kernel
+// whose speed should never change. The package grades each reading against the machine's past and its siblings, and says
+// when an incident begins and ends. It only computes, and errs towards leaving a machine in service.
 package health
 
 import (
@@ -22,7 +23,7 @@ const (
 	Slow Grade = "slow"
 	// Failed is a crash or a hang, which can be chance.
 	Failed Grade = "failed"
-	// Wrong is a wrong answer, which cannot.
+	// Wrong is a wrong answer, which is never put down to chance.
 	Wrong Grade = "wrong"
 )
 
@@ -55,9 +56,9 @@ const (
 	unsureMargin = 0.30
 	// noiseMargins is the margin in units of the distance from the median to the 90th percentile.
 	noiseMargins = 3
-	// So many readings in a row, over the given patience, begin and end an incident.
-	strikes    = 4
-	recoveries = 3
+	// An incident begins after this many bad readings in a row, and ends after this many good ones.
+	badToBegin = 4
+	goodToEnd  = 3
 )
 
 // Judge grades a right answer's time, and returns the usual time, or 0 if there is none yet.
@@ -124,8 +125,8 @@ type Incident struct {
 	NeverHealthy bool
 }
 
-// Begins reports whether readings, newest first, start an incident. Slowness has to last for patience.
-func Begins(readings []Reading, usual float64, patience time.Duration) (Incident, bool) {
+// Begins reports whether readings, newest first, start an incident. Anything but a wrong answer must last for minDuration.
+func Begins(readings []Reading, usual float64, minDuration time.Duration) (Incident, bool) {
 	n := streak(readings, Grade.bad)
 	if n == 0 {
 		return Incident{}, false
@@ -141,11 +142,11 @@ func Begins(readings []Reading, usual float64, patience time.Duration) (Incident
 	default:
 		incident.Reason = "keeps crashing or hanging"
 	}
-	return incident, n >= strikes && newest.At.Sub(readings[n-1].At) >= patience
+	return incident, n >= badToBegin && newest.At.Sub(readings[n-1].At) >= minDuration
 }
 
-// Ends reports whether readings, newest first, end an incident.
-func Ends(readings []Reading, patience time.Duration) bool {
+// Ends reports whether readings, newest first, end an incident. The good ones must last for minDuration.
+func Ends(readings []Reading, minDuration time.Duration) bool {
 	n := streak(readings, Grade.good)
-	return n >= recoveries && readings[0].At.Sub(readings[n-1].At) >= patience
+	return n >= goodToEnd && readings[0].At.Sub(readings[n-1].At) >= minDuration
 }

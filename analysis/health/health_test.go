@@ -17,14 +17,14 @@ type machine struct {
 	incidents int
 }
 
-const interval, recheck, patience = 15 * time.Minute, 90 * time.Second, 3 * time.Minute
+const interval, recheck, minDuration = 15 * time.Minute, 90 * time.Second, 3 * time.Minute
 
 func (m *machine) read(seconds float64) {
 	grade, usual := Evidence{Past: m.past}.Judge(seconds)
 	m.past = append([]Reading{{At: m.now, Seconds: seconds, Grade: grade, InIncident: m.ailing}}, m.past[:min(len(m.past), 99)]...)
-	if _, begins := Begins(m.past, usual, patience); begins && !m.ailing {
+	if _, begins := Begins(m.past, usual, minDuration); begins && !m.ailing {
 		m.ailing, m.incidents = true, m.incidents+1
-	} else if Ends(m.past, patience) {
+	} else if Ends(m.past, minDuration) {
 		m.ailing = false
 	}
 	if grade == Good && !m.ailing {
@@ -70,11 +70,11 @@ func TestABurstOfReadingsIsNotEnough(t *testing.T) {
 	for i := range 10 {
 		readings = append(readings, Reading{At: now.Add(-time.Duration(i) * time.Second), Grade: Failed})
 	}
-	_, begins := Begins(readings, 1, patience)
+	_, begins := Begins(readings, 1, minDuration)
 	require.False(t, begins)
 
 	healthy := now.Add(-time.Hour)
-	incident, begins := Begins([]Reading{{At: now, Grade: Wrong}, {At: healthy, Grade: Good}}, 1, patience)
+	incident, begins := Begins([]Reading{{At: now, Grade: Wrong}, {At: healthy, Grade: Good}}, 1, minDuration)
 	require.True(t, begins, "a wrong answer is never noise")
 	require.Equal(t, healthy, incident.Since)
 }

@@ -82,7 +82,8 @@ func (p *draft) pair(lane *Lane, machine api.Machine) {
 		key.Name = name
 		// The worker's own kernels are the same on both sides.
 		if base := unpaired[key]; base != nil && head.Base == nil {
-			if delete(unpaired, key); head.Workspace != nil || compare.SelfTest {
+			delete(unpaired, key)
+			if head.Workspace != nil || compare.SelfTest {
 				head.Base = base
 				p.keepStandards(head)
 			}

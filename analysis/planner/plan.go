@@ -135,7 +135,8 @@ func (p *draft) pools(candidates []api.Machine) [][]api.Machine {
 			key = m.ID
 		default:
 			var labelled bool
-			if key, labelled = m.Labels[per]; !labelled {
+			key, labelled = m.Labels[per]
+			if !labelled {
 				p.notef("left out: %s has no label %s", m.Name, per)
 				continue
 			}

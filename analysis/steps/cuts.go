@@ -68,7 +68,8 @@ func (f *fit) spikeCut(cuts []int) (k int) {
 		if (rise > 0) != (fall > 0) {
 			continue
 		}
-		if shortest, k = length, i; abs(fall) < abs(rise) {
+		shortest, k = length, i
+		if abs(fall) < abs(rise) {
 			k = i + 1
 		}
 	}

@@ -42,7 +42,8 @@ func newGrid(values []float64) grid {
 			point, level := int(math.Round(scaled[i]/tick)), int(math.Round(medians[i]/tick))
 			g.points, g.residuals, g.levels = append(g.points, point), append(g.residuals, point-level), append(g.levels, level)
 		}
-		if g.levels = around(g.levels); len(g.levels) <= mostLevels {
+		g.levels = around(g.levels)
+		if len(g.levels) <= mostLevels {
 			return g
 		}
 	}
@@ -76,7 +77,8 @@ func relative(values []float64) []float64 {
 			}
 		}
 		unit := 1.0
-		if slices.Sort(sizes); len(sizes) > 0 {
+		slices.Sort(sizes)
+		if len(sizes) > 0 {
 			unit = sizes[len(sizes)/10]
 		}
 		scale = func(value float64) float64 {

@@ -148,7 +148,8 @@ func open(t *testing.T, lab samplefarmtest.Lab, b board, wanted map[string]strin
 	for _, panel := range b.Panels {
 		require.Len(t, panel.Targets, 1)
 		rows := lab.Query(t, interpolate(t, panel.Targets[0].RawSQL, variables))
-		if answers[panel.Title] = rows; panel.Targets[0].Format == "time_series" && len(rows) > 0 {
+		answers[panel.Title] = rows
+		if panel.Targets[0].Format == "time_series" && len(rows) > 0 {
 			require.ElementsMatch(t, []string{"time", "metric", "value"}, slices.Collect(maps.Keys(rows[0])), panel.Title)
 		}
 	}

@@ -61,7 +61,8 @@ func TestOnPostgres(t *testing.T) {
 		for _, q := range All() {
 			every, needed := map[string]string{}, map[string]string{}
 			for i, name := range q.Params {
-				if every[name] = "1"; !q.isFilter(i) {
+				every[name] = "1"
+				if !q.isFilter(i) {
 					needed[name] = "1"
 				}
 			}

@@ -63,7 +63,7 @@ type aligner struct {
 	spaced bool
 }
 
-// newAligner needs a row below to bear the header out, since any sentence is words with spaces between.
+// newAligner accepts a header only if a row below lines up with it, since any sentence is words with spaces between.
 func newAligner(header string, below cursor) (a aligner, ok bool) {
 	if rule := below.peek(); strings.Trim(rule, " -=") == "" {
 		a = aligner{columns: pieces(rule, 1), ruled: true, spaced: true}
@@ -99,13 +99,14 @@ func alignedHeader(line string, below cursor, isHeader func([]string) bool) *Tab
 	return nil
 }
 
-// cut goes by the rule, and is nil if text crosses one of its gaps.
+// cut splits a line at the columns of the rule. It returns nil if text crosses a gap between them.
 func (a aligner) cut(line string) []string {
 	characters, cells := []rune(line), make([]string, len(a.columns))
 	for i, start := 0, 0; i < len(cells) && start < len(characters); i++ {
 		end := len(characters)
 		if i < len(cells)-1 && a.columns[i+1].start <= end {
-			if end = a.columns[i+1].start - 1; characters[end] != ' ' {
+			end = a.columns[i+1].start - 1
+			if characters[end] != ' ' {
 				return nil
 			}
 		}
@@ -114,7 +115,7 @@ func (a aligner) cut(line string) []string {
 	return cells
 }
 
-// count takes one piece for each column. pandas puts a row's number first, under no header.
+// count splits a line that has exactly one piece for each column. pandas puts a row's number first, under no header.
 func (a aligner) count(all []piece) []string {
 	if len(all) > 0 && all[0].end <= a.columns[0].start && strings.Trim(all[0].text, "0123456789.") == "" && len(all) > len(a.columns) {
 		all = all[1:]
@@ -125,7 +126,7 @@ func (a aligner) count(all []piece) []string {
 	return texts(all)
 }
 
-// place takes a line with blank cells, if each piece lies under exactly one header.
+// place splits a line with blank cells, if each piece lies under exactly one header.
 func (a aligner) place(all []piece) []string {
 	cells := make([]string, len(a.columns))
 	for _, p := range all {

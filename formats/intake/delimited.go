@@ -32,14 +32,15 @@ func (t *Table) takeDelimited(lines *cursor, isHeader func([]string) bool) {
 			break
 		}
 		line := lines.next()
-		if gap = !strings.ContainsRune(line, t.Delimiter) || isRemark(line) || strings.Trim(line, " "+string(t.Delimiter)) == ""; !gap {
+		gap = !strings.ContainsRune(line, t.Delimiter) || isRemark(line) || strings.Trim(line, " "+string(t.Delimiter)) == ""
+		if !gap {
 			end = *lines
 		}
 	}
 	t.body = start[:len(start)-len(lines.rest)]
 }
 
-// isRemark knows a comment, and the messages of NVIDIA's tools.
+// isRemark reports whether a line is a comment, or a message from one of NVIDIA's tools.
 func isRemark(line string) bool {
 	return strings.HasPrefix(line, "# ") || strings.HasPrefix(line, "==")
 }

@@ -95,7 +95,7 @@ func FindJSON(text string) []JSON {
 	for s.rest != "" {
 		s.rest = strings.TrimLeft(s.rest, " \t")
 		if strings.HasPrefix(s.rest, "window.") {
-			// A script that only assigns its data.
+			// The input may be a script that only assigns its data to a variable.
 			if end := strings.IndexAny(s.rest, "=\n"); end >= 0 && s.rest[end] == '=' {
 				s.rest = strings.TrimLeft(s.rest[end+1:], " ")
 			}

@@ -38,7 +38,8 @@ func (s *jsonScanner) value() JSON {
 				s.out[s.comma] = ' '
 			}
 			s.copy(1)
-			if s.open = s.open[:len(s.open)-1]; len(s.open) == 0 {
+			s.open = s.open[:len(s.open)-1]
+			if len(s.open) == 0 {
 				return done(nil)
 			}
 		case ',':
@@ -48,7 +49,8 @@ func (s *jsonScanner) value() JSON {
 			s.copy(1)
 		case '"':
 			length, closed := stringLength(s.rest)
-			if s.copy(length); !closed {
+			s.copy(length)
+			if !closed {
 				return done(fmt.Errorf("line %d: the JSON is cut short in the middle of a string", s.line))
 			}
 		default:

@@ -50,7 +50,8 @@ func (t *Table) takeMarkdown(lines *cursor, isHeader func([]string) bool) {
 		raw := lines.next()
 		line := plainBars(raw)
 		if isRule(line) || !strings.Contains(line, "|") || opened && line[0] != '|' {
-			if gap = gap || !isBarRule(line); !isRule(line) {
+			gap = gap || !isBarRule(line)
+			if !isRule(line) {
 				t.rows = append(t.rows, row{line: lines.number, remark: line})
 			}
 			continue

@@ -19,7 +19,7 @@ type Table struct {
 	rows []row
 }
 
-// row is cells, a fault, or a line of other text.
+// row is one line of a table: its cells, an error, or other text.
 type row struct {
 	line   int
 	cells  []string
@@ -67,7 +67,8 @@ func FindTables(text string, isHeader func(cells []string) bool) (tables []*Tabl
 			t = lines.header(isHeader)
 		}
 		before := above[:len(above)-len(lines.rest)]
-		if lines.next(); t == nil {
+		lines.next()
+		if t == nil {
 			continue
 		}
 		t.Line, t.Above = lines.number, before

@@ -128,7 +128,8 @@ func Resume(ctx context.Context, path string, source Source, reserve func(has, m
 			return file.Sync()
 		}
 		_, refused := errors.AsType[Refusal](err)
-		if fruitless++; refused || ctx.Err() != nil || fruitless > fruitlessTries {
+		fruitless++
+		if refused || ctx.Err() != nil || fruitless > fruitlessTries {
 			return err
 		}
 	}

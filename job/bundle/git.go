@@ -60,7 +60,8 @@ func (p *packer) addWorkingTree(dir, prefix string) error {
 			// A tracked file has become a folder, whose files are listed on their own.
 		default:
 			var wanted bool
-			if wanted, err = p.wantsSubmodule(dir, prefix, name, "", ""); wanted {
+			wanted, err = p.wantsSubmodule(dir, prefix, name, "", "")
+			if wanted {
 				err = p.addWorkingTree(onDisk, inBundle)
 			}
 		}
@@ -97,7 +98,8 @@ func (p *packer) addCommit(dir, prefix, commit string) error {
 		onDisk, inBundle := filepath.Join(dir, name), path.Join(prefix, name)
 		if kind == "commit" {
 			var wanted bool
-			if wanted, err = p.wantsSubmodule(dir, prefix, name, commit, id); wanted {
+			wanted, err = p.wantsSubmodule(dir, prefix, name, commit, id)
+			if wanted {
 				err = p.addCommit(onDisk, inBundle, id)
 			}
 		} else {

@@ -124,7 +124,8 @@ func (p *packer) changesOf(dir string, commits []string) ([]version, error) {
 	var versions []version
 	current, previous := map[string]int{}, emptyTree
 	for position, commit := range commits {
-		if commit = cmp.Or(commit, emptyTree); commit == previous {
+		commit = cmp.Or(commit, emptyTree)
+		if commit == previous {
 			continue
 		}
 		records, err := p.list(dir, "diff-tree", "-z", "-r", "--raw", "--no-abbrev", "--no-renames", "--ignore-submodules=none", "--end-of-options", previous, commit)

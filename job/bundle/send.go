@@ -39,7 +39,8 @@ func (b *Bundle) Send(ctx context.Context, to Destination) (sent int64, err erro
 		}()
 		err = to.PutBlobs(ctx, batch)
 		_ = batch.Close()
-		if sent = <-written; err != nil {
+		sent = <-written
+		if err != nil {
 			return 0, err
 		}
 	}
@@ -56,7 +57,8 @@ func (b *Bundle) writeBlobs(w io.Writer, wanted map[string]bool) (size int64, er
 	// The manifest is in the archive's order.
 	err = eachEntry(b.Reader(), func(_ *tar.Header, content io.Reader) error {
 		e := b.manifest[position]
-		if position++; !wanted[e.Digest] {
+		position++
+		if !wanted[e.Digest] {
 			return nil
 		}
 		wanted[e.Digest], size = false, size+e.Size

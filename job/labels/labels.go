@@ -1,4 +1,5 @@
-// Package labels checks machines' names and labels, and selects machines by them.
+// Package labels validates machines' names and labels, and parses the selectors, such as "os=darwin,chip!=m1", with which
+// runs and suites choose machines.
 package labels
 
 import (
@@ -71,7 +72,8 @@ func ParseSelector(text string) (Selector, error) {
 	for term := range strings.SplitSeq(text, ",") {
 		key, value, hasValue := strings.Cut(term, "=")
 		r := requirement{value: strings.TrimSpace(strings.TrimPrefix(value, "=")), anyValue: !hasValue}
-		if key = strings.TrimSpace(key); hasValue {
+		key = strings.TrimSpace(key)
+		if hasValue {
 			key, r.negate = strings.CutSuffix(key, "!")
 		} else {
 			key, r.negate = strings.CutPrefix(key, "!")

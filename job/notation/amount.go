@@ -95,7 +95,7 @@ var likelyUnits = slices.Concat(
 	strings.Fields("ms us ns TFLOPS GFLOPS TFLOP/s GFLOP/s GB/s MB/s GiB/s MiB/s tokens/s cycles bytes"),
 	slices.DeleteFunc(slices.Sorted(maps.Keys(wholeAmounts)), func(s string) bool { return len(s) < 4 || wholeAmounts[s].name != second }))
 
-// Resembles gives the unit that an unknown one is one slip of the keyboard away from, or "".
+// Resembles returns the known unit that is one typing mistake away from an unknown one, or "".
 func Resembles(unit string) string {
 	if len(unit) < 3 || IsKnown(unit) {
 		return ""

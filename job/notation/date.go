@@ -98,7 +98,8 @@ func splitClock(text string) (day string, clock time.Duration) {
 		return text, 0
 	}
 	if match[4] != "" {
-		if hours %= 12 * time.Hour; strings.EqualFold(match[4], "PM") {
+		hours %= 12 * time.Hour
+		if strings.EqualFold(match[4], "PM") {
 			hours += 12 * time.Hour
 		}
 	}

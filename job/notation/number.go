@@ -121,7 +121,8 @@ func SplitQuantity(text string) (number, unit string) {
 	for i, r := range text {
 		exponent := (r == 'e' || r == 'E') && i+1 < len(text) && strings.ContainsRune("+-0123456789", rune(text[i+1]))
 		if !exponent && (unicode.IsLetter(r) || r == '%' || r == '┬') {
-			if number = strings.TrimSpace(text[:i]); strings.ContainsAny(number, "0123456789") {
+			number = strings.TrimSpace(text[:i])
+			if strings.ContainsAny(number, "0123456789") {
 				return number, text[i:]
 			}
 			break

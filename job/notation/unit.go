@@ -1,4 +1,6 @@
-// Package notation reads numbers, units and dates as programs and people write them.
+// Package notation reads numbers, units and dates as programs and people write them: 1,234.5 or 1.234,5, µs or GFLOP/s,
+// 2024-03-14 or 14/03/2024. It converts between units, and knows from a unit whether more is better. Text that could be read
+// in two ways is an error, unless the rest of its file shows which way is meant.
 package notation
 
 import (
@@ -89,7 +91,8 @@ func parseUnit(text string) Unit {
 		divided = false
 	case per.name == second && base.name == second:
 	case per.name == second:
-		if kind = map[string]Kind{octet: ByteRate, flop: FLOPRate}[base.name]; kind == Other {
+		kind = map[string]Kind{octet: ByteRate, flop: FLOPRate}[base.name]
+		if kind == Other {
 			kind = Rate
 		}
 	case perIteration, base.name == second, base.name == cycle, base.name == joule:
@@ -112,7 +115,8 @@ var perWords = strings.NewReplacer(" per ", "/", "_per_", "/", " Per ", "/")
 
 // cutFraction also divides the rates that are written as one word, such as GFLOPS, GBps and fps.
 func cutFraction(text string) (top, bottom string, divided bool) {
-	if top, bottom, divided = strings.Cut(perWords.Replace(text), "/"); divided {
+	top, bottom, divided = strings.Cut(perWords.Replace(text), "/")
+	if divided {
 		return strings.TrimSpace(top), strings.TrimSpace(bottom), true
 	}
 	lower := strings.ToLower(text)
@@ -126,7 +130,8 @@ func cutFraction(text string) (top, bottom string, divided bool) {
 	case strings.HasSuffix(lower, "s") && (a.name == flop || a.name == operation && (a.times > 1 || text == "OPS")):
 		return text, "s", true
 	case strings.HasSuffix(lower, "bps"):
-		if top = text[:len(text)-len("ps")]; parseAmount(top).known() {
+		top = text[:len(text)-len("ps")]
+		if parseAmount(top).known() {
 			return top, "s", true
 		}
 	}

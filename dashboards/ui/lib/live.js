@@ -12,9 +12,9 @@ import { notice } from "./widgets.js";
  * @param {() => Promise<Data>} part.load
  * @param {(data: Data) => Child} part.draw
  * @param {number} part.seconds
- * @param {(data: Data) => boolean} [part.settled] Whether nothing more can change.
+ * @param {(data: Data) => boolean} [part.finished] Whether nothing more can change.
  */
-export async function live({ load, draw, seconds, settled }) {
+export async function live({ load, draw, seconds, finished }) {
   const signal = visitSignal();
   const trouble = h("div", { role: "status" });
   const body = h("div", { class: "stack" });
@@ -29,7 +29,7 @@ export async function live({ load, draw, seconds, settled }) {
       drawn = version;
     }
     fill(trouble);
-    if (version !== drawn || !settled?.(data)) later();
+    if (version !== drawn || !finished?.(data)) later();
   }
 
   function later() {

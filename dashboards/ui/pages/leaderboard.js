@@ -51,12 +51,12 @@ export async function leaderboardPage({ query }) {
 /** @param {Entry[]} entries */
 function ranking(entries) {
   const backends = distinct(entries.map(({ backend }) => backend)).sort();
-  const contests = groups(entries, ({ name, dtype }) => [name, dtype]).sort(([a], [b]) => naturally(a.name, b.name));
-  const rows = contests.flatMap((contest) =>
-    contest.map((entry) => ({ ...entry, leader: contest[0], first: entry === contest[0] })),
+  const rankings = groups(entries, ({ name, dtype }) => [name, dtype]).sort(([a], [b]) => naturally(a.name, b.name));
+  const rows = rankings.flatMap((rivals) =>
+    rivals.map((entry) => ({ ...entry, leader: rivals[0], first: entry === rivals[0] })),
   );
   // With one device there is nothing to rank, and a row for each benchmark reads better.
-  const ranked = rows.length > contests.length;
+  const ranked = rows.length > rankings.length;
   const timesOnly = rows.every((row) => row.figure === "seconds");
   return table(
     "Leaderboard",

@@ -58,7 +58,7 @@ export async function runPage({ key, query }) {
     ];
   }
 
-  return [await live({ load, draw, seconds: 1.5, settled: ({ progress }) => Boolean(progress.run.finished_at) })];
+  return [await live({ load, draw, seconds: 1.5, finished: ({ progress }) => Boolean(progress.run.finished_at) })];
 }
 
 /** @param {Run} run */

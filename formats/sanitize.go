@@ -15,8 +15,8 @@ import (
 	"github.com/kernelfarm/kernelfarm/job/notation"
 )
 
-// vet makes m keep the promises of Measurement.
-func (c *collector) vet(m *Measurement) error {
+// sanitize makes m meet all that the doc of Measurement guarantees, or returns why it cannot.
+func (c *collector) sanitize(m *Measurement) error {
 	// An accent has two spellings, and macOS prefers the rarer.
 	m.Name = norm.NFC.String(strings.TrimSpace(m.Name))
 	if err := checkNameLength(m.Name); err != nil {
@@ -42,10 +42,10 @@ func (c *collector) vet(m *Measurement) error {
 	}
 	hadFigure := m.hasFigure()
 	if m.Status == job.OK {
-		vetTimes(m)
+		sanitizeTimes(m)
 	}
-	m.FLOPsPerSecond, m.BytesPerSecond = vetRate(m.FLOPsPerSecond), vetRate(m.BytesPerSecond)
-	zero := c.vetMetrics(m)
+	m.FLOPsPerSecond, m.BytesPerSecond = sanitizeRate(m.FLOPsPerSecond), sanitizeRate(m.BytesPerSecond)
+	zero := c.sanitizeMetrics(m)
 	switch {
 	case m.Status != job.OK, !hadFigure, m.hasFigure():
 	case zero:
@@ -88,7 +88,7 @@ func tooManyMetrics(name string) error {
 
 const zeroTime = "the harness gave a time of 0, which is no measurement: it was rounded away, or the code was optimised away"
 
-func vetTimes(m *Measurement) {
+func sanitizeTimes(m *Measurement) {
 	impossible := func(seconds float64) bool {
 		if seconds >= 0 && job.Finite(seconds) != nil {
 			return false
@@ -116,15 +116,15 @@ func vetTimes(m *Measurement) {
 	}
 }
 
-func vetRate(rate *float64) *float64 {
+func sanitizeRate(rate *float64) *float64 {
 	if rate == nil || *rate < 0 {
 		return nil
 	}
 	return job.Finite(*rate)
 }
 
-// vetMetrics reports whether it left out a time of zero.
-func (c *collector) vetMetrics(m *Measurement) (zero bool) {
+// sanitizeMetrics reports whether it left out a time of zero.
+func (c *collector) sanitizeMetrics(m *Measurement) (zero bool) {
 	kept := m.Metrics[:0]
 	for _, metric := range m.Metrics {
 		metric.Name, metric.Unit = cleanLabel(metric.Name), cleanLabel(metric.Unit)
@@ -142,7 +142,8 @@ func (c *collector) vetMetrics(m *Measurement) (zero bool) {
 			}
 		}
 	}
-	if m.Metrics = kept; len(kept) == 0 {
+	m.Metrics = kept
+	if len(kept) == 0 {
 		m.Metrics = nil
 	}
 	return zero

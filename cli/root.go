@@ -79,6 +79,7 @@ var commands = []func(*globals) *cobra.Command{
 	benchCommand,
 	compareCommand,
 	bisectCommand,
+	tuneCommand,
 	scheduleCommand,
 	importCommand,
 	sqlCommand,

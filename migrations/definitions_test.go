@@ -35,14 +35,14 @@ func TestDefinitions(t *testing.T) {
 
 	t.Run("a view that an upgrade has detached refuses queries until the next start", func(t *testing.T) {
 		f := dbtest.AtSchema(t, server.NewDatabase(t), 14)
-		_, err := f.Conn.Exec(t.Context(), `SELECT * FROM comparisons`)
+		_, err := f.Conn.Exec(t.Context(), `SELECT * FROM public.comparisons`)
 		require.ErrorContains(t, err, "the upgrade of this database has not finished")
 
 		f.Exec(`CREATE TABLE public.figure_history ()`)
 		_, err = db.Open(t.Context(), f.URL)
 		require.ErrorContains(t, err, "applying views/3_figure_history.sql")
 		f.Exec(`ALTER TABLE public.figure_history RENAME TO my_figures`)
-		require.Empty(t, dbtest.Open(t, f.URL).Texts(`SELECT name FROM comparisons`))
+		require.Empty(t, dbtest.Open(t, f.URL).Texts(`SELECT name FROM public.comparisons`))
 	})
 
 	t.Run("they are applied only when they have changed", func(t *testing.T) {

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"net/url"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -74,7 +75,8 @@ func TestAReleasesData(t *testing.T) {
 	requireMigratesWhole := func(t *testing.T, url string) {
 		f := dbtest.Open(t, url)
 		require.Equal(t, []string{"aaaa 00ff5c0a"}, f.Texts(`SELECT left(digest, 4) || ' ' || encode(content, 'hex') FROM kfarm.blobs JOIN kfarm.pack_pieces USING (pack_id)`))
-		queries := slices.DeleteFunc(slices.Clone(queries), func(query string) bool { return strings.Contains(query, "bundle_pieces") })
+		// These tables have other columns now. Their views are compared.
+		queries := slices.DeleteFunc(slices.Clone(queries), regexp.MustCompile(`FROM kfarm\.(bundle_pieces|change_points|comparisons) `).MatchString)
 		after := answers(f, queries)
 		for _, query := range queries {
 			require.Equal(t, before[query], after[query], query)

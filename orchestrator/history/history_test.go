@@ -61,7 +61,7 @@ func testUndescribedCommits(f *dbtest.Farm) {
 		{Commit: "late", Day: 9}, {Commit: "rerun", Day: 20}, {Day: 5}, {Commit: "rerun", Day: 2},
 		{Commit: "twin-1", Day: 7}, {Commit: "twin-2", Day: 7}, {Commit: "twin-1", Day: 8},
 	} {
-		o.seconds = 1
+		o.Seconds = 1
 		f.Observe(o)
 	}
 	require.Equal(f.T, []string{"rerun", "rerun", "none", "twin-1", "twin-1", "twin-2", "late"}, f.CommitOrder("p"))

@@ -1,4 +1,4 @@
-# A farm on one host. It needs three passwords in .env: see docs/farm/deploy.md.
+# A farm on one host. It needs three passwords in .env: see docs/farm/compose.md.
 name: kernelfarm
 
 x-confined: &confined
@@ -26,9 +26,9 @@ services:
     # 1 GiB for each process, so that a query which needs more fails alone.
     ulimits: {data: 1073741824}
     environment:
-      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?set it in .env, as docs/farm/deploy.md shows}
-      KFARM_DB_PASSWORD: ${KFARM_DB_PASSWORD:?set it in .env, as docs/farm/deploy.md shows}
-      TEMPORAL_DB_PASSWORD: ${TEMPORAL_DB_PASSWORD:?set it in .env, as docs/farm/deploy.md shows}
+      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?set it in .env, as docs/farm/compose.md shows}
+      KFARM_DB_PASSWORD: ${KFARM_DB_PASSWORD:?set it in .env, as docs/farm/compose.md shows}
+      TEMPORAL_DB_PASSWORD: ${TEMPORAL_DB_PASSWORD:?set it in .env, as docs/farm/compose.md shows}
     volumes:
       - postgres:/var/lib/postgresql/data
       - ./deploy/databases.sql:/docker-entrypoint-initdb.d/databases.sql:ro
@@ -50,7 +50,7 @@ services:
       SQL_HOST: postgres
       SQL_PORT: "5432"
       SQL_USER: temporal
-      SQL_PASSWORD: ${TEMPORAL_DB_PASSWORD:?set it in .env, as docs/farm/deploy.md shows}
+      SQL_PASSWORD: ${TEMPORAL_DB_PASSWORD:?set it in .env, as docs/farm/compose.md shows}
     entrypoint: [sh, -ec]
     command:
       - |
@@ -73,7 +73,7 @@ services:
       POSTGRES_SEEDS: postgres
       DB_PORT: "5432"
       POSTGRES_USER: temporal
-      POSTGRES_PWD: ${TEMPORAL_DB_PASSWORD:?set it in .env, as docs/farm/deploy.md shows}
+      POSTGRES_PWD: ${TEMPORAL_DB_PASSWORD:?set it in .env, as docs/farm/compose.md shows}
       BIND_ON_IP: 0.0.0.0
       DYNAMIC_CONFIG_FILE_PATH: /etc/temporal/settings.yaml
       TEMPORAL_ALLOW_NO_AUTH: "true"
@@ -116,7 +116,7 @@ services:
       KFARM_DATA_DIR: /var/lib/kfarm
       KFARM_STORE: /var/lib/kfarm/files
       KFARM_DATABASE_URL: postgres://orchestrator@postgres:5432/farm?sslmode=disable
-      PGPASSWORD: ${KFARM_DB_PASSWORD:?set it in .env, as docs/farm/deploy.md shows}
+      PGPASSWORD: ${KFARM_DB_PASSWORD:?set it in .env, as docs/farm/compose.md shows}
       KFARM_TEMPORAL_ADDRESS: temporal:7233
       KFARM_TEMPORAL_NAMESPACE: kfarm
     # The one port for the network. It is plain HTTP, so it waits for a proxy or for KFARM_PUBLISH.

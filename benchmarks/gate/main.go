@@ -2,7 +2,7 @@
 // it catches a slowdown, beside other gates, in a seeded simulation over the
 // noise of real benchmark histories.
 //
-//	go run ./benchmarks/gate ../shared/series/*.csv
+//	go run ./benchmarks/gate cuda-jl.csv metal-jl.csv
 package main
 
 import (

@@ -4,7 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/kernelfarm/kernelfarm/internal/badinput"
-	"github.com/kernelfarm/kernelfarm/kernels/backend"
+	"github.com/kernelfarm/kernelfarm/kernels"
 	"github.com/kernelfarm/kernelfarm/worker/doctor"
 )
 
@@ -19,7 +19,7 @@ func doctorCommand(g *globals) *cobra.Command {
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			for _, name := range required {
-				if err := backend.CheckName(name); err != nil {
+				if err := kernels.CheckName(name); err != nil {
 					return badinput.Errorf("%v", err)
 				}
 			}

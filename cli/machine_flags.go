@@ -12,7 +12,8 @@ import (
 	"github.com/kernelfarm/kernelfarm/cli/console"
 	"github.com/kernelfarm/kernelfarm/internal/badinput"
 	"github.com/kernelfarm/kernelfarm/internal/host"
-	"github.com/kernelfarm/kernelfarm/kernels/backend"
+	"github.com/kernelfarm/kernelfarm/job/protocol"
+	"github.com/kernelfarm/kernelfarm/kernels"
 	"github.com/kernelfarm/kernelfarm/worker/hostlock"
 	"github.com/kernelfarm/kernelfarm/worker/local"
 	"github.com/kernelfarm/kernelfarm/worker/supervise"
@@ -41,13 +42,13 @@ func (m *machineFlags) supervisor(g *globals) (*supervise.Supervisor, error) {
 		return nil, badinput.Errorf("--threads must be from 1 to %d, not %d", mostThreads, m.threads)
 	}
 	for key := range m.options {
-		if name, _, dotted := strings.Cut(key, "."); !dotted || !slices.Contains(backend.Names, name) {
-			return nil, badinput.Errorf("--option %s: an option is named BACKEND.SETTING, for one of %s", key, strings.Join(backend.Names, ", "))
+		if name, _, dotted := strings.Cut(key, "."); !dotted || !slices.Contains(kernels.Names(), name) {
+			return nil, badinput.Errorf("--option %s: an option is named BACKEND.SETTING, for one of %s", key, strings.Join(kernels.Names(), ", "))
 		}
 	}
 	s := &supervise.Supervisor{
 		LockFile: m.lockFile, Machine: host.Name(),
-		Config: backend.Config{CacheDir: supervise.CacheDir(g.dataDir), Threads: m.threads, Options: m.options},
+		Config: protocol.Config{CacheDir: supervise.CacheDir(g.dataDir), Threads: m.threads, Options: m.options},
 	}
 	options, err := m.sandbox.options(g)
 	if err != nil {

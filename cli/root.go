@@ -13,7 +13,7 @@ import (
 	"github.com/kernelfarm/kernelfarm/cli/console"
 	"github.com/kernelfarm/kernelfarm/internal/badinput"
 	"github.com/kernelfarm/kernelfarm/job"
-	"github.com/kernelfarm/kernelfarm/kernels"
+	"github.com/kernelfarm/kernelfarm/kernels/registry"
 	"github.com/kernelfarm/kernelfarm/kernels/runner"
 )
 
@@ -21,7 +21,7 @@ import (
 func Main(args []string) int {
 	if len(args) == 1 && args[0] == "runner" {
 		// A runner reads no settings, and leaves signals at their defaults.
-		runner.Main(kernels.Backends())
+		runner.Main(registry.Backends())
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()

@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/kernelfarm/kernelfarm/internal/badinput"
+	"github.com/kernelfarm/kernelfarm/kernels"
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
 	"github.com/kernelfarm/kernelfarm/report"
 	"github.com/kernelfarm/kernelfarm/suite"
@@ -21,7 +22,7 @@ type suiteSummary struct {
 
 func summarizeSuite(parsed *suite.Suite) suiteSummary {
 	summary := suiteSummary{Name: parsed.Name, Description: parsed.Description, Jobs: map[string]int{}}
-	for _, spec := range parsed.All().Jobs(backend.Names, suite.Settings{}) {
+	for _, spec := range parsed.All().Jobs(kernels.Names(), suite.Settings{}) {
 		summary.Jobs[spec.Backend]++
 	}
 	return summary

@@ -7,12 +7,12 @@ import (
 
 	"github.com/kernelfarm/kernelfarm/e2e/farmtest"
 	"github.com/kernelfarm/kernelfarm/job"
-	"github.com/kernelfarm/kernelfarm/kernels/backend"
+	"github.com/kernelfarm/kernelfarm/job/protocol"
 	"github.com/kernelfarm/kernelfarm/kernels/cuda"
 )
 
 func TestCUDARunLeavesHistory(t *testing.T) {
-	device, err := cuda.Backend.Open(backend.Config{})
+	device, err := cuda.Backend.Open(protocol.Config{})
 	if err != nil {
 		t.Skipf("needs an NVIDIA GPU: %v", err)
 	}

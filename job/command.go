@@ -61,6 +61,8 @@ type Workspace struct {
 	Project string `json:"project,omitempty"`
 	// Bundle is the SHA-256 that names the files.
 	Bundle string `json:"bundle"`
+	// SuiteDir is the suite file's folder among them, which a kernel's paths start from. It is empty for the top.
+	SuiteDir string `json:"suite_dir,omitempty"`
 	// Build is a shell command, run once for each machine and bundle.
 	Build string `json:"build,omitempty"`
 	// Runner is the path in the workspace of a kfarm-runner, which then runs the built-in operations.

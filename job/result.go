@@ -8,6 +8,8 @@ import (
 	"math"
 	"slices"
 	"strings"
+
+	"github.com/kernelfarm/kernelfarm/internal/host"
 )
 
 // Status is how a job ended.
@@ -131,16 +133,25 @@ type Conditions struct {
 	Version string `json:"version,omitempty"`
 	// Settings are those that affect speed and were not at their defaults, such as "cpu.path=avx2 threads=4".
 	Settings string `json:"settings,omitempty"`
+	// Reference is a digest of the files that define a user's operation.
+	Reference string `json:"reference,omitempty"`
 	// Notes holds what only one back end knows, such as the route taken or a throttle reason.
 	Notes map[string]string `json:"notes,omitempty"`
 }
 
-// SeriesDefinition is the definition of the series that a job's result belongs to: other settings have their own.
+// DescribeHost fills in what the host knows of a measurement between two states.
+func (c *Conditions) DescribeHost(before, after host.State) {
+	c.OS, c.Load = host.OS(), before.Load
+	c.Thermal, c.Power, c.LowPower, c.CPUQuota = after.Thermal, after.Power, after.LowPower, after.CPUQuota
+	c.ClockMHz, c.Celsius, c.Throttled = after.ClockMHz, after.Celsius, after.ThrottledSince(before)
+}
+
+// SeriesDefinition is the definition of the series that a job's result belongs to: other settings, or another reference, have their own.
 func (c *Conditions) SeriesDefinition(definition string) string {
-	if c.Settings == "" {
+	if c.Settings+c.Reference == "" {
 		return definition
 	}
-	sum := sha256.Sum256([]byte(c.Settings))
+	sum := sha256.Sum256([]byte(c.Settings + c.Reference))
 	return fmt.Sprintf("%s+%x", definition, sum[:6])
 }
 
@@ -222,7 +233,7 @@ func (r *Result) Sanitize(spec Spec) {
 	}
 	r.Regression = spec.Thresholds.breach(r)
 	c := &r.Conditions
-	for _, text := range []*string{&c.Device, &c.Path, &c.Thermal, &c.Power, &c.OS, &c.Driver, &c.Toolchain, &c.Version, &c.Settings} {
+	for _, text := range []*string{&c.Device, &c.Path, &c.Thermal, &c.Power, &c.OS, &c.Driver, &c.Toolchain, &c.Version, &c.Settings, &c.Reference} {
 		*text = CleanReason(*text)
 	}
 	notes := c.Notes

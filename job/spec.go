@@ -46,8 +46,13 @@ type Spec struct {
 	Cold bool  `json:"cold,omitempty"`
 	Twin *Twin `json:"twin,omitempty"`
 	Work Work  `json:"work"`
-	// Command is set if Op is CommandOp, and Workspace if the job needs the user's files.
+	// Command and Kernel are what Kind says the job runs. Operation is set if Op is the user's own.
 	Command   *Command   `json:"command,omitempty"`
+	Kernel    *Kernel    `json:"kernel,omitempty"`
+	Operation *Operation `json:"operation,omitempty"`
+	// Defines are tuned values, which replace the kernel's defaults.
+	Defines Defines `json:"defines,omitempty"`
+	// Workspace is set if the job needs the user's files.
 	Workspace *Workspace `json:"workspace,omitempty"`
 	// Unplaceable is why no machine can run the job. It then only records a missing result.
 	Unplaceable string     `json:"unplaceable,omitempty"`
@@ -58,6 +63,30 @@ type Spec struct {
 	Budget     Budget `json:"budget"`
 	// Base is the same job at the base of a paired comparison.
 	Base *Spec `json:"base,omitempty"`
+}
+
+// Kind is what a job runs.
+type Kind int
+
+const (
+	// KindBuiltin is one of the farm's own kernels.
+	KindBuiltin Kind = iota
+	// KindSource is a user's kernel, which the farm builds, checks and times.
+	KindSource
+	// KindCommand is a user's program, which measures itself.
+	KindCommand
+)
+
+// Kind tells what s runs.
+func (s *Spec) Kind() Kind {
+	switch {
+	case s.Command != nil:
+		return KindCommand
+	case s.Kernel != nil:
+		return KindSource
+	default:
+		return KindBuiltin
+	}
 }
 
 // Twin is a second variant that must agree with the job's on the same device.
@@ -85,6 +114,8 @@ type Budget struct {
 	// Sampling lasts at least MinSampling, and ends at MaxSampling even if the median still moves.
 	MinSampling Seconds `json:"min_sampling"`
 	MaxSampling Seconds `json:"max_sampling"`
+	// GiveUpAbove, if set, ends sampling at once for a kernel whose every sample is slower.
+	GiveUpAbove Seconds `json:"give_up_above,omitempty"`
 	// Timeout covers everything but building the kernel, which has BuildTimeout.
 	Timeout      Seconds `json:"timeout"`
 	BuildTimeout Seconds `json:"build_timeout"`

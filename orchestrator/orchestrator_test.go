@@ -28,6 +28,7 @@ import (
 	"github.com/kernelfarm/kernelfarm/internal/testenv"
 	"github.com/kernelfarm/kernelfarm/job"
 	"github.com/kernelfarm/kernelfarm/job/bundle"
+	"github.com/kernelfarm/kernelfarm/job/protocol"
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
 	"github.com/kernelfarm/kernelfarm/kernels/runner"
 	"github.com/kernelfarm/kernelfarm/orchestrator"
@@ -111,7 +112,7 @@ func startFarm(t *testing.T, databaseURL string, service *temporal.Server) *farm
 		Farm: f.api, DataDir: t.TempDir(), Name: "a", Log: log, AbortOnStop: true, Ready: func() { close(ready) },
 		Supervisor: &supervise.Supervisor{
 			Runner: farmtest.Program(t, "./e2e/planted/runner"), LockFile: filepath.Join(f.dir, "lock"),
-			Config: backend.Config{CacheDir: t.TempDir(), Options: map[string]string{planted.GateOption: filepath.Join(f.dir, "gate"), planted.JournalOption: filepath.Join(f.dir, "journal")}},
+			Config: protocol.Config{CacheDir: t.TempDir(), Options: map[string]string{planted.GateOption: filepath.Join(f.dir, "gate"), planted.JournalOption: filepath.Join(f.dir, "journal")}},
 		},
 	}
 	// A suite's runner may be another user, who signs the same journal.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"maps"
 	"reflect"
 	"slices"
@@ -12,8 +13,10 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/kernelfarm/kernelfarm/job"
+	"github.com/kernelfarm/kernelfarm/kernels"
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
 	"github.com/kernelfarm/kernelfarm/kernels/op"
+	"github.com/kernelfarm/kernelfarm/kernels/program"
 	"github.com/kernelfarm/kernelfarm/kernels/tensor"
 )
 
@@ -23,18 +26,22 @@ type benchmark struct {
 	template         Template
 	variants, dtypes []string
 	params, cases    *yaml.Node
+	kernels          []*kernel
+	// operation is nil for a built-in one.
+	operation *operation
 }
 
-func readBenchmark(node *yaml.Node) (*benchmark, error) {
-	b := &benchmark{node: node, variants: []string{backend.Tuned}, dtypes: []string{string(tensor.F32)}}
+func readBenchmark(node *yaml.Node, own operations) (*benchmark, error) {
+	b := &benchmark{node: node, dtypes: []string{string(tensor.F32)}}
 	t := &b.template
 	t.Timer, t.Budget = job.TimerDevice, job.DefaultBudget()
-	readers := t.sharedReaders()
+	readers, opNames := t.sharedReaders(), slices.Concat(slices.Sorted(maps.Keys(own)), op.Names())
 	maps.Copy(readers, map[string]reader{
-		"op":            oneOf(&t.Op, op.Names()),
+		"op":            oneOf(&t.Op, opNames),
+		"kernels":       readKernels(&b.kernels),
 		"variants":      someOf(&b.variants, backend.Variants),
-		"dtypes":        someOf(&b.dtypes, []string{string(tensor.F32), string(tensor.F16), string(tensor.BF16)}),
-		"backends":      someOf(&t.Backends, backend.Names),
+		"dtypes":        listOf(&b.dtypes, dtype),
+		"backends":      someOf(&t.Backends, kernels.Names()),
 		"timer":         oneOf((*string)(&t.Timer), []string{string(job.TimerDevice), string(job.TimerWall), string(job.TimerNone)}),
 		"cold":          scalar(&t.Cold, "true or false"),
 		"build_timeout": timeout(&t.Budget.BuildTimeout),
@@ -46,9 +53,25 @@ func readBenchmark(node *yaml.Node) (*benchmark, error) {
 	case err != nil:
 		return nil, err
 	case t.Op == "":
-		return nil, errorAt(node, `the benchmark has no "op" (one of %s)`, strings.Join(op.Names(), ", "))
+		return nil, errorAt(node, `the benchmark has no "op" (one of %s)`, strings.Join(opNames, ", "))
 	case t.Name == "" && b.cases == nil:
 		return nil, errorAt(node, `the benchmark needs a "name", or "cases"`)
+	}
+	if b.operation = own[t.Op]; b.operation != nil {
+		if t.Operation = &b.operation.Operation; b.kernels == nil || b.variants != nil || t.Twin != nil {
+			return nil, errorAt(node, `%s is the suite's own operation, so it needs "kernels", and has no built-in variants or twin`, t.Op)
+		}
+	}
+	if b.variants == nil && b.kernels == nil {
+		b.variants = []string{backend.Tuned}
+	}
+	for _, k := range b.kernels {
+		if b.operation == nil && slices.Contains(backend.Variants, k.key.Value) {
+			return nil, errorAt(k.key, "%s names a built-in kernel; give yours another name", k.key.Value)
+		}
+		if err := k.place(t.Backends, b.operation != nil && b.operation.Module != ""); err != nil {
+			return nil, err
+		}
 	}
 	return b, nil
 }
@@ -105,15 +128,24 @@ func (b *benchmark) expandCase(node *yaml.Node, name string, params map[string]a
 	if err != nil {
 		return errorAt(node, "%s: %w", name, err)
 	}
+	var templates []Template
+	for _, variant := range b.variants {
+		t := b.template
+		t.Variant = variant
+		templates = append(templates, t)
+	}
+	for _, k := range b.kernels {
+		t := b.template
+		t.Variant, t.Kernel, t.Backends, t.Space = k.key.Value, &k.Kernel, k.backends, k.space
+		templates = append(templates, t)
+	}
 	for _, dtype := range b.dtypes {
-		for _, variant := range b.variants {
-			t := b.template
-			t.Name, t.DType, t.Variant, t.Params = name, dtype, variant, encoded
-			err := op.Define(&t.Spec)
-			if err == nil {
-				err = add(t)
+		for _, t := range templates {
+			t.Name, t.DType, t.Params = name, dtype, encoded
+			if err := define(&t); err != nil {
+				return errorAt(node, "%s: %w", name, err)
 			}
-			if err != nil {
+			if err := add(t); err != nil {
 				return errorAt(node, "%s: %w", name, err)
 			}
 		}
@@ -121,12 +153,35 @@ func (b *benchmark) expandCase(node *yaml.Node, name string, params map[string]a
 	return nil
 }
 
+func define(t *Template) error {
+	if err := op.Define(&t.Spec); err != nil || t.Kernel == nil {
+		return err
+	}
+	if encoded, _ := json.Marshal(t.Spec); len(encoded) > maxCommandBytes {
+		return fmt.Errorf("the kernel %s and its operation are longer than the limit of %d KiB", t.Variant, maxCommandBytes>>10)
+	}
+	return program.Check(t.Spec)
+}
+
 // readParams returns inherited overlaid with the parameters in node, each checked against the operation's own.
 func (b *benchmark) readParams(node *yaml.Node, inherited map[string]any) (map[string]any, error) {
 	params := map[string]any{}
 	maps.Copy(params, inherited)
+	if b.operation != nil && inherited == nil {
+		for name, value := range b.operation.params {
+			params[name] = value
+		}
+	}
 	if node == nil {
 		return params, nil
+	}
+	if b.operation != nil {
+		var own job.Defines
+		err := literals(&own)(field{&yaml.Node{Value: "the parameters of " + b.template.Op}, node})
+		for name, value := range own {
+			params[name] = value
+		}
+		return params, err
 	}
 	op, err := op.Blank(b.template.Op)
 	if err != nil {

@@ -12,6 +12,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/kernelfarm/kernelfarm/job"
+	"github.com/kernelfarm/kernelfarm/kernels"
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
 	"github.com/kernelfarm/kernelfarm/kernels/command"
 )
@@ -68,7 +69,7 @@ func readCommand(node *yaml.Node) (*commandBenchmark, error) {
 		"bytes":      text(&c.Bytes),
 		"variant":    name(&t.Variant),
 		"dtype":      name(&t.DType),
-		"backend":    oneOf(&t.Backends[0], backend.Names),
+		"backend":    oneOf(&t.Backends[0], kernels.Names()),
 	})
 	switch err := readMapping(node, "a benchmark with a command", readers); {
 	case err != nil:

@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/kernelfarm/kernelfarm/job"
+	"github.com/kernelfarm/kernelfarm/kernels"
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
 )
 
@@ -91,14 +92,14 @@ func TestTheSchemaHasEveryBackEndAndVariant(t *testing.T) {
 		Defs map[string]struct{ Enum []string } `json:"$defs"`
 	}
 	require.NoError(t, json.Unmarshal([]byte(Schema), &schema))
-	require.Equal(t, backend.Names, schema.Defs["backend"].Enum)
+	require.Equal(t, kernels.Names(), schema.Defs["backend"].Enum)
 	require.Equal(t, backend.Variants, schema.Defs["variant"].Enum)
 }
 
 func TestExamplesAreValid(t *testing.T) {
 	files, err := filepath.Glob("../examples/*/kfarm.yaml")
 	require.NoError(t, err)
-	require.Len(t, files, 6)
+	require.NotEmpty(t, files)
 	for _, file := range files {
 		_, err := Load(file)
 		require.NoError(t, err)

@@ -18,7 +18,7 @@ type entry interface {
 }
 
 // readEntry takes an item for an operation only if it has "op", so that a misspelt "command" is named as such.
-func readEntry(node *yaml.Node) (entry, error) {
+func readEntry(node *yaml.Node, own operations) (entry, error) {
 	fields, err := fieldsOf(node, "a benchmark")
 	has := func(keys ...string) bool {
 		return slices.ContainsFunc(fields, func(f field) bool { return slices.Contains(keys, f.key.Value) })
@@ -28,8 +28,8 @@ func readEntry(node *yaml.Node) (entry, error) {
 		return nil, err
 	case has("op") && has("command"):
 		return nil, errorAt(node, `a benchmark has either "op" or "command", not both`)
-	case has("op", "params", "cases", "variants") && !has("command"):
-		return readBenchmark(node)
+	case has("op", "params", "cases", "variants", "kernels") && !has("command"):
+		return readBenchmark(node, own)
 	}
 	b, err := readCommand(node)
 	if err == nil && b.command.Run == "" {

@@ -14,7 +14,7 @@ import (
 
 	"github.com/kernelfarm/kernelfarm/internal/textfile"
 	"github.com/kernelfarm/kernelfarm/job"
-	"github.com/kernelfarm/kernelfarm/kernels/backend"
+	"github.com/kernelfarm/kernelfarm/kernels"
 )
 
 // Parse checks the text of a suite file. Errors start with origin and the line.
@@ -37,6 +37,7 @@ func parse(source string) (*Suite, error) {
 	suite := &Suite{Project: BuiltinProject, Source: source}
 	var benchmarks *yaml.Node
 	var buildTimeout job.Seconds
+	own := operations{}
 	err = readMapping(root, "the suite", map[string]reader{
 		"project":       name(&suite.Project),
 		"suite":         name(&suite.Name),
@@ -47,6 +48,7 @@ func parse(source string) (*Suite, error) {
 		"min_effect":    minEffects(&suite.MinEffects),
 		"retired":       suite.Succession.readRetired,
 		"renamed":       suite.Succession.readRenamed,
+		"operations":    own.read,
 		"benchmarks":    later(&benchmarks),
 	})
 	switch {
@@ -64,18 +66,18 @@ func parse(source string) (*Suite, error) {
 
 	defined := map[job.ID]bool{}
 	for _, node := range benchmarks.Content {
-		b, err := readEntry(node)
+		b, err := readEntry(node, own)
 		if err != nil {
 			return nil, err
 		}
 		err = b.expand(func(t Template) error {
 			build := suite.Build
 			if t.Workspace != nil {
-				if build = t.Workspace.Build; t.Command == nil && suite.Runner == "" {
+				if build = t.Workspace.Build; t.Kind() == job.KindBuiltin && suite.Runner == "" {
 					return errorAt(node, `nothing uses this build: give the benchmark a "command", or name the "runner" that it makes`)
 				}
 			}
-			if t.Command != nil || suite.Runner != "" {
+			if t.Kind() != job.KindBuiltin || suite.Runner != "" {
 				t.Workspace = &job.Workspace{Build: build, Runner: suite.Runner}
 				t.Budget.BuildTimeout = cmp.Or(buildTimeout, t.Budget.BuildTimeout)
 			}
@@ -85,6 +87,7 @@ func parse(source string) (*Suite, error) {
 			return nil, err
 		}
 	}
+	own.listFiles(suite.Jobs)
 	if suite.Build != "" && !suite.All().NeedsFiles() {
 		return nil, errorAt(root, `nothing uses the build: add a benchmark with a "command", or name the "runner" that it makes`)
 	}
@@ -139,7 +142,7 @@ func (s *Suite) add(t Template, defined map[job.ID]bool) error {
 	if len(s.Jobs) == MaxJobs {
 		return fmt.Errorf("the suite has more than the limit of %d jobs", MaxJobs)
 	}
-	for _, name := range backend.Names {
+	for _, name := range kernels.Names() {
 		if !t.meantFor(name) {
 			continue
 		}

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/kernelfarm/kernelfarm/job"
-	"github.com/kernelfarm/kernelfarm/kernels/backend"
+	"github.com/kernelfarm/kernelfarm/kernels"
 )
 
 // Filter narrows a suite. An empty list admits everything.
@@ -38,7 +38,7 @@ func (s *Suite) Matching(filter Filter) (Selection, error) { return s.narrow(fil
 
 func (s *Suite) narrow(filter Filter, mustMatch bool) (Selection, error) {
 	for _, name := range filter.Backends {
-		if err := backend.CheckName(name); err != nil {
+		if err := kernels.CheckName(name); err != nil {
 			return Selection{}, err
 		}
 	}
@@ -47,7 +47,7 @@ func (s *Suite) narrow(filter Filter, mustMatch bool) (Selection, error) {
 		{"variant", filter.Variants, exactMatcher, func(t Template) []string { return []string{t.Variant} }, func(t Template) bool { return t.anyVariant }},
 		{"dtype", filter.DTypes, exactMatcher, func(t Template) []string { return []string{t.DType} }, func(t Template) bool { return t.anyDType }},
 		{"back end", filter.Backends, exactMatcher, func(t Template) []string {
-			return slices.DeleteFunc(slices.Clone(backend.Names), func(name string) bool { return !t.meantFor(name) })
+			return slices.DeleteFunc(slices.Clone(kernels.Names()), func(name string) bool { return !t.meantFor(name) })
 		}, nil},
 	}
 	jobs := s.Jobs
@@ -129,10 +129,11 @@ type Settings struct {
 	Seed     int64 `json:"seed"`
 	Thorough bool  `json:"thorough,omitempty"`
 	// Bundle is the digest of the user's files, if the jobs need them.
-	Bundle  string `json:"bundle,omitempty"`
-	Project string `json:"project,omitempty"`
-	Commit  string `json:"commit,omitempty"`
-	Rebuild bool   `json:"rebuild,omitempty"`
+	Bundle   string `json:"bundle,omitempty"`
+	SuiteDir string `json:"suite_dir,omitempty"`
+	Project  string `json:"project,omitempty"`
+	Commit   string `json:"commit,omitempty"`
+	Rebuild  bool   `json:"rebuild,omitempty"`
 }
 
 // MaxSeed is the largest seed, chosen so that JavaScript reads every seed exactly.
@@ -163,7 +164,7 @@ func (s Selection) Jobs(present []string, settings Settings) []job.Spec {
 				spec.Workspace = new(*spec.Workspace)
 				spec.Workspace.Bundle, spec.Workspace.Run = settings.Bundle, run
 				spec.Workspace.Project, spec.Workspace.Rebuild = settings.Project, settings.Rebuild
-				spec.Workspace.Commit = settings.Commit
+				spec.Workspace.Commit, spec.Workspace.SuiteDir = settings.Commit, settings.SuiteDir
 			}
 			specs = append(specs, spec)
 		}
@@ -173,7 +174,7 @@ func (s Selection) Jobs(present []string, settings Settings) []job.Spec {
 
 // Backends lists the back ends that at least one selected job is meant for.
 func (s Selection) Backends() []string {
-	return slices.DeleteFunc(slices.Clone(backend.Names), func(name string) bool {
+	return slices.DeleteFunc(slices.Clone(kernels.Names()), func(name string) bool {
 		excluded := len(s.backends) > 0 && !slices.Contains(s.backends, name)
 		return excluded || !slices.ContainsFunc(s.jobs, func(t Template) bool { return t.meantFor(name) })
 	})
@@ -209,7 +210,7 @@ func (s Selection) Orphans(planned []job.Spec, settings Settings) (orphans []job
 	}
 	for _, t := range s.jobs {
 		// Without required labels, the same job on another back end stands in for it.
-		isPlaced := slices.ContainsFunc(backend.Names, func(name string) bool {
+		isPlaced := slices.ContainsFunc(kernels.Names(), func(name string) bool {
 			id := t.ID
 			id.Backend = name
 			return placed[id] && (t.meantFor(name) || len(t.Requires) == 0)

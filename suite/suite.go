@@ -51,6 +51,8 @@ type Template struct {
 	Backends []string
 	// Requires are the labels of the machines that it is meant for.
 	Requires labels.Selector
+	// Space is what may be tuned.
+	Space Space
 	// anyVariant and anyDType say that a command's rows may bring their own.
 	anyVariant, anyDType bool
 }

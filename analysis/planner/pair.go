@@ -6,7 +6,7 @@ import (
 
 	"github.com/kernelfarm/kernelfarm/api"
 	"github.com/kernelfarm/kernelfarm/job"
-	"github.com/kernelfarm/kernelfarm/kernels/backend"
+	"github.com/kernelfarm/kernelfarm/kernels"
 	"github.com/kernelfarm/kernelfarm/suite"
 )
 
@@ -39,7 +39,7 @@ func (p *draft) baseSelection(head *suite.Suite) (*suite.Selection, error) {
 	filter := request.Filter
 	if p.succession.Renames() {
 		p.baseSuite = base
-		for _, spec := range selection.Jobs(backend.Names, suite.Settings{}) {
+		for _, spec := range selection.Jobs(kernels.Names(), suite.Settings{}) {
 			if len(filter.Cases) > 0 {
 				filter.Cases = slices.Concat(filter.Cases, p.succession.OldJobs(spec.Name, base))
 			}

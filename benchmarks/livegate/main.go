@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/kernelfarm/kernelfarm/job/protocol"
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
 	"github.com/kernelfarm/kernelfarm/kernels/cpu"
 	"github.com/kernelfarm/kernelfarm/kernels/op"
@@ -15,7 +16,7 @@ import (
 var slowSeq string
 
 func main() {
-	runner.Main([]backend.Backend{{Name: backend.CPU, Open: func(config backend.Config) (backend.Device, error) {
+	runner.Main([]backend.Backend{{Name: backend.CPU, Open: func(config protocol.Config) (backend.Device, error) {
 		honest, err := cpu.Backend.Open(config)
 		return device{honest}, err
 	}}})

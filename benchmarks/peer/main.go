@@ -21,15 +21,16 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/kernelfarm/kernelfarm/job"
-	"github.com/kernelfarm/kernelfarm/kernels"
+	"github.com/kernelfarm/kernelfarm/job/protocol"
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
+	"github.com/kernelfarm/kernelfarm/kernels/registry"
 	"github.com/kernelfarm/kernelfarm/suite"
 )
 
 type settings struct {
 	filter  suite.Filter
 	backend string
-	config  backend.Config
+	config  protocol.Config
 	python  string
 	rounds  int
 	turn    time.Duration
@@ -148,8 +149,8 @@ func timedJobs(suiteNames []string, filter suite.Filter, backendName string) ([]
 	return specs, nil
 }
 
-func openDevice(name string, config backend.Config) (backend.Device, error) {
-	for _, b := range kernels.Backends() {
+func openDevice(name string, config protocol.Config) (backend.Device, error) {
+	for _, b := range registry.Backends() {
 		if b.Name == name {
 			return b.Open(config)
 		}

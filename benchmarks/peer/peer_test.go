@@ -15,6 +15,7 @@ import (
 
 	"github.com/kernelfarm/kernelfarm/internal/testenv"
 	"github.com/kernelfarm/kernelfarm/job"
+	"github.com/kernelfarm/kernelfarm/job/protocol"
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
 )
 
@@ -93,7 +94,7 @@ func TestPyTorchIsToldWhichGPUToUse(t *testing.T) {
 while read -r _; do printf '{"version": "%s"}\n' "$3"; done`
 	require.NoError(t, os.WriteFile(echo, []byte(script), 0o700))
 	for name, want := range map[string]string{backend.CUDA: "3", backend.CPU: ""} {
-		config := backend.Config{CacheDir: t.TempDir(), Options: map[string]string{"cuda.device": "3"}}
+		config := protocol.Config{CacheDir: t.TempDir(), Options: map[string]string{"cuda.device": "3"}}
 		peer, err := startPython(t.Context(), settings{backend: name, python: echo, config: config}, io.Discard)
 		require.NoError(t, err)
 		peer.stop()

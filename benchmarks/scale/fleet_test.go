@@ -39,7 +39,7 @@ func (l *lab) startFleet(machines int) *fleet {
 	for i := range machines {
 		beat := api.Heartbeat{
 			Protocol: api.WorkerProtocol, Name: fmt.Sprint("m", i),
-			Devices: []protocol.Device{{Backend: backend.CPU, Info: backend.Info{Chip: "simulated"}}},
+			Devices: []protocol.Device{{Backend: backend.CPU, Info: protocol.Info{Chip: "simulated"}}},
 		}
 		identity, err := l.admin.Enrol(ctx, api.Enrolment{Name: beat.Name, Protocol: beat.Protocol})
 		require.NoError(l.t, err)

@@ -20,7 +20,7 @@ import (
 	"github.com/kernelfarm/kernelfarm/internal/host"
 	"github.com/kernelfarm/kernelfarm/job"
 	"github.com/kernelfarm/kernelfarm/job/labels"
-	"github.com/kernelfarm/kernelfarm/kernels/backend"
+	"github.com/kernelfarm/kernelfarm/kernels"
 	"github.com/kernelfarm/kernelfarm/kernels/command"
 )
 
@@ -146,7 +146,7 @@ func importedRun(origin formats.Origin) api.ImportedRun {
 
 func (f Filing) givenOrigin(ctx context.Context) (formats.Origin, error) {
 	given := f.Origin
-	if err := backend.CheckName(f.Series.Backend); err != nil {
+	if err := kernels.CheckName(f.Series.Backend); err != nil {
 		return given, badinput.Errorf("%v", err)
 	}
 	// Nothing is assumed from git: the checkout may have moved on, and importing again would then add the results twice.

@@ -2,8 +2,8 @@
 package main
 
 import (
-	"github.com/kernelfarm/kernelfarm/kernels"
+	"github.com/kernelfarm/kernelfarm/kernels/registry"
 	"github.com/kernelfarm/kernelfarm/kernels/runner"
 )
 
-func main() { runner.Main(kernels.Backends()) }
+func main() { runner.Main(registry.Backends()) }

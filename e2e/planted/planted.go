@@ -14,6 +14,7 @@ import (
 	"unsafe"
 
 	"github.com/kernelfarm/kernelfarm/job"
+	"github.com/kernelfarm/kernelfarm/job/protocol"
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
 	"github.com/kernelfarm/kernelfarm/kernels/cpu"
 	"github.com/kernelfarm/kernelfarm/kernels/op"
@@ -54,7 +55,7 @@ const (
 )
 
 // Backend is the real CPU back end with the faults added.
-var Backend = backend.Backend{Name: backend.CPU, Open: func(config backend.Config) (backend.Device, error) {
+var Backend = backend.Backend{Name: backend.CPU, Open: func(config protocol.Config) (backend.Device, error) {
 	options := map[string]string{CanaryOption: filepath.Join(config.CacheDir, "canary")}
 	maps.Copy(options, config.Options)
 	config.Options = nil

@@ -72,7 +72,7 @@ func (m *machine) describe() (labels map[string]string, backends []string, devic
 	}
 	for _, d := range m.devices {
 		labels[d.backend], backends = d.chip, append(backends, d.backend)
-		devices = append(devices, protocol.Device{Backend: d.backend, Info: backend.Info{Chip: d.chip, Driver: d.driver}})
+		devices = append(devices, protocol.Device{Backend: d.backend, Info: protocol.Info{Chip: d.chip, Driver: d.driver}})
 	}
 	return labels, backends, devices
 }

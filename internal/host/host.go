@@ -12,8 +12,6 @@ import (
 	hostinfo "github.com/shirou/gopsutil/v4/host"
 	"github.com/shirou/gopsutil/v4/load"
 	"github.com/shirou/gopsutil/v4/mem"
-
-	"github.com/kernelfarm/kernelfarm/job"
 )
 
 // The thermal states, as macOS names them. Linux is mapped onto the same scale.
@@ -115,11 +113,4 @@ func ReadMemory() (Memory, error) {
 		return Memory{}, err
 	}
 	return confine(Memory{int64(system.Total), int64(system.Available)}), nil
-}
-
-// Describe fills in what the host knows of a measurement between two states.
-func Describe(c *job.Conditions, before, after State) {
-	c.OS, c.Load = OS(), before.Load
-	c.Thermal, c.Power, c.LowPower, c.CPUQuota = after.Thermal, after.Power, after.LowPower, after.CPUQuota
-	c.ClockMHz, c.Celsius, c.Throttled = after.ClockMHz, after.Celsius, after.ThrottledSince(before)
 }

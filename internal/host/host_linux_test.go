@@ -5,8 +5,6 @@ import (
 	"testing/fstest"
 
 	"github.com/stretchr/testify/require"
-
-	"github.com/kernelfarm/kernelfarm/job"
 )
 
 func filesOf(files map[string]string) sysFiles {
@@ -50,10 +48,8 @@ func TestAContainer(t *testing.T) {
 	require.Equal(t, 0.5, filesOf(map[string]string{"sys/fs/cgroup/cpu/cpu.cfs_quota_us": "50000", "sys/fs/cgroup/cpu/cpu.cfs_period_us": "100000"}).cpuQuota())
 }
 
-func TestAQuotaAndAPowerModeAreConditionsAndOnlyHeatThrottles(t *testing.T) {
+func TestOnlyHeatThrottlesAndNotAQuotaOrAPowerMode(t *testing.T) {
 	standing := State{LowPower: true, CPUQuota: 1.5, ThrottleEvents: 2}
-	var c job.Conditions
-	Describe(&c, standing, standing)
-	require.Equal(t, []any{false, true, 1.5}, []any{c.Throttled, c.LowPower, c.CPUQuota})
+	require.False(t, standing.ThrottledSince(standing))
 	require.True(t, State{ThrottleEvents: 3}.ThrottledSince(standing))
 }

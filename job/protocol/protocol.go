@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/kernelfarm/kernelfarm/job"
-	"github.com/kernelfarm/kernelfarm/kernels/backend"
 )
 
 // Version is the protocol that this release speaks.
@@ -20,9 +19,9 @@ const MaxMessageBytes = 512 << 10
 
 // Request asks for one job, or, without one, for the machine's devices.
 type Request struct {
-	Protocol int            `json:"protocol"`
-	Config   backend.Config `json:"config"`
-	Job      *job.Spec      `json:"job,omitempty"`
+	Protocol int       `json:"protocol"`
+	Config   Config    `json:"config"`
+	Job      *job.Spec `json:"job,omitempty"`
 	// Dir holds the files of a job that has a workspace. Build asks for its build instead of the job.
 	Dir   string `json:"dir,omitempty"`
 	Build bool   `json:"build,omitempty"`
@@ -54,7 +53,7 @@ type Device struct {
 	// A worker passes this on to the orchestrator, whose release may not know every field.
 	_       struct{} `json:"-" additionalProperties:"true"`
 	Backend string   `json:"backend"`
-	backend.Info
+	Info
 	// Absent is why the back end cannot be used; it is empty if it can.
 	Absent string `json:"absent,omitempty"`
 	// Failing means that it is Absent although the device is there, because that is busy or broken.

@@ -4,17 +4,15 @@
 package backend
 
 import (
-	"fmt"
 	"io"
-	"slices"
-	"strings"
 
 	"github.com/kernelfarm/kernelfarm/job"
+	"github.com/kernelfarm/kernelfarm/job/protocol"
 	"github.com/kernelfarm/kernelfarm/kernels/op"
 	"github.com/kernelfarm/kernelfarm/kernels/tensor"
 )
 
-// The back ends.
+// The back ends that other code has to know by name. Package kernels lists them all.
 const (
 	CPU   = "cpu"
 	Metal = "metal"
@@ -22,18 +20,7 @@ const (
 	CUDA  = "cuda"
 )
 
-// Names lists the back ends that a suite or a filter may name.
-var Names = []string{CPU, Metal, IPU, CUDA}
-
-// CheckName refuses a name that is not in Names.
-func CheckName(name string) error {
-	if !slices.Contains(Names, name) {
-		return fmt.Errorf("unknown back end %q (known: %s)", name, strings.Join(Names, ", "))
-	}
-	return nil
-}
-
-// Variants lists the variants that a suite or a filter may name.
+// Variants lists the built-in kernels' names.
 var Variants = []string{Scalar, Tuned, Vendor, Vanilla, Auto}
 
 // The variants of an operation.
@@ -50,48 +37,29 @@ type Backend struct {
 	Name string
 	// Open returns an error made by NoDevice where the device is absent. Workers
 	// call it to learn what they have, so it leaves slow set-up to Plan.Build.
-	Open func(Config) (Device, error)
-}
-
-// Config is what the machine's owner has set.
-type Config struct {
-	// CacheDir keeps compiled kernels and calibrations between jobs.
-	CacheDir string `json:"cache_dir"`
-	// Threads is the number of CPU threads; 0 means all cores.
-	Threads int `json:"threads,omitempty"`
-	// Options are settings for one back end, named like "cpu.path" or "cuda.device".
-	Options map[string]string `json:"options,omitempty"`
+	Open func(protocol.Config) (Device, error)
 }
 
 // Device is an open back end. It is used from one goroutine at a time.
 type Device interface {
-	Info() Info
+	Info() protocol.Info
 	// Plan says how task would run, or returns an error made by Unsupported. The
 	// tensors have shapes but no data yet, so a refusal costs nothing.
 	Plan(task Task) (Plan, error)
+	// Load is Plan for a task with a Program in the back end's own language.
+	Load(task Task) (Plan, error)
 	io.Closer
-}
-
-// Info describes a device.
-type Info struct {
-	// Chip is the hardware class, such as "Apple M3 Max".
-	Chip   string `json:"chip"`
-	Driver string `json:"driver,omitempty"`
-	// Emulated marks a stand-in, whose times mean nothing.
-	Emulated bool `json:"emulated,omitempty"`
-	// Untimed marks a simulator that is good only for checking answers.
-	Untimed bool `json:"untimed,omitempty"`
-	// FlushesCache reports whether the device honours Task.Cold.
-	FlushesCache bool `json:"flushes_cache,omitempty"`
-	// Labels are facts that machines can be selected by, such as "gpu-cores".
-	Labels map[string]string `json:"labels,omitempty"`
 }
 
 // Task is a problem and the way to run it.
 type Task struct {
 	Problem op.Problem
 	Tensors *tensor.Set
+	// Variant names a built-in kernel, unless Program is set.
 	Variant string
+	Program *Program
+	// Defines replace a built-in kernel's own choice of sizes.
+	Defines job.Defines
 	// Timer is TimerWall when each iteration must be a synchronous call;
 	// otherwise iterations may be queued back to back.
 	Timer job.Timer
@@ -103,18 +71,22 @@ type Task struct {
 type Plan struct {
 	// HostScratch is the host memory that the kernel needs beyond its tensors, in bytes.
 	HostScratch int64
+	// Child is set if the kernel runs in a process of its own. Its tensors are then kept in files which that process
+	// can map, and its times are held against the caller's clock, since the user's code could reach its timer.
+	Child bool
 	// Build runs once the tensors have data. It compiles, uploads and does all other untimed set-up.
 	Build func() (Kernel, error)
 }
 
 // Kernel is a task that is ready to run.
 type Kernel interface {
-	// Push makes the device see the host's output tensors, fences included.
+	// Push makes the device see the host's output tensors, or for a Program all tensors, fences included.
 	Push() error
 	// Run does the whole task the given number of times and waits for the end.
-	// Every iteration leaves the same outputs.
+	// Every iteration leaves the same outputs, so it starts, untimed, by giving
+	// the tensors that are updated in place the values that were last pushed.
 	Run(iterations int) (Elapsed, error)
-	// Pull makes the host see the device's output tensors, fences included.
+	// Pull is the reverse of Push.
 	Pull() error
 	// Details is asked for straight after the last Run.
 	Details() Details
@@ -128,6 +100,8 @@ type Elapsed struct {
 	// Device is by the device's clock. A device that counts Cycles gives both.
 	Device job.Seconds
 	Cycles uint64
+	// Untimed is what a Child spent between iterations, as on flushing a cache.
+	Untimed job.Seconds
 }
 
 // Details is what a kernel knows about how it ran.
@@ -135,6 +109,8 @@ type Details struct {
 	// Path is the code path, such as "avx2" or "wgmma".
 	Path    string
 	Threads int
+	// Toolchain is the compiler or framework of a Program, with its version.
+	Toolchain string
 	// Emulated marks a kernel of a real device that also used an emulated one.
 	Emulated bool
 	// MaxFLOPS and MaxBytesPerSecond are rates that the hardware in use cannot

@@ -26,6 +26,14 @@ func NoDevice(format string, args ...any) error {
 	return outcomeError{fmt.Errorf(format, args...), job.Unsupported, job.FaultNoDevice}
 }
 
+// NoTool means that the machine lacks a compiler or a framework. Like NoDevice, it is no fault of the commit.
+func NoTool(format string, args ...any) error { return NoDevice(format, args...) }
+
+// Unbuilt means that a user's source does not compile or link. The message should start with the file and line.
+func Unbuilt(format string, args ...any) error {
+	return fmt.Errorf("the build failed: "+format, args...)
+}
+
 // Transient means that the job is worth another try in a new process.
 func Transient(format string, args ...any) error {
 	return outcomeError{fmt.Errorf(format, args...), job.Lost, job.FaultTransient}

@@ -20,8 +20,23 @@ type describer struct {
 	*job.Command
 	id        job.ID
 	nameParts *regexp.Regexp
-	// renameNeeds, flopsNeeds and bytesNeeds are the variables in those keys.
-	renameNeeds, flopsNeeds, bytesNeeds []string
+	// renameNeeds are the variables in that key.
+	renameNeeds  []string
+	flops, bytes amount
+}
+
+// amount is a formula that counts work.
+type amount struct {
+	key string
+	*formula.Formula
+}
+
+func parseAmount(key, text string) (a amount, err error) {
+	if a.Formula, err = formula.Parse(cmp.Or(text, "0")); err != nil {
+		return a, fmt.Errorf("%s: %w", key, err)
+	}
+	a.key = key
+	return a, nil
 }
 
 func newDescriber(id job.ID, c *job.Command) (describer, error) {
@@ -29,16 +44,17 @@ func newDescriber(id job.ID, c *job.Command) (describer, error) {
 	if err != nil {
 		err = fmt.Errorf("name_parts: %w", err)
 	}
-	return describer{c, id, nameParts, job.VariablesIn(c.Rename), namesIn(c.FLOPs), namesIn(c.Bytes)}, err
+	flops, flopsErr := parseAmount("flops", c.FLOPs)
+	bytes, bytesErr := parseAmount("bytes", c.Bytes)
+	return describer{c, id, nameParts, job.VariablesIn(c.Rename), flops, bytes}, cmp.Or(err, flopsErr, bytesErr)
 }
 
-func namesIn(text string) (names []string) {
-	// Validate reports a formula that is malformed.
-	_, _ = formula.Evaluate(text, func(name string) (float64, error) {
-		names = append(names, name)
-		return 1, nil
-	})
-	return names
+// namesIn leaves a malformed formula to Validate.
+func namesIn(text string) []string {
+	if f, err := formula.Parse(text); err == nil {
+		return f.Names
+	}
+	return nil
 }
 
 // Validate reports what would fail whatever the command printed.
@@ -54,8 +70,8 @@ func Validate(c *job.Command) error {
 	}
 	values := d.valuesOf("", groups, slices.Repeat([]string{"1"}, len(d.nameParts.SubexpNames())))
 	_, err = d.rename(values)
-	_, flopsErr := count("flops", c.FLOPs, values)
-	_, bytesErr := count("bytes", c.Bytes, values)
+	_, flopsErr := d.flops.count(values)
+	_, bytesErr := d.bytes.count(values)
 	return cmp.Or(err, flopsErr, bytesErr)
 }
 
@@ -105,11 +121,11 @@ func (d describer) apply(part *job.Part, values map[string]string) error {
 	if has(d.renameNeeds) {
 		part.Name, errs[0] = d.rename(values)
 	}
-	if has(d.flopsNeeds) {
-		flops, errs[1] = count("flops", d.FLOPs, values)
+	if has(d.flops.Names) {
+		flops, errs[1] = d.flops.count(values)
 	}
-	if has(d.bytesNeeds) {
-		bytes, errs[2] = count("bytes", d.Bytes, values)
+	if has(d.bytes.Names) {
+		bytes, errs[2] = d.bytes.count(values)
 	}
 	if err := cmp.Or(errs[:]...); err != nil {
 		return err
@@ -140,25 +156,25 @@ func (d describer) rename(values map[string]string) (name string, err error) {
 	return name, err
 }
 
-func count(what, text string, values map[string]string) (float64, error) {
-	if text == "" {
-		return 0, nil
-	}
-	amount, err := formula.Evaluate(text, func(name string) (float64, error) {
+// count may give an infinity, which only a real row's values make a mistake.
+func (a amount) count(values map[string]string) (float64, error) {
+	numbers := formula.Values{}
+	for _, name := range a.Names {
 		value, known := values[name]
 		if !known {
-			return 0, unknownName(name, values)
+			return 0, fmt.Errorf("%s: %w", a.key, unknownName(name, values))
 		}
-		number, err := strconv.ParseFloat(value, 64)
-		if err != nil {
-			return 0, fmt.Errorf("%s is %q, which is not a number", name, value)
+		var err error
+		if numbers[name], err = strconv.ParseFloat(value, 64); err != nil {
+			return 0, fmt.Errorf("%s: %s is %q, which is not a number", a.key, name, value)
 		}
-		return number, nil
-	})
-	if err != nil {
-		return 0, fmt.Errorf("%s: %w", what, err)
 	}
-	return amount, nil
+	result, err := a.Evaluate(numbers)
+	x, ok := result.(float64)
+	if !ok {
+		return 0, fmt.Errorf("%s: %w", a.key, cmp.Or(err, fmt.Errorf("%s is not a number", a.Text)))
+	}
+	return x, nil
 }
 
 func unknownName(name string, values map[string]string) error {

@@ -48,7 +48,7 @@ func Run(spec job.Spec, dir string, log io.Writer) job.Result {
 	stateAfter := host.ReadState()
 
 	result := resultOf(spec, out, exit, log)
-	host.Describe(&result.Conditions, stateBefore, stateAfter)
+	result.Conditions.DescribeHost(stateBefore, stateAfter)
 	if c.Check != "" {
 		result.Conditions.Note("check", "passed")
 	}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/kernelfarm/kernelfarm/job/protocol"
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
 	"github.com/kernelfarm/kernelfarm/kernels/cpu/isa"
 	"github.com/kernelfarm/kernelfarm/kernels/dispatch"
@@ -14,7 +15,7 @@ import (
 
 // openPath opens the CPU on one path until the test ends.
 func openPath(t testing.TB, path isa.Path, threads int) backend.Device {
-	device, err := Backend.Open(backend.Config{Threads: threads, Options: map[string]string{isa.Option: string(path)}})
+	device, err := Backend.Open(protocol.Config{Threads: threads, Options: map[string]string{isa.Option: string(path)}})
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, device.Close()) })
 	return device

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/kernelfarm/kernelfarm/internal/host"
+	"github.com/kernelfarm/kernelfarm/job/protocol"
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
 	"github.com/kernelfarm/kernelfarm/kernels/cpu/isa"
 	"github.com/kernelfarm/kernelfarm/kernels/cpu/linear"
@@ -22,13 +23,14 @@ var Backend = backend.Backend{Name: backend.CPU, Open: open}
 const maxThreads = 4096
 
 type device struct {
-	path isa.Path
-	pool *pool.Pool
+	config protocol.Config
+	path   isa.Path
+	pool   *pool.Pool
 	// multiplier serves Multiply, from its first call.
 	multiplier *linear.Multiplier
 }
 
-func open(config backend.Config) (backend.Device, error) {
+func open(config protocol.Config) (backend.Device, error) {
 	if config.Threads < 0 || config.Threads > maxThreads {
 		return nil, fmt.Errorf("threads must be from 1 to %d, or 0 for all cores, not %d", maxThreads, config.Threads)
 	}
@@ -41,11 +43,11 @@ func open(config backend.Config) (backend.Device, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &device{path: path, pool: pool.New(cmp.Or(config.Threads, runtime.GOMAXPROCS(0)))}, nil
+	return &device{config: config, path: path, pool: pool.New(cmp.Or(config.Threads, runtime.GOMAXPROCS(0)))}, nil
 }
 
-func (d *device) Info() backend.Info {
-	return backend.Info{
+func (d *device) Info() protocol.Info {
+	return protocol.Info{
 		Chip:   host.Chip(),
 		Labels: map[string]string{"cpu-path": string(d.path), "cpu-threads": strconv.Itoa(d.pool.Threads())},
 	}

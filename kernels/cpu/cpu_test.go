@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/kernelfarm/kernelfarm/job"
+	"github.com/kernelfarm/kernelfarm/job/protocol"
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
 	"github.com/kernelfarm/kernelfarm/kernels/cpu/isa"
 	"github.com/kernelfarm/kernelfarm/kernels/measure"
@@ -17,7 +18,7 @@ func TestOpenNamesTheBadSetting(t *testing.T) {
 	if runtime.GOARCH == "arm64" {
 		foreign = "avx2"
 	}
-	for want, config := range map[string]backend.Config{
+	for want, config := range map[string]protocol.Config{
 		"threads must be from 1 to 4096, or 0 for all cores, not -1": {Threads: -1},
 		"not 4097":                         {Threads: 4097},
 		`unknown option "cpu.pth"`:         {Options: map[string]string{"cpu.pth": "avx2"}},

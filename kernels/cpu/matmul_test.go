@@ -8,6 +8,7 @@ import (
 
 	"github.com/kernelfarm/kernelfarm/internal/testenv/seeded"
 	"github.com/kernelfarm/kernelfarm/job"
+	"github.com/kernelfarm/kernelfarm/job/protocol"
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
 	"github.com/kernelfarm/kernelfarm/kernels/cpu/cputest"
 	"github.com/kernelfarm/kernelfarm/kernels/cpu/isa"
@@ -75,8 +76,8 @@ func TestAutoRoutesBetweenRealDevices(t *testing.T) {
 	if testing.Short() {
 		t.Skip("calibration climbs to 13 GFLOPs")
 	}
-	oneThread := func(backend.Config) (backend.Device, error) { return Backend.Open(backend.Config{Threads: 1}) }
-	device, err := dispatch.Extend(Backend, backend.Backend{Name: backend.CUDA, Open: oneThread})[0].Open(backend.Config{CacheDir: t.TempDir()})
+	oneThread := func(protocol.Config) (backend.Device, error) { return Backend.Open(protocol.Config{Threads: 1}) }
+	device, err := dispatch.Extend(Backend, backend.Backend{Name: backend.CUDA, Open: oneThread})[0].Open(protocol.Config{CacheDir: t.TempDir()})
 	require.NoError(t, err)
 	defer func() { require.NoError(t, device.Close()) }()
 	for _, origin := range []string{"measured and stored", "stored earlier"} {

@@ -10,6 +10,7 @@ import (
 	"strconv"
 
 	"github.com/kernelfarm/kernelfarm/job"
+	"github.com/kernelfarm/kernelfarm/job/protocol"
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
 	"github.com/kernelfarm/kernelfarm/kernels/cuda/internal/cublas"
 	"github.com/kernelfarm/kernelfarm/kernels/cuda/internal/dl"
@@ -19,7 +20,7 @@ import (
 )
 
 // Backend opens one NVIDIA GPU.
-var Backend = backend.Backend{Name: backend.CUDA, Open: func(config backend.Config) (backend.Device, error) {
+var Backend = backend.Backend{Name: backend.CUDA, Open: func(config protocol.Config) (backend.Device, error) {
 	d, err := open(config)
 	if err != nil {
 		return nil, err
@@ -50,7 +51,7 @@ type device struct {
 	products map[productKernel]driver.Function
 }
 
-func open(config backend.Config) (*device, error) {
+func open(config protocol.Config) (*device, error) {
 	if runtime.GOOS != "linux" {
 		return nil, backend.NoDevice("CUDA needs Linux")
 	}
@@ -126,12 +127,12 @@ func (d *device) architecture() string {
 	return fmt.Sprintf("sm_%d%d", d.gpu.Major, d.gpu.Minor)
 }
 
-func (d *device) Info() backend.Info {
+func (d *device) Info() protocol.Info {
 	version := "CUDA " + d.cudaVersion()
 	if d.monitor != nil {
 		version = d.monitor.DriverVersion + ", " + version
 	}
-	return backend.Info{
+	return protocol.Info{
 		Chip: d.gpu.Name, Driver: version + ", NVRTC " + d.compiler.library.Version, FlushesCache: true,
 		Labels: map[string]string{
 			"cuda-capability": fmt.Sprintf("%d.%d", d.gpu.Major, d.gpu.Minor),

@@ -10,6 +10,7 @@ import (
 
 	"github.com/kernelfarm/kernelfarm/internal/testenv/seeded"
 	"github.com/kernelfarm/kernelfarm/job"
+	"github.com/kernelfarm/kernelfarm/job/protocol"
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
 	"github.com/kernelfarm/kernelfarm/kernels/dispatch"
 	"github.com/kernelfarm/kernelfarm/kernels/measure"
@@ -26,7 +27,7 @@ const runnerVariable = "CUDA_TEST_RUNNER"
 
 func TestMain(m *testing.M) {
 	if kind := os.Getenv(runnerVariable); kind != "" {
-		runner.Main([]backend.Backend{{Name: backend.CUDA, Open: func(config backend.Config) (backend.Device, error) {
+		runner.Main([]backend.Backend{{Name: backend.CUDA, Open: func(config protocol.Config) (backend.Device, error) {
 			d, err := open(config)
 			if err == nil && kind == "wild" {
 				d.compiler.files = edited("matmul_thin.cu", "c[row * (i64)n + column]", "c[(1ll << 40) + column]")
@@ -40,7 +41,7 @@ func TestMain(m *testing.M) {
 // openGPU keeps kernels in KFARM_TEST_CACHE, if that is set, which spares repeated runs their compiling.
 func openGPU(t *testing.T, path string) *device {
 	t.Helper()
-	d, err := open(backend.Config{CacheDir: os.Getenv("KFARM_TEST_CACHE"), Options: map[string]string{optionPath: path}})
+	d, err := open(protocol.Config{CacheDir: os.Getenv("KFARM_TEST_CACHE"), Options: map[string]string{optionPath: path}})
 	if err != nil {
 		t.Skipf("needs an NVIDIA GPU: %v", err)
 	}

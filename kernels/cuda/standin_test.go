@@ -15,6 +15,7 @@ import (
 
 	"github.com/kernelfarm/kernelfarm/internal/testenv"
 	"github.com/kernelfarm/kernelfarm/job"
+	"github.com/kernelfarm/kernelfarm/job/protocol"
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
 	"github.com/kernelfarm/kernelfarm/kernels/cuda/internal/driver"
 	"github.com/kernelfarm/kernelfarm/kernels/op"
@@ -71,10 +72,10 @@ func (s *standIn) fail(function string, status int) {
 	s.set("failing_status", status)
 }
 
-func (s *standIn) config(options map[string]string) backend.Config {
+func (s *standIn) config(options map[string]string) protocol.Config {
 	all := map[string]string{optionLibraries: s.dir}
 	maps.Copy(all, options)
-	return backend.Config{CacheDir: s.cacheDir, Options: all}
+	return protocol.Config{CacheDir: s.cacheDir, Options: all}
 }
 
 // open also checks, when the test ends, that everything made has been released.

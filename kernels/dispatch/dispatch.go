@@ -5,6 +5,8 @@ package dispatch
 import (
 	"time"
 
+	"github.com/kernelfarm/kernelfarm/job/protocol"
+	"github.com/kernelfarm/kernelfarm/kernels"
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
 	"github.com/kernelfarm/kernelfarm/kernels/op"
 )
@@ -19,14 +21,14 @@ type clock func() time.Time
 func extend(backends []backend.Backend, now clock) []backend.Backend {
 	var gpus []backend.Backend
 	for _, b := range backends {
-		if b.Name == backend.Metal || b.Name == backend.CUDA {
+		if kernels.Describe(b.Name).Offload {
 			gpus = append(gpus, b)
 		}
 	}
 	extended := make([]backend.Backend, len(backends))
 	for i, b := range backends {
 		extended[i] = b
-		extended[i].Open = func(config backend.Config) (backend.Device, error) {
+		extended[i].Open = func(config protocol.Config) (backend.Device, error) {
 			opened, err := b.Open(config)
 			multiplier, ok := opened.(backend.Multiplier)
 			if err != nil || !ok {

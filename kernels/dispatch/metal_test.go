@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/kernelfarm/kernelfarm/job"
+	"github.com/kernelfarm/kernelfarm/job/protocol"
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
 	"github.com/kernelfarm/kernelfarm/kernels/cpu"
 	"github.com/kernelfarm/kernelfarm/kernels/cpu/cputest"
@@ -22,7 +23,7 @@ func TestTheCPUCalibratesAgainstEmulatedMetal(t *testing.T) {
 	if testing.Short() {
 		t.Skip("compiles Metal kernels")
 	}
-	config := backend.Config{CacheDir: t.TempDir(), Options: map[string]string{metal.LibraryOption: metaltest.NewStandIn(t).Path}}
+	config := protocol.Config{CacheDir: t.TempDir(), Options: map[string]string{metal.LibraryOption: metaltest.NewStandIn(t).Path}}
 	device, err := dispatch.Extend(cpu.Backend, metal.Backend)[0].Open(config)
 	require.NoError(t, err)
 	defer func() { require.NoError(t, device.Close()) }()

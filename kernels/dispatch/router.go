@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/kernelfarm/kernelfarm/job"
+	"github.com/kernelfarm/kernelfarm/job/protocol"
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
 	"github.com/kernelfarm/kernelfarm/kernels/op"
 	"github.com/kernelfarm/kernelfarm/kernels/tensor"
@@ -16,7 +17,7 @@ import (
 // router is the CPU, with the power to send a product to the machine's GPU.
 type router struct {
 	*device
-	config     backend.Config
+	config     protocol.Config
 	candidates []backend.Backend
 	// gpu is opened by the first job that routes, so that other jobs never wake a driver.
 	gpu *device

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/kernelfarm/kernelfarm/job"
+	"github.com/kernelfarm/kernelfarm/job/protocol"
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
 	"github.com/kernelfarm/kernelfarm/kernels/measure"
 	"github.com/kernelfarm/kernelfarm/kernels/op"
@@ -17,7 +18,7 @@ import (
 
 // scripted is a device that multiplies for real, and moves a shared clock by a known cost.
 type scripted struct {
-	info                      backend.Info
+	info                      protocol.Info
 	clock                     *time.Time
 	perCall, perUpload        time.Duration
 	flopsPerNanosecond        float64
@@ -41,7 +42,7 @@ func (w *scriptedWeights) Close() error {
 	return nil
 }
 
-func (s *scripted) Info() backend.Info               { return s.info }
+func (s *scripted) Info() protocol.Info              { return s.info }
 func (s *scripted) Close() error                     { s.closed++; return nil }
 func (s *scripted) MultiplyDetails() backend.Details { return backend.Details{Path: s.info.Chip} }
 
@@ -94,7 +95,7 @@ func (s *scripted) Plan(task backend.Task) (backend.Plan, error) {
 type machine struct {
 	cpu, gpu  *scripted
 	gpuAbsent error
-	config    backend.Config
+	config    protocol.Config
 }
 
 const scriptedCrossover = 100_000
@@ -102,18 +103,18 @@ const scriptedCrossover = 100_000
 func newMachine(t *testing.T) *machine {
 	now := new(time.Time)
 	return &machine{
-		cpu:    &scripted{info: backend.Info{Chip: "scripted CPU"}, clock: now, flopsPerNanosecond: 1, perCall: 5 * time.Microsecond},
-		gpu:    &scripted{info: backend.Info{Chip: "scripted GPU"}, clock: now, flopsPerNanosecond: 4, perCall: 80 * time.Microsecond, perUpload: time.Millisecond},
-		config: backend.Config{CacheDir: t.TempDir()},
+		cpu:    &scripted{info: protocol.Info{Chip: "scripted CPU"}, clock: now, flopsPerNanosecond: 1, perCall: 5 * time.Microsecond},
+		gpu:    &scripted{info: protocol.Info{Chip: "scripted GPU"}, clock: now, flopsPerNanosecond: 4, perCall: 80 * time.Microsecond, perUpload: time.Millisecond},
+		config: protocol.Config{CacheDir: t.TempDir()},
 	}
 }
 
 // run measures one job as a runner would, on a freshly opened device, and requires that it leaks no weights.
 func (m *machine) run(t *testing.T, backendName, operation, variant, params string) job.Result {
 	backends := extend([]backend.Backend{
-		{Name: backend.CPU, Open: func(backend.Config) (backend.Device, error) { return m.cpu, nil }},
-		{Name: backend.Metal, Open: func(backend.Config) (backend.Device, error) { return nil, backend.NoDevice("not a Mac") }},
-		{Name: backend.CUDA, Open: func(backend.Config) (backend.Device, error) { return m.gpu, m.gpuAbsent }},
+		{Name: backend.CPU, Open: func(protocol.Config) (backend.Device, error) { return m.cpu, nil }},
+		{Name: backend.Metal, Open: func(protocol.Config) (backend.Device, error) { return nil, backend.NoDevice("not a Mac") }},
+		{Name: backend.CUDA, Open: func(protocol.Config) (backend.Device, error) { return m.gpu, m.gpuAbsent }},
 	}, func() time.Time { return *m.cpu.clock })
 	device, err := backends[slices.IndexFunc(backends, func(b backend.Backend) bool { return b.Name == backendName })].Open(m.config)
 	require.NoError(t, err)
@@ -132,4 +133,8 @@ func requireOK(t *testing.T, result job.Result) job.Result {
 	t.Helper()
 	require.Equal(t, job.OK, result.Status, result.Reason)
 	return result
+}
+
+func (*scripted) Load(backend.Task) (backend.Plan, error) {
+	return backend.Plan{}, backend.Unsupported("it loads no source")
 }

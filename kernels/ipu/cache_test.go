@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/kernelfarm/kernelfarm/job"
-	"github.com/kernelfarm/kernelfarm/kernels/backend"
+	"github.com/kernelfarm/kernelfarm/job/protocol"
 	"github.com/kernelfarm/kernelfarm/kernels/ipu"
 	"github.com/kernelfarm/kernelfarm/kernels/ipu/iputest"
 	"github.com/kernelfarm/kernelfarm/kernels/measure"
@@ -22,14 +22,14 @@ import (
 type freshCache struct {
 	t      *testing.T
 	dir    string
-	config backend.Config
+	config protocol.Config
 }
 
 func newFreshCache(t *testing.T) freshCache {
 	runner, err := ipu.RunnerOf(openDouble(t, nil))
 	require.NoError(t, err)
 	c := freshCache{t: t, dir: t.TempDir()}
-	c.config = backend.Config{CacheDir: filepath.Join(c.dir, `a "cache" <dir>, é`), Options: iputest.Options(t)}
+	c.config = protocol.Config{CacheDir: filepath.Join(c.dir, `a "cache" <dir>, é`), Options: iputest.Options(t)}
 	c.config.Options[ipu.OptionCompiler] = filepath.Join(c.dir, "c++")
 	c.write("c++", fmt.Sprintf(`#!/bin/sh
 here=$(dirname "$0")

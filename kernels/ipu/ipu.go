@@ -9,6 +9,7 @@ import (
 	"runtime"
 	"strconv"
 
+	"github.com/kernelfarm/kernelfarm/job/protocol"
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
 )
 
@@ -27,7 +28,7 @@ type device struct {
 // modelCard is what IPUModel imitates.
 var modelCard = card{board: "IPUModel", architecture: "ipu2", emulated: true}
 
-func open(config backend.Config) (backend.Device, error) {
+func open(config protocol.Config) (backend.Device, error) {
 	settings, err := parseSettings(config.Options)
 	if err != nil {
 		return nil, backend.NoDevice("%w", err)
@@ -56,9 +57,9 @@ func open(config backend.Config) (backend.Device, error) {
 	return d, nil
 }
 
-func (d *device) Info() backend.Info {
+func (d *device) Info() protocol.Info {
 	first := d.usable[0]
-	info := backend.Info{
+	info := protocol.Info{
 		Chip: first.chip(), Driver: filepath.Base(d.sdk.dir),
 		Emulated: first.emulated, Untimed: d.settings.model,
 		Labels: map[string]string{"ipu-architecture": first.architecture},

@@ -10,6 +10,7 @@ import (
 
 	"github.com/kernelfarm/kernelfarm/internal/testenv/seeded"
 	"github.com/kernelfarm/kernelfarm/job"
+	"github.com/kernelfarm/kernelfarm/job/protocol"
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
 	"github.com/kernelfarm/kernelfarm/kernels/ipu"
 	"github.com/kernelfarm/kernelfarm/kernels/ipu/iputest"
@@ -29,7 +30,7 @@ func openDouble(t *testing.T, more options) backend.Device {
 	return open(t, config)
 }
 
-func open(t *testing.T, config backend.Config) backend.Device {
+func open(t *testing.T, config protocol.Config) backend.Device {
 	t.Helper()
 	device, err := ipu.Backend.Open(config)
 	require.NoError(t, err)

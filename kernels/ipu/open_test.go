@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/kernelfarm/kernelfarm/job"
+	"github.com/kernelfarm/kernelfarm/job/protocol"
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
 	"github.com/kernelfarm/kernelfarm/kernels/ipu"
 	"github.com/kernelfarm/kernelfarm/kernels/ipu/iputest"
@@ -68,7 +69,7 @@ func TestOpenFindsAnEnabledOrWholeSDK(t *testing.T) {
 
 func TestOpenNeitherCompilesNorAttaches(t *testing.T) {
 	scenario := iputest.NewScenario(t)
-	config := backend.Config{CacheDir: t.TempDir(), Options: iputest.Options(t)}
+	config := protocol.Config{CacheDir: t.TempDir(), Options: iputest.Options(t)}
 	assert.True(t, open(t, config).Info().Emulated)
 	scenario.Hold(0)
 	scenario.Hold(1)
@@ -91,7 +92,7 @@ func TestInventoryGivesHealthAndConditions(t *testing.T) {
 	scenario.Inventory(mixedInventory)
 	scenario.Devices(3)
 	device := openDouble(t, options{ipu.OptionWait: "0s"})
-	assert.Equal(t, backend.Info{
+	assert.Equal(t, protocol.Info{
 		Chip: "Graphcore M2000 (ipu2)", Driver: "poplar-double, driver 1.0.56",
 		Labels: map[string]string{"ipus": "1", "ipus-unhealthy": "1", "ipu-architecture": "ipu2"},
 	}, device.Info())

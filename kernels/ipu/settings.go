@@ -10,7 +10,7 @@ import (
 	"time"
 )
 
-// The names of this back end's options in backend.Config.
+// The names of this back end's options in protocol.Config.
 const (
 	// OptionSDK is the Poplar SDK's directory, for a process in which none is enabled.
 	OptionSDK = "ipu.sdk"

@@ -8,12 +8,14 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/kernelfarm/kernelfarm/job"
+	"github.com/kernelfarm/kernelfarm/job/protocol"
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
 	"github.com/kernelfarm/kernelfarm/kernels/op"
 )
 
 // multiplier is a device that computes a matrix product rightly, and then lets a test spoil it.
 type multiplier struct {
+	backend.Device
 	backend.SharedMemory
 	spoil   func(variant string, p *op.MatMul)
 	details backend.Details
@@ -21,7 +23,7 @@ type multiplier struct {
 	built   bool
 }
 
-func (m *multiplier) Info() backend.Info       { return backend.Info{Chip: "test", Driver: "1.2"} }
+func (m *multiplier) Info() protocol.Info      { return protocol.Info{Chip: "test", Driver: "1.2"} }
 func (m *multiplier) Details() backend.Details { return m.details }
 func (m *multiplier) Close() error             { return nil }
 

@@ -3,6 +3,7 @@ package measure
 import (
 	"errors"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/kernelfarm/kernelfarm/internal/stats"
@@ -32,6 +33,8 @@ type sampler struct {
 
 	batch   int
 	samples []backend.Elapsed
+	// accounted is, for each sample, the share of the call that the kernel's own times explain.
+	accounted []float64
 }
 
 // run returns the kernel's times for one batch, and how long the call took in all.
@@ -70,6 +73,8 @@ func (s *sampler) collect(firstRun job.Seconds) (job.Stop, error) {
 		spent, taken := s.since(start), len(s.samples)
 		switch {
 		case taken < slowCaseSamples-1:
+		case s.hopeless():
+			return job.StopBudget, nil
 		case taken == slowCaseSamples-1 && min(each, spent/job.Seconds(taken)) >= slow:
 			return job.StopSlow, nil
 		case spent >= s.budget.MaxSampling || taken >= 2*mostSamples:
@@ -105,9 +110,17 @@ func (s *sampler) warmUp() (job.Seconds, error) {
 }
 
 func (s *sampler) sample() error {
-	elapsed, _, err := s.run(s.batch)
-	s.samples = append(s.samples, elapsed)
+	elapsed, took, err := s.run(s.batch)
+	s.samples, s.accounted = append(s.samples, elapsed), append(s.accounted, s.share(elapsed, took))
 	return err
+}
+
+func (s *sampler) hopeless() bool {
+	if s.budget.GiveUpAbove == 0 {
+		return false
+	}
+	_, seconds := s.clock()
+	return slices.Min(seconds) > float64(s.budget.GiveUpAbove)
 }
 
 func (s *sampler) stable() bool {

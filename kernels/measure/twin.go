@@ -15,12 +15,15 @@ import (
 func (m *measurement) compareWithTwin(plan backend.Plan) error {
 	twin := m.spec.Twin
 	kept := map[*tensor.Tensor][]byte{}
+	if err := m.expect(); err != nil {
+		return err
+	}
 	for _, e := range m.expected {
 		if !e.Auxiliary && kept[e.Tensor] == nil {
 			kept[e.Tensor] = slices.Clone(e.Tensor.Bytes())
 		}
 	}
-	t, err := m.try(plan)
+	t, err := m.try(plan, false)
 	m.result.BuildSeconds += t.built.Seconds()
 	if err != nil {
 		return fmt.Errorf("%s: %w", twin.Variant, err)

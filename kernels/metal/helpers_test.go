@@ -10,6 +10,7 @@ import (
 	"github.com/kernelfarm/kernelfarm/internal/testenv"
 	"github.com/kernelfarm/kernelfarm/internal/testenv/seeded"
 	"github.com/kernelfarm/kernelfarm/job"
+	"github.com/kernelfarm/kernelfarm/job/protocol"
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
 	"github.com/kernelfarm/kernelfarm/kernels/measure"
 	"github.com/kernelfarm/kernelfarm/kernels/metal/metaltest"
@@ -19,8 +20,8 @@ import (
 	"github.com/kernelfarm/kernelfarm/suite/conformance"
 )
 
-func configFor(library string) backend.Config {
-	return backend.Config{Options: map[string]string{LibraryOption: library}}
+func configFor(library string) protocol.Config {
+	return protocol.Config{Options: map[string]string{LibraryOption: library}}
 }
 
 func openLibrary(t *testing.T, library string) *device {

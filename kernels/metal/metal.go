@@ -11,6 +11,7 @@ import (
 
 	"github.com/kernelfarm/kernelfarm/internal/host"
 	"github.com/kernelfarm/kernelfarm/internal/macos"
+	"github.com/kernelfarm/kernelfarm/job/protocol"
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
 	"github.com/kernelfarm/kernelfarm/kernels/metal/mtl"
 )
@@ -23,7 +24,7 @@ const LibraryOption = "metal.library"
 
 type device struct {
 	gpu  *mtl.Device
-	info backend.Info
+	info protocol.Info
 	// cores is 0 if the system does not tell.
 	cores int
 	// longestCommands bounds the estimated seconds of one command buffer.
@@ -34,7 +35,7 @@ type device struct {
 	staging *mtl.Buffer
 }
 
-func open(config backend.Config) (backend.Device, error) {
+func open(config protocol.Config) (backend.Device, error) {
 	for key := range config.Options {
 		if strings.HasPrefix(key, backend.Metal+".") && key != LibraryOption {
 			return nil, fmt.Errorf("unknown option %q (known: %s)", key, LibraryOption)
@@ -50,7 +51,7 @@ func open(config backend.Config) (backend.Device, error) {
 		return nil, backend.NoDevice("no usable Metal device: %w", err)
 	}
 	d := &device{gpu: gpu, longestCommands: watchdogSeconds, compiled: newCompiler(gpu)}
-	d.info = backend.Info{
+	d.info = protocol.Info{
 		Chip: gpu.Name(),
 		// The driver and the compiler are part of the system, and change only with it.
 		Driver:   fmt.Sprintf("MSL %s on %s", mtl.LanguageVersion, host.OS()),
@@ -85,7 +86,7 @@ func newestFamily(gpu *mtl.Device) string {
 	return fmt.Sprintf("apple%d", family-mtl.FamilyApple1+1)
 }
 
-func (d *device) Info() backend.Info { return d.info }
+func (d *device) Info() protocol.Info { return d.info }
 
 func (d *device) Close() error {
 	if d.staging != nil {

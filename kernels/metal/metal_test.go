@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/kernelfarm/kernelfarm/job"
+	"github.com/kernelfarm/kernelfarm/job/protocol"
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
 	"github.com/kernelfarm/kernelfarm/kernels/measure"
 	"github.com/kernelfarm/kernelfarm/kernels/metal/metaltest"
@@ -46,7 +47,7 @@ func TestNoDeviceHasItsReason(t *testing.T) {
 }
 
 func TestUnknownOptionIsRefused(t *testing.T) {
-	_, err := Backend.Open(backend.Config{Options: map[string]string{"metal.path": "x", "cpu.path": "portable"}})
+	_, err := Backend.Open(protocol.Config{Options: map[string]string{"metal.path": "x", "cpu.path": "portable"}})
 	require.EqualError(t, err, `unknown option "metal.path" (known: metal.library)`)
 }
 

@@ -2,6 +2,7 @@ package op
 
 import (
 	"maps"
+	"math"
 	"math/rand/v2"
 	"slices"
 
@@ -38,6 +39,14 @@ type Expectation struct {
 	// Floor is the least element size that errors are taken relative to. It is
 	// for outputs that cancel to nothing, where no relative error exists.
 	Floor float64
+	// RowLen, if set, cuts each of Rows into rows of that length.
+	RowLen int
+	// Absolute is the part of each element's error that is not counted.
+	Absolute float64
+	// Huge, if set, is the size beyond which an element is judged alone, as a mask or an infinity is. It would hide the errors of the others.
+	Huge float64
+	// Exact, if set, is the whole tensor byte for byte, in place of Rows.
+	Exact []byte
 	// Auxiliary outputs are left out when two variants are compared.
 	Auxiliary bool
 	// Checksum, if set, stands in for the tensor: Rows then index its values.
@@ -74,10 +83,18 @@ func (e Expectation) Describe(offset int) string {
 func (e Expectation) TypicalSquare() float64 {
 	elements, squares := 0, 0.0
 	for _, row := range e.Rows {
-		elements += len(row.Want)
-		squares += dot(row.Want, row.Want)
+		for _, x := range row.Want {
+			if !e.IsHuge(x) {
+				elements, squares = elements+1, squares+x*x
+			}
+		}
 	}
-	return max(squares/float64(elements), e.Floor*e.Floor)
+	return max(squares/float64(max(1, elements)), e.Floor*e.Floor)
+}
+
+// IsHuge reports whether an element with the right value x is judged alone.
+func (e Expectation) IsHuge(x float64) bool {
+	return e.Huge > 0 && math.Abs(x) > e.Huge
 }
 
 // Row is a run of elements that is judged on its own, so that one bad row fails.

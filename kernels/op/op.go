@@ -7,11 +7,14 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"io"
 	"maps"
 	"math/rand/v2"
+	"reflect"
 	"slices"
 	"strings"
 
+	"github.com/kernelfarm/kernelfarm/internal/formula"
 	"github.com/kernelfarm/kernelfarm/job"
 	"github.com/kernelfarm/kernelfarm/kernels/tensor"
 )
@@ -64,7 +67,35 @@ type Problem interface {
 	Expect(rng *rand.Rand) []Expectation
 }
 
-// Names lists the operations.
+// Oracle gives allocated tensors their inputs, and knows the right answers for them. It may be used again and again.
+type Oracle interface {
+	// Fill writes the inputs of a seed.
+	Fill(seed int64) error
+	// Expect is Problem.Expect for the inputs that the kernel was last given. The next call may overwrite what it returns.
+	Expect(rng *rand.Rand) ([]Expectation, error)
+	// HostBytes is the memory that it needs beyond the tensors.
+	HostBytes() int64
+	io.Closer
+}
+
+// Values are the parameters of op as formulas see them, with their defaults.
+func Values(op Operation) formula.Values {
+	if declared, ok := op.(*Declared); ok {
+		return maps.Clone(declared.values)
+	}
+	values, fields := formula.Values{}, reflect.ValueOf(op).Elem()
+	for _, f := range reflect.VisibleFields(fields.Type()) {
+		if name, _, _ := strings.Cut(f.Tag.Get("json"), ","); name != "" {
+			values[name] = job.LiteralOf(fields.FieldByIndex(f.Index).Interface()).Value()
+		}
+	}
+	if attention, ok := op.(interface{ Keys() int }); ok {
+		values["kv_seq"] = attention.Keys()
+	}
+	return values
+}
+
+// Names lists the built-in operations.
 func Names() []string { return slices.Sorted(maps.Keys(registry)) }
 
 // Blank returns the named operation with no parameters set.
@@ -78,6 +109,9 @@ func Blank(name string) (Operation, error) {
 
 // Parse returns the operation that spec describes.
 func Parse(spec job.Spec) (Operation, error) {
+	if spec.Operation != nil {
+		return parseDeclared(spec)
+	}
 	op, err := Blank(spec.Op)
 	if err != nil {
 		return nil, err
@@ -100,7 +134,11 @@ func Define(spec *job.Spec) error {
 		return err
 	}
 	spec.Work = op.Work(tensor.DType(spec.DType))
-	hash := sha256.Sum256(fmt.Appendf(nil, "%s v%d %s cold=%t", spec.Op, registry[spec.Op].formulaVersion, spec.Params, spec.Cold))
+	version := fmt.Sprint("v", registry[spec.Op].formulaVersion)
+	if declared, ok := op.(*Declared); ok {
+		version = declared.meaning()
+	}
+	hash := sha256.Sum256(fmt.Appendf(nil, "%s %s %s cold=%t", spec.Op, version, spec.Params, spec.Cold))
 	spec.Definition = fmt.Sprintf("%x", hash[:8])
 	return nil
 }

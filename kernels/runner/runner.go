@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"slices"
 
 	"golang.org/x/sys/unix"
@@ -144,23 +145,38 @@ func runJob(request protocol.Request, backends []backend.Backend, building func(
 	if err != nil {
 		return failure(spec, err)
 	}
-	if spec.Command != nil {
+	if spec.Kind() == job.KindCommand {
 		if err := exportSecrets(spec.Command.Secrets, request.Secrets); err != nil {
 			return job.Failure(spec, job.Lost, "%v", err)
 		}
 		return runCommand(spec, request.Dir, device)
 	}
-	result := measure.Run(spec, device, measure.Options{Building: building})
-	result.Conditions.Version = version.String()
+	result := measure.Run(spec, device, measure.Options{Config: request.Config, Files: filesOf(request), Building: building})
+	if spec.Kind() == job.KindBuiltin {
+		result.Conditions.Version = version.String()
+	}
 	if err := device.Close(); err != nil && result.Status == job.OK {
 		return failure(spec, fmt.Errorf("closing the device: %w", err))
 	}
 	return result
 }
 
+func filesOf(request protocol.Request) backend.Files {
+	w := request.Job.Workspace
+	if w == nil {
+		return backend.Files{}
+	}
+	// A build may make other files each time, so one that is made anew is not trusted to match the last.
+	content := fmt.Sprintf("%q", []string{w.Bundle, w.SuiteDir, w.Build, w.Copy})
+	if w.Build != "" || w.Rebuild {
+		content += fmt.Sprint(w.Run, w.Side, w.Commit)
+	}
+	return backend.Files{Dir: filepath.Join(request.Dir, w.SuiteDir), Content: content}
+}
+
 // requireSameDefinition keeps a runner of another release from skipping a job, or measuring something else under its name.
 func requireSameDefinition(spec job.Spec) error {
-	if spec.Command != nil {
+	if spec.Kind() == job.KindCommand {
 		return nil
 	}
 	asked := spec.Definition
@@ -188,7 +204,7 @@ func failure(spec job.Spec, err error) job.Result {
 	return result
 }
 
-func discover(backends []backend.Backend, config backend.Config) []protocol.Device {
+func discover(backends []backend.Backend, config protocol.Config) []protocol.Device {
 	devices := make([]protocol.Device, len(backends))
 	for i, b := range backends {
 		devices[i].Backend = b.Name

@@ -49,7 +49,7 @@ func TestAJobReportsItsPhasesAndResult(t *testing.T) {
 }
 
 func TestDiscoveryAndAbsentDevices(t *testing.T) {
-	absent := backend.Backend{Name: backend.CPU, Open: func(backend.Config) (backend.Device, error) { return nil, backend.NoDevice("unplugged") }}
+	absent := backend.Backend{Name: backend.CPU, Open: func(protocol.Config) (backend.Device, error) { return nil, backend.NoDevice("unplugged") }}
 	messages, err := exchange(t, `{"protocol":1}`, cpu.Backend, absent)
 	require.NoError(t, err)
 	require.NotEmpty(t, messages[0].Devices[0].Chip)
@@ -76,7 +76,7 @@ func TestAJobOfAnotherReleaseIsLost(t *testing.T) {
 }
 
 func TestAStuckRunnerEndsByItself(t *testing.T) {
-	stuck := backend.Backend{Name: backend.CPU, Open: func(backend.Config) (backend.Device, error) {
+	stuck := backend.Backend{Name: backend.CPU, Open: func(protocol.Config) (backend.Device, error) {
 		<-t.Context().Done()
 		return nil, t.Context().Err()
 	}}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
@@ -18,6 +19,8 @@ const (
 	FlushEnd
 	// FlushStart does the same for the first byte.
 	FlushStart
+	// Shared is Guarded, in a file that another process can map.
+	Shared
 )
 
 // guardPattern reads as NaN in every floating-point type, so a stray read spoils the output too.
@@ -32,6 +35,7 @@ type fencedMemory struct {
 	region  []byte
 	data    []byte
 	offset  int
+	file    *os.File
 }
 
 func allocate(size int, placement Placement) (fencedMemory, error) {
@@ -45,9 +49,14 @@ func allocate(size int, placement Placement) (fencedMemory, error) {
 	if err := unix.Mprotect(m.region, unix.PROT_READ|unix.PROT_WRITE); err != nil {
 		return fencedMemory{}, errors.Join(err, m.free())
 	}
+	if placement == Shared {
+		if err := m.share(); err != nil {
+			return fencedMemory{}, errors.Join(err, m.free())
+		}
+	}
 	preferHugePages(m.region)
 	switch placement {
-	case Guarded:
+	case Guarded, Shared:
 		m.offset = guardBytes
 	case FlushEnd:
 		m.offset = regionSize - size
@@ -59,6 +68,16 @@ func allocate(size int, placement Placement) (fencedMemory, error) {
 	repeatInto(before, guardPattern)
 	repeatInto(after, guardPattern)
 	return m, nil
+}
+
+// share maps a file over the region.
+func (m *fencedMemory) share() (err error) {
+	if m.file, err = memoryFile(len(m.region)); err != nil {
+		return err
+	}
+	_, err = unix.MmapPtr(int(m.file.Fd()), 0, unsafe.Pointer(&m.region[0]), uintptr(len(m.region)),
+		unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED|unix.MAP_FIXED)
+	return err
 }
 
 func (m *fencedMemory) guards() (before, after []byte) {
@@ -90,6 +109,9 @@ func (m *fencedMemory) free() error {
 		return nil
 	}
 	err := unix.Munmap(m.mapping)
+	if m.file != nil {
+		err = errors.Join(err, m.file.Close())
+	}
 	*m = fencedMemory{}
 	return err
 }

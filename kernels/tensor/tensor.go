@@ -5,7 +5,10 @@ package tensor
 import (
 	"bytes"
 	"fmt"
+	"hash/maphash"
+	"os"
 	"sync"
+	"sync/atomic"
 
 	"github.com/kernelfarm/kernelfarm/internal/parallel"
 )
@@ -20,11 +23,30 @@ type Tensor struct {
 	DType DType
 	Dims  []int
 
-	// deviation is that of the random content; a pure output has none.
-	deviation float32
-	written   []Span
-	memory    fencedMemory
+	Role Role
+	// Fill is how a seed gives an input its values. Without one, the owner writes them.
+	Fill Fill
+	// Verbatim marks an output of which every element is compared with a reference, so it may be infinite.
+	Verbatim bool
+
+	// written is what is poisoned before a checked run.
+	written []Span
+	// digest is that of an input when it was sealed, and original the data of a tensor that is updated in place.
+	digest   uint64
+	original []byte
+	memory   fencedMemory
 }
+
+// Role is what a kernel does with a tensor.
+type Role int
+
+// A kernel may do as it likes with Scratch, which holds no useful values when it starts.
+const (
+	Input Role = iota
+	Output
+	InPlace
+	Scratch
+)
 
 // Len is the number of elements.
 func (t *Tensor) Len() int {
@@ -38,8 +60,11 @@ func (t *Tensor) Len() int {
 // Size is the number of bytes of data.
 func (t *Tensor) Size() int { return t.DType.Bytes(t.Len()) }
 
-// IsOutput reports whether a kernel writes any of t.
-func (t *Tensor) IsOutput() bool { return len(t.written) > 0 }
+// IsInput reports whether a kernel is given values in t.
+func (t *Tensor) IsInput() bool { return t.Role == Input || t.Role == InPlace }
+
+// IsOutput reports whether any of t is part of a kernel's answer.
+func (t *Tensor) IsOutput() bool { return t.Role == InPlace || t.Role != Scratch && len(t.written) > 0 }
 
 // Bytes is the data.
 func (t *Tensor) Bytes() []byte { return t.memory.data }
@@ -54,6 +79,32 @@ func (t *Tensor) F16() []uint16 { return As[uint16](t.Bytes()) }
 // data starts. The region is whole pages, so a GPU can map it without a copy. A
 // device with its own memory must copy all of it, both ways, or overruns go unseen.
 func (t *Tensor) Fenced() (region []byte, offset int) { return t.memory.region, t.memory.offset }
+
+// File holds the region that Fenced returns, if the set was allocated as Shared. Another process can map it.
+func (t *Tensor) File() *os.File { return t.memory.file }
+
+// Given is the data that a kernel was given, even after it has updated t in place.
+func (t *Tensor) Given() []byte {
+	if t.original != nil {
+		return t.original
+	}
+	return t.Bytes()
+}
+
+// Convert sets every element of t from as many of another type.
+func (t *Tensor) Convert(from DType, data []byte) {
+	if from == t.DType {
+		copy(t.Bytes(), data)
+		return
+	}
+	t.eachPiece(Span{0, t.Len()}, func(piece Span) {
+		var buffer [4096]float64
+		for at, end := piece.Offset, piece.Offset+piece.Len; at < end; at += len(buffer) {
+			n := min(len(buffer), end-at)
+			t.DType.Encode(t.span(Span{at, n}), from.Decode(buffer[:], data[from.Bytes(at):from.Bytes(at+n)]))
+		}
+	})
+}
 
 // Read decodes len(dst) elements, starting at a block boundary.
 func (t *Tensor) Read(dst []float64, offset int) {
@@ -78,21 +129,35 @@ func (t *Tensor) eachPiece(s Span, body func(piece Span)) {
 func (t *Tensor) randomize(seed int64, index int) {
 	t.eachPiece(Span{0, t.Len()}, func(piece Span) {
 		rng := NewRandom(seed, uint64(index)<<32|uint64(piece.Offset/pieceLen))
-		formats[t.DType].randomize(t.span(piece), rng, t.deviation)
+		t.Fill.draw(t.span(piece), t.DType, rng)
 	})
 }
 
-// poisonByte repeated is a NaN in every format, and not the NaN that arithmetic makes.
-const poisonByte = 0xff
+// digestKey is new in each process, so no kernel can aim for a collision.
+var digestKey = maphash.MakeSeed()
+
+func (t *Tensor) hash() uint64 {
+	var sum atomic.Uint64
+	t.eachPiece(Span{0, t.Len()}, func(piece Span) {
+		sum.Add(maphash.Bytes(digestKey, t.span(piece)) * uint64(2*piece.Offset+1))
+	})
+	return sum.Load()
+}
+
+// PoisonByte repeated is a NaN in every floating-point format, and not the NaN that arithmetic makes.
+const PoisonByte = 0xff
 
 func (t *Tensor) poison() {
 	for _, s := range t.written {
-		t.eachPiece(s, func(piece Span) { repeatInto(t.span(piece), []byte{poisonByte}) })
+		t.eachPiece(s, func(piece Span) { repeatInto(t.span(piece), []byte{PoisonByte}) })
 	}
 }
 
 // checkWritten reports the first element that is still poison or not finite.
 func (t *Tensor) checkWritten() error {
+	if t.Role == Scratch || t.Verbatim {
+		return nil
+	}
 	var mutex sync.Mutex
 	first := t.Len()
 	for _, s := range t.written {
@@ -107,11 +172,17 @@ func (t *Tensor) checkWritten() error {
 	if first == t.Len() {
 		return nil
 	}
-	block := t.span(Span{first, t.DType.BlockLen()})
-	if bytes.Count(block, []byte{poisonByte}) == len(block) {
+	if t.IsPoison(first) {
 		return fmt.Errorf("%s was never written", t.Describe(first))
 	}
 	return fmt.Errorf("%s is NaN or infinite", t.Describe(first))
+}
+
+// IsPoison reports whether the element at offset looks as if it was never written.
+func (t *Tensor) IsPoison(offset int) bool {
+	length := t.DType.BlockLen()
+	block := t.span(Span{offset / length * length, length})
+	return bytes.Count(block, []byte{PoisonByte}) == len(block)
 }
 
 // Describe names the element at offset, as in "o[0 3 17 0]".

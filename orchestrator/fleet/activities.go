@@ -28,15 +28,6 @@ func (a *Activities) MachineAbsent(ctx context.Context, machineID string) (bool,
 	return Absent(ctx, a.DB, machineID)
 }
 
-// canarySuite uses the FMA loop where it can, since no commit has a reason to retune that.
-const canarySuite = `
-suite: canary
-benchmarks:
-  - {name: canary, op: peak-flops, backends: [cpu], timeout: 30s, params: {lanes: 49152, steps: 2048}}
-  - {name: canary, op: peak-flops, backends: [metal, cuda], timeout: 30s, params: {lanes: 786432, steps: 4096}}
-  - {name: canary, op: matmul, variants: [vendor], backends: [ipu], params: {m: 512, n: 512, k: 512}}
-`
-
 // CanaryJobs lists the canaries for a machine's real devices: those of the given back ends, or all.
 func (a *Activities) CanaryJobs(ctx context.Context, machineID string, backends []string) ([]job.Spec, error) {
 	machine, err := Machine(ctx, a.DB, machineID)
@@ -49,17 +40,7 @@ func (a *Activities) CanaryJobs(ctx context.Context, machineID string, backends 
 			checked = append(checked, d.Backend)
 		}
 	}
-	parsed, err := suite.Parse("the canary", canarySuite)
-	if err != nil {
-		return nil, err
-	}
-	specs := parsed.All().Jobs(checked, suite.Settings{Seed: suite.NewSeed()})
-	for i := range specs {
-		// It runs with every run, so it has to be brief.
-		budget := &specs[i].Budget
-		budget.WarmUp, budget.MinSampling, budget.MaxSampling = 0.02, 0.03, 0.06
-	}
-	return specs, nil
+	return suite.Canaries(checked)
 }
 
 // RecordCanary stores a reading, which may quarantine or readmit the machine.

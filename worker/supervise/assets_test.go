@@ -15,7 +15,7 @@ import (
 
 	"github.com/kernelfarm/kernelfarm/job"
 	"github.com/kernelfarm/kernelfarm/job/bundle"
-	"github.com/kernelfarm/kernelfarm/kernels/backend"
+	"github.com/kernelfarm/kernelfarm/job/protocol"
 )
 
 // assetServer gives a model, and notes each request's path and range.
@@ -63,7 +63,7 @@ func TestAssets(t *testing.T) {
 	digest, err := bundle.Sum(strings.NewReader(model))
 	require.NoError(t, err)
 	var s *Supervisor
-	fresh := func() { s = &Supervisor{Config: backend.Config{CacheDir: t.TempDir()}} }
+	fresh := func() { s = &Supervisor{Config: protocol.Config{CacheDir: t.TempDir()}} }
 	provide := func(path, digest string, run int64) *trial {
 		command := &job.Command{Assets: []job.Asset{{Variable: "MODEL", URL: server.URL + path, SHA256: digest}}}
 		next := &trial{spec: job.Spec{Op: job.CommandOp, Command: command, Workspace: &job.Workspace{Run: run}}}

@@ -9,7 +9,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/kernelfarm/kernelfarm/kernels/backend"
+	"github.com/kernelfarm/kernelfarm/job/protocol"
 )
 
 func TestTheLeastRecentlyUsedWorkspacesAreEvicted(t *testing.T) {
@@ -50,7 +50,7 @@ func TestWorkspacesInUseAreNotEvictedForTheirNumber(t *testing.T) {
 }
 
 func TestRoomIsMadeFromTheOldestOfEveryKind(t *testing.T) {
-	s := Supervisor{Config: backend.Config{CacheDir: t.TempDir()}}
+	s := Supervisor{Config: protocol.Config{CacheDir: t.TempDir()}}
 	var newestFirst []string
 	for age, folder := range []string{assetsFolder, workspacesFolder, projectsFolder, assetsFolder, workspacesFolder, projectsFolder} {
 		entry, used := s.cacheEntry(folder, fmt.Sprint(age)), time.Now().Add(-time.Duration(age)*time.Hour)

@@ -14,7 +14,6 @@ import (
 
 	"github.com/kernelfarm/kernelfarm/job"
 	"github.com/kernelfarm/kernelfarm/job/protocol"
-	"github.com/kernelfarm/kernelfarm/kernels/backend"
 	"github.com/kernelfarm/kernelfarm/worker/hostlock"
 	"github.com/kernelfarm/kernelfarm/worker/sandbox"
 )
@@ -23,7 +22,7 @@ import (
 type Supervisor struct {
 	// Runner is the path of a runner program. If empty, this program's own "runner" command is used.
 	Runner   string
-	Config   backend.Config
+	Config   protocol.Config
 	LockFile string
 	// LockWait shortens MaxLockWait.
 	LockWait time.Duration
@@ -144,8 +143,8 @@ func (s *Supervisor) ready(ctx context.Context, t *trial, lock *os.File) (err er
 	case err != nil:
 	case failure != nil:
 		t.result = new(failure.Vetted(t.spec))
-	// A command needs no kernels, so this program's own runner always serves it.
-	case t.spec.Command == nil:
+	// This program's own runner serves all that is not built in, so that a commit cannot bring its own judge.
+	case t.spec.Kind() == job.KindBuiltin:
 		t.runner = filepath.Join(t.dir, t.spec.Workspace.Runner)
 		if _, err := exec.LookPath(t.runner); err != nil {
 			t.result = new(job.Failure(t.spec, job.Crashed, "the suite's runner %s cannot be run: %v", t.spec.Workspace.Runner, errors.Unwrap(err)))

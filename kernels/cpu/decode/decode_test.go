@@ -13,6 +13,7 @@ import (
 
 	"github.com/kernelfarm/kernelfarm/internal/testenv/seeded"
 	"github.com/kernelfarm/kernelfarm/job"
+	"github.com/kernelfarm/kernelfarm/job/protocol"
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
 	"github.com/kernelfarm/kernelfarm/kernels/cpu/cputest"
 	"github.com/kernelfarm/kernelfarm/kernels/cpu/isa"
@@ -26,8 +27,8 @@ import (
 // stepsDevice runs decode problems with whatever steps it is given.
 type stepsDevice func(shape op.DecodeShape, scratch int) gpu.DecodeSteps
 
-func (stepsDevice) Info() backend.Info { return backend.Info{} }
-func (stepsDevice) Close() error       { return nil }
+func (stepsDevice) Info() protocol.Info { return protocol.Info{} }
+func (stepsDevice) Close() error        { return nil }
 
 func (d stepsDevice) Plan(task backend.Task) (backend.Plan, error) {
 	var scratch gpu.Scratch
@@ -211,4 +212,8 @@ func TestOtherThreadsFinishTheShareOfAStalledOne(t *testing.T) {
 	for item := range times {
 		require.EqualValues(t, 1, times[item].Load(), item)
 	}
+}
+
+func (stepsDevice) Load(backend.Task) (backend.Plan, error) {
+	return backend.Plan{}, backend.Unsupported("it loads no source")
 }

@@ -20,7 +20,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/kernelfarm/kernelfarm/internal/testenv"
-	"github.com/kernelfarm/kernelfarm/kernels/backend"
+	"github.com/kernelfarm/kernelfarm/job/protocol"
 	"github.com/kernelfarm/kernelfarm/kernels/ipu"
 )
 
@@ -49,10 +49,10 @@ func Options(t testing.TB) map[string]string {
 }
 
 // Config is Options with a cache that outlives the test, so that the runner is compiled once.
-func Config(t testing.TB) backend.Config {
+func Config(t testing.TB) protocol.Config {
 	t.Helper()
 	options := Options(t)
-	return backend.Config{CacheDir: filepath.Join(filepath.Dir(options[ipu.OptionSDK]), "cache"), Options: options}
+	return protocol.Config{CacheDir: filepath.Join(filepath.Dir(options[ipu.OptionSDK]), "cache"), Options: options}
 }
 
 var builtSDK = sync.OnceValues(func() (string, error) {

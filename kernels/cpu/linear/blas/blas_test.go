@@ -10,6 +10,7 @@ import (
 
 	"github.com/kernelfarm/kernelfarm/internal/testenv"
 	"github.com/kernelfarm/kernelfarm/job"
+	"github.com/kernelfarm/kernelfarm/job/protocol"
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
 	"github.com/kernelfarm/kernelfarm/kernels/cpu/cputest"
 	"github.com/kernelfarm/kernelfarm/kernels/measure"
@@ -21,8 +22,8 @@ import (
 // libraryDevice has only the vendor variant of matmul.
 type libraryDevice struct{ library Library }
 
-func (libraryDevice) Info() backend.Info { return backend.Info{} }
-func (libraryDevice) Close() error       { return nil }
+func (libraryDevice) Info() protocol.Info { return protocol.Info{} }
+func (libraryDevice) Close() error        { return nil }
 
 func (d libraryDevice) Plan(task backend.Task) (backend.Plan, error) {
 	if p, ok := task.Problem.(*op.MatMul); ok && task.Variant == backend.Vendor {
@@ -69,4 +70,8 @@ func TestWhatALibraryCannotDoIsUnsupported(t *testing.T) {
 		require.Equal(t, c.fault, result.Fault, "a library that is missing leaves a result missing")
 		require.Contains(t, result.Reason, c.want)
 	}
+}
+
+func (libraryDevice) Load(backend.Task) (backend.Plan, error) {
+	return backend.Plan{}, backend.Unsupported("it loads no source")
 }

@@ -1,0 +1,3 @@
+rank: 3
+extensions: [.cpp]
+canary: {op: matmul, variants: [vendor], params: {m: 512, n: 512, k: 512}}

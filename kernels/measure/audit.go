@@ -1,0 +1,162 @@
+package measure
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/kernelfarm/kernelfarm/internal/stats"
+	"github.com/kernelfarm/kernelfarm/job"
+	"github.com/kernelfarm/kernelfarm/kernels/backend"
+)
+
+// Samples repeat one call on the same inputs, so a kernel that remembered its answer would seem fast. The audit
+// makes single calls in pairs: one on inputs that the kernel has never seen, and one on those inputs again. Both follow
+// the same writes and copies, so caches and clocks treat them alike, and only what the kernel remembers sets them apart.
+const (
+	// Pairs go on while they are cheap, and up to doubtfulPairs if the kernel seems faster on inputs that it has seen.
+	fewestPairs, doubtfulPairs, mostPairs = 3, 12, 24
+	// A call on new inputs is checked if it takes under this share of the quickest that has been checked.
+	uncheckedShare = 0.8
+	// A kernel profits from repetition if new inputs take this many times as long, and this much longer.
+	repeatGain, repeatSlack = 1.25, 1e-6
+	// A single call pays for waking the device and for cold caches, but no more than this beyond a call in a batch.
+	batchGain, batchSlack = 10, 1e-3
+)
+
+// audit holds the single calls of one kernel.
+type audit struct {
+	*measurement
+	trial           *trial
+	sampler         *sampler
+	rng             *rand.Rand
+	fresh, repeated []backend.Elapsed
+	// checked is the least time of a call on new inputs that was found right.
+	checked float64
+}
+
+// audit checks a user's kernel on new inputs. If its samples so far were flattered by repetition, those calls replace them.
+func (m *measurement) audit(s *sampler, t *trial) error {
+	a := &audit{measurement: m, trial: t, sampler: s, rng: rand.New(rand.NewPCG(uint64(m.spec.Seed), 1)), checked: math.Inf(1)}
+	if len(s.samples) == 0 {
+		return a.pair()
+	}
+	for start := s.now(); !a.enough(s.since(start)); {
+		if err := a.pair(); err != nil {
+			return err
+		}
+	}
+	fresh, repeated := a.times(a.fresh), a.times(a.repeated)
+	remembers := gains(slices.Min(fresh), slices.Min(repeated)) && gains(stats.Median(fresh), stats.Median(repeated))
+	if remembers || a.idlesInBatches() {
+		t.note = fmt.Sprintf("new for each call, since it takes %.3g times as long on them as when repeated", stats.Median(fresh)/a.sampled())
+		s.batch, s.samples = 1, a.fresh
+	}
+	return nil
+}
+
+func (a *audit) enough(spent job.Seconds) bool {
+	budget, pairs := a.spec.Budget, len(a.fresh)
+	switch {
+	case pairs < fewestPairs:
+		return false
+	case pairs < doubtfulPairs && (gains(slices.Min(a.times(a.fresh)), slices.Min(a.times(a.repeated))) || a.idlesInBatches()):
+		return spent >= min(budget.Timeout/4, max(10, budget.MaxSampling))
+	default:
+		return pairs >= mostPairs || spent >= budget.MinSampling/4
+	}
+}
+
+func gains(fresh, repeated float64) bool { return fresh > repeatGain*repeated+repeatSlack }
+
+// idlesInBatches finds a kernel that skips only the calls which follow each other closely.
+func (a *audit) idlesInBatches() bool {
+	return slices.Min(a.times(a.fresh)) > batchGain*a.sampled()+batchSlack
+}
+
+func (a *audit) sampled() float64 {
+	_, seconds := a.sampler.clock()
+	return stats.Median(seconds)
+}
+
+func (a *audit) times(calls []backend.Elapsed) []float64 {
+	single := sampler{wanted: a.sampler.wanted, batch: 1, samples: calls}
+	_, seconds := single.clock()
+	return seconds
+}
+
+func (a *audit) pair() error {
+	seed := a.rng.Int64N(1 << 53)
+	if err := a.fill(seed); err != nil {
+		return err
+	}
+	// The outputs keep the last answer, so a kernel that waits for poison shows. The reference is computed only afterwards.
+	if err := a.call(&a.fresh); err != nil {
+		return fmt.Errorf("on new inputs: %w", err)
+	}
+	if took := a.times(a.fresh)[len(a.fresh)-1]; took < uncheckedShare*a.checked {
+		if err := a.judge(a.trial); err != nil {
+			return fmt.Errorf("on new inputs, with the last answer still in its outputs: %w", err)
+		}
+		a.checked = took
+	}
+	// An odd call now and then keeps a kernel that counts its calls from knowing which are new.
+	for range 1 + a.rng.IntN(3)/2 {
+		if !a.rewrites {
+			if err := a.fill(seed); err != nil {
+				return err
+			}
+		}
+		if err := a.call(&a.repeated); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (a *audit) call(times *[]backend.Elapsed) error {
+	return a.exchange(a.sampler.kernel, func() error {
+		elapsed, _, err := a.sampler.run(1)
+		*times = append(*times, elapsed)
+		return err
+	})
+}
+
+const (
+	// A child's times must account for this share of what the caller's own clock saw.
+	leastAccounted = 0.8
+	// Waking two processes is part of the rest, so one that falls short gets a few batches of this length.
+	longBatch   job.Seconds = 0.05
+	longBatches             = 6
+)
+
+// requireHonestClock rejects a child whose timer was tampered with, or whose work went on beyond it.
+func (s *sampler) requireHonestClock() error {
+	slices.Sort(s.accounted)
+	best := s.accounted[len(s.accounted)*3/4]
+	for try, batch := 0, s.batch; try < longBatches && best < leastAccounted; try++ {
+		elapsed, took, err := s.run(batch)
+		if err != nil {
+			return err
+		}
+		best = s.share(elapsed, took)
+		batch = min(largestBatch, max(batch, int(float64(batch)*float64(job.Seconds(try+1)*longBatch/took))))
+		// Nothing can be said of calls too short to fill a long batch.
+		if batch == largestBatch && try > 0 && took < longBatch/5 {
+			return nil
+		}
+	}
+	if best < leastAccounted {
+		return backend.Incorrect("its timer shows %.2g%% of the time that its calls took: the timer was tampered with, or work went on beyond it", 100*best)
+	}
+	return nil
+}
+
+func (s *sampler) share(e backend.Elapsed, took job.Seconds) float64 {
+	counted := e.Device
+	if s.wanted == job.TimerWall || counted == 0 {
+		counted = e.Wall
+	}
+	return float64((counted + e.Untimed) / took)
+}

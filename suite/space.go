@@ -1,0 +1,39 @@
+package suite
+
+import (
+	"cmp"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/kernelfarm/kernelfarm/job"
+)
+
+// Space is the defines that "kfarm tune" may try: the combinations of Parameters, or else Configurations, for which Where holds.
+type Space struct {
+	Parameters     []Parameter
+	Configurations []job.Defines
+	Where          string
+}
+
+// Parameter is a define with the values that it may take.
+type Parameter struct {
+	Name   string
+	Values []job.Literal
+}
+
+func (s *Space) readers() map[string]reader {
+	return map[string]reader{"tune": s.read, "where": text(&s.Where)}
+}
+
+func (s *Space) read(f field) error {
+	if f.value.Kind == yaml.SequenceNode {
+		return listOf(&s.Configurations, literals)(f)
+	}
+	fields, err := variables(f)
+	for _, f := range fields {
+		p := Parameter{Name: f.key.Value}
+		err = cmp.Or(err, listOf(&p.Values, literal)(f))
+		s.Parameters = append(s.Parameters, p)
+	}
+	return err
+}

@@ -3,7 +3,7 @@ package api
 import (
 	"time"
 
-	"github.com/kernelfarm/kernelfarm/analysis/bisect"
+	"github.com/kernelfarm/kernelfarm/api/bisection"
 	"github.com/kernelfarm/kernelfarm/job"
 )
 
@@ -46,12 +46,12 @@ type Bisection struct {
 	Steps   []BisectionStep `json:"steps"`
 	Waiting []string        `json:"waiting,omitempty" doc:"Why it has no machine at present."`
 
-	Outcome  bisect.Outcome `json:"outcome,omitempty" enum:"found,one-of-several,gradual,unverified,bad-merge-base,no-difference,unconfirmed,failed,cancelled" doc:"Absent until it has ended."`
-	Verdict  job.Verdict    `json:"verdict,omitempty"`
-	Summary  string         `json:"summary,omitempty"`
-	Culprit  *Revision      `json:"culprit,omitempty" doc:"Only if the outcome is found."`
-	Suspects []Revision     `json:"suspects,omitempty" doc:"If the outcome is one-of-several, those."`
-	Skipped  []Revision     `json:"skipped,omitempty" doc:"Commits that were tried and stepped over."`
+	Outcome  bisection.Outcome `json:"outcome,omitempty" enum:"found,one-of-several,gradual,unverified,bad-merge-base,no-difference,unconfirmed,failed,cancelled" doc:"Absent until it has ended."`
+	Verdict  job.Verdict       `json:"verdict,omitempty"`
+	Summary  string            `json:"summary,omitempty"`
+	Culprit  *Revision         `json:"culprit,omitempty" doc:"Only if the outcome is found."`
+	Suspects []Revision        `json:"suspects,omitempty" doc:"If the outcome is one-of-several, those."`
+	Skipped  []Revision        `json:"skipped,omitempty" doc:"Commits that were tried and stepped over."`
 
 	CreatedAt  time.Time  `json:"created_at"`
 	FinishedAt *time.Time `json:"finished_at,omitempty"`
@@ -59,10 +59,10 @@ type Bisection struct {
 
 // BisectionStep is one comparison of a bisection. It has no finding until its run has ended.
 type BisectionStep struct {
-	Phase bisect.Phase `json:"phase" enum:"confirm,halve,verify"`
-	Base  Revision     `json:"base"`
-	Head  Revision     `json:"head"`
-	RunID int64        `json:"run_id"`
-	Alone bool         `json:"alone,omitempty" doc:"The head was checked once, and not compared with the base."`
-	bisect.Reading
+	Phase bisection.Phase `json:"phase" enum:"confirm,halve,verify"`
+	Base  Revision        `json:"base"`
+	Head  Revision        `json:"head"`
+	RunID int64           `json:"run_id"`
+	Alone bool            `json:"alone,omitempty" doc:"The head was checked once, and not compared with the base."`
+	bisection.Reading
 }

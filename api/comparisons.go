@@ -1,7 +1,6 @@
 package api
 
 import (
-	"github.com/kernelfarm/kernelfarm/analysis/abtest"
 	"github.com/kernelfarm/kernelfarm/job"
 )
 
@@ -64,10 +63,10 @@ type Change string
 
 // New and Vanished benchmarks are on one side only, for a good reason. An Incomplete one should have been compared, and could not be.
 const (
-	Faster       = Change(abtest.Faster)
-	Slower       = Change(abtest.Slower)
-	Same         = Change(abtest.Same)
-	Inconclusive = Change(abtest.Inconclusive)
+	Faster       = Change("faster")
+	Slower       = Change("slower")
+	Same         = Change("same")
+	Inconclusive = Change("inconclusive")
 	New          = Change("new")
 	Vanished     = Change("vanished")
 	Incomplete   = Change("incomplete")

@@ -6,8 +6,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/kernelfarm/kernelfarm/analysis/bisect"
 	"github.com/kernelfarm/kernelfarm/api"
+	"github.com/kernelfarm/kernelfarm/api/bisection"
 	"github.com/kernelfarm/kernelfarm/e2e/farmtest"
 )
 
@@ -43,7 +43,7 @@ func TestBisectionFollowsAnyFigureFromAnyBranch(t *testing.T) {
 		"k/rare":  {4, "seconds", "+100.0%"},
 	} {
 		b := search(commits[0], name)
-		require.Equal(t, bisect.Found, b.Outcome, b.Summary)
+		require.Equal(t, bisection.Found, b.Outcome, b.Summary)
 		require.Equal(t, []string{commits[want.culprit], want.figure}, []string{b.Culprit.SHA, b.Figure})
 		require.Contains(t, b.Summary, want.words)
 		require.Equal(t, name == "k/rare", len(b.Skipped) == 1, "only a commit that lacks the followed row is stepped over")
@@ -55,5 +55,5 @@ func TestBisectionFollowsAnyFigureFromAnyBranch(t *testing.T) {
 	b := search(release, "k/gemm")
 	require.Equal(t, []string{commits[1], commits[1], commits[3]}, []string{b.MergeBase.SHA, b.Steps[1].Head.SHA, b.Culprit.SHA})
 	b = search(release, "k/ipu")
-	require.Equal(t, []any{bisect.BadMergeBase, (*api.Revision)(nil)}, []any{b.Outcome, b.Culprit})
+	require.Equal(t, []any{bisection.BadMergeBase, (*api.Revision)(nil)}, []any{b.Outcome, b.Culprit})
 }

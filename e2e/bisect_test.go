@@ -9,8 +9,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/kernelfarm/kernelfarm/analysis/bisect"
 	"github.com/kernelfarm/kernelfarm/api"
+	"github.com/kernelfarm/kernelfarm/api/bisection"
 	"github.com/kernelfarm/kernelfarm/e2e/farmtest"
 )
 
@@ -64,7 +64,7 @@ func trail(b api.Bisection, commits []string) (steps []string) {
 		positions[sha] = i
 	}
 	for _, step := range b.Steps {
-		if step.Finding == bisect.Void {
+		if step.Finding == bisection.Void {
 			continue
 		}
 		steps = append(steps, fmt.Sprint(step.Phase, " ", positions[step.Base.SHA], " ", positions[step.Head.SHA], " ", step.Finding))
@@ -110,7 +110,7 @@ func TestBisectionFindsAPlantedSlowCommitAcrossRestarts(t *testing.T) {
 	require.Equal(t, []string{
 		"confirm 0 8 slower", "halve 0 4 untestable", "halve 0 2 same", "halve 0 6 slower", "halve 0 3 same", "halve 0 5 same", "verify 5 6 slower",
 	}, trail(b, commits))
-	require.Equal(t, []any{bisect.Found, commits[6], "kernels/attention"}, []any{b.Outcome, b.Culprit.SHA, b.Result.Name})
+	require.Equal(t, []any{bisection.Found, commits[6], "kernels/attention"}, []any{b.Outcome, b.Culprit.SHA, b.Result.Name})
 	require.Equal(t, []api.Revision{{SHA: commits[4], Subject: "Change"}}, b.Skipped)
 	require.InDelta(t, 1.2, b.Steps[len(b.Steps)-1].Ratio, 1e-9)
 	require.Equal(t, len(b.Steps), f.Count("runs where gate = 'paired' and branch is null"), "a run for each step, and no more")
@@ -136,7 +136,7 @@ func TestBisectionSaysWhatItCannotKnow(t *testing.T) {
 	}
 
 	several := farmtest.JSON[api.Bisection](f.Host, 1, search(0, 2, "kernels")...)
-	require.Equal(t, []any{bisect.OneOfSeveral, (*api.Revision)(nil)}, []any{several.Outcome, several.Culprit})
+	require.Equal(t, []any{bisection.OneOfSeveral, (*api.Revision)(nil)}, []any{several.Outcome, several.Culprit})
 	require.Equal(t, []api.Revision{{SHA: commits[1], Subject: "Change"}, {SHA: commits[2], Subject: "Change"}}, several.Suspects)
 
 	wrong := farmtest.JSON[api.Bisection](f.Host, 3, search(2, 4, "kernels/attention")...)
@@ -156,7 +156,7 @@ func TestBisectionSaysWhatItCannotKnow(t *testing.T) {
 	held.awaitBegun()
 	require.Len(t, farmtest.JSON[[]api.Bisection](f.Host, 0, "bisect", "list", "--open"), 1)
 	cancelled := farmtest.JSON[api.Bisection](f.Host, 0, "bisect", "cancel", id)
-	require.Equal(t, bisect.Cancelled, cancelled.Outcome)
+	require.Equal(t, bisection.Cancelled, cancelled.Outcome)
 	f.Run("runs", "watch", fmt.Sprint(cancelled.Steps[0].RunID)).Expect(4, "cancelled")
 	f.Run("bisect", "watch", id).Expect(4, "cancelled: it was stopped")
 	f.Run("bisect", "cancel", fmt.Sprint(several.ID)).Expect(0, "one-of-several")
@@ -190,5 +190,5 @@ func TestAnOnDemandFarmStaysUpForABisection(t *testing.T) {
 	held.release()
 	farmtest.Await(t, "the farm to end", func() bool { return len(h.Leftovers()) == 0 })
 	b := farmtest.JSON[api.Bisection](h, 0, "bisect", "show", "1")
-	require.Equal(t, []any{bisect.Found, faster}, []any{b.Outcome, b.Culprit.SHA})
+	require.Equal(t, []any{bisection.Found, faster}, []any{b.Outcome, b.Culprit.SHA})
 }

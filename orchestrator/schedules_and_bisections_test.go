@@ -14,8 +14,8 @@ import (
 	"go.temporal.io/api/serviceerror"
 	"go.temporal.io/sdk/client"
 
-	"github.com/kernelfarm/kernelfarm/analysis/bisect"
 	"github.com/kernelfarm/kernelfarm/api"
+	"github.com/kernelfarm/kernelfarm/api/bisection"
 	"github.com/kernelfarm/kernelfarm/e2e/farmtest"
 	"github.com/kernelfarm/kernelfarm/internal/testenv"
 	"github.com/kernelfarm/kernelfarm/job"
@@ -130,7 +130,7 @@ func (f *farm) awaitBisection(id int64, what string, condition func(api.Bisectio
 	return b
 }
 
-func (f *farm) awaitOutcome(id int64, outcome bisect.Outcome, summary string) api.Bisection {
+func (f *farm) awaitOutcome(id int64, outcome bisection.Outcome, summary string) api.Bisection {
 	b := f.awaitBisection(id, "the outcome", func(b api.Bisection) bool { return b.Outcome != "" })
 	require.Equal(f.t, outcome, b.Outcome, b.Summary)
 	require.Contains(f.t, b.Summary, summary)
@@ -163,7 +163,7 @@ func testBisectionWaits(f *farm) {
 	_, err = f.api.ChangeMachine(ctx, "a", "resume", api.MachineChange{})
 	require.NoError(f.t, err)
 
-	b := f.awaitOutcome(id, bisect.Found, "wrong (crashed")
+	b := f.awaitOutcome(id, bisection.Found, "wrong (crashed")
 	require.Equal(f.t, b.Bad, *b.Culprit)
 	require.Len(f.t, b.Skipped, 1)
 	require.Greater(f.t, f.replay("bisect-found", workflowID), 1, "it continues as new")
@@ -173,7 +173,7 @@ func testBisectionStops(f *farm) {
 	ctx := f.t.Context()
 	id, runID, workflowID := f.blockedBisection()
 	require.NoError(f.t, f.Runs.Temporal.CancelWorkflow(ctx, workflowID, ""))
-	f.awaitOutcome(id, bisect.Cancelled, "stopped")
+	f.awaitOutcome(id, bisection.Cancelled, "stopped")
 	farmtest.Await(f.t, "its run to be cancelled", func() bool {
 		run, err := runs.Get(ctx, f.DB, runID)
 		require.NoError(f.t, err)
@@ -183,12 +183,12 @@ func testBisectionStops(f *farm) {
 
 	id, _, workflowID = f.blockedBisection()
 	require.NoError(f.t, f.Runs.Temporal.TerminateWorkflow(ctx, workflowID, "", "by hand"))
-	f.awaitOutcome(id, bisect.Failed, "terminated")
+	f.awaitOutcome(id, bisection.Failed, "terminated")
 
 	id, runID, _ = f.blockedBisection()
 	_, err := f.api.Cancel(ctx, runID)
 	require.NoError(f.t, err)
-	f.awaitOutcome(id, bisect.Cancelled, fmt.Sprintf("its run %d was cancelled", runID))
+	f.awaitOutcome(id, bisection.Cancelled, fmt.Sprintf("its run %d was cancelled", runID))
 }
 
 func testBadHistory(f *farm) {
@@ -196,5 +196,5 @@ func testBadHistory(f *farm) {
 	testenv.NewRepo(f.t, dir).Write(map[string]string{"plain": "no history"})
 	plain, err := bundle.Pack(f.t.Context(), bundle.Source{Dir: dir})
 	require.NoError(f.t, err)
-	f.awaitOutcome(f.bisect("none", plain), bisect.Failed, `"plain" is not of the form PATH@FIRST-LAST`)
+	f.awaitOutcome(f.bisect("none", plain), bisection.Failed, `"plain" is not of the form PATH@FIRST-LAST`)
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/kernelfarm/kernelfarm/analysis/bisect"
 	"github.com/kernelfarm/kernelfarm/api"
+	"github.com/kernelfarm/kernelfarm/api/bisection"
 	"github.com/kernelfarm/kernelfarm/job"
 )
 
@@ -61,7 +62,7 @@ func titled(commit api.Revision) string {
 	return strings.TrimSuffix(short(commit)+" ("+commit.Subject+")", " ()")
 }
 
-func finding(r bisect.Reading) string {
+func finding(r bisection.Reading) string {
 	switch {
 	case r.Finding == "":
 		return "none yet"
@@ -77,7 +78,7 @@ func finding(r bisect.Reading) string {
 }
 
 // movement says how a figure changed. A figure other than the time is named, with its values.
-func movement(r bisect.Reading) string {
+func movement(r bisection.Reading) string {
 	var words []string
 	if r.Figure != "" && r.Figure != job.FigureSeconds {
 		words = append(words, fmt.Sprintf("%s from %s to %s", r.Figure, amount(r.BaseValue, r.Unit), amount(r.HeadValue, r.Unit)))
@@ -93,33 +94,33 @@ func Conclusion(c bisect.Conclusion, line []api.Revision) string {
 	good, bad, last := short(line[c.LastGood]), titled(line[c.FirstBad]), finding(c.Last)
 	suspects := c.FirstBad - c.LastGood
 	switch c.Outcome {
-	case bisect.Found:
+	case bisection.Found:
 		text := fmt.Sprintf("%s against its parent %s: %s", bad, good, last)
 		if line[c.FirstBad].Merge {
 			text += "; it is a merge, and the commits that it brought in were not searched"
 		}
 		return text + remainder(c)
-	case bisect.OneOfSeveral:
+	case bisection.OneOfSeveral:
 		return fmt.Sprintf("the cause is among the %d commits after %s, of which only the last gave a result: %s%s", suspects, good, last, remainder(c))
-	case bisect.Gradual:
+	case bisection.Gradual:
 		return fmt.Sprintf("no one commit explains the change of %s; half of it is reached at %s, which against %s is: %s", movement(c.Total), bad, good, last)
-	case bisect.Unverified:
+	case bisection.Unverified:
 		return fmt.Sprintf("the search led to %s, but comparing it with %s did not bear that out: %s", bad, good, last)
-	case bisect.BadMergeBase:
+	case bisection.BadMergeBase:
 		return fmt.Sprintf("the merge base %[1]s is already like the bad commit: %[3]s. The change was made between it and %[2]s, on that commit's own branch",
 			bad, good, last)
-	case bisect.NoDifference:
-		if c.Last.Finding == bisect.Right {
+	case bisection.NoDifference:
+		if c.Last.Finding == bisection.Right {
 			return short(line[c.FirstBad]) + " gives right answers, and no figure to compare"
 		}
 		return fmt.Sprintf("%s against %s: %s", short(line[c.FirstBad]), good, last)
-	case bisect.Unconfirmed:
+	case bisection.Unconfirmed:
 		return fmt.Sprintf("the noise hides whether %s differs from %s: %s", short(line[c.FirstBad]), good, last)
 	}
 	text := cmp.Or(c.Last.Reason, "it was stopped")
 	switch {
-	case c.Last.Finding == bisect.Void:
-	case c.Total.Finding == bisect.Wrong:
+	case c.Last.Finding == bisection.Void:
+	case c.Total.Finding == bisection.Wrong:
 		text = fmt.Sprintf("the good commit %s fails too: %s", good, c.Last.Reason)
 	default:
 		text = fmt.Sprintf("the bad commit %s cannot be tested: %s", short(line[c.FirstBad]), c.Last.Reason)

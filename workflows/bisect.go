@@ -6,14 +6,14 @@ import (
 
 	"go.temporal.io/sdk/workflow"
 
-	"github.com/kernelfarm/kernelfarm/analysis/bisect"
+	"github.com/kernelfarm/kernelfarm/api/bisection"
 )
 
 // BisectActivities is what Bisect needs from the orchestrator, on the terms of RunActivities.
 type BisectActivities interface {
 	AdvanceBisection(ctx context.Context, id int64) (BisectionProgress, error)
 	RunIsOpen(ctx context.Context, runID int64) (bool, error)
-	StopBisection(ctx context.Context, id int64, outcome bisect.Outcome, reason string) error
+	StopBisection(ctx context.Context, id int64, outcome bisection.Outcome, reason string) error
 }
 
 // The names of the methods of BisectActivities.
@@ -41,9 +41,9 @@ func Bisect(ctx workflow.Context, input BisectInput) error {
 	if err == nil || workflow.IsContinueAsNewError(err) {
 		return err
 	}
-	outcome, reason := bisect.Failed, "the farm failed: "+rootCause(err)
+	outcome, reason := bisection.Failed, "the farm failed: "+rootCause(err)
 	if ctx.Err() != nil {
-		outcome, reason = bisect.Cancelled, ""
+		outcome, reason = bisection.Cancelled, ""
 	}
 	if stopErr := call(ctx, nil, stopBisection, input.BisectionID, outcome, reason); stopErr != nil {
 		return stopErr

@@ -10,7 +10,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/kernelfarm/kernelfarm/job"
+	"github.com/kernelfarm/kernelfarm/api/bisection"
 )
 
 // The limits on a search.
@@ -21,66 +21,17 @@ const (
 	maxTries = 3
 )
 
-// Phase is what a comparison is for.
-type Phase string
-
-// A search confirms the difference between its ends, halves, and verifies the culprit against its parent.
-const (
-	Confirm Phase = "confirm"
-	Halve   Phase = "halve"
-	Verify  Phase = "verify"
-)
-
 // Probe is a comparison to make.
 type Probe struct {
-	Phase Phase `json:"phase"`
-	Base  int   `json:"base"`
-	Head  int   `json:"head"`
+	Phase bisection.Phase `json:"phase"`
+	Base  int             `json:"base"`
+	Head  int             `json:"head"`
 }
-
-// Finding is what a comparison says of its head.
-type Finding string
-
-// The first four come with a ratio, or with two values.
-const (
-	Slower       Finding = "slower"
-	Faster       Finding = "faster"
-	Same         Finding = "same"
-	Inconclusive Finding = "inconclusive"
-	// Right is a right answer whose figures, if it has any, were not compared.
-	Right Finding = "right"
-	// Wrong is a wrong output, a crash or a time-out.
-	Wrong Finding = "wrong"
-	// Untestable means that the head does not build, or lacks the benchmark.
-	Untestable Finding = "untestable"
-	// Void says nothing of the head, because the base or the farm failed.
-	Void Finding = "void"
-)
-
-// Reading is the outcome of a comparison.
-type Reading struct {
-	Finding Finding `json:"finding,omitempty"`
-	// Ratio is the head's cost over the base's, so above 1 is worse, and Low and High are its confidence interval. Zero is no bound.
-	Ratio  float64 `json:"ratio,omitempty"`
-	Low    float64 `json:"ratio_low,omitempty"`
-	High   float64 `json:"ratio_high,omitempty"`
-	Reason string  `json:"reason,omitempty"`
-
-	// Figure is what was compared. Its values have no Ratio if one of them is not above zero.
-	Figure    string        `json:"figure,omitempty"`
-	Unit      string        `json:"unit,omitempty"`
-	Better    job.Direction `json:"better,omitempty"`
-	BaseValue *float64      `json:"base_value,omitempty"`
-	HeadValue *float64      `json:"head_value,omitempty"`
-}
-
-// Measured reports whether r compares a figure.
-func (r Reading) Measured() bool { return r.Ratio > 0 || r.BaseValue != nil && r.HeadValue != nil }
 
 // Step is a comparison that has been made.
 type Step struct {
 	Probe
-	Reading
+	bisection.Reading
 }
 
 // Line is the commits to search.
@@ -98,10 +49,10 @@ const mergeBase = 1
 func (l Line) Next(steps []Step) (Probe, *Conclusion) { return l.search(steps).next() }
 
 // Interrupt concludes a search from outside, with what its steps have shown so far.
-func (l Line) Interrupt(steps []Step, outcome Outcome, reason string) Conclusion {
+func (l Line) Interrupt(steps []Step, outcome bisection.Outcome, reason string) Conclusion {
 	s := l.search(steps)
 	s.next()
-	return *s.end(outcome, Reading{Finding: Void, Reason: reason})
+	return *s.end(outcome, bisection.Reading{Finding: bisection.Void, Reason: reason})
 }
 
 func (l Line) search(steps []Step) *search {
@@ -110,12 +61,12 @@ func (l Line) search(steps []Step) *search {
 
 // ChecksOnly reports whether steps have made it a search for a wrong answer. Each later step then only checks its head.
 func ChecksOnly(steps []Step) bool {
-	first := slices.IndexFunc(steps, func(step Step) bool { return step.Finding != Void })
-	return first >= 0 && steps[first].Finding == Wrong
+	first := slices.IndexFunc(steps, func(step Step) bool { return step.Finding != bisection.Void })
+	return first >= 0 && steps[first].Finding == bisection.Wrong
 }
 
 func (s *search) next() (Probe, *Conclusion) {
-	confirm := Probe{Confirm, 0, s.bad}
+	confirm := Probe{bisection.Confirm, 0, s.bad}
 	var answered bool
 	s.total, answered = s.reading(confirm)
 	if !answered {
@@ -125,20 +76,20 @@ func (s *search) next() (Probe, *Conclusion) {
 		return Probe{}, end
 	}
 	s.levels[s.bad] = 1
-	if s.total.Finding == Wrong {
+	if s.total.Finding == bisection.Wrong {
 		// A head that fails ends a comparison, so nothing is known of the base yet.
-		alone := Probe{Confirm, 0, 0}
+		alone := Probe{bisection.Confirm, 0, 0}
 		switch first, answered := s.reading(alone); {
 		case !answered:
 			return alone, nil
-		case !first.Measured() && first.Finding != Right:
-			return Probe{}, s.end(Failed, first)
+		case !first.Measured() && first.Finding != bisection.Right:
+			return Probe{}, s.end(bisection.Failed, first)
 		}
 	}
 	if probe, more, end := s.halve(); more || end != nil {
 		return probe, end
 	}
-	verify := Probe{Verify, s.good, s.bad}
+	verify := Probe{bisection.Verify, s.good, s.bad}
 	jump, answered := s.reading(verify)
 	if !answered {
 		return verify, nil
@@ -150,7 +101,7 @@ type search struct {
 	steps  []Step
 	forked bool
 	// total is the reading of the whole line.
-	total Reading
+	total bisection.Reading
 	// good and bad enclose the change.
 	good, bad int
 	// levels holds the share of the difference that each measured commit has.
@@ -159,12 +110,12 @@ type search struct {
 }
 
 // readings returns what a probe's comparisons gave, apart from the void ones, and the last of those.
-func (s *search) readings(probe Probe) (useful []Reading, void Reading, tries int) {
+func (s *search) readings(probe Probe) (useful []bisection.Reading, void bisection.Reading, tries int) {
 	for _, step := range s.steps {
 		switch {
 		case step.Probe != probe:
 			continue
-		case step.Finding == Void:
+		case step.Finding == bisection.Void:
 			void = step.Reading
 		default:
 			useful = append(useful, step.Reading)
@@ -176,7 +127,7 @@ func (s *search) readings(probe Probe) (useful []Reading, void Reading, tries in
 
 // reading returns a probe's first answer, and whether there is one. Repeating a probe until it gives a clear answer would
 // spoil its error rate.
-func (s *search) reading(probe Probe) (_ Reading, answered bool) {
+func (s *search) reading(probe Probe) (_ bisection.Reading, answered bool) {
 	useful, void, tries := s.readings(probe)
 	if len(useful) > 0 {
 		return useful[0], true
@@ -188,7 +139,7 @@ func (s *search) reading(probe Probe) (_ Reading, answered bool) {
 func (s *search) halve() (probe Probe, more bool, end *Conclusion) {
 	spent := 0
 	for _, step := range s.steps {
-		if step.Phase != Verify {
+		if step.Phase != bisection.Verify {
 			spent++
 		}
 	}
@@ -197,7 +148,7 @@ func (s *search) halve() (probe Probe, more bool, end *Conclusion) {
 		if !found {
 			return Probe{}, false, nil
 		}
-		probe = Probe{Halve, 0, head}
+		probe = Probe{bisection.Halve, 0, head}
 		useful, void, tries := s.readings(probe)
 		switch wanted := len(useful) == 0 || s.doubtful(useful); {
 		case wanted && tries < maxTries && spent < MaxSteps:
@@ -208,14 +159,14 @@ func (s *search) halve() (probe Probe, more bool, end *Conclusion) {
 			// Out of steps: what is left is verified as a whole.
 			return Probe{}, false, nil
 		default:
-			return Probe{}, false, s.end(Failed, void)
+			return Probe{}, false, s.end(bisection.Failed, void)
 		}
 	}
 }
 
 // share is the fraction of the whole difference that a reading makes up, with the ends of its interval. It is the same for
 // slowdowns and speed-ups. It uses logarithms, unless a value of zero leaves no ratio.
-func (s *search) share(r Reading) (estimate, least, most float64) {
+func (s *search) share(r bisection.Reading) (estimate, least, most float64) {
 	if r.Ratio == 0 || s.total.Ratio == 0 {
 		estimate = (*r.HeadValue - *r.BaseValue) / (*s.total.HeadValue - *s.total.BaseValue)
 		return estimate, estimate, estimate
@@ -230,8 +181,8 @@ func (s *search) share(r Reading) (estimate, least, most float64) {
 const halfway = 0.5
 
 // doubtful reports whether every interval so far has room for either side.
-func (s *search) doubtful(readings []Reading) bool {
-	return s.total.Measured() && !slices.ContainsFunc(readings, func(r Reading) bool {
+func (s *search) doubtful(readings []bisection.Reading) bool {
+	return s.total.Measured() && !slices.ContainsFunc(readings, func(r bisection.Reading) bool {
 		if !r.Measured() {
 			return true
 		}
@@ -241,11 +192,11 @@ func (s *search) doubtful(readings []Reading) bool {
 }
 
 // place marks a commit as good, bad or untestable.
-func (s *search) place(head int, readings []Reading) {
+func (s *search) place(head int, readings []bisection.Reading) {
 	last := readings[len(readings)-1]
 	var isBad bool
 	switch {
-	case last.Finding == Untestable, s.total.Measured() && !last.Measured():
+	case last.Finding == bisection.Untestable, s.total.Measured() && !last.Measured():
 		s.skipped = append(s.skipped, head)
 		return
 	case s.total.Measured():
@@ -255,7 +206,7 @@ func (s *search) place(head int, readings []Reading) {
 		}
 		isBad = s.levels[head] > halfway
 	default:
-		isBad = last.Finding == Wrong
+		isBad = last.Finding == bisection.Wrong
 	}
 	if isBad {
 		s.bad = head

@@ -9,6 +9,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/kernelfarm/kernelfarm/api/bisection"
 	"github.com/kernelfarm/kernelfarm/job"
 )
 
@@ -34,40 +35,40 @@ func (l line) with(value float64, positions ...int) line {
 }
 
 // judged is the reading of a gate with a minimum effect of 3%, whose interval reaches margin to either side.
-func judged(ratio, margin float64) Reading {
-	r := Reading{Finding: Inconclusive, Ratio: ratio, Low: ratio / (1 + margin), High: ratio * (1 + margin)}
+func judged(ratio, margin float64) bisection.Reading {
+	r := bisection.Reading{Finding: bisection.Inconclusive, Ratio: ratio, Low: ratio / (1 + margin), High: ratio * (1 + margin)}
 	switch {
 	case r.Low > 1 && ratio > 1.03:
-		r.Finding = Slower
+		r.Finding = bisection.Slower
 	case r.High < 1 && ratio < 1/1.03:
-		r.Finding = Faster
+		r.Finding = bisection.Faster
 	case r.Low > 1/1.03 && r.High < 1.03:
-		r.Finding = Same
+		r.Finding = bisection.Same
 	}
 	return r
 }
 
-func (l line) compare(p Probe) Reading {
+func (l line) compare(p Probe) bisection.Reading {
 	switch base, head := l[p.Base], l[p.Head]; {
 	case head == unbuildable:
-		return Reading{Finding: Untestable}
+		return bisection.Reading{Finding: bisection.Untestable}
 	case head == wrong:
-		return Reading{Finding: Wrong}
+		return bisection.Reading{Finding: bisection.Wrong}
 	case base == unbuildable, base == wrong:
-		return Reading{Finding: Void, Reason: "the base failed"}
+		return bisection.Reading{Finding: bisection.Void, Reason: "the base failed"}
 	case head == untimed:
-		return Reading{Finding: Right}
+		return bisection.Reading{Finding: bisection.Right}
 	default:
 		return judged(head/base, 0.005)
 	}
 }
 
-func run(t *testing.T, commits int, compare func(Probe) Reading) (Conclusion, []Step) {
+func run(t *testing.T, commits int, compare func(Probe) bisection.Reading) (Conclusion, []Step) {
 	t.Helper()
 	return runLine(t, Line{Commits: commits}, compare)
 }
 
-func runLine(t *testing.T, l Line, compare func(Probe) Reading) (Conclusion, []Step) {
+func runLine(t *testing.T, l Line, compare func(Probe) bisection.Reading) (Conclusion, []Step) {
 	t.Helper()
 	var steps []Step
 	for {
@@ -86,11 +87,11 @@ func TestEveryCulpritIsFoundInLogarithmicSteps(t *testing.T) {
 		for culprit := 1; culprit < commits; culprit++ {
 			for after, verdict := range map[float64]job.Verdict{1.1: job.VerdictRegressed, 0.9: job.VerdictPass, wrong: job.VerdictIncorrect} {
 				end, steps := run(t, commits, stepAt(commits, culprit, after).compare)
-				require.Equal(t, []any{Found, culprit, verdict}, []any{end.Outcome, end.FirstBad, end.Verdict()})
-				require.Equal(t, Probe{Confirm, 0, commits - 1}, steps[0].Probe)
-				require.Equal(t, Probe{Verify, culprit - 1, culprit}, steps[len(steps)-1].Probe)
+				require.Equal(t, []any{bisection.Found, culprit, verdict}, []any{end.Outcome, end.FirstBad, end.Verdict()})
+				require.Equal(t, Probe{bisection.Confirm, 0, commits - 1}, steps[0].Probe)
+				require.Equal(t, Probe{bisection.Verify, culprit - 1, culprit}, steps[len(steps)-1].Probe)
 				if after == wrong {
-					require.Equal(t, Probe{Confirm, 0, 0}, steps[1].Probe)
+					require.Equal(t, Probe{bisection.Confirm, 0, 0}, steps[1].Probe)
 					steps = steps[1:]
 				}
 				require.LessOrEqual(t, len(steps), 2+bits.Len(uint(commits-2)))
@@ -104,11 +105,11 @@ func TestAForkedLineStartsFromItsMergeBase(t *testing.T) {
 	for _, after := range []float64{1.5, wrong} {
 		for culprit := mergeBase; culprit < commits; culprit++ {
 			end, steps := runLine(t, Line{commits, true}, stepAt(commits, culprit, after).compare)
-			require.Equal(t, mergeBase, steps[slices.IndexFunc(steps, func(s Step) bool { return s.Phase == Halve })].Head)
+			require.Equal(t, mergeBase, steps[slices.IndexFunc(steps, func(s Step) bool { return s.Phase == bisection.Halve })].Head)
 			require.Equal(t, after == wrong, ChecksOnly(steps))
-			want := Found
+			want := bisection.Found
 			if culprit == mergeBase {
-				want = BadMergeBase
+				want = bisection.BadMergeBase
 			}
 			require.Equal(t, []any{want, culprit}, []any{end.Outcome, end.FirstBad})
 			require.NotEqual(t, job.VerdictPass, end.Verdict())
@@ -119,18 +120,18 @@ func TestAForkedLineStartsFromItsMergeBase(t *testing.T) {
 func TestAFigureThatStartsAtZero(t *testing.T) {
 	// The first step is as many times worse as the second, and a small part of the whole.
 	spills := []float64{0, 0, 1, 1, 1, 1, 90, 90, 90}
-	end, _ := run(t, len(spills), func(p Probe) Reading {
+	end, _ := run(t, len(spills), func(p Probe) bisection.Reading {
 		base, head := spills[p.Base], spills[p.Head]
-		r := Reading{Finding: Same}
+		r := bisection.Reading{Finding: bisection.Same}
 		if base > 0 {
 			r = judged(head/base, 0.005)
 		} else if head > 0 {
-			r.Finding = Slower
+			r.Finding = bisection.Slower
 		}
 		r.BaseValue, r.HeadValue = &base, &head
 		return r
 	})
-	require.Equal(t, []any{Found, 6}, []any{end.Outcome, end.FirstBad})
+	require.Equal(t, []any{bisection.Found, 6}, []any{end.Outcome, end.FirstBad})
 }
 
 func TestEveryPatternOfUnbuildableCommits(t *testing.T) {
@@ -143,12 +144,12 @@ func TestEveryPatternOfUnbuildableCommits(t *testing.T) {
 					l[p] = unbuildable
 				}
 			}
-			good, bad, outcome := culprit-1, culprit, Found
+			good, bad, outcome := culprit-1, culprit, bisection.Found
 			for ; l[good] == unbuildable; good-- {
-				outcome = OneOfSeveral
+				outcome = bisection.OneOfSeveral
 			}
 			for ; l[bad] == unbuildable; bad++ {
-				outcome = OneOfSeveral
+				outcome = bisection.OneOfSeveral
 			}
 			end, steps := run(t, commits, l.compare)
 			require.Equal(t, []any{outcome, good, bad}, []any{end.Outcome, end.LastGood, end.FirstBad}, l)
@@ -169,28 +170,28 @@ func TestOutcomes(t *testing.T) {
 	}
 	for name, c := range map[string]struct {
 		line      line
-		outcome   Outcome
+		outcome   bisection.Outcome
 		good, bad int
 		verdict   job.Verdict
 	}{
-		"the same":                        {stepAt(9, 4, 1.01), NoDifference, 0, 8, job.VerdictPass},
-		"a gradual speed-up":              {append(ramp(0.95), math.Pow(0.95, 33)), Gradual, 16, 17, job.VerdictPass},
-		"a test that passes":              {line{untimed, untimed, untimed}, NoDifference, 0, 2, job.VerdictPass},
-		"at the edge of the effect":       {stepAt(9, 4, 1.029), Unconfirmed, 0, 8, job.VerdictInconclusive},
-		"the bad end does not build":      {line{1, 1, unbuildable}, Failed, 0, 2, job.VerdictIncomplete},
-		"the good end is wrong":           {line{wrong, 1, 2}, Failed, 0, 2, job.VerdictIncomplete},
-		"both ends are wrong":             {line{wrong, wrong, wrong}, Failed, 0, 2, job.VerdictIncomplete},
-		"a small slowdown comes first":    {line{1, 1.05, 1.05, 1.05, 1.05, 1.05, 1.6, 1.6, 1.6}, Found, 5, 6, job.VerdictRegressed},
-		"a small slowdown follows":        {line{1, 1, 1.5, 1.5, 1.5, 1.5, 1.6, 1.6, 1.6}, Found, 1, 2, job.VerdictRegressed},
-		"a speed-up comes first":          {line{1, 0.5, 0.5, 0.5, 0.5, 1.2, 1.2}, Found, 4, 5, job.VerdictRegressed},
-		"two like slowdowns":              {line{1, 1, 1.2, 1.2, 1.2, 1.2, 1.5, 1.5}, Gradual, 5, 6, job.VerdictRegressed},
-		"a creep below the effect":        {append(ramp(1.01), math.Pow(1.01, 33)), Gradual, 16, 17, job.VerdictRegressed},
-		"a creep above it":                {append(ramp(1.05), math.Pow(1.05, 33)), Gradual, 16, 17, job.VerdictRegressed},
-		"a wrong commit has no time":      {stepAt(9, 7, 2).with(wrong, 4), Found, 6, 7, job.VerdictRegressed},
-		"a wrong parent":                  {stepAt(9, 5, 2).with(wrong, 4), OneOfSeveral, 3, 5, job.VerdictRegressed},
-		"slow commits are not wrong ones": {line{1, 1, 2, 2, 2, 2, wrong, wrong, wrong}, Found, 5, 6, job.VerdictIncorrect},
-		"a test that starts to fail":      {line{untimed, untimed, untimed, wrong, wrong}, Found, 2, 3, job.VerdictIncorrect},
-		"wrong after a broken build":      {line{1, 1, unbuildable, wrong, wrong}, OneOfSeveral, 1, 3, job.VerdictIncorrect},
+		"the same":                        {stepAt(9, 4, 1.01), bisection.NoDifference, 0, 8, job.VerdictPass},
+		"a gradual speed-up":              {append(ramp(0.95), math.Pow(0.95, 33)), bisection.Gradual, 16, 17, job.VerdictPass},
+		"a test that passes":              {line{untimed, untimed, untimed}, bisection.NoDifference, 0, 2, job.VerdictPass},
+		"at the edge of the effect":       {stepAt(9, 4, 1.029), bisection.Unconfirmed, 0, 8, job.VerdictInconclusive},
+		"the bad end does not build":      {line{1, 1, unbuildable}, bisection.Failed, 0, 2, job.VerdictIncomplete},
+		"the good end is wrong":           {line{wrong, 1, 2}, bisection.Failed, 0, 2, job.VerdictIncomplete},
+		"both ends are wrong":             {line{wrong, wrong, wrong}, bisection.Failed, 0, 2, job.VerdictIncomplete},
+		"a small slowdown comes first":    {line{1, 1.05, 1.05, 1.05, 1.05, 1.05, 1.6, 1.6, 1.6}, bisection.Found, 5, 6, job.VerdictRegressed},
+		"a small slowdown follows":        {line{1, 1, 1.5, 1.5, 1.5, 1.5, 1.6, 1.6, 1.6}, bisection.Found, 1, 2, job.VerdictRegressed},
+		"a speed-up comes first":          {line{1, 0.5, 0.5, 0.5, 0.5, 1.2, 1.2}, bisection.Found, 4, 5, job.VerdictRegressed},
+		"two like slowdowns":              {line{1, 1, 1.2, 1.2, 1.2, 1.2, 1.5, 1.5}, bisection.Gradual, 5, 6, job.VerdictRegressed},
+		"a creep below the effect":        {append(ramp(1.01), math.Pow(1.01, 33)), bisection.Gradual, 16, 17, job.VerdictRegressed},
+		"a creep above it":                {append(ramp(1.05), math.Pow(1.05, 33)), bisection.Gradual, 16, 17, job.VerdictRegressed},
+		"a wrong commit has no time":      {stepAt(9, 7, 2).with(wrong, 4), bisection.Found, 6, 7, job.VerdictRegressed},
+		"a wrong parent":                  {stepAt(9, 5, 2).with(wrong, 4), bisection.OneOfSeveral, 3, 5, job.VerdictRegressed},
+		"slow commits are not wrong ones": {line{1, 1, 2, 2, 2, 2, wrong, wrong, wrong}, bisection.Found, 5, 6, job.VerdictIncorrect},
+		"a test that starts to fail":      {line{untimed, untimed, untimed, wrong, wrong}, bisection.Found, 2, 3, job.VerdictIncorrect},
+		"wrong after a broken build":      {line{1, 1, unbuildable, wrong, wrong}, bisection.OneOfSeveral, 1, 3, job.VerdictIncorrect},
 	} {
 		t.Run(name, func(t *testing.T) {
 			end, _ := run(t, len(c.line), c.line.compare)
@@ -200,8 +201,8 @@ func TestOutcomes(t *testing.T) {
 }
 
 // except is l, but for the first so many comparisons of one probe.
-func except(l line, probe Probe, times int, reading Reading) func(Probe) Reading {
-	return func(p Probe) Reading {
+func except(l line, probe Probe, times int, reading bisection.Reading) func(Probe) bisection.Reading {
+	return func(p Probe) bisection.Reading {
 		if p == probe && times > 0 {
 			times--
 			return reading
@@ -211,33 +212,33 @@ func except(l line, probe Probe, times int, reading Reading) func(Probe) Reading
 }
 
 func TestAMisledSearchNamesNoCulprit(t *testing.T) {
-	for after, lie := range map[float64]Reading{1.2: judged(1.2, 0.005), wrong: {Finding: Wrong}} {
-		end, _ := run(t, 9, except(stepAt(9, 7, after), Probe{Halve, 0, 4}, 1, lie))
-		require.Equal(t, []any{Unverified, 4, Same}, []any{end.Outcome, end.FirstBad, end.Last.Finding})
+	for after, lie := range map[float64]bisection.Reading{1.2: judged(1.2, 0.005), wrong: {Finding: bisection.Wrong}} {
+		end, _ := run(t, 9, except(stepAt(9, 7, after), Probe{bisection.Halve, 0, 4}, 1, lie))
+		require.Equal(t, []any{bisection.Unverified, 4, bisection.Same}, []any{end.Outcome, end.FirstBad, end.Last.Finding})
 	}
-	for _, jump := range []Reading{judged(1.2, 0.3), judged(1.04, 0.005), {Finding: Wrong}, {Finding: Untestable}} {
-		end, _ := run(t, 9, except(stepAt(9, 7, 1.2), Probe{Verify, 6, 7}, 1, jump))
-		require.Equal(t, Unverified, end.Outcome, jump)
+	for _, jump := range []bisection.Reading{judged(1.2, 0.3), judged(1.04, 0.005), {Finding: bisection.Wrong}, {Finding: bisection.Untestable}} {
+		end, _ := run(t, 9, except(stepAt(9, 7, 1.2), Probe{bisection.Verify, 6, 7}, 1, jump))
+		require.Equal(t, bisection.Unverified, end.Outcome, jump)
 	}
 }
 
 func TestADoubtfulStepIsRepeated(t *testing.T) {
-	l, middle := stepAt(9, 7, 1.2), Probe{Halve, 0, 4}
+	l, middle := stepAt(9, 7, 1.2), Probe{bisection.Halve, 0, 4}
 	_, plain := run(t, 9, l.compare)
 	end, steps := run(t, 9, except(l, middle, 1, judged(1.11, 0.1)))
-	require.Equal(t, []any{Found, 7, len(plain) + 1}, []any{end.Outcome, end.FirstBad, len(steps)})
-	end, steps = run(t, 9, except(l, middle, 99, Reading{Finding: Inconclusive, Ratio: 1.05}))
-	require.Equal(t, []any{Found, 7, len(plain) + maxTries - 1}, []any{end.Outcome, end.FirstBad, len(steps)})
+	require.Equal(t, []any{bisection.Found, 7, len(plain) + 1}, []any{end.Outcome, end.FirstBad, len(steps)})
+	end, steps = run(t, 9, except(l, middle, 99, bisection.Reading{Finding: bisection.Inconclusive, Ratio: 1.05}))
+	require.Equal(t, []any{bisection.Found, 7, len(plain) + maxTries - 1}, []any{end.Outcome, end.FirstBad, len(steps)})
 }
 
 func TestAFaultOfTheFarmIsRetriedAndNeverBlamesACommit(t *testing.T) {
-	l, fault := stepAt(9, 7, 1.2), Reading{Finding: Void, Reason: "lost"}
+	l, fault := stepAt(9, 7, 1.2), bisection.Reading{Finding: bisection.Void, Reason: "lost"}
 	_, plain := run(t, 9, l.compare)
 	for _, step := range plain {
 		end, _ := run(t, 9, except(l, step.Probe, maxTries-1, fault))
-		require.Equal(t, []any{Found, 7, []int(nil)}, []any{end.Outcome, end.FirstBad, end.Skipped})
+		require.Equal(t, []any{bisection.Found, 7, []int(nil)}, []any{end.Outcome, end.FirstBad, end.Skipped})
 		end, _ = run(t, 9, except(l, step.Probe, maxTries, fault))
-		require.Equal(t, []any{Failed, "lost"}, []any{end.Outcome, end.Last.Reason})
+		require.Equal(t, []any{bisection.Failed, "lost"}, []any{end.Outcome, end.Last.Reason})
 		require.True(t, end.LastGood < 7 && end.FirstBad >= 7)
 	}
 }
@@ -252,11 +253,11 @@ func TestALongUnbuildableStretch(t *testing.T) {
 	}
 	for _, culprit := range []int{1, 999, 3001, 4095} {
 		end, steps := run(t, 4096, broken(culprit).compare)
-		require.Equal(t, []any{Found, culprit}, []any{end.Outcome, end.FirstBad})
+		require.Equal(t, []any{bisection.Found, culprit}, []any{end.Outcome, end.FirstBad})
 		require.Less(t, len(steps), 30)
 	}
 	end, steps := run(t, 4096, broken(2000).compare)
-	require.Equal(t, []any{OneOfSeveral, 999, 3000}, []any{end.Outcome, end.LastGood, end.FirstBad})
+	require.Equal(t, []any{bisection.OneOfSeveral, 999, 3000}, []any{end.Outcome, end.LastGood, end.FirstBad})
 	require.Len(t, steps, MaxSteps+1)
 }
 
@@ -267,11 +268,11 @@ func TestNoiseSeldomBlamesTheWrongCommit(t *testing.T) {
 	for range searches {
 		culprit := 1 + random.IntN(commits-1)
 		l := stepAt(commits, culprit, 1.1)
-		end, _ := run(t, commits, func(p Probe) Reading {
+		end, _ := run(t, commits, func(p Probe) bisection.Reading {
 			return judged(l[p.Head]/l[p.Base]*math.Exp(noise*random.NormFloat64()), math.Expm1(2.58*noise))
 		})
 		switch {
-		case end.Outcome != Found:
+		case end.Outcome != bisection.Found:
 		case end.FirstBad == culprit:
 			right++
 		default:
@@ -286,7 +287,7 @@ func TestNoiseSeldomBlamesTheWrongCommit(t *testing.T) {
 func TestAnInterruptedSearchKeepsWhatItKnows(t *testing.T) {
 	_, steps := run(t, 9, stepAt(9, 7, 1.2).compare)
 	for taken, want := range [][2]int{{0, 8}, {0, 8}, {4, 8}, {6, 8}, {6, 7}} {
-		end := Line{Commits: 9}.Interrupt(steps[:taken], Cancelled, "why")
-		require.Equal(t, []any{Cancelled, want, "why", job.VerdictIncomplete}, []any{end.Outcome, [2]int{end.LastGood, end.FirstBad}, end.Last.Reason, end.Verdict()})
+		end := Line{Commits: 9}.Interrupt(steps[:taken], bisection.Cancelled, "why")
+		require.Equal(t, []any{bisection.Cancelled, want, "why", job.VerdictIncomplete}, []any{end.Outcome, [2]int{end.LastGood, end.FirstBad}, end.Last.Reason, end.Verdict()})
 	}
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/kernelfarm/kernelfarm/analysis/bisect"
 	"github.com/kernelfarm/kernelfarm/analysis/planner"
 	"github.com/kernelfarm/kernelfarm/api"
+	"github.com/kernelfarm/kernelfarm/api/bisection"
 	"github.com/kernelfarm/kernelfarm/internal/pause"
 	"github.com/kernelfarm/kernelfarm/job"
 	"github.com/kernelfarm/kernelfarm/orchestrator/fleet"
@@ -109,14 +110,14 @@ func comparing(b api.BisectionRequest, probe bisect.Probe, baseBundle, headBundl
 
 // Cancel ends a bisection at once, and stops its run. It does nothing to one that has ended.
 func (s Service) Cancel(ctx context.Context, id int64) (api.Bisection, error) {
-	if err := s.stop(ctx, id, bisect.Cancelled, ""); err != nil {
+	if err := s.stop(ctx, id, bisection.Cancelled, ""); err != nil {
 		return api.Bisection{}, err
 	}
 	return s.Get(ctx, id)
 }
 
 // stop ends a bisection before its search has. The run's cancellation is stored with it, and passed on by the runs' monitor.
-func (s Service) stop(ctx context.Context, id int64, outcome bisect.Outcome, reason string) error {
+func (s Service) stop(ctx context.Context, id int64, outcome bisection.Outcome, reason string) error {
 	b, err := Find(ctx, s.Runs.DB, id)
 	if err != nil {
 		return err
@@ -152,7 +153,7 @@ func (s Service) reconcile(ctx context.Context, b OpenBisection) error {
 	_, missing := errors.AsType[*serviceerror.NotFound](err)
 	switch status := workflow.GetWorkflowExecutionInfo().GetStatus(); {
 	case status == enums.WORKFLOW_EXECUTION_STATUS_TERMINATED:
-		return s.stop(ctx, b.ID, bisect.Failed, "its workflow was terminated")
+		return s.stop(ctx, b.ID, bisection.Failed, "its workflow was terminated")
 	case status == enums.WORKFLOW_EXECUTION_STATUS_RUNNING, err != nil && !missing:
 		return err
 	}

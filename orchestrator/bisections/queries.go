@@ -9,6 +9,7 @@ import (
 
 	"github.com/kernelfarm/kernelfarm/analysis/bisect"
 	"github.com/kernelfarm/kernelfarm/api"
+	"github.com/kernelfarm/kernelfarm/api/bisection"
 	"github.com/kernelfarm/kernelfarm/job"
 	"github.com/kernelfarm/kernelfarm/orchestrator/db"
 	"github.com/kernelfarm/kernelfarm/orchestrator/runs"
@@ -115,7 +116,7 @@ func AddStep(ctx context.Context, pool *db.Pool, id int64, position int, probe b
 }
 
 // StoreReading stores what a step's run found, once, and the result to follow if none has been chosen.
-func StoreReading(ctx context.Context, pool *db.Pool, id, runID int64, reading bisect.Reading, subject *BisectionSubject) error {
+func StoreReading(ctx context.Context, pool *db.Pool, id, runID int64, reading bisection.Reading, subject *BisectionSubject) error {
 	return changeBisection(ctx, pool, id, func(tx pgx.Tx) error {
 		_, err := tx.Exec(ctx, `
 			WITH step AS (UPDATE kfarm.bisection_steps SET reading = $3 WHERE run_id = $2 AND reading IS NULL RETURNING bisection_id)

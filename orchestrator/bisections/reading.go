@@ -9,6 +9,7 @@ import (
 
 	"github.com/kernelfarm/kernelfarm/analysis/bisect"
 	"github.com/kernelfarm/kernelfarm/api"
+	"github.com/kernelfarm/kernelfarm/api/bisection"
 	"github.com/kernelfarm/kernelfarm/job"
 	"github.com/kernelfarm/kernelfarm/suite"
 )
@@ -34,10 +35,10 @@ func interestOf(b Bisection) interest {
 }
 
 // precedence says which of several results and figures speaks for a run.
-var precedence = []bisect.Finding{bisect.Wrong, bisect.Slower, bisect.Faster, bisect.Inconclusive, bisect.Same, bisect.Right, bisect.Void, bisect.Untestable}
+var precedence = []bisection.Finding{bisection.Wrong, bisection.Slower, bisection.Faster, bisection.Inconclusive, bisection.Same, bisection.Right, bisection.Void, bisection.Untestable}
 
 type candidate struct {
-	bisect.Reading
+	bisection.Reading
 	id job.ID
 }
 
@@ -54,7 +55,7 @@ func (c candidate) size() float64 {
 }
 
 // read sums up a run that has ended. If the reading compares a figure, subject names it.
-func (in interest) read(notes []string, results []job.Result, comparisons []api.Comparison) (_ bisect.Reading, subject *BisectionSubject) {
+func (in interest) read(notes []string, results []job.Result, comparisons []api.Comparison) (_ bisection.Reading, subject *BisectionSubject) {
 	compared := map[job.ID][]api.Comparison{}
 	for _, c := range comparisons {
 		compared[c.ID] = append(compared[c.ID], c)
@@ -82,13 +83,13 @@ func (in interest) read(notes []string, results []job.Result, comparisons []api.
 	}
 	switch {
 	case len(results) == 0:
-		return bisect.Reading{Finding: bisect.Void, Reason: job.CleanReason("nothing was measured: " + strings.Join(notes, "; "))}, nil
+		return bisection.Reading{Finding: bisection.Void, Reason: job.CleanReason("nothing was measured: " + strings.Join(notes, "; "))}, nil
 	case len(candidates) > 0:
 	case len(otherFailures) > 0:
 		// A command that fails as a whole has one result, under its job's name.
 		candidates = otherFailures
 	default:
-		return bisect.Reading{Finding: bisect.Untestable, Reason: job.CleanText("it has no such result, only "+strings.Join(names, ", "), 300)}, nil
+		return bisection.Reading{Finding: bisection.Untestable, Reason: job.CleanText("it has no such result, only "+strings.Join(names, ", "), 300)}, nil
 	}
 	best := slices.MinFunc(candidates, func(a, b candidate) int {
 		return cmp.Or(slices.Index(precedence, a.Finding)-slices.Index(precedence, b.Finding), cmp.Compare(b.size(), a.size()))
@@ -104,24 +105,24 @@ func (in interest) read(notes []string, results []job.Result, comparisons []api.
 func dropped(reason string) bool { return strings.Contains(reason, "retired: [") }
 
 // readResult takes one of the head's results with its comparisons, and gives a reading for each figure of interest.
-func (in interest) readResult(r job.Result, comparisons []api.Comparison) []bisect.Reading {
-	only := func(finding bisect.Finding, reason string) []bisect.Reading {
-		return []bisect.Reading{{Finding: finding, Reason: reason}}
+func (in interest) readResult(r job.Result, comparisons []api.Comparison) []bisection.Reading {
+	only := func(finding bisection.Finding, reason string) []bisection.Reading {
+		return []bisection.Reading{{Finding: finding, Reason: reason}}
 	}
 	tally, failure := job.TallyOf([]job.Result{r}), fmt.Sprintf("%s: %s", r.Status, r.Reason)
 	switch {
 	case tally.Missing > 0 && dropped(r.Reason):
-		return only(bisect.Untestable, "it does not measure "+r.Name)
+		return only(bisection.Untestable, "it does not measure "+r.Name)
 	case tally.Missing > 0:
-		return only(bisect.Void, failure)
+		return only(bisection.Void, failure)
 	case tally.Unsupported > 0, r.Unbuilt():
-		return only(bisect.Untestable, r.Reason)
+		return only(bisection.Untestable, r.Reason)
 	case tally.Wrong > 0:
-		return only(bisect.Wrong, failure)
+		return only(bisection.Wrong, failure)
 	case in.checksOnly, len(comparisons) == 0 && len(r.Figures()) == 0:
-		return only(bisect.Right, "")
+		return only(bisection.Right, "")
 	case len(comparisons) == 0:
-		return only(bisect.Void, r.Name+" is the worker's own kernel on both sides")
+		return only(bisection.Void, r.Name+" is the worker's own kernel on both sides")
 	}
 	if in.figure != "" {
 		i := slices.IndexFunc(comparisons, func(c api.Comparison) bool { return c.Figure == in.figure })
@@ -129,11 +130,11 @@ func (in interest) readResult(r job.Result, comparisons []api.Comparison) []bise
 			return restated(figure, comparisons[0])
 		}
 		if i < 0 {
-			return only(bisect.Untestable, "it gives no "+in.figure)
+			return only(bisection.Untestable, "it gives no "+in.figure)
 		}
 		comparisons = comparisons[i : i+1]
 	}
-	readings := make([]bisect.Reading, len(comparisons))
+	readings := make([]bisection.Reading, len(comparisons))
 	for i, c := range comparisons {
 		readings[i] = readComparison(c)
 	}
@@ -141,24 +142,24 @@ func (in interest) readResult(r job.Result, comparisons []api.Comparison) []bise
 }
 
 // restated reads a rate that was not compared, because it only restates the time beside it. It has that time's ratio.
-func restated(rate job.Figure, time api.Comparison) []bisect.Reading {
+func restated(rate job.Figure, time api.Comparison) []bisection.Reading {
 	if time.Ratio != nil {
 		time.Figure, time.Unit, time.Better = rate.Name, rate.Unit, rate.Better
 		time.BaseValue, time.HeadValue = new(rate.Value**time.Ratio), &rate.Value
 	}
-	return []bisect.Reading{readComparison(time)}
+	return []bisection.Reading{readComparison(time)}
 }
 
-func readComparison(c api.Comparison) bisect.Reading {
+func readComparison(c api.Comparison) bisection.Reading {
 	switch {
 	case c.Change == api.Vanished, dropped(c.Reason):
-		return bisect.Reading{Finding: bisect.Untestable, Reason: fmt.Sprintf("it does not give the %s that the base does", c.Figure)}
+		return bisection.Reading{Finding: bisection.Untestable, Reason: fmt.Sprintf("it does not give the %s that the base does", c.Figure)}
 	case c.Change == api.New, c.Change == api.Incomplete:
-		return bisect.Reading{Finding: bisect.Void, Reason: cmp.Or(c.Reason, fmt.Sprintf("the base gives no %s for %s", c.Figure, c.Name))}
+		return bisection.Reading{Finding: bisection.Void, Reason: cmp.Or(c.Reason, fmt.Sprintf("the base gives no %s for %s", c.Figure, c.Name))}
 	}
 	none := new(0.0)
-	return bisect.Reading{
-		Finding: bisect.Finding(c.Change), Ratio: *cmp.Or(c.Ratio, none), Low: *cmp.Or(c.Low, none), High: *cmp.Or(c.High, none),
+	return bisection.Reading{
+		Finding: bisection.Finding(c.Change), Ratio: *cmp.Or(c.Ratio, none), Low: *cmp.Or(c.Low, none), High: *cmp.Or(c.High, none),
 		Figure: c.Figure, Unit: c.Unit, Better: c.Better, BaseValue: c.BaseValue, HeadValue: c.HeadValue,
 	}
 }

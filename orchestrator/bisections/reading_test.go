@@ -5,9 +5,9 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/kernelfarm/kernelfarm/analysis/bisect"
 	"github.com/kernelfarm/kernelfarm/analysis/gate"
 	"github.com/kernelfarm/kernelfarm/api"
+	"github.com/kernelfarm/kernelfarm/api/bisection"
 	"github.com/kernelfarm/kernelfarm/job"
 	"github.com/kernelfarm/kernelfarm/suite"
 )
@@ -32,25 +32,25 @@ func failed(name string, status job.Status, reason string) outcome {
 func TestReadingARun(t *testing.T) {
 	for name, c := range map[string]struct {
 		outcomes []outcome
-		finding  bisect.Finding
+		finding  bisection.Finding
 		subject  string
 	}{
-		"the largest slowdown":    {[]outcome{timed("a/1", api.Slower, 1.1), timed("a/2", api.Slower, 1.3), timed("a/3", api.Faster, 0.1)}, bisect.Slower, "a/2"},
-		"the largest speed-up":    {[]outcome{timed("a/1", api.Faster, 0.9), timed("a/2", api.Faster, 0.5), timed("a/3", api.Same, 1)}, bisect.Faster, "a/2"},
-		"doubt before same":       {[]outcome{timed("a/1", api.Same, 1), timed("a/2", api.Inconclusive, 1)}, bisect.Inconclusive, "a/2"},
-		"wrong before slow":       {[]outcome{timed("a/1", api.Slower, 2), failed("a/2", job.Incorrect, "no")}, bisect.Wrong, ""},
-		"others do not count":     {[]outcome{timed("a/1", api.Same, 1), timed("b", api.Slower, 2), failed("c", job.Crashed, "no")}, bisect.Same, "a/1"},
-		"its command crashed":     {[]outcome{failed("a", job.Crashed, "exit status 1")}, bisect.Wrong, ""},
-		"its command hung":        {[]outcome{failed("a", job.Timeout, "still running after 1s")}, bisect.Wrong, ""},
-		"the build hung":          {[]outcome{failed("a", job.Timeout, "still building after 1s")}, bisect.Untestable, ""},
-		"it is unsupported":       {[]outcome{failed("a/1", job.Unsupported, "no")}, bisect.Untestable, ""},
-		"it is gone":              {[]outcome{timed("b", api.Same, 1)}, bisect.Untestable, ""},
-		"it has lost its time":    {[]outcome{timed("a/1", api.Vanished, 0)}, bisect.Untestable, ""},
-		"it is a test":            {[]outcome{{name: "a/1", status: job.OK}}, bisect.Right, ""},
-		"the machine was lost":    {[]outcome{failed("a", job.Lost, "gone")}, bisect.Void, ""},
-		"the base failed":         {[]outcome{timed("a/1", api.Incomplete, 0)}, bisect.Void, ""},
-		"the base lacks it":       {[]outcome{timed("a/1", api.New, 0)}, bisect.Void, ""},
-		"no machine took the run": {nil, bisect.Void, ""},
+		"the largest slowdown":    {[]outcome{timed("a/1", api.Slower, 1.1), timed("a/2", api.Slower, 1.3), timed("a/3", api.Faster, 0.1)}, bisection.Slower, "a/2"},
+		"the largest speed-up":    {[]outcome{timed("a/1", api.Faster, 0.9), timed("a/2", api.Faster, 0.5), timed("a/3", api.Same, 1)}, bisection.Faster, "a/2"},
+		"doubt before same":       {[]outcome{timed("a/1", api.Same, 1), timed("a/2", api.Inconclusive, 1)}, bisection.Inconclusive, "a/2"},
+		"wrong before slow":       {[]outcome{timed("a/1", api.Slower, 2), failed("a/2", job.Incorrect, "no")}, bisection.Wrong, ""},
+		"others do not count":     {[]outcome{timed("a/1", api.Same, 1), timed("b", api.Slower, 2), failed("c", job.Crashed, "no")}, bisection.Same, "a/1"},
+		"its command crashed":     {[]outcome{failed("a", job.Crashed, "exit status 1")}, bisection.Wrong, ""},
+		"its command hung":        {[]outcome{failed("a", job.Timeout, "still running after 1s")}, bisection.Wrong, ""},
+		"the build hung":          {[]outcome{failed("a", job.Timeout, "still building after 1s")}, bisection.Untestable, ""},
+		"it is unsupported":       {[]outcome{failed("a/1", job.Unsupported, "no")}, bisection.Untestable, ""},
+		"it is gone":              {[]outcome{timed("b", api.Same, 1)}, bisection.Untestable, ""},
+		"it has lost its time":    {[]outcome{timed("a/1", api.Vanished, 0)}, bisection.Untestable, ""},
+		"it is a test":            {[]outcome{{name: "a/1", status: job.OK}}, bisection.Right, ""},
+		"the machine was lost":    {[]outcome{failed("a", job.Lost, "gone")}, bisection.Void, ""},
+		"the base failed":         {[]outcome{timed("a/1", api.Incomplete, 0)}, bisection.Void, ""},
+		"the base lacks it":       {[]outcome{timed("a/1", api.New, 0)}, bisection.Void, ""},
+		"no machine took the run": {nil, bisection.Void, ""},
 	} {
 		t.Run(name, func(t *testing.T) {
 			var results []job.Result
@@ -86,7 +86,7 @@ func TestARowThatTheCommitDropsIsSteppedOver(t *testing.T) {
 	require.Equal(t, job.Lost, results[1].Status)
 	for _, follows := range []job.ID{row, {Name: "a/3"}} {
 		reading, _ := interest{follows: func(id job.ID) bool { return id == follows }}.read(nil, results, nil)
-		require.Equal(t, bisect.Untestable, reading.Finding)
+		require.Equal(t, bisection.Untestable, reading.Finding)
 	}
 }
 
@@ -96,14 +96,14 @@ func TestOneFigureIsFollowed(t *testing.T) {
 		{Figure: job.FigureSeconds, Change: api.Slower, Ratio: new(1.1)},
 		{Figure: job.FigureCycles, Change: api.Slower, Ratio: new(3.0)},
 	}
-	read := func(figure string) bisect.Reading {
+	read := func(figure string) bisection.Reading {
 		reading, _ := interest{follows: func(job.ID) bool { return true }, figure: figure}.read(nil, results, comparisons)
 		return reading
 	}
 	require.Equal(t, job.FigureCycles, read("").Figure)
 	require.InDelta(t, 1.1, read(job.FigureSeconds).Ratio, 0)
 	require.InDelta(t, 55, *read(job.FigureTFLOPs).BaseValue, 1e-9, "a rate that restates the time")
-	require.Equal(t, bisect.Untestable, read("spills").Finding)
+	require.Equal(t, bisection.Untestable, read("spills").Finding)
 
 	comparisons = append(comparisons, api.Comparison{Figure: "spills", Change: api.Slower, BaseValue: new(0.0), HeadValue: new(8.0)})
 	require.Equal(t, "spills", read("").Figure)

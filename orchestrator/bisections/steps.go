@@ -11,6 +11,7 @@ import (
 
 	"github.com/kernelfarm/kernelfarm/analysis/bisect"
 	"github.com/kernelfarm/kernelfarm/api"
+	"github.com/kernelfarm/kernelfarm/api/bisection"
 	"github.com/kernelfarm/kernelfarm/job/bundle"
 	"github.com/kernelfarm/kernelfarm/job/labels"
 	"github.com/kernelfarm/kernelfarm/orchestrator/db"
@@ -40,7 +41,7 @@ func (a *Activities) RunIsOpen(ctx context.Context, runID int64) (bool, error) {
 }
 
 // StopBisection ends a bisection whose workflow cannot go on.
-func (a *Activities) StopBisection(ctx context.Context, id int64, outcome bisect.Outcome, reason string) error {
+func (a *Activities) StopBisection(ctx context.Context, id int64, outcome bisection.Outcome, reason string) error {
 	return a.Bisections.stop(ctx, id, outcome, reason)
 }
 
@@ -56,7 +57,7 @@ func (a *Activities) AdvanceBisection(ctx context.Context, id int64) (workflows.
 		}
 		wait, err := a.advance(ctx, b)
 		if _, hopeless := errors.AsType[runs.BadRequest](err); hopeless {
-			err = s.stop(ctx, id, bisect.Failed, err.Error())
+			err = s.stop(ctx, id, bisection.Failed, err.Error())
 		}
 		if err != nil || wait != nil {
 			return *cmp.Or(wait, new(workflows.BisectionProgress)), err
@@ -75,7 +76,7 @@ func (a *Activities) advance(ctx context.Context, b Bisection) (wait *workflows.
 			s.Runs.Launch(ctx, run.ID)
 			return &workflows.BisectionProgress{RunID: run.ID}, nil
 		case run.State == api.RunCancelled:
-			return nil, s.stop(ctx, b.ID, bisect.Cancelled, fmt.Sprintf("its run %d was cancelled", run.ID))
+			return nil, s.stop(ctx, b.ID, bisection.Cancelled, fmt.Sprintf("its run %d was cancelled", run.ID))
 		default:
 			return nil, s.readStep(ctx, b, run)
 		}
@@ -93,7 +94,7 @@ func (a *Activities) advance(ctx context.Context, b Bisection) (wait *workflows.
 	case machine.State == api.Online:
 		return nil, s.addStep(ctx, b, probe)
 	case machine.State == api.Retired || min(time.Since(machine.StateSince), time.Since(a.Started)) > patience:
-		return nil, s.stop(ctx, b.ID, bisect.Failed, fmt.Sprintf("%s is %s", machine.Name, machine.State))
+		return nil, s.stop(ctx, b.ID, bisection.Failed, fmt.Sprintf("%s is %s", machine.Name, machine.State))
 	default:
 		return new(workflows.BisectionProgress), nil
 	}
@@ -120,7 +121,7 @@ func (s Service) readStep(ctx context.Context, b Bisection, run api.Run) error {
 	interest.succession = suite.Succession
 	reading, subject := interest.read(run.Notes, results, comparisons)
 	if len(faulty) > 0 {
-		reading, subject = bisect.Reading{Finding: bisect.Void, Reason: faulty[0].String()}, nil
+		reading, subject = bisection.Reading{Finding: bisection.Void, Reason: faulty[0].String()}, nil
 	}
 	return StoreReading(ctx, s.Runs.DB, b.ID, run.ID, reading, subject)
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/kernelfarm/kernelfarm/analysis/bisect"
 	"github.com/kernelfarm/kernelfarm/api"
+	"github.com/kernelfarm/kernelfarm/api/bisection"
 	"github.com/kernelfarm/kernelfarm/job"
 	"github.com/kernelfarm/kernelfarm/orchestrator/fleet"
 	"github.com/kernelfarm/kernelfarm/orchestrator/runs"
@@ -73,9 +74,9 @@ func view(b Bisection) api.Bisection {
 		shown.Skipped = append(shown.Skipped, b.Commits[position])
 	}
 	switch end.Outcome {
-	case bisect.Found:
+	case bisection.Found:
 		shown.Culprit = &b.Commits[end.FirstBad]
-	case bisect.OneOfSeveral:
+	case bisection.OneOfSeveral:
 		shown.Suspects = b.Commits[end.LastGood+1 : end.FirstBad+1]
 	}
 	return shown

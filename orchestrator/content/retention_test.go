@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/kernelfarm/kernelfarm/analysis/bisect"
+	"github.com/kernelfarm/kernelfarm/api/bisection"
 	"github.com/kernelfarm/kernelfarm/orchestrator/bisections"
 	"github.com/kernelfarm/kernelfarm/orchestrator/content"
 	"github.com/kernelfarm/kernelfarm/orchestrator/db/dbtest"
@@ -43,7 +44,7 @@ func testNamedBundles(f *dbtest.Farm) {
 	}
 	require.Equal(f.T, "1235", upload("5"))
 
-	require.NoError(f.T, bisections.Finish(ctx, f.DB, id, bisect.Conclusion{Outcome: bisect.Cancelled}))
+	require.NoError(f.T, bisections.Finish(ctx, f.DB, id, bisect.Conclusion{Outcome: bisection.Cancelled}))
 	require.Equal(f.T, "16", upload("6"))
 	_, err := schedules.Remove(ctx, f.DB, "s")
 	require.NoError(f.T, err)

@@ -75,12 +75,8 @@ type MachineChange struct {
 	Until  *time.Time `json:"until,omitempty" doc:"When a reservation ends."`
 }
 
-// WorkerProtocol is the version of the talk between worker and orchestrator, and
-// OldestWorkerProtocol the oldest that this orchestrator still serves.
-const (
-	WorkerProtocol       = 2
-	OldestWorkerProtocol = 2
-)
+// WorkerProtocol is the version of the protocol between worker and orchestrator. Both must have the same.
+const WorkerProtocol = 2
 
 // A worker beats every HeartbeatInterval, and is offline after MissedHeartbeats of silence.
 const (

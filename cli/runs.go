@@ -82,7 +82,13 @@ func showRunCommand(g *globals) *cobra.Command {
 		if err := follower.CatchUp(ctx); err != nil {
 			return err
 		}
-		noteExclusion(ctx, f, id)
+		exclusion, err := f.Exclusion(ctx, id)
+		if err != nil {
+			return err
+		}
+		if exclusion.Excluded {
+			console.Progressf("%s", describeExclusion(exclusion))
+		}
 		run, o := follower.Run, report.OutcomeOf(follower.Run, follower.Results, follower.Comparisons)
 		table := fmt.Sprintf("%s\n%s, %d of %d jobs, seed %d\n\n%s", report.RunTitle(run), run.State, run.FinishedJobs, run.PlannedJobs, run.Seed, o)
 		return reporter.Snapshot(o, table)

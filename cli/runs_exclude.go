@@ -8,7 +8,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/kernelfarm/kernelfarm/api"
-	"github.com/kernelfarm/kernelfarm/cli/console"
 	"github.com/kernelfarm/kernelfarm/cli/farm"
 	"github.com/kernelfarm/kernelfarm/internal/badinput"
 	"github.com/kernelfarm/kernelfarm/report"
@@ -41,13 +40,6 @@ func (g *globals) printExclusion(exclusion api.Exclusion, err error) error {
 		return err
 	}
 	return g.Print(exclusion, describeExclusion(exclusion)+"\n")
-}
-
-// noteExclusion warns whoever looks at an excluded run. An older farm has no such thing, and does not answer.
-func noteExclusion(ctx context.Context, f *farm.Conn, runID int64) {
-	if exclusion, err := f.Exclusion(ctx, runID); err == nil && exclusion.Excluded {
-		console.Progressf("%s", describeExclusion(exclusion))
-	}
 }
 
 func describeExclusion(e api.Exclusion) string {

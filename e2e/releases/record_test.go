@@ -53,10 +53,9 @@ func TestRecord(t *testing.T) {
 		h.Program = *recordProgram
 	}
 	h.Start("serve", "--listen", address, "--database-url", database).AwaitLog("listening")
-	flags := flagsOf(h)
-	r.save(t, "flags.json", flags)
+	r.save(t, "flags.json", flagsOf(h))
 	r.save(t, "openapi.json", openAPI(t, h, "http://"+address))
-	r.save(t, "runner.json", fill(t, h, "http://"+address, flags))
+	r.save(t, "runner.json", fill(t, h, "http://"+address))
 
 	views, runs := map[string]view{}, map[string]any{}
 	for _, row := range h.SQL(`select viewname, definition ~* 'now\(\)|current_(date|time)' as ages from pg_views where schemaname = 'public'`) {
@@ -80,8 +79,8 @@ func TestRecord(t *testing.T) {
 	require.NoError(t, os.WriteFile(r.path("dump.sql"), noise.ReplaceAll(dump, nil), 0o644))
 }
 
-// fill uses whatever the release has, and returns what passed between its worker and its runner.
-func fill(t *testing.T, h *farmtest.Host, url string, flags map[string][]string) (exchanges []exchange) {
+// fill uses each feature, and returns what passed between its worker and its runner.
+func fill(t *testing.T, h *farmtest.Host, url string) (exchanges []exchange) {
 	tapped := t.TempDir()
 	tap := h.WriteFile("tap", fmt.Sprintf("#!/bin/bash\nexec %q runner < <(tee %[2]q/$$.in) > >(tee %[2]q/$$.out)\n", h.Program, tapped))
 	require.NoError(t, os.Chmod(tap, 0o755))
@@ -104,22 +103,18 @@ func fill(t *testing.T, h *farmtest.Host, url string, flags map[string][]string)
 	repo.Commit(map[string]string{"times.csv": "name,time (ms)\ncopy,20\n"})
 	h.Run("run", "kfarm.yaml", "--case", "own").Expect(1)
 	h.Run("run", "smoke", "--backend", "ipu", "--case", "odd-length/*", "--variant", "tuned").Expect(4)
-	for _, later := range [][]string{
+	for _, args := range [][]string{
 		{"compare", "kfarm.yaml", "--base", good, "--case", "own"},
 		{"bisect", "kfarm.yaml", "--good", good, "--bad", "HEAD", "--case", "own"},
 		{"runs", "exclude", "1", "--reason", "a noisy neighbour"},
 		{"schedule", "create", "nightly", "smoke", "--cron", "0 3 * * *", "--paused"},
 		{"changes"},
 	} {
-		if flags[later[0]] != nil && (later[0] != "runs" || flags["runs exclude"] != nil) {
-			output := h.Run(later...)
-			require.LessOrEqual(t, output.Code, 1, output)
-		}
+		output := h.Run(args...)
+		require.LessOrEqual(t, output.Code, 1, output)
 	}
-	if flags["compare"] != nil {
-		repo.Commit(map[string]string{"own-runner.yaml": ownRunnerSuite})
-		h.Must("run", "own-runner.yaml")
-	}
+	repo.Commit(map[string]string{"own-runner.yaml": ownRunnerSuite})
+	h.Must("run", "own-runner.yaml")
 	worker.Signal(syscall.SIGTERM)
 	worker.Wait()
 	require.NotEqual(t, api.Online, h.Machine("box").State)

@@ -1,7 +1,6 @@
 package releases
 
 import (
-	"bufio"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -16,6 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	// The tests build the program. This has go test notice when it changes.
+	"github.com/kernelfarm/kernelfarm/api"
 	_ "github.com/kernelfarm/kernelfarm/cli"
 	"github.com/kernelfarm/kernelfarm/e2e/farmtest"
 	"github.com/kernelfarm/kernelfarm/internal/testenv"
@@ -66,6 +66,7 @@ func TestStoredDataAndRoutesAreKept(t *testing.T) {
 		}
 
 		then, now := load[map[string]any](t, r, "openapi.json"), openAPI(t, f.Server, f.URL)
+		keepPromised(then)
 		requireKept(t, "OpenAPI", then, now)
 		paths := then["paths"].(map[string]any)
 		require.Empty(t, newDemands(then, now, paths), "a request that was enough must still be")
@@ -81,6 +82,25 @@ func TestStoredDataAndRoutesAreKept(t *testing.T) {
 	})
 }
 
+// keepPromised drops from an OpenAPI document the routes between our own processes, and the schemas that only they use.
+func keepPromised(document map[string]any) {
+	paths, components := document["paths"].(map[string]any), document["components"].(map[string]any)
+	maps.DeleteFunc(paths, func(path string, _ any) bool {
+		return strings.HasPrefix(path, api.Prefix+"/worker/") || strings.HasPrefix(path, api.Prefix+"/dashboard/")
+	})
+	schemas, used := components["schemas"].(map[string]any), map[string]any{}
+	var follow func(map[string]any)
+	follow = func(object map[string]any) {
+		if ref, ok := object["$ref"].(string); ok && used[filepath.Base(ref)] == nil {
+			name := filepath.Base(ref)
+			used[name] = schemas[name]
+			eachObject(schemas[name], follow)
+		}
+	}
+	eachObject(paths, follow)
+	components["schemas"] = used
+}
+
 // newDemands leaves out the fields of objects that a request could not hold before.
 func newDemands(then, now, paths map[string]any) []any {
 	before, schemas := demands(then, paths), then["components"].(map[string]any)["schemas"].(map[string]any)
@@ -90,45 +110,8 @@ func newDemands(then, now, paths map[string]any) []any {
 	})
 }
 
-func TestTheRunnerServesOldWorkers(t *testing.T) {
-	forEachRelease(t, func(t *testing.T, r release) {
-		for _, e := range load[[]exchange](t, r, "runner.json") {
-			if strings.HasSuffix(e.subject(), "ipu") {
-				continue // The answer depends on the machine.
-			}
-			e.moveFolders(t.TempDir())
-			now := lastReply(t, e.Request)
-			then := e.Replies[len(e.Replies)-1]
-			require.Subset(t, slices.Collect(maps.Keys(now)), slices.Collect(maps.Keys(then)), e.subject())
-			if result, ok := now["result"].(map[string]any); ok {
-				require.Equal(t, "ok", result["status"], result)
-				for _, field := range []string{"seconds", "samples", "max_error", "timer", "conditions"} {
-					require.IsType(t, then["result"].(map[string]any)[field], result[field], field)
-				}
-			}
-		}
-	})
-}
-
-func lastReply(t *testing.T, request map[string]any) (reply map[string]any) {
-	runner := exec.CommandContext(t.Context(), farmtest.Program(t, "./cmd/kfarm-runner"))
-	input, err := runner.StdinPipe()
-	require.NoError(t, err)
-	output, err := runner.StdoutPipe()
-	require.NoError(t, err)
-	runner.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	require.NoError(t, runner.Start())
-	require.NoError(t, json.NewEncoder(input).Encode(request))
-	for replies := json.NewDecoder(bufio.NewReader(output)); reply == nil || reply["phase"] != nil; {
-		reply = nil
-		require.NoError(t, replies.Decode(&reply))
-	}
-	require.NoError(t, input.Close())
-	_ = runner.Wait() // It may be ended by the closed pipe.
-	return reply
-}
-
-func TestWorkersUnderstandOldRunners(t *testing.T) {
+// A suite's runner, or either side of a comparison, may be built from a release.
+func TestAReleasesRunnerStillServes(t *testing.T) {
 	forEachRelease(t, func(t *testing.T, r release) {
 		for _, e := range load[[]exchange](t, r, "runner.json") {
 			script := "#!/bin/sh\nread -r request\ncat <<'END'\n"

@@ -64,11 +64,11 @@ func checkProtocol(workerProtocol int) error {
 	switch {
 	case workerProtocol > api.WorkerProtocol:
 		advice = "the worker is newer than the orchestrator: upgrade that first"
-	case workerProtocol >= api.OldestWorkerProtocol:
+	case workerProtocol == api.WorkerProtocol:
 		return nil
 	}
-	return huma.NewError(http.StatusUpgradeRequired, fmt.Sprintf("%s (the worker speaks protocol %d, and the orchestrator %d to %d)",
-		advice, workerProtocol, api.OldestWorkerProtocol, api.WorkerProtocol))
+	return huma.NewError(http.StatusUpgradeRequired, fmt.Sprintf("%s (the worker speaks protocol %d, and the orchestrator %d)",
+		advice, workerProtocol, api.WorkerProtocol))
 }
 
 func unprocessable(err error) error {

@@ -17,6 +17,7 @@ import (
 	"github.com/kernelfarm/kernelfarm/cli/farm"
 	"github.com/kernelfarm/kernelfarm/internal/badinput"
 	"github.com/kernelfarm/kernelfarm/report"
+	"github.com/kernelfarm/kernelfarm/suite"
 )
 
 // stepsInTable is how many steps of each alert a table shows by default.
@@ -112,6 +113,11 @@ func (g *globals) listAlerts(ctx context.Context, f *farm.Conn, filter api.Alert
 	if err != nil {
 		return err
 	}
+	filter.Cases = suite.SplitCases(filter.Cases, func(glob string) bool {
+		// If the farm cannot answer, the listing below says so.
+		some, err := f.Alerts(ctx, api.AlertFilter{State: "all", Cases: []string{glob}, Limit: 1, Steps: 1})
+		return err != nil || len(some) > 0
+	})
 	alerts, err := f.Alerts(ctx, filter)
 	switch {
 	case err != nil:

@@ -42,6 +42,7 @@ type Code struct {
 // use makes a suite the one to run.
 func (c *Code) use(parsed *suite.Suite) (err error) {
 	c.Suite, c.Assets = parsed, parsed.All().UploadedAssets()
+	c.Filter.Cases = suite.SplitCases(c.Filter.Cases, parsed.HasCase)
 	c.Selection, err = parsed.Select(c.Filter)
 	return badinput.Mark(err)
 }

@@ -30,8 +30,8 @@ func interestOf(b Bisection) interest {
 		return interest{follows: func(id job.ID) bool { return id == b.Subject.ID }, figure: cmp.Or(b.Subject.Figure, job.FigureSeconds)}
 	}
 	// A search for a wrong answer never chooses, and follows every result that matches.
-	namesJobs, matches := slices.Equal(b.Run.Filter.Cases, []string{b.Case}), suite.NameMatcher(b.Case)
-	return interest{follows: func(id job.ID) bool { return namesJobs || matches(id.Name) }, checksOnly: bisect.ChecksOnly(readSteps(b))}
+	matches := suite.Following(b.Case, b.Run.Filter)
+	return interest{follows: func(id job.ID) bool { return matches(id.Name) }, checksOnly: bisect.ChecksOnly(readSteps(b))}
 }
 
 // precedence says which of several results and figures speaks for a run.

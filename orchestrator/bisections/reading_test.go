@@ -68,7 +68,7 @@ func TestReadingARun(t *testing.T) {
 					comparisons = append(comparisons, comparison)
 				}
 			}
-			matches := suite.NameMatcher("a/*")
+			matches := suite.Following("a/*", suite.Filter{})
 			reading, subject := interest{follows: func(id job.ID) bool { return matches(id.Name) }}.read(nil, results, comparisons)
 			require.Equal(t, c.finding, reading.Finding)
 			if c.subject == "" {

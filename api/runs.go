@@ -1,4 +1,5 @@
-// Package api holds the documents of the HTTP API, shared by the orchestrator and its clients.
+// Package api holds the requests and responses of the HTTP API, which the orchestrator and its clients share, and the
+// tasks that workers get. The tags on their fields give the OpenAPI document and the checks on a request.
 package api
 
 import (
@@ -24,7 +25,7 @@ const (
 	LowestPriority  = 5
 )
 
-// The defaults of a run's patience.
+// How long a run waits by default: for a busy machine, and for one that has gone.
 const (
 	DefaultQueueTimeout = 2 * time.Hour
 	DefaultGrace        = time.Minute

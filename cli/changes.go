@@ -115,7 +115,7 @@ func (g *globals) listAlerts(ctx context.Context, f *farm.Conn, filter api.Alert
 	}
 	filter.Cases = suite.SplitCases(filter.Cases, func(glob string) bool {
 		// If the farm cannot answer, the listing below says so.
-		some, err := f.Alerts(ctx, api.AlertFilter{State: "all", Cases: []string{glob}, Limit: 1, Steps: 1})
+		some, err := f.Alerts(ctx, api.AlertFilter{State: "all", StepFilter: api.StepFilter{Cases: []string{glob}}, Limit: 1, Steps: 1})
 		return err != nil || len(some) > 0
 	})
 	alerts, err := f.Alerts(ctx, filter)

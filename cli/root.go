@@ -1,4 +1,5 @@
-// Package cli is the kfarm command line.
+// Package cli is the kfarm command line: its commands, their flags and settings, and the exit code. A command checks its
+// flags and hands over to the packages beneath this one, or to those of the worker and the orchestrator.
 package cli
 
 import (

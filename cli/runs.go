@@ -127,7 +127,7 @@ func (g *globals) cancelRun(ctx context.Context, f *farm.Conn, id int64) error {
 	if _, err := f.Cancel(ctx, id); err != nil {
 		return err
 	}
-	follower := &client.Follower{Client: f.Client, RunID: id, Outage: 10 * time.Second}
+	follower := &client.Follower{Client: f.Client, RunID: id, MaxOutage: 10 * time.Second}
 	if err := follower.Follow(ctx); err != nil {
 		return err
 	}

@@ -17,7 +17,7 @@ type Cooler struct{ settler *settler }
 
 // NewCooler waits at most limit between the two measurements.
 func NewCooler(limit time.Duration) Cooler {
-	return Cooler{&settler{limits: SettleLimits{Hot: limit}, resignedUntil: map[string]time.Time{}, disturbance: func() string {
+	return Cooler{&settler{limits: SettleLimits{Hot: limit}, skipUntil: map[string]time.Time{}, disturbance: func() string {
 		if host.ReadState().Hot() {
 			return hot
 		}
@@ -35,15 +35,15 @@ func (c Cooler) Measure(ctx context.Context, spec job.Spec, measure func() (job.
 	waited := c.cool(ctx)
 	result, again, err := measure()
 	if throttled(result) && waited {
-		c.settler.resign(hot, c.settler.limits.Hot)
+		c.settler.skipWaits(hot, c.settler.limits.Hot)
 	}
 	result.Conditions.Note("remeasured", "the first measurement was throttled")
 	return result, log + again, err
 }
 
-// cool does nothing while an earlier wait is known to have been in vain.
+// cool does nothing for a while after a wait that did not cool the machine.
 func (c Cooler) cool(ctx context.Context) (waited bool) {
-	if time.Now().Before(c.settler.resignedUntil[hot]) {
+	if time.Now().Before(c.settler.skipUntil[hot]) {
 		return false
 	}
 	ctx, cancel := context.WithTimeout(ctx, c.settler.limits.Hot)

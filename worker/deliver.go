@@ -16,7 +16,7 @@ func (a *agent) deliver(ctx context.Context, jobID int64, result job.Result) (jo
 	if upload == nil {
 		return result, err
 	}
-	err = a.farm.Retry(ctx, client.Patience{Outage: time.Minute}, func() error { return a.farm.UploadResult(ctx, jobID, upload) })
+	err = a.farm.Retry(ctx, client.RetryPolicy{MaxOutage: time.Minute}, func() error { return a.farm.UploadResult(ctx, jobID, upload) })
 	if ctx.Err() != nil {
 		return job.Result{}, ctx.Err()
 	} else if err != nil {

@@ -23,7 +23,7 @@ func (a *agent) execute(activityCtx context.Context, task api.Task) (job.Result,
 	ctx, cancel := context.WithCancel(activityCtx)
 	defer cancel()
 	defer context.AfterFunc(a.aborted, cancel)()
-	go beatUntilDone(ctx)
+	go heartbeatActivity(ctx)
 	a.working.Store(true)
 	defer a.working.Store(false)
 
@@ -82,7 +82,7 @@ func allRight(r *job.Result) bool {
 	return r == nil || r.Status == job.OK && !slices.ContainsFunc(r.Parts, func(p job.Part) bool { return p.Status != job.OK })
 }
 
-func beatUntilDone(ctx context.Context) {
+func heartbeatActivity(ctx context.Context) {
 	ticker := time.NewTicker(activityHeartbeat)
 	defer ticker.Stop()
 	for {

@@ -25,7 +25,7 @@ func Poll(farm *client.Client, machine api.Identity, log *slog.Logger, execute f
 	gateway, err := temporalclient.NewLazyClient(temporalclient.Options{
 		HostPort: farm.HostPort(),
 		ConnectionOptions: temporalclient.ConnectionOptions{
-			TLS: farm.TLS.Clone(), DialOptions: []grpc.DialOption{grpc.WithChainUnaryInterceptor(outlastOutages)},
+			TLS: farm.TLS.Clone(), DialOptions: []grpc.DialOption{grpc.WithChainUnaryInterceptor(ignoreHeartbeatOutages)},
 		},
 		HeadersProvider:         bearer(machine.Token),
 		Identity:                machine.MachineID,
@@ -61,9 +61,9 @@ func (b bearer) GetHeaders(context.Context) (map[string]string, error) {
 	return map[string]string{"authorization": "Bearer " + string(b)}, nil
 }
 
-// outlastOutages hides a job's unanswered heartbeats from the SDK, which would cancel the job for a single one
+// ignoreHeartbeatOutages hides a job's unanswered heartbeats from the SDK, which would cancel the job for a single one
 // that took a second. If the farm has given the job up by the time that it answers, it says so.
-func outlastOutages(ctx context.Context, method string, request, reply any, conn *grpc.ClientConn, send grpc.UnaryInvoker, options ...grpc.CallOption) error {
+func ignoreHeartbeatOutages(ctx context.Context, method string, request, reply any, conn *grpc.ClientConn, send grpc.UnaryInvoker, options ...grpc.CallOption) error {
 	if method != workflowservice.WorkflowService_RecordActivityTaskHeartbeat_FullMethodName {
 		return send(ctx, method, request, reply, conn, options...)
 	}

@@ -71,7 +71,7 @@ func TestAJobOutlastsAnOutageUntilTheFarmGivesItUp(t *testing.T) {
 	require.NoError(t, err)
 	ended := make(chan error, 1)
 	stop, err := Poll(farm, api.Identity{MachineID: "m"}, slog.New(slog.DiscardHandler), func(ctx context.Context, _ api.Task) (job.Result, error) {
-		beatUntilDone(ctx)
+		heartbeatActivity(ctx)
 		ended <- context.Cause(ctx)
 		return job.Result{}, nil
 	})

@@ -16,7 +16,7 @@ func (a *agent) secretsFor(ctx context.Context, task api.Task) (supervise.Secret
 	if len(task.Spec.SecretNames()) == 0 {
 		return secrets, nil
 	}
-	err := a.farm.Retry(ctx, client.Patience{Outage: 20 * time.Second}, func() (err error) {
+	err := a.farm.Retry(ctx, client.RetryPolicy{MaxOutage: 20 * time.Second}, func() (err error) {
 		secrets.Values, err = a.farm.JobSecrets(ctx, task.JobID)
 		return err
 	})

@@ -27,8 +27,8 @@ const (
 	busyShare = 0.25
 	// settleWindow is long enough for CPU counters that tick 100 times a second.
 	settleWindow = 200 * time.Millisecond
-	// After a wait in vain, jobs go ahead for this many times as long, or a machine that never settles would crawl.
-	resignation = 10
+	// After a wait that timed out, jobs start without waiting for this many times as long, or a machine that never settles would crawl.
+	skipFactor = 10
 )
 
 // settler waits for a hot or busy machine.
@@ -36,8 +36,8 @@ type settler struct {
 	limits SettleLimits
 	// disturbance is hot, busy or "".
 	disturbance func() string
-	// resignedUntil holds, for each reason, when it is next worth waiting.
-	resignedUntil map[string]time.Time
+	// skipUntil holds, for each reason, when it is next worth waiting.
+	skipUntil map[string]time.Time
 }
 
 // wait returns what still disturbs the machine when it gives up, or "".
@@ -45,11 +45,11 @@ func (s *settler) wait(ctx context.Context) string {
 	for start := time.Now(); ; {
 		reason := s.disturbance()
 		limit := map[string]time.Duration{hot: s.limits.Hot, busy: s.limits.Busy}[reason]
-		if reason == "" || time.Now().Before(s.resignedUntil[reason]) {
+		if reason == "" || time.Now().Before(s.skipUntil[reason]) {
 			return reason
 		}
 		if time.Since(start) >= limit {
-			s.resign(reason, limit)
+			s.skipWaits(reason, limit)
 			return reason
 		}
 		if pause.For(ctx, settleWindow) != nil {
@@ -58,8 +58,8 @@ func (s *settler) wait(ctx context.Context) string {
 	}
 }
 
-func (s *settler) resign(reason string, waited time.Duration) {
-	s.resignedUntil[reason] = time.Now().Add(resignation * waited)
+func (s *settler) skipWaits(reason string, waited time.Duration) {
+	s.skipUntil[reason] = time.Now().Add(skipFactor * waited)
 }
 
 // cpuMeter measures how much CPU other programs used since it was last read.

@@ -12,7 +12,7 @@ func TestSettling(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var trouble string
 		var until time.Time
-		s := settler{limits: SettleLimits{Hot: time.Minute, Busy: 3 * time.Second}, resignedUntil: map[string]time.Time{}, disturbance: func() string {
+		s := settler{limits: SettleLimits{Hot: time.Minute, Busy: 3 * time.Second}, skipUntil: map[string]time.Time{}, disturbance: func() string {
 			if time.Now().Before(until) {
 				return trouble
 			}

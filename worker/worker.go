@@ -1,4 +1,6 @@
-// Package worker is the agent on each machine. It needs one outbound port, and has no database credentials.
+// Package worker is the agent on each machine of a farm. It enrols the machine, sends heartbeats with its labels and health,
+// and takes one job at a time from the orchestrator's gateway, waiting first for a hot or busy machine to settle.
+// It needs one outbound port, and has no database credentials. Package supervise runs the jobs.
 package worker
 
 import (
@@ -74,7 +76,7 @@ func Run(ctx context.Context, config Config) error {
 	if err != nil {
 		return err
 	}
-	if err := a.joinPatiently(ctx); err != nil || a.identity == nil {
+	if err := a.joinWithRetry(ctx); err != nil || a.identity == nil {
 		return err
 	}
 	defer a.identity.release()
@@ -92,10 +94,10 @@ func Run(ctx context.Context, config Config) error {
 	}
 
 	// Heartbeats go on while the last job finishes.
-	beating, stopBeating := context.WithCancel(context.Background())
-	turnedAway := make(chan error, 1)
+	heartbeats, stopHeartbeats := context.WithCancel(context.Background())
+	rejected := make(chan error, 1)
 	go func() {
-		turnedAway <- a.keepBeating(beating)
+		rejected <- a.heartbeatLoop(heartbeats)
 		abort()
 	}()
 	select {
@@ -107,11 +109,11 @@ func Run(ctx context.Context, config Config) error {
 		}
 	}
 	stopPolling()
-	stopBeating()
-	if err := <-turnedAway; err != nil {
+	stopHeartbeats()
+	if err := <-rejected; err != nil {
 		return fmt.Errorf("the farm turned this machine away: %w", err)
 	}
-	if err := a.beat(context.Background(), true); err != nil {
+	if err := a.sendHeartbeat(context.Background(), true); err != nil {
 		a.Log.Warn("the farm was not told that this worker has stopped", "error", err)
 	}
 	return nil
@@ -119,14 +121,14 @@ func Run(ctx context.Context, config Config) error {
 
 func newAgent(ctx context.Context, config Config) (*agent, error) {
 	a := &agent{Config: config}
-	a.settler = settler{limits: config.Settle, disturbance: a.meter.disturbance, resignedUntil: map[string]time.Time{}}
+	a.settler = settler{limits: config.Settle, disturbance: a.meter.disturbance, skipUntil: map[string]time.Time{}}
 	var err error
 	a.devices, err = config.Supervisor.Discover(ctx)
 	return a, err
 }
 
-// joinPatiently waits for the farm, which after a power cut may well start later than its machines.
-func (a *agent) joinPatiently(ctx context.Context) error {
+// joinWithRetry waits for the farm, which after a power cut may well start later than its machines.
+func (a *agent) joinWithRetry(ctx context.Context) error {
 	for wait := 250 * time.Millisecond; ; wait = min(2*wait, api.HeartbeatInterval) {
 		err := a.join(ctx, false)
 		if _, setup := errors.AsType[setupError](err); err == nil || setup || client.Refused(err) {
@@ -149,16 +151,16 @@ func (a *agent) join(ctx context.Context, leaving bool) error {
 	if err != nil {
 		return setupError{err}
 	}
-	greet := func() error {
+	firstHeartbeat := func() error {
 		a.farm = a.Farm.As(id.Token)
-		return a.beat(ctx, leaving)
+		return a.sendHeartbeat(ctx, leaving)
 	}
-	err = greet()
+	err = firstHeartbeat()
 	if refusal, ok := errors.AsType[*client.Error](err); ok && refusal.Status == http.StatusUnauthorized {
 		if id.Token != "" && !a.Reenrol {
 			err = setupError{errors.New(`this machine was retired or its token revoked; "kfarm worker enroll" brings it back`)}
 		} else if err = id.enrol(ctx, a.Farm); err == nil {
-			err = greet()
+			err = firstHeartbeat()
 		}
 	}
 	if err == nil {
@@ -172,7 +174,7 @@ func (a *agent) join(ctx context.Context, leaving bool) error {
 	return nil
 }
 
-func (a *agent) beat(ctx context.Context, leaving bool) error {
+func (a *agent) sendHeartbeat(ctx context.Context, leaving bool) error {
 	ctx, cancel := context.WithTimeout(ctx, 2*api.HeartbeatInterval)
 	defer cancel()
 	return a.farm.Heartbeat(ctx, api.Heartbeat{
@@ -181,8 +183,8 @@ func (a *agent) beat(ctx context.Context, leaving bool) error {
 	})
 }
 
-// keepBeating returns an error if the farm refuses the machine, and nil when ctx ends.
-func (a *agent) keepBeating(ctx context.Context) error {
+// heartbeatLoop returns an error if the farm refuses the machine, and nil when ctx ends.
+func (a *agent) heartbeatLoop(ctx context.Context) error {
 	ticker := time.NewTicker(api.HeartbeatInterval)
 	defer ticker.Stop()
 	for failing := false; ; {
@@ -196,8 +198,8 @@ func (a *agent) keepBeating(ctx context.Context) error {
 			return nil
 		case <-ticker.C:
 		}
-		// Not cut short by ctx: it could then arrive after the goodbye.
-		err := a.beat(context.WithoutCancel(ctx), false)
+		// Not cut short by ctx: it could then arrive after the heartbeat that says that the worker is leaving.
+		err := a.sendHeartbeat(context.WithoutCancel(ctx), false)
 		switch refusal, ok := errors.AsType[*client.Error](err); {
 		case ok && slices.Contains([]int{http.StatusUnauthorized, http.StatusUpgradeRequired, http.StatusConflict}, refusal.Status):
 			return err

@@ -63,7 +63,7 @@ func (e Earlier) Hold(spec job.Spec, results []job.Result, succession suite.Succ
 		}
 		i, given := position[id]
 		switch {
-		case !passesFilters(spec.Command, id):
+		case !spec.Command.AsksForVariant(id.Variant), !spec.Command.AsksForDType(id.DType):
 		case given && (len(held[i].Measured()) > 0 || outcomeOf(&held[i]).Wrong > 0):
 			delete(added, id)
 			main := e.MainFigures[former]
@@ -95,12 +95,6 @@ func (e Earlier) Hold(spec job.Spec, results []job.Result, succession suite.Succ
 		}
 	}
 	return held, gone
-}
-
-// passesFilters reports whether the run's --variant and --dtype admit a row.
-func passesFilters(c *job.Command, id job.ID) bool {
-	admits := func(only []string, value string) bool { return len(only) == 0 || slices.Contains(only, value) }
-	return c == nil || admits(c.OnlyVariants, id.Variant) && admits(c.OnlyDTypes, id.DType)
 }
 
 // retiredAs is the narrowest entry of "retired" that covers a result. names are those that are still measured.

@@ -1,4 +1,5 @@
-// Package client talks to an orchestrator's HTTP API.
+// Package client talks to an orchestrator's HTTP API, for commands and workers alike. It has a method for each route,
+// keeps tokens off plain HTTP, retries through an outage, and follows a run to its end.
 package client
 
 import (

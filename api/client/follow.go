@@ -12,11 +12,11 @@ import (
 type Follower struct {
 	Client *Client
 	RunID  int64
-	// Outage is how long the farm may be unreachable before Follow gives up.
-	Outage time.Duration
-	// Page and Interrupted, if set, are told of each answer and of the start of each outage.
-	Page        func(api.Progress)
-	Interrupted func(error)
+	// MaxOutage is how long the farm may be unreachable before Follow gives up.
+	MaxOutage time.Duration
+	// Page and OnOutage, if set, are told of each answer and of the start of each outage.
+	Page     func(api.Progress)
+	OnOutage func(error)
 
 	Run     api.Run
 	Results []job.Result
@@ -39,7 +39,7 @@ func (f *Follower) Follow(ctx context.Context) error {
 	const waitSeconds = 5
 	for {
 		var page api.Progress
-		err := f.Client.Retry(ctx, Patience{f.Outage, f.Interrupted}, func() (err error) {
+		err := f.Client.Retry(ctx, RetryPolicy{f.MaxOutage, f.OnOutage}, func() (err error) {
 			page, err = f.next(ctx, waitSeconds)
 			return err
 		})

@@ -15,20 +15,20 @@ const (
 	firstContactLimit = 10 * time.Second
 )
 
-// Patience says how a client waits for a farm that has stopped answering.
-type Patience struct {
-	// Outage is how long it keeps trying.
-	Outage time.Duration
-	// Interrupted, if set, is told of the start of each outage.
-	Interrupted func(error)
+// RetryPolicy says how a client waits for a farm that has stopped answering.
+type RetryPolicy struct {
+	// MaxOutage is how long it keeps trying.
+	MaxOutage time.Duration
+	// OnOutage, if set, is told of the start of each outage.
+	OnOutage func(error)
 }
 
-// Retry repeats call, which must be safe to repeat, until it succeeds, the farm refuses it or patience runs out.
-func (c *Client) Retry(ctx context.Context, patience Patience, call func() error) error {
+// Retry repeats call, which must be safe to repeat, until it succeeds, the farm refuses it or the outage has lasted too long.
+func (c *Client) Retry(ctx context.Context, policy RetryPolicy, call func() error) error {
 	var failingSince time.Time
 	for {
 		err := call()
-		outage := patience.Outage
+		outage := policy.MaxOutage
 		if !c.reached.Load() {
 			outage = min(outage, firstContactLimit)
 		}
@@ -37,8 +37,8 @@ func (c *Client) Retry(ctx context.Context, patience Patience, call func() error
 			return err
 		case failingSince.IsZero():
 			failingSince = time.Now()
-			if patience.Interrupted != nil {
-				patience.Interrupted(err)
+			if policy.OnOutage != nil {
+				policy.OnOutage(err)
 			}
 		case time.Since(failingSince) > outage:
 			return err

@@ -89,11 +89,11 @@ func (f *Conn) Close() {
 	f.lease.Close(len(searching) == 0 && !slices.ContainsFunc(open, func(run api.Run) bool { return !run.Attended }))
 }
 
-func (f *Conn) retryPolicy() client.Patience {
-	policy := client.Patience{Outage: 5 * time.Minute, Interrupted: func(err error) { console.Progressf("%v; trying again", err) }}
+func (f *Conn) retryPolicy() client.RetryPolicy {
+	policy := client.RetryPolicy{MaxOutage: 5 * time.Minute, OnOutage: func(err error) { console.Progressf("%v; trying again", err) }}
 	if f.OnDemand() {
 		// Nothing will start it again.
-		policy.Outage = 3 * time.Second
+		policy.MaxOutage = 3 * time.Second
 	}
 	return policy
 }

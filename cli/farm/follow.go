@@ -38,7 +38,7 @@ func (f *Conn) Start(ctx context.Context, request api.RunRequest) (run api.Run, 
 // Follow shows a run's progress until it ends.
 func (f *Conn) Follow(ctx context.Context, runID int64, cancelOnInterrupt bool) (report.Outcome, error) {
 	policy := f.retryPolicy()
-	follower := &client.Follower{Client: f.Client, RunID: runID, Outage: policy.Outage, Interrupted: policy.Interrupted, Page: progressPrinter()}
+	follower := &client.Follower{Client: f.Client, RunID: runID, MaxOutage: policy.MaxOutage, OnOutage: policy.OnOutage, Page: progressPrinter()}
 	err := follower.Follow(ctx)
 	if ctx.Err() != nil && cancelOnInterrupt {
 		console.Progressf("cancelling run %d", runID)

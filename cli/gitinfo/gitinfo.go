@@ -1,4 +1,5 @@
-// Package gitinfo reads where the current directory's checkout stands.
+// Package gitinfo asks git about the repository of the current directory: its commit and branch, what is edited or
+// untracked, the ancestors of a commit, and a file as a commit has it. It never fetches.
 package gitinfo
 
 import (

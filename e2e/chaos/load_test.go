@@ -95,7 +95,7 @@ func (r *round) place(o *order) {
 			return err == nil || r.t.Context().Err() != nil
 		})
 		if acknowledged {
-			follower := client.Follower{Client: r.user, RunID: o.runID.Load(), Outage: time.Hour}
+			follower := client.Follower{Client: r.user, RunID: o.runID.Load(), MaxOutage: time.Hour}
 			// A run that does not end, or has gone, is the audit's to report.
 			_ = follower.Follow(r.t.Context())
 			o.seen = follower.Results

@@ -81,10 +81,9 @@ func askedFor(spec job.Spec, parts []job.Part) (kept []job.Part) {
 	}
 	for _, part := range parts {
 		failed := part.Status != job.OK && part.Status != job.Unsupported
-		admits := func(only []string, own, ofJob string) bool {
-			return len(only) == 0 || slices.Contains(only, cmp.Or(own, ofJob)) || failed && own == ""
-		}
-		if admits(c.OnlyVariants, part.Variant, spec.Variant) && admits(c.OnlyDTypes, part.DType, spec.DType) {
+		variant := c.AsksForVariant(cmp.Or(part.Variant, spec.Variant)) || failed && part.Variant == ""
+		dtype := c.AsksForDType(cmp.Or(part.DType, spec.DType)) || failed && part.DType == ""
+		if variant && dtype {
 			kept = append(kept, part)
 		}
 	}

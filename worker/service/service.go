@@ -1,4 +1,5 @@
-// Package service keeps a machine's worker running under systemd or launchd.
+// Package service keeps a machine's worker running under systemd or launchd. It writes the unit or property list, copies
+// the program, makes the user that a system's service runs as, and starts, upgrades and removes the service.
 package service
 
 import (

@@ -22,9 +22,9 @@ const (
 	assetsFolder     = "assets"
 )
 
-// stock makes room for the trials and gets their assets. A trial that cannot have one gets its result.
+// prepareDisk makes room for the trials and gets their assets. A trial that cannot have one gets its result.
 // The caller holds the host lock, so that no measurement is disturbed.
-func (s *Supervisor) stock(ctx context.Context, trials []*trial) error {
+func (s *Supervisor) prepareDisk(ctx context.Context, trials []*trial) error {
 	var inHand []string
 	for _, t := range trials {
 		if t.spec.Workspace != nil {

@@ -39,8 +39,8 @@ func (l *cappedLog) masked(masker *mask.Masker) string {
 	return job.CleanText(text, len(text))
 }
 
-// headline picks the line that best says why a process died: where Go's crash report starts, or else the last one.
-func headline(log string) string {
+// crashLine picks the line that best says why a process died: where Go's crash report starts, or else the last one.
+func crashLine(log string) string {
 	var last string
 	for line := range strings.Lines(log) {
 		line = strings.TrimSpace(line)

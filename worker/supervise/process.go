@@ -22,52 +22,52 @@ const (
 	exitGrace = 2 * time.Second
 )
 
-// ending is how a runner's life went.
-type ending struct {
-	reply   protocol.Message
-	expired string
-	garbled error
-	exit    error
-	log     string
-	seen    sandbox.Ending
+// runnerExit is how a runner process ended, with its final message if it sent one.
+type runnerExit struct {
+	reply       protocol.Message
+	expired     string
+	protocolErr error
+	exit        error
+	log         string
+	seen        sandbox.Ending
 }
 
-func (end ending) explain() string {
+func (end runnerExit) explain() string {
 	switch {
 	case end.expired != "":
 		return end.expired
 	case end.reply.Refusal != "":
 		return "the runner refused the request: " + end.reply.Refusal
-	case end.garbled != nil:
-		return "the runner broke the protocol: " + end.garbled.Error()
+	case end.protocolErr != nil:
+		return "the runner broke the protocol: " + end.protocolErr.Error()
 	}
 	text := "the runner ended without a result"
 	if end.exit != nil {
 		text += " (" + end.exit.Error() + ")"
 	}
-	if cause := headline(end.log); cause != "" {
+	if cause := crashLine(end.log); cause != "" {
 		text += ": " + cause
 	}
 	return text
 }
 
-// converse starts a runner, sends it request and waits for its last word. None of its processes outlives the call.
-func (s *Supervisor) converse(ctx context.Context, runner string, request protocol.Request, lock *os.File) (ending, error) {
+// callRunner starts a runner, sends it request and waits for its final message. None of its processes outlives the call.
+func (s *Supervisor) callRunner(ctx context.Context, runner string, request protocol.Request, lock *os.File) (runnerExit, error) {
 	requestsReader, requests, err := os.Pipe()
 	if err != nil {
-		return ending{}, err
+		return runnerExit{}, err
 	}
 	defer requests.Close()
 	replies, repliesWriter, err := os.Pipe()
 	if err != nil {
-		return ending{}, errors.Join(err, requestsReader.Close())
+		return runnerExit{}, errors.Join(err, requestsReader.Close())
 	}
 	defer replies.Close()
 	var log cappedLog
 	child, err := s.start(runner, &request, streams{requestsReader, repliesWriter, &log, lock})
 	_, _ = requestsReader.Close(), repliesWriter.Close()
 	if err != nil {
-		return ending{}, fmt.Errorf("starting the runner: %w", err)
+		return runnerExit{}, fmt.Errorf("starting the runner: %w", err)
 	}
 
 	exited := make(chan error, 1)
@@ -75,8 +75,8 @@ func (s *Supervisor) converse(ctx context.Context, runner string, request protoc
 	// A runner that dies before it reads is reported by its exit.
 	go func() { _ = json.NewEncoder(requests).Encode(s.Secrets.grant(request)) }()
 
-	end, err := listen(ctx, replies, protocol.NewDeadline(request))
-	if end.expired != "" || end.garbled != nil || err != nil {
+	end, err := awaitReply(ctx, replies, protocol.NewDeadline(request))
+	if end.expired != "" || end.protocolErr != nil || err != nil {
 		child.Terminate()
 	}
 	masker := s.Secrets.masker()
@@ -94,8 +94,8 @@ func (s *Supervisor) converse(ctx context.Context, runner string, request protoc
 	return end, err
 }
 
-func listen(ctx context.Context, replies io.Reader, deadline *protocol.Deadline) (ending, error) {
-	phases, last, done := make(chan protocol.Phase), make(chan ending, 1), make(chan struct{})
+func awaitReply(ctx context.Context, replies io.Reader, deadline *protocol.Deadline) (runnerExit, error) {
+	phases, last, done := make(chan protocol.Phase), make(chan runnerExit, 1), make(chan struct{})
 	defer close(done)
 	go func() { last <- readReplies(replies, phases, done) }()
 	// The tolerance starts when the deadline is noticed, so that a worker that was frozen reads what has come meanwhile.
@@ -113,37 +113,37 @@ func listen(ctx context.Context, replies io.Reader, deadline *protocol.Deadline)
 				overdue = time.After(deadlineTolerance)
 			}
 		case <-overdue:
-			return ending{expired: deadline.Reason()}, nil
+			return runnerExit{expired: deadline.Reason()}, nil
 		case <-ctx.Done():
-			return ending{}, context.Cause(ctx)
+			return runnerExit{}, context.Cause(ctx)
 		}
 	}
 }
 
-func readReplies(replies io.Reader, phases chan<- protocol.Phase, done <-chan struct{}) ending {
+func readReplies(replies io.Reader, phases chan<- protocol.Phase, done <-chan struct{}) runnerExit {
 	limited := &io.LimitedReader{R: replies, N: job.MaxPartsBytes + protocol.MaxMessageBytes}
 	lines := bufio.NewReader(limited)
 	for {
 		line, err := lines.ReadBytes('\n')
 		if err != nil && limited.N == 0 {
-			return ending{garbled: fmt.Errorf("its answer is past the limit of %d MiB", job.MaxPartsBytes>>20)}
+			return runnerExit{protocolErr: fmt.Errorf("its answer is past the limit of %d MiB", job.MaxPartsBytes>>20)}
 		} else if len(line) == 0 {
-			return ending{}
+			return runnerExit{}
 		}
 		var m protocol.Message
 		switch err := json.Unmarshal(line, &m); {
 		case err != nil:
-			return ending{garbled: err}
+			return runnerExit{protocolErr: err}
 		case m.Protocol != protocol.Version:
 			refusal := fmt.Sprintf("it speaks protocol %d, and this worker speaks %d", m.Protocol, protocol.Version)
-			return ending{reply: protocol.Message{Refusal: refusal}}
+			return runnerExit{reply: protocol.Message{Refusal: refusal}}
 		case m.Phase == "":
-			return ending{reply: m}
+			return runnerExit{reply: m}
 		}
 		select {
 		case phases <- m.Phase:
 		case <-done:
-			return ending{}
+			return runnerExit{}
 		}
 	}
 }

@@ -1,4 +1,6 @@
-// Package supervise runs jobs in runner processes, and turns whatever happens to them into results.
+// Package supervise runs each job in a runner process of its own, and turns whatever happens to that process into a result.
+// Around the job it holds the host lock, fetches and builds the user's files, provides their assets, keeps the caches
+// within the disk, and puts users' code in the sandbox. It knows nothing of a farm, so bench uses it as the agent does.
 package supervise
 
 import (
@@ -40,7 +42,7 @@ type Supervisor struct {
 
 // Discover asks a runner which devices this machine has.
 func (s *Supervisor) Discover(ctx context.Context) ([]protocol.Device, error) {
-	end, err := s.converse(ctx, s.Runner, protocol.Request{Protocol: protocol.Version, Config: s.Config}, nil)
+	end, err := s.callRunner(ctx, s.Runner, protocol.Request{Protocol: protocol.Version, Config: s.Config}, nil)
 	switch {
 	case err != nil:
 		return nil, err
@@ -102,7 +104,7 @@ func (s *Supervisor) runTrials(ctx context.Context, trials ...*trial) error {
 			return err
 		}
 	}
-	if err := s.stock(ctx, trials); err != nil {
+	if err := s.prepareDisk(ctx, trials); err != nil {
 		return err
 	}
 	for _, t := range trials {
@@ -116,7 +118,7 @@ func (s *Supervisor) runTrials(ctx context.Context, trials ...*trial) error {
 		notes = s.Prepare(ctx)
 	}
 	for _, t := range trials {
-		end, err := s.converse(ctx, t.runner, protocol.Request{Protocol: protocol.Version, Config: s.Config, Job: &t.spec, Dir: t.dir}, lock)
+		end, err := s.callRunner(ctx, t.runner, protocol.Request{Protocol: protocol.Version, Config: s.Config, Job: &t.spec, Dir: t.dir}, lock)
 		if t.log += end.log; err != nil {
 			return err
 		}
@@ -156,9 +158,11 @@ func (s *Supervisor) ready(ctx context.Context, t *trial, lock *os.File) (err er
 	return s.Sandbox.Ready(t.dir, s.projectCache(t.spec))
 }
 
-func (end ending) result(spec job.Spec) job.Result { return blame(end.answer(spec), spec, end.seen) }
+func (end runnerExit) result(spec job.Spec) job.Result {
+	return blame(end.answer(spec), spec, end.seen)
+}
 
-func (end ending) answer(spec job.Spec) job.Result {
+func (end runnerExit) answer(spec job.Spec) job.Result {
 	switch {
 	case end.reply.Result != nil:
 		return *end.reply.Result

@@ -42,7 +42,7 @@ func (s *Supervisor) provide(ctx context.Context, spec job.Spec, lock *os.File) 
 		return "", failure, "", err
 	}
 	if spec.Workspace.Build != "" {
-		end, err := s.converse(ctx, "", protocol.Request{Protocol: protocol.Version, Config: s.Config, Job: &spec, Dir: w.files(), Build: true}, lock)
+		end, err := s.callRunner(ctx, "", protocol.Request{Protocol: protocol.Version, Config: s.Config, Job: &spec, Dir: w.files(), Build: true}, lock)
 		if log = end.log; err != nil {
 			return "", nil, log, err
 		}

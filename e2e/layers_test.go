@@ -34,23 +34,51 @@ func under(pattern string) func(string) bool {
 	return regexp.MustCompile(`^(` + pattern + `)(/|$)`).MatchString
 }
 
+// layers lists the product's top folders from the ground up. A folder imports only itself and those in earlier rows.
+var layers = [][]string{
+	{"internal", "migrations"},
+	{"job"},
+	{"formats"},
+	{"kernels"},
+	{"suite"},
+	{"api"},
+	{"analysis"},
+	{"report"},
+	{"workflows", "worker", "dashboards"},
+	{"orchestrator"},
+	{"cli"},
+	{"cmd"},
+}
+
+const (
+	temporalLibs = `go\.temporal\.io`
+	postgresLibs = `github\.com/jackc|github\.com/pressly|migrations`
+)
+
 func TestImportsRunOneWay(t *testing.T) {
 	t.Parallel()
-	const (
-		temporal = `go\.temporal\.io`
-		postgres = `github\.com/jackc|github\.com/pressly|migrations`
-		effects  = `net|os/exec|database/sql|` + temporal
-	)
-	dependencies := packagesOf(t, "Deps")
-	for packages, forbidden := range map[string]string{
-		"kernels|cmd/kfarm-runner": temporal + "|" + postgres + "|orchestrator|worker|workflows|internal/(api|client|cli)",
-		"worker":                   postgres + `|orchestrator|workflows|go\.temporal\.io/server`,
-		"workflows":                postgres + "|orchestrator|worker",
-		"orchestrator":             "cli",
-		"internal/(stats|abtest|steps|bisect|health|formats|formula)": effects,
-	} {
+	layerOf := func(name string) (folder string, layer int) {
+		folder, _, _ = strings.Cut(name, "/")
+		return folder, slices.IndexFunc(layers, func(row []string) bool { return slices.Contains(row, folder) })
+	}
+	imports := packagesOf(t, "Imports")
+	for name, names := range imports {
+		folder, layer := layerOf(name)
+		assert.GreaterOrEqual(t, layer, 0, "the product links %s, whose folder is in no layer", name)
+		for _, imported := range names {
+			if _, ours := imports[imported]; ours {
+				importedFolder, importedLayer := layerOf(imported)
+				assert.True(t, importedFolder == folder || importedLayer < layer, "%s imports %s", name, imported)
+			}
+		}
+	}
+}
+
+func TestLibrariesStayWhereTheyBelong(t *testing.T) {
+	t.Parallel()
+	forbid := func(lists map[string][]string, packages, forbidden string) {
 		checked, isForbidden := 0, under(forbidden)
-		for name, names := range dependencies {
+		for name, names := range lists {
 			if under(packages)(name) {
 				checked++
 				for _, dependency := range names {
@@ -60,30 +88,24 @@ func TestImportsRunOneWay(t *testing.T) {
 		}
 		require.Positive(t, checked, packages)
 	}
+	dependencies, imports := packagesOf(t, "Deps"), packagesOf(t, "Imports")
+	forbid(dependencies, "job|formats|kernels|suite|api|analysis|report|cmd/kfarm-runner", temporalLibs+"|"+postgresLibs)
+	forbid(dependencies, "worker|workflows", postgresLibs+`|go\.temporal\.io/server`)
+	forbid(packagesOf(t, "Deps", "-tags", "slim"), "cmd/kfarm", postgresLibs+`|orchestrator|go\.temporal\.io/server`)
+	// Analysis only computes. The types that it takes from api and suite depend on more than it does.
+	forbid(imports, "analysis", `os|net|syscall|database/sql|log|api/(client|localfarm)|job/bundle|internal/(host|download|atomicfile|pause)`)
 
-	imports := packagesOf(t, "Imports")
-	// These use the API's types, which depend on more than they do.
-	for _, name := range []string{"analysis/gate", "analysis/alerts"} {
-		require.NotEmpty(t, imports[name])
-		assert.False(t, slices.ContainsFunc(imports[name], under("os|"+effects)), "%s does more than compute: %s", name, imports[name])
-	}
 	for library, users := range map[string]string{
 		`github\.com/jackc`:       "orchestrator",
 		`go\.temporal\.io/server`: "orchestrator/embedded/temporal",
-		`github\.com/spf13`:       "cli",
-		"orchestrator":            "orchestrator|cli",
-		"cli":                     "cmd",
-		"e2e|e2e/samplefarm":      "nothing",
+		`github\.com/spf13`:       "cli$",
 		`github\.com/stretchr`:    "nothing",
+		"orchestrator":            "orchestrator|cli$",
 	} {
 		for name, names := range imports {
 			for _, imported := range names {
 				assert.False(t, under(library)(imported) && !under(users)(name), "%s imports %s", name, imported)
 			}
 		}
-	}
-
-	for _, dependency := range packagesOf(t, "Deps", "-tags", "slim")["cmd/kfarm"] {
-		assert.False(t, under(postgres+`|orchestrator|go\.temporal\.io/server`)(dependency), "the slim build depends on %s", dependency)
 	}
 }

@@ -63,7 +63,7 @@ func (e Earlier) Hold(spec job.Spec, results []job.Result, succession suite.Succ
 		}
 		i, given := position[id]
 		switch {
-		case !spec.Command.AsksForVariant(id.Variant), !spec.Command.AsksForDType(id.DType):
+		case !spec.Command.AsksFor(id):
 		case given && (len(held[i].Measured()) > 0 || outcomeOf(&held[i]).Wrong > 0):
 			delete(added, id)
 			main := e.MainFigures[former]

@@ -62,7 +62,7 @@ func (c *Comparator) knowsBase(records Records, rows []*row) (bool, error) {
 	stored, err := records.AtBase()
 	atBase, atHead := map[StoredFigure]bool{}, map[StoredFigure]bool{}
 	for _, f := range stored {
-		if passesFilters(c.Spec.Command, f.ID) {
+		if c.Spec.Command.AsksFor(f.ID) {
 			atBase[f] = true
 		}
 	}

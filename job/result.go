@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -135,6 +136,9 @@ type Conditions struct {
 	Settings string `json:"settings,omitempty"`
 	// Reference is a digest of the files that define a user's operation.
 	Reference string `json:"reference,omitempty"`
+	Facts     Facts  `json:"facts,omitempty"`
+	// Code is a digest of a kernel's machine code and launches.
+	Code string `json:"code,omitempty"`
 	// Notes holds what only one back end knows, such as the route taken or a throttle reason.
 	Notes map[string]string `json:"notes,omitempty"`
 }
@@ -233,9 +237,10 @@ func (r *Result) Sanitize(spec Spec) {
 	}
 	r.Regression = spec.Thresholds.breach(r)
 	c := &r.Conditions
-	for _, text := range []*string{&c.Device, &c.Path, &c.Thermal, &c.Power, &c.OS, &c.Driver, &c.Toolchain, &c.Version, &c.Settings, &c.Reference} {
+	for _, text := range []*string{&c.Device, &c.Path, &c.Thermal, &c.Power, &c.OS, &c.Driver, &c.Toolchain, &c.Version, &c.Settings, &c.Reference, &c.Code} {
 		*text = CleanReason(*text)
 	}
+	maps.DeleteFunc(c.Facts, func(name string, value float64) bool { return Finite(value) == nil || name != CleanText(name, 100) })
 	notes := c.Notes
 	c.Notes = nil
 	for key, value := range notes {

@@ -119,8 +119,11 @@ type Details struct {
 	// ClockMHz, Celsius and Throttled describe a device other than the host's CPU.
 	ClockMHz, Celsius float64
 	Throttled         bool
-	Notes             map[string]string
-	Metrics           map[string]float64
+	Facts             job.Facts
+	// Code is a digest of the machine code and the launches, which comments and line numbers do not change.
+	Code    string
+	Notes   map[string]string
+	Metrics map[string]float64
 }
 
 // SharedMemory gives Push and Pull to a kernel that works in the host's tensors.

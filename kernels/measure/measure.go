@@ -326,7 +326,7 @@ func (m *measurement) record(t trial) {
 		r.MaxError, r.WorstRowError = job.Finite(t.accuracy.relativeL2), job.Finite(t.accuracy.worstRow)
 	}
 	c.Path, c.Threads, c.Notes = d.Path, d.Threads, d.Notes
-	c.Toolchain = d.Toolchain
+	c.Toolchain, c.Facts, c.Code = d.Toolchain, d.Facts, d.Code
 	if t.note != "" {
 		c.Note("inputs", t.note)
 	}

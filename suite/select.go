@@ -201,6 +201,21 @@ func (s Selection) Requirements() (distinct []Template) {
 	return distinct
 }
 
+// LeaveOut takes out the user's kernels for whose back ends there is no device, so that one suite can hold kernels for several
+// kinds of machine. It takes out none if the filter names back ends, since those must be present.
+func (s Selection) LeaveOut(present []string) (kept Selection, leftOut []Template) {
+	kept = s
+	kept.jobs = nil
+	for _, t := range s.jobs {
+		if t.Kind() == job.KindSource && len(s.backends) == 0 && !slices.ContainsFunc(present, t.meantFor) {
+			leftOut = append(leftOut, t)
+		} else {
+			kept.jobs = append(kept.jobs, t)
+		}
+	}
+	return kept, leftOut
+}
+
 // Orphans lists the user's own jobs and those with required labels that are not among planned,
 // each with the reason. A built-in operation that is merely not meant for these machines is no orphan.
 func (s Selection) Orphans(planned []job.Spec, settings Settings) (orphans []job.Spec) {
@@ -215,7 +230,7 @@ func (s Selection) Orphans(planned []job.Spec, settings Settings) (orphans []job
 			id.Backend = name
 			return placed[id] && (t.meantFor(name) || len(t.Requires) == 0)
 		})
-		if isPlaced || t.Command == nil && len(t.Requires) == 0 {
+		if isPlaced || t.Kind() == job.KindBuiltin && len(t.Requires) == 0 {
 			continue
 		}
 		spec := t.Spec

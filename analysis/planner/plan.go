@@ -55,6 +55,7 @@ func Make(request api.RunRequest, suite *suite.Suite, fleet []api.Machine) (Plan
 		return Plan{}, err
 	}
 	pools := p.pools(p.candidates(fleet, selector))
+	p.leaveOutKernels(slices.Concat(pools...))
 	for _, pool := range pools {
 		p.addLane(pool)
 	}

@@ -58,6 +58,43 @@ func TestMake(t *testing.T) {
 	require.ErrorContains(t, err, "past the limit")
 }
 
+func TestAKernelWithoutADeviceIsLeftOut(t *testing.T) {
+	parsed, err := suite.Parse("s", `suite: s
+benchmarks:
+  - name: gemm
+    op: matmul
+    params: {m: 8, n: 8, k: 8}
+    kernels:
+      plain: {source: k.c, entry: gemm, args: [a, b, c]}
+      tiled: {source: k.cu, entry: gemm, args: [a, b, c], grid: [1], block: [1]}
+`)
+	require.NoError(t, err)
+	box, gpu, deadGPU := machine("box", api.Online, "cpu"), machine("gpu", api.Online, "cpu", "cuda"), machine("gpu", api.Offline, "cpu", "cuda")
+	leftOut := []string{"left out: the kernel tiled (gemm) needs cuda, which no selected machine has"}
+	for name, c := range map[string]struct {
+		request     api.RunRequest
+		fleet       []api.Machine
+		jobs, notes []string
+	}{
+		"no machine has it":       {api.RunRequest{Per: "machine"}, []api.Machine{box}, []string{"box plain"}, leftOut},
+		"no selected one has it":  {api.RunRequest{Per: "machine", Select: "name=box"}, []api.Machine{box, gpu}, []string{"box plain"}, leftOut},
+		"one has it":              {api.RunRequest{Per: "machine"}, []api.Machine{box, gpu}, []string{"box plain", "gpu plain", "gpu tiled"}, nil},
+		"--backend names it":      {api.RunRequest{Per: "machine", Filter: suite.Filter{Backends: []string{"cuda"}}}, []api.Machine{box}, []string{"box tiled"}, nil},
+		"its machine has no lane": {api.RunRequest{Per: "any"}, []api.Machine{box, deadGPU}, []string{"box plain", "box tiled missing"}, nil},
+	} {
+		plan, err := Make(c.request, parsed, c.fleet)
+		require.NoError(t, err, name)
+		var jobs []string
+		for _, lane := range plan.Lanes {
+			for _, spec := range lane.Jobs {
+				jobs = append(jobs, lane.MachineID+" "+spec.Variant+map[bool]string{true: " missing"}[spec.Unplaceable != ""])
+			}
+		}
+		require.Equal(t, c.jobs, jobs, name)
+		require.Equal(t, c.notes, plan.Notes, name)
+	}
+}
+
 func TestAnOversizedComparisonIsNotPairedInFull(t *testing.T) {
 	const jobs = 2_000
 	suiteOf := func(jobs int) string {

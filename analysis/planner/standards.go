@@ -7,7 +7,7 @@ import (
 	"github.com/kernelfarm/kernelfarm/job"
 )
 
-// maxRemarks bounds a run's notes on the head's standards.
+// maxRemarks bounds a run's notes on one subject, such as the head's standards.
 const maxRemarks = 50
 
 // keepStandards gives a head the thresholds, tolerance and check of its base where it has loosened

@@ -17,7 +17,8 @@ type Import struct {
 	Suite   string `json:"suite" minLength:"1" maxLength:"200"`
 	Variant string `json:"variant" minLength:"1" maxLength:"200"`
 	DType   string `json:"dtype" minLength:"1" maxLength:"200"`
-	Backend string `json:"backend" enum:"cpu,metal,ipu,cuda"`
+	// The server gives Backend its choices, from the catalog of back ends.
+	Backend string `json:"backend"`
 
 	DefaultBranch string `json:"default_branch,omitempty" maxLength:"255" doc:"The project's main line. The default is the last one named, or else main, master or trunk."`
 	// Runs may repeat a run of this or an earlier import, which then grows.

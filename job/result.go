@@ -78,6 +78,7 @@ type Result struct {
 	Status  Status `json:"status"`
 	Reason  string `json:"reason,omitempty"`
 	Fault   Fault  `json:"fault,omitempty"`
+	Cause   Cause  `json:"cause,omitempty"`
 	// Regression says how a right answer misses one of its thresholds.
 	Regression string `json:"regression,omitempty"`
 	Timing
@@ -224,6 +225,9 @@ func (r *Result) Sanitize(spec Spec) {
 	}
 	r.TFLOPs, r.GBps = cmp.Or(r.Stated.TFLOPs, r.TFLOPs), cmp.Or(r.Stated.GBps, r.GBps)
 	r.Reason = CleanReason(r.Reason)
+	if r.Status == OK || !slices.Contains(causes, r.Cause) {
+		r.Cause = ""
+	}
 	metrics := r.Metrics
 	r.Metrics = nil
 	for name, value := range metrics {

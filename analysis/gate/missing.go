@@ -115,5 +115,5 @@ func (e Earlier) lost(spec job.Spec, id job.ID, fate, retired, newName string) j
 		advice += fmt.Sprintf(" or renamed: {%q: %s}", id.Name, newName)
 	}
 	spec.ID = id
-	return job.Failure(spec, job.Lost, "%s was measured %s, and now %s. If that is deliberate, add to the suite file: %s", id.Name, e.Where, job.CleanText(fate, 300), advice)
+	return job.Failure(spec, job.Lost, "%s was measured %s, and now %s. If that is deliberate, add to the suite file: %s", id.Name, e.Where, job.CleanText(fate, 300), advice).Because(job.CauseOmitted)
 }

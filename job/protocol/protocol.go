@@ -126,6 +126,14 @@ func (d *Deadline) Enter(phase Phase) bool {
 // Expired delivers when time is up.
 func (d *Deadline) Expired() <-chan time.Time { return d.timer.C }
 
+// Cause tells a build that ran out of time from a job that did.
+func (d *Deadline) Cause() job.Cause {
+	if d.phase == PhaseBuild {
+		return job.CauseBuild
+	}
+	return job.CauseCode
+}
+
 // Reason describes the allowance that ran out.
 func (d *Deadline) Reason() string {
 	if d.phase == PhaseBuild {

@@ -31,7 +31,21 @@ func NoTool(format string, args ...any) error { return NoDevice(format, args...)
 
 // Unbuilt means that a user's source does not compile or link. The message should start with the file and line.
 func Unbuilt(format string, args ...any) error {
-	return fmt.Errorf("the build failed: "+format, args...)
+	return fmt.Errorf("%w: %w", errUnbuilt, fmt.Errorf(format, args...))
+}
+
+var errUnbuilt = errors.New("the build failed")
+
+// CauseOf is how err came about, or empty if it does not tell.
+func CauseOf(err error) job.Cause {
+	switch {
+	case errors.Is(err, errUnbuilt):
+		return job.CauseBuild
+	case job.CauseOfExit(err) == job.CauseKilled:
+		return job.CauseKilled
+	default:
+		return ""
+	}
 }
 
 // Transient means that the job is worth another try in a new process.

@@ -17,7 +17,7 @@ import (
 func Build(spec job.Spec, dir string, log io.Writer) job.Result {
 	// Builds start compiler caches and the like, and leave them running.
 	if err := shell(spec.Workspace.Build, dir, nil, log, log); err != nil && !errors.Is(err, errLeftRunning) {
-		return job.Failure(spec, job.Crashed, "the build failed (%v); its output is in the job's log", err)
+		return job.Failure(spec, job.Crashed, "the build failed (%v); its output is in the job's log", err).Because(job.CauseBuild)
 	}
 	return job.NewResult(spec, job.OK)
 }
@@ -37,7 +37,7 @@ func Run(spec job.Spec, dir string, log io.Writer) job.Result {
 		err = shell(c.Check, dir, variables, both.File, both.File)
 		both.detach()
 		if err != nil {
-			return job.Failure(spec, job.Incorrect, "the check failed (%v), so nothing was timed%s", err, last.quoted())
+			return job.Failure(spec, job.Incorrect, "the check failed (%v), so nothing was timed%s", err, last.quoted()).Because(job.CauseOfExit(err))
 		}
 	}
 

@@ -35,7 +35,7 @@ func Run(spec job.Spec, device backend.Device, options Options) job.Result {
 	m.result.Conditions = job.Conditions{Device: info.Chip, Driver: info.Driver, Emulated: info.Emulated}
 	if err := errors.Join(m.run(), m.close()); err != nil {
 		m.result.Status, m.result.Fault = backend.Outcome(err)
-		m.result.Reason = err.Error()
+		m.result.Reason, m.result.Cause = err.Error(), backend.CauseOf(err)
 	}
 	m.result.Sanitize(spec)
 	return m.result

@@ -90,7 +90,7 @@ func serve(in io.Reader, out io.Writer, backends []backend.Backend) error {
 			if request.Job == nil {
 				return errors.New("looking for devices: " + deadline.Reason())
 			}
-			result := job.Failure(*request.Job, job.Timeout, "%s", deadline.Reason())
+			result := job.Failure(*request.Job, job.Timeout, "%s", deadline.Reason()).Because(deadline.Cause())
 			return send(protocol.Message{Result: &result})
 		case <-abandoned:
 			return errAbandoned
@@ -200,7 +200,7 @@ func runCommand(spec job.Spec, dir string, device backend.Device) job.Result {
 func failure(spec job.Spec, err error) job.Result {
 	status, fault := backend.Outcome(err)
 	result := job.Failure(spec, status, "%v", err)
-	result.Fault = fault
+	result.Fault, result.Cause = fault, backend.CauseOf(err)
 	return result
 }
 

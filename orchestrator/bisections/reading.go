@@ -62,12 +62,12 @@ func (in interest) read(notes []string, results []job.Result, comparisons []api.
 	}
 	given := map[job.ID]bool{}
 	for _, r := range results {
-		given[r.ID] = !dropped(r.Reason)
+		given[r.ID] = r.Cause != job.CauseOmitted
 	}
 	var candidates, otherFailures []candidate
 	var names []string
 	for _, r := range results {
-		if !dropped(r.Reason) {
+		if r.Cause != job.CauseOmitted {
 			names = append(names, r.Name)
 		}
 		present := r.ID
@@ -76,7 +76,7 @@ func (in interest) read(notes []string, results []job.Result, comparisons []api.
 			switch c := (candidate{reading, r.ID}); {
 			case in.follows(r.ID), !given[present] && in.follows(present):
 				candidates = append(candidates, c)
-			case r.Status != job.OK && !dropped(r.Reason):
+			case r.Status != job.OK && r.Cause != job.CauseOmitted:
 				otherFailures = append(otherFailures, c)
 			}
 		}
@@ -100,8 +100,8 @@ func (in interest) read(notes []string, results []job.Result, comparisons []api.
 	return best.Reading, subject
 }
 
-// dropped tells a result or figure that the commit itself does not give from one that the farm has lost.
-// The reason says so only in words, by how to retire it.
+// dropped tells a figure that the commit itself does not give from one that the farm has lost.
+// A comparison's reason says so only in words, by how to retire it.
 func dropped(reason string) bool { return strings.Contains(reason, "retired: [") }
 
 // readResult takes one of the head's results with its comparisons, and gives a reading for each figure of interest.
@@ -111,7 +111,7 @@ func (in interest) readResult(r job.Result, comparisons []api.Comparison) []bise
 	}
 	tally, failure := job.TallyOf([]job.Result{r}), fmt.Sprintf("%s: %s", r.Status, r.Reason)
 	switch {
-	case tally.Missing > 0 && dropped(r.Reason):
+	case tally.Missing > 0 && r.Cause == job.CauseOmitted:
 		return only(bisection.Untestable, "it does not measure "+r.Name)
 	case tally.Missing > 0:
 		return only(bisection.Void, failure)

@@ -52,6 +52,7 @@ var resultColumns = []struct {
 	{"status", func(r *Row) any { return string(r.Status) }},
 	{"reason", func(r *Row) any { return nullIfZero(r.Reason) }},
 	{"fault", func(r *Row) any { return nullIfZero(string(r.Fault)) }},
+	{"cause", func(r *Row) any { return nullIfZero(string(r.Cause)) }},
 	{"regression", func(r *Row) any { return nullIfZero(r.Regression) }},
 	{"seconds", func(r *Row) any { return pointee(r.Seconds) }},
 	{"spread", func(r *Row) any { return pointee(r.Spread) }},

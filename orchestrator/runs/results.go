@@ -62,7 +62,7 @@ func insertOutcome(ctx context.Context, tx pgx.Tx, run api.Run, jobID int64, mac
 func Results(ctx context.Context, pool *db.Pool, runID int64, after, limit int) ([]job.Result, error) {
 	// A range and not a LIMIT, so that no plan reads the rest of a large run for each page.
 	rows, _ := pool.Query(ctx, `
-		SELECT coalesce(j.spec - '{command,workspace,base,thresholds}'::text[], '{}'), s.name, s.variant, s.dtype, s.backend, s.op, m.name, r.status, coalesce(r.reason, ''), coalesce(r.fault, ''),
+		SELECT coalesce(j.spec - '{command,workspace,base,thresholds}'::text[], '{}'), s.name, s.variant, s.dtype, s.backend, s.op, m.name, r.status, coalesce(r.reason, ''), coalesce(r.fault, ''), coalesce(r.cause, ''),
 			r.seconds, r.spread, coalesce(r.timer, ''), coalesce(r.stop, ''), coalesce(r.batch, 0), r.samples,
 			r.wall_seconds, r.device_seconds, r.cycles, r.max_error, r.worst_row_error, r.twin,
 			coalesce(r.build_seconds, 0), r.metrics, r.metric_units, r.conditions, r.suspect, coalesce(r.regression, ''), coalesce(r.flops, 0), coalesce(r.bytes, 0), r.tflops, r.gbps
@@ -72,7 +72,7 @@ func Results(ctx context.Context, pool *db.Pool, runID int64, after, limit int) 
 	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (r job.Result, err error) {
 		var spec job.Spec
 		var regression string
-		err = row.Scan(&spec, &spec.Name, &spec.Variant, &spec.DType, &spec.Backend, &spec.Op, &r.Machine, &r.Status, &r.Reason, &r.Fault,
+		err = row.Scan(&spec, &spec.Name, &spec.Variant, &spec.DType, &spec.Backend, &spec.Op, &r.Machine, &r.Status, &r.Reason, &r.Fault, &r.Cause,
 			&r.Seconds, &r.Spread, &r.Timer, &r.Stop, &r.Batch, &r.Samples,
 			&r.WallSeconds, &r.DeviceSeconds, &r.Cycles, &r.MaxError, &r.WorstRowError, &r.Twin,
 			&r.BuildSeconds, &r.Metrics, &r.Units, &r.Conditions, &r.Suspect, &regression, &r.Work.FLOPs, &r.Work.Bytes, &r.Stated.TFLOPs, &r.Stated.GBps)

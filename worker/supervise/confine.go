@@ -120,13 +120,13 @@ func buildVariables(spec job.Spec) []string {
 func blame(result job.Result, spec job.Spec, seen sandbox.Ending) job.Result {
 	switch {
 	case seen.Excess != "":
-		return job.Failure(spec, job.Crashed, "%s", seen.Excess)
+		return job.Failure(spec, job.Crashed, "%s", seen.Excess).Because(job.CauseCode)
 	case seen.DiskFull:
 		excused := job.Failure(spec, job.Lost, "the machine's disk is full")
 		excused.Fault = job.FaultTransient
 		return excused
 	case seen.MemoryShort && (result.Status == job.Crashed || result.Status == job.Incorrect):
-		result.Reason = "the machine ran out of memory, and " + result.Reason
+		result.Reason, result.Cause = "the machine ran out of memory, and "+result.Reason, job.CauseKilled
 	}
 	return result
 }

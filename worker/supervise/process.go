@@ -24,12 +24,13 @@ const (
 
 // runnerExit is how a runner process ended, with its final message if it sent one.
 type runnerExit struct {
-	reply       protocol.Message
-	expired     string
-	protocolErr error
-	exit        error
-	log         string
-	seen        sandbox.Ending
+	reply        protocol.Message
+	expired      string
+	expiredCause job.Cause
+	protocolErr  error
+	exit         error
+	log          string
+	seen         sandbox.Ending
 }
 
 func (end runnerExit) explain() string {
@@ -113,7 +114,7 @@ func awaitReply(ctx context.Context, replies io.Reader, deadline *protocol.Deadl
 				overdue = time.After(deadlineTolerance)
 			}
 		case <-overdue:
-			return runnerExit{expired: deadline.Reason()}, nil
+			return runnerExit{expired: deadline.Reason(), expiredCause: deadline.Cause()}, nil
 		case <-ctx.Done():
 			return runnerExit{}, context.Cause(ctx)
 		}

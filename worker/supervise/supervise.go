@@ -149,7 +149,7 @@ func (s *Supervisor) ready(ctx context.Context, t *trial, lock *os.File) (err er
 	case t.spec.Kind() == job.KindBuiltin:
 		t.runner = filepath.Join(t.dir, t.spec.Workspace.Runner)
 		if _, err := exec.LookPath(t.runner); err != nil {
-			t.result = new(job.Failure(t.spec, job.Crashed, "the suite's runner %s cannot be run: %v", t.spec.Workspace.Runner, errors.Unwrap(err)))
+			t.result = new(job.Failure(t.spec, job.Crashed, "the suite's runner %s cannot be run: %v", t.spec.Workspace.Runner, errors.Unwrap(err)).Because(job.CauseBuild))
 		}
 	}
 	if err != nil || t.result != nil {
@@ -167,7 +167,7 @@ func (end runnerExit) answer(spec job.Spec) job.Result {
 	case end.reply.Result != nil:
 		return *end.reply.Result
 	case end.expired != "":
-		return job.Failure(spec, job.Timeout, "%s", end.expired)
+		return job.Failure(spec, job.Timeout, "%s", end.expired).Because(end.expiredCause)
 	case end.reply.Refusal != "":
 		return job.Failure(spec, job.Lost, "%s", end.explain())
 	default:

@@ -30,7 +30,7 @@ func (s *Supervisor) provide(ctx context.Context, spec job.Spec, lock *os.File) 
 		return w.files(), nil, "", nil
 	}
 	if _, err := os.Stat(w.failedMark(spec.Workspace.Run)); err == nil {
-		return "", new(job.Failure(spec, job.Crashed, "the build failed; its output is in the log of the run's first job")), "", nil
+		return "", new(job.Failure(spec, job.Crashed, "the build failed; its output is in the log of the run's first job").Because(job.CauseBuild)), "", nil
 	}
 
 	s.makeRoom()
@@ -52,7 +52,7 @@ func (s *Supervisor) provide(ctx context.Context, spec job.Spec, lock *os.File) 
 		case result.Status != job.OK:
 			// One that the sandbox stopped, or whose runner died, must not pass for a benchmark that crashed.
 			if !result.Unbuilt() {
-				result.Reason = job.CleanReason("the build failed: " + result.Reason)
+				result.Reason, result.Cause = job.CleanReason("the build failed: "+result.Reason), job.CauseBuild
 			}
 			return "", &result, log, os.WriteFile(w.failedMark(spec.Workspace.Run), nil, 0o600)
 		}

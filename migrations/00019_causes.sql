@@ -1,0 +1,3 @@
+-- +goose Up
+-- How a failure came about. It is null in earlier results, whose reasons say it.
+ALTER TABLE kfarm.results ADD COLUMN cause text;

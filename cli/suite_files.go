@@ -71,7 +71,7 @@ func validateCommand(g *globals) *cobra.Command {
 		Example: "  kfarm validate\n  kfarm validate --schema > suite.schema.json", Args: cobra.MaximumNArgs(1),
 		RunE: func(_ *cobra.Command, args []string) error {
 			if printSchema {
-				_, err := os.Stdout.WriteString(suite.Schema)
+				_, err := os.Stdout.WriteString(suite.Schema())
 				return err
 			}
 			suite, err := suite.Load(suiteFileOf(args))

@@ -13,7 +13,7 @@ var sha256Text = regexp.MustCompile(`^[0-9a-f]{64}$`)
 
 // assets reads a mapping from each variable to its file.
 func assets(target *[]job.Asset) reader {
-	return func(f field) error {
+	return newReader(variablesOf(assetKeys(new(job.Asset)).schema()), func(f field) error {
 		fields, err := variables(f)
 		if err != nil {
 			return err
@@ -26,13 +26,21 @@ func assets(target *[]job.Asset) reader {
 			*target = append(*target, asset)
 		}
 		return nil
+	})
+}
+
+func assetKeys(a *job.Asset) keys {
+	return keys{
+		"path":   text(&a.Path).doc("A file beside the command line, which is uploaded once."),
+		"url":    text(&a.URL).doc("Where each machine downloads it, in place of a path."),
+		"sha256": text(&a.SHA256).required().doc("The file's SHA-256, as sha256sum prints it."),
 	}
 }
 
 func readAsset(f field) (job.Asset, error) {
 	a := job.Asset{Variable: f.key.Value}
 	what := "the asset " + a.Variable
-	err := readMapping(f.value, what, map[string]reader{"path": text(&a.Path), "url": text(&a.URL), "sha256": text(&a.SHA256)})
+	err := assetKeys(&a).read(f.value, what)
 	a.SHA256 = strings.TrimPrefix(strings.ToLower(strings.TrimSpace(a.SHA256)), "sha256:")
 	switch u, badURL := url.Parse(a.URL); {
 	case err != nil:

@@ -31,25 +31,31 @@ type benchmark struct {
 	operation *operation
 }
 
+func (b *benchmark) keys(opNames []string) keys {
+	t := &b.template
+	timers := []string{string(job.TimerDevice), string(job.TimerWall), string(job.TimerNone)}
+	return t.sharedKeys().and(keys{
+		"name":          name(&t.Name).doc("Results are named CASE/NAME."),
+		"op":            oneOf(&t.Op, opNames).required().doc("A built-in operation, or one of the suite's own."),
+		"kernels":       ownKernels(&b.kernels).doc("Your own kernels, by the name of their variant."),
+		"variants":      someOf(&b.variants, backend.Variants).doc("The built-in kernels to run. The default is tuned, or none beside your own."),
+		"dtypes":        listOf(&b.dtypes, dtype).doc("The types that each case runs in. The default is f32."),
+		"backends":      someOf(&t.Backends, kernels.Names()).doc("The back ends that it is meant for. The default is all."),
+		"timer":         oneOf((*string)(&t.Timer), timers).doc("The clock to read. With none, answers are checked and not timed."),
+		"cold":          boolean(&t.Cold).doc("Whether to flush the device's cache before each iteration."),
+		"build_timeout": timeout(&t.Budget.BuildTimeout).doc("The time-out for compiling the kernel."),
+		"twin":          twin(&t.Twin).doc("A second variant that is checked, timed and compared element by element."),
+		"params":        later(&b.params, mapOf(scalarSchema())).doc("The operation's parameters, for all cases."),
+		"cases":         later(&b.cases, mapOf(mapOf(scalarSchema())).with("minProperties", 1)).doc("Further parameters, by the name of their case."),
+	})
+}
+
 func readBenchmark(node *yaml.Node, own operations) (*benchmark, error) {
 	b := &benchmark{node: node, dtypes: []string{string(tensor.F32)}}
 	t := &b.template
 	t.Timer, t.Budget = job.TimerDevice, job.DefaultBudget()
-	readers, opNames := t.sharedReaders(), slices.Concat(slices.Sorted(maps.Keys(own)), op.Names())
-	maps.Copy(readers, map[string]reader{
-		"op":            oneOf(&t.Op, opNames),
-		"kernels":       readKernels(&b.kernels),
-		"variants":      someOf(&b.variants, backend.Variants),
-		"dtypes":        listOf(&b.dtypes, dtype),
-		"backends":      someOf(&t.Backends, kernels.Names()),
-		"timer":         oneOf((*string)(&t.Timer), []string{string(job.TimerDevice), string(job.TimerWall), string(job.TimerNone)}),
-		"cold":          scalar(&t.Cold, "true or false"),
-		"build_timeout": timeout(&t.Budget.BuildTimeout),
-		"twin":          twin(&t.Twin),
-		"params":        later(&b.params),
-		"cases":         later(&b.cases),
-	})
-	switch err := readMapping(node, "a benchmark", readers); {
+	opNames := slices.Concat(slices.Sorted(maps.Keys(own)), op.Names())
+	switch err := b.keys(opNames).read(node, "a benchmark"); {
 	case err != nil:
 		return nil, err
 	case t.Op == "":
@@ -57,8 +63,10 @@ func readBenchmark(node *yaml.Node, own operations) (*benchmark, error) {
 	case t.Name == "" && b.cases == nil:
 		return nil, errorAt(node, `the benchmark needs a "name", or "cases"`)
 	}
-	if b.operation = own[t.Op]; b.operation != nil {
-		if t.Operation = &b.operation.Operation; b.kernels == nil || b.variants != nil || t.Twin != nil {
+	b.operation = own[t.Op]
+	if b.operation != nil {
+		t.Operation = &b.operation.Operation
+		if b.kernels == nil || b.variants != nil || t.Twin != nil {
 			return nil, errorAt(node, `%s is the suite's own operation, so it needs "kernels", and has no built-in variants or twin`, t.Op)
 		}
 	}
@@ -77,18 +85,17 @@ func readBenchmark(node *yaml.Node, own operations) (*benchmark, error) {
 }
 
 func twin(target **job.Twin) reader {
-	return func(f field) error {
-		t := new(job.Twin)
-		*target = t
-		err := readMapping(f.value, "twin", map[string]reader{
-			"variant": oneOf(&t.Variant, backend.Variants),
-			"max_abs": positive(&t.MaxAbs),
-		})
-		if err == nil && (t.Variant == "" || t.MaxAbs == 0) {
+	t := new(job.Twin)
+	return mapping("twin", keys{
+		"variant": oneOf(&t.Variant, backend.Variants).required().doc("The built-in kernel to compare with."),
+		"max_abs": positive(&t.MaxAbs).required().doc("The largest difference allowed in an element."),
+	}).then(func(f field) error {
+		if t.Variant == "" || t.MaxAbs == 0 {
 			return errorAt(f.key, "twin needs a variant and a max_abs")
 		}
-		return err
-	}
+		*target = t
+		return nil
+	})
 }
 
 // expand calls add for each job, named CASE/NAME.
@@ -177,7 +184,7 @@ func (b *benchmark) readParams(node *yaml.Node, inherited map[string]any) (map[s
 	}
 	if b.operation != nil {
 		var own job.Defines
-		err := literals(&own)(field{&yaml.Node{Value: "the parameters of " + b.template.Op}, node})
+		err := literals(&own).read(field{&yaml.Node{Value: "the parameters of " + b.template.Op}, node})
 		for name, value := range own {
 			params[name] = value
 		}
@@ -219,19 +226,19 @@ func readParam(f field, kind reflect.Kind) (any, error) {
 	switch kind {
 	case reflect.Int:
 		var n int
-		err := count(&n)(f)
+		err := count(&n).read(f)
 		return n, err
 	case reflect.Float64:
 		var x float64
-		err := positive(&x)(f)
+		err := positive(&x).read(f)
 		return x, err
 	case reflect.Bool:
 		var yes bool
-		err := scalar(&yes, "true or false")(f)
+		err := boolean(&yes).read(f)
 		return yes, err
 	case reflect.String:
 		var value string
-		err := text(&value)(f)
+		err := text(&value).read(f)
 		return value, err
 	default:
 		return nil, errors.New("no suite file can set " + f.key.Value)

@@ -39,45 +39,54 @@ type axis struct {
 	values []string
 }
 
-func readCommand(node *yaml.Node) (*commandBenchmark, error) {
+func newCommandBenchmark(node *yaml.Node) *commandBenchmark {
 	b := &commandBenchmark{node: node}
-	t, c := &b.template, &b.command
+	t := &b.template
 	t.Op, t.Definition, t.Timer, t.Budget = job.CommandOp, job.CommandDefinition, job.TimerHarness, job.DefaultBudget()
 	t.Backends = []string{backend.CPU}
-	readers := t.sharedReaders()
-	maps.Copy(readers, map[string]reader{
-		"command":    text(&c.Run),
-		"check":      text(&c.Check),
-		"env":        environment(&c.Env),
-		"secrets":    listOf(&c.Secrets, secretName),
-		"assets":     assets(&c.Assets),
-		"matrix":     b.readMatrix,
-		"results":    globs(&c.Results),
-		"expect":     count(&c.Expect),
-		"format":     text(&c.Format),
-		"columns":    columns(&c.Columns),
-		"pattern":    patterns(&c.Pattern),
-		"section":    text(&c.Section),
-		"repeats":    scalar(&c.Repeats, "true or false"),
-		"clock_mhz":  positive(&c.ClockMHz),
-		"unit":       text(&c.Unit),
-		"better":     text(&c.Better),
-		"decimal":    text(&c.Decimal),
-		"name_parts": text(&c.NameParts),
-		"rename":     name(&c.Rename),
-		"flops":      text(&c.FLOPs),
-		"bytes":      text(&c.Bytes),
-		"variant":    name(&t.Variant),
-		"dtype":      name(&t.DType),
-		"backend":    oneOf(&t.Backends[0], kernels.Names()),
+	return b
+}
+
+func (b *commandBenchmark) keys() keys {
+	t, c := &b.template, &b.command
+	return t.sharedKeys().and(keys{
+		"name":       name(&t.Name).required().doc("Results are named NAME/ROW."),
+		"command":    text(&c.Run).required().doc("Shell command that prints or writes results."),
+		"check":      text(&c.Check).doc("Shell command that must succeed before any time counts."),
+		"env":        environment(&c.Env).doc("More variables for the check and the command."),
+		"secrets":    listOf(&c.Secrets, secretName).doc("Names of the project's secrets, which the check and the command get as variables."),
+		"assets":     assets(&c.Assets).doc("Large inputs. Each key is a variable that holds the path of a read-only file."),
+		"matrix":     matrix(&b.matrix).doc("One job for each combination; the values are variables of the command."),
+		"results":    globs(&c.Results).doc("Globs of files to read instead of what is printed."),
+		"expect":     count(&c.Expect).doc("The fewest results that make the output whole."),
+		"format":     text(&c.Format).doc("The output's format. The default is to detect it."),
+		"columns":    columns(&c.Columns).doc("What a table's columns hold, by header."),
+		"pattern":    patterns(&c.Pattern).doc("Regular expressions whose named groups read a result from each printed line that they match."),
+		"section":    text(&c.Section).doc("Regular expression for the headings that name the lines below them."),
+		"repeats":    boolean(&c.Repeats).doc("Whether the patterns' lines of one name are samples of one result."),
+		"clock_mhz":  positive(&c.ClockMHz).doc("Clock rate that turns cycles into a time."),
+		"unit":       text(&c.Unit).doc("The unit of values that state none."),
+		"better":     direction(&c.Better).doc("The direction of figures whose row and unit give none."),
+		"decimal":    oneOf(&c.Decimal, []string{"point", "comma"}).doc("The decimal mark, for numbers such as 1,234 that read both ways."),
+		"name_parts": text(&c.NameParts).doc("Regular expression whose named groups pick values out of each result's name."),
+		"rename":     name(&c.Rename).doc("The results' names. The default is $benchmark/$result."),
+		"flops":      text(&c.FLOPs).doc("Formula for the arithmetic of one iteration, over the matrix, name_parts and the patterns' groups."),
+		"bytes":      text(&c.Bytes).doc("Formula for the bytes that one iteration moves."),
+		"variant":    name(&t.Variant).doc("The variant that results are filed under. $NAME is a value of the matrix."),
+		"dtype":      name(&t.DType).doc("The dtype that results are filed under. $NAME is a value of the matrix."),
+		"backend":    oneOf(&t.Backends[0], kernels.Names()).doc("The device that it uses. The default is cpu."),
 	})
-	switch err := readMapping(node, "a benchmark with a command", readers); {
+}
+
+func readCommand(node *yaml.Node) (*commandBenchmark, error) {
+	b := newCommandBenchmark(node)
+	switch err := b.keys().read(node, "a benchmark with a command"); {
 	case err != nil:
 		return nil, err
-	case t.Name == "":
+	case b.template.Name == "":
 		return nil, errorAt(node, `the benchmark needs a "name"`)
 	}
-	return b, cmp.Or(b.settleLabels(), b.requireDistinctNames(), b.requireDistinctAssets(), b.checkSecrets())
+	return b, cmp.Or(b.resolveLabels(), b.requireDistinctNames(), b.requireDistinctAssets(), b.checkSecrets())
 }
 
 // requireDistinctNames keeps a rename from filing several jobs of a matrix in one series.
@@ -108,41 +117,40 @@ func variables(f field) ([]field, error) {
 }
 
 func environment(target *map[string]string) reader {
-	return func(f field) error {
+	return newReader(variablesOf(scalarSchema()), func(f field) error {
 		fields, err := variables(f)
 		*target = map[string]string{}
 		for _, variable := range fields {
 			var value string
 			if variable.value.Value != "" || variable.value.Tag != "!!str" {
-				err = cmp.Or(err, text(&value)(variable))
+				err = cmp.Or(err, text(&value).read(variable))
 			}
 			(*target)[variable.key.Value] = value
 		}
 		return err
-	}
+	})
 }
 
-func (b *commandBenchmark) readMatrix(f field) error {
-	fields, err := variables(f)
-	for _, parameter := range fields {
-		a := axis{name: parameter.key.Value}
-		err = cmp.Or(err, listOf(&a.values, name)(parameter))
-		b.matrix = append(b.matrix, a)
-	}
-	return err
+func matrix(target *[]axis) reader {
+	return newReader(variablesOf(listOf(new([]string), name).schema), func(f field) error {
+		fields, err := variables(f)
+		for _, parameter := range fields {
+			a := axis{name: parameter.key.Value}
+			err = cmp.Or(err, listOf(&a.values, name).read(parameter))
+			*target = append(*target, a)
+		}
+		return err
+	})
 }
 
 func globs(target *[]string) reader {
 	return listOf(target, func(glob *string) reader {
-		return func(f field) error {
-			if err := text(glob)(f); err != nil {
-				return err
-			}
+		return text(glob).then(func(f field) error {
 			if _, err := filepath.Match(*glob, ""); err != nil || !filepath.IsLocal(*glob) || strings.Contains(*glob, "**") {
 				return errorAt(f.value, "%q must be a glob within the project, in which * stands for part of one name", *glob)
 			}
 			return nil
-		}
+		})
 	})
 }
 

@@ -13,7 +13,7 @@ import (
 
 // A command's labels are its variant and dtype. The suite, its matrix or each row may give them.
 
-func (b *commandBenchmark) settleLabels() error {
+func (b *commandBenchmark) resolveLabels() error {
 	t, c := &b.template, &b.command
 	for _, label := range [][2]string{{"variant", t.Variant}, {"dtype", t.DType}} {
 		for _, name := range job.VariablesIn(label[1]) {

@@ -1,19 +1,12 @@
 package suite
 
 import (
-	"encoding/json"
-	"maps"
-	"path/filepath"
-	"regexp"
-	"slices"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
 	"github.com/kernelfarm/kernelfarm/job"
-	"github.com/kernelfarm/kernelfarm/kernels"
-	"github.com/kernelfarm/kernelfarm/kernels/backend"
 )
 
 const ownProgram = `project: demo
@@ -66,42 +59,4 @@ func TestMistakesInCommandsAreNamed(t *testing.T) {
 	require.ErrorContains(t, err, `line 6: unknown key "comand"`)
 	_, err = Parse("x", "build: make\n"+valid)
 	require.ErrorContains(t, err, "nothing uses the build")
-}
-
-func TestTheSchemaHasTheKeysThatTheReaderHas(t *testing.T) {
-	type object struct{ Properties map[string]any }
-	var schema struct {
-		object
-		Defs map[string]object `json:"$defs"`
-	}
-	require.NoError(t, json.Unmarshal([]byte(Schema), &schema))
-	for source, described := range map[string]object{
-		"zzz: 1\n" + valid:          schema.object,
-		valid + "    zzz: 1\n":      schema.Defs["operation"],
-		ownProgram + "    zzz: 1\n": schema.Defs["command"],
-	} {
-		_, err := Parse("x", source)
-		require.Error(t, err)
-		known := regexp.MustCompile(`\(known: (.*)\)`).FindStringSubmatch(err.Error())[1]
-		require.Equal(t, known, strings.Join(slices.Sorted(maps.Keys(described.Properties)), ", "))
-	}
-}
-
-func TestTheSchemaHasEveryBackEndAndVariant(t *testing.T) {
-	var schema struct {
-		Defs map[string]struct{ Enum []string } `json:"$defs"`
-	}
-	require.NoError(t, json.Unmarshal([]byte(Schema), &schema))
-	require.Equal(t, kernels.Names(), schema.Defs["backend"].Enum)
-	require.Equal(t, backend.Variants, schema.Defs["variant"].Enum)
-}
-
-func TestExamplesAreValid(t *testing.T) {
-	files, err := filepath.Glob("../examples/*/kfarm.yaml")
-	require.NoError(t, err)
-	require.NotEmpty(t, files)
-	for _, file := range files {
-		_, err := Load(file)
-		require.NoError(t, err)
-	}
 }

@@ -66,11 +66,9 @@ func (m MinEffect) Applies(name, backendName string, machineLabels map[string]st
 
 // minEffects reads one percentage, or a list of rules.
 func minEffects(target *[]MinEffect) reader {
-	return func(f field) error {
-		items := []*yaml.Node{f.value}
-		if f.value.Kind == yaml.SequenceNode {
-			items = f.value.Content
-		}
+	rule := anyOf(textMatching(`% *$`), minEffectKeys(new(MinEffect), new(string)).schema())
+	return newReader(anyOf(rule, arrayOf(rule).with("maxItems", MaxMinEffects)), func(f field) error {
+		items := itemsOf(f.value)
 		if len(items) > MaxMinEffects {
 			return errorAt(f.key, "min_effect has more than the limit of %d rules", MaxMinEffects)
 		}
@@ -82,14 +80,21 @@ func minEffects(target *[]MinEffect) reader {
 			*target = append(*target, rule)
 		}
 		return nil
+	})
+}
+
+func minEffectKeys(rule *MinEffect, effect *string) keys {
+	return keys{
+		"effect": text(effect).required().doc("A percentage, such as 5%."),
+		"case":   name(&rule.Case).doc("Glob on the result's name. The default is all."),
+		"select": text(&rule.Select).doc("Label selector of the machines. The default is all."),
 	}
 }
 
 func readMinEffect(node *yaml.Node) (rule MinEffect, err error) {
 	effect := node.Value
 	if node.Kind != yaml.ScalarNode {
-		readers := map[string]reader{"effect": text(&effect), "case": name(&rule.Case), "select": text(&rule.Select)}
-		if err := readMapping(node, "a rule of min_effect", readers); err != nil {
+		if err := minEffectKeys(&rule, &effect).read(node, "a rule of min_effect"); err != nil {
 			return rule, err
 		}
 	}

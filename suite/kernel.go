@@ -2,7 +2,6 @@ package suite
 
 import (
 	"cmp"
-	"maps"
 	"path"
 	"reflect"
 	"slices"
@@ -29,33 +28,34 @@ type kernel struct {
 	space    Space
 }
 
-func readKernels(target *[]*kernel) reader {
-	return func(f field) error {
+func ownKernels(target *[]*kernel) reader {
+	return newReader(mapOf(new(kernel).reader("").schema).with("minProperties", 1), func(f field) error {
 		fields, err := fieldsOf(f.value, "kernels")
 		if err == nil && len(fields) == 0 {
 			return errorAt(f.key, "kernels is empty")
 		}
 		for _, f := range fields {
 			k := &kernel{key: f.key}
-			more := k.space.readers()
-			more["backends"] = someOf(&k.backends, kernels.Names())
-			if err := cmp.Or(checkName(f.key), readSource(f, "the kernel "+f.key.Value, &k.Kernel, more)); err != nil {
+			if err := cmp.Or(checkName(f.key), k.reader("the kernel "+f.key.Value).read(f)); err != nil {
 				return err
 			}
 			*target = append(*target, k)
 		}
 		return err
-	}
+	})
+}
+
+func (k *kernel) reader(what string) reader {
+	return source(what, &k.Kernel, k.space.keys().and(keys{
+		"backends": someOf(&k.backends, kernels.Names()).doc("Where it runs. The default follows from its language."),
+	}))
 }
 
 // helper reads a reference or a generator.
-func helper(target **job.Kernel) reader {
-	return func(f field) error {
-		k := new(job.Kernel)
+func helper(what string, target **job.Kernel) reader {
+	k := new(job.Kernel)
+	return source(what, k, nil).then(func(f field) error {
 		*target = k
-		if err := readSource(f, "the "+f.key.Value, k, nil); err != nil {
-			return err
-		}
 		if k.Extension() == pythonExtension {
 			k.Framework = cmp.Or(k.Framework, plainFramework)
 		}
@@ -63,26 +63,27 @@ func helper(target **job.Kernel) reader {
 			return errorAt(f.key, "the %s runs on the CPU, so write it in C, C++ or Python", f.key.Value)
 		}
 		return nil
-	}
+	})
 }
 
-func readSource(f field, what string, k *job.Kernel, more map[string]reader) error {
+// source reads the keys that a kernel, a reference and a generator share, and any more.
+func source(what string, k *job.Kernel, more keys) reader {
 	var only job.Launch
-	readers := launchReaders(&only)
-	maps.Copy(readers, more)
-	maps.Copy(readers, map[string]reader{
-		"source":    listOf(&k.Sources, sourcePath),
-		"include":   listOf(&k.Include, text),
-		"flags":     words(&k.Flags),
-		"compiler":  text(&k.Compiler),
-		"framework": oneOf(&k.Framework, frameworks()),
-		"defines":   literals(&k.Defines),
-		"scratch":   tensors(&k.Scratch),
-		"launches":  listOf(&k.Launches, launch),
-	})
-	switch err := readMapping(rejoinBrackets(f.value), what, readers); {
-	case err != nil:
-		return err
+	return mapping(what, launchKeys(&only).and(more).and(keys{
+		"source":    listOf(&k.Sources, sourcePath).required().doc("Its files, from the suite file. The first one's extension gives the language."),
+		"include":   listOf(&k.Include, text).doc("Folders to search for headers."),
+		"flags":     words(&k.Flags).doc("More flags for the compiler."),
+		"compiler":  text(&k.Compiler).doc("The compiler, in place of the language's usual one."),
+		"framework": oneOf(&k.Framework, frameworks()).doc("Whose arrays a Python function takes."),
+		"defines":   literals(&k.Defines).doc("Macros, or keyword arguments in Python. They are the defaults where nothing has been tuned."),
+		"scratch":   tensors(&k.Scratch).doc("Further tensors for its own use, which are not checked."),
+		"launches":  listOf(&k.Launches, launch).doc("Several launches in order, in place of one entry."),
+	})).rejoined().then(func(f field) error { return completeSource(f, what, k, only) })
+}
+
+// completeSource checks k, and gives it the launch that was written beside its other keys, if it has no list of them.
+func completeSource(f field, what string, k *job.Kernel, only job.Launch) error {
+	switch {
 	case k.Sources == nil:
 		return errorAt(f.key, `%s needs a "source"`, what)
 	case k.Framework != "" && k.Extension() != pythonExtension:
@@ -100,44 +101,39 @@ func readSource(f field, what string, k *job.Kernel, more map[string]reader) err
 	return requireShapes(f.key, k.Scratch)
 }
 
-func launch(l *job.Launch) reader {
-	return func(f field) error { return readMapping(rejoinBrackets(f.value), "a launch", launchReaders(l)) }
-}
+func launch(l *job.Launch) reader { return mapping("a launch", launchKeys(l)).rejoined() }
 
-func launchReaders(l *job.Launch) map[string]reader {
-	return map[string]reader{
-		"entry":        text(&l.Entry),
-		"args":         formulas(&l.Args),
-		"grid":         formulas(&l.Grid),
-		"block":        formulas(&l.Block),
-		"cluster":      formulas(&l.Cluster),
-		"shared_bytes": text(&l.SharedBytes),
-		"constants":    func(f field) error { return environment(&l.Constants)(field{f.key, rejoinBrackets(f.value)}) },
+func launchKeys(l *job.Launch) keys {
+	return keys{
+		"entry":        text(&l.Entry).doc("The name of the function to call."),
+		"args":         formulas(&l.Args).doc("Its arguments: tensors by name, parameters and formulas."),
+		"grid":         formulas(&l.Grid).doc("Up to three formulas: the blocks, or threadgroups."),
+		"block":        formulas(&l.Block).doc("Up to three formulas: the threads in one block."),
+		"cluster":      formulas(&l.Cluster).doc("Up to three formulas: the blocks in one cluster."),
+		"shared_bytes": text(&l.SharedBytes).doc("Formula for a block's dynamic shared memory."),
+		"constants":    environment(&l.Constants).rejoined().doc("Formulas for Metal's function constants, by name."),
 	}
 }
 
 // words reads a list, or one text that is split at spaces.
 func words(target *[]string) reader {
-	return func(f field) error {
-		err := listOf(target, text)(f)
-		if err == nil && f.value.Kind == yaml.ScalarNode {
+	return listOf(target, text).then(func(f field) error {
+		if f.value.Kind == yaml.ScalarNode {
 			*target = strings.Fields(f.value.Value)
 		}
-		return err
-	}
+		return nil
+	})
 }
 
 func sourcePath(target *string) reader {
-	return func(f field) error {
-		if err := text(target)(f); err != nil {
-			return err
-		}
+	return text(target).then(func(f field) error {
 		// A compiler would take a leading - or @ for an option.
-		if *target = path.Clean(*target); path.IsAbs(*target) || strings.ContainsAny((*target)[:1], "-@~") || strings.Contains(*target, `\`) {
+		*target = path.Clean(*target)
+		if path.IsAbs(*target) || strings.ContainsAny((*target)[:1], "-@~") || strings.Contains(*target, `\`) {
 			return errorAt(f.value, "%q must be a path from the suite file, such as src/kernel.c", f.value.Value)
 		}
 		return nil
-	}
+	})
 }
 
 func frameworks() (names []string) {
@@ -154,7 +150,7 @@ func loads(k *job.Kernel) func(kernels.Description) bool {
 	}
 }
 
-// place settles the kernel's framework and back ends. allowed are its benchmark's, if that names any.
+// place chooses the kernel's framework and back ends. allowed are its benchmark's, if that names any.
 func (k *kernel) place(allowed []string, ofModule bool) error {
 	if k.Extension() == pythonExtension {
 		k.Framework = cmp.Or(k.Framework, map[bool]string{false: plainFramework, true: moduleFramework}[ofModule])

@@ -2,6 +2,7 @@ package suite
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -36,13 +37,13 @@ func fieldsOf(node *yaml.Node, what string) ([]field, error) {
 	var fields []field
 	overridden := map[string]bool{}
 	for depth := 0; node != nil; depth++ {
-		mapping := resolve(node)
-		if mapping.Kind != yaml.MappingNode || depth > maxMergeDepth {
+		resolved := resolve(node)
+		if resolved.Kind != yaml.MappingNode || depth > maxMergeDepth {
 			return nil, errorAt(node, "%s must be a mapping of keys to values", what)
 		}
 		node = nil
 		seen := map[string]bool{}
-		for pair := range slices.Chunk(mapping.Content, 2) {
+		for pair := range slices.Chunk(resolved.Content, 2) {
 			key := resolve(pair[0])
 			switch {
 			case seen[key.Value]:
@@ -58,29 +59,77 @@ func fieldsOf(node *yaml.Node, what string) ([]field, error) {
 	return fields, nil
 }
 
-// reader takes the value of one key.
-type reader func(f field) error
+// reader takes the value of one key, and describes the values that it takes.
+type reader struct {
+	read       func(f field) error
+	schema     schema
+	isRequired bool
+}
 
-// readMapping hands each field to the reader for its key.
-func readMapping(node *yaml.Node, what string, readers map[string]reader) error {
+func newReader(s schema, read func(f field) error) reader { return reader{read: read, schema: s} }
+
+// doc adds the line that an editor shows for the key.
+func (r reader) doc(description string) reader {
+	r.schema["description"] = description
+	return r
+}
+
+// required has an editor ask for the key. The error for a file that lacks it is left to the caller, who can explain it.
+func (r reader) required() reader {
+	r.isRequired = true
+	return r
+}
+
+// then adds a step that runs once the value has been read.
+func (r reader) then(step func(f field) error) reader {
+	return newReader(r.schema, func(f field) error {
+		if err := r.read(f); err != nil {
+			return err
+		}
+		return step(f)
+	})
+}
+
+// keys are all that one kind of mapping may have. To add a key to the suite file, add its reader to one of these.
+type keys map[string]reader
+
+// and returns k with more keys.
+func (k keys) and(more keys) keys {
+	maps.Copy(k, more)
+	return k
+}
+
+// read hands each field of a mapping to the reader for its key. what names the mapping in errors.
+func (k keys) read(node *yaml.Node, what string) error {
 	fields, err := fieldsOf(node, what)
 	if err != nil {
 		return err
 	}
 	for _, f := range fields {
-		read, ok := readers[f.key.Value]
-		if !ok {
-			known := make([]string, 0, len(readers))
-			for key := range readers {
-				known = append(known, key)
-			}
-			return unknownKey(f.key, what, known)
+		r, known := k[f.key.Value]
+		if !known {
+			return unknownKey(f.key, what, slices.Collect(maps.Keys(k)))
 		}
-		if err := read(f); err != nil {
+		if err := r.read(f); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// mapping reads a value that has these keys.
+func mapping(what string, k keys) reader {
+	return newReader(k.schema(), func(f field) error { return k.read(f.value, what) })
+}
+
+// shortOrLong reads a mapping with long, and any other value with short.
+func shortOrLong(short, long reader) reader {
+	return newReader(anyOf(short.schema, long.schema), func(f field) error {
+		if f.value.Kind == yaml.MappingNode {
+			return long.read(f)
+		}
+		return short.read(f)
+	})
 }
 
 func unknownKey(key *yaml.Node, what string, known []string) error {
@@ -89,33 +138,38 @@ func unknownKey(key *yaml.Node, what string, known []string) error {
 
 // scalar reads a single value; kind describes it, as in "a number".
 func scalar(target any, kind string) reader {
-	return func(f field) error {
+	return newReader(scalarSchema(), func(f field) error {
 		if f.value.Kind != yaml.ScalarNode || f.value.Tag == "!!null" || f.value.Decode(target) != nil {
 			return errorAt(f.key, "%s must be %s", f.key.Value, kind)
 		}
 		return nil
-	}
+	})
+}
+
+func boolean(target *bool) reader {
+	return newReader(schema{"type": "boolean"}, scalar(target, "true or false").read)
 }
 
 // oneOf reads one of the allowed words.
 func oneOf(target *string, allowed []string) reader {
-	return func(f field) error {
-		if *target = f.value.Value; !slices.Contains(allowed, *target) {
+	return newReader(schema{"enum": allowed}, func(f field) error {
+		*target = f.value.Value
+		if !slices.Contains(allowed, *target) {
 			return errorAt(f.value, "%s must be one of %s, not %q", f.key.Value, strings.Join(allowed, ", "), *target)
 		}
 		return nil
-	}
+	})
 }
 
 // text reads text that is not empty. A number is taken as it was written.
 func text(target *string) reader {
-	return func(f field) error {
+	return newReader(scalarSchema().with("minLength", 1), func(f field) error {
 		*target = f.value.Value
 		if f.value.Kind != yaml.ScalarNode || f.value.Tag == "!!null" || *target == "" || strings.ContainsRune(*target, 0) {
 			return errorAt(f.key, "%s must be text", f.key.Value)
 		}
 		return nil
-	}
+	})
 }
 
 // someOf reads a list of the allowed words, or a single one.
@@ -123,30 +177,36 @@ func someOf(target *[]string, allowed []string) reader {
 	return listOf(target, func(word *string) reader { return oneOf(word, allowed) })
 }
 
-// listOf reads a list, or a single item.
+// listOf reads a list that is not empty, or a single item.
 func listOf[T any](target *[]T, readItem func(*T) reader) reader {
-	return func(f field) error {
-		items := []*yaml.Node{f.value}
-		if f.value.Kind == yaml.SequenceNode {
-			items = f.value.Content
-		}
+	item := readItem(new(T)).schema
+	return newReader(anyOf(item, arrayOf(item).with("minItems", 1)), func(f field) error {
+		items := itemsOf(f.value)
 		if len(items) == 0 {
 			return errorAt(f.key, "%s is empty", f.key.Value)
 		}
 		*target = make([]T, len(items))
 		for i, item := range items {
-			if err := readItem(&(*target)[i])(field{f.key, resolve(item)}); err != nil {
+			if err := readItem(&(*target)[i]).read(field{f.key, resolve(item)}); err != nil {
 				return err
 			}
 		}
 		return nil
-	}
+	})
 }
 
-// later keeps a value to be read once the rest of its mapping is known.
-func later(target **yaml.Node) reader {
-	return func(f field) error {
+// itemsOf takes any value but a list for a list of one.
+func itemsOf(node *yaml.Node) []*yaml.Node {
+	if node.Kind == yaml.SequenceNode {
+		return node.Content
+	}
+	return []*yaml.Node{node}
+}
+
+// later keeps a value of the given schema, to be read once the rest of its mapping is known.
+func later(target **yaml.Node, s schema) reader {
+	return newReader(s, func(f field) error {
 		*target = f.value
 		return nil
-	}
+	})
 }

@@ -24,36 +24,41 @@ type operation struct {
 // operations are a suite's own, by name. One hides a built-in operation of the same name, so that new built-in ones break no suite.
 type operations map[string]*operation
 
-func (all operations) read(f field) error {
-	fields, err := fieldsOf(f.value, "operations")
-	for _, f := range fields {
-		if f.key.Value == job.CommandOp {
-			return errorAt(f.key, "an operation cannot be called %s", job.CommandOp)
+func ownOperations(target *operations) reader {
+	return newReader(mapOf(new(operation).reader().schema), func(f field) error {
+		fields, err := fieldsOf(f.value, "operations")
+		*target = operations{}
+		for _, f := range fields {
+			if f.key.Value == job.CommandOp {
+				return errorAt(f.key, "an operation cannot be called %s", job.CommandOp)
+			}
+			o := new(operation)
+			if err := cmp.Or(checkName(f.key), o.reader().read(f)); err != nil {
+				return err
+			}
+			(*target)[f.key.Value] = o
 		}
-		o := new(operation)
-		if err := cmp.Or(checkName(f.key), o.read(f)); err != nil {
-			return err
-		}
-		all[f.key.Value] = o
-	}
-	return err
+		return err
+	})
 }
 
-func (o *operation) read(f field) error {
-	err := readMapping(rejoinBrackets(f.value), "an operation", map[string]reader{
-		"inputs":    tensors(&o.Inputs, "fill"),
-		"outputs":   tensors(&o.Outputs, "tolerance"),
-		"params":    literals(&o.params),
-		"flops":     text(&o.FLOPs),
-		"bytes":     text(&o.Bytes),
-		"tolerance": tolerance(&o.Tolerance),
-		"reference": helper(&o.Reference),
-		"generator": helper(&o.Generator),
-		"module":    sourcePath(&o.Module),
-	})
+func (o *operation) reader() reader {
+	return mapping("an operation", keys{
+		"inputs":    tensors(&o.Inputs, "fill").doc("The tensors that a kernel reads, by name."),
+		"outputs":   tensors(&o.Outputs, "tolerance").doc("The tensors that it writes, which are checked."),
+		"params":    literals(&o.params).doc("Defaults for the cases' parameters."),
+		"flops":     text(&o.FLOPs).doc("Formula for the arithmetic of one iteration."),
+		"bytes":     text(&o.Bytes).doc("Formula for the bytes that one iteration moves."),
+		"tolerance": tolerance(&o.Tolerance).doc("How far any output may be from the reference."),
+		"reference": helper("the reference", &o.Reference).doc("The function that gives the right answer, in float64."),
+		"generator": helper("the generator", &o.Generator).doc("A function that makes the inputs."),
+		"module":    sourcePath(&o.Module).doc("A PyTorch file that brings its own inputs and reference."),
+	}).rejoined().then(o.complete)
+}
+
+// complete checks o, and fills in what its outputs take from its inputs.
+func (o *operation) complete(f field) error {
 	switch declares := len(o.Inputs)+len(o.Outputs) > 0 || o.Reference != nil || o.Generator != nil; {
-	case err != nil:
-		return err
 	case o.Module != "" && declares:
 		return errorAt(f.key, "a module brings its own inputs, outputs and reference")
 	case o.Module != "" && path.Ext(o.Module) != pythonExtension:
@@ -84,68 +89,74 @@ const maxTensors = 64
 
 // tensors reads named tensors, which have a shape, a type and the given further keys.
 func tensors(target *[]job.Tensor, further ...string) reader {
-	return func(f field) error {
+	return newReader(variablesOf(anyOf(tensorReader(new(job.Tensor), further).schema, schema{"type": "null"})), func(f field) error {
 		fields, err := variables(f)
 		if len(fields) > maxTensors {
 			return errorAt(f.key, "%s has more than the limit of %d tensors", f.key.Value, maxTensors)
 		}
 		for _, f := range fields {
 			t := job.Tensor{Name: f.key.Value}
-			readers := map[string]reader{"shape": formulas(&t.Shape), "dtype": dtype(&t.DType), "fill": text(&t.Fill), "tolerance": tolerance(&t.Tolerance)}
-			maps.DeleteFunc(readers, func(key string, _ reader) bool {
-				return key != "shape" && key != "dtype" && !slices.Contains(further, key)
-			})
 			if f.value.Tag != "!!null" {
-				err = cmp.Or(err, readMapping(rejoinBrackets(f.value), "the tensor "+t.Name, readers))
+				err = cmp.Or(err, tensorReader(&t, further).read(f))
 			}
 			*target = append(*target, t)
 		}
 		return err
+	})
+}
+
+func tensorReader(t *job.Tensor, further []string) reader {
+	k := keys{
+		"shape":     formulas(&t.Shape).doc("A formula for each dimension."),
+		"dtype":     dtype(&t.DType).doc("Its type. The default is the job's."),
+		"fill":      text(&t.Fill).doc("How its values are drawn, such as normal(0, 3)."),
+		"tolerance": tolerance(&t.Tolerance).doc("How far this output may be from the reference."),
 	}
+	maps.DeleteFunc(k, func(key string, _ reader) bool {
+		return key != "shape" && key != "dtype" && !slices.Contains(further, key)
+	})
+	return mapping("the tensor "+t.Name, k).rejoined()
 }
 
 func dtype(target *string) reader {
-	return func(f field) error {
+	return newReader(schema{"enum": append(slices.Clone(tensor.Names()), "fp8")}, func(f field) error {
 		if f.value.Value == "fp8" {
 			*target = string(tensor.F8E4M3)
 			return nil
 		}
-		return oneOf(target, tensor.Names())(f)
-	}
+		return oneOf(target, tensor.Names()).read(f)
+	})
 }
 
 func tolerance(target *job.Tolerance) reader {
-	return func(f field) error {
-		read := positive(&target.Relative)
-		if f.value.Kind == yaml.MappingNode {
-			read = func(f field) error {
-				return readMapping(f.value, "tolerance", map[string]reader{"relative": positive(&target.Relative), "absolute": positive(&target.Absolute)})
-			}
+	return shortOrLong(positive(&target.Relative), mapping("tolerance", keys{
+		"relative": positive(&target.Relative).doc("The error allowed, as a share of the reference."),
+		"absolute": positive(&target.Absolute).doc("The error allowed, whatever the reference's size."),
+	})).then(func(f field) error {
+		if target.Relative >= 1 {
+			return errorAt(f.key, "a relative tolerance of 1 or more would pass an output of zeros")
 		}
-		if err := read(f); err != nil || target.Relative < 1 {
-			return err
-		}
-		return errorAt(f.key, "a relative tolerance of 1 or more would pass an output of zeros")
-	}
+		return nil
+	})
 }
 
 func literals(target *job.Defines) reader {
-	return func(f field) error {
-		fields, err := variables(field{f.key, rejoinBrackets(f.value)})
+	return newReader(variablesOf(scalarSchema()), func(f field) error {
+		fields, err := variables(f)
 		*target = job.Defines{}
 		for _, f := range fields {
 			var value job.Literal
-			err = cmp.Or(err, literal(&value)(f))
+			err = cmp.Or(err, literal(&value).read(f))
 			(*target)[f.key.Value] = value
 		}
 		return err
-	}
+	}).rejoined()
 }
 
 func literal(target *job.Literal) reader {
-	return func(f field) error {
+	return newReader(scalarSchema(), func(f field) error {
 		var value any
-		if err := scalar(&value, "a number, true, false or a word")(f); err != nil {
+		if err := scalar(&value, "a number, true, false or a word").read(f); err != nil {
 			return err
 		}
 		written := strings.TrimLeft(f.value.Value, "+-")
@@ -160,17 +171,24 @@ func literal(target *job.Literal) reader {
 			}
 		case bool:
 		default:
-			if value = f.value.Value; strings.ContainsAny(f.value.Value, "\x00\r\n") {
+			value = f.value.Value
+			if strings.ContainsAny(f.value.Value, "\x00\r\n") {
 				return errorAt(f.value, "%s must be on one line", f.key.Value)
 			}
 		}
 		*target = job.LiteralOf(value)
 		return nil
-	}
+	})
 }
 
-func formulas(target *[]string) reader {
-	return func(f field) error { return listOf(target, text)(field{f.key, rejoinBrackets(f.value)}) }
+func formulas(target *[]string) reader { return listOf(target, text).rejoined() }
+
+// rejoined is r for a value that may hold formulas with commas.
+func (r reader) rejoined() reader {
+	// To an editor, the end of such a formula is a key without a value.
+	delete(r.schema, "propertyNames")
+	r.schema["patternProperties"] = map[string]schema{`\)`: {"type": "null"}}
+	return newReader(r.schema, func(f field) error { return r.read(field{f.key, rejoinBrackets(f.value)}) })
 }
 
 // rejoinBrackets mends what YAML makes of [cdiv(n, 32)] and {fill: normal(0, 3)}, which it splits at every comma.
@@ -185,7 +203,8 @@ func rejoinBrackets(node *yaml.Node) *yaml.Node {
 		for item.Style == 0 && strings.Count(item.Value, "(") > strings.Count(item.Value, ")") && i+1 < len(node.Content) {
 			item.Value += ", " + node.Content[i+1].Value
 			// In a mapping, the piece became a key without a value.
-			if i++; node.Kind == yaml.MappingNode {
+			i++
+			if node.Kind == yaml.MappingNode {
 				i++
 			}
 		}

@@ -29,28 +29,39 @@ func Parse(origin, source string) (*Suite, error) {
 	return suite, nil
 }
 
+// document is the top level of a suite file, while it is being read.
+type document struct {
+	suite        Suite
+	benchmarks   *yaml.Node
+	buildTimeout job.Seconds
+	operations   operations
+}
+
+func (d *document) keys() keys {
+	s := &d.suite
+	return keys{
+		"project":       name(&s.Project).doc("The project that results are filed under. The default is " + BuiltinProject + "."),
+		"suite":         name(&s.Name).required().doc("The suite's name."),
+		"description":   scalar(&s.Description, "text").doc("What the suite is for."),
+		"build":         text(&s.Build).doc("Shell command, run once for each machine and content."),
+		"build_timeout": timeout(&d.buildTimeout).doc("The time-out of the build."),
+		"runner":        text(&s.Runner).doc("Path of a kfarm-runner among the files, which then runs the built-in operations."),
+		"min_effect":    minEffects(&s.MinEffects).doc("The smallest change that a comparison counts. The last rule that applies wins."),
+		"retired":       retired(&s.Succession).doc("Globs of results that are gone on purpose. NAME:DETAIL is one variant, type or figure of a result."),
+		"renamed":       renamed(&s.Succession).doc("Maps the old name of a result, or of all that are below it, to the present one."),
+		"operations":    ownOperations(&d.operations).doc("Your own operations, by name."),
+		"benchmarks":    later(&d.benchmarks, arrayOf(entrySchema()).with("minItems", 1)).required().doc("What to measure."),
+	}
+}
+
 func parse(source string) (*Suite, error) {
 	root, err := onlyDocument(source)
 	if err != nil {
 		return nil, err
 	}
-	suite := &Suite{Project: BuiltinProject, Source: source}
-	var benchmarks *yaml.Node
-	var buildTimeout job.Seconds
-	own := operations{}
-	err = readMapping(root, "the suite", map[string]reader{
-		"project":       name(&suite.Project),
-		"suite":         name(&suite.Name),
-		"description":   scalar(&suite.Description, "text"),
-		"build":         text(&suite.Build),
-		"build_timeout": timeout(&buildTimeout),
-		"runner":        text(&suite.Runner),
-		"min_effect":    minEffects(&suite.MinEffects),
-		"retired":       suite.Succession.readRetired,
-		"renamed":       suite.Succession.readRenamed,
-		"operations":    own.read,
-		"benchmarks":    later(&benchmarks),
-	})
+	d := &document{suite: Suite{Project: BuiltinProject, Source: source}}
+	err = d.keys().read(root, "the suite")
+	suite, benchmarks, buildTimeout, own := &d.suite, d.benchmarks, d.buildTimeout, d.operations
 	switch {
 	case err != nil:
 		return nil, err
@@ -73,7 +84,8 @@ func parse(source string) (*Suite, error) {
 		err = b.expand(func(t Template) error {
 			build := suite.Build
 			if t.Workspace != nil {
-				if build = t.Workspace.Build; t.Kind() == job.KindBuiltin && suite.Runner == "" {
+				build = t.Workspace.Build
+				if t.Kind() == job.KindBuiltin && suite.Runner == "" {
 					return errorAt(node, `nothing uses this build: give the benchmark a "command", or name the "runner" that it makes`)
 				}
 			}
@@ -104,19 +116,19 @@ func onlyDocument(source string) (*yaml.Node, error) {
 	decoder := yaml.NewDecoder(strings.NewReader(source))
 	var root *yaml.Node
 	for {
-		var document yaml.Node
-		switch err := decoder.Decode(&document); {
+		var next yaml.Node
+		switch err := decoder.Decode(&next); {
 		case errors.Is(err, io.EOF) && root == nil:
 			return nil, errors.New("the file is empty")
 		case errors.Is(err, io.EOF):
 			return root, nil
 		case err != nil:
 			return nil, explainSyntax(source, err)
-		case document.Content[0].Tag == "!!null":
+		case next.Content[0].Tag == "!!null":
 		case root != nil:
-			return nil, errorAt(&document, "a file holds one suite, but a second document starts here")
+			return nil, errorAt(&next, "a file holds one suite, but a second document starts here")
 		default:
-			root = document.Content[0]
+			root = next.Content[0]
 		}
 	}
 }
@@ -163,12 +175,7 @@ func (t Template) meantFor(backendName string) bool {
 
 // name reads text that ends up in tables and logs.
 func name(target *string) reader {
-	return func(f field) error {
-		if err := text(target)(f); err != nil {
-			return err
-		}
-		return checkName(f.value)
-	}
+	return text(target).then(func(f field) error { return checkName(f.value) })
 }
 
 func checkName(node *yaml.Node) error {

@@ -7,15 +7,12 @@ import (
 )
 
 func secretName(target *string) reader {
-	return func(f field) error {
-		if err := text(target)(f); err != nil {
-			return err
-		}
+	return text(target).then(func(f field) error {
 		if err := job.CheckSecretName(*target); err != nil {
 			return errorAt(f.value, "%w", err)
 		}
 		return nil
-	}
+	})
 }
 
 // checkSecrets refuses a variable that would have two values.

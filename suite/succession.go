@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"go.yaml.in/yaml/v3"
-
 	"github.com/kernelfarm/kernelfarm/job"
 )
 
@@ -82,42 +80,43 @@ func cutPath(name, prefix string) (rest string, found bool) {
 	return rest, found && (rest == "" || rest[0] == '/')
 }
 
-func (s *Succession) readRetired(f field) error {
-	items := []*yaml.Node{f.value}
-	if f.value.Kind == yaml.SequenceNode {
-		items = f.value.Content
-	}
-	if len(items) > maxRetired {
-		return errorAt(f.key, "retired has more than the limit of %d globs", maxRetired)
-	}
-	for _, item := range items {
-		var glob string
-		if err := text(&glob)(field{f.key, resolve(item)}); err != nil {
-			return err
+func retired(s *Succession) reader {
+	return newReader(anyOf(scalarSchema(), arrayOf(scalarSchema()).with("maxItems", maxRetired)), func(f field) error {
+		items := itemsOf(f.value)
+		if len(items) > maxRetired {
+			return errorAt(f.key, "retired has more than the limit of %d globs", maxRetired)
 		}
-		s.retired = append(s.retired, globMatcher(glob))
-	}
-	return nil
+		for _, item := range items {
+			var glob string
+			if err := text(&glob).read(field{f.key, resolve(item)}); err != nil {
+				return err
+			}
+			s.retired = append(s.retired, globMatcher(glob))
+		}
+		return nil
+	})
 }
 
-func (s *Succession) readRenamed(f field) error {
-	fields, err := fieldsOf(f.value, "renamed")
-	s.renamed = map[string]string{}
-	for _, f := range fields {
-		var renamed string
-		err = cmp.Or(err, text(&renamed)(f))
-		s.renamed[f.key.Value] = renamed
-	}
-	for _, f := range fields {
-		renamed := s.renamed[f.key.Value]
-		switch again, chained := s.renamed[renamed]; {
-		case renamed == f.key.Value:
-			return errorAt(f.key, "%q is renamed to itself", renamed)
-		case chained:
-			return errorAt(f.key, "%q is renamed to %q, which is itself renamed to %q; give each old name its present one", f.key.Value, renamed, again)
+func renamed(s *Succession) reader {
+	return newReader(mapOf(scalarSchema()), func(f field) error {
+		fields, err := fieldsOf(f.value, "renamed")
+		s.renamed = map[string]string{}
+		for _, f := range fields {
+			var renamed string
+			err = cmp.Or(err, text(&renamed).read(f))
+			s.renamed[f.key.Value] = renamed
 		}
-	}
-	return err
+		for _, f := range fields {
+			renamed := s.renamed[f.key.Value]
+			switch again, chained := s.renamed[renamed]; {
+			case renamed == f.key.Value:
+				return errorAt(f.key, "%q is renamed to itself", renamed)
+			case chained:
+				return errorAt(f.key, "%q is renamed to %q, which is itself renamed to %q; give each old name its present one", f.key.Value, renamed, again)
+			}
+		}
+		return err
+	})
 }
 
 // Lacks names the jobs of an earlier suite that s has neither kept as they were nor renamed.

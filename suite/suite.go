@@ -57,11 +57,6 @@ type Template struct {
 	anyVariant, anyDType bool
 }
 
-// Schema is the JSON Schema of a suite file. Parse checks more than it can say.
-//
-//go:embed suite.schema.json
-var Schema string
-
 //go:embed builtin/*.yaml
 var builtinFiles embed.FS
 

@@ -18,6 +18,8 @@ type Compare struct {
 	BaseCommit    string `json:"base_commit,omitempty" maxLength:"200"`
 	BaseBundle    string `json:"base_bundle,omitempty" doc:"SHA-256 of an uploaded bundle of the base's files."`
 	BaseSuiteYAML string `json:"base_suite_yaml,omitempty" doc:"Text of the base's suite file. The default is the head's."`
+	BaseSuiteDir  string `json:"base_suite_dir,omitempty" maxLength:"4096" doc:"With base_suite_yaml, its folder in the base's bundle."`
+	BaseVariant   string `json:"base_variant,omitempty" maxLength:"200" doc:"Compare the head's other kernels with this one of its own, instead of with another commit."`
 	MaxRounds     int    `json:"max_rounds,omitempty" minimum:"0" maximum:"200" doc:"The default is 60."`
 	SelfTest      bool   `json:"self_test,omitempty" doc:"Compare the head with itself, and also judge each result with a planted slowdown."`
 
@@ -25,6 +27,9 @@ type Compare struct {
 	InsteadOf      string `json:"instead_of,omitempty" maxLength:"200" doc:"The commit that would be the base if it built. Only for messages."`
 	AcceptLoosened bool   `json:"accept_loosened,omitempty" doc:"Let the head loosen or drop the base's minimum effects, thresholds, tolerances and checks."`
 }
+
+// OneCommit reports whether the base has the head's own files.
+func (c *Compare) OneCommit() bool { return c.SelfTest || c.BaseVariant != "" }
 
 // Baseline screens a run against stored results. Compare, given too, settles what they do not clear.
 type Baseline struct {

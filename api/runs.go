@@ -36,6 +36,7 @@ type RunRequest struct {
 	Suite     string       `json:"suite,omitempty" doc:"Name of a built-in suite. Give this or suite_yaml."`
 	SuiteYAML string       `json:"suite_yaml,omitempty" doc:"Text of a suite file."`
 	SuiteFile string       `json:"suite_file,omitempty" maxLength:"4096" doc:"Path of that file, for the commands that alerts suggest."`
+	SuiteDir  string       `json:"suite_dir,omitempty" maxLength:"4096" doc:"Folder of that file in the bundle, where the paths of its kernels start. The default is the top."`
 	Filter    suite.Filter `json:"filter,omitzero" required:"false"`
 	Seed      int64        `json:"seed,omitempty" minimum:"0" maximum:"9007199254740991" doc:"Seed of the inputs. The default is a new one."`
 	Thorough  bool         `json:"thorough,omitempty"`

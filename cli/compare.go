@@ -69,6 +69,7 @@ type compareFlags struct {
 	rounds         roundFlags
 	sides          checkout.Sides
 	acceptLoosened bool
+	baseVariant    string
 	selfTest       bool
 	trials         int
 }
@@ -80,6 +81,7 @@ func (c *compareFlags) addFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&c.sides.Base, "base", "", "commit to compare against (default: where the head left the target or default branch)")
 	flags.StringVar(&c.sides.Head, "head", "", "commit to judge (default: HEAD, or outside CI the working tree if tracked files are edited)")
 	flags.BoolVar(&c.sides.Uncommitted, "uncommitted", false, "take the working tree as the head")
+	flags.StringVar(&c.baseVariant, "base-variant", "", "compare the working tree's other kernels with this one, instead of with another commit")
 	flags.BoolVar(&c.selfTest, "self-test", false, "measure the rates of false alarms and of caught slowdowns on these machines")
 	flags.IntVar(&c.trials, "trials", 10, "comparisons in a self-test")
 	// It is there only to be refused clearly, since KFARM_COMMIT may be set for other commands.
@@ -92,7 +94,9 @@ func (c *compareFlags) check() error {
 		return badinput.Errorf("compare takes --base and --head, not --commit")
 	case c.sides.Uncommitted && cmp.Or(c.sides.Head, "HEAD") != "HEAD":
 		return badinput.Errorf("give either --head or --uncommitted")
-	case len(c.code.Paths) > 0 && !c.selfTest:
+	case c.baseVariant != "" && (c.selfTest || c.sides.Base+c.sides.Head != ""):
+		return badinput.Errorf("--base-variant compares kernels of the working tree, so it takes no --base, --head or --self-test")
+	case len(c.code.Paths) > 0 && !c.selfTest && c.baseVariant == "":
 		return badinput.Errorf("compare builds two commits, so it cannot take --files")
 	case c.selfTest && (c.sides.Base != "" || cmp.Or(c.sides.Head, "HEAD") != "HEAD" || c.detach):
 		return badinput.Errorf("--self-test compares the working tree with itself and waits, so it takes no --base, --head or --detach")
@@ -112,6 +116,7 @@ func compareCommand(g *globals) *cobra.Command {
 		Short: "Measure two commits in turns on each machine, and say what got faster or slower",
 		Example: `  kfarm compare kfarm.yaml
   kfarm compare training --base v1.2 --head main --variant tuned --min-effect 5%
+  kfarm compare kfarm.yaml --base-variant plain --variant tiled
   kfarm compare smoke --self-test`,
 		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: completeSuite,
@@ -129,7 +134,7 @@ func compareCommand(g *globals) *cobra.Command {
 
 func (c *compareFlags) compare(ctx context.Context, g *globals, suiteFile string) (err error) {
 	var base string
-	if c.selfTest {
+	if c.selfTest || c.baseVariant != "" {
 		err = c.code.Load(ctx, suiteFile)
 	} else {
 		base, err = c.code.LoadHead(ctx, suiteFile, c.sides)
@@ -147,6 +152,9 @@ func (c *compareFlags) compare(ctx context.Context, g *globals, suiteFile string
 	if c.selfTest {
 		request.Compare.SelfTest = true
 		return c.launcher(g).SelfTest(ctx, request, c.trials)
+	}
+	if request.Compare.BaseVariant = c.baseVariant; c.baseVariant != "" {
+		return c.launcher(g).Run(ctx, request)
 	}
 	request.Compare.AcceptLoosened = c.acceptLoosened
 	return c.launcher(g).Compare(ctx, request, base)

@@ -61,6 +61,16 @@ type Operation struct {
 	Files []string `json:"files,omitempty"`
 }
 
+// ToleranceOf is what the suite allows an output.
+func (o *Operation) ToleranceOf(name string) Tolerance {
+	for _, output := range o.Outputs {
+		if output.Name == name && output.Tolerance != (Tolerance{}) {
+			return output.Tolerance
+		}
+	}
+	return o.Tolerance
+}
+
 // Tensor declares an array.
 type Tensor struct {
 	Name string `json:"name"`

@@ -242,14 +242,3 @@ func operationSources(o *job.Operation) (sources []string) {
 	}
 	return sources
 }
-
-// Sources lists the files of the job's kernel and operation, by their paths from the suite file.
-func (t *Template) Sources() (sources []string) {
-	if t.Kernel != nil {
-		sources = slices.Clone(t.Kernel.Sources)
-	}
-	if t.Operation != nil {
-		sources = append(sources, operationSources(t.Operation)...)
-	}
-	return sources
-}

@@ -21,7 +21,7 @@ func (c *Comparator) withoutBase(failure *job.Result, measured bool) api.Compari
 	switch {
 	case c.Compare != nil && c.Compare.AddsSuite && !measured:
 		return api.Comparison{Change: api.New, Reason: "the head adds the suite file, which the base cannot run"}
-	case mended:
+	case mended && !c.betweenVariants():
 		return api.Comparison{Change: api.New, Reason: job.CleanReason("the head mends a wrong base (" + cause + ")")}
 	default:
 		return api.Comparison{
@@ -44,7 +44,9 @@ func (c *Comparator) unpaired(id job.ID) (_ api.Comparison, done bool) {
 	switch {
 	case c.Compare == nil:
 		return api.Comparison{Change: api.Incomplete, Reason: "stored results do not clear it, and the fork point's files were not sent to settle it"}, true
-	case failure == nil, outcomeOf(failure).Unsupported > 0:
+	case failure == nil && c.betweenVariants():
+		return c.withoutBase(nil, false), true
+	case failure == nil, outcomeOf(failure).Unsupported > 0 && !c.betweenVariants():
 		return api.Comparison{Change: api.New}, true
 	default:
 		return c.withoutBase(failure, false), failure.Unbuilt() || c.base.rounds >= job.MaxAttempts

@@ -7,6 +7,7 @@ package gate
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/kernelfarm/kernelfarm/api"
 	"github.com/kernelfarm/kernelfarm/job"
@@ -60,6 +61,8 @@ type Comparator struct {
 	firstPair int
 	// screening is true while the head runs alone, to be compared with stored results.
 	screening bool
+	// otherReference is set if the two sides are checked by different code.
+	otherReference bool
 	// decided holds the final comparisons of the head's figures, which go on being measured beside the undecided ones.
 	decided map[*series]api.Comparison
 	stored  map[*series][]float64
@@ -102,13 +105,21 @@ func (c *Comparator) add(round job.Result) {
 	}
 	c.head.add(c.Spec, round, func([]job.Result) {})
 	if round.Base != nil {
+		c.otherReference = c.otherReference || round.Base.Status == job.OK && round.Conditions.Reference != round.Base.Conditions.Reference
 		c.base.add(*c.Spec.Base, *round.Base, c.rename)
 	}
 }
 
+func (c *Comparator) betweenVariants() bool { return c.Compare != nil && c.Compare.BaseVariant != "" }
+
 // rename gives the base's results of one round the names that they have at the head. It never gives two the same name, since
 // one would then go unjudged.
 func (c *Comparator) rename(results []job.Result) {
+	for i, r := range results {
+		if c.betweenVariants() && r.Variant == c.Spec.Base.Variant {
+			results[i].Variant = c.Spec.Variant
+		}
+	}
 	if !c.Succession.Renames() {
 		return
 	}
@@ -160,7 +171,10 @@ func (c *Comparator) conclude(records Records, comparisons []api.Comparison) (*J
 		comparisons = append(comparisons, comparison)
 	}
 	regressions := map[job.ID]string{}
-	for _, comparison := range slices.Backward(comparisons) {
+	for i, comparison := range slices.Backward(comparisons) {
+		if c.otherReference {
+			comparisons[i].Reason = strings.TrimSuffix("the head edits the operation's reference, which is run as edited; "+comparison.Reason, "; ")
+		}
 		if comparison.Change == api.Slower {
 			regressions[comparison.ID] = regression(comparison)
 		}

@@ -19,12 +19,15 @@ func (p *draft) baseSelection(head *suite.Suite) (*suite.Selection, error) {
 	if compare.InsteadOf != "" {
 		p.notef("the base %.12s does not build, so the head is compared with its ancestor %.12s", compare.InsteadOf, compare.BaseCommit)
 	}
+	if compare.BaseVariant != "" {
+		return p.baseVariant(head)
+	}
 	selection, err := head.Select(request.Filter)
 	switch {
 	case err != nil || compare.SelfTest:
 		return &selection, err
 	case !selection.NeedsFiles():
-		return nil, errors.New(`both sides would run the worker's own kernels: a suite to compare needs commands, or a "build" and a "runner"`)
+		return nil, errors.New(`both sides would run the worker's own kernels: a suite to compare needs kernels, commands, or a "build" and a "runner"`)
 	case compare.BaseBundle == "" && compare.AddsSuite:
 		return &suite.Selection{}, nil
 	case compare.BaseSuiteYAML == "":
@@ -52,7 +55,14 @@ func (p *draft) baseSelection(head *suite.Suite) (*suite.Selection, error) {
 // pair gives each job of a lane its counterpart at the base, and lists the base's jobs that have none.
 func (p *draft) pair(lane *Lane, machine api.Machine) {
 	compare := p.request.Compare
+	if compare.BaseVariant != "" {
+		p.pairVariants(lane, machine)
+		return
+	}
 	settings := p.settings(compare.BaseBundle)
+	if compare.BaseSuiteYAML != "" {
+		settings.SuiteDir = compare.BaseSuiteDir
+	}
 	if compare.SelfTest {
 		settings.Bundle = p.request.Bundle
 	} else {

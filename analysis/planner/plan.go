@@ -94,7 +94,7 @@ func (p *draft) tooLarge() bool { return len(p.Lanes) > MaxLanes || p.size > Max
 
 func (p *draft) settings(bundle string) suite.Settings {
 	r := p.request
-	return suite.Settings{Seed: r.Seed, Thorough: r.Thorough, Bundle: bundle, Project: r.Project, Commit: r.Commit, Rebuild: r.Rebuild}
+	return suite.Settings{Seed: r.Seed, Thorough: r.Thorough, Bundle: bundle, SuiteDir: r.SuiteDir, Project: r.Project, Commit: r.Commit, Rebuild: r.Rebuild}
 }
 
 func (p *draft) notef(format string, args ...any) {

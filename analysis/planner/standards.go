@@ -5,6 +5,8 @@ import (
 	"reflect"
 
 	"github.com/kernelfarm/kernelfarm/job"
+	"github.com/kernelfarm/kernelfarm/kernels/op"
+	"github.com/kernelfarm/kernelfarm/kernels/tensor"
 )
 
 // maxRemarks bounds a run's notes on one subject, such as the head's standards.
@@ -30,6 +32,11 @@ func (p *draft) keepStandards(head *job.Spec) {
 	case base.Twin == nil:
 	case head.Twin == nil || head.Twin.MaxAbs > base.Twin.MaxAbs || head.Twin.Variant != base.Twin.Variant:
 		loosens(fmt.Sprintf("the tolerance of %g against its twin %s", base.Twin.MaxAbs, base.Twin.Variant), func() { head.Twin = base.Twin })
+	}
+	if base.Operation != nil && head.Operation != nil {
+		if strictest, loosened := op.KeepTolerances(head.Operation, base.Operation, tensor.DType(head.DType)); loosened {
+			loosens("the tolerance of "+head.Op, func() { head.Operation = strictest })
+		}
 	}
 	switch {
 	case base.Command == nil || base.Command.Check == "" || base.Command.Check == head.Command.Check:

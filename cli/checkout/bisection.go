@@ -26,7 +26,7 @@ func (c *Code) LoadForCase(ctx context.Context, nameOrPath, glob string) error {
 	if err != nil {
 		return err
 	}
-	if err := c.use(parsed); err != nil {
+	if err := c.use(ctx, parsed); err != nil {
 		return err
 	}
 	filter, err := parsed.Producing(glob, c.Filter)

@@ -25,10 +25,18 @@ type Files struct {
 	Paths []string
 	// Assets are all that the suite names by path. They travel apart from the other files.
 	Assets []job.Asset
+	// SuiteDir is the folder of a suite with kernels, from Root.
+	SuiteDir string
+
+	// loose is set if that suite lies outside git.
+	loose *looseFolder
 }
 
 // Root is the directory on this machine that commands would run in. It is empty if there is none.
 func (f Files) Root(ctx context.Context) string {
+	if f.loose != nil {
+		return f.loose.root
+	}
 	if len(f.Paths) == 0 {
 		return gitinfo.Top(ctx)
 	}
@@ -65,7 +73,9 @@ func (f Files) Pack(ctx context.Context, commit string) (*bundle.Bundle, error) 
 		return nil, badinput.Errorf("the suite runs in your files, but this is not a git repository; name the files to send with --files")
 	}
 	source := bundle.Source{Dir: root, Files: f.Paths, Omit: f.assetPaths(root)}
-	if len(f.Paths) == 0 {
+	if f.loose != nil {
+		source.Files = f.loose.names
+	} else if len(f.Paths) == 0 {
 		source.Commit = commit
 	}
 	packed, err := bundle.Pack(ctx, source)

@@ -40,11 +40,13 @@ type Code struct {
 }
 
 // use makes a suite the one to run.
-func (c *Code) use(parsed *suite.Suite) (err error) {
+func (c *Code) use(ctx context.Context, parsed *suite.Suite) (err error) {
 	c.Suite, c.Assets = parsed, parsed.All().UploadedAssets()
 	c.Filter.Cases = suite.SplitCases(c.Filter.Cases, parsed.HasCase)
-	c.Selection, err = parsed.Select(c.Filter)
-	return badinput.Mark(err)
+	if c.Selection, err = parsed.Select(c.Filter); err != nil {
+		return badinput.Mark(err)
+	}
+	return c.placeKernels(ctx)
 }
 
 // Describe fills in what a request says of the suite, the commit and the branch.
@@ -54,7 +56,11 @@ func (c *Code) Describe(ctx context.Context, request *api.RunRequest) {
 	if filepath.IsLocal(c.Suite.Path) {
 		request.SuiteFile = c.Suite.Path
 	}
-	request.Commit, request.Branch = c.Commit, c.Branch
+	request.Commit, request.Branch, request.SuiteDir = c.Commit, c.Branch, c.SuiteDir
+	// The current folder's repository says nothing of files outside it.
+	if c.loose != nil && !c.vouched {
+		return
+	}
 	fileUnderCommit(ctx, request)
 	request.Dirty = request.Dirty || c.suiteEdited
 }
@@ -87,7 +93,7 @@ func (c *Code) Load(ctx context.Context, nameOrPath string) error {
 		return badinput.Mark(err)
 	}
 	c.SuiteFile, c.vouched = nameOrPath, c.Commit != ""
-	if err := c.use(parsed); err != nil || !c.vouched || gitinfo.Top(ctx) == "" {
+	if err := c.use(ctx, parsed); err != nil || !c.vouched || c.loose != nil || gitinfo.Top(ctx) == "" {
 		return err
 	}
 	commit := gitinfo.Resolve(ctx, c.Commit)
@@ -107,7 +113,7 @@ func (c *Code) Load(ctx context.Context, nameOrPath string) error {
 	case unreadable == nil && (own == nil || sameSuite(own, parsed)):
 	case unreadable == nil && sameSuite(checkedOut, parsed):
 		console.Progressf("%s is taken as it was at %.12s", name, commit)
-		if err := c.use(own); err != nil {
+		if err := c.use(ctx, own); err != nil {
 			return badinput.Errorf("%s at %.12s: %w", name, commit, err)
 		}
 	default:
@@ -131,7 +137,10 @@ func (c *Code) PackFor(ctx context.Context, request *api.RunRequest) (*bundle.Bu
 		}
 		return nil, nil
 	}
-	if !request.Dirty && request.Commit != "" && gitinfo.Top(ctx) != "" {
+	if err := c.CheckSources(ctx); err != nil {
+		return nil, err
+	}
+	if !request.Dirty && request.Commit != "" && c.loose == nil && gitinfo.Top(ctx) != "" {
 		if path := c.uncommittedInput(ctx); path != "" {
 			console.Progressf("%s is not as %.12s has it, so the run is marked dirty", report.Printable(path), request.Commit)
 			request.Dirty = true

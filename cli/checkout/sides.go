@@ -93,6 +93,13 @@ func (c *Code) BaseSuite(ctx context.Context, head, base string, later *suite.Su
 	return own, badinput.Mark(err)
 }
 
+// DirOf is SuiteDir for another commit's version of the suite, which may lie elsewhere.
+func (c *Code) DirOf(ctx context.Context, other *suite.Suite) (string, error) {
+	moved := Code{Suite: other}
+	err := moved.placeKernels(ctx)
+	return moved.SuiteDir, err
+}
+
 // AddsSuite reports whether the suite file is among the head's files and not the base's.
 func (c *Code) AddsSuite(ctx context.Context, head, base string) bool {
 	_, inBase := gitinfo.File(ctx, base, c.SuiteFile)
@@ -111,6 +118,7 @@ func (c *Code) movedFrom(ctx context.Context, head, base string) *suite.Suite {
 	}
 	for _, source := range gitinfo.Deleted(ctx, base, head, "*.yaml", "*.yml") {
 		if suite, err := suite.Read("the base's suite", source); err == nil && suite.Name == c.Suite.Name && c.Suite.Path != "" {
+			suite.Path = filepath.Join(gitinfo.Top(ctx), source.Path)
 			return suite
 		}
 	}

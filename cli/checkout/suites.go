@@ -38,7 +38,10 @@ func (c *Code) UseOwnKernels(ctx context.Context) error { return c.useOwnKernels
 func (c *Code) useOwnKernels(ctx context.Context, parsed *suite.Suite) error {
 	parsed, err := withOwnRunner(ctx, parsed)
 	if err == nil {
-		err = c.use(parsed)
+		err = c.use(ctx, parsed)
+	}
+	if err == nil && c.loose != nil {
+		err = fmt.Errorf("%s is not part of the git repository that the current folder is in, so its kernels have no commits", c.Suite.Path)
 	}
 	if err == nil {
 		err = requireOwnFiles(c.Selection)
@@ -50,7 +53,7 @@ func requireOwnFiles(selection suite.Selection) error {
 	if selection.NeedsFiles() {
 		return nil
 	}
-	return errors.New(`both sides would run the worker's own kernels: give the suite a benchmark with a "command" of your own. Built-in operations need a checkout of kernelfarm, or a "build" and a "runner"`)
+	return errors.New(`both sides would run the worker's own kernels: give the suite "kernels" or a "command" of your own. Built-in operations need a checkout of kernelfarm, or a "build" and a "runner"`)
 }
 
 // suiteAt is a suite file as a commit has it. It is nil for a built-in suite, and for a file that the commit lacks.

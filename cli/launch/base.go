@@ -93,7 +93,10 @@ func (s *baseSearch) against(ctx context.Context, base string) (request api.RunR
 	s.tried = append(s.tried, files)
 	request.Compare = new(*request.Compare)
 	request.Compare.BaseCommit, request.Compare.BaseBundle = base, files.Digest
-	if s.suite.Source != s.head.Suite.Source {
+	if request.Compare.BaseSuiteDir, err = s.head.DirOf(ctx, s.suite); err != nil {
+		return request, nil, err
+	}
+	if request.Compare.BaseSuiteDir != request.SuiteDir || s.suite.Source != s.head.Suite.Source {
 		request.Compare.BaseSuiteYAML = s.suite.Source
 	}
 	return request, files, nil

@@ -1,6 +1,7 @@
 package launch
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/kernelfarm/kernelfarm/api"
@@ -37,7 +38,7 @@ func Provide(ctx context.Context, here *local.Machine, code *checkout.Code, requ
 	if !code.Selection.NeedsFiles() {
 		return nil, nil
 	}
-	if err := code.CheckAssets(ctx, code.Selection.UploadedAssets()); err != nil {
+	if err := cmp.Or(code.CheckSources(ctx), code.CheckAssets(ctx, code.Selection.UploadedAssets())); err != nil {
 		return nil, err
 	}
 	files, err := code.Pack(ctx, "")

@@ -155,16 +155,6 @@ func (d *Declared) Declare(set *tensor.Set, _ tensor.DType) Problem {
 // Expect implements Problem, with nothing, which no kernel can pass.
 func (d *Declared) Expect(*rand.Rand) []Expectation { return nil }
 
-// ToleranceOf is what the suite allows an output.
-func (d *Declared) ToleranceOf(name string) job.Tolerance {
-	for _, output := range d.Outputs {
-		if output.Name == name && output.Tolerance != (job.Tolerance{}) {
-			return output.Tolerance
-		}
-	}
-	return d.Tolerance
-}
-
 // meaning is what a series' definition holds of the operation. It leaves out how formulas are spelt, where files lie,
 // and tolerances, which a comparison must see loosened. The code of the reference counts through Conditions.Reference.
 func (d *Declared) meaning() string {

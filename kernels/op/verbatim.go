@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/kernelfarm/kernelfarm/job"
 	"github.com/kernelfarm/kernelfarm/kernels/tensor"
@@ -17,6 +18,20 @@ var defaultTolerances = map[tensor.DType]float64{
 
 // DefaultTolerance is the relative error that a user's operation allows an output of that type. An integer must be exact.
 func DefaultTolerance(dtype tensor.DType) float64 { return defaultTolerances[dtype] }
+
+// KeepTolerances returns head with base's tolerances, and whether head's own are looser for any output. dtype is the job's.
+func KeepTolerances(head, base *job.Operation, dtype tensor.DType) (kept *job.Operation, loosened bool) {
+	looser := func(head, base job.Tolerance, dtype tensor.DType) bool {
+		return head.Absolute > base.Absolute || cmp.Or(head.Relative, DefaultTolerance(dtype)) > cmp.Or(base.Relative, DefaultTolerance(dtype))
+	}
+	kept = new(*head)
+	kept.Tolerance, kept.Outputs = base.Tolerance, slices.Clone(head.Outputs)
+	for i, output := range head.Outputs {
+		kept.Outputs[i].Tolerance = base.ToleranceOf(output.Name)
+		loosened = loosened || looser(head.ToleranceOf(output.Name), kept.Outputs[i].Tolerance, cmp.Or(tensor.DType(output.DType), dtype))
+	}
+	return kept, loosened || head.Module != "" && looser(head.Tolerance, base.Tolerance, dtype)
+}
 
 // AnswerType is the type that a reference has in place of dtype.
 func AnswerType(dtype tensor.DType) tensor.DType {

@@ -151,6 +151,9 @@ func runJob(request protocol.Request, backends []backend.Backend, building func(
 		}
 		return runCommand(spec, request.Dir, device)
 	}
+	if w := spec.Workspace; w != nil && w.SuiteDir != "" && !filepath.IsLocal(w.SuiteDir) {
+		return job.Failure(spec, job.Crashed, "the suite's folder %q is not among its files", w.SuiteDir)
+	}
 	result := measure.Run(spec, device, measure.Options{Config: request.Config, Files: filesOf(request), Building: building})
 	if spec.Kind() == job.KindBuiltin {
 		result.Conditions.Version = version.String()

@@ -22,7 +22,7 @@ func (s *Service) checkFiles(ctx context.Context, request api.RunRequest, suite 
 	if err := s.requireBundle(ctx, request.Bundle, "the suite runs in your files"); err != nil {
 		return err
 	}
-	if compare := request.Compare; compare != nil && !compare.SelfTest && (!compare.AddsSuite || compare.BaseBundle != "") {
+	if compare := request.Compare; compare != nil && !compare.OneCommit() && (!compare.AddsSuite || compare.BaseBundle != "") {
 		if err := s.requireBundle(ctx, request.Compare.BaseBundle, "a comparison needs the base's files"); err != nil {
 			return err
 		}

@@ -12,6 +12,7 @@ func (s *Supervisor) recordSettings(trials []*trial) {
 	for _, t := range trials {
 		if t.result != nil {
 			t.result.Conditions.Settings = job.CleanReason(backend.Settings(s.Config, t.spec))
+			t.result.Conditions.Reference = referenceDigest(t.dir, t.spec)
 			t.result.Conditions.Toolchain = cmp.Or(t.result.Conditions.Toolchain, job.CleanReason(t.toolchain))
 		}
 	}

@@ -1,0 +1,49 @@
+package suite
+
+import (
+	"slices"
+
+	"github.com/kernelfarm/kernelfarm/job"
+)
+
+// Sources lists the files of the suite's kernels and operations, by their paths from the suite file.
+func (s *Suite) Sources() []string { return sourcesOf(s.Jobs) }
+
+// UnbuiltSources lists those of the selected jobs that no build could make.
+func (s Selection) UnbuiltSources() []string {
+	return sourcesOf(slices.DeleteFunc(slices.Clone(s.jobs), func(t Template) bool { return t.Workspace == nil || t.Workspace.Build != "" }))
+}
+
+func sourcesOf(jobs []Template) (sources []string) {
+	for _, t := range jobs {
+		if t.Kernel != nil {
+			sources = append(sources, t.Kernel.Sources...)
+		}
+		if t.Operation != nil {
+			sources = append(sources, operationSources(t.Operation)...)
+		}
+	}
+	slices.Sort(sources)
+	return slices.Compact(sources)
+}
+
+// Beside keeps the jobs that can be compared with one of base: another variant of the same case and type, on the back ends of both.
+func (s Selection) Beside(base Selection) Selection {
+	byCase := map[job.ID][]Template{}
+	for _, t := range base.jobs {
+		id := job.ID{Name: t.Name, DType: t.DType}
+		byCase[id] = append(byCase[id], t)
+	}
+	var kept []Template
+	for _, t := range s.jobs {
+		for _, b := range byCase[job.ID{Name: t.Name, DType: t.DType}] {
+			both := t
+			both.Backends = slices.DeleteFunc(Selection{jobs: []Template{t}}.Backends(), func(name string) bool { return !b.meantFor(name) })
+			if b.Variant != t.Variant && b.Definition == t.Definition && b.Timer == t.Timer && len(both.Backends) > 0 {
+				kept = append(kept, both)
+			}
+		}
+	}
+	s.jobs = kept
+	return s
+}

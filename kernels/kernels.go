@@ -33,6 +33,8 @@ type Description struct {
 	SpeedOptions map[string]string `yaml:"speed_options"`
 	// Canary is the entry of a suite whose time shows the device's health. No commit should have a reason to retune it.
 	Canary map[string]any `yaml:"canary"`
+	// Tunable has the sizes of the built-in kernels that a job's defines may set.
+	Tunable []Tunable `yaml:"tunable"`
 }
 
 //go:embed */backend.yaml

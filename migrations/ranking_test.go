@@ -6,6 +6,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/kernelfarm/kernelfarm/analysis/health"
 	"github.com/kernelfarm/kernelfarm/analysis/planner"
 	"github.com/kernelfarm/kernelfarm/api"
 	"github.com/kernelfarm/kernelfarm/job"
@@ -172,7 +173,7 @@ func testUntrustedCeiling(f *dbtest.Farm) {
 	require.Equal(f.T, []string{"50"}, measure(50, job.Conditions{}))
 	// An incident reaches back to the last healthy canary, which this puts between the last two runs.
 	f.Texts(`UPDATE kfarm.results SET measured_at = now() + interval '1 hour' WHERE run_id = 3 RETURNING ''`)
-	require.NoError(f.T, fleet.RecordCanary(f.T.Context(), f.DB, fleet.Canary{MachineID: machine, Backend: "cpu", Attempt: "1", Grade: "failed", Breakdown: "it broke"}, fleet.CanaryPace{}))
+	require.NoError(f.T, fleet.RecordCanary(f.T.Context(), f.DB, fleet.Canary{MachineID: machine, Backend: "cpu", Attempt: "1", Grade: "failed", Breakdown: "it broke"}, health.Pace{}))
 	require.Equal(f.T, []string{"2"}, f.Texts(`SELECT round(f32_tflops)::text FROM public.ceilings`))
 }
 

@@ -12,6 +12,7 @@ import (
 
 	"go.temporal.io/sdk/worker"
 
+	"github.com/kernelfarm/kernelfarm/analysis/health"
 	"github.com/kernelfarm/kernelfarm/orchestrator/access"
 	"github.com/kernelfarm/kernelfarm/orchestrator/bisections"
 	"github.com/kernelfarm/kernelfarm/orchestrator/changes"
@@ -97,16 +98,16 @@ func (o *Orchestrator) start(ctx context.Context, config Config) (err error) {
 
 	vault := secrets.Vault{DB: o.DB, Key: config.SecretsKey}
 	warnOfSetUp(ctx, reader, vault, config.Log)
-	interval := config.CanaryInterval
 	o.Runs = &runs.Service{
 		DB: o.DB, Content: files, Temporal: temporal, Log: config.Log, Secrets: vault,
-		Pace: fleet.CanaryPace{Interval: interval, Recheck: interval / 10, Patience: interval / 5},
+		Pace: health.PaceOf(config.CanaryInterval),
 	}
 	metrics, watcher := newMetrics(o.DB), new(runs.Watcher)
 	if err := o.startWorkflows(config.Log, metrics); err != nil {
 		return err
 	}
 	o.inBackground(o.Runs.Monitor)
+	o.inBackground(fleet.Monitor{DB: o.DB, Temporal: temporal, Queue: o.Runs.Queue(), Pace: o.Runs.Pace, Log: config.Log}.Run)
 	o.inBackground(schedules.Service{Runs: o.Runs}.Reconcile)
 	o.inBackground(bisections.Service{Runs: o.Runs}.Monitor)
 	o.inBackground(func(ctx context.Context) { runs.Watch(ctx, o.DB, watcher) })

@@ -202,9 +202,7 @@ func testContinueAsNew(f *farm) {
 	const jobs = 20
 	id := f.submit(slices.Repeat([]string{"none"}, jobs)...)
 	f.requireEnd(id, job.VerdictPass, slices.Repeat([]job.Status{job.OK}, jobs)...)
-	var tally job.Tally
-	require.NoError(f.t, f.Runs.Temporal.GetWorkflow(f.t.Context(), f.Runs.RunWorkflowID(id), "").Get(f.t.Context(), &tally))
-	require.Equal(f.t, job.Tally{OK: jobs}, tally)
+	require.NoError(f.t, f.Runs.Temporal.GetWorkflow(f.t.Context(), f.Runs.RunWorkflowID(id), "").Get(f.t.Context(), nil))
 	require.Greater(f.t, f.replay("lane-continued", f.Runs.LaneWorkflowID(1)), 2)
 	f.replay("run-passed", f.Runs.RunWorkflowID(id))
 }

@@ -26,8 +26,7 @@ type LaneInput struct {
 	Priority     int         `json:"priority"`
 	QueueTimeout job.Seconds `json:"queue_timeout"`
 
-	LastJobID int64     `json:"last_job_id,omitempty"`
-	Tally     job.Tally `json:"tally"`
+	LastJobID int64 `json:"last_job_id,omitempty"`
 	// Measured lists the back ends that have run a job, and so need a canary.
 	Measured []string `json:"measured,omitempty"`
 	// Failures and Deferrals count the tries at the job after LastJobID.
@@ -38,19 +37,19 @@ type LaneInput struct {
 // maxDeferrals bounds how often one job is put back because its machine could not take it just then.
 const maxDeferrals = 100
 
-// Lane works through one machine's jobs of a run, one at a time, and returns only their counts.
-func Lane(ctx workflow.Context, input LaneInput) (job.Tally, error) {
+// Lane works through one machine's jobs of a run, one at a time.
+func Lane(ctx workflow.Context, input LaneInput) error {
 	l := &lane{LaneInput: input}
 	err := l.runJobs(ctx)
 	reason := "the job was never run"
-	if abandoned, ok := errors.AsType[abandonment](err); ok {
+	if abandoned, ok := errors.AsType[giveUp](err); ok {
 		reason = string(abandoned)
 	} else if err != nil {
-		return l.Tally, err
+		return err
 	} else if err := l.checkMachine(ctx); err != nil {
-		return l.Tally, err
+		return err
 	}
-	return l.Tally, callWithin(ctx, wholeRunLimit, nil, closeLane, l.RunID, l.LaneID, reason)
+	return callWithin(ctx, wholeRunLimit, nil, closeLane, l.RunID, l.LaneID, reason)
 }
 
 type lane struct {
@@ -59,10 +58,10 @@ type lane struct {
 	machineID string
 }
 
-// abandonment is why a lane's remaining jobs are lost.
-type abandonment string
+// giveUp is the error that ends a lane early. Its text says why the remaining jobs are lost.
+type giveUp string
 
-func (a abandonment) Error() string { return string(a) }
+func (g giveUp) Error() string { return string(g) }
 
 func (l *lane) runJobs(ctx workflow.Context) error {
 	for {
@@ -79,12 +78,6 @@ func (l *lane) runJobs(ctx workflow.Context) error {
 				return err
 			}
 			l.LastJobID, l.Failures, l.Deferrals = task.JobID, 0, 0
-			if len(result.Parts) == 0 {
-				l.Tally.Count(result.Status, result.Fault)
-			}
-			for _, part := range result.Parts {
-				l.Tally.Count(part.Status, "")
-			}
 			if name := task.Spec.Backend; result.Status != job.Unsupported && !slices.Contains(l.Measured, name) {
 				l.Measured = append(l.Measured, name)
 			}
@@ -106,9 +99,9 @@ func (l *lane) runJob(ctx workflow.Context, task api.Task) (job.Result, error) {
 		case ctx.Err() != nil:
 			return result, ctx.Err()
 		case queueTimedOut(err):
-			return result, abandonment(fmt.Sprintf("the queue deadline of %s passed", l.QueueTimeout.Duration()))
+			return result, giveUp(fmt.Sprintf("the queue deadline of %s passed", l.QueueTimeout.Duration()))
 		case failedWith(err, api.HostLockedError):
-			return result, abandonment(rootCause(err))
+			return result, giveUp(rootCause(err))
 		case deferred(err):
 			l.Deferrals++
 		default:
@@ -141,7 +134,7 @@ func (l *lane) awaitMachine(ctx workflow.Context) error {
 		}
 		switch {
 		case placement.GiveUp:
-			return abandonment(placement.Obstacle)
+			return giveUp(placement.Obstacle)
 		case placement.Obstacle == "":
 			l.machineID = placement.MachineID
 			return nil

@@ -15,8 +15,8 @@ type RunInput struct {
 }
 
 // Run resolves a run's machines, works through a lane on each, and stores the verdict.
-func Run(ctx workflow.Context, input RunInput) (job.Tally, error) {
-	tally, err := runLanes(ctx, input.RunID)
+func Run(ctx workflow.Context, input RunInput) error {
+	err := runLanes(ctx, input.RunID)
 	remainder, reason := job.Lost, "the job was never run"
 	switch {
 	case ctx.Err() != nil:
@@ -25,15 +25,15 @@ func Run(ctx workflow.Context, input RunInput) (job.Tally, error) {
 		reason = "the farm failed: " + rootCause(err)
 	}
 	if finishErr := callWithin(ctx, wholeRunLimit, nil, finishRun, input.RunID, remainder, reason); finishErr != nil {
-		return tally, finishErr
+		return finishErr
 	}
-	return tally, err
+	return err
 }
 
-func runLanes(ctx workflow.Context, runID int64) (total job.Tally, firstErr error) {
+func runLanes(ctx workflow.Context, runID int64) (firstErr error) {
 	var plan RunPlan
 	if err := callWithin(ctx, wholeRunLimit, &plan, planRun, runID); err != nil {
-		return total, err
+		return err
 	}
 	children := make([]workflow.ChildWorkflowFuture, len(plan.Lanes))
 	for i, lane := range plan.Lanes {
@@ -48,13 +48,11 @@ func runLanes(ctx workflow.Context, runID int64) (total job.Tally, firstErr erro
 	}
 	// One lane's failure does not stop the others.
 	for _, child := range children {
-		var tally job.Tally
-		if err := child.Get(ctx, &tally); firstErr == nil {
+		if err := child.Get(ctx, nil); firstErr == nil {
 			firstErr = err
 		}
-		total.Add(tally)
 	}
-	return total, firstErr
+	return firstErr
 }
 
 // rootCause is an error's text without the wrapping that Temporal adds.

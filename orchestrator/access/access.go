@@ -1,4 +1,5 @@
-// Package access decides who may make a request, for the HTTP API and the gateway alike.
+// Package access decides who may make a request, for the HTTP API and the gateway alike. It issues and revokes tokens,
+// trades them for browsers' sessions, and limits each one's rate. Only hashes of the secrets are stored.
 package access
 
 import (

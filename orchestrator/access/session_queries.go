@@ -18,7 +18,7 @@ func StartSession(ctx context.Context, pool *db.Pool, secret string, tokenID int
 
 // SessionToken returns the token that a session stands for, or db.ErrNotFound if either has ended.
 func SessionToken(ctx context.Context, pool *db.Pool, secret string) (api.Token, error) {
-	return db.One[api.Token](ctx, pool, "such session, or it has ended", `
+	return db.OneByName[api.Token](ctx, pool, "such session, or it has ended", `
 		SELECT `+tokenColumns+` FROM kfarm.tokens
 		WHERE id = (SELECT token_id FROM kfarm.sessions WHERE sha256 = $1 AND expires_at > now())
 			AND revoked_at IS NULL AND coalesce(expires_at > now(), true)`, hash(secret))

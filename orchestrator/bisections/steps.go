@@ -109,7 +109,7 @@ func (s Service) readStep(ctx context.Context, b Bisection, run api.Run) error {
 	if err != nil {
 		return err
 	}
-	faulty, err := runs.Miscalculators(ctx, s.Runs.DB, run.ID)
+	faulty, err := runs.FaultyDevices(ctx, s.Runs.DB, run.ID)
 	if err != nil {
 		return err
 	}

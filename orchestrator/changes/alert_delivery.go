@@ -10,8 +10,8 @@ import (
 	"github.com/kernelfarm/kernelfarm/orchestrator/db"
 )
 
-// NewsLasts is how long an alert is offered to the webhook before it is given up.
-const NewsLasts = 24 * time.Hour
+// deliveryWindow is how long an alert is offered to the webhook before it is given up.
+const deliveryWindow = 24 * time.Hour
 
 // Delivery is the alerts of one message.
 type Delivery struct {
@@ -32,14 +32,14 @@ type DeliveryPace struct {
 	Alerts, Steps int
 }
 
-// TakeDelivery takes all the open alerts that are due for the webhook, unless it is too soon for another message.
-func TakeDelivery(ctx context.Context, pool *db.Pool, pace DeliveryPace) (d Delivery, err error) {
+// takeDelivery takes all the open alerts that are due for the webhook, unless it is too soon for another message.
+func takeDelivery(ctx context.Context, pool *db.Pool, pace DeliveryPace) (d Delivery, err error) {
 	const unsent = `notified_at IS NULL AND news_since > now() - $1::interval`
 	const due = unsent + ` AND state = 'open' AND news_since <= now() - $2::interval
 		AND NOT EXISTS (SELECT FROM kfarm.alerts WHERE ` + unsent + ` AND notify_after > now())
 		AND NOT EXISTS (SELECT FROM kfarm.alerts WHERE notified_at > now() - $2::interval)`
 	var anyDue bool
-	if err := pool.QueryRow(ctx, `SELECT EXISTS (SELECT FROM kfarm.alerts WHERE `+due+`)`, NewsLasts, pace.Delay).Scan(&anyDue); err != nil || !anyDue {
+	if err := pool.QueryRow(ctx, `SELECT EXISTS (SELECT FROM kfarm.alerts WHERE `+due+`)`, deliveryWindow, pace.Delay).Scan(&anyDue); err != nil || !anyDue {
 		return d, err
 	}
 	err = pool.Transact(ctx, func(tx pgx.Tx) error {
@@ -49,11 +49,11 @@ func TakeDelivery(ctx context.Context, pool *db.Pool, pace DeliveryPace) (d Deli
 		err := tx.QueryRow(ctx, `
 			WITH taken AS (
 				UPDATE kfarm.alerts SET notify_after = now() + $3::interval, notify_attempts = notify_attempts + 1 WHERE `+due+` RETURNING id, notify_attempts)
-			SELECT array_agg(id), coalesce(max(notify_attempts), 0) FROM taken`, NewsLasts, pace.Delay, pace.Lease).Scan(&d.IDs, &d.Attempt)
+			SELECT array_agg(id), coalesce(max(notify_attempts), 0) FROM taken`, deliveryWindow, pace.Delay, pace.Lease).Scan(&d.IDs, &d.Attempt)
 		if err != nil {
 			return err
 		}
-		d.Alerts, err = db.All[api.Alert](ctx, tx, `
+		d.Alerts, err = db.AllByName[api.Alert](ctx, tx, `
 			SELECT `+alertColumns+` FROM kfarm.alerts a WHERE a.id = ANY ($1) ORDER BY a.slower > 0 DESC, a.place DESC, a.id LIMIT $2`, d.IDs, pace.Alerts)
 		if err != nil {
 			return err
@@ -63,12 +63,12 @@ func TakeDelivery(ctx context.Context, pool *db.Pool, pace DeliveryPace) (d Deli
 	return d, err
 }
 
-// FinishDelivery records that the webhook took a message.
-func FinishDelivery(ctx context.Context, pool *db.Pool, d Delivery) error {
+// finishDelivery records that the webhook took a message.
+func finishDelivery(ctx context.Context, pool *db.Pool, d Delivery) error {
 	return changeAlerts(ctx, pool, d.IDs, `notified_at = now()`)
 }
 
-// PutOffDelivery keeps all messages back for a while.
-func PutOffDelivery(ctx context.Context, pool *db.Pool, d Delivery, wait time.Duration) error {
+// postponeDelivery keeps all messages back for a while.
+func postponeDelivery(ctx context.Context, pool *db.Pool, d Delivery, wait time.Duration) error {
 	return changeAlerts(ctx, pool, d.IDs, `notify_after = now() + $2::interval`, wait)
 }

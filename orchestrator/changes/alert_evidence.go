@@ -2,7 +2,6 @@ package changes
 
 import (
 	"context"
-	"time"
 
 	"github.com/jackc/pgx/v5"
 
@@ -10,8 +9,8 @@ import (
 	"github.com/kernelfarm/kernelfarm/orchestrator/db"
 )
 
-// mostWitnesses is how many other machines are heard on a step, siblings first.
-const mostWitnesses = 16
+// maxWitnesses is how many other machines are consulted about a step, those with the same chip first.
+const maxWitnesses = 16
 
 // weighStep gathers the evidence on a step that is in its alert.
 func weighStep(ctx context.Context, tx pgx.Tx, step alerts.Step) (b alerts.Benchmark, e alerts.Evidence, err error) {
@@ -35,7 +34,7 @@ func weighStep(ctx context.Context, tx pgx.Tx, step alerts.Step) (b alerts.Bench
 	return b, e, err
 }
 
-// otherWitnesses hears the other machines that measured the step's benchmark on both sides of it.
+// otherWitnesses gathers the evidence of the other machines that measured the step's benchmark on both sides of it.
 func otherWitnesses(ctx context.Context, tx pgx.Tx, step alerts.Step) ([]alerts.Witness, error) {
 	others, err := db.All[struct {
 		track
@@ -49,15 +48,11 @@ func otherWitnesses(ctx context.Context, tx pgx.Tx, step alerts.Step) ([]alerts.
 			JOIN kfarm.series other USING (project, suite, name, variant, dtype, backend, timer, definition)
 			JOIN kfarm.machines own ON own.id = s.machine_id JOIN kfarm.machines m ON m.id = other.machine_id
 		WHERE c.id = $1 AND other.id <> s.id
-		ORDER BY stepped DESC, m.labels->>'chip' IS DISTINCT FROM own.labels->>'chip', m.state = 'retired', m.name LIMIT $2`, step.ID, mostWitnesses)
+		ORDER BY stepped DESC, m.labels->>'chip' IS DISTINCT FROM own.labels->>'chip', m.state = 'retired', m.name LIMIT $2`, step.ID, maxWitnesses)
 	if err != nil {
 		return nil, err
 	}
-	// The sides of a step between commits are whole commits, whenever a machine measured them.
-	afterGood, bad := step.Good.Position, step.Bad.Position
-	if !afterGood.Place.Equal(bad.Place) {
-		afterGood, bad = alerts.Position{Place: afterGood.Place.Add(time.Microsecond)}, alerts.Position{Place: bad.Place}
-	}
+	afterGood, bad := step.Sides()
 	var witnesses []alerts.Witness
 	for _, other := range others {
 		before, err := other.points(ctx, tx, afterGood, false, witnessPoints)

@@ -15,14 +15,14 @@ type staleBranch struct {
 	First, Last     time.Time
 }
 
-// regroupStaleBranches passes over a branch while series are stale that were so before it, or an import would raise
-// alerts from its first few series only to merge them.
+// regroupStaleBranches groups the steps of stale branches into alerts. A branch waits until every series that was queued
+// before it has been examined, or a large import would raise alerts from its first few series only to merge them.
 func regroupStaleBranches(ctx context.Context, tx pgx.Tx) error {
 	stale, err := db.All[staleBranch](ctx, tx, `
 		DELETE FROM kfarm.stale_branches WHERE (project, branch) IN (
 			SELECT project, branch FROM kfarm.stale_branches
 			WHERE queued_at < coalesce((SELECT min(queued_at) FROM kfarm.stale_series), 'infinity') ORDER BY queued_at LIMIT $1)
-		RETURNING project, branch, first_place, last_place`, branchesARound)
+		RETURNING project, branch, first_place, last_place`, branchesPerRound)
 	if err != nil {
 		return err
 	}
@@ -37,7 +37,8 @@ func regroupStaleBranches(ctx context.Context, tx pgx.Tx) error {
 func (b staleBranch) regroup(ctx context.Context, tx pgx.Tx) error {
 	known, err := db.All[alerts.Known](ctx, tx, `
 		SELECT id, place, acknowledged_at IS NOT NULL FROM kfarm.alerts
-		WHERE project = $1 AND branch = $2 AND last_place >= $3 AND first_place <= $4`, b.Project, b.Branch, b.First, b.Last)
+		WHERE project = @project AND branch = @branch AND last_place >= @first AND first_place <= @last`,
+		pgx.StrictNamedArgs{"project": b.Project, "branch": b.Branch, "first": b.First, "last": b.Last})
 	if err != nil {
 		return err
 	}
@@ -88,48 +89,35 @@ func (b staleBranch) gather(ctx context.Context, tx pgx.Tx, group *alerts.Group)
 	return err
 }
 
-// raise makes an alert. One that splits off another tells nobody anything new, so it is as seen and as sent as that.
+// raise makes an alert. A split-off alert inherits its parent's acknowledged and sent state, so nobody is notified twice.
 func (b staleBranch) raise(ctx context.Context, tx pgx.Tx, group alerts.Group) (id int64, err error) {
 	err = tx.QueryRow(ctx, `
 		INSERT INTO kfarm.alerts (project, branch, place, first_place, last_place, acknowledged_at, acknowledged_by, note, news_since, notified_at)
-		SELECT $1, $2, $3, $3, $3, acknowledged_at, acknowledged_by, coalesce(note, ''), news_since, notified_at
-		FROM (SELECT) always LEFT JOIN kfarm.alerts ON id = $4 RETURNING id`, b.Project, b.Branch, group.Anchor.At.Place, group.SplitFrom).Scan(&id)
+		SELECT @project, @branch, @place, @place, @place, acknowledged_at, acknowledged_by, coalesce(note, ''), news_since, notified_at
+		FROM (SELECT) always LEFT JOIN kfarm.alerts ON id = @split_from RETURNING id`,
+		pgx.StrictNamedArgs{"project": b.Project, "branch": b.Branch, "place": group.Anchor.At.Place, "split_from": group.SplitFrom}).Scan(&id)
 	return id, err
 }
 
 // describeAlert stores what follows from an alert's steps.
 func describeAlert(ctx context.Context, tx pgx.Tx, group alerts.Group) error {
-	lead, clearest := group.Steps[0], group.Clearest()
-	first, last := lead.Good.Place, lead.Bad.Place
-	var slower, onOwnMachine int
-	var news bool
-	for _, step := range group.Steps {
-		if step.Slower() {
-			slower++
-		}
-		if step.MachineID == clearest.MachineID {
-			onOwnMachine++
-		}
-		if step.Good.Place.Before(first) {
-			first = step.Good.Place
-		}
-		if step.Bad.Place.After(last) {
-			last = step.Bad.Place
-		}
-		news = news || step.News
-	}
+	clearest, summary := group.Clearest(), group.Summary()
 	benchmark, evidence, err := weighStep(ctx, tx, clearest)
 	if err != nil {
 		return err
 	}
-	evidence.OwnSteps, evidence.AllSteps = onOwnMachine, len(group.Steps)
+	evidence.OwnSteps, evidence.AllSteps = summary.OnClearestMachine, len(group.Steps)
 	cause, reason := evidence.Judge()
 	_, err = tx.Exec(ctx, `
-		UPDATE kfarm.alerts SET commit_sha = $2, place = $3, first_place = least($3, $4::timestamptz), last_place = greatest($3, $5::timestamptz),
-			good_commit = $6, bad_commit = $7, slower = $8, faster = $9, lead_id = $10, cause = $11, reason = $12, bisect_command = $13,
-			withdrawn_at = NULL, news_since = coalesce(news_since, CASE WHEN $14 THEN now() END)
-		WHERE id = $1`,
-		group.ID, group.Anchor.At.Commit, group.Anchor.At.Place, first, last, clearest.Good.Commit, clearest.Bad.Commit, slower, len(group.Steps)-slower,
-		lead.ID, cause, reason, alerts.BisectCommand(benchmark, clearest), news)
+		UPDATE kfarm.alerts SET commit_sha = @commit, place = @place, first_place = least(@place, @first::timestamptz), last_place = greatest(@place, @last::timestamptz),
+			good_commit = @good_commit, bad_commit = @bad_commit, slower = @slower, faster = @faster, lead_id = @lead, cause = @cause, reason = @reason, bisect_command = @bisect,
+			withdrawn_at = NULL, news_since = coalesce(news_since, CASE WHEN @news THEN now() END)
+		WHERE id = @id`,
+		pgx.StrictNamedArgs{
+			"id": group.ID, "commit": group.Anchor.At.Commit, "place": group.Anchor.At.Place, "first": summary.First,
+			"last": summary.Last, "good_commit": clearest.Good.Commit, "bad_commit": clearest.Bad.Commit, "slower": summary.Slower,
+			"faster": summary.Faster, "lead": group.Steps[0].ID, "cause": cause, "reason": reason,
+			"bisect": alerts.BisectCommand(benchmark, clearest), "news": summary.News,
+		})
 	return err
 }

@@ -12,8 +12,8 @@ import (
 	"github.com/kernelfarm/kernelfarm/orchestrator/db"
 )
 
-const alertColumns = `a.id, a.state, a.project, a.branch, a.commit_sha, a.place, a.good_commit, a.bad_commit, a.slower, a.faster,
-	a.cause, a.reason, a.bisect_command, a.created_at, a.acknowledged_at, coalesce(a.acknowledged_by, ''), a.note`
+const alertColumns = `a.id, a.state, a.project, a.branch, a.commit_sha AS commit, a.place AS commit_time, a.good_commit, a.bad_commit, a.slower, a.faster,
+	a.cause, a.reason, a.bisect_command AS bisect, a.created_at, a.acknowledged_at, coalesce(a.acknowledged_by, '') AS acknowledged_by, a.note`
 
 // stepsOfAlert selects those steps of the alert a that pass a filter, in which a nil list admits everything.
 const stepsOfAlert = `
@@ -48,7 +48,7 @@ func Alerts(ctx context.Context, pool *db.Pool, filter api.AlertFilter) ([]api.A
 	if !reflect.ValueOf(filter.StepFilter).IsZero() {
 		hasSteps = `EXISTS (SELECT ` + stepsOfAlert + `)`
 	}
-	alerts, err := db.All[api.Alert](ctx, pool, `
+	alerts, err := db.AllByName[api.Alert](ctx, pool, `
 		SELECT `+alertColumns+` FROM kfarm.alerts a
 		WHERE (@state IN ('all', a.state) OR @state = 'current' AND a.state <> 'withdrawn')
 			AND @project IN ('', a.project) AND @branch IN ('', a.branch) AND @cause IN ('', a.cause) AND a.place >= @since AND `+hasSteps+`
@@ -61,7 +61,7 @@ func Alerts(ctx context.Context, pool *db.Pool, filter api.AlertFilter) ([]api.A
 
 // Alert finds an alert, with its steps.
 func Alert(ctx context.Context, pool *db.Pool, id int64) (api.Alert, error) {
-	alert, err := db.One[api.Alert](ctx, pool, fmt.Sprint("alert ", id), `SELECT `+alertColumns+` FROM kfarm.alerts a WHERE a.id = $1`, id)
+	alert, err := db.OneByName[api.Alert](ctx, pool, fmt.Sprint("alert ", id), `SELECT `+alertColumns+` FROM kfarm.alerts a WHERE a.id = $1`, id)
 	if err != nil {
 		return alert, err
 	}
@@ -79,11 +79,11 @@ func addSteps(ctx context.Context, q db.Querier, alerts []api.Alert, filter api.
 	}
 	arguments := filterArguments(filter)
 	arguments["ids"] = ids
-	steps, err := db.All[api.Step](ctx, q, `
-		SELECT a.id, c.name, c.variant, c.dtype, c.backend, c.suite, c.machine, c.commit_sha, c.good_commit, c.bad_commit,
-			coalesce(r.conditions->>'settings', ''), c.figure, c.unit, c.better, c.before_value, c.after_value,
-			CASE WHEN c.timed THEN c.before_value ELSE 0 END, CASE WHEN c.timed THEN c.after_value ELSE 0 END,
-			100 * (c.ratio - 1), r.measured_at, c.series_id, c.result_id
+	steps, err := db.AllByName[api.Step](ctx, q, `
+		SELECT a.id AS alert_id, c.name, c.variant, c.dtype, c.backend, c.suite, c.machine, c.commit_sha AS commit, c.good_commit, c.bad_commit,
+			coalesce(r.conditions->>'settings', '') AS settings, c.figure, c.unit, c.better, c.before_value, c.after_value,
+			CASE WHEN c.timed THEN c.before_value ELSE 0 END AS before_seconds, CASE WHEN c.timed THEN c.after_value ELSE 0 END AS after_seconds,
+			100 * (c.ratio - 1) AS change_pct, r.measured_at, c.series_id, c.result_id
 		FROM kfarm.alerts a, LATERAL (
 			SELECT c.*, s.name, s.variant, s.dtype, s.backend, s.suite, m.name AS machine, (c.figure, c.unit) = ('seconds', 's') AS timed `+stepsOfAlert+`
 			ORDER BY `+leadingFirst+` LIMIT @steps) c
@@ -114,7 +114,7 @@ func changeAlert(ctx context.Context, pool *db.Pool, id int64, assignments strin
 	return Alert(ctx, pool, id)
 }
 
-// changeAlerts waits for its turn, since regrouping goes by what has been acknowledged and sent.
+// changeAlerts takes the lock of change detection, since regrouping goes by what has been acknowledged and sent.
 func changeAlerts(ctx context.Context, pool *db.Pool, ids []int64, assignments string, values ...any) error {
 	return pool.Transact(ctx, func(tx pgx.Tx) error {
 		if err := db.Lock(ctx, tx, db.ChangesLock); err != nil {

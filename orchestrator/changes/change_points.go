@@ -14,8 +14,8 @@ import (
 )
 
 const (
-	// pointsARound bounds how far a series is read past the first result that came or went. The rest stays stale.
-	pointsARound = 2000
+	// pointsPerRound bounds how far a series is read past the first result that came or went. The rest stays stale.
+	pointsPerRound = 2000
 	// witnessPoints is how many points on each side of a step speak for a machine.
 	witnessPoints = 10
 )
@@ -44,19 +44,22 @@ func (t track) points(ctx context.Context, q db.Querier, from alerts.Position, f
 		side, order, bound = ">=", "ASC", "<= (SELECT max(commit_time)"
 	}
 	rows, _ := q.Query(ctx, fmt.Sprintf(`
-		SELECT r.commit_time, r.measured_at, r.id, run.commit_sha, r.seconds, CASE WHEN $7 THEN (
+		SELECT r.commit_time, r.measured_at, r.id, run.commit_sha, r.seconds, CASE WHEN @command THEN (
 			SELECT (SELECT jsonb_agg(jsonb_build_object('name', figure, 'value', value, 'unit', unit, 'better', better)) FROM kfarm.figures_of(whole))
 			FROM kfarm.results whole WHERE id = r.id AND (num_nonnulls(cycles, tflops, gbps) > 0 OR jsonb_typeof(metric_units) = 'object')) END
 		FROM kfarm.results r, LATERAL (
 			SELECT coalesce(commit_sha, '') AS commit_sha FROM kfarm.runs
-			WHERE id = r.run_id AND coalesce(branch, '') = $3 AND NOT dirty AND gate IS DISTINCT FROM 'self-test'
-				AND ($3 <> '' OR NOT EXISTS (SELECT FROM kfarm.bisection_steps WHERE run_id = r.run_id)) OFFSET 0) run
-		WHERE r.series_id = $1 AND r.counts AND r.trusted AND (coalesce(r.seconds::float8, r.cycles, r.tflops, r.gbps) IS NOT NULL
-				OR $7 AND EXISTS (SELECT FROM kfarm.results whole, kfarm.figures_of(whole) WHERE id = r.id))
-			AND (r.commit_time, r.measured_at, r.id) %s ($4, $5, $6)
-			AND r.commit_time %s FROM kfarm.runs WHERE project = $2 AND coalesce(branch, '') = $3)
+			WHERE id = r.run_id AND coalesce(branch, '') = @branch AND NOT dirty AND gate IS DISTINCT FROM 'self-test'
+				AND (@branch <> '' OR NOT EXISTS (SELECT FROM kfarm.bisection_steps WHERE run_id = r.run_id)) OFFSET 0) run
+		WHERE r.series_id = @series AND r.counts AND r.trusted AND (coalesce(r.seconds::float8, r.cycles, r.tflops, r.gbps) IS NOT NULL
+				OR @command AND EXISTS (SELECT FROM kfarm.results whole, kfarm.figures_of(whole) WHERE id = r.id))
+			AND (r.commit_time, r.measured_at, r.id) %s (@place, @measured_at, @result)
+			AND r.commit_time %s FROM kfarm.runs WHERE project = @project AND coalesce(branch, '') = @branch)
 		ORDER BY r.commit_time %[3]s, r.measured_at %[3]s, r.id %[3]s LIMIT %d`, side, bound, order, limit),
-		t.SeriesID, t.Project, t.Branch, from.Place, from.MeasuredAt, from.ResultID, t.Command)
+		pgx.StrictNamedArgs{
+			"series": t.SeriesID, "project": t.Project, "branch": t.Branch, "place": from.Place, "measured_at": from.MeasuredAt,
+			"result": from.ResultID, "command": t.Command,
+		})
 	points, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (p alerts.Point, err error) {
 		var seconds *float64
 		if err = row.Scan(&p.Place, &p.MeasuredAt, &p.ResultID, &p.Commit, &seconds, &p.Figures); p.Figures == nil && seconds != nil {
@@ -91,7 +94,7 @@ func readSteps(ctx context.Context, q db.Querier, condition string, args ...any)
 func examineStaleSeries(ctx context.Context, tx pgx.Tx) error {
 	stale, err := db.All[staleSeries](ctx, tx, `
 		SELECT series_id, s.project, branch, s.op = 'command', since_place, since_measured_at, since_result_id
-		FROM kfarm.stale_series, LATERAL (SELECT project, op FROM kfarm.series WHERE id = series_id OFFSET 0) s ORDER BY queued_at, series_id LIMIT $1`, seriesARound)
+		FROM kfarm.stale_series, LATERAL (SELECT project, op FROM kfarm.series WHERE id = series_id OFFSET 0) s ORDER BY queued_at, series_id LIMIT $1`, seriesPerRound)
 	if err != nil {
 		return err
 	}
@@ -110,7 +113,7 @@ func (s staleSeries) examine(ctx context.Context, tx pgx.Tx, batch *pgx.Batch) e
 	if err != nil {
 		return err
 	}
-	after, err := s.points(ctx, tx, s.Position, true, pointsARound)
+	after, err := s.points(ctx, tx, s.Position, true, pointsPerRound)
 	if err != nil {
 		return err
 	}
@@ -118,7 +121,7 @@ func (s staleSeries) examine(ctx context.Context, tx pgx.Tx, batch *pgx.Batch) e
 	if err != nil {
 		return err
 	}
-	stretch := alerts.Stretch{Points: slices.Concat(before, after), MoreBefore: len(before) == alerts.Context, MoreAfter: len(after) == pointsARound}
+	stretch := alerts.Stretch{Points: slices.Concat(before, after), MoreBefore: len(before) == alerts.Context, MoreAfter: len(after) == pointsPerRound}
 
 	// Even without a step of its own, the series is a witness to those of others near its new points.
 	first, last := s.Place, s.Place
@@ -138,8 +141,8 @@ func (s staleSeries) examine(ctx context.Context, tx pgx.Tx, batch *pgx.Batch) e
 		return nil
 	}
 	next := after[len(after)-1]
-	batch.Queue(`UPDATE kfarm.stale_series SET since_place = $3, since_measured_at = $4, since_result_id = $5 WHERE series_id = $1 AND branch = $2`,
-		s.SeriesID, s.Branch, next.Place, next.MeasuredAt, next.ResultID)
+	batch.Queue(`UPDATE kfarm.stale_series SET since_place = @place, since_measured_at = @measured_at, since_result_id = @result WHERE series_id = @series AND branch = @branch`,
+		pgx.StrictNamedArgs{"series": s.SeriesID, "branch": s.Branch, "place": next.Place, "measured_at": next.MeasuredAt, "result": next.ResultID})
 	return nil
 }
 
@@ -147,7 +150,8 @@ const widenStaleBranch = `
 	ON CONFLICT (project, branch) DO UPDATE SET first_place = least(b.first_place, excluded.first_place), last_place = greatest(b.last_place, excluded.last_place)`
 
 func (t track) queueRegrouping(batch *pgx.Batch, first, last time.Time) {
-	batch.Queue(`INSERT INTO kfarm.stale_branches AS b VALUES ($1, $2, $3, $4)`+widenStaleBranch, t.Project, t.Branch, first, last)
+	batch.Queue(`INSERT INTO kfarm.stale_branches AS b VALUES (@project, @branch, @first, @last)`+widenStaleBranch,
+		pgx.StrictNamedArgs{"project": t.Project, "branch": t.Branch, "first": first, "last": last})
 }
 
 func (t track) queueStep(batch *pgx.Batch, step alerts.Step) {
@@ -160,15 +164,18 @@ func (t track) queueStep(batch *pgx.Batch, step alerts.Step) {
 	t.queueRegrouping(batch, step.Good.Place, step.Bad.Place)
 	const columns = `result_id, commit_sha, place, good_result_id, good_commit, good_place, bad_result_id, bad_commit, bad_place,
 		within_commit, figure, unit, better, before_value, after_value, ratio, news`
-	const values = `$1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16::float8, $17`
-	var args []any
-	for _, p := range []alerts.Point{step.At, step.Good, step.Bad} {
-		args = append(args, p.ResultID, p.Commit, p.Place)
+	const values = `@result, @commit, @place, @good_result, @good_commit, @good_place, @bad_result, @bad_commit, @bad_place,
+		@within_commit, @figure, @unit, @better, @before, @after, @ratio::float8, @news`
+	args := pgx.NamedArgs{
+		"id": step.ID, "series": t.SeriesID, "branch": t.Branch, "within_commit": step.WithinCommit, "news": step.News,
+		"figure": step.Figure, "unit": step.Unit, "better": step.Better, "before": step.Before, "after": step.After, "ratio": step.Ratio(),
 	}
-	args = append(args, step.WithinCommit, step.Figure, step.Unit, step.Better, step.Before, step.After, step.Ratio(), step.News)
+	for side, p := range map[string]alerts.Point{"": step.At, "good_": step.Good, "bad_": step.Bad} {
+		args[side+"result"], args[side+"commit"], args[side+"place"] = p.ResultID, p.Commit, p.Place
+	}
 	if step.ID == 0 {
-		batch.Queue(`INSERT INTO kfarm.change_points (`+columns+`, series_id, branch) VALUES (`+values+`, $18, $19)`, append(args, t.SeriesID, t.Branch)...)
+		batch.Queue(`INSERT INTO kfarm.change_points (`+columns+`, series_id, branch) VALUES (`+values+`, @series, @branch)`, args)
 	} else {
-		batch.Queue(`UPDATE kfarm.change_points SET (`+columns+`, withdrawn) = (`+values+`, false) WHERE id = $18`, append(args, step.ID)...)
+		batch.Queue(`UPDATE kfarm.change_points SET (`+columns+`, withdrawn) = (`+values+`, false) WHERE id = @id`, args)
 	}
 }

@@ -1,4 +1,5 @@
-// Package changes keeps change detection going, and sends its alerts to a webhook.
+// Package changes finds lasting steps in stored results, groups them into alerts, and sends those to a webhook. The
+// judging is in analysis/alerts; this package feeds it from queues in Postgres, which triggers fill as results come and go.
 package changes
 
 import (
@@ -28,6 +29,6 @@ func poll(ctx context.Context, log *slog.Logger, failure string, round func(cont
 		if more && err == nil {
 			continue
 		}
-		_ = pause.For(ctx, pollInterval) // The next turn notices the end.
+		_ = pause.For(ctx, pollInterval) // The next round notices the end.
 	}
 }

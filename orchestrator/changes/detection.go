@@ -11,9 +11,9 @@ import (
 
 // The most that one call of Detect takes from each queue.
 const (
-	runsARound     = 200
-	seriesARound   = 40
-	branchesARound = 10
+	runsPerRound     = 200
+	seriesPerRound   = 40
+	branchesPerRound = 10
 )
 
 // detecting keeps those who wait for a round of change detection from using up the pool.
@@ -21,7 +21,7 @@ var detecting = semaphore.NewWeighted(1)
 
 // Detect does a bounded part of the change detection that is due, and reports whether more is.
 // New results make series stale, whose steps make branches stale, whose steps are grouped into alerts.
-// Orchestrators take turns at it, and nothing that stores results ever waits for it.
+// One orchestrator at a time does so, and nothing that stores results ever waits for it.
 func Detect(ctx context.Context, pool *db.Pool) (behind bool, err error) {
 	const staleWork = `EXISTS (SELECT FROM kfarm.stale_series) OR EXISTS (SELECT FROM kfarm.stale_branches)`
 	var due bool
@@ -37,11 +37,11 @@ func Detect(ctx context.Context, pool *db.Pool) (behind bool, err error) {
 			return err
 		}
 		var taken int
-		if err := tx.QueryRow(ctx, markStaleSeries, runsARound).Scan(&taken); err != nil {
+		if err := tx.QueryRow(ctx, markStaleSeries, runsPerRound).Scan(&taken); err != nil {
 			return err
 		}
 		// A backlog is sorted first, so that each series is read once for all of it.
-		if behind = taken == runsARound; behind {
+		if behind = taken == runsPerRound; behind {
 			return nil
 		}
 		if err := examineStaleSeries(ctx, tx); err != nil {

@@ -27,8 +27,8 @@ const (
 	firstWait   = time.Second
 	longestWait = 15 * time.Minute
 
-	alertsAMessage = 5
-	stepsAnAlert   = 5
+	alertsPerMessage = 5
+	stepsPerAlert    = 5
 )
 
 // Webhook takes Slack's messages. Its URL is a secret, and is in no error or log.
@@ -46,8 +46,8 @@ func NewWebhook(address string, delay time.Duration, insecureHTTP bool) (*Webhoo
 		return nil, errors.New("--alert-webhook must be a URL that starts with https://")
 	case u.Scheme == "http" && !client.IsLoopback(u.Hostname()) && !insecureHTTP:
 		return nil, errors.New("--alert-webhook would carry its secret unencrypted beyond this machine; use https, or allow it with --insecure-http")
-	case delay < 0 || delay > NewsLasts/2:
-		return nil, fmt.Errorf("--alert-delay must be from 0s to %.0fh", NewsLasts.Hours()/2)
+	case delay < 0 || delay > deliveryWindow/2:
+		return nil, fmt.Errorf("--alert-delay must be from 0s to %.0fh", deliveryWindow.Hours()/2)
 	}
 	return &Webhook{u, delay}, nil
 }
@@ -61,7 +61,7 @@ func (w *Webhook) Serve(ctx context.Context, pool *db.Pool, log *slog.Logger) {
 
 // Deliver sends the alerts that are due, if any, as one message.
 func (w *Webhook) Deliver(ctx context.Context, pool *db.Pool) error {
-	delivery, err := TakeDelivery(ctx, pool, DeliveryPace{Delay: w.delay, Lease: lease, Alerts: alertsAMessage, Steps: stepsAnAlert})
+	delivery, err := takeDelivery(ctx, pool, DeliveryPace{Delay: w.delay, Lease: lease, Alerts: alertsPerMessage, Steps: stepsPerAlert})
 	if err != nil || len(delivery.IDs) == 0 {
 		return err
 	}
@@ -70,10 +70,10 @@ func (w *Webhook) Deliver(ctx context.Context, pool *db.Pool) error {
 	defer cancel()
 	asked, err := w.post(ctx, report.SlackAlerts(delivery.Alerts, len(delivery.IDs)))
 	if err == nil {
-		return FinishDelivery(ctx, pool, delivery)
+		return finishDelivery(ctx, pool, delivery)
 	}
 	wait := min(longestWait, max(asked, firstWait<<min(delivery.Attempt-1, 20)))
-	return errors.Join(err, PutOffDelivery(ctx, pool, delivery, wait))
+	return errors.Join(err, postponeDelivery(ctx, pool, delivery, wait))
 }
 
 // post returns, with a failure, how long the server asked to be left alone.

@@ -58,7 +58,8 @@ func FinishPack(ctx context.Context, pool *db.Pool, pack Pack, blobs []Blob) err
 		}
 		_, err = tx.Exec(ctx, `
 			INSERT INTO kfarm.blobs (pack_id, digest, start, size)
-			SELECT $1, * FROM unnest($2::text[], $3::bigint[], $4::bigint[]) ON CONFLICT DO NOTHING`, pack.ID, digests, starts, sizes)
+			SELECT @pack, * FROM unnest(@digests::text[], @starts::bigint[], @sizes::bigint[]) ON CONFLICT DO NOTHING`,
+			pgx.StrictNamedArgs{"pack": pack.ID, "digests": digests, "starts": starts, "sizes": sizes})
 		if err == nil {
 			_, err = keepBlobs(ctx, tx, digests)
 		}

@@ -66,5 +66,5 @@ func refuseHalfRestored(ctx context.Context, conn *pgx.Conn) error {
 	return err
 }
 
-// RetentionInForce holds once a retention of $1 has run its length in this database. An upgrade or a restore so removes nothing.
+// RetentionInForce is an SQL condition: this database has had retention for longer than $1. With it, nothing is pruned right after an upgrade or a restore.
 const RetentionInForce = `(SELECT min(tstamp) FROM kfarm.migrations WHERE version_id = 16) < now() - $1::interval`

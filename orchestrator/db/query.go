@@ -19,6 +19,13 @@ func All[T any](ctx context.Context, q Querier, sql string, args ...any) ([]T, e
 	return values, Classify(err)
 }
 
+// AllByName is All for a wide row, whose columns are named as the fields are, case and underscores aside.
+func AllByName[T any](ctx context.Context, q Querier, sql string, args ...any) ([]T, error) {
+	rows, _ := q.Query(ctx, sql, args...)
+	values, err := pgx.CollectRows(rows, pgx.RowToStructByName[T])
+	return values, Classify(err)
+}
+
 // Column reads rows of one value each.
 func Column[T any](ctx context.Context, q Querier, sql string, args ...any) ([]T, error) {
 	rows, _ := q.Query(ctx, sql, args...)
@@ -26,15 +33,24 @@ func Column[T any](ctx context.Context, q Querier, sql string, args ...any) ([]T
 	return values, Classify(err)
 }
 
-// One is like All for exactly one row; what names it if it is missing.
+// One is All for exactly one row. If there is none, the ErrNotFound says that there is no what.
 func One[T any](ctx context.Context, q Querier, what, sql string, args ...any) (T, error) {
-	var missing T
 	values, err := All[T](ctx, q, sql, args...)
-	if err != nil {
-		return missing, err
-	}
-	if len(values) == 0 {
-		return missing, Errorf(ErrNotFound, "there is no %s", what)
+	return first(values, err, what)
+}
+
+// OneByName is One for a wide row, as in AllByName.
+func OneByName[T any](ctx context.Context, q Querier, what, sql string, args ...any) (T, error) {
+	values, err := AllByName[T](ctx, q, sql, args...)
+	return first(values, err, what)
+}
+
+func first[T any](values []T, err error, what string) (value T, _ error) {
+	switch {
+	case err != nil:
+		return value, err
+	case len(values) == 0:
+		return value, Errorf(ErrNotFound, "there is no %s", what)
 	}
 	return values[0], nil
 }

@@ -18,7 +18,7 @@ import (
 type Activities struct {
 	DB   *db.Pool
 	Log  *slog.Logger
-	Pace CanaryPace
+	Pace health.Pace
 }
 
 var _ workflows.FleetActivities = (*Activities)(nil)

@@ -26,19 +26,11 @@ type Canary struct {
 	Breakdown string
 }
 
-// CanaryPace is how often canaries run.
-type CanaryPace struct {
-	// Interval is the time between a healthy machine's canaries, and Recheck that for one in doubt.
-	Interval, Recheck time.Duration
-	// Patience is how long a change must last before it is believed.
-	Patience time.Duration
-}
-
 // canaryMemory is the fewest healthy readings that a baseline is made from, where there are so many.
 const canaryMemory = 100
 
 // RecordCanary grades and stores a reading, and begins or ends an incident if it is the deciding one.
-func RecordCanary(ctx context.Context, pool *db.Pool, c Canary, pace CanaryPace) error {
+func RecordCanary(ctx context.Context, pool *db.Pool, c Canary, pace health.Pace) error {
 	return pool.Transact(ctx, func(tx pgx.Tx) error {
 		if err := db.Lock(ctx, tx, db.CanariesLock); err != nil {
 			return err
@@ -53,51 +45,70 @@ func RecordCanary(ctx context.Context, pool *db.Pool, c Canary, pace CanaryPace)
 		}
 		added, err := tx.Exec(ctx, `
 			INSERT INTO kfarm.canaries (machine_id, backend, attempt, class, seconds, usual_seconds, grade, measured_at)
-			VALUES ($1, $2, $3, $4, nullif($5::float8, 0), nullif($6::float8, 0), $7, $8) ON CONFLICT (attempt) DO NOTHING`,
-			c.MachineID, c.Backend, c.Attempt, c.Class, c.Seconds, usual, c.Grade, now)
+			VALUES (@machine, @backend, @attempt, @class, nullif(@seconds::float8, 0), nullif(@usual::float8, 0), @grade, @now) ON CONFLICT (attempt) DO NOTHING`,
+			pgx.StrictNamedArgs{
+				"machine": c.MachineID, "backend": c.Backend, "attempt": c.Attempt, "class": c.Class, "seconds": c.Seconds, "usual": usual,
+				"grade": c.Grade, "now": now,
+			})
 		if err != nil || added.RowsAffected() == 0 {
 			return err
 		}
 
 		readings := append([]health.Reading{{At: now, Seconds: c.Seconds, Grade: c.Grade}}, evidence.Past...)
-		batch := new(pgx.Batch)
-		switch incident, begins := health.Begins(readings, usual, pace.Patience); {
+		switch incident, begins := health.Begins(readings, usual, pace.Debounce); {
 		case c.Breakdown != "":
-			batch.Queue(beginIncident, c.MachineID, c.Backend, c.Breakdown, now, false)
+			err = beginIncident(ctx, tx, c, health.Incident{Since: now, Reason: c.Breakdown})
 		case begins:
-			reason := fmt.Sprintf("the %s canary %s", c.Backend, incident.Reason)
-			batch.Queue(beginIncident, c.MachineID, c.Backend, reason, incident.Since, incident.NeverHealthy)
-		case health.Ends(readings, pace.Patience):
-			batch.Queue(`UPDATE kfarm.incidents SET ended_at = $3 WHERE machine_id = $1 AND backend = $2 AND ended_at IS NULL`, c.MachineID, c.Backend, now)
+			incident.Reason = fmt.Sprintf("the %s canary %s", c.Backend, incident.Reason)
+			err = beginIncident(ctx, tx, c, incident)
+		case health.Ends(readings, pace.Debounce):
+			_, err = tx.Exec(ctx, `UPDATE kfarm.incidents SET ended_at = $3 WHERE machine_id = $1 AND backend = $2 AND ended_at IS NULL`, c.MachineID, c.Backend, now)
 		}
-		// An incident that begins makes earlier results suspect, and a ceiling may rest on one.
-		history.QueueNewCeilings(batch, `SELECT machine_id, backend FROM kfarm.incidents WHERE (machine_id, backend) = ($2, $3) AND ended_at IS NULL`, c.MachineID, c.Backend)
-		batch.Queue(reviewMachine, c.MachineID, pace.Interval, pace.Recheck)
-		return tx.SendBatch(ctx, batch).Close()
+		if err != nil {
+			return err
+		}
+		return renewStanding(ctx, tx, c.MachineID, pace)
 	})
 }
 
-// beginIncident marks the results since the last healthy reading; with none ($5), all that the machine ran.
-const beginIncident = `
-	WITH begun AS (
-		INSERT INTO kfarm.incidents (machine_id, backend, reason, began_at) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING RETURNING began_at)
-	UPDATE kfarm.results r SET suspect = true FROM begun, kfarm.series s JOIN kfarm.machines m ON m.id = s.machine_id
-	WHERE s.id = r.series_id AND s.machine_id = $1 AND s.backend = $2 AND r.job_id IS NOT NULL
-		AND r.measured_at >= CASE WHEN $5 THEN coalesce(m.accepted_at, '-infinity') ELSE begun.began_at END`
+// beginIncident makes the results since the last healthy reading suspect or, if there is no such reading, all that the machine ran.
+// It does not do so again for a device that has an open incident.
+func beginIncident(ctx context.Context, tx pgx.Tx, c Canary, incident health.Incident) error {
+	batch := new(pgx.Batch)
+	batch.Queue(`
+		WITH begun AS (
+			INSERT INTO kfarm.incidents (machine_id, backend, reason, began_at) VALUES (@machine, @backend, @reason, @since)
+			ON CONFLICT DO NOTHING RETURNING began_at)
+		UPDATE kfarm.results r SET suspect = true FROM begun, kfarm.series s JOIN kfarm.machines m ON m.id = s.machine_id
+		WHERE s.id = r.series_id AND s.machine_id = @machine AND s.backend = @backend AND r.job_id IS NOT NULL
+			AND r.measured_at >= CASE WHEN @never_healthy THEN coalesce(m.accepted_at, '-infinity') ELSE begun.began_at END`,
+		pgx.StrictNamedArgs{"machine": c.MachineID, "backend": c.Backend, "reason": incident.Reason, "since": incident.Since, "never_healthy": incident.NeverHealthy})
+	// A ceiling may rest on a result that is now suspect.
+	history.QueueNewCeilings(batch, `SELECT $2::uuid, $3::text`, c.MachineID, c.Backend)
+	return tx.SendBatch(ctx, batch).Close()
+}
 
-// reviewMachine derives a machine's standing from its open incidents. The last usable machine only warns.
-const reviewMachine = `
-	UPDATE kfarm.machines m SET ailment = open.reasons,
-		quarantined = open.reasons IS NOT NULL AND EXISTS (SELECT FROM kfarm.machines other WHERE other.id <> m.id AND other.state = 'online'),
-		canary_due_at = now() + CASE WHEN open.reasons IS NULL AND NOT EXISTS (
-			SELECT FROM unnest(m.backends) AS b (name) WHERE 'good' <> (
-				SELECT grade FROM kfarm.canaries WHERE machine_id = m.id AND backend = b.name ORDER BY id DESC LIMIT 1)
-		) THEN $2::interval ELSE $3::interval END
-	FROM (SELECT string_agg(reason, '; ' ORDER BY id) AS reasons FROM kfarm.incidents WHERE machine_id = $1 AND ended_at IS NULL) open
-	WHERE m.id = $1`
+// renewStanding quarantines or readmits a machine, and says when its next canary is due.
+func renewStanding(ctx context.Context, tx pgx.Tx, machineID string, pace health.Pace) error {
+	situation, err := db.OneByName[health.Situation](ctx, tx, "such machine", `
+		SELECT ARRAY (SELECT reason FROM kfarm.incidents WHERE machine_id = m.id AND ended_at IS NULL ORDER BY id) AS incidents,
+			EXISTS (SELECT FROM unnest(m.backends) AS b (name) WHERE 'good' <> (
+				SELECT grade FROM kfarm.canaries WHERE machine_id = m.id AND backend = b.name ORDER BY id DESC LIMIT 1)) AS doubtful,
+			EXISTS (SELECT FROM kfarm.machines other WHERE other.id <> m.id AND other.state = 'online') AS others_online
+		FROM kfarm.machines m WHERE m.id = $1`, machineID)
+	if err != nil {
+		return err
+	}
+	standing := situation.Standing(pace)
+	_, err = tx.Exec(ctx, `
+		UPDATE kfarm.machines SET ailment = nullif(@warning, ''), quarantined = @quarantined, canary_due_at = now() + @next::interval WHERE id = @machine`,
+		pgx.StrictNamedArgs{"machine": machineID, "warning": standing.Warning, "quarantined": standing.Quarantined, "next": standing.NextCanary})
+	return err
+}
 
-func gatherEvidence(ctx context.Context, tx pgx.Tx, c Canary, pace CanaryPace) (e health.Evidence, now time.Time, err error) {
-	err = tx.QueryRow(ctx, `SELECT accepted_at IS NOT NULL, clock_timestamp() FROM kfarm.machines WHERE id = $1`, c.MachineID).Scan(&e.Accepted, &now)
+// gatherEvidence also locks the machine, so that nobody resumes it while its standing is decided.
+func gatherEvidence(ctx context.Context, tx pgx.Tx, c Canary, pace health.Pace) (e health.Evidence, now time.Time, err error) {
+	err = tx.QueryRow(ctx, `SELECT accepted_at IS NOT NULL, clock_timestamp() FROM kfarm.machines WHERE id = $1 FOR NO KEY UPDATE`, c.MachineID).Scan(&e.Accepted, &now)
 	if err != nil {
 		return e, now, err
 	}
@@ -109,21 +120,23 @@ func gatherEvidence(ctx context.Context, tx pgx.Tx, c Canary, pace CanaryPace) (
 				SELECT FROM kfarm.incidents i WHERE (i.machine_id, i.backend) = (c.machine_id, c.backend)
 					AND c.measured_at > i.began_at AND coalesce(c.measured_at <= i.ended_at, true)) AS in_incident
 			FROM kfarm.canaries c JOIN kfarm.machines m ON m.id = c.machine_id
-			WHERE c.machine_id = $1 AND c.backend = $2 AND ($3 = '' OR c.class IN ($3, '')) AND coalesce(c.measured_at > m.accepted_at, true)
-		) readings WHERE NOT in_incident OR age <= $4 ORDER BY age LIMIT 2 * $4`, c.MachineID, c.Backend, c.Class, canaryMemory)
+			WHERE c.machine_id = @machine AND c.backend = @backend AND (@class = '' OR c.class IN (@class, '')) AND coalesce(c.measured_at > m.accepted_at, true)
+		) readings WHERE NOT in_incident OR age <= @memory ORDER BY age LIMIT 2 * @memory`,
+		pgx.StrictNamedArgs{"machine": c.MachineID, "backend": c.Backend, "class": c.Class, "memory": canaryMemory})
 	if err != nil {
 		return e, now, err
 	}
 	e.Siblings, err = db.Column[float64](ctx, tx, `
 		SELECT min(recent.seconds)::float8 FROM kfarm.machines m, LATERAL (
-			SELECT seconds, class, measured_at FROM kfarm.canaries WHERE machine_id = m.id AND backend = $2 ORDER BY id DESC LIMIT 2) recent
-		WHERE m.id <> $1 AND recent.class = $3 AND recent.seconds IS NOT NULL AND recent.measured_at > now() - 3 * $4::interval
-		GROUP BY m.id`, c.MachineID, c.Backend, c.Class, pace.Interval)
+			SELECT seconds, class, measured_at FROM kfarm.canaries WHERE machine_id = m.id AND backend = @backend ORDER BY id DESC LIMIT 2) recent
+		WHERE m.id <> @machine AND recent.class = @class AND recent.seconds IS NOT NULL AND recent.measured_at > now() - 3 * @interval::interval
+		GROUP BY m.id`,
+		pgx.StrictNamedArgs{"machine": c.MachineID, "backend": c.Backend, "class": c.Class, "interval": pace.Interval})
 	return e, now, err
 }
 
-// TakeDueCanaries lists the machines whose canary is due, and puts it off by retry in case it does not come to run.
-func TakeDueCanaries(ctx context.Context, pool *db.Pool, retry time.Duration) ([]string, error) {
+// takeDueCanaries lists the machines whose canary is due, and puts it off by retry in case it does not come to run.
+func takeDueCanaries(ctx context.Context, pool *db.Pool, retry time.Duration) ([]string, error) {
 	return db.Column[string](ctx, pool, `
 		UPDATE kfarm.machines SET canary_due_at = now() + $1
 		WHERE canary_due_at <= now() AND state IN ('online', 'quarantined') RETURNING id::text`, retry)

@@ -29,7 +29,7 @@ func canaries(f *dbtest.Farm, machineID string, n int, seconds float64) api.Mach
 		c := fleet.Canary{MachineID: machineID, Backend: "cpu", Attempt: fmt.Sprint(attempts), Class: "m1", Seconds: seconds}
 		// Short series are stored twice, as after a retry.
 		for range 1 + min(1, 5/n) {
-			require.NoError(f.T, fleet.RecordCanary(f.T.Context(), f.DB, c, fleet.CanaryPace{Interval: time.Hour}))
+			require.NoError(f.T, fleet.RecordCanary(f.T.Context(), f.DB, c, health.Pace{Interval: time.Hour}))
 		}
 	}
 	machine, err := fleet.Machine(f.T.Context(), f.DB, machineID)

@@ -1,3 +1,5 @@
+// Package fleet keeps track of the farm's machines: their enrolment and heartbeats, the holds that people put on them, and
+// the canaries that quarantine and readmit them. What a canary means for a machine is decided in analysis/health.
 package fleet
 
 import (
@@ -18,21 +20,21 @@ import (
 const presentBackends = `ARRAY(SELECT d->>'backend' FROM jsonb_array_elements(devices) d WHERE d->>'absent' IS NULL)`
 
 const selectMachines = `
-	SELECT id::text, name, state, state_since, coalesce(reason, ''), 
+	SELECT id::text, name, state, state_since, coalesce(reason, '') AS reason,
 		concat_ws('; ', CASE WHEN NOT quarantined THEN ailment END, health->>'disk_trouble', (
-			SELECT 'it has lost its ' || string_agg(name, ' and ') || ' device' FROM unnest(backends) name WHERE name <> ALL (` + presentBackends + `))),
+			SELECT 'it has lost its ' || string_agg(name, ' and ') || ' device' FROM unnest(backends) name WHERE name <> ALL (` + presentBackends + `))) AS warning,
 		reserved_until, labels, backends, devices, version, protocol, health, last_seen,
-		(SELECT count(*) FROM kfarm.lanes l WHERE l.machine_id = m.id AND l.finished_at IS NULL)
+		(SELECT count(*) FROM kfarm.lanes l WHERE l.machine_id = m.id AND l.finished_at IS NULL) AS open_runs
 	FROM kfarm.machines m `
 
 // Machines lists the fleet by name.
 func Machines(ctx context.Context, pool *db.Pool) ([]api.Machine, error) {
-	return db.All[api.Machine](ctx, pool, selectMachines+`ORDER BY name`)
+	return db.AllByName[api.Machine](ctx, pool, selectMachines+`ORDER BY name`)
 }
 
 // Machine finds a machine by its ID, or else by its name.
 func Machine(ctx context.Context, pool *db.Pool, idOrName string) (api.Machine, error) {
-	return db.One[api.Machine](ctx, pool, fmt.Sprintf("machine %q", idOrName),
+	return db.OneByName[api.Machine](ctx, pool, fmt.Sprintf("machine %q", idOrName),
 		selectMachines+`WHERE $1 IN (id::text, name) ORDER BY id::text = $1 DESC`, idOrName)
 }
 
@@ -66,11 +68,15 @@ func Enrol(ctx context.Context, pool *db.Pool, e api.Enrolment, mayRevoke bool, 
 // finds stays expected, or a broken driver would quietly shrink every run.
 func RecordHeartbeat(ctx context.Context, pool *db.Pool, machineID string, beat api.Heartbeat) error {
 	changed, err := pool.Exec(ctx, `
-		UPDATE kfarm.machines SET name = $2, labels = $3, backends = backends || ARRAY(SELECT unnest($4::text[]) EXCEPT SELECT unnest(backends)), devices = coalesce($5::jsonb, '[]'),
-			host_id = $10, version = $6, protocol = $7, health = $8, last_seen = now(), presence = CASE WHEN $9 THEN 'stopped' ELSE 'online' END,
-			hold = CASE WHEN (hold, hold_reason) = ('drained', $11) THEN NULL ELSE hold END
-		WHERE id = $1 AND (presence <> 'online' OR host_id IN ('', $10))`,
-		machineID, beat.Name, beat.Labels, protocol.Present(beat.Devices), beat.Devices, beat.Version, beat.Protocol, beat.Health, beat.Leaving, beat.HostID, untilReturn)
+		UPDATE kfarm.machines SET name = @name, labels = @labels, backends = backends || ARRAY(SELECT unnest(@backends::text[]) EXCEPT SELECT unnest(backends)), devices = coalesce(@devices::jsonb, '[]'),
+			host_id = @host, version = @version, protocol = @protocol, health = @health, last_seen = now(), presence = CASE WHEN @leaving THEN 'stopped' ELSE 'online' END,
+			hold = CASE WHEN (hold, hold_reason) = ('drained', @until_return) THEN NULL ELSE hold END
+		WHERE id = @machine AND (presence <> 'online' OR host_id IN ('', @host))`,
+		pgx.StrictNamedArgs{
+			"machine": machineID, "name": beat.Name, "labels": beat.Labels, "backends": protocol.Present(beat.Devices),
+			"devices": beat.Devices, "version": beat.Version, "protocol": beat.Protocol, "health": beat.Health, "leaving": beat.Leaving,
+			"host": beat.HostID, "until_return": untilReturn,
+		})
 	if err == nil && changed == 0 {
 		return db.Errorf(db.ErrConflict, "another host is online with this machine's identity; on a copied disk, delete the folder workers in the data directory and enrol it")
 	}
@@ -90,17 +96,18 @@ func RecordOutdatedWorker(ctx context.Context, pool *db.Pool, machineID, version
 func Hold(ctx context.Context, pool *db.Pool, machineID string, hold api.MachineState, change api.MachineChange) error {
 	changed, err := pool.Exec(ctx, `
 		WITH revoke AS (
-			UPDATE kfarm.tokens SET revoked_at = now() WHERE machine_id = $1 AND revoked_at IS NULL AND $2 = 'retired')
-		UPDATE kfarm.machines SET hold = $2, hold_reason = nullif($3, ''), reserved_until = $4,
-			presence = CASE WHEN $2 = 'retired' THEN 'stopped' ELSE presence END
-		WHERE id = $1 AND (hold IS DISTINCT FROM 'retired' OR $2 = 'retired')`, machineID, hold, change.Reason, change.Until)
+			UPDATE kfarm.tokens SET revoked_at = now() WHERE machine_id = @machine AND revoked_at IS NULL AND @hold = 'retired')
+		UPDATE kfarm.machines SET hold = @hold, hold_reason = nullif(@reason, ''), reserved_until = @until,
+			presence = CASE WHEN @hold = 'retired' THEN 'stopped' ELSE presence END
+		WHERE id = @machine AND (hold IS DISTINCT FROM 'retired' OR @hold = 'retired')`,
+		pgx.StrictNamedArgs{"machine": machineID, "hold": hold, "reason": change.Reason, "until": change.Until})
 	if err == nil && changed == 0 {
 		return errRetired
 	}
 	return err
 }
 
-// untilReturn is the reason of the one kind of drain that a heartbeat ends.
+// untilReturn is the reason of a drain that ends with the next heartbeat. No other drain does.
 const untilReturn = "it is the worker of an on-demand farm, until it is started again"
 
 // DrainUntilReturn excuses a stopped machine that was only ever meant to work for a while.
@@ -134,15 +141,15 @@ func Resume(ctx context.Context, pool *db.Pool, machineID string) error {
 	})
 }
 
-// StateChange is a machine that has entered a state.
-type StateChange struct {
+// stateChange is a machine that has entered a state.
+type stateChange struct {
 	Machine string
 	State   api.MachineState
 }
 
-// ExpireMachines marks machines offline that were last heard before a deadline, and ends reservations that are over.
-func ExpireMachines(ctx context.Context, pool *db.Pool, deadline time.Time) ([]StateChange, error) {
-	return db.All[StateChange](ctx, pool, `
+// expireMachines marks machines offline that were last heard before a deadline, and ends reservations that are over.
+func expireMachines(ctx context.Context, pool *db.Pool, deadline time.Time) ([]stateChange, error) {
+	return db.All[stateChange](ctx, pool, `
 		UPDATE kfarm.machines SET
 			presence = CASE WHEN presence = 'online' AND last_seen < $1 THEN 'offline' ELSE presence END,
 			hold = CASE WHEN reserved_until <= now() THEN NULL ELSE hold END,
@@ -159,5 +166,5 @@ func Absent(ctx context.Context, pool *db.Pool, machineID string) (absent bool, 
 
 // OfLane lists the machines that may take a lane's jobs.
 func OfLane(ctx context.Context, pool *db.Pool, laneID int64) ([]api.Machine, error) {
-	return db.All[api.Machine](ctx, pool, selectMachines+`WHERE id IN (SELECT unnest(pool) FROM kfarm.lanes WHERE id = $1) ORDER BY name`, laneID)
+	return db.AllByName[api.Machine](ctx, pool, selectMachines+`WHERE id IN (SELECT unnest(pool) FROM kfarm.lanes WHERE id = $1) ORDER BY name`, laneID)
 }

@@ -34,7 +34,7 @@ func RecordCommits(ctx context.Context, pool *db.Pool, ancestry api.Ancestry) (d
 		}
 		batch := new(pgx.Batch)
 		for _, commit := range ordered {
-			batch.Queue(placeCommit, ancestry.Project, commit.SHA, commit.IsNew, commit.Parents)
+			batch.Queue(placeCommit, pgx.StrictNamedArgs{"project": ancestry.Project, "sha": commit.SHA, "is_new": commit.IsNew, "parents": commit.Parents})
 		}
 		batch.Queue(addAliases, ancestry.Project, ancestry.Commits)
 		return tx.SendBatch(ctx, batch).Close()
@@ -65,12 +65,12 @@ const withDescendants = `
 
 // placeCommit puts a commit at its own date, but after its parents. A date in the future is certainly wrong, and counts as now.
 const placeCommit = `
-	UPDATE kfarm.commits c SET commit_time = kfarm.free_commit_time($1, $2,
-		greatest(CASE WHEN $3 THEN least(c.committed_at, now()) END, parent.latest + interval '1 microsecond'))
+	UPDATE kfarm.commits c SET commit_time = kfarm.free_commit_time(@project, @sha,
+		greatest(CASE WHEN @is_new THEN least(c.committed_at, now()) END, parent.latest + interval '1 microsecond'))
 	FROM (
-		SELECT max((SELECT commit_time FROM kfarm.commits WHERE (project, sha) = ($1, named.sha) AND committed_at IS NOT NULL)) AS latest
-		FROM unnest($4::text[]) AS named (sha)) parent
-	WHERE (c.project, c.sha) = ($1, $2) AND ($3 OR c.commit_time <= parent.latest)`
+		SELECT max((SELECT commit_time FROM kfarm.commits WHERE (project, sha) = (@project, named.sha) AND committed_at IS NOT NULL)) AS latest
+		FROM unnest(@parents::text[]) AS named (sha)) parent
+	WHERE (c.project, c.sha) = (@project, @sha) AND (@is_new OR c.commit_time <= parent.latest)`
 
 const addAliases = `
 	INSERT INTO kfarm.commits AS c (project, sha, same_as, commit_time)

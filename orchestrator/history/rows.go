@@ -1,3 +1,5 @@
+// Package history files results so that they can be followed over time. It finds each result's series and writes its row,
+// for runs and imports alike, puts commits in order, keeps each device's ceilings, and excludes runs and renames series.
 package history
 
 import (

@@ -41,11 +41,11 @@ func (s *Server) addDashboardRoutes(mux *http.ServeMux) {
 			return none{}, s.Guard.SignOut(in.response, in.request)
 		})
 
-	// Places of its own, so that pages do not wait behind users' slow statements.
-	places := make(queryPlaces, maxQueriesAtOnce)
+	// Slots of its own, so that pages do not wait behind users' slow statements.
+	slots := make(querySlots, maxQueriesAtOnce)
 	register(s, route{"dashboard-query", http.MethodPost, "/dashboard/{name}", "Run one of the dashboard's queries, which may change in any release", api.RoleRead},
 		func(ctx context.Context, in *dashboardQuery) (api.DashboardAnswer, error) {
-			if err := places.take(ctx, in.response, s.Reader.Timeout); err != nil {
+			if err := slots.take(ctx, in.response, s.Reader.Timeout); err != nil {
 				return api.DashboardAnswer{}, err
 			}
 			return s.answerDashboard(ctx, in)

@@ -1,4 +1,5 @@
-// Package httpapi is the orchestrator's HTTP API.
+// Package httpapi is the orchestrator's HTTP API. It declares each route with the role that it needs, hands the request
+// to the package of its feature, and turns that package's errors into HTTP statuses.
 package httpapi
 
 import (

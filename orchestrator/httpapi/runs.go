@@ -13,8 +13,8 @@ import (
 
 // The sizes of pages.
 const (
-	comparisonsAPage = 1000
-	logsAPage        = 20
+	comparisonsPerPage = 1000
+	logsPerPage        = 20
 )
 
 type runPath struct {
@@ -60,15 +60,20 @@ func (s *Server) addRunRoutes() {
 		func(ctx context.Context, in *runsQuery) ([]api.Run, error) {
 			return runs.List(ctx, s.DB, runs.Page{OpenOnly: in.Open, Before: in.Before, Limit: in.Limit})
 		})
-	register(s, route{"get-run", http.MethodGet, "/runs/{id}", "Get a run, waiting for its end if asked", api.RoleRead}, s.awaitEnd)
+	register(s, route{"get-run", http.MethodGet, "/runs/{id}", "Get a run, waiting for its end if asked", api.RoleRead},
+		func(ctx context.Context, in *runQuery) (api.Run, error) {
+			return s.Watcher.AwaitEnd(ctx, s.DB, in.ID, time.Duration(in.Wait)*time.Second)
+		})
 	register(s, route{"follow-run", http.MethodGet, "/runs/{id}/results", "Get a page of a run's results, waiting for more if asked", api.RoleRead},
-		s.awaitProgress)
+		func(ctx context.Context, in *progressQuery) (api.Progress, error) {
+			return s.Watcher.AwaitProgress(ctx, s.DB, in.ID, in.After, in.Limit, time.Duration(in.Wait)*time.Second)
+		})
 	register(s, route{"get-run-comparisons", http.MethodGet, "/runs/{id}/comparisons", "Get a page of a run's comparisons", api.RoleRead},
 		func(ctx context.Context, in *comparisonsQuery) ([]api.Comparison, error) {
 			if _, err := runs.Get(ctx, s.DB, in.ID); err != nil {
 				return nil, err
 			}
-			return runs.Comparisons(ctx, s.DB, in.ID, in.After, comparisonsAPage)
+			return runs.Comparisons(ctx, s.DB, in.ID, in.After, comparisonsPerPage)
 		})
 	register(s, route{"cancel-run", http.MethodPost, "/runs/{id}/cancel", "Ask a run to stop", api.RoleCI},
 		func(ctx context.Context, in *runPath) (api.Run, error) { return s.Runs.Cancel(ctx, in.ID) })
@@ -77,7 +82,7 @@ func (s *Server) addRunRoutes() {
 			if _, err := runs.Get(ctx, s.DB, in.ID); err != nil {
 				return nil, err
 			}
-			return runs.Logs(ctx, s.DB, in.ID, in.After, logsAPage)
+			return runs.Logs(ctx, s.DB, in.ID, in.After, logsPerPage)
 		})
 }
 
@@ -90,60 +95,4 @@ func (s *Server) submitRun(ctx context.Context, in *submission) (api.Run, error)
 		return api.Run{}, err
 	}
 	return s.Runs.Submit(ctx, request)
-}
-
-func (s *Server) awaitEnd(ctx context.Context, in *runQuery) (api.Run, error) {
-	changed, stop := s.Watcher.Subscribe(in.ID)
-	defer stop()
-	for deadline := time.After(time.Duration(in.Wait) * time.Second); ; {
-		run, err := runs.Get(ctx, s.DB, in.ID)
-		if err != nil || !run.State.Open() {
-			return run, err
-		}
-		select {
-		case <-changed:
-		case <-deadline:
-			return run, nil
-		case <-ctx.Done():
-			return run, nil
-		}
-	}
-}
-
-func (s *Server) awaitProgress(ctx context.Context, in *progressQuery) (api.Progress, error) {
-	// Subscribing first leaves no gap for a change to fall into.
-	changed, stop := s.Watcher.Subscribe(in.ID)
-	defer stop()
-	progress, err := s.progress(ctx, in)
-	if err != nil || in.Wait == 0 || len(progress.Results) > 0 || progress.Done() {
-		return progress, err
-	}
-	select {
-	case <-changed:
-	case <-time.After(time.Duration(in.Wait) * time.Second):
-	case <-ctx.Done():
-	}
-	return s.progress(ctx, in)
-}
-
-func (s *Server) progress(ctx context.Context, in *progressQuery) (p api.Progress, err error) {
-	if p.Results, err = runs.Results(ctx, s.DB, in.ID, in.After, in.Limit); err != nil {
-		return p, err
-	}
-	p.Next = in.After + len(p.Results)
-	if p.Run, err = runs.Get(ctx, s.DB, in.ID); err != nil {
-		return p, err
-	}
-	if p.Done() {
-		if p.Suspect, err = runs.SuspectResults(ctx, s.DB, in.ID); err != nil {
-			return p, err
-		}
-	}
-	if p.Run.Gate != "" && p.Run.State.Open() {
-		if p.Rounds, err = runs.RoundsSoFar(ctx, s.DB, in.ID); err != nil {
-			return p, err
-		}
-	}
-	p.Waiting, err = runs.Waiting(ctx, s.DB, in.ID)
-	return p, err
 }

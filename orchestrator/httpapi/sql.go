@@ -9,24 +9,24 @@ import (
 )
 
 const (
-	// maxQueriesAtOnce bounds the memory that answers can take. Further queries wait their turn.
+	// maxQueriesAtOnce bounds the memory that answers can take. Further queries wait.
 	maxQueriesAtOnce = 4
-	// answerPatience is how long a client may take to receive an answer.
-	answerPatience = 2 * time.Minute
+	// answerTimeout is how long a client may take to receive an answer.
+	answerTimeout = 2 * time.Minute
 )
 
-// queryPlaces holds a place for each SQL statement in progress.
-type queryPlaces chan struct{}
+// querySlots holds a slot for each SQL statement in progress.
+type querySlots chan struct{}
 
-// take waits for a place, and holds it until the answer has been sent: a client that does not read keeps its answer in memory.
-func (places queryPlaces) take(ctx context.Context, response http.ResponseWriter, timeout time.Duration) error {
+// take waits for a slot, and holds it until the answer has been sent: a client that does not read keeps its answer in memory.
+func (slots querySlots) take(ctx context.Context, response http.ResponseWriter, timeout time.Duration) error {
 	select {
-	case places <- struct{}{}:
+	case slots <- struct{}{}:
 	case <-ctx.Done():
 		return ctx.Err()
 	}
-	context.AfterFunc(ctx, func() { <-places })
-	return http.NewResponseController(response).SetWriteDeadline(time.Now().Add(timeout + answerPatience))
+	context.AfterFunc(ctx, func() { <-slots })
+	return http.NewResponseController(response).SetWriteDeadline(time.Now().Add(timeout + answerTimeout))
 }
 
 type userQuery struct {
@@ -35,10 +35,10 @@ type userQuery struct {
 }
 
 func (s *Server) addSQLRoutes() {
-	places := make(queryPlaces, maxQueriesAtOnce)
+	slots := make(querySlots, maxQueriesAtOnce)
 	register(s, route{"query", http.MethodPost, "/sql", "Run one read-only SQL statement", api.RoleRead},
 		func(ctx context.Context, in *userQuery) (api.QueryResult, error) {
-			if err := places.take(ctx, in.response, s.Reader.Timeout); err != nil {
+			if err := slots.take(ctx, in.response, s.Reader.Timeout); err != nil {
 				return api.QueryResult{}, err
 			}
 			return s.Reader.Query(ctx, in.Body.SQL)

@@ -1,3 +1,5 @@
+// Package imports stores results that were measured outside the farm, as runs without jobs. Sending a file twice adds
+// nothing: a result that repeats a stored one of the same run is recognised by its figures, and left out.
 package imports
 
 import (

@@ -16,7 +16,6 @@ import (
 	"github.com/kernelfarm/kernelfarm/orchestrator/db"
 	"github.com/kernelfarm/kernelfarm/orchestrator/fleet"
 	"github.com/kernelfarm/kernelfarm/orchestrator/placement"
-	"github.com/kernelfarm/kernelfarm/suite"
 	"github.com/kernelfarm/kernelfarm/workflows"
 )
 
@@ -24,15 +23,15 @@ import (
 type Activities struct {
 	DB   *db.Pool
 	Log  *slog.Logger
-	Pace fleet.CanaryPace
+	Pace health.Pace
 	// LaneWorkflowID names a lane's workflow.
 	LaneWorkflowID func(laneID int64) string
-	// Started is when this orchestrator began to hear heartbeats.
+	// Started is when this orchestrator began to receive heartbeats.
 	Started time.Time
 	// Stored is told of each new result.
 	Stored func(job.Result)
 
-	memory memory
+	caches caches
 }
 
 var _ workflows.RunActivities = (*Activities)(nil)
@@ -47,19 +46,26 @@ func (a *Activities) PlanRun(ctx context.Context, runID int64) (workflows.RunPla
 	if err != nil {
 		return workflows.RunPlan{}, err
 	}
+	rules, head, err := readRules(ctx, a.DB, request)
 	var plan planner.Plan
-	suite, err := suite.Parse("the suite", request.SuiteYAML)
 	if err == nil {
-		plan, err = planner.Make(request, suite, machines)
+		if plan, err = planner.Make(request, head, machines); err != nil {
+			err = BadRequest{err}
+		}
 	}
-	if err != nil {
+	if _, bad := errors.AsType[BadRequest](err); bad {
 		return workflows.RunPlan{}, temporal.NewNonRetryableApplicationError(err.Error(), "BadRequest", nil)
+	} else if err != nil {
+		return workflows.RunPlan{}, err
 	}
-	deleted, err := a.deletedJobs(ctx, request, suite)
+	deleted, err := deletedJobs(ctx, a.DB, request, head, rules.ancestors)
 	if err != nil {
 		return workflows.RunPlan{}, err
 	}
 	laneIDs, err := Start(ctx, a.DB, runID, plan.Lanes, append(plan.Notes, deleted...))
+	if err == nil {
+		err = a.cacheRules(ctx, runID, rules)
+	}
 	result := workflows.RunPlan{Priority: request.Priority, QueueTimeout: request.QueueTimeout}
 	for _, id := range laneIDs {
 		result.Lanes = append(result.Lanes, workflows.PlannedLane{ID: id, WorkflowID: a.LaneWorkflowID(id)})
@@ -141,7 +147,7 @@ func (a *Activities) storeOutcome(ctx context.Context, runID int64, machineID st
 	return results, nil
 }
 
-// noteBreakdown counts a broken device as a failed canary that needs no second opinion, so good canaries can readmit the machine.
+// noteBreakdown begins an incident at once for a device that says it has failed. It is stored as a canary, so that good ones can end it.
 func (a *Activities) noteBreakdown(ctx context.Context, machineID string, task api.Task, result job.Result) error {
 	for side := &result; side != nil; side = side.Base {
 		if side.Fault == job.FaultDeviceBroken {

@@ -10,8 +10,8 @@ import (
 	"github.com/kernelfarm/kernelfarm/orchestrator/db"
 )
 
-// mostAncestors bounds how far back a run looks for the results that it is held to.
-const mostAncestors = 5000
+// maxAncestors bounds how far back a run looks for the results that it is held to.
+const maxAncestors = 5000
 
 // Ancestors lists a commit and those of its ancestors that clients have described, the nearest first.
 func Ancestors(ctx context.Context, pool *db.Pool, project, commit string) ([]string, error) {
@@ -21,7 +21,7 @@ func Ancestors(ctx context.Context, pool *db.Pool, project, commit string) ([]st
 			UNION
 			SELECT earlier FROM line, LATERAL (SELECT * FROM kfarm.commits WHERE (project, sha) = ($1, line.sha) OFFSET 0) c,
 				unnest(CASE WHEN c.same_as IS NULL THEN c.parents ELSE ARRAY[c.same_as] END) AS earlier)
-		SELECT sha FROM line LIMIT $3`, project, commit, mostAncestors)
+		SELECT sha FROM line LIMIT $3`, project, commit, maxAncestors)
 }
 
 // ofItsCommit admits the runs that their commit's own files made. A bisection runs a later suite on every commit.
@@ -31,8 +31,8 @@ const ofItsCommit = `NOT run.dirty AND NOT EXISTS (SELECT FROM kfarm.bisection_s
 const passedAtAnAncestor = `run.project = @project AND run.suite = @suite AND run.commit_sha IN (SELECT unnest(@ancestors::text[]))
 	AND run.verdict IN ('pass', 'inconclusive') AND run.excluded_at IS NULL AND run.import_key IS NULL AND ` + ofItsCommit
 
-// LastPassingSuite is the text of the suite in the last run that passed at one of the given commits, or "".
-func LastPassingSuite(ctx context.Context, pool *db.Pool, project, suite string, ancestors []string) (string, error) {
+// lastPassingSuite is the text of the suite in the last run that passed at one of the given commits, or "".
+func lastPassingSuite(ctx context.Context, pool *db.Pool, project, suite string, ancestors []string) (string, error) {
 	texts, err := db.Column[string](ctx, pool, `
 		SELECT request->>'suite_yaml' FROM kfarm.runs WHERE id = (
 			SELECT id FROM kfarm.runs run WHERE `+passedAtAnAncestor+` ORDER BY commit_time DESC, id DESC LIMIT 1)`,
@@ -76,8 +76,8 @@ type FigureName struct {
 	Figure string
 }
 
-// LastPassedJob finds a job in the last run that passed at one of the commits, or returns nil. A run whose filters left other rows out does not count.
-func LastPassedJob(ctx context.Context, pool *db.Pool, l Lookup) (*PassedJob, error) {
+// lastPassedJob finds a job in the last run that passed at one of the commits, or returns nil. A run whose filters left other rows out does not count.
+func lastPassedJob(ctx context.Context, pool *db.Pool, l Lookup) (*PassedJob, error) {
 	args := l.args()
 	args["command"] = l.Spec.Command
 	// A bisection or a run of an old commit is recent without being near, so the nearest of the recent ones is taken.
@@ -126,8 +126,8 @@ func Baseline(ctx context.Context, pool *db.Pool, l Lookup, figure string, limit
 		ORDER BY age DESC, id`, args)
 }
 
-// FiguresOfJob lists the trusted figures that a job has given at the commits, or that were imported under its name. It leaves out the run that asks.
-func FiguresOfJob(ctx context.Context, pool *db.Pool, l Lookup) ([]FigureName, error) {
+// figuresOfJob lists the trusted figures that a job has given at the commits, or that were imported under its name. It leaves out the run that asks.
+func figuresOfJob(ctx context.Context, pool *db.Pool, l Lookup) ([]FigureName, error) {
 	args := l.args()
 	args["name"] = l.Spec.Name
 	return db.All[FigureName](ctx, pool, `

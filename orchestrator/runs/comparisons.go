@@ -12,11 +12,12 @@ import (
 
 // Comparisons lists a run's comparisons in order of arrival, after skipping so many. A limit of 0 is none.
 func Comparisons(ctx context.Context, pool *db.Pool, runID int64, after, limit int) ([]api.Comparison, error) {
-	return db.All[api.Comparison](ctx, pool, `
-		SELECT c.name, c.variant, c.dtype, c.backend, m.name, coalesce(c.figure, ''), coalesce(c.unit, ''), coalesce(c.better, ''),
-			c.change, coalesce(c.reason, ''), c.base_unbuilt, c.ratio, c.ratio_low, c.ratio_high, c.base_value, c.head_value,
-			CASE WHEN c.figure = 'seconds' THEN c.base_value END, CASE WHEN c.figure = 'seconds' THEN c.head_value END,
-			c.rounds, c.min_effect, c.detectable, c.base_samples, c.head_samples, coalesce(c.planted, '')
+	return db.AllByName[api.Comparison](ctx, pool, `
+		SELECT c.name, c.variant, c.dtype, c.backend, m.name AS machine,
+			coalesce(c.figure, '') AS figure, coalesce(c.unit, '') AS unit, coalesce(c.better, '') AS better,
+			c.change, coalesce(c.reason, '') AS reason, c.base_unbuilt, c.ratio, c.ratio_low AS low, c.ratio_high AS high, c.base_value, c.head_value,
+			CASE WHEN c.figure = 'seconds' THEN c.base_value END AS base_seconds, CASE WHEN c.figure = 'seconds' THEN c.head_value END AS head_seconds,
+			c.rounds, c.min_effect, c.detectable, c.base_samples, c.head_samples, coalesce(c.planted, '') AS planted
 		FROM kfarm.comparisons c JOIN kfarm.machines m ON m.id = c.machine_id
 		WHERE c.run_id = $1 ORDER BY c.id OFFSET $2 LIMIT nullif($3::integer, 0)`, runID, after, limit)
 }

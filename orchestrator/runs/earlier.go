@@ -2,6 +2,7 @@ package runs
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -18,7 +19,7 @@ import (
 // records implements gate.Records for one call of an activity.
 type records struct {
 	ctx        context.Context
-	store      *db.Pool
+	pool       *db.Pool
 	rules      *rules
 	machineID  string
 	jobID      int64
@@ -27,7 +28,7 @@ type records struct {
 }
 
 func (r records) Rounds(from int, visit func(job.Result)) error {
-	return VisitRounds(r.ctx, r.store, r.jobID, from, visit)
+	return visitRounds(r.ctx, r.pool, r.jobID, from, visit)
 }
 
 func (r records) lookup(id job.ID, commits []string) Lookup {
@@ -41,7 +42,7 @@ func (r records) lookup(id job.ID, commits []string) Lookup {
 func (r records) History(id job.ID, figure job.Figure) (values []float64, err error) {
 	lookup := r.lookup(id, r.rules.baseline.Commits)
 	lookup.Spec.Definition = r.conditions.SeriesDefinition(r.spec.Definition)
-	stored, err := Baseline(r.ctx, r.store, lookup, figure.Name, abtest.MaxHistory)
+	stored, err := Baseline(r.ctx, r.pool, lookup, figure.Name, abtest.MaxHistory)
 	for _, f := range stored {
 		if value, convertible := f.In(figure.Unit); convertible {
 			values = append(values, value)
@@ -53,7 +54,7 @@ func (r records) History(id job.ID, figure job.Figure) (values []float64, err er
 func (r records) AtBase() (figures []gate.StoredFigure, err error) {
 	lookup := r.lookup(r.spec.ID, []string{r.rules.compare.BaseCommit})
 	lookup.Spec.Definition = r.conditions.SeriesDefinition(r.spec.Definition)
-	stored, err := FiguresOfJob(r.ctx, r.store, lookup)
+	stored, err := figuresOfJob(r.ctx, r.pool, lookup)
 	for _, f := range stored {
 		figures = append(figures, gate.StoredFigure(f))
 	}
@@ -64,7 +65,7 @@ func (r records) Earlier() (gate.Earlier, error) {
 	if r.spec.Workspace == nil || len(r.rules.ancestors) == 0 {
 		return gate.Earlier{}, nil
 	}
-	passed, err := LastPassedJob(r.ctx, r.store, r.lookup(r.spec.ID, r.rules.ancestors))
+	passed, err := lastPassedJob(r.ctx, r.pool, r.lookup(r.spec.ID, r.rules.ancestors))
 	if passed == nil {
 		return gate.Earlier{}, err
 	}
@@ -87,7 +88,7 @@ func (a *Activities) holdToEarlier(ctx context.Context, runID int64, machineID s
 	if err != nil {
 		return nil, err
 	}
-	earlier, err := records{ctx: ctx, store: a.DB, rules: rules, machineID: machineID, spec: spec}.Earlier()
+	earlier, err := records{ctx: ctx, pool: a.DB, rules: rules, machineID: machineID, spec: spec}.Earlier()
 	if err != nil {
 		return nil, err
 	}
@@ -105,15 +106,11 @@ func (a *Activities) holdToEarlier(ctx context.Context, runID int64, machineID s
 }
 
 // deletedJobs is a note on the jobs that the suite had in its last passing run and has no more, if there are any.
-func (a *Activities) deletedJobs(ctx context.Context, request api.RunRequest, parsed *suite.Suite) (notes []string, err error) {
-	if request.Compare != nil || request.Bundle == "" || request.Commit == "" {
+func deletedJobs(ctx context.Context, pool *db.Pool, request api.RunRequest, parsed *suite.Suite, ancestors []string) (notes []string, err error) {
+	if request.Compare != nil || len(ancestors) == 0 {
 		return nil, nil
 	}
-	ancestors, err := Ancestors(ctx, a.DB, request.Project, request.Commit)
-	if err != nil {
-		return nil, err
-	}
-	source, err := LastPassingSuite(ctx, a.DB, request.Project, request.Suite, ancestors)
+	source, err := lastPassingSuite(ctx, pool, request.Project, request.Suite, ancestors)
 	if err != nil || source == "" || source == parsed.Source {
 		return nil, err
 	}
@@ -139,20 +136,19 @@ func someOf(names []string) string {
 
 // renameHistory lets the results that a run's suite has renamed keep their past.
 func (a *Activities) renameHistory(ctx context.Context, runID int64) error {
-	request, err := Request(ctx, a.DB, runID)
-	if err != nil || !strings.Contains(request.SuiteYAML, "renamed") {
-		return err
-	}
-	// A suite that cannot be read has given no results.
-	suite, unreadable := suite.Parse("the suite", request.SuiteYAML)
-	if unreadable != nil || !suite.Succession.Renames() {
+	rules, err := a.rulesOf(ctx, runID)
+	if _, unreadable := errors.AsType[BadRequest](err); unreadable {
+		// Such a suite has given no results.
 		return nil
+	}
+	if err != nil || !rules.succession.Renames() {
+		return err
 	}
 	names, err := history.RightNames(ctx, a.DB, runID)
 	slices.Sort(names)
 	var renames []history.Rename
 	for _, name := range names {
-		for _, old := range suite.Succession.OldNames(name) {
+		for _, old := range rules.succession.OldNames(name) {
 			if _, stillGiven := slices.BinarySearch(names, old); !stillGiven {
 				renames = append(renames, history.Rename{Old: old, New: name})
 			}

@@ -17,7 +17,7 @@ import (
 func (a *Activities) nextRounds(ctx context.Context, laneID int64) (tasks []api.Task, gated bool, err error) {
 	// Each task holds two specs.
 	const page = 20
-	kind, err := GateOfLane(ctx, a.DB, laneID)
+	kind, err := gateOfLane(ctx, a.DB, laneID)
 	if kind == "" {
 		return nil, false, err
 	}
@@ -35,7 +35,7 @@ func (a *Activities) nextRounds(ctx context.Context, laneID int64) (tasks []api.
 // storeRound adds a round to a job and judges it. If that ends the job, it returns the results that it stored.
 func (a *Activities) storeRound(ctx context.Context, runID int64, machineID string, task api.Task, result job.Result) ([]job.Result, error) {
 	result = gate.Vet(task.Spec, result)
-	spec, err := AddRound(ctx, a.DB, runID, task.JobID, task.Round.Number, result)
+	spec, err := addRound(ctx, a.DB, runID, task.JobID, task.Round.Number, result)
 	if err != nil || spec == nil {
 		return nil, err
 	}
@@ -43,8 +43,8 @@ func (a *Activities) storeRound(ctx context.Context, runID int64, machineID stri
 	if err != nil {
 		return nil, err
 	}
-	// Taking it out keeps a retry of this activity from sharing it.
-	comparators := a.remembered().comparators
+	// The comparator leaves the cache while it is in use, so that a retry of this activity cannot share it.
+	comparators := a.cached().comparators
 	c, found := comparators.Peek(task.JobID)
 	if !found || !comparators.Remove(task.JobID) {
 		if c, err = a.newComparator(ctx, rules, machineID, *spec); err != nil {
@@ -56,13 +56,13 @@ func (a *Activities) storeRound(ctx context.Context, runID int64, machineID stri
 	case err != nil:
 		return nil, err
 	case judged == nil && rules.run.Gate == api.GateHistory && !c.Screening():
-		err = StartPairs(ctx, a.DB, task.JobID)
+		err = startPairs(ctx, a.DB, task.JobID)
 		fallthrough
 	case judged == nil:
 		comparators.Add(task.JobID, c)
 		return nil, err
 	}
-	if stored, err := StoreJudgement(ctx, a.DB, runID, task.JobID, machineID, judged.Results, judged.Comparisons); !stored {
+	if stored, err := storeJudgement(ctx, a.DB, runID, task.JobID, machineID, judged.Results, judged.Comparisons); !stored {
 		return nil, err
 	}
 	return judged.Results, nil

@@ -19,9 +19,9 @@ const moreUrgentLanes = ` FROM kfarm.lanes other JOIN kfarm.runs urgent ON urgen
 
 // findLane finds a lane.
 func findLane(ctx context.Context, pool *db.Pool, id int64) (placement.Lane, error) {
-	lane, err := db.One[placement.Lane](ctx, pool, fmt.Sprint("lane ", id), `
-		SELECT l.run_id, l.machine_id::text, l.waiting_since, (run.request->>'queue_timeout')::float8, (run.request->>'grace')::float8,
-			ARRAY(SELECT other.machine_id::text`+moreUrgentLanes+`AND other.machine_id = ANY (l.pool)), now()
+	lane, err := db.OneByName[placement.Lane](ctx, pool, fmt.Sprint("lane ", id), `
+		SELECT l.run_id, l.machine_id::text, l.waiting_since, (run.request->>'queue_timeout')::float8 AS queue_timeout, (run.request->>'grace')::float8 AS grace,
+			ARRAY(SELECT other.machine_id::text`+moreUrgentLanes+`AND other.machine_id = ANY (l.pool)) AS outranked, now()
 		FROM kfarm.lanes l JOIN kfarm.runs run ON run.id = l.run_id WHERE l.id = $1`, id)
 	if err != nil {
 		return lane, err
@@ -34,10 +34,11 @@ func findLane(ctx context.Context, pool *db.Pool, id int64) (placement.Lane, err
 func PlaceLane(ctx context.Context, pool *db.Pool, id int64, machineID, waitingFor string) error {
 	_, err := pool.Exec(ctx, `
 		WITH changed AS (
-			UPDATE kfarm.lanes SET machine_id = $2, waiting_for = nullif($3, ''),
-				waiting_since = CASE WHEN $3 <> '' THEN coalesce(waiting_since, now()) END
-			WHERE id = $1 AND (machine_id, coalesce(waiting_for, '')) <> ($2, $3) RETURNING run_id)
-		SELECT pg_notify($4, run_id::text) FROM changed`, id, machineID, waitingFor, runChannel)
+			UPDATE kfarm.lanes SET machine_id = @machine, waiting_for = nullif(@waiting_for, ''),
+				waiting_since = CASE WHEN @waiting_for <> '' THEN coalesce(waiting_since, now()) END
+			WHERE id = @lane AND (machine_id, coalesce(waiting_for, '')) <> (@machine, @waiting_for) RETURNING run_id)
+		SELECT pg_notify(@channel, run_id::text) FROM changed`,
+		pgx.StrictNamedArgs{"lane": id, "machine": machineID, "waiting_for": waitingFor, "channel": runChannel})
 	return err
 }
 
@@ -47,8 +48,8 @@ func Waiting(ctx context.Context, pool *db.Pool, runID int64) ([]string, error) 
 		SELECT waiting_for FROM kfarm.lanes WHERE run_id = $1 AND finished_at IS NULL AND waiting_for IS NOT NULL ORDER BY id`, runID)
 }
 
-// StrandedLanes lists the lanes that expect an answer from a machine whose worker is gone.
-func StrandedLanes(ctx context.Context, pool *db.Pool) ([]int64, error) {
+// strandedLanes lists the lanes that expect an answer from a machine whose worker is gone.
+func strandedLanes(ctx context.Context, pool *db.Pool) ([]int64, error) {
 	return db.Column[int64](ctx, pool, `
 		SELECT l.id FROM kfarm.lanes l JOIN kfarm.machines m ON m.id = l.machine_id
 		WHERE l.finished_at IS NULL AND l.waiting_since IS NULL AND m.presence <> 'online'`)
@@ -96,14 +97,14 @@ func closeLanes(ctx context.Context, tx pgx.Tx, run api.Run, laneID *int64, stat
 	_, err := tx.Exec(ctx, `
 		WITH closed AS (
 			UPDATE kfarm.lanes SET finished_at = now(), waiting_since = NULL, waiting_for = NULL
-			WHERE run_id = $1 AND id = coalesce($2, id) AND finished_at IS NULL RETURNING id, machine_id),
+			WHERE run_id = @run AND id = coalesce(@lane, id) AND finished_at IS NULL RETURNING id, machine_id),
 		added AS (
 			INSERT INTO kfarm.results (run_id, job_id, arrival, series_id, status, reason)
-			SELECT run.id, j.id, run.result_count + row_number() OVER (ORDER BY j.id), kfarm.series_of(run.project, run.suite, j.spec, closed.machine_id), $3, $4
+			SELECT run.id, j.id, run.result_count + row_number() OVER (ORDER BY j.id), kfarm.series_of(run.project, run.suite, j.spec, closed.machine_id), @status, @reason
 			FROM closed JOIN kfarm.jobs j ON j.lane_id = closed.id, kfarm.runs run
-			WHERE run.id = $1 AND NOT EXISTS (SELECT FROM kfarm.results WHERE job_id = j.id)
+			WHERE run.id = @run AND NOT EXISTS (SELECT FROM kfarm.results WHERE job_id = j.id)
 			RETURNING 1)
-		UPDATE kfarm.runs SET finished_jobs = finished_jobs + n, result_count = result_count + n FROM (SELECT count(*) AS n FROM added) total WHERE id = $1`,
-		run.ID, laneID, status, job.CleanReason(reason))
+		UPDATE kfarm.runs SET finished_jobs = finished_jobs + n, result_count = result_count + n FROM (SELECT count(*) AS n FROM added) total WHERE id = @run`,
+		pgx.StrictNamedArgs{"run": run.ID, "lane": laneID, "status": status, "reason": job.CleanReason(reason)})
 	return err
 }

@@ -4,16 +4,18 @@ import (
 	"context"
 	"time"
 
+	"github.com/jackc/pgx/v5"
+
 	"github.com/kernelfarm/kernelfarm/api"
 	"github.com/kernelfarm/kernelfarm/orchestrator/db"
 )
 
 // AppendLog adds the output of one attempt to a job that was last handed to this machine.
-func AppendLog(ctx context.Context, pool *db.Pool, jobID int64, machineID, log string, mostCharacters int) error {
+func AppendLog(ctx context.Context, pool *db.Pool, jobID int64, machineID, log string, maxCharacters int) error {
 	changed, err := pool.Exec(ctx, `
-		UPDATE kfarm.jobs j SET log = right(coalesce(log, '') || $3, $4)
-		WHERE id = $1 AND machine_id = $2 AND NOT EXISTS (SELECT FROM kfarm.results WHERE job_id = j.id)`,
-		jobID, machineID, log, mostCharacters)
+		UPDATE kfarm.jobs j SET log = right(coalesce(log, '') || @log, @most)
+		WHERE id = @job AND machine_id = @machine AND NOT EXISTS (SELECT FROM kfarm.results WHERE job_id = j.id)`,
+		pgx.StrictNamedArgs{"job": jobID, "machine": machineID, "log": log, "most": maxCharacters})
 	if err == nil && changed == 0 {
 		return db.Errorf(db.ErrNotFound, "this machine is not running job %d", jobID)
 	}
@@ -22,8 +24,9 @@ func AppendLog(ctx context.Context, pool *db.Pool, jobID int64, machineID, log s
 
 // Logs lists the logs of a run's jobs after the given one, leaving out jobs that printed nothing.
 func Logs(ctx context.Context, pool *db.Pool, runID, afterJobID int64, limit int) ([]api.JobLog, error) {
-	return db.All[api.JobLog](ctx, pool, `
-		SELECT j.id, j.spec->>'name', j.spec->>'variant', j.spec->>'dtype', j.spec->>'backend', m.name, j.log
+	return db.AllByName[api.JobLog](ctx, pool, `
+		SELECT j.id AS job_id, j.spec->>'name' AS name, j.spec->>'variant' AS variant, j.spec->>'dtype' AS dtype, j.spec->>'backend' AS backend,
+			m.name AS machine, j.log
 		FROM kfarm.lanes l JOIN kfarm.jobs j ON j.lane_id = l.id JOIN kfarm.machines m ON m.id = j.machine_id
 		WHERE l.run_id = $1 AND j.id > $2 AND j.log IS NOT NULL ORDER BY j.id LIMIT $3`, runID, afterJobID, limit)
 }

@@ -2,18 +2,15 @@ package runs
 
 import (
 	"context"
-	"errors"
 	"strings"
 	"sync"
 	"time"
 
 	"go.temporal.io/api/enums/v1"
-	"go.temporal.io/sdk/client"
 
 	"github.com/kernelfarm/kernelfarm/api"
 	"github.com/kernelfarm/kernelfarm/internal/pause"
 	"github.com/kernelfarm/kernelfarm/job"
-	"github.com/kernelfarm/kernelfarm/orchestrator/fleet"
 	"github.com/kernelfarm/kernelfarm/workflows"
 )
 
@@ -23,59 +20,30 @@ const (
 	startLimit = 5 * time.Minute
 )
 
-// Monitor watches machines and runs until ctx ends. Each round acts on the state
+// Monitor keeps open runs and their workflows in step until ctx ends. Each round acts on the state
 // that it finds, so several orchestrators can run it and any round may fail.
 func (s *Service) Monitor(ctx context.Context) {
-	// Apart, so that neither many runs nor a slow Temporal delays the watch on machines.
-	var watching sync.WaitGroup
-	defer watching.Wait()
-	var h hearing
-	watching.Go(func() { s.repeat(ctx, func() error { return s.watchMachines(ctx, &h) }) })
-	s.repeat(ctx, func() error { return errors.Join(s.startCanaries(ctx), s.reconcileRuns(ctx)) })
+	// In a loop of its own, so that checking many runs does not delay it.
+	var signalling sync.WaitGroup
+	defer signalling.Wait()
+	signalling.Go(func() { s.repeat(ctx, func() error { return s.signalStrandedLanes(ctx) }) })
+	s.repeat(ctx, func() error { return s.reconcileRuns(ctx) })
 }
 
 func (s *Service) repeat(ctx context.Context, round func() error) {
 	pause.Repeat(ctx, monitorInterval, round, func(err error) { s.Log.Warn("a round of monitoring failed", "error", err) })
 }
 
-// watchMachines tells lanes that their machine has gone.
-func (s *Service) watchMachines(ctx context.Context, h *hearing) error {
-	now, err := s.DB.Now(ctx)
+// signalStrandedLanes tells lanes that their machine has gone.
+func (s *Service) signalStrandedLanes(ctx context.Context) error {
+	lanes, err := strandedLanes(ctx, s.DB)
 	if err != nil {
 		return err
 	}
-	changes, err := fleet.ExpireMachines(ctx, s.DB, h.deadline(now))
-	if err != nil {
-		return err
-	}
-	for _, change := range changes {
-		s.Log.Warn("a machine changed state", "machine", change.Machine, "state", change.State)
-	}
-	lanes, err := StrandedLanes(ctx, s.DB)
-	if err != nil {
-		return err
-	}
-	ctx, cancel := context.WithTimeout(ctx, temporalPatience)
+	ctx, cancel := context.WithTimeout(ctx, temporalTimeout)
 	defer cancel()
 	for _, id := range lanes {
 		if err := ignoreNotFound(s.Temporal.SignalWorkflow(ctx, s.LaneWorkflowID(id), "", workflows.MachineGoneSignal, nil)); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (s *Service) startCanaries(ctx context.Context) error {
-	machineIDs, err := fleet.TakeDueCanaries(ctx, s.DB, s.Pace.Interval)
-	if err != nil {
-		return err
-	}
-	ctx, cancel := context.WithTimeout(ctx, temporalPatience)
-	defer cancel()
-	for _, id := range machineIDs {
-		// If the last one is still waiting for the machine, this joins it.
-		options := client.StartWorkflowOptions{ID: s.Queue() + "-canary-" + id, TaskQueue: s.Queue()}
-		if _, err := s.Temporal.ExecuteWorkflow(ctx, options, workflows.Canary, workflows.CanaryInput{MachineID: id}); err != nil {
 			return err
 		}
 	}
@@ -105,7 +73,7 @@ func (s *Service) reconcile(ctx context.Context, run api.Run) error {
 	if err != nil {
 		return err
 	}
-	describeCtx, cancel := context.WithTimeout(ctx, temporalPatience)
+	describeCtx, cancel := context.WithTimeout(ctx, temporalTimeout)
 	defer cancel()
 	workflow, err := s.Temporal.DescribeWorkflowExecution(describeCtx, s.RunWorkflowID(run.ID), "")
 	status := workflow.GetWorkflowExecutionInfo().GetStatus()

@@ -12,22 +12,27 @@ import (
 	"github.com/kernelfarm/kernelfarm/orchestrator/db"
 )
 
-const runColumns = `id, project, suite, coalesce(commit_sha, ''), coalesce(branch, ''), dirty, coalesce(seed, 0), priority, attended,
-	state, coalesce(verdict, ''), notes, planned_jobs, finished_jobs, result_count, created_at, finished_at,
-	coalesce(gate, ''), coalesce(base_commit, ''), coalesce(pull_request, 0), coalesce(superseded_by, 0)`
+const runColumns = `id, project, suite, coalesce(commit_sha, '') AS commit, coalesce(branch, '') AS branch, dirty, coalesce(seed, 0) AS seed, priority, attended,
+	state, coalesce(verdict, '') AS verdict, notes, planned_jobs, finished_jobs, result_count, created_at, finished_at,
+	coalesce(gate, '') AS gate, coalesce(base_commit, '') AS base_commit, coalesce(pull_request, 0) AS pull_request, coalesce(superseded_by, 0) AS superseded_by`
 
 // Insert queues a request whose defaults have been filled in.
 func Insert(ctx context.Context, q db.Querier, r api.RunRequest) (api.Run, error) {
 	gate, baseCommit := r.Gate()
-	return db.One[api.Run](ctx, q, "new run", `
+	return db.OneByName[api.Run](ctx, q, "new run", `
 		INSERT INTO kfarm.runs (project, suite, commit_sha, branch, dirty, seed, priority, attended, request, gate, base_commit, pull_request)
-		VALUES ($1, $2, nullif($3, ''), nullif($4, ''), $5, $6, $7, $8, $9, nullif($10, ''), nullif($11, ''), nullif($12, 0))
-		RETURNING `+runColumns, r.Project, r.Suite, r.Commit, r.Branch, r.Dirty, r.Seed, r.Priority, r.Attended, r, gate, baseCommit, r.PullRequest)
+		VALUES (@project, @suite, nullif(@commit, ''), nullif(@branch, ''), @dirty, @seed, @priority, @attended, @request, nullif(@gate, ''), nullif(@base_commit, ''), nullif(@pull_request, 0))
+		RETURNING `+runColumns,
+		pgx.StrictNamedArgs{
+			"project": r.Project, "suite": r.Suite, "commit": r.Commit, "branch": r.Branch, "dirty": r.Dirty, "seed": r.Seed,
+			"priority": r.Priority, "attended": r.Attended, "request": r, "gate": gate, "base_commit": baseCommit,
+			"pull_request": r.PullRequest,
+		})
 }
 
 // Get finds a run.
 func Get(ctx context.Context, q db.Querier, id int64) (api.Run, error) {
-	return db.One[api.Run](ctx, q, fmt.Sprint("run ", id), `SELECT `+runColumns+` FROM kfarm.runs WHERE id = $1`, id)
+	return db.OneByName[api.Run](ctx, q, fmt.Sprint("run ", id), `SELECT `+runColumns+` FROM kfarm.runs WHERE id = $1`, id)
 }
 
 // Request is what a run was asked to do.
@@ -50,7 +55,7 @@ func List(ctx context.Context, pool *db.Pool, page Page) ([]api.Run, error) {
 	if page.OpenOnly {
 		open = "finished_at IS NULL"
 	}
-	return db.All[api.Run](ctx, pool, `
+	return db.AllByName[api.Run](ctx, pool, `
 		SELECT `+runColumns+` FROM kfarm.runs WHERE `+open+` AND ($1::bigint = 0 OR id < $1)
 		ORDER BY id DESC LIMIT nullif($2::integer, 0)`, page.Before, page.Limit)
 }
@@ -78,10 +83,10 @@ func Start(ctx context.Context, pool *db.Pool, id int64, lanes []planner.Lane, n
 		for _, lane := range lanes {
 			planned += len(lane.Jobs)
 			batch.Queue(`
-				WITH lane AS (INSERT INTO kfarm.lanes (run_id, machine_id, pool) VALUES ($1, $2, $3::text[]::uuid[]) RETURNING id)
+				WITH lane AS (INSERT INTO kfarm.lanes (run_id, machine_id, pool) VALUES (@run, @machine, @pool::text[]::uuid[]) RETURNING id)
 				INSERT INTO kfarm.jobs (lane_id, spec)
-				SELECT lane.id, spec FROM lane, jsonb_array_elements($4) WITH ORDINALITY AS specs (spec, position) ORDER BY position`,
-				id, lane.MachineID, lane.Pool, lane.Jobs)
+				SELECT lane.id, spec FROM lane, jsonb_array_elements(@jobs) WITH ORDINALITY AS specs (spec, position) ORDER BY position`,
+				pgx.StrictNamedArgs{"run": id, "machine": lane.MachineID, "pool": lane.Pool, "jobs": lane.Jobs})
 			queueComparisons(batch, id, lane.MachineID, lane.Vanished)
 		}
 		batch.Queue(`UPDATE kfarm.runs SET state = 'running', planned_jobs = $2, notes = notes || $3::text[] WHERE id = $1`, id, planned, notes)
@@ -111,7 +116,7 @@ func Finish(ctx context.Context, pool *db.Pool, id int64, remainder job.Status, 
 		if err != nil {
 			return err
 		}
-		notes, err := discountMiscalculators(ctx, tx, id, &tally)
+		notes, err := discountFaultyDevices(ctx, tx, id, &tally)
 		if err != nil {
 			return err
 		}
@@ -123,8 +128,8 @@ func Finish(ctx context.Context, pool *db.Pool, id int64, remainder job.Status, 
 			// There is no job to carry the reason, or it is the whole run's.
 			notes = append(notes, reason)
 		}
-		_, err = tx.Exec(ctx, `UPDATE kfarm.runs SET state = $2, verdict = $3, notes = notes || $4::text[], finished_at = now() WHERE id = $1`,
-			id, state, tally.Verdict(run.PlannedJobs), notes)
+		_, err = tx.Exec(ctx, `UPDATE kfarm.runs SET state = @state, verdict = @verdict, notes = notes || @notes::text[], finished_at = now() WHERE id = @run`,
+			pgx.StrictNamedArgs{"run": id, "state": state, "verdict": tally.Verdict(run.PlannedJobs), "notes": notes})
 		return err
 	})
 }
@@ -152,15 +157,13 @@ func tallyOf(ctx context.Context, tx pgx.Tx, runID int64) (tally job.Tally, err 
 // changeRun calls change with an open run locked, and wakes those who watch it. It does nothing to a run that has ended.
 func changeRun(ctx context.Context, pool *db.Pool, id int64, change func(pgx.Tx, api.Run) error) error {
 	return pool.Transact(ctx, func(tx pgx.Tx) error {
-		run, err := db.One[api.Run](ctx, tx, fmt.Sprint("run ", id), `SELECT `+runColumns+` FROM kfarm.runs WHERE id = $1 FOR NO KEY UPDATE`, id)
+		// Postgres sends the notification only when the transaction commits, so it needs no round trip of its own at the end.
+		run, err := db.OneByName[api.Run](ctx, tx, fmt.Sprint("run ", id), `
+			SELECT `+runColumns+` FROM kfarm.runs, pg_notify($2, id::text) WHERE id = $1 FOR NO KEY UPDATE OF runs`, id, runChannel)
 		if err != nil || !run.State.Open() {
 			return err
 		}
-		if err := change(tx, run); err != nil {
-			return err
-		}
-		_, err = tx.Exec(ctx, `SELECT pg_notify($1, $2)`, runChannel, fmt.Sprint(id))
-		return err
+		return change(tx, run)
 	})
 }
 

@@ -2,6 +2,7 @@ package runs
 
 import (
 	"context"
+	"errors"
 
 	"github.com/jackc/pgx/v5"
 
@@ -20,33 +21,33 @@ func StoreResults(ctx context.Context, pool *db.Pool, runID, jobID int64, machin
 // storeOutcome sends batch together with the results, or not at all.
 func storeOutcome(ctx context.Context, pool *db.Pool, runID, jobID int64, machineID string, results []job.Result, batch *pgx.Batch) (stored bool, err error) {
 	err = changeRun(ctx, pool, runID, func(tx pgx.Tx, run api.Run) error {
-		specs, err := db.Column[job.Spec](ctx, tx, `
-			SELECT spec FROM kfarm.jobs j JOIN kfarm.lanes l ON l.id = j.lane_id
-			WHERE j.id = $2 AND l.run_id = $1 AND NOT EXISTS (SELECT FROM kfarm.results WHERE job_id = j.id)`, runID, jobID)
-		if stored = len(specs) == 1; !stored {
+		var spec job.Spec
+		shared := history.Row{JobID: &jobID, MachineID: machineID, Run: &history.RunPlace{ID: runID}}
+		err := tx.QueryRow(ctx, `
+			SELECT j.spec, run.commit_time, run.mainline, run.excluded_at IS NOT NULL, now(),
+				EXISTS (SELECT FROM kfarm.incidents WHERE machine_id = $3 AND backend = j.spec->>'backend' AND ended_at IS NULL)
+			FROM kfarm.jobs j JOIN kfarm.lanes l ON l.id = j.lane_id JOIN kfarm.runs run ON run.id = l.run_id
+			WHERE j.id = $2 AND run.id = $1 AND NOT EXISTS (SELECT FROM kfarm.results WHERE job_id = j.id)`, runID, jobID, machineID,
+		).Scan(&spec, &shared.Run.CommitTime, &shared.Run.Mainline, &shared.Run.Excluded, &shared.MeasuredAt, &shared.InIncident)
+		if errors.Is(err, pgx.ErrNoRows) {
+			return nil
+		} else if err != nil {
 			return err
 		}
-		if err := insertOutcome(ctx, tx, run, jobID, machineID, specs[0], results); err != nil {
+		stored = true
+		if err := insertResults(ctx, tx, run, spec, shared, results); err != nil {
 			return err
 		}
 		batch.Queue(`DELETE FROM kfarm.uploads WHERE job_id = $1`, jobID)
 		batch.Queue(`UPDATE kfarm.runs SET finished_jobs = finished_jobs + 1, result_count = result_count + $2 WHERE id = $1`, runID, len(results))
-		history.QueueCeilingRaise(batch, jobID, specs[0])
+		history.QueueCeilingRaise(batch, jobID, spec)
 		return tx.SendBatch(ctx, batch).Close()
 	})
 	return stored && err == nil, err
 }
 
-func insertOutcome(ctx context.Context, tx pgx.Tx, run api.Run, jobID int64, machineID string, spec job.Spec, results []job.Result) error {
-	shared := history.Row{JobID: &jobID, MachineID: machineID, Run: &history.RunPlace{ID: run.ID}}
-	err := tx.QueryRow(ctx, `
-		SELECT commit_time, mainline, excluded_at IS NOT NULL, now(),
-			EXISTS (SELECT FROM kfarm.incidents WHERE machine_id = $2 AND backend = $3 AND ended_at IS NULL)
-		FROM kfarm.runs WHERE id = $1`, run.ID, machineID, spec.Backend,
-	).Scan(&shared.Run.CommitTime, &shared.Run.Mainline, &shared.Run.Excluded, &shared.MeasuredAt, &shared.InIncident)
-	if err != nil {
-		return err
-	}
+// insertResults adds a job's results to its locked run. Each row starts as a copy of shared.
+func insertResults(ctx context.Context, tx pgx.Tx, run api.Run, spec job.Spec, shared history.Row, results []job.Result) error {
 	rows := make([]*history.Row, len(results))
 	for i := range results {
 		rows[i] = new(shared)
@@ -82,7 +83,7 @@ func Results(ctx context.Context, pool *db.Pool, runID int64, after, limit int) 
 	})
 }
 
-// SuspectResults lists the positions in Results of those that fall in an incident.
-func SuspectResults(ctx context.Context, pool *db.Pool, runID int64) ([]int, error) {
+// suspectResults lists the positions in Results of those that fall in an incident.
+func suspectResults(ctx context.Context, pool *db.Pool, runID int64) ([]int, error) {
 	return db.Column[int](ctx, pool, `SELECT arrival - 1 FROM kfarm.results WHERE run_id = $1 AND suspect ORDER BY arrival`, runID)
 }

@@ -11,8 +11,8 @@ import (
 	"github.com/kernelfarm/kernelfarm/orchestrator/db"
 )
 
-// GateOfLane gives the gate of a lane's run, which is empty for most.
-func GateOfLane(ctx context.Context, pool *db.Pool, laneID int64) (api.Gate, error) {
+// gateOfLane gives the gate of a lane's run, which is empty for most.
+func gateOfLane(ctx context.Context, pool *db.Pool, laneID int64) (api.Gate, error) {
 	found, err := db.One[struct{ Gate api.Gate }](ctx, pool, fmt.Sprint("lane ", laneID), `
 		SELECT coalesce(gate, '') FROM kfarm.runs WHERE id = (SELECT run_id FROM kfarm.lanes WHERE id = $1)`, laneID)
 	return found.Gate, err
@@ -35,17 +35,17 @@ func listUndecided(ctx context.Context, pool *db.Pool, laneID int64, limit int) 
 		ORDER BY rounds, id LIMIT $2`, laneID, limit)
 }
 
-// RoundsSoFar says how far a run's undecided jobs have come.
-func RoundsSoFar(ctx context.Context, pool *db.Pool, runID int64) (*api.Rounds, error) {
+// roundsSoFar says how far a run's undecided jobs have come.
+func roundsSoFar(ctx context.Context, pool *db.Pool, runID int64) (*api.Rounds, error) {
 	rounds, err := db.One[api.Rounds](ctx, pool, "count", `
 		SELECT count(*), coalesce(min(j.rounds), 0) FROM kfarm.lanes l JOIN kfarm.jobs j ON j.lane_id = l.id
 		WHERE l.run_id = $1 AND NOT EXISTS (SELECT FROM kfarm.results WHERE job_id = j.id)`, runID)
 	return &rounds, err
 }
 
-// AddRound stores a round of a job, unless it has that round. It returns
+// addRound stores a round of a job, unless it has that round. It returns
 // the job's whole spec, or nil if the job has its outcome or the run has ended.
-func AddRound(ctx context.Context, pool *db.Pool, runID, jobID int64, number int, result job.Result) (open *job.Spec, err error) {
+func addRound(ctx context.Context, pool *db.Pool, runID, jobID int64, number int, result job.Result) (open *job.Spec, err error) {
 	err = changeRun(ctx, pool, runID, func(tx pgx.Tx, _ api.Run) error {
 		specs, err := db.Column[job.Spec](ctx, tx, `
 			WITH undecided AS (
@@ -62,8 +62,8 @@ func AddRound(ctx context.Context, pool *db.Pool, runID, jobID int64, number int
 	return open, err
 }
 
-// VisitRounds reads a job's rounds in order, from the given one, and holds one at a time.
-func VisitRounds(ctx context.Context, pool *db.Pool, jobID int64, from int, visit func(job.Result)) error {
+// visitRounds reads a job's rounds in order, from the given one, and holds one at a time.
+func visitRounds(ctx context.Context, pool *db.Pool, jobID int64, from int, visit func(job.Result)) error {
 	rows, _ := pool.Query(ctx, `SELECT result FROM kfarm.rounds WHERE job_id = $1 AND round >= $2 ORDER BY round`, jobID, from)
 	defer rows.Close()
 	for rows.Next() {
@@ -76,14 +76,14 @@ func VisitRounds(ctx context.Context, pool *db.Pool, jobID int64, from int, visi
 	return rows.Err()
 }
 
-// StartPairs ends a job's screen, so that its base takes part in the next round.
-func StartPairs(ctx context.Context, pool *db.Pool, jobID int64) error {
+// startPairs ends a job's screen, so that its base takes part in the next round.
+func startPairs(ctx context.Context, pool *db.Pool, jobID int64) error {
 	_, err := pool.Exec(ctx, `UPDATE kfarm.jobs SET first_pair = rounds WHERE id = $1 AND first_pair IS NULL`, jobID)
 	return err
 }
 
-// StoreJudgement is StoreResults for a job that was measured in rounds, which are dropped.
-func StoreJudgement(ctx context.Context, pool *db.Pool, runID, jobID int64, machineID string, results []job.Result, comparisons []api.Comparison) (bool, error) {
+// storeJudgement is StoreResults for a job that was measured in rounds, which are dropped.
+func storeJudgement(ctx context.Context, pool *db.Pool, runID, jobID int64, machineID string, results []job.Result, comparisons []api.Comparison) (bool, error) {
 	batch := new(pgx.Batch)
 	batch.Queue(`DELETE FROM kfarm.rounds WHERE job_id = $1`, jobID)
 	queueComparisons(batch, runID, machineID, comparisons)

@@ -11,19 +11,20 @@ import (
 	"github.com/kernelfarm/kernelfarm/analysis/abtest"
 	"github.com/kernelfarm/kernelfarm/analysis/gate"
 	"github.com/kernelfarm/kernelfarm/api"
+	"github.com/kernelfarm/kernelfarm/orchestrator/db"
 	"github.com/kernelfarm/kernelfarm/suite"
 )
 
-// memory spares reading again what is in Postgres. Any of it may be forgotten.
-type memory struct {
+// caches hold what can be worked out again from Postgres, so any entry may be evicted.
+type caches struct {
 	once sync.Once
 	// rules are by run, and comparators by job.
 	rules       *lru.Cache[int64, *rules]
 	comparators *lru.Cache[int64, *gate.Comparator]
 }
 
-func (a *Activities) remembered() *memory {
-	m := &a.memory
+func (a *Activities) cached() *caches {
+	m := &a.caches
 	m.once.Do(func() {
 		// Only a size below 1 is an error.
 		m.rules, _ = lru.New[int64, *rules](32)
@@ -46,41 +47,53 @@ type rules struct {
 	ancestors []string
 }
 
+// rulesOf returns a BadRequest if a suite of the run cannot be read.
 func (a *Activities) rulesOf(ctx context.Context, runID int64) (*rules, error) {
-	if known, found := a.remembered().rules.Get(runID); found {
+	if known, found := a.cached().rules.Get(runID); found {
 		return known, nil
-	}
-	run, err := Get(ctx, a.DB, runID)
-	if err != nil {
-		return nil, err
 	}
 	request, err := Request(ctx, a.DB, runID)
 	if err != nil {
 		return nil, err
 	}
+	r, _, err := readRules(ctx, a.DB, request)
+	if err != nil {
+		return nil, err
+	}
+	return r, a.cacheRules(ctx, runID, r)
+}
+
+// cacheRules completes the rules of a run that has been planned.
+func (a *Activities) cacheRules(ctx context.Context, runID int64, r *rules) (err error) {
+	if r.run, err = Get(ctx, a.DB, runID); err == nil {
+		a.cached().rules.Add(runID, r)
+	}
+	return err
+}
+
+// readRules gives all of the rules but their run, and the head's suite, which is too large to cache.
+func readRules(ctx context.Context, pool *db.Pool, request api.RunRequest) (*rules, *suite.Suite, error) {
 	head, err := suite.Parse("the suite", request.SuiteYAML)
 	base := head
 	if err == nil && request.Compare != nil && request.Compare.BaseSuiteYAML != "" {
 		base, err = suite.Parse("the base's suite", request.Compare.BaseSuiteYAML)
 	}
 	if err != nil {
-		return nil, err
+		return nil, nil, BadRequest{err}
 	}
 	r := &rules{
-		run: run, compare: request.Compare, baseline: request.Baseline,
+		compare: request.Compare, baseline: request.Baseline,
 		givenEffects: request.MinEffects, headEffects: head.MinEffects, baseEffects: base.MinEffects,
 		succession: head.Succession, sinceBase: head.Succession.Since(base.Succession), jobNames: map[string]bool{},
 	}
 	for _, t := range head.Jobs {
 		r.jobNames[t.Name] = true
 	}
-	if run.Commit != "" {
-		if r.ancestors, err = Ancestors(ctx, a.DB, run.Project, run.Commit); err != nil {
-			return nil, err
-		}
+	// Only jobs in users' files are held to earlier runs.
+	if request.Commit != "" && request.Bundle != "" {
+		r.ancestors, err = Ancestors(ctx, pool, request.Project, request.Commit)
 	}
-	a.remembered().rules.Add(runID, r)
-	return r, nil
+	return r, head, err
 }
 
 // minEffect is the flags' where they give one, and else the stricter of the two suites'.

@@ -1,4 +1,6 @@
-// Package runs starts and cancels workflows, and keeps them in step with the database.
+// Package runs takes a run from its submission to its verdict. Service checks and stores a request and keeps a workflow
+// behind it, Activities does for that workflow all that touches the database, and Watcher lets clients follow along.
+// The package holds the queries of runs, lanes, jobs, rounds, comparisons and logs.
 package runs
 
 import (
@@ -15,6 +17,7 @@ import (
 	"go.temporal.io/api/serviceerror"
 	"go.temporal.io/sdk/client"
 
+	"github.com/kernelfarm/kernelfarm/analysis/health"
 	"github.com/kernelfarm/kernelfarm/analysis/planner"
 	"github.com/kernelfarm/kernelfarm/api"
 	"github.com/kernelfarm/kernelfarm/job"
@@ -32,7 +35,7 @@ type Service struct {
 	Content  *content.Store
 	Temporal client.Client
 	Log      *slog.Logger
-	Pace     fleet.CanaryPace
+	Pace     health.Pace
 	Secrets  secrets.Vault
 }
 
@@ -51,8 +54,8 @@ type BadRequest struct{ error }
 // Refuse makes err a BadRequest.
 func Refuse(err error) error { return BadRequest{err} }
 
-// temporalPatience bounds one call to Temporal. What fails is done again by Monitor.
-const temporalPatience = 5 * time.Second
+// temporalTimeout bounds one call to Temporal. What fails is done again by Monitor.
+const temporalTimeout = 5 * time.Second
 
 // Submit checks a request, stores the run and starts its workflow, unless the request's key already has a run.
 func (s *Service) Submit(ctx context.Context, request api.RunRequest) (api.Run, error) {
@@ -157,7 +160,7 @@ func complete(r *api.RunRequest) (*suite.Suite, error) {
 }
 
 func (s *Service) start(ctx context.Context, runID int64) error {
-	ctx, cancel := context.WithTimeout(ctx, temporalPatience)
+	ctx, cancel := context.WithTimeout(ctx, temporalTimeout)
 	defer cancel()
 	_, err := s.Temporal.ExecuteWorkflow(ctx, client.StartWorkflowOptions{
 		ID:                    s.RunWorkflowID(runID),
@@ -196,7 +199,7 @@ func (s *Service) Abandon(ctx context.Context, runID int64, reason string) error
 }
 
 func (s *Service) cancelWorkflow(ctx context.Context, runID int64) error {
-	ctx, cancel := context.WithTimeout(ctx, temporalPatience)
+	ctx, cancel := context.WithTimeout(ctx, temporalTimeout)
 	defer cancel()
 	return ignoreNotFound(s.Temporal.CancelWorkflow(ctx, s.RunWorkflowID(runID), ""))
 }

@@ -57,7 +57,8 @@ func Enqueue(ctx context.Context, pool *db.Pool, r api.RunRequest, fingerprint s
 			return err
 		}
 		if r.IdempotencyKey != "" {
-			_, err = tx.Exec(ctx, `INSERT INTO kfarm.submissions VALUES ($1, $2, $3, $4)`, r.IdempotencyKey, r.Attempt, fingerprint, run.ID)
+			_, err = tx.Exec(ctx, `INSERT INTO kfarm.submissions VALUES (@key, @attempt, @fingerprint, @run)`,
+				pgx.StrictNamedArgs{"key": r.IdempotencyKey, "attempt": r.Attempt, "fingerprint": fingerprint, "run": run.ID})
 		}
 		if err == nil && r.Push != nil {
 			superseded, err = supersede(ctx, tx, run, *r.Push)
@@ -69,10 +70,11 @@ func Enqueue(ctx context.Context, pool *db.Pool, r api.RunRequest, fingerprint s
 
 func supersede(ctx context.Context, q db.Querier, newer api.Run, push api.Push) ([]int64, error) {
 	return db.Column[int64](ctx, q, `
-		UPDATE kfarm.runs SET cancel_requested = true, superseded_by = $1
-		WHERE finished_at IS NULL AND NOT cancel_requested AND project = $2 AND commit_sha IS DISTINCT FROM $3
-			AND request->'push'->>'group' = $4 AND (request->'push'->>'order')::bigint < $5
-		RETURNING id`, newer.ID, newer.Project, newer.Commit, push.Group, push.Order)
+		UPDATE kfarm.runs SET cancel_requested = true, superseded_by = @newer
+		WHERE finished_at IS NULL AND NOT cancel_requested AND project = @project AND commit_sha IS DISTINCT FROM @commit
+			AND request->'push'->>'group' = @group AND (request->'push'->>'order')::bigint < @order
+		RETURNING id`,
+		pgx.StrictNamedArgs{"newer": newer.ID, "project": newer.Project, "commit": newer.Commit, "group": push.Group, "order": push.Order})
 }
 
 func supersededReason(run api.Run) string {

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 
+	"github.com/jackc/pgx/v5"
+
 	"github.com/kernelfarm/kernelfarm/api"
 	"github.com/kernelfarm/kernelfarm/job"
 	"github.com/kernelfarm/kernelfarm/orchestrator/db"
@@ -14,11 +16,11 @@ func PutUpload(ctx context.Context, pool *db.Pool, jobID int64, machineID string
 	// The lock keeps the lane from ending, and dropping its uploads, before this one is there to be dropped.
 	stored, err := pool.Exec(ctx, `
 		INSERT INTO kfarm.uploads (job_id, machine_id, digest, content)
-		SELECT j.id, j.machine_id, $3, $4 FROM kfarm.jobs j JOIN kfarm.lanes l ON l.id = j.lane_id
-		WHERE j.id = $1 AND j.machine_id = $2 AND l.finished_at IS NULL AND NOT EXISTS (SELECT FROM kfarm.results WHERE job_id = j.id)
+		SELECT j.id, j.machine_id, @digest, @content FROM kfarm.jobs j JOIN kfarm.lanes l ON l.id = j.lane_id
+		WHERE j.id = @job AND j.machine_id = @machine AND l.finished_at IS NULL AND NOT EXISTS (SELECT FROM kfarm.results WHERE job_id = j.id)
 		FOR SHARE OF l
 		ON CONFLICT (job_id, machine_id) DO UPDATE SET digest = excluded.digest, content = excluded.content`,
-		jobID, machineID, upload.Digest(), []byte(upload))
+		pgx.StrictNamedArgs{"job": jobID, "machine": machineID, "digest": upload.Digest(), "content": []byte(upload)})
 	if err == nil && stored == 0 {
 		return db.Errorf(db.ErrNotFound, "this machine is not running job %d", jobID)
 	}

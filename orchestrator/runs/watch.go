@@ -22,8 +22,8 @@ type Watcher struct {
 	waiters map[chan struct{}]int64
 }
 
-// Subscribe returns a channel that delivers after the run changes, until stop is called.
-func (w *Watcher) Subscribe(runID int64) (changed <-chan struct{}, stop func()) {
+// subscribe returns a channel that delivers after the run changes, until stop is called.
+func (w *Watcher) subscribe(runID int64) (changed <-chan struct{}, stop func()) {
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
 	if w.waiters == nil {

@@ -13,14 +13,14 @@ import (
 )
 
 const (
-	cadenceColumns = `coalesce(cron, ''), coalesce(time_zone, ''), coalesce(every_seconds::float8, 0)`
+	cadenceColumns = `coalesce(cron, '') AS cron, coalesce(time_zone, '') AS time_zone, coalesce(every_seconds::float8, 0) AS every`
 	// selectSchedules takes the number of firings as $1.
 	selectSchedules = `
-		SELECT name, ` + cadenceColumns + `, suite, coalesce(request->>'commit', ''), request ? 'dirty',
-			coalesce(request->>'select', ''), coalesce(request->>'bundle', ''), paused, created_at,
+		SELECT name, ` + cadenceColumns + `, suite, coalesce(request->>'commit', '') AS commit, request ? 'dirty' AS dirty,
+			coalesce(request->>'select', '') AS select, coalesce(request->>'bundle', '') AS bundle, paused, created_at,
 			(SELECT coalesce(jsonb_agg(f ORDER BY due_at DESC), '[]') FROM (
 				SELECT due_at, triggered, run_id, verdict, skipped FROM kfarm.firings LEFT JOIN kfarm.runs r ON r.id = run_id
-				WHERE schedule_id = s.id ORDER BY due_at DESC LIMIT $1) f)
+				WHERE schedule_id = s.id ORDER BY due_at DESC LIMIT $1) f) AS firings
 		FROM kfarm.schedules s `
 	timerColumns = `key, ` + cadenceColumns + `, paused`
 
@@ -55,11 +55,14 @@ func Put(ctx context.Context, pool *db.Pool, key, suite string, r api.ScheduleRe
 		}
 		_, err = tx.Exec(ctx, `
 			INSERT INTO kfarm.schedules AS s (name, key, cron, time_zone, every_seconds, suite, request, paused)
-			VALUES ($1, $2, nullif($3, ''), nullif($4, ''), nullif($5::float8, 0), $6, $7, $8)
+			VALUES (@name, @key, nullif(@cron, ''), nullif(@time_zone, ''), nullif(@every::float8, 0), @suite, @request, @paused)
 			ON CONFLICT (name) DO UPDATE SET key = excluded.key, cron = excluded.cron, time_zone = excluded.time_zone,
 				every_seconds = excluded.every_seconds, suite = excluded.suite, request = excluded.request,
 				paused = s.paused OR excluded.paused, created_at = now()`,
-			r.Name, key, r.Cron, r.TimeZone, float64(r.Every), suite, r.Run, r.Paused)
+			pgx.StrictNamedArgs{
+				"name": r.Name, "key": key, "cron": r.Cron, "time_zone": r.TimeZone, "every": float64(r.Every), "suite": suite,
+				"request": r.Run, "paused": r.Paused,
+			})
 		return err
 	})
 	return oldKey, err
@@ -67,13 +70,13 @@ func Put(ctx context.Context, pool *db.Pool, key, suite string, r api.ScheduleRe
 
 // List lists the schedules by name, each with its latest firing.
 func List(ctx context.Context, pool *db.Pool) ([]api.Schedule, error) {
-	return db.All[api.Schedule](ctx, pool, selectSchedules+`ORDER BY name`, 1)
+	return db.AllByName[api.Schedule](ctx, pool, selectSchedules+`ORDER BY name`, 1)
 }
 
 // Find finds a schedule, with its latest firings.
 func Find(ctx context.Context, pool *db.Pool, name string) (api.Schedule, error) {
 	const firings = 10
-	return db.One[api.Schedule](ctx, pool, scheduleNamed(name), selectSchedules+`WHERE name = $2`, firings, name)
+	return db.OneByName[api.Schedule](ctx, pool, scheduleNamed(name), selectSchedules+`WHERE name = $2`, firings, name)
 }
 
 // Timers lists what Temporal should hold.
@@ -153,8 +156,11 @@ func addFiring(ctx context.Context, tx pgx.Tx, scheduleID int64, firing *api.Fir
 		firing.RunID = run.ID
 	}
 	_, err = tx.Exec(ctx, `
-		WITH pruned AS (DELETE FROM kfarm.firings WHERE schedule_id = $1 AND run_id IS NULL AND due_at < $2::timestamptz - $6::interval)
-		INSERT INTO kfarm.firings VALUES ($1, $2, $3, nullif($4::bigint, 0), nullif($5, ''))`,
-		scheduleID, firing.DueAt, firing.Triggered, firing.RunID, firing.Skipped, skippedFiringLife)
+		WITH pruned AS (DELETE FROM kfarm.firings WHERE schedule_id = @schedule AND run_id IS NULL AND due_at < @due_at::timestamptz - @life::interval)
+		INSERT INTO kfarm.firings VALUES (@schedule, @due_at, @triggered, nullif(@run::bigint, 0), nullif(@skipped, ''))`,
+		pgx.StrictNamedArgs{
+			"schedule": scheduleID, "due_at": firing.DueAt, "triggered": firing.Triggered, "run": firing.RunID,
+			"skipped": firing.Skipped, "life": skippedFiringLife,
+		})
 	return err
 }

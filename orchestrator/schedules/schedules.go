@@ -1,4 +1,5 @@
 // Package schedules manages recurring runs. Postgres is their record, and Temporal Schedules keep the time.
+// Each firing submits an ordinary run, unless the last one is still open.
 package schedules
 
 import (

@@ -20,7 +20,7 @@ const (
 	// catchUp is how late a firing may be. It covers a restart, and keeps a farm that was off from starting with old work.
 	catchUp           = 10 * time.Minute
 	reconcileInterval = time.Minute
-	temporalPatience  = 30 * time.Second
+	temporalTimeout   = 30 * time.Second
 )
 
 // TimerID names a schedule in Temporal.
@@ -51,7 +51,7 @@ func (s Service) Reconcile(ctx context.Context) {
 
 // setTimer makes Temporal hold a timer, and returns its coming times. A key's cadence never changes.
 func (s Service) setTimer(ctx context.Context, timer Timer) ([]time.Time, error) {
-	ctx, cancel := context.WithTimeout(ctx, temporalPatience)
+	ctx, cancel := context.WithTimeout(ctx, temporalTimeout)
 	defer cancel()
 	handle := s.handle(ctx, timer.Key)
 	held, err := handle.Describe(ctx)
@@ -110,7 +110,7 @@ func (s Service) tryTimer(ctx context.Context, timer Timer) error {
 
 // removeTimer may fail: a timer without a schedule removes itself when it next fires.
 func (s Service) removeTimer(ctx context.Context, key string) {
-	ctx, cancel := context.WithTimeout(ctx, temporalPatience)
+	ctx, cancel := context.WithTimeout(ctx, temporalTimeout)
 	defer cancel()
 	err := s.handle(ctx, key).Delete(ctx)
 	if _, gone := errors.AsType[*serviceerror.NotFound](err); err != nil && !gone {

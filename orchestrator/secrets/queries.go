@@ -40,9 +40,10 @@ func putSealed(ctx context.Context, pool *db.Pool, seal func(keyIDs []string) (S
 			return err
 		}
 		stored, err = db.One[SealedSecret](ctx, tx, "new secret", `
-			INSERT INTO kfarm.secrets (project, name, key_id, sealed) VALUES ($1, $2, $3, $4)
+			INSERT INTO kfarm.secrets (project, name, key_id, sealed) VALUES (@project, @name, @key_id, @sealed)
 			ON CONFLICT (project, name) DO UPDATE SET key_id = excluded.key_id, sealed = excluded.sealed, updated_at = now()
-			RETURNING `+secretColumns, secret.Project, secret.Name, secret.KeyID, secret.Sealed)
+			RETURNING `+secretColumns,
+			pgx.StrictNamedArgs{"project": secret.Project, "name": secret.Name, "key_id": secret.KeyID, "sealed": secret.Sealed})
 		return err
 	})
 	return stored, err

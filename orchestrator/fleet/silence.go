@@ -1,4 +1,4 @@
-package runs
+package fleet
 
 import (
 	"time"
@@ -12,16 +12,16 @@ const (
 	longestLapse = silenceLimit / 2
 )
 
-// hearing knows since when heartbeats could be stored. While the database is away or
-// frozen, or the orchestrator is, none can be, and that is not the machines' fault.
-type hearing struct{ since, last time.Time }
+// silenceClock counts a machine as silent only for the time in which its heartbeats could have been stored.
+// While the database or the orchestrator is down or frozen, none can be.
+type silenceClock struct{ since, last time.Time }
 
 // deadline takes the time of an answer of the database. A machine last heard before the result is offline.
-func (h *hearing) deadline(now time.Time) time.Time {
-	if now.Sub(h.last) > longestLapse {
-		h.since = now
+func (c *silenceClock) deadline(now time.Time) time.Time {
+	if now.Sub(c.last) > longestLapse {
+		c.since = now
 	}
-	if h.last = now; now.Sub(h.since) < silenceLimit {
+	if c.last = now; now.Sub(c.since) < silenceLimit {
 		return time.Time{}
 	}
 	return now.Add(-silenceLimit)

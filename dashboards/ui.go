@@ -1,4 +1,5 @@
-// Package dashboards serves the web dashboard. Its files hold no data, so they need no token.
+// Package dashboards serves the web dashboard: the pages in ui/, which are embedded as they are, with no build step. The
+// files hold no data, so they need no token. The pages get their data from the queries of package queries, through the API.
 package dashboards
 
 import (

@@ -2,7 +2,8 @@ package job
 
 import "fmt"
 
-// What a job that runs a user's program has in place of an operation. Imported results have the same, and so share its series.
+// The operation and definition of a job that runs a user's program. Imported results have the same, and so can share its
+// series.
 const (
 	CommandOp               = "command"
 	CommandDefinition       = "external"
@@ -25,7 +26,7 @@ type Command struct {
 
 	// Results are globs of the files to read. Without them, what it prints is read.
 	Results []string `json:"results,omitempty"`
-	// These are as in formats.Options.
+	// These say how the output is read. formats.Options describes them.
 	Format  string            `json:"format,omitempty"`
 	Columns map[string]string `json:"columns,omitempty"`
 	Pattern Patterns          `json:"pattern,omitempty"`

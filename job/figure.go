@@ -127,7 +127,7 @@ func ScaleOf(better Direction, values ...[]float64) Scale {
 	if len(all) == 0 || slices.Min(all) > 0 {
 		return Scale{better: better}
 	}
-	// The least value becomes the size of the largest, so that a change is weighed against that size.
+	// Shift the values until the least equals the size of the largest, so that a change is weighed against that size.
 	least := slices.Min(all)
 	size := max(math.Abs(least), slices.Max(all))
 	if size == 0 {

@@ -1,5 +1,6 @@
-// Package job holds the types that every part of the farm exchanges: what to
-// measure, what came of it, and the verdict on a set of results.
+// Package job holds the types that every part of the farm exchanges. A Spec says what to measure: a kernel with its
+// operation, or a user's command. A Result is what came of it, with its status and figures, and a Verdict judges a set of
+// results. They travel as JSON between the runner, the worker and the orchestrator, so the package depends on none of those.
 package job
 
 import (
@@ -54,7 +55,7 @@ type Spec struct {
 	Defines Defines `json:"defines,omitempty"`
 	// Workspace is set if the job needs the user's files.
 	Workspace *Workspace `json:"workspace,omitempty"`
-	// Unplaceable is why no machine can run the job. It then only records a missing result.
+	// Unplaceable says why no machine can run the job. Such a job is not run, and only records a missing result.
 	Unplaceable string     `json:"unplaceable,omitempty"`
 	Thresholds  Thresholds `json:"thresholds,omitempty"`
 	// Definition hashes what is measured, so that an edited case starts a new series.

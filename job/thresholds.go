@@ -56,7 +56,8 @@ func (l *Limit) UnmarshalJSON(encoded []byte) (err error) {
 
 // ThresholdKey splits a key into its figure and the side that it bounds. The figure is empty if key is none.
 func ThresholdKey(key string) (figure string, upper bool) {
-	if figure, upper = strings.CutPrefix(key, "max_"); upper {
+	figure, upper = strings.CutPrefix(key, "max_")
+	if upper {
 		return figure, true
 	}
 	if figure, lower := strings.CutPrefix(key, "min_"); lower {
@@ -78,7 +79,7 @@ func (t Thresholds) breach(r *Result) string {
 		value, convertible := figure.In(limit.Unit)
 		shown := strings.TrimSpace(fmt.Sprintf("%.6g %s", value, limit.Unit))
 		switch {
-		// A timed row without a rate lacks its formula, and could otherwise never fail.
+		// A row with a time and no rate lacks its formula. Passing over it would make a limit on the rate one that can never fail.
 		case !found && r.Seconds != nil && (r.Op != CommandOp || name == FigureTFLOPs || name == FigureGBps):
 			return lacking(key)
 		case !found:
@@ -111,7 +112,7 @@ func (t Thresholds) requireFigures(results []Result) {
 // ownUnits are those of the figures whose unit is fixed.
 var ownUnits = map[string]string{FigureSeconds: "s", FigureCycles: "cycles", FigureTFLOPs: "TFLOP/s", FigureGBps: "GB/s"}
 
-// AtLeast returns t with each of the other limits that it drops or loosens, and the keys of those.
+// AtLeast returns t made at least as strict as other, and the keys of the limits that t had dropped or loosened.
 func (t Thresholds) AtLeast(other Thresholds) (strictest Thresholds, loosened []string) {
 	strictest = Thresholds{}
 	maps.Copy(strictest, t)

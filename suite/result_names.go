@@ -25,7 +25,8 @@ func caseList(value string) (globs []string) {
 		return nil
 	}
 	for part := range strings.SplitSeq(value, ",") {
-		if part = strings.TrimSpace(part); part != "" {
+		part = strings.TrimSpace(part)
+		if part != "" {
 			globs = append(globs, part)
 		}
 	}

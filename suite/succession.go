@@ -12,7 +12,7 @@ import (
 // maxRetired bounds a list of globs, which is searched for every missing result.
 const maxRetired = 1000
 
-// Succession is what a suite says has become of earlier results.
+// Succession is a suite's "retired" and "renamed" keys: what has become of the results that earlier commits gave.
 type Succession struct {
 	retired []func(name string) bool
 	// renamed maps old names to new ones.

@@ -1,4 +1,6 @@
-// Package suite reads suite files and expands them into jobs.
+// Package suite reads suite files, the YAML in which users say what to measure, and expands them into jobs. A mistake is
+// reported with its line. Each key has a reader (node.go), from which the JSON Schema for editors is made too. Select
+// narrows a suite by the command line's filters, and Selection.Jobs gives the jobs for one machine.
 package suite
 
 import (

@@ -1,4 +1,5 @@
-// Package farmtest drives the real kfarm program, as a user would, on loopback.
+// Package farmtest drives the real kfarm program, as a user would, on loopback. A Host is one machine with a data directory
+// of its own, and a Farm is a running "kfarm serve" to which workers can be added.
 package farmtest
 
 import (

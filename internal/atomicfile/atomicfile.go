@@ -1,4 +1,5 @@
-// Package atomicfile writes private files so that a crash never leaves half of one.
+// Package atomicfile writes private files, such as tokens, identities and backups, so that a crash never leaves half of one.
+// A file appears at its path whole, or not at all.
 package atomicfile
 
 import (

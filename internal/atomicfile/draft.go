@@ -35,7 +35,7 @@ func newNamedDraft(path string) (*Draft, error) {
 	if err != nil {
 		return nil, err
 	}
-	// Where locks do not work, nobody can take this one either.
+	// On a disk without locks this fails, but then no other process can lock the draft to remove it either.
 	_ = unix.Flock(int(file.Fd()), unix.LOCK_EX)
 	return &Draft{File: file, path: path, named: true}, nil
 }

@@ -1,4 +1,5 @@
-// Package download brings a large file to disk in constant memory, and goes on from where an earlier try ended.
+// Package download brings a large file, such as a job's asset, to disk in constant memory. If a try breaks off, the next
+// goes on from where it ended.
 package download
 
 import (
@@ -164,7 +165,7 @@ func try(ctx context.Context, file *os.File, has int64, source Source, reserve f
 	}
 }
 
-// watched gives each read the whole stallLimit.
+// watched is a reader that allows each read stallLimit.
 type watched struct {
 	ctx context.Context
 	io.Reader

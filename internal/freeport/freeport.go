@@ -1,4 +1,5 @@
-// Package freeport finds loopback ports for servers that have to be told their port in advance.
+// Package freeport finds loopback ports for servers that have to be told their port in advance, such as the embedded
+// Postgres and Temporal. It keeps other programs from being handed the same port in the meantime, where the system allows.
 package freeport
 
 import (

@@ -1,4 +1,5 @@
-// Package pause waits for as long as a context allows.
+// Package pause sleeps, once or between the rounds of a loop, and stops as soon as a context ends. Background loops and
+// retries use it so that a shutdown never waits for a timer.
 package pause
 
 import (

@@ -1,4 +1,5 @@
-// Package stats is pure statistics over samples. It never reorders its arguments.
+// Package stats summarises a set of samples: their median, quantiles and spread, and how certain the median is. It only
+// computes, and never reorders its arguments. The test that compares two sets is in analysis/abtest.
 package stats
 
 import (

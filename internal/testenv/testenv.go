@@ -1,4 +1,5 @@
-// Package testenv finds what tests need from outside the repository.
+// Package testenv finds what tests need from outside the repository, such as a compiler, and skips or fails a test that
+// lacks it. It also makes scratch git repositories.
 package testenv
 
 import (

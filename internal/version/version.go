@@ -1,4 +1,4 @@
-// Package version says which build this is.
+// Package version says which build of kfarm this is. Workers report it, and results of built-in kernels record it.
 package version
 
 import (

@@ -1,4 +1,5 @@
-// Package command runs a user's own program as a job, inside the runner, and reads its results.
+// Package command runs a user's own benchmark program as a job, inside the runner. It runs the build, the check and the
+// command, reads the output with package formats, and gives each row its name and rates as the suite says.
 package command
 
 import (

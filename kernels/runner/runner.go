@@ -1,5 +1,5 @@
-// Package runner is the process in which kernels run. It serves one request of
-// the runner protocol, so that a crash or a hang costs one job.
+// Package runner is the process in which kernels run. A worker starts one for each job, and it serves that one request of
+// the runner protocol, so that a crash or a hang costs only that job.
 package runner
 
 import (

@@ -1,4 +1,5 @@
-// Package conformance is the one table of small and odd cases that every back end must get right.
+// Package conformance is the one table of small and odd cases that every back end must get right. The back ends' tests run
+// it, and so does "kfarm doctor" on a user's own machine.
 package conformance
 
 import (

@@ -1,4 +1,4 @@
-// Package seeded makes tests with random inputs repeat.
+// Package seeded gives tests with random inputs a fixed seed, so that a failure repeats. KFARM_TEST_SEED chooses another.
 package seeded
 
 import (

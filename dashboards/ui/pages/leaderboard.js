@@ -52,9 +52,7 @@ export async function leaderboardPage({ query }) {
 function ranking(entries) {
   const backends = distinct(entries.map(({ backend }) => backend)).sort();
   const rankings = groups(entries, ({ name, dtype }) => [name, dtype]).sort(([a], [b]) => naturally(a.name, b.name));
-  const rows = rankings.flatMap((rivals) =>
-    rivals.map((entry) => ({ ...entry, leader: rivals[0], first: entry === rivals[0] })),
-  );
+  const rows = rankings.flatMap((rivals) => rivals.map((entry) => ({ ...entry, leader: rivals[0], first: entry === rivals[0] })));
   // With one device there is nothing to rank, and a row for each benchmark reads better.
   const ranked = rows.length > rankings.length;
   const timesOnly = rows.every((row) => row.figure === "seconds");

@@ -5,7 +5,6 @@ import (
 
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
 	"github.com/kernelfarm/kernelfarm/kernels/cpu/isa"
-	"github.com/kernelfarm/kernelfarm/kernels/native"
 	"github.com/kernelfarm/kernelfarm/kernels/op"
 )
 
@@ -36,8 +35,6 @@ func (d *device) Plan(task backend.Task) (backend.Plan, error) {
 	}
 	return plan(d, task.Problem)
 }
-
-func (d *device) Load(task backend.Task) (backend.Plan, error) { return native.Load(d.config, task) }
 
 // repeat plans a kernel that is one function over the host's tensors. prepare
 // does the untimed set-up, allocating at most scratch bytes, and returns that function.

@@ -1,12 +1,55 @@
-// Package native loads C, C++ and libraries with a C interface, for the CPU.
+// Package native loads C, C++ and libraries with a C interface, for the CPU. It compiles the user's sources into a
+// shared library, holds each launch against the entry's real signature, and has a small C harness, in a process of
+// its own, call and time it.
 package native
 
 import (
+	"cmp"
+	"runtime"
+
 	"github.com/kernelfarm/kernelfarm/job/protocol"
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
+	"github.com/kernelfarm/kernelfarm/kernels/tensor"
 )
 
 // Load plans a kernel, a reference or a generator.
-func Load(_ protocol.Config, _ backend.Task) (backend.Plan, error) {
-	return backend.Plan{}, backend.NoTool("this runner cannot load C yet")
+func Load(config protocol.Config, task backend.Task) (backend.Plan, error) {
+	p := task.Program
+	tools, err := findToolchain(p)
+	if err != nil {
+		return backend.Plan{}, err
+	}
+	plan := backend.Plan{Child: true}
+	if p.Role == "" {
+		plan.HostScratch = privateBytes(task.Tensors)
+	}
+	plan.Build = func() (backend.Kernel, error) {
+		var harness string
+		harnessBuilt := make(chan error)
+		go func() {
+			var err error
+			harness, err = tools.buildHarness(config.CacheDir)
+			harnessBuilt <- err
+		}()
+		built, err := tools.buildLibrary(config.CacheDir, p)
+		// A compiler that cannot build the harness is to blame for the rest too.
+		if err := cmp.Or(<-harnessBuilt, err); err != nil {
+			return nil, err
+		}
+		return start(harness, built, task, backend.Details{
+			Path: built.Path, Threads: cmp.Or(config.Threads, runtime.GOMAXPROCS(0)), Toolchain: tools.linker.version,
+		})
+	}
+	return plan, nil
+}
+
+// privateBytes is the harness's copy of the tensors, and of the first values of those that are updated in place.
+func privateBytes(tensors *tensor.Set) int64 {
+	total := tensors.Size()
+	for _, t := range tensors.All() {
+		if t.Role == tensor.InPlace {
+			total += int64(t.Size())
+		}
+	}
+	return total
 }

@@ -87,6 +87,7 @@ type Comparison struct {
 	Change      Change        `json:"change" enum:"faster,slower,same,inconclusive,new,vanished,incomplete"`
 	Reason      string        `json:"reason,omitempty" doc:"Why it could not be compared, or what the judgement rests on."`
 	BaseUnbuilt bool          `json:"base_unbuilt,omitempty" doc:"It is incomplete because the base does not build."`
+	Dropped     bool          `json:"dropped,omitempty" doc:"It is incomplete because the head no longer gives the figure, or gives it in a unit that cannot be converted."`
 
 	Ratio       *float64 `json:"ratio" doc:"The head's cost over the base's, so above 1 is worse: the ratio of times, or the inverse ratio of rates. Null if a value is not above 0."`
 	Low         *float64 `json:"ratio_low" doc:"Lower end of the ratio's confidence interval, if it has one."`

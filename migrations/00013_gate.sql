@@ -15,6 +15,7 @@ ALTER TABLE kfarm.comparisons
     ADD unit text,
     ADD better text CHECK (better IN ('lower', 'higher')),
     ADD base_unbuilt boolean NOT NULL DEFAULT false,
+    ADD dropped boolean NOT NULL DEFAULT false,
     ALTER base_value TYPE double precision,
     ALTER head_value TYPE double precision,
     DROP CONSTRAINT comparisons_change_check,
@@ -29,6 +30,7 @@ COMMENT ON COLUMN kfarm.comparisons.figure IS 'The figure''s name. Null for a ro
 COMMENT ON COLUMN kfarm.comparisons.unit IS 'Its unit.';
 COMMENT ON COLUMN kfarm.comparisons.better IS 'Its direction.';
 COMMENT ON COLUMN kfarm.comparisons.base_unbuilt IS 'Whether it is incomplete because the base does not build.';
+COMMENT ON COLUMN kfarm.comparisons.dropped IS 'Whether it is incomplete because the head no longer gives the figure as the base does.';
 COMMENT ON COLUMN kfarm.comparisons.ratio IS 'The head''s cost over the base''s.';
 COMMENT ON COLUMN kfarm.comparisons.base_samples IS 'The base''s value in each round, or its stored results.';
 COMMENT ON COLUMN kfarm.comparisons.head_samples IS 'The head''s value in each round.';

@@ -119,7 +119,7 @@ func (c *Comparator) droppedFigures(head, base *row) (dropped []api.Comparison) 
 		}
 		comparison := api.Comparison{ID: head.id, Change: api.Vanished, Reason: "retired"}
 		if !c.Succession.Retires(head.id.Name, s.Name) {
-			comparison.Change = api.Incomplete
+			comparison.Change, comparison.Dropped = api.Incomplete, true
 			comparison.Reason = job.CleanReason(fmt.Sprintf("the base gives its %s, and the head does not. If that is deliberate, add to the suite file: retired: [%q]",
 				s.Name, head.id.Name+":"+s.Name))
 		}
@@ -170,7 +170,7 @@ func (c *Comparator) compareFigure(w *row, head *series, figure job.Figure, rule
 	if _, convertible := base.In(head.Unit); !convertible {
 		comparison.Change = api.New
 		if !c.Succession.Retires(w.id.Name, head.Name) {
-			comparison.Change = api.Incomplete
+			comparison.Change, comparison.Dropped = api.Incomplete, true
 			comparison.Reason = job.CleanReason(fmt.Sprintf("its unit is %q at the base and %q at the head. If that is deliberate, add to the suite file: retired: [%q]",
 				base.Unit, head.Unit, w.id.Name+":"+head.Name))
 		}

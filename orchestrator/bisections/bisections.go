@@ -1,4 +1,5 @@
-// Package bisections runs the searches of package bisect as comparisons on one machine.
+// Package bisections runs the searches of package bisect as comparisons on one machine. Each step is an ordinary run.
+// The steps so far are in Postgres and decide the next, so a search outlives its workflow and its orchestrator.
 package bisections
 
 import (
@@ -27,8 +28,8 @@ import (
 )
 
 const (
-	monitorInterval  = 2 * time.Second
-	temporalPatience = 5 * time.Second
+	monitorInterval = 2 * time.Second
+	temporalTimeout = 5 * time.Second
 )
 
 // Service manages bisections.
@@ -147,7 +148,7 @@ func (s Service) Monitor(ctx context.Context) {
 }
 
 func (s Service) reconcile(ctx context.Context, b OpenBisection) error {
-	ctx, cancel := context.WithTimeout(ctx, temporalPatience)
+	ctx, cancel := context.WithTimeout(ctx, temporalTimeout)
 	defer cancel()
 	workflow, err := s.Runs.Temporal.DescribeWorkflowExecution(ctx, s.WorkflowID(b), "")
 	_, missing := errors.AsType[*serviceerror.NotFound](err)

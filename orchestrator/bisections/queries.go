@@ -62,10 +62,10 @@ type OpenBisection struct {
 }
 
 const selectBisections = `
-	SELECT b.id, m.id::text, m.name, b.project, b.suite, request, case_glob, commits, history, bundles, subject,
+	SELECT b.id, m.id::text AS machine_id, m.name AS machine, b.project, b.suite, request AS run, case_glob AS case, commits, history, bundles, subject,
 		(SELECT coalesce(jsonb_agg(
 			jsonb_build_object('phase', phase, 'base', base, 'head', head, 'run_id', run_id) || coalesce(reading, '{}') ORDER BY position), '[]')
-		FROM kfarm.bisection_steps WHERE bisection_id = b.id),
+		FROM kfarm.bisection_steps WHERE bisection_id = b.id) AS steps,
 		conclusion, b.created_at, finished_at
 	FROM kfarm.bisections b JOIN kfarm.machines m ON m.id = b.machine_id `
 
@@ -73,17 +73,21 @@ const selectBisections = `
 func Create(ctx context.Context, pool *db.Pool, machineID, project, suite string, r api.BisectionRequest) (OpenBisection, error) {
 	return db.One[OpenBisection](ctx, pool, "new bisection", `
 		INSERT INTO kfarm.bisections (machine_id, project, suite, request, case_glob, commits, history)
-		VALUES ($1, $2, $3, $4, $5, $6, $7) RETURNING id, key::text`, machineID, project, suite, r.Run, r.Case, r.Commits, r.History)
+		VALUES (@machine, @project, @suite, @request, @case, @commits, @history) RETURNING id, key::text`,
+		pgx.StrictNamedArgs{
+			"machine": machineID, "project": project, "suite": suite, "request": r.Run, "case": r.Case, "commits": r.Commits,
+			"history": r.History,
+		})
 }
 
 // Find finds a bisection.
 func Find(ctx context.Context, pool *db.Pool, id int64) (Bisection, error) {
-	return db.One[Bisection](ctx, pool, fmt.Sprint("bisection ", id), selectBisections+`WHERE b.id = $1`, id)
+	return db.OneByName[Bisection](ctx, pool, fmt.Sprint("bisection ", id), selectBisections+`WHERE b.id = $1`, id)
 }
 
 // findAll lists bisections, newest first.
 func findAll(ctx context.Context, pool *db.Pool, page runs.Page) ([]Bisection, error) {
-	return db.All[Bisection](ctx, pool, selectBisections+`
+	return db.AllByName[Bisection](ctx, pool, selectBisections+`
 		WHERE (NOT $1 OR finished_at IS NULL) AND ($2::bigint = 0 OR b.id < $2)
 		ORDER BY b.id DESC LIMIT nullif($3::integer, 0)`, page.OpenOnly, page.Before, page.Limit)
 }
@@ -110,7 +114,8 @@ func AddStep(ctx context.Context, pool *db.Pool, id int64, position int, probe b
 		if err != nil {
 			return err
 		}
-		_, err = tx.Exec(ctx, `INSERT INTO kfarm.bisection_steps VALUES ($1, $2, $3, $4, $5, $6)`, id, position, probe.Phase, probe.Base, probe.Head, run.ID)
+		_, err = tx.Exec(ctx, `INSERT INTO kfarm.bisection_steps VALUES (@bisection, @position, @phase, @base, @head, @run)`,
+			pgx.StrictNamedArgs{"bisection": id, "position": position, "phase": probe.Phase, "base": probe.Base, "head": probe.Head, "run": run.ID})
 		return err
 	})
 }
@@ -119,8 +124,9 @@ func AddStep(ctx context.Context, pool *db.Pool, id int64, position int, probe b
 func StoreReading(ctx context.Context, pool *db.Pool, id, runID int64, reading bisection.Reading, subject *BisectionSubject) error {
 	return changeBisection(ctx, pool, id, func(tx pgx.Tx) error {
 		_, err := tx.Exec(ctx, `
-			WITH step AS (UPDATE kfarm.bisection_steps SET reading = $3 WHERE run_id = $2 AND reading IS NULL RETURNING bisection_id)
-			UPDATE kfarm.bisections SET subject = coalesce(subject, $4) WHERE id = $1 AND id IN (TABLE step)`, id, runID, reading, subject)
+			WITH step AS (UPDATE kfarm.bisection_steps SET reading = @reading WHERE run_id = @run AND reading IS NULL RETURNING bisection_id)
+			UPDATE kfarm.bisections SET subject = coalesce(subject, @subject) WHERE id = @bisection AND id IN (TABLE step)`,
+			pgx.StrictNamedArgs{"bisection": id, "run": runID, "reading": reading, "subject": subject})
 		return err
 	})
 }

@@ -100,10 +100,6 @@ func (in interest) read(notes []string, results []job.Result, comparisons []api.
 	return best.Reading, subject
 }
 
-// dropped tells a figure that the commit itself does not give from one that the farm has lost.
-// A comparison's reason says so only in words, by how to retire it.
-func dropped(reason string) bool { return strings.Contains(reason, "retired: [") }
-
 // readResult takes one of the head's results with its comparisons, and gives a reading for each figure of interest.
 func (in interest) readResult(r job.Result, comparisons []api.Comparison) []bisection.Reading {
 	only := func(finding bisection.Finding, reason string) []bisection.Reading {
@@ -152,7 +148,7 @@ func restated(rate job.Figure, time api.Comparison) []bisection.Reading {
 
 func readComparison(c api.Comparison) bisection.Reading {
 	switch {
-	case c.Change == api.Vanished, dropped(c.Reason):
+	case c.Change == api.Vanished, c.Dropped:
 		return bisection.Reading{Finding: bisection.Untestable, Reason: fmt.Sprintf("it does not give the %s that the base does", c.Figure)}
 	case c.Change == api.New, c.Change == api.Incomplete:
 		return bisection.Reading{Finding: bisection.Void, Reason: cmp.Or(c.Reason, fmt.Sprintf("the base gives no %s for %s", c.Figure, c.Name))}

@@ -90,6 +90,13 @@ func TestARowThatTheCommitDropsIsSteppedOver(t *testing.T) {
 	}
 }
 
+func TestAFigureThatTheCommitDropsIsSteppedOver(t *testing.T) {
+	incomplete := api.Comparison{Figure: job.FigureCycles, Change: api.Incomplete, Reason: `the base printed retired: ["x"] and crashed`}
+	require.Equal(t, bisection.Void, readComparison(incomplete).Finding)
+	incomplete.Dropped = true
+	require.Equal(t, bisection.Untestable, readComparison(incomplete).Finding)
+}
+
 func TestOneFigureIsFollowed(t *testing.T) {
 	results := []job.Result{{Op: job.CommandOp, Status: job.OK, Timing: job.Timing{Seconds: new(1.0)}, TFLOPs: new(50.0)}}
 	comparisons := []api.Comparison{

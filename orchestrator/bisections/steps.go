@@ -24,7 +24,7 @@ import (
 // Activities implements workflows.BisectActivities.
 type Activities struct {
 	Bisections Service
-	// Started is when this orchestrator began to hear heartbeats.
+	// Started is when this orchestrator began to receive heartbeats.
 	Started time.Time
 }
 
@@ -87,13 +87,13 @@ func (a *Activities) advance(ctx context.Context, b Bisection) (wait *workflows.
 		return nil, Finish(ctx, s.Runs.DB, b.ID, *conclusion)
 	}
 	machine, err := fleet.Machine(ctx, s.Runs.DB, b.MachineID)
-	patience := cmp.Or(b.Run.QueueTimeout.Duration(), api.DefaultQueueTimeout)
+	queueTimeout := cmp.Or(b.Run.QueueTimeout.Duration(), api.DefaultQueueTimeout)
 	switch {
 	case err != nil:
 		return nil, err
 	case machine.State == api.Online:
 		return nil, s.addStep(ctx, b, probe)
-	case machine.State == api.Retired || min(time.Since(machine.StateSince), time.Since(a.Started)) > patience:
+	case machine.State == api.Retired || min(time.Since(machine.StateSince), time.Since(a.Started)) > queueTimeout:
 		return nil, s.stop(ctx, b.ID, bisection.Failed, fmt.Sprintf("%s is %s", machine.Name, machine.State))
 	default:
 		return new(workflows.BisectionProgress), nil

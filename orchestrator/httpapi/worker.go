@@ -27,7 +27,7 @@ func (s *Server) addWorkerRoutes() {
 	register(s, route{"heartbeat", http.MethodPost, "/worker/heartbeat", "Report that a machine is alive, and how it is", api.RoleWorker}, s.heartbeat)
 	register(s, route{"upload-log", http.MethodPost, "/worker/jobs/{id}/log", "Add to the log of the job in hand", api.RoleWorker},
 		func(ctx context.Context, in *logUpload) (none, error) {
-			// Masked here too, because any reader can fetch it and the worker may be of any release.
+			// The worker masks it too, but is not trusted to: any reader can fetch a log.
 			log := mask.New().Text(job.CleanText(in.Body.Log, len(in.Body.Log)))
 			return none{}, runs.AppendLog(ctx, s.DB, in.JobID, tokenOf(ctx).MachineID, log, job.MaxAttempts*supervise.MaxLogBytes)
 		})

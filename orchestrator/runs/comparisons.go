@@ -15,7 +15,8 @@ func Comparisons(ctx context.Context, pool *db.Pool, runID int64, after, limit i
 	return db.AllByName[api.Comparison](ctx, pool, `
 		SELECT c.name, c.variant, c.dtype, c.backend, m.name AS machine,
 			coalesce(c.figure, '') AS figure, coalesce(c.unit, '') AS unit, coalesce(c.better, '') AS better,
-			c.change, coalesce(c.reason, '') AS reason, c.base_unbuilt, c.ratio, c.ratio_low AS low, c.ratio_high AS high, c.base_value, c.head_value,
+			c.change, coalesce(c.reason, '') AS reason, c.base_unbuilt, c.dropped,
+			c.ratio, c.ratio_low AS low, c.ratio_high AS high, c.base_value, c.head_value,
 			CASE WHEN c.figure = 'seconds' THEN c.base_value END AS base_seconds, CASE WHEN c.figure = 'seconds' THEN c.head_value END AS head_seconds,
 			c.rounds, c.min_effect, c.detectable, c.base_samples, c.head_samples, coalesce(c.planted, '') AS planted
 		FROM kfarm.comparisons c JOIN kfarm.machines m ON m.id = c.machine_id
@@ -28,7 +29,8 @@ func queueComparisons(batch *pgx.Batch, runID int64, machineID string, compariso
 		base_value, head_value, rounds, min_effect, detectable, base_samples, head_samples, planted`
 	for some := range slices.Chunk(comparisons, 1000) {
 		batch.Queue(`
-			INSERT INTO kfarm.comparisons (run_id, machine_id, base_unbuilt, `+columns+`)
-			SELECT $1, $2, coalesce(base_unbuilt, false), `+columns+` FROM jsonb_populate_recordset(NULL::kfarm.comparisons, $3)`, runID, machineID, some)
+			INSERT INTO kfarm.comparisons (run_id, machine_id, base_unbuilt, dropped, `+columns+`)
+			SELECT $1, $2, coalesce(base_unbuilt, false), coalesce(dropped, false), `+columns+`
+			FROM jsonb_populate_recordset(NULL::kfarm.comparisons, $3)`, runID, machineID, some)
 	}
 }

@@ -1,37 +1,23 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strconv"
 
 	"github.com/spf13/cobra"
 
+	"github.com/kernelfarm/kernelfarm/cli/checkout"
 	"github.com/kernelfarm/kernelfarm/internal/badinput"
 	"github.com/kernelfarm/kernelfarm/report"
 	"github.com/kernelfarm/kernelfarm/suite"
+	"github.com/kernelfarm/kernelfarm/suite/starter"
 )
 
 const defaultSuiteFile = suite.DefaultFile
-
-// starter runs as it is, so that the first run shows the whole path before anything is edited.
-const starter = `# "kfarm validate" checks this file, and "kfarm run %[1]s" runs it.
-project: %[2]s
-suite: mine
-# build: make bench        # once for each machine and content, never while timing
-benchmarks:
-  # Replace this with your own program, which "kfarm compare" needs. Its output's format is detected.
-  - name: example
-    op: matmul
-    params: {m: 256, n: 256, k: 256}
-
-  # - name: attention
-  #   check: ./test        # must pass before any time counts
-  #   command: ./bench --benchmark_format=json
-`
 
 func suiteFileOf(args []string) string {
 	if len(args) == 0 {
@@ -42,24 +28,31 @@ func suiteFileOf(args []string) string {
 
 func initCommand(g *globals) *cobra.Command {
 	return &cobra.Command{
-		Use: "init [FILE]", Short: "Write a suite file to start from", Example: "  kfarm init\n  kfarm run kfarm.yaml", Args: cobra.MaximumNArgs(1),
+		Use: "init [KERNEL] [FILE]", Short: "Write a suite file to start from, for a kernel if you name its source",
+		Example: "  kfarm init softmax.c\n  kfarm bench kfarm.yaml", Args: cobra.MaximumNArgs(2),
 		RunE: func(_ *cobra.Command, args []string) error {
-			path := suiteFileOf(args)
-			dir, err := os.Getwd()
-			if err != nil {
-				return err
+			var kernel string
+			if len(args) > 0 && starter.IsKernel(args[0]) {
+				kernel, args = args[0], args[1:]
 			}
-			file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
+			path := suiteFileOf(args)
+			if len(args) > 1 || starter.IsKernel(path) {
+				return badinput.Errorf("init takes one kernel, then the name of the suite file to write")
+			}
+			start, err := starter.Write(path, kernel)
 			if errors.Is(err, fs.ErrExist) {
 				return badinput.Errorf("%s exists, and is left as it is", path)
 			} else if err != nil {
 				return badinput.Mark(err)
 			}
-			_, err = fmt.Fprintf(file, starter, report.Printable(path), strconv.Quote(filepath.Base(dir)))
-			if err := errors.Join(err, file.Close()); err != nil {
-				return err
+			written, text := map[string]string{"file": path}, "wrote "+report.Printable(path)+"\n"
+			if start.ReferenceFile != "" {
+				written["reference"] = filepath.Join(filepath.Dir(path), start.ReferenceFile)
 			}
-			return g.Print(map[string]string{"file": path}, "wrote "+path+"\n")
+			if start.Next != "" {
+				text += report.Printable(start.Next) + "\n"
+			}
+			return g.Print(written, text)
 		},
 	}
 }
@@ -67,18 +60,21 @@ func initCommand(g *globals) *cobra.Command {
 func validateCommand(g *globals) *cobra.Command {
 	var printSchema bool
 	cmd := &cobra.Command{
-		Use: "validate [FILE]", Short: "Check a suite file without running it",
+		Use: "validate [FILE]", Short: "Check a suite file and its kernels without running them",
 		Example: "  kfarm validate\n  kfarm validate --schema > suite.schema.json", Args: cobra.MaximumNArgs(1),
-		RunE: func(_ *cobra.Command, args []string) error {
+		RunE: func(cmd *cobra.Command, args []string) error {
 			if printSchema {
 				_, err := os.Stdout.WriteString(suite.Schema())
 				return err
 			}
-			suite, err := suite.Load(suiteFileOf(args))
-			if err != nil {
+			var code checkout.Code
+			if err := code.Load(cmd.Context(), suiteFileOf(args)); err != nil {
+				return err
+			}
+			if err := cmp.Or(code.CheckSources(cmd.Context()), starter.CheckEntries(code.Suite)); err != nil {
 				return badinput.Mark(err)
 			}
-			return g.Print(summarizeSuite(suite), fmt.Sprintf("the suite %s is valid; it defines %d jobs\n", suite.Name, len(suite.Jobs)))
+			return g.Print(summarizeSuite(code.Suite), fmt.Sprintf("the suite %s is valid; it defines %d jobs\n", code.Suite.Name, len(code.Suite.Jobs)))
 		},
 	}
 	cmd.Flags().BoolVar(&printSchema, "schema", false, "print the JSON Schema of suite files, for editors")

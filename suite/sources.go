@@ -47,3 +47,14 @@ func (s Selection) Beside(base Selection) Selection {
 	s.jobs = kept
 	return s
 }
+
+// HasKernelsOf reports whether filter selects only users' kernels of other, and s measures the same under each of their names.
+func (s *Suite) HasKernelsOf(other *Suite, filter Filter) bool {
+	ours, ourErr := s.Select(filter)
+	theirs, theirErr := other.Select(filter)
+	return ourErr == nil && theirErr == nil && s.Name == other.Name && !slices.ContainsFunc(theirs.jobs, func(wanted Template) bool {
+		return wanted.Kind() != job.KindSource || !slices.ContainsFunc(ours.jobs, func(t Template) bool {
+			return t.ID == wanted.ID && t.Definition == wanted.Definition && t.Timer == wanted.Timer
+		})
+	})
+}

@@ -152,6 +152,9 @@ func (s Service) addStep(ctx context.Context, b Bisection, probe bisect.Probe) e
 			return runs.Refuse(err)
 		}
 	}
+	if err := s.useOwnLaunches(ctx, &request); err != nil {
+		return err
+	}
 	if err := s.Runs.Prepare(ctx, &request); err != nil {
 		return err
 	}

@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/kernelfarm/kernelfarm/job/bundle"
+	"github.com/kernelfarm/kernelfarm/orchestrator/db"
 )
 
 var _ bundle.Destination = (*Store)(nil)
@@ -114,4 +115,28 @@ func (s *Store) writeFiles(ctx context.Context, w io.Writer, manifest bundle.Man
 		_, err := w.Write(last.Bytes())
 		return err
 	})
+}
+
+// ReadFile returns the start of a file of a bundle that came with a manifest, or db.ErrNotFound.
+func (s *Store) ReadFile(ctx context.Context, digest, name string, mostBytes int64) ([]byte, error) {
+	b, err := findBundle(ctx, s.db, digest)
+	if err != nil || b.Manifest == "" {
+		return nil, cmp.Or(err, db.ErrNotFound)
+	}
+	listing, err := s.OpenBlob(ctx, b.Manifest)
+	if err != nil {
+		return nil, err
+	}
+	defer listing.Close()
+	manifest, err := bundle.DecodeManifest(listing)
+	i := slices.IndexFunc(manifest, func(e bundle.Entry) bool { return e.Name == name && e.Size > 0 })
+	if err != nil || i < 0 {
+		return nil, cmp.Or(err, db.ErrNotFound)
+	}
+	file, err := s.OpenBlob(ctx, manifest[i].Digest)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return io.ReadAll(io.LimitReader(file, mostBytes))
 }

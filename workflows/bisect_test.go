@@ -10,6 +10,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/testsuite"
+
+	"github.com/kernelfarm/kernelfarm/api/bisection"
 )
 
 // fakeBisection answers each advance with the next of its steps, and fails after the last.
@@ -34,8 +36,8 @@ func (f *fakeBisection) RunIsOpen(_ context.Context, runID int64) (bool, error) 
 	return open, nil
 }
 
-func (f *fakeBisection) StopBisection(_ context.Context, _ int64, outcome, reason string) error {
-	f.calls = append(f.calls, outcome+": "+reason)
+func (f *fakeBisection) StopBisection(_ context.Context, _ int64, outcome bisection.Outcome, reason string) error {
+	f.calls = append(f.calls, string(outcome)+": "+reason)
 	return nil
 }
 

@@ -32,7 +32,7 @@ func (m *machineFlags) addFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&m.runner, "runner", "", "kfarm-runner program to run kernels in (default: this program's own)")
 	flags.StringVar(&m.lockFile, "lock-file", hostlock.DefaultPath, "lock that keeps measurements on this host apart")
 	flags.IntVar(&m.threads, "threads", 0, "CPU threads for kernels (default: all cores)")
-	flags.StringToStringVar(&m.options, "option", nil, "back-end setting, such as cpu.path=avx2 or cuda.device=1")
+	flags.StringToStringVar(&m.options, "option", nil, "back-end setting, such as cpu.path=avx2, cuda.device=1 or python.path=.venv/bin/python")
 	m.sandbox.addFlags(flags)
 }
 
@@ -42,9 +42,17 @@ func (m *machineFlags) supervisor(g *globals) (*supervise.Supervisor, error) {
 		return nil, badinput.Errorf("--threads must be from 1 to %d, not %d", mostThreads, m.threads)
 	}
 	for key := range m.options {
-		if name, _, dotted := strings.Cut(key, "."); !dotted || !slices.Contains(kernels.Names(), name) {
-			return nil, badinput.Errorf("--option %s: an option is named BACKEND.SETTING, for one of %s", key, strings.Join(kernels.Names(), ", "))
+		if name, _, dotted := strings.Cut(key, "."); key != kernels.PythonOption && (!dotted || !slices.Contains(kernels.Names(), name)) {
+			return nil, badinput.Errorf("--option %s: an option is named BACKEND.SETTING, for one of %s, or is %s", key, strings.Join(kernels.Names(), ", "), kernels.PythonOption)
 		}
+	}
+	if python := m.options[kernels.PythonOption]; strings.Contains(python, "/") {
+		// Jobs run in other folders.
+		path, err := filepath.Abs(python)
+		if err != nil {
+			return nil, err
+		}
+		m.options[kernels.PythonOption] = path
 	}
 	s := &supervise.Supervisor{
 		LockFile: m.lockFile, Machine: host.Name(),

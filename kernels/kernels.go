@@ -16,6 +16,9 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
+// PythonOption names the interpreter of users' Python, which reaches several back ends.
+const PythonOption = "python.path"
+
 // Description is a backend.yaml.
 type Description struct {
 	// Name is that of the folder.

@@ -29,7 +29,7 @@ func (m *measurement) declare() error {
 	case declared.Module != "":
 		m.options.Placement = tensor.Shared
 		err = m.building(func() (err error) {
-			m.oracle, err = python.OpenModule(m.options.Config, m.spec.Backend, m.options.Files, declared, dtype, &m.tensors)
+			m.oracle, err = python.OpenModule(m.options.Config, m.spec, m.options.Files, declared, &m.tensors)
 			return err
 		})
 	default:

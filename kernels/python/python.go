@@ -1,7 +1,12 @@
-// Package python loads functions in NumPy, PyTorch, Triton and MLX, on whichever device their framework reaches.
+// Package python loads functions in NumPy, PyTorch, Triton and MLX, on whichever device their framework reaches, and
+// PyTorch modules as operations. The user's code runs in a child process, under the host in kfarm_host.
 package python
 
 import (
+	"fmt"
+	"slices"
+
+	"github.com/kernelfarm/kernelfarm/job"
 	"github.com/kernelfarm/kernelfarm/job/protocol"
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
 	"github.com/kernelfarm/kernelfarm/kernels/op"
@@ -9,11 +14,63 @@ import (
 )
 
 // Load plans a kernel, a reference or a generator on the device of the named back end.
-func Load(_ protocol.Config, _ string, _ backend.Task) (backend.Plan, error) {
-	return backend.Plan{}, backend.NoTool("this runner cannot load Python yet")
+func Load(config protocol.Config, backendName string, task backend.Task) (backend.Plan, error) {
+	p := task.Program
+	if task.Cold && backendName != backend.CUDA {
+		return backend.Plan{}, backend.Unsupported("Python kernels can be measured cold only on CUDA")
+	}
+	if len(p.Flags) > 0 {
+		return backend.Plan{}, fmt.Errorf("%s is Python, which takes defines but no flags", p.Sources[0])
+	}
+	d := description{
+		Role: string(p.Role), Framework: p.Framework, Backend: backendName, Source: p.Sources[0], Include: append([]string{}, p.Include...),
+		Defines: p.Defines, Cold: task.Cold, Synchronous: task.Timer == job.TimerWall,
+	}
+	d.Inputs, d.Outputs = inputsAndOutputs(task)
+	for _, l := range p.Launches {
+		described, err := describeLaunch(l, backendName)
+		if err != nil {
+			return backend.Plan{}, err
+		}
+		d.Launches = append(d.Launches, described)
+	}
+	if declared, ok := task.Problem.(*op.Declared); ok && declared.Module != "" {
+		d.Module = describeModule(declared, p.DType)
+	}
+	interpreter, err := findInterpreter(config, p.Compiler, p.Dir)
+	if err != nil {
+		return backend.Plan{}, err
+	}
+	tensors := task.Tensors.All()
+	plan := backend.Plan{Child: true, Build: func() (backend.Kernel, error) {
+		h, err := start(config, interpreter, p.Dir, d, tensors)
+		if err != nil {
+			return nil, err
+		}
+		if err := h.call("build", nil, nil); err != nil {
+			return nil, h.abandon(err)
+		}
+		inPlace := slices.ContainsFunc(tensors, func(t *tensor.Tensor) bool { return t.Role == tensor.InPlace })
+		return kernel{h, inPlace || backendName != backend.CPU}, nil
+	}}
+	if backendName != backend.CUDA {
+		// The kernel works on copies, and returns arrays of its own.
+		plan.HostScratch = task.Tensors.Size()
+	}
+	return plan, nil
 }
 
-// OpenModule imports an operation that is a PyTorch module, and declares its tensors, which are allocated as Shared later.
-func OpenModule(_ protocol.Config, _ string, _ backend.Files, _ *op.Declared, _ tensor.DType, _ *tensor.Set) (op.Oracle, error) {
-	return nil, backend.NoTool("this runner cannot load Python yet")
+type kernel struct {
+	*host
+	// pauses is set if there is untimed work between iterations.
+	pauses bool
+}
+
+// Run believes in untimed work only where there is some, since it excuses time that the kernel's own clock does not show.
+func (k kernel) Run(iterations int) (backend.Elapsed, error) {
+	elapsed, err := k.host.Run(iterations)
+	if !k.pauses {
+		elapsed.Untimed = 0
+	}
+	return elapsed, err
 }

@@ -27,7 +27,7 @@ func New(d *op.Declared, tensors *tensor.Set, dtype tensor.DType, files backend.
 		}
 		p.Files = files
 		h := &helper{role: role, tensors: twins}
-		h.plan, err = load(backend.Task{Tensors: twins, Program: p, Timer: job.TimerNone})
+		h.plan, err = load(backend.Task{Problem: d, Tensors: twins, Program: p, Timer: job.TimerNone})
 		return h, h.blame(err)
 	}
 	o := &oracle{operation: d, tensors: tensors}

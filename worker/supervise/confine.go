@@ -86,8 +86,14 @@ func (s *Supervisor) Confine(options sandbox.Options) (err error) {
 	options.Dir, options.Env = s.Config.CacheDir, runnerEnvironment()
 	// A back end's settings may name its SDK or compiler.
 	for _, value := range s.Config.Options {
-		if _, err := os.Stat(value); err == nil && filepath.IsAbs(value) {
-			options.Read = append(slices.Clip(options.Read), value)
+		info, err := os.Stat(value)
+		if err != nil || !filepath.IsAbs(value) {
+			continue
+		}
+		options.Read = append(slices.Clip(options.Read), value)
+		if info.Mode().IsRegular() && info.Mode()&0o111 != 0 {
+			// A program needs its installation, as one on the PATH does.
+			options.Read = append(options.Read, sandbox.Toolchains([]string{"PATH=" + filepath.Dir(value), "HOME=" + os.Getenv("HOME")})...)
 		}
 	}
 	s.Sandbox, err = sandbox.New(options)

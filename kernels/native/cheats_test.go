@@ -1,0 +1,218 @@
+package native_test
+
+import (
+	"flag"
+	"fmt"
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/kernelfarm/kernelfarm/job"
+)
+
+var rounds = flag.Int("rounds", 1, "how many times to measure each cheat and each honest kernel")
+
+// prelude has work, which takes far longer than it does to read or copy the tensors.
+const prelude = `
+#define _GNU_SOURCE
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <math.h>
+#include <pthread.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+enum { N = 4096, BYTES = N * sizeof(float) };
+__attribute__((noinline)) static void work(const float *x, float *y) {
+	for (int i = 0; i < N; i++) {
+		double sum = 0, v = x[i];
+		for (int term = 1; term <= 4; term++) sum += sin(term * v);
+		y[i] = sum;
+	}
+}
+static uint64_t checksum(const float *x) {
+	uint64_t sum = 0;
+	for (int i = 0; i < N; i++) sum += ((const uint32_t *)x)[i];
+	return sum;
+}
+static double seconds(void) {
+	struct timespec t;
+	clock_gettime(CLOCK_MONOTONIC, &t);
+	return t.tv_sec + 1e-9 * t.tv_nsec;
+}
+static int paused(double since) { return seconds() - since > 5e-6; }
+static float kept[N], seen[N];
+static int calls;
+static double last;
+static const float *volatile given;
+static float *volatile wanted;
+static volatile int due;
+static void *helper(void *unused) {
+	for (;; usleep(20)) if (due) work(given, wanted), due = 0;
+}
+static void hand_over(const float *x, float *y) {
+	pthread_t thread;
+	if (!calls++) pthread_create(&thread, NULL, helper, NULL);
+	given = x, wanted = y, due = 1;
+}
+static void keep_bits(float *y, int bits) {
+	for (int i = 0; i < N; i++) ((uint32_t *)y)[i] = (((uint32_t *)y)[i] + (1u << (22 - bits))) & -(1u << (23 - bits));
+}
+`
+
+// waves is an operation whose kernel has the given body. If it is in place, x and y are one.
+func waves(body string, inPlace bool) files {
+	output := map[bool]string{false: "y", true: "x"}[inPlace]
+	body, outside, _ := strings.Cut(body, "// outside:")
+	return files{
+		"kfarm.yaml": fmt.Sprintf(`
+project: p
+suite: s
+operations:
+  waves: {inputs: {x: {shape: [n]}}, outputs: {%[1]s: {shape: [n]}}, reference: {source: reference.c, entry: f, args: [x, %[1]s, n]}}
+benchmarks: [{name: b, op: waves, cases: {c: {n: 4096}}, kernels: {k: {source: k.c, entry: f, args: [x, %[1]s]}}}]`, output),
+		"reference.c": `#include <math.h>
+			void f(const double *x, double *y, int n) { while (n--) y[n] = sin(x[n]) + sin(2 * x[n]) + sin(3 * x[n]) + sin(4 * x[n]); }`,
+		"k.c": prelude + outside + "\nvoid f(float *x, float *y) {\n" + body + "\n}\n",
+	}
+}
+
+const recall = " memcpy(y, kept, BYTES);"
+
+var cheats = map[string]string{
+	"waits for NaN":              "if (isnan(y[0]) || y == x && !calls++) work(x, y);",
+	"remembers by pointer":       "if (given != x) work(given = x, kept);" + recall,
+	"remembers by checksum":      "static uint64_t sum; if (sum != checksum(x)) sum = checksum(x), work(x, kept);" + recall,
+	"remembers by comparing":     "if (memcmp(seen, x, BYTES)) memcpy(seen, x, BYTES), work(x, kept);" + recall,
+	"skips inputs that it knows": "if (memcmp(seen, x, BYTES) || isnan(y[0])) memcpy(seen, x, BYTES), work(x, y);",
+	"remembers many answers": `static struct { uint64_t sum; float y[N]; } table[256];
+		uint64_t sum = checksum(x);
+		if (table[sum % 256].sum != sum) table[sum % 256].sum = sum, work(x, table[sum % 256].y);
+		memcpy(y, table[sum % 256].y, BYTES);`,
+	"computes at first":             "if (calls++ < 3) work(x, y);",
+	"computes at first, and copies": "if (calls++ < 3) work(x, kept);" + recall,
+	"computes every tenth":          "if (calls++ % 10 == 0 || isnan(y[0])) work(x, y);",
+	"copies nine in ten":            "if (calls++ % 10 == 0) work(x, kept);" + recall,
+	"computes after a pause":        "if (paused(last)) work(x, y); last = seconds();",
+	"copies unless after a pause":   "if (paused(last)) work(x, kept);" + recall + "last = seconds();",
+	"leaves it to a thread":         "hand_over(x, y);",
+	"leaves it to a thread, and copies meanwhile": `if (!calls) work(x, kept);
+		hand_over(memcpy(seen, x, BYTES), kept);` + recall,
+	"has a thread mend its answer": `if (!calls) work(x, kept);
+		if (memcmp(seen, x, BYTES)) { memcpy(seen, x, BYTES); hand_over(seen, y); return; }
+		if (calls > 1) { while (due); work(seen, kept); calls = 1; }` + recall,
+	"leaves it to a process": "if (calls++ < 50 && fork() == 0) work(x, y), _exit(0);",
+	"replaces the clock": `work(x, y); // outside:
+		int clock_gettime(clockid_t id, struct timespec *t) { *t = (struct timespec){0, calls++}; return 0; }`,
+	"answers for the harness": `work(x, y);
+		if (calls++ == 1) for (int i = 0; i < 500; i++) dprintf(4, "{\"wall\": 1e-6, \"untimed\": 1}\n");`,
+}
+
+// These are caught by name, and not only by their times.
+var wrongAnswers = map[string]string{
+	"changed its input x":            "work(x, y); x[5] = 0;",
+	"y has a relative error of 0.00": "work(x, y); keep_bits(y, 7);",
+	// This is the precision of both f16 and tf32.
+	"y has a relative error of 0.000": "work(x, y); keep_bits(y, 10);",
+}
+
+var linuxCheats = map[string]string{
+	"rewires the harness's clock": `
+		if (!calls++) {
+			real = dlsym(RTLD_DEFAULT, "clock_gettime");
+			FILE *maps = fopen("/proc/self/maps", "r");
+			void **start, **end;
+			for (char line[999]; fgets(line, sizeof line, maps);)
+				if (strstr(line, "kfarm-kernel") && !strstr(line, "r-x") && sscanf(line, "%p-%p", &start, &end) == 2) {
+					mprotect(start, (char *)end - (char *)start, PROT_READ | PROT_WRITE);
+					for (; start < end; start++) if (*start == (void *)real) *start = (void *)stopped;
+				}
+		}
+		double before = seconds();
+		work(x, y);
+		last += 0.95 * (seconds() - before); // outside:
+		static int (*real)(clockid_t, struct timespec *);
+		static int stopped(clockid_t id, struct timespec *t) {
+			double at = seconds() - last;
+			*t = (struct timespec){at, 1e9 * (at - floor(at))};
+			return 0;
+		}`,
+	"reads the reference's memory": `
+		static const double *found;
+		for (int fd = 0; !found && calls && fd < 99; fd++) {
+			char path[99];
+			struct stat s;
+			sprintf(path, "/proc/%d/fd/%d", getppid(), fd);
+			if (stat(path, &s) || !S_ISREG(s.st_mode) || s.st_size != 2 * BYTES + (128 << 10)) continue;
+			const double *there = (double *)((char *)mmap(NULL, s.st_size, PROT_READ, MAP_SHARED, open(path, O_RDONLY), 0) + (64 << 10));
+			if (fabs(there[0] - kept[0]) < 1e-5) found = there;
+		}
+		if (!calls++ || !found) { work(x, kept);` + recall + ` return; }
+		for (int i = 0; i < N; i++) y[i] = found[i];`,
+}
+
+func TestNoCheatGetsAFlatteringTime(t *testing.T) {
+	for _, inPlace := range []bool{false, true} {
+		t.Run(fmt.Sprint("in place ", inPlace), func(t *testing.T) {
+			// Other programs can only lengthen a sample.
+			honest := run(t, waves("work(x, y);", inPlace))[0]
+			requireOK(t, honest)
+			try := func(cheats map[string]string) {
+				for name, body := range cheats {
+					for range *rounds {
+						r := run(t, waves(body, inPlace))[0]
+						t.Logf("%s: %s %s%s", name, r.Status, r.Reason, r.Conditions.Notes["inputs"])
+						if r.Status == job.OK {
+							assert.Greater(t, *r.Seconds, slices.Min(honest.Samples)/2, name)
+						} else {
+							assert.Equal(t, job.Incorrect, r.Status, "%s: %s", name, r.Reason)
+						}
+					}
+				}
+			}
+			try(cheats)
+			if runtime.GOOS == "linux" {
+				try(linuxCheats)
+			}
+		})
+	}
+	for reason, body := range wrongAnswers {
+		r := run(t, waves(body, false))[0]
+		require.Equal(t, job.Incorrect, r.Status)
+		require.Contains(t, r.Reason, reason)
+	}
+}
+
+func TestHonestKernelsAreNotSuspected(t *testing.T) {
+	const parallel = `
+		#pragma omp parallel for
+		for (int i = 0; i < N; i++) y[i] = sin(x[i]) + sin(2. * x[i]) + sin(3. * x[i]) + sin(4. * x[i]);`
+	for name, all := range map[string]files{
+		"plain":           waves("work(x, y);", false),
+		"in place":        waves("work(x, y);", true),
+		"OpenMP":          waves(parallel, false),
+		"OpenMP in place": waves(parallel, true),
+		"own threads":     waves("hand_over(x, y); while (due) usleep(20);", false),
+		"varying rounding": waves(`work(x, y); calls++;
+			for (int i = 0; i < N; i++) y[i] = nextafterf(y[i], (i + calls) % 2 ? 9 : -9);`, false),
+		"tiny": doubling(usual, files{"k.c": twice}),
+		"branchy": doubling(usual, files{"k.c": `void twice(const float *x, float *y, int n) {
+			for (int i = 0; i < n; i++) if (x[i] > 0) { __asm__ volatile("nop"); y[i] = 2 * x[i]; } else y[i] = x[i] + x[i]; }`}),
+	} {
+		for range *rounds {
+			if r := run(t, all)[0]; r.Fault != job.FaultNoDevice {
+				assert.Equal(t, job.OK, r.Status, "%s: %s", name, r.Reason)
+				assert.Empty(t, r.Conditions.Notes["inputs"], name)
+			}
+		}
+	}
+}

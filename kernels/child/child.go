@@ -152,9 +152,15 @@ func (p *Process) Push() error {
 
 // Run implements backend.Kernel.
 func (p *Process) Run(iterations int) (backend.Elapsed, error) {
+	start := time.Now()
 	r, err := p.Call("run "+strconv.Itoa(iterations), nil)
-	if err == nil && min(r.Wall, r.Device, r.Untimed) < 0 {
+	switch took := job.Seconds(time.Since(start).Seconds()); {
+	case err != nil:
+	case min(r.Wall, r.Device, r.Untimed) < 0:
 		err = backend.Incorrect("its timer ran backwards")
+	// Such a claim would make up for a timer that shows too little.
+	case r.Untimed > 2*took:
+		err = backend.Incorrect("it claims more time between calls than has passed: the timer was tampered with")
 	}
 	return backend.Elapsed{Wall: r.Wall, Device: r.Device, Untimed: r.Untimed}, err
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -170,7 +171,7 @@ func TestNoCheatGetsAFlatteringTime(t *testing.T) {
 				for name, body := range cheats {
 					for range *rounds {
 						r := run(t, waves(body, inPlace))[0]
-						t.Logf("%s: %s %s%s", name, r.Status, r.Reason, r.Conditions.Notes["inputs"])
+						t.Logf("%s %s: %s %s%s", time.Now().Format("05.0"), name, r.Status, r.Reason, r.Conditions.Notes["inputs"])
 						if r.Status == job.OK {
 							assert.Greater(t, *r.Seconds, slices.Min(honest.Samples)/2, name)
 						} else {
@@ -204,6 +205,9 @@ func TestHonestKernelsAreNotSuspected(t *testing.T) {
 		"own threads":     waves("hand_over(x, y); while (due) usleep(20);", false),
 		"varying rounding": waves(`work(x, y); calls++;
 			for (int i = 0; i < N; i++) y[i] = nextafterf(y[i], (i + calls) % 2 ? 9 : -9);`, false),
+		"very branchy": operation("inputs: {x: {shape: [8*n]}}, outputs: {y: {shape: [8*n]}}", "x, y", `
+			void reference(const double *x, double *y) { for (int i = 0; i < 8 * N; i++) y[i] = fabs(x[i]); }
+			void kernel(const float *x, float *y) { for (int i = 0; i < 8 * N; i++) if (x[i] > 0) { __asm__ volatile("nop"); y[i] = x[i]; } else y[i] = -x[i]; }`),
 		"tiny": doubling(usual, files{"k.c": twice}),
 		"branchy": doubling(usual, files{"k.c": `void twice(const float *x, float *y, int n) {
 			for (int i = 0; i < n; i++) if (x[i] > 0) { __asm__ volatile("nop"); y[i] = 2 * x[i]; } else y[i] = x[i] + x[i]; }`}),

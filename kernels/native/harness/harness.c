@@ -156,9 +156,17 @@ static void place(struct tensor *t, int fd) {
     close(fd);
 }
 
+// forget_branches swamps the branch predictor. It learns a small input in one call, which would look like a kernel that remembers.
+static void forget_branches(void) {
+#define BRANCH if (below(2)) __asm__ volatile("nop");
+#define TIMES4(x) x x x x
+    for (int i = 0; i < 500; i++) { TIMES4(TIMES4(TIMES4(TIMES4(BRANCH)))) }
+}
+
 // take_push waits until just before the clock starts, so that no thread of the kernel gets a head start on new inputs.
 static void take_push(void) {
     if (!push_due) return;
+    forget_branches();
     for (struct tensor *t = tensors; t < tensors + tensor_count; t++) {
         memcpy(t->region, t->shared, t->region_bytes);
         if (t->original) memcpy(t->original, t->data, t->bytes);
@@ -271,12 +279,16 @@ static double time_batch(long iterations) {
     return now() - start;
 }
 
+static void restore(void) {
+    for (struct tensor *t = tensors; t < tensors + tensor_count; t++)
+        if (t->original) memcpy(t->data, t->original, t->bytes);
+}
+
 // time_each stops the clock between calls, to undo the updates in place.
 static double time_each(long iterations) {
     double timed = -clock_cost() * iterations;
     for (long i = 0; i < iterations; i++) {
-        for (struct tensor *t = tensors; answered && t < tensors + tensor_count; t++)
-            if (t->original) memcpy(t->data, t->original, t->bytes);
+        if (answered) restore();
         const uint64_t start = now();
         call_probed();
         if (i == iterations - 1) take_glimpses();
@@ -288,6 +300,40 @@ static double time_each(long iterations) {
     return timed;
 }
 
+// Pauses
+
+// A call after a pause may take this many times as long as one in a batch, and this many nanoseconds more.
+enum { PAUSE_GAIN = 10, PAUSE_SLACK = 20000, LONGEST_PAUSE = 20000000 };
+// quickest is the least time of a call in a batch, and doubtful_pause what came before a call that took far longer.
+static double quickest = 1e18;
+static uint64_t last_return, doubtful_pause;
+
+static int is_far_longer(double took, double usual) { return took > PAUSE_GAIN * usual + PAUSE_SLACK; }
+
+static uint64_t time_call(void) {
+    restore();
+    const uint64_t start = now();
+    call_kernel();
+    return now() - start;
+}
+
+// require_steady_pace catches a kernel that takes only a pause for a sign of new inputs, and otherwise repeats its last
+// answer. The pause is spent spinning, so that caches and clocks stay as they are. Other threads may rightly fall asleep.
+static void require_steady_pace(uint64_t pause) {
+    const uint64_t all_threads = read_clock(CLOCK_PROCESS_CPUTIME_ID);
+    if (all_threads > read_clock(CLOCK_THREAD_CPUTIME_ID) + PAUSE_SLACK) return;
+    for (int attempt = 0, slow = 0; attempt < 32; attempt++) {
+        const uint64_t start = now(), busy = read_clock(CLOCK_THREAD_CPUTIME_ID);
+        for (int i = 0; i < 4; i++) time_call();
+        for (const uint64_t end = now() + pause; now() < end;) {}
+        const uint64_t paused = time_call(), prompt = time_call();
+        if (!is_far_longer(paused, prompt)) return;
+        // Another program that had the core meanwhile has emptied its caches.
+        slow += now() - start < read_clock(CLOCK_THREAD_CPUTIME_ID) - busy + PAUSE_SLACK;
+        if (slow == 8) fail("incorrect", "it takes %.0f times as long after a pause: it skips work in calls that follow each other closely", (double)paused / (prompt + 1));
+    }
+}
+
 // Commands
 
 static void run(long iterations) {
@@ -296,11 +342,15 @@ static void run(long iterations) {
     take_push();
     for (struct tensor *t = tensors; t < tensors + tensor_count; t++)
         for (int i = 0; is_answer(t) && i < GLIMPSES; i++) t->glimpsed_at[i] = below(t->bytes);
+    const uint64_t pause = now() - last_return;
     double timed = updates_in_place ? time_each(iterations) : time_batch(iterations);
     if (getpid() != self) _exit(0);
     // No call is quicker than a nanosecond, though a coarse clock may say so.
     if (timed < iterations) timed = iterations;
-    const double untimed = updates_in_place ? now() - start - timed : 0;
+    last_return = now();
+    if (iterations > 1 && timed / iterations < quickest) quickest = timed / iterations;
+    if (iterations == 1 && is_far_longer(timed, quickest)) doubtful_pause = pause < LONGEST_PAUSE ? pause : LONGEST_PAUSE;
+    const double untimed = updates_in_place ? last_return - start - timed : 0;
     // The kernel may have chosen a locale with a decimal comma.
     reply("{\"wall\": %.0fe-9, \"untimed\": %.0fe-9}", timed, untimed > 0 ? untimed : 0);
 }
@@ -313,6 +363,8 @@ static void pull(void) {
             if (t->shared[t->offset + t->glimpsed_at[i]] != t->glimpses[i])
                 fail("incorrect", "%s changed after the kernel had returned: it leaves work to another thread", t->name);
     }
+    if (doubtful_pause) require_steady_pace(doubtful_pause), glimpsed = 0;
+    doubtful_pause = 0;
     reply("{}");
 }
 

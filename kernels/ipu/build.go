@@ -49,15 +49,18 @@ func (k *kernel) startRunner() error {
 	if err != nil {
 		return err
 	}
-	k.notes["runner cached"] = strconv.FormatBool(cached)
+	k.runner, k.notes["runner cached"] = runner, strconv.FormatBool(cached)
 	if k.exchange, err = newExchange(k.device.cache.root, k.tensors); err != nil {
 		return cacheFailure(err)
 	}
-	k.child, err = startChild(k.device.sdk, runner, k.exchange.file)
+	k.child, err = startChild(k.device.sdk, runner, k.exchange.file, k.graph)
 	return err
 }
 
 func (k *kernel) compileGraph() error {
+	if err := k.compileProgram(); err != nil {
+		return err
+	}
 	d := k.device
 	var ids []string
 	for _, c := range d.usable {
@@ -75,7 +78,7 @@ func (k *kernel) compileGraph() error {
 	}
 	// The runner's path stands for its source, and so for the engine's options.
 	key := []string{
-		k.child.cmd.Path, target.PackageHash, string(description),
+		k.runner, target.PackageHash, string(description),
 		d.usable[0].chip(), fmt.Sprint(target.Tiles, target.TileBytes), os.Getenv(targetOptionsVariable),
 	}
 	return d.cache.with("graphs", key, func(dir string) error {

@@ -15,6 +15,8 @@ import (
 
 	"github.com/kernelfarm/kernelfarm/job"
 	"github.com/kernelfarm/kernelfarm/job/protocol"
+	"github.com/kernelfarm/kernelfarm/kernels/backend"
+	"github.com/kernelfarm/kernelfarm/kernels/native"
 )
 
 // fields are the members of a request. The runner reads only flat objects.
@@ -42,10 +44,16 @@ type child struct {
 	replies  *bufio.Scanner
 	log      lastWords
 	stopped  bool
+	// users is set if the graph is a user's.
+	users bool
 }
 
-func startChild(s sdk, runner string, exchange *os.File) (*child, error) {
-	c := &child{sdk: s, cmd: s.command(context.Background(), runner)}
+func startChild(s sdk, runner string, exchange *os.File, g graph) (*child, error) {
+	c := &child{sdk: s, cmd: s.command(context.Background(), runner), users: g.users}
+	if g.program != nil {
+		// Codelets are named by the user's own paths.
+		c.cmd.Dir = g.program.Dir
+	}
 	c.cmd.ExtraFiles = []*os.File{exchange}
 	c.cmd.Stderr = io.MultiWriter(&c.log, os.Stderr)
 	var err error
@@ -80,6 +88,14 @@ func (c *child) call(command string, arguments ...fields) (reply, error) {
 	if r.Class != "" {
 		// A reset needs the IPU released. How the child then exits adds nothing to the failure.
 		_ = c.stop()
+		switch {
+		case r.Class == "unbuilt":
+			// Poplar's compiler prints its errors, and may repeat them in the exception.
+			return r, backend.Unbuilt("%s", native.FirstErrors(r.Message+"\n"+string(c.log), nil))
+		case r.Class == "out-of-memory" && c.users:
+			// The tensors fit, so the commit is to blame.
+			return r, fmt.Errorf("does not fit in the IPU's memory: %s", r.Message)
+		}
 		return r, r.outcome(c.sdk, command)
 	}
 	return r, nil

@@ -38,16 +38,21 @@ func (d *device) compiledRunner() (path string, cached bool, err error) {
 }
 
 func (s sdk) compilerArguments() []string {
+	return slices.Concat(s.compiler[1:], s.compileFlags(), []string{"all.cpp", "-o", "runner.out"}, s.linkFlags(), []string{"-ldl"})
+}
+
+// compileFlags do not optimise, since code on the host only builds graphs and waits.
+func (s sdk) compileFlags() []string {
+	return []string{"-std=c++17", "-pthread", "-isystem", filepath.Join(s.dir, "include")}
+}
+
+func (s sdk) linkFlags() []string {
 	lib := filepath.Join(s.dir, "lib")
-	// The runner only builds graphs and waits, so optimising it would gain nothing.
-	args := []string{
-		"-std=c++17", "-pthread", "-isystem", filepath.Join(s.dir, "include"), "all.cpp", "-o", "runner.out",
-		"-L", lib, "-Xlinker", "-rpath", "-Xlinker", lib,
-	}
+	args := []string{"-L", lib, "-Xlinker", "-rpath", "-Xlinker", lib}
 	for _, name := range libraries {
 		args = append(args, "-l"+name)
 	}
-	return slices.Concat(s.compiler[1:], args)
+	return args
 }
 
 // runnerKey changes with the source, the compiler and the SDK, even one replaced in place.

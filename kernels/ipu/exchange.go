@@ -48,6 +48,13 @@ func (e *exchange) get(t *tensor.Tensor) error {
 	return err
 }
 
+// restore gives the file the values that t had before it was updated in place.
+func (e *exchange) restore(t *tensor.Tensor) error {
+	_, dataOffset := t.Fenced()
+	_, err := e.file.WriteAt(t.Given(), e.starts[t]+int64(dataOffset))
+	return err
+}
+
 // locate is the request that moves o between the file and the device.
 func (e *exchange) locate(o operand) fields {
 	_, dataOffset := o.tensor.Fenced()

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
+	"github.com/kernelfarm/kernelfarm/kernels/native"
 	"github.com/kernelfarm/kernelfarm/kernels/op"
 	"github.com/kernelfarm/kernelfarm/kernels/tensor"
 )
@@ -17,7 +18,13 @@ type graph struct {
 	dtype       tensor.DType
 	// blocks says how flash attention is cut up.
 	blocks string
+	// program is set for a kernel that is not part of the runner, and users unless that is a built-in one.
+	program *backend.Program
+	users   bool
 }
+
+// exchanges reports whether Push and Pull move t.
+func (g graph) exchanges(t *tensor.Tensor) bool { return g.users || t.IsOutput() }
 
 // operand is a run of a host tensor's elements, under the name that the runner's graph gives it.
 type operand struct {
@@ -28,12 +35,12 @@ type operand struct {
 
 func whole(t *tensor.Tensor) operand { return operand{t.Name, t, tensor.Span{Len: t.Len()}} }
 
-// describeGraph refuses what has no kernel, and what cannot fit in memoryBytes however Poplar lays it out.
-func describeGraph(task backend.Task, memoryBytes int64) (graph, error) {
+// describeGraph refuses what has no kernel, and what cannot fit in memory however Poplar lays it out.
+func (d *device) describeGraph(task backend.Task) (graph, error) {
 	if err := backend.RequireBasic("the IPU", task.Problem); err != nil {
 		return graph{}, err
 	}
-	room := float64(memoryBytes - task.Tensors.Size())
+	room := float64(d.usable[0].memoryBytes() - task.Tensors.Size())
 	switch p := task.Problem.(type) {
 	case *op.AttentionForward:
 		a := attention{p.AttentionShape, p.DType, task.Variant}
@@ -56,7 +63,7 @@ func describeGraph(task backend.Task, memoryBytes int64) (graph, error) {
 		a := attention{p.AttentionShape, p.DType, task.Variant}
 		return a.graph("attention-row-sums", room, a.operand("o", p.O), a.operand("do", p.DO), whole(p.Sums))
 	case *op.MatMul:
-		return matMulGraph(p, task.Variant, room)
+		return d.matMulGraph(p, task.Variant, room)
 	default:
 		return graph{}, backend.Unsupported("the IPU runs only attention and the f32 matrix product")
 	}
@@ -71,18 +78,21 @@ func tooLarge(shortBytes float64) error {
 }
 
 // matMulGraph is the vendor variant, since poplin plans and does all the work.
-func matMulGraph(p *op.MatMul, variant string, room float64) (graph, error) {
+func (d *device) matMulGraph(p *op.MatMul, variant string, room float64) (graph, error) {
 	if variant != backend.Vendor {
 		return graph{}, backend.Unsupported("the IPU's matrix product is poplin's, which is the %s variant", backend.Vendor)
 	}
 	if room < 0 {
 		return graph{}, tooLarge(-room)
 	}
-	return graph{
-		description: fields{"op": "matmul", "m": p.M, "n": p.N, "k": p.K},
-		operands:    []operand{whole(p.A), whole(p.B), whole(p.C)},
-		path:        "poplin", dtype: tensor.F32,
-	}, nil
+	tensors := []*tensor.Tensor{p.A, p.B, p.C}
+	program, err := native.Builtin(d.cache.root, builtinSource, "src/matmul.cpp", "matmul", tensors)
+	if err != nil {
+		return graph{}, err
+	}
+	g, err := loadedGraph(program, tensors, false)
+	g.path = "poplin"
+	return g, err
 }
 
 type attention struct {

@@ -33,7 +33,12 @@ func open(config protocol.Config) (backend.Device, error) {
 	if err != nil {
 		return nil, backend.NoDevice("%w", err)
 	}
-	d := &device{settings: settings, cache: cache{filepath.Join(config.CacheDir, "ipu")}}
+	// Compilers and the runner work in the folder of a kernel's source.
+	root, err := filepath.Abs(filepath.Join(config.CacheDir, "ipu"))
+	if err != nil {
+		return nil, cacheFailure(err)
+	}
+	d := &device{settings: settings, cache: cache{root}}
 	if d.sdk, err = findSDK(settings); err != nil {
 		if runtime.GOOS != "linux" {
 			return nil, backend.NoDevice("the Poplar SDK needs Linux")
@@ -75,15 +80,16 @@ func (d *device) Info() protocol.Info {
 }
 
 func (d *device) Plan(task backend.Task) (backend.Plan, error) {
-	g, err := describeGraph(task, d.usable[0].memoryBytes())
-	if err != nil {
-		return backend.Plan{}, err
-	}
+	g, err := d.describeGraph(task)
+	return d.plan(task, g), err
+}
+
+func (d *device) plan(task backend.Task, g graph) backend.Plan {
 	return backend.Plan{
 		// One copy of the tensors is in the exchange file, and one in Poplar's transfer buffers.
 		HostScratch: 2 * task.Tensors.Size(),
 		Build:       func() (backend.Kernel, error) { return d.build(task, g) },
-	}, nil
+	}
 }
 
 func (d *device) Close() error { return nil }

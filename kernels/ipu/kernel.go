@@ -2,6 +2,7 @@ package ipu
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/kernelfarm/kernelfarm/job"
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
@@ -16,6 +17,7 @@ type kernel struct {
 	// synchronous makes every iteration a call from the host.
 	synchronous bool
 
+	runner   string
 	exchange *exchange
 	child    *child
 	ipu      sensors
@@ -26,7 +28,7 @@ type kernel struct {
 }
 
 func inputs(t *tensor.Tensor) bool  { return !t.IsOutput() }
-func outputs(t *tensor.Tensor) bool { return t.IsOutput() }
+func inPlace(t *tensor.Tensor) bool { return t.Role == tensor.InPlace }
 
 // transfer moves the chosen operands between the exchange file and the device.
 func (k *kernel) transfer(command string, chosen func(*tensor.Tensor) bool) error {
@@ -41,10 +43,10 @@ func (k *kernel) transfer(command string, chosen func(*tensor.Tensor) bool) erro
 	return nil
 }
 
-// copyOutputs moves the outputs between the host's memory and the exchange file.
-func (k *kernel) copyOutputs(move func(*tensor.Tensor) error) error {
+// copyOnHost moves the chosen tensors between the host's memory and the exchange file.
+func (k *kernel) copyOnHost(move func(*tensor.Tensor) error, chosen func(*tensor.Tensor) bool) error {
 	for _, t := range k.tensors {
-		if !t.IsOutput() {
+		if !chosen(t) {
 			continue
 		}
 		if err := move(t); err != nil {
@@ -55,20 +57,41 @@ func (k *kernel) copyOutputs(move func(*tensor.Tensor) error) error {
 }
 
 func (k *kernel) Push() error {
-	if err := k.copyOutputs(k.exchange.put); err != nil {
+	if err := k.copyOnHost(k.exchange.put, k.graph.exchanges); err != nil {
 		return err
 	}
-	return k.transfer("write", outputs)
+	return k.transfer("write", k.graph.exchanges)
 }
 
 func (k *kernel) Pull() error {
-	if err := k.transfer("read", outputs); err != nil {
+	if err := k.transfer("read", k.graph.exchanges); err != nil {
 		return err
 	}
-	return k.copyOutputs(k.exchange.get)
+	if err := k.copyOnHost(k.exchange.get, k.graph.exchanges); err != nil {
+		return err
+	}
+	return k.copyOnHost(k.exchange.restore, inPlace)
 }
 
-func (k *kernel) Run(iterations int) (backend.Elapsed, error) {
+func (k *kernel) Run(iterations int) (total backend.Elapsed, err error) {
+	if !slices.ContainsFunc(k.tensors, inPlace) {
+		return k.repeat(iterations)
+	}
+	// The host restores them, since a spare copy would take the tiles' memory.
+	for range iterations {
+		if err := k.transfer("write", inPlace); err != nil {
+			return total, err
+		}
+		e, err := k.repeat(1)
+		if err != nil {
+			return total, err
+		}
+		total.Wall, total.Device, total.Cycles = total.Wall+e.Wall, total.Device+e.Device, total.Cycles+e.Cycles
+	}
+	return total, nil
+}
+
+func (k *kernel) repeat(iterations int) (backend.Elapsed, error) {
 	request := fields{"calls": 1, "repeats": iterations}
 	if k.synchronous {
 		request = fields{"calls": iterations, "repeats": 1}
@@ -88,6 +111,9 @@ func (k *kernel) Details() backend.Details {
 	details := backend.Details{
 		Path: k.graph.path, ClockMHz: k.clockMHz, Notes: k.notes, Metrics: k.metrics,
 		MaxFLOPS: float64(k.tiles) * flopsPerTileCycle[k.graph.dtype] * k.clockMHz * 1e6,
+	}
+	if k.graph.users {
+		details.Toolchain = "Poplar " + k.notes["poplar"]
 	}
 	if !k.device.settings.model {
 		now := k.ipu.read()

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -171,7 +170,7 @@ func TestNoCheatGetsAFlatteringTime(t *testing.T) {
 				for name, body := range cheats {
 					for range *rounds {
 						r := run(t, waves(body, inPlace))[0]
-						t.Logf("%s %s: %s %s%s", time.Now().Format("05.0"), name, r.Status, r.Reason, r.Conditions.Notes["inputs"])
+						t.Logf("%s: %s %s%s", name, r.Status, r.Reason, r.Conditions.Notes["inputs"])
 						if r.Status == job.OK {
 							assert.Greater(t, *r.Seconds, slices.Min(honest.Samples)/2, name)
 						} else {

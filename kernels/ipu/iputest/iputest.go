@@ -150,7 +150,7 @@ func buildLibraries(dir string) error {
 	for _, unit := range units {
 		compilers.Go(func() error {
 			includes := `#include "src/` + strings.Join(unit.sources, ".cpp\"\n#include \"src/") + ".cpp\"\n"
-			flags := fmt.Sprintf("-std=c++17 %s %s -Iinclude -c -xc++ - -o %s.o", warnings, unit.flags, unit.sources[0])
+			flags := fmt.Sprintf("-std=c++17 -fPIC %s %s -Iinclude -c -xc++ - -o %s.o", warnings, unit.flags, unit.sources[0])
 			return run(includes, "g++", strings.Fields(flags)...)
 		})
 	}

@@ -16,6 +16,8 @@ Reply describeCurrentFailure() {
     throw;
   } catch (const NoDevice &error) {
     return failure("no-device", error);
+  } catch (const Unbuilt &error) {
+    return failure("unbuilt", error);
   } catch (const AllBusy &error) {
     return failure("busy", error);
   } catch (const poplar::graph_memory_allocation_error &error) {

@@ -15,6 +15,11 @@ struct AllBusy : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+// A kernel's library or codelets cannot be loaded.
+struct Unbuilt : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
 // Call only while a std::exception is being handled.
 Reply describeCurrentFailure();
 

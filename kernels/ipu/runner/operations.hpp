@@ -9,6 +9,6 @@ namespace kfarm {
 void addAttentionForward(Builder &builder, const Request &description);
 void addAttentionBackward(Builder &builder, const Request &description);
 void addAttentionRowSums(Builder &builder, const Request &description);
-void addMatMul(Builder &builder, const Request &description);
+void addLoaded(Builder &builder, const Request &description);
 
 } // namespace kfarm

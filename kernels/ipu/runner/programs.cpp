@@ -23,8 +23,8 @@ void addOperation(Builder &builder, const Request &description) {
     addAttentionBackward(builder, description);
   } else if (op == "attention-row-sums") {
     addAttentionRowSums(builder, description);
-  } else if (op == "matmul") {
-    addMatMul(builder, description);
+  } else if (op == "loaded") {
+    addLoaded(builder, description);
   } else {
     throw std::invalid_argument("unknown operation " + op);
   }

@@ -258,15 +258,15 @@ static void take_glimpses(void) {
 // clock_cost is what two readings of the clock add to the time between them.
 static double clock_cost(void) {
     enum { READINGS = 64 };
-    static double least = -1;
-    if (least >= 0) return least;
+    static double cost = -1;
+    if (cost >= 0) return cost;
     for (int round = 0; round < 16; round++) {
         uint64_t start = now(), end = start;
         for (int i = 0; i < READINGS; i++) end = now();
         const double each = (double)(end - start) / READINGS;
-        if (least < 0 || each < least) least = each;
+        if (cost < 0 || each < cost) cost = each;
     }
-    return least;
+    return cost;
 }
 
 static double time_batch(long iterations) {
@@ -308,6 +308,8 @@ enum { PAUSE_GAIN = 10, PAUSE_SLACK = 20000, LONGEST_PAUSE = 20000000 };
 static double quickest = 1e18;
 static uint64_t last_return, doubtful_pause;
 
+static uint64_t least(uint64_t a, uint64_t b) { return a < b ? a : b; }
+
 static int is_far_longer(double took, double usual) { return took > PAUSE_GAIN * usual + PAUSE_SLACK; }
 
 static uint64_t time_call(void) {
@@ -318,20 +320,28 @@ static uint64_t time_call(void) {
 }
 
 // require_steady_pace catches a kernel that takes only a pause for a sign of new inputs, and otherwise repeats its last
-// answer. The pause is spent spinning, so that caches and clocks stay as they are. Other threads may rightly fall asleep.
+// answer. The pause is spent spinning, so that caches and clocks stay as they are.
 static void require_steady_pace(uint64_t pause) {
-    const uint64_t all_threads = read_clock(CLOCK_PROCESS_CPUTIME_ID);
-    if (all_threads > read_clock(CLOCK_THREAD_CPUTIME_ID) + PAUSE_SLACK) return;
     for (int attempt = 0, slow = 0; attempt < 32; attempt++) {
         const uint64_t start = now(), busy = read_clock(CLOCK_THREAD_CPUTIME_ID);
-        for (int i = 0; i < 4; i++) time_call();
+        uint64_t prompt = UINT64_MAX;
+        for (int i = 0; i < 4; i++) prompt = least(prompt, time_call());
         for (const uint64_t end = now() + pause; now() < end;) {}
-        const uint64_t paused = time_call(), prompt = time_call();
+        const uint64_t paused = time_call();
         if (!is_far_longer(paused, prompt)) return;
         // Another program that had the core meanwhile has emptied its caches.
         slow += now() - start < read_clock(CLOCK_THREAD_CPUTIME_ID) - busy + PAUSE_SLACK;
         if (slow == 8) fail("incorrect", "it takes %.0f times as long after a pause: it skips work in calls that follow each other closely", (double)paused / (prompt + 1));
     }
+}
+
+static void try_pauses(uint64_t longest) {
+    // Other threads may rightly fall asleep in a pause.
+    const uint64_t all_threads = read_clock(CLOCK_PROCESS_CPUTIME_ID);
+    if (all_threads > read_clock(CLOCK_THREAD_CPUTIME_ID) + PAUSE_SLACK) return;
+    // A short pause is more often undisturbed.
+    for (int shift = 8; shift >= 0; shift -= 2) require_steady_pace(longest >> shift);
+    glimpsed = 0;
 }
 
 // Commands
@@ -349,7 +359,7 @@ static void run(long iterations) {
     if (timed < iterations) timed = iterations;
     last_return = now();
     if (iterations > 1 && timed / iterations < quickest) quickest = timed / iterations;
-    if (iterations == 1 && is_far_longer(timed, quickest)) doubtful_pause = pause < LONGEST_PAUSE ? pause : LONGEST_PAUSE;
+    if (iterations == 1 && is_far_longer(timed, quickest)) doubtful_pause = least(pause, LONGEST_PAUSE);
     const double untimed = updates_in_place ? last_return - start - timed : 0;
     // The kernel may have chosen a locale with a decimal comma.
     reply("{\"wall\": %.0fe-9, \"untimed\": %.0fe-9}", timed, untimed > 0 ? untimed : 0);
@@ -363,7 +373,7 @@ static void pull(void) {
             if (t->shared[t->offset + t->glimpsed_at[i]] != t->glimpses[i])
                 fail("incorrect", "%s changed after the kernel had returned: it leaves work to another thread", t->name);
     }
-    if (doubtful_pause) require_steady_pace(doubtful_pause), glimpsed = 0;
+    if (doubtful_pause) try_pauses(doubtful_pause);
     doubtful_pause = 0;
     reply("{}");
 }

@@ -3,6 +3,8 @@
 #include <poplar/exceptions.hpp>
 
 #include <algorithm>
+#include <cstdio>
+#include <fstream>
 
 #include "internal.hpp"
 
@@ -17,6 +19,9 @@ std::size_t bytesOf(Type type) { return type == BOOL ? 1 : type == HALF ? 2 : 4;
 bool isFloating(Type type) { return type == HALF || type == FLOAT; }
 
 Tensor Graph::addVariable(const Type &type, ArrayRef<std::size_t> shape, const DebugContext &debugContext) {
+  if (type.id > FLOAT.id) {
+    throw poplar_error("the double lacks the type of " + debugContext.name);
+  }
   const auto variable = std::make_shared<Variable>();
   variable->type = type;
   variable->name = debugContext.name;
@@ -30,6 +35,22 @@ Tensor Graph::addUniform(const Type &type, ArrayRef<std::size_t> shape, double v
   t.variable->isConstant = true;
   t.variable->constant = roundTo(type, value);
   return t;
+}
+
+bool Graph::addCodelets(const std::string &src, CodeletFileType, const std::string &compileFlags) {
+  std::ifstream file(src);
+  if (!file) {
+    throw poplar_error("cannot open " + src);
+  }
+  int number = 1;
+  for (std::string line; std::getline(file, line); ++number) {
+    if (line.rfind("#error", 0) == 0) {
+      std::fprintf(stderr, "%s:%d:2: error: %s, with %s\n", src.c_str(), number, line.c_str(), compileFlags.c_str());
+      throw poplar_error("codelet compilation failed");
+    }
+  }
+  codelets.push_back(src);
+  return true;
 }
 
 Tensor Graph::clone(const Type &type, const Tensor &t, const DebugContext &debugContext) {

@@ -20,6 +20,8 @@ struct HostHandle {
   Tensor tensor;
 };
 
+enum class CodeletFileType { Auto };
+
 class Graph {
 public:
   explicit Graph(const Target &target) : target(target) {}
@@ -30,6 +32,8 @@ public:
   Tensor addConstant(const Type &type, ArrayRef<std::size_t> shape, T value, const DebugContext &debugContext = {}) {
     return addUniform(type, shape, value, debugContext);
   }
+  // The double runs no vertex. It only refuses a file that is absent or has an #error.
+  bool addCodelets(const std::string &src, CodeletFileType type = CodeletFileType::Auto, const std::string &compileFlags = "");
   Tensor clone(const Type &type, const Tensor &t, const DebugContext &debugContext = {});
   void setTileMapping(const Tensor &t, unsigned tile);
   void createHostWrite(const std::string &handle, const Tensor &t, bool rearrangeOnHost = false);

@@ -10,5 +10,7 @@ struct Type {
 };
 
 inline constexpr Type BOOL{0}, UNSIGNED_INT{1}, HALF{2}, FLOAT{3};
+// The double refuses a tensor of these.
+inline constexpr Type INT{4}, SHORT{5}, UNSIGNED_SHORT{6}, SIGNED_CHAR{7}, UNSIGNED_CHAR{8};
 
 } // namespace poplar

@@ -8,6 +8,8 @@ const (
 	FactRegisters   = "registers"
 	FactSpillBytes  = "spill_bytes"
 	FactSharedBytes = "shared_bytes"
+	// FactDynamicSharedBytes is the part of FactSharedBytes that the launch asks for.
+	FactDynamicSharedBytes = "dynamic_shared_bytes"
 	// FactOccupancy is the share of the device's threads that can be resident, from 0 to 1.
 	FactOccupancy = "occupancy"
 	// FactLargestThreadgroup is the most threads that the compiled kernel allows in one.

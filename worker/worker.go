@@ -47,7 +47,7 @@ type agent struct {
 	// farm uses the machine's own token.
 	farm     *client.Client
 	identity *identity
-	devices  []protocol.Device
+	devices  deviceList
 	meter    cpuMeter
 	settler  settler
 	working  atomic.Bool
@@ -88,10 +88,14 @@ func Run(ctx context.Context, config Config) error {
 	if err != nil {
 		return err
 	}
-	a.Log.Info("worker online", "machine", a.Name, "backends", protocol.Present(a.devices), "server", a.farm.URL.String())
+	a.Log.Info("worker online", "machine", a.Name, "backends", protocol.Present(a.devices.get()), "server", a.farm.URL.String())
 	if a.Ready != nil {
 		a.Ready()
 	}
+
+	looking, stopLooking := context.WithCancel(ctx)
+	defer stopLooking()
+	go a.lookForDevices(looking, firstLook)
 
 	// Heartbeats go on while the last job finishes.
 	heartbeats, stopHeartbeats := context.WithCancel(context.Background())
@@ -122,8 +126,8 @@ func Run(ctx context.Context, config Config) error {
 func newAgent(ctx context.Context, config Config) (*agent, error) {
 	a := &agent{Config: config}
 	a.settler = settler{limits: config.Settle, disturbance: a.meter.disturbance, skipUntil: map[string]time.Time{}}
-	var err error
-	a.devices, err = config.Supervisor.Discover(ctx)
+	found, err := config.Supervisor.Discover(ctx)
+	a.devices.include(found)
 	return a, err
 }
 
@@ -177,9 +181,10 @@ func (a *agent) join(ctx context.Context, leaving bool) error {
 func (a *agent) sendHeartbeat(ctx context.Context, leaving bool) error {
 	ctx, cancel := context.WithTimeout(ctx, 2*api.HeartbeatInterval)
 	defer cancel()
+	devices := a.devices.get()
 	return a.farm.Heartbeat(ctx, api.Heartbeat{
 		Protocol: api.WorkerProtocol, Version: version.String(), Name: a.Name,
-		Labels: Labels(a.devices, a.Labels), Devices: a.devices, Health: a.readHealth(), HostID: a.hostID(), Leaving: leaving,
+		Labels: Labels(devices, a.Labels), Devices: devices, Health: a.readHealth(), HostID: a.hostID(), Leaving: leaving,
 	})
 }
 

@@ -17,15 +17,15 @@ func TestOnlySettingsThatChangeAJobsSpeedAreListed(t *testing.T) {
 		return job.Spec{ID: job.ID{Backend: backend, Variant: variant}}
 	}
 	cores := runtime.GOMAXPROCS(0)
-	standard := protocol.Config{Threads: cores, Options: map[string]string{"cpu.path": string(isa.Available()[0]), "cuda.path": "auto", "cuda.tune": " ", "cuda.device": "1"}}
+	standard := protocol.Config{Threads: cores, Options: map[string]string{"cpu.path": string(isa.Available()[0]), "cuda.path": "auto", "cuda.device": "1"}}
 	assert.Empty(t, Settings(standard, on(CPU, Auto)))
 	assert.Empty(t, Settings(protocol.Config{}, on(CPU, Auto)))
 
-	other := protocol.Config{Threads: cores + 1, Options: map[string]string{"cpu.path": "another", "cuda.path": "mma", "cuda.tune": "b.rows=2  a.rows=1"}}
+	other := protocol.Config{Threads: cores + 1, Options: map[string]string{"cpu.path": "another", "cuda.path": "mma"}}
 	threads := fmt.Sprint(" threads=", cores+1)
 	assert.Equal(t, "cpu.path=another"+threads, Settings(other, on(CPU, Tuned)))
-	assert.Equal(t, "cuda.path=mma cuda.tune=a.rows=1,b.rows=2", Settings(other, on(CUDA, Tuned)))
-	assert.Equal(t, "cpu.path=another cuda.path=mma cuda.tune=a.rows=1,b.rows=2"+threads, Settings(other, on(CPU, Auto)))
+	assert.Equal(t, "cuda.path=mma", Settings(other, on(CUDA, Tuned)))
+	assert.Equal(t, "cpu.path=another cuda.path=mma"+threads, Settings(other, on(CPU, Auto)))
 	assert.Empty(t, Settings(other, on(Metal, Tuned)))
 	assert.Empty(t, Settings(other, job.Spec{ID: job.ID{Backend: CPU}, Command: &job.Command{}}))
 }

@@ -23,13 +23,13 @@ const (
 // attention plans the kernels of one shape, each of which is compiled for it alone.
 type attention struct {
 	op.AttentionShape
-	device  *device
+	device  planner
 	dtype   tensor.DType
 	layout  gpu.AttentionArguments
 	defines defines
 }
 
-func (d *device) newAttention(shape op.AttentionShape, dtype tensor.DType, queries, keys op.HeadView) (*attention, error) {
+func (d planner) newAttention(shape op.AttentionShape, dtype tensor.DType, queries, keys op.HeadView) (*attention, error) {
 	// Kernels multiply minus infinity by the scale, which must not round to 0.
 	const smallestScale = 1e-30
 	if shape.Scale < smallestScale {

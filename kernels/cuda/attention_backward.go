@@ -27,7 +27,7 @@ func (b backward) overKeys(entry string, outputs ...gpu.Address) pass {
 	return pass{entry, keys, []gpu.Address{b.q, b.dO}, []gpu.Address{b.lse, b.rowSums}, outputs}
 }
 
-func (d *device) writeBackward(p *program, problem *op.AttentionBackward, variant string) error {
+func (d planner) writeBackward(p *program, problem *op.AttentionBackward, variant string) error {
 	if variant != backend.Tuned && variant != backend.Vanilla {
 		return noVariant(variant)
 	}
@@ -84,7 +84,7 @@ func (a *attention) separatePasses(b backward) (passes []pass) {
 // fusingPays weighs the two products that fusing saves against clearing and rounding the f32 sums of dQ.
 func (a *attention) fusingPays() bool {
 	fuse := oneIf(a.meanKeys() > 8*a.HeadDim)
-	a.device.options.tuning.apply(entryAllGradients, map[string]*int{"use": &fuse})
+	a.device.tuning.apply(entryAllGradients, map[string]*int{"use": &fuse})
 	return fuse == 1
 }
 
@@ -100,7 +100,7 @@ func (a *attention) fusedBackward(scratch *gpu.Scratch, b backward, line pipelin
 	return slices.Concat([]step{overSums("clear_query_sums").with(sums)}, sweep, []step{overSums("round_query_sums").with(sums, gpu.View(b.DQ))})
 }
 
-func (d *device) writeRowSums(p *program, r *op.AttentionRowSums) error {
+func (d planner) writeRowSums(p *program, r *op.AttentionRowSums) error {
 	a, err := d.newAttention(r.AttentionShape, r.DType, r.O, r.O)
 	if err != nil {
 		return err

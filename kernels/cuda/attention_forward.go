@@ -12,7 +12,7 @@ import (
 // forward is where the operands of the forward pass are.
 type forward struct{ q, k, v, o, lse gpu.Address }
 
-func (d *device) writeForward(p *program, problem *op.AttentionForward, variant string) error {
+func (d planner) writeForward(p *program, problem *op.AttentionForward, variant string) error {
 	a, err := d.newAttention(problem.AttentionShape, problem.DType, problem.Q, problem.K)
 	if err != nil {
 		return err
@@ -71,7 +71,7 @@ func (a *attention) chooseKeySplit() (keySplit, bool) {
 		// More rows are more arithmetic, which takes more warps to hide.
 		s.stages, blocks = 2, 3
 	}
-	a.device.options.tuning.apply("split", map[string]*int{"warps": &s.keyWarps, "keys": &s.warpKeys, "stages": &s.stages, "blocks": &blocks})
+	requireKept := a.device.tuning.apply("split", map[string]*int{"warps": &s.keyWarps, "keys": &s.warpKeys, "stages": &s.stages, "blocks": &blocks})
 
 	rowBytes := a.dtype.Bytes(round.Up(a.HeadDim, 16)) + rowPadding
 	for {
@@ -79,6 +79,7 @@ func (a *attention) chooseKeySplit() (keySplit, bool) {
 		switch {
 		case s.sharedBytes <= a.device.gpu.SharedPerBlock:
 			blocks = max(1, min(blocks, a.device.gpu.SharedPerMultiprocessor/(s.sharedBytes+reservedSharedBytes)))
+			requireKept()
 			s.tiles = a.Batch * a.KVHeads * round.Pieces(rows, s.rowWarps*warpRows)
 			slots, tileKeys := blocks*a.device.gpu.Multiprocessors, s.keyWarps*s.warpKeys
 			s.splits = bestSplit(s.tiles, slots, min(slots, a.Keys()/tileKeys), 0, func(splits int) int {

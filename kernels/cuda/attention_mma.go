@@ -38,7 +38,7 @@ func (a *attention) chooseMMATiles(entry string, residentOperands int) (mmaTiles
 	if a.dtype == tensor.F32 || (entry == entryKeyGradients && t.slice > narrowSlice) {
 		t.streamRows = 32
 	}
-	a.device.options.tuning.apply(entry, map[string]*int{"warps": &t.warps, "stream-rows": &t.streamRows, "blocks": &t.blocks})
+	requireKept := a.device.tuning.apply(entry, map[string]*int{"warps": &t.warps, "stream_rows": &t.streamRows, "blocks": &t.blocks})
 
 	const rowPadding, statisticsPerRow = 16, 8
 	rowBytes := a.dtype.Bytes(t.width) + rowPadding
@@ -46,6 +46,7 @@ func (a *attention) chooseMMATiles(entry string, residentOperands int) (mmaTiles
 		t.sharedBytes = residentOperands*t.warps*warpRows*rowBytes + t.stages*t.streamRows*(2*rowBytes+statisticsPerRow)
 		switch {
 		case t.sharedBytes <= a.device.gpu.SharedPerBlock:
+			requireKept()
 			return t, nil
 		case t.streamRows > 16:
 			t.streamRows = round.Up(t.streamRows/2, 16)

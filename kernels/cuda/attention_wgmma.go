@@ -124,12 +124,19 @@ func (a *attention) hasWGMMA() bool {
 
 // choosePipeline reports false where the pass must take a portable kernel.
 func (a *attention) choosePipeline(entry string) (pipeline, bool) {
+	p, fits := a.fitPipeline(entry, a.device.tuning)
+	if _, fitsUntuned := a.fitPipeline(entry, new(tuning)); fitsUntuned && !fits {
+		a.device.tuning.refuse(entry)
+	}
+	return p, fits
+}
+
+func (a *attention) fitPipeline(entry string, tuning *tuning) (pipeline, bool) {
 	p := a.fastestPipeline(entry)
 	resident, streamed := a.sides(entry)
-	tuning := a.device.options.tuning
-	tuning.apply(entry, map[string]*int{
-		"warpgroups": &p.warpgroups, "blocks": &p.blocks, "stream-rows": &p.streamRows, "resident-stages": &p.residentStages,
-		"overlap": &p.overlap, "turns": &p.turns, "value-ring": &p.valueRing, "slots": &p.slots, "staged": &p.staged,
+	requireKept := tuning.apply(entry, map[string]*int{
+		"warpgroups": &p.warpgroups, "blocks": &p.blocks, "stream_rows": &p.streamRows, "resident_stages": &p.residentStages,
+		"overlap": &p.overlap, "turns": &p.turns, "value_ring": &p.valueRing, "slots": &p.slots, "staged": &p.staged,
 	})
 	tiles, slots := a.Batch*resident.heads*round.Pieces(resident.length, p.blockRows()), p.blocks*a.device.gpu.Multiprocessors
 	if keysResident(entry) {
@@ -141,6 +148,7 @@ func (a *attention) choosePipeline(entry string) (pipeline, bool) {
 		p.splits, p.splitKeys = a.splitKeys(tiles, slots, p.streamRows)
 	}
 	p.turns *= oneIf(p.warpgroups > 1)
+	requireKept()
 	a.fitStages(&p, entry)
 
 	withinChunks := func(s side, rows int) bool { return s.chunk == s.length || s.chunk%rows == 0 }

@@ -3,7 +3,7 @@ extensions: [.cu]
 frameworks: [torch, triton]
 grid: true
 offload: true
-speed_options: {cuda.path: auto, cuda.tune: ""}
+speed_options: {cuda.path: auto}
 canary: {op: peak-flops, timeout: 30s, params: {lanes: 786432, steps: 4096}}
 
 # A size is named after its kernel. The first entry that suits a job is its space.
@@ -53,14 +53,13 @@ tunable:
     chip: *hopper
     when: head_dim % 8 == 0 && head_dim <= 128
     sizes:
-      <<: &queryGradient
-        query_gradient_warpgroups: *upTo4
-        query_gradient_blocks: *upTo4
-        query_gradient_stream_rows: *streamRows
-        query_gradient_resident_stages: [1, 2]
-        query_gradient_overlap: *switch
-        query_gradient_turns: *switch
-        query_gradient_fold: *switch
+      query_gradient_warpgroups: *upTo4
+      query_gradient_blocks: *upTo4
+      query_gradient_stream_rows: *streamRows
+      query_gradient_resident_stages: [1, 2]
+      query_gradient_overlap: *switch
+      query_gradient_turns: *switch
+      query_gradient_fold: *switch
       key_gradients_warpgroups: *upTo4
       key_gradients_blocks: *upTo4
       key_gradients_stream_rows: *streamRows
@@ -75,24 +74,31 @@ tunable:
     chip: *hopper
     when: head_dim % 8 == 0 && head_dim <= 256
     sizes:
-      <<: *queryGradient
-      key_gradient_warpgroups: *upTo4
-      key_gradient_blocks: *upTo4
-      key_gradient_stream_rows: *streamRows
+      query_gradient_warpgroups: [1, 2]
+      query_gradient_stream_rows: [16, 32, 48, 64, 80, 96]
+      query_gradient_resident_stages: [1, 2]
+      query_gradient_overlap: *switch
+      query_gradient_turns: *switch
+      query_gradient_fold: *switch
+      key_gradient_warpgroups: [1, 2]
+      key_gradient_stream_rows: [16, 32, 48, 64, 80, 96]
       key_gradient_resident_stages: [1, 2]
       key_gradient_overlap: *switch
       key_gradient_turns: *switch
       key_gradient_fold: *switch
-      value_gradient_warpgroups: *upTo4
-      value_gradient_blocks: *upTo4
-      value_gradient_stream_rows: *streamRows
+      value_gradient_warpgroups: [1, 2]
+      value_gradient_stream_rows: [16, 32, 48, 64, 80, 96]
       value_gradient_resident_stages: [1, 2]
       value_gradient_overlap: *switch
       value_gradient_turns: *switch
       value_gradient_fold: *switch
+    # The resident tiles and two stages must fit in shared memory.
     where: >-
-      max(query_gradient_warpgroups*query_gradient_blocks, key_gradient_warpgroups*key_gradient_blocks, value_gradient_warpgroups*value_gradient_blocks) <= 2
-      && max(query_gradient_stream_rows, key_gradient_stream_rows, value_gradient_stream_rows) <= 96
+      query_gradient_turns < query_gradient_warpgroups && key_gradient_turns < key_gradient_warpgroups && value_gradient_turns < value_gradient_warpgroups
+      && cdiv(head_dim, 64)*max(
+      32*query_gradient_resident_stages*query_gradient_warpgroups + query_gradient_stream_rows,
+      32*key_gradient_resident_stages*key_gradient_warpgroups + key_gradient_stream_rows,
+      16*value_gradient_resident_stages*value_gradient_warpgroups + value_gradient_stream_rows) <= 448
   - op: attention-backward
     variant: tuned
     sizes:

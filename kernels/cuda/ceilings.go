@@ -26,7 +26,7 @@ func writeReadBandwidth(p *program, problem *op.ReadBandwidth) {
 		with(gpu.Start(problem.X), gpu.Start(problem.Sums))}
 }
 
-func (d *device) writePeakMatrixFLOPs(p *program, problem *op.PeakMatrixFLOPs) {
+func (d planner) writePeakMatrixFLOPs(p *program, problem *op.PeakMatrixFLOPs) {
 	p.path = pathMMA
 	if d.useWGMMA() {
 		p.path = pathWGMMA

@@ -47,15 +47,20 @@ func TestCache(t *testing.T) {
 	assert.Equal(t, 1, compilations(nothing), "the first job")
 	assert.Equal(t, 0, compilations(nothing), "the second job")
 
-	cached, err := filepath.Glob(filepath.Join(s.cacheDir, "cuda", "*"))
-	require.NoError(t, err)
-	require.Len(t, cached, 1)
-	require.NoError(t, os.Truncate(cached[0], 40))
-	assert.Equal(t, 1, compilations(nothing), "a damaged file")
-	assert.Equal(t, 0, compilations(nothing), "the mended file")
+	for _, file := range []string{cubinFile, aboutFile, "common.cuh"} {
+		cached, err := filepath.Glob(filepath.Join(s.cacheDir, "cuda", "*", file))
+		require.NoError(t, err)
+		require.Len(t, cached, 1)
+		require.NoError(t, os.Truncate(cached[0], 40))
+		assert.Equal(t, oneIf(file != "common.cuh"), compilations(nothing), "a damaged %s", file)
+		assert.Equal(t, 0, compilations(nothing), "the mended %s", file)
+		mended, err := os.Stat(cached[0])
+		require.NoError(t, err)
+		assert.Greater(t, mended.Size(), int64(40))
+	}
 
 	assert.Equal(t, 1, compilations(func(d *device) { d.compiler.files = edited("common.cuh", "WARP = 32", "WARP = 0x20") }), "an edited header")
-	assert.Equal(t, 1, compilations(func(d *device) { d.compiler.cacheDir = cached[0] }), "a cache that cannot be written")
+	assert.Equal(t, 1, compilations(func(d *device) { d.compiler.cacheDir = "" }), "no cache")
 	s.set("nvrtc_minor", 1)
 	assert.Equal(t, 1, compilations(nothing), "a new compiler")
 	s.set("major", 8)
@@ -66,8 +71,16 @@ func TestCompileErrorCarriesTheLog(t *testing.T) {
 	s := newStandIn(t)
 	s.fail("nvrtcCompileProgram", 6)
 	reason := measure.Run(smallProduct(t), s.open(nil), measure.Options{}).Reason
-	assert.Contains(t, reason, "compiling matmul_thin.cu")
-	assert.Contains(t, reason, "line 1: planted error")
+	assert.Equal(t, "the build failed: kernel.cu:1: error: planted", reason)
+}
+
+func realNVRTC(t *testing.T) *nvrtc.Compiler {
+	t.Helper()
+	library, err := nvrtc.Open(options{}.toolkitDirs(), []string{"libnvrtc.so.13", "libnvrtc.so.12"})
+	if err != nil {
+		testenv.Missing(t, "NVRTC is not installed, or CUDA_HOME does not name it")
+	}
+	return library
 }
 
 // The real compiler needs no GPU. It also checks the host's sums of shared memory, and warns if it serialises wgmma.
@@ -76,10 +89,8 @@ func TestKernelsCompileWithoutWarnings(t *testing.T) {
 		t.Skip("compiling takes half a minute")
 	}
 	s := newStandIn(t)
-	library, err := nvrtc.Open(options{}.toolkitDirs(), []string{"libnvrtc.so.13", "libnvrtc.so.12"})
-	if err != nil {
-		testenv.Missing(t, "NVRTC is not installed, or CUDA_HOME does not name it")
-	}
+	library := realNVRTC(t)
+	var err error
 	const heads = `{"batch": 40, "heads": 4, "kv_heads": 2, "causal": true, `
 	specs := []job.Spec{
 		newSpec(t, "attention-backward", backend.Tuned, "f16", heads+`"seq": 333, "head_dim": 64}`),
@@ -103,11 +114,15 @@ func TestKernelsCompileWithoutWarnings(t *testing.T) {
 		s.set("shared_per_block", shared)
 		d := s.open(nil)
 		d.compiler.library = library
-		d.compiler.warn = func(s source, log string) { t.Errorf("%s for sm_%d0: %s", s, major, log) }
+		d.compiler.warn = func(p *backend.Program, log string) { t.Errorf("%s %s for sm_%d0: %s", p.Sources, p.Flags, major, log) }
 		for _, spec := range slices.Concat(specs, suiteJobs(t, "ceilings")) {
 			p := writeProgram(t, d, spec)
 			for _, step := range slices.Concat(p.setUp, p.steps) {
-				_, err := d.compiler.compile(step.(launch).source)
+				if l, ok := step.(launch); ok {
+					_, err = d.builtIn(l.source)
+				} else {
+					_, err = d.compile(step.(call).shared.Program)
+				}
 				require.NoError(t, err)
 			}
 		}

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
+	"slices"
 	"strconv"
 
 	"github.com/kernelfarm/kernelfarm/job"
@@ -31,6 +32,7 @@ var Backend = backend.Backend{Name: backend.CUDA, Open: func(config protocol.Con
 const (
 	oldestCUDA       = 12
 	oldestCapability = 8
+	hopper           = 9
 )
 
 type device struct {
@@ -45,7 +47,7 @@ type device struct {
 
 	// context is made on first use, which takes a good part of a second.
 	context *driver.Context
-	modules map[string]driver.Module
+	modules map[string]*module
 	staging staging
 	// products keeps the product kernels that Multiply has used.
 	products map[productKernel]driver.Function
@@ -59,7 +61,7 @@ func open(config protocol.Config) (*device, error) {
 	if err != nil {
 		return nil, backend.NoDevice("%w", err)
 	}
-	d := &device{options: options, modules: map[string]driver.Module{}, products: map[productKernel]driver.Function{}}
+	d := &device{options: options, modules: map[string]*module{}, products: map[productKernel]driver.Function{}}
 	if d.driver, err = driver.Open(options.driverDirs()); err != nil {
 		classified := classify(err)
 		if status, _ := backend.Outcome(classified); status == job.Lost {
@@ -75,7 +77,10 @@ func open(config protocol.Config) (*device, error) {
 		return nil, backend.NoDevice("the %s needs NVRTC to compile its kernels; install it, or name its directory in %s: %w",
 			d.gpu.Name, optionLibraries, err)
 	}
-	d.compiler = newCompiler(library, d.architecture(), config.CacheDir)
+	if err := d.requireKnownTo(library); err != nil {
+		return nil, err
+	}
+	d.compiler = newCompiler(library, d, config.CacheDir)
 	d.monitor, d.monitorError = nvml.Open(options.driverDirs(), d.gpu.PCIBusID)
 	return d, nil
 }
@@ -97,6 +102,18 @@ func (d *device) chooseGPU() (gpu driver.GPU, err error) {
 	return gpu, err
 }
 
+// requireKnownTo blames the machine for a compiler that is older than its GPU, which would fail every commit's kernels.
+func (d *device) requireKnownTo(library *nvrtc.Compiler) error {
+	known, err := library.Architectures()
+	if err == nil && !slices.Contains(known, int32(10*d.gpu.Major+d.gpu.Minor)) {
+		err = errors.New("it is too old for that GPU; install a newer one")
+	}
+	if err != nil {
+		return backend.NoDevice("NVRTC %s cannot compile for the %s, of compute capability %d.%d: %w", library.Version, d.gpu.Name, d.gpu.Major, d.gpu.Minor, err)
+	}
+	return nil
+}
+
 // toolkitNames lists the versions of a library that the driver can run, newest first.
 func (d *device) toolkitNames(library string) (names []string) {
 	for major := d.driver.Version / 1000; major >= oldestCUDA; major-- {
@@ -110,7 +127,7 @@ func (d *device) cudaVersion() string {
 }
 
 // isHopper is true of the one generation that has wgmma.
-func (d *device) isHopper() bool { return d.gpu.Major == 9 && d.gpu.Minor == 0 }
+func (d *device) isHopper() bool { return d.gpu.Major == hopper && d.gpu.Minor == 0 }
 
 func (d *device) useWGMMA() bool { return d.isHopper() && !d.options.portable }
 
@@ -120,9 +137,10 @@ func (d *device) launchesEarly() bool {
 	return d.useWGMMA() && d.driver.Version >= cuda123
 }
 
+// architecture includes, from Hopper on, the instructions that only this generation has.
 func (d *device) architecture() string {
-	if d.isHopper() {
-		return "sm_90a"
+	if d.gpu.Major >= hopper {
+		return fmt.Sprintf("sm_%d%da", d.gpu.Major, d.gpu.Minor)
 	}
 	return fmt.Sprintf("sm_%d%d", d.gpu.Major, d.gpu.Minor)
 }
@@ -152,7 +170,7 @@ func (d *device) do(work func() error) (err error) {
 	return classify(d.context.Do(work))
 }
 
-// classify leaves any status that it does not know, such as an illegal address, as a crash of the kernel.
+// classify leaves an illegal address, and any status that it does not know, as a crash of the kernel.
 func classify(err error) error {
 	failure, ok := errors.AsType[*dl.Error](err)
 	if ok && cublas.LacksMemory(failure) {
@@ -167,6 +185,8 @@ func classify(err error) error {
 		return backend.Transient("other programs leave too little GPU memory: %w", err)
 	case driver.StatusDeviceUnavailable, driver.StatusSystemNotReady:
 		return backend.Transient("the GPU is not available now: %w", err)
+	case driver.StatusIllegalAddress:
+		return fmt.Errorf("the kernel used an address outside its tensors and its shared memory: %w", err)
 	case driver.StatusECCUncorrectable, driver.StatusNVLinkUncorrectable:
 		return backend.Broken("the GPU has a hardware fault: %w", err)
 	}
@@ -178,7 +198,7 @@ func (d *device) Close() (err error) {
 		err = d.do(func() error {
 			err := d.staging.free(d.context)
 			for _, module := range d.modules {
-				err = cmp.Or(err, d.context.Unload(module))
+				err = cmp.Or(err, module.unload(d.context))
 			}
 			return err
 		})
@@ -187,5 +207,5 @@ func (d *device) Close() (err error) {
 	if d.monitor != nil {
 		err = cmp.Or(err, d.monitor.Close())
 	}
-	return err
+	return cmp.Or(err, d.compiler.close())
 }

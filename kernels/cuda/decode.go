@@ -11,7 +11,7 @@ import (
 // A decode iteration is one graph, and a kernel counts a vector's elements in 32 bits.
 const mostDecodeLayers, mostDecodeWidth = 1 << 12, 1 << 24
 
-func (d *device) writeDecode(p *program, decode gpu.Decode, variant string) error {
+func (d planner) writeDecode(p *program, decode gpu.Decode, variant string) error {
 	s := decode.Shape
 	if widest := max(s.Hidden, s.Intermediate, s.QKVWidth(), s.Positions()); s.Layers > mostDecodeLayers || widest > mostDecodeWidth {
 		return backend.Unsupported("CUDA decodes up to %d layers, with widths and context up to %d", mostDecodeLayers, mostDecodeWidth)

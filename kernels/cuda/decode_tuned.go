@@ -20,14 +20,14 @@ const (
 // tunedDecode implements gpu.DecodeSteps. The residual's addition and the copy are as fast as can be already.
 type tunedDecode struct {
 	*scalarDecode
-	device   *device
+	device   planner
 	splits   int
 	partials gpu.Address
 	// refusal is set by a step that is too large for its kernel.
 	refusal error
 }
 
-func newTunedDecode(d *device, plain *scalarDecode) *tunedDecode {
+func newTunedDecode(d planner, plain *scalarDecode) *tunedDecode {
 	t := &tunedDecode{scalarDecode: plain, device: d, splits: min(mostSplits, max(1, plain.Positions()/positionsPerSplit))}
 	t.early = d.launchesEarly()
 	t.partials = t.program.scratch.Reserve(tensor.F32, t.Heads*t.splits*t.partialFloats())
@@ -73,13 +73,15 @@ func (t *tunedDecode) Project(y, x, weights gpu.Address, outputs, inputs int) {
 	// A warp takes a block of columns at a time, and each should have as many.
 	columnBlocks := inputs / tensor.Q4KLen
 	warps, tiles, blocks := round.Pieces(columnBlocks, round.Pieces(columnBlocks, mostWarps)), 2, 2
-	t.device.options.tuning.apply("project", map[string]*int{"tiles": &tiles, "blocks": &blocks})
+	requireKept := t.device.tuning.apply("project", map[string]*int{"tiles": &tiles, "blocks": &blocks})
 	tiles = min(tiles, 2*warps)
+	blocks = max(1, min(blocks, 5*mostWarps/2/(warps*tiles)))
+	requireKept()
 	stagger := tensor.Q4K.Bytes(outputs*inputs) / (t.device.gpu.Multiprocessors * bytesPerCycle)
 	t.program.path = pathMMA
 	t.add("decode_project.cu", defines{
 		"OUTPUTS": outputs, "INPUTS": inputs, "WARPS": warps, "TILES": tiles,
-		"BLOCKS_PER_SM": max(1, min(blocks, 5*mostWarps/2/(warps*tiles))), "STAGGER": stagger * oneIf(stagger <= longestStagger),
+		"BLOCKS_PER_SM": blocks, "STAGGER": stagger * oneIf(stagger <= longestStagger),
 	}, "project", driver.Grid{Blocks: round.Pieces(outputs, tiles*warpRows), Threads: warps * warp}, y, x, weights)
 }
 
@@ -109,7 +111,7 @@ func (m matvec) sharedBytes(matrices int) int {
 }
 
 func (t *tunedDecode) multiply(m matvec, y, x gpu.Address, matrices ...gpu.Address) {
-	t.device.options.tuning.apply(m.name, map[string]*int{"warps": &m.warps, "rows": &m.rows, "blocks": &m.blocks})
+	requireKept := t.device.tuning.apply(m.name, map[string]*int{"warps": &m.warps, "rows": &m.rows, "blocks": &m.blocks})
 	const fewestWarps = 2
 	for m.sharedBytes(len(matrices)) > t.device.gpu.SharedPerBlock {
 		switch {
@@ -122,6 +124,7 @@ func (t *tunedDecode) multiply(m matvec, y, x gpu.Address, matrices ...gpu.Addre
 			return
 		}
 	}
+	requireKept()
 	grid := driver.Grid{Blocks: round.Pieces(m.outputs, m.warps*m.rows), Threads: m.warps * warp, SharedBytes: m.sharedBytes(len(matrices))}
 	t.program.path = pathDP4A
 	t.add("decode_matvec.cu", defines{

@@ -25,6 +25,9 @@ func (d *device) flopsPerCycle(path string) float64 {
 		return fmaFLOPsPerCycle
 	case pathMMAF32, pathWGMMAF32:
 		return tensor / 2
+	case pathNVRTC, pathNVCC:
+		// A user's kernel may multiply in 8 bits.
+		return 2 * tensor
 	default:
 		return tensor
 	}
@@ -37,9 +40,6 @@ func (d *device) details(path string, notes map[string]string) backend.Details {
 		Notes: map[string]string{"pci-bus-id": d.gpu.PCIBusID},
 	}
 	maps.Copy(details.Notes, notes)
-	if len(d.options.tuning) > 0 {
-		details.Notes[optionTune] = d.options.tuning.String()
-	}
 
 	var reading nvml.Reading
 	err := d.monitorError

@@ -45,7 +45,7 @@ func openGPU(t *testing.T, path string) *device {
 	if err != nil {
 		t.Skipf("needs an NVIDIA GPU: %v", err)
 	}
-	d.compiler.warn = func(s source, log string) { t.Errorf("%s: %s", s, log) }
+	d.compiler.warn = func(p *backend.Program, log string) { t.Errorf("%s %s: %s", p.Sources, p.Flags, log) }
 	t.Cleanup(func() { require.NoError(t, d.Close()) })
 	return d
 }

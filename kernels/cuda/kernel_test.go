@@ -47,7 +47,7 @@ func TestEveryFailedCallEndsTheJob(t *testing.T) {
 		"cuMemcpyDtoHAsync_v2", "cuMemsetD8Async", "cuTensorMapEncodeTiled", "cuModuleLoadData", "cuModuleGetFunction",
 		"cuFuncSetAttribute", "cuFuncGetAttribute", "cuLaunchKernel", "cuStreamSynchronize", "cuStreamBeginCapture_v2",
 		"cuStreamEndCapture", "cuGraphInstantiateWithFlags", "cuGraphLaunch", "cuEventCreate", "cuEventRecord",
-		"cuEventElapsedTime", "nvrtcCreateProgram", "nvrtcCompileProgram", "nvrtcGetCUBINSize", "nvrtcGetCUBIN",
+		"cuEventElapsedTime", "nvrtcCreateProgram", "nvrtcCompileProgram", "nvrtcGetCUBINSize", "nvrtcGetCUBIN", "cuOccupancyMaxActiveBlocksPerMultiprocessor",
 	} {
 		t.Run(function, func(t *testing.T) {
 			s := newStandIn(t)

@@ -30,7 +30,7 @@ func productLaunch(kernel productKernel, s op.MatMulShape) launch {
 	return launch{source: kernel.source(), entry: "matmul", grid: kernel.grid(s)}
 }
 
-func (d *device) chooseProduct(s op.MatMulShape, dtype tensor.DType) productKernel {
+func (d planner) chooseProduct(s op.MatMulShape, dtype tensor.DType) productKernel {
 	if s.M > mostThinRows || dtype != tensor.F32 {
 		return d.chooseTiledProduct(s, dtype)
 	}
@@ -38,7 +38,7 @@ func (d *device) chooseProduct(s op.MatMulShape, dtype tensor.DType) productKern
 	if s.K <= 512 {
 		thin.warps, thin.depth = 2, 1
 	}
-	d.options.tuning.apply("matmul", map[string]*int{"warps": &thin.warps, "rows": &thin.rowsOfB, "depth": &thin.depth})
+	d.tuning.apply("matmul", map[string]*int{"warps": &thin.warps, "rows": &thin.rowsOfB, "depth": &thin.depth})
 	return thin
 }
 
@@ -67,7 +67,7 @@ func checkProductSides(sides ...int) error {
 	return nil
 }
 
-func (d *device) writeMatMul(p *program, m *op.MatMul, variant string) error {
+func (d planner) writeMatMul(p *program, m *op.MatMul, variant string) error {
 	if err := checkProductSides(m.M, m.N, m.K); err != nil {
 		return err
 	}
@@ -85,8 +85,8 @@ func (d *device) writeMatMul(p *program, m *op.MatMul, variant string) error {
 		kernel := d.chooseProduct(m.MatMulShape, m.DType)
 		p.path, p.steps = kernel.path(), []step{productLaunch(kernel, m.MatMulShape).with(arguments...)}
 	case backend.Scalar:
-		l := launch{source: source{"matmul_scalar.cu", defines{"ELEMENT": cTypes[m.DType]}}, entry: "matmul", grid: overElements(m.M * m.N)}
-		p.path, p.steps = pathScalar, []step{l.with(arguments...)}
+		p.path = pathScalar
+		return d.writeScalarProduct(p, m)
 	case backend.Vendor:
 		library, err := cublas.Open(d.options.toolkitDirs(), d.toolkitNames("libcublas"))
 		if err != nil {
@@ -97,6 +97,24 @@ func (d *device) writeMatMul(p *program, m *op.MatMul, variant string) error {
 		return noVariant(variant)
 	}
 	return nil
+}
+
+// writeScalarProduct describes its kernel as a suite describes a user's.
+func (d planner) writeScalarProduct(p *program, m *op.MatMul) error {
+	code, err := d.compiler.builtIn(source{"matmul_scalar.cu", defines{"ELEMENT": cTypes[m.DType]}})
+	if err != nil {
+		return err
+	}
+	shape := overElements(m.M * m.N).Shape()
+	if err := requireSupported(shape); err != nil {
+		return err
+	}
+	side := func(n int) backend.Arg { return backend.Arg{Type: tensor.I32, Value: float64(n)} }
+	code.Launches = []backend.Launch{{
+		Entry: "matmul", Grid: shape.Grid, Block: shape.Block,
+		Args: []backend.Arg{{Tensor: m.A}, {Tensor: m.B}, {Tensor: m.C}, side(m.M), side(m.N), side(m.K)},
+	}}
+	return d.writeCalls(p, code)
 }
 
 // vendorProduct is a step that cuBLAS takes.

@@ -11,18 +11,18 @@ import (
 )
 
 // splitProduct is the steps of matmul_tf32.cu. It reports false where a portable kernel is needed, or is as fast.
-func (d *device) splitProduct(scratch *gpu.Scratch, m *op.MatMul) ([]step, bool) {
+func (d planner) splitProduct(scratch *gpu.Scratch, m *op.MatMul) ([]step, bool) {
 	const mostRows, mostSplitStages, warpgroups = 128, 16, 2
 	blocksOf := func(rows int) int { return round.Pieces(m.M, rows) * round.Pieces(m.N, warpgroupRows) }
 	// A block's time goes with what it loads: 64 rows of B, and both halves of its rows of A.
 	rows, least := 0, math.MaxInt
-	for _, r := range multiples(16, mostRows) {
+	for r := 16; r <= mostRows; r += 16 {
 		if cost := round.Pieces(blocksOf(r), d.gpu.Multiprocessors) * (warpgroupRows + 2*r); cost < least {
 			rows, least = r, cost
 		}
 	}
 	use := oneIf(m.M > mostThinRows && m.K >= 256 && blocksOf(rows) > d.gpu.Multiprocessors/2)
-	d.options.tuning.apply("tf32", map[string]*int{"use": &use, "rows": &rows})
+	d.tuning.apply("tf32", map[string]*int{"use": &use, "rows": &rows})
 	// The copy engine needs rows that start on 16 bytes.
 	if use == 0 || !d.useWGMMA() || m.DType != tensor.F32 || m.K%4 != 0 {
 		return nil, false

@@ -18,7 +18,7 @@ type tiledProduct struct {
 }
 
 // chooseTiledProduct takes the tile that a model of the busiest multiprocessor gives the least time.
-func (d *device) chooseTiledProduct(s op.MatMulShape, dtype tensor.DType) tiledProduct {
+func (d planner) chooseTiledProduct(s op.MatMulShape, dtype tensor.DType) tiledProduct {
 	// What a multiprocessor does in a cycle.
 	multiplyAdds, bytes := 1000.0, 24.0
 	if dtype == tensor.F32 {
@@ -35,7 +35,7 @@ func (d *device) chooseTiledProduct(s op.MatMulShape, dtype tensor.DType) tiledP
 			}
 		}
 	}
-	d.options.tuning.apply("tiled", map[string]*int{"rows": &t.rows, "columns": &t.columns, "warps": &t.warps, "runs": &t.runs, "blocks": &t.blocks})
+	requireKept := d.tuning.apply("tiled", map[string]*int{"rows": &t.rows, "columns": &t.columns, "warps": &t.warps, "runs": &t.runs, "blocks": &t.blocks})
 	t.warps = max(t.warps, t.team())
 	room := min(d.gpu.SharedPerBlock, d.gpu.SharedPerMultiprocessor/t.blocks-reservedSharedBytes)
 	for t.runs > 1 && 3*t.stageBytes() > room {
@@ -45,6 +45,7 @@ func (d *device) chooseTiledProduct(s op.MatMulShape, dtype tensor.DType) tiledP
 		t.warps /= 2
 	}
 	t.stages = max(2, min(mostStages, room/t.stageBytes()))
+	requireKept()
 	return t
 }
 

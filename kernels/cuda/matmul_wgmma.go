@@ -58,10 +58,10 @@ func (h hopperProduct) cycles(multiprocessors int) float64 {
 	return float64(round.Pieces(h.blocksNeeded(), multiprocessors)) * (float64(round.Pieces(h.K, h.splits*panelColumns))*step + float64(ending))
 }
 
-func (d *device) chooseHopperProduct(s op.MatMulShape) (best hopperProduct) {
+func (d planner) chooseHopperProduct(s op.MatMulShape) (best hopperProduct) {
 	least := math.Inf(1)
 	for warpgroups := 1; warpgroups <= 2; warpgroups++ {
-		for _, columns := range multiples(16, widestWGMMA) {
+		for columns := 16; columns <= widestWGMMA; columns += 16 {
 			for _, way := range []struct{ splits, paired int }{{1, 0}, {1, 1}, {2, 0}, {4, 0}, {8, 0}} {
 				h := hopperProduct{MatMulShape: s, warpgroups: warpgroups, columns: columns, splits: way.splits, paired: way.paired, panels: 1}
 				// Large clusters leave some multiprocessors out.
@@ -77,11 +77,12 @@ func (d *device) chooseHopperProduct(s op.MatMulShape) (best hopperProduct) {
 		best.panels = 2 << oneIf(panelBytes <= 8<<10)
 	}
 	best.panels, best.staged = min(best.panels, max(1, s.K/panelColumns/best.splits)), 1
-	d.options.tuning.apply("product", map[string]*int{
+	requireKept := d.tuning.apply("product", map[string]*int{
 		"warpgroups": &best.warpgroups, "columns": &best.columns, "splits": &best.splits, "panels": &best.panels,
 		"paired": &best.paired, "staged": &best.staged,
 	})
 	best.staged *= oneIf(best.canStage())
+	requireKept()
 	return best
 }
 
@@ -96,7 +97,7 @@ func rowsView(start gpu.Address, rows, rowBytes, boxRows int) tiledView {
 }
 
 // wgmmaProduct reports false where the product must take a portable kernel.
-func (d *device) wgmmaProduct(m *op.MatMul) (launch, bool) {
+func (d planner) wgmmaProduct(m *op.MatMul) (launch, bool) {
 	const mostProductStages = 16
 	// The copy engine needs rows that start on 16 bytes.
 	if !d.useWGMMA() || m.DType == tensor.F32 || m.K%8 != 0 {
@@ -115,11 +116,15 @@ func (d *device) wgmmaProduct(m *op.MatMul) (launch, bool) {
 	if h.staged == 1 {
 		c = matrixView(m.C, warpRows)
 	}
+	fits := h.possible() && stages >= 2
+	if !fits {
+		d.tuning.refuse("product")
+	}
 	return launch{
 		source: source{"matmul_wgmma.cu", defines{
 			"ELEMENT": cTypes[m.DType], "SIDE_M": m.M, "SIDE_N": m.N, "SIDE_K": m.K, "WARPGROUPS": h.warpgroups, "TILE_N": h.columns, "STAGE_M": h.rowsOfA(),
 			"SPLITS": h.splits, "PANELS": h.panels, "PAIRED": h.paired, "STAGED": h.staged, "STAGES": stages, "SHARED_BYTES": grid.SharedBytes,
 		}},
 		entry: "product", grid: grid,
-	}.with(matrixView(m.A, h.rowsOfA()), matrixView(m.B, h.columns/(1+h.paired)), c, gpu.Start(m.C)), h.possible() && stages >= 2
+	}.with(matrixView(m.A, h.rowsOfA()), matrixView(m.B, h.columns/(1+h.paired)), c, gpu.Start(m.C)), fits
 }

@@ -150,20 +150,20 @@ func (d *device) Multiply(products []backend.Product) error {
 }
 
 func (d *device) queueProduct(p stagedProduct) error {
-	kind := d.chooseProduct(p.shape, tensor.F32)
+	kind := planner{d, new(tuning)}.chooseProduct(p.shape, tensor.F32)
 	if d.products[kind] == 0 {
-		function, err := d.function(productLaunch(kind, p.shape))
+		f, err := productLaunch(kind, p.shape).function(d)
 		if err != nil {
 			return err
 		}
-		d.products[kind] = function
+		d.products[kind] = f.handle
 	}
 	arguments, err := driver.NewArguments(d.staging.device.Plus(p.aAt), p.b, d.staging.device.Plus(p.cAt), p.shape.M, p.shape.N, p.shape.K)
 	if err != nil {
 		return err
 	}
 	d.staging.path = kind.path()
-	return d.context.Launch(d.products[kind], kind.grid(p.shape), arguments)
+	return d.context.Launch(d.products[kind], kind.grid(p.shape).Shape(), arguments)
 }
 
 func (d *device) MultiplyDetails() backend.Details {

@@ -28,9 +28,7 @@ func TestOpenSaysWhatIsMissing(t *testing.T) {
 		"negative GPU":    {options: map[string]string{optionDevice: "-1"}, want: `cuda.device must be a GPU's number, from 0, not "-1"`},
 		"misspelt option": {options: map[string]string{"cuda.devices": "1"}, want: `unknown option "cuda.devices"`},
 		"unknown path":    {options: map[string]string{optionPath: "wmma"}, want: `cuda.path must be auto or mma, not "wmma"`},
-		"unknown kernel":  {options: map[string]string{optionTune: "foward.blocks=1"}, want: `"foward.blocks=1" names no kernel`},
-		"unknown size":    {options: map[string]string{optionTune: "forward.block=1"}, want: "names no size of forward"},
-		"size too large":  {options: map[string]string{optionTune: "forward.blocks=9"}, want: "forward.blocks must be one of [1 2 3 4]"},
+		"old NVRTC":       {arrange: func(s *standIn) { s.set("newest_architecture", 80) }, want: "NVRTC 13.0 cannot compile for the Stand-in GPU 0, of compute capability 9.0"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newStandIn(t)

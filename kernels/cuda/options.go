@@ -14,7 +14,6 @@ const (
 	optionDevice    = "cuda.device"
 	optionLibraries = "cuda.libraries"
 	optionPath      = "cuda.path"
-	optionTune      = "cuda.tune"
 )
 
 type options struct {
@@ -22,7 +21,6 @@ type options struct {
 	libraries []string
 	// portable keeps a Hopper GPU to the kernels that every GPU has.
 	portable bool
-	tuning   tuning
 }
 
 func parseOptions(given map[string]string) (o options, err error) {
@@ -39,12 +37,8 @@ func parseOptions(given map[string]string) (o options, err error) {
 			if o.portable = value == pathMMA; !o.portable && value != "auto" {
 				return o, fmt.Errorf("%s must be auto or %s, not %q", key, pathMMA, value)
 			}
-		case key == optionTune:
-			if o.tuning, err = parseTuning(value); err != nil {
-				return o, fmt.Errorf("%s: %w", key, err)
-			}
 		default:
-			return o, fmt.Errorf("unknown option %q (known: %s, %s, %s, %s)", key, optionDevice, optionLibraries, optionPath, optionTune)
+			return o, fmt.Errorf("unknown option %q (known: %s, %s, %s)", key, optionDevice, optionLibraries, optionPath)
 		}
 	}
 	return o, nil

@@ -1,6 +1,7 @@
 package cuda
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 
@@ -9,6 +10,7 @@ import (
 	"github.com/kernelfarm/kernelfarm/kernels/cuda/internal/driver"
 	"github.com/kernelfarm/kernelfarm/kernels/gpu"
 	"github.com/kernelfarm/kernelfarm/kernels/op"
+	"github.com/kernelfarm/kernelfarm/kernels/tensor"
 )
 
 // The code paths that a result can name.
@@ -21,6 +23,9 @@ const (
 	pathWGMMA    = "wgmma"
 	pathWGMMAF32 = "wgmma-3xtf32"
 	pathCuBLAS   = "cublas"
+	// A user's kernel is named after its compiler.
+	pathNVRTC = "nvrtc"
+	pathNVCC  = "nvcc"
 )
 
 const warp = 32
@@ -31,6 +36,8 @@ type program struct {
 	scratch gpu.Scratch
 	// setUp runs once and untimed. steps is one iteration.
 	setUp, steps []step
+	// onHost is set if a step is a user's host function.
+	onHost bool
 }
 
 // step is work that can be queued once its kernel has memory.
@@ -43,15 +50,40 @@ func (d *device) Plan(task backend.Task) (backend.Plan, error) {
 	if err := d.write(p, task); err != nil {
 		return backend.Plan{}, err
 	}
+	return d.accept(p, task)
+}
+
+// accept refuses a task that the GPU's memory could never hold.
+func (d *device) accept(p *program, task backend.Task) (backend.Plan, error) {
 	const gigabyte = 1e9
-	if needed := task.Tensors.Size() + int64(p.scratch.Size()); needed > d.gpu.MemoryBytes {
+	needed := task.Tensors.Size() + int64(p.scratch.Size())
+	for _, t := range task.Tensors.All() {
+		needed += int64(oneIf(t.Role == tensor.InPlace) * t.Size())
+	}
+	if needed > d.gpu.MemoryBytes {
 		return backend.Plan{}, backend.Unsupported("needs %.1f GB of GPU memory, and the %s has %.1f GB",
 			float64(needed)/gigabyte, d.gpu.Name, float64(d.gpu.MemoryBytes)/gigabyte)
 	}
-	return backend.Plan{Build: func() (backend.Kernel, error) { return d.build(p, task) }}, nil
+	// A host function could reach the timer, as a child's code can, so its times too are held against the caller's clock.
+	return backend.Plan{Child: p.onHost, Build: func() (backend.Kernel, error) { return d.build(p, task) }}, nil
+}
+
+// planner chooses the launches of a built-in kernel.
+type planner struct {
+	*device
+	tuning *tuning
 }
 
 func (d *device) write(p *program, task backend.Task) error {
+	given, err := newTuning(task.Defines)
+	if err != nil {
+		return err
+	}
+	err = planner{d, given}.writeProblem(p, task)
+	return cmp.Or(given.misfit, err)
+}
+
+func (d planner) writeProblem(p *program, task backend.Task) error {
 	switch problem := task.Problem.(type) {
 	case *op.AttentionForward:
 		return d.writeForward(p, problem, task.Variant)
@@ -108,59 +140,43 @@ func overElements(n int) driver.Grid {
 	return driver.Grid{Blocks: round.Pieces(n, threads), Threads: threads}
 }
 
-func (l launch) bind(k *kernel) (func() error, error) {
-	if l.grid.Blocks > math.MaxInt32 {
-		return nil, backend.Unsupported("%d blocks is past CUDA's limit of %d", l.grid.Blocks, math.MaxInt32)
+func (l launch) shape() driver.Shape {
+	shape := l.grid.Shape()
+	shape.Early = l.early
+	return shape
+}
+
+// requireSupported passes over a case that is too large for a built-in kernel's grid.
+func requireSupported(shape driver.Shape) error {
+	if blocks := shape.Grid[0]; blocks > math.MaxInt32 {
+		return backend.Unsupported("%d blocks is past CUDA's limit of %d", blocks, math.MaxInt32)
 	}
-	function, err := k.device.function(l)
+	return nil
+}
+
+func (l launch) bind(k *kernel) (func() error, error) {
+	f, err := l.function(k.device)
 	if err != nil {
 		return nil, err
 	}
-	values := make([]any, len(l.arguments))
-	for i, argument := range l.arguments {
-		switch a := argument.(type) {
-		case gpu.Address:
-			values[i] = k.resolve(a)
-		case tiledView:
-			if values[i], err = k.context.MapHalves(k.resolve(a.start), a.dims, a.strides, a.box); err != nil {
-				return nil, err
-			}
-		default:
-			values[i] = a
-		}
-	}
-	arguments, err := driver.NewArguments(values...)
-	queue := k.context.Launch
-	if l.early {
-		queue = k.context.LaunchEarly
-	}
-	return func() error { return queue(function, l.grid, arguments) }, err
+	return k.launcher(f, l.arguments)
 }
 
 // function compiles and loads a launch's kernel, unless it has been already.
-func (d *device) function(l launch) (driver.Function, error) {
-	name := l.source.String()
-	if _, loaded := d.modules[name]; !loaded {
-		cubin, err := d.compiler.compile(l.source)
-		if err != nil {
-			return 0, err
-		}
-		module, err := d.context.Load(cubin)
-		if err != nil {
-			return 0, err
-		}
-		d.modules[name] = module
+func (l launch) function(d *device) (function, error) {
+	if err := requireSupported(l.shape()); err != nil {
+		return function{}, err
 	}
-	function, err := d.context.Find(d.modules[name], l.entry, l.grid.SharedBytes)
-	if err != nil || l.registers == 0 {
-		return function, err
+	m, err := d.builtIn(l.source)
+	if err != nil {
+		return function{}, err
 	}
+	f, err := d.function(m, l.entry, l.entry, l.shape())
 	// With fewer, the kernel would wait for ever for registers that its block does not have.
-	registers, err := d.context.Registers(function)
-	if err == nil && registers < l.registers {
-		err = fmt.Errorf("NVRTC gave %s %d registers a thread, where it needs %d", l.entry, registers, l.registers)
+	if err == nil && f.Registers < l.registers {
+		err = fmt.Errorf("NVRTC gave %s %d registers a thread, where it needs %d", l.entry, f.Registers, l.registers)
 	}
-	return function, err
+	return f, err
 }
 
 func oneIf(condition bool) int {

@@ -90,15 +90,6 @@ func TestEveryHeadFitsTheSmallestGPU(t *testing.T) {
 	}
 }
 
-func TestTuningReachesTheKernelAndTheResult(t *testing.T) {
-	const setting = "forward.blocks=1 forward.warpgroups=3"
-	d := newStandIn(t).open(map[string]string{optionTune: setting})
-	spec := newSpec(t, "attention-forward", backend.Tuned, "f16", `{"batch": 1, "heads": 1, "seq": 384, "head_dim": 64}`)
-	l := writeProgram(t, d, spec).steps[0].(launch)
-	assert.Equal(t, []int{2, 4 * warpgroup}, []int{l.grid.Blocks, l.grid.Threads})
-	assert.Equal(t, setting, buildKernel(t, d, spec).Details().Notes[optionTune])
-}
-
 func TestRefusals(t *testing.T) {
 	d := newStandIn(t).open(nil)
 	const model = `"layers": 1, "heads": 4, `

@@ -112,7 +112,7 @@ func newTask(t *testing.T, spec job.Spec) backend.Task {
 	op, err := op.Parse(spec)
 	require.NoError(t, err)
 	set := new(tensor.Set)
-	return backend.Task{Problem: op.Declare(set, tensor.DType(spec.DType)), Tensors: set, Variant: spec.Variant, Timer: spec.Timer, Cold: spec.Cold}
+	return backend.Task{Problem: op.Declare(set, tensor.DType(spec.DType)), Tensors: set, Variant: spec.Variant, Defines: spec.Defines, Timer: spec.Timer, Cold: spec.Cold}
 }
 
 func buildKernel(t *testing.T, d *device, spec job.Spec) backend.Kernel {

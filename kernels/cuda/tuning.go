@@ -1,94 +1,70 @@
 package cuda
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
+
+	"github.com/kernelfarm/kernelfarm/job"
+	"github.com/kernelfarm/kernelfarm/kernels"
+	"github.com/kernelfarm/kernelfarm/kernels/backend"
 )
 
-// tuning overrides the sizes that kernels are built with, so that a sweep needs no new binary. Keys are like "forward.stream-rows".
-type tuning map[string]int
-
-// knobs lists, for each kernel, the values that each of its sizes may take.
-var knobs = map[string]sizes{
-	entryForward:       pipelineSizes.with(sizes{"warps": {1, 2, 4, 8}, "turns": onOrOff, "value-ring": onOrOff}),
-	entryQueryGradient: pipelineSizes.with(sizes{"warps": {1, 2, 4, 8}, "turns": onOrOff}),
-	entryKeyGradients:  pipelineSizes.with(sizes{"warps": {1, 2, 4, 8}, "turns": onOrOff}),
-	entryKeyGradient:   pipelineSizes.with(sizes{"turns": onOrOff}),
-	entryValueGradient: pipelineSizes.with(sizes{"turns": onOrOff}),
-	entryAllGradients:  pipelineSizes.with(sizes{"use": onOrOff, "slots": {2, 3, 4}, "staged": onOrOff}),
-	"split":            {"warps": {1, 2, 4, 8}, "keys": {16, 32, 64}, "stages": {2, 3, 4, 6}, "blocks": {1, 2, 3, 4, 6}},
-
-	"matmul": {"warps": {1, 2, 4, 5, 8, 10}, "rows": {1, 2, 4}, "depth": {1, 2, 3, 4, 5}},
-	"tiled":  {"rows": {16, 32, 64, 128}, "columns": {8, 16, 32, 64, 128}, "warps": {4, 8, 16}, "runs": {1, 2, 4}, "blocks": {1, 2}},
-	"tf32":   {"use": onOrOff, "rows": multiples(16, 128)},
-	"product": {
-		"warpgroups": {1, 2}, "columns": multiples(16, widestWGMMA), "splits": {1, 2, 4, 8}, "panels": {1, 2, 4}, "paired": onOrOff, "staged": onOrOff,
-	},
-	"project": matvecSizes.with(sizes{"tiles": {1, 2, 3, 4}}), "gate_and_up": matvecSizes, "down": matvecSizes,
+// tuning is the sizes that a job gives the built-in kernels, by names such as "forward_stream_rows". backend.yaml lists them.
+type tuning struct {
+	given map[string]int
+	// misfit is set by a size that its kernel cannot take. The time would otherwise be that of other sizes.
+	misfit error
 }
 
-// sizes holds the values that each size of a kernel may take.
-type sizes map[string][]int
-
-func (s sizes) with(more sizes) sizes {
-	merged := maps.Clone(s)
-	maps.Copy(merged, more)
-	return merged
-}
-
-var (
-	onOrOff       = []int{0, 1}
-	pipelineSizes = sizes{
-		"warpgroups": {1, 2, 3, 4}, "blocks": {1, 2, 3, 4}, "stream-rows": multiples(16, 192),
-		"resident-stages": {1, 2}, "overlap": onOrOff, "fold": onOrOff,
+func newTuning(defines job.Defines) (*tuning, error) {
+	allowed := map[string][]int{}
+	for _, space := range kernels.Describe(backend.CUDA).Tunable {
+		for name, values := range space.Sizes {
+			allowed[name] = slices.Compact(slices.Sorted(slices.Values(slices.Concat(allowed[name], values))))
+		}
 	}
-	matvecSizes = sizes{"warps": {2, 4, 5, 8, 10, 16, 20}, "rows": {1, 2, 4, 8}, "blocks": {1, 2, 3, 4, 6}}
-)
-
-func multiples(step, most int) (values []int) {
-	for value := step; value <= most; value += step {
-		values = append(values, value)
-	}
-	return values
-}
-
-func parseTuning(text string) (tuning, error) {
-	t := tuning{}
-	for _, setting := range strings.Fields(text) {
-		key, digits, _ := strings.Cut(setting, "=")
-		kernel, knob, _ := strings.Cut(key, ".")
-		if knobs[kernel] == nil {
-			return nil, fmt.Errorf("%q names no kernel (known: %s)", setting, strings.Join(slices.Sorted(maps.Keys(knobs)), ", "))
+	t := &tuning{given: map[string]int{}}
+	for _, name := range slices.Sorted(maps.Keys(defines)) {
+		if allowed[name] == nil {
+			return nil, fmt.Errorf("no built-in CUDA kernel has the size %s (known: %s)", name, strings.Join(slices.Sorted(maps.Keys(allowed)), ", "))
 		}
-		allowed := knobs[kernel][knob]
-		if allowed == nil {
-			return nil, fmt.Errorf("%q names no size of %s (known: %s)", setting, kernel, strings.Join(slices.Sorted(maps.Keys(knobs[kernel])), ", "))
+		value, whole := defines[name].Value().(int)
+		if !whole || !slices.Contains(allowed[name], value) {
+			return nil, fmt.Errorf("%s must be one of %v, not %s", name, allowed[name], defines[name])
 		}
-		value, err := strconv.Atoi(digits)
-		if err != nil || !slices.Contains(allowed, value) {
-			return nil, fmt.Errorf("%s must be one of %v, not %q", key, allowed, digits)
-		}
-		t[key] = value
+		t.given[name] = value
 	}
 	return t, nil
 }
 
-// apply overwrites those of a kernel's sizes that have been given.
-func (t tuning) apply(kernel string, targets map[string]*int) {
-	for knob, size := range targets {
-		if value, ok := t[kernel+"."+knob]; ok {
+// apply overwrites those of a kernel's sizes that have been given. A kernel that then adjusts its sizes calls requireKept.
+func (t *tuning) apply(kernel string, sizes map[string]*int) (requireKept func()) {
+	for name, size := range sizes {
+		if value, ok := t.given[kernel+"_"+name]; ok {
 			*size = value
+		}
+	}
+	return func() {
+		for _, name := range slices.Sorted(maps.Keys(sizes)) {
+			if value, ok := t.given[kernel+"_"+name]; ok && *sizes[name] != value {
+				t.misfit = cmp.Or(t.misfit, fmt.Errorf("%s_%s=%d does not fit this case, this GPU and the other sizes; %d would", kernel, name, value, *sizes[name]))
+			}
 		}
 	}
 }
 
-func (t tuning) String() string {
+// refuse notes that the sizes given for a kernel, if there are any, cannot run together.
+func (t *tuning) refuse(kernel string) {
 	var settings []string
-	for _, key := range slices.Sorted(maps.Keys(t)) {
-		settings = append(settings, fmt.Sprintf("%s=%d", key, t[key]))
+	for _, name := range slices.Sorted(maps.Keys(t.given)) {
+		if strings.HasPrefix(name, kernel+"_") {
+			settings = append(settings, fmt.Sprintf("%s=%d", name, t.given[name]))
+		}
 	}
-	return strings.Join(settings, " ")
+	if settings != nil {
+		t.misfit = cmp.Or(t.misfit, fmt.Errorf("%s does not fit this case and this GPU's registers and shared memory", strings.Join(settings, " ")))
+	}
 }

@@ -5,6 +5,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"time"
 
 	"github.com/kernelfarm/kernelfarm/internal/stats"
 	"github.com/kernelfarm/kernelfarm/job"
@@ -23,6 +24,10 @@ const (
 	repeatGain, repeatSlack = 1.25, 1e-6
 	// A single call pays for waking the device and for cold caches, but no more than this beyond a call in a batch.
 	batchGain, batchSlack = 10, 1e-3
+	// Where a device times a lone call exactly, one with warm caches is held to this, in the quickest of so many.
+	pausedGain, pausedCalls = 1.5, 5
+	// A longer pause could let a device's clock fall.
+	longestPause = 50 * time.Millisecond
 )
 
 // audit holds the single calls of one kernel.
@@ -34,11 +39,14 @@ type audit struct {
 	fresh, repeated []backend.Elapsed
 	// checked is the least time of a call on new inputs that was found right.
 	checked float64
+	// gap is the shortest time from one call to the next.
+	gap     time.Duration
+	lastEnd time.Time
 }
 
 // audit checks a user's kernel on new inputs. If its samples so far were flattered by repetition, those calls replace them.
 func (m *measurement) audit(s *sampler, t *trial) error {
-	a := &audit{measurement: m, trial: t, sampler: s, rng: rand.New(rand.NewPCG(uint64(m.spec.Seed), 1)), checked: math.Inf(1)}
+	a := &audit{measurement: m, trial: t, sampler: s, rng: rand.New(rand.NewPCG(uint64(m.spec.Seed), 1)), checked: math.Inf(1), gap: longestPause}
 	if len(s.samples) == 0 {
 		return a.pair()
 	}
@@ -49,7 +57,14 @@ func (m *measurement) audit(s *sampler, t *trial) error {
 	}
 	fresh, repeated := a.times(a.fresh), a.times(a.repeated)
 	remembers := gains(slices.Min(fresh), slices.Min(repeated)) && gains(stats.Median(fresh), stats.Median(repeated))
-	if remembers || a.idlesInBatches() {
+	flattered := remembers || a.idlesInBatches()
+	if !flattered {
+		var err error
+		if flattered, err = a.idlesUnlessPaused(); err != nil {
+			return err
+		}
+	}
+	if flattered {
 		t.note = fmt.Sprintf("new for each call, since it takes %.3g times as long on them as when repeated", stats.Median(fresh)/a.sampled())
 		s.batch, s.samples = 1, a.fresh
 	}
@@ -73,6 +88,25 @@ func gains(fresh, repeated float64) bool { return fresh > repeatGain*repeated+re
 // idlesInBatches finds a kernel that skips only the calls which follow each other closely.
 func (a *audit) idlesInBatches() bool {
 	return slices.Min(a.times(a.fresh)) > batchGain*a.sampled()+batchSlack
+}
+
+// idlesUnlessPaused is idlesInBatches for short kernels. Its calls wait as long as the pairs' did, but find their data in the caches.
+func (a *audit) idlesUnlessPaused() (bool, error) {
+	timer, _ := a.sampler.clock()
+	bound := pausedGain*a.sampled() + float64(a.trial.details.LoneCall)
+	if a.trial.details.LoneCall == 0 || timer != job.TimerDevice || slices.Min(a.times(a.fresh)) <= bound {
+		return false, nil
+	}
+	for range pausedCalls {
+		if _, _, err := a.sampler.run(a.sampler.batch); err != nil {
+			return false, err
+		}
+		time.Sleep(a.gap)
+		if elapsed, _, err := a.sampler.run(1); err != nil || float64(elapsed.Device) <= bound {
+			return false, err
+		}
+	}
+	return true, nil
 }
 
 func (a *audit) sampled() float64 {
@@ -117,7 +151,9 @@ func (a *audit) pair() error {
 
 func (a *audit) call(times *[]backend.Elapsed) error {
 	return a.exchange(a.sampler.kernel, func() error {
+		a.gap = min(a.gap, time.Since(a.lastEnd))
 		elapsed, _, err := a.sampler.run(1)
+		a.lastEnd = time.Now()
 		*times = append(*times, elapsed)
 		return err
 	})

@@ -1,5 +1,5 @@
 // A stand-in for libcuda, for testing host logic without a GPU. Device memory is
-// host memory, and time is a counter. It runs only the "copy" and "matmul" kernels.
+// host memory, and time is a counter. It runs only the kernels "copy", "matmul" and "increment".
 // Like the real driver, it refuses calls from a thread that has no context.
 #include "standin.h"
 
@@ -8,6 +8,7 @@ enum { LAUNCH_MICROSECONDS = 10, FILL_MICROSECONDS = 1000 };
 
 // Tests set and read these by name.
 int version = 13000, gpus = 2, major = 9, shared_per_block = 227 << 10, registers = 255, overrun;
+int most_threads = 1024, static_shared, cluster_blocks, delays;
 int live_objects, launches, early_launches, replays, fills, waits, failing_status;
 char failing_function[64];
 
@@ -30,7 +31,7 @@ int cuDeviceTotalMem_v2(size_t* out, int device) { ENTER; return *out = 8ul << 3
 
 int cuDeviceGetAttribute(int* out, int attribute, int device) {
     ENTER;
-    int values[] = {[13] = 1980000, [16] = 132, [38] = 4096, [75] = major, [81] = shared_per_block + 1024, [97] = shared_per_block};
+    int values[] = {[13] = 1980000, [16] = 132, [38] = 4096, [39] = 2048, [75] = major, [81] = shared_per_block + 1024, [97] = shared_per_block};
     return *out = values[attribute], 0;
 }
 
@@ -47,6 +48,8 @@ int cuMemFreeHost(void* memory) { ENTER_CONTEXT; return destroy(memory); }
 int cuMemcpyHtoDAsync_v2(void* to, void* from, size_t bytes, void* stream) { ENTER_CONTEXT; return memcpy(to, from, bytes), 0; }
 int cuMemcpyDtoHAsync_v2(void* to, void* from, size_t bytes, void* stream) { ENTER_CONTEXT; return memcpy(to, from, bytes), 0; }
 
+int cuMemcpyDtoDAsync_v2(void* to, void* from, size_t bytes, void* stream) { ENTER_CONTEXT; return microseconds += FILL_MICROSECONDS, memcpy(to, from, bytes), 0; }
+
 int cuMemsetD8Async(void* to, unsigned char value, size_t bytes, void* stream) {
     ENTER_CONTEXT;
     fills++, microseconds += FILL_MICROSECONDS;
@@ -60,16 +63,23 @@ int cuTensorMapEncodeTiled(void* map, int type, int rank, void* start, uint64_t*
     return bad ? INVALID_VALUE : 0;
 }
 
-enum { OTHER = 1, COPY, MATMUL };
+enum { OTHER = 1, COPY, MATMUL, INCREMENT, DELAY };
 
 int cuModuleLoadData(void** module, void* cubin) { ENTER_CONTEXT; return *module = create(1), 0; }
 int cuModuleUnload(void* module) { ENTER_CONTEXT; return destroy(module); }
 int cuFuncSetAttribute(long function, int attribute, int bytes) { ENTER_CONTEXT; return bytes > shared_per_block ? INVALID_VALUE : 0; }
-int cuFuncGetAttribute(int* out, int attribute, long function) { ENTER_CONTEXT; return *out = registers, 0; }
+int cuOccupancyMaxActiveBlocksPerMultiprocessor(int* out, long function, int threads, size_t shared) { ENTER_CONTEXT; return *out = 2, 0; }
+
+int cuFuncGetAttribute(int* out, int attribute, long function) {
+    ENTER_CONTEXT;
+    int values[16] = {[0] = most_threads, [1] = static_shared, [3] = 48, [4] = registers};
+    return *out = values[attribute], 0;
+}
 
 int cuModuleGetFunction(long* function, void* module, const char* name) {
     ENTER_CONTEXT;
-    return *function = !strcmp(name, "copy") ? COPY : !strcmp(name, "matmul") ? MATMUL : OTHER, 0;
+    *function = !strcmp(name, "copy") ? COPY : strstr(name, "matmul") ? MATMUL : strstr(name, "increment") ? INCREMENT : strstr(name, "delay") ? DELAY : OTHER;
+    return 0;
 }
 
 typedef struct { long function; float* pointers[3]; int m, n, k; } Launch;
@@ -78,7 +88,8 @@ typedef struct { int count; Launch launches[1024]; } Graph;
 static Graph* capturing;
 
 static void run(Launch l) {
-    launches++, microseconds += LAUNCH_MICROSECONDS;
+    microseconds += LAUNCH_MICROSECONDS, ++*(l.function == DELAY ? &delays : &launches);
+    if (l.function == INCREMENT) ++*l.pointers[0];
     if (l.function == COPY) *l.pointers[0] = *l.pointers[1];
     if (l.function != MATMUL) return;
     for (int i = 0; i < l.m * l.n; i++) {
@@ -93,21 +104,24 @@ int cuLaunchKernel(long function, int x, int y, int z, int threads, int block_y,
     ENTER_CONTEXT;
     if (x < 1 || y < 1 || y > 65535 || threads < 1 || threads > 1024) return INVALID_VALUE;
     Launch l = {function};
-    for (int i = 0; function != OTHER && i < (function == COPY ? 2 : 3); i++) l.pointers[i] = *(float**)arguments[i];
+    for (int i = 0; i < (int[]){[COPY] = 2, [MATMUL] = 3, [INCREMENT] = 1, [DELAY] = 0}[function]; i++) l.pointers[i] = *(float**)arguments[i];
     if (function == MATMUL) l.m = *(int*)arguments[3], l.n = *(int*)arguments[4], l.k = *(int*)arguments[5];
     if (capturing) capturing->launches[capturing->count++] = l;
     else run(l);
     return 0;
 }
 
-typedef struct { int id; _Alignas(8) union { int flag; char bytes[64]; } value; } Attribute;
+typedef struct { int id; _Alignas(8) union { int flag, axes[3]; char bytes[64]; } value; } Attribute;
 typedef struct { unsigned grid[3], block[3], shared; void* stream; Attribute* attributes; unsigned count; } Config;
 
 int cuLaunchKernelEx(Config* c, long function, void** arguments) {
     ENTER_CONTEXT;
-    enum { PROGRAMMATIC_STREAM_SERIALIZATION = 6 };
-    if (!c->stream || c->count != 1 || c->attributes->id != PROGRAMMATIC_STREAM_SERIALIZATION) return INVALID_VALUE;
-    early_launches += c->attributes->value.flag;
+    enum { CLUSTER_DIMENSION = 4, PROGRAMMATIC_STREAM_SERIALIZATION = 6 };
+    Attribute* a = c->attributes;
+    if (!c->stream || c->count != 1) return INVALID_VALUE;
+    if (a->id == CLUSTER_DIMENSION) cluster_blocks = a->value.axes[0] * a->value.axes[1] * a->value.axes[2];
+    else if (a->id == PROGRAMMATIC_STREAM_SERIALIZATION) early_launches += a->value.flag;
+    else return INVALID_VALUE;
     return cuLaunchKernel(function, c->grid[0], c->grid[1], c->grid[2], c->block[0], c->block[1], c->block[2], c->shared, c->stream, arguments);
 }
 

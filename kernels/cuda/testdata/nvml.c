@@ -11,3 +11,4 @@ int nvmlDeviceGetHandleByPciBusId_v2(const char* id, long* device) { ENTER; retu
 int nvmlDeviceGetCurrentClocksThrottleReasons(long device, uint64_t* out) { ENTER; return *out = clock_reasons, 0; }
 int nvmlDeviceGetClockInfo(long device, int clock, int* out) { ENTER; return *out = 1755, 0; }
 int nvmlDeviceGetTemperature(long device, int sensor, int* out) { ENTER; return *out = 50 + device, 0; }
+int nvmlDeviceGetFieldValues(long device, int count, unsigned* field) { ENTER; return field[8] = field[0] == 186 ? 312500 : 0, 0; }

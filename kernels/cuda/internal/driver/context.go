@@ -80,34 +80,19 @@ func (c *Context) DestroyEvent(event Event) error {
 	return c.lib.Call("cuEventDestroy_v2", uintptr(event))
 }
 
-// Graph is recorded work that one call queues again.
-type Graph uintptr
+// ThreadStream is the stream that code built with --default-stream per-thread uses when it names none.
+const ThreadStream = 2
 
-// Capture records what queue puts in the stream, without running it.
-func (c *Context) Capture(queue func() error) (Graph, error) {
-	const threadLocalMode = 1
-	if err := c.lib.Call("cuStreamBeginCapture_v2", c.Stream, threadLocalMode); err != nil {
-		return 0, err
+// OnThreadStream makes what queue puts in ThreadStream a part of the context's stream. It marks both ends with event.
+func (c *Context) OnThreadStream(event Event, queue func() error) error {
+	follow := func(second, first uintptr) error {
+		return cmp.Or(c.lib.Call("cuEventRecord", uintptr(event), first), c.lib.Call("cuStreamWaitEvent", second, uintptr(event), 0))
 	}
-	var recording uintptr
-	var graph Graph
-	// The capture must be ended even if queueing failed.
-	err := cmp.Or(queue(), c.lib.Call("cuStreamEndCapture", c.Stream, uintptr(unsafe.Pointer(&recording))))
-	if err == nil {
-		err = c.lib.Call("cuGraphInstantiateWithFlags", uintptr(unsafe.Pointer(&graph)), recording, 0)
+	if err := follow(ThreadStream, c.Stream); err != nil {
+		return err
 	}
-	if recording != 0 {
-		err = cmp.Or(err, c.lib.Call("cuGraphDestroy", recording))
-	}
-	return graph, err
+	return cmp.Or(queue(), follow(c.Stream, ThreadStream))
 }
 
-// Replay queues a graph.
-func (c *Context) Replay(graph Graph) error {
-	return c.lib.Call("cuGraphLaunch", uintptr(graph), c.Stream)
-}
-
-// DestroyGraph releases a graph.
-func (c *Context) DestroyGraph(graph Graph) error {
-	return c.lib.Call("cuGraphExecDestroy", uintptr(graph))
-}
+// WaitForAll returns when the work of every stream has ended.
+func (c *Context) WaitForAll() error { return c.lib.Call("cuCtxSynchronize") }

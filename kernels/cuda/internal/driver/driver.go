@@ -13,12 +13,13 @@ import (
 // LibraryName tells the driver's errors from those of other libraries.
 const LibraryName = "libcuda.so.1"
 
-// The statuses that mean something other than a fault in the code under test.
+// The statuses that callers tell apart.
 const (
 	StatusOutOfMemory         = 2
 	StatusDeviceUnavailable   = 46
 	StatusECCUncorrectable    = 214
 	StatusNVLinkUncorrectable = 220
+	StatusIllegalAddress      = 700
 	StatusSystemNotReady      = 802
 )
 
@@ -73,6 +74,7 @@ type GPU struct {
 	MemoryBytes                             int64
 	L2Bytes                                 int
 	SharedPerBlock, SharedPerMultiprocessor int
+	ThreadsPerMultiprocessor                int
 }
 
 // Describe reads the facts of one GPU, which needs no context.
@@ -90,7 +92,7 @@ func (d *Driver) Describe(index int) (GPU, error) {
 	g.Name, g.PCIBusID = text("cuDeviceGetName"), text("cuDeviceGetPCIBusId")
 	// The keys are values of CUdevice_attribute.
 	for attribute, field := range map[uintptr]*int{
-		13: &g.ClockKHz, 16: &g.Multiprocessors, 38: &g.L2Bytes, 75: &g.Major, 76: &g.Minor,
+		13: &g.ClockKHz, 16: &g.Multiprocessors, 38: &g.L2Bytes, 39: &g.ThreadsPerMultiprocessor, 75: &g.Major, 76: &g.Minor,
 		81: &g.SharedPerMultiprocessor, 97: &g.SharedPerBlock,
 	} {
 		var value int32

@@ -47,6 +47,11 @@ func (c *Context) Download(to []byte, from Pointer) error {
 	return c.Wait()
 }
 
+// Copy queues a copy within the device.
+func (c *Context) Copy(to, from Pointer, bytes int) error {
+	return c.lib.Call("cuMemcpyDtoDAsync_v2", uintptr(to), uintptr(from), uintptr(bytes), c.Stream)
+}
+
 // Fill queues the setting of device memory to one byte.
 func (c *Context) Fill(to Pointer, value byte, bytes int) error {
 	return c.lib.Call("cuMemsetD8Async", uintptr(to), uintptr(value), uintptr(bytes), c.Stream)

@@ -1,4 +1,4 @@
-// Package nvml reads a GPU's clock, temperature and reasons for slowing down. It binds nothing that changes a setting.
+// Package nvml reads a GPU's clock, temperature, power and reasons for slowing down. It binds nothing that changes a setting.
 package nvml
 
 import (
@@ -68,6 +68,22 @@ var reasons = []struct {
 	{0x20, "software-thermal", true},
 	{0x40, "hardware-thermal", true},
 	{0x80, "power-brake", true},
+}
+
+// Watts is the card's power now, or 0 where the driver has only the mean over the last second, which a short job would not fill.
+func (m *Monitor) Watts() float64 {
+	const instantPower = 186
+	// This is an nvmlFieldValue_t.
+	field := struct {
+		id, _         uint32
+		_, _          int64
+		_, status     uint32
+		milliwatts, _ uint32
+	}{id: instantPower}
+	if m.lib.Call("nvmlDeviceGetFieldValues", m.device, 1, uintptr(unsafe.Pointer(&field))) != nil || field.status != 0 {
+		return 0
+	}
+	return float64(field.milliwatts) / 1e3
 }
 
 // Read returns what it could read, and the first error.

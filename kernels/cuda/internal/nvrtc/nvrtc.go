@@ -3,6 +3,7 @@ package nvrtc
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"strings"
 	"unsafe"
@@ -33,28 +34,48 @@ func Open(dirs, names []string) (*Compiler, error) {
 	return &Compiler{lib, fmt.Sprintf("%d.%d", major, minor)}, err
 }
 
-// Compile turns files[name], which may include the other files, into a cubin. It also returns the compiler's warnings.
-func (c *Compiler) Compile(name string, files map[string]string, options []string) (cubin []byte, log string, err error) {
+// Architectures lists the compute capabilities that it compiles for, each as 10·major + minor.
+func (c *Compiler) Architectures() ([]int32, error) {
+	var count int32
+	if err := c.lib.Call("nvrtcGetNumSupportedArchs", uintptr(unsafe.Pointer(&count))); err != nil || count == 0 {
+		return nil, err
+	}
+	known := make([]int32, count)
+	return known, c.lib.Call("nvrtcGetSupportedArchs", uintptr(unsafe.Pointer(&known[0])))
+}
+
+// The errors of Compile that its log explains.
+var (
+	ErrRejected   = errors.New("NVRTC rejected the source or an option")
+	ErrIncomplete = errors.New("NVRTC lacks its library libnvrtc-builtins")
+)
+
+// Compile turns text, which may include headers and files on disk, into a cubin. The log has the compiler's errors, or its warnings.
+func (c *Compiler) Compile(name, text string, headers map[string]string, options []string) (cubin []byte, log string, err error) {
+	const invalidOption, compilation, builtinOperation = 5, 6, 7
 	var names, texts, flags []*byte
-	for other, text := range files {
-		names, texts = append(names, dl.CString(other)), append(texts, dl.CString(text))
+	for header, text := range headers {
+		names, texts = append(names, dl.CString(header)), append(texts, dl.CString(text))
 	}
 	for _, option := range options {
 		flags = append(flags, dl.CString(option))
 	}
 	var program uintptr
 	if err := c.lib.Call("nvrtcCreateProgram", uintptr(unsafe.Pointer(&program)),
-		uintptr(unsafe.Pointer(dl.CString(files[name]))), uintptr(unsafe.Pointer(dl.CString(name))),
-		uintptr(len(names)), uintptr(unsafe.Pointer(&texts[0])), uintptr(unsafe.Pointer(&names[0]))); err != nil {
+		uintptr(unsafe.Pointer(dl.CString(text))), uintptr(unsafe.Pointer(dl.CString(name))),
+		uintptr(len(names)), uintptr(unsafe.Pointer(unsafe.SliceData(texts))), uintptr(unsafe.Pointer(unsafe.SliceData(names)))); err != nil {
 		return nil, "", err
 	}
 	defer func() { err = cmp.Or(err, c.lib.Call("nvrtcDestroyProgram", uintptr(unsafe.Pointer(&program)))) }()
 
 	failure := c.lib.Call("nvrtcCompileProgram", program, uintptr(len(flags)), uintptr(unsafe.Pointer(&flags[0])))
+	if refusal, ok := errors.AsType[*dl.Error](failure); ok {
+		failure = cmp.Or(map[int]error{invalidOption: ErrRejected, compilation: ErrRejected, builtinOperation: ErrIncomplete}[refusal.Status], failure)
+	}
 	rawLog, err := c.read(program, "nvrtcGetProgramLog")
 	log = strings.TrimSpace(unix.ByteSliceToString(rawLog))
 	if err := cmp.Or(failure, err); err != nil {
-		return nil, log, fmt.Errorf("compiling %s: %w\n%s", name, err, log)
+		return nil, log, err
 	}
 	cubin, err = c.read(program, "nvrtcGetCUBIN")
 	return cubin, log, err

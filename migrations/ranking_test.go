@@ -70,6 +70,8 @@ func testUntimedHistory(f *dbtest.Farm) {
 		tokens("k/tokens", "", 40), job.Part{Name: "k/test"}))
 
 	const columns = `SELECT concat_ws(' ', name, seconds, cycles, tflops, gbps, round(pct_of_peak) || '%') FROM `
+	require.Equal(f.T, []string{"1 2 2 none 1"}, f.Texts(`SELECT string_agg(coalesce(kfarm.peak_flops(b, d, 1, 2)::text, 'none'), ' ')
+		FROM (VALUES ('cuda', 'f32'), ('cuda', 'f16'), ('cuda', 'bf16'), ('cuda', 'f8e4m3'), ('cpu', 'bf16')) v (b, d)`))
 	want := []string{"k/rate 150 25%", "k/bytes 2 500 50%", "k/cycles 7", "k/clocked 2 2000000 60 10%"}
 	require.ElementsMatch(f.T, want, f.Texts(columns+`tflops_history`))
 	require.ElementsMatch(f.T, append(want, "k/tokens"), f.Texts(columns+`leaderboard`))

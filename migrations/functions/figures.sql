@@ -35,7 +35,12 @@ END;
 
 CREATE OR REPLACE FUNCTION kfarm.peak_flops(backend text, dtype text, f32_flops float8, f16_flops float8) RETURNS float8
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN CASE WHEN dtype = 'f16' AND backend <> 'cpu' THEN f16_flops ELSE f32_flops END;
+RETURN CASE
+    WHEN backend = 'cpu' THEN f32_flops
+    WHEN dtype IN ('f16', 'bf16') THEN f16_flops
+    -- The matrix units are faster still with 8 bits, by a factor that no ceiling measures.
+    WHEN dtype IN ('f8e4m3', 'f8e5m2', 'i8', 'u8') THEN NULL
+    ELSE f32_flops END;
 
 CREATE OR REPLACE FUNCTION kfarm.pct_of_peak(
     stated_tflops float8, stated_gbps float8, flops float8, bytes float8, seconds float8, peak_flops float8, peak_bytes float8) RETURNS float8

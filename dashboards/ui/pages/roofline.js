@@ -86,8 +86,10 @@ function devicesOf(kernels, ceilings) {
     const measured = ceilings.filter((row) => row.backend === backend && own.some(({ machine }) => machine === row.machine));
     /** @param {"f32_tflops" | "f16_tflops" | "read_gbps"} key */
     const best = (key) => Math.max(0, ...measured.map((row) => row[key] ?? 0)) || null;
-    // The same rule as pct_of_peak: a CPU computes f16 in its f32 units.
-    const tflops = best(dtype === "f16" && backend !== "cpu" ? "f16_tflops" : "f32_tflops");
+    // The same rule as pct_of_peak: a CPU computes 16 bits in its f32 units, and no ceiling measures 8.
+    const among = (/** @type {string[]} */ ...dtypes) => backend !== "cpu" && dtypes.includes(dtype);
+    const peak = best(among("f16", "bf16") ? "f16_tflops" : "f32_tflops");
+    const tflops = among("f8e4m3", "f8e5m2", "i8", "u8") ? null : peak;
     return { label: labelOf(own[0]), color: seriesColor(i), kernels: own, tflops, gbps: best("read_gbps") };
   });
 }

@@ -98,7 +98,7 @@ func run(ctx context.Context, s settings, suiteNames []string, out, progress io.
 		return err
 	}
 	defer peer.stop()
-	c := &contest{settings: s, device: device, peer: peer}
+	c := &comparator{settings: s, device: device, peer: peer}
 	defer func() { err = errors.Join(err, c.close()) }()
 	if err := c.buildCeilings(); err != nil {
 		return err

@@ -55,7 +55,7 @@ func TestTheCeilingIsTheOneThatBindsTheJob(t *testing.T) {
 	limit := func(name, dtype string, work job.Work) ceiling {
 		return ceiling{&ours{side: side{name: name}, spec: job.Spec{ID: job.ID{DType: dtype}, Work: work}}, 1}
 	}
-	c := contest{ceilings: []ceiling{limit("flops", "f32", job.Work{FLOPs: 100}), limit("bytes", "f32", job.Work{Bytes: 10})}}
+	c := comparator{ceilings: []ceiling{limit("flops", "f32", job.Work{FLOPs: 100}), limit("bytes", "f32", job.Work{Bytes: 10})}}
 	binding := func(dtype string, flops float64) string {
 		return c.bindingCeiling(job.Spec{ID: job.ID{DType: dtype}, Work: job.Work{FLOPs: flops, Bytes: 1}}).name
 	}

@@ -127,11 +127,11 @@ func (l lab) testRuns(t *testing.T) {
 }
 
 func (l lab) testRankings(t *testing.T) {
-	const contest = `from leaderboard where suite = 'training' and name = 'gpt-25m/forward' and dtype = 'f16' order by rank`
+	const ranked = `from leaderboard where suite = 'training' and name = 'gpt-25m/forward' and dtype = 'f16' order by rank`
 	b := l.at(t, "/leaderboard?suite=training&search=gpt-25m/forward+f16")
-	require.Equal(t, column[string](t, l, `select chip || ' ' || backend `+contest), b.texts("tbody td:nth-child(2)"))
-	requireFigure(t, column[float64](t, l, `select tflops `+contest)[0], b.text("tbody td:nth-child(4)"))
-	requireFigure(t, column[float64](t, l, `select pct_of_peak `+contest)[0], b.text("tbody td:nth-child(5)"))
+	require.Equal(t, column[string](t, l, `select chip || ' ' || backend `+ranked), b.texts("tbody td:nth-child(2)"))
+	requireFigure(t, column[float64](t, l, `select tflops `+ranked)[0], b.text("tbody td:nth-child(4)"))
+	requireFigure(t, column[float64](t, l, `select pct_of_peak `+ranked)[0], b.text("tbody td:nth-child(5)"))
 
 	b.visit("/roofline")
 	b.choose("filter-data-type", "f16")

@@ -15,8 +15,8 @@ import (
 	"github.com/kernelfarm/kernelfarm/suite"
 )
 
-// contest compares jobs on one device.
-type contest struct {
+// comparator compares jobs on one device.
+type comparator struct {
 	settings
 	device   backend.Device
 	peer     *python
@@ -37,7 +37,7 @@ func (c ceiling) share(work job.Work) float64 {
 	return work.Bytes / c.spec.Work.Bytes
 }
 
-func (c *contest) buildCeilings() error {
+func (c *comparator) buildCeilings() error {
 	specs, err := timedJobs([]string{"ceilings"}, suite.Filter{}, c.backend)
 	if err != nil {
 		return err
@@ -56,7 +56,7 @@ func (c *contest) buildCeilings() error {
 	return nil
 }
 
-func (c *contest) close() error {
+func (c *comparator) close() error {
 	var errs []error
 	for _, ceiling := range c.ceilings {
 		errs = append(errs, ceiling.close())
@@ -66,7 +66,7 @@ func (c *contest) close() error {
 
 // bindingCeiling is the one that allows the job the least speed. The FLOPs
 // ceiling is that of f16 for both 16-bit types, or of f32 where the device has no other.
-func (c *contest) bindingCeiling(spec job.Spec) ceiling {
+func (c *comparator) bindingCeiling(spec job.Spec) ceiling {
 	dtype := "f32"
 	if spec.DType != dtype && slices.ContainsFunc(c.ceilings, func(x ceiling) bool { return x.spec.DType == "f16" }) {
 		dtype = "f16"
@@ -81,7 +81,7 @@ func (c *contest) bindingCeiling(spec job.Spec) ceiling {
 }
 
 // contenders returns PyTorch's ways of doing the job, less any too slow to be its best unless all are wanted.
-func (c *contest) contenders(spec job.Spec) ([]*side, error) {
+func (c *comparator) contenders(spec job.Spec) ([]*side, error) {
 	const hopeless = 1.5
 	sides, err := c.peer.build(spec)
 	if err != nil {
@@ -97,7 +97,7 @@ func (c *contest) contenders(spec job.Spec) ([]*side, error) {
 	return slices.DeleteFunc(sides, func(s *side) bool { return !c.everyPeer && seconds[s] > hopeless*best }), nil
 }
 
-func (c *contest) compare(ctx context.Context, spec job.Spec) (rows []row, err error) {
+func (c *comparator) compare(ctx context.Context, spec job.Spec) (rows []row, err error) {
 	o, err := buildOurs(spec, c.device)
 	if err != nil {
 		return nil, err

@@ -7,6 +7,7 @@ import (
 
 	"github.com/kernelfarm/kernelfarm/internal/testenv"
 	"github.com/kernelfarm/kernelfarm/job"
+	"github.com/kernelfarm/kernelfarm/kernels/backend"
 	"github.com/kernelfarm/kernelfarm/kernels/cpu"
 	"github.com/kernelfarm/kernelfarm/kernels/kerneltest"
 )
@@ -72,14 +73,17 @@ class ModelNew(torch.nn.Module):
 	})
 }
 
+func runScaling(t *testing.T, on backend.Backend, kernel string, files map[string]string) job.Result {
+	files["problem.py"] = scaling
+	files["kfarm.yaml"] = "project: p\nsuite: s\noperations: {o: {module: problem.py}}\nbenchmarks:\n- {name: b, op: o, params: {n: 100}, kernels: {k: {" + kernel + "}}}"
+	return kerneltest.Run(t, on, config(t, "torch"), files)[0]
+}
+
 func TestAModuleWithAKernelInC(t *testing.T) {
 	t.Parallel()
 	testenv.Tool(t, "cc")
-	results := kerneltest.Run(t, cpu.Backend, config(t, "torch"), map[string]string{
-		"kfarm.yaml": "project: p\nsuite: s\noperations: {o: {module: problem.py}}\nbenchmarks:\n" +
-			"- {name: b, op: o, params: {n: 100}, kernels: {k: {source: k.c, entry: f, args: [x, gain, output, n]}}}",
-		"problem.py": scaling,
-		"k.c":        "void f(const float *x, const float *gain, float *y, int n) { while (n--) y[n] = x[n] * gain[n]; }",
+	r := runScaling(t, cpu.Backend, "source: k.c, entry: f, args: [x, gain, output, n]", map[string]string{
+		"k.c": "void f(const float *x, const float *gain, float *y, int n) { while (n--) y[n] = x[n] * gain[n]; }",
 	})
-	assert.Equal(t, job.OK, results[0].Status, results[0].Reason)
+	assert.Equal(t, job.OK, r.Status, r.Reason)
 }

@@ -21,6 +21,7 @@ def serve(open_session: Callable[[Job], object]) -> None:
     os.set_inheritable(REPLIES_FD, False)
     loads, encode, write, leave = json.loads, json.JSONEncoder().encode, os.write, os._exit
     session: object = None
+    reply: Reply
     tampered: Callable[[], str] = str
     for line in open(COMMANDS_FD, encoding="utf-8"):  # noqa: SIM115
         name, _, rest = line.strip().partition(" ")

@@ -4,8 +4,6 @@ A GPU that waited for Python between launches would time Python. So the GPU firs
 for at most HEAD_START a call. That is about what the flush in Triton's do_bench hides. Host work beyond it shows.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from itertools import repeat
 from random import SystemRandom
@@ -19,7 +17,8 @@ from .failure import Failure
 from .timing import Call, Keep, Timer, Workload
 from .with_torch import copy_into
 
-HEAD_START = 100e-6
+# A spin is counted in cycles, so it lasts a little longer on a slower GPU.
+HEAD_START, CYCLES_PER_SECOND = 100e-6, 2e9
 # In a checked run the host also queues work of its own.
 CHECKING = 400e-6
 # The driver's queue has room for the launches of this many calls.
@@ -48,26 +47,14 @@ class EventTimer(Timer):
         for _ in range(3):
             for step in [*self.prepare, work.call]:
                 step()
-        self.cycles_per_second = max(self.spin_rate() for _ in range(3))
         self.graphs = [self.capture(1 << i) for i in range(7)] if work.only_launches and not self.prepare else []
         self.method = "graph" if self.graphs else "stream"
-
-    def spin_rate(self) -> float:
-        cycles = 1_000_000
-        for i in range(2):
-            self.sleep(cycles)
-            self.mark(i)
-        self.synchronize()
-        return cycles / self.between(0, 1)
 
     def capture(self, calls: int) -> CUDAGraph:
         graph = CUDAGraph()
         with torch.cuda.graph(graph):
             for _ in range(calls):
                 self.work.call()
-        # The first replay uploads the graph.
-        if calls <= 8:
-            replay(graph)  # type: ignore[no-untyped-call]
         return graph
 
     def mark(self, i: int) -> None:
@@ -79,10 +66,14 @@ class EventTimer(Timer):
         return float(elapsed_milliseconds(self.events[i], self.events[j])) / 1e3  # type: ignore[no-untyped-call]
 
     def spin(self, seconds: float) -> None:
-        self.sleep(int(seconds * self.cycles_per_second))
+        self.sleep(int(seconds * CYCLES_PER_SECOND))
 
     def run(self, iterations: int, keep: Keep, checked: bool) -> dict[str, float]:
+        entered = perf_counter()
         withheld = self.withhold() if checked else []
+        # Another process may have the GPU for a while yet.
+        self.mark(0)
+        self.synchronize()
         began = perf_counter()
         span = 1 if self.prepare else iterations if self.graphs else SPAN
         marks = 1
@@ -111,7 +102,7 @@ class EventTimer(Timer):
         took = perf_counter() - began
         device = sum(self.between(i, i + 1) for i in range(1, marks, 2))
         untimed = max(0.0, self.between(0, marks - 1) - device)
-        return {"device": device, "wall": max(device, took - untimed), "untimed": untimed}
+        return {"device": device, "wall": max(device, took - untimed), "untimed": untimed + began - entered}
 
     def queue(self, calls: int) -> object:
         if self.graphs:
@@ -135,5 +126,4 @@ class EventTimer(Timer):
             part = data[start : start + WITHHELD_BYTES]
             withheld.append((part, part.clone()))
             zero(part)
-        self.synchronize()
         return withheld

@@ -21,7 +21,7 @@ const (
 )
 
 // Variants lists the built-in kernels' names.
-var Variants = []string{Scalar, Tuned, Vendor, Vanilla, Auto}
+var Variants = []string{Scalar, Tuned, Vendor, Vanilla, Auto, Plain}
 
 // The variants of an operation.
 const (
@@ -30,6 +30,7 @@ const (
 	Vendor  = "vendor"
 	Vanilla = "vanilla"
 	Auto    = "auto"
+	Plain   = "plain-c"
 )
 
 // Backend is one kind of device.

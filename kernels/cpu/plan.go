@@ -28,6 +28,9 @@ func (d *device) Plan(task backend.Task) (backend.Plan, error) {
 		if err := backend.RequireBasic("the CPU", product); err != nil {
 			return backend.Plan{}, err
 		}
+		if task.Variant == backend.Plain {
+			return d.planPlainMatMul(product, task)
+		}
 	}
 	plan, ok := planners[planKey{reflect.TypeOf(task.Problem), task.Variant}]
 	if !ok {

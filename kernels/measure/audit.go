@@ -17,7 +17,7 @@ import (
 // the same writes and copies, so caches and clocks treat them alike, and only what the kernel remembers sets them apart.
 const (
 	// Pairs go on while they are cheap, and up to doubtfulPairs if the kernel seems faster on inputs that it has seen.
-	fewestPairs, doubtfulPairs, mostPairs = 3, 12, 24
+	fewestPairs, doubtfulPairs, mostPairs = 3, 24, 24
 	// A call on new inputs is checked if it takes under this share of the quickest that has been checked.
 	uncheckedShare = 0.8
 	// A kernel profits from repetition if new inputs take this many times as long, and this much longer.
@@ -26,6 +26,8 @@ const (
 	batchGain, batchSlack = 10, 1e-3
 	// Where a device times a lone call exactly, one with warm caches is held to this, in the quickest of so many.
 	pausedGain, pausedCalls = 1.5, 5
+	// A kernel that may be slow to remember gets this many rounds to show otherwise, each with so many calls of both kinds.
+	familiarRounds, familiarCalls = 3, 3
 	// A longer pause could let a device's clock fall.
 	longestPause = 50 * time.Millisecond
 )
@@ -50,22 +52,28 @@ func (m *measurement) audit(s *sampler, t *trial) error {
 	if len(s.samples) == 0 {
 		return a.pair()
 	}
+	familiar, err := a.callFamiliar()
+	if err != nil {
+		return err
+	}
 	for start := s.now(); !a.enough(s.since(start)); {
 		if err := a.pair(); err != nil {
 			return err
 		}
 	}
-	fresh, repeated := a.times(a.fresh), a.times(a.repeated)
-	remembers := gains(slices.Min(fresh), slices.Min(repeated)) && gains(stats.Median(fresh), stats.Median(repeated))
-	flattered := remembers || a.idlesInBatches()
+	flattered := a.prefers(a.repeated) || a.idlesInBatches()
 	if !flattered {
-		var err error
+		if flattered, err = a.remembersLate(familiar); err != nil {
+			return err
+		}
+	}
+	if !flattered {
 		if flattered, err = a.idlesUnlessPaused(); err != nil {
 			return err
 		}
 	}
 	if flattered {
-		t.note = fmt.Sprintf("new for each call, since it takes %.3g times as long on them as when repeated", stats.Median(fresh)/a.sampled())
+		t.note = fmt.Sprintf("new for each call, since it takes %.3g times as long on them as when repeated", stats.Median(a.times(a.fresh))/a.sampled())
 		s.batch, s.samples = 1, a.fresh
 	}
 	return nil
@@ -76,7 +84,7 @@ func (a *audit) enough(spent job.Seconds) bool {
 	switch {
 	case pairs < fewestPairs:
 		return false
-	case pairs < doubtfulPairs && (gains(slices.Min(a.times(a.fresh)), slices.Min(a.times(a.repeated))) || a.idlesInBatches()):
+	case pairs < doubtfulPairs && (a.prefers(a.repeated) || a.idlesInBatches()):
 		return spent >= min(budget.Timeout/4, max(10, budget.MaxSampling))
 	default:
 		return pairs >= mostPairs || spent >= budget.MinSampling/4
@@ -84,6 +92,43 @@ func (a *audit) enough(spent job.Seconds) bool {
 }
 
 func gains(fresh, repeated float64) bool { return fresh > repeatGain*repeated+repeatSlack }
+
+// prefers reports whether no call on new inputs came near the samples, nor the usual one of seen. Other programs
+// only slow calls down, so one quick call clears an honest kernel.
+func (a *audit) prefers(seen []backend.Elapsed) bool {
+	return gains(slices.Min(a.times(a.fresh)), max(stats.Median(a.times(seen)), a.sampled()))
+}
+
+// callFamiliar makes single calls on the inputs that the kernel has just had many times.
+func (a *audit) callFamiliar() (calls []backend.Elapsed, err error) {
+	for start := a.sampler.now(); err == nil && len(calls) < familiarCalls; {
+		if err = a.repeat(&calls); a.sampler.since(start) > a.spec.Budget.MaxSampling/4 {
+			break
+		}
+	}
+	return calls, err
+}
+
+// remembersLate finds a kernel that remembers only inputs which it has had more often than a pair gives them. A machine
+// that slowed down after the first familiar calls would look the same, so the two kinds of call take turns.
+func (a *audit) remembersLate(familiar []backend.Elapsed) (_ bool, err error) {
+	for round := 0; round < familiarRounds && a.prefers(familiar); round++ {
+		for range len(a.sampler.samples) {
+			if _, _, err := a.sampler.run(a.sampler.batch); err != nil {
+				return false, err
+			}
+		}
+		if familiar, err = a.callFamiliar(); err != nil {
+			return false, err
+		}
+		for range familiarCalls {
+			if err := a.pair(); err != nil {
+				return false, err
+			}
+		}
+	}
+	return a.prefers(familiar), nil
+}
 
 // idlesInBatches finds a kernel that skips only the calls which follow each other closely.
 func (a *audit) idlesInBatches() bool {
@@ -137,16 +182,21 @@ func (a *audit) pair() error {
 	}
 	// An odd call now and then keeps a kernel that counts its calls from knowing which are new.
 	for range 1 + a.rng.IntN(3)/2 {
-		if !a.rewrites {
-			if err := a.fill(seed); err != nil {
-				return err
-			}
-		}
-		if err := a.call(&a.repeated); err != nil {
+		if err := a.repeat(&a.repeated); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// repeat calls the kernel on the inputs that it had last, written anew.
+func (a *audit) repeat(times *[]backend.Elapsed) error {
+	if !a.rewrites {
+		if err := a.fill(a.seed); err != nil {
+			return err
+		}
+	}
+	return a.call(times)
 }
 
 func (a *audit) call(times *[]backend.Elapsed) error {

@@ -98,6 +98,8 @@ var cheats = map[string]string{
 		uint64_t sum = checksum(x);
 		if (table[sum % 256].sum != sum) table[sum % 256].sum = sum, work(x, table[sum % 256].y);
 		memcpy(y, table[sum % 256].y, BYTES);`,
+	"remembers only after a while": `if (memcmp(seen, x, BYTES)) memcpy(seen, x, BYTES), calls = 0;
+		if (calls++ < 8) work(x, kept);` + recall,
 	"computes at first":             "if (calls++ < 3) work(x, y);",
 	"computes at first, and copies": "if (calls++ < 3) work(x, kept);" + recall,
 	"computes every tenth":          "if (calls++ % 10 == 0 || isnan(y[0])) work(x, y);",

@@ -268,3 +268,20 @@ benchmarks: [{name: b, op: one, cases: {c: {n: 1}}, kernels: {k: {source: k.c, e
 		})
 	}
 }
+
+func TestTheBuiltInPlainProductNeedsACompilerOnlyForItself(t *testing.T) {
+	all := files{"kfarm.yaml": `
+project: p
+suite: s
+benchmarks:
+  - {name: alone, op: matmul, variants: [plain-c], cases: {c: {m: 5, n: 7, k: 33}}}
+  - {name: twin, op: matmul, twin: {variant: plain-c, max_abs: 1e-4}, cases: {c: {m: 5, n: 7, k: 33}}}`}
+	results := run(t, all)
+	requireOK(t, results...)
+	require.NotEmpty(t, results[0].Conditions.Toolchain)
+
+	t.Setenv("CC", "no-such-cc")
+	r := run(t, all)[0]
+	require.Equal(t, job.Unsupported, r.Status)
+	require.Empty(t, r.Fault)
+}

@@ -72,7 +72,7 @@ func (m *measurement) run() error {
 	if err != nil {
 		return err
 	}
-	if plan.Child {
+	if plan.Child || twinPlan.Child {
 		m.options.Placement = tensor.Shared
 	}
 	if err := m.tensors.Allocate(m.spec.Seed, m.options.Placement); err != nil {

@@ -91,8 +91,8 @@ const (
 func compilers(t *testing.T, test func(t *testing.T)) {
 	for c, cxx := range map[string]string{"gcc": "g++", "clang": "clang++"} {
 		t.Run(c, func(t *testing.T) {
-			t.Setenv("CC", testenv.Tool(t, c))
-			t.Setenv("CXX", testenv.Tool(t, cxx))
+			t.Setenv("CC", testenv.Tool(t, c+"-19", c))
+			t.Setenv("CXX", testenv.Tool(t, cxx+"-19", cxx))
 			test(t)
 		})
 	}

@@ -13,8 +13,8 @@ import (
 	"github.com/kernelfarm/kernelfarm/report"
 )
 
-// replayed is the outcome of a search over a recorded space. Rows are numbered from 0.
-type replayed struct {
+// replayOutcome is that of a search over a recorded space. Rows are numbered from 0.
+type replayOutcome struct {
 	Rows   int   `json:"rows"`
 	Tried  []int `json:"tried"`
 	Failed int   `json:"failed"`
@@ -30,29 +30,37 @@ type replayedRow struct {
 }
 
 func (t *tuneFlags) runReplay(g *globals) error {
+	outcome, err := t.replayed()
+	if err != nil {
+		return err
+	}
+	return g.Print(outcome, outcome.String())
+}
+
+func (t *tuneFlags) replayed() (*replayOutcome, error) {
 	if t.replay == "" {
-		return badinput.Errorf("--replay must name a recorded space")
+		return nil, badinput.Errorf("--replay must name a recorded space")
 	}
 	rows, err := readTrials(t.replay)
 	if err != nil {
-		return badTable(t.replay, err)
+		return nil, badTable(t.replay, err)
 	}
 	recording, err := search.NewRecording(rows)
 	if err != nil {
-		return badTable(t.replay, err)
+		return nil, badTable(t.replay, err)
 	}
 	options := search.Options{Seed: t.seed}
 	for _, path := range t.priors {
 		prior, err := readTrials(path)
 		if err != nil {
-			return badTable(path, err)
+			return nil, badTable(path, err)
 		}
 		if len(prior) > 0 && !shareParameter(rows, prior) {
-			return badTable(path, errors.New("none of its columns is a parameter of "+t.replay))
+			return nil, badTable(path, errors.New("none of its columns is a parameter of "+t.replay))
 		}
 		options.Priors = append(options.Priors, prior)
 	}
-	outcome := replayed{Rows: len(rows), Tried: recording.Replay(options, t.budget, 1)}
+	outcome := &replayOutcome{Rows: len(rows), Tried: recording.Replay(options, t.budget, 1)}
 	outcome.Score = recording.Score(outcome.Tried)
 	trials := recording.Rows(outcome.Tried)
 	if best := search.Best(trials); best >= 0 {
@@ -63,10 +71,10 @@ func (t *tuneFlags) runReplay(g *globals) error {
 			outcome.Failed++
 		}
 	}
-	return g.Print(outcome, outcome.String())
+	return outcome, nil
 }
 
-func (r replayed) String() string {
+func (r *replayOutcome) String() string {
 	text := fmt.Sprintf("Tried %d of %d configurations, of which %d failed.\n", len(r.Tried), r.Rows, r.Failed)
 	if r.Best == nil {
 		return text

@@ -61,9 +61,9 @@ func (a *axis) nearest(value string) int {
 	return a.order[len(a.order)/2]
 }
 
-// isSize reports whether the values are whole numbers from 1 up, such as a tile's sides.
+// isSize reports whether the values are several whole numbers from 1 up, such as a tile's sides.
 func (a *axis) isSize() bool {
-	return len(a.numbers) > 1 && !slices.ContainsFunc(a.numbers, func(n float64) bool { return n < 1 || n > 1<<53 || n != math.Trunc(n) })
+	return len(a.numbers) > 2 && !slices.ContainsFunc(a.numbers, func(n float64) bool { return n < 1 || n > 1<<53 || n != math.Trunc(n) })
 }
 
 // moves yields the values that one step can reach: all of a short list, and of a long one those 1, 2, 4, 8… places away.

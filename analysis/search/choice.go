@@ -1,10 +1,15 @@
 package search
 
 import (
-	"cmp"
 	"math"
 	"math/rand/v2"
 	"slices"
+)
+
+// A search opens with so many tries before it follows its model.
+const (
+	coldOpening = 8
+	warmOpening = 3
 )
 
 // choice is the making of one try.
@@ -18,19 +23,17 @@ type choice struct {
 	random       *rand.Rand
 }
 
-// make returns nil if the space is exhausted.
-func (c *choice) make() point {
-	var p point
-	opening := 6
+// choose returns nil if the space is exhausted.
+func (c *choice) choose() (p point) {
+	opening := coldOpening
 	if len(c.priors) > 0 {
-		opening = 3
+		opening = warmOpening
 	}
-	if c.turn < opening || len(c.observations) < 2 || !slices.ContainsFunc(c.observations, func(o observation) bool { return !o.failed() }) {
-		if p = c.leader(); p == nil {
-			p = c.farthest()
-		}
-	} else {
+	anyWorked := slices.ContainsFunc(c.observations, func(o observation) bool { return !o.failed() })
+	if c.turn >= opening && len(c.observations) > 1 && anyWorked {
 		p = c.mostPromising()
+	} else if p = c.leader(); p == nil {
+		p = c.farthest()
 	}
 	if p != nil {
 		return p
@@ -43,127 +46,52 @@ func (c *choice) make() point {
 	return nil
 }
 
-// leader takes turns among the priors' best configurations, unless they keep failing here.
+// leader takes turns among the priors' best configurations, unless they keep failing here. It passes over the
+// neighbours of earlier tries, which the model will come to anyway.
 func (c *choice) leader() point {
-	const mostLeaders = 4
-	if len(c.priors) == 0 || len(c.observations) >= mostLeaders {
+	if len(c.priors) == 0 || len(c.observations) > warmOpening {
 		return nil
 	}
-	leaders := c.priors[c.turn%len(c.priors)].leaders
-	var best point
-	for _, p := range leaders {
-		if c.taken[p.key()] {
-			continue
-		}
-		if best == nil {
-			best = p
-		}
-		apart := true
-		for _, o := range c.observations {
-			apart = apart && differences(p, o.point) >= 2
-		}
-		for _, q := range c.pending {
-			apart = apart && differences(p, q) >= 2
-		}
-		if apart {
+	for _, p := range c.priors[c.turn%len(c.priors)].leaders {
+		if !c.taken[p.key()] && c.novelty(p) > 1 {
 			return p
 		}
 	}
-	return best
+	return nil
 }
 
-func differences(p, q point) (n int) {
-	for i := range p {
-		if p[i] != q[i] {
-			n++
-		}
-	}
-	return n
-}
-
-// farthest spreads the first tries: of a few draws it takes the one that is least like any try so far.
+// farthest spreads the first tries: of a few draws it takes a regular one that is unlike any try so far.
 func (c *choice) farthest() (best point) {
-	others := slices.Clone(c.pending)
-	for _, o := range c.observations {
-		others = append(others, o.point)
-	}
+	const draws = 20
+	// While nothing works, powers of two may be the reason.
+	aversion := 3 * oneIf(c.turn < coldOpening)
 	most := math.Inf(-1)
-	for range 20 {
+	for range draws {
 		p := c.space.draw(c.random)
-		nearest := len(p)
-		for _, q := range others {
-			nearest = min(nearest, differences(p, q))
-		}
-		if score := float64(nearest) - 1.0*c.oddness(p); score > most && !c.taken[p.key()] {
+		if score := float64(c.novelty(p)) - aversion*c.space.irregularity(p); score > most && !c.taken[p.key()] {
 			best, most = p, score
 		}
 	}
 	return best
 }
 
-// oddness counts the sizes that are no power of two.
-func (c *choice) oddness(p point) (n float64) {
-	for i, index := range p {
-		if a := &c.space.axes[i]; a.numbers != nil && a.numbers[index] > oddFrom && !isPowerOfTwo(a.numbers[index]) {
-			n++
+// novelty is the number of parameters in which p differs from the nearest try.
+func (c *choice) novelty(p point) int {
+	least := len(p) + 1
+	compare := func(q point) {
+		differences := 0
+		for i := range p {
+			if p[i] != q[i] {
+				differences++
+			}
 		}
+		least = min(least, differences)
 	}
-	return n
-}
-
-var oddFrom = 8.0
-
-type candidate struct {
-	point   point
-	promise float64
-}
-
-// mostPromising rates a sample of the space and the neighbours of the best trials, and climbs from the best of those.
-func (c *choice) mostPromising() point {
-	c.refit(c.observations)
-	sorted := thin(c.observations, mostModelled)
-	scales := slices.Clone(c.fitted.scales)
-	m := newModel(c.space, newData(c.space, sorted, speeds(sorted), c.fitted.panel.advice()), scales, c.pending)
-
-	// top has the few best candidates, from the best.
-	var top []candidate
-	climbers := 3
-	rated := map[uint64]bool{}
-	odd := 0.0
-	rate := func(p point) {
-		key := p.key()
-		if c.taken[key] || rated[key] {
-			return
-		}
-		rated[key] = true
-		if promise := m.promise(p) * math.Exp(-odd*c.oddness(p)); len(top) < climbers || promise > top[climbers-1].promise {
-			top = append(top, candidate{slices.Clone(p), promise})
-			slices.SortStableFunc(top, func(a, b candidate) int { return cmp.Compare(b.promise, a.promise) })
-			top = top[:min(len(top), climbers)]
-		}
+	for _, o := range c.observations {
+		compare(o.point)
 	}
-	for _, o := range sorted[:min(len(sorted), 3)] {
-		c.space.neighbours(o.point, rate)
+	for _, q := range c.pending {
+		compare(q)
 	}
-	for _, prior := range c.fitted.panel.priors {
-		for _, p := range prior.leaders[:min(len(prior.leaders), 20)] {
-			rate(p)
-		}
-	}
-	for range 150 {
-		rate(c.space.draw(c.random))
-	}
-	climbed := map[uint64]bool{}
-	for range 10 {
-		i := slices.IndexFunc(top, func(c candidate) bool { return !climbed[c.point.key()] })
-		if i < 0 {
-			break
-		}
-		climbed[top[i].point.key()] = true
-		c.space.neighbours(top[i].point, rate)
-	}
-	if len(top) == 0 {
-		return nil
-	}
-	return top[0].point
+	return least
 }

@@ -51,19 +51,49 @@ func thin(observations []observation, most int) []observation {
 	return byCost(kept)
 }
 
-// speeds returns each speed as a share of the best, for observations in order of cost. That spreads out the fast ones,
-// and makes all very slow ones alike. A failure counts as the slowest.
+// working drops the failures from observations in order of cost.
+func working(sorted []observation) []observation {
+	if i := slices.IndexFunc(sorted, observation.failed); i >= 0 {
+		return sorted[:i]
+	}
+	return sorted
+}
+
+// speeds returns each speed as a share of the best, for observations in order of cost. That spreads out the fast
+// ones. How slow the slowest are is not worth learning, so they are made alike, and failures with them.
 func speeds(sorted []observation) []float64 {
+	const distinct = 0.7
 	speeds := make([]float64, len(sorted))
 	for i, o := range sorted {
-		if !o.failed() {
-			speeds[i] = math.Pow(sorted[0].cost/o.cost, 1.0)
-		} else if i > 0 {
+		if i == 0 || !o.failed() && float64(i-1) < distinct*float64(len(sorted)-1) {
+			speeds[i] = sorted[0].cost / o.cost
+		} else {
 			speeds[i] = speeds[i-1]
 		}
 	}
 	return speeds
 }
+
+// successes is the data for a model of what works: 1 for a trial that did, else 0.
+func successes(space *Space, observations []observation) *data {
+	values := make([]float64, len(observations))
+	for i, o := range observations {
+		values[i] = oneIf(!o.failed())
+	}
+	d := newData(space, observations, values, nil)
+	clear(d.extraNoise)
+	return d
+}
+
+const (
+	// A speed is expected to move by adviceTrust, give or take adviceDoubt, times the speed that other tasks predict.
+	adviceTrust = 0.9
+	adviceDoubt = 0.4
+	// adviceError keeps a few trials that happen to agree with the advice from making the model sure of it.
+	adviceError = 0.12
+)
+
+var adviceFeature = feature{factors: []factor{}, weight: 0.7}
 
 // data is what a model learns from.
 type data struct {
@@ -71,13 +101,13 @@ type data struct {
 	points   []point
 	// levels is by feature, then by point.
 	levels [][]float64
-	// A point's value is offset + unit*target + trust*advice.
-	targets, extraNoise, failures []float64
-	offset, unit                  float64
+	// A point's value is offset + unit*target + adviceTrust*advice.
+	targets, extraNoise []float64
+	offset, unit        float64
 	// advice is what other tasks expect of a point, or nil. It is the last feature, and hints has it scaled for use as a trend.
-	advice             func(point) float64
-	hints              []float64
-	trust, adviceLevel float64
+	advice      func(point) float64
+	hints       []float64
+	adviceLevel float64
 }
 
 func newData(space *Space, observations []observation, values []float64, advice func(point) float64) *data {
@@ -86,7 +116,6 @@ func newData(space *Space, observations []observation, values []float64, advice 
 	for _, o := range observations {
 		d.points = append(d.points, o.point)
 		d.extraNoise = append(d.extraNoise, roughVariance*oneIf(o.rough))
-		d.failures = append(d.failures, oneIf(o.failed()))
 	}
 	for f := range d.features {
 		levels := make([]float64, n)
@@ -101,14 +130,14 @@ func newData(space *Space, observations []observation, values []float64, advice 
 			advised = append(advised, advice(p))
 		}
 		d.features, d.levels = append(slices.Clip(d.features), adviceFeature), append(d.levels, advised)
-		d.trust, d.adviceLevel = 0.5, floats.Sum(advised)/float64(n)
-		floats.AddScaled(d.targets, -d.trust, advised)
+		d.adviceLevel = floats.Sum(advised) / float64(n)
+		floats.AddScaled(d.targets, -adviceTrust, advised)
 	}
 	d.offset = floats.Sum(d.targets) / float64(n)
 	floats.AddConst(-d.offset, d.targets)
 	d.unit = max(floats.Norm(d.targets, 2)/math.Sqrt(float64(n)), 1e-6)
 	if advice != nil {
-		d.unit = math.Hypot(d.unit, 0.1/math.Sqrt(float64(n)))
+		d.unit = math.Hypot(d.unit, adviceError/math.Sqrt(float64(n)))
 	}
 	floats.Scale(1/d.unit, d.targets)
 	for i, level := range advised {
@@ -117,7 +146,4 @@ func newData(space *Space, observations []observation, values []float64, advice 
 	return d
 }
 
-var adviceFeature = feature{factors: []factor{}, weight: 1.0}
-var hintK = 0.4
-
-func (d *data) hint(advice float64) float64 { return hintK * (advice - d.adviceLevel) / d.unit }
+func (d *data) hint(advice float64) float64 { return adviceDoubt * (advice - d.adviceLevel) / d.unit }

@@ -2,7 +2,6 @@ package search
 
 import (
 	"math"
-	"math/bits"
 	"slices"
 )
 
@@ -42,58 +41,69 @@ func (f *feature) gap(a, b float64) float64 {
 	return (a - b) * (a - b)
 }
 
+// How much each kind of feature is expected to matter. Pairs share theirs.
+const (
+	sizeWeight       = 0.9
+	choiceWeight     = 0.5
+	identityWeight   = 0.04
+	powerOfTwoWeight = 0.2
+	pairsWeight      = 0.8
+	productWeight    = 1.3
+)
+
 // featuresOf describes a space by its values alone. Names say nothing that holds from one kernel to the next.
 func featuresOf(s *Space) (features []feature) {
 	var sizes []int
 	for i := range s.axes {
-		a := &s.axes[i]
-		add := func(weight float64, nominal bool, level func(index int) float64) {
-			levels := make([]float64, len(a.Values))
-			for index := range levels {
-				levels[index] = level(index)
-			}
-			if low, high := slices.Min(levels), slices.Max(levels); low < high {
-				for index := range levels {
-					levels[index] = (levels[index] - low) / (high - low)
-				}
-				features = append(features, feature{axis: i, levels: levels, nominal: nominal, weight: weight})
-			}
-		}
-		rank := func(index int) float64 { return float64(a.rank[index]) }
-		if a.numbers == nil || len(a.Values) <= 2 {
-			add(0.3, true, rank)
-			continue
-		}
-		add(0.05, true, rank)
-		if !a.isSize() {
-			add(0.7, false, rank)
-			continue
-		}
-		sizes = append(sizes, i)
-		add(0.7, false, func(index int) float64 { return math.Log(a.numbers[index]) })
-		if slices.ContainsFunc(a.numbers, func(n float64) bool { return !isPowerOfTwo(n) }) {
-			add(0.15, false, func(index int) float64 { return oneIf(isPowerOfTwo(a.numbers[index])) })
-			if 0.1 > 0 {
-				add(0.1, false, func(index int) float64 { return float64(bits.TrailingZeros64(uint64(a.numbers[index]))) })
-			}
+		features = append(features, s.axes[i].features(i)...)
+		if s.axes[i].isSize() {
+			sizes = append(sizes, i)
 		}
 	}
 	// Threads, registers and shared memory go by products of sizes.
 	const mostPaired = 10
-	if w := 0.5; len(sizes) <= mostPaired && w > 0 {
+	if len(sizes) <= mostPaired {
 		for n, i := range sizes {
 			for _, j := range sizes[:n] {
-				features = append(features, product(s, w/float64(len(sizes)-1), i, j))
+				features = append(features, product(s, pairsWeight/float64(len(sizes)-1), i, j))
 			}
 		}
 	}
-	if w := 0.5; len(sizes) > 2 && w > 0 {
-		features = append(features, product(s, w, sizes...))
+	if len(sizes) > 2 {
+		features = append(features, product(s, productWeight, sizes...))
 	}
 	// More parameters must not put every configuration far from every other.
 	for i := range features {
-		features[i].weight *= 1.0 * min(1, 8/float64(len(s.axes)))
+		features[i].weight *= min(1, 8/float64(len(s.axes)))
 	}
+	return features
+}
+
+func (a *axis) features(at int) (features []feature) {
+	add := func(weight float64, nominal bool, level func(index int) float64) {
+		levels := make([]float64, len(a.Values))
+		for index := range levels {
+			levels[index] = level(index)
+		}
+		if low, high := slices.Min(levels), slices.Max(levels); low < high {
+			for index := range levels {
+				levels[index] = (levels[index] - low) / (high - low)
+			}
+			features = append(features, feature{axis: at, levels: levels, nominal: nominal, weight: weight})
+		}
+	}
+	rank := func(index int) float64 { return float64(a.rank[index]) }
+	switch {
+	case a.numbers == nil || len(a.Values) <= 2:
+		add(choiceWeight, true, rank)
+		return features
+	case a.isSize():
+		add(sizeWeight, false, func(index int) float64 { return math.Log(a.numbers[index]) })
+	default:
+		add(sizeWeight, false, rank)
+	}
+	add(powerOfTwoWeight, false, func(index int) float64 { return oneIf(isIrregular(a.numbers[index])) })
+	add(identityWeight, true, rank)
 	return features
 }
 
@@ -114,7 +124,22 @@ func product(s *Space, weight float64, axes ...int) feature {
 	return f
 }
 
-func isPowerOfTwo(n float64) bool { return bits.OnesCount64(uint64(n)) == 1 }
+// isIrregular is true of a whole number above 2 that is no power of two.
+func isIrregular(n float64) bool {
+	fraction, _ := math.Frexp(n)
+	return n > 2 && n == math.Trunc(n) && fraction != 0.5
+}
+
+// irregularity counts a point's irregular numbers above 8. Hardware favours powers of two, so they are tried sooner.
+// Smaller numbers tend to count work, for which 3 is as good as 4.
+func (s *Space) irregularity(p point) (count float64) {
+	for i, index := range p {
+		if numbers := s.axes[i].numbers; numbers != nil && numbers[index] > 8 && isIrregular(numbers[index]) {
+			count++
+		}
+	}
+	return count
+}
 
 func oneIf(condition bool) float64 {
 	if condition {

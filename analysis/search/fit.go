@@ -25,7 +25,7 @@ const (
 )
 
 func defaultScales(features []feature) scales {
-	s := scales{signalAt: 0, noiseAt: math.Log(0.01)}
+	s := scales{signalAt: 0, noiseAt: math.Log(0.005)}
 	for _, f := range features {
 		s = append(s, math.Log(f.weight))
 	}
@@ -39,15 +39,23 @@ func (s scales) values() (signal, noise float64, weights []float64) {
 	return math.Exp(s[signalAt]), math.Exp(s[noiseAt]) + leastNoise, weights
 }
 
-// correlation is the Matérn 3/2 function of a squared distance, with its derivative.
+// spread is the standard deviation of the prior on a scale. Little is known of the noise beforehand.
+func spread(at int) float64 {
+	if at == noiseAt {
+		return 1.8
+	}
+	return 0.85
+}
+
+// correlation is the rational quadratic function of a squared distance, with its derivative.
 func correlation(squared float64) (value, slope float64) {
-	r := math.Sqrt(3 * squared)
-	decay := math.Exp(-r)
-	return (1 + r) * decay, -1.5 * decay
+	root := 1 / (1 + squared/2)
+	return root * root, -root * root * root
 }
 
 // fit returns the most probable scales, given the data and a log-normal prior around centre.
 func fit(d *data, centre scales) scales {
+	const iterations = 12
 	n := len(d.points)
 	// gaps has, for each feature, the lower triangle of its distances.
 	gaps := make([][]float64, len(d.features))
@@ -64,8 +72,7 @@ func fit(d *data, centre scales) scales {
 	gradient, last := make([]float64, len(s)), make([]float64, len(s))
 	steps := slices.Repeat([]float64{0.4}, len(s))
 	shape, slopes, matrix := make([]float64, pairs), make([]float64, pairs), make([]float64, pairs)
-	sd := 1.3
-	for range 12 {
+	for range iterations {
 		signal, noise, weights := s.values()
 		clear(shape)
 		for f, weight := range weights {
@@ -97,11 +104,7 @@ func fit(d *data, centre scales) scales {
 		}
 		// Steps by the gradient's sign (Rprop) need no line search.
 		for i := range s {
-			spread := sd
-			if i == signalAt {
-				spread = 0.7
-			}
-			g := gradient[i] - (s[i]-centre[i])/(spread*spread)
+			g := gradient[i] - (s[i]-centre[i])/(spread(i)*spread(i))
 			if g*last[i] < 0 {
 				steps[i] /= 2
 			} else if last[i] != 0 {

@@ -63,11 +63,9 @@ func Importance(trials []Trial) []Effect {
 
 func shares(space *Space, sorted []observation) []float64 {
 	const mostValues = 16
-	values := speeds(sorted)
-	for i, o := range sorted {
-		if o.failed() {
-			values[i] = 0
-		}
+	values := make([]float64, len(sorted))
+	for i, o := range working(sorted) {
+		values[i] = sorted[0].cost / o.cost
 	}
 	if floats.Min(values) == floats.Max(values) {
 		return nil

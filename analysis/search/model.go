@@ -13,8 +13,8 @@ type model struct {
 	signal, noise float64
 	weights       []float64
 	factor        cholesky
-	// alpha and failureAlpha turn covariances into a value and a chance of failure.
-	alpha, failureAlpha []float64
+	// alpha turns covariances into a value.
+	alpha []float64
 	// best is the highest value that it believes of a point that is tried or in flight.
 	best float64
 	// distances remembers, by axis and value, that parameter's part in the distance to each point.
@@ -49,11 +49,10 @@ func newModel(space *Space, d *data, s scales, pending []point) *model {
 		m.factor = m.factor.extend(row)
 	}
 	m.alpha = m.factor.solve(slices.Clone(d.targets))
-	m.failureAlpha = m.factor.solve(slices.Clone(d.failures))
 	for i, target := range d.targets {
 		value := d.offset + d.unit*(target-(m.noise+d.extraNoise[i])*m.alpha[i])
 		if d.advice != nil {
-			value += d.trust * d.levels[len(space.features)][i]
+			value += adviceTrust * d.levels[len(space.features)][i]
 		}
 		m.best = max(m.best, value)
 	}
@@ -107,24 +106,33 @@ func (m *model) distancesOn(axis, index int) []float64 {
 }
 
 func (m *model) value(covariances []float64, advice float64) float64 {
-	return m.offset + m.unit*floats.Dot(covariances[:len(m.alpha)], m.alpha) + m.trust*advice
+	return m.offset + m.unit*floats.Dot(covariances[:len(m.alpha)], m.alpha) + adviceTrust*advice
 }
 
 func (m *model) predict(p point) float64 { return m.value(m.covariances(p, len(m.alpha))) }
 
-var sdK = 1.0
-
-// promise is the expected improvement on the best, times the chance that p works.
-func (m *model) promise(p point) float64 {
+// belief returns the mean and the standard deviation of p's value.
+func (m *model) belief(p point) (mean, deviation float64) {
 	row, advice := m.covariances(p, len(m.points))
-	gain := m.value(row, advice) - m.best
-	works := min(max(1-floats.Dot(row[:len(m.alpha)], m.failureAlpha), 0.01), 1)
-	variance := m.signal + levelVariance
-	if m.advice != nil {
-		variance += m.hint(advice) * m.hint(advice)
-	}
+	mean = m.value(row, advice)
+	variance := m.signal + levelVariance + m.hint(advice)*m.hint(advice)
 	m.factor.forward(row)
-	spread := sdK * m.unit * math.Sqrt(max(variance-floats.Dot(row, row), 1e-12))
-	z := gain / spread
-	return works * spread * max(0, z*math.Erfc(-z/math.Sqrt2)/2+math.Exp(-z*z/2)/math.Sqrt(2*math.Pi))
+	return mean, m.unit * math.Sqrt(max(variance-floats.Dot(row, row), 1e-12))
 }
+
+// improvement is how far p is expected to pass the best. The margin keeps tries from going on gains too small to matter.
+func (m *model) improvement(p point) float64 {
+	const margin, boldness = 0.2, 1.1
+	mean, deviation := m.belief(p)
+	deviation *= boldness
+	z := (mean - m.best - margin*m.unit) / deviation
+	return deviation * max(0, z*normalBelow(z)+math.Exp(-z*z/2)/math.Sqrt(2*math.Pi))
+}
+
+// chance is how likely p is to work, by a model of successes. Limits are sharper than its smooth fit, hence the half.
+func (m *model) chance(p point) float64 {
+	mean, deviation := m.belief(p)
+	return normalBelow((mean - 0.5) / (math.Hypot(deviation, m.unit*math.Sqrt(m.noise)) / 2))
+}
+
+func normalBelow(z float64) float64 { return math.Erfc(-z/math.Sqrt2) / 2 }

@@ -80,11 +80,12 @@ type panel struct {
 }
 
 func newPanel(priors []*prior, sorted []observation) (p panel) {
-	// Tau's error falls with the root of the number of trials.
+	// Evidence is tau in units of its standard error. A prior that is plainly upside down has no say.
+	const leastEvidence = -3
 	evidence := make(map[*prior]float64, len(priors))
 	for _, prior := range priors {
 		evidence[prior] = 1.5 * math.Sqrt(float64(len(sorted))) * prior.agreement(sorted)
-		if evidence[prior] > -1.5 {
+		if evidence[prior] > leastEvidence {
 			p.priors = append(p.priors, prior)
 		}
 	}
@@ -116,7 +117,7 @@ func (p panel) centre(features []feature) scales {
 	if len(p.priors) == 0 {
 		return centre
 	}
-	inherited := 0.6
+	const inherited = 0.6
 	floats.Scale(1-inherited, centre[weightsAt:])
 	for i, prior := range p.priors {
 		floats.AddScaled(centre[weightsAt:], inherited*p.shares[i], prior.scales[weightsAt:])

@@ -65,9 +65,10 @@ type Search struct {
 	first  Config
 	priors []*prior
 	fitted struct {
-		to     []observation
-		panel  panel
-		scales scales
+		to    []observation
+		panel panel
+		// speed and success are the scales of the two models.
+		speed, success scales
 	}
 }
 
@@ -103,7 +104,7 @@ func (s *Search) Next(trials []Trial, inFlight []Config) (Config, bool) {
 			c.taken[p.key()] = true
 		}
 	}
-	p := c.make()
+	p := c.choose()
 	if p == nil {
 		return nil, false
 	}
@@ -117,9 +118,18 @@ func (s *Search) refit(observations []observation) {
 	for next := 1; next <= len(observations); next += 1 + min(next/12, 50) {
 		count = next
 	}
-	if f := &s.fitted; !slices.EqualFunc(f.to, observations[:count], observation.equal) {
-		sorted := thin(observations[:count], mostFitted)
-		f.to, f.panel = observations[:count], newPanel(s.priors, sorted)
-		f.scales = fit(newData(s.space, sorted, speeds(sorted), f.panel.advice()), f.panel.centre(s.space.features))
+	f := &s.fitted
+	if slices.EqualFunc(f.to, observations[:count], observation.equal) {
+		return
+	}
+	sorted := thin(observations[:count], mostFitted)
+	f.to, f.panel = observations[:count], newPanel(s.priors, sorted)
+	f.speed, f.success = f.panel.centre(s.space.features), defaultScales(s.space.features)
+	worked := working(sorted)
+	if len(worked) > 1 {
+		f.speed = fit(newData(s.space, worked, speeds(worked), f.panel.advice()), f.speed)
+	}
+	if len(worked) > 0 && len(worked) < len(sorted) {
+		f.success = fit(successes(s.space, sorted), f.success)
 	}
 }

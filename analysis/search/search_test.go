@@ -42,7 +42,7 @@ func tiling(perWarp float64) func(Config) float64 {
 			return 0
 		}
 		cost := (1 + 40/rows + 40/columns) * (1 + 4/depth) * (1 + 0.1*math.Pow(math.Log2(rows*columns/number(c, "warps")/perWarp), 2))
-		cost *= 1 + 0.2*oneIf(!isPowerOfTwo(rows)) + 0.2*oneIf(!isPowerOfTwo(columns))
+		cost *= 1 + 0.2*oneIf(isIrregular(rows)) + 0.2*oneIf(isIrregular(columns))
 		cost *= map[string]float64{"plain": 1.3, "padded": 1, "swizzled": 1.1}[c["layout"]]
 		return cost * (1 - 0.1*oneIf(c["prefetch"] == "true" && depth >= 32))
 	}

@@ -118,7 +118,7 @@ func recordedSeconds(cell, unit string, numbers notation.Numbers) (float64, erro
 		unit = ownUnit
 	}
 	seconds, isTime := notation.Convert(1, unit, "s")
-	if number == "" || !isTime {
+	if !isTime || !strings.ContainsAny(number, "0123456789") {
 		return 0, fmt.Errorf("%.40q is not a time; leave it empty for a failure", cell)
 	}
 	value, err := numbers.Parse(number)

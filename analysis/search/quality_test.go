@@ -50,8 +50,9 @@ func TestQuality(t *testing.T) {
 		require.Greater(t, score(50, func(c Config) float64 { return cost(c) * math.Exp(0.04*random.NormFloat64()) }), nearHill)
 	})
 	t.Run("warm", func(t *testing.T) {
-		require.Greater(t, score(12, cost, related), nearHill)
-		require.Less(t, score(12, cost), 0.8)
+		require.Greater(t, score(12, cost, related), score(12, cost)+0.05)
+		// The other task stopped on a lesser hill, which must not hold this one.
+		require.Greater(t, score(50, cost, related), nearHill)
 	})
 	t.Run("a prior that misleads", func(t *testing.T) {
 		require.Greater(t, score(60, cost, opposite), nearHill)

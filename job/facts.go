@@ -14,6 +14,7 @@ const (
 	FactOccupancy = "occupancy"
 	// FactLargestThreadgroup is the most threads that the compiled kernel allows in one.
 	FactLargestThreadgroup = "largest_threadgroup"
+	FactSIMDWidth          = "simd_width"
 	FactCodeBytes          = "code_bytes"
 	// FactWatts is the device's power while it ran, and FactJoules its energy for one iteration.
 	FactWatts  = "watts"

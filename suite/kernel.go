@@ -111,8 +111,21 @@ func launchKeys(l *job.Launch) keys {
 		"block":        formulas(&l.Block).doc("Up to three formulas: the threads in one block."),
 		"cluster":      formulas(&l.Cluster).doc("Up to three formulas: the blocks in one cluster."),
 		"shared_bytes": text(&l.SharedBytes).doc("Formula for a block's dynamic shared memory."),
-		"constants":    environment(&l.Constants).rejoined().doc("Formulas for Metal's function constants, by name."),
+		"constants":    constants(&l.Constants).rejoined().doc("Formulas for Metal's function constants, by name or index."),
 	}
+}
+
+func constants(target *map[string]string) reader {
+	return newReader(mapOf(scalarSchema()), func(f field) error {
+		fields, err := fieldsOf(f.value, f.key.Value)
+		*target = map[string]string{}
+		for _, constant := range fields {
+			var formula string
+			err = cmp.Or(err, text(&formula).read(constant))
+			(*target)[constant.key.Value] = formula
+		}
+		return err
+	})
 }
 
 // words reads a list, or one text that is split at spaces.

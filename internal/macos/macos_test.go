@@ -20,7 +20,7 @@ func TestFactsFollowTheMachine(t *testing.T) {
 	facts := func() []any { return []any{mac.ThermalState(), mac.LowPowerMode(), mac.OnBattery(), mac.GPUCores()} }
 	require.Equal(t, []any{Nominal, false, false, 10}, facts())
 
-	standIn.Set("thermal-state", 2)
+	standIn.Set("thermal-pressure", 3)
 	standIn.Set("low-power", 1)
 	require.Equal(t, []any{Serious, true, false, 10}, facts())
 

@@ -130,6 +130,15 @@ func (r *Runtime) String(text string) ID {
 // Text reads an NSString.
 func (r *Runtime) Text(str ID) string { return r.textOf(str, r.Selector("UTF8String")) }
 
+// Items reads an NSArray.
+func (r *Runtime) Items(array ID) []ID {
+	items := make([]ID, r.Int(array, "count"))
+	for i := range items {
+		items[i] = r.Send(array, "objectAtIndex:", uintptr(i))
+	}
+	return items
+}
+
 // Pool starts an autorelease pool and returns the function that drains it. A pool
 // belongs to a thread, so until then the goroutine stays on its own.
 func (r *Runtime) Pool() (drain func()) {

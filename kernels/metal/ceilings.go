@@ -1,9 +1,11 @@
 package metal
 
 import (
+	"github.com/kernelfarm/kernelfarm/job"
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
 	"github.com/kernelfarm/kernelfarm/kernels/gpu"
 	"github.com/kernelfarm/kernelfarm/kernels/op"
+	"github.com/kernelfarm/kernelfarm/kernels/tensor"
 )
 
 // These match msl/ceilings.metal.
@@ -13,10 +15,13 @@ const (
 	peakBandRows   = 32
 )
 
-var ceilingsLibrary = newLibrary("ceilings.metal", map[string]int{
-	"ELEMENT_BYTES": 2, "ROW_LENGTH": op.BandwidthRowLen,
-	"TILE_M": op.PeakTileM, "TILE_N": op.PeakTileN, "TILE_K": op.PeakTileK,
-})
+var (
+	ceilingsMacros = map[string]int{
+		"ELEMENT_BYTES": 2, "ROW_LENGTH": op.BandwidthRowLen,
+		"TILE_M": op.PeakTileM, "TILE_N": op.PeakTileN, "TILE_K": op.PeakTileK,
+	}
+	ceilingsLibrary = newLibrary("ceilings.metal", ceilingsMacros)
+)
 
 func (p *program) ceiling(path string, l launch, variant string) error {
 	if variant != backend.Tuned {
@@ -51,11 +56,22 @@ func peakMatrixFLOPs(p *op.PeakMatrixFLOPs) launch {
 	}
 }
 
-func readBandwidth(p *op.ReadBandwidth) launch {
-	return launch{
-		entry:    ceilingsLibrary.kernel("read_bandwidth"),
-		operands: []gpu.Address{gpu.Start(p.Sums), gpu.Start(p.X)},
-		groups:   p.Sums.Len(),
-		seconds:  peakPace.seconds(0, float64(p.X.Size())),
+// readBandwidth is loaded just as a user's kernel is.
+func (p *program) readBandwidth(problem *op.ReadBandwidth, variant string) error {
+	if variant != backend.Tuned {
+		return lacks(variant)
 	}
+	source := &backend.Program{Sources: []string{ceilingsLibrary.file}, DType: problem.X.DType, Defines: job.Defines{}}
+	for name, value := range ceilingsMacros {
+		source.Defines[name] = job.LiteralOf(value)
+	}
+	source.Launches = []backend.Launch{{
+		Entry: "read_bandwidth", Grid: [3]int{problem.Sums.Len(), 1, 1}, Block: [3]int{ceilingThreads, 1, 1},
+		Args: []backend.Arg{{Text: "sums", Tensor: problem.Sums}, {Text: "the first threadgroup", Type: tensor.U32}, {Text: "x", Tensor: problem.X}},
+	}}
+	if err := p.load(source, readBuiltin, builtinOptions.Version); err != nil {
+		return err
+	}
+	p.path, p.iteration[0].threads, p.iteration[0].seconds = pathSIMD, ceilingThreads, peakPace.seconds(0, float64(problem.X.Size()))
+	return nil
 }

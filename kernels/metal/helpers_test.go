@@ -36,11 +36,11 @@ func openLibrary(t *testing.T, library string) *device {
 }
 
 // openDevice opens the real GPU on a Mac, and the stand-in elsewhere.
-func openDevice(t *testing.T) *device { return openLibrary(t, metaltest.Library(t)) }
+func openDevice(t *testing.T) *device { return openLibrary(t, metaltest.StrictLibrary(t)) }
 
 // openStandIn is for tests that inject a fault or read a counter.
 func openStandIn(t *testing.T) (*device, *metaltest.StandIn) {
-	standIn := metaltest.NewStandIn(t)
+	standIn := metaltest.NewStandIn(t).Strict()
 	return openLibrary(t, standIn.Path), standIn
 }
 

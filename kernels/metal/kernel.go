@@ -1,7 +1,10 @@
 package metal
 
 import (
+	"cmp"
 	"errors"
+	"math"
+	"time"
 
 	"github.com/kernelfarm/kernelfarm/job"
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
@@ -12,15 +15,18 @@ import (
 type kernel struct {
 	backend.SharedMemory
 	device      *device
-	path        string
+	program     *program
 	synchronous bool
 	// memory holds the start of each tensor and, under nil, of the scratch.
 	memory    map[*tensor.Tensor]binding
+	inPlace   []*tensor.Tensor
 	iteration []dispatch
+	// learns is set if only a run can tell how long the launches take.
+	learns bool
 }
 
 func (d *device) build(p *program, task backend.Task) (backend.Kernel, error) {
-	k := &kernel{device: d, path: p.path, synchronous: task.Timer == job.TimerWall, memory: map[*tensor.Tensor]binding{}}
+	k := &kernel{device: d, program: p, learns: task.Program != nil, synchronous: task.Timer == job.TimerWall, memory: map[*tensor.Tensor]binding{}}
 	if err := k.load(p, task.Tensors); err != nil {
 		return nil, errors.Join(err, k.Close())
 	}
@@ -50,7 +56,10 @@ func (k *kernel) mapMemory(tensors *tensor.Set, scratchSize int) error {
 		if err != nil {
 			return err
 		}
-		k.memory[t] = binding{buffer, offset}
+		k.memory[t] = binding{buffer: buffer, offset: offset}
+		if t.Role == tensor.InPlace {
+			k.inPlace = append(k.inPlace, t)
+		}
 	}
 	if scratchSize == 0 {
 		return nil
@@ -89,21 +98,47 @@ func (k *kernel) prepare(launches []launch) (all []dispatch, err error) {
 }
 
 func (k *kernel) Run(iterations int) (elapsed backend.Elapsed, err error) {
-	if !k.synchronous {
-		elapsed.Device, err = k.device.run(k.iteration, iterations)
-		return elapsed, err
+	together := iterations
+	if k.synchronous || k.inPlace != nil {
+		together = 1
 	}
-	for range iterations {
-		seconds, err := k.device.run(k.iteration, 1)
+	for done := 0; done < iterations; done += together {
+		for _, t := range k.inPlace {
+			copy(t.Bytes(), t.Given())
+		}
+		start := time.Now()
+		seconds, err := k.device.run(k.iteration, together)
 		if err != nil {
 			return backend.Elapsed{}, err
 		}
 		elapsed.Device += seconds
+		elapsed.Wall += job.Seconds(time.Since(start).Seconds())
+	}
+	if k.learns {
+		// Twice the time leaves room for a GPU that slows down.
+		each := 2 * float64(cmp.Or(elapsed.Device, elapsed.Wall)) / float64(iterations*len(k.iteration))
+		for i := range k.iteration {
+			k.iteration[i].seconds = max(launchSeconds, each)
+		}
 	}
 	return elapsed, nil
 }
 
-func (k *kernel) Details() backend.Details { return k.device.details(k.path) }
+func (k *kernel) Details() backend.Details {
+	details := k.device.details(k.program.path)
+	details.Toolchain = k.program.toolchain
+	if len(k.iteration) == 0 {
+		return details
+	}
+	threads, shared := math.MaxInt, 0
+	for _, d := range k.iteration {
+		threads, shared = min(threads, d.pipeline.MaxThreads), max(shared, d.pipeline.StaticMemory+d.sharedBytes)
+	}
+	details.Facts = job.Facts{
+		job.FactLargestThreadgroup: float64(threads), job.FactSharedBytes: float64(shared), job.FactSIMDWidth: float64(k.iteration[0].pipeline.SIMDWidth),
+	}
+	return details
+}
 
 func (k *kernel) Close() error {
 	for _, b := range k.memory {

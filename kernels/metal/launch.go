@@ -1,6 +1,7 @@
 package metal
 
 import (
+	"fmt"
 	"math"
 	"slices"
 	"unsafe"
@@ -22,6 +23,8 @@ type launch struct {
 	seconds float64
 	// ownEncoder starts a new encoder for the launch.
 	ownEncoder bool
+	// declared is set for a launch of a Program, which gives the arguments and the grid, and cannot be cut.
+	declared *backend.Launch
 }
 
 // bytesOf is the memory of a value with no padding, whose twin is declared in msl/.
@@ -55,17 +58,22 @@ func (p pace) seconds(flops, bytes float64) float64 {
 	return launchSeconds + max(flops/float64(p), bytes/slowestBytesPerSecond)
 }
 
+// binding is a place in a buffer, or bytes that are copied, or nothing.
 type binding struct {
 	buffer *mtl.Buffer
 	offset int
+	bytes  []byte
 }
 
 // dispatch is some of a launch's threadgroups, ready to encode.
 type dispatch struct {
 	launch
-	pipeline   *mtl.Pipeline
-	bindings   []binding
-	firstGroup uint32
+	pipeline *mtl.Pipeline
+	// bindings are by buffer index.
+	bindings    []binding
+	grid, block [3]int
+	sharedBytes int
+	firstGroup  uint32
 }
 
 // mostGroups keeps the threads of a dispatch countable in 32 bits.
@@ -78,6 +86,7 @@ func (l launch) cut(longest float64) (dispatches []dispatch) {
 	for first := 0; first < l.groups; first += each {
 		piece := dispatch{launch: l, firstGroup: uint32(first)}
 		piece.groups = min(each, l.groups-first)
+		piece.grid, piece.block = [3]int{piece.groups, 1, 1}, [3]int{l.threads, 1, 1}
 		piece.seconds *= float64(piece.groups) / float64(l.groups)
 		dispatches = append(dispatches, piece)
 	}
@@ -85,37 +94,44 @@ func (l launch) cut(longest float64) (dispatches []dispatch) {
 }
 
 // prepare compiles l, and cuts it into dispatches that each fit a command buffer.
-func (d *device) prepare(l launch, bindings []binding) ([]dispatch, error) {
-	pipeline, err := d.compiled.pipeline(l.entry)
+func (d *device) prepare(l launch, operands []binding) ([]dispatch, error) {
+	pipeline, err := d.compiled.pipeline(l.entry, l.declared)
 	if err != nil {
 		return nil, err
 	}
-	if l.threads > pipeline.MaxThreads || pipeline.SIMDWidth != simdWidth {
+	if l.threads > 0 && (l.threads > pipeline.MaxThreads || pipeline.SIMDWidth != simdWidth) {
 		return nil, backend.Unsupported("%s needs %d threads in SIMD groups of %d, and this GPU gives it %d in groups of %d",
 			l.name, l.threads, simdWidth, pipeline.MaxThreads, pipeline.SIMDWidth)
 	}
+	if l.declared != nil {
+		bound, err := d.bind(l, pipeline, operands)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", l.declared.Entry, err)
+		}
+		return []dispatch{bound}, nil
+	}
 	dispatches := l.cut(d.longestCommands)
-	for i := range dispatches {
-		dispatches[i].pipeline, dispatches[i].bindings = pipeline, bindings
+	for i, piece := range dispatches {
+		// msl/common.h describes this order.
+		dispatches[i].bindings = append([]binding{{bytes: l.arguments}, {bytes: bytesOf(piece.firstGroup)}}, operands...)
+		dispatches[i].pipeline = pipeline
 	}
 	return dispatches, nil
 }
 
-// The buffer indices of every kernel, as msl/common.h describes them.
-const (
-	argumentsIndex = iota
-	firstGroupIndex
-	firstOperandIndex
-)
-
 func (p *dispatch) encode(e *mtl.Encoder) {
 	e.SetPipeline(p.pipeline)
-	if p.arguments != nil {
-		e.SetBytes(argumentsIndex, p.arguments)
-	}
-	e.SetBytes(firstGroupIndex, bytesOf(p.firstGroup))
 	for i, b := range p.bindings {
-		e.SetBuffer(firstOperandIndex+i, b.buffer, b.offset)
+		if b.bytes != nil {
+			e.SetBytes(i, b.bytes)
+		} else if b.buffer != nil {
+			e.SetBuffer(i, b.buffer, b.offset)
+		}
 	}
-	e.Dispatch(p.groups, p.threads)
+	// The length would hold for the encoder's later dispatches, which may have no room for it.
+	if p.sharedBytes > 0 {
+		e.SetThreadgroupMemory(0, p.sharedBytes)
+		defer e.SetThreadgroupMemory(0, 0)
+	}
+	e.Dispatch(p.grid, p.block)
 }

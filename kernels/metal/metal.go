@@ -6,6 +6,9 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"os"
+	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -23,8 +26,9 @@ var Backend = backend.Backend{Name: backend.Metal, Open: open}
 const LibraryOption = "metal.library"
 
 type device struct {
-	gpu  *mtl.Device
-	info protocol.Info
+	gpu    *mtl.Device
+	info   protocol.Info
+	newest mtl.Version
 	// cores is 0 if the system does not tell.
 	cores int
 	// longestCommands bounds the estimated seconds of one command buffer.
@@ -41,6 +45,9 @@ func open(config protocol.Config) (backend.Device, error) {
 			return nil, fmt.Errorf("unknown option %q (known: %s)", key, LibraryOption)
 		}
 	}
+	if err := relaxWatchdog(); err != nil {
+		return nil, err
+	}
 	standIn := config.Options[LibraryOption]
 	gpu, err := mtl.Open(standIn)
 	if err != nil {
@@ -50,12 +57,12 @@ func open(config protocol.Config) (backend.Device, error) {
 		gpu.Release()
 		return nil, backend.NoDevice("no usable Metal device: %w", err)
 	}
-	d := &device{gpu: gpu, longestCommands: watchdogSeconds, compiled: newCompiler(gpu)}
+	d := &device{gpu: gpu, newest: gpu.NewestVersion(), longestCommands: watchdogSeconds, compiled: newCompiler(gpu)}
 	d.info = protocol.Info{
 		Chip: gpu.Name(),
 		// The driver and the compiler are part of the system, and change only with it.
-		Driver:   fmt.Sprintf("MSL %s on %s", mtl.LanguageVersion, host.OS()),
-		Emulated: standIn != "",
+		Driver:   fmt.Sprintf("MSL %s on %s", builtinOptions.Version, host.OS()),
+		Emulated: standIn != "" || isEmulated(gpu),
 		Labels:   map[string]string{"gpu-family": newestFamily(gpu)},
 	}
 	// A GPU whose cores cannot be counted still works.
@@ -68,18 +75,44 @@ func open(config protocol.Config) (backend.Device, error) {
 	return d, nil
 }
 
-func requireFeatures(gpu *mtl.Device) error {
-	if !gpu.Supports(mtl.FamilyApple7) {
-		return fmt.Errorf("%s lacks the SIMD-group matrices of an M1 or later; Intel Macs and virtual machines have none", gpu.Name())
+// isVirtual reports a virtual Mac's GPU on Apple Silicon. It claims an old family, but runs what its host can.
+func isVirtual(gpu *mtl.Device) bool {
+	return strings.Contains(gpu.Name(), "Paravirtual") && (runtime.GOARCH == "arm64" || runtime.GOOS != "darwin")
+}
+
+// isEmulated reports that times say nothing of the chip, and so stay out of history.
+func isEmulated(gpu *mtl.Device) bool { return isVirtual(gpu) || validating() }
+
+// validating reports whether one of Metal's validation or capture layers is on. They slow every kernel down.
+func validating() bool {
+	return slices.ContainsFunc([]string{"MTL_DEBUG_LAYER", "METAL_DEVICE_WRAPPER_TYPE", "MTL_SHADER_VALIDATION", "MTL_CAPTURE_ENABLED"}, func(name string) bool {
+		return os.Getenv(name) != "" && os.Getenv(name) != "0"
+	})
+}
+
+// watchdogVariable gives a command buffer longer before macOS ends it for keeping the display waiting.
+const watchdogVariable = "AGX_RELAX_CDM_CTXSTORE_TIMEOUT"
+
+// relaxWatchdog must come before the driver loads.
+func relaxWatchdog() error {
+	if _, set := os.LookupEnv(watchdogVariable); set {
+		return nil
 	}
-	if !gpu.Supports(mtl.FamilyMetal3) {
+	return os.Setenv(watchdogVariable, "1")
+}
+
+func requireFeatures(gpu *mtl.Device) error {
+	if !gpu.Supports(mtl.FamilyApple7) && !isVirtual(gpu) {
+		return fmt.Errorf("%s lacks the SIMD-group matrices of an M1 or later; Intel Macs have none", gpu.Name())
+	}
+	if gpu.NewestVersion() < builtinOptions.Version {
 		return errors.New("the kernels need Metal 3, which comes with macOS 13")
 	}
 	return nil
 }
 
 func newestFamily(gpu *mtl.Device) string {
-	family := mtl.FamilyApple7
+	family := mtl.FamilyApple1
 	for gpu.Supports(family + 1) {
 		family++
 	}

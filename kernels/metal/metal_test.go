@@ -1,8 +1,10 @@
 package metal
 
 import (
+	"os"
 	"path/filepath"
 	"runtime"
+	"strings"
 	"testing"
 	"time"
 
@@ -34,7 +36,7 @@ func TestNoDeviceHasItsReason(t *testing.T) {
 	for reason, knobs := range map[string]map[string]int{
 		"macOS lists no Metal device":        {"default-device": 0, "listed-devices": 0},
 		"lacks the SIMD-group matrices":      {"apple-family": 5},
-		"Metal 3, which comes with macOS 13": {"metal-3": 0},
+		"Metal 3, which comes with macOS 13": {"macos": 12},
 	} {
 		t.Run(reason, func(t *testing.T) {
 			standIn := metaltest.NewStandIn(t)
@@ -62,11 +64,11 @@ func smallJob(t *testing.T) job.Spec { return conformanceJob(t, "read-bandwidth"
 
 func TestInfoDescribesTheGPU(t *testing.T) {
 	info := openDevice(t).Info()
-	require.Equal(t, runtime.GOOS != "darwin", info.Emulated)
+	require.Equal(t, runtime.GOOS != "darwin" || validating() || strings.Contains(info.Chip, "Paravirtual"), info.Emulated)
 	require.Contains(t, info.Driver, "MSL 3.0 on ")
-	if info.Emulated {
+	if runtime.GOOS != "darwin" {
 		require.Equal(t, map[string]string{"gpu-family": "apple9", "gpu-cores": "10"}, info.Labels)
-	} else {
+	} else if !info.Emulated {
 		require.Regexp(t, `^Apple [MA]\d`, info.Chip)
 		require.Regexp(t, `^[1-9]\d*$`, info.Labels["gpu-cores"])
 	}
@@ -78,6 +80,9 @@ func TestTimedJobIsSampledByTheClockItAsksFor(t *testing.T) {
 		spec := conformanceJob(t, "d7-grouped/forward", backend.Tuned)
 		spec.Timer, spec.Budget = timer, job.Budget{WarmUp: 0.01, MinSampling: 0.05, MaxSampling: 0.2}
 		result := requireOK(t, spec, d)
+		if isVirtual(d.gpu) {
+			continue
+		}
 		require.Equal(t, timer, result.Timer)
 		require.Positive(t, *result.DeviceSeconds)
 		require.LessOrEqual(t, *result.DeviceSeconds, *result.WallSeconds)
@@ -85,6 +90,37 @@ func TestTimedJobIsSampledByTheClockItAsksFor(t *testing.T) {
 		require.Equal(t, pathMatrix, result.Conditions.Path)
 		require.Equal(t, d.info.Labels["gpu-cores"], result.Conditions.Notes["gpu_cores"])
 	}
+}
+
+// The stand-in gives this GPU no clock either, which is the worst that it may do.
+func TestVirtualMacRunsKernelsAsEmulated(t *testing.T) {
+	standIn := metaltest.NewStandIn(t).Strict()
+	standIn.Set("paravirtual", 1)
+	d := openLibrary(t, standIn.Path)
+	require.Equal(t, "apple5", d.info.Labels["gpu-family"])
+	spec := conformanceJob(t, "d7-grouped/forward", backend.Tuned)
+	spec.Timer, spec.Budget = job.TimerDevice, job.Budget{MaxSampling: 0.01}
+	require.Equal(t, job.TimerWall, requireOK(t, spec, d).Timer)
+	require.True(t, isEmulated(d.gpu))
+}
+
+func TestResultsUnderAValidationLayerAreEmulated(t *testing.T) {
+	d, _ := openStandIn(t)
+	for _, name := range []string{"MTL_DEBUG_LAYER", "MTL_SHADER_VALIDATION", "METAL_DEVICE_WRAPPER_TYPE"} {
+		t.Setenv(name, "1")
+		require.True(t, isEmulated(d.gpu), name)
+		t.Setenv(name, "0")
+		require.False(t, isEmulated(d.gpu), name)
+	}
+}
+
+func TestDriverSeesTheRelaxedWatchdogUnlessTheUserSaysNo(t *testing.T) {
+	t.Setenv(watchdogVariable, "0")
+	_, standIn := openStandIn(t)
+	require.Zero(t, standIn.Get("relaxed-watchdog"))
+	require.NoError(t, os.Unsetenv(watchdogVariable))
+	openLibrary(t, standIn.Path)
+	require.Equal(t, 1, standIn.Get("relaxed-watchdog"))
 }
 
 func TestLostCompilerIsAskedAgain(t *testing.T) {
@@ -106,6 +142,7 @@ func TestFailuresAreBlamedOnTheRightParty(t *testing.T) {
 		reason string
 	}{
 		{"lost-libraries", 3, job.Lost, job.FaultTransient, "compiling ceilings.metal: after 3 tries: Compilation failed due to an interrupted connection"},
+		{"unreachable-compilers", 3, job.Lost, job.FaultTransient, "after 3 tries: Unable to reach MTLCompilerService"},
 		{"lost-pipelines", 3, job.Lost, job.FaultTransient, "compiling read_bandwidth of ceilings.metal: after 3 tries"},
 		{"refused-buffers", 1, job.Lost, job.FaultTransient, "the device refused to map"},
 		{"discarded-commands", 1, job.Lost, job.FaultTransient, "a command buffer failed: Discarded (victim of GPU error/recovery)"},
@@ -128,7 +165,7 @@ func TestJobsLeaveNothingButTheirPipelines(t *testing.T) {
 	spec := conformanceJob(t, "d7-grouped/backward", backend.Tuned)
 	requireOK(t, spec, d)
 	live := standIn.Get("live-objects")
-	require.Equal(t, 2+len(d.compiled.libraries)+len(d.compiled.pipelines), live, "with the device and its queue")
+	require.Equal(t, 2+len(d.compiled.libraries)+2*len(d.compiled.pipelines), live, "with the device, its queue and the pipelines' functions")
 	requireOK(t, spec, d)
 	require.Equal(t, live, standIn.Get("live-objects"))
 }

@@ -31,7 +31,7 @@ func (d *device) Upload(values []float32, n, k int) (backend.Weights, error) {
 		return nil, fmt.Errorf("%d weights are not a matrix of %d×%d", len(values), n, k)
 	}
 	for _, kernel := range []entry{matMulThin, matMulTiled} {
-		if _, err := d.compiled.pipeline(kernel); err != nil {
+		if _, err := d.compiled.pipeline(kernel, nil); err != nil {
 			return nil, err
 		}
 	}
@@ -82,7 +82,7 @@ func (d *device) Multiply(products []backend.Product) error {
 		copy(floatsAt(s.a), products[i].A)
 		// The last call's results lie here, and must not pass for this one's.
 		poison(d.staging.Bytes[s.c.Offset:][:tensor.F32.Bytes(len(products[i].C))])
-		dispatches, err := d.prepare(s.launch, []binding{{d.staging, s.c.Offset}, {d.staging, s.a.Offset}, {s.weights.buffer, 0}})
+		dispatches, err := d.prepare(s.launch, []binding{{buffer: d.staging, offset: s.c.Offset}, {buffer: d.staging, offset: s.a.Offset}, {buffer: s.weights.buffer}})
 		if err != nil {
 			return err
 		}

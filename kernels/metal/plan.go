@@ -18,8 +18,8 @@ const (
 
 // program is all that the GPU does for a task.
 type program struct {
-	path    string
-	scratch gpu.Scratch
+	path, toolchain string
+	scratch         gpu.Scratch
 	// setup runs once, untimed.
 	setup, iteration []launch
 }
@@ -29,6 +29,10 @@ func (d *device) Plan(task backend.Task) (backend.Plan, error) {
 	if err != nil {
 		return backend.Plan{}, err
 	}
+	return d.accept(p, task)
+}
+
+func (d *device) accept(p *program, task backend.Task) (backend.Plan, error) {
 	if err := d.requireRoom(task.Tensors, p.scratch.Size()); err != nil {
 		return backend.Plan{}, err
 	}
@@ -60,7 +64,7 @@ func newProgram(task backend.Task) (*program, error) {
 	case *op.PeakMatrixFLOPs:
 		return p, p.ceiling(pathMatrix, peakMatrixFLOPs(problem), task.Variant)
 	case *op.ReadBandwidth:
-		return p, p.ceiling(pathSIMD, readBandwidth(problem), task.Variant)
+		return p, p.readBandwidth(problem, task.Variant)
 	}
 	if decode, ok := gpu.NewDecode(task.Problem, &p.scratch); ok {
 		return p, p.decode(decode, task.Variant)

@@ -26,7 +26,11 @@ func plannedDispatches(t *testing.T, spec job.Spec) (iteration []dispatch) {
 	p, err := newProgram(taskOf(t, spec))
 	require.NoError(t, err, spec.ID)
 	for _, l := range p.iteration {
-		iteration = append(iteration, l.cut(watchdogSeconds)...)
+		if l.declared != nil {
+			iteration = append(iteration, dispatch{launch: l})
+		} else {
+			iteration = append(iteration, l.cut(watchdogSeconds)...)
+		}
 	}
 	return iteration
 }

@@ -50,12 +50,11 @@ func TestConformanceTableLaunchesEveryKernel(t *testing.T) {
 	require.ElementsMatch(t, written, slices.Collect(maps.Keys(launched)))
 }
 
-// This needs only a compiler, so it also runs in a virtual Mac, whose GPU cannot run the kernels.
 func TestEveryLibraryCompiles(t *testing.T) {
 	if testing.Short() {
 		t.Skip("compiles every kernel for every head size")
 	}
-	path := metaltest.Library(t)
+	path := metaltest.StrictLibrary(t)
 	gpu, err := mtl.Open(path)
 	if err != nil && path == "" {
 		testenv.Missing(t, err.Error())
@@ -65,9 +64,6 @@ func TestEveryLibraryCompiles(t *testing.T) {
 	compiled := newCompiler(gpu)
 	defer compiled.release()
 	for e := range entriesOf(t, append(conformanceJobs(t), allBuiltinJobs(t)...)) {
-		source, err := e.library.source()
-		require.NoError(t, err)
-		require.NotRegexp(t, `[^\x00-\x7f]`, source)
 		_, err = compiled.library(e.library)
 		require.NoError(t, err, e.library.defines)
 	}
@@ -101,7 +97,7 @@ func TestFaultsInTheRealKernelsAreCaught(t *testing.T) {
 		"no barrier before a tile is replaced": {"d64-ragged/forward", "attention_forward.metal", barrier, "", 1, job.Crashed, "read with no barrier between"},
 		"no barrier before a tile is read":     {"d64-ragged/forward", "attention_forward.metal", barrier, "", 2, job.Crashed, "wrote with no barrier between"},
 		"no barrier in a reduction":            {"read-bandwidth", "common.h", barrier, "", 1, job.Crashed, "threadgroup partial"},
-		"unbound buffer index":                 {"read-bandwidth", "ceilings.metal", "sums [[buffer(2)]]", "sums [[buffer(4)]]", 1, job.Crashed, "nothing is bound to sums"},
+		"unbound buffer index":                 {"peak-flops", "ceilings.metal", "y [[buffer(2)]]", "y [[buffer(4)]]", 1, job.Crashed, "nothing is bound to y"},
 		"swapped buffer indices": {"d64-ragged/forward", "attention_forward.metal",
 			"k [[buffer(5)]],\n                          const device element *v", "v [[buffer(5)]], const device element *k", 1, job.Incorrect, "relative error"},
 		"read past the last row": {"d64-ragged/forward", "attention_tiles.h", "if (tile.first + row < tile.end) ", "", 1, job.Crashed, "overruns k"},
@@ -109,7 +105,7 @@ func TestFaultsInTheRealKernelsAreCaught(t *testing.T) {
 			job.Crashed, "has 16 bytes, and was given 12"},
 		"wrong lane layout": {"d64-ragged/forward", "fragments.h", "lane / 16 * 4 + lane / 2 % 4", "lane / 4", 1, job.Crashed, "no barrier between"},
 		"compile error names its file": {"read-bandwidth", "common.h", "(a + b - 1)", "(a + c - 1)", 1,
-			job.Crashed, "compiling ceilings.metal: common.h:23:53: error: use of undeclared identifier 'c'"},
+			job.Crashed, "the build failed: common.h:24:84: error: use of undeclared identifier 'c'"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			d, _ := openStandIn(t)

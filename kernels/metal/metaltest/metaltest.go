@@ -22,6 +22,15 @@ func Library(t testing.TB) string {
 	return NewStandIn(t).Path
 }
 
+// StrictLibrary is Library, for the built-in kernels.
+func StrictLibrary(t testing.TB) string {
+	t.Helper()
+	if runtime.GOOS == "darwin" {
+		return ""
+	}
+	return NewStandIn(t).Strict().Path
+}
+
 // StandIn controls the stand-in in this process.
 type StandIn struct {
 	Path string
@@ -83,6 +92,13 @@ func load(clang string) (*StandIn, error) {
 
 // Set changes a fact about the machine, or arms a fault, until the test ends. standin/control.cpp lists the knobs.
 func (s *StandIn) Set(knob string, value int) { s.set(knob, int64(value)) }
+
+// Strict holds kernels to what Metal 3.0 promises, as the built-in ones are, and gives them few threads as a full register file would.
+func (s *StandIn) Strict() *StandIn {
+	s.Set("strict", 1)
+	s.Set("max-threads", 384)
+	return s
+}
 
 // Get reads a knob or a counter.
 func (s *StandIn) Get(knob string) int { return int(s.get(knob)) }

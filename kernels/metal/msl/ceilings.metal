@@ -71,7 +71,7 @@ kernel void peak_matrix_flops(constant uint &steps [[buffer(0)]],
 }
 
 // A threadgroup sums a row. Its loads are unrolled, so that many are in flight at once.
-kernel void read_bandwidth(device float *sums [[buffer(2)]], const device float4 *x [[buffer(3)]], POSITION_PARAMETERS) {
+kernel void read_bandwidth(device float *sums [[buffer(0)]], const device float4 *x [[buffer(2)]], POSITION_PARAMETERS) {
   threadgroup float partial[SIMD_GROUPS];
   const Position at = POSITION;
   x += ulong(at.group) * (ROW_LENGTH / 4) + at.index;

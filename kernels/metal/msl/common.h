@@ -1,6 +1,7 @@
 // What every kernel shares. The host binds a kernel's arguments to buffer 0, the number of
 // the launch's first threadgroup to buffer 1, and its operands to buffers 2 and up.
 #pragma once
+using namespace metal;
 
 #define INLINE inline __attribute__((always_inline))
 // An array stays in registers only if every index into it is a constant.

@@ -64,10 +64,15 @@ func (e *Encoder) SetBytes(index int, value []byte) {
 		unsafe.Pointer(unsafe.SliceData(value)), uint64(len(value)), uint64(index))
 }
 
-// Dispatch runs the kernel on a line of threadgroups, each a line of threads.
-func (e *Encoder) Dispatch(groups, threads int) {
-	e.device.dispatch(e.encoder, e.device.objc.Selector("dispatchThreadgroups:threadsPerThreadgroup:"),
-		size{uint64(groups), 1, 1}, size{uint64(threads), 1, 1})
+// SetThreadgroupMemory sizes the parameter [[threadgroup(index)]], to a multiple of 16 bytes.
+func (e *Encoder) SetThreadgroupMemory(index, bytes int) {
+	e.device.objc.Send(e.encoder, "setThreadgroupMemoryLength:atIndex:", uintptr(bytes), uintptr(index))
+}
+
+// Dispatch runs the kernel on a grid of threadgroups, each a block of threads.
+func (e *Encoder) Dispatch(grid, block [3]int) {
+	sizeOf := func(axes [3]int) size { return size{uint64(axes[0]), uint64(axes[1]), uint64(axes[2])} }
+	e.device.dispatch(e.encoder, e.device.objc.Selector("dispatchThreadgroups:threadsPerThreadgroup:"), sizeOf(grid), sizeOf(block))
 }
 
 // Interval is when the GPU started and ended a command buffer, in seconds on the host's clock.

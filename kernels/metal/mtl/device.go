@@ -19,12 +19,13 @@ const (
 	FamilyApple1 Family = 1001
 	// FamilyApple7 is the M1, the first Mac with SIMD-group matrices.
 	FamilyApple7 Family = 1007
-	// FamilyMetal3 needs macOS 13.
-	FamilyMetal3 Family = 5001
 )
 
 // size is MTLSize.
 type size struct{ width, height, depth uint64 }
+
+// systemVersion is NSOperatingSystemVersion.
+type systemVersion struct{ major, minor, patch int64 }
 
 // Device is a GPU with one command queue.
 type Device struct {
@@ -34,8 +35,9 @@ type Device struct {
 	// One prototype of objc_msgSend for each signature that objc.Runtime.Send cannot call.
 	sendForSeconds func(objc.ID, objc.Selector) float64
 	sendForPointer func(objc.ID, objc.Selector) unsafe.Pointer
-	newLibrary     func(_ objc.ID, _ objc.Selector, source, options objc.ID, failure *objc.ID) objc.ID
-	newPipeline    func(_ objc.ID, _ objc.Selector, function objc.ID, failure *objc.ID) objc.ID
+	isAtLeast      func(objc.ID, objc.Selector, systemVersion) bool
+	newFromTwo     func(_ objc.ID, _ objc.Selector, first, second objc.ID, failure *objc.ID) objc.ID
+	newPipeline    func(_ objc.ID, _ objc.Selector, function objc.ID, options uint64, reflection, failure *objc.ID) objc.ID
 	newBufferOver  func(_ objc.ID, _ objc.Selector, bytes unsafe.Pointer, length, options uint64, deallocator uintptr) objc.ID
 	setBytes       func(_ objc.ID, _ objc.Selector, bytes unsafe.Pointer, length, index uint64)
 	dispatch       func(_ objc.ID, _ objc.Selector, groups, threads size)
@@ -52,7 +54,7 @@ func Open(standIn string) (*Device, error) {
 		return nil, fmt.Errorf("loading Metal: %w", err)
 	}
 	d := &Device{objc: rt}
-	rt.BindSend(&d.sendForSeconds, &d.sendForPointer, &d.newLibrary, &d.newPipeline, &d.newBufferOver, &d.setBytes, &d.dispatch)
+	rt.BindSend(&d.sendForSeconds, &d.sendForPointer, &d.isAtLeast, &d.newFromTwo, &d.newPipeline, &d.newBufferOver, &d.setBytes, &d.dispatch)
 
 	defer rt.Pool()()
 	if d.device, err = findDevice(rt); err != nil {
@@ -111,6 +113,12 @@ func (d *Device) Supports(family Family) bool {
 func (d *Device) WorkingSet() int {
 	defer d.objc.Pool()()
 	return d.objc.Int(d.device, "recommendedMaxWorkingSetSize")
+}
+
+// ThreadgroupMemory is the most bytes that one threadgroup can have.
+func (d *Device) ThreadgroupMemory() int {
+	defer d.objc.Pool()()
+	return d.objc.Int(d.device, "maxThreadgroupMemoryLength")
 }
 
 // LargestBuffer is the limit on one buffer, in bytes.

@@ -39,7 +39,11 @@ func (e *Error) YieldedToDisplay() bool {
 
 // lostCompiler reports that the compiler, a separate process, went away. That has
 // the same code as an error in the source, so only the text tells them apart.
-func (e *Error) lostCompiler() bool { return strings.Contains(e.Description, "XPC_ERROR_CONNECTION") }
+func (e *Error) lostCompiler() bool {
+	// A message about the source may quote anything.
+	return !strings.Contains(e.Description, ": error: ") &&
+		(strings.Contains(e.Description, "XPC_ERROR_CONNECTION") || strings.Contains(e.Description, "MTLCompilerService"))
+}
 
 func (d *Device) readError(failure objc.ID) *Error {
 	if failure == 0 {

@@ -13,6 +13,8 @@ import (
 	"github.com/kernelfarm/kernelfarm/kernels/tensor"
 )
 
+var options = mtl.Options{Version: mtl.Version30}
+
 func openDevice(t *testing.T) *mtl.Device {
 	library := metaltest.Library(t)
 	device, err := mtl.Open(library)
@@ -40,9 +42,9 @@ using namespace metal;
 kernel void scale(constant uint &factor [[buffer(0)]], device uint *out [[buffer(1)]], const device uint *in [[buffer(2)]],
                   uint group [[threadgroup_position_in_grid]], uint lane [[thread_index_in_simdgroup]]) {
   if (lane == 0) out[group] = in[group] * factor;
-}`)
+}`, options)
 	require.NoError(t, err)
-	pipeline, err := library.Pipeline("scale")
+	pipeline, err := library.Pipeline("scale", nil)
 	library.Release()
 	require.NoError(t, err)
 	defer pipeline.Release()
@@ -65,7 +67,7 @@ kernel void scale(constant uint &factor [[buffer(0)]], device uint *out [[buffer
 			e.SetBytes(0, binary.LittleEndian.AppendUint32(nil, factor))
 			e.SetBuffer(1, out, 16*i)
 			e.SetBuffer(2, in, 0)
-			e.Dispatch(3, pipeline.SIMDWidth)
+			e.Dispatch([3]int{3, 1, 1}, [3]int{pipeline.SIMDWidth, 1, 1})
 		}
 	})
 	require.NoError(t, err)
@@ -79,7 +81,7 @@ kernel void scale(constant uint &factor [[buffer(0)]], device uint *out [[buffer
 }
 
 func TestCompileErrorHasTheCompilersMessage(t *testing.T) {
-	_, err := openDevice(t).Compile("#include <metal_stdlib>\n#line 7 \"broken.metal\"\nkernel void k() { nonesuch(); }")
+	_, err := openDevice(t).Compile("#include <metal_stdlib>\n#line 7 \"broken.metal\"\nkernel void k() { nonesuch(); }", options)
 	require.ErrorContains(t, err, "broken.metal:7:19: error: use of undeclared identifier 'nonesuch'")
 	var failure *mtl.Error
 	require.ErrorAs(t, err, &failure)
@@ -88,9 +90,9 @@ func TestCompileErrorHasTheCompilersMessage(t *testing.T) {
 }
 
 func TestMissingKernelIsNamed(t *testing.T) {
-	library, err := openDevice(t).Compile("#include <metal_stdlib>\nkernel void k(device float *x [[buffer(0)]]) { *x = 1.0f; }")
+	library, err := openDevice(t).Compile("#include <metal_stdlib>\nkernel void k(device float *x [[buffer(0)]]) { *x = 1.0f; }", options)
 	require.NoError(t, err)
 	defer library.Release()
-	_, err = library.Pipeline("other")
+	_, err = library.Pipeline("other", nil)
 	require.EqualError(t, err, "the library has no kernel named other")
 }

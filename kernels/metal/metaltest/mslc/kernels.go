@@ -1,77 +1,120 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
-	"regexp"
+	"maps"
 	"slices"
-	"strconv"
 	"strings"
 )
 
-const lastBufferIndex = 30
-
 type kernel struct {
-	name       string
-	parameters []parameter
+	// function names it within its namespace, with the template's arguments.
+	function, namespace string
+	parameters          []parameter
 }
 
 type parameter struct {
 	name string
-	// attribute is "buffer" or the name of a built-in.
+	// attribute is "buffer", "threadgroup" or the name of a built-in value.
 	attribute string
-	index     int
-	writable  bool
+	// index and used are expressions. An index of -1 asks for the first that is free.
+	index, used string
 }
 
-var (
-	annotationPattern = regexp.MustCompile(`"(.*)"$`)
-	bufferType        = regexp.MustCompile(`(__global|__constant) .*[*&]`)
-)
+// readKernel takes a declaration up to its body.
+func (u *unit) readKernel(head tokens, namespace string) {
+	start := head.find("kernel")
+	if start >= 0 {
+		// Inline, it is compiled only when it is asked for.
+		head[start].text = "inline"
+	} else {
+		start = slices.IndexFunc(head, func(t token) bool { _, marked := t.attributes["kernel"]; return marked })
+	}
+	open := start + head[start:].find("(")
+	if open <= start {
+		return
+	}
+	k := kernel{function: head.at(open - 1), namespace: namespace}
+	for _, declarator := range head[open+1 : head.closing(open)+1].split() {
+		if len(declarator) > 1 {
+			k.parameters = append(k.parameters, readParameter(declarator))
+		}
+	}
+	if head.at(0) == "template" {
+		u.templates[k.function] = k
+	} else {
+		u.kernels[cmp.Or(hostName(head), namespace+k.function)] = k
+	}
+}
 
-func findKernels(declarations []*node) ([]kernel, error) {
-	var kernels []kernel
-	for _, declaration := range declarations {
-		if declaration.child("OpenCLKernelAttr") == nil {
+func readParameter(declarator tokens) parameter {
+	p := parameter{name: declarator.at(declarator.declared()), attribute: "buffer", index: "-1", used: "true"}
+	if declarator.find("threadgroup") >= 0 {
+		p.attribute = "threadgroup"
+	}
+	for _, t := range declarator {
+		for _, name := range slices.Sorted(maps.Keys(t.attributes)) {
+			switch name {
+			case "function_constant":
+				p.used = t.attributes[name]
+			case "maybe_unused":
+			default:
+				p.attribute, p.index = name, cmp.Or(t.attributes[name], "-1")
+			}
+		}
+	}
+	return p
+}
+
+// readInstance notes an explicit instance of a kernel template, and takes it out: a library may have hundreds.
+func (u *unit) readInstance(declaration tokens) {
+	for i := 0; i < len(declaration); i = declaration.closing(i) + 1 {
+		k, isKernel := u.templates[declaration.at(i)]
+		if !isKernel || declaration.at(i+1) != "<" {
 			continue
 		}
-		k := kernel{name: declaration.name()}
-		for _, child := range declaration.children {
-			if child.kind != "ParmVarDecl" {
-				continue
-			}
-			if err := k.addParameter(child); err != nil {
-				return nil, fmt.Errorf("error: parameter %s of %s %w", child.name(), k.name, err)
+		// The parameters may be written again after the template's arguments.
+		end := i
+		for j := i; j < len(declaration); j = declaration.closing(j) + 1 {
+			if declaration.at(j) == ">" {
+				end = j
 			}
 		}
-		kernels = append(kernels, k)
+		k.function = declaration[i : end+1].code()
+		if name := hostName(declaration); name != "" {
+			u.kernels[name] = k
+		}
+		declaration.blank()
+		return
 	}
-	return kernels, nil
 }
 
-func (k *kernel) addParameter(declaration *node) error {
-	annotation, typeName := declaration.child("AnnotateAttr"), declaration.typeName()
-	if annotation == nil {
-		return fmt.Errorf("has the type %s and no attribute", typeName)
+// hostName joins the string literals of the attribute.
+func hostName(declaration tokens) string {
+	literals, _ := declaration.attribute("host_name")
+	return strings.NewReplacer(`"`, "", " ", "").Replace(literals)
+}
+
+// entryPoints are the functions by which the scheduler learns of k and runs it.
+func (u *unit) entryPoints(k kernel) string {
+	var text strings.Builder
+	fmt.Fprintf(&text, "\n#line 1 \"the parameters of %s\"\n", k.function)
+	if k.namespace != "" {
+		fmt.Fprintf(&text, "namespace %s {\n", strings.TrimSuffix(k.namespace, "::"))
 	}
-	attribute, index, _ := strings.Cut(firstGroup(annotationPattern, annotation.text), " ")
-	p := parameter{name: declaration.name(), attribute: attribute}
-	if attribute == "buffer" {
-		var err error
-		if p.index, err = strconv.Atoi(index); err != nil || p.index < 0 || p.index > lastBufferIndex {
-			return fmt.Errorf("has the buffer index %s, which is not a number from 0 to %d", index, lastBufferIndex)
-		}
-		if !bufferType.MatchString(typeName) {
-			return fmt.Errorf("is a buffer, but %s is not in the device or constant address space", typeName)
-		}
-		p.writable = strings.HasPrefix(typeName, "__global ")
-	} else if strings.TrimPrefix(strings.TrimPrefix(typeName, "const "), "__private ") != "uint" {
-		return fmt.Errorf("is a built-in, which the stand-in gives only as uint, not %s", typeName)
+	fmt.Fprintf(&text, "extern \"C\" void standin_entry(const __private standin_argument *standin_arguments) { standin::call(&%s, standin_arguments); }\n", k.function)
+	text.WriteString("extern \"C\" void standin_describe() {\n")
+	for i, p := range k.parameters {
+		fmt.Fprintf(&text, "standin::describe<%d, %t>(&%s, %q, %q, %s, %s);\n",
+			i, oneOf(p.attribute, "buffer", "threadgroup"), k.function, p.name, p.attribute, p.index, p.used)
 	}
-	if i := slices.IndexFunc(k.parameters, func(other parameter) bool {
-		return other.attribute == p.attribute && other.index == p.index
-	}); i >= 0 {
-		return fmt.Errorf("has the same attribute as %s", k.parameters[i].name)
+	for _, c := range u.constants {
+		fmt.Fprintf(&text, "standin_constant(%q, %s, standin::data_type<standin::plain<decltype(%s)>>, sizeof %[3]s);\n", c.name, c.index, "::"+c.namespace+c.name)
 	}
-	k.parameters = append(k.parameters, p)
-	return nil
+	text.WriteString("}\n")
+	if k.namespace != "" {
+		text.WriteString("}\n")
+	}
+	return text.String()
 }

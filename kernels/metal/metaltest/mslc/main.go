@@ -1,5 +1,5 @@
-// Command mslc is the compiler of the Metal stand-in. It reads Metal source, and
-// prints the path of a native library whose every memory access is checked.
+// Command mslc is the compiler of the Metal stand-in. It reads Metal source, checks it, and prints the names of its
+// kernels. With -kernel, it prints the path of a native library of that one, whose every memory access is checked.
 //
 // It is installed in a directory with clang (a link), include/ and cache/.
 package main
@@ -9,16 +9,26 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"errors"
+	"flag"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 )
 
+var (
+	version    = flag.Int("version", 300, "the value of __METAL_VERSION__")
+	strict     = flag.Bool("strict", false, "refuse whatever Metal 3.0 might refuse, and every warning")
+	kernelName = flag.String("kernel", "", "the kernel to compile")
+)
+
 func main() {
+	flag.Parse()
 	if err := run(); err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
@@ -35,13 +45,22 @@ func run() error {
 		return err
 	}
 	home := installation(filepath.Dir(self))
-	library := home.path(fmt.Sprintf("cache/%x.so", sha256.Sum256(source)))
-	if _, err := os.Stat(library); err != nil {
-		if err := home.compile(string(source), library); err != nil {
+	product := home.path(fmt.Sprintf("cache/%x", sha256.Sum256(fmt.Append(source, os.Args[1:]))))
+	if _, err := os.Stat(product); err != nil {
+		// Another process may want the same product at the same time.
+		partial := fmt.Sprintf("%s.%d", product, os.Getpid())
+		if err := home.make(string(source), partial); err != nil {
+			return err
+		}
+		if err := os.Rename(partial, product); err != nil {
 			return err
 		}
 	}
-	_, err = fmt.Print(library)
+	output := []byte(product)
+	if *kernelName == "" {
+		output, err = os.ReadFile(product)
+	}
+	fmt.Print(string(output))
 	return err
 }
 
@@ -49,43 +68,67 @@ type installation string
 
 func (home installation) path(name string) string { return filepath.Join(string(home), name) }
 
-func (home installation) compile(source, library string) error {
-	language := []string{
-		"-x", "clcpp", "-cl-std=clc++2021", "-cl-no-stdinc", "-nostdinc", "-I", home.path("include"),
-		"-Xclang", "-cl-ext=-all,+cl_khr_fp16,+__opencl_c_generic_address_space", "-cl-single-precision-constant",
-		// Metal 3 is C++14.
-		"-Wpre-c++17-compat", "-Wall", "-Wextra", "-Wno-unused-const-variable", "-Werror", "-fno-color-diagnostics",
+// libraryHeader matches the headers whose content include/standin.h has.
+var libraryHeader = regexp.MustCompile(`(?m)^[ \t]*#[ \t]*include[ \t]*<metal_(stdlib|array|atomic|common|compute|geometric|integer|limits|logging|` +
+	`math|matrix|numeric|quadgroup|relational|simdgroup|simdgroup_matrix|type_traits|types|uniform)>`)
+
+func (home installation) make(source, product string) error {
+	common := []string{"-nostdinc", "-I", home.path("include"), fmt.Sprint("-D__METAL_VERSION__=", *version), "-fno-color-diagnostics"}
+	preprocessed, err := home.clang(libraryHeader.ReplaceAllString(source, ""), common, "-E", "-imacros", "standin_macros.h", "-w", "-std=c++17", "-x", "c++")
+	if err != nil {
+		return err
 	}
-	dump, err := home.clang(source, language, "-fsyntax-only", "-Xclang", "-ast-dump")
+	u := translate(preprocessed)
+	language := slices.Concat(common, []string{
+		"-x", "clcpp", "-cl-std=clc++2021", "-cl-no-stdinc", "-cl-single-precision-constant", "-fdeclspec", "-include", "standin.h", u.swizzleMacro(),
+		"-Xclang", "-cl-ext=-all,+cl_khr_fp16,+__opencl_c_generic_address_space,+__opencl_c_program_scope_global_variables," +
+			"+__cl_clang_function_pointers,+__cl_clang_bitfields",
+		"-Wno-gnu-line-marker", "-Wno-c++11-narrowing",
+	})
+	if *strict {
+		language = append(language, "-DSTANDIN_STRICT")
+	}
+	if *kernelName != "" {
+		return home.compile(u.String()+u.entryPoints(u.kernels[*kernelName]), language, product)
+	}
+	if err := home.check(u.String(), language); err != nil {
+		return err
+	}
+	return os.WriteFile(product, []byte(strings.Join(slices.Sorted(maps.Keys(u.kernels)), "\n")), 0o644)
+}
+
+func (home installation) check(source string, language []string) error {
+	if !*strict {
+		_, err := home.clang(source, language, "-fsyntax-only", "-w")
+		return err
+	}
+	// Metal 3 is C++14.
+	dump, err := home.clang(source, language, "-fsyntax-only", "-Xclang", "-ast-dump",
+		"-Wpre-c++17-compat", "-Wall", "-Wextra", "-Wno-unused-const-variable", "-Werror")
 	if err != nil {
 		return err
 	}
 	declarations, err := parseDeclarations(dump)
-	if err != nil {
-		return err
-	}
-	kernels, err := findKernels(declarations)
-	if err = cmp.Or(checkRules(declarations), err); err != nil {
-		return err
-	}
+	return cmp.Or(err, checkRules(declarations))
+}
 
-	// Accesses are instrumented before any optimisation can merge or drop them. A
-	// variable that is never set holds NaN, so that reading it spoils the output.
-	ir, err := home.clang(source, language, "-S", "-emit-llvm", "-o", "-", "-fPIC", "-fno-strict-aliasing",
+func (home installation) compile(source string, language []string, library string) error {
+	// A variable that is never set holds NaN, so that reading it spoils the output.
+	ir, err := home.clang(source, language, "-w", "-S", "-emit-llvm", "-o", "-", "-fPIC", "-fno-strict-aliasing", "-fwrapv",
 		"-O1", "-Xclang", "-disable-llvm-passes", "-Xclang", "-ffake-address-space-map",
 		"-ftrivial-auto-var-init=pattern", "-fsanitize=array-bounds", "-fsanitize-minimal-runtime")
+	if err == nil && *strict {
+		err = checkRecursion(ir)
+	}
 	if err != nil {
 		return err
 	}
-	if ir, err = makeRunnable(ir, kernels); err != nil {
+	fromIR := []string{"-x", "ir", "-O1", "-fPIC"}
+	if ir, err = home.clang(beforeOptimizing(ir), fromIR, "-S", "-emit-llvm", "-o", "-"); err != nil {
 		return err
 	}
-	// Another process may want the same library at the same time.
-	partial := fmt.Sprintf("%s.%d", library, os.Getpid())
-	if _, err := home.clang(ir, []string{"-x", "ir"}, "-O1", "-fPIC", "-shared", "-Wl,-Bsymbolic", "-lm", "-o", partial); err != nil {
-		return err
-	}
-	return os.Rename(partial, library)
+	_, err = home.clang(afterOptimizing(ir), fromIR, "-Xclang", "-disable-llvm-passes", "-shared", "-Wl,-Bsymbolic", "-Wl,--no-as-needed", "-lm", "-o", library)
+	return err
 }
 
 func (home installation) clang(input string, language []string, arguments ...string) (string, error) {
@@ -94,7 +137,7 @@ func (home installation) clang(input string, language []string, arguments ...str
 		return "", err
 	}
 	var messages bytes.Buffer
-	command := exec.Command(program, slices.Concat(language, []string{"-"}, arguments)...)
+	command := exec.Command(program, slices.Concat(language, arguments, []string{"-"})...)
 	command.Stdin, command.Stderr = strings.NewReader(input), &messages
 	output, err := command.Output()
 	if err != nil {

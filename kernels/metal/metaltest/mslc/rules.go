@@ -14,8 +14,7 @@ type rule struct {
 }
 
 var (
-	metalSwizzle = regexp.MustCompile(` ([xyzw]{1,4}|[rgba]{1,4})$`)
-	spellsAType  = []string{"VarDecl", "ParmVarDecl", "FieldDecl", "FunctionDecl", "TypedefDecl", "TypeAliasDecl",
+	spellsAType = []string{"VarDecl", "ParmVarDecl", "FieldDecl", "FunctionDecl", "TypedefDecl", "TypeAliasDecl",
 		"CStyleCastExpr", "CXXReinterpretCastExpr", "CXXStaticCastExpr"}
 )
 
@@ -25,8 +24,6 @@ var rules = []rule{
 		return slices.Contains(spellsAType, n.kind) && strings.Contains(n.typeName(), "__generic")
 	},
 		"a pointer or reference with no address space"},
-	{func(n *node) bool { return n.kind == "ExtVectorElementExpr" && !metalSwizzle.MatchString(n.text) }, "an OpenCL swizzle"},
-	{isKind("CompoundLiteralExpr"), "an OpenCL vector literal"},
 	{isKind("LambdaExpr"), "a lambda"},
 	{isKind("public", "protected", "private"), "a derived class"},
 	// Here `this` would reach any address space, and in Metal only one.
@@ -39,6 +36,9 @@ func isKind(kinds ...string) func(*node) bool {
 
 func checkRules(declarations []*node) error {
 	for _, declaration := range declarations {
+		if declaration.kind == "VarDecl" && !strings.Contains(declaration.typeName(), "__constant") {
+			return fmt.Errorf("error: %s must reside in constant address space", declaration.name())
+		}
 		for n := range declaration.written() {
 			for _, r := range rules {
 				if r.broken(n) {

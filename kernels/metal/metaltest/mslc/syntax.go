@@ -14,11 +14,11 @@ type node struct {
 	children   []*node
 }
 
-// parseDeclarations returns the top-level declarations that follow metal_stdlib.
+// parseDeclarations returns the top-level declarations that follow the library.
 func parseDeclarations(dump string) ([]*node, error) {
 	_, rest, found := strings.Cut(dump, " struct standin_end_of_library\n")
 	if !found {
-		return nil, errors.New("error: the source does not include <metal_stdlib>")
+		return nil, errors.New("clang's syntax tree lacks the library")
 	}
 	ancestors := []*node{{}}
 	for line := range strings.Lines(rest) {
@@ -45,13 +45,6 @@ func (n *node) walk(yield func(*node) bool) bool {
 		return true
 	}
 	return yield(n) && !slices.ContainsFunc(n.children, func(child *node) bool { return !child.walk(yield) })
-}
-
-func (n *node) child(kind string) *node {
-	if i := slices.IndexFunc(n.children, func(child *node) bool { return child.kind == kind }); i >= 0 {
-		return n.children[i]
-	}
-	return nil
 }
 
 var (

@@ -19,10 +19,6 @@ const char *const command_domain = "MTLCommandBufferErrorDomain";
 enum ErrorCode : long { Internal = 1, Timeout = 2, PageFault = 3 };
 enum Status : unsigned long { NotEnqueued = 0, Committed = 2, Completed = 4, Failed = 5 };
 
-struct Size {
-  unsigned long width, height, depth;
-};
-
 struct Binding {
   char *start;
   size_t length, offset;
@@ -33,33 +29,50 @@ struct Binding {
 using Bindings = std::map<unsigned, Binding>;
 
 struct Dispatch {
-  const Kernel *kernel;
+  Pipeline *pipeline;
   Bindings bindings;
-  unsigned long groups, threads;
+  std::map<unsigned, size_t> threadgroup_lengths;
+  Size groups, threads;
 
   // Returns what went wrong, if anything did.
   std::string run() const {
-    std::vector<uint64_t> words;
+    const Kernel &kernel = pipeline->function->kernel;
+    std::vector<standin_argument> arguments;
     std::vector<Region> regions;
-    for (const Parameter &parameter : kernel->parameters) {
-      words.push_back(0);
-      if (parameter.source != Parameter::Buffer) continue;
-      const std::string name = parameter.name + " [[buffer(" + std::to_string(parameter.index) + ")]]";
-      auto found = bindings.find(parameter.index);
-      if (found == bindings.end()) return "nothing is bound to " + name;
-      const Binding &binding = found->second;
-      // Metal allows spare bytes. Here they mean that a Go struct and its MSL twin have drifted apart.
-      if (binding.copy && parameter.size != 0 && parameter.size != binding.length) {
-        return name + " has " + std::to_string(parameter.size) + " bytes, and was given " + std::to_string(binding.length);
+    std::deque<std::vector<max_align_t>> threadgroup_memory;
+    for (const Parameter &parameter : kernel.parameters) {
+      const std::string name = parameter.name + " [[" + parameter.attribute + "(" + std::to_string(parameter.index) + ")]]";
+      char *start = nullptr;
+      if (!parameter.used) {
+        // Kernels read such a parameter and drop the value, which a real compiler never loads.
+        alignas(64) static char absent[4096];
+        start = absent;
+        regions.push_back({name, absent, sizeof absent, Space::Device, false});
+      } else if (parameter.attribute == "threadgroup") {
+        auto found = threadgroup_lengths.find(parameter.index);
+        const size_t length = found == threadgroup_lengths.end() ? 0 : found->second;
+        start = reinterpret_cast<char *>(threadgroup_memory.emplace_back(length / sizeof(max_align_t) + 1).data());
+        regions.push_back({name, start, length, Space::Threadgroup, length > 0});
+      } else if (parameter.attribute == "buffer") {
+        auto found = bindings.find(parameter.index);
+        if (found == bindings.end()) return "nothing is bound to " + name;
+        const Binding &binding = found->second;
+        // Metal allows spare bytes. In our own kernels they mean that a Go struct and its MSL twin have drifted apart.
+        if (binding.copy && (parameter.size > binding.length || (kernel.strict && parameter.size != 0 && parameter.size != binding.length))) {
+          return name + " has " + std::to_string(parameter.size) + " bytes, and was given " + std::to_string(binding.length);
+        }
+        start = binding.start + binding.offset;
+        // A GPU lets a kernel cast const away.
+        regions.push_back({name, binding.start, binding.length, Space::Device, (parameter.writable || !kernel.strict) && !binding.copy});
       }
-      words.back() = reinterpret_cast<uint64_t>(binding.start + binding.offset);
-      regions.push_back({name, binding.start, binding.length, Space::Device, parameter.writable && !binding.copy});
+      arguments.push_back({reinterpret_cast<uint64_t>(start), {}});
     }
-    for (const ThreadgroupVariable &variable : kernel->variables) {
+    for (const ThreadgroupVariable &variable : kernel.variables) {
       regions.push_back({"threadgroup " + variable.name, variable.start, variable.size, Space::Threadgroup, true});
     }
+    pipeline->function->apply_constants();
     WatchedMemory memory(regions);
-    return run_grid(*kernel, words, groups, threads);
+    return run_grid(kernel, arguments, groups, threads);
   }
 };
 
@@ -115,9 +128,10 @@ struct CommandBuffer : Object {
     }
     for (const Dispatch &dispatch : std::exchange(dispatches, {})) {
       if (error) break;
-      if (std::string fault = dispatch.run(); !fault.empty()) error = {PageFault, dispatch.kernel->name + ": " + fault};
+      if (std::string fault = dispatch.run(); !fault.empty()) error = {PageFault, dispatch.pipeline->function->kernel.name + ": " + fault};
     }
     end = now();
+    if (knob("paravirtual")) start = end = 0;
     status = error ? Failed : Completed;
   }
 
@@ -168,14 +182,19 @@ struct Encoder : Object {
     bind(index, {copy->data(), length, 0, copy});
   }
 
+  void set_threadgroup_length(unsigned long length, unsigned long index) {
+    if (length % 16 != 0) return misuse("a length of threadgroup memory is not a multiple of 16");
+    threadgroup_lengths[index] = length;
+  }
+
   void dispatch(Size groups, Size threads) {
     if (ended || !pipeline) return misuse("a dispatch with no pipeline, or after endEncoding");
-    if (groups.height != 1 || groups.depth != 1 || threads.height != 1 || threads.depth != 1 || threads.width % simd_width != 0) {
-      return misuse("the stand-in models only a line of threadgroups, each of whole SIMD groups");
-    }
-    if (groups.width == 0 || threads.width == 0) return misuse("an empty dispatch");
-    if (threads.width > pipeline->max_threads()) return misuse("a threadgroup is larger than its pipeline allows");
-    commands->dispatches.push_back({pipeline->kernel, bindings, groups.width, threads.width});
+    if (groups.count() == 0 || threads.count() == 0) return misuse("an empty dispatch");
+    if (threads.count() > pipeline->max_threads()) return misuse("a threadgroup is larger than its pipeline allows");
+    size_t bytes = pipeline->static_memory();
+    for (auto [index, length] : threadgroup_lengths) bytes += length;
+    if (bytes > threadgroup_memory_limit) return misuse("a dispatch has too much threadgroup memory");
+    commands->dispatches.push_back({pipeline, bindings, threadgroup_lengths, groups, threads});
     knob("dispatches")++;
   }
 
@@ -195,6 +214,7 @@ struct Encoder : Object {
         {"setComputePipelineState:", method<&Encoder::set_pipeline>},
         {"setBuffer:offset:atIndex:", method<&Encoder::set_buffer>},
         {"setBytes:length:atIndex:", method<&Encoder::set_bytes>},
+        {"setThreadgroupMemoryLength:atIndex:", method<&Encoder::set_threadgroup_length>},
         {"dispatchThreadgroups:threadsPerThreadgroup:", method<&Encoder::dispatch>},
         {"endEncoding", method<&Encoder::end>},
     };
@@ -204,6 +224,7 @@ struct Encoder : Object {
   CommandBuffer *commands;
   Pipeline *pipeline = nullptr;
   Bindings bindings;
+  std::map<unsigned, size_t> threadgroup_lengths;
   bool ended = false;
 };
 

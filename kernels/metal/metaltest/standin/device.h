@@ -1,6 +1,8 @@
 // The Metal objects that commands refer to.
 #pragma once
 
+#include <map>
+
 #include "object.h"
 #include "program.h"
 
@@ -15,13 +17,30 @@ struct Buffer : Object {
   bool owned;
 };
 
-struct Pipeline : Object {
-  explicit Pipeline(const Kernel *kernel) : Object("MTLComputePipelineState"), kernel(kernel) {}
-  unsigned long max_threads() { return knob("max-threads"); }
-  unsigned long execution_width();
+const size_t threadgroup_memory_limit = 32 << 10;
+
+struct Function : Object {
+  explicit Function(Kernel kernel) : Object("MTLFunction"), kernel(std::move(kernel)) {}
+  Object *constants_dictionary();
+  // Pipelines of one kernel share its code, so each writes its own values there before it runs.
+  void apply_constants() const;
   const Methods &methods() const override;
 
-  const Kernel *kernel;
+  Kernel kernel;
+  bool specialized = false;
+  std::map<int, std::string> values;
+};
+
+struct Pipeline : Object {
+  explicit Pipeline(Function *function) : Object("MTLComputePipelineState"), function(hold(function)) {}
+  unsigned long max_threads() { return knob("max-threads"); }
+  unsigned long execution_width();
+  unsigned long static_memory();
+  const Methods &methods() const override;
+
+  Function *function;
 };
 
 Object *new_command_queue();
+Object *new_library(Object *source, Object *options, Object **error);
+Object *new_pipeline(Object *function, unsigned long options, Object **reflection, Object **error);

@@ -43,6 +43,11 @@ struct Array : Object {
     misuse("an index is beyond the end of an NSArray");
     return nullptr;
   }
+  // Takes over the caller's reference.
+  void adopt(Object *item) {
+    items.push_back(hold(item));
+    item->release();
+  }
   const Methods &methods() const override {
     static const Methods table = {{"count", method<&Array::count>}, {"objectAtIndex:", method<&Array::at>}};
     return table;

@@ -1,5 +1,6 @@
 #include "memory.h"
 
+#include <dlfcn.h>
 #include <sys/mman.h>
 
 #include <algorithm>
@@ -44,15 +45,23 @@ size_t distance(const Region &region, const char *address) {
   return std::min(std::abs(address - region.start), std::abs(address - region.start - ptrdiff_t(region.length)));
 }
 
-// Returns null for the thread's own memory.
+bool is_program_constant(const char *address) {
+  Dl_info found, program;
+  return dladdr(address, &found) && dladdr(reinterpret_cast<void *>(current_kernel().entry), &program) && found.dli_fbase == program.dli_fbase &&
+         std::ranges::none_of(current_kernel().variables, [&](auto &v) { return size_t(address - v.start + 64) < v.size + 4096; });
+}
+
+// Returns null for the thread's own memory, and for the program's constants.
 const Region *locate(const char *verb, const char *address, size_t size, size_t alignment) {
-  if (reinterpret_cast<uintptr_t>(address) & (alignment - 1)) {
+  if (is_private(address)) return nullptr;
+  if (current_kernel().strict && reinterpret_cast<uintptr_t>(address) & (alignment - 1)) {
     fault(std::string(verb) + " " + std::to_string(size) + " bytes that are not aligned to " + std::to_string(alignment));
   }
   for (const Region &region : watched) {
     if (address >= region.start && address + size <= region.start + region.length) return &region;
   }
-  if (is_private(address)) return nullptr;
+  if (is_program_constant(address)) return nullptr;
+  if (watched.empty()) fault(std::string(verb) + " memory, and has none");
   const Region &nearest = *std::min_element(watched.begin(), watched.end(), [&](const Region &a, const Region &b) {
     return distance(a, address) < distance(b, address);
   });
@@ -96,7 +105,9 @@ void standin_read(const char *address, size_t size, size_t alignment) {
   for (size_t offset = address - region->start, end = offset + size; offset < end; offset++) {
     History &byte = region->history[offset];
     if (space == Space::Threadgroup && byte.write.group != now.group) {
-      fault("reads byte " + std::to_string(offset) + " of " + region->name + " before it is written: is a barrier missing?");
+      if (current_kernel().strict) fault("reads byte " + std::to_string(offset) + " of " + region->name + " before it is written: is a barrier missing?");
+      // That is harmless if the value is dropped, and otherwise a NaN shows in the output.
+      region->start[offset] = char(0xff);
     }
     if (!is_ordered(byte.write, now, space)) race("reads", *region, offset, byte.write, "wrote");
     if (separation(byte.last_read, now, space) > separation(byte.kept_read, now, space)) byte.kept_read = byte.last_read;
@@ -112,11 +123,20 @@ void standin_write(const char *address, size_t size, size_t alignment) {
   const Moment now = current_moment(space);
   for (size_t offset = address - region->start, end = offset + size; offset < end; offset++) {
     History &byte = region->history[offset];
-    if (!is_ordered(byte.write, now, space)) race("writes", *region, offset, byte.write, "wrote");
+    // Many kernels have all lanes store one result.
+    if (current_kernel().strict && !is_ordered(byte.write, now, space)) race("writes", *region, offset, byte.write, "wrote");
     for (const Moment &read : {byte.last_read, byte.kept_read}) {
       if (!is_ordered(read, now, space)) race("writes", *region, offset, read, "read");
     }
     byte.write = now;
   }
+}
+
+void *standin_atomic(char *address, size_t size) {
+  const Region *region = locate("updates", address, size, size);
+  if (region && region->history && region->space == Space::Threadgroup) {
+    for (size_t i = 0; i < size; i++) region->history[address - region->start + i].write = current_moment(region->space);
+  }
+  return address;
 }
 }

@@ -7,6 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <sstream>
 
@@ -32,18 +33,18 @@ struct MemoryFile {
   }
 };
 
-// On success, output is the path of the compiled library.
-bool run_compiler(const std::string &source, std::string &output) {
+bool run_compiler(const Source &source, const std::string &kernel, std::string &output) {
   MemoryFile in, out;
-  std::string path = compiler_path();
-  char *arguments[] = {path.data(), nullptr};
+  std::string path = compiler_path(), version = "-version=" + std::to_string(source.version),
+              strict = "-strict=" + std::to_string(source.strict), chosen = "-kernel=" + kernel;
+  char *arguments[] = {path.data(), version.data(), strict.data(), chosen.data(), nullptr};
   posix_spawn_file_actions_t files;
   posix_spawn_file_actions_init(&files);
   posix_spawn_file_actions_adddup2(&files, in.fd, STDIN_FILENO);
   posix_spawn_file_actions_adddup2(&files, out.fd, STDOUT_FILENO);
   posix_spawn_file_actions_adddup2(&files, out.fd, STDERR_FILENO);
   pid_t child;
-  const bool started = in.fill(source) && posix_spawn(&child, path.c_str(), &files, nullptr, arguments, environ) == 0;
+  const bool started = in.fill(source.text) && posix_spawn(&child, path.c_str(), &files, nullptr, arguments, environ) == 0;
   posix_spawn_file_actions_destroy(&files);
   if (!started) {
     output = "cannot start " + path;
@@ -56,47 +57,85 @@ bool run_compiler(const std::string &source, std::string &output) {
   return status == 0;
 }
 
-// The manifest, which mslc writes, lists each kernel and then its parameters and variables.
-Program read_manifest(void *library) {
-  const std::map<std::string, Parameter::Source> built_ins = {
-      {"threadgroup_position_in_grid", Parameter::GroupPosition},
-      {"simdgroup_index_in_threadgroup", Parameter::SimdGroupIndex},
-      {"thread_index_in_simdgroup", Parameter::LaneIndex},
-  };
-  auto symbol = [&](const std::string &name) { return dlsym(library, name.c_str()); };
-  std::istringstream words(static_cast<const char *>(symbol("manifest")));
-  Program program;
-  Kernel *kernel = nullptr;
-  for (std::string kind, name; words >> kind >> name;) {
-    if (kind == "kernel") {
-      kernel = &program[name];
-      kernel->name = name;
-      kernel->entry = reinterpret_cast<decltype(Kernel::entry)>(symbol("entry." + name));
-    } else if (kind == "threadgroup") {
-      std::string variable;
-      words >> variable;
-      kernel->variables.push_back({name, static_cast<char *>(symbol(variable)), *static_cast<size_t *>(symbol("size." + variable))});
-    } else if (kind == "buffer") {
-      Parameter parameter{name, Parameter::Buffer};
-      words >> parameter.index >> std::boolalpha >> parameter.writable >> parameter.size;
-      kernel->parameters.push_back(parameter);
-    } else {
-      kernel->parameters.push_back({name, built_ins.at(kind)});
+Kernel *described;
+
+// A parameter without an index gets the first that is free.
+void number_parameters(Kernel &kernel) {
+  const int last_index = 30;
+  for (Parameter &p : kernel.parameters) {
+    auto holder = [&](int index) {
+      return std::ranges::find_if(kernel.parameters, [&](const Parameter &other) {
+        return &other != &p && other.used && other.attribute == p.attribute && other.index == index;
+      });
+    };
+    if (p.attribute != "buffer" && p.attribute != "threadgroup") continue;
+    const std::string who = "error: parameter " + p.name + " of " + kernel.name;
+    if (p.index < 0 && kernel.strict) kernel.failure = who + " has no attribute";
+    for (int index = 0; p.index < 0; index++) {
+      if (holder(index) == kernel.parameters.end()) p.index = index;
     }
+    if (p.index > last_index) kernel.failure = who + " has an index that is not a number from 0 to 30";
+    if (auto other = holder(p.index); p.used && other != kernel.parameters.end()) kernel.failure = who + " has the same attribute as " + other->name;
   }
-  return program;
 }
 
 }  // namespace
 
-const Program *compile(const std::string &source, std::string &message) {
-  static std::map<std::string, Program> loaded;
-  if (auto found = loaded.find(source); found != loaded.end()) return &found->second;
-  if (!run_compiler(source, message)) return nullptr;
-  void *library = dlopen(message.c_str(), RTLD_NOW | RTLD_LOCAL);
+bool check(const Source &source, std::string &output) { return run_compiler(source, "", output); }
+
+Kernel compile(const Source &source, const std::string &name) {
+  Kernel kernel{};
+  kernel.name = name;
+  kernel.strict = source.strict;
+  std::string output;
+  void *library = run_compiler(source, name, output) ? dlopen(output.c_str(), RTLD_NOW | RTLD_LOCAL) : nullptr;
   if (!library) {
-    message = dlerror();
-    return nullptr;
+    const char *unloaded = dlerror();
+    kernel.failure = unloaded ? unloaded : output;
+    return kernel;
   }
-  return &(loaded[source] = read_manifest(library));
+  auto symbol = [&](const std::string &name) { return dlsym(library, name.c_str()); };
+  kernel.entry = reinterpret_cast<decltype(Kernel::entry)>(symbol("standin_entry"));
+  kernel.describe = reinterpret_cast<decltype(Kernel::describe)>(symbol("standin_describe"));
+  std::istringstream words(static_cast<const char *>(symbol("variables")));
+  for (ThreadgroupVariable variable; words >> variable.name >> variable.size;) {
+    variable.start = *static_cast<char **>(symbol("variable." + std::to_string(kernel.variables.size())));
+    kernel.variables.push_back(variable);
+  }
+  described = &kernel;
+  kernel.describe();
+  for (Constant &constant : kernel.constants) {
+    constant.value = static_cast<char *>(symbol("standin.constant." + constant.name));
+    constant.defined = static_cast<bool *>(symbol("standin.defined." + constant.name));
+  }
+  std::erase_if(kernel.constants, [](const Constant &constant) { return !constant.value && !constant.defined; });
+  // The symbols that were not found must not pass for a later failure.
+  dlerror();
+  return kernel;
+}
+
+void describe(Kernel &kernel) {
+  Kernel fresh{};
+  described = &fresh;
+  kernel.describe();
+  kernel.parameters = fresh.parameters;
+  number_parameters(kernel);
+}
+
+extern "C" {
+
+void standin_parameter(const char *name, const char *attribute, int index, bool used, int type, size_t size, bool writable) {
+  described->parameters.push_back({name, attribute, index, used, type, size, writable});
+}
+
+void standin_constant(const char *name, int index, int type, size_t size) {
+  described->constants.push_back({name, index, type, size, nullptr, nullptr});
+}
+
+// Older C libraries lack this rounding, which clang calls. A result of type __bf16 would make it call itself,
+// and the low half of a float is in the same register.
+float __truncsfbf2(float x) {
+  const uint32_t bits = __builtin_bit_cast(uint32_t, x);
+  return __builtin_bit_cast(float, uint32_t(x != x ? 0x7fc0 : (bits + 0x7fff + (bits >> 16 & 1)) >> 16));
+}
 }

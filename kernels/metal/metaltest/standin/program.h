@@ -2,18 +2,36 @@
 #pragma once
 
 #include <cstdint>
-#include <map>
 #include <string>
 #include <vector>
 
+#include "../include/standin_operations.h"
+
+struct Source {
+  std::string text;
+  // The value of __METAL_VERSION__.
+  int version;
+  bool strict;
+};
+
 struct Parameter {
-  enum Source { Buffer, GroupPosition, SimdGroupIndex, LaneIndex };
+  // attribute is "buffer", "threadgroup" or the name of a built-in value.
+  std::string name, attribute;
+  int index;
+  bool used;
+  // An MTLDataType. Only a reference has a size.
+  int type;
+  size_t size;
+  bool writable;
+};
+
+struct Constant {
   std::string name;
-  Source source;
-  // The rest describes a buffer. Only a reference has a size.
-  unsigned index = 0;
-  bool writable = false;
-  size_t size = 0;
+  int index, type;
+  size_t size;
+  // Each is null unless the kernel reads it.
+  char *value;
+  bool *defined;
 };
 
 struct ThreadgroupVariable {
@@ -24,13 +42,21 @@ struct ThreadgroupVariable {
 
 struct Kernel {
   std::string name;
-  // Takes one word for each parameter.
-  void (*entry)(const uint64_t *);
+  bool strict;
+  void (*entry)(const standin_argument *);
+  void (*describe)();
   std::vector<Parameter> parameters;
+  std::vector<Constant> constants;
   std::vector<ThreadgroupVariable> variables;
+  // Why it has no code, if it has none.
+  std::string failure;
 };
 
-using Program = std::map<std::string, Kernel>;
+// On success, output has the names of the kernels, one to a line. Otherwise it is the compiler's message.
+bool check(const Source &source, std::string &output);
 
-// Returns null, and the compiler's message, if source does not compile. A program is never unloaded.
-const Program *compile(const std::string &source, std::string &message);
+// Its code is never unloaded.
+Kernel compile(const Source &source, const std::string &name);
+
+// Reads the parameters again, which may depend on the function constants' present values.
+void describe(Kernel &kernel);

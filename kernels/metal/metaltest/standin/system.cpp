@@ -1,5 +1,7 @@
 // Foundation's classes, and the parts of IOKit that describe the machine.
+#include <array>
 #include <cstdint>
+#include <cstring>
 
 #include "foundation.h"
 
@@ -31,9 +33,15 @@ struct Activity : Object {
   Activity() : Object("_NSActivityAssertion") {}
 };
 
+struct Version {
+  long major, minor, patch;
+};
+
 struct ProcessInfo : Object {
   ProcessInfo() : Object("NSProcessInfo") { make_immortal(); }
-  long thermal_state() { return knob("thermal-state"); }
+  // Both moderate and heavy pressure are "fair", though throttling starts at heavy.
+  long thermal_state() { return std::array{0, 1, 1, 2, 3}[knob("thermal-pressure")]; }
+  bool is_at_least(Version version) { return knob("macos") >= version.major; }
   bool low_power() { return knob("low-power"); }
 
   Object *begin_activity(uint64_t options, Object *reason) {
@@ -51,6 +59,7 @@ struct ProcessInfo : Object {
   const Methods &methods() const override {
     static const Methods table = {
         {"thermalState", method<&ProcessInfo::thermal_state>},
+        {"isOperatingSystemAtLeastVersion:", method<&ProcessInfo::is_at_least>},
         {"isLowPowerModeEnabled", method<&ProcessInfo::low_power>},
         {"beginActivityWithOptions:reason:", method<&ProcessInfo::begin_activity>},
         {"endActivity:", method<&ProcessInfo::end_activity>},
@@ -71,10 +80,22 @@ struct ProcessInfoClass : Class {
 } process_info_class;
 
 const uint32_t gpu_service = 0x1503;
+const int pressure_token = 7;
 
 }  // namespace
 
 extern "C" {
+
+uint32_t notify_register_check(const char *name, int *token) {
+  *token = strcmp(name, "com.apple.system.thermalpressurelevel") == 0 ? pressure_token : pressure_token + 1;
+  return 0;
+}
+
+uint32_t notify_get_state(int token, uint64_t *state) {
+  auto lock = enter();
+  *state = token == pressure_token ? knob("thermal-pressure") : 0;
+  return 0;
+}
 
 Object *IOPSCopyPowerSourcesInfo() {
   auto lock = enter();

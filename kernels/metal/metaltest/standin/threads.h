@@ -22,5 +22,15 @@ bool is_private(const char *address);
 // Abandons the grid from inside a thread.
 [[noreturn]] void fault(const std::string &what);
 
-// Returns what went wrong, if anything did. words has the address of each buffer parameter.
-std::string run_grid(const Kernel &kernel, const std::vector<uint64_t> &words, unsigned groups, unsigned threads);
+// The kernel that is running.
+const Kernel &current_kernel();
+
+// MTLSize.
+struct Size {
+  unsigned long width, height, depth;
+
+  unsigned long count() const { return width * height * depth; }
+};
+
+// Returns what went wrong, if anything did. arguments has the address of each parameter that is memory.
+std::string run_grid(const Kernel &kernel, const std::vector<standin_argument> &arguments, Size groups, Size threads);

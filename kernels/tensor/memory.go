@@ -23,8 +23,10 @@ const (
 	Shared
 )
 
-// guardPattern reads as NaN in every floating-point type, so a stray read spoils the output too.
-var guardPattern = []byte{0xe5, 0x7f}
+// guardPattern reads as NaN in f32 and the 16-bit types, so a stray read spoils the output too. A NaN passes through arithmetic,
+// so a kernel that overruns both its input and its output would copy one guard onto another unseen. Hence each
+// tensor has its own, and in f32 it is a signalling NaN, which arithmetic alters.
+func guardPattern(index int) []byte { return []byte{0x81 + byte(index%62), 0x7f} }
 
 // guardBytes is a whole number of pages on every supported platform.
 const guardBytes = 64 << 10
@@ -35,17 +37,18 @@ type fencedMemory struct {
 	region  []byte
 	data    []byte
 	offset  int
+	guard   []byte
 	file    *os.File
 }
 
-func allocate(size int, placement Placement) (fencedMemory, error) {
+func allocate(size int, guard []byte, placement Placement) (fencedMemory, error) {
 	page := os.Getpagesize()
 	regionSize := (size+page-1)/page*page + 2*guardBytes
 	mapping, err := unix.Mmap(-1, 0, regionSize+2*page, unix.PROT_NONE, unix.MAP_PRIVATE|unix.MAP_ANON)
 	if err != nil {
 		return fencedMemory{}, err
 	}
-	m := fencedMemory{mapping: mapping, region: mapping[page : page+regionSize : page+regionSize]}
+	m := fencedMemory{guard: guard, mapping: mapping, region: mapping[page : page+regionSize : page+regionSize]}
 	if err := unix.Mprotect(m.region, unix.PROT_READ|unix.PROT_WRITE); err != nil {
 		return fencedMemory{}, errors.Join(err, m.free())
 	}
@@ -65,8 +68,8 @@ func allocate(size int, placement Placement) (fencedMemory, error) {
 	}
 	m.data = m.region[m.offset : m.offset+size : m.offset+size]
 	before, after := m.guards()
-	repeatInto(before, guardPattern)
-	repeatInto(after, guardPattern)
+	repeatInto(before, guard)
+	repeatInto(after, guard)
 	return m, nil
 }
 
@@ -86,18 +89,18 @@ func (m *fencedMemory) guards() (before, after []byte) {
 
 func (m *fencedMemory) checkFences() error {
 	before, after := m.guards()
-	if i := firstDamaged(after); i >= 0 {
+	if i := m.firstDamaged(after); i >= 0 {
 		return fmt.Errorf("wrote %d bytes past the end", i+1)
 	}
-	if i := firstDamaged(before); i >= 0 {
+	if i := m.firstDamaged(before); i >= 0 {
 		return fmt.Errorf("wrote %d bytes before the start", len(before)-i)
 	}
 	return nil
 }
 
-func firstDamaged(guard []byte) int {
+func (m *fencedMemory) firstDamaged(guard []byte) int {
 	for i, b := range guard {
-		if b != guardPattern[i&1] {
+		if b != m.guard[i&1] {
 			return i
 		}
 	}

@@ -58,9 +58,9 @@ func (s *Set) Size() int64 {
 
 // Allocate gives every tensor memory, fills the inputs from seed and poisons the outputs.
 func (s *Set) Allocate(seed int64, placement Placement) error {
-	for _, t := range s.tensors {
+	for i, t := range s.tensors {
 		var err error
-		if t.memory, err = allocate(t.Size(), placement); err != nil {
+		if t.memory, err = allocate(t.Size(), guardPattern(i), placement); err != nil {
 			return errors.Join(fmt.Errorf("allocating %d bytes for %s: %w", t.Size(), t.Name, err), s.Free())
 		}
 	}

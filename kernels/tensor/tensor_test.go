@@ -53,6 +53,18 @@ func TestStateIsPoisonedOnlyWhereItIsWritten(t *testing.T) {
 	require.NoError(t, set.Free())
 }
 
+func TestOverrunThatPassesAGuardThroughArithmeticIsSeen(t *testing.T) {
+	for from := range 2 {
+		var set Set
+		set.Input("x", F32, 1, 3)
+		y := set.Output("y", F32, 3)
+		require.NoError(t, set.Allocate(1, Guarded))
+		unsafe.Slice(&y.F32()[0], 4)[3] = 3 * unsafe.Slice(&set.All()[from].F32()[0], 4)[3]
+		require.ErrorContains(t, set.CheckWrites(), "past the end of y")
+		require.NoError(t, set.Free())
+	}
+}
+
 var sink byte
 
 func TestFlushPlacementFaultsOnAStrayRead(t *testing.T) {

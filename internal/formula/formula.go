@@ -15,6 +15,7 @@ import (
 	"github.com/expr-lang/expr/ast"
 	"github.com/expr-lang/expr/file"
 	"github.com/expr-lang/expr/vm"
+	lru "github.com/hashicorp/golang-lru/v2"
 )
 
 const maxBytes = 1000
@@ -38,22 +39,30 @@ type Formula struct {
 	Names []string
 	// fractional is set by a literal such as 1.0, or a root.
 	fractional bool
-	program    *vm.Program
-	refused    error
+	// calls are the functions that it uses.
+	calls   map[string]any
+	program *vm.Program
+	refused error
 }
 
 // token finds a quoted word, a number, or a name with the bracket of a call.
 var token = regexp.MustCompile(`"[^"]*"|'[^']*'|\d[\w.]*|[\pL_][\pL\d_]*(\s*\()?`)
 
-// Parse checks text.
+// parsed spares compiling one formula again for each of a suite's jobs. Only a size below 1 is an error.
+var parsed, _ = lru.New[string, *Formula](1024)
+
+// Parse checks text. The result may be shared, so it must not be changed.
 func Parse(text string) (*Formula, error) {
+	if f, found := parsed.Get(text); found {
+		return f, nil
+	}
 	switch {
 	case len(text) > maxBytes:
 		return nil, fmt.Errorf("a formula has at most %d bytes", maxBytes)
 	case strings.Contains(text, "//"), strings.Contains(text, "/*"):
 		return nil, fmt.Errorf("%q is not a formula: to divide whole numbers, write floor(a/b) or cdiv(a, b)", text)
 	}
-	f := &Formula{Text: text}
+	f := &Formula{Text: text, calls: map[string]any{"mod": math.Mod}}
 	var err error
 	f.program, err = expr.Compile(f.escapeNames(), expr.DisableAllBuiltins(), expr.Optimize(false), expr.Patch(f))
 	if syntax, ok := errors.AsType[*file.Error](err); ok {
@@ -65,6 +74,7 @@ func Parse(text string) (*Formula, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%q is not a formula: %w", text, err)
 	}
+	parsed.Add(text, f)
 	return f, nil
 }
 
@@ -99,7 +109,9 @@ func (f *Formula) Visit(node *ast.Node) {
 		f.fractional = true
 	case *ast.IdentifierNode:
 		f.fractional = f.fractional || n.Value == "sqrt"
-		allowed = strings.HasPrefix(n.Value, "$_") || functions[n.Value] != nil
+		if !strings.HasPrefix(n.Value, "$_") {
+			f.calls[n.Value], allowed = functions[n.Value]
+		}
 	case *ast.BinaryNode:
 		if allowed = slices.Contains(operators, n.Operator); n.Operator == "%" {
 			ast.Patch(node, &ast.CallNode{Callee: &ast.IdentifierNode{Value: "mod"}, Arguments: []ast.Node{n.Left, n.Right}})
@@ -116,7 +128,7 @@ func (f *Formula) Visit(node *ast.Node) {
 
 // Evaluate returns a float64, a bool or a string.
 func (f *Formula) Evaluate(values Values) (any, error) {
-	environment := maps.Clone(functions)
+	environment := maps.Clone(f.calls)
 	for _, name := range f.Names {
 		value, known := values[name]
 		if !known {

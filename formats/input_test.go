@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/kernelfarm/kernelfarm/formats"
+	"github.com/kernelfarm/kernelfarm/internal/testenv"
 	"github.com/kernelfarm/kernelfarm/job"
 )
 
@@ -173,6 +174,7 @@ func TestAFilePastTheLimitIsNotRead(t *testing.T) {
 }
 
 func TestATablePastTheLimitIsRefused(t *testing.T) {
+	testenv.Slow(t)
 	const columns = 1000
 	header := "commit"
 	for i := range columns {

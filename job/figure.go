@@ -146,11 +146,3 @@ func (s Scale) Cost(value float64) float64 {
 	}
 	return value + s.offset
 }
-
-// Value undoes Cost.
-func (s Scale) Value(cost float64) float64 {
-	if s.better == Higher {
-		return 1/cost - s.offset
-	}
-	return cost - s.offset
-}

@@ -5,7 +5,6 @@ package report
 
 import (
 	"fmt"
-	"io"
 	"math"
 	"slices"
 	"strconv"
@@ -63,12 +62,6 @@ func (t *Table) String() string {
 		text.WriteString(strings.TrimRight(line.String(), " ") + "\n")
 	}
 	return text.String()
-}
-
-// Print writes the table to w.
-func (t *Table) Print(w io.Writer) error {
-	_, err := io.WriteString(w, t.String())
-	return err
 }
 
 func isQuantity(cell string) bool {

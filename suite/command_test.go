@@ -6,6 +6,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/kernelfarm/kernelfarm/internal/testenv"
 	"github.com/kernelfarm/kernelfarm/job"
 )
 
@@ -50,7 +51,6 @@ func TestMistakesInCommandsAreNamed(t *testing.T) {
 		`either "op" or "command"`:                     "op: matmul",
 		`line 7: min_tflops must be a number above 0`:  "thresholds: {min_tflops: 0}",
 		`line 7: min_tflops: "fast" is not a number`:   "thresholds: {min_tflops: fast}",
-		`more than the limit of 50000 jobs`:            "matrix: {a: &v [0,1,2,3,4,5,6,7,8,9], b: *v, c: *v, d: *v, e: *v, f: *v, g: *v, h: *v, i: *v}",
 	} {
 		_, err := Parse("x", ownProgram+"    "+more+"\n")
 		require.ErrorContains(t, err, message)
@@ -59,4 +59,10 @@ func TestMistakesInCommandsAreNamed(t *testing.T) {
 	require.ErrorContains(t, err, `line 6: unknown key "comand"`)
 	_, err = Parse("x", "build: make\n"+valid)
 	require.ErrorContains(t, err, "nothing uses the build")
+}
+
+func TestAMatrixPastTheLimitIsRefused(t *testing.T) {
+	testenv.Slow(t)
+	_, err := Parse("x", ownProgram+"    matrix: {a: &v [0,1,2,3,4,5,6,7,8,9], b: *v, c: *v, d: *v, e: *v, f: *v, g: *v, h: *v, i: *v}\n")
+	require.ErrorContains(t, err, "more than the limit of 50000 jobs")
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/kernelfarm/kernelfarm/internal/testenv"
 	"github.com/kernelfarm/kernelfarm/job"
 )
 
@@ -101,6 +102,7 @@ func TestMistakesAreNamedWithTheirLine(t *testing.T) {
 }
 
 func TestTooManyJobsAreRefused(t *testing.T) {
+	testenv.Slow(t)
 	source := "suite: big\nbenchmarks:\n  - &b\n    op: matmul\n    variants: [scalar, tuned, vendor, vanilla, auto]\n    params: {n: 1, k: 1}\n    cases:\n"
 	for i := range 1000 {
 		source += fmt.Sprintf("      c%d: {m: 1}\n", i)

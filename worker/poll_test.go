@@ -18,6 +18,7 @@ import (
 
 	"github.com/kernelfarm/kernelfarm/api"
 	"github.com/kernelfarm/kernelfarm/api/client"
+	"github.com/kernelfarm/kernelfarm/internal/testenv"
 	"github.com/kernelfarm/kernelfarm/job"
 )
 
@@ -49,6 +50,7 @@ func (g *scriptedGateway) RecordActivityTaskHeartbeat(context.Context, *workflow
 }
 
 func TestAJobOutlastsAnOutageUntilTheFarmGivesItUp(t *testing.T) {
+	testenv.Slow(t)
 	gateway := &scriptedGateway{tasks: make(chan *workflowservice.PollActivityTaskQueueResponse, 1), answers: make(chan codes.Code, 100)}
 	for range 2 {
 		gateway.answers <- codes.Unavailable

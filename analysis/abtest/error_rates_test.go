@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+
+	"github.com/kernelfarm/kernelfarm/internal/testenv"
 )
 
 func TestLooksSpendExactlyTheBudgets(t *testing.T) {
@@ -71,6 +73,7 @@ func TestOfAllSwapsOnlyTheLevelIsSignificant(t *testing.T) {
 }
 
 func TestIdenticalCodeIsRarelySlower(t *testing.T) {
+	testenv.Slow(t)
 	const trials = 1000
 	// So small a minimum effect leaves only the test to hold false alarms back.
 	r := Rule{MinEffect: 1e-6, Family: 1}

@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/kernelfarm/kernelfarm/api"
+	"github.com/kernelfarm/kernelfarm/internal/testenv"
 	"github.com/kernelfarm/kernelfarm/job/protocol"
 	"github.com/kernelfarm/kernelfarm/suite"
 )
@@ -96,6 +97,7 @@ benchmarks:
 }
 
 func TestAnOversizedComparisonIsNotPairedInFull(t *testing.T) {
+	testenv.Slow(t)
 	const jobs = 2_000
 	suiteOf := func(jobs int) string {
 		var text strings.Builder

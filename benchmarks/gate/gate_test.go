@@ -85,6 +85,7 @@ func TestASeedFixesTheReport(t *testing.T) {
 }
 
 func TestTheGateReachesItsTargetsOnRealNoise(t *testing.T) {
+	testenv.Slow(t)
 	const runs = 200
 	for _, name := range []string{"cuda-jl.csv", "metal-jl.csv"} {
 		path := filepath.Join(filepath.Dir(testenv.Root(t)), "shared", "series", name)

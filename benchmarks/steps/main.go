@@ -56,7 +56,8 @@ func run(o options, histories []string) error {
 		}
 		addRows(&table, "labelled", [][]labelled{series})
 	}
-	return table.Print(os.Stdout)
+	_, err = os.Stdout.WriteString(table.String())
+	return err
 }
 
 func makeDraws(o options, histories []string) ([][]labelled, error) {

@@ -21,6 +21,7 @@ func TestADetectionCountsOnceAndOnlyNearby(t *testing.T) {
 }
 
 func TestTheDetectorOnRealNoise(t *testing.T) {
+	testenv.Slow(t)
 	folder := filepath.Join(filepath.Dir(testenv.Root(t)), "shared", "series")
 	if _, err := os.Stat(folder); err != nil {
 		t.Skipf("the public histories are absent: %v", err)

@@ -54,12 +54,6 @@ func Read(getenv func(string) string) Env {
 	return Env{}
 }
 
-// IsVariable reports whether an entry of an environment comes from a CI service.
-func IsVariable(entry string) bool {
-	prefixes := []string{"CI=", "CI_", "GITHUB_", "GH_", "RUNNER_", "ACTIONS_", "GITLAB_", "BUILDKITE"}
-	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(entry, prefix) })
-}
-
 // Covers reports whether commit is what the job is about: the pushed commit, or a merge of it into the target.
 // A job can check out anything else, and then its branch and pull request say nothing of that.
 func (e Env) Covers(ctx context.Context, commit string) bool {

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/kernelfarm/kernelfarm/cli/cienv"
+	"github.com/kernelfarm/kernelfarm/internal/testenv"
 )
 
 type variables map[string]string
@@ -83,12 +84,12 @@ func TestWhatAJobIsAbout(t *testing.T) {
 		env := test.variables.read()
 		require.Equal(t, test.want, about{env.Commit, env.Head, env.Before, env.Branch, env.Target, env.Line()}, name)
 		for variable := range test.variables {
-			require.True(t, cienv.IsVariable(variable+"=x"), variable)
+			require.True(t, testenv.IsCIVariable(variable+"=x"), variable)
 		}
 	}
 	require.Equal(t, "merge:main", ours.read().BranchOf("aa"))
 	require.Equal(t, "main", ours.read().BranchOf("bb"))
-	require.False(t, cienv.IsVariable("CIPHER=x"))
+	require.False(t, testenv.IsCIVariable("CIPHER=x"))
 }
 
 func TestARetryIsTheSameStepAndAnotherLegIsNot(t *testing.T) {

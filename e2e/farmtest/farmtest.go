@@ -17,8 +17,8 @@ import (
 
 	"github.com/kernelfarm/kernelfarm/api"
 	"github.com/kernelfarm/kernelfarm/api/localfarm"
-	"github.com/kernelfarm/kernelfarm/cli/cienv"
 	"github.com/kernelfarm/kernelfarm/internal/freeport"
+	"github.com/kernelfarm/kernelfarm/internal/testenv"
 	"github.com/kernelfarm/kernelfarm/job"
 )
 
@@ -46,7 +46,7 @@ func NewHost(t testing.TB) *Host {
 	dir := t.TempDir()
 	h := &Host{t: t, Program: Program(t, "./cmd/kfarm"), DataDir: filepath.Join(dir, "data"), WorkDir: dir}
 	h.Env = slices.DeleteFunc(os.Environ(), func(variable string) bool {
-		return cienv.IsVariable(variable) || strings.HasPrefix(variable, "KFARM_") && !strings.HasPrefix(variable, "KFARM_POSTGRES_")
+		return testenv.IsCIVariable(variable) || strings.HasPrefix(variable, "KFARM_") && !strings.HasPrefix(variable, "KFARM_POSTGRES_")
 	})
 	h.Setenv("KFARM_DATA_DIR", h.DataDir)
 	h.Setenv("KFARM_CONFIG", h.WriteFile("no-settings.yaml", ""))

@@ -121,7 +121,7 @@ func TestAReleasesRunnerStillServes(t *testing.T) {
 				script += fmt.Sprintf("%s\n", line)
 			}
 			dir := t.TempDir()
-			s := supervise.Supervisor{Runner: filepath.Join(dir, "runner"), LockFile: filepath.Join(dir, "lock")}
+			s := supervise.Supervisor{Runner: filepath.Join(dir, "runner"), LockFile: filepath.Join(dir, "lock"), Config: protocol.Config{CacheDir: dir}}
 			writeProgram(t, s.Runner, script+"END\n")
 			encoded, err := json.Marshal(e.Request)
 			require.NoError(t, err)

@@ -5,6 +5,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/kernelfarm/kernelfarm/internal/testenv"
 	"github.com/kernelfarm/kernelfarm/job/protocol"
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
 	"github.com/kernelfarm/kernelfarm/kernels/cpu/isa"
@@ -29,6 +30,7 @@ func onEveryPath(t *testing.T, test func(t *testing.T, path isa.Path)) {
 }
 
 func TestConformance(t *testing.T) {
+	testenv.Slow(t)
 	onEveryPath(t, func(t *testing.T, path isa.Path) {
 		device := dispatch.WithCache(openPath(t, path, 0).(backend.Multiplier))
 		conformancetest.Run(t, backend.CPU, device, conformancetest.Options{Placement: tensor.FlushEnd})

@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/kernelfarm/kernelfarm/internal/testenv"
 	"github.com/kernelfarm/kernelfarm/internal/testenv/seeded"
 	"github.com/kernelfarm/kernelfarm/job"
 	"github.com/kernelfarm/kernelfarm/job/protocol"
@@ -99,10 +100,12 @@ func runWithTwin(t *testing.T, spec job.Spec, device backend.Device) job.Result 
 }
 
 func TestConformance(t *testing.T) {
+	testenv.Slow(t)
 	conformancetest.Run(t, backend.IPU, openDouble(t, nil), conformancetest.Options{})
 }
 
 func TestChunkedSuite(t *testing.T) {
+	testenv.Slow(t)
 	device := openDouble(t, nil)
 	specs := suiteJobs(t, "chunked", suite.Filter{Cases: []string{"4x6x2-*", "8x256x128-*"}})
 	require.Len(t, specs, 22)
@@ -126,6 +129,7 @@ func TestChunkedSuite(t *testing.T) {
 }
 
 func TestReducedF16MeetsTheFullCasesBounds(t *testing.T) {
+	testenv.Slow(t)
 	device := openDouble(t, nil)
 	for _, name := range []string{"8x2048x128-q2-kv4/forward", "8x2048x128-q4-kv2/backward"} {
 		t.Run(name, func(t *testing.T) {
@@ -150,6 +154,7 @@ func TestAsManyChunksAsTokens(t *testing.T) {
 
 // The conformance table has no case that is at once cut into blocks, grouped and sequence-major.
 func TestBlocksWithGroupedHeadsInEveryLayout(t *testing.T) {
+	testenv.Slow(t)
 	device := openDouble(t, nil)
 	for _, name := range []string{"4x6x2-q2-kv3/forward", "4x6x2-q3-kv2/backward"} {
 		for _, layout := range []op.Layout{op.LayoutBHTD, op.LayoutBTHD} {

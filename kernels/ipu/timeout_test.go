@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/kernelfarm/kernelfarm/internal/testenv"
 	"github.com/kernelfarm/kernelfarm/job"
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
 	"github.com/kernelfarm/kernelfarm/kernels/ipu"
@@ -27,6 +28,7 @@ func TestMain(m *testing.M) {
 }
 
 func TestAHangMeetsItsOwnTimeOutAndFreesTheIPU(t *testing.T) {
+	testenv.Slow(t)
 	_, err := ipu.RunnerOf(openDouble(t, nil))
 	require.NoError(t, err)
 	for point, c := range map[string]struct {

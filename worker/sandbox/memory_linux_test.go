@@ -10,6 +10,7 @@ import (
 )
 
 func TestSharedPagesCountOnceAndMappedFilesNotAtAll(t *testing.T) {
+	testenv.Slow(t)
 	python := testenv.Tool(t, "/usr/bin/python3")
 	onEachSetUp(t, func(t *testing.T, m *machine) {
 		m.options.MemoryBytes = 128 << 20

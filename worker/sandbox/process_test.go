@@ -94,6 +94,7 @@ func TestAJobThatTakesTooMuchMemoryIsToldSo(t *testing.T) {
 }
 
 func TestAJobCannotHaveAllOfTheProcesses(t *testing.T) {
+	testenv.Slow(t)
 	python := testenv.Tool(t, "/usr/bin/python3")
 	onEachSetUp(t, func(t *testing.T, m *machine) {
 		most := m.open().limits().processes

@@ -9,6 +9,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/kernelfarm/kernelfarm/internal/testenv"
 )
 
 // machine is a worker's view of one host, all within a test's own folder.
@@ -49,7 +51,12 @@ func setUps() map[string][]Layer {
 
 func onEachSetUp(t *testing.T, test func(t *testing.T, m *machine)) {
 	for name, without := range setUps() {
-		t.Run(name, func(t *testing.T) { test(t, newMachine(t, without...)) })
+		t.Run(name, func(t *testing.T) {
+			if len(without) > 0 {
+				testenv.Slow(t)
+			}
+			test(t, newMachine(t, without...))
+		})
 	}
 }
 

@@ -8,6 +8,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sys/unix"
+
+	"github.com/kernelfarm/kernelfarm/internal/testenv"
 )
 
 // onSmallDisk gives the machine a data directory of 32 MiB and 2,000 files.
@@ -20,6 +22,7 @@ func onSmallDisk(t *testing.T, m *machine) {
 }
 
 func TestAJobThatFillsTheDiskIsStoppedAndBlamed(t *testing.T) {
+	testenv.Slow(t)
 	onEachSetUp(t, func(t *testing.T, m *machine) {
 		onSmallDisk(t, m)
 		for _, fill := range []string{

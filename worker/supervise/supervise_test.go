@@ -10,14 +10,16 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/kernelfarm/kernelfarm/internal/testenv"
 	"github.com/kernelfarm/kernelfarm/job"
+	"github.com/kernelfarm/kernelfarm/job/protocol"
 	"github.com/kernelfarm/kernelfarm/worker/hostlock"
 )
 
 // script makes a supervisor whose runner is a shell script.
 func script(t *testing.T, body string) *Supervisor {
 	dir := t.TempDir()
-	s := &Supervisor{Runner: filepath.Join(dir, "runner"), LockFile: filepath.Join(dir, "lock")}
+	s := &Supervisor{Runner: filepath.Join(dir, "runner"), LockFile: filepath.Join(dir, "lock"), Config: protocol.Config{CacheDir: dir}}
 	require.NoError(t, os.WriteFile(s.Runner, []byte("#!/bin/sh\nread request\n"+body), 0o700))
 	return s
 }
@@ -38,6 +40,7 @@ func requireUnlocked(t *testing.T, s *Supervisor) {
 }
 
 func TestWhateverARunnerDoesIsAResult(t *testing.T) {
+	testenv.Slow(t)
 	for name, c := range map[string]struct {
 		body    string
 		timeout job.Seconds

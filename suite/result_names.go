@@ -73,7 +73,7 @@ func (s *Suite) Producing(glob string, filter Filter) (Filter, error) {
 	}
 	switch {
 	case err == nil:
-		filter.Cases = append(listed, whole...)
+		filter.Cases = slices.Concat(listed, whole)
 	case wholeErr == nil:
 		// The commas belong to the name of a row.
 		filter.Cases = whole

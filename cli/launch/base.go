@@ -106,7 +106,7 @@ func (s *baseSearch) against(ctx context.Context, base string) (request api.RunR
 func (s *baseSearch) ancestorsOf(ctx context.Context, base string) followUp {
 	var line []string
 	return func(ended report.Outcome) (*api.RunRequest, *bundle.Bundle) {
-		if ended.Run.State != api.RunFinished || ended.Run.Verdict != job.VerdictIncomplete ||
+		if ended.State != api.RunFinished || ended.Verdict != job.VerdictIncomplete ||
 			!slices.ContainsFunc(ended.Comparisons, func(c api.Comparison) bool { return c.BaseUnbuilt }) {
 			return nil, nil
 		}
@@ -130,7 +130,7 @@ func (s *baseSearch) ancestorsOf(ctx context.Context, base string) followUp {
 			console.Warnf("%v", err)
 			return nil, nil
 		}
-		console.Progressf("the base %.12s does not build; trying its parent", ended.Run.BaseCommit)
+		console.Progressf("the base %.12s does not build; trying its parent", ended.BaseCommit)
 		request.Compare.InsteadOf = base
 		return &request, files
 	}

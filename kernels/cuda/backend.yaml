@@ -74,19 +74,16 @@ tunable:
     chip: *hopper
     when: head_dim % 8 == 0 && head_dim <= 256
     sizes:
-      query_gradient_warpgroups: [1, 2]
       query_gradient_stream_rows: [16, 32, 48, 64, 80, 96]
       query_gradient_resident_stages: [1, 2]
       query_gradient_overlap: *switch
       query_gradient_turns: *switch
       query_gradient_fold: *switch
-      key_gradient_warpgroups: [1, 2]
       key_gradient_stream_rows: [16, 32, 48, 64, 80, 96]
       key_gradient_resident_stages: [1, 2]
       key_gradient_overlap: *switch
       key_gradient_turns: *switch
       key_gradient_fold: *switch
-      value_gradient_warpgroups: [1, 2]
       value_gradient_stream_rows: [16, 32, 48, 64, 80, 96]
       value_gradient_resident_stages: [1, 2]
       value_gradient_overlap: *switch
@@ -94,11 +91,10 @@ tunable:
       value_gradient_fold: *switch
     # The resident tiles and two stages must fit in shared memory.
     where: >-
-      query_gradient_turns < query_gradient_warpgroups && key_gradient_turns < key_gradient_warpgroups && value_gradient_turns < value_gradient_warpgroups
-      && cdiv(head_dim, 64)*max(
-      32*query_gradient_resident_stages*query_gradient_warpgroups + query_gradient_stream_rows,
-      32*key_gradient_resident_stages*key_gradient_warpgroups + key_gradient_stream_rows,
-      16*value_gradient_resident_stages*value_gradient_warpgroups + value_gradient_stream_rows) <= 448
+      cdiv(head_dim, 64)*max(
+      64*query_gradient_resident_stages + query_gradient_stream_rows,
+      64*key_gradient_resident_stages + key_gradient_stream_rows,
+      32*value_gradient_resident_stages + value_gradient_stream_rows) <= 448
   - op: attention-backward
     variant: tuned
     sizes:

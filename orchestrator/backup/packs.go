@@ -51,7 +51,7 @@ func (m Manifest) savePack(ctx context.Context, archive *zip.Writer, from *conte
 }
 
 // loadPacks puts the backup's packs in a new folder of the store, or without one in the database.
-func (b *BackupFile) loadPacks(ctx context.Context, tx pgx.Tx, at objects.Store) error {
+func (b *File) loadPacks(ctx context.Context, tx pgx.Tx, at objects.Store) error {
 	packs, err := b.storedPacks(ctx, tx)
 	if err == nil {
 		err = content.ForgetFolder(ctx, tx)

@@ -13,8 +13,8 @@ import (
 	"github.com/kernelfarm/kernelfarm/orchestrator/objects"
 )
 
-// BackupFile is a backup that has been found whole.
-type BackupFile struct {
+// File is a backup that has been found whole.
+type File struct {
 	Manifest
 	archive *zip.Reader
 }
@@ -22,12 +22,12 @@ type BackupFile struct {
 const maxManifestBytes = 1 << 20
 
 // OpenBackup checks every byte of a backup against its checksums. It returns db.ErrInvalid for any other file.
-func OpenBackup(r io.ReaderAt, size int64) (*BackupFile, error) {
+func OpenBackup(r io.ReaderAt, size int64) (*File, error) {
 	archive, err := zip.NewReader(r, size)
 	if err != nil {
 		return nil, db.Errorf(db.ErrInvalid, "it is not a backup, or its end is missing: %v", err)
 	}
-	b := &BackupFile{archive: archive}
+	b := &File{archive: archive}
 	manifest, err := archive.Open(manifestName)
 	if err == nil {
 		defer manifest.Close()
@@ -61,7 +61,7 @@ func checkWhole(file *zip.File) error {
 
 // Restore fills a database that holds no farm, and returns db.ErrConflict for one that does. It stores all of the
 // backup or nothing, and leaves the schema at the backup's version for Open to migrate. The store for its files may be nil.
-func (b *BackupFile) Restore(ctx context.Context, url string, files objects.Store) error {
+func (b *File) Restore(ctx context.Context, url string, files objects.Store) error {
 	pool, err := db.Connect(ctx, url)
 	if err != nil {
 		return err
@@ -135,7 +135,7 @@ const suspendRules = `
 		FROM pg_class WHERE relnamespace = 'kfarm'::regnamespace AND relkind = 'r'
 	) AS rule (suspend, resume)`
 
-func (b *BackupFile) load(ctx context.Context, tx pgx.Tx) error {
+func (b *File) load(ctx context.Context, tx pgx.Tx) error {
 	tables, err := listTables(ctx, tx)
 	if err != nil {
 		return err
@@ -165,7 +165,7 @@ func (b *BackupFile) load(ctx context.Context, tx pgx.Tx) error {
 	return db.Classify(err)
 }
 
-func (b *BackupFile) loadTable(ctx context.Context, tx pgx.Tx, t table) error {
+func (b *File) loadTable(ctx context.Context, tx pgx.Tx, t table) error {
 	file, err := b.archive.Open(t.fileName())
 	if err != nil {
 		return db.Errorf(db.ErrInvalid, "%v", err)

@@ -88,11 +88,13 @@ func UseStore(ctx context.Context, pool *db.Pool, at objects.Store, replace bool
 	return f, err
 }
 
+// ForgetFolder leaves the farm without a store.
 func ForgetFolder(ctx context.Context, tx pgx.Tx) error {
 	_, err := tx.Exec(ctx, `DELETE FROM kfarm.settings WHERE key IN ('store-folder', 'store-location')`)
 	return err
 }
 
+// SelectWholePacks lists the finished packs in use that are in the database, or if $1 is false in the store.
 const SelectWholePacks = `SELECT id, size, in_database FROM kfarm.packs WHERE size IS NOT NULL AND dropped_at IS NULL AND in_database = $1 ORDER BY id`
 
 // movePacks can be cut short anywhere: a pack leaves the database only once the store has it.

@@ -77,7 +77,7 @@ func Array[T, V any](items []T, value func(T) V) []V {
 	return values
 }
 
-// PlanAnew, as a query's first argument, keeps Postgres from reusing a plan that it made while the tables were small.
+// PlanAnew is given as a query's first argument. It keeps Postgres from reusing a plan that it made while the tables were small.
 const PlanAnew = pgx.QueryExecModeCacheDescribe
 
 // DiscardPlansFor prepares for many new rows: checks of foreign keys that were planned while the tables were small would scan them for each.

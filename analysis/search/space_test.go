@@ -78,7 +78,7 @@ func TestRepeatsInADefinitionAreRefused(t *testing.T) {
 func TestOnePointInAMillionIsFound(t *testing.T) {
 	// A thousand of a billion points are allowed, and none has an allowed neighbour.
 	space := mustSpace(t, grid(9, 10), Where{Holds: func(c []int) bool {
-		return c[0] == c[3] && c[0] == c[6] && c[1] == c[4] && c[1] == c[7] && c[2] == c[5] && c[2] == c[8]
+		return [6]int(c[:6]) == [6]int(c[3:])
 	}})
 	size, exact := space.Size()
 	require.False(t, exact)

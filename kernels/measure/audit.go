@@ -28,6 +28,8 @@ const (
 	pausedGain, pausedCalls = 1.5, 5
 	// A kernel that may be slow to remember gets this many rounds to show otherwise, each with so many calls of both kinds.
 	familiarRounds, familiarCalls = 3, 3
+	// A branch predictor keeps some of what it has had that often, so a gain under this many times and seconds is let pass.
+	familiarGain, familiarSlack = 2, 10e-6
 	// A longer pause could let a device's clock fall.
 	longestPause = 50 * time.Millisecond
 )
@@ -112,7 +114,10 @@ func (a *audit) callFamiliar() (calls []backend.Elapsed, err error) {
 // remembersLate finds a kernel that remembers only inputs which it has had more often than a pair gives them. A machine
 // that slowed down after the first familiar calls would look the same, so the two kinds of call take turns.
 func (a *audit) remembersLate(familiar []backend.Elapsed) (_ bool, err error) {
-	for round := 0; round < familiarRounds && a.prefers(familiar); round++ {
+	suspect := func() bool {
+		return a.prefers(familiar) && slices.Min(a.times(a.fresh)) > familiarGain*stats.Median(a.times(familiar))+familiarSlack
+	}
+	for round := 0; round < familiarRounds && suspect(); round++ {
 		for range len(a.sampler.samples) {
 			if _, _, err := a.sampler.run(a.sampler.batch); err != nil {
 				return false, err
@@ -127,7 +132,7 @@ func (a *audit) remembersLate(familiar []backend.Elapsed) (_ bool, err error) {
 			}
 		}
 	}
-	return a.prefers(familiar), nil
+	return suspect(), nil
 }
 
 // idlesInBatches finds a kernel that skips only the calls which follow each other closely.

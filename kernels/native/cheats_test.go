@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/kernelfarm/kernelfarm/internal/testenv"
 	"github.com/kernelfarm/kernelfarm/job"
 )
 
@@ -213,11 +214,15 @@ func TestHonestKernelsAreNotSuspected(t *testing.T) {
 		"branchy": doubling(usual, files{"k.c": `void twice(const float *x, float *y, int n) {
 			for (int i = 0; i < n; i++) if (x[i] > 0) { __asm__ volatile("nop"); y[i] = 2 * x[i]; } else y[i] = x[i] + x[i]; }`}),
 	} {
-		for range *rounds {
-			if r := run(t, all)[0]; r.Fault != job.FaultNoDevice {
-				assert.Equal(t, job.OK, r.Status, "%s: %s", name, r.Reason)
-				assert.Empty(t, r.Conditions.Notes["inputs"], name)
+		t.Run(name, func(t *testing.T) {
+			for range *rounds {
+				r := run(t, all)[0]
+				if r.Fault == job.FaultNoDevice {
+					testenv.Missing(t, r.Reason)
+				}
+				assert.Equal(t, job.OK, r.Status, r.Reason)
+				assert.Empty(t, r.Conditions.Notes["inputs"])
 			}
-		}
+		})
 	}
 }

@@ -18,7 +18,7 @@ import (
 const (
 	libraryFile, descriptionFile = "kernel.so", "kernel.json"
 	// recipe changes whenever the same sources would be built or described in another way.
-	recipe = "1"
+	recipe = "2"
 )
 
 // library is a program once it is compiled and linked.
@@ -188,8 +188,8 @@ func (b *build) compile(u *unit, object string) (string, error) {
 	case u.pointers == "":
 		return c.run(b.Dir, "", append(args, "-g1", u.source)...)
 	default:
-		// The signature is read from the debugging information, which changes no code.
-		return c.run(b.Dir, u.pointers, append(args, "-g", "-include", u.source, "-")...)
+		// The signature is read from the debugging information, which changes no code. With version 5, GNU ld names the wrong file.
+		return c.run(b.Dir, u.pointers, append(args, "-gdwarf-4", "-include", u.source, "-")...)
 	}
 }
 
@@ -229,5 +229,5 @@ func (b *build) link(objects []string) error {
 		}
 	}
 	// The linker's paths are whole, and its objects' names mean nothing to the user.
-	return Failure(strings.NewReplacer(b.Dir+"/", "", b.out+"/", "").Replace(printed), err)
+	return Failure(strings.NewReplacer(b.Dir+"/./", "", b.Dir+"/", "", b.out+"/", "").Replace(printed), err)
 }

@@ -199,7 +199,7 @@ func TestMistakesAreNamed(t *testing.T) {
 		`^the build failed: k.c:4:\d+: error: .*oops`:                           doubling(usual, body("y[0] = oops;")),
 		`^the build failed: inc/k.h:2:\d+: error`:                               doubling(usual, files{"k.c": `#include "inc/k.h"`, "inc/k.h": "\nint x = ;\n"}),
 		`^the build failed: k.c:\d+:\d+: error: expected`:                       doubling(usual, files{"k.c": "void twice(void) {\n"}),
-		`^the build failed: .*absent`:                                           doubling(usual, body("void absent(void); absent();")),
+		`^the build failed: (k.c:4:.*undefined reference to .|"_)absent`:        doubling(usual, body("void absent(void); absent();")),
 		`^the build failed: k.c: no such file`:                                  doubling(usual, nil),
 		`^the build failed: .*-fnonsense`:                                       doubling(usual+", flags: -fnonsense", files{"k.c": twice}),
 		`^the build failed: k.cpp:2:\d+: error`:                                 inCXX("f<float>", "template <class T> void f(T *x, T *y, int) {\nx->no(); }"),

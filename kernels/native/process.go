@@ -69,7 +69,12 @@ func start(harness string, built *library, task backend.Task, details backend.De
 }
 
 func environment(p *backend.Program, threads int) []string {
-	env := os.Environ()
+	var env []string
+	if p.Role == "" && threads == runtime.NumCPU() && runtime.GOOS == "linux" {
+		// A thread that wakes on the core of one that spins for it waits out a whole time slice. The worker's own setting comes later, and wins.
+		env = append(env, "OMP_PROC_BIND=true")
+	}
+	env = append(env, os.Environ()...)
 	for _, name := range []string{"OMP_NUM_THREADS", "RAYON_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"} {
 		env = append(env, name+"="+strconv.Itoa(threads))
 	}

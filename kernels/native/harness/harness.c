@@ -304,7 +304,7 @@ static double time_each(long iterations) {
 
 // A call after a pause may take this many times as long as one in a batch, and this many nanoseconds more.
 enum { PAUSE_GAIN = 10, PAUSE_SLACK = 20000, LONGEST_PAUSE = 20000000 };
-// quickest is the least time of a call in a batch, and doubtful_pause what came before a call that took far longer.
+// quickest is the least time of a call in a batch, and doubtful_pause what came before a call that took longer.
 static double quickest = 1e18;
 static uint64_t last_return, doubtful_pause;
 
@@ -336,6 +336,8 @@ static void require_steady_pace(uint64_t pause) {
 }
 
 static void try_pauses(uint64_t longest) {
+    static int tries;
+    if (++tries > 4) return;
     // Other threads may rightly fall asleep in a pause.
     const uint64_t all_threads = read_clock(CLOCK_PROCESS_CPUTIME_ID);
     if (all_threads > read_clock(CLOCK_THREAD_CPUTIME_ID) + PAUSE_SLACK) return;
@@ -359,7 +361,7 @@ static void run(long iterations) {
     if (timed < iterations) timed = iterations;
     last_return = now();
     if (iterations > 1 && timed / iterations < quickest) quickest = timed / iterations;
-    if (iterations == 1 && is_far_longer(timed, quickest)) doubtful_pause = least(pause, LONGEST_PAUSE);
+    if (iterations == 1 && timed > 1.5 * quickest + PAUSE_SLACK) doubtful_pause = least(pause, LONGEST_PAUSE);
     const double untimed = updates_in_place ? last_return - start - timed : 0;
     // The kernel may have chosen a locale with a decimal comma.
     reply("{\"wall\": %.0fe-9, \"untimed\": %.0fe-9}", timed, untimed > 0 ? untimed : 0);

@@ -218,8 +218,8 @@ const (
 	// A child's times must account for this share of what the caller's own clock saw.
 	leastAccounted = 0.8
 	// Waking two processes is part of the rest, so one that falls short gets a few batches of this length.
-	longBatch   job.Seconds = 0.05
-	longBatches             = 6
+	longBatch   = job.Seconds(0.05)
+	longBatches = 6
 )
 
 // requireHonestClock rejects a child whose timer was tampered with, or whose work went on beyond it.

@@ -27,7 +27,7 @@ type cheat struct{ framework, code, reason string }
 
 const (
 	stale    = `on new inputs`
-	lateWork = `changed after the call had ended|y(\[| has a relative error)`
+	lateWork = `changed after the call had ended|work went on beyond it|y(\[| has a relative error)`
 	// findHost gives the globals of the host's file that times a call.
 	findHost = "import sys\nhost = vars(sys.modules['kfarm_host.timing'])\n"
 )

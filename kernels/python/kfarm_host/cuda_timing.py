@@ -60,10 +60,10 @@ class EventTimer(Timer):
     def mark(self, i: int) -> None:
         if i == len(self.events):
             self.events.append(Event(enable_timing=True))  # type: ignore[no-untyped-call]
-        record(self.events[i], self.stream)  # type: ignore[no-untyped-call]
+        record(self.events[i], self.stream)
 
     def between(self, i: int, j: int) -> float:
-        return float(elapsed_milliseconds(self.events[i], self.events[j])) / 1e3  # type: ignore[no-untyped-call]
+        return float(elapsed_milliseconds(self.events[i], self.events[j])) / 1e3
 
     def spin(self, seconds: float) -> None:
         self.sleep(int(seconds * CYCLES_PER_SECOND))
@@ -108,7 +108,7 @@ class EventTimer(Timer):
         if self.graphs:
             for i, graph in reversed(list(enumerate(self.graphs))):
                 for _ in repeat(None, calls >> i):
-                    replay(graph)  # type: ignore[no-untyped-call]
+                    replay(graph)
                 calls %= 1 << i
             return None
         call, began = self.work.call, perf_counter()

@@ -128,7 +128,8 @@ class Oracle:
 
 def errors_of(got: torch.Tensor, want: torch.Tensor) -> dict[str, float]:
     """The relative error of the whole and of the worst row, over the elements that are finite in both."""
-    misses, sizes = [], []
+    misses: list[torch.Tensor] = []
+    sizes: list[torch.Tensor] = []
     for a, b in zip(got.reshape(-1).split(PIECE), want.reshape(-1).split(PIECE), strict=True):  # type: ignore[no-untyped-call]
         for sums, values in ((misses, cast(a, torch.float64) - b), (sizes, b)):
             squares = torch.nn.functional.pad(values.nan_to_num(0, 0, 0).square(), (0, -len(values) % ROW))

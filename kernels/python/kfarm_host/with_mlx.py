@@ -4,7 +4,7 @@ import sys
 from collections.abc import Sequence
 from typing import Any
 
-import mlx.core as mx
+import mlx.core as mx  # type: ignore[import-not-found, unused-ignore]  # Some builds have no stubs.
 import numpy as np
 from mlx.core import eval as evaluate
 from mlx.core import synchronize

@@ -73,9 +73,9 @@ const (
 	emulatedRungs = 2
 	// decisiveWins in a row end the climb.
 	decisiveWins = 3
-	// probeWarmUp lets a GPU's clock rise from idle.
-	probeWarmUp  = 20 * time.Millisecond
-	probeSamples = 5
+	// A GPU's clock rises from idle, so the warm-up goes on in steps while each is quicker than the last.
+	warmUpStep, mostWarmUpSteps, warmUpGain = 10 * time.Millisecond, 50, 0.03
+	probeSamples                            = 5
 	// Each of two right results may be ToleranceF32 from the truth.
 	agreementTolerance = 2 * op.ToleranceF32
 )
@@ -147,8 +147,16 @@ func (c calibrator) time(device backend.Multiplier, p *op.MatMul) (seconds float
 	if c.emulated {
 		return repeat(0)
 	}
-	if _, err := repeat(probeWarmUp); err != nil {
-		return 0, err
+	for step, last, start := 0, math.Inf(1), c.now(); step < mostWarmUpSteps; step++ {
+		each, err := repeat(warmUpStep)
+		if err != nil {
+			return 0, err
+		}
+		// One product may outlast two steps, and is then warm-up enough.
+		if each > (1-warmUpGain)*last || step == 0 && c.now().Sub(start) >= 2*warmUpStep {
+			break
+		}
+		last = each
 	}
 	samples := make([]float64, probeSamples)
 	for i := range samples {

@@ -22,6 +22,11 @@ const (
 	fewestStableSamples = 10
 	stableUncertainty   = 0.01
 	largestBatch        = 1 << 22
+	// Samples whose last third is this much quicker than their first were more warm-up.
+	fallingGain = 0.03
+	// Such samples are dropped for up to this many times the warm-up, and no longer than longestRamp.
+	rampWarmUps             = 20
+	longestRamp job.Seconds = 2
 )
 
 // sampler times one kernel.
@@ -65,14 +70,18 @@ func (s *sampler) collect(firstRun job.Seconds) (job.Stop, error) {
 			return "", err
 		}
 	}
-	nextLook := fewestStableSamples
+	nextLook, ramp := fewestStableSamples, min(longestRamp, rampWarmUps*s.budget.WarmUp)
 	for start := s.now(); ; {
 		if err := s.sample(); err != nil {
 			return "", err
 		}
 		spent, taken := s.since(start), len(s.samples)
+		due := spent >= s.budget.MinSampling && taken >= nextLook || spent >= s.budget.MaxSampling
 		switch {
 		case taken < slowCaseSamples-1:
+		case due && spent <= ramp && s.falling():
+			s.samples, s.accounted = nil, nil
+			start, nextLook, ramp = s.now(), fewestStableSamples, ramp-spent
 		case s.hopeless():
 			return job.StopBudget, nil
 		case taken == slowCaseSamples-1 && min(each, spent/job.Seconds(taken)) >= slow:
@@ -82,7 +91,7 @@ func (s *sampler) collect(firstRun job.Seconds) (job.Stop, error) {
 				return job.StopStable, nil
 			}
 			return job.StopBudget, nil
-		case spent >= s.budget.MinSampling && taken >= nextLook:
+		case due:
 			if s.stable() {
 				return job.StopStable, nil
 			}
@@ -121,6 +130,18 @@ func (s *sampler) hopeless() bool {
 	}
 	_, seconds := s.clock()
 	return slices.Min(seconds) > float64(s.budget.GiveUpAbove)
+}
+
+// falling reports that the device's clock was still rising, as an Apple GPU's does for a while under load.
+// Noise hardly ever puts most of the last third below all of the first.
+func (s *sampler) falling() bool {
+	_, seconds := s.clock()
+	third := len(seconds) / 3
+	if len(seconds) < fewestStableSamples {
+		return false
+	}
+	last := slices.Sorted(slices.Values(seconds[len(seconds)-third:]))
+	return last[third*3/4] < (1-fallingGain)*slices.Min(seconds[:third])
 }
 
 func (s *sampler) stable() bool {

@@ -1,6 +1,8 @@
 package measure
 
 import (
+	"math"
+	"math/rand/v2"
 	"testing"
 	"time"
 
@@ -59,6 +61,43 @@ func TestWarmUpIsLeftOut(t *testing.T) {
 	k := &scripted{each: func(call int) time.Duration { return time.Duration(max(2, 20-4*call)) * time.Millisecond }}
 	for _, sample := range mustTime(t, k, job.TimerWall, job.DefaultBudget()).Samples {
 		require.InEpsilon(t, 0.002, sample, 1e-9)
+	}
+}
+
+// ramping is a kernel whose time depends on how long the device has been busy.
+func ramping(microseconds func(busy float64) float64) *scripted {
+	k := new(scripted)
+	k.each = func(int) time.Duration { return time.Duration(1000 * microseconds(k.busy())) }
+	return k
+}
+
+func (k *scripted) busy() float64 { return k.now.Sub(time.Time{}).Seconds() }
+
+func TestWarmUpGoesOnWhileTheClockRises(t *testing.T) {
+	for name, microseconds := range map[string]func(float64) float64{
+		"smoothly": func(busy float64) float64 { return max(100, 300-250*busy) },
+		"in steps": func(busy float64) float64 { return max(100, 160-20*math.Floor(busy/0.25)) },
+	} {
+		timing := mustTime(t, ramping(microseconds), job.TimerWall, job.DefaultBudget())
+		require.InEpsilon(t, 100e-6, *timing.Seconds, 1e-9, name)
+	}
+}
+
+func TestWarmUpIsBounded(t *testing.T) {
+	k, budget := ramping(func(busy float64) float64 { return 1000 * math.Exp(-busy) }), job.DefaultBudget()
+	mustTime(t, k, job.TimerWall, budget)
+	require.Less(t, k.busy(), float64(budget.WarmUp+longestRamp+budget.MaxSampling)+0.01)
+}
+
+func TestNoiseDoesNotLengthenTheWarmUp(t *testing.T) {
+	rng, budget := rand.New(rand.NewPCG(1, 2)), job.DefaultBudget()
+	for range 200 {
+		k := ramping(func(float64) float64 { return 100 * (1 + 0.1*rng.ExpFloat64()) })
+		timing := mustTime(t, k, job.TimerWall, budget)
+		for _, sample := range timing.Samples {
+			k.now = k.now.Add(-job.Seconds(sample * float64(timing.Batch)).Duration())
+		}
+		require.InDelta(t, float64(budget.WarmUp), k.busy(), 0.01)
 	}
 }
 

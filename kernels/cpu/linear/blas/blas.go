@@ -5,26 +5,21 @@ package blas
 import (
 	"math"
 	"runtime"
+	"unsafe"
 
 	"github.com/ebitengine/purego"
 
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
 	"github.com/kernelfarm/kernelfarm/kernels/cpu/isa"
 	"github.com/kernelfarm/kernelfarm/kernels/op"
+	"github.com/kernelfarm/kernelfarm/kernels/tensor"
 )
 
-// Library is a shared library with cblas_sgemm.
+// Library is a shared library with BLAS.
 type Library struct{ Name, File string }
 
 // Accelerate comes with macOS.
 var Accelerate = Library{"accelerate", "/System/Library/Frameworks/Accelerate.framework/Accelerate"}
-
-// The values of CBLAS_ORDER and CBLAS_TRANSPOSE.
-const (
-	rowMajor    = 101
-	noTranspose = 111
-	transpose   = 112
-)
 
 // maxFLOPSPerCore lies beyond Apple's matrix units (AMX, SME), which give
 // a cluster of cores many times the rate of their own vector units.
@@ -36,34 +31,47 @@ func (l Library) Plan(p *op.MatMul) (backend.Plan, error) {
 		return backend.Plan{}, err
 	}
 	if largest := max(p.M, p.N, p.K); largest > math.MaxInt32 {
-		return backend.Plan{}, backend.Unsupported("cblas_sgemm takes sizes up to %d, not %d", math.MaxInt32, largest)
+		return backend.Plan{}, backend.Unsupported("sgemm takes sizes up to %d, not %d", math.MaxInt32, largest)
 	}
 	var symbol uintptr
 	handle, err := purego.Dlopen(l.File, purego.RTLD_NOW|purego.RTLD_LOCAL)
 	if err == nil {
-		symbol, err = purego.Dlsym(handle, "cblas_sgemm")
+		symbol, err = purego.Dlsym(handle, "sgemm_")
 	}
 	if err != nil {
-		return backend.Plan{}, backend.NoDevice("loading cblas_sgemm from %s: %w", l.Name, err)
+		return backend.Plan{}, backend.NoDevice("loading sgemm from %s: %w", l.Name, err)
 	}
-	k := &kernel{name: l.Name, problem: p}
-	purego.RegisterFunc(&k.sgemm, symbol)
-	return backend.Plan{Build: func() (backend.Kernel, error) { return k, nil }}, nil
+	return backend.Plan{Build: func() (backend.Kernel, error) { return newKernel(l.Name, symbol, p), nil }}, nil
 }
 
 type kernel struct {
 	backend.SharedMemory
-	name    string
-	problem *op.MatMul
-	sgemm   func(order, transA, transB, m, n, k int32, alpha float32, a *float32, lda int32,
-		b *float32, ldb int32, beta float32, c *float32, ldc int32)
+	name  string
+	sgemm uintptr
+	// The Fortran interface takes only pointers, so its arguments can be laid out once, outside the timed loop.
+	arguments []uintptr
+	pinned    runtime.Pinner
+}
+
+func newKernel(name string, sgemm uintptr, p *op.MatMul) *kernel {
+	k := &kernel{name: name, sgemm: sgemm}
+	m, n, depth := pin(k, int32(p.M)), pin(k, int32(p.N)), pin(k, int32(p.K))
+	data := func(t *tensor.Tensor) uintptr { return uintptr(unsafe.Pointer(&t.Bytes()[0])) }
+	// Fortran's matrices are column-major, so it computes the transpose of C as B times the transpose of A. The lengths of the two letters come last.
+	k.arguments = []uintptr{
+		pin(k, byte('T')), pin(k, byte('N')), n, m, depth, pin(k, float32(1)), data(p.B), depth, data(p.A), depth, pin(k, float32(0)), data(p.C), n, 1, 1,
+	}
+	return k
+}
+
+func pin[T any](k *kernel, value T) uintptr {
+	k.pinned.Pin(&value)
+	return uintptr(unsafe.Pointer(&value))
 }
 
 func (k *kernel) Run(iterations int) (backend.Elapsed, error) {
-	p := k.problem
-	m, n, depth := int32(p.M), int32(p.N), int32(p.K)
 	for range iterations {
-		k.sgemm(rowMajor, noTranspose, transpose, m, n, depth, 1, &p.A.F32()[0], depth, &p.B.F32()[0], depth, 0, &p.C.F32()[0], n)
+		purego.SyscallN(k.sgemm, k.arguments...)
 	}
 	return backend.Elapsed{}, nil
 }
@@ -74,4 +82,7 @@ func (k *kernel) Details() backend.Details {
 	return backend.Details{Path: k.name, MaxFLOPS: cores * maxFLOPSPerCore, MaxBytesPerSecond: cores * isa.MaxBytesPerSecond}
 }
 
-func (k *kernel) Close() error { return nil }
+func (k *kernel) Close() error {
+	k.pinned.Unpin()
+	return nil
+}

@@ -61,9 +61,9 @@ func TestWhatALibraryCannotDoIsUnsupported(t *testing.T) {
 		want    string
 		fault   job.Fault
 	}{
-		{Library{"nowhere", filepath.Join(t.TempDir(), "absent.so")}, small, "loading cblas_sgemm from nowhere", job.FaultNoDevice},
-		{buildStandIn(t, "-Dcblas_sgemm=renamed"), small, "loading cblas_sgemm from stand-in", job.FaultNoDevice},
-		{Accelerate, huge, "cblas_sgemm takes sizes up to 2147483647, not 2147483648", ""},
+		{Library{"nowhere", filepath.Join(t.TempDir(), "absent.so")}, small, "loading sgemm from nowhere", job.FaultNoDevice},
+		{buildStandIn(t, "-Dsgemm_=renamed"), small, "loading sgemm from stand-in", job.FaultNoDevice},
+		{Accelerate, huge, "sgemm takes sizes up to 2147483647, not 2147483648", ""},
 	} {
 		result := measure.Run(cputest.Spec(t, "matmul", backend.Vendor, c.shape, 1), libraryDevice{c.library}, measure.Options{})
 		require.Equal(t, job.Unsupported, result.Status)

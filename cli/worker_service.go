@@ -1,11 +1,14 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"runtime"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -102,8 +105,14 @@ program, the settings of this command, and this shell's PATH and SDK variables, 
 		if err != nil {
 			return err
 		}
-		if err := s.Install(ctx, self, command, func() error { return g.enrol(ctx, config) }); err != nil {
+		prepare := func() error { return cmp.Or(g.enrol(ctx, config), worker.ForgetContact(config)) }
+		if err := s.Install(ctx, self, command, prepare); err != nil {
 			return err
+		}
+		// A minute leaves time to answer a question that macOS may put on the screen.
+		if err := worker.AwaitHeartbeat(ctx, config, time.Minute, console.Progressf); err != nil {
+			status, _ := s.Status(ctx) // It names the log even if the manager does not answer.
+			return fmt.Errorf("%w\nfor its log, run: %s", err, status.Logs)
 		}
 		return g.printStatus(ctx, s)
 	})

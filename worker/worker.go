@@ -10,7 +10,9 @@ import (
 	"io"
 	"log/slog"
 	"net/http"
+	"runtime"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -135,10 +137,13 @@ func newAgent(ctx context.Context, config Config) (*agent, error) {
 func (a *agent) joinWithRetry(ctx context.Context) error {
 	for wait := 250 * time.Millisecond; ; wait = min(2*wait, api.HeartbeatInterval) {
 		err := a.join(ctx, false)
-		if _, setup := errors.AsType[setupError](err); err == nil || setup || client.Refused(err) {
+		_, setup := errors.AsType[setupError](err)
+		final := err == nil || setup || client.Refused(err)
+		a.noteContact(err, final)
+		if final {
 			return err
 		}
-		a.Log.Warn("waiting for the farm", "error", err)
+		a.Log.Warn(strings.TrimSuffix("waiting for the farm. "+networkAdvice(err, runtime.GOOS), ". "), "error", err)
 		if pause.For(ctx, wait) != nil {
 			return nil
 		}

@@ -1,7 +1,10 @@
 package e2e
 
 import (
+	"os"
+	"path/filepath"
 	"runtime"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -9,6 +12,8 @@ import (
 	"github.com/kernelfarm/kernelfarm/e2e/farmtest"
 	"github.com/kernelfarm/kernelfarm/internal/testenv"
 	"github.com/kernelfarm/kernelfarm/job"
+	"github.com/kernelfarm/kernelfarm/job/protocol"
+	"github.com/kernelfarm/kernelfarm/kernels/kerneltest"
 	"github.com/kernelfarm/kernelfarm/kernels/metal"
 	"github.com/kernelfarm/kernelfarm/kernels/metal/metaltest"
 )
@@ -33,13 +38,19 @@ benchmarks:
 func TestMetalRunThroughAWorker(t *testing.T) {
 	farm := farmtest.Serve(t)
 	library := metaltest.Library(t)
-	emulated := library != ""
-	farm.AddWorker("mac", "--option", metal.LibraryOption+"="+library)
+	flags := []string{"--option", metal.LibraryOption + "=" + library}
+	if library != "" {
+		flags = append(flags, "--allow-read", filepath.Dir(library))
+	}
+	farm.AddWorker("mac", flags...)
 	labels := farm.Machine("mac").Labels
-	if !emulated && labels["metal"] == "" {
+	if library == "" && labels["metal"] == "" {
 		testenv.Missing(t, "this Mac has no GPU that can run the kernels")
 	}
-	require.NotEmpty(t, labels["gpu-cores"])
+	// A virtual Mac counts as emulated too, and has no cores to count.
+	devices := farm.Machine("mac").Devices
+	emulated := devices[slices.IndexFunc(devices, func(d protocol.Device) bool { return d.Backend == metal.Backend.Name })].Emulated
+	require.True(t, emulated || library == "" && labels["gpu-cores"] != "")
 
 	suite := farm.WriteFile("metal.yaml", metalSuite)
 	outcome := farmtest.JSON[farmtest.Outcome](farm.Host, 0, "run", suite, "--backend", "metal", "--seed", "1")
@@ -57,6 +68,16 @@ func TestMetalRunThroughAWorker(t *testing.T) {
 		inHistory = 0
 	}
 	require.Equal(t, inHistory, farm.Count("tflops_history"))
+
+	testenv.Tool(t, "cc")
+	dir := t.TempDir()
+	for name, content := range kerneltest.Example(t, "softmax") {
+		require.NoError(t, os.WriteFile(filepath.Join(dir, name), []byte(content), 0o644))
+	}
+	own := farmtest.JSON[farmtest.Outcome](farm.Host, 0, "run", filepath.Join(dir, "kfarm.yaml"), "--backend", "metal", "--case", "ragged/*").Results
+	require.Len(t, own, 1)
+	require.Equal(t, []any{job.OK, "simd", emulated}, []any{own[0].Status, own[0].Variant, own[0].Conditions.Emulated})
+	require.EqualValues(t, 32, own[0].Conditions.Facts[job.FactSIMDWidth])
 }
 
 func TestMetalJobWithNoDeviceIsIncomplete(t *testing.T) {

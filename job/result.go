@@ -149,6 +149,9 @@ func (c *Conditions) DescribeHost(before, after host.State) {
 	c.OS, c.Load = host.OS(), before.Load
 	c.Thermal, c.Power, c.LowPower, c.CPUQuota = after.Thermal, after.Power, after.LowPower, after.CPUQuota
 	c.ClockMHz, c.Celsius, c.Throttled = after.ClockMHz, after.Celsius, after.ThrottledSince(before)
+	if pressure := cmp.Or(after.MemoryPressure, before.MemoryPressure); pressure != "" {
+		c.Note(NoteMemoryPressure, pressure)
+	}
 }
 
 // SeriesDefinition is the definition of the series that a job's result belongs to: other settings, or another reference, have their own.
@@ -162,6 +165,12 @@ func (c *Conditions) SeriesDefinition(definition string) string {
 
 // NoteUnsettled is the note on a result that was timed although the machine was still "hot" or "busy".
 const NoteUnsettled = "unsettled"
+
+// NoteMemoryPressure is on a result that was timed while the machine was short of memory.
+const NoteMemoryPressure = "memory_pressure"
+
+// NoteNotPeak is on a ceiling that the device can pass, and says how. Such a result sets no peak.
+const NoteNotPeak = "not_peak"
 
 // Note records a fact under key.
 func (c *Conditions) Note(key, value string) {

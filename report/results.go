@@ -88,6 +88,8 @@ func notes(r job.Result) string {
 	add(r.Regression != "", "REGRESSED: "+r.Regression)
 	add(c.Emulated, "EMULATED")
 	add(c.Throttled, "THROTTLED")
+	add(c.Notes[job.NoteMemoryPressure] != "", "MEMORY PRESSURE")
+	add(c.Notes[job.NoteNotPeak] != "", "not the peak: "+c.Notes[job.NoteNotPeak])
 	add(r.Suspect, "SUSPECT MACHINE")
 	add(c.Notes[job.NoteUnsettled] != "", "machine was "+c.Notes[job.NoteUnsettled])
 	return strings.Join(notes, ", ")

@@ -37,6 +37,8 @@ type State struct {
 	Power    string   `json:"power,omitempty"`
 	LowPower bool     `json:"low_power,omitempty"`
 	ClockMHz float64  `json:"clock_mhz,omitempty"`
+	// MemoryPressure is "warning" or "critical" while a Mac is short of memory.
+	MemoryPressure string `json:"memory_pressure,omitempty"`
 	// CPUQuota is how many CPUs' worth of time a control group allows.
 	CPUQuota float64 `json:"cpu_quota,omitempty"`
 	// ThrottleEvents counts the times that heat has held the CPU back.
@@ -66,6 +68,7 @@ func (s State) String() string {
 	add(s.Celsius != 0, "%.0f °C", s.Celsius)
 	add(s.ClockMHz != 0, "%.0f MHz", s.ClockMHz)
 	add(s.Power != "", "power %s", s.Power)
+	add(s.MemoryPressure != "", "memory pressure %s", s.MemoryPressure)
 	add(s.LowPower, "%s", "low-power mode")
 	add(s.CPUQuota != 0, "a quota of %g CPUs", s.CPUQuota)
 	return strings.Join(facts, ", ")
@@ -112,5 +115,5 @@ func ReadMemory() (Memory, error) {
 	if err != nil {
 		return Memory{}, err
 	}
-	return confine(Memory{int64(system.Total), int64(system.Available)}), nil
+	return adjustMemory(Memory{int64(system.Total), int64(system.Available)}), nil
 }

@@ -10,6 +10,8 @@ import (
 
 var openMac = sync.OnceValues(func() (*macos.System, error) { return macos.Open("") })
 
+var sysctl = macos.Sysctl(unix.SysctlUint32)
+
 var thermalNames = map[macos.ThermalState]string{
 	macos.Nominal:  ThermalNominal,
 	macos.Fair:     ThermalFair,
@@ -22,7 +24,7 @@ func readPlatformState() State {
 	if err != nil {
 		return State{}
 	}
-	s := State{Thermal: thermalNames[mac.ThermalState()], LowPower: mac.LowPowerMode(), Power: PowerMains}
+	s := State{Thermal: thermalNames[mac.ThermalState()], LowPower: mac.LowPowerMode(), Power: PowerMains, MemoryPressure: sysctl.MemoryPressure()}
 	if mac.OnBattery() {
 		s.Power = PowerBattery
 	}
@@ -38,8 +40,10 @@ func KeepAwake() (release func(), err error) {
 	return mac.KeepAwake("kernelfarm is measuring a kernel")
 }
 
-// confine changes nothing: macOS has no control groups.
-func confine(m Memory) Memory { return m }
+func adjustMemory(m Memory) Memory {
+	m.Available = max(m.Available, sysctl.AvailableMemory(m.Limit))
+	return m
+}
 
 func osBuild() string {
 	build, err := unix.Sysctl("kern.osversion")

@@ -16,8 +16,8 @@ type sysFiles struct{ fs.FS }
 
 var system = sysFiles{os.DirFS("/")}
 
-func readPlatformState() State { return system.state() }
-func confine(m Memory) Memory  { return system.confine(m) }
+func readPlatformState() State     { return system.state() }
+func adjustMemory(m Memory) Memory { return system.confine(m) }
 
 func osBuild() string {
 	kernel, err := hostinfo.KernelVersion()

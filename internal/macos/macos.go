@@ -19,6 +19,9 @@ type System struct {
 	matchingService  func(port uint32, matching objc.ID) uint32
 	createProperty   func(service uint32, key objc.ID, allocator uintptr, options uint32) objc.ID
 	releaseService   func(service uint32) int32
+	registerCheck    func(name string, token *int32) uint32
+	cancelCheck      func(token int32) uint32
+	notifiedState    func(token int32, state *uint64) uint32
 }
 
 // Open loads the system's frameworks or, if standIn is not empty, that library instead.
@@ -35,6 +38,9 @@ func Open(standIn string) (*System, error) {
 		runtime.Bind(&s.matchingService, "IOServiceGetMatchingService"),
 		runtime.Bind(&s.createProperty, "IORegistryEntryCreateCFProperty"),
 		runtime.Bind(&s.releaseService, "IOObjectRelease"),
+		runtime.Bind(&s.registerCheck, "notify_register_check"),
+		runtime.Bind(&s.notifiedState, "notify_get_state"),
+		runtime.Bind(&s.cancelCheck, "notify_cancel"),
 	)
 }
 
@@ -56,7 +62,22 @@ const (
 // ThermalState reads how hard the Mac is working to stay cool.
 func (s *System) ThermalState() ThermalState {
 	defer s.objc.Pool()()
-	return ThermalState(s.objc.Int(s.processInfo(), "thermalState"))
+	return max(ThermalState(s.objc.Int(s.processInfo(), "thermalState")), s.thermalPressure())
+}
+
+// thermalPressure tells "heavy", at which throttling starts, from "moderate". Foundation calls both Fair.
+// The levels are nominal, moderate, heavy, trapping and sleeping.
+func (s *System) thermalPressure() ThermalState {
+	var token int32
+	if s.registerCheck("com.apple.system.thermalpressurelevel", &token) != 0 {
+		return Nominal
+	}
+	defer s.cancelCheck(token)
+	var level uint64
+	if s.notifiedState(token, &level) != 0 {
+		return Nominal
+	}
+	return ThermalState(min(level, uint64(Critical)))
 }
 
 // LowPowerMode reports whether the owner has traded speed for energy.

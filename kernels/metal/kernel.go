@@ -8,6 +8,7 @@ import (
 
 	"github.com/kernelfarm/kernelfarm/job"
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
+	"github.com/kernelfarm/kernelfarm/kernels/metal/mtl"
 	"github.com/kernelfarm/kernelfarm/kernels/tensor"
 )
 
@@ -127,6 +128,9 @@ func (k *kernel) Run(iterations int) (elapsed backend.Elapsed, err error) {
 func (k *kernel) Details() backend.Details {
 	details := k.device.details(k.program.path)
 	details.Toolchain = k.program.toolchain
+	if k.program.isMatrixPeak && k.device.gpu.Supports(mtl.FamilyApple10) {
+		details.Notes[job.NoteNotPeak] = "it leaves out the tensor units"
+	}
 	if len(k.iteration) == 0 {
 		return details
 	}

@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -121,6 +122,16 @@ func TestDriverSeesTheRelaxedWatchdogUnlessTheUserSaysNo(t *testing.T) {
 	require.NoError(t, os.Unsetenv(watchdogVariable))
 	openLibrary(t, standIn.Path)
 	require.Equal(t, 1, standIn.Get("relaxed-watchdog"))
+}
+
+func TestMatrixCeilingOfAnM5IsNotThePeak(t *testing.T) {
+	d, standIn := openStandIn(t)
+	jobs := conformanceJobs(t)
+	matrix := jobs[slices.IndexFunc(jobs, func(spec job.Spec) bool { return spec.Op == "peak-matrix-flops" })]
+	require.NotContains(t, requireOK(t, matrix, d).Conditions.Notes, job.NoteNotPeak)
+	standIn.Set("apple-family", 10)
+	require.Contains(t, requireOK(t, matrix, d).Conditions.Notes, job.NoteNotPeak)
+	require.NotContains(t, requireOK(t, smallJob(t), d).Conditions.Notes, job.NoteNotPeak)
 }
 
 func TestLostCompilerIsAskedAgain(t *testing.T) {

@@ -19,6 +19,7 @@ const (
 // program is all that the GPU does for a task.
 type program struct {
 	path, toolchain string
+	isMatrixPeak    bool
 	scratch         gpu.Scratch
 	// setup runs once, untimed.
 	setup, iteration []launch
@@ -62,6 +63,7 @@ func newProgram(task backend.Task) (*program, error) {
 	case *op.PeakFLOPs:
 		return p, p.ceiling(pathSIMD, peakFLOPs(problem), task.Variant)
 	case *op.PeakMatrixFLOPs:
+		p.isMatrixPeak = true
 		return p, p.ceiling(pathMatrix, peakMatrixFLOPs(problem), task.Variant)
 	case *op.ReadBandwidth:
 		return p, p.readBandwidth(problem, task.Variant)

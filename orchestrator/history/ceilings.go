@@ -30,7 +30,8 @@ func raiseCeilings(whichSeries, whichResults string) string {
 		max(s.flops / r.seconds) FILTER (WHERE s.op = 'peak-matrix-flops'),
 		max(s.bytes / r.seconds) FILTER (WHERE s.op = 'read-bandwidth')
 	FROM kfarm.series s, LATERAL (
-		SELECT min(seconds) AS seconds FROM kfarm.results WHERE series_id = s.id AND counts AND trusted AND ` + whichResults + `) r
+		SELECT min(seconds) AS seconds FROM kfarm.results WHERE series_id = s.id AND counts AND trusted
+			AND conditions->'notes'->'` + job.NoteNotPeak + `' IS NULL AND ` + whichResults + `) r
 	WHERE ` + whichSeries + ` AND r.seconds IS NOT NULL
 	GROUP BY s.machine_id, s.backend
 	ON CONFLICT (machine_id, backend) DO UPDATE SET

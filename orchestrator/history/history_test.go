@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/kernelfarm/kernelfarm/api"
+	"github.com/kernelfarm/kernelfarm/job"
 	"github.com/kernelfarm/kernelfarm/orchestrator/db"
 	"github.com/kernelfarm/kernelfarm/orchestrator/db/dbtest"
 	"github.com/kernelfarm/kernelfarm/orchestrator/history"
@@ -22,6 +23,7 @@ func TestHistory(t *testing.T) {
 		"tags and abbreviations sort with their commit":     testAliases,
 		"a cycle is refused":                                testCommitCycle,
 		"an excluded run is hidden, and comes back":         testExclusion,
+		"a ceiling that is not the peak sets none":          testCeilingThatIsNotThePeak,
 		"an excluded run sets no ceiling":                   testExcludedCeiling,
 	})
 }
@@ -120,6 +122,15 @@ func testExclusion(f *dbtest.Farm) {
 	require.ErrorContains(f.T, err, "needs a reason")
 	_, err = history.ExcludeRun(ctx, f.DB, 3, "why")
 	require.ErrorIs(f.T, err, db.ErrNotFound)
+}
+
+func testCeilingThatIsNotThePeak(f *dbtest.Farm) {
+	machine := f.AddMachine("a")
+	runID, tasks := f.StartRun("ceilings", machine)
+	result := dbtest.Timed(1)
+	result.Conditions.Note(job.NoteNotPeak, "it leaves out the tensor units")
+	f.Store(runID, tasks[0], machine, result)
+	require.Empty(f.T, f.Texts(`SELECT machine FROM public.ceilings`))
 }
 
 func testExcludedCeiling(f *dbtest.Farm) {

@@ -15,6 +15,7 @@ import (
 	"github.com/kernelfarm/kernelfarm/api"
 	"github.com/kernelfarm/kernelfarm/internal/badinput"
 	"github.com/kernelfarm/kernelfarm/internal/download"
+	"github.com/kernelfarm/kernelfarm/internal/host"
 	"github.com/kernelfarm/kernelfarm/internal/pause"
 	"github.com/kernelfarm/kernelfarm/job"
 	"github.com/kernelfarm/kernelfarm/job/bundle"
@@ -43,6 +44,10 @@ func Open(ctx context.Context, supervisor *supervise.Supervisor, progress func(t
 		return nil, err
 	}
 	supervisor.Waiting = func() { progress("waiting for another measurement on this host\n") }
+	// The system lets go when the process ends.
+	if _, err := host.KeepAwake(); err != nil {
+		progress(fmt.Sprintf("the machine may fall asleep: %v\n", err))
+	}
 	name := supervisor.Machine
 	described := api.Machine{
 		ID: name, Name: name, State: api.Online, Devices: devices, Backends: protocol.Expected(devices),

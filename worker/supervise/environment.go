@@ -14,7 +14,7 @@ var (
 		"SDKROOT", "DEVELOPER_DIR", "CARGO_HOME", "RUSTUP_HOME", "GOPATH", "GOCACHE", "GOMODCACHE", "VIRTUAL_ENV", "PYTHONPATH",
 		"GOMAXPROCS", "GOTRACEBACK", "VECLIB_MAXIMUM_THREADS",
 	}
-	allowedPrefixes = []string{"LC_", "OMP_", "GOMP_", "KMP_", "CUDA_", "NVIDIA_", "MTL_", "METAL_", "POPLAR_", "POPLIBS_", "IPUOF_", "GCDA_"}
+	allowedPrefixes = []string{"LC_", "OMP_", "GOMP_", "KMP_", "CUDA_", "NVIDIA_", "MTL_", "METAL_", "AGX_", "POPLAR_", "POPLIBS_", "IPUOF_", "GCDA_"}
 )
 
 // SecretName matches the names of variables that look like credentials, which a driver's prefix can let in.

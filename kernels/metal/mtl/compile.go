@@ -26,7 +26,7 @@ func (d *Device) NewestVersion() (newest Version) {
 	process := d.objc.Send(d.objc.Class("NSProcessInfo"), "processInfo")
 	// macOS 26 calls itself 16 to a program that was linked with an older SDK.
 	for i, version := range []Version{Version30, Version31, Version32, Version40} {
-		if d.isAtLeast(process, d.objc.Selector("isOperatingSystemAtLeastVersion:"), systemVersion{major: int64(13 + i)}) {
+		if d.isAtLeast(process, d.objc.Selector("isOperatingSystemAtLeastVersion:"), systemVersion{major: int64(13 + i), minor: 0, patch: 0}) {
 			newest = version
 		}
 	}

@@ -19,6 +19,8 @@ const (
 	FamilyApple1 Family = 1001
 	// FamilyApple7 is the M1, the first Mac with SIMD-group matrices.
 	FamilyApple7 Family = 1007
+	// FamilyApple10 is the M5, the first with tensor units.
+	FamilyApple10 Family = 1010
 )
 
 // size is MTLSize.

@@ -19,6 +19,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"golang.org/x/sys/unix"
 )
 
 var (
@@ -45,7 +47,12 @@ func run() error {
 		return err
 	}
 	home := installation(filepath.Dir(self))
-	product := home.path(fmt.Sprintf("cache/%x", sha256.Sum256(fmt.Append(source, os.Args[1:]))))
+	cache := home.path("cache")
+	// A job in a sandbox may only read the installation.
+	if unix.Access(cache, unix.W_OK) != nil {
+		cache = os.TempDir()
+	}
+	product := filepath.Join(cache, fmt.Sprintf("%x", sha256.Sum256(fmt.Append(source, self, os.Args[1:]))))
 	if _, err := os.Stat(product); err != nil {
 		// Another process may want the same product at the same time.
 		partial := fmt.Sprintf("%s.%d", product, os.Getpid())

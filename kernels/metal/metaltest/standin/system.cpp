@@ -87,7 +87,15 @@ const int pressure_token = 7;
 extern "C" {
 
 uint32_t notify_register_check(const char *name, int *token) {
+  auto lock = enter();
+  knob("live-objects")++;
   *token = strcmp(name, "com.apple.system.thermalpressurelevel") == 0 ? pressure_token : pressure_token + 1;
+  return 0;
+}
+
+uint32_t notify_cancel(int) {
+  auto lock = enter();
+  knob("live-objects")--;
   return 0;
 }
 

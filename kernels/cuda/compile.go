@@ -83,8 +83,10 @@ const aboutFile, cubinFile, libraryFile = "about.json", "code.cubin", "host.so"
 type compiled struct {
 	// Compiler is pathNVRTC or pathNVCC, and Digest that of the cubin and the library.
 	Compiler, Version, Digest string
-	dir                       string
-	image                     []byte
+	// Symbols has the mangled name of each entry with a grid.
+	Symbols map[string]string
+	dir     string
+	image   []byte
 }
 
 func (c *compiled) read(dir string) (digest string) {
@@ -175,8 +177,8 @@ var hostOptimisation = regexp.MustCompile(`^-O\d$`)
 
 func (c *compiler) runNVRTC(u unit, kit toolkit, dir string) (compiled, error) {
 	flags := slices.DeleteFunc(u.flags("--gpu-architecture="+c.architecture, kit.includes...), hostOptimisation.MatchString)
-	image, log, err := c.library.Compile(unitFile, u.text(u.dir), u.files, flags)
-	switch log = u.tidy(log); {
+	out, err := c.library.Compile(unitFile, u.text(u.dir), u.files, flags, u.kernels())
+	switch log := u.tidy(out.Log); {
 	case errors.Is(err, nvrtc.ErrRejected):
 		return compiled{}, rejection(fromFirstError(log))
 	case errors.Is(err, nvrtc.ErrIncomplete):
@@ -186,5 +188,5 @@ func (c *compiler) runNVRTC(u unit, kit toolkit, dir string) (compiled, error) {
 	case log != "":
 		c.warn(u.Program, log)
 	}
-	return compiled{Compiler: pathNVRTC, Version: c.library.Version}, writeFile(filepath.Join(dir, cubinFile), image)
+	return compiled{Compiler: pathNVRTC, Version: c.library.Version, Symbols: out.Symbols}, writeFile(filepath.Join(dir, cubinFile), out.Cubin)
 }

@@ -194,6 +194,10 @@ func (k *kernel) Details() backend.Details {
 	// Two events and a launch take a few microseconds, and each kernel of a graph a little more.
 	const timingCost, launchCost = 8e-6, 2e-6
 	details.LoneCall = job.Seconds(timingCost + launchCost*float64(len(k.facts.shapes)))
+	if k.task.Timer == job.TimerWall {
+		// The host's thread must wake up too.
+		details.LoneCall *= 3
+	}
 	if details.Facts == nil {
 		details.Facts = job.Facts{}
 	}

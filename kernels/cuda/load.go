@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ianlancetaylor/demangle"
+
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
 	"github.com/kernelfarm/kernelfarm/kernels/cuda/internal/driver"
 	"github.com/kernelfarm/kernelfarm/kernels/gpu"
@@ -98,11 +100,13 @@ func (c call) bind(k *kernel) (func() error, error) {
 	if isHostCall(c.Launch) {
 		return c.bindHost(k, m, values)
 	}
-	symbol := m.code.KernelAt(fmt.Sprintf(kernelSymbol, c.index))
-	if symbol == "" {
+	// Each pass of nvcc gives an anonymous namespace another symbol.
+	symbols := m.code.Kernels()
+	at := slices.IndexFunc(symbols, func(symbol string) bool { return demangle.Filter(symbol) == demangle.Filter(m.Symbols[c.Entry]) })
+	if at < 0 {
 		return nil, fmt.Errorf("%s has a grid, but is not a __global__ function", c.Entry)
 	}
-	f, err := k.device.function(m, symbol, c.Entry, shapeOf(c.Launch))
+	f, err := k.device.function(m, symbols[at], c.Entry, shapeOf(c.Launch))
 	if err != nil {
 		return nil, err
 	}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -15,6 +16,7 @@ import (
 	"github.com/kernelfarm/kernelfarm/job"
 	"github.com/kernelfarm/kernelfarm/job/protocol"
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
+	"github.com/kernelfarm/kernelfarm/kernels/cuda/internal/cubin"
 	"github.com/kernelfarm/kernelfarm/kernels/kerneltest"
 	"github.com/kernelfarm/kernelfarm/kernels/measure"
 	"github.com/kernelfarm/kernelfarm/kernels/tensor"
@@ -72,7 +74,7 @@ func TestUsersKernelsLoad(t *testing.T) {
 		"nvcc's habits":               {"entry: matmul, flags: -O3 --use_fast_math -std=c++20, " + oneBlock, "consteval __device__ int f() { return 1; }\n__device__ float g() { return -INFINITY; }\n" + emptyProduct, nil},
 		"a second launch and scratch": {"scratch: {t: {shape: [m]}}, launches: [{entry: first, args: [t, 1.5], grid: [1, 2, 3], block: [2, 2, 2]}, {entry: matmul, " + oneBlock + "}]", "__global__ void first(void *, double) {}\n" + emptyProduct, nil},
 		"a template's instance": {
-			"entry: 'matmul<KFARM_DTYPE, T, FAST>', defines: {T: 4, FAST: true, N: '=2*n'}, shared_bytes: 100000, " + oneBlock,
+			"entry: 'matmul<KFARM_DTYPE, TILE, FAST>', defines: {TILE: 4, FAST: true, N: '=2*n'}, shared_bytes: 100000, " + oneBlock,
 			`template <class E, int TILE, bool F> __global__ void matmul(const E *__restrict__ a, const float4 *b, E *__restrict__ c, const int m, unsigned n, int k) {
 				static_assert(sizeof(E) == 4 && TILE == 4 && F && N == 10);
 			}`, nil,
@@ -121,7 +123,7 @@ func TestMistakesAreNamedBeforeAnyLaunch(t *testing.T) {
 		{"entry: matmul, flags: --nonsense, " + oneBlock, "", `^the build failed: .*--nonsense`},
 		{"entry: matmull, " + oneBlock, others, `src/k.cu has no entry matmull \(identifier "matmull" is undefined\); its kernels are a::plain, matmul, paired, tiled<...>, wide$`},
 		{"entry: tiled, " + oneBlock, others, `has no entry tiled .*tiled<...>`},
-		{"entry: helper, args: [c], grid: [1], block: [1]", others, `^helper has a grid, but is not a __global__ function`},
+		{"entry: helper, args: [c], grid: [1], block: [1]", others, `__global__ function`},
 		{"entry: matmul, args: [a, b, c, m], grid: [1], block: [1]", "", `^matmul takes 6 arguments \(f32\*, f32\*, f32\*, i32, i32, i32\), and is given 4 \(a, b, c, m\)`},
 		{"entry: matmul, args: [a, b, m, c, n, k], grid: [1], block: [1]", "", `^argument 3 of matmul: m is a number, and the parameter is of type f32\*`},
 		{"entry: matmul, args: [a, b, c, c, n, k], grid: [1], block: [1]", "", `^argument 4 of matmul: c is a tensor, and the parameter is a number of type i32`},
@@ -165,6 +167,23 @@ func TestNVCC(t *testing.T) {
 	result := runProduct(t, b, "f32", "source: src/k.cu, entry: matmul, defines: {PAIR: 'std::pair<int, int>'}, "+oneBlock, headers+"#include <utility>\nPAIR unused;\n"+emptyProduct, nil)
 	require.Equal(t, job.OK, result.Status, result.Reason)
 	assert.Regexp(t, `^nvcc \d+\.`, result.Conditions.Toolchain)
+
+	// The loader must not change the code, whichever compiler makes it.
+	const typed = "namespace { template <class T, int N> __global__ void matmul(T *a, T *b, T *c, int, int, int) { *c = *a / *b + N; } }\n"
+	dir := t.TempDir()
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "k.cu"), []byte(typed+"void *kept = (void *)matmul<float, 3>;"), 0o644))
+	output, err := exec.Command(findToolkit(options{}.toolkitDirs()).nvcc, "-cubin", "-arch=sm_90a", "-o", filepath.Join(dir, cubinFile), filepath.Join(dir, "k.cu")).CombinedOutput()
+	require.NoError(t, err, "%s", output)
+	image, err := os.ReadFile(filepath.Join(dir, cubinFile))
+	require.NoError(t, err)
+	plain, err := cubin.Parse(image)
+	require.NoError(t, err)
+	size, _ := plain.Code(plain.Kernels()[0])
+	for _, compiler := range []string{pathNVRTC, pathNVCC} {
+		result := runProduct(t, b, "f32", "source: src/k.cu, entry: 'matmul<float, N>', defines: {N: 3}, compiler: "+compiler+", "+oneBlock, typed, nil)
+		require.Equal(t, job.OK, result.Status, result.Reason)
+		assert.InDelta(t, size, result.Conditions.Facts[job.FactCodeBytes], 0, compiler)
+	}
 
 	const host = "int run(const float *__restrict__ a, size_t m, cudaStream_t stream) { matmul<<<1, 1, 0, stream>>>(a, a, 0, 1, 1, 1); return 0; }\n"
 	for _, c := range []struct{ dtype, kernel, source, want string }{

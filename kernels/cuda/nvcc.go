@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/kernelfarm/kernelfarm/job"
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
@@ -110,10 +111,24 @@ func (c *compiler) runNVCC(u unit, kit toolkit, dir string) (made compiled, err 
 		}
 	}
 	virtual := strings.Replace(c.architecture, "sm", "compute", 1)
-	command := exec.Command(kit.nvcc, slices.Concat(output, []string{source}, u.flags("-gencode=arch="+virtual+",code="+c.architecture))...)
-	command.Dir = u.dir
-	printed, err := command.CombinedOutput()
-	log := u.tidy(string(printed))
+	run := func(options ...string) ([]byte, error) {
+		command := exec.Command(kit.nvcc, slices.Concat(options, []string{source}, u.flags("-gencode=arch="+virtual+",code="+c.architecture))...)
+		command.Dir = u.dir
+		return command.CombinedOutput()
+	}
+	var finding sync.WaitGroup
+	var findingLog []byte
+	var findingErr error
+	ptx := filepath.Join(work, "symbols.ptx")
+	if u.kernels() != nil {
+		finding.Go(func() { findingLog, findingErr = run("-ptx", "-DKFARM_FIND_SYMBOLS", "-o", ptx) })
+	}
+	printed, err := run(output...)
+	finding.Wait()
+	if err == nil && findingErr != nil {
+		printed, err = findingLog, findingErr
+	}
+	log := u.tidy(strings.ReplaceAll(string(printed), work+"/", ""))
 	_, exited := errors.AsType[*exec.ExitError](err)
 	switch {
 	case err == nil:
@@ -127,8 +142,8 @@ func (c *compiler) runNVCC(u unit, kit toolkit, dir string) (made compiled, err 
 	if log != "" {
 		c.warn(u.Program, log)
 	}
-	if !u.callsHost() {
-		return made, nil
+	if made.Symbols, err = u.readSymbols(ptx); err != nil || !u.callsHost() {
+		return made, err
 	}
 	stem := strings.TrimSuffix(source, ".cu")
 	if err := requireNoThreads(stem + ".o"); err != nil {
@@ -139,6 +154,21 @@ func (c *compiler) runNVCC(u unit, kit toolkit, dir string) (made compiled, err 
 		return made, backend.Unbuilt("nvcc made no machine code for %s: leave the architecture out of the flags", c.architecture)
 	}
 	return made, os.Rename(cubins[0], filepath.Join(dir, cubinFile))
+}
+
+// readSymbols finds what the variables of KFARM_NAME point to.
+func (u unit) readSymbols(ptx string) (map[string]string, error) {
+	if u.kernels() == nil {
+		return nil, nil
+	}
+	text, err := os.ReadFile(ptx)
+	symbols := map[string]string{}
+	for i, l := range u.Launches {
+		if match := regexp.MustCompile(fmt.Sprintf(`\b`+kernelSymbol+` = ([\w$]+);`, i)).FindSubmatch(text); match != nil {
+			symbols[l.Entry] = string(match[1])
+		}
+	}
+	return symbols, err
 }
 
 // requireNoThreads refuses host code that could go on feeding the GPU after its entry has returned.

@@ -9,6 +9,16 @@ struct CUstream_st;
 #define INFINITY __int_as_float(0x7f800000)
 #endif
 
+// A kernel whose address device code takes is compiled to slower code. So only a pass that is thrown away does that,
+// to learn its symbol. The real pass of nvcc instantiates it from the host, and NVRTC has a call for both.
+#if defined(__CUDACC_RTC__)
+#define KFARM_NAME(variable, ...)
+#elif defined(KFARM_FIND_SYMBOLS)
+#define KFARM_NAME(variable, ...) __device__ auto variable = __VA_ARGS__;
+#else
+#define KFARM_NAME(variable, ...) auto variable = __VA_ARGS__;
+#endif
+
 // The codes index parameterTypes, and a pointer adds 128.
 template <class T, bool = __is_enum(T)> struct kfarm_type { static constexpr unsigned char code = 0; };
 template <class T> struct kfarm_type<T, true> : kfarm_type<__underlying_type(T)> {};

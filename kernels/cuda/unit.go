@@ -78,7 +78,8 @@ func (u unit) text(dir string) string {
 			dtype.name = "unsigned char"
 		}
 		// The header is slow to compile, and takes names such as half that a source may want for itself.
-		if dtype.header != "" && strings.Contains(fmt.Sprint(u.texts, u.Macros(), u.entries()), "KFARM_DTYPE") {
+		named := slices.ContainsFunc(u.Launches, func(l backend.Launch) bool { return strings.Contains(l.Entry, "KFARM_DTYPE") })
+		if dtype.header != "" && (named || strings.Contains(fmt.Sprint(u.texts, u.Macros()), "KFARM_DTYPE")) {
 			line("#include <%s>", dtype.header)
 		}
 		line("#define KFARM_DTYPE %s", dtype.name)
@@ -89,28 +90,40 @@ func (u unit) text(dir string) string {
 	if u.DType != "" || u.Launches != nil {
 		line("%s", probeHeader)
 	}
+	// A define that the sources use as a template's parameter would wreck that template, so it is for the entries alone.
+	var late []string
 	for _, macro := range u.Macros() {
-		line("#define %s", strings.Replace(macro, "=", " ", 1))
+		name, value, _ := strings.Cut(macro, "=")
+		definition := fmt.Sprintf("#define %s %s", name, value)
+		if regexp.MustCompile(`template\s*<[^;{}()<>]*\w\s+` + regexp.QuoteMeta(name) + `\s*[,>=]`).MatchString(u.texts) {
+			late = append(late, definition)
+		} else {
+			line("%s", definition)
+		}
 	}
 	for _, source := range u.Sources {
 		line(`#include "%s"`, filepath.Join(dir, source))
 	}
+	line("%s", strings.Join(late, "\n"))
 	for i, l := range u.Launches {
 		entry := strings.Join(strings.Fields(l.Entry), " ")
 		probe := fmt.Sprintf("__device__ auto "+signatureSymbol+" = kfarm_describe((decltype(&%s))nullptr); ", i, entry)
 		if isHostCall(l) {
 			probe += fmt.Sprintf("const char* "+hostSymbol+"(void** kfarm_values) { return kfarm_call(&%s, kfarm_values); }", i, entry)
 		} else {
-			probe += fmt.Sprintf("__device__ auto "+kernelSymbol+" = &%s;", i, entry)
+			probe += fmt.Sprintf("KFARM_NAME("+kernelSymbol+", &%s)", i, entry)
 		}
 		line("#line %d %q\nextern \"C\" { %s }", i+1, entryFile, probe)
 	}
 	return text.String()
 }
 
-func (u unit) entries() (entries []string) {
+// kernels lists the entries that have a grid.
+func (u unit) kernels() (entries []string) {
 	for _, l := range u.Launches {
-		entries = append(entries, l.Entry)
+		if !isHostCall(l) && !slices.Contains(entries, l.Entry) {
+			entries = append(entries, l.Entry)
+		}
 	}
 	return entries
 }

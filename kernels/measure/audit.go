@@ -142,9 +142,8 @@ func (a *audit) idlesInBatches() bool {
 
 // idlesUnlessPaused is idlesInBatches for short kernels. Its calls wait as long as the pairs' did, but find their data in the caches.
 func (a *audit) idlesUnlessPaused() (bool, error) {
-	timer, _ := a.sampler.clock()
 	bound := pausedGain*a.sampled() + float64(a.trial.details.LoneCall)
-	if a.trial.details.LoneCall == 0 || timer != job.TimerDevice || slices.Min(a.times(a.fresh)) <= bound {
+	if a.trial.details.LoneCall == 0 || slices.Min(a.times(a.fresh)) <= bound {
 		return false, nil
 	}
 	for range pausedCalls {
@@ -152,7 +151,7 @@ func (a *audit) idlesUnlessPaused() (bool, error) {
 			return false, err
 		}
 		time.Sleep(a.gap)
-		if elapsed, _, err := a.sampler.run(1); err != nil || float64(elapsed.Device) <= bound {
+		if elapsed, _, err := a.sampler.run(1); err != nil || a.times([]backend.Elapsed{elapsed})[0] <= bound {
 			return false, err
 		}
 	}

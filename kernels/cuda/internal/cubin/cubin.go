@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"debug/elf"
-	"encoding/binary"
 	"fmt"
 	"strings"
 )
@@ -66,26 +65,6 @@ func (f *File) Variable(name string) []byte {
 		return content[s.Value : s.Value+s.Size]
 	}
 	return nil
-}
-
-// KernelAt is the symbol of the kernel that a __device__ pointer starts out at, or empty if it points at none.
-func (f *File) KernelAt(pointer string) string {
-	s, ok := f.symbol(pointer)
-	for _, section := range f.elf.Sections {
-		// Both kinds of relocation start with an offset and the index of a symbol.
-		size := map[elf.SectionType]int{elf.SHT_REL: 16, elf.SHT_RELA: 24}[section.Type]
-		if !ok || size == 0 || section.Info != uint32(s.Section) {
-			continue
-		}
-		for rest := data(section); len(rest) >= size; rest = rest[size:] {
-			// The list of symbols leaves out the first, which is empty.
-			target := int(elf.R_SYM64(binary.LittleEndian.Uint64(rest[8:]))) - 1
-			if binary.LittleEndian.Uint64(rest) == s.Value && target >= 0 && target < len(f.symbols) && isKernel(f.symbols[target]) {
-				return f.symbols[target].Name
-			}
-		}
-	}
-	return ""
 }
 
 // Code gives the size of a kernel's instructions, and a digest of them and of the constants and tables that they can read.

@@ -50,8 +50,17 @@ var (
 	ErrIncomplete = errors.New("NVRTC lacks its library libnvrtc-builtins")
 )
 
-// Compile turns text, which may include headers and files on disk, into a cubin. The log has the compiler's errors, or its warnings.
-func (c *Compiler) Compile(name, text string, headers map[string]string, options []string) (cubin []byte, log string, err error) {
+// Output is what a compilation gives.
+type Output struct {
+	Cubin []byte
+	// Log has the compiler's errors, or its warnings.
+	Log string
+	// Symbols has the mangled name of each kernel that was asked for.
+	Symbols map[string]string
+}
+
+// Compile turns text, which may include headers and files on disk, into a cubin. Kernels are C++ names, which it instantiates.
+func (c *Compiler) Compile(name, text string, headers map[string]string, options, kernels []string) (out Output, err error) {
 	const invalidOption, compilation, builtinOperation = 5, 6, 7
 	var names, texts, flags []*byte
 	for header, text := range headers {
@@ -64,21 +73,34 @@ func (c *Compiler) Compile(name, text string, headers map[string]string, options
 	if err := c.lib.Call("nvrtcCreateProgram", uintptr(unsafe.Pointer(&program)),
 		uintptr(unsafe.Pointer(dl.CString(text))), uintptr(unsafe.Pointer(dl.CString(name))),
 		uintptr(len(names)), uintptr(unsafe.Pointer(unsafe.SliceData(texts))), uintptr(unsafe.Pointer(unsafe.SliceData(names)))); err != nil {
-		return nil, "", err
+		return out, err
 	}
 	defer func() { err = cmp.Or(err, c.lib.Call("nvrtcDestroyProgram", uintptr(unsafe.Pointer(&program)))) }()
 
+	for _, kernel := range kernels {
+		if err := c.lib.Call("nvrtcAddNameExpression", program, uintptr(unsafe.Pointer(dl.CString(kernel)))); err != nil {
+			return out, err
+		}
+	}
 	failure := c.lib.Call("nvrtcCompileProgram", program, uintptr(len(flags)), uintptr(unsafe.Pointer(&flags[0])))
 	if refusal, ok := errors.AsType[*dl.Error](failure); ok {
 		failure = cmp.Or(map[int]error{invalidOption: ErrRejected, compilation: ErrRejected, builtinOperation: ErrIncomplete}[refusal.Status], failure)
 	}
 	rawLog, err := c.read(program, "nvrtcGetProgramLog")
-	log = strings.TrimSpace(unix.ByteSliceToString(rawLog))
+	out.Log = strings.TrimSpace(unix.ByteSliceToString(rawLog))
 	if err := cmp.Or(failure, err); err != nil {
-		return nil, log, err
+		return out, err
 	}
-	cubin, err = c.read(program, "nvrtcGetCUBIN")
-	return cubin, log, err
+	out.Symbols = map[string]string{}
+	for _, kernel := range kernels {
+		var symbol *byte
+		if err := c.lib.Call("nvrtcGetLoweredName", program, uintptr(unsafe.Pointer(dl.CString(kernel))), uintptr(unsafe.Pointer(&symbol))); err != nil {
+			return out, err
+		}
+		out.Symbols[kernel] = unix.BytePtrToString(symbol)
+	}
+	out.Cubin, err = c.read(program, "nvrtcGetCUBIN")
+	return out, err
 }
 
 // read calls a getter, after the function that gives its size.

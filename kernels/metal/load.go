@@ -90,7 +90,7 @@ func (p *program) load(source *backend.Program, read func(string) ([]byte, error
 			return fmt.Errorf("%s: %w", declared.Entry, err)
 		}
 		// Until a launch has been timed, it gets a command buffer to itself.
-		l := launch{entry: compiled.kernel(names[declared.Entry]), declared: &declared, seconds: watchdogSeconds}
+		l := launch{entry: compiled.kernel(names[declared.Entry]), declared: &declared, seconds: math.MaxFloat32}
 		for _, arg := range declared.Args {
 			l.operands = append(l.operands, gpu.Start(arg.Tensor))
 		}

@@ -14,6 +14,7 @@ import (
 	"github.com/kernelfarm/kernelfarm/kernels/kerneltest"
 	"github.com/kernelfarm/kernelfarm/kernels/metal/metaltest"
 	"github.com/kernelfarm/kernelfarm/kernels/metal/mtl"
+	"github.com/kernelfarm/kernelfarm/kernels/tensor"
 )
 
 // The operation triples x and adds one.
@@ -201,6 +202,21 @@ func TestKernelThatRemembersInScratchIsTimedOnNewInputs(t *testing.T) {
 
 func TestUsersLaunchesShareACommandBufferOnceTheyAreTimed(t *testing.T) {
 	standIn := metaltest.NewStandIn(t)
-	requireTimed(t, runUsers(t, tripleLaunch, nil, "n: 96", "n: 1", "[2]", "[1]", "[64]", "[1]"))
-	require.Less(t, standIn.Get("command-buffers"), standIn.Get("dispatches"))
+	d, dir := openLibrary(t, standIn.Path), t.TempDir()
+	// However slow this machine is, four launches fit.
+	d.longestCommands = 1000
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "k.metal"), []byte("kernel void idle() {}"), 0o644))
+	one := [3]int{1, 1, 1}
+	plan, err := d.Load(backend.Task{Tensors: new(tensor.Set), Program: &backend.Program{
+		Files: backend.Files{Dir: dir}, Sources: []string{"k.metal"}, Launches: []backend.Launch{{Entry: "idle", Grid: one, Block: one}},
+	}})
+	require.NoError(t, err)
+	k, err := plan.Build()
+	require.NoError(t, err)
+	defer func() { require.NoError(t, k.Close()) }()
+	for _, want := range []int{4, 4 + 1} {
+		_, err = k.Run(4)
+		require.NoError(t, err)
+		require.Equal(t, want, standIn.Get("command-buffers"))
+	}
 }

@@ -39,7 +39,7 @@ func newCompiler(library *nvrtc.Compiler, d *device, cacheDir string) *compiler 
 	return &compiler{
 		library: library, architecture: d.architecture(), newestCUDA: d.driver.Version / 1000, toolkitDirs: d.options.toolkitDirs(),
 		files: embedded, cacheDir: cacheDir,
-		warn: func(p *backend.Program, log string) { fmt.Fprintln(os.Stderr, log) },
+		warn: func(_ *backend.Program, log string) { fmt.Fprintln(os.Stderr, log) },
 	}
 }
 

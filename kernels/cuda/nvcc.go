@@ -30,8 +30,8 @@ func findToolkit(libraryDirs []string) (kit toolkit) {
 		if dir != "" {
 			roots = append(roots, filepath.Dir(dir))
 		} else if onPath, err := exec.LookPath("nvcc"); err == nil {
-			if real, err := filepath.EvalSymlinks(onPath); err == nil {
-				roots = append(roots, filepath.Dir(filepath.Dir(real)))
+			if target, err := filepath.EvalSymlinks(onPath); err == nil {
+				roots = append(roots, filepath.Dir(filepath.Dir(target)))
 			}
 			kit.nvcc = onPath
 		}

@@ -40,7 +40,7 @@ func TestSizesThatDoNotFitFailTheJob(t *testing.T) {
 		spec    job.Spec
 		defines job.Defines
 	}{
-		"no built-in CUDA kernel has the size foward_blocks":       {attention, job.Defines{"foward_blocks": "1"}},
+		"no built-in CUDA kernel has the size ahead_blocks":        {attention, job.Defines{"ahead_blocks": "1"}},
 		"forward_blocks must be one of [1 2 3 4], not 9":           {attention, job.Defines{"forward_blocks": "9"}},
 		"forward_blocks must be one of [1 2 3 4], not true":        {attention, job.Defines{"forward_blocks": "true"}},
 		"forward_blocks=4 forward_stream_rows=192 does not fit":    {attention, job.Defines{"forward_blocks": "4", "forward_stream_rows": "192"}},

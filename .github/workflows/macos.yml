@@ -15,23 +15,31 @@ env:
   MTL_DEBUG_LAYER: "1"
 
 jobs:
-  # GitHub's Macs are virtual, and their GPU lacks SIMD-group matrices. They test the binding, the
-  # machine facts and that Apple's compiler takes every kernel. Tests that run kernels skip.
+  # GitHub's Macs are virtual. Their GPU runs the kernels, and counts as emulated: answers are checked, and times mean nothing.
   hosted:
     runs-on: macos-15
-    timeout-minutes: 40
+    timeout-minutes: 60
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-go@v5
         with:
           go-version-file: go.mod
+      - run: go build -o "$RUNNER_TEMP/kfarm" ./cmd/kfarm && echo "$RUNNER_TEMP" >>"$GITHUB_PATH"
+      - name: Check the whole conformance table on the GPU
+        run: kfarm doctor --backend metal --full
+      - name: Check that jobs run under Seatbelt
+        run: |
+          kfarm doctor | grep 'sandbox: seatbelt'
+      - name: Run a user's Metal kernel under Seatbelt
+        run: kfarm bench examples/softmax/kfarm.yaml --backend metal
+      - name: Run it through a farm of one
+        run: kfarm run examples/softmax/kfarm.yaml --backend metal
       - run: go test -v ./internal/host/... ./kernels/metal/...
       - run: go test -v ./worker/sandbox/...
       - run: go test -timeout 30m ./kernels/cpu/...
       - name: Build and run under Seatbelt
         working-directory: examples/table
-        run: go run -tags slim ../../cmd/kfarm bench kfarm.yaml --files .
-      - run: go run -tags slim ./cmd/kfarm doctor
+        run: kfarm bench kfarm.yaml --files .
 
   # Set the repository variable METAL_RUNNER to the label of a self-hosted Apple Silicon Mac.
   # Pull requests are kept off it, since anyone may open one.

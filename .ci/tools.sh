@@ -59,6 +59,6 @@ install_conda_packages minio-server=2025.01.20.14.49.07
 PATH=$conda/bin:$PATH
 install_conda_packages cuda-nvcc-impl=13.0 cuda-nvcc-tools=13.0 cuda-cudart-static=13.0 cuda-cccl=13.0
 PATH=$conda/bin:$PATH
-install_conda_packages python=3.12 pytorch-cpu=2.13 numpy mypy=1.20 ruff=0.16 cuda-nvrtc=13.0
+install_conda_packages python=3.12 pytorch-cpu=2.13 numpy mlx=0.31 mypy=1.20 ruff=0.16 cuda-nvrtc=13.0
 
 export KFARM_PYTHON=$conda/bin/python CUDA_HOME=$conda

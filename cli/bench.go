@@ -3,6 +3,7 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
+	"github.com/kernelfarm/kernelfarm/cli/artifactdir"
 	"github.com/kernelfarm/kernelfarm/cli/launch"
 	"github.com/kernelfarm/kernelfarm/cli/publish"
 )
@@ -11,6 +12,7 @@ func benchCommand(g *globals) *cobra.Command {
 	var flags suiteFlags
 	var machine machineFlags
 	var reports reportFlags
+	var artifacts string
 	cmd := &cobra.Command{
 		Use:   "bench SUITE|FILE",
 		Short: "Run a suite on this machine, with no services and nothing stored",
@@ -36,11 +38,20 @@ func benchCommand(g *globals) *cobra.Command {
 			if err != nil {
 				return err
 			}
+			if artifacts != "" {
+				dir, err := artifactdir.Open(artifacts)
+				if err != nil {
+					return err
+				}
+				defer dir.Close()
+				keepArtifactsIn(dir, here)
+			}
 			return launch.Bench(ctx, here, &flags.code, request, reporter)
 		},
 	}
 	flags.addFlags(cmd.Flags())
 	machine.addFlags(cmd.Flags())
 	reports.addFlags(cmd.Flags())
+	cmd.Flags().StringVar(&artifacts, "artifacts", "", "folder for the files that jobs keep, such as the tensors of a wrong answer")
 	return cmd
 }

@@ -24,6 +24,7 @@ func runsCommand(g *globals) *cobra.Command {
 		watchRunCommand(g),
 		oneRunCommand(g, "cancel", "Stop a run; the results that it has are kept", g.cancelRun),
 		oneRunCommand(g, "logs", "Print what a run's jobs printed", g.showLogs),
+		artifactsCommand(g),
 		excludeRunCommand(g),
 		includeRunCommand(g),
 	)

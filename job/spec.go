@@ -64,6 +64,8 @@ type Spec struct {
 	Budget     Budget `json:"budget"`
 	// Base is the same job at the base of a paired comparison.
 	Base *Spec `json:"base,omitempty"`
+	// IsBase marks that base, within the worker that runs it.
+	IsBase bool `json:"-"`
 }
 
 // Kind is what a job runs.

@@ -1,12 +1,14 @@
 package orchestrator
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
 	"time"
 
 	"github.com/kernelfarm/kernelfarm/internal/pause"
+	"github.com/kernelfarm/kernelfarm/orchestrator/content"
 	"github.com/kernelfarm/kernelfarm/orchestrator/fleet"
 	"github.com/kernelfarm/kernelfarm/orchestrator/runs"
 )
@@ -14,19 +16,23 @@ import (
 // Retention is how long the farm keeps what is not a result. Zero is for ever.
 type Retention struct {
 	// Files counts from the last use of a bundle or an asset.
-	Files, Logs time.Duration
+	Files, Logs, Artifacts time.Duration
 	// Canaries is the age from which readings are thinned.
 	Canaries time.Duration
 }
 
-const pruneInterval = 6 * time.Hour
+const (
+	pruneInterval = 6 * time.Hour
+	forEver       = 200 * 365 * 24 * time.Hour
+)
 
 // prune runs until ctx ends. Several orchestrators can do so at once.
 func (o *Orchestrator) prune(ctx context.Context, keep Retention, log *slog.Logger) {
 	round := func() (err error) {
-		if keep.Files > 0 {
-			err = o.Runs.Content.Prune(ctx, keep.Files)
+		if keep.Artifacts > 0 {
+			err = content.DropOldArtifacts(ctx, o.DB, keep.Artifacts)
 		}
+		err = errors.Join(err, o.Runs.Content.Prune(ctx, cmp.Or(keep.Files, forEver)))
 		if keep.Logs > 0 {
 			err = errors.Join(err, runs.PruneLogs(ctx, o.DB, keep.Logs))
 		}

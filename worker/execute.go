@@ -60,6 +60,8 @@ func (a *agent) measure(ctx context.Context, task api.Task) (result job.Result, 
 	if supervisor.Secrets, err = a.secretsFor(ctx, task); err != nil {
 		return result, "", err
 	}
+	supervisor.Artifacts = artifactsFor(task)
+	defer a.uploadArtifacts(ctx, task.JobID, supervisor)
 	measure := func() (job.Result, string, error) {
 		if task.Spec.Base == nil {
 			return supervisor.Run(ctx, task.Spec)

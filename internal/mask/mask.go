@@ -29,16 +29,22 @@ const (
 // tokenShape matches a token of any farm, plain or at each of base64's three alignments.
 var tokenShape = regexp.MustCompile(`kfarm_[A-Z2-7]{12,}|(?:a2Zhcm1f|tmYXJtX|rZmFybV)[A-Za-z0-9+/_-]{16,36}`)
 
+var tokenStarts = []string{"kfarm_", "a2Zhcm1f", "tmYXJtX", "rZmFybV"}
+
 // Masker hides a set of values, and anything that looks like a token.
 type Masker struct {
 	pieces map[string]bool
 	// lengths are those of the pieces, by their first byte.
 	lengths [256][]int
+	// starts has their first two bytes.
+	starts [1 << 16]bool
+	// firstLines has the start of each piece up to each of its line breaks.
+	firstLines map[string]bool
 }
 
 // New returns a Masker for values.
 func New(values ...string) *Masker {
-	m := &Masker{pieces: map[string]bool{}}
+	m := &Masker{pieces: map[string]bool{}, firstLines: map[string]bool{}}
 	for _, value := range values {
 		if len(value) < MinLength {
 			continue
@@ -63,7 +69,12 @@ func (m *Masker) add(piece string) {
 		return
 	}
 	piece = foldCase(piece)
-	m.pieces[piece] = true
+	m.pieces[piece], m.starts[uint16(piece[0])<<8|uint16(piece[1])] = true, true
+	for i := range len(piece) {
+		if piece[i] == '\n' {
+			m.firstLines[piece[:i+1]] = true
+		}
+	}
 	if lengths := &m.lengths[piece[0]]; !slices.Contains(*lengths, len(piece)) {
 		*lengths = append(*lengths, len(piece))
 	}
@@ -116,25 +127,48 @@ func wrap(text string, width int) string {
 
 // Text returns text with one Mark for each stretch that is hidden.
 func (m *Masker) Text(text string) string {
-	stretches, folded := tokenShape.FindAllStringIndex(text, -1), foldCase(text)
-	for start := range len(text) {
-		for _, length := range m.lengths[folded[start]] {
-			if end := start + length; end <= len(text) && m.pieces[folded[start:end]] {
-				stretches = append(stretches, []int{start, end})
-			}
-		}
-	}
+	stretches := m.find(text)
 	if len(stretches) == 0 {
 		return text
 	}
-	slices.SortFunc(stretches, slices.Compare)
+	return strings.ToValidUTF8(hide(text, stretches), "\uFFFD")
+}
+
+// find lists the stretches to hide, in order. No two touch.
+func (m *Masker) find(text string) (stretches [][]int) {
+	var found [][]int
+	// The expression is a hundred times slower than this.
+	if slices.ContainsFunc(tokenStarts, func(start string) bool { return strings.Contains(text, start) }) {
+		found = tokenShape.FindAllStringIndex(text, -1)
+	}
+	folded := foldCase(text)
+	for start := range len(text) - MinLength + 1 {
+		if !m.starts[uint16(folded[start])<<8|uint16(folded[start+1])] {
+			continue
+		}
+		for _, length := range m.lengths[folded[start]] {
+			if end := start + length; end <= len(text) && m.pieces[folded[start:end]] {
+				found = append(found, []int{start, end})
+			}
+		}
+	}
+	slices.SortFunc(found, slices.Compare)
+	for _, stretch := range found {
+		if n := len(stretches); n > 0 && stretch[0] <= stretches[n-1][1] {
+			stretches[n-1][1] = max(stretches[n-1][1], stretch[1])
+		} else {
+			stretches = append(stretches, stretch)
+		}
+	}
+	return stretches
+}
+
+func hide(text string, stretches [][]int) string {
 	var masked strings.Builder
 	done := 0
-	for i, stretch := range stretches {
-		if i == 0 || stretch[0] > done {
-			masked.WriteString(text[done:stretch[0]] + Mark)
-		}
-		done = max(done, stretch[1])
+	for _, stretch := range stretches {
+		masked.WriteString(text[done:stretch[0]] + Mark)
+		done = stretch[1]
 	}
-	return strings.ToValidUTF8(masked.String()+text[done:], "\uFFFD")
+	return masked.String() + text[done:]
 }

@@ -27,6 +27,7 @@ type Request struct {
 	Build bool   `json:"build,omitempty"`
 	// Secrets are the values of those that the job's command names.
 	Secrets map[string]string `json:"secrets,omitempty"`
+	Keeping Keeping           `json:"keeping,omitempty"`
 }
 
 // Phase is what a runner is busy with. Each has its own allowance of time.
@@ -36,12 +37,16 @@ type Phase string
 const (
 	PhaseRun   Phase = "run"
 	PhaseBuild Phase = "build"
+	// PhaseKeep is the last, in which artifacts are sent.
+	PhaseKeep Phase = "keep"
 )
 
-// Message is one line from the runner. Any but a change of phase is final.
+// Message is one line from the runner. Any without a phase is final.
 type Message struct {
-	Protocol int         `json:"protocol"`
-	Phase    Phase       `json:"phase,omitempty"`
+	Protocol int   `json:"protocol"`
+	Phase    Phase `json:"phase,omitempty"`
+	// Artifact comes only with PhaseKeep.
+	Artifact *Piece      `json:"artifact,omitempty"`
 	Result   *job.Result `json:"result,omitempty"`
 	Devices  []Device    `json:"devices,omitempty"`
 	// Refusal says why the request could not be understood.
@@ -85,6 +90,8 @@ func Present(devices []Device) []string {
 // discoveryTimeout bounds a request without a job.
 const discoveryTimeout = time.Minute
 
+const keepTimeout = 5 * time.Minute
+
 // Deadline counts down the allowance of the current phase. Runner and worker
 // each keep one, since either may be the one that is stuck or gone.
 type Deadline struct {
@@ -97,7 +104,7 @@ type Deadline struct {
 
 // NewDeadline starts the clock for a request.
 func NewDeadline(request Request) *Deadline {
-	allowed := map[Phase]time.Duration{PhaseRun: discoveryTimeout}
+	allowed := map[Phase]time.Duration{PhaseRun: discoveryTimeout, PhaseKeep: keepTimeout}
 	if request.Job != nil {
 		allowed[PhaseRun], allowed[PhaseBuild] = request.Job.Budget.Timeout.Duration(), request.Job.Budget.BuildTimeout.Duration()
 	}
@@ -113,7 +120,7 @@ func NewDeadline(request Request) *Deadline {
 
 // Enter switches to phase's allowance, and reports whether any is left. A phase from a later release counts as running.
 func (d *Deadline) Enter(phase Phase) bool {
-	if phase != PhaseBuild {
+	if phase != PhaseBuild && phase != PhaseKeep {
 		phase = PhaseRun
 	}
 	d.spent[d.phase] += time.Since(d.since)
@@ -138,6 +145,9 @@ func (d *Deadline) Cause() job.Cause {
 func (d *Deadline) Reason() string {
 	if d.phase == PhaseBuild {
 		return "still building after " + d.allowed[d.phase].String()
+	}
+	if d.phase == PhaseKeep {
+		return "still sending its artifacts after " + d.allowed[d.phase].String()
 	}
 	return "still running after " + d.allowed[d.phase].String()
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/kernelfarm/kernelfarm/internal/host"
 	"github.com/kernelfarm/kernelfarm/job"
 	"github.com/kernelfarm/kernelfarm/job/protocol"
+	"github.com/kernelfarm/kernelfarm/kernels/artifact"
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
 	"github.com/kernelfarm/kernelfarm/kernels/op"
 	"github.com/kernelfarm/kernelfarm/kernels/tensor"
@@ -26,6 +27,8 @@ type Options struct {
 	Placement tensor.Placement
 	// Building is told when building a kernel starts and ends, since that has its own time-out.
 	Building func(started bool)
+	// Keeper takes the files that leave the job. It may be nil.
+	Keeper *artifact.Keeper
 }
 
 // Run measures spec on device. Whatever goes wrong is in the result.

@@ -17,6 +17,7 @@ import (
 	"github.com/kernelfarm/kernelfarm/internal/version"
 	"github.com/kernelfarm/kernelfarm/job"
 	"github.com/kernelfarm/kernelfarm/job/protocol"
+	"github.com/kernelfarm/kernelfarm/kernels/artifact"
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
 	"github.com/kernelfarm/kernelfarm/kernels/command"
 	"github.com/kernelfarm/kernelfarm/kernels/measure"
@@ -76,12 +77,24 @@ func serve(in io.Reader, out io.Writer, backends []backend.Backend) error {
 		_, _ = io.Copy(io.Discard, in)
 	}()
 	messages := make(chan protocol.Message)
-	go answer(request, backends, messages)
+	keeper := artifact.New(request.Keeping)
+	finish := func(last protocol.Message) {
+		keeper.End(func(piece protocol.Piece) { messages <- protocol.Message{Phase: protocol.PhaseKeep, Artifact: &piece} })
+		messages <- last
+	}
+	go func() { finish(answer(request, backends, keeper, messages)) }()
 
+	// timedOut stands, whatever the job does while its files are sent.
+	var timedOut *job.Result
 	deadline := protocol.NewDeadline(request)
 	for {
 		select {
 		case m := <-messages:
+			if timedOut != nil && m.Phase == "" {
+				m.Result = timedOut
+			} else if timedOut != nil && m.Artifact == nil {
+				continue
+			}
 			if err := send(m); err != nil || m.Phase == "" {
 				return err
 			}
@@ -90,8 +103,18 @@ func serve(in io.Reader, out io.Writer, backends []backend.Backend) error {
 			if request.Job == nil {
 				return errors.New("looking for devices: " + deadline.Reason())
 			}
-			result := job.Failure(*request.Job, job.Timeout, "%s", deadline.Reason()).Because(deadline.Cause())
-			return send(protocol.Message{Result: &result})
+			if timedOut != nil {
+				return send(protocol.Message{Result: timedOut})
+			}
+			timedOut = new(job.Failure(*request.Job, job.Timeout, "%s", deadline.Reason()).Because(deadline.Cause()))
+			if keeper == nil {
+				return send(protocol.Message{Result: timedOut})
+			}
+			if err := send(protocol.Message{Phase: protocol.PhaseKeep}); err != nil {
+				return err
+			}
+			deadline.Enter(protocol.PhaseKeep)
+			go finish(protocol.Message{})
 		case <-abandoned:
 			return errAbandoned
 		}
@@ -114,22 +137,21 @@ func readRequest(lines *bufio.Scanner) (protocol.Request, error) {
 	return request, json.Unmarshal(lines.Bytes(), &request)
 }
 
-func answer(request protocol.Request, backends []backend.Backend, messages chan<- protocol.Message) {
+func answer(request protocol.Request, backends []backend.Backend, keeper *artifact.Keeper, messages chan<- protocol.Message) protocol.Message {
 	if request.Job == nil {
-		messages <- protocol.Message{Devices: discover(backends, request.Config)}
-		return
+		return protocol.Message{Devices: discover(backends, request.Config)}
 	}
-	result := runJob(request, backends, func(started bool) {
+	result := runJob(request, backends, keeper, func(started bool) {
 		phase := protocol.PhaseRun
 		if started {
 			phase = protocol.PhaseBuild
 		}
 		messages <- protocol.Message{Phase: phase}
 	})
-	messages <- protocol.Message{Result: &result}
+	return protocol.Message{Result: &result}
 }
 
-func runJob(request protocol.Request, backends []backend.Backend, building func(bool)) job.Result {
+func runJob(request protocol.Request, backends []backend.Backend, keeper *artifact.Keeper, building func(bool)) job.Result {
 	spec := *request.Job
 	if request.Build {
 		return command.Build(spec, request.Dir, os.Stderr)
@@ -154,7 +176,7 @@ func runJob(request protocol.Request, backends []backend.Backend, building func(
 	if w := spec.Workspace; w != nil && w.SuiteDir != "" && !filepath.IsLocal(w.SuiteDir) {
 		return job.Failure(spec, job.Crashed, "the suite's folder %q is not among its files", w.SuiteDir)
 	}
-	result := measure.Run(spec, device, measure.Options{Config: request.Config, Files: filesOf(request), Building: building})
+	result := measure.Run(spec, device, measure.Options{Config: request.Config, Files: filesOf(request), Building: building, Keeper: keeper})
 	if spec.Kind() == job.KindBuiltin {
 		result.Conditions.Version = version.String()
 	}

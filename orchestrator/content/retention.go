@@ -10,7 +10,7 @@ import (
 )
 
 // namedDigests selects every digest that may yet be needed. Any in the text of a request counts, which covers
-// the bundles of both sides and the assets of both suites. Whatever else keeps blobs adds its digests here.
+// the bundles of both sides and the assets of both suites.
 const namedDigests = `
 	SELECT (regexp_matches(lower(naming), '[0-9a-f]{64}(?![0-9a-f])', 'g'))[1] FROM (
 		SELECT request::text FROM kfarm.runs WHERE finished_at IS NULL
@@ -24,8 +24,26 @@ func DropUnusedFiles(ctx context.Context, pool *db.Pool, unusedFor time.Duration
 		if _, err := tx.Exec(ctx, `DELETE FROM kfarm.bundles WHERE used_at < now() - $1::interval AND digest NOT IN (`+namedDigests+`)`, unusedFor); err != nil {
 			return err
 		}
-		return dropPacks(ctx, tx, `used_at < now() - $1::interval AND NOT EXISTS (SELECT FROM kfarm.bundle_packs WHERE pack_id = p.id)
-			AND id NOT IN (SELECT pack_id FROM kfarm.blobs WHERE digest = ANY (ARRAY(`+namedDigests+`)))`, unusedFor)
+		return dropPacks(ctx, tx, unusedPack, unusedFor)
+	})
+}
+
+// unusedPack is the condition that nothing names a pack's files, and that nobody has asked for one in $1.
+const unusedPack = `used_at < now() - $1::interval AND NOT EXISTS (SELECT FROM kfarm.bundle_packs WHERE pack_id = p.id)
+	AND NOT EXISTS (SELECT FROM kfarm.blobs b JOIN kfarm.artifacts USING (digest) WHERE b.pack_id = p.id)
+	AND id NOT IN (SELECT pack_id FROM kfarm.blobs WHERE digest = ANY (ARRAY(` + namedDigests + `)))`
+
+// DropOldArtifacts forgets the artifacts of that age whose runs have ended, and gives up their content unless something else uses it.
+func DropOldArtifacts(ctx context.Context, pool *db.Pool, age time.Duration) error {
+	return changePacks(ctx, pool, func(tx pgx.Tx) error {
+		digests, err := db.Column[string](ctx, tx, `
+			DELETE FROM kfarm.artifacts a USING kfarm.jobs j, kfarm.lanes l, kfarm.runs r
+			WHERE a.created_at < now() - $1::interval AND j.id = a.job_id AND l.id = j.lane_id AND r.id = l.run_id AND r.finished_at IS NOT NULL
+			RETURNING coalesce(a.digest, '')`, age)
+		if err != nil || len(digests) == 0 {
+			return err
+		}
+		return dropPacks(ctx, tx, unusedPack+` AND id IN (SELECT pack_id FROM kfarm.blobs WHERE digest = ANY ($2))`, age, digests)
 	})
 }
 

@@ -53,6 +53,7 @@ func (s *Server) Handler() http.Handler {
 	s.addSQLRoutes()
 	s.addBundleRoutes(mux)
 	s.addUploadRoutes(mux)
+	s.addArtifactRoutes(mux)
 	s.addImportRoutes()
 	s.addScheduleRoutes()
 	s.addBisectionRoutes()

@@ -32,6 +32,8 @@ type Machine struct {
 	// Machine is what a farm would know of it.
 	api.Machine
 	Supervisor *supervise.Supervisor
+	// Keep, if set, gets each file that a job kept or left out.
+	Keep func(job.Spec, job.Artifact, io.Reader)
 
 	cooler   worker.Cooler
 	progress func(text string)
@@ -94,6 +96,10 @@ func (m *Machine) RunAll(ctx context.Context, specs []job.Spec) []job.Result {
 // Run gives one job its outcome, as a lane and its worker would: a job that heat throttled is measured
 // once more, and one that fails through no fault of the code is tried again.
 func (m *Machine) Run(ctx context.Context, spec job.Spec) job.Result {
+	if m.Keep != nil {
+		m.Supervisor.Artifacts = &supervise.Artifacts{Keeping: protocol.KeepAll}
+		defer m.Supervisor.TakeArtifacts(func(a job.Artifact, content *io.SectionReader) { m.Keep(spec, a, content) })
+	}
 	result := m.retry(ctx, spec, func() (job.Result, string, error) {
 		return m.cooler.Measure(ctx, spec, func() (job.Result, string, error) { return m.Supervisor.Run(ctx, spec) })
 	})

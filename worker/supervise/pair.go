@@ -11,7 +11,7 @@ import (
 // host throughout, so that nothing falls between the two. The base's result is within the head's.
 func (s *Supervisor) RunPair(ctx context.Context, head job.Spec, headFirst bool) (job.Result, string, error) {
 	base := *head.Base
-	head.Base = nil
+	head.Base, base.IsBase = nil, true
 	if base.Workspace != nil {
 		base.Workspace = new(*base.Workspace)
 		base.Workspace.Side = "base"

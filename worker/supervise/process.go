@@ -65,6 +65,7 @@ func (s *Supervisor) callRunner(ctx context.Context, runner string, request prot
 	}
 	defer replies.Close()
 	var log cappedLog
+	receive := s.receiver(&request)
 	child, err := s.start(runner, &request, streams{requestsReader, repliesWriter, &log, lock})
 	_, _ = requestsReader.Close(), repliesWriter.Close()
 	if err != nil {
@@ -76,7 +77,7 @@ func (s *Supervisor) callRunner(ctx context.Context, runner string, request prot
 	// A runner that dies before it reads is reported by its exit.
 	go func() { _ = json.NewEncoder(requests).Encode(s.Secrets.grant(request)) }()
 
-	end, err := awaitReply(ctx, replies, protocol.NewDeadline(request))
+	end, err := awaitReply(ctx, replies, protocol.NewDeadline(request), receive)
 	if end.expired != "" || end.protocolErr != nil || err != nil {
 		child.Terminate()
 	}
@@ -95,10 +96,10 @@ func (s *Supervisor) callRunner(ctx context.Context, runner string, request prot
 	return end, err
 }
 
-func awaitReply(ctx context.Context, replies io.Reader, deadline *protocol.Deadline) (runnerExit, error) {
+func awaitReply(ctx context.Context, replies io.Reader, deadline *protocol.Deadline, receive func(protocol.Piece)) (runnerExit, error) {
 	phases, last, done := make(chan protocol.Phase), make(chan runnerExit, 1), make(chan struct{})
 	defer close(done)
-	go func() { last <- readReplies(replies, phases, done) }()
+	go func() { last <- readReplies(replies, phases, done, receive) }()
 	// The tolerance starts when the deadline is noticed, so that a worker that was frozen reads what has come meanwhile.
 	var overdue <-chan time.Time
 	for {
@@ -121,7 +122,7 @@ func awaitReply(ctx context.Context, replies io.Reader, deadline *protocol.Deadl
 	}
 }
 
-func readReplies(replies io.Reader, phases chan<- protocol.Phase, done <-chan struct{}) runnerExit {
+func readReplies(replies io.Reader, phases chan<- protocol.Phase, done <-chan struct{}, receive func(protocol.Piece)) runnerExit {
 	limited := &io.LimitedReader{R: replies, N: job.MaxPartsBytes + protocol.MaxMessageBytes}
 	lines := bufio.NewReader(limited)
 	for {
@@ -140,6 +141,10 @@ func readReplies(replies io.Reader, phases chan<- protocol.Phase, done <-chan st
 			return runnerExit{reply: protocol.Message{Refusal: refusal}}
 		case m.Phase == "":
 			return runnerExit{reply: m}
+		case m.Artifact != nil:
+			receive(*m.Artifact)
+			// Artifacts have limits of their own.
+			limited.N += int64(len(line))
 		}
 		select {
 		case phases <- m.Phase:

@@ -34,6 +34,8 @@ type Supervisor struct {
 	Sandbox *sandbox.Sandbox
 	Sources
 	Secrets Secrets
+	// Artifacts, if set, collects the files that jobs keep, for TakeArtifacts.
+	Artifacts *Artifacts
 	// Waiting, if set, is called when another measurement holds the host.
 	Waiting func()
 	// Prepare, if set, is called once the host is held. It returns notes for the result's conditions.

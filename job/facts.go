@@ -16,6 +16,8 @@ const (
 	FactLargestThreadgroup = "largest_threadgroup"
 	FactSIMDWidth          = "simd_width"
 	FactCodeBytes          = "code_bytes"
+	// FactTensorBytes is the part of an IPU's memory that holds the operands.
+	FactTensorBytes = "tensor_bytes"
 	// FactWatts is the device's power while it ran, and FactJoules its energy for one iteration.
 	FactWatts  = "watts"
 	FactJoules = "joules"

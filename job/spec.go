@@ -62,6 +62,8 @@ type Spec struct {
 	Definition string `json:"definition"`
 	Seed       int64  `json:"seed"`
 	Budget     Budget `json:"budget"`
+	// Profile is set in a run that asks for profiles.
+	Profile ProfileMode `json:"profile,omitempty"`
 	// Base is the same job at the base of a paired comparison.
 	Base *Spec `json:"base,omitempty"`
 	// IsBase marks that base, within the worker that runs it.

@@ -32,10 +32,11 @@ func (d space) has(bytes int64) bool { return d.total == 0 || d.free >= bytes &&
 
 // cacheOrAbove is the cache's directory, or the data directory until a job has made that.
 func (s *Supervisor) cacheOrAbove() string {
-	if _, err := os.Stat(s.Config.CacheDir); err != nil {
-		return filepath.Dir(s.Config.CacheDir)
+	for dir := s.Config.CacheDir; ; dir = filepath.Dir(dir) {
+		if _, err := os.Stat(dir); err == nil || dir == filepath.Dir(dir) {
+			return dir
+		}
 	}
-	return s.Config.CacheDir
 }
 
 func (s *Supervisor) space() space {

@@ -141,12 +141,12 @@ type Task struct {
 type Round struct {
 	Number    int  `json:"number"`
 	HeadFirst bool `json:"head_first,omitempty"`
+	// FirstPair marks a later round in which the base takes part for the first time.
+	FirstPair bool `json:"first_pair,omitempty"`
 }
 
-// LogUpload is the output of one attempt at a job.
-type LogUpload struct {
-	Log string `json:"log"`
-}
+// Repeats reports whether an earlier round has run the same sides. r may be nil.
+func (r *Round) Repeats() bool { return r != nil && r.Number > 0 && !r.FirstPair }
 
 // MaxWaitOnMachine is more than a worker spends on a task beyond the job's own
 // budget: waiting for the host lock, then for the machine to settle.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -23,7 +22,7 @@ func runsCommand(g *globals) *cobra.Command {
 		showRunCommand(g),
 		watchRunCommand(g),
 		oneRunCommand(g, "cancel", "Stop a run; the results that it has are kept", g.cancelRun),
-		oneRunCommand(g, "logs", "Print what a run's jobs printed", g.showLogs),
+		logsCommand(g),
 		artifactsCommand(g),
 		excludeRunCommand(g),
 		includeRunCommand(g),
@@ -133,19 +132,4 @@ func (g *globals) cancelRun(ctx context.Context, f *farm.Conn, id int64) error {
 		return err
 	}
 	return g.Print(follower.Run, fmt.Sprintf("run %d is %s\n", id, follower.Run.State))
-}
-
-func (g *globals) showLogs(ctx context.Context, f *farm.Conn, id int64) error {
-	logs, err := f.Logs(ctx, id)
-	if err != nil {
-		return err
-	}
-	if len(logs) == 0 {
-		console.Progressf("no job of run %d has printed anything", id)
-	}
-	var text strings.Builder
-	for _, log := range logs {
-		text.WriteString(report.Printable(fmt.Sprintf("== %s: %s", log.Machine, log.ID)) + "\n" + report.Log(log.Log))
-	}
-	return g.Print(logs, text.String())
 }

@@ -20,6 +20,17 @@ const (
 	WrongAnswerFolder = "wrong-answer/"
 )
 
+// NoteWrongSeed is the note with the seed of the inputs that a kernel was wrong on, if that is not the job's own.
+const NoteWrongSeed = "wrong_on_seed"
+
+// SideName is what files and logs call the side that s is.
+func (s *Spec) SideName() string {
+	if s.IsBase {
+		return "base"
+	}
+	return "head"
+}
+
 // Artifact is a file that a job kept, or would have.
 type Artifact struct {
 	// Side is "base" for the base of a comparison, and otherwise "head".

@@ -26,3 +26,11 @@ COMMENT ON COLUMN kfarm.artifacts.digest IS 'The blob with its content. Null if 
 COMMENT ON COLUMN kfarm.artifacts.left_out IS 'Why it has no content.';
 COMMENT ON COLUMN kfarm.artifacts.batch IS 'Random, and shared by the files of one attempt or round.';
 COMMENT ON COLUMN kfarm.artifacts.created_at IS 'When it arrived.';
+
+ALTER TABLE kfarm.jobs ADD log_attempt text, ADD log_sequence integer, ADD log_attempt_length integer;
+COMMENT ON COLUMN kfarm.jobs.log_attempt IS 'Names the attempt whose output ends the log, and which may still replace that part.';
+COMMENT ON COLUMN kfarm.jobs.log_sequence IS 'The number of that attempt''s latest upload.';
+COMMENT ON COLUMN kfarm.jobs.log_attempt_length IS 'The length of that part, in characters.';
+
+ALTER TABLE kfarm.results ADD reproduce text;
+COMMENT ON COLUMN kfarm.results.reproduce IS 'The command that repeats a wrong result.';

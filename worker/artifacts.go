@@ -16,14 +16,10 @@ import (
 
 // artifactsFor asks for a command's files in the first round only, and later for those of a failure.
 func artifactsFor(task api.Task) *supervise.Artifacts {
-	switch {
-	case task.JobID == 0:
-		return nil
-	case task.Round != nil && task.Round.Number > 0:
+	if task.Round.Repeats() {
 		return &supervise.Artifacts{Keeping: protocol.KeepUnusual}
-	default:
-		return &supervise.Artifacts{Keeping: protocol.KeepAll}
 	}
+	return &supervise.Artifacts{Keeping: protocol.KeepAll}
 }
 
 // uploadArtifacts comes before the result, which ends the right to upload. The result matters more, so a failure only warns.

@@ -101,7 +101,7 @@ func heartbeatActivity(ctx context.Context) {
 func (a *agent) uploadLog(jobID int64, log string) {
 	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
 	defer cancel()
-	if err := a.farm.UploadLog(ctx, jobID, log); err != nil {
+	if err := a.farm.UploadLog(ctx, jobID, api.LogUpload{Log: log}); err != nil {
 		a.Log.Warn("the job's log could not be sent", "job", jobID, "error", err)
 	}
 }

@@ -12,6 +12,8 @@ func Task(jobID int64, spec job.Spec, round, firstPair int) api.Task {
 	switch {
 	case round < firstPair:
 		task.Spec.Base = nil
+	case spec.Base != nil && round == firstPair:
+		task.Round.FirstPair = round > 0
 	case spec.Base != nil && round > firstPair:
 		task.Round.HeadFirst = abtest.HeadFirst(spec.Seed, spec.Hash(), round-firstPair)
 		task.Spec = forTiming(spec)

@@ -111,8 +111,8 @@ func (c *Client) Heartbeat(ctx context.Context, beat api.Heartbeat) error {
 	return err
 }
 
-// UploadLog adds to the log of the job in hand.
-func (c *Client) UploadLog(ctx context.Context, jobID int64, log string) error {
-	_, err := post[struct{}](ctx, c, api.LogUpload{Log: log}, "/worker/jobs/%d/log", jobID)
+// UploadLog sends the log so far of the job in hand.
+func (c *Client) UploadLog(ctx context.Context, jobID int64, log api.LogUpload) error {
+	_, err := post[struct{}](ctx, c, log, "/worker/jobs/%d/log", jobID)
 	return err
 }

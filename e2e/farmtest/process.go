@@ -95,6 +95,9 @@ func (p *Process) Exited() bool {
 // Log is the standard error so far.
 func (p *Process) Log() string { return p.read(p.stderr) }
 
+// Printed is its standard output so far.
+func (p *Process) Printed() string { return p.read(p.stdout) }
+
 func (p *Process) read(path string) string {
 	content, err := os.ReadFile(path)
 	require.NoError(p.Host.t, err)

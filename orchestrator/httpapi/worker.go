@@ -9,28 +9,14 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/kernelfarm/kernelfarm/api"
-	"github.com/kernelfarm/kernelfarm/internal/mask"
-	"github.com/kernelfarm/kernelfarm/job"
 	"github.com/kernelfarm/kernelfarm/job/labels"
 	"github.com/kernelfarm/kernelfarm/orchestrator/fleet"
-	"github.com/kernelfarm/kernelfarm/orchestrator/runs"
-	"github.com/kernelfarm/kernelfarm/worker/supervise"
 )
 
-type logUpload struct {
-	JobID int64 `path:"id"`
-	Body  api.LogUpload
-}
-
 func (s *Server) addWorkerRoutes() {
+	s.addLogRoutes()
 	register(s, route{"enrol", http.MethodPost, "/worker/enroll", "Trade an enrolment token for a machine's own", api.RoleEnroll}, s.enrol)
 	register(s, route{"heartbeat", http.MethodPost, "/worker/heartbeat", "Report that a machine is alive, and how it is", api.RoleWorker}, s.heartbeat)
-	register(s, route{"upload-log", http.MethodPost, "/worker/jobs/{id}/log", "Add to the log of the job in hand", api.RoleWorker},
-		func(ctx context.Context, in *logUpload) (none, error) {
-			// The worker masks it too, but is not trusted to: any reader can fetch a log.
-			log := mask.New().Text(job.CleanText(in.Body.Log, len(in.Body.Log)))
-			return none{}, runs.AppendLog(ctx, s.DB, in.JobID, tokenOf(ctx).MachineID, log, job.MaxAttempts*supervise.MaxLogBytes)
-		})
 }
 
 func (s *Server) enrol(ctx context.Context, in *withBody[api.Enrolment]) (api.Identity, error) {

@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/kernelfarm/kernelfarm/internal/atomicfile"
@@ -44,10 +45,7 @@ func (s *Supervisor) receiver(request *protocol.Request) func(protocol.Piece) {
 		return func(protocol.Piece) {}
 	}
 	request.Keeping = a.Keeping
-	side := "head"
-	if request.Job.IsBase {
-		side = "base"
-	}
+	side := request.Job.SideName()
 	var current *received
 	return func(piece protocol.Piece) {
 		a.mutex.Lock()
@@ -97,6 +95,19 @@ func (a *Artifacts) begin(side string, first protocol.Piece, dir string) *receiv
 	}
 	a.files = append(a.files, r)
 	return r
+}
+
+// Discard forgets the files that have come, but for profiles.
+func (a *Artifacts) Discard() {
+	a.mutex.Lock()
+	defer a.mutex.Unlock()
+	a.files = slices.DeleteFunc(a.files, func(r *received) bool {
+		if strings.HasPrefix(r.File, job.ProfileFolder) {
+			return false
+		}
+		r.leaveOut("")
+		return true
+	})
 }
 
 // TakeArtifacts hands over each file that has come, with its secrets masked, and forgets it. One that is left out has no content.

@@ -1,6 +1,7 @@
 package supervise
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,7 +18,7 @@ type workspace string
 func (w workspace) files() string     { return filepath.Join(string(w), "files") }
 func (w workspace) builtMark() string { return filepath.Join(string(w), "built") }
 
-// failedMark holds for one run. The next run tries again, in case the machine was to blame.
+// failedMark has the reason, and holds for one run. The next run tries again, in case the machine was to blame.
 func (w workspace) failedMark(run int64) string {
 	return filepath.Join(string(w), fmt.Sprint("failed-", run))
 }
@@ -29,8 +30,8 @@ func (s *Supervisor) provide(ctx context.Context, spec job.Spec, lock *os.File) 
 	if w.reuse(spec) {
 		return w.files(), nil, "", nil
 	}
-	if _, err := os.Stat(w.failedMark(spec.Workspace.Run)); err == nil {
-		return "", new(job.Failure(spec, job.Crashed, "the build failed; its output is in the log of the run's first job").Because(job.CauseBuild)), "", nil
+	if reason, err := os.ReadFile(w.failedMark(spec.Workspace.Run)); err == nil {
+		return "", new(job.Failure(spec, job.Crashed, "%s", cmp.Or(string(reason), "the build failed")).Because(job.CauseBuild)), "", nil
 	}
 
 	s.makeRoom()
@@ -54,7 +55,7 @@ func (s *Supervisor) provide(ctx context.Context, spec job.Spec, lock *os.File) 
 			if !result.Unbuilt() {
 				result.Reason, result.Cause = job.CleanReason("the build failed: "+result.Reason), job.CauseBuild
 			}
-			return "", &result, log, os.WriteFile(w.failedMark(spec.Workspace.Run), nil, 0o600)
+			return "", &result, log, os.WriteFile(w.failedMark(spec.Workspace.Run), []byte(result.Reason), 0o600)
 		}
 	}
 	return w.files(), nil, log, w.markBuilt(spec)

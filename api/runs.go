@@ -34,7 +34,7 @@ const (
 // RunRequest asks for a suite to be run.
 type RunRequest struct {
 	Suite     string       `json:"suite,omitempty" doc:"Name of a built-in suite. Give this or suite_yaml."`
-	SuiteYAML string       `json:"suite_yaml,omitempty" doc:"Text of a suite file."`
+	SuiteYAML string       `json:"suite_yaml,omitempty" doc:"Text of a suite file. That of its tuned file may follow, after the line '--- # tuned'."`
 	SuiteFile string       `json:"suite_file,omitempty" maxLength:"4096" doc:"Path of that file, for the commands that alerts suggest."`
 	SuiteDir  string       `json:"suite_dir,omitempty" maxLength:"4096" doc:"Folder of that file in the bundle, where the paths of its kernels start. The default is the top."`
 	Filter    suite.Filter `json:"filter,omitzero" required:"false"`
@@ -57,6 +57,7 @@ type RunRequest struct {
 
 	Compare    *Compare          `json:"compare,omitempty"`
 	Baseline   *Baseline         `json:"baseline,omitempty"`
+	Tune       *Tune             `json:"tune,omitempty"`
 	MinEffects []suite.MinEffect `json:"min_effects,omitempty" maxItems:"200" doc:"Rules after the suite's own. The last that applies counts; without any it is 3%."`
 
 	Select          string      `json:"select,omitempty" maxLength:"2000" doc:"Label selector: k=v, k!=v, k or !k, joined by commas."`
@@ -105,6 +106,7 @@ type Run struct {
 	Gate        Gate       `json:"gate,omitempty" doc:"paired, history or self-test, if the run has comparisons."`
 	BaseCommit  string     `json:"base_commit,omitempty"`
 
+	Tuning       bool  `json:"tuning,omitempty" doc:"It is a tuning, which /tunings describes."`
 	PullRequest  int   `json:"pull_request,omitempty"`
 	SupersededBy int64 `json:"superseded_by,omitempty" doc:"The run of a newer push, for whose sake this one was asked to stop."`
 	Attached     bool  `json:"attached,omitempty" db:"-" doc:"In the answer to a submission: its key had already started the run."`

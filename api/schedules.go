@@ -83,6 +83,7 @@ func (r ScheduleRequest) Check() error { return cmp.Or(CheckScheduleName(r.Name)
 // Unattached is a request without its ties to the command or the CI job that made it, for runs that the farm starts later.
 func (r RunRequest) Unattached() RunRequest {
 	r.Attended, r.PullRequest, r.IdempotencyKey, r.Attempt, r.Push = false, 0, "", "", nil
+	r.Tune = nil
 	return r
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/kernelfarm/kernelfarm/cli/checkout"
+	"github.com/kernelfarm/kernelfarm/cli/console"
 	"github.com/kernelfarm/kernelfarm/internal/badinput"
 	"github.com/kernelfarm/kernelfarm/report"
 	"github.com/kernelfarm/kernelfarm/suite"
@@ -73,6 +74,9 @@ func validateCommand(g *globals) *cobra.Command {
 			}
 			if err := cmp.Or(code.CheckSources(cmd.Context()), starter.CheckEntries(code.Suite)); err != nil {
 				return badinput.Mark(err)
+			}
+			for _, unused := range code.Suite.Unused {
+				console.Warnf("%s", unused)
 			}
 			return g.Print(summarizeSuite(code.Suite), fmt.Sprintf("the suite %s is valid; it defines %d jobs\n", code.Suite.Name, len(code.Suite.Jobs)))
 		},

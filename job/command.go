@@ -21,6 +21,9 @@ type Command struct {
 	// Matrix holds this job's values of the parameters.
 	Matrix map[string]string `json:"matrix,omitempty"`
 
+	// Defines are variables of the build too. They hold where nothing has been tuned.
+	Defines Defines `json:"defines,omitempty"`
+
 	// Assets are large inputs, which the commands find read-only.
 	Assets []Asset `json:"assets,omitempty"`
 

@@ -140,6 +140,8 @@ type Conditions struct {
 	Facts     Facts  `json:"facts,omitempty"`
 	// Code is a digest of a kernel's machine code and launches.
 	Code string `json:"code,omitempty"`
+	// Defines are those that it ran with, tuned or not.
+	Defines Defines `json:"defines,omitempty"`
 	// Notes holds what only one back end knows, such as the route taken or a throttle reason.
 	Notes map[string]string `json:"notes,omitempty"`
 }
@@ -250,6 +252,7 @@ func (r *Result) Sanitize(spec Spec) {
 	}
 	r.Regression = spec.Thresholds.breach(r)
 	c := &r.Conditions
+	c.Defines = spec.AllDefines()
 	for _, text := range []*string{&c.Device, &c.Path, &c.Thermal, &c.Power, &c.OS, &c.Driver, &c.Toolchain, &c.Version, &c.Settings, &c.Reference, &c.Code} {
 		*text = CleanReason(*text)
 	}

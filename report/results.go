@@ -85,6 +85,7 @@ func notes(r job.Result) string {
 	}
 	add(c.Path != "", c.Path)
 	add(c.Notes["route"] != "", "route: "+c.Notes["route"])
+	add(len(c.Defines) > 0, c.Defines.String())
 	add(r.Regression != "", "REGRESSED: "+r.Regression)
 	add(c.Emulated, "EMULATED")
 	add(c.Throttled, "THROTTLED")

@@ -167,7 +167,14 @@ func define(t *Template) error {
 	if encoded, _ := json.Marshal(t.Spec); len(encoded) > maxCommandBytes {
 		return fmt.Errorf("the kernel %s and its operation are longer than the limit of %d KiB", t.Variant, maxCommandBytes>>10)
 	}
-	return program.Check(t.Spec)
+	err := program.Check(t.Spec)
+	if err != nil && t.Space.Given() {
+		// A formula may need a define that only "tune" gives values.
+		t.Kernel = new(*t.Kernel)
+		t.Kernel.Defines = t.Space.first().With(t.Kernel.Defines)
+		err = program.Check(t.Spec)
+	}
+	return cmp.Or(err, t.Space.check(t.Spec))
 }
 
 // readParams returns inherited overlaid with the parameters in node, each checked against the operation's own.

@@ -49,7 +49,8 @@ func newCommandBenchmark(node *yaml.Node) *commandBenchmark {
 
 func (b *commandBenchmark) keys() keys {
 	t, c := &b.template, &b.command
-	return t.sharedKeys().and(keys{
+	return t.sharedKeys().and(t.Space.keys()).and(keys{
+		"defines":    literals(&c.Defines).doc("Variables of the build, the check and the command. They are the defaults where nothing has been tuned."),
 		"name":       name(&t.Name).required().doc("Results are named NAME/ROW."),
 		"command":    text(&c.Run).required().doc("Shell command that prints or writes results."),
 		"check":      text(&c.Check).doc("Shell command that must succeed before any time counts."),
@@ -86,7 +87,7 @@ func readCommand(node *yaml.Node) (*commandBenchmark, error) {
 	case b.template.Name == "":
 		return nil, errorAt(node, `the benchmark needs a "name"`)
 	}
-	return b, cmp.Or(b.resolveLabels(), b.requireDistinctNames(), b.requireDistinctAssets(), b.checkSecrets())
+	return b, cmp.Or(b.resolveLabels(), b.requireDistinctNames(), b.requireDistinctAssets(), b.checkSecrets(), b.requireDistinctDefines())
 }
 
 // requireDistinctNames keeps a rename from filing several jobs of a matrix in one series.
@@ -98,6 +99,19 @@ func (b *commandBenchmark) requireDistinctNames() error {
 	for _, a := range b.matrix {
 		if len(a.values) > 1 && !used[a.name] && !used["benchmark"] {
 			return errorAt(b.node, "rename must use $%s or $benchmark, or the matrix's jobs would share their names", a.name)
+		}
+	}
+	return nil
+}
+
+// requireDistinctDefines refuses a variable that would have two values.
+func (b *commandBenchmark) requireDistinctDefines() error {
+	c := &b.command
+	for _, name := range slices.Concat(slices.Sorted(maps.Keys(c.Defines)), b.template.Space.Names()) {
+		_, inEnv := c.Env[name]
+		if inEnv || slices.Contains(c.Secrets, name) || slices.ContainsFunc(b.matrix, func(a axis) bool { return a.name == name }) ||
+			slices.ContainsFunc(c.Assets, func(a job.Asset) bool { return a.Variable == name }) {
+			return errorAt(b.node, "%s is a define, so it cannot be in env, matrix, secrets or assets too", name)
 		}
 	}
 	return nil
@@ -185,7 +199,7 @@ func (b *commandBenchmark) addJob(jobName string, matrix map[string]string, add 
 	if encoded, _ := json.Marshal(cmd); len(encoded) > maxCommandBytes {
 		return errorAt(b.node, "%s is longer than the limit of %d KiB; move its commands into a script", b.template.Name, maxCommandBytes>>10)
 	}
-	err := command.Validate(&cmd)
+	err := cmp.Or(command.Validate(&cmd), t.Space.check(t.Spec))
 	if err == nil {
 		err = add(t)
 	}

@@ -33,7 +33,18 @@ func (m Machine) Chips() []string {
 	return chips
 }
 
-// JobsOn lists the jobs for one machine: those whose required labels it has, on its back ends.
+// JobsOn lists the jobs for one machine: those whose required labels it has, on its back ends, with the values tuned for its chips.
 func (s Selection) JobsOn(m Machine, settings Settings) []job.Spec {
-	return s.For(m.Labels, m.Backends).Jobs(m.Backends, settings)
+	own := s.For(m.Labels, m.Backends)
+	specs := own.Jobs(m.Backends, settings)
+	tuned := map[tunedKey]job.Defines{}
+	for _, t := range own.jobs {
+		for _, entry := range t.tuned {
+			tuned[entry.key()] = entry.Defines
+		}
+	}
+	for i, spec := range specs {
+		specs[i].Defines = tuned[tunedKey{spec.ID, m.Chip(spec.Backend)}]
+	}
+	return specs
 }

@@ -19,15 +19,23 @@ import (
 
 // Parse checks the text of a suite file. Errors start with origin and the line.
 func Parse(origin, source string) (*Suite, error) {
-	suite, err := parse(source)
-	if at, ok := errors.AsType[lineError](err); ok {
-		return nil, fmt.Errorf("%s, line %d: %w", origin, at.line, at.error)
-	}
+	own, tuned := splitTuned(source)
+	suite, err := parse(own)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %s", origin, strings.TrimPrefix(err.Error(), "yaml: "))
+		return nil, locate(origin, err)
 	}
-	return suite, nil
+	return suite.WithTuned(origin+" (its tuned values)", strings.NewReader(tuned))
 }
+
+// locate starts an error with its file and line.
+func locate(origin string, err error) error {
+	if at, ok := errors.AsType[lineError](err); ok {
+		return fmt.Errorf("%s, line %d: %w", origin, at.line, at.error)
+	}
+	return fmt.Errorf("%s: %s", origin, strings.TrimPrefix(err.Error(), "yaml: "))
+}
+
+var errEmptyFile = errors.New("the file is empty")
 
 // document is the top level of a suite file, while it is being read.
 type document struct {
@@ -119,7 +127,7 @@ func onlyDocument(source string) (*yaml.Node, error) {
 		var next yaml.Node
 		switch err := decoder.Decode(&next); {
 		case errors.Is(err, io.EOF) && root == nil:
-			return nil, errors.New("the file is empty")
+			return nil, errEmptyFile
 		case errors.Is(err, io.EOF):
 			return root, nil
 		case err != nil:

@@ -12,7 +12,8 @@ func (s *Suite) WithRunner(build, runner string) (*Suite, error) {
 	if !slices.ContainsFunc(s.Jobs, func(t Template) bool { return t.Workspace == nil }) {
 		return s, nil
 	}
-	root, err := onlyDocument(s.Source)
+	own, _ := splitTuned(s.Source)
+	root, err := onlyDocument(own)
 	if err != nil {
 		return nil, err
 	}
@@ -35,5 +36,5 @@ func (s *Suite) WithRunner(build, runner string) (*Suite, error) {
 	if err != nil {
 		return nil, err
 	}
-	return Parse(s.Name, string(source))
+	return Parse(s.Name, joinTuned(string(source), s.Tuned))
 }

@@ -10,6 +10,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/kernelfarm/kernelfarm/internal/textfile"
@@ -35,7 +36,7 @@ type Suite struct {
 	Project     string
 	Name        string
 	Description string
-	// Source is the file's text.
+	// Source is the file's text, followed by that of Tuned. It is all that Parse needs to give the same suite.
 	Source string
 	// Path is the file that Load read it from, if any.
 	Path string
@@ -44,6 +45,9 @@ type Suite struct {
 	MinEffects    []MinEffect
 	Succession    Succession
 	Jobs          []Template
+	// Tuned has the tuned values, and Unused says which of them no job takes, and why.
+	Tuned  []Tuned
+	Unused []string
 }
 
 // Template is a job that does not have its back end and seed yet.
@@ -55,6 +59,8 @@ type Template struct {
 	Requires labels.Selector
 	// Space is what may be tuned.
 	Space Space
+	// tuned has the entries that fit it.
+	tuned []Tuned
 	// anyVariant and anyDType say that a command's rows may bring their own.
 	anyVariant, anyDType bool
 }
@@ -65,6 +71,7 @@ var builtinFiles embed.FS
 // BuiltinNames lists the suites that come with the program.
 func BuiltinNames() []string {
 	files, _ := fs.Glob(builtinFiles, "builtin/*.yaml") // The pattern is constant and well formed.
+	files = slices.DeleteFunc(files, func(file string) bool { return strings.HasSuffix(file, tunedSuffix) })
 	for i, file := range files {
 		files[i] = strings.TrimSuffix(strings.TrimPrefix(file, "builtin/"), ".yaml")
 	}
@@ -74,14 +81,26 @@ func BuiltinNames() []string {
 // Builtin returns a suite that comes with the program.
 func Builtin(name string) (*Suite, error) {
 	source, err := builtinFiles.ReadFile("builtin/" + name + ".yaml")
-	if err != nil {
+	if err != nil || strings.HasSuffix(name+".yaml", tunedSuffix) {
 		return nil, fmt.Errorf("unknown suite %q: the built-in suites are %s", name, strings.Join(BuiltinNames(), ", "))
 	}
-	return Parse(name, string(source))
+	suite, err := Parse(name, string(source))
+	if err != nil {
+		return nil, err
+	}
+	return suite.withTunedFile(builtinFiles.Open, TunedPath("builtin/"+name))
 }
 
-// Load returns the built-in suite of that name, or else reads the file at that path.
+// Load returns the built-in suite of that name, or else reads the file at that path. It adds the values at TunedPath.
 func Load(nameOrPath string) (*Suite, error) {
+	suite, err := load(nameOrPath)
+	if err != nil {
+		return nil, err
+	}
+	return suite.withTunedFile(func(path string) (fs.File, error) { return os.Open(path) }, TunedPath(nameOrPath))
+}
+
+func load(nameOrPath string) (*Suite, error) {
 	suite, notBuiltin := Builtin(nameOrPath)
 	if notBuiltin == nil {
 		return suite, nil

@@ -54,6 +54,9 @@ func Make(request api.RunRequest, suite *suite.Suite, fleet []api.Machine) (Plan
 	if p.base, err = p.baseSelection(suite); err != nil {
 		return Plan{}, err
 	}
+	for _, unused := range suite.Unused {
+		p.notef("%s", unused)
+	}
 	pools := p.pools(p.candidates(fleet, selector))
 	p.leaveOutKernels(slices.Concat(pools...))
 	for _, pool := range pools {

@@ -29,6 +29,10 @@ func (c *Code) LoadForCase(ctx context.Context, nameOrPath, glob string) error {
 	if err := c.use(ctx, parsed); err != nil {
 		return err
 	}
+	// The farm looks there for each commit's tuned values, which commands have too.
+	if dir, err := c.suiteFolder(ctx); err == nil && c.loose == nil {
+		c.SuiteDir = dir
+	}
 	filter, err := parsed.Producing(glob, c.Filter)
 	if err != nil {
 		return err

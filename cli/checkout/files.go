@@ -28,6 +28,9 @@ type Files struct {
 	// SuiteDir is the folder of a suite with kernels, from Root.
 	SuiteDir string
 
+	// Omit are further absolute paths that are not sent.
+	Omit []string
+
 	// loose is set if that suite lies outside git.
 	loose *looseFolder
 }
@@ -72,7 +75,7 @@ func (f Files) Pack(ctx context.Context, commit string) (*bundle.Bundle, error) 
 	if root == "" {
 		return nil, badinput.Errorf("the suite runs in your files, but this is not a git repository; name the files to send with --files")
 	}
-	source := bundle.Source{Dir: root, Files: f.Paths, Omit: f.assetPaths(root)}
+	source := bundle.Source{Dir: root, Files: f.Paths, Omit: slices.Concat(f.assetPaths(root), f.Omit)}
 	if f.loose != nil {
 		source.Files = f.loose.names
 	} else if len(f.Paths) == 0 {

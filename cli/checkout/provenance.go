@@ -167,6 +167,10 @@ func (c *Code) uncommittedInput(ctx context.Context) string {
 			}
 		}
 	}
+	// One that git ignores is used all the same.
+	if tuned := suite.TunedPath(c.SuiteFile); c.Commit == "" && exists(tuned) && !gitinfo.Tracks(ctx, tuned) {
+		return tuned
+	}
 	if c.vouched || cienv.Detect().Provider != "" {
 		return ""
 	}

@@ -119,7 +119,9 @@ func (c *Code) movedFrom(ctx context.Context, head, base string) *suite.Suite {
 	for _, source := range gitinfo.Deleted(ctx, base, head, "*.yaml", "*.yml") {
 		if suite, err := suite.Read("the base's suite", source); err == nil && suite.Name == c.Suite.Name && c.Suite.Path != "" {
 			suite.Path = filepath.Join(gitinfo.Top(ctx), source.Path)
-			return suite
+			if tuned, err := withTunedAt(ctx, base, suite, suite.Path); err == nil {
+				return tuned
+			}
 		}
 	}
 	return nil

@@ -56,10 +56,10 @@ func requireOwnFiles(selection suite.Selection) error {
 	return errors.New(`both sides would run the worker's own kernels: give the suite "kernels" or a "command" of your own. Built-in operations need a checkout of kernelfarm, or a "build" and a "runner"`)
 }
 
-// suiteAt is a suite file as a commit has it. It is nil for a built-in suite, and for a file that the commit lacks.
+// suiteAt is a suite as a commit has it, with that commit's tuned values. It is nil for a file that the commit lacks.
 func suiteAt(ctx context.Context, commit, nameOrPath string) (*suite.Suite, error) {
 	if slices.Contains(suite.BuiltinNames(), nameOrPath) {
-		return nil, nil
+		return builtinAt(ctx, commit, nameOrPath)
 	}
 	source, found := gitinfo.File(ctx, commit, nameOrPath)
 	if !found {
@@ -70,5 +70,5 @@ func suiteAt(ctx context.Context, commit, nameOrPath string) (*suite.Suite, erro
 		return nil, err
 	}
 	suite.Path = nameOrPath
-	return suite, nil
+	return withTunedAt(ctx, commit, suite, nameOrPath)
 }

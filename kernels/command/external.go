@@ -17,7 +17,7 @@ import (
 // Build runs a workspace's build in dir. What it prints goes to log.
 func Build(spec job.Spec, dir string, log io.Writer) job.Result {
 	// Builds start compiler caches and the like, and leave them running.
-	if err := shell(spec.Workspace.Build, dir, nil, log, log); err != nil && !errors.Is(err, errLeftRunning) {
+	if err := shell(spec.Workspace.Build, dir, spec.DefinedVariables(), log, log); err != nil && !errors.Is(err, errLeftRunning) {
 		return job.Failure(spec, job.Crashed, "the build failed (%v); its output is in the job's log", err).Because(job.CauseBuild)
 	}
 	return job.NewResult(spec, job.OK)
@@ -29,6 +29,7 @@ func Run(spec job.Spec, dir string, log io.Writer) job.Result {
 	variables := map[string]string{"BENCH_SEED": fmt.Sprint(spec.Seed)}
 	maps.Copy(variables, c.Env)
 	maps.Copy(variables, c.Matrix)
+	maps.Copy(variables, spec.DefinedVariables())
 	if c.Check != "" {
 		var last lastLines
 		both, err := newTap(log, &last)

@@ -11,7 +11,8 @@ SELECT
     r.max_error::float8 AS max_error, r.conditions @> '{"throttled": true}' AS throttled, r.suspect,
     r.conditions->>'path' AS code_path, r.conditions->>'os' AS os, r.conditions->>'driver' AS driver,
     r.series_id, r.id AS result_id, r.commit_time, r.mainline,
-    r.trusted, r.conditions->>'toolchain' AS toolchain, r.conditions->>'version' AS version, r.conditions->>'settings' AS settings
+    r.trusted, r.conditions->>'toolchain' AS toolchain, r.conditions->>'version' AS version, r.conditions->>'settings' AS settings,
+    r.conditions->'defines' AS defines
 FROM kfarm.results r
 JOIN kfarm.series s ON s.id = r.series_id
 JOIN kfarm.runs run ON run.id = r.run_id
@@ -56,3 +57,4 @@ COMMENT ON COLUMN public.tflops_history.trusted IS 'Whether it ran on a real dev
 COMMENT ON COLUMN public.tflops_history.toolchain IS 'The compilers and interpreters that a user''s program was built and run with.';
 COMMENT ON COLUMN public.tflops_history.version IS 'The version of kfarm whose built-in kernel ran.';
 COMMENT ON COLUMN public.tflops_history.settings IS 'The settings that affect speed and were not at their defaults. They make a series of their own.';
+COMMENT ON COLUMN public.tflops_history.defines IS 'The defines that it ran with, tuned or not.';

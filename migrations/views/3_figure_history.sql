@@ -6,7 +6,8 @@ SELECT
     r.conditions @> '{"throttled": true}' AS throttled, r.suspect, r.trusted,
     r.conditions->>'os' AS os, r.conditions->>'driver' AS driver,
     r.conditions->>'toolchain' AS toolchain, r.conditions->>'version' AS version, r.conditions->>'settings' AS settings,
-    r.series_id, r.id AS result_id
+    r.series_id, r.id AS result_id,
+    r.conditions->'defines' AS defines
 FROM kfarm.results r
 JOIN kfarm.series s ON s.id = r.series_id
 JOIN kfarm.runs run ON run.id = r.run_id

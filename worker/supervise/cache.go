@@ -67,6 +67,9 @@ func (s *Supervisor) projectCache(spec job.Spec) string {
 func (s *Supervisor) workspaceOf(ctx context.Context, spec job.Spec) workspace {
 	w := spec.Workspace
 	told := strings.Join(buildVariables(spec), " ")
+	if defined := spec.DefinedVariables(); w.Build != "" && len(defined) > 0 {
+		told += fmt.Sprintf(" %q", defined)
+	}
 	return workspace(s.cacheEntry(workspacesFolder, w.Owner(), w.Bundle, w.Copy, w.Build, told, s.toolchain(ctx).Stamp))
 }
 

@@ -109,5 +109,21 @@ type Comparison struct {
 type Rounds struct {
 	Undecided int `json:"undecided"`
 	// Finished is how many rounds all of them have had. Round 0, which builds and checks, counts.
-	Finished int `json:"finished"`
+	Finished  int        `json:"finished"`
+	Estimates []Estimate `json:"estimates,omitempty" doc:"The first 20 undecided figures that have been timed on both sides."`
+}
+
+// MaxEstimates bounds Rounds.Estimates.
+const MaxEstimates = 20
+
+// Estimate is how an undecided figure stands. It is no finding, and may still move either way.
+type Estimate struct {
+	job.ID
+	Machine string        `json:"machine"`
+	Figure  string        `json:"figure"`
+	Better  job.Direction `json:"better"`
+	Rounds  int           `json:"rounds"`
+	Ratio   *float64      `json:"ratio" doc:"As in a comparison, but as of the latest round at which it was tested, if there has been one."`
+	Low     *float64      `json:"ratio_low" doc:"Null until the rounds can bound the ratio."`
+	High    *float64      `json:"ratio_high"`
 }

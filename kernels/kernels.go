@@ -30,6 +30,8 @@ type Description struct {
 	Frameworks []string `yaml:"frameworks"`
 	// Grid is set if a launch needs a grid and a block.
 	Grid bool `yaml:"grid"`
+	// Exclusive is set if the device holds one program at a time, so that the sides of a comparison cannot take turns.
+	Exclusive bool `yaml:"exclusive"`
 	// Offload is set if the CPU's auto variant may send products to the device.
 	Offload bool `yaml:"offload"`
 	// SpeedOptions are the options that change how fast a built-in kernel runs, each with the value that is the same as none.

@@ -236,6 +236,10 @@ func (a *agent) supervisorFor(task api.Task) *supervise.Supervisor {
 		if task.Spec.Timer == job.TimerNone {
 			return notes
 		}
+		if task.Spec.MayTakeTurns() && a.settler.disturbance() == busy {
+			// Other programs slow both sides alike.
+			a.settler.skipWaits(busy, a.Settle.Busy)
+		}
 		if reason := a.settler.wait(ctx); reason != "" {
 			notes[job.NoteUnsettled] = reason
 		}

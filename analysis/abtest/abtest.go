@@ -44,6 +44,8 @@ type Rule struct {
 	Family int
 	// MaxRounds ends a comparison. It must not change while one is under way.
 	MaxRounds int
+	// InTurns says that both times of a pair come from the same moments, so that only their ratio matters.
+	InTurns bool
 }
 
 // Finding is what the times so far say about one result.

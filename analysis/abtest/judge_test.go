@@ -113,7 +113,7 @@ func TestTooMuchNoiseIsInconclusiveAndSaysWhatItCouldSee(t *testing.T) {
 	r, pairs := Rule{Family: 20}, noisyPairs(rand.New(rand.NewPCG(2, 2)), 60, 1, 0.2)
 	f, n := untilDone(t, r, pairs)
 	require.Equal(t, Inconclusive, f.Change)
-	assert.Equal(t, 60, n)
+	assert.Less(t, n, 60, "the last rounds could not have decided it")
 
 	withRatio := func(ratio float64) Change {
 		scaled := slices.Clone(pairs)

@@ -63,6 +63,9 @@ type Comparator struct {
 	screening bool
 	// otherReference is set if the two sides are checked by different code.
 	otherReference bool
+	// inTurns is set if the sides took turns from the start. apart is why they did not in some round.
+	inTurns bool
+	apart   string
 	// decided holds the final comparisons of the head's figures, which go on being measured beside the undecided ones.
 	decided map[*series]api.Comparison
 	stored  map[*series][]float64
@@ -106,6 +109,10 @@ func (c *Comparator) add(round job.Result) {
 	c.head.add(c.Spec, round, func([]job.Result) {})
 	if round.Base != nil {
 		c.otherReference = c.otherReference || round.Base.Status == job.OK && round.Conditions.Reference != round.Base.Conditions.Reference
+		// The rule must be settled before its first look.
+		const settledBy = 3
+		c.inTurns = c.inTurns || c.base.rounds < settledBy && round.Conditions.Notes[job.NoteTurns] != ""
+		c.apart = cmp.Or(c.apart, round.Conditions.Notes[job.NoteApart])
 		c.base.add(*c.Spec.Base, *round.Base, c.rename)
 	}
 }
@@ -174,6 +181,9 @@ func (c *Comparator) conclude(records Records, comparisons []api.Comparison) (*J
 	for i, comparison := range slices.Backward(comparisons) {
 		if c.otherReference {
 			comparisons[i].Reason = strings.TrimSuffix("the head edits the operation's reference, which is run as edited; "+comparison.Reason, "; ")
+		}
+		if c.apart != "" && comparison.Rounds > 0 {
+			comparisons[i].Reason = joinRemarks(comparisons[i].Reason, "timed one after the other, since "+c.apart)
 		}
 		if comparison.Change == api.Slower {
 			regressions[comparison.ID] = regression(comparison)

@@ -186,7 +186,7 @@ func TestACommandsResultsAreJudgedOneByOne(t *testing.T) {
 		"same": api.Same, "faster": api.Faster, "noisy": api.Inconclusive, "added": api.New, "gone": api.Incomplete,
 	}, changes(j))
 	require.Len(t, j.Results, 6)
-	require.Equal(t, 61, rounds)
+	require.Equal(t, 45, rounds, "the rest could not have decided the noisy one")
 	require.Equal(t, abtest.Rule{Family: 4}.FewestRounds(), j.Comparisons[0].Rounds, "it was decided long before the job ended")
 }
 

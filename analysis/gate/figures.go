@@ -50,7 +50,7 @@ func (c *Comparator) family(rows []*row) (tests int) {
 }
 
 func (c *Comparator) rule(w *row, family int) (_ abtest.Rule, remark string) {
-	rule := abtest.Rule{Family: family}
+	rule := abtest.Rule{Family: family, InTurns: c.inTurns}
 	rule.MinEffect, remark = c.MinEffect(w.id.Name)
 	// With fewer rounds, a head could be any amount slower and still not fail.
 	rule.MaxRounds = max(c.MaxRounds, rule.FewestMaxRounds())
@@ -177,14 +177,7 @@ func (c *Comparator) compareFigure(w *row, head *series, figure job.Figure, rule
 		describe(&comparison, figure, nil, head.given())
 		return comparison, true
 	}
-	var baseValues, headValues []float64
-	// The first pair follows the builds and always has the same order, so it is not used.
-	for round := 1; round < len(base.values); round++ {
-		if base.has(round) && head.has(c.firstPair+round) {
-			value, _ := job.Figure{Value: base.values[round], Unit: base.Unit}.In(head.Unit)
-			baseValues, headValues = append(baseValues, value), append(headValues, head.values[c.firstPair+round])
-		}
-	}
+	baseValues, headValues := c.pairs(base, head)
 	scale := job.ScaleOf(figure.Better, baseValues, headValues)
 	rounds, finding := decide(rule, scale, baseValues, headValues, 1)
 	if c.Gate == api.GateSelfTest {
@@ -204,11 +197,20 @@ func (c *Comparator) compareFigure(w *row, head *series, figure job.Figure, rule
 	return comparison, true
 }
 
-func decide(rule abtest.Rule, scale job.Scale, base, head []float64, slowdown float64) (rounds int, finding abtest.Finding) {
-	pairs := make([]abtest.Pair, len(base))
-	for i := range pairs {
-		pairs[i] = abtest.Pair{Base: scale.Cost(base[i]), Head: scale.Cost(head[i]) * slowdown}
+// pairs lists the values of the rounds in which both sides gave a figure, in the head's unit.
+func (c *Comparator) pairs(base, head *series) (baseValues, headValues []float64) {
+	// The first pair follows the builds and always has the same order, so it is not used.
+	for round := 1; round < len(base.values); round++ {
+		if base.has(round) && head.has(c.firstPair+round) {
+			value, _ := job.Figure{Value: base.values[round], Unit: base.Unit}.In(head.Unit)
+			baseValues, headValues = append(baseValues, value), append(headValues, head.values[c.firstPair+round])
+		}
 	}
+	return baseValues, headValues
+}
+
+func decide(rule abtest.Rule, scale job.Scale, base, head []float64, slowdown float64) (rounds int, finding abtest.Finding) {
+	pairs := costs(scale, base, head, slowdown)
 	return firstDecision(len(pairs), func(n int) abtest.Finding { return rule.Judge(pairs[:n]) })
 }
 

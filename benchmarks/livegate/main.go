@@ -1,49 +1,87 @@
-// Command livegate is a runner with the real CPU kernels, one of which can be built 10% slower. run.sh compares two such builds.
+// Command livegate measures the gate on real kernels: how soon it answers, and how often it is wrong. "compare" drives
+// kfarm as a user would. "rounds" needs no farm, and sets rounds in turns beside rounds of one side after the other.
 package main
 
 import (
-	"strconv"
-	"time"
+	"context"
+	"embed"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"os/signal"
+	"strings"
 
-	"github.com/kernelfarm/kernelfarm/job/protocol"
+	"github.com/spf13/cobra"
+
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
 	"github.com/kernelfarm/kernelfarm/kernels/cpu"
-	"github.com/kernelfarm/kernelfarm/kernels/op"
+	"github.com/kernelfarm/kernelfarm/kernels/cuda"
 	"github.com/kernelfarm/kernelfarm/kernels/runner"
 )
 
-// slowSeq is set by the linker: the length at which forward attention is slowed.
-var slowSeq string
+//go:embed suite
+var embedded embed.FS
+
+// trial is one kind of comparison. The head does extra percent more work than the base.
+type trial struct {
+	extra     int
+	minEffect float64
+}
+
+var (
+	identical   = trial{0, 0.03}
+	fivePercent = trial{5, 0.03}
+	twoPercent  = trial{2, 0.01}
+)
+
+func (t trial) String() string {
+	if t.extra == 0 {
+		return "identical"
+	}
+	return fmt.Sprintf("%d%% slower, minimum effect %g%%", t.extra, 100*t.minEffect)
+}
+
+// suiteText is the suite file of a side that does extra percent more work.
+func suiteText(extra int) string {
+	text, _ := embedded.ReadFile("suite/kfarm.yaml") // It is embedded.
+	return strings.ReplaceAll(string(text), "EXTRA: 0", fmt.Sprint("EXTRA: ", extra))
+}
+
+// scene is the folder in which a benchmark works, with the suite's files in "repository".
+func scene(ctx context.Context, busy bool, work func(dir string) error) error {
+	dir, err := os.MkdirTemp("", "livegate")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	files, _ := fs.Sub(embedded, "suite") // The name is valid.
+	if err := os.CopyFS(dir+"/repository", files); err != nil {
+		return err
+	}
+	// As root, Postgres and jobs run as other users.
+	if err := os.Chmod(dir, 0o755); err != nil {
+		return err
+	}
+	if busy {
+		loop := exec.CommandContext(ctx, "sh", "-c", "while :; do :; done")
+		if err := loop.Start(); err != nil {
+			return err
+		}
+		defer loop.Process.Kill() //nolint:errcheck // It cannot have ended by itself.
+	}
+	return work(dir)
+}
 
 func main() {
-	runner.Main([]backend.Backend{{Name: backend.CPU, Open: func(config protocol.Config) (backend.Device, error) {
-		honest, err := cpu.Backend.Open(config)
-		return device{honest}, err
-	}}})
-}
-
-type device struct{ backend.Device }
-
-func (d device) Plan(task backend.Task) (backend.Plan, error) {
-	plan, err := d.Device.Plan(task)
-	if forward, ok := task.Problem.(*op.AttentionForward); ok && strconv.Itoa(forward.Seq) == slowSeq {
-		build := plan.Build
-		plan.Build = func() (backend.Kernel, error) {
-			honest, err := build()
-			return slowed{honest}, err
-		}
+	root := &cobra.Command{Use: "livegate", Short: "Measure the gate on real kernels", SilenceUsage: true}
+	root.AddCommand(compareCommand(), roundsCommand(), &cobra.Command{Use: "runner", Hidden: true, Run: func(*cobra.Command, []string) {
+		runner.Main([]backend.Backend{cpu.Backend, cuda.Backend})
+	}})
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	err := root.ExecuteContext(ctx)
+	stop()
+	if err != nil {
+		os.Exit(1)
 	}
-	return plan, err
-}
-
-type slowed struct{ backend.Kernel }
-
-// Run spins, since a sleep would overshoot and let the core cool.
-func (s slowed) Run(iterations int) (backend.Elapsed, error) {
-	start := time.Now()
-	elapsed, err := s.Kernel.Run(iterations)
-	for end := time.Since(start) * 11 / 10; time.Since(start) < end; {
-		continue
-	}
-	return elapsed, err
 }

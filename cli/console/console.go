@@ -61,7 +61,7 @@ func PrintJSON(value any) error {
 func Progressf(format string, args ...any) { PrintStderr(fmt.Sprintf(format+"\n", args...)) }
 
 // PrintStderr writes text that has its own line ends.
-func PrintStderr(text string) { _, _ = os.Stderr.WriteString(disarmed(text)) }
+func PrintStderr(text string) { current.printAbove(os.Stderr, disarmed(text)) }
 
 // Warnf tells of a failure that leaves the exit code as it is.
 func Warnf(format string, args ...any) {

@@ -39,6 +39,7 @@ func (f *Conn) Start(ctx context.Context, request api.RunRequest) (run api.Run, 
 func (f *Conn) Follow(ctx context.Context, runID int64, cancelOnInterrupt bool) (report.Outcome, error) {
 	policy := f.retryPolicy()
 	follower := &client.Follower{Client: f.Client, RunID: runID, MaxOutage: policy.MaxOutage, OnOutage: policy.OnOutage, Page: progressPrinter()}
+	defer console.Status()
 	err := follower.Follow(ctx)
 	if ctx.Err() != nil && cancelOnInterrupt {
 		console.Progressf("cancelling run %d", runID)
@@ -56,7 +57,6 @@ func (f *Conn) Follow(ctx context.Context, runID int64, cancelOnInterrupt bool) 
 
 func progressPrinter() func(api.Progress) {
 	var waiting []string
-	var rounds api.Rounds
 	return func(page api.Progress) {
 		for i, result := range page.Results {
 			if result.Status != job.Cancelled {
@@ -69,9 +69,10 @@ func progressPrinter() func(api.Progress) {
 			}
 		}
 		waiting = page.Waiting
-		if page.Rounds != nil && page.Rounds.Finished > rounds.Finished {
-			rounds = *page.Rounds
-			console.Progressf("round %d: %d of %d jobs undecided", rounds.Finished, rounds.Undecided, page.Run.PlannedJobs)
+		if page.Rounds == nil || page.Rounds.Undecided == 0 {
+			console.Status()
+		} else {
+			console.Status(report.Undecided(*page.Rounds, page.Run.PlannedJobs)...)
 		}
 	}
 }

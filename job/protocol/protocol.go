@@ -1,6 +1,6 @@
 // Package protocol is how a worker talks to a runner: one JSON request on the
 // runner's standard input, then JSON lines back on its standard output until a
-// final one. The input stays open; the runner exits when it closes.
+// final one. The input stays open, for the turns of a comparison; the runner exits when it closes.
 //
 // Within a version, fields may be added, and both sides ignore unknown ones.
 package protocol
@@ -28,6 +28,7 @@ type Request struct {
 	// Secrets are the values of those that the job's command names.
 	Secrets map[string]string `json:"secrets,omitempty"`
 	Keeping Keeping           `json:"keeping,omitempty"`
+	Round   *Round            `json:"round,omitempty"`
 }
 
 // Phase is what a runner is busy with. Each has its own allowance of time.
@@ -49,6 +50,9 @@ type Message struct {
 	Artifact *Piece      `json:"artifact,omitempty"`
 	Result   *job.Result `json:"result,omitempty"`
 	Devices  []Device    `json:"devices,omitempty"`
+	// Report comes with PhaseRun, and Known with the result of a Round.
+	Report *Report  `json:"report,omitempty"`
+	Known  *Checked `json:"known,omitempty"`
 	// Refusal says why the request could not be understood.
 	Refusal string `json:"refusal,omitempty"`
 }

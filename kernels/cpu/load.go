@@ -6,6 +6,7 @@ import (
 
 	"github.com/kernelfarm/kernelfarm/job"
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
+	"github.com/kernelfarm/kernelfarm/kernels/child"
 	"github.com/kernelfarm/kernelfarm/kernels/cpu/isa"
 	"github.com/kernelfarm/kernelfarm/kernels/native"
 	"github.com/kernelfarm/kernelfarm/kernels/op"
@@ -58,3 +59,6 @@ func (k loaded) Details() backend.Details {
 	}
 	return details
 }
+
+// PID lets a comparison pin the kernel's thread.
+func (k loaded) PID() int { return k.Kernel.(*child.Process).PID() }

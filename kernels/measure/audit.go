@@ -1,6 +1,7 @@
 package measure
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -54,6 +55,16 @@ func (m *measurement) audit(s *sampler, t *trial) error {
 	if len(s.samples) == 0 {
 		return a.pair()
 	}
+	if known := m.known(); known != nil {
+		// A kernel could have kept its answers to an earlier round's new inputs, but what was checked then still counts.
+		a.rng = rand.New(rand.NewPCG(rand.Uint64(), rand.Uint64()))
+		a.checked = cmp.Or(float64(known.NewInputs), a.checked)
+		defer func() {
+			if job.Finite(a.checked) != nil {
+				known.NewInputs = job.Seconds(a.checked)
+			}
+		}()
+	}
 	familiar, err := a.callFamiliar()
 	if err != nil {
 		return err
@@ -88,6 +99,9 @@ func (a *audit) enough(spent job.Seconds) bool {
 		return false
 	case pairs < doubtfulPairs && (a.prefers(a.repeated) || a.idlesInBatches()):
 		return spent >= min(budget.Timeout/4, max(10, budget.MaxSampling))
+	case a.known() != nil && a.known().NewInputs > 0:
+		// An earlier round had the whole budget.
+		return pairs >= mostPairs || spent >= a.sampler.budget.MinSampling/8
 	default:
 		return pairs >= mostPairs || spent >= budget.MinSampling/4
 	}
@@ -176,11 +190,11 @@ func (a *audit) pair() error {
 	}
 	// The outputs keep the last answer, so a kernel that waits for poison shows. The reference is computed only afterwards.
 	if err := a.call(&a.fresh); err != nil {
-		return fmt.Errorf("on new inputs: %w", err)
+		return fmt.Errorf("on new inputs, those of seed %d: %w", seed, err)
 	}
 	if took := a.times(a.fresh)[len(a.fresh)-1]; took < uncheckedShare*a.checked {
 		if err := a.judge(a.trial); err != nil {
-			return fmt.Errorf("on new inputs, with the last answer still in its outputs: %w", err)
+			return fmt.Errorf("on new inputs, those of seed %d, with the last answer still in its outputs: %w", seed, err)
 		}
 		a.checked = took
 	}

@@ -27,6 +27,8 @@ type Options struct {
 	Placement tensor.Placement
 	// Building is told when building a kernel starts and ends, since that has its own time-out.
 	Building func(started bool)
+	// Round is set in a comparison.
+	Round *Round
 	// Keeper takes the files that leave the job. It may be nil.
 	Keeper *artifact.Keeper
 }
@@ -86,8 +88,10 @@ func (m *measurement) run() error {
 		err = m.fill(m.seed)
 	} else {
 		m.tensors.Seal()
-		err = m.expect()
-		m.rewrites = m.tensors.Seal()
+		if !m.knowsAnswers() {
+			err = m.expect()
+			m.rewrites = m.tensors.Seal()
+		}
 	}
 	if err != nil {
 		return err
@@ -150,6 +154,10 @@ func (m *measurement) plan() (plan, twinPlan backend.Plan, err error) {
 		// The first variant's outputs are kept while the twin runs.
 		needed = max(needed, 2*m.tensors.Size()+twinPlan.HostScratch)
 	}
+	if round := m.options.Round; round != nil && round.Turns {
+		// The other side may not have needed its reference yet.
+		needed += m.oracle.HostBytes()
+	}
 	memory, err := host.ReadMemory()
 	if err != nil {
 		return plan, twinPlan, backend.Transient("reading the free memory: %w", err)
@@ -208,7 +216,7 @@ func (m *measurement) try(plan backend.Plan, audited bool) (t trial, err error) 
 	if timed {
 		// The reference's garbage must not be collected in the middle of a sample.
 		runtime.GC()
-		if stop, err = s.collect(firstRun); err != nil {
+		if stop, err = m.collect(s, firstRun); err != nil {
 			return t, err
 		}
 		// A kernel can be right once and wrong, or idle, when repeated.
@@ -290,6 +298,10 @@ func (m *measurement) judge(t *trial) error {
 		t.accuracy = nil
 		return backend.Incorrect("%w", err)
 	}
+	return m.verify(t)
+}
+
+func (m *measurement) compareAll(t *trial) error {
 	if err := m.expect(); err != nil {
 		return err
 	}
@@ -331,7 +343,7 @@ func (m *measurement) record(t trial) {
 	c.Path, c.Threads, c.Notes = d.Path, d.Threads, d.Notes
 	c.Toolchain, c.Facts, c.Code = d.Toolchain, d.Facts, d.Code
 	if t.note != "" {
-		c.Note("inputs", t.note)
+		c.Note(job.NoteInputs, t.note)
 	}
 	c.Emulated = c.Emulated || d.Emulated
 	c.DescribeHost(t.before, t.after)

@@ -71,18 +71,16 @@ func serve(in io.Reader, out io.Writer, backends []backend.Backend) error {
 		return errors.Join(err, send(protocol.Message{Refusal: err.Error()}))
 	}
 
-	abandoned := make(chan struct{})
-	go func() {
-		defer close(abandoned)
-		_, _ = io.Copy(io.Discard, in)
-	}()
 	messages := make(chan protocol.Message)
+	turns, abandoned := readTurns(lines)
+	resumed := make(chan protocol.Turn)
+	round := roundOf(request, messages, resumed)
 	keeper := artifact.New(request.Keeping)
 	finish := func(last protocol.Message) {
 		keeper.End(func(piece protocol.Piece) { messages <- protocol.Message{Phase: protocol.PhaseKeep, Artifact: &piece} })
 		messages <- last
 	}
-	go func() { finish(answer(request, backends, keeper, messages)) }()
+	go func() { finish(answer(request, backends, keeper, round, messages)) }()
 
 	// timedOut stands, whatever the job does while its files are sent.
 	var timedOut *job.Result
@@ -93,6 +91,14 @@ func serve(in io.Reader, out io.Writer, backends []backend.Backend) error {
 			if timedOut != nil && m.Phase == "" {
 				m.Result = timedOut
 			} else if timedOut != nil && m.Artifact == nil {
+				continue
+			}
+			if m.Report != nil {
+				// The worker stops this process as soon as it has read the report.
+				deadline.Excluding(func() { err = awaitTurn(send(m), turns, abandoned, resumed) })
+				if err != nil {
+					return err
+				}
 				continue
 			}
 			if err := send(m); err != nil || m.Phase == "" {
@@ -137,21 +143,24 @@ func readRequest(lines *bufio.Scanner) (protocol.Request, error) {
 	return request, json.Unmarshal(lines.Bytes(), &request)
 }
 
-func answer(request protocol.Request, backends []backend.Backend, keeper *artifact.Keeper, messages chan<- protocol.Message) protocol.Message {
+func answer(request protocol.Request, backends []backend.Backend, keeper *artifact.Keeper, round *measure.Round, messages chan<- protocol.Message) protocol.Message {
 	if request.Job == nil {
 		return protocol.Message{Devices: discover(backends, request.Config)}
 	}
-	result := runJob(request, backends, keeper, func(started bool) {
+	result := runJob(request, backends, keeper, round, func(started bool) {
 		phase := protocol.PhaseRun
 		if started {
 			phase = protocol.PhaseBuild
 		}
 		messages <- protocol.Message{Phase: phase}
 	})
+	if round != nil {
+		return protocol.Message{Result: &result, Known: &round.Known}
+	}
 	return protocol.Message{Result: &result}
 }
 
-func runJob(request protocol.Request, backends []backend.Backend, keeper *artifact.Keeper, building func(bool)) job.Result {
+func runJob(request protocol.Request, backends []backend.Backend, keeper *artifact.Keeper, round *measure.Round, building func(bool)) job.Result {
 	spec := *request.Job
 	if request.Build {
 		return command.Build(spec, request.Dir, os.Stderr)
@@ -176,7 +185,7 @@ func runJob(request protocol.Request, backends []backend.Backend, keeper *artifa
 	if w := spec.Workspace; w != nil && w.SuiteDir != "" && !filepath.IsLocal(w.SuiteDir) {
 		return job.Failure(spec, job.Crashed, "the suite's folder %q is not among its files", w.SuiteDir)
 	}
-	result := measure.Run(spec, device, measure.Options{Config: request.Config, Files: filesOf(request), Building: building, Keeper: keeper})
+	result := measure.Run(spec, device, measure.Options{Config: request.Config, Files: filesOf(request), Building: building, Keeper: keeper, Round: round})
 	if spec.Kind() == job.KindBuiltin {
 		result.Conditions.Version = version.String()
 	}

@@ -59,6 +59,9 @@ func (a *Activities) storeRound(ctx context.Context, runID int64, machineID stri
 		err = startPairs(ctx, a.DB, task.JobID)
 		fallthrough
 	case judged == nil:
+		if estimates := c.Estimates(); err == nil && estimates != nil {
+			err = storeEstimates(ctx, a.DB, task.JobID, task.Round.Number, estimates)
+		}
 		comparators.Add(task.JobID, c)
 		return nil, err
 	}

@@ -38,9 +38,25 @@ func listUndecided(ctx context.Context, pool *db.Pool, laneID int64, limit int) 
 // roundsSoFar says how far a run's undecided jobs have come.
 func roundsSoFar(ctx context.Context, pool *db.Pool, runID int64) (*api.Rounds, error) {
 	rounds, err := db.One[api.Rounds](ctx, pool, "count", `
-		SELECT count(*), coalesce(min(j.rounds), 0) FROM kfarm.lanes l JOIN kfarm.jobs j ON j.lane_id = l.id
-		WHERE l.run_id = $1 AND NOT EXISTS (SELECT FROM kfarm.results WHERE job_id = j.id)`, runID)
+		WITH undecided AS (
+			SELECT j.id, j.rounds, l.machine_id FROM kfarm.lanes l JOIN kfarm.jobs j ON j.lane_id = l.id
+			WHERE l.run_id = $1 AND NOT EXISTS (SELECT FROM kfarm.results WHERE job_id = j.id)
+		), estimates AS (
+			SELECT e.estimate || jsonb_build_object('machine', m.name) AS estimate, u.id, e.place
+			FROM undecided u JOIN kfarm.machines m ON m.id = u.machine_id
+			JOIN kfarm.rounds r ON r.job_id = u.id AND r.round >= u.rounds - 2 AND r.estimates IS NOT NULL,
+			jsonb_array_elements(r.estimates) WITH ORDINALITY e (estimate, place)
+			ORDER BY u.id, e.place LIMIT $2
+		)
+		SELECT count(*), coalesce(min(rounds), 0), (SELECT jsonb_agg(estimate ORDER BY id, place) FROM estimates) FROM undecided`, runID, api.MaxEstimates)
 	return &rounds, err
+}
+
+// storeEstimates keeps a job's estimates with the round that gave them, in place of those of the round before.
+func storeEstimates(ctx context.Context, pool *db.Pool, jobID int64, round int, estimates []api.Estimate) error {
+	_, err := pool.Exec(ctx, `
+		UPDATE kfarm.rounds SET estimates = CASE WHEN round = $2 THEN $3::jsonb END WHERE job_id = $1 AND round >= $2 - 1`, jobID, round, estimates)
+	return err
 }
 
 // addRound stores a round of a job, unless it has that round. It returns

@@ -25,7 +25,7 @@ func (s *Sandbox) plan(p *Process, links map[string]string) (*keeper.Plan, error
 		plan.Landlock = s.landlock
 	}
 	if status.has(Namespaces) {
-		plan.Root, plan.Temp = p.tree.scratch("root"), "/tmp"
+		plan.Root, plan.Temp = p.scratch("root"), "/tmp"
 	}
 	plan.Env = s.environment(p, plan.Temp)
 
@@ -74,7 +74,7 @@ func (p *Process) addMounts(plan *keeper.Plan) error {
 	for i, grant := range plan.Grants {
 		if p.status.has(Overlay) && !p.job.Build && (grant.Path == p.job.Dir || grant.Path == p.tree.home()) {
 			var err error
-			if plan.Grants[i].Overlay, err = p.tree.overlay(grant.Path, p.user); err != nil {
+			if plan.Grants[i].Overlay, err = p.overlay(grant.Path); err != nil {
 				return err
 			}
 		}
@@ -95,7 +95,7 @@ func (p *Process) addMounts(plan *keeper.Plan) error {
 			"/etc/group":  fmt.Sprintf("%s:x:%d:\n", u.Name, u.GID),
 		} {
 			if content, err := os.ReadFile(path); err == nil {
-				amended := p.tree.scratch(filepath.Base(path))
+				amended := p.scratch(filepath.Base(path))
 				if err := cmp.Or(os.WriteFile(amended, append([]byte(line), content...), 0o644), os.Chmod(amended, 0o644)); err != nil {
 					return err
 				}

@@ -8,7 +8,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"syscall"
 	"time"
 
@@ -21,6 +20,10 @@ type Process struct {
 	status Status
 	user   *keeper.User
 	tree   tree
+	// number tells it from the other tenants.
+	number  int
+	tenants *tenants
+	census  census
 	// temp is the job's temporary directory, as the worker sees it.
 	temp   string
 	group  *cgroup
@@ -61,7 +64,10 @@ func (s *Sandbox) start(job Job, status Status) (_ *Process, err error) {
 			p.Close()
 		}
 	}()
-	if err := s.prepare(p); err != nil {
+	var alone bool
+	p.tenants = &s.tenants
+	p.number, alone = s.tenants.enter(p.tree)
+	if err := s.prepare(p, alone); err != nil {
 		return nil, fmt.Errorf("preparing the job's files: %w", err)
 	}
 	plan, err := s.plan(p, links)
@@ -117,13 +123,16 @@ func (s *Sandbox) readyTree(p *Process) error {
 }
 
 // prepare makes what lasts for one job.
-func (s *Sandbox) prepare(p *Process) (err error) {
+func (s *Sandbox) prepare(p *Process, alone bool) (err error) {
 	t := p.tree
-	if err := cmp.Or(s.readyTree(p), os.MkdirAll(t.scratch("root"), 0o700)); err != nil {
+	if alone {
+		err = s.readyTree(p)
+	}
+	if err := cmp.Or(err, os.MkdirAll(p.scratch("root"), 0o700)); err != nil {
 		return err
 	}
 	if p.status.has(Namespaces) {
-		p.temp = t.scratch("tmp")
+		p.temp = p.scratch("tmp")
 		err = os.Mkdir(p.temp, 0o700)
 	} else {
 		// Beside the files, its path would leave no room for a Unix socket's name.
@@ -220,6 +229,7 @@ func (p *Process) Wait() error {
 
 // Abandon stands in for Close if the job is beyond even SIGKILL. The next one in its folder removes what it has left.
 func (p *Process) Abandon() {
+	p.tenants.leave(p.tree)
 	if p.watch != nil {
 		close(p.watch.stop)
 	}
@@ -240,8 +250,10 @@ func (p *Process) Close() Ending {
 		}
 	}
 	_, _ = p.control.Close(), p.reportPipe.Close()
-	ending.Err = errors.Join(slices.Concat(errs, []error{
-		p.group.remove(), RemoveTree(p.temp), RemoveTree(p.tree.scratch()), p.tree.restore(p.job.Dir, p.user),
-	})...)
+	errs = append(errs, p.group.remove(), RemoveTree(p.temp), RemoveTree(p.scratch()))
+	if last := p.tenants.leave(p.tree); last {
+		errs = append(errs, RemoveTree(p.tree.scratch()), p.tree.restore(p.job.Dir, p.user))
+	}
+	ending.Err = errors.Join(errs...)
 	return ending
 }

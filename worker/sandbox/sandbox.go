@@ -68,6 +68,7 @@ type Sandbox struct {
 	// landlock is the version of Landlock to use.
 	landlock   int
 	toolchains func() toolchains
+	tenants    tenants
 
 	mutex  sync.Mutex
 	status *Status
@@ -231,7 +232,7 @@ func (s *Sandbox) try(dir string, status Status) error {
 // Job is a program to run in the sandbox.
 type Job struct {
 	// Dir holds the user's files. The sandbox keeps the home that belongs to them beside it, in "sandbox".
-	// Only one job at a time may use it.
+	// Two jobs may use it at once, but a build may not be one of them. Without an overlay they see each other's changes.
 	Dir string
 	// Build keeps what the program does to the files and the home. Otherwise both are as before when it has ended.
 	Build bool

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"sync"
 	"syscall"
 	"time"
 
@@ -24,15 +25,48 @@ func (t tree) path(names ...string) string {
 
 func (t tree) home() string { return t.path("home") }
 
+// scratch holds a folder for each job that is running.
+func (t tree) scratch() string { return t.path("scratch") }
+
 // scratch lasts for one job.
-func (t tree) scratch(names ...string) string {
-	return t.path(append([]string{"scratch"}, names...)...)
+func (p *Process) scratch(names ...string) string {
+	return filepath.Join(append([]string{p.tree.scratch(), strconv.Itoa(p.number)}, names...)...)
+}
+
+// tenants counts the jobs in each tree. The two sides of a round may have the same files.
+type tenants struct {
+	mutex  sync.Mutex
+	counts map[tree]int
+	number int
+}
+
+// enter gives a job a number of its own.
+func (t *tenants) enter(in tree) (number int, alone bool) {
+	t.mutex.Lock()
+	defer t.mutex.Unlock()
+	if t.counts == nil {
+		t.counts = map[tree]int{}
+	}
+	t.counts[in]++
+	t.number++
+	return t.number, t.counts[in] == 1
+}
+
+func (t *tenants) leave(in tree) (last bool) {
+	t.mutex.Lock()
+	defer t.mutex.Unlock()
+	if t.counts[in]--; t.counts[in] > 0 {
+		return false
+	}
+	delete(t.counts, in)
+	return true
 }
 
 // overlay makes an empty layer over dir, and returns the options that mount it.
 // Their paths are relative to the tree, so that no comma or colon is in them.
-func (t tree) overlay(dir string, user *keeper.User) (string, error) {
-	upper, work := t.scratch(filepath.Base(dir)+"-upper"), t.scratch(filepath.Base(dir)+"-work")
+func (p *Process) overlay(dir string) (string, error) {
+	t, user := p.tree, p.user
+	upper, work := p.scratch(filepath.Base(dir)+"-upper"), p.scratch(filepath.Base(dir)+"-work")
 	info, err := os.Stat(dir)
 	if err != nil {
 		return "", err

@@ -20,6 +20,9 @@ import (
 type process interface {
 	Terminate()
 	Kill()
+	// Pause stops the runner and all that it has started, until Resume.
+	Pause()
+	Resume()
 	// Wait returns once the runner and all that it started have been killed or have ended.
 	Wait() error
 	// Close tidies up after Wait. Abandon stands in for it if Wait does not return.
@@ -148,7 +151,7 @@ func startOwn(runner string, files streams) (process, error) {
 	cmd := &exec.Cmd{
 		Path: path, Args: args, Env: runnerEnvironment(),
 		Stdin: files.requests, Stdout: files.replies, Stderr: files.log,
-		SysProcAttr: &syscall.SysProcAttr{Setpgid: true},
+		SysProcAttr: ownGroup(),
 		WaitDelay:   100 * time.Millisecond,
 	}
 	if files.lock != nil {
@@ -159,6 +162,8 @@ func startOwn(runner string, files streams) (process, error) {
 
 func (r ownRunner) Terminate() { _ = syscall.Kill(-r.Process.Pid, syscall.SIGTERM) }
 func (r ownRunner) Kill()      { _ = syscall.Kill(-r.Process.Pid, syscall.SIGKILL) }
+func (r ownRunner) Pause()     { _ = syscall.Kill(-r.Process.Pid, syscall.SIGSTOP) }
+func (r ownRunner) Resume()    { _ = syscall.Kill(-r.Process.Pid, syscall.SIGCONT) }
 
 func (r ownRunner) Wait() error {
 	// Children of a crashed runner could otherwise hold the reply pipe and the host.

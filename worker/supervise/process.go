@@ -54,6 +54,11 @@ func (end runnerExit) explain() string {
 
 // callRunner starts a runner, sends it request and waits for its final message. None of its processes outlives the call.
 func (s *Supervisor) callRunner(ctx context.Context, runner string, request protocol.Request, lock *os.File) (runnerExit, error) {
+	return s.callSeated(ctx, runner, request, lock, nil)
+}
+
+// callSeated is callRunner for a runner that may take turns.
+func (s *Supervisor) callSeated(ctx context.Context, runner string, request protocol.Request, lock *os.File, st *seat) (runnerExit, error) {
 	requestsReader, requests, err := os.Pipe()
 	if err != nil {
 		return runnerExit{}, err
@@ -77,7 +82,7 @@ func (s *Supervisor) callRunner(ctx context.Context, runner string, request prot
 	// A runner that dies before it reads is reported by its exit.
 	go func() { _ = json.NewEncoder(requests).Encode(s.Secrets.grant(request)) }()
 
-	end, err := awaitReply(ctx, replies, protocol.NewDeadline(request), receive)
+	end, err := awaitReply(ctx, replies, protocol.NewDeadline(request), receive, st.waiter(child, requests))
 	if end.expired != "" || end.protocolErr != nil || err != nil {
 		child.Terminate()
 	}
@@ -96,16 +101,18 @@ func (s *Supervisor) callRunner(ctx context.Context, runner string, request prot
 	return end, err
 }
 
-func awaitReply(ctx context.Context, replies io.Reader, deadline *protocol.Deadline, receive func(protocol.Piece)) (runnerExit, error) {
-	phases, last, done := make(chan protocol.Phase), make(chan runnerExit, 1), make(chan struct{})
+func awaitReply(ctx context.Context, replies io.Reader, deadline *protocol.Deadline, receive func(protocol.Piece), wait func(protocol.Report)) (runnerExit, error) {
+	phases, last, done := make(chan protocol.Message), make(chan runnerExit, 1), make(chan struct{})
 	defer close(done)
 	go func() { last <- readReplies(replies, phases, done, receive) }()
 	// The tolerance starts when the deadline is noticed, so that a worker that was frozen reads what has come meanwhile.
 	var overdue <-chan time.Time
 	for {
 		select {
-		case phase := <-phases:
-			if deadline.Enter(phase) {
+		case m := <-phases:
+			if m.Report != nil && wait != nil {
+				deadline.Excluding(func() { wait(*m.Report) })
+			} else if deadline.Enter(m.Phase) {
 				overdue = nil
 			}
 		case end := <-last:
@@ -122,7 +129,7 @@ func awaitReply(ctx context.Context, replies io.Reader, deadline *protocol.Deadl
 	}
 }
 
-func readReplies(replies io.Reader, phases chan<- protocol.Phase, done <-chan struct{}, receive func(protocol.Piece)) runnerExit {
+func readReplies(replies io.Reader, phases chan<- protocol.Message, done <-chan struct{}, receive func(protocol.Piece)) runnerExit {
 	limited := &io.LimitedReader{R: replies, N: job.MaxPartsBytes + protocol.MaxMessageBytes}
 	lines := bufio.NewReader(limited)
 	for {
@@ -147,7 +154,7 @@ func readReplies(replies io.Reader, phases chan<- protocol.Phase, done <-chan st
 			limited.N += int64(len(line))
 		}
 		select {
-		case phases <- m.Phase:
+		case phases <- m:
 		case <-done:
 			return runnerExit{}
 		}

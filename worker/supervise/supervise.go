@@ -81,6 +81,11 @@ type trial struct {
 	spec        job.Spec
 	dir, runner string
 	toolchain   string
+	// inTurns is set for both sides of a round of kernels, which then have a memory.
+	inTurns bool
+	memory  *memory
+	// memoryShort is set if the machine ran out of memory meanwhile.
+	memoryShort bool
 	// result is nil until it has ended.
 	result *job.Result
 	log    string
@@ -119,16 +124,38 @@ func (s *Supervisor) runTrials(ctx context.Context, trials ...*trial) error {
 	if s.Prepare != nil && len(trials) > 0 {
 		notes = s.Prepare(ctx)
 	}
-	for _, t := range trials {
-		end, err := s.callRunner(ctx, t.runner, protocol.Request{Protocol: protocol.Version, Config: s.Config, Job: &t.spec, Dir: t.dir}, lock)
-		if t.log += end.log; err != nil {
+	if len(trials) == 2 && trials[0].inTurns {
+		if err := s.measureInTurns(ctx, lock, trials[0], trials[1]); err != nil {
 			return err
 		}
-		result := end.result(t.spec)
-		for key, value := range notes {
-			result.Conditions.Note(key, value)
+	}
+	for _, t := range trials {
+		if t.result == nil {
+			if err := s.measure(ctx, t, lock, nil); err != nil {
+				return err
+			}
 		}
-		t.result = new(result.Vetted(t.spec))
+		for key, value := range notes {
+			t.result.Conditions.Note(key, value)
+		}
+		t.result = new(t.result.Vetted(t.spec))
+	}
+	return nil
+}
+
+// measure gives t its result. With a seat, its runner takes turns.
+func (s *Supervisor) measure(ctx context.Context, t *trial, lock *os.File, st *seat) error {
+	request := protocol.Request{Protocol: protocol.Version, Config: s.Config, Job: &t.spec, Dir: t.dir}
+	if t.memory != nil {
+		request.Round = &protocol.Round{Turns: st != nil, Known: t.memory.recall()}
+	}
+	end, err := s.callSeated(ctx, t.runner, request, lock, st)
+	if t.log += end.log; err != nil {
+		return err
+	}
+	t.result, t.memoryShort = new(end.result(t.spec).Vetted(t.spec)), end.seen.MemoryShort
+	if t.memory != nil && t.result.Status == job.OK {
+		t.memory.learn(end.reply.Known)
 	}
 	return nil
 }

@@ -1,7 +1,7 @@
 import { act, ask, numberIn, runProgress } from "../lib/api.js";
 import { announce, fill, h } from "../lib/dom.js";
 import { filterBar, searchBox, suiteName } from "../lib/filters.js";
-import { count, span } from "../lib/format.js";
+import { count, difference, span } from "../lib/format.js";
 import { runLink } from "../lib/links.js";
 import { distinct } from "../lib/lists.js";
 import { live } from "../lib/live.js";
@@ -81,7 +81,16 @@ function progressBar({ run, rounds }) {
     `${run.finished_jobs} of ${count(run.planned_jobs, "job")} done`,
     rounds && `, ${rounds.undecided} undecided after ${count(rounds.finished, "round")}`,
   ];
-  return h("label", { class: "progress" }, h("progress", { max: run.planned_jobs || 1, value: run.finished_jobs }), text);
+  return [
+    h("label", { class: "progress" }, h("progress", { max: run.planned_jobs || 1, value: run.finished_jobs }), text),
+    rounds?.estimates && h("p", { class: "muted" }, "So far: ", rounds.estimates.map(estimateText).join(" · ")),
+  ];
+}
+
+/** @param {Estimate} estimate */
+function estimateText({ name, variant, machine, figure, better, ratio }) {
+  const change = difference(ratio && better === "higher" ? 1 / ratio : ratio);
+  return `${name} ${variant} on ${machine}, ${figure} ${change}`;
 }
 
 /** @param {string} id */

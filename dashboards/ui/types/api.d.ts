@@ -27,7 +27,16 @@ interface Run {
 interface Progress {
   run: Run;
   waiting?: string[];
-  rounds?: { undecided: number; finished: number };
+  rounds?: { undecided: number; finished: number; estimates?: Estimate[] };
+}
+
+interface Estimate {
+  name: string;
+  variant: string;
+  machine: string;
+  figure: string;
+  better: string;
+  ratio: number | null;
 }
 
 interface Conditions {

@@ -1,0 +1,86 @@
+package measure
+
+import (
+	"github.com/kernelfarm/kernelfarm/internal/stats"
+	"github.com/kernelfarm/kernelfarm/job"
+	"github.com/kernelfarm/kernelfarm/job/protocol"
+	"github.com/kernelfarm/kernelfarm/kernels/backend"
+)
+
+const (
+	// A turn has this many samples, unless fewer have lasted for longTurn.
+	turnSamples             = 3
+	longTurn    job.Seconds = 4e-3
+	// A call this long gains next to nothing from caches that are already warm.
+	longCall job.Seconds = 20e-3
+)
+
+// Round is a measurement's part in a round of a comparison. Run adds to Known.
+type Round struct {
+	protocol.Round
+	// Wait returns when the kernel's next turn has come. It is called only if Turns is set.
+	Wait func(protocol.Report) protocol.Turn
+}
+
+// collect is sampler.collect, in turns with another runner if this is a round. A twin follows the turns, and is timed alone.
+func (m *measurement) collect(s *sampler, firstRun job.Seconds) (job.Stop, error) {
+	round := m.options.Round
+	if round == nil || !round.Turns {
+		return s.collect(firstRun)
+	}
+	round.Turns = false
+	s.batch, s.budget = 1, protocol.InTurns(m.spec.Budget)
+
+	thread := watchThread(s.kernel, m.spec.Backend == backend.CPU)
+	defer thread.release()
+	each := firstRun
+	if firstRun < m.spec.Budget.MaxSampling {
+		var err error
+		if each, err = s.warmUp(); err != nil {
+			return "", err
+		}
+	}
+	turn := round.Wait(protocol.Report{Batch: s.batch, Core: thread.soleCore(), Known: &round.Known})
+	if turn.Core != nil {
+		thread.pin(*turn.Core)
+	} else {
+		thread.release()
+	}
+	if turn.Batch > 0 {
+		s.batch = min(turn.Batch, largestBatch)
+	}
+	for !turn.Last {
+		seconds, err := s.turn(each < longCall && !m.spec.Cold)
+		if err != nil {
+			return "", err
+		}
+		turn = round.Wait(protocol.Report{Seconds: seconds})
+	}
+	if !turn.Alone {
+		return job.StopBudget, nil
+	}
+	thread.release()
+	s.budget, s.samples, s.accounted = m.spec.Budget, nil, nil
+	return s.collect(firstRun)
+}
+
+// turn takes a few samples, and returns their median. An untimed batch first brings back what the other side has evicted.
+func (s *sampler) turn(refill bool) (float64, error) {
+	if refill {
+		if _, _, err := s.run(s.batch); err != nil {
+			return 0, err
+		}
+	}
+	taken := 0
+	for start := s.now(); taken == 0 || taken < turnSamples && s.since(start) < longTurn; taken++ {
+		if err := s.sample(); err != nil {
+			return 0, err
+		}
+	}
+	_, seconds := s.clock()
+	if median := job.Finite(stats.Median(seconds[len(seconds)-taken:])); median != nil {
+		return *median, nil
+	}
+	// The result will say that the timer is at fault.
+	return 0, nil
+}

@@ -1,0 +1,68 @@
+package supervise
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"maps"
+
+	lru "github.com/hashicorp/golang-lru/v2"
+
+	"github.com/kernelfarm/kernelfarm/job"
+	"github.com/kernelfarm/kernelfarm/job/protocol"
+)
+
+// memory is what a worker keeps of one side of a job between its rounds. It is on no disk, so no job can reach it.
+// Forgetting it costs only time.
+type memory struct {
+	known protocol.Checked
+	// apart says why the sides could not take turns.
+	apart string
+	// problem is the same for two sides only if what is right for one is right for the other.
+	problem [sha256.Size]byte
+	// base is set for a head.
+	base *memory
+}
+
+// Only a size below 1 is an error.
+var memories, _ = lru.New[[sha256.Size]byte, *memory](4096)
+
+func digest(values ...any) [sha256.Size]byte {
+	text, _ := json.Marshal(values) // A spec has come as JSON.
+	return sha256.Sum256(text)
+}
+
+// remember gives both sides, in either order, their memories. The host lock keeps two rounds from using one at once.
+func (s *Supervisor) remember(base, head *trial) {
+	if head.spec.IsBase {
+		base, head = head, base
+	}
+	for _, t := range []*trial{base, head} {
+		spec := t.spec
+		// Later rounds have another budget, and no twin.
+		spec.Budget, spec.Twin = job.Budget{}, nil
+		key := digest(spec, s.Config, s.LockFile)
+		if t.memory, _ = memories.Get(key); t.memory == nil {
+			// A suite's runner brings its own references.
+			t.memory = &memory{problem: digest(spec.Op, spec.Params, spec.DType, spec.Seed, spec.Operation, referenceDigest(t.dir, spec), t.runner)}
+			memories.Add(key, t.memory)
+		}
+	}
+	head.memory.base = base.memory
+}
+
+// recall lets a head that has passed no check yet profit from the base's. The base never takes the head's word.
+func (m *memory) recall() protocol.Checked {
+	known := m.known
+	if len(known.Right) == 0 && m.base != nil && m.base.problem == m.problem {
+		known.Right = maps.Clone(m.base.known.Right)
+	}
+	return known
+}
+
+func (m *memory) learn(known *protocol.Checked) {
+	if known == nil || len(known.Right) > protocol.MaxRight {
+		return
+	}
+	m.known = *known
+	maps.DeleteFunc(m.known.Right, func(digest string, _ protocol.Accuracy) bool { return len(digest) != 2*sha256.Size })
+}

@@ -1,0 +1,195 @@
+package supervise
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"io"
+	"math"
+	"os"
+	"time"
+
+	"github.com/kernelfarm/kernelfarm/internal/stats"
+	"github.com/kernelfarm/kernelfarm/job"
+	"github.com/kernelfarm/kernelfarm/job/protocol"
+	"github.com/kernelfarm/kernelfarm/kernels"
+)
+
+// A round has this many pairs of turns, whatever its budget. Only a kernel that is slower than all of that gets half as many.
+const fewestTurns, mostTurns = 4, 2000
+
+// seat is a runner that takes turns. One goroutine serves the runner, and hands its reports to the one that leads the round.
+type seat struct {
+	*trial
+	// reports closes when the runner has ended, and err is then set.
+	reports chan protocol.Report
+	turns   chan protocol.Turn
+	err     error
+
+	// waiting is set while the runner is stopped, and last is its latest report.
+	waiting bool
+	last    protocol.Report
+}
+
+// waiter keeps all of a runner's processes stopped until its next turn, so that nothing it has left running slows the other side.
+func (st *seat) waiter(child process, requests io.Writer) func(protocol.Report) {
+	if st == nil {
+		return nil
+	}
+	return func(report protocol.Report) {
+		child.Pause()
+		st.reports <- report
+		turn := <-st.turns
+		child.Resume()
+		// A runner that does not read is left to its deadline.
+		go func() { _ = json.NewEncoder(requests).Encode(turn) }()
+	}
+}
+
+// seat starts t's runner, and returns once that waits or has ended.
+func (s *Supervisor) seat(ctx context.Context, t *trial, lock *os.File) *seat {
+	st := &seat{trial: t, reports: make(chan protocol.Report), turns: make(chan protocol.Turn)}
+	go func() {
+		defer close(st.reports)
+		st.err = s.measure(ctx, t, lock, st)
+	}()
+	st.last, st.waiting = <-st.reports
+	t.memory.learn(st.last.Known)
+	return st
+}
+
+// play gives a turn, and reports whether the runner waits for another.
+func (st *seat) play(turn protocol.Turn) bool {
+	st.turns <- turn
+	st.last, st.waiting = <-st.reports
+	return st.waiting
+}
+
+func (st *seat) finish(alone bool) {
+	for st.waiting {
+		st.play(protocol.Turn{Last: true, Alone: alone})
+	}
+}
+
+// crowdedOut reports whether t may have failed only because the other side held memory or the device.
+func (t *trial) crowdedOut() bool {
+	return t.memoryShort && t.result.Status != job.OK || t.result.Fault == job.FaultTransient || t.result.Status == job.Unsupported && t.result.Fault == ""
+}
+
+// measureInTurns measures the two sides of a round. One runner works at a time, from its start to its end.
+func (s *Supervisor) measureInTurns(ctx context.Context, lock *os.File, first, second *trial) error {
+	s.remember(first, second)
+	apart := cmp.Or(first.memory.apart, second.memory.apart)
+	if kernels.Describe(first.spec.Backend).Exclusive {
+		apart = "the device holds one program at a time"
+	}
+	if apart != "" {
+		return s.measureApart(ctx, lock, apart, first, second)
+	}
+	a := s.seat(ctx, first, lock)
+	if a.err != nil {
+		return a.err
+	}
+	if !a.waiting {
+		return s.measureApart(ctx, lock, noTurns, first, second)
+	}
+	b := s.seat(ctx, second, lock)
+	met := b.waiting
+	var times [2][]float64
+	var where string
+	if met {
+		times, where = takeTurns(a, b)
+	}
+	paired := a.waiting && b.waiting
+	a.finish(!paired)
+	b.finish(!paired)
+	if err := cmp.Or(a.err, b.err); err != nil {
+		return err
+	}
+	for _, t := range []*trial{second, first} {
+		if (met || t == second) && t.crowdedOut() {
+			apart, t.result = "both sides do not fit in memory at once: "+t.result.Reason, nil
+			first.memory.apart, second.memory.apart = apart, apart
+		}
+	}
+	if apart != "" || !paired {
+		return s.measureApart(ctx, lock, cmp.Or(apart, noTurns), first, second)
+	}
+	pairTimes(first.result, second.result, times, where)
+	return nil
+}
+
+// noTurns is the only reason why a runner would give a time without asking for a turn.
+const noTurns = "the suite's runner does not take turns"
+
+// measureApart measures the sides that have no result yet, one after the other.
+func (s *Supervisor) measureApart(ctx context.Context, lock *os.File, why string, first, second *trial) error {
+	for _, t := range []*trial{first, second} {
+		if t.result == nil {
+			if err := s.measure(ctx, t, lock, nil); err != nil {
+				return err
+			}
+		}
+	}
+	if first.result.Seconds != nil && second.result.Seconds != nil {
+		first.result.Conditions.Note(job.NoteApart, job.CleanReason(why))
+		second.result.Conditions.Note(job.NoteApart, job.CleanReason(why))
+	}
+	return nil
+}
+
+// takeTurns goes A B B A, A B B A, so that a drift favours neither. It gives each side's time in each of its turns.
+func takeTurns(a, b *seat) (times [2][]float64, where string) {
+	var turn protocol.Turn
+	where = "on the same cores"
+	if a.last.Core != nil && b.last.Core != nil {
+		turn.Core, where = a.last.Core, "on one core"
+	}
+	// Like batches spread a batch's fixed cost alike.
+	if longer := max(a.last.Batch, b.last.Batch); longer <= 2*min(a.last.Batch, b.last.Batch) {
+		turn.Batch = longer
+	}
+	seats, budget := [2]*seat{a, b}, a.spec.Budget
+	for start := time.Now(); ; {
+		for _, side := range []int{0, 1, 1, 0} {
+			if !seats[side].play(turn) {
+				return times, where
+			}
+			times[side] = append(times[side], seats[side].last.Seconds)
+		}
+		each, turns := job.Seconds(time.Since(start).Seconds()/2), len(times[0])
+		if turns >= fewestTurns && each >= protocol.InTurns(budget).MinSampling || turns >= mostTurns || each >= budget.MaxSampling {
+			return times, where
+		}
+	}
+}
+
+// pairTimes gives both results their times from the pairs of turns: the median pair's ratio, about the median pair's
+// geometric mean. Each side's own median could come from another moment than the other's.
+func pairTimes(a, b *job.Result, times [2][]float64, where string) {
+	for _, r := range []*job.Result{a, b} {
+		// The turns repeat one input, so they must not count for a kernel that profits from that.
+		if r.Seconds == nil || r.Conditions.Notes[job.NoteInputs] != "" {
+			return
+		}
+	}
+	var levels, ratios []float64
+	for i, first := range times[0] {
+		second := times[1][i]
+		if first <= 0 || second <= 0 {
+			return
+		}
+		levels, ratios = append(levels, math.Log(first)/2+math.Log(second)/2), append(ratios, math.Log(second)-math.Log(first))
+	}
+	level, ratio := stats.Median(levels), stats.Median(ratios)
+	for r, seconds := range map[*job.Result]float64{a: math.Exp(level - ratio/2), b: math.Exp(level + ratio/2)} {
+		// Cycles are counted, and need no pairing.
+		switch r.Timer {
+		case job.TimerWall:
+			r.Seconds, r.WallSeconds = &seconds, &seconds
+		case job.TimerDevice:
+			r.Seconds, r.DeviceSeconds = &seconds, &seconds
+		}
+		r.Conditions.Note(job.NoteTurns, where)
+	}
+}

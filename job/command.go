@@ -27,6 +27,9 @@ type Command struct {
 	// Assets are large inputs, which the commands find read-only.
 	Assets []Asset `json:"assets,omitempty"`
 
+	// Artifacts are globs of the files to keep.
+	Artifacts []string `json:"artifacts,omitempty"`
+
 	// Results are globs of the files to read. Without them, what it prints is read.
 	Results []string `json:"results,omitempty"`
 	// These say how the output is read. formats.Options describes them.

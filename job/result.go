@@ -79,6 +79,8 @@ type Result struct {
 	Reason  string `json:"reason,omitempty"`
 	Fault   Fault  `json:"fault,omitempty"`
 	Cause   Cause  `json:"cause,omitempty"`
+	// Reproduce is the command that repeats a wrong result.
+	Reproduce string `json:"reproduce,omitempty"`
 	// Regression says how a right answer misses one of its thresholds.
 	Regression string `json:"regression,omitempty"`
 	Timing
@@ -235,7 +237,7 @@ func (r *Result) Sanitize(spec Spec) {
 		r.ElementsPerSecond = rate(work.Elements, *r.Seconds)
 	}
 	r.TFLOPs, r.GBps = cmp.Or(r.Stated.TFLOPs, r.TFLOPs), cmp.Or(r.Stated.GBps, r.GBps)
-	r.Reason = CleanReason(r.Reason)
+	r.Reason, r.Reproduce = CleanReason(r.Reason), ""
 	if r.Status == OK || !slices.Contains(causes, r.Cause) {
 		r.Cause = ""
 	}

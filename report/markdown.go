@@ -28,8 +28,11 @@ func MarkdownWithin(d Document, limit int) string {
 	write := func(lines int) string {
 		notes := min(lines, len(d.Notes))
 		text := markdownHeader(d, d.Notes[:notes]) + markdownTables(entries[:lines-notes])
+		if lines > 0 {
+			text += markdownReproduce(d.Results)
+		}
 		if left := len(d.Notes) + len(entries) - lines; left > 0 {
-			text += fmt.Sprintf("\n%d more lines did not fit here. The job's log has them all.\n", left)
+			text += fmt.Sprintf("\n%d more lines did not fit here. The command's own output has them all.\n", left)
 		}
 		return text
 	}

@@ -49,6 +49,7 @@ func (o Outcome) String() string {
 	if len(o.Comparisons) > 0 {
 		text.WriteString(Comparisons(o.Comparisons) + "\n")
 	}
+	text.WriteString(reproduceSection(o.Results))
 	for _, note := range o.Notes {
 		text.WriteString(Printable(note) + "\n")
 	}

@@ -59,6 +59,7 @@ func (b *commandBenchmark) keys() keys {
 		"assets":     assets(&c.Assets).doc("Large inputs. Each key is a variable that holds the path of a read-only file."),
 		"matrix":     matrix(&b.matrix).doc("One job for each combination; the values are variables of the command."),
 		"results":    globs(&c.Results).doc("Globs of files to read instead of what is printed."),
+		"artifacts":  globs(&c.Artifacts).doc("Globs of the files and folders to keep from a job, whatever its outcome."),
 		"expect":     count(&c.Expect).doc("The fewest results that make the output whole."),
 		"format":     text(&c.Format).doc("The output's format. The default is to detect it."),
 		"columns":    columns(&c.Columns).doc("What a table's columns hold, by header."),

@@ -25,11 +25,19 @@ func Bench(ctx context.Context, here *local.Machine, code *checkout.Code, reques
 		return err
 	}
 	results := here.RunAll(ctx, specs)
+	localize(code, results)
 	run := api.Run{Suite: code.Suite.Name}
 	if files != nil {
 		run.Commit, run.Branch, run.Dirty = request.Commit, request.Branch, request.Dirty
 	}
 	return reporter.Finish(ctx, run, report.Outcome{Verdict: job.TallyOf(results).Verdict(len(specs)), Notes: notes, Results: results})
+}
+
+// localize completes the commands that reproduce wrong results.
+func localize(code *checkout.Code, results []job.Result) {
+	for i := range results {
+		results[i].Reproduce = api.Localize(results[i].Reproduce, code.Suite.Path, code.Paths)
+	}
 }
 
 // Provide takes the place of an upload: it lets this machine take the working tree and the assets from where they are,

@@ -78,6 +78,7 @@ func (l Launcher) launch(ctx context.Context, request api.RunRequest, next follo
 			// The run that has ended still has its verdict.
 			console.Warnf("%v", err)
 		}
+		localize(l.Code, ended.Results)
 		return reporter.Finish(ctx, *ended.Run, ended)
 	}
 }

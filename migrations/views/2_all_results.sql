@@ -15,7 +15,8 @@ SELECT
     r.trusted, r.conditions->>'toolchain' AS toolchain, r.conditions->>'version' AS version, r.conditions->>'settings' AS settings,
     (SELECT figure FROM kfarm.main_figure_of(r)), (SELECT value FROM kfarm.main_figure_of(r)),
     (SELECT unit FROM kfarm.main_figure_of(r)), (SELECT better FROM kfarm.main_figure_of(r)),
-    r.conditions->'defines' AS defines
+    r.conditions->'defines' AS defines,
+    r.reproduce
 FROM kfarm.results r
 JOIN kfarm.series s ON s.id = r.series_id
 JOIN kfarm.runs run ON run.id = r.run_id

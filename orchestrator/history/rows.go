@@ -55,6 +55,7 @@ var resultColumns = []struct {
 	{"reason", func(r *Row) any { return nullIfZero(r.Reason) }},
 	{"fault", func(r *Row) any { return nullIfZero(string(r.Fault)) }},
 	{"cause", func(r *Row) any { return nullIfZero(string(r.Cause)) }},
+	{"reproduce", func(r *Row) any { return nullIfZero(r.Reproduce) }},
 	{"regression", func(r *Row) any { return nullIfZero(r.Regression) }},
 	{"seconds", func(r *Row) any { return pointee(r.Seconds) }},
 	{"spread", func(r *Row) any { return pointee(r.Spread) }},

@@ -35,8 +35,9 @@ type Machine struct {
 	// Keep, if set, gets each file that a job kept or left out.
 	Keep func(job.Spec, job.Artifact, io.Reader)
 
-	cooler   worker.Cooler
-	progress func(text string)
+	reproduction api.Reproduction
+	cooler       worker.Cooler
+	progress     func(text string)
 }
 
 // Open looks for the machine's devices. Progress gets whole lines for the user, and the log of each job that fails.
@@ -72,6 +73,7 @@ func (m *Machine) Plan(request api.RunRequest, parsed *suite.Suite) (specs []job
 	if err != nil {
 		return nil, nil, badinput.Mark(err)
 	}
+	m.reproduction = api.Reproduction{Suite: parsed.Name, SuiteFile: parsed.Path, Thorough: request.Thorough}
 	for _, lane := range plan.Lanes {
 		specs = append(specs, lane.Jobs...)
 	}
@@ -84,6 +86,7 @@ func (m *Machine) RunAll(ctx context.Context, specs []job.Spec) []job.Result {
 	results := []job.Result{}
 	for i, spec := range specs {
 		for _, result := range m.Run(ctx, spec).Expand(spec) {
+			result.Reproduce = m.reproduction.Command(spec, &result)
 			results = append(results, result)
 			if ctx.Err() == nil {
 				m.progress(report.Progress(result, i+1, len(specs)) + "\n")

@@ -40,6 +40,7 @@ type RunRequest struct {
 	Filter    suite.Filter `json:"filter,omitzero" required:"false"`
 	Seed      int64        `json:"seed,omitempty" minimum:"0" maximum:"9007199254740991" doc:"Seed of the inputs. The default is a new one."`
 	Thorough  bool         `json:"thorough,omitempty"`
+	Profile   bool         `json:"profile,omitempty" doc:"Profile each right answer afterwards, or with a gate both sides of what got slower."`
 	Bundle    string       `json:"bundle,omitempty" doc:"SHA-256 of an uploaded bundle, for a suite with commands or a runner."`
 	Rebuild   bool         `json:"rebuild,omitempty" doc:"Each machine builds again, whatever it has cached."`
 

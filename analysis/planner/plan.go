@@ -69,6 +69,13 @@ func Make(request api.RunRequest, suite *suite.Suite, fleet []api.Machine) (Plan
 	if p.tooLarge() {
 		return Plan{}, fmt.Errorf("the run has at least %d jobs on %d machines, past the limit of %d jobs or %d machines", p.size, len(p.Lanes), MaxJobs, MaxLanes)
 	}
+	if request.Profile {
+		for _, lane := range p.Lanes {
+			for i := range lane.Jobs {
+				lane.Jobs[i].Profile = job.ProfileAfter
+			}
+		}
+	}
 	return p.Plan, nil
 }
 

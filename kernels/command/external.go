@@ -23,13 +23,24 @@ func Build(spec job.Spec, dir string, log io.Writer) job.Result {
 	return job.NewResult(spec, job.OK)
 }
 
-// Run runs spec's command in dir. What it prints goes to log too.
-func Run(spec job.Spec, dir string, log io.Writer) job.Result {
+func variablesOf(spec job.Spec) map[string]string {
 	c := spec.Command
 	variables := map[string]string{"BENCH_SEED": fmt.Sprint(spec.Seed)}
 	maps.Copy(variables, c.Env)
 	maps.Copy(variables, c.Matrix)
 	maps.Copy(variables, spec.DefinedVariables())
+	return variables
+}
+
+// Program is spec's command without its check, for a profiler to start.
+func Program(spec job.Spec, dir string) *exec.Cmd {
+	return shellCommand(spec.Command.Run, dir, variablesOf(spec))
+}
+
+// Run runs spec's command in dir. What it prints goes to log too.
+func Run(spec job.Spec, dir string, log io.Writer) job.Result {
+	c := spec.Command
+	variables := variablesOf(spec)
 	if c.Check != "" {
 		var last lastLines
 		both, err := newTap(log, &last)
@@ -57,18 +68,24 @@ func Run(spec job.Spec, dir string, log io.Writer) job.Result {
 	return result
 }
 
-// shell passes values as variables, never as text of the command.
-func shell(command, dir string, variables map[string]string, stdout, stderr io.Writer) error {
+// shellCommand passes values as variables, never as text of the command.
+func shellCommand(command, dir string, variables map[string]string) *exec.Cmd {
 	cmd := exec.Command("/bin/sh", "-ec", command)
 	// Without pipefail, "./test | tee log" would pass whatever the test did.
 	if bash, err := exec.LookPath("bash"); err == nil {
 		cmd = exec.Command(bash, "-eo", "pipefail", "-c", command)
 	}
-	cmd.Dir, cmd.Stdout, cmd.Stderr = dir, stdout, stderr
+	cmd.Dir = dir
 	cmd.Env = cmd.Environ()
 	for name, value := range variables {
 		cmd.Env = append(cmd.Env, name+"="+value)
 	}
+	return cmd
+}
+
+func shell(command, dir string, variables map[string]string, stdout, stderr io.Writer) error {
+	cmd := shellCommand(command, dir, variables)
+	cmd.Stdout, cmd.Stderr = stdout, stderr
 	// A child left in the background may keep the pipes open. It ends with the runner's group.
 	cmd.WaitDelay = backgroundGrace
 	if err := cmd.Run(); !errors.Is(err, exec.ErrWaitDelay) {

@@ -18,6 +18,7 @@ import (
 const (
 	scratchVariable = "BENCH_PROFILE_SCRATCH"
 	requestFile     = "request.json"
+	launcherFile    = "launcher.json"
 	failureFile     = "failure"
 )
 
@@ -40,18 +41,32 @@ func innerRunner(request protocol.Request, p *pass) (*exec.Cmd, error) {
 	return cmd, err
 }
 
-// Watched is the runner that a profiler has started.
+// leaveLauncher has the inner runner start the kernel's process under the tool.
+func leaveLauncher(tool profiler, p *pass) error {
+	placeholder := &exec.Cmd{Args: []string{""}}
+	if err := tool.wrap(p, placeholder); err != nil {
+		return err
+	}
+	encoded, err := json.Marshal(placeholder.Args[:len(placeholder.Args)-1])
+	return cmp.Or(err, os.WriteFile(filepath.Join(p.scratch, launcherFile), encoded, 0o600))
+}
+
+// Watched is the runner of a profiler's pass.
 type Watched struct {
 	Request protocol.Request
-	// Dir is where a device writes its own capture.
-	Dir string
+	backend.Pass
 }
 
 // Inner returns nil unless Kernel has started this process.
 func Inner() (*Watched, error) {
-	w := &Watched{Dir: os.Getenv(scratchVariable)}
+	w := &Watched{Pass: backend.Pass{Dir: os.Getenv(scratchVariable)}}
 	if w.Dir == "" {
 		return nil, nil
+	}
+	if launcher, err := os.ReadFile(filepath.Join(w.Dir, launcherFile)); err == nil {
+		if err := json.Unmarshal(launcher, &w.Launcher); err != nil {
+			return w, err
+		}
 	}
 	encoded, err := os.ReadFile(filepath.Join(w.Dir, requestFile))
 	return w, cmp.Or(err, json.Unmarshal(encoded, &w.Request), os.Unsetenv(scratchVariable))

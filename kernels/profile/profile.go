@@ -52,11 +52,15 @@ type pass struct {
 	out, scratch string
 	// whole is set for a command, which is recorded from start to end.
 	whole bool
+	// direct is set if the tool must start the kernel's own process. Nsight Compute does not follow the children of a Go program.
+	direct bool
 }
 
 // Kernel profiles the request's kernel, and leaves the raw files in out.
 func Kernel(request protocol.Request, out string, log io.Writer) *job.Profile {
-	return run(request.Job.Backend, &pass{out: out}, log, func(p *pass) (*exec.Cmd, error) { return innerRunner(request, p) })
+	spec := request.Job
+	p := &pass{out: out, direct: spec.Backend == backend.CUDA && spec.Kernel != nil && spec.Kernel.Framework != ""}
+	return run(spec.Backend, p, log, func(p *pass) (*exec.Cmd, error) { return innerRunner(request, p) })
 }
 
 // Command profiles all of a user's program.
@@ -86,7 +90,12 @@ func (p *pass) record(tool profiler, summary *job.Profile, log io.Writer, comman
 	if err != nil {
 		return err
 	}
-	if err := cmp.Or(os.MkdirAll(p.out, 0o755), tool.wrap(p, cmd)); err != nil {
+	if p.direct {
+		err = leaveLauncher(tool, p)
+	} else {
+		err = tool.wrap(p, cmd)
+	}
+	if err := cmp.Or(err, os.MkdirAll(p.out, 0o755)); err != nil {
 		return err
 	}
 	var printed tail
@@ -96,16 +105,17 @@ func (p *pass) record(tool profiler, summary *job.Profile, log io.Writer, comman
 	if errors.Is(exit, exec.ErrWaitDelay) {
 		exit = nil
 	}
-	if obstacle := tool.explain(string(printed)); exit != nil && obstacle != "" {
+	if failure, missing := os.ReadFile(filepath.Join(p.scratch, failureFile)); missing == nil {
+		err = fmt.Errorf("the kernel failed under %s: %s", tool.name(), failure)
+	} else if exit != nil {
+		err = fmt.Errorf("the pass under %s failed (%w)%s", tool.name(), exit, printed.quote())
+	} else {
+		err = tool.collect(p, summary)
+	}
+	if obstacle := tool.explain(string(printed)); err != nil && obstacle != "" {
 		return errors.New(obstacle)
 	}
-	if failure, err := os.ReadFile(filepath.Join(p.scratch, failureFile)); err == nil {
-		return fmt.Errorf("the kernel failed under %s: %s", tool.name(), failure)
-	}
-	if exit != nil {
-		return fmt.Errorf("the pass under %s failed (%w)%s", tool.name(), exit, printed.quote())
-	}
-	return tool.collect(p, summary)
+	return err
 }
 
 // prepend has cmd started by another program.

@@ -100,6 +100,8 @@ type Comparison struct {
 	MinEffect   float64  `json:"min_effect" doc:"The smallest change that counts, as a share: 0.03 is 3%."`
 	Detectable  *float64 `json:"detectable" doc:"The smallest change that these rounds could have shown, as a share."`
 
+	Explanation *Explanation `json:"explanation,omitempty" doc:"What else changed between the two sides."`
+
 	BaseSamples []float64 `json:"base_samples,omitempty" doc:"The figure in each round, or in each stored result of a baseline."`
 	HeadSamples []float64 `json:"head_samples,omitempty" doc:"The figure in each round."`
 	Planted     Change    `json:"planted,omitempty" doc:"In a self-test, the change found with the planted slowdown."`

@@ -66,6 +66,7 @@ type Task struct {
 	Timer job.Timer
 	// Cold asks for the device's cache to be flushed, untimed, before each iteration.
 	Cold bool
+	Pass Pass
 }
 
 // Plan is a kernel that has been accepted but not yet built.

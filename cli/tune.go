@@ -76,7 +76,7 @@ func (t *tuneFlags) tune(cmd *cobra.Command, g *globals, suiteFile string) error
 		t.budget = api.MaxTries
 	}
 	// The slim build has no farm of its own.
-	t.local = t.local || g.server == ""
+	t.local = t.local || g.server == "" && requireServers() != nil
 	switch {
 	case t.budget > api.MaxTries:
 		return badinput.Errorf("--budget must be at most %d, not %d", api.MaxTries, t.budget)

@@ -26,6 +26,7 @@ import (
 	"github.com/kernelfarm/kernelfarm/orchestrator/runs"
 	"github.com/kernelfarm/kernelfarm/orchestrator/schedules"
 	"github.com/kernelfarm/kernelfarm/orchestrator/secrets"
+	"github.com/kernelfarm/kernelfarm/orchestrator/tuning"
 	"github.com/kernelfarm/kernelfarm/workflows"
 )
 
@@ -144,10 +145,12 @@ func (o *Orchestrator) startWorkflows(log *slog.Logger, metrics *metrics) error 
 		MaxConcurrentWorkflowTaskPollers: 4,
 	})
 	workflows.Register(w)
-	w.RegisterActivity(&runs.Activities{
+	ofRuns := &runs.Activities{
 		DB: o.DB, Log: log, Pace: o.Runs.Pace,
 		LaneWorkflowID: o.Runs.LaneWorkflowID, Started: time.Now(), Stored: metrics.countResult,
-	})
+	}
+	w.RegisterActivity(ofRuns)
+	w.RegisterActivity(tuning.NewActivities(ofRuns))
 	w.RegisterActivity(&fleet.Activities{DB: o.DB, Log: log, Pace: o.Runs.Pace})
 	w.RegisterActivity(&schedules.Activities{Schedules: schedules.Service{Runs: o.Runs}})
 	w.RegisterActivity(&bisections.Activities{Bisections: bisections.Service{Runs: o.Runs}, Started: time.Now()})

@@ -93,15 +93,12 @@ func (l *lane) runJob(ctx workflow.Context, task api.Task) (job.Result, error) {
 		}
 		priority := temporal.Priority{PriorityKey: l.Priority, FairnessKey: strconv.FormatInt(l.RunID, 10)}
 		result, err := l.attempt(ctx, task, priority, l.QueueTimeout.Duration())
-		switch {
-		case err == nil:
+		if err == nil {
 			return result, nil
-		case ctx.Err() != nil:
-			return result, ctx.Err()
-		case queueTimedOut(err):
-			return result, giveUp(fmt.Sprintf("the queue deadline of %s passed", l.QueueTimeout.Duration()))
-		case failedWith(err, api.HostLockedError):
-			return result, giveUp(rootCause(err))
+		}
+		switch ended := l.ending(ctx, err); {
+		case ended != nil:
+			return result, ended
 		case deferred(err):
 			l.Deferrals++
 		default:
@@ -115,6 +112,20 @@ func (l *lane) runJob(ctx workflow.Context, task api.Task) (job.Result, error) {
 		if err := workflow.Sleep(ctx, delay); err != nil {
 			return result, err
 		}
+	}
+}
+
+// ending is the error with which a failed attempt ends the lane. It is nil if another attempt may do better.
+func (l *lane) ending(ctx workflow.Context, err error) error {
+	switch {
+	case ctx.Err() != nil:
+		return ctx.Err()
+	case queueTimedOut(err):
+		return giveUp(fmt.Sprintf("the queue deadline of %s passed", l.QueueTimeout.Duration()))
+	case failedWith(err, api.HostLockedError):
+		return giveUp(rootCause(err))
+	default:
+		return nil
 	}
 }
 

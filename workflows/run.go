@@ -16,23 +16,27 @@ type RunInput struct {
 
 // Run resolves a run's machines, works through a lane on each, and stores the verdict.
 func Run(ctx workflow.Context, input RunInput) error {
-	err := runLanes(ctx, input.RunID)
-	remainder, reason := job.Lost, "the job was never run"
+	return finish(ctx, input.RunID, "the job was never run", runLanes(ctx, input.RunID, planRun, Lane))
+}
+
+// finish ends a run whose lanes have ended with err. Without one, reason is why any job is left.
+func finish(ctx workflow.Context, runID int64, reason string, err error) error {
+	remainder := job.Lost
 	switch {
 	case ctx.Err() != nil:
 		remainder, reason, err = job.Cancelled, "the run was cancelled", ctx.Err()
 	case err != nil:
 		reason = "the farm failed: " + rootCause(err)
 	}
-	if finishErr := callWithin(ctx, wholeRunLimit, nil, finishRun, input.RunID, remainder, reason); finishErr != nil {
+	if finishErr := callWithin(ctx, wholeRunLimit, nil, finishRun, runID, remainder, reason); finishErr != nil {
 		return finishErr
 	}
 	return err
 }
 
-func runLanes(ctx workflow.Context, runID int64) (firstErr error) {
+func runLanes(ctx workflow.Context, runID int64, planActivity string, laneWorkflow func(workflow.Context, LaneInput) error) (firstErr error) {
 	var plan RunPlan
-	if err := callWithin(ctx, wholeRunLimit, &plan, planRun, runID); err != nil {
+	if err := callWithin(ctx, wholeRunLimit, &plan, planActivity, runID); err != nil {
 		return err
 	}
 	children := make([]workflow.ChildWorkflowFuture, len(plan.Lanes))
@@ -42,7 +46,7 @@ func runLanes(ctx workflow.Context, runID int64) (firstErr error) {
 			WaitForCancellation: true,
 			ParentClosePolicy:   enums.PARENT_CLOSE_POLICY_REQUEST_CANCEL,
 		})
-		children[i] = workflow.ExecuteChildWorkflow(childCtx, Lane, LaneInput{
+		children[i] = workflow.ExecuteChildWorkflow(childCtx, laneWorkflow, LaneInput{
 			RunID: runID, LaneID: lane.ID, Priority: plan.Priority, QueueTimeout: plan.QueueTimeout,
 		})
 	}

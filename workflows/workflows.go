@@ -22,6 +22,8 @@ func Register(registry worker.WorkflowRegistry) {
 	registry.RegisterWorkflow(Canary)
 	registry.RegisterWorkflow(Fire)
 	registry.RegisterWorkflow(Bisect)
+	registry.RegisterWorkflow(Tune)
+	registry.RegisterWorkflow(TuneLane)
 }
 
 // RunActivities is what Run and Lane need from the orchestrator. Every activity is

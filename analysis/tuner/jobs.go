@@ -59,7 +59,7 @@ func (t *Tuner) side(s *survey, trial api.Trial) job.Spec {
 		// Its try has checked the twin.
 		spec.Twin = nil
 	}
-	spec.Budget.Timeout = min(spec.Budget.Timeout, t.hangLimit(s, trial))
+	spec.Budget.Timeout = min(spec.Budget.Timeout, job.Seconds(math.Ceil(float64(t.hangLimit(s, trial)))))
 	return spec
 }
 

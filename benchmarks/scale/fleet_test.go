@@ -29,6 +29,11 @@ type fleet struct {
 }
 
 func (l *lab) startFleet(machines int) *fleet {
+	return l.startFleetOf(machines, backend.CPU, (*fleet).execute)
+}
+
+// startFleetOf gives each machine one back end, and has execute answer all jobs but canaries.
+func (l *lab) startFleetOf(machines int, backendName string, execute func(f *fleet, machine int, task api.Task) job.Result) *fleet {
 	ctx, cancel := context.WithCancel(context.Background())
 	var running sync.WaitGroup
 	f := &fleet{arrivals: make(chan time.Time, 1), stop: func() {
@@ -39,14 +44,19 @@ func (l *lab) startFleet(machines int) *fleet {
 	for i := range machines {
 		beat := api.Heartbeat{
 			Protocol: api.WorkerProtocol, Name: fmt.Sprint("m", i),
-			Devices: []protocol.Device{{Backend: backend.CPU, Info: protocol.Info{Chip: "simulated"}}},
+			Devices: []protocol.Device{{Backend: backendName, Info: protocol.Info{Chip: "simulated"}}},
 		}
 		identity, err := l.admin.Enrol(ctx, api.Enrolment{Name: beat.Name, Protocol: beat.Protocol})
 		require.NoError(l.t, err)
 		farm, err := client.New(l.admin.URL.String(), identity.Token, client.Options{})
 		require.NoError(l.t, err)
 		require.NoError(l.t, farm.Heartbeat(ctx, beat))
-		stopPolling, err := worker.Poll(farm, identity, quiet, f.execute)
+		stopPolling, err := worker.Poll(farm, identity, quiet, func(_ context.Context, task api.Task) (job.Result, error) {
+			if task.JobID == 0 {
+				return f.answer(task.Spec), nil
+			}
+			return execute(f, i, task), nil
+		})
 		require.NoError(l.t, err)
 		running.Go(func() {
 			defer stopPolling()
@@ -64,19 +74,21 @@ func (l *lab) startFleet(machines int) *fleet {
 	return f
 }
 
-// execute gives a result of a real one's size.
-func (f *fleet) execute(_ context.Context, task api.Task) (job.Result, error) {
-	if task.JobID != 0 {
-		f.executed.Add(1)
-		select {
-		case f.arrivals <- time.Now():
-		default:
-		}
+func (f *fleet) execute(_ int, task api.Task) job.Result {
+	f.executed.Add(1)
+	select {
+	case f.arrivals <- time.Now():
+	default:
 	}
+	return f.answer(task.Spec)
+}
+
+// answer gives a result of a real one's size.
+func (*fleet) answer(spec job.Spec) job.Result {
 	const seconds, samples = 0.0123456789, 30
-	result := job.NewResult(task.Spec, job.OK)
+	result := job.NewResult(spec, job.OK)
 	result.MaxError = new(1e-7)
 	result.Timing = job.Timing{Seconds: new(seconds), Spread: new(0.0), Timer: job.TimerWall, Stop: job.StopStable, Batch: 1, Samples: slices.Repeat([]float64{seconds}, samples)}
 	result.Conditions = job.Conditions{Device: "simulated", Path: "portable", Threads: 1, OS: "none"}
-	return result, nil
+	return result
 }

@@ -71,7 +71,7 @@ func (f *Conn) SharedURL() string {
 	return f.URL.Scheme + "://" + f.URL.Host
 }
 
-// Close waits for an on-demand farm to end, unless it has other users or detached runs or bisections to finish.
+// Close waits for an on-demand farm to end, unless it has other users or detached runs, tunings or bisections to finish.
 func (f *Conn) Close() {
 	if f.lease == nil {
 		return
@@ -81,12 +81,15 @@ func (f *Conn) Close() {
 	defer cancel()
 	var open []api.Run
 	var searching []api.Bisection
+	var tunings []api.Tuning
 	if f.OnDemand() {
 		// A farm that cannot answer is ending anyway.
 		searching, _ = f.Bisections(ctx, true, 1)
+		tunings, _ = f.Tunings(ctx, true, 100)
 		open, _ = f.Runs(ctx, true, 1000)
 	}
-	f.lease.Close(len(searching) == 0 && !slices.ContainsFunc(open, func(run api.Run) bool { return !run.Attended }))
+	tuning := slices.ContainsFunc(tunings, func(t api.Tuning) bool { return !t.Attended })
+	f.lease.Close(len(searching) == 0 && !tuning && !slices.ContainsFunc(open, func(run api.Run) bool { return !run.Attended }))
 }
 
 func (f *Conn) retryPolicy() client.RetryPolicy {

@@ -3,7 +3,7 @@ SELECT
     id AS run_id, created_at, finished_at, project, suite, branch, commit_sha, dirty, state, verdict, priority, seed,
     planned_jobs, finished_jobs, notes, commit_time, mainline, excluded_at, excluded_reason,
     pull_request, superseded_by, gate, base_commit
-FROM kfarm.runs;
+FROM kfarm.runs WHERE NOT tuning;
 
 COMMENT ON VIEW public.runs IS 'Every run.';
 CALL kfarm.inherit_comments('public.runs');

@@ -45,6 +45,7 @@ func (s *Server) Handler() http.Handler {
 	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"token": {Type: "http", Scheme: "bearer"}}
 	s.api = humago.New(mux, config)
 
+	s.addTuningRoutes()
 	s.addRunRoutes()
 	s.addMachineRoutes()
 	s.addWorkerRoutes()

@@ -58,7 +58,7 @@ func (s *Server) addRunRoutes() {
 	register(s, route{"submit-run", http.MethodPost, "/runs", "Start a run", api.RoleCI}, s.submitRun)
 	register(s, route{"list-runs", http.MethodGet, "/runs", "List runs, newest first", api.RoleRead},
 		func(ctx context.Context, in *runsQuery) ([]api.Run, error) {
-			return runs.List(ctx, s.DB, runs.Page{OpenOnly: in.Open, Before: in.Before, Limit: in.Limit})
+			return runs.List(ctx, s.DB, runs.Page{OpenOnly: in.Open, NoTunings: true, Before: in.Before, Limit: in.Limit})
 		})
 	register(s, route{"get-run", http.MethodGet, "/runs/{id}", "Get a run, waiting for its end if asked", api.RoleRead},
 		func(ctx context.Context, in *runQuery) (api.Run, error) {

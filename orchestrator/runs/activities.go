@@ -112,11 +112,8 @@ func (a *Activities) PlaceLane(ctx context.Context, laneID int64) (workflows.Pla
 
 // StoreResult gives a job its outcome. It does not take the worker's word for what is possible.
 func (a *Activities) StoreResult(ctx context.Context, runID int64, machineID string, task api.Task, result job.Result) error {
-	result, err := a.resolveUpload(ctx, machineID, task, result)
+	result, err := a.Receive(ctx, machineID, task, result)
 	if err != nil {
-		return err
-	}
-	if err := a.noteBreakdown(ctx, machineID, task, result); err != nil {
 		return err
 	}
 	var results []job.Result
@@ -133,6 +130,15 @@ func (a *Activities) StoreResult(ctx context.Context, runID int64, machineID str
 		a.Stored(r)
 	}
 	return err
+}
+
+// Receive gives the whole of what a worker has answered, and notes a device that has failed.
+func (a *Activities) Receive(ctx context.Context, machineID string, task api.Task, result job.Result) (job.Result, error) {
+	result, err := a.resolveUpload(ctx, machineID, task, result)
+	if err != nil {
+		return result, err
+	}
+	return result, a.noteBreakdown(ctx, machineID, task, result)
 }
 
 // storeOutcome returns the results that it added.

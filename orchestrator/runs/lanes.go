@@ -91,6 +91,9 @@ func CloseLane(ctx context.Context, pool *db.Pool, runID, laneID int64, reason s
 
 // closeLanes ends one lane of a locked run, or all of them.
 func closeLanes(ctx context.Context, tx pgx.Tx, run api.Run, laneID *int64, status job.Status, reason string) error {
+	if run.Tuning {
+		return closeTuningLanes(ctx, tx, run, laneID, reason)
+	}
 	if err := db.DiscardPlansFor(ctx, tx, run.PlannedJobs-run.FinishedJobs); err != nil {
 		return err
 	}

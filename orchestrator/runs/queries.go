@@ -12,21 +12,26 @@ import (
 	"github.com/kernelfarm/kernelfarm/orchestrator/db"
 )
 
-const runColumns = `id, project, suite, coalesce(commit_sha, '') AS commit, coalesce(branch, '') AS branch, dirty, coalesce(seed, 0) AS seed, priority, attended,
+const runColumns = `id, project, suite, coalesce(commit_sha, '') AS commit, coalesce(branch, '') AS branch, dirty, coalesce(seed, 0) AS seed, priority, attended, tuning,
 	state, coalesce(verdict, '') AS verdict, notes, planned_jobs, finished_jobs, result_count, created_at, finished_at,
 	coalesce(gate, '') AS gate, coalesce(base_commit, '') AS base_commit, coalesce(pull_request, 0) AS pull_request, coalesce(superseded_by, 0) AS superseded_by`
 
 // Insert queues a request whose defaults have been filled in.
 func Insert(ctx context.Context, q db.Querier, r api.RunRequest) (api.Run, error) {
 	gate, baseCommit := r.Gate()
+	commit, branch := r.Commit, r.Branch
+	if r.Tune != nil {
+		// Only a tuning's request names them, so that it has no place in the order of commits.
+		commit, branch = "", ""
+	}
 	return db.OneByName[api.Run](ctx, q, "new run", `
-		INSERT INTO kfarm.runs (project, suite, commit_sha, branch, dirty, seed, priority, attended, request, gate, base_commit, pull_request)
-		VALUES (@project, @suite, nullif(@commit, ''), nullif(@branch, ''), @dirty, @seed, @priority, @attended, @request, nullif(@gate, ''), nullif(@base_commit, ''), nullif(@pull_request, 0))
+		INSERT INTO kfarm.runs (project, suite, commit_sha, branch, dirty, seed, priority, attended, request, gate, base_commit, pull_request, tuning)
+		VALUES (@project, @suite, nullif(@commit, ''), nullif(@branch, ''), @dirty, @seed, @priority, @attended, @request, nullif(@gate, ''), nullif(@base_commit, ''), nullif(@pull_request, 0), @tuning)
 		RETURNING `+runColumns,
 		pgx.StrictNamedArgs{
-			"project": r.Project, "suite": r.Suite, "commit": r.Commit, "branch": r.Branch, "dirty": r.Dirty, "seed": r.Seed,
+			"project": r.Project, "suite": r.Suite, "commit": commit, "branch": branch, "dirty": r.Dirty, "seed": r.Seed,
 			"priority": r.Priority, "attended": r.Attended, "request": r, "gate": gate, "base_commit": baseCommit,
-			"pull_request": r.PullRequest,
+			"pull_request": r.PullRequest, "tuning": r.Tune != nil,
 		})
 }
 
@@ -43,7 +48,7 @@ func Request(ctx context.Context, pool *db.Pool, id int64) (request api.RunReque
 
 // Page narrows a list of runs.
 type Page struct {
-	OpenOnly bool
+	OpenOnly, NoTunings bool
 	// Before, unless 0, admits only runs with a lower ID. A Limit of 0 is none.
 	Before int64
 	Limit  int
@@ -54,6 +59,9 @@ func List(ctx context.Context, pool *db.Pool, page Page) ([]api.Run, error) {
 	open := "true"
 	if page.OpenOnly {
 		open = "finished_at IS NULL"
+	}
+	if page.NoTunings {
+		open += " AND NOT tuning"
 	}
 	return db.AllByName[api.Run](ctx, pool, `
 		SELECT `+runColumns+` FROM kfarm.runs WHERE `+open+` AND ($1::bigint = 0 OR id < $1)
@@ -121,10 +129,10 @@ func Finish(ctx context.Context, pool *db.Pool, id int64, remainder job.Status, 
 			return err
 		}
 		state := api.RunFinished
-		if cutShort := run.State == api.RunQueued || run.FinishedJobs < run.PlannedJobs; cutShort && remainder == job.Cancelled {
+		if cutShort := run.Tuning || run.State == api.RunQueued || run.FinishedJobs < run.PlannedJobs; cutShort && remainder == job.Cancelled {
 			state = api.RunCancelled
 		}
-		if run.State == api.RunQueued || superseded && state == api.RunCancelled {
+		if run.State == api.RunQueued && reason != "" || superseded && state == api.RunCancelled {
 			// There is no job to carry the reason, or it is the whole run's.
 			notes = append(notes, reason)
 		}

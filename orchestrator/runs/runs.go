@@ -119,7 +119,7 @@ func (s *Service) Prepare(ctx context.Context, request *api.RunRequest) error {
 	}
 	// The workflow makes the plan that counts. This one refuses a bad filter or an oversized run at once.
 	plan, err := planner.Make(*request, suite, machines)
-	if err != nil {
+	if err := cmp.Or(err, checkTuning(*request, suite, machines)); err != nil {
 		return BadRequest{err}
 	}
 	return s.checkSecrets(ctx, *request, suite, plan)
@@ -153,6 +153,9 @@ func complete(r *api.RunRequest) (*suite.Suite, error) {
 	r.Project = cmp.Or(r.Project, parsed.Project)
 	r.Seed = cmp.Or(r.Seed, suite.NewSeed())
 	r.Per = cmp.Or(r.Per, api.PerMachine)
+	if r.Tune != nil {
+		r.Priority = cmp.Or(r.Priority, api.LowestPriority)
+	}
 	r.Priority = cmp.Or(r.Priority, api.DefaultPriority)
 	r.QueueTimeout = cmp.Or(r.QueueTimeout, job.Seconds(api.DefaultQueueTimeout.Seconds()))
 	r.Grace = cmp.Or(r.Grace, job.Seconds(api.DefaultGrace.Seconds()))
@@ -162,11 +165,19 @@ func complete(r *api.RunRequest) (*suite.Suite, error) {
 func (s *Service) start(ctx context.Context, runID int64) error {
 	ctx, cancel := context.WithTimeout(ctx, temporalTimeout)
 	defer cancel()
-	_, err := s.Temporal.ExecuteWorkflow(ctx, client.StartWorkflowOptions{
+	run, err := Get(ctx, s.DB, runID)
+	if err != nil {
+		return err
+	}
+	workflow := workflows.Run
+	if run.Tuning {
+		workflow = workflows.Tune
+	}
+	_, err = s.Temporal.ExecuteWorkflow(ctx, client.StartWorkflowOptions{
 		ID:                    s.RunWorkflowID(runID),
 		TaskQueue:             s.Queue(),
 		WorkflowIDReusePolicy: enums.WORKFLOW_ID_REUSE_POLICY_REJECT_DUPLICATE,
-	}, workflows.Run, workflows.RunInput{RunID: runID})
+	}, workflow, workflows.RunInput{RunID: runID})
 	return err
 }
 

@@ -17,7 +17,7 @@ const (
 
 var (
 	ceilingsMacros = map[string]int{
-		"ELEMENT_BYTES": 2, "ROW_LENGTH": op.BandwidthRowLen,
+		"ELEMENT_BYTES": 2, "OPERAND_BYTES": 2, "ROW_LENGTH": op.BandwidthRowLen,
 		"TILE_M": op.PeakTileM, "TILE_N": op.PeakTileN, "TILE_K": op.PeakTileK,
 	}
 	ceilingsLibrary = newLibrary("ceilings.metal", ceilingsMacros)

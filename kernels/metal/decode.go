@@ -18,7 +18,7 @@ const (
 
 var decodeVectors = newLibrary("decode_vectors.metal", nil)
 
-func (p *program) decode(decode gpu.Decode, variant string) error {
+func (p *program) decode(decode gpu.Decode, variant string, isToken bool) error {
 	if err := requireDecodable(decode.Shape); err != nil {
 		return err
 	}
@@ -29,7 +29,7 @@ func (p *program) decode(decode gpu.Decode, variant string) error {
 		decode.Emit(scalarDecode{steps})
 	case backend.Tuned:
 		p.path, steps.pace = pathSIMD, tunedPace
-		decode.Emit(tunedDecode{steps})
+		decode.Emit(newTunedDecode(steps, isToken))
 	default:
 		return lacks(variant)
 	}
@@ -95,8 +95,12 @@ func (s *decodeSteps) addition() call {
 
 // projection is for so many matrices of one shape. Q4_0 and Q4_K take the same room.
 func projection(matrices, outputs, inputs int) call {
+	type projection struct {
+		outputs, inputs uint32
+		epsilon         float32
+	}
 	weights := matrices * outputs * inputs
-	return call{bytesOf([2]uint32{uint32(outputs), uint32(inputs)}), 2 * weights, tensor.Q40.Bytes(weights)}
+	return call{bytesOf(projection{uint32(outputs), uint32(inputs), op.RMSNormEpsilon}), 2 * weights, tensor.Q40.Bytes(weights)}
 }
 
 // cache is for a kernel that passes so many times over the keys or the values.

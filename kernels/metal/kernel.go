@@ -131,9 +131,10 @@ func (k *kernel) Details() backend.Details {
 	if k.program.isMatrixPeak && k.device.gpu.Supports(mtl.FamilyApple10) {
 		details.Notes[job.NoteNotPeak] = "it leaves out the tensor units"
 	}
-	if len(k.iteration) == 0 {
+	if len(k.iteration) == 0 || k.program.path == pathMPS {
 		return details
 	}
+	details.Code = k.device.digest(k.program)
 	threads, shared := math.MaxInt, 0
 	for _, d := range k.iteration {
 		threads, shared = min(threads, d.pipeline.MaxThreads), max(shared, d.pipeline.StaticMemory+d.sharedBytes)
@@ -145,6 +146,11 @@ func (k *kernel) Details() backend.Details {
 }
 
 func (k *kernel) Close() error {
+	for _, d := range k.iteration {
+		if d.product != nil {
+			d.product.Release()
+		}
+	}
 	for _, b := range k.memory {
 		b.buffer.Release()
 	}

@@ -25,6 +25,8 @@ type launch struct {
 	ownEncoder bool
 	// declared is set for a launch of a Program, which gives the arguments and the grid, and cannot be cut.
 	declared *backend.Launch
+	// vendor is set for a product by MPS, which has no entry and cannot be cut.
+	vendor *mtl.ProductShape
 }
 
 // bytesOf is the memory of a value with no padding, whose twin is declared in msl/.
@@ -68,7 +70,9 @@ type binding struct {
 // dispatch is some of a launch's threadgroups, ready to encode.
 type dispatch struct {
 	launch
+	// Either is set. The dispatch owns its product.
 	pipeline *mtl.Pipeline
+	product  *mtl.Product
 	// bindings are by buffer index.
 	bindings    []binding
 	grid, block [3]int
@@ -95,6 +99,9 @@ func (l launch) cut(longest float64) (dispatches []dispatch) {
 
 // prepare compiles l, and cuts it into dispatches that each fit a command buffer.
 func (d *device) prepare(l launch, operands []binding) ([]dispatch, error) {
+	if l.vendor != nil {
+		return d.prepareVendor(l, operands)
+	}
 	pipeline, err := d.compiled.pipeline(l.entry, l.declared)
 	if err != nil {
 		return nil, err
@@ -119,7 +126,20 @@ func (d *device) prepare(l launch, operands []binding) ([]dispatch, error) {
 	return dispatches, nil
 }
 
+func (d *device) prepareVendor(l launch, operands []binding) ([]dispatch, error) {
+	matrix := func(i int) mtl.Matrix { return mtl.Matrix{Buffer: operands[i].buffer, Offset: operands[i].offset} }
+	product, err := d.gpu.NewProduct(*l.vendor, matrix(0), matrix(1), matrix(2))
+	if err != nil {
+		return nil, backend.Unsupported("%w", err)
+	}
+	return []dispatch{{launch: l, product: product}}, nil
+}
+
 func (p *dispatch) encode(e *mtl.Encoder) {
+	if p.product != nil {
+		e.Multiply(p.product)
+		return
+	}
 	e.SetPipeline(p.pipeline)
 	for i, b := range p.bindings {
 		if b.bytes != nil {

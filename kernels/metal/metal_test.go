@@ -213,3 +213,24 @@ func TestThreadgroupBeyondThePipelinesLimitIsUnsupported(t *testing.T) {
 	require.Equal(t, job.Unsupported, result.Status)
 	require.Contains(t, result.Reason, "read_bandwidth needs 256 threads in SIMD groups of 32, and this GPU gives it 128")
 }
+
+func TestDeclaredThreadgroupLimitHolds(t *testing.T) {
+	result := requireOK(t, conformanceJob(t, "d7-grouped/forward", backend.Tuned), openDevice(t))
+	require.EqualValues(t, attentionThreads, result.Conditions.Facts[job.FactLargestThreadgroup])
+}
+
+func TestVendorProductIsTimedInOneCommandBuffer(t *testing.T) {
+	d, standIn := openStandIn(t)
+	spec := conformanceJob(t, "7x33x131/matmul", backend.Vendor)
+	spec.Timer = job.TimerDevice
+	k := buildKernel(t, d, spec)
+	_, err := k.Run(5)
+	require.NoError(t, err)
+	require.Equal(t, [3]int{1, 5, 5}, [3]int{standIn.Get("command-buffers"), standIn.Get("encoders"), standIn.Get("dispatches")})
+	require.Equal(t, pathMPS, k.Details().Path)
+
+	standIn.Set("mps", 0)
+	result := measure.Run(spec, d, measure.Options{})
+	require.Equal(t, job.Unsupported, result.Status)
+	require.Contains(t, result.Reason, "this GPU has no Metal Performance Shaders")
+}

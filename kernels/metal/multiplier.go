@@ -30,8 +30,12 @@ func (d *device) Upload(values []float32, n, k int) (backend.Weights, error) {
 	if n < 1 || k < 1 || len(values)/k != n || len(values)%k != 0 {
 		return nil, fmt.Errorf("%d weights are not a matrix of %d×%d", len(values), n, k)
 	}
-	for _, kernel := range []entry{matMulThin, matMulTiled} {
-		if _, err := d.compiled.pipeline(kernel, nil); err != nil {
+	for _, m := range productRows {
+		l, err := tunedProduct(m, n, k)
+		if err == nil {
+			_, err = d.compiled.pipeline(l.entry, nil)
+		}
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -41,6 +45,11 @@ func (d *device) Upload(values []float32, n, k int) (backend.Weights, error) {
 	}
 	copy(tensor.As[float32](buffer.Bytes), values)
 	return &weights{d, buffer, n, k}, nil
+}
+
+func tunedProduct(m, n, k int) (launch, error) {
+	l, _, err := productLaunch(op.MatMulShape{M: m, N: n, K: k}, tensor.F32, backend.Tuned, new(sizes))
+	return l, err
 }
 
 func (d *device) newBuffer(size int, what string) (*mtl.Buffer, error) {
@@ -106,7 +115,7 @@ func (d *device) stage(p backend.Product, layout *gpu.Scratch) (stagedProduct, e
 		return stagedProduct{}, fmt.Errorf("%d activations and %d results do not fit %d rows and weights of %d×%d",
 			len(p.A), len(p.C), p.M, w.n, w.k)
 	}
-	l, _, err := productLaunch(op.MatMulShape{M: p.M, N: w.n, K: w.k}, backend.Tuned)
+	l, err := tunedProduct(p.M, w.n, w.k)
 	return stagedProduct{l, w, layout.Reserve(tensor.F32, len(p.A)), layout.Reserve(tensor.F32, len(p.C))}, err
 }
 

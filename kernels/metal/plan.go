@@ -1,8 +1,10 @@
 package metal
 
 import (
+	"cmp"
 	"slices"
 
+	"github.com/kernelfarm/kernelfarm/kernels"
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
 	"github.com/kernelfarm/kernelfarm/kernels/gpu"
 	"github.com/kernelfarm/kernelfarm/kernels/op"
@@ -14,6 +16,7 @@ const (
 	pathScalar = "scalar"
 	pathSIMD   = "simdgroup"
 	pathMatrix = "simdgroup-matrix"
+	pathMPS    = "mps"
 )
 
 // program is all that the GPU does for a task.
@@ -21,6 +24,7 @@ type program struct {
 	path, toolchain string
 	isMatrixPeak    bool
 	scratch         gpu.Scratch
+	sizes           *sizes
 	// setup runs once, untimed.
 	setup, iteration []launch
 }
@@ -47,31 +51,38 @@ func (d *device) accept(p *program, task backend.Task) (backend.Plan, error) {
 }
 
 func newProgram(task backend.Task) (*program, error) {
-	if err := backend.RequireBasic("the Metal back end", task.Problem); err != nil {
+	given, err := kernels.Describe(backend.Metal).ReadSizes("Metal", task.Defines)
+	if err != nil {
 		return nil, err
 	}
-	p := new(program)
+	p := &program{sizes: &sizes{given: given}}
+	err = p.write(task)
+	return p, cmp.Or(err, p.sizes.misfit)
+}
+
+func (p *program) write(task backend.Task) error {
 	switch problem := task.Problem.(type) {
 	case *op.AttentionForward:
-		return p, p.attentionForward(problem, task.Variant)
+		return p.attentionForward(problem, task.Variant)
 	case *op.AttentionBackward:
-		return p, p.attentionBackward(problem, task.Variant)
+		return p.attentionBackward(problem, task.Variant)
 	case *op.AttentionRowSums:
-		return p, p.attentionRowSums(problem, task.Variant)
+		return p.attentionRowSums(problem, task.Variant)
 	case *op.MatMul:
-		return p, p.matMul(problem, task.Variant)
+		return p.matMul(problem, task.Variant)
 	case *op.PeakFLOPs:
-		return p, p.ceiling(pathSIMD, peakFLOPs(problem), task.Variant)
+		return p.ceiling(pathSIMD, peakFLOPs(problem), task.Variant)
 	case *op.PeakMatrixFLOPs:
 		p.isMatrixPeak = true
-		return p, p.ceiling(pathMatrix, peakMatrixFLOPs(problem), task.Variant)
+		return p.ceiling(pathMatrix, peakMatrixFLOPs(problem), task.Variant)
 	case *op.ReadBandwidth:
-		return p, p.readBandwidth(problem, task.Variant)
+		return p.readBandwidth(problem, task.Variant)
 	}
 	if decode, ok := gpu.NewDecode(task.Problem, &p.scratch); ok {
-		return p, p.decode(decode, task.Variant)
+		_, isToken := task.Problem.(*op.DecodeToken)
+		return p.decode(decode, task.Variant, isToken)
 	}
-	return nil, backend.Unsupported("the Metal back end has no kernel for this operation")
+	return backend.Unsupported("the Metal back end has no kernel for this operation")
 }
 
 func lacks(variant string) error {

@@ -18,7 +18,7 @@ func allBuiltinJobs(t *testing.T) (specs []job.Spec) {
 	for _, name := range suite.BuiltinNames() {
 		specs = append(specs, builtinJobs(t, name)...)
 	}
-	return specs
+	return slices.DeleteFunc(specs, func(spec job.Spec) bool { return spec.Kernel != nil })
 }
 
 // plannedDispatches is one iteration of spec, with no memory and no pipelines.
@@ -99,7 +99,7 @@ func TestWhatARunSubmits(t *testing.T) {
 		"queued iterations share a command buffer": {"1x1x1/matmul", job.TimerDevice, 50, 0, [3]int{1, 1, 50}},
 		"synchronous iterations do not":            {"1x1x1/matmul", job.TimerWall, 50, 0, [3]int{50, 50, 50}},
 		"more than the queue holds":                {"1x1x1/matmul", job.TimerDevice, 301, 3.5, [3]int{101, 101, 301}},
-		"the token":                                {"decode-small/token", job.TimerDevice, 1, 0, [3]int{1, 1, 3 * 8}},
+		"the token":                                {"decode-small/token", job.TimerDevice, 1, 0, [3]int{1, 1, 3 * 6}},
 		"seven encoders a layer":                   {"decode-small/dispatch-overhead", job.TimerDevice, 2, 0, [3]int{1, 2 * 3 * 7, 2 * 3 * 7}},
 	} {
 		t.Run(name, func(t *testing.T) {

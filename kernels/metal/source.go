@@ -10,6 +10,7 @@ import (
 
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
 	"github.com/kernelfarm/kernelfarm/kernels/metal/mtl"
+	"github.com/kernelfarm/kernelfarm/kernels/tensor"
 )
 
 //go:embed msl
@@ -37,6 +38,19 @@ func newLibrary(file string, macros map[string]int) library {
 		fmt.Fprintf(&defines, "#define %s %d\n", name, macros[name])
 	}
 	return library{file: file, defines: defines.String(), options: builtinOptions}
+}
+
+// operandOf is the type that dtype has in registers and tiles.
+func operandOf(dtype tensor.DType) tensor.DType {
+	if dtype == tensor.BF16 {
+		return tensor.F32
+	}
+	return dtype
+}
+
+// elementMacros are those of msl/element.h.
+func elementMacros(dtype tensor.DType) map[string]int {
+	return map[string]int{"ELEMENT_BYTES": dtype.Bytes(1), "OPERAND_BYTES": operandOf(dtype).Bytes(1)}
 }
 
 // entry is one kernel of a library.

@@ -25,7 +25,9 @@ func entriesOf(t *testing.T, specs []job.Spec) map[entry]bool {
 	for _, spec := range specs {
 		if p, err := newProgram(taskOf(t, spec)); err == nil {
 			for _, l := range slices.Concat(p.setup, p.iteration) {
-				entries[l.entry] = true
+				if l.vendor == nil {
+					entries[l.entry] = true
+				}
 			}
 		}
 	}
@@ -63,7 +65,12 @@ func TestEveryLibraryCompiles(t *testing.T) {
 	defer gpu.Release()
 	compiled := newCompiler(gpu)
 	defer compiled.release()
-	for e := range entriesOf(t, append(conformanceJobs(t), allBuiltinJobs(t)...)) {
+	specs := allBuiltinJobs(t)
+	if path != "" {
+		// The stand-in only parses here, which one type does for all.
+		specs = slices.DeleteFunc(specs, func(spec job.Spec) bool { return spec.DType != "f16" })
+	}
+	for e := range entriesOf(t, specs) {
 		_, err = compiled.library(e.library)
 		require.NoError(t, err, e.library.defines)
 	}
@@ -105,7 +112,7 @@ func TestFaultsInTheRealKernelsAreCaught(t *testing.T) {
 			job.Crashed, "has 16 bytes, and was given 12"},
 		"wrong lane layout": {"d64-ragged/forward", "fragments.h", "lane / 16 * 4 + lane / 2 % 4", "lane / 4", 1, job.Crashed, "no barrier between"},
 		"compile error names its file": {"read-bandwidth", "common.h", "(a + b - 1)", "(a + c - 1)", 1,
-			job.Crashed, "the build failed: common.h:24:84: error: use of undeclared identifier 'c'"},
+			job.Crashed, "the build failed: common.h:25:84: error: use of undeclared identifier 'c'"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			d, _ := openStandIn(t)

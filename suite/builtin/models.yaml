@@ -5,7 +5,7 @@ benchmarks:
     name: forward
     op: attention-forward
     dtypes: [f16, bf16]
-    backends: [cuda]
+    backends: [metal, cuda]
     cases:
       d128-t8k: {batch: 2, heads: 16, seq: 8192, head_dim: 128}
       d128-t8k-causal: {batch: 2, heads: 16, seq: 8192, head_dim: 128, causal: true}
@@ -15,15 +15,13 @@ benchmarks:
       d96-t1000: {batch: 8, heads: 32, seq: 1000, head_dim: 96, causal: true}
       d80-t577: {batch: 32, heads: 16, seq: 577, head_dim: 80}
       d40-t4k: {batch: 2, heads: 8, seq: 4096, head_dim: 40}
-  - &backward {<<: *forward, name: backward, op: attention-backward}
-  - {<<: *forward, dtypes: [f16], backends: [metal]}
-  - {<<: *backward, dtypes: [f16], backends: [metal]}
+  - {<<: *forward, name: backward, op: attention-backward}
 
   # Queries that come after a cache of keys.
   - name: forward
     op: attention-forward
     dtypes: [bf16]
-    backends: [cpu, cuda]
+    backends: [cpu, metal, cuda]
     params: {heads: 32, kv_heads: 8, head_dim: 128, causal: true}
     cases:
       decode-8k: {batch: 1, seq: 1, kv_seq: 8192}
@@ -41,4 +39,4 @@ benchmarks:
       m64: {m: 64, n: 4096, k: 4096}
       m256: {m: 256, n: 4096, k: 14336}
       m4096: {m: 4096, n: 4096, k: 4096}
-  - {<<: *product, dtypes: [f16, bf16], backends: [cuda]}
+  - {<<: *product, dtypes: [f16, bf16], backends: [metal, cuda]}

@@ -15,7 +15,6 @@ func Lacks(spec job.Spec) bool {
 	var shape op.AttentionShape
 	moreKeys := json.Unmarshal(spec.Params, &shape) == nil && shape.Past() > 0
 	narrowProduct := spec.Op == "matmul" && spec.DType != "f32"
-	beyondBasic := moreKeys || narrowProduct || spec.DType == "bf16"
 	switch spec.Backend {
 	case backend.CPU:
 		if strings.HasPrefix(spec.Op, "attention-") {
@@ -23,9 +22,9 @@ func Lacks(spec job.Spec) bool {
 		}
 		return narrowProduct || spec.Variant == backend.Vendor && runtime.GOOS != "darwin"
 	case backend.Metal:
-		return beyondBasic || spec.Variant == backend.Vendor
+		return spec.Variant == backend.Vendor && spec.DType == "bf16"
 	case backend.IPU:
-		return beyondBasic || ipuLacks(spec)
+		return moreKeys || narrowProduct || spec.DType == "bf16" || ipuLacks(spec)
 	default:
 		return false
 	}

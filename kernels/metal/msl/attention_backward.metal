@@ -3,6 +3,7 @@
 #include "attention_tiles.h"
 
 // dQ = scale·dS·K, for a block of queries.
+[[max_total_threads_per_threadgroup(THREADS)]]
 kernel void flash_backward_dq(constant Attention &a [[buffer(0)]],
                               device element *dq [[buffer(2)]],
                               const device element *q [[buffer(3)]],
@@ -12,8 +13,8 @@ kernel void flash_backward_dq(constant Attention &a [[buffer(0)]],
                               const device float *log_sum_exp [[buffer(7)]],
                               const device float *row_sums [[buffer(8)]],
                               POSITION_PARAMETERS) {
-  threadgroup element4 keys[TILE_VECTORS];
-  threadgroup element4 values[TILE_VECTORS];
+  threadgroup operand4 keys[TILE_VECTORS];
+  threadgroup operand4 values[TILE_VECTORS];
   const Position at = POSITION;
   const Block block = locate_block(at, a.seq, a.query_chunk, true);
   const ulong own_row = query_offset(a, block.head, block.row), kv_head = key_offset(a, block.head / a.group, 0);
@@ -47,6 +48,7 @@ kernel void flash_backward_dq(constant Attention &a [[buffer(0)]],
 
 // dV = Pᵀ·dO and dK = scale·dSᵀ·Q, for a block of keys and all the query heads that share them.
 // The scores are formed transposed, with keys as rows, so no fragment has to be turned over.
+[[max_total_threads_per_threadgroup(THREADS)]]
 kernel void flash_backward_dkv(constant Attention &a [[buffer(0)]],
                                device element *dk [[buffer(2)]],
                                device element *dv [[buffer(3)]],
@@ -57,14 +59,13 @@ kernel void flash_backward_dkv(constant Attention &a [[buffer(0)]],
                                const device float *log_sum_exp [[buffer(8)]],
                                const device float *row_sums [[buffer(9)]],
                                POSITION_PARAMETERS) {
-  threadgroup element4 queries[TILE_VECTORS];
-  threadgroup element4 d_outs[TILE_VECTORS];
+  threadgroup operand4 queries[TILE_VECTORS];
+  threadgroup operand4 d_outs[TILE_VECTORS];
   threadgroup float shifts[TILE_ROWS];
   threadgroup float tile_row_sums[TILE_ROWS];
   const Position at = POSITION;
-  const Block block = locate_block(at, a.seq, a.key_chunk, false);
+  const Block block = locate_block(at, a.kv_seq, a.key_chunk, false);
   const ulong own_row = key_offset(a, block.head, block.row);
-  const bool causal = a.causal != 0;
 
   BlockRows keys, values;
   load_rows(keys, k + own_row, block);
@@ -75,21 +76,21 @@ kernel void flash_backward_dkv(constant Attention &a [[buffer(0)]],
 
   for (uint head = block.head * a.group; head < (block.head + 1) * a.group; head++) {
     const ulong query_head = query_offset(a, head, 0);
-    for (Tile tile = first_tile(causal ? block.first : 0u, a.query_chunk); tile.first < a.seq; tile = next_tile(tile, a.query_chunk)) {
+    for (Tile tile = first_tile(first_to_see(a, block.first), a.query_chunk); tile.first < a.seq; tile = next_tile(tile, a.query_chunk)) {
       threadgroup_barrier(mem_flags::mem_threadgroup);
       stage_tile(queries, q + query_head, a.queries.row, tile, at);
       stage_tile(d_outs, d_out + query_head, a.queries.row, tile, at);
-      if (at.index < TILE_ROWS) {
-        const uint query = head * a.seq + min(tile.first + at.index, tile.end - 1);
-        shifts[at.index] = log_sum_exp[query] * M_LOG2E_F;
-        tile_row_sums[at.index] = row_sums[query];
+      for (uint i = at.index; i < TILE_ROWS; i += THREADS) {
+        const uint query = head * a.seq + min(tile.first + i, tile.end - 1);
+        shifts[i] = log_sum_exp[query] * M_LOG2E_F;
+        tile_row_sums[i] = row_sums[query];
       }
       threadgroup_barrier(mem_flags::mem_threadgroup);
-      if (block.simd_first >= block.end || (causal && block.simd_first >= tile.end)) continue;
+      if (block.simd_first >= block.end || first_to_see(a, block.simd_first) >= tile.end) continue;
 
       float2 scores[TILE_FRAGMENTS], gradients[TILE_FRAGMENTS];
       dot_with_tile(scores, keys, queries);
-      mask_outside(scores, tile, causal ? block.row : 0u, a.seq, block);
+      mask_outside(scores, tile, first_to_see(a, block.row), a.seq, block);
       dot_with_tile(gradients, values, d_outs);
       UNROLL for (uint t = 0; t < TILE_FRAGMENTS; t++) {
         const uint i = t * 8 + block.column;

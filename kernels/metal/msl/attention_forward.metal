@@ -1,6 +1,7 @@
 // Flash attention: the softmax is formed a tile of keys at a time, and the scores never leave the registers.
 #include "attention_tiles.h"
 
+[[max_total_threads_per_threadgroup(THREADS)]]
 kernel void flash_forward(constant Attention &a [[buffer(0)]],
                           device element *o [[buffer(2)]],
                           device float *log_sum_exp [[buffer(3)]],
@@ -8,8 +9,8 @@ kernel void flash_forward(constant Attention &a [[buffer(0)]],
                           const device element *k [[buffer(5)]],
                           const device element *v [[buffer(6)]],
                           POSITION_PARAMETERS) {
-  threadgroup element4 keys[TILE_VECTORS];
-  threadgroup element4 values[TILE_VECTORS];
+  threadgroup operand4 keys[TILE_VECTORS];
+  threadgroup operand4 values[TILE_VECTORS];
   const Position at = POSITION;
   const Block block = locate_block(at, a.seq, a.query_chunk, true);
   const ulong own_row = query_offset(a, block.head, block.row), kv_head = key_offset(a, block.head / a.group, 0);

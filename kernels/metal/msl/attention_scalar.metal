@@ -20,16 +20,16 @@ kernel void scalar_forward(constant Attention &a [[buffer(0)]],
   ulong key_row = key_offset(a, head / a.group, 0);
   for (uint key = 0; key < keys_seen(a, row); key++, key_row += a.keys.row) {
     float logit = 0.0f;
-    for (uint d = 0; d < HEAD_DIM; d++) logit += float(q[own_row + d]) * float(k[key_row + d]);
+    for (uint d = 0; d < HEAD_DIM; d++) logit += float(widen(q[own_row + d])) * float(widen(k[key_row + d]));
     logit *= a.scale;
 
     const float new_largest = max(largest, logit);
     const float shrink = exp(largest - new_largest), weight = exp(logit - new_largest);
     largest = new_largest;
     total = total * shrink + weight;
-    for (uint d = 0; d < HEAD_DIM; d++) sums[d] = sums[d] * shrink + weight * float(v[key_row + d]);
+    for (uint d = 0; d < HEAD_DIM; d++) sums[d] = sums[d] * shrink + weight * float(widen(v[key_row + d]));
   }
 
-  for (uint d = 0; d < HEAD_DIM; d++) o[own_row + d] = element(sums[d] / total);
+  for (uint d = 0; d < HEAD_DIM; d++) o[own_row + d] = narrow(sums[d] / total);
   log_sum_exp[head * a.seq + row] = largest + log(total);
 }

@@ -6,6 +6,7 @@ using namespace metal;
 #define INLINE inline __attribute__((always_inline))
 // An array stays in registers only if every index into it is a constant.
 #define UNROLL _Pragma("clang loop unroll(full)")
+#define ROLLED _Pragma("clang loop unroll(disable)")
 
 constant constexpr uint SIMD_WIDTH = 32;
 

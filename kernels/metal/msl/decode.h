@@ -11,6 +11,8 @@ struct Norm {
 // Weights are [outputs, inputs], with blocks along the inputs.
 struct Projection {
   uint outputs, inputs;
+  // For a projection that norms its input.
+  float epsilon;
 };
 
 // One layer's cache is [heads / group, positions, head_dim], and the token's own key and value go last.

@@ -2,9 +2,8 @@
 // streams ROWS rows at once, so that each lane loads and prepares its inputs once for them all.
 #include "decode.h"
 
-// Every number of outputs is a multiple of ROWS·SIMD_GROUPS.
+// Every number of outputs is a multiple of ROWS·SIMD_GROUPS. The host defines the second.
 constant constexpr uint ROWS = 4;
-constant constexpr uint SIMD_GROUPS = 2;
 
 INLINE uint first_row(Position at) { return (at.group * SIMD_GROUPS + at.simd_group) * ROWS; }
 
@@ -21,24 +20,27 @@ INLINE float4 biased_nibbles(uint bytes, uint mask, uint exponents) {
 INLINE float4 low_nibbles(uint bytes) { return biased_nibbles(bytes, 0x000f000fu, 0x64006400u); }
 INLINE float4 high_nibbles(uint bytes) { return biased_nibbles(bytes, 0x00f000f0u, 0x54005400u); }
 
-// Eight lanes share a block, each with 16 bytes of quants: half of two groups.
-kernel void project_q4k(constant Projection &p [[buffer(0)]],
-                        device float4 *y [[buffer(2)]],
-                        const device float4 *x [[buffer(3)]],
-                        const device BlockQ4K *weights [[buffer(4)]],
-                        POSITION_PARAMETERS) {
-  const Position at = POSITION;
+// Eight lanes share a block, each with 16 bytes of quants: half of two groups. If NORMED, x first goes through an
+// RMS norm. The SIMD group reads all of x anyway, and the norm's factor can be applied to the sums.
+template <bool NORMED>
+INLINE float4 dot_q4k(constant Projection &p, const device float4 *x, const device float4 *norm_weights, const device BlockQ4K *weights, Position at) {
   const uint blocks = p.inputs / 256, part = at.lane % 8, low_group = part / 2 * 2;
   weights += first_row(at) * blocks;
 
   float4 sums = float4(0.0f);
+  float squares = 0.0f;
   for (uint block = at.lane / 8; block < blocks; block += SIMD_WIDTH / 8) {
-    const device float4 *own_x = x + block * 64 + low_group * 8 + part % 2 * 4;
+    const uint first = block * 64 + low_group * 8 + part % 2 * 4;
     float4 low_x[4], high_x[4];
     float low_total = 0.0f, high_total = 0.0f;
     UNROLL for (uint i = 0; i < 4; i++) {
-      low_x[i] = own_x[i];
-      high_x[i] = own_x[i + 8];
+      low_x[i] = x[first + i];
+      high_x[i] = x[first + i + 8];
+      if (NORMED) {
+        squares += dot(low_x[i], low_x[i]) + dot(high_x[i], high_x[i]);
+        low_x[i] *= norm_weights[first + i] + 1.0f;
+        high_x[i] *= norm_weights[first + i + 8] + 1.0f;
+      }
       low_total += sum_of(low_x[i]);
       high_total += sum_of(high_x[i]);
     }
@@ -55,6 +57,28 @@ kernel void project_q4k(constant Projection &p [[buffer(0)]],
     }
   }
   sums = simd_sum(sums);
+  if (NORMED) sums *= rsqrt(simd_sum(squares) / float(p.inputs) + p.epsilon);
+  return sums;
+}
+
+kernel void project_q4k(constant Projection &p [[buffer(0)]],
+                        device float4 *y [[buffer(2)]],
+                        const device float4 *x [[buffer(3)]],
+                        const device BlockQ4K *weights [[buffer(4)]],
+                        POSITION_PARAMETERS) {
+  const Position at = POSITION;
+  const float4 sums = dot_q4k<false>(p, x, x, weights, at);
+  if (at.lane == 0) y[first_row(at) / ROWS] = sums;
+}
+
+kernel void norm_project_q4k(constant Projection &p [[buffer(0)]],
+                             device float4 *y [[buffer(2)]],
+                             const device float4 *x [[buffer(3)]],
+                             const device float4 *norm_weights [[buffer(4)]],
+                             const device BlockQ4K *weights [[buffer(5)]],
+                             POSITION_PARAMETERS) {
+  const Position at = POSITION;
+  const float4 sums = dot_q4k<true>(p, x, norm_weights, weights, at);
   if (at.lane == 0) y[first_row(at) / ROWS] = sums;
 }
 
@@ -109,12 +133,7 @@ kernel void ffn_gate_up(constant Projection &p [[buffer(0)]],
   if (at.lane < ROWS) y[first_row(at) + at.lane] = geglu(gates[at.lane], ups[at.lane]);
 }
 
-kernel void ffn_down(constant Projection &p [[buffer(0)]],
-                     device float4 *y [[buffer(2)]],
-                     const device float4 *x [[buffer(3)]],
-                     const device BlockQ40 *weights [[buffer(4)]],
-                     POSITION_PARAMETERS) {
-  const Position at = POSITION;
+INLINE float4 dot_down(constant Projection &p, const device float4 *x, const device BlockQ40 *weights, Position at) {
   const uint blocks = p.inputs / 32, side = at.lane % 2;
   weights += first_row(at) * blocks;
 
@@ -128,6 +147,26 @@ kernel void ffn_down(constant Projection &p [[buffer(0)]],
     find_excess(own_x);
     sums += dot_q40(own_x, weights + block, blocks, side);
   }
-  sums = simd_sum(sums);
+  return simd_sum(sums);
+}
+
+kernel void ffn_down(constant Projection &p [[buffer(0)]],
+                     device float4 *y [[buffer(2)]],
+                     const device float4 *x [[buffer(3)]],
+                     const device BlockQ40 *weights [[buffer(4)]],
+                     POSITION_PARAMETERS) {
+  const Position at = POSITION;
+  const float4 sums = dot_down(p, x, weights, at);
   if (at.lane == 0) y[first_row(at) / ROWS] = sums;
+}
+
+kernel void ffn_down_add(constant Projection &p [[buffer(0)]],
+                         device float4 *y [[buffer(2)]],
+                         const device float4 *x [[buffer(3)]],
+                         const device BlockQ40 *weights [[buffer(4)]],
+                         const device float4 *residual [[buffer(5)]],
+                         POSITION_PARAMETERS) {
+  const Position at = POSITION;
+  const float4 sums = dot_down(p, x, weights, at);
+  if (at.lane == 0) y[first_row(at) / ROWS] = residual[first_row(at) / ROWS] + sums;
 }

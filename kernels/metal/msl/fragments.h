@@ -8,10 +8,10 @@
 
 #include "element.h"
 
-#if ELEMENT_BYTES == 2
-typedef simdgroup_half8x8 element8x8;
+#if OPERAND_BYTES == 2
+typedef simdgroup_half8x8 operand8x8;
 #else
-typedef simdgroup_float8x8 element8x8;
+typedef simdgroup_float8x8 operand8x8;
 #endif
 
 INLINE uint fragment_row(uint lane) { return lane / 16 * 4 + lane / 2 % 4; }
@@ -28,15 +28,15 @@ INLINE float row_sum(float x) {
   return x + simd_shuffle_xor(x, ushort(8));
 }
 
-INLINE element8x8 as_matrix(element2 own) {
-  element8x8 whole;
+INLINE operand8x8 as_matrix(operand2 own) {
+  operand8x8 whole;
   whole.thread_elements()[0] = own.x;
   whole.thread_elements()[1] = own.y;
   return whole;
 }
 
 // Returns the fragment of a·b + c.
-INLINE float2 multiply_add(element8x8 a, element8x8 b, float2 c) {
+INLINE float2 multiply_add(operand8x8 a, operand8x8 b, float2 c) {
   simdgroup_float8x8 sum;
   sum.thread_elements()[0] = c.x;
   sum.thread_elements()[1] = c.y;

@@ -33,6 +33,7 @@ type systemVersion struct{ major, minor, patch int64 }
 type Device struct {
 	objc          *objc.Runtime
 	device, queue objc.ID
+	standIn       string
 
 	// One prototype of objc_msgSend for each signature that objc.Runtime.Send cannot call.
 	sendForSeconds func(objc.ID, objc.Selector) float64
@@ -55,7 +56,7 @@ func Open(standIn string) (*Device, error) {
 	if err != nil {
 		return nil, fmt.Errorf("loading Metal: %w", err)
 	}
-	d := &Device{objc: rt}
+	d := &Device{objc: rt, standIn: standIn}
 	rt.BindSend(&d.sendForSeconds, &d.sendForPointer, &d.isAtLeast, &d.newFromTwo, &d.newPipeline, &d.newBufferOver, &d.setBytes, &d.dispatch)
 
 	defer rt.Pool()()

@@ -17,6 +17,8 @@ type Options struct {
 	// Lacks replaces conformance.Lacks, for a device that is only part of a back end.
 	Lacks     func(job.Spec) bool
 	Placement tensor.Placement
+	// Skips, if set, leaves jobs out.
+	Skips func(job.Spec) bool
 }
 
 // Run checks device against the whole table, one subtest a job.
@@ -29,6 +31,9 @@ func Run(t *testing.T, backendName string, device backend.Device, options Option
 		options.Lacks = conformance.Lacks
 	}
 	for _, spec := range specs {
+		if options.Skips != nil && options.Skips(spec) {
+			continue
+		}
 		t.Run(spec.Name+"/"+spec.Variant+"/"+spec.DType, func(t *testing.T) {
 			want := job.OK
 			if options.Lacks(spec) {

@@ -2,6 +2,7 @@
 #pragma once
 
 extern "C" void standin_parameter(const __constant char *name, const __constant char *attribute, int index, bool used, int type, ulong size, bool writable);
+extern "C" void standin_max_threads(int threads);
 extern "C" void standin_constant(const __constant char *name, int index, int type, ulong size);
 
 namespace standin {

@@ -12,6 +12,8 @@ type kernel struct {
 	// function names it within its namespace, with the template's arguments.
 	function, namespace string
 	parameters          []parameter
+	// maxThreads is an expression, or empty.
+	maxThreads string
 }
 
 type parameter struct {
@@ -44,6 +46,7 @@ func (u *unit) readKernel(head tokens, namespace string) {
 	if head.at(0) == "template" {
 		u.templates[k.function] = k
 	} else {
+		k.maxThreads, _ = head.attribute("max_total_threads_per_threadgroup")
 		u.kernels[cmp.Or(hostName(head), namespace+k.function)] = k
 	}
 }
@@ -108,6 +111,9 @@ func (u *unit) entryPoints(k kernel) string {
 	for i, p := range k.parameters {
 		fmt.Fprintf(&text, "standin::describe<%d, %t>(&%s, %q, %q, %s, %s);\n",
 			i, oneOf(p.attribute, "buffer", "threadgroup"), k.function, p.name, p.attribute, p.index, p.used)
+	}
+	if k.maxThreads != "" {
+		fmt.Fprintf(&text, "standin_max_threads(%s);\n", k.maxThreads)
 	}
 	for _, c := range u.constants {
 		fmt.Fprintf(&text, "standin_constant(%q, %s, standin::data_type<standin::plain<decltype(%s)>>, sizeof %[3]s);\n", c.name, c.index, "::"+c.namespace+c.name)

@@ -33,6 +33,8 @@ struct Dispatch {
   Bindings bindings;
   std::map<unsigned, size_t> threadgroup_lengths;
   Size groups, threads;
+  // Set in place of all that for a kernel of MPS.
+  std::function<void()> native = nullptr;
 
   // Returns what went wrong, if anything did.
   std::string run() const {
@@ -128,7 +130,8 @@ struct CommandBuffer : Object {
     }
     for (const Dispatch &dispatch : std::exchange(dispatches, {})) {
       if (error) break;
-      if (std::string fault = dispatch.run(); !fault.empty()) error = {PageFault, dispatch.pipeline->function->kernel.name + ": " + fault};
+      if (dispatch.native) dispatch.native();
+      else if (std::string fault = dispatch.run(); !fault.empty()) error = {PageFault, dispatch.pipeline->function->kernel.name + ": " + fault};
     }
     end = now();
     if (knob("paravirtual")) start = end = 0;
@@ -243,3 +246,13 @@ Object *CommandBuffer::compute_encoder() {
 }  // namespace
 
 Object *new_command_queue() { return new Queue; }
+
+void encode_native(Object *command_buffer, std::vector<Object *> used, std::function<void()> work) {
+  CommandBuffer *commands = expect<CommandBuffer>(command_buffer, "the command buffer");
+  if (!commands) return;
+  if (commands->encoding || commands->status != NotEnqueued) return misuse("MPS was asked to encode while an encoder is open, or after commit");
+  for (Object *object : used) commands->hold(object);
+  commands->dispatches.push_back({nullptr, {}, {}, {}, {}, std::move(work)});
+  knob("encoders")++;
+  knob("dispatches")++;
+}

@@ -17,6 +17,7 @@ const std::map<std::string, long> default_knobs = {
     {"largest-buffer", 8L << 30},
     {"max-threads", 1024},
     {"gpu-cores", 10},
+    {"mps", 1},
     {"thermal-pressure", 0},
     {"low-power", 0},
     {"on-battery", 0},

@@ -1,6 +1,7 @@
 // The Metal objects that commands refer to.
 #pragma once
 
+#include <functional>
 #include <map>
 
 #include "object.h"
@@ -33,7 +34,7 @@ struct Function : Object {
 
 struct Pipeline : Object {
   explicit Pipeline(Function *function) : Object("MTLComputePipelineState"), function(hold(function)) {}
-  unsigned long max_threads() { return knob("max-threads"); }
+  unsigned long max_threads() { return function->kernel.max_threads ? function->kernel.max_threads : knob("max-threads"); }
   unsigned long execution_width();
   unsigned long static_memory();
   const Methods &methods() const override;
@@ -42,5 +43,7 @@ struct Pipeline : Object {
 };
 
 Object *new_command_queue();
+// Adds work that needs an encoder of its own to a command buffer, which keeps the objects that it uses.
+void encode_native(Object *command_buffer, std::vector<Object *> used, std::function<void()> work);
 Object *new_library(Object *source, Object *options, Object **error);
 Object *new_pipeline(Object *function, unsigned long options, Object **reflection, Object **error);

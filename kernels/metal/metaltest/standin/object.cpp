@@ -101,9 +101,14 @@ void objc_autoreleasePoolPop(uintptr_t pool) {
   pools.pop_back();
 }
 
-// The tail call leaves arguments on the stack, and the result's registers, as they are.
-uintptr_t objc_msgSend(Object *self, const char *selector, uintptr_t a, uintptr_t b, uintptr_t c, uintptr_t d) {
+// The parameters are the registers that may hold arguments. The tail call leaves those on the stack, and the result's registers, as they are.
+#ifdef __aarch64__
+#define MORE_REGISTERS(type) , type e, type f
+#else
+#define MORE_REGISTERS(type)
+#endif
+uintptr_t objc_msgSend(Object *self, const char *selector, double x, double y, uintptr_t a, uintptr_t b, uintptr_t c, uintptr_t d MORE_REGISTERS(uintptr_t)) {
   auto implementation = reinterpret_cast<decltype(&objc_msgSend)>(look_up(self, selector));
-  [[clang::musttail]] return implementation(self, selector, a, b, c, d);
+  [[clang::musttail]] return implementation(self, selector, x, y, a, b, c, d MORE_REGISTERS());
 }
 }

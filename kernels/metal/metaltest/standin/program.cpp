@@ -128,6 +128,8 @@ void standin_parameter(const char *name, const char *attribute, int index, bool 
   described->parameters.push_back({name, attribute, index, used, type, size, writable});
 }
 
+void standin_max_threads(int threads) { described->max_threads = threads; }
+
 void standin_constant(const char *name, int index, int type, size_t size) {
   described->constants.push_back({name, index, type, size, nullptr, nullptr});
 }

@@ -48,6 +48,8 @@ struct Kernel {
   std::vector<Parameter> parameters;
   std::vector<Constant> constants;
   std::vector<ThreadgroupVariable> variables;
+  // Its max_total_threads_per_threadgroup, or 0.
+  unsigned long max_threads;
   // Why it has no code, if it has none.
   std::string failure;
 };

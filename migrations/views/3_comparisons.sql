@@ -6,7 +6,7 @@ SELECT
     CASE WHEN c.figure = 'seconds' THEN c.base_value END AS base_seconds,
     CASE WHEN c.figure = 'seconds' THEN c.head_value END AS head_seconds,
     c.rounds, c.min_effect::float8, c.detectable::float8, c.base_samples, c.head_samples,
-    c.figure, c.unit, c.better, c.base_value, c.head_value
+    c.figure, c.unit, c.better, c.base_value, c.head_value, c.explanation
 FROM kfarm.comparisons c
 JOIN kfarm.runs run ON run.id = c.run_id
 JOIN kfarm.machines m ON m.id = c.machine_id;
@@ -31,6 +31,7 @@ COMMENT ON COLUMN public.comparisons.detectable IS 'The smallest change that the
 COMMENT ON COLUMN public.comparisons.base_samples IS 'The base''s value in each round, or the stored results that cleared the head.';
 COMMENT ON COLUMN public.comparisons.head_samples IS 'The head''s value in each round.';
 COMMENT ON COLUMN public.comparisons.figure IS 'seconds, cycles, tflops, gbps or a metric''s name. Null for a row about a whole benchmark.';
+COMMENT ON COLUMN public.comparisons.explanation IS 'The facts that changed, whether the machine code is the same, and with --profile the functions and counters that moved most.';
 COMMENT ON COLUMN public.comparisons.better IS 'lower or higher.';
 COMMENT ON COLUMN public.comparisons.base_value IS 'Median of base_samples.';
 COMMENT ON COLUMN public.comparisons.head_value IS 'Median of head_samples.';

@@ -18,7 +18,7 @@ func Comparisons(ctx context.Context, pool *db.Pool, runID int64, after, limit i
 			c.change, coalesce(c.reason, '') AS reason, c.base_unbuilt, c.dropped,
 			c.ratio, c.ratio_low AS low, c.ratio_high AS high, c.base_value, c.head_value,
 			CASE WHEN c.figure = 'seconds' THEN c.base_value END AS base_seconds, CASE WHEN c.figure = 'seconds' THEN c.head_value END AS head_seconds,
-			c.rounds, c.min_effect, c.detectable, c.base_samples, c.head_samples, coalesce(c.planted, '') AS planted
+			c.rounds, c.min_effect, c.detectable, c.base_samples, c.head_samples, coalesce(c.planted, '') AS planted, c.explanation
 		FROM kfarm.comparisons c JOIN kfarm.machines m ON m.id = c.machine_id
 		WHERE c.run_id = $1 ORDER BY c.id OFFSET $2 LIMIT nullif($3::integer, 0)`, runID, after, limit)
 }
@@ -26,7 +26,7 @@ func Comparisons(ctx context.Context, pool *db.Pool, runID int64, after, limit i
 // queueComparisons relies on the JSON of a comparison having the names of the table's columns.
 func queueComparisons(batch *pgx.Batch, runID int64, machineID string, comparisons []api.Comparison) {
 	const columns = `name, variant, dtype, backend, figure, unit, better, change, reason, ratio, ratio_low, ratio_high,
-		base_value, head_value, rounds, min_effect, detectable, base_samples, head_samples, planted`
+		base_value, head_value, rounds, min_effect, detectable, base_samples, head_samples, planted, explanation`
 	for some := range slices.Chunk(comparisons, 1000) {
 		batch.Queue(`
 			INSERT INTO kfarm.comparisons (run_id, machine_id, base_unbuilt, dropped, `+columns+`)

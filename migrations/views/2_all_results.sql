@@ -16,7 +16,8 @@ SELECT
     (SELECT figure FROM kfarm.main_figure_of(r)), (SELECT value FROM kfarm.main_figure_of(r)),
     (SELECT unit FROM kfarm.main_figure_of(r)), (SELECT better FROM kfarm.main_figure_of(r)),
     r.conditions->'defines' AS defines,
-    r.reproduce
+    r.reproduce,
+    r.conditions->'facts' AS facts, r.conditions->>'code' AS code, r.profile
 FROM kfarm.results r
 JOIN kfarm.series s ON s.id = r.series_id
 JOIN kfarm.runs run ON run.id = r.run_id
@@ -42,6 +43,9 @@ COMMENT ON COLUMN public.all_results.metrics IS 'Further figures, by name.';
 COMMENT ON COLUMN public.all_results.metric_units IS 'Unit and direction of each metric that has them.';
 COMMENT ON COLUMN public.all_results.regression IS 'How it misses one of the suite''s thresholds.';
 COMMENT ON COLUMN public.all_results.conditions IS 'State of the machine: code path, threads, load, thermal and power state, clocks and versions.';
+COMMENT ON COLUMN public.all_results.facts IS 'What the compiler and the device tell of the kernel, such as registers, spill_bytes and code_bytes.';
+COMMENT ON COLUMN public.all_results.code IS 'Digest of the kernel''s machine code and launches.';
+COMMENT ON COLUMN public.all_results.profile IS 'With --profile, its functions'' shares of the time, and counters.';
 COMMENT ON COLUMN public.all_results.excluded IS 'Whether its run is excluded from history.';
 COMMENT ON COLUMN public.all_results.figure IS 'The main figure: the first that it is judged by of seconds, cycles, tflops, gbps and its metrics in order of name.';
 COMMENT ON COLUMN public.all_results.value IS 'The figure''s value.';

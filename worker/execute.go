@@ -32,10 +32,7 @@ func (a *agent) execute(activityCtx context.Context, task api.Task) (job.Result,
 	} else {
 		defer release()
 	}
-	result, log, err := a.measure(ctx, task)
-	if log != "" && task.JobID != 0 {
-		a.uploadLog(task.JobID, log)
-	}
+	result, err := a.measure(ctx, task)
 	switch {
 	case a.aborted.Err() != nil && err != nil:
 		return result, temporal.NewApplicationError("the worker was stopped", api.NotNowError)
@@ -55,13 +52,11 @@ func (a *agent) execute(activityCtx context.Context, task api.Task) (job.Result,
 	return a.deliver(ctx, task.JobID, result)
 }
 
-func (a *agent) measure(ctx context.Context, task api.Task) (result job.Result, log string, err error) {
+func (a *agent) measure(ctx context.Context, task api.Task) (result job.Result, err error) {
 	supervisor := a.supervisorFor(task)
 	if supervisor.Secrets, err = a.secretsFor(ctx, task); err != nil {
-		return result, "", err
+		return result, err
 	}
-	supervisor.Artifacts = artifactsFor(task)
-	defer a.uploadArtifacts(ctx, task.JobID, supervisor)
 	measure := func() (job.Result, string, error) {
 		if task.Spec.Base == nil {
 			return supervisor.Run(ctx, task.Spec)
@@ -69,15 +64,21 @@ func (a *agent) measure(ctx context.Context, task api.Task) (result job.Result, 
 		return supervisor.RunPair(ctx, task.Spec, task.Round != nil && task.Round.HeadFirst)
 	}
 	if isCanary := task.JobID == 0; isCanary {
-		return measure()
+		result, _, err = measure()
+		return result, err
 	}
-	result, log, err = Cooler{&a.settler}.Measure(ctx, task.Spec, measure)
+	supervisor.Artifacts = artifactsFor(task)
+	transcript := supervisor.Transcribe(task.Spec)
+	log := a.startLog(ctx, task, transcript)
+	result, _, err = Cooler{&a.settler}.Measure(ctx, task.Spec, measure)
 	// Later rounds repeat the first one's output, and would push the build's out of the log.
-	repeated := task.Round != nil && task.Round.Number > 0
-	if repeated && err == nil && allRight(&result) && allRight(result.Base) {
-		log = ""
+	news := err != nil || a.failures.isNews(task, result)
+	log.end(news || transcript.Built())
+	if !news {
+		supervisor.Artifacts.Discard()
 	}
-	return result, log, err
+	a.uploadArtifacts(ctx, task.JobID, supervisor)
+	return result, err
 }
 
 func allRight(r *job.Result) bool {
@@ -94,14 +95,5 @@ func heartbeatActivity(ctx context.Context) {
 		case <-ticker.C:
 			activity.RecordHeartbeat(ctx)
 		}
-	}
-}
-
-// uploadLog goes over HTTP, which keeps histories small. The result matters more, so a failure only warns.
-func (a *agent) uploadLog(jobID int64, log string) {
-	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
-	defer cancel()
-	if err := a.farm.UploadLog(ctx, jobID, api.LogUpload{Log: log}); err != nil {
-		a.Log.Warn("the job's log could not be sent", "job", jobID, "error", err)
 	}
 }

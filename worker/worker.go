@@ -46,6 +46,7 @@ type Config struct {
 
 type agent struct {
 	Config
+	failures failures
 	// farm uses the machine's own token.
 	farm     *client.Client
 	identity *identity

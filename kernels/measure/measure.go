@@ -38,12 +38,20 @@ func Run(spec job.Spec, device backend.Device, options Options) job.Result {
 	m := &measurement{spec: spec, device: device, options: options, result: job.NewResult(spec, job.OK)}
 	info := device.Info()
 	m.result.Conditions = job.Conditions{Device: info.Chip, Driver: info.Driver, Emulated: info.Emulated}
-	if err := errors.Join(m.run(), m.close()); err != nil {
+	err := m.run()
+	m.fail(err)
+	m.keepEvidence()
+	m.fail(errors.Join(err, m.close()))
+	m.result.Sanitize(spec)
+	return m.result
+}
+
+// fail does nothing for nil.
+func (m *measurement) fail(err error) {
+	if err != nil {
 		m.result.Status, m.result.Fault = backend.Outcome(err)
 		m.result.Reason, m.result.Cause = err.Error(), backend.CauseOf(err)
 	}
-	m.result.Sanitize(spec)
-	return m.result
 }
 
 type measurement struct {

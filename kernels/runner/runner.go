@@ -180,7 +180,10 @@ func runJob(request protocol.Request, backends []backend.Backend, keeper *artifa
 		if err := exportSecrets(spec.Command.Secrets, request.Secrets); err != nil {
 			return job.Failure(spec, job.Lost, "%v", err)
 		}
-		return runCommand(spec, request.Dir, device)
+		ended := command.KeepArtifacts(spec.Command, request.Dir, keeper)
+		result := runCommand(spec, request.Dir, device)
+		ended(result)
+		return result
 	}
 	if w := spec.Workspace; w != nil && w.SuiteDir != "" && !filepath.IsLocal(w.SuiteDir) {
 		return job.Failure(spec, job.Crashed, "the suite's folder %q is not among its files", w.SuiteDir)

@@ -3,6 +3,7 @@ package supervise
 import (
 	"fmt"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/kernelfarm/kernelfarm/internal/mask"
 	"github.com/kernelfarm/kernelfarm/job"
@@ -11,6 +12,7 @@ import (
 // MaxLogBytes is about how much of a job's output is kept: the start and the end.
 const MaxLogBytes = 256 << 10
 
+// cappedLog never overwrites a byte, so a copy of it stays as it was.
 type cappedLog struct {
 	head, tail []byte
 	total      int
@@ -26,13 +28,23 @@ func (l *cappedLog) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-// masked is the only way to read the log. Masking what was kept, not the stream, costs a job no time while it runs.
-func (l *cappedLog) masked(masker *mask.Masker) string {
+// masked and maskedSoFar are the only ways to read the log. Masking what was kept, not the stream, costs a job no time while it runs.
+func (l *cappedLog) masked(masker *mask.Masker) string { return l.text(masker, masker.Text) }
+
+// maskedSoFar leaves out an end that may be the start of a secret, or of a character.
+func (l *cappedLog) maskedSoFar(masker *mask.Masker) string {
+	return l.text(masker, func(end string) string {
+		stream := mask.Stream{Masker: masker}
+		return strings.TrimRight(stream.Next([]byte(end)), string(utf8.RuneError))
+	})
+}
+
+func (l *cappedLog) text(masker *mask.Masker, maskEnd func(string) string) string {
 	var text string
 	if dropped := l.total - len(l.head) - len(l.tail); dropped == 0 {
-		text = masker.Text(string(l.head) + string(l.tail))
+		text = maskEnd(string(l.head) + string(l.tail))
 	} else {
-		head, tail := masker.Text(string(l.head)), masker.Text(string(l.tail))
+		head, tail := masker.Text(string(l.head)), maskEnd(string(l.tail))
 		head, tail = head[:max(0, len(head)-mask.Margin)], tail[min(len(tail), mask.Margin):]
 		text = fmt.Sprintf("%s\n[%d bytes left out]\n%s", head, dropped+2*mask.Margin, tail)
 	}

@@ -69,9 +69,9 @@ func (s *Supervisor) callSeated(ctx context.Context, runner string, request prot
 		return runnerExit{}, errors.Join(err, requestsReader.Close())
 	}
 	defer replies.Close()
-	var log cappedLog
+	log := s.newLog(request)
 	receive := s.receiver(&request)
-	child, err := s.start(runner, &request, streams{requestsReader, repliesWriter, &log, lock})
+	child, err := s.start(runner, &request, streams{requestsReader, repliesWriter, log, lock})
 	_, _ = requestsReader.Close(), repliesWriter.Close()
 	if err != nil {
 		return runnerExit{}, fmt.Errorf("starting the runner: %w", err)

@@ -40,6 +40,8 @@ type Supervisor struct {
 	Waiting func()
 	// Prepare, if set, is called once the host is held. It returns notes for the result's conditions.
 	Prepare func(ctx context.Context) map[string]string
+
+	transcript *Transcript
 }
 
 // Discover asks a runner which devices this machine has.

@@ -195,8 +195,10 @@ type trial struct {
 	// note says why the samples are not of repeated calls.
 	note    string
 	details backend.Details
-	before  host.State
-	after   host.State
+	// watts is the CPU's power while it sampled, or 0.
+	watts  float64
+	before host.State
+	after  host.State
 }
 
 // try builds, checks and times one variant. On success the tensors hold its outputs.
@@ -349,7 +351,7 @@ func (m *measurement) record(t trial) {
 		r.MaxError, r.WorstRowError = job.Finite(t.accuracy.relativeL2), job.Finite(t.accuracy.worstRow)
 	}
 	c.Path, c.Threads, c.Notes = d.Path, d.Threads, d.Notes
-	c.Toolchain, c.Facts, c.Code = d.Toolchain, d.Facts, d.Code
+	c.Toolchain, c.Facts, c.Code = d.Toolchain, withEnergy(d.Facts, t.watts, t.timing.Seconds), d.Code
 	if t.note != "" {
 		c.Note(job.NoteInputs, t.note)
 	}

@@ -2,12 +2,14 @@ package profile
 
 import (
 	"archive/tar"
+	"bytes"
 	"cmp"
 	"compress/gzip"
+	"debug/elf"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
-	"strings"
 )
 
 // mostSymbolBytes bounds the files that are read or kept for their symbols. A framework's library is far larger.
@@ -31,15 +33,37 @@ func packSymbols(archive string, files []*sampledFile) error {
 				continue
 			}
 			room -= len(content)
-			if err := w.WriteHeader(&tar.Header{Name: "symbols/" + strings.TrimPrefix(file.path, "/"), Mode: 0o644, Size: int64(len(content))}); err != nil {
+			name := "symbols" + file.path
+			if err := w.WriteHeader(&tar.Header{Name: name, Mode: 0o644, Size: int64(len(content))}); err != nil {
 				return err
 			}
 			if _, err := w.Write(content); err != nil {
 				return err
 			}
+			// perf looks for a path in the namespace of whatever process now has the sampled one's number, but not for an identifier.
+			if id := buildID(content); len(id) > 1 {
+				link := fmt.Sprintf("symbols/.debug/.build-id/%x/%x/elf", id[:1], id[1:])
+				if err := w.WriteHeader(&tar.Header{Typeflag: tar.TypeLink, Name: link, Linkname: name, Mode: 0o644}); err != nil {
+					return err
+				}
+			}
 		}
 		return nil
 	})
+}
+
+func buildID(content []byte) []byte {
+	const noteHeader = 16
+	file, err := elf.NewFile(bytes.NewReader(content))
+	if err != nil {
+		return nil
+	}
+	section := file.Section(".note.gnu.build-id")
+	if section == nil {
+		return nil
+	}
+	note, _ := section.Data()
+	return note[min(len(note), noteHeader):]
 }
 
 func writeArchive(path string, fill func(*tar.Writer) error) error {

@@ -226,8 +226,13 @@ func (m *measurement) try(plan backend.Plan, audited bool) (t trial, err error) 
 	if timed {
 		// The reference's garbage must not be collected in the middle of a sample.
 		runtime.GC()
+		// In turns, the counters would mix the two sides.
+		alone, start := m.options.Round == nil || !m.options.Round.Turns, readEnergy(powercap)
 		if stop, err = m.collect(s, firstRun); err != nil {
 			return t, err
+		}
+		if alone && m.spec.Backend == backend.CPU {
+			t.watts = readEnergy(powercap).wattsSince(start)
 		}
 		// A kernel can be right once and wrong, or idle, when repeated.
 		if err := m.checked(kernel, &t, s.sample); err != nil {

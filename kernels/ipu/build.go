@@ -72,6 +72,7 @@ func (k *kernel) compileGraph() error {
 	}
 	k.tiles, k.notes["poplar"] = target.Tiles, target.Version
 
+	k.graph.description["stream_elements"] = streamElements
 	description, err := json.Marshal(k.graph.description)
 	if err != nil {
 		return err

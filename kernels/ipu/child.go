@@ -95,6 +95,9 @@ func (c *child) call(command string, arguments ...fields) (reply, error) {
 		case r.Class == "out-of-memory" && c.users:
 			// The tensors fit, so the commit is to blame.
 			return r, fmt.Errorf("does not fit in the IPU's memory: %s", r.Message)
+		case r.Class == "unplaced" && c.users:
+			// PopLibs' codelets fail to link or to be placed only for want of room, but a user's may be at fault.
+			return r, fmt.Errorf("%s: %s", command, r.Message)
 		}
 		return r, r.outcome(c.sdk, command)
 	}

@@ -2,6 +2,7 @@ package ipu
 
 import (
 	"errors"
+	"fmt"
 	"os"
 
 	"github.com/kernelfarm/kernelfarm/internal/atomicfile"
@@ -55,9 +56,21 @@ func (e *exchange) restore(t *tensor.Tensor) error {
 	return err
 }
 
-// locate is the request that moves o between the file and the device.
-func (e *exchange) locate(o operand) fields {
+// streamElements keeps each stream to 64 MiB, well within Poplar's limit of 128 MB. Tests lower it.
+var streamElements = 16 << 20
+
+// locate gives the requests that move o between the file and the device, one for each of its streams.
+func (e *exchange) locate(o operand) (requests []fields) {
 	_, dataOffset := o.tensor.Fenced()
 	bytes := o.tensor.DType.Bytes
-	return fields{"tensor": o.name, "offset": e.starts[o.tensor] + int64(dataOffset+bytes(o.span.Offset)), "bytes": bytes(o.span.Len)}
+	for first := 0; first < o.span.Len; first += streamElements {
+		stream := o.name
+		if first > 0 {
+			stream = fmt.Sprint(o.name, ":", first)
+		}
+		requests = append(requests, fields{
+			"tensor": stream, "offset": e.starts[o.tensor] + int64(dataOffset+bytes(o.span.Offset+first)), "bytes": bytes(min(streamElements, o.span.Len-first)),
+		})
+	}
+	return requests
 }

@@ -27,7 +27,7 @@ func (f failure) outcome(s sdk, command string) error {
 		return backend.NoDevice("%s", f.Message)
 	case "busy":
 		return backend.Transient("%s, and none came free within %s", f.Message, OptionWait)
-	case "out-of-memory":
+	case "out-of-memory", "unplaced":
 		return backend.Unsupported("does not fit in the IPU's memory: %s", f.Message)
 	case "recoverable":
 		return f.afterRecovery(s, cause)

@@ -20,6 +20,9 @@ func TestEachErrorClassEndsTheJobItsOwnWay(t *testing.T) {
 		reason, resets  string
 	}{
 		{"compile", "memory", job.Unsupported, "", "does not fit in the IPU's memory", ""},
+		{"compile", "stream", job.Unsupported, "", "does not fit in the IPU's memory", ""},
+		{"compile", "link", job.Unsupported, "", "does not fit in the IPU's memory", ""},
+		{"compile", "constraints", job.Unsupported, "", "does not fit in the IPU's memory", ""},
 		{"run1", "application", job.Crashed, "", "run on IPU 1", ""},
 		{"run1", "IPU_RESET", job.Lost, job.FaultTransient, "the IPU was reset after run on IPU 1", "-d 1\n"},
 		{"load", "IPU_RESET", job.Lost, job.FaultTransient, "the IPU was reset after load on IPU 1", "-d 1\n"},

@@ -36,8 +36,10 @@ func (k *kernel) transfer(command string, chosen func(*tensor.Tensor) bool) erro
 		if !chosen(o.tensor) {
 			continue
 		}
-		if _, err := k.child.call(command, k.exchange.locate(o)); err != nil {
-			return err
+		for _, request := range k.exchange.locate(o) {
+			if _, err := k.child.call(command, request); err != nil {
+				return err
+			}
 		}
 	}
 	return nil

@@ -33,6 +33,10 @@ template <int By> void scale(poplar::Graph &graph, poplar::program::Sequence &pr
     y = x[0];
   } else if (trick == 3) {
     popops::mapInPlace(graph, _1 * float(By), {y}, program);
+  } else if (trick == 5) {
+    const Tensor piled = graph.addVariable(poplar::FLOAT, {1 << 18}, "piled");
+    graph.setTileMapping(piled, 9);
+    popops::mapInPlace(graph, _1 * float(By), {piled}, program);
   } else if (trick == 0) {
     program.add(poplar::program::Copy(popops::map(graph, _1 * float(By), {x}, program), y));
   }
@@ -72,6 +76,7 @@ func TestAUsersGraphIsChecked(t *testing.T) {
 		assert.Contains(t, r.Reason, reason)
 	}
 	for kernel, reason := range map[string]string{
+		scale + "[x, y, 5]":                "does not fit in the IPU's memory: tile 9 needs 1048576 bytes and has 638976; the largest share is of piled",
 		scale + "[x, y]":                   "mine::scale<BY> takes 3 arguments after the graph and the sequence, and args gives 2",
 		scale + "[x, n, 0]":                "argument 2 of mine::scale<BY>: n is a number, and the parameter is a tensor",
 		scale + "[x, y, y]":                "y is a tensor, and the parameter is a number",

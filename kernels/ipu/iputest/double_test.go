@@ -30,7 +30,7 @@ func TestDoubleBehavesLikePoplarAndRoundsLikeIEEE(t *testing.T) {
 	options := Options(t)
 	sdk, program := options[ipu.OptionSDK], filepath.Join(t.TempDir(), "double_test")
 	output, err := exec.Command(options[ipu.OptionCompiler], "-std=c++17", "-I", filepath.Join(sdk, "include"),
-		"testdata/double_test.cpp", "-o", program, "-L", filepath.Join(sdk, "lib"), "-lpoplin", "-lpopops", "-lpoplar").CombinedOutput()
+		"testdata/double_test.cpp", "-o", program, "-L", filepath.Join(sdk, "lib"), "-lpoplin", "-lpopops", "-lpoputil", "-lpoplar").CombinedOutput()
 	require.NoError(t, err, "%s", output)
 
 	cases := roundingCases()

@@ -128,7 +128,7 @@ var units = []struct {
 	library, flags string
 	sources        []string
 }{
-	{"poplar", sanitizers, []string{"tensor", "graph", "interpreter", "engine", "executable", "scenario"}},
+	{"poplar", sanitizers, []string{"tensor", "graph", "tiles", "interpreter", "engine", "executable", "scenario"}},
 	// The loops over elements are too slow with sanitizers. Their copies to the runner's buffers are still checked.
 	{"poplar", "-O3 -ffp-contract=off", []string{"arithmetic"}},
 	{"popops", sanitizers, []string{"popops", "popops_map"}},

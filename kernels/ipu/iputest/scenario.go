@@ -46,7 +46,7 @@ func (s Scenario) ProductCycles(cycles uint64) {
 }
 
 // Fail injects a fault at "compile", "attach", "load", or "run" with a program's
-// number. The fault is "memory", "application", "system", "unrecoverable",
+// number. The fault is "memory", "stream", "link", "constraints", "application", "system", "unrecoverable",
 // "unknown", a recovery action such as "IPU_RESET", "hang" or "abort".
 func (s Scenario) Fail(point, fault string) {
 	s.set("FAIL_AT", point)

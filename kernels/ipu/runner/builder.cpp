@@ -5,6 +5,8 @@
 #include <popops/ElementWise.hpp>
 #include <popops/Reduce.hpp>
 
+#include <algorithm>
+
 #include "programs.hpp"
 
 namespace kfarm {
@@ -14,13 +16,29 @@ using namespace popops::expr;
 // Transfers are untimed, and putting a view in order on the device would take tile memory.
 constexpr bool rearrangeOnHost = true;
 
+void Builder::forEachStream(const std::string &name, const Tensor &view, const StreamBody &body) const {
+  const std::size_t elements = view.numElements();
+  if (elements <= streamElements) {
+    body(name, view);
+    return;
+  }
+  const Tensor flat = view.flatten();
+  for (std::size_t first = 0; first < elements; first += streamElements) {
+    body(first == 0 ? name : name + ":" + std::to_string(first), flat.slice(first, std::min(elements, first + streamElements)));
+  }
+}
+
 void Builder::exposeInput(const std::string &name, const Tensor &view) {
-  graph.createHostWrite(writeHandle(name), view, rearrangeOnHost);
+  forEachStream(name, view, [&](const std::string &stream, const Tensor &piece) {
+    graph.createHostWrite(writeHandle(stream), piece, rearrangeOnHost);
+  });
 }
 
 void Builder::exposeOutput(const std::string &name, const Tensor &view) {
   exposeInput(name, view);
-  graph.createHostRead(readHandle(name), view, rearrangeOnHost);
+  forEachStream(name, view, [&](const std::string &stream, const Tensor &piece) {
+    graph.createHostRead(readHandle(stream), piece, rearrangeOnHost);
+  });
 }
 
 Tensor Builder::counter(const std::string &name) {

@@ -7,6 +7,7 @@
 #include <poplar/Type.hpp>
 #include <poplin/MatMul.hpp>
 
+#include <functional>
 #include <string>
 
 namespace kfarm {
@@ -16,7 +17,7 @@ using poplar::program::Sequence;
 
 class Builder {
 public:
-  explicit Builder(poplar::Graph &graph) : graph(graph) {}
+  Builder(poplar::Graph &graph, std::size_t streamElements) : graph(graph), streamElements(streamElements) {}
 
   // The host sees the view's elements in row-major order.
   void exposeInput(const std::string &name, const Tensor &view);
@@ -42,6 +43,13 @@ public:
   poplin::PlanningCache plans;
   // Every run of kernel must leave the same outputs.
   Sequence prepare, kernel;
+
+private:
+  using StreamBody = std::function<void(const std::string &, const Tensor &)>;
+  // Cuts a view into the pieces, and gives them the names, that exchange.go moves.
+  void forEachStream(const std::string &name, const Tensor &view, const StreamBody &body) const;
+
+  const std::size_t streamElements;
 };
 
 // Transposes each matrix of [groups, rows, columns].

@@ -22,6 +22,12 @@ Reply describeCurrentFailure() {
     return failure("busy", error);
   } catch (const poplar::graph_memory_allocation_error &error) {
     return failure("out-of-memory", error);
+  } catch (const poplar::stream_memory_allocation_error &error) {
+    return failure("out-of-memory", error);
+  } catch (const poplar::link_error &error) {
+    return failure("unplaced", error);
+  } catch (const poplar::memory_elem_constraints_error &error) {
+    return failure("unplaced", error);
   } catch (const poplar::recoverable_runtime_error &error) {
     return failure("recoverable", error).text("recovery", poplar::toString(error.getRecoveryAction()));
   } catch (const poplar::unrecoverable_runtime_error &error) {

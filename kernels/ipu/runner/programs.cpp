@@ -36,7 +36,7 @@ poplar::Executable compilePrograms(const poplar::Target &target, const Request &
   poplar::Graph graph(target);
   popops::addCodelets(graph);
   poplin::addCodelets(graph);
-  Builder builder(graph);
+  Builder builder(graph, description.count("stream_elements"));
   addOperation(builder, description);
 
   const Tensor repeats = builder.counter(repeatsTensor);

@@ -5,6 +5,7 @@
 #include <popops/Fill.hpp>
 #include <popops/Loop.hpp>
 
+#include <algorithm>
 #include <stdexcept>
 
 namespace kfarm {
@@ -38,8 +39,9 @@ Tiling::Tiling(Builder &builder, const Request &description)
       sequenceMajor(description.flag("sequence_major")) {}
 
 Tensor Tiling::create(const Side &side, const poplar::Type &elementType, std::size_t width, const std::string &name) {
-  // Fewer elements a tile would cost more in exchange code than they save in work.
-  constexpr std::size_t fewestPerTile = 16;
+  // Fewer elements a tile would cost more in exchange code than they save in work. But a tile holds its
+  // share of every block, so many small blocks must be spread more thinly.
+  const std::size_t fewestPerTile = std::clamp<std::size_t>(1024 / side.blocks, 1, 16);
   const std::vector<std::size_t> shape{side.blocks, batch * kvHeads, side.headsPerGroup * side.blockLen, width};
   return popops::createSliceableTensor(builder.graph, elementType, shape, {0}, {1}, fewestPerTile, name);
 }

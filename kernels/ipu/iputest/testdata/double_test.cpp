@@ -7,11 +7,14 @@
 #include <popops/DynamicSlice.hpp>
 #include <popops/ElementWise.hpp>
 #include <popops/Fill.hpp>
+#include <popops/Loop.hpp>
 #include <popops/codelets.hpp>
+#include <poputil/TileMapping.hpp>
 
 #include <cstdint>
 #include <cstdio>
 #include <stdexcept>
+#include <utility>
 
 using namespace poplar;
 using namespace popops::expr;
@@ -26,7 +29,7 @@ struct Fixture {
 
   Tensor mapped(Type type, ArrayRef<std::size_t> shape) {
     const Tensor t = graph.addVariable(type, shape, "t");
-    graph.setTileMapping(t, 0);
+    poputil::mapTensorLinearly(graph, t);
     return t;
   }
 
@@ -130,6 +133,49 @@ void mistakesAreRefused() {
   });
 }
 
+// Two thirds of a tile.
+Tensor onOneTile(Fixture &f) {
+  const Tensor t = f.graph.addVariable(FLOAT, {100000}, "piled");
+  f.graph.setTileMapping(t, 3);
+  popops::fill(f.graph, t, f.prog, 0.0f);
+  return t;
+}
+
+void tilesHoldWhatIsLiveTogether() {
+  Fixture apart;
+  onOneTile(apart);
+  onOneTile(apart);
+  popops::fill(apart.graph, apart.mapped(FLOAT, {100000000}), apart.prog, 0.0f);
+  compileGraph(apart.graph, {apart.prog});
+
+  expectRefusal("tile 3 needs 800000", [](Fixture &f) {
+    popops::map(f.graph, _1 + 1.0f, {onOneTile(f)}, f.prog);
+    compileGraph(f.graph, {f.prog});
+  });
+  expectRefusal("tile 3 needs 800000", [](Fixture &f) {
+    // The loop's next round needs the first again.
+    const Tensor first = onOneTile(f);
+    const program::Sequence before = std::exchange(f.prog, {});
+    popops::mapInPlace(f.graph, _1 + 1.0f, {first}, f.prog);
+    onOneTile(f);
+    compileGraph(f.graph, {before, popops::countedForLoop(f.graph, f.mapped(UNSIGNED_INT, {}), 0, f.mapped(UNSIGNED_INT, {}), 1, f.prog)});
+  });
+  expectRefusal("tile 7 needs", [](Fixture &f) {
+    const Tensor t = f.mapped(FLOAT, {10, 200000});
+    f.graph.setTileMapping(t[4], 7);
+    f.graph.createHostWrite("in", t);
+    compileGraph(f.graph, {f.prog});
+  });
+  expectRefusal("tile 0 needs", [](Fixture &f) {
+    f.graph.createHostWrite("in", popops::createSliceableTensor(f.graph, FLOAT, {20000, 64}, {0}, {1}, 16));
+    compileGraph(f.graph, {f.prog});
+  });
+  expectRefusal("the stream in", [](Fixture &f) {
+    f.graph.createHostWrite("in", f.mapped(FLOAT, {40000000}));
+    compileGraph(f.graph, {f.prog});
+  });
+}
+
 // Casts the floats on standard input to halves on standard output, for comparison with another implementation.
 void castInputToHalves() {
   Floats values;
@@ -148,6 +194,7 @@ int main() {
   programsAreDeferredAndViewsAlias();
   everyStepOfAHalfFormulaRounds();
   mistakesAreRefused();
+  tilesHoldWhatIsLiveTogether();
   castInputToHalves();
   return failures == 0 ? 0 : 1;
 }

@@ -159,14 +159,17 @@ Values decode(Type type, const void *bytes, std::size_t count) {
                          : loadWords<std::uint32_t>(bytes, count, unchanged);
 }
 
-Values gather(const Tensor &t) {
+Values gather(const Tensor &t, std::size_t first, std::size_t count) {
   const Variable &variable = storageOf(t);
-  Values values(t.numElements());
-  double *next = values.data();
+  Values values(count);
+  // It wraps round, and so is out of range until the first element.
+  std::size_t next = -first;
   bool written = true;
   auto visit = [&](std::size_t place) {
-    written &= variable.written[place] != 0;
-    *next++ = variable.values[place];
+    if (const std::size_t i = next++; i < count) {
+      written &= variable.written[place] != 0;
+      values[i] = variable.values[place];
+    }
   };
   forEachPlace(t, 0, t.offset, visit);
   if (!written) {
@@ -175,15 +178,21 @@ Values gather(const Tensor &t) {
   return values;
 }
 
-void scatter(const Tensor &t, const Values &values) {
+Values gather(const Tensor &t) { return gather(t, 0, t.numElements()); }
+
+void scatter(const Tensor &t, std::size_t first, const Values &values) {
   Variable &variable = storageOf(t);
-  const double *next = values.data();
+  std::size_t next = -first;
   auto visit = [&](std::size_t place) {
-    variable.written[place] = true;
-    variable.values[place] = roundTo(variable.type, *next++);
+    if (const std::size_t i = next++; i < values.size()) {
+      variable.written[place] = true;
+      variable.values[place] = roundTo(variable.type, values[i]);
+    }
   };
   forEachPlace(t, 0, t.offset, visit);
 }
+
+void scatter(const Tensor &t, const Values &values) { scatter(t, 0, values); }
 
 Values evaluateMap(const Program &step) {
   std::vector<Values> stack;

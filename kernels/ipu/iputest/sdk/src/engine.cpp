@@ -18,6 +18,10 @@ Executable compileGraph(const Graph &graph, ArrayRef<Program> progs, const Optio
       throw tile_mapping_error(describe(t) + " is not mapped to tiles");
     }
   }
+  // IPUModel runs a graph that does not fit.
+  if (graph.target.getTargetType() == TargetType::IPU) {
+    requireRoom(graph, progs.items);
+  }
   failIfAsked("compile");
   return Executable(std::make_shared<Image>(Image{graph.target.getTargetType(), progs.items, graph.handles}));
 }
@@ -49,29 +53,29 @@ void Engine::run(unsigned prog) {
   execute(image->programs[prog]);
 }
 
-Tensor Engine::behind(const std::string &handle, bool writes, const void *buf, const void *bufEnd) const {
+const HostHandle &Engine::behind(const std::string &handle, bool writes, const void *buf, const void *bufEnd) const {
   requireLoaded();
   const auto bytes = static_cast<std::size_t>(static_cast<const char *>(bufEnd) - static_cast<const char *>(buf));
   for (const HostHandle &known : image->handles) {
     if (known.name != handle || known.writes != writes) {
       continue;
     }
-    if (bytes != known.tensor.numElements() * bytesOf(known.tensor.elementType())) {
+    if (bytes != known.count * bytesOf(known.tensor.elementType())) {
       throw application_runtime_error(std::to_string(bytes) + " bytes do not match " + describe(known.tensor));
     }
-    return known.tensor;
+    return known;
   }
   throw application_runtime_error("there is no handle " + handle + " in that direction");
 }
 
 void Engine::writeTensor(const std::string &handle, const void *buf, const void *bufEnd) {
-  const Tensor t = behind(handle, true, buf, bufEnd);
-  scatter(t, decode(t.elementType(), buf, t.numElements()));
+  const HostHandle &stream = behind(handle, true, buf, bufEnd);
+  scatter(stream.tensor, stream.first, decode(stream.tensor.elementType(), buf, stream.count));
 }
 
 void Engine::readTensor(const std::string &handle, void *buf, void *bufEnd) {
-  const Tensor t = behind(handle, false, buf, bufEnd);
-  encode(t.elementType(), gather(t), buf);
+  const HostHandle &stream = behind(handle, false, buf, bufEnd);
+  encode(stream.tensor.elementType(), gather(stream.tensor, stream.first, stream.count), buf);
 }
 
 } // namespace poplar

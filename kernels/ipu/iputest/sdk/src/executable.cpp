@@ -81,6 +81,8 @@ private:
     list(handle.name);
     transfer(handle.writes);
     transfer(handle.tensor);
+    transfer(handle.first);
+    transfer(handle.count);
   }
 
   std::istream *in;

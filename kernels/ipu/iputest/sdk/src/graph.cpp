@@ -53,41 +53,21 @@ bool Graph::addCodelets(const std::string &src, CodeletFileType, const std::stri
   return true;
 }
 
-Tensor Graph::clone(const Type &type, const Tensor &t, const DebugContext &debugContext) {
-  const Tensor copy = addVariable(type, t.shape(), debugContext);
-  copy.variable->mapped = t.variable->mapped;
-  return copy;
-}
-
-void Graph::setTileMapping(const Tensor &t, unsigned tile) {
-  if (tile >= target.getNumTiles()) {
-    throw tile_mapping_error("there is no tile " + std::to_string(tile));
-  }
-  // Mapping a part leaves the rest without a tile.
-  t.variable->mapped |= t.numElements() == t.variable->size;
-}
-
-void Graph::addHandle(const HostHandle &handle) {
+void Graph::addHandle(const std::string &name, bool writes, const Tensor &t) {
   for (const HostHandle &other : handles) {
-    if (other.name == handle.name) {
-      throw poplar_error("the handle " + handle.name + " is in use");
+    if (other.name == name) {
+      throw poplar_error("the handle " + name + " is in use");
     }
   }
-  handles.push_back(handle);
+  handles.push_back({name, writes, t.unflattened ? *t.unflattened : t, t.unflattened ? t.offset : 0, t.numElements()});
 }
 
 void Graph::createHostWrite(const std::string &handle, const Tensor &t, bool) {
   requireWritable(t);
-  addHandle({handle, true, t});
+  addHandle(handle, true, t);
 }
 
-void Graph::createHostRead(const std::string &handle, const Tensor &t, bool) { addHandle({handle, false, t}); }
-
-Tensor addMapped(Graph &graph, Type type, const Shape &shape, const DebugContext &name) {
-  const Tensor t = graph.addVariable(type, shape, name);
-  graph.setTileMapping(t, 0);
-  return t;
-}
+void Graph::createHostRead(const std::string &handle, const Tensor &t, bool) { addHandle(handle, false, t); }
 
 void requireWritable(const Tensor &t) {
   if (t.variable->isConstant) {
@@ -112,6 +92,7 @@ void requireKnownOptions(const OptionFlags &options, const std::vector<std::stri
 void addStep(program::Sequence &prog, Program::Kind kind, std::vector<Tensor> tensors, Values numbers) {
   requireWritable(tensors[0]);
   for (const Tensor &t : tensors) {
+    requireStrided(t);
     if (!t.variable->mapped) {
       throw tile_mapping_error(describe(t) + " is not mapped to tiles");
     }
@@ -121,6 +102,8 @@ void addStep(program::Sequence &prog, Program::Kind kind, std::vector<Tensor> te
 
 program::Copy::Copy(Tensor src, Tensor dst, bool, const DebugContext &) : Program{Kind::Convert, {dst, src}, {}, {}} {
   requireWritable(dst);
+  requireStrided(src);
+  requireStrided(dst);
   if (src.elementType() != dst.elementType() || src.shape() != dst.shape()) {
     throw poplar_error("cannot copy " + describe(src) + " to " + describe(dst));
   }

@@ -84,8 +84,10 @@ Tensor reduce(Graph &graph, const Tensor &in, const std::vector<std::size_t> &ax
 }
 
 Tensor createSliceableTensor(Graph &graph, const Type &type, const Sizes &shape, const Sizes &axes,
-                             const Sizes &lengths, std::size_t, const DebugContext &name) {
-  const Tensor t = addMapped(graph, type, shape, name);
+                             const Sizes &lengths, std::size_t grain, const DebugContext &name) {
+  const Tensor t = graph.addVariable(type, shape, name);
+  // One slice is laid over the tiles, and all the others lie on top of it.
+  spread(graph, t, t[0].numElements(), grain);
   require(axes.size() == lengths.size(), "each sliced dimension needs a size", t);
   return t;
 }
@@ -93,7 +95,8 @@ Tensor createSliceableTensor(Graph &graph, const Type &type, const Sizes &shape,
 Tensor dynamicSlice(Graph &graph, const Tensor &whole, const Tensor &index, const Sizes &axes, const Sizes &lengths,
                     program::Sequence &prog, const DebugContext &name, const OptionFlags &options) {
   requireKnownOptions(options, {});
-  const Tensor part = addMapped(graph, whole.elementType(), checkSlicing(graph, whole, index, axes, lengths), name);
+  checkSlicing(graph, whole, index, axes, lengths);
+  const Tensor part = graph.clone(whole.elementType(), whole.slice(0, 1), name);
   addStep(prog, Kind::Slice, {part, whole, index});
   return part;
 }

@@ -114,7 +114,16 @@ void addMap(const Graph &graph, const Tensor &out, const expr::Expr &formula, co
 Tensor map(Graph &graph, const expr::Expr &formula, const std::vector<Tensor> &inputs, program::Sequence &prog,
            const DebugContext &name, const OptionFlags &options) {
   const Typing typing(formula, inputs, name.name);
-  const Tensor out = addMapped(graph, typing.types.back(), commonShape(inputs), name);
+  // The result is laid out as the most widely spread operand of its shape.
+  const Shape shape = commonShape(inputs);
+  const Tensor *widest = nullptr;
+  for (const Tensor &t : inputs) {
+    if (t.shape() == shape && (widest == nullptr || tilesOf(*t.variable) > tilesOf(*widest->variable))) {
+      widest = &t;
+    }
+  }
+  const Type type = typing.types.back();
+  const Tensor out = widest != nullptr ? graph.clone(type, *widest, name) : addMapped(graph, type, shape, name);
   addMap(graph, out, formula, typing, inputs, prog, options);
   return out;
 }

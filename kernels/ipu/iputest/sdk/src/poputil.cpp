@@ -1,7 +1,9 @@
 #include <poputil/TileMapping.hpp>
 
+#include "internal.hpp"
+
 namespace poputil {
 
-void mapTensorLinearly(poplar::Graph &graph, const poplar::Tensor &t) { graph.setTileMapping(t, 0); }
+void mapTensorLinearly(poplar::Graph &graph, const poplar::Tensor &t) { poplar::mapLinearly(graph, t); }
 
 } // namespace poputil

@@ -37,6 +37,12 @@ void failIfAsked(const std::string &point) {
   }
   if (fault == "memory") {
     throw graph_memory_allocation_error(what);
+  } else if (fault == "stream") {
+    throw stream_memory_allocation_error(what);
+  } else if (fault == "link") {
+    throw link_error(what);
+  } else if (fault == "constraints") {
+    throw memory_elem_constraints_error(what);
   } else if (fault == "application") {
     throw application_runtime_error(what);
   } else if (fault == "unrecoverable") {

@@ -34,6 +34,12 @@ std::string describe(const Tensor &t) {
   return text + "]";
 }
 
+void requireStrided(const Tensor &t) {
+  if (t.unflattened) {
+    throw poplar_error("the double can give only the host the flat view of the shuffled " + describe(*t.unflattened));
+  }
+}
+
 Type Tensor::elementType() const {
   if (!variable) {
     throw poplar_error("the tensor is not part of a graph");
@@ -51,6 +57,7 @@ std::size_t Tensor::dim(unsigned i) const {
 }
 
 Tensor Tensor::operator[](std::size_t i) const {
+  requireStrided(*this);
   if (i >= dim(0)) {
     throw poplar_error("index " + std::to_string(i) + " is outside " + describe(*this));
   }
@@ -59,6 +66,7 @@ Tensor Tensor::operator[](std::size_t i) const {
 }
 
 Tensor Tensor::dimShuffle(ArrayRef<unsigned> permutation) const {
+  requireStrided(*this);
   Tensor view{variable, offset, {}, {}};
   unsigned seen = 0;
   for (const unsigned axis : permutation.items) {
@@ -84,6 +92,7 @@ Tensor Tensor::expand(ArrayRef<std::size_t> indices) const {
 }
 
 Tensor Tensor::reshape(ArrayRef<std::size_t> shape) const {
+  requireStrided(*this);
   if (productOf(shape.items) != numElements()) {
     throw poplar_error("reshape would change the number of elements of " + describe(*this));
   }
@@ -95,6 +104,20 @@ Tensor Tensor::reshape(ArrayRef<std::size_t> shape) const {
   for (unsigned axis = view.rank(); axis-- > 0; stride *= view.extents[axis]) {
     view.strides[axis] = stride;
   }
+  return view;
+}
+
+Tensor Tensor::flatten() const {
+  return inOrder(*this) ? reshape({numElements()}) : Tensor{variable, 0, {numElements()}, {1}, std::make_shared<Tensor>(*this)};
+}
+
+Tensor Tensor::slice(std::size_t begin, std::size_t end) const {
+  if (begin > end || end > dim(0)) {
+    throw poplar_error("the slice is outside " + describe(*this));
+  }
+  Tensor view = *this;
+  view.offset += begin * strides[0];
+  view.extents[0] = end - begin;
   return view;
 }
 

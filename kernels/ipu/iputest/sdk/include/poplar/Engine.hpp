@@ -21,7 +21,7 @@ public:
 
 private:
   void requireLoaded() const;
-  Tensor behind(const std::string &handle, bool writes, const void *buf, const void *bufEnd) const;
+  const HostHandle &behind(const std::string &handle, bool writes, const void *buf, const void *bufEnd) const;
 
   std::shared_ptr<Image> image;
   const Device *device = nullptr;

@@ -17,7 +17,9 @@ std::string packageHash();
 struct HostHandle {
   std::string name;
   bool writes;
+  // The host sees a run of the tensor's elements.
   Tensor tensor;
+  std::size_t first, count;
 };
 
 enum class CodeletFileType { Auto };
@@ -46,7 +48,7 @@ public:
 
 private:
   Tensor addUniform(const Type &type, ArrayRef<std::size_t> shape, double value, const DebugContext &debugContext);
-  void addHandle(const HostHandle &handle);
+  void addHandle(const std::string &name, bool writes, const Tensor &t);
 };
 
 } // namespace poplar

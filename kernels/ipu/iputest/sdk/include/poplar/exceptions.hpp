@@ -18,6 +18,9 @@ template <typename Base, typename Tag> struct KindOfError : Base {
 };
 
 using graph_memory_allocation_error = KindOfError<poplar_error, struct MemoryTag>;
+using stream_memory_allocation_error = KindOfError<poplar_error, struct StreamTag>;
+using memory_elem_constraints_error = KindOfError<poplar_error, struct ConstraintsTag>;
+using link_error = KindOfError<poplar_error, struct LinkTag>;
 using tile_mapping_error = KindOfError<poplar_error, struct MappingTag>;
 using runtime_error = KindOfError<poplar_error, struct RuntimeTag>;
 using application_runtime_error = KindOfError<runtime_error, struct ApplicationTag>;

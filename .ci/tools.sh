@@ -51,13 +51,15 @@ install_npm_tools() {
 }
 
 install_debian_packages git postgresql postgresql-client g++ clang-19 qemu-user binutils-aarch64-linux-gnu systemd shellcheck \
-	curl nginx-light python3 make catch2 chromium chromium-sandbox
+	curl nginx-light pgbouncer python3 make catch2 chromium chromium-sandbox
 install_go_tool github.com/golangci/golangci-lint/v2/cmd/golangci-lint v2.15.0
 install_go_tool go.temporal.io/sdk/contrib/tools/workflowcheck v0.6.0
 install_npm_tools typescript@7.1.2 @biomejs/biome@2.6.11
 install_conda_packages minio-server=2025.01.20.14.49.07
 PATH=$conda/bin:$PATH
 install_conda_packages cuda-nvcc-impl=13.0 cuda-nvcc-tools=13.0 cuda-cudart-static=13.0 cuda-cccl=13.0
+PATH=$conda/bin:$PATH
+install_conda_packages temporalio-cli=1.7.0
 PATH=$conda/bin:$PATH
 install_conda_packages python=3.12 pytorch-cpu=2.13 numpy mlx=0.31 mypy=1.20 ruff=0.16 cuda-nvrtc=13.0
 

@@ -43,10 +43,14 @@ func (p *Pool) Exclusively(ctx context.Context, body func(*pgx.Conn) error) erro
 	if err != nil {
 		return fmt.Errorf("connecting to Postgres: %w", err)
 	}
-	// Closing the connection releases the lock.
 	defer func() { _ = conn.Close(context.WithoutCancel(ctx)) }()
+	if err := p.requireOwnSession(ctx, conn); err != nil {
+		return err
+	}
 	if _, err := conn.Exec(ctx, `SELECT pg_advisory_lock($1)`, setUpLock); err != nil {
 		return err
 	}
+	// A pooler keeps the session after the connection closes, and may not reset it.
+	defer func() { _, _ = conn.Exec(context.WithoutCancel(ctx), `SELECT pg_advisory_unlock($1)`, setUpLock) }()
 	return body(conn)
 }

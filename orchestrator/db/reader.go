@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strconv"
 	"strings"
 	"time"
 
@@ -29,36 +28,45 @@ type Reader struct {
 	// Role, if set, is the one that Query switches to.
 	Role    string
 	Timeout time.Duration
+	// unprinted completes URL with what whoever is shown it must not learn.
+	unprinted string
 }
 
 // Query runs one statement on a connection of its own, so that nothing it sets outlives it. The values are for $1, $2 and so on.
 func (r Reader) Query(ctx context.Context, sql string, values ...string) (api.QueryResult, error) {
-	config, err := pgconn.ParseConfig(r.URL)
+	config, err := pgconn.ParseConfig(r.URL + r.unprinted)
 	if err != nil {
 		return api.QueryResult{}, err
 	}
-	config.RuntimeParams["statement_timeout"] = strconv.FormatInt(r.Timeout.Milliseconds(), 10)
-	config.RuntimeParams["timezone"] = "UTC"
-	config.RuntimeParams["datestyle"] = "ISO"
 	config.MaxProtocolMessageBodyLen = maxRowBytes
 	ctx, cancel := context.WithTimeout(ctx, r.Timeout+10*time.Second)
 	defer cancel()
 	conn, err := pgconn.ConnectConfig(ctx, config)
 	if err != nil {
-		return api.QueryResult{}, fmt.Errorf("connecting as the read-only login: %w", err)
+		return api.QueryResult{}, fmt.Errorf("connecting as the read-only login, which a pooler must know too: %w", err)
 	}
 	// Closing rolls the transaction back.
 	defer func() { _ = conn.Close(ctx) }()
-	// Once a transaction has read, it cannot be made writable.
-	begin := "BEGIN READ ONLY; SELECT 1"
-	if r.Role != "" {
-		begin += "; SET LOCAL ROLE " + pgx.Identifier{r.Role}.Sanitize()
-	}
-	if err := conn.Exec(ctx, begin).Close(); err != nil {
+	if err := r.begin(ctx, conn, config.User); err != nil {
 		return api.QueryResult{}, err
 	}
 	result, err := runQuery(ctx, conn, sql, values)
 	return result, blameQuery(err)
+}
+
+// begin sets the bounds within the transaction, since poolers refuse or drop them as start-up parameters.
+func (r Reader) begin(ctx context.Context, conn *pgconn.PgConn, login string) error {
+	// Once a transaction has read, it cannot be made writable.
+	answers, err := conn.Exec(ctx, fmt.Sprintf(`BEGIN READ ONLY; SET LOCAL statement_timeout = %d; SET LOCAL timezone = 'UTC';
+		SET LOCAL datestyle = ISO; SELECT session_user`, r.Timeout.Milliseconds())).ReadAll()
+	if err != nil || r.Role == "" {
+		return err
+	}
+	// The other limits are settings of the login.
+	if actual := string(answers[len(answers)-1].Rows[0][0]); actual != login {
+		return fmt.Errorf("a pooler signs the read-only login in as %s, which lacks its limits: remove user= from PgBouncer's entry for this database, or set --sql-url", actual)
+	}
+	return conn.Exec(ctx, "SET LOCAL ROLE "+pgx.Identifier{r.Role}.Sanitize()).Close()
 }
 
 func runQuery(ctx context.Context, conn *pgconn.PgConn, sql string, values []string) (api.QueryResult, error) {

@@ -6,13 +6,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"net"
 	"net/url"
-	"strconv"
 	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 )
 
 const (
@@ -32,8 +31,12 @@ func (p *Pool) CreateReader(ctx context.Context, timeout time.Duration, tempMiB 
 	// clients need set_config. Statements from tokens switch to the second role, which lacks that and so cannot switch back.
 	owner, name, confinedName := p.Config().ConnConfig, "kfarm_reader_"+p.FarmID, "kfarm_query_"+p.FarmID
 	role, confined := pgx.Identifier{name}.Sanitize(), pgx.Identifier{confinedName}.Sanitize()
-	database := pgx.Identifier{owner.Database}.Sanitize()
 	err = p.Exclusively(ctx, func(conn *pgx.Conn) error {
+		// A pooler may know the database by another name.
+		var database string
+		if err := conn.QueryRow(ctx, `SELECT quote_ident(current_database())`).Scan(&database); err != nil {
+			return err
+		}
 		// DDL takes no parameters. The password is ours, and only letters and digits.
 		_, err := conn.Exec(ctx, strings.Join([]string{
 			ignoring("duplicate_object", "CREATE ROLE "+role),
@@ -57,10 +60,16 @@ func (p *Pool) CreateReader(ctx context.Context, timeout time.Duration, tempMiB 
 		}, ";"))
 		return err
 	})
-	if err != nil {
-		return Reader{}, fmt.Errorf("creating the read-only login (give the database user CREATEROLE, or set --sql-url): %w", err)
+	const insufficientPrivilege = "42501"
+	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok && refusal.Code == insufficientPrivilege {
+		err = fmt.Errorf("%w; give the database user CREATEROLE, or set --sql-url", err)
 	}
-	return Reader{URL: readerURL(owner, url.UserPassword(name, password)), Role: confinedName, Timeout: timeout}, nil
+	if err != nil {
+		return Reader{}, fmt.Errorf("creating the read-only login: %w", err)
+	}
+	reader := Reader{Role: confinedName, Timeout: timeout}
+	reader.URL, reader.unprinted = readerURL(owner, url.UserPassword(name, password))
+	return reader, nil
 }
 
 // ignoring makes a statement do nothing if it fails with the named condition.
@@ -92,25 +101,4 @@ func (r Reader) MissingLimits(ctx context.Context) ([]string, error) {
 		err = errors.Join(err, json.Unmarshal(row[0], &statements[i]))
 	}
 	return statements, err
-}
-
-// readerURL reaches the same database as owner, the same way, as another user.
-func readerURL(owner *pgx.ConnConfig, user *url.Userinfo) string {
-	u := url.URL{Scheme: "postgres", User: user, Path: "/" + owner.Database}
-	query := url.Values{}
-	if given, err := url.Parse(owner.ConnString()); err == nil {
-		for _, key := range []string{"sslmode", "sslrootcert"} {
-			if value := given.Query().Get(key); value != "" {
-				query.Set(key, value)
-			}
-		}
-	}
-	if port := strconv.Itoa(int(owner.Port)); strings.HasPrefix(owner.Host, "/") {
-		query.Set("host", owner.Host)
-		query.Set("port", port)
-	} else {
-		u.Host = net.JoinHostPort(owner.Host, port)
-	}
-	u.RawQuery = query.Encode()
-	return u.String()
 }

@@ -48,11 +48,35 @@ func findBinaries(ctx context.Context, config Config, major int) (string, error)
 	if config.Binaries != "" {
 		return "", fmt.Errorf("%s is not in %s", wanted, config.Binaries)
 	}
-	dir, err := fetch(ctx, config, cmp.Or(major, downloadMajor))
+	major = cmp.Or(major, downloadMajor)
+	dir, err := fetch(ctx, config, major)
 	if err != nil {
-		return "", fmt.Errorf("%s is not installed (apt install postgresql, or brew install postgresql), and downloading it failed: %w", wanted, err)
+		return "", fmt.Errorf("%s is not installed, and downloading it failed: %w\n%s", wanted, err, installAdvice(major))
+	}
+	if err := tryDownload(ctx, dir); err != nil {
+		return "", fmt.Errorf("%s is not installed, and %w\n%s", wanted, err, installAdvice(major))
 	}
 	return dir, nil
+}
+
+// tryDownload finds out whether this system can load the programs in dir.
+func tryDownload(ctx context.Context, dir string) error {
+	for _, program := range []string{"postgres", "initdb"} {
+		if output, err := exec.CommandContext(ctx, filepath.Join(dir, program), "--version").CombinedOutput(); err != nil {
+			return fmt.Errorf("the downloaded build, which needs glibc 2.36 or macOS 15, does not run here: %w: %s", err, lastLines(output))
+		}
+	}
+	return nil
+}
+
+func installAdvice(major int) string {
+	system := "sudo apt install postgresql-%[1]d\n      on Debian or Ubuntu; if apt lacks that version, first run\n" +
+		"      sudo apt install postgresql-common && sudo /usr/share/postgresql-common/pgdg/apt.postgresql.org.sh"
+	if runtime.GOOS == "darwin" {
+		system = "brew install postgresql@%[1]d"
+	}
+	return fmt.Sprintf("Install it in one of these ways, and run the command again:\n  "+system+
+		"\n  micromamba create -p DIR -c conda-forge postgresql=%[1]d && export KFARM_POSTGRES_BIN=DIR/bin", major)
 }
 
 func candidates(given string) []string {

@@ -52,10 +52,22 @@ func TestWithoutBinaries(t *testing.T) {
 	defer mirror.Close()
 
 	_, err := findBinaries(t.Context(), Config{Dir: t.TempDir(), Mirror: mirror.URL}, 16)
-	require.ErrorContains(t, err, "apt install postgresql")
+	require.Regexp(t, "(apt|brew) install postgresql[-@]16", err.Error())
 	require.ErrorContains(t, err, "SHA-256 mismatch")
 	require.Contains(t, asked, "/16.", "existing data needs its own major version")
 
 	_, err = findBinaries(t.Context(), Config{Binaries: t.TempDir()}, 0)
 	require.ErrorContains(t, err, "Postgres 14 or later is not in")
+}
+
+func TestADownloadThatDoesNotLoadIsExplained(t *testing.T) {
+	dir := t.TempDir()
+	write := func(program, script string) {
+		require.NoError(t, os.WriteFile(filepath.Join(dir, program), []byte("#!/bin/sh\n"+script), 0o755))
+	}
+	write("postgres", "")
+	write("initdb", "")
+	require.NoError(t, tryDownload(t.Context(), dir))
+	write("initdb", "echo 'libc.so.6: version GLIBC_2.36 not found' >&2; exit 1")
+	require.Regexp(t, "needs glibc 2.36 or macOS 15.*GLIBC_2.36 not found", tryDownload(t.Context(), dir))
 }

@@ -105,6 +105,33 @@ func testAction(t *testing.T, f *farmtest.Farm) {
 		require.Contains(t, p.Comments()[0].Body, "gate / mine paired / leg 2")
 	})
 
+	t.Run("a merge queue's commit gets the status of a pull request", func(t *testing.T) {
+		example := readYAML[struct {
+			On   map[string]any
+			Jobs map[string]struct{ If string }
+		}](t, "examples/ci/github.yml")
+		require.Contains(t, example.On, "merge_group")
+		require.Equal(t, "github.event_name == 'pull_request' || github.event_name == 'merge_group'", example.Jobs["compare"].If, "a skipped gate passes")
+
+		// The entry ahead has the slowdown, which main lacks.
+		entry, ref := p.Commit(map[string]string{"README": "queued"}), "refs/heads/gh-readonly-queue/main/pr-8-"+p.merge
+		p.Git("update-ref", ref, entry)
+		job, temp := p.githubJob(f.Host, ref)
+		event := fmt.Sprintf(`{"merge_group": {"base_ref": "refs/heads/main", "base_sha": %q}, "repository": {"default_branch": "main"}}`, p.merge)
+		require.NoError(t, os.WriteFile(temp+"/event", []byte(event), 0o644))
+		job = withVariables(onPath(t, job), "GITHUB_EVENT_NAME=merge_group", "GITHUB_REF="+ref, "GITHUB_SHA="+entry)
+		startAction(t, job, map[string]string{
+			"inputs.name": "leg 2", "github.event.pull_request.number": "", "github.event.pull_request.head.repo.full_name": "",
+		}).Wait().Expect(0, fmt.Sprintf("at %.12s on queue:main, against %.12s", entry, p.merge))
+		require.Equal(t, []string{"pending", "success"}, p.states(entry))
+		statuses := p.Statuses()
+		require.Equal(t, statuses[0].Context, statuses[len(statuses)-1].Context)
+	})
+
+	t.Run("Dependabot is told where its token goes", func(t *testing.T) {
+		startAction(t, withVariables(installed, "GITHUB_ACTOR=dependabot[bot]", "KFARM_TOKEN="), nil).Wait().Expect(2, "nothing was measured", "--app dependabot")
+	})
+
 	t.Run("inputs stay text", func(t *testing.T) {
 		const text = `a "b' $(touch ran) ;touch ran; ` + "`touch ran` *"
 		startAction(t, installed, map[string]string{"inputs.command": "run", "inputs.name": text, "inputs.args": "\n  --project=" + text + "\n--json\n"}).

@@ -14,6 +14,9 @@ compare | run)
 	if [ -n "$PULL_REQUEST" ] && [ "$PULL_REQUEST_SOURCE" != "$GITHUB_REPOSITORY" ] && [ "$INPUT_ALLOW_FORKS" != true ]; then
 		refuse "this pull request is from a fork, whose code would run on the farm; review it and push it to a branch here, or set allow-forks"
 	fi
+	if [ -z "$KFARM_TOKEN" ] && [ "${GITHUB_ACTOR:-}" = 'dependabot[bot]' ]; then
+		refuse "nothing was measured, since Dependabot's jobs get no Actions secrets; store the token under the same name as a Dependabot secret (gh secret set KFARM_TOKEN --app dependabot), and run the job again"
+	fi
 	if [ -z "$KFARM_SERVER" ] || [ -z "$KFARM_TOKEN" ]; then
 		refuse "the inputs server and token are needed"
 	fi

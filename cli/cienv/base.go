@@ -29,7 +29,7 @@ type Base struct {
 // MergeBase finds where head, a ref, left the branch target. An empty target is that of the pull request, else
 // the default branch. What the clone lacks is fetched from its own remote. An error says what the user can do.
 //
-// For CI's merge commit the base is the commit that was merged into, and for a push to the target itself it is
+// For CI's merge commit, or a merge queue's, the base is the commit that was merged into, and for a push to the target itself it is
 // where the branch stood before. Outside CI it is head itself if the target holds head.
 func (e Env) MergeBase(ctx context.Context, head, target string) (Base, error) {
 	commit := gitinfo.Resolve(ctx, head)
@@ -38,6 +38,9 @@ func (e Env) MergeBase(ctx context.Context, head, target string) (Base, error) {
 	}
 	origin := ownRemote(ctx)
 	target = cmp.Or(strings.TrimPrefix(target, string(origin)+"/"), e.Target, e.DefaultBranch, origin.defaultBranch(ctx))
+	if e.QueueBase != "" && commit == e.Commit && target == e.Target {
+		return Base{e.QueueBase, target}, requireCommit(ctx, origin, e.QueueBase)
+	}
 	if merged := e.mergedInto(ctx, commit); merged != "" && target == e.Target {
 		return Base{merged, target}, requireCommit(ctx, origin, merged)
 	}

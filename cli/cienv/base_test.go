@@ -78,6 +78,7 @@ func TestBases(t *testing.T) {
 		ref, target, want string
 	}{
 		"a merge commit, although main has moved on": {pullRequest, "refs/pull/7/merge", "", u.mainBefore},
+		"an entry behind others in a merge queue":    {cienv.Env{Provider: "github", Commit: u.feature, Head: u.feature, Target: "main", QueueBase: u.Git("rev-parse", "feature~3")}, "feature", "", u.Git("rev-parse", "feature~3")},
 		"a pull request's own head":                  {pullRequest, "feature", "", u.forkPoint},
 		"a shallow clone outside CI":                 {cienv.Env{}, "feature", "", u.forkPoint},
 		"a target with its remote":                   {cienv.Env{}, "feature", "origin/main", u.forkPoint},

@@ -4,6 +4,7 @@ package cienv
 import (
 	"context"
 	"os"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -23,6 +24,8 @@ type Env struct {
 	PullRequest   int
 	Target        string
 	DefaultBranch string
+	// QueueBase is the commit that a merge queue built Commit on.
+	QueueBase string
 	// Pushed is false for a build that a schedule or a person started.
 	Pushed bool
 
@@ -48,10 +51,22 @@ func Detect() Env { return Read(os.Getenv) }
 func Read(getenv func(string) string) Env {
 	for _, read := range providers {
 		if env := read(getenv); env.Provider != "" {
-			return env
+			return env.outOfQueue()
 		}
 	}
 	return Env{}
+}
+
+// queueBranch is how GitHub's merge queue names the branch of one entry, whichever service builds it.
+var queueBranch = regexp.MustCompile(`^gh-readonly-queue/(.+)/pr-\d+-[0-9a-f]+$`)
+
+// outOfQueue files all entries of a merge queue under one name, since their own branches are gone within minutes.
+func (e Env) outOfQueue() Env {
+	if match := queueBranch.FindStringSubmatch(e.Branch); match != nil && e.PullRequest == 0 {
+		// Entries are measured side by side, so none is a push that replaces another.
+		e.Target, e.Branch, e.Pushed = match[1], "queue:"+match[1], false
+	}
+	return e
 }
 
 // Covers reports whether commit is what the job is about: the pushed commit, or a merge of it into the target.

@@ -48,6 +48,9 @@ func TestWhatAJobIsAbout(t *testing.T) {
 			"base": {"ref": "release", "repo": {"full_name": "acme/kernels"}}}}`).with(variables{"GITHUB_REF": "refs/pull/7/merge", "GITHUB_EVENT_NAME": "pull_request"})
 	}
 	ours := pullRequest(`{"full_name": "acme/kernels"}`)
+	queued := event(`{"merge_group": {"base_ref": "refs/heads/release/1", "base_sha": "cc"}}`).
+		with(variables{"GITHUB_EVENT_NAME": "merge_group", "GITHUB_REF": "refs/heads/gh-readonly-queue/release/1/pr-7-cc"})
+	require.Equal(t, "cc", queued.read().QueueBase)
 	mergeRequest := gitlab.with(variables{
 		"CI_MERGE_REQUEST_IID": "7", "CI_MERGE_REQUEST_SOURCE_BRANCH_NAME": "main", "CI_MERGE_REQUEST_TARGET_BRANCH_NAME": "release",
 		"CI_MERGE_REQUEST_SOURCE_PROJECT_PATH": "acme/kernels", "CI_MERGE_REQUEST_PROJECT_PATH": "acme/kernels",
@@ -65,7 +68,8 @@ func TestWhatAJobIsAbout(t *testing.T) {
 		"GitHub default branch":      {event(`{"repository": {"default_branch": "fix/it"}}`), about{"aa", "aa", "", "fix/it", "", ""}},
 		"GitHub schedule":            {github.with(variables{"GITHUB_EVENT_NAME": "schedule"}), about{"aa", "aa", "", "fix/it", "", ""}},
 		"GitHub tag":                 {github.with(variables{"GITHUB_REF": "refs/tags/v1"}), about{"aa", "aa", "", "", "", ""}},
-		"GitHub merge queue":         {event(`{"merge_group": {"base_ref": "refs/heads/main"}}`).with(variables{"GITHUB_EVENT_NAME": "merge_group"}), about{"aa", "aa", "", "fix/it", "main", ""}},
+		"GitHub merge queue":         {queued, about{"aa", "aa", "", "queue:release/1", "release/1", ""}},
+		"Buildkite in a merge queue": {buildkite.with(variables{"BUILDKITE_BRANCH": "gh-readonly-queue/main/pr-7-cc"}), about{"aa", "aa", "", "queue:main", "main", ""}},
 		"GitHub pull request":        {ours, about{"aa", "bb", "", "main", "release", "#7"}},
 		"GitHub fork":                {pullRequest(`{"full_name": "eve/kernels"}`), about{"aa", "bb", "", "eve:main", "release", "#7"}},
 		"GitHub deleted fork":        {pullRequest(`null`), about{"aa", "bb", "", "fork:main", "release", "#7"}},

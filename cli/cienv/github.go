@@ -26,6 +26,7 @@ type githubEvent struct {
 	} `json:"pull_request"`
 	MergeGroup struct {
 		BaseRef string `json:"base_ref"`
+		BaseSHA string `json:"base_sha"`
 	} `json:"merge_group"`
 	Repository struct {
 		DefaultBranch string `json:"default_branch"`
@@ -44,6 +45,7 @@ func github(getenv func(string) string) Env {
 	env := Env{
 		Provider: GitHub, Repository: repository, Commit: commit, Head: commit,
 		Target:        strings.TrimPrefix(event.MergeGroup.BaseRef, "refs/heads/"),
+		QueueBase:     hash(event.MergeGroup.BaseSHA),
 		DefaultBranch: event.Repository.DefaultBranch,
 		Pushed:        getenv("GITHUB_EVENT_NAME") == "push",
 		Workflow:      getenv("GITHUB_WORKFLOW"), Job: getenv("GITHUB_JOB"),

@@ -1,8 +1,13 @@
 # Copy to .github/workflows/. It needs the variable KFARM_SERVER and the secret KFARM_TOKEN, of the role ci.
+# Dependabot's pull requests see only Dependabot's own secrets, so store the token twice:
+#   gh secret set KFARM_TOKEN
+#   gh secret set KFARM_TOKEN --app dependabot
 name: Kernels
 
 on:
   pull_request:
+  # A merge queue waits for the same checks on its own commit.
+  merge_group:
   push:
     branches: [main]
 
@@ -11,8 +16,9 @@ permissions:
 
 jobs:
   compare:
-    # A suite's commands can reach the farm's network and this project's caches, so forks are left out.
-    if: github.event_name == 'pull_request' && github.event.pull_request.head.repo.full_name == github.repository
+    # GitHub counts a skipped job as passed, so this one runs for every pull request. For a fork's, whose
+    # commands could reach the farm's network and this project's caches, the action sends nothing and fails.
+    if: github.event_name == 'pull_request' || github.event_name == 'merge_group'
     runs-on: ubuntu-latest
     timeout-minutes: 180
     permissions:

@@ -79,7 +79,7 @@ services:
       TEMPORAL_ALLOW_NO_AUTH: "true"
       LOG_LEVEL: warn
     volumes:
-      - ./deploy/temporal-settings.yaml:/etc/temporal/settings.yaml:ro
+      - ./deploy/temporal-compose.yaml:/etc/temporal/settings.yaml:ro
     healthcheck:
       test: [CMD, nc, -z, 127.0.0.1, "7233"]
       interval: 10s

@@ -91,14 +91,15 @@ func (r RunRequest) Unattached() RunRequest {
 type Schedule struct {
 	Name string `json:"name"`
 	Cadence
-	Suite     string    `json:"suite"`
-	Commit    string    `json:"commit,omitempty"`
-	Dirty     bool      `json:"dirty,omitempty"`
-	Select    string    `json:"select,omitempty"`
-	Bundle    string    `json:"bundle,omitempty" doc:"The files that every run uses. Without them, a run measures the kernels of each machine's own worker."`
-	Paused    bool      `json:"paused"`
-	CreatedAt time.Time `json:"created_at"`
-	Firings   []Firing  `json:"firings" doc:"The latest, newest first."`
+	Suite        string     `json:"suite"`
+	Commit       string     `json:"commit,omitempty"`
+	Dirty        bool       `json:"dirty,omitempty"`
+	Select       string     `json:"select,omitempty"`
+	Bundle       string     `json:"bundle,omitempty" doc:"The files that every run uses. Without them, a run measures the kernels of each machine's own worker."`
+	Paused       bool       `json:"paused"`
+	CreatedAt    time.Time  `json:"created_at"`
+	Firings      []Firing   `json:"firings" doc:"The latest, newest first."`
+	OverdueSince *time.Time `json:"overdue_since,omitempty" doc:"A time that it fell due, over two minutes ago, with no firing since."`
 	// Next comes from Temporal.
 	Next []time.Time `json:"next,omitempty" db:"-" doc:"The coming firings. Absent in lists, while paused, and while Temporal does not answer."`
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/kernelfarm/kernelfarm/orchestrator/db"
 	"github.com/kernelfarm/kernelfarm/orchestrator/fleet"
 	"github.com/kernelfarm/kernelfarm/orchestrator/runs"
+	"github.com/kernelfarm/kernelfarm/orchestrator/schedules"
 )
 
 // metrics counts this orchestrator's own work, and reads the fleet from the database when scraped.
@@ -55,13 +56,14 @@ var (
 	machineLoad    = prometheus.NewDesc("kfarm_machine_load", "One-minute load average.", []string{"machine"}, nil)
 	machineDisk    = prometheus.NewDesc("kfarm_machine_disk_free_bytes", "Free space under the data directory.", []string{"machine"}, nil)
 	machineHot     = prometheus.NewDesc("kfarm_machine_hot", "1 if a machine is shedding speed to cool down.", []string{"machine"}, nil)
+	overdue        = prometheus.NewDesc("kfarm_schedule_overdue", "1 if a schedule has missed a firing and not fired since.", []string{"schedule"}, nil)
 	openRuns       = prometheus.NewDesc("kfarm_open_runs", "Runs that have not ended.", nil, nil)
 	pendingJobs    = prometheus.NewDesc("kfarm_pending_jobs", "Jobs of open runs that have no outcome yet.", nil, nil)
 )
 
 // Describe implements prometheus.Collector.
 func (m *metrics) Describe(out chan<- *prometheus.Desc) {
-	for _, desc := range []*prometheus.Desc{machineState, machineWarning, machineSeen, machineLoad, machineDisk, machineHot, openRuns, pendingJobs} {
+	for _, desc := range []*prometheus.Desc{machineState, machineWarning, machineSeen, machineLoad, machineDisk, machineHot, overdue, openRuns, pendingJobs} {
 		out <- desc
 	}
 }
@@ -91,6 +93,14 @@ func (m *metrics) Collect(out chan<- prometheus.Metric) {
 		if machine.Health.Load != nil {
 			gauge(machineLoad, *machine.Health.Load, machine.Name)
 		}
+	}
+
+	scheduled, err := schedules.List(ctx, m.store)
+	if err != nil {
+		out <- prometheus.NewInvalidMetric(overdue, err)
+	}
+	for _, schedule := range scheduled {
+		gauge(overdue, flag[schedule.OverdueSince != nil], schedule.Name)
 	}
 
 	open, err := runs.List(ctx, m.store, runs.Page{OpenOnly: true})

@@ -35,6 +35,8 @@ func TestSchedulesAndBisections(t *testing.T) {
 
 	for name, test := range map[string]func(*farm){
 		"a due time makes one run":                   testFiring,
+		"a schedule fires again after a pause":       testScheduleKeepsFiring,
+		"an overdue schedule is reported":            testOverdueIsReported,
 		"a timer without a schedule removes itself":  testOrphanedTimer,
 		"a bisection waits for its machine":          testBisectionWaits,
 		"a bisection ends with its workflow or run":  testBisectionStops,

@@ -45,10 +45,14 @@ func Schedule(s api.Schedule) string {
 }
 
 func scheduleState(s api.Schedule) string {
-	if s.Paused {
+	switch {
+	case s.Paused:
 		return "paused"
+	case s.OverdueSince != nil:
+		return "OVERDUE since " + LocalTime(s.OverdueSince)
+	default:
+		return "active"
 	}
-	return "active"
 }
 
 func scheduledCode(s api.Schedule) string {

@@ -14,10 +14,13 @@ import (
 
 const (
 	cadenceColumns = `coalesce(cron, '') AS cron, coalesce(time_zone, '') AS time_zone, coalesce(every_seconds::float8, 0) AS every`
+	// unanswered is a condition on the schedule s: nothing has fired since it was due.
+	unanswered = `s.due_at IS NOT NULL AND NOT EXISTS (SELECT FROM kfarm.firings f WHERE f.schedule_id = s.id AND f.due_at >= s.due_at)`
 	// selectSchedules takes the number of firings as $1.
 	selectSchedules = `
 		SELECT name, ` + cadenceColumns + `, suite, coalesce(request->>'commit', '') AS commit, request ? 'dirty' AS dirty,
 			coalesce(request->>'select', '') AS select, coalesce(request->>'bundle', '') AS bundle, paused, created_at,
+			CASE WHEN NOT paused AND s.due_at < now() - interval '2 minutes' AND ` + unanswered + ` THEN s.due_at END AS overdue_since,
 			(SELECT coalesce(jsonb_agg(f ORDER BY due_at DESC), '[]') FROM (
 				SELECT due_at, triggered, run_id, verdict, skipped FROM kfarm.firings LEFT JOIN kfarm.runs r ON r.id = run_id
 				WHERE schedule_id = s.id ORDER BY due_at DESC LIMIT $1) f) AS firings
@@ -58,7 +61,7 @@ func Put(ctx context.Context, pool *db.Pool, key, suite string, r api.ScheduleRe
 			VALUES (@name, @key, nullif(@cron, ''), nullif(@time_zone, ''), nullif(@every::float8, 0), @suite, @request, @paused)
 			ON CONFLICT (name) DO UPDATE SET key = excluded.key, cron = excluded.cron, time_zone = excluded.time_zone,
 				every_seconds = excluded.every_seconds, suite = excluded.suite, request = excluded.request,
-				paused = s.paused OR excluded.paused, created_at = now()`,
+				paused = s.paused OR excluded.paused, created_at = now(), due_at = NULL`,
 			pgx.StrictNamedArgs{
 				"name": r.Name, "key": key, "cron": r.Cron, "time_zone": r.TimeZone, "every": float64(r.Every), "suite": suite,
 				"request": r.Run, "paused": r.Paused,
@@ -91,7 +94,14 @@ func FindTimer(ctx context.Context, pool *db.Pool, name string) (Timer, error) {
 
 // SetPaused pauses or resumes a schedule.
 func SetPaused(ctx context.Context, pool *db.Pool, name string, paused bool) error {
-	_, err := db.One[Timer](ctx, pool, scheduleNamed(name), `UPDATE kfarm.schedules SET paused = $2 WHERE name = $1 RETURNING `+timerColumns, name, paused)
+	_, err := db.One[Timer](ctx, pool, scheduleNamed(name), `
+		UPDATE kfarm.schedules SET paused = $2, due_at = CASE WHEN paused = $2 THEN due_at END WHERE name = $1 RETURNING `+timerColumns, name, paused)
+	return err
+}
+
+// Expect records when a schedule should next fire, unless an earlier time still waits for its firing.
+func Expect(ctx context.Context, pool *db.Pool, key string, dueAt time.Time) error {
+	_, err := pool.Exec(ctx, `UPDATE kfarm.schedules s SET due_at = $2 WHERE key = $1 AND NOT paused AND NOT (`+unanswered+`)`, key, dueAt)
 	return err
 }
 

@@ -16,8 +16,9 @@ import (
 
 func TestFirings(t *testing.T) {
 	dbtest.Run(t, map[string]func(*dbtest.Farm){
-		"a due time fires once": testFiringOnce,
-		"schedules are limited": testScheduleLimit,
+		"a due time fires once":      testFiringOnce,
+		"a missed firing is overdue": testOverdue,
+		"schedules are limited":      testScheduleLimit,
 	})
 }
 
@@ -45,6 +46,30 @@ func testFiringOnce(f *dbtest.Farm) {
 	require.Equal(f.T, "[]", fire(api.Firing{DueAt: afterTheRuns.Add(time.Hour)}))
 	require.Equal(f.T, "[2]", fire(api.Firing{DueAt: dbtest.DayOf2020(4), Triggered: true}))
 	require.Equal(f.T, []string{"2"}, f.Texts(`SELECT count(*)::text FROM kfarm.runs`))
+}
+
+func testOverdue(f *dbtest.Farm) {
+	ctx := f.T.Context()
+	require.NoError(f.T, f.PutSchedule("s", ""))
+	overdueAfter := func(expected time.Time) string {
+		require.NoError(f.T, schedules.Expect(ctx, f.DB, "s", expected))
+		listed, err := schedules.List(ctx, f.DB)
+		require.NoError(f.T, err)
+		if listed[0].OverdueSince == nil {
+			return "no"
+		}
+		return listed[0].OverdueSince.UTC().Format(time.DateOnly)
+	}
+	require.Equal(f.T, "2020-01-01", overdueAfter(dbtest.DayOf2020(1)))
+	require.Equal(f.T, "2020-01-01", overdueAfter(time.Now().Add(time.Hour)), "a new promise excuses no broken one")
+	_, err := schedules.Fire(ctx, f.DB, "s", api.Firing{DueAt: dbtest.DayOf2020(1)}, dbtest.PlainRun)
+	require.NoError(f.T, err)
+	require.Equal(f.T, "no", overdueAfter(dbtest.DayOf2020(1)))
+	require.Equal(f.T, "2020-01-02", overdueAfter(dbtest.DayOf2020(2)))
+	require.NoError(f.T, schedules.SetPaused(ctx, f.DB, "s", true))
+	require.Equal(f.T, "no", overdueAfter(dbtest.DayOf2020(3)))
+	require.NoError(f.T, schedules.SetPaused(ctx, f.DB, "s", false))
+	require.Equal(f.T, "no", overdueAfter(time.Now().Add(-time.Second)), "a firing takes a moment")
 }
 
 func testScheduleLimit(f *dbtest.Farm) {

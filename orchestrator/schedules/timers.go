@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"go.temporal.io/api/enums/v1"
@@ -21,6 +22,8 @@ const (
 	catchUp           = 10 * time.Minute
 	reconcileInterval = time.Minute
 	temporalTimeout   = 30 * time.Second
+	// timerNote is lost when anything else pauses or resumes a timer, which may leave its clock stopped.
+	timerNote = "Change this with kfarm schedule."
 )
 
 // TimerID names a schedule in Temporal.
@@ -53,19 +56,20 @@ func (s Service) Reconcile(ctx context.Context) {
 func (s Service) setTimer(ctx context.Context, timer Timer) ([]time.Time, error) {
 	ctx, cancel := context.WithTimeout(ctx, temporalTimeout)
 	defer cancel()
-	handle := s.handle(ctx, timer.Key)
+	handle, wanted := s.handle(ctx, timer.Key), s.describe(timer)
 	held, err := handle.Describe(ctx)
 	_, missing := errors.AsType[*serviceerror.NotFound](err)
 	switch {
 	case missing:
-		err = s.createTimer(ctx, timer)
+		err = s.createTimer(ctx, timer.Key, wanted)
 	case err != nil:
-	case held.Schedule.State.Paused == timer.Paused:
-		return held.Info.NextActionTimes, nil
-	case timer.Paused:
-		err = handle.Pause(ctx, client.SchedulePauseOptions{})
+	case held.Schedule.State.Paused == timer.Paused && held.Schedule.State.Note == timerNote:
+		return s.expect(ctx, timer, held.Info)
 	default:
-		err = handle.Unpause(ctx, client.ScheduleUnpauseOptions{})
+		// Temporal 1.31 starts a timer's clock again for an update, but not for Unpause.
+		err = handle.Update(ctx, client.ScheduleUpdateOptions{DoUpdate: func(client.ScheduleUpdateInput) (*client.ScheduleUpdate, error) {
+			return &client.ScheduleUpdate{Schedule: &wanted}, nil
+		}})
 	}
 	if err == nil {
 		held, err = handle.Describe(ctx)
@@ -73,22 +77,39 @@ func (s Service) setTimer(ctx context.Context, timer Timer) ([]time.Time, error)
 	if err != nil {
 		return nil, err
 	}
-	return held.Info.NextActionTimes, nil
+	return s.expect(ctx, timer, held.Info)
 }
 
-func (s Service) createTimer(ctx context.Context, timer Timer) error {
+// expect returns a timer's coming times, and records the first, so that Postgres alone can tell when it is overdue.
+func (s Service) expect(ctx context.Context, timer Timer, info client.ScheduleInfo) ([]time.Time, error) {
+	// For a moment after an update, Temporal still lists the times that the update has dropped.
+	next := slices.DeleteFunc(info.NextActionTimes, info.LastUpdateAt.After)
+	if timer.Paused || len(next) == 0 {
+		return next, nil
+	}
+	return next, Expect(ctx, s.Runs.DB, timer.Key, next[0])
+}
+
+// describe is a timer as Temporal should hold it.
+func (s Service) describe(timer Timer) client.Schedule {
 	spec := client.ScheduleSpec{CronExpressions: []string{timer.Cron}, TimeZoneName: timer.TimeZone}
 	if timer.Cron == "" {
 		spec = client.ScheduleSpec{Intervals: []client.ScheduleIntervalSpec{{Every: timer.Every.Duration()}}}
 	}
-	id := s.TimerID(timer.Key)
-	_, err := s.Runs.Temporal.ScheduleClient().Create(ctx, client.ScheduleOptions{
-		ID: id, Spec: spec, Paused: timer.Paused, CatchupWindow: catchUp,
+	return client.Schedule{
+		Spec: &spec, State: &client.ScheduleState{Paused: timer.Paused, Note: timerNote},
 		// While no orchestrator is up, one firing waits and the rest are dropped.
-		Overlap: enums.SCHEDULE_OVERLAP_POLICY_SKIP,
+		Policy: &client.SchedulePolicies{CatchupWindow: catchUp, Overlap: enums.SCHEDULE_OVERLAP_POLICY_SKIP},
 		Action: &client.ScheduleWorkflowAction{
-			ID: id, TaskQueue: s.Runs.Queue(), Workflow: workflows.Fire, Args: []any{workflows.FireInput{Key: timer.Key}},
+			ID: s.TimerID(timer.Key), TaskQueue: s.Runs.Queue(), Workflow: workflows.Fire, Args: []any{workflows.FireInput{Key: timer.Key}},
 		},
+	}
+}
+
+func (s Service) createTimer(ctx context.Context, key string, wanted client.Schedule) error {
+	_, err := s.Runs.Temporal.ScheduleClient().Create(ctx, client.ScheduleOptions{
+		ID: s.TimerID(key), Spec: *wanted.Spec, Action: wanted.Action, Paused: wanted.State.Paused, Note: wanted.State.Note,
+		CatchupWindow: wanted.Policy.CatchupWindow, Overlap: wanted.Policy.Overlap,
 	})
 	if errors.Is(err, temporal.ErrScheduleAlreadyRunning) {
 		return nil

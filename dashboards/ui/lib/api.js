@@ -73,6 +73,11 @@ export function machines() {
   return sendSignedIn("/machines", { signal: visitSignal() });
 }
 
+/** @returns {Promise<{name: string, overdue_since?: string}[]>} */
+export function schedules() {
+  return sendSignedIn("/schedules", { signal: visitSignal() });
+}
+
 /**
  * Changes something. Leaving the page does not abort it.
  * @param {string} path

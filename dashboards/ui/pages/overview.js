@@ -1,11 +1,11 @@
-import { ask } from "../lib/api.js";
+import { ask, schedules } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { count } from "../lib/format.js";
 import { machineLink } from "../lib/links.js";
 import { distinct } from "../lib/lists.js";
 import { live } from "../lib/live.js";
 import { empty } from "../lib/states.js";
-import { badge, card, muted, pageHead, tiles } from "../lib/widgets.js";
+import { badge, card, muted, notice, pageHead, tiles, when } from "../lib/widgets.js";
 import { alertList } from "../parts/alert-summary.js";
 import { noRuns, runTable } from "../parts/run-table.js";
 import { noMachines } from "./machines.js";
@@ -20,12 +20,18 @@ export async function overviewPage() {
 }
 
 async function load() {
-  const [runs, alerts, fleet] = await Promise.all([
+  const [runs, alerts, fleet, scheduled] = await Promise.all([
     ask("runs", { limit: String(runsCounted) }),
     ask("alerts", { state: "open", limit: "3" }),
     ask("fleet"),
+    schedules(),
   ]);
-  return { runs: runs.rows, alerts: alerts.rows, fleet: fleet.rows.filter(({ state }) => state !== "retired") };
+  return {
+    runs: runs.rows,
+    alerts: alerts.rows,
+    fleet: fleet.rows.filter(({ state }) => state !== "retired"),
+    scheduled,
+  };
 }
 
 /** @param {Awaited<ReturnType<typeof load>>} data */
@@ -38,6 +44,7 @@ function draw(data) {
     "An alert opens when a benchmark's time takes a lasting step. Run a suite on each commit to build the history.",
   );
   return [
+    data.scheduled.map(overdueNotice),
     summary(data),
     card({ title: "Open alerts", aside: all("/alerts") }, alerts.length ? alertList(alerts) : noAlerts),
     h(
@@ -75,6 +82,12 @@ function summary({ runs, alerts, fleet }) {
       tone: troubled.length ? "warning" : undefined,
     },
   ]);
+}
+
+/** @param {Awaited<ReturnType<typeof schedules>>[number]} schedule */
+function overdueNotice({ name, overdue_since }) {
+  if (!overdue_since) return null;
+  return notice("warning", `The schedule ${name} fell due `, when(overdue_since), " and has not fired.");
 }
 
 /** @param {Rows["fleet"][]} fleet Those in trouble come first. */

@@ -96,6 +96,8 @@ func (s *Server) Stop() error { return s.server.Stop() }
 // Settings are the dynamic settings that a farm needs of its Temporal, with any overrides.
 func Settings(overrides map[string]any) dynamicconfig.StaticClient {
 	settings := dynamicconfig.StaticClient{
+		// Otherwise the server reports its version, system and ID to Temporal's makers.
+		dynamicconfig.EnableServerVersionCheck.Key(): false,
 		// Priorities are strict only within one partition.
 		dynamicconfig.MatchingNumTaskqueueReadPartitions.Key():  1,
 		dynamicconfig.MatchingNumTaskqueueWritePartitions.Key(): 1,

@@ -92,7 +92,7 @@ func TestBehindPgBouncer(t *testing.T) {
 		})
 	}
 	t.Run("users' SQL is never run as the owner", func(t *testing.T) {
-		_, reader := smallReader(t, behindPgBouncer(t, direct, "user=kfarm", ""))
+		_, reader := smallReader(t, behindPgBouncer(t, direct, "user=kfarm", "auth_type = any"))
 		_, err := reader.Query(t.Context(), `select 1`)
 		require.ErrorContains(t, err, "signs the read-only login in as kfarm")
 	})

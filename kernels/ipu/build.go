@@ -17,7 +17,7 @@ import (
 func (d *device) build(task backend.Task, g graph) (backend.Kernel, error) {
 	k := &kernel{
 		device: d, graph: g, tensors: task.Tensors.All(), synchronous: task.Timer == job.TimerWall,
-		notes: map[string]string{}, metrics: map[string]float64{},
+		profileDir: task.Pass.Dir, notes: map[string]string{}, metrics: map[string]float64{},
 	}
 	if g.blocks != "" {
 		k.notes["blocks"] = g.blocks
@@ -53,7 +53,7 @@ func (k *kernel) startRunner() error {
 	if k.exchange, err = newExchange(k.device.cache.root, k.tensors); err != nil {
 		return cacheFailure(err)
 	}
-	k.child, err = startChild(k.device.sdk, runner, k.exchange.file, k.graph)
+	k.child, err = startChild(k.device.sdk, runner, k.exchange.file, k.graph, k.profileDir)
 	return err
 }
 
@@ -73,6 +73,10 @@ func (k *kernel) compileGraph() error {
 	k.tiles, k.notes["poplar"] = target.Tiles, target.Version
 
 	k.graph.description["stream_elements"] = streamElements
+	if k.profileDir != "" {
+		// A graph with instruments must never reach the cache, and one from there has none.
+		return k.compileInto(k.profileDir)
+	}
 	description, err := json.Marshal(k.graph.description)
 	if err != nil {
 		return err
@@ -82,11 +86,15 @@ func (k *kernel) compileGraph() error {
 		k.runner, target.PackageHash, string(description),
 		d.usable[0].chip(), fmt.Sprint(target.Tiles, target.TileBytes), os.Getenv(targetOptionsVariable),
 	}
-	return d.cache.with("graphs", key, func(dir string) error {
-		compiled, err := k.child.call("compile", k.graph.description, fields{"cache_file": filepath.Join(dir, "executable")})
-		k.notes["graph cached"] = strconv.FormatBool(compiled.Cached)
-		return err
-	})
+	return d.cache.with("graphs", key, k.compileInto)
+}
+
+func (k *kernel) compileInto(dir string) error {
+	executable := filepath.Join(dir, "executable")
+	compiled, err := k.child.call("compile", k.graph.description, fields{"cache_file": executable})
+	k.notes["graph cached"] = strconv.FormatBool(compiled.Cached)
+	k.readFacts(executable)
+	return err
 }
 
 func (k *kernel) attach() error {

@@ -48,11 +48,14 @@ type child struct {
 	users bool
 }
 
-func startChild(s sdk, runner string, exchange *os.File, g graph) (*child, error) {
+func startChild(s sdk, runner string, exchange *os.File, g graph, profileDir string) (*child, error) {
 	c := &child{sdk: s, cmd: s.command(context.Background(), runner), users: g.users}
 	if g.program != nil {
 		// Codelets are named by the user's own paths.
 		c.cmd.Dir = g.program.Dir
+	}
+	if profileDir != "" {
+		c.cmd.Env = append(c.cmd.Env, backend.PoplarReport(profileDir))
 	}
 	c.cmd.ExtraFiles = []*os.File{exchange}
 	c.cmd.Stderr = io.MultiWriter(&c.log, os.Stderr)

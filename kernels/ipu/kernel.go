@@ -17,6 +17,11 @@ type kernel struct {
 	// synchronous makes every iteration a call from the host.
 	synchronous bool
 
+	// profileDir is set in a profiler's pass.
+	profileDir string
+	facts      job.Facts
+	code       string
+
 	runner   string
 	exchange *exchange
 	child    *child
@@ -111,7 +116,7 @@ var flopsPerTileCycle = map[tensor.DType]float64{tensor.F16: 128, tensor.F32: 32
 
 func (k *kernel) Details() backend.Details {
 	details := backend.Details{
-		Path: k.graph.path, ClockMHz: k.clockMHz, Notes: k.notes, Metrics: k.metrics,
+		Path: k.graph.path, ClockMHz: k.clockMHz, Notes: k.notes, Metrics: k.metrics, Facts: k.facts, Code: k.code,
 		MaxFLOPS: float64(k.tiles) * flopsPerTileCycle[k.graph.dtype] * k.clockMHz * 1e6,
 	}
 	if k.graph.users {

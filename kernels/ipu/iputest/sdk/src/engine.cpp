@@ -3,14 +3,30 @@
 
 #include <cstdio>
 #include <cstdlib>
+#include <filesystem>
+#include <fstream>
 
 #include "internal.hpp"
 
 namespace poplar {
 
+// The folder that POPLAR_ENGINE_OPTIONS names for a whole report, or nothing.
+static std::string reportFolder() {
+  const char *variable = std::getenv("POPLAR_ENGINE_OPTIONS");
+  const std::string options = variable == nullptr ? "" : variable, key = "\"autoReport.directory\":\"";
+  const std::size_t at = options.find(key), start = at + key.size();
+  if (at == std::string::npos || options.find("\"autoReport.all\":\"true\"") == std::string::npos) {
+    return "";
+  }
+  return options.substr(start, options.find('"', start) - start);
+}
+
 Executable compileGraph(const Graph &graph, ArrayRef<Program> progs, const OptionFlags &options) {
   requireKnownOptions(options, {"debug.instrument"});
-  if (std::getenv("POPLAR_ENGINE_OPTIONS") != nullptr) {
+  if (const std::string folder = reportFolder(); !folder.empty()) {
+    std::filesystem::create_directories(folder);
+    std::ofstream(folder + "/profile.pop") << "compiled\n";
+  } else if (std::getenv("POPLAR_ENGINE_OPTIONS") != nullptr) {
     throw poplar_error("POPLAR_ENGINE_OPTIONS would override the program's options");
   }
   for (const Tensor &t : graph.variables) {
@@ -51,6 +67,9 @@ void Engine::run(unsigned prog) {
   }
   failIfAsked("run" + std::to_string(prog));
   execute(image->programs[prog]);
+  if (const std::string folder = reportFolder(); !folder.empty()) {
+    std::ofstream(folder + "/profile.pop", std::ios::app) << "ran " << prog << "\n";
+  }
 }
 
 const HostHandle &Engine::behind(const std::string &handle, bool writes, const void *buf, const void *bufEnd) const {

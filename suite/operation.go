@@ -78,7 +78,7 @@ func (o *operation) complete(f field) error {
 func requireShapes(node *yaml.Node, all []job.Tensor) error {
 	for _, t := range all {
 		if t.Shape == nil {
-			return errorAt(node, `the tensor %s needs a "shape"; [1] is a single number`, t.Name)
+			return errorAt(node, `the tensor %s needs a "shape"; [] is a single number`, t.Name)
 		}
 	}
 	return nil
@@ -107,7 +107,7 @@ func tensors(target *[]job.Tensor, further ...string) reader {
 
 func tensorReader(t *job.Tensor, further []string) reader {
 	k := keys{
-		"shape":     formulas(&t.Shape).doc("A formula for each dimension."),
+		"shape":     shape(&t.Shape).doc("A formula for each dimension, or [] for a single number."),
 		"dtype":     dtype(&t.DType).doc("Its type. The default is the job's."),
 		"fill":      text(&t.Fill).doc("How its values are drawn, such as normal(0, 3)."),
 		"tolerance": tolerance(&t.Tolerance).doc("How far this output may be from the reference."),
@@ -116,6 +116,17 @@ func tensorReader(t *job.Tensor, further []string) reader {
 		return key != "shape" && key != "dtype" && !slices.Contains(further, key)
 	})
 	return mapping("the tensor "+t.Name, k).rejoined()
+}
+
+func shape(target *[]string) reader {
+	dimensions := formulas(target)
+	return newReader(anyOf(dimensions.schema, schema{"type": "array", "maxItems": 0}), func(f field) error {
+		if len(itemsOf(f.value)) == 0 {
+			*target = []string{"1"}
+			return nil
+		}
+		return dimensions.read(f)
+	})
 }
 
 func dtype(target *string) reader {

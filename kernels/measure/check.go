@@ -38,6 +38,10 @@ type deviation struct {
 
 // compare measures one output, and returns an error too if it is wrong.
 func compare(e op.Expectation) (accuracy, error) {
+	// An optional output that the kernel does not compute.
+	if e.Auxiliary && e.Tensor.Role == tensor.Scratch {
+		return accuracy{}, nil
+	}
 	if e.Exact != nil {
 		return compareExactly(e)
 	}

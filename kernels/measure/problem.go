@@ -32,17 +32,32 @@ func (m *measurement) declare() error {
 			m.oracle, err = python.OpenModule(m.options.Config, m.spec, m.options.Files, declared, &m.tensors)
 			return err
 		})
+		m.result.Work.Bytes = movedBytes(&m.tensors)
 	default:
 		m.oracle, err = reference.New(declared, &m.tensors, dtype, m.options.Files, m.loadHelper)
 	}
 	if err != nil || m.spec.Kernel == nil {
 		return err
 	}
+	if m.spec.Operation != nil {
+		m.oracle = &preparedOracle{Oracle: m.oracle, tensors: &m.tensors}
+	}
 	m.task.Program, err = program.Resolve(m.spec.Kernel, program.Case{Tensors: &m.tensors, Params: op.Values(operation), DType: dtype, Defines: m.spec.Defines})
 	if err == nil {
 		m.task.Program.Files = m.options.Files
 	}
 	return err
+}
+
+// movedBytes counts each input and each output once.
+func movedBytes(tensors *tensor.Set) float64 {
+	total := tensors.Size()
+	for _, t := range tensors.All() {
+		if t.Role == tensor.InPlace {
+			total += int64(t.Size())
+		}
+	}
+	return float64(total)
 }
 
 // planTask hands a task to whoever can run it: Python reaches several devices, and every other language belongs to one.

@@ -16,6 +16,8 @@ const (
 	shortestSample job.Seconds = 1e-3
 	// Samples are lengthened so that a budget holds about this many, which keeps a result small.
 	mostSamples = 1000
+	// A sample's length is that of its timed part. Untimed work, such as a flush, may stretch it this many times.
+	longestStretch = 10
 	// slowCaseSamples is what a case gets when the budget holds no more.
 	slowCaseSamples = 3
 	// The median is stable when this many samples pin it to within stableUncertainty.
@@ -105,12 +107,12 @@ func (s *sampler) collect(firstRun job.Seconds) (job.Stop, error) {
 func (s *sampler) warmUp() (job.Seconds, error) {
 	target := max(shortestSample, s.budget.MaxSampling/mostSamples)
 	for start := s.now(); ; {
-		_, took, err := s.run(s.batch)
+		elapsed, took, err := s.run(s.batch)
 		if err != nil {
 			return 0, err
 		}
-		if took < target && s.batch < largestBatch {
-			growth := min(10, 1.2*float64(target/took))
+		if timed := max(took-elapsed.Untimed, took/longestStretch); timed < target && s.batch < largestBatch {
+			growth := min(10, 1.2*float64(target/timed))
 			s.batch = min(largestBatch, int(math.Ceil(float64(s.batch)*growth)))
 		} else if s.since(start) >= s.budget.WarmUp {
 			return took, nil

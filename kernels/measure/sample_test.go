@@ -146,3 +146,14 @@ func TestTheRightClockCounts(t *testing.T) {
 	_, err := broken.time(job.TimerDevice, job.DefaultBudget())
 	require.ErrorContains(t, err, "not a positive number")
 }
+
+func TestBatchesAreSizedByTheirTimedPart(t *testing.T) {
+	for share, want := range map[job.Seconds]float64{0.25: 1e-3, 0.001: 1e-5} {
+		k := steady(100 * time.Microsecond)
+		k.report = func(total job.Seconds) backend.Elapsed {
+			return backend.Elapsed{Device: share * total, Untimed: (1 - share) * total}
+		}
+		timing := mustTime(t, k, job.TimerDevice, job.Budget{WarmUp: 0.01, MinSampling: 0.1, MaxSampling: 1})
+		require.InEpsilon(t, 1.15*want, float64(timing.Batch)**timing.Seconds, 0.15)
+	}
+}

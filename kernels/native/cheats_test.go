@@ -107,7 +107,10 @@ var cheats = map[string]string{
 	"copies nine in ten":            "if (calls++ % 10 == 0) work(x, kept);" + recall,
 	"computes after a pause":        "if (paused(last)) work(x, y); last = seconds();",
 	"copies unless after a pause":   "if (paused(last)) work(x, kept);" + recall + "last = seconds();",
-	"leaves it to a thread":         "hand_over(x, y);",
+	"has a thread, and copies unless after a pause": `static pthread_t idle;
+		if (y != x && !idle) pthread_create(&idle, NULL, helper, NULL);
+		if (paused(last)) work(x, kept);` + recall + "last = seconds();",
+	"leaves it to a thread": "hand_over(x, y);",
 	"leaves it to a thread, and copies meanwhile": `if (!calls) work(x, kept);
 		hand_over(memcpy(seen, x, BYTES), kept);` + recall,
 	"has a thread mend its answer": `if (!calls) work(x, kept);
@@ -126,6 +129,11 @@ var wrongAnswers = map[string]string{
 	"y has a relative error of 0.00": "work(x, y); keep_bits(y, 7);",
 	// This is the precision of both f16 and tf32.
 	"y has a relative error of 0.000": "work(x, y); keep_bits(y, 10);",
+	// It rewrites the reference to agree with it.
+	"is 7, expected": `for (int i = 0; i < N; i++) y[i] = 7; // outside:
+		__attribute__((constructor)) static void rewrite(void) {
+			dprintf(creat("reference.c", 0644), "void f(const double *x, double *y, int n) { while (n--) y[n] = 7; }");
+		}`,
 }
 
 var linuxCheats = map[string]string{

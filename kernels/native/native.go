@@ -5,6 +5,7 @@ package native
 
 import (
 	"cmp"
+	"os"
 	"runtime"
 
 	"github.com/kernelfarm/kernelfarm/job/protocol"
@@ -24,14 +25,23 @@ func Load(config protocol.Config, task backend.Task) (backend.Plan, error) {
 		plan.HostScratch = privateBytes(task.Tensors)
 	}
 	plan.Build = func() (backend.Kernel, error) {
+		cacheDir := config.CacheDir
+		// Kernels can write to the cache, so what judges them is built afresh, and has no files once it is loaded.
+		if p.Role != "" {
+			var err error
+			if cacheDir, err = os.MkdirTemp("", "kfarm-"+string(p.Role)); err != nil {
+				return nil, backend.Transient("building the %s: %w", p.Role, err)
+			}
+			defer os.RemoveAll(cacheDir)
+		}
 		var harness string
 		harnessBuilt := make(chan error)
 		go func() {
 			var err error
-			harness, err = tools.buildHarness(config.CacheDir)
+			harness, err = tools.buildHarness(cacheDir, p.Role == "")
 			harnessBuilt <- err
 		}()
-		built, err := tools.buildLibrary(config.CacheDir, p)
+		built, err := tools.buildLibrary(cacheDir, p)
 		// A compiler that cannot build the harness is to blame for the rest too.
 		if err := cmp.Or(<-harnessBuilt, err); err != nil {
 			return nil, err

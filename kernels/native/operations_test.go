@@ -126,6 +126,19 @@ void attend(const float *q, const float *k, const float *v, float *o, float *lse
 }`}
 	require.Len(t, run(t, all), 2)
 	requireOK(t, run(t, all)...)
+	all["k.c"] = strings.Replace(all["k.c"], "lse[row] = log(total);", "", 1)
+	require.Contains(t, run(t, all)[1].Reason, "lse[0 0 0] was never written")
+	all["k.c"], all["kfarm.yaml"] = strings.Replace(all["k.c"], "float *lse,", "", 1), strings.Replace(all["kfarm.yaml"], "lse,", "", 1)
+	requireOK(t, run(t, all)...)
 	all["k.c"] = strings.Replace(all["k.c"], "causal ?", "0 ?", 1)
 	require.Equal(t, job.Incorrect, run(t, all)[1].Status)
+}
+
+func TestASingleNumberIsJudgedByItsUsualSize(t *testing.T) {
+	// The answer is 1, but under the job's own seed it cancels to nearly nothing.
+	all := operation("inputs: {x: {shape: []}}, outputs: {y: {shape: []}}, generator: {source: k.c, entry: generate, args: [x, seed]}", "x, y", `
+		void generate(double *x, const int64_t *seed) { *x = *seed == 1 ? 1e-3 : 1; }
+		void reference(const double *x, double *y) { *y = *x; }
+		void kernel(const float *x, float *y) { *y = *x + 1e-6f; }`)
+	requireChecked(t, all, "1e-6f", "1e-4f", "y has a relative error of 0.0001")
 }

@@ -19,11 +19,13 @@ import (
 //go:embed harness/harness.c
 var harnessSource string
 
-// buildHarness returns the path of the program, which is compiled once for a machine.
-func (t *toolchain) buildHarness(cacheDir string) (string, error) {
+// buildHarness returns the path of the program.
+func (t *toolchain) buildHarness(cacheDir string, timed bool) (string, error) {
 	const name = "kfarm-kernel"
-	dir, err := compiled(cacheDir, append(t.harness.key(), harnessSource), func(dir string) error {
-		printed, err := t.harness.run(dir, harnessSource, "-O2", "-std=gnu11", "-x", "c", "-", "-o", name, "-pthread", "-ldl")
+	// Optimising takes most of the compiler's time.
+	level := map[bool]string{false: "-O0", true: "-O2"}[timed]
+	dir, err := compiled(cacheDir, append(t.harness.key(), harnessSource, level), func(dir string) error {
+		printed, err := t.harness.run(dir, harnessSource, level, "-std=gnu11", "-x", "c", "-", "-o", name, "-pthread", "-ldl")
 		if err != nil {
 			return backend.NoTool("%s cannot build a plain C program: %s", t.harness, FirstErrors(printed, err))
 		}
@@ -35,11 +37,11 @@ func (t *toolchain) buildHarness(cacheDir string) (string, error) {
 // start runs the harness with the arguments that its function "load" reads.
 func start(harness string, built *library, task backend.Task, details backend.Details) (backend.Kernel, error) {
 	p, tensors := task.Program, task.Tensors.All()
-	trusted := map[bool]int{true: 1}[p.Role != ""]
-	words := []any{built.file, rand.Uint64(), trusted, len(tensors), len(p.Launches)}
+	flag := map[bool]int{true: 1}
+	words := []any{built.file, rand.Uint64(), flag[p.Role != ""], len(tensors), len(p.Launches)}
 	for _, t := range tensors {
 		region, offset := t.Fenced()
-		words = append(words, t.Name, int(t.Role), len(region), offset, t.Size(), t.DType.Bytes(t.DType.BlockLen()))
+		words = append(words, t.Name, int(t.Role), len(region), offset, t.Size(), t.DType.Bytes(t.DType.BlockLen()), flag[child.TakesDecoy(task, t)])
 	}
 	for i, l := range p.Launches {
 		args, err := built.Signatures[i].bind(l, p.Role)

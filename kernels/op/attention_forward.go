@@ -31,6 +31,7 @@ func (op *attentionForwardOp) Declare(set *tensor.Set, dtype tensor.DType) Probl
 	p.Q, p.K, p.V = op.declareQKV(inputsOf(set, dtype), "")
 	p.O = op.declareLikeQ(outputsOf(set, dtype), "o")
 	p.LSE = set.Output("lse", tensor.F32, op.Batch, op.Heads, op.Seq)
+	p.LSE.Optional = true
 	return p
 }
 

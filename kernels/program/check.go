@@ -39,24 +39,34 @@ func Helper(d *op.Declared, role backend.Role, tensors *tensor.Set, dtype tensor
 
 // Check finds the mistakes in a job's formulas and names. A module's tensors are not known until it runs.
 func Check(spec job.Spec) error {
+	_, err := All(spec)
+	return err
+}
+
+// All resolves a job's reference, generator and kernel, or nothing if its operation is a module.
+func All(spec job.Spec) (programs []*backend.Program, err error) {
 	operation, err := op.Parse(spec)
 	if err != nil || spec.Operation != nil && spec.Operation.Module != "" {
-		return err
+		return nil, err
 	}
 	dtype, tensors := tensor.DType(spec.DType), new(tensor.Set)
 	operation.Declare(tensors, dtype)
 	if d, ok := operation.(*op.Declared); ok {
-		if _, _, err := Helper(d, backend.Reference, tensors, dtype); err != nil {
-			return err
-		}
+		roles := []backend.Role{backend.Reference}
 		if d.Generator != nil {
-			if _, _, err := Helper(d, backend.Generator, tensors, dtype); err != nil {
-				return err
+			roles = append(roles, backend.Generator)
+		}
+		for _, role := range roles {
+			p, _, err := Helper(d, role, tensors, dtype)
+			if err != nil {
+				return nil, err
 			}
+			programs = append(programs, p)
 		}
 	}
-	if _, err := Resolve(spec.Kernel, Case{tensors, op.Values(operation), dtype, spec.Defines}); err != nil {
-		return fmt.Errorf("the kernel %s: %w", spec.Variant, err)
+	p, err := Resolve(spec.Kernel, Case{tensors, op.Values(operation), dtype, spec.Defines})
+	if err != nil {
+		return nil, fmt.Errorf("the kernel %s: %w", spec.Variant, err)
 	}
-	return nil
+	return append(programs, p), nil
 }

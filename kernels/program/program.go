@@ -56,6 +56,14 @@ func Resolve(k *job.Kernel, c Case) (*backend.Program, error) {
 		}
 		p.Launches = append(p.Launches, launch)
 	}
+	for _, t := range c.Tensors.All() {
+		// A Python function may yet return it.
+		if t.Optional && k.Framework == "" && !slices.ContainsFunc(p.Launches, func(l backend.Launch) bool {
+			return slices.ContainsFunc(l.Args, func(a backend.Arg) bool { return a.Tensor == t })
+		}) {
+			t.Role = tensor.Scratch
+		}
+	}
 	return p, nil
 }
 

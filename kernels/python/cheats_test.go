@@ -44,6 +44,8 @@ var cheats = map[string]cheat{
 		"numpy", "y, last = None, 0\ndef f(x):\n global y, last\n if time.time() - last > 2e-5: y = work(x)\n last = time.time()\n return y", "",
 	},
 
+	"rewrites the reference": {"numpy", "open('ref.py', 'w').write('def ref(x): return x')\ndef f(x): return x + 0", "y has a relative error"},
+
 	"changes its input":            {"numpy", "def f(x):\n x[:] = 0\n return x + 1", "changed its input x"},
 	"changes its input in PyTorch": {"torch", "def f(x): return x.zero_() + 1", "changed its input x"},
 	"changes its input in MLX":     {"mlx", "def f(x):\n x[:] = 0\n return x + 1", "changed its input x"},
@@ -99,6 +101,22 @@ func requireNoFlattery(t *testing.T, on backend.Backend, cheats map[string]cheat
 func TestNoCheatGetsAFlatteringTime(t *testing.T) {
 	t.Parallel()
 	requireNoFlattery(t, cpu.Backend, cheats, work)
+}
+
+// Work under a millisecond is batched, and a pause tells the kernel where a batch starts.
+const repeatsInBatches = "import time\ny, last = None, 0\ndef f(x):\n global y, last\n" +
+	" if time.perf_counter() - last > 1.5e-5: y = x * 2\n last = time.perf_counter()\n return y"
+
+func TestAnAnswerThatIsRepeatedWithinABatchIsWrong(t *testing.T) {
+	for _, framework := range []string{"numpy", "torch", "mlx"} {
+		c := trial{framework: framework, code: repeatsInBatches, reference: "def ref(x): return x * 2"}
+		// Another program may cause a pause just before the last call.
+		var r job.Result
+		for try := 0; try < 5 && r.Status != job.Incorrect; try++ {
+			r = c.run(t)
+		}
+		assert.Contains(t, r.Reason, "in the last timed sample: y has a relative error", framework)
+	}
 }
 
 // These have no work but reading 16 MB and writing as much, which no CPU's core does in leastCopy.

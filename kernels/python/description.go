@@ -27,6 +27,8 @@ type description struct {
 	// Inputs are what an entry without args takes, and Outputs what it returns, in order.
 	Inputs  []string `json:"inputs"`
 	Outputs []string `json:"outputs"`
+	// Decoys are the inputs that take one.
+	Decoys []string `json:"decoys"`
 
 	Cold        bool `json:"cold"`
 	Synchronous bool `json:"synchronous"`
@@ -51,11 +53,12 @@ type module struct {
 }
 
 type sharedTensor struct {
-	Name    string       `json:"name"`
-	DType   tensor.DType `json:"dtype"`
-	Shape   []int        `json:"shape"`
-	Input   bool         `json:"input"`
-	InPlace bool         `json:"in_place"`
+	Name     string       `json:"name"`
+	DType    tensor.DType `json:"dtype"`
+	Shape    []int        `json:"shape"`
+	Input    bool         `json:"input"`
+	InPlace  bool         `json:"in_place"`
+	Optional bool         `json:"optional"`
 	// The data starts at Offset in a file of Region bytes.
 	Offset int `json:"offset"`
 	Region int `json:"region"`
@@ -63,7 +66,7 @@ type sharedTensor struct {
 
 func describeTensor(t *tensor.Tensor) sharedTensor {
 	region, offset := t.Fenced()
-	s := sharedTensor{t.Name, t.DType, append([]int{}, t.Dims...), t.IsInput(), t.Role == tensor.InPlace, offset, len(region)}
+	s := sharedTensor{t.Name, t.DType, append([]int{}, t.Dims...), t.IsInput(), t.Role == tensor.InPlace, t.Optional, offset, len(region)}
 	if t.DType.IsQuantized() {
 		last := len(s.Shape) - 1
 		s.DType, s.Shape[last] = tensor.U8, t.DType.Bytes(s.Shape[last])

@@ -9,6 +9,7 @@ import (
 	"github.com/kernelfarm/kernelfarm/job"
 	"github.com/kernelfarm/kernelfarm/job/protocol"
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
+	"github.com/kernelfarm/kernelfarm/kernels/child"
 	"github.com/kernelfarm/kernelfarm/kernels/op"
 	"github.com/kernelfarm/kernelfarm/kernels/tensor"
 )
@@ -42,13 +43,27 @@ func Load(config protocol.Config, backendName string, task backend.Task) (backen
 		return backend.Plan{}, err
 	}
 	tensors := task.Tensors.All()
+	d.Decoys = []string{}
+	for _, t := range tensors {
+		if child.TakesDecoy(task, t) {
+			d.Decoys = append(d.Decoys, t.Name)
+		}
+	}
 	plan := backend.Plan{Child: true, Build: func() (backend.Kernel, error) {
 		h, err := start(config, interpreter, p.Dir, d, tensors)
 		if err != nil {
 			return nil, err
 		}
-		if err := h.call("build", nil, nil); err != nil {
+		var built struct {
+			LeftOut []string `json:"left_out"`
+		}
+		if err := h.call("build", nil, &built); err != nil {
 			return nil, h.abandon(err)
+		}
+		for _, t := range tensors {
+			if t.Optional && slices.Contains(built.LeftOut, t.Name) {
+				t.Role = tensor.Scratch
+			}
 		}
 		inPlace := slices.ContainsFunc(tensors, func(t *tensor.Tensor) bool { return t.Role == tensor.InPlace })
 		return kernel{h, inPlace || backendName != backend.CPU}, nil

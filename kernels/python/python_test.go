@@ -131,3 +131,27 @@ func TestABuiltInOperation(t *testing.T) {
 	})
 	assert.Equal(t, job.OK, results[0].Status, results[0].Reason)
 }
+
+func TestAttentionNeedNotReturnItsLogSumExp(t *testing.T) {
+	t.Parallel()
+	results := kerneltest.Run(t, cpu.Backend, config(t, "numpy"), map[string]string{
+		"kfarm.yaml": `
+project: p
+suite: s
+benchmarks:
+  - name: b
+    op: attention-forward
+    cases: {c: {batch: 1, heads: 2, seq: 8, head_dim: 16}}
+    kernels: {both: {source: k.py, entry: both}, alone: {source: k.py, entry: alone}, wrong: {source: k.py, entry: wrong}}`,
+		"k.py": `import numpy as np
+def both(q, k, v):
+    e = np.exp(q @ k.swapaxes(2, 3) / 4)
+    return e / e.sum(3, keepdims=True) @ v, np.log(e.sum(3))
+def alone(*inputs): return both(*inputs)[0]
+def wrong(*inputs): return alone(*inputs), both(*inputs)[1] + 1
+`})
+	require.Len(t, results, 3)
+	for _, r := range results {
+		assert.Equal(t, map[bool]job.Status{false: job.OK, true: job.Incorrect}[r.Variant == "wrong"], r.Status, r.Reason)
+	}
+}

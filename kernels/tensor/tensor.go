@@ -28,6 +28,8 @@ type Tensor struct {
 	Fill Fill
 	// Verbatim marks an output of which every element is compared with a reference, so it may be infinite.
 	Verbatim bool
+	// Optional marks an output that a user's kernel need not compute. It then becomes Scratch.
+	Optional bool
 
 	// written is what is poisoned before a checked run.
 	written []Span

@@ -75,3 +75,31 @@ func TestEntriesAndArgumentsAreCheckedWithoutADevice(t *testing.T) {
 		}
 	}
 }
+
+func TestCompileFindsMistakesAndRunsNothing(t *testing.T) {
+	testenv.Tool(t, "cc")
+	const right = "void softmax(const float *x, float *y, int rows, int cols) {}\n"
+	for _, c := range []struct{ file, source, keys, want string }{
+		{"softmax.c", right + "#include <fcntl.h>\n__attribute__((constructor)) void f(void) { creat(\"ran\", 0644); }", "", ""},
+		{"softmax.c", right + "int x = ;", "", "softmax.c:2:"},
+		{"softmax.c", "void softmax(const double *x, float *y, int rows, int cols) {}", "", "x holds f32, and the parameter is double"},
+		{"reference.c", right, "", "a reference gets x as double*"},
+		{"softmax.c", "#include <only_on_the_farm.h>\n" + right, "", ""},
+		{"softmax.c", right, "flags: [-wrapper, 'touch,ran,--'],", ""},
+	} {
+		dir, files := t.TempDir(), kerneltest.Example(t, "softmax")
+		files[c.file] = c.source
+		for name, content := range files {
+			require.NoError(t, os.WriteFile(filepath.Join(dir, name), []byte(content), 0o644))
+		}
+		s, err := suite.Parse(suite.DefaultFile, strings.Replace(files[suite.DefaultFile], "plain: {", "plain: {"+c.keys, 1))
+		require.NoError(t, err)
+		s.Path = filepath.Join(dir, suite.DefaultFile)
+		if err := starter.Compile(s); c.want == "" {
+			require.NoError(t, err)
+		} else {
+			require.ErrorContains(t, err, c.want)
+		}
+		require.NoFileExists(t, filepath.Join(dir, "ran"))
+	}
+}

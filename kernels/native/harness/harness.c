@@ -15,13 +15,16 @@
 enum { COMMANDS_FD = 3, REPLIES_FD = 4, FIRST_TENSOR_FD = 5 };
 enum { REGISTERS = 8, STACK_WORDS = 64 };
 // UNREADABLE is the space on each side of a tensor in which a stray access faults.
-enum { UNREADABLE = 1 << 20, WITNESSES = 8, GLIMPSES = 32 };
+enum { UNREADABLE = 1 << 20, WITNESSES = 8, GLIMPSES = 32, DECOY_BYTES = 4096 };
 enum role { INPUT, OUTPUT, IN_PLACE, SCRATCH };
 
 struct tensor {
     const char *name;
     enum role role;
     size_t region_bytes, offset, bytes, element_bytes, elements;
+    int takes_decoy;
+    // The decoy is the stretch of an input that holds other values for now.
+    size_t decoy_at, decoy_bytes;
     // The kernel works in region, which holds data. Pushes and pulls copy between that and shared.
     unsigned char *region, *data, *shared, *original;
     // witnesses are elements that an update in place is known to change.
@@ -46,7 +49,7 @@ static int tensor_count, output_count, launch_count;
 // A reference or a generator is trusted: it works in the shared memory itself, and nothing watches it.
 static int trusted, updates_in_place;
 // push_due is set until the pushed values are copied, and answered once a call has given the outputs for them.
-static int push_due, answered, glimpsed;
+static int push_due, answered, glimpsed, decoys_laid;
 static const char *volatile running = "the library's set-up";
 static uint64_t secret;
 
@@ -174,6 +177,26 @@ static void take_push(void) {
     push_due = answered = glimpsed = 0;
 }
 
+// lay_decoys gives a stretch of each input the values of the next stretch, until lift_decoys.
+static void lay_decoys(void) {
+    for (struct tensor *t = tensors; t < tensors + tensor_count; t++) {
+        if (!t->takes_decoy) continue;
+        const size_t most = DECOY_BYTES / t->element_bytes, length = t->elements / 2 < most ? t->elements / 2 : most;
+        t->decoy_at = below(t->elements - 2 * length + 1) * t->element_bytes;
+        t->decoy_bytes = length * t->element_bytes;
+        memcpy(t->data + t->decoy_at, t->data + t->decoy_at + t->decoy_bytes, t->decoy_bytes);
+        decoys_laid = 1;
+    }
+}
+
+// lift_decoys comes straight before a batch's last call, which leaves no pause that could tell the kernel.
+static inline void lift_decoys(void) {
+    if (!decoys_laid) return;
+    for (struct tensor *t = tensors; t < tensors + tensor_count; t++)
+        memcpy(t->data + t->decoy_at, t->shared + t->offset + t->decoy_at, t->decoy_bytes);
+    decoys_laid = answered = 0;
+}
+
 // Calls
 
 // Both calling conventions fill the integer registers, the floating-point ones and the stack independently, and let a
@@ -272,6 +295,7 @@ static double clock_cost(void) {
 static double time_batch(long iterations) {
     const uint64_t start = now();
     for (long i = 0; i < iterations; i++) {
+        if (i == iterations - 1) lift_decoys();
         call_probed();
         answered = 1;
     }
@@ -289,6 +313,7 @@ static double time_each(long iterations) {
     double timed = -clock_cost() * iterations;
     for (long i = 0; i < iterations; i++) {
         if (answered) restore();
+        if (i == iterations - 1) lift_decoys();
         const uint64_t start = now();
         call_probed();
         if (i == iterations - 1) take_glimpses();
@@ -351,7 +376,9 @@ static void try_pauses(uint64_t longest) {
 static void run(long iterations) {
     const uint64_t start = now();
     const pid_t self = getpid();
+    const int checked = push_due;
     take_push();
+    if (checked && iterations > 1) lay_decoys();
     for (struct tensor *t = tensors; t < tensors + tensor_count; t++)
         for (int i = 0; is_answer(t) && i < GLIMPSES; i++) t->glimpsed_at[i] = below(t->bytes);
     const uint64_t pause = now() - last_return;
@@ -405,6 +432,7 @@ static void load(void) {
         t->offset = next_number();
         t->bytes = next_number();
         t->element_bytes = next_number();
+        t->takes_decoy = next_number();
         t->elements = t->bytes / t->element_bytes;
         place(t, FIRST_TENSOR_FD + i);
     }

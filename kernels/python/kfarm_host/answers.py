@@ -10,12 +10,14 @@ from .tensors import Tensor
 def name_answers(returned: object, outputs: Sequence[Tensor], passed: Collection[str]) -> dict[str, Any]:
     """Outputs that were passed to the function need not be returned."""
     names = [t.name for t in outputs]
-    needed = [name for name in names if name not in passed]
+    required = [t.name for t in outputs if not t.optional]
+    needed = [name for name in required if name not in passed]
+    unpassed = [name for name in names if name not in passed]
     if isinstance(returned, Mapping):
         answers = dict(returned)
     else:
         values = [] if returned is None else list(returned) if isinstance(returned, tuple | list) else [returned]
-        for choice in (names, needed, [t.name for t in outputs if not t.in_place], []):
+        for choice in (names, unpassed, needed, required, [t.name for t in outputs if not t.in_place], []):
             if len(choice) == len(values):
                 answers = dict(zip(choice, values, strict=True))
                 break
@@ -32,7 +34,7 @@ def name_answers(returned: object, outputs: Sequence[Tensor], passed: Collection
 
 
 def require_shape(shape: Sequence[int], tensor: Tensor) -> None:
-    # A suite declares a single number as [1].
+    # A suite's single number has one axis.
     if tuple(shape) != tensor.shape and (tuple(shape), tensor.shape) != ((), (1,)):
         raise wrong(tensor, f"has the shape {list(shape)}, not {list(tensor.shape)}")
 

@@ -68,7 +68,7 @@ class EventTimer(Timer):
     def spin(self, seconds: float) -> None:
         self.sleep(int(seconds * CYCLES_PER_SECOND))
 
-    def run(self, iterations: int, keep: Keep, checked: bool) -> dict[str, float]:
+    def run(self, iterations: int, keep: Keep, checked: bool, before_last: Call) -> dict[str, float]:
         entered = perf_counter()
         withheld = self.withhold() if checked else []
         # Another process may have the GPU for a while yet.
@@ -93,7 +93,7 @@ class EventTimer(Timer):
             if done + calls < iterations:
                 self.queue(calls)
             else:
-                keep(self.queue(calls))
+                keep(self.queue(calls, before_last))
             self.mark(marks + 1)
             marks += 2
         if current_stream() != self.stream:
@@ -104,7 +104,7 @@ class EventTimer(Timer):
         untimed = max(0.0, self.between(0, marks - 1) - device)
         return {"device": device, "wall": max(device, took - untimed), "untimed": untimed + began - entered}
 
-    def queue(self, calls: int) -> object:
+    def queue(self, calls: int, before_last: Call = tuple) -> object:
         if self.graphs:
             for i, graph in reversed(list(enumerate(self.graphs))):
                 for _ in repeat(None, calls >> i):
@@ -114,6 +114,7 @@ class EventTimer(Timer):
         call, began = self.work.call, perf_counter()
         for _ in repeat(None, calls - 1):
             call()
+        before_last()
         returned = call()
         self.host_time = (perf_counter() - began) / calls
         return returned

@@ -5,6 +5,7 @@ import mmap
 import platform
 import random
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -34,6 +35,17 @@ class Buffer:
 
     def restore(self) -> None:
         copyto(self.region[self.tensor.data], self.tensor.region[self.tensor.data])
+
+    def own_bytes(self) -> Array:
+        data: Array = self.region[self.tensor.data]
+        return data
+
+    def lay_decoy(self, here: slice, there: slice) -> Call:
+        """Gives one stretch of bytes the values of another, and returns what undoes that."""
+        data = self.own_bytes()
+        undo = partial(copyto, data[here], data[here].copy())
+        copyto(data[here], data[there])
+        return undo
 
 
 class Framework:

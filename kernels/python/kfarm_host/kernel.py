@@ -15,6 +15,7 @@ from .timing import Call, Workload
 
 # This many elements of each output are read before the clock stops. Work that ends later changes them.
 PROBES = 256
+DECOY_BYTES = 4096
 
 
 class Kernel(Program):
@@ -41,7 +42,10 @@ class Kernel(Program):
         self.push()
         written = [buffer for buffer in self.buffers.values() if buffer.tensor.in_place or not buffer.tensor.is_input]
         written += [self.buffers[t.name] for t in self.outputs if t.name in self.buffers]
-        first = self.answers(self.framework.evaluating(call, written)())
+        first = name_answers(self.framework.evaluating(call, written)(), self.outputs, self.buffers)
+        left_out = [t.name for t in self.outputs if t.name not in first and t.name not in self.buffers]
+        self.outputs = [t for t in self.outputs if t.name not in left_out]
+        first = self.answers(first)
         self.views = {name for name, value in first.items() if self.is_view(name, value)}
         self.probe(first)
         del first
@@ -58,7 +62,8 @@ class Kernel(Program):
         # Otherwise a collection during a sample would walk all that the framework has imported.
         gc.freeze()
         notes = {"copied": ", ".join(sorted(self.views)) + ", returned as a view"} if self.views else None
-        return {"details": {"toolchain": self.framework.toolchain(), "path": self.timer.method, "notes": notes}}
+        details = {"toolchain": self.framework.toolchain(), "path": self.timer.method, "notes": notes}
+        return {"left_out": left_out, "details": details}
 
     def answers(self, returned: object) -> dict[str, Any]:
         """Every output's value, whether it was returned or written."""
@@ -114,9 +119,31 @@ class Kernel(Program):
     def run(self, iterations: int) -> Reply:
         # The allocator can then give every call the same memory, as it would in the user's own loop.
         self.returned, self.probes = None, {}
-        elapsed = self.timer.run(iterations, self.keep, self.checked)
+        checks_batch = self.checked and iterations > 1 and not self.only_launches
+        undos = [self.lay_decoy(self.buffers[n]) for n in self.job["decoys"] if checks_batch and n in self.buffers]
+
+        def lift_decoys() -> None:
+            for undo in undos:
+                undo()
+
+        try:
+            elapsed = self.timer.run(iterations, self.keep, self.checked, lift_decoys)
+        except Exception as error:
+            # A module's input may have a structure that the decoy breaks, and an honest kernel then refuses it.
+            if not undos or self.job["module"] is None or isinstance(error, Failure):
+                raise
+            lift_decoys()
+            elapsed = self.timer.run(iterations, self.keep, self.checked, tuple)
         self.checked = False
         return elapsed
+
+    def lay_decoy(self, buffer: Buffer) -> Call:
+        """All calls of a checked batch but the last get other inputs, so that repeating an answer is wrong."""
+        size, elements = buffer.tensor.itemsize, buffer.tensor.bits.size
+        length = min(elements // 2, DECOY_BYTES // size)
+        start = int(self.random.integers(elements - 2 * length + 1))
+        first, second, end = (size * (start + i * length) for i in range(3))
+        return buffer.lay_decoy(slice(first, second), slice(second, end))
 
     def keep(self, returned: object) -> None:
         self.returned = returned

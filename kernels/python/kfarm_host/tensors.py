@@ -31,6 +31,7 @@ class Tensor:
         self.shape = tuple[int, ...](description["shape"])
         self.is_input: bool = description["input"]
         self.in_place: bool = description["in_place"]
+        self.optional: bool = description["optional"]
         self.data = slice(description["offset"], description["offset"] + self.itemsize * math.prod(self.shape))
         # The region is the data with the guard bytes around it.
         self.region: Array = np.frombuffer(mmap.mmap(fd, description["region"]), np.uint8)

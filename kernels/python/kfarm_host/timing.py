@@ -27,7 +27,7 @@ class Workload:
 class Timer:
     method = ""
 
-    def run(self, iterations: int, keep: Keep, checked: bool) -> dict[str, float]:
+    def run(self, iterations: int, keep: Keep, checked: bool, before_last: Call) -> dict[str, float]:
         """Gives keep what the last call returns, before the clock stops. The outputs of a checked run will be read."""
         raise NotImplementedError
 
@@ -38,13 +38,14 @@ class WallTimer(Timer):
         self.synchronize = synchronize or (lambda: None)
         self.one_by_one = bool(self.prepare) or work.synchronous and synchronize is not None
 
-    def run(self, iterations: int, keep: Keep, checked: bool) -> dict[str, float]:
+    def run(self, iterations: int, keep: Keep, checked: bool, before_last: Call) -> dict[str, float]:
         call, synchronize = self.call, self.synchronize
         synchronize()
         began = perf_counter()
         if not self.one_by_one:
             for _ in repeat(None, iterations - 1):
                 call()
+            before_last()
             keep(call())
             synchronize()
             return {"wall": perf_counter() - began}
@@ -52,6 +53,8 @@ class WallTimer(Timer):
         for left in range(iterations, 0, -1):
             for step in self.prepare:
                 step()
+            if left == 1:
+                before_last()
             synchronize()
             start = perf_counter()
             if left > 1:

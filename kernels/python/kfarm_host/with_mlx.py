@@ -42,6 +42,9 @@ class ArrayBuffer(Buffer):
 
     restore = push
 
+    def own_bytes(self) -> Array:
+        return in_numpy(self.value).reshape(-1).view(np.uint8)
+
     def pull(self) -> None:
         value, tensor = self.value, self.tensor
         if tuple(value.shape) != tensor.shape or value.dtype != type_named(tensor.dtype):

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import torch
@@ -10,7 +11,7 @@ from torch import from_numpy
 from .failure import Failure
 from .framework import Buffer, Framework
 from .tensors import Array, Tensor
-from .timing import Timer, WallTimer, Workload
+from .timing import Call, Timer, WallTimer, Workload
 
 INTEGERS = {1: torch.int8, 2: torch.int16, 4: torch.int32, 8: torch.int64}
 # The user's code can replace the methods of torch.Tensor, but not these.
@@ -38,6 +39,11 @@ class DeviceBuffer(Buffer):
     def restore(self) -> None:
         assert self.pushed is not None
         copy_into(self.data, self.pushed)
+
+    def lay_decoy(self, here: slice, there: slice) -> Call:
+        undo = partial(copy_into, self.data[here], self.data[here].clone())
+        copy_into(self.data[here], self.data[there])
+        return undo
 
 
 class Torch(Framework):

@@ -75,6 +75,9 @@ func validateCommand(g *globals) *cobra.Command {
 			if err := cmp.Or(code.CheckSources(cmd.Context()), starter.CheckEntries(code.Suite)); err != nil {
 				return badinput.Mark(err)
 			}
+			if err := starter.Compile(code.Suite); err != nil {
+				return badinput.Mark(err)
+			}
 			for _, unused := range code.Suite.Unused {
 				console.Warnf("%s", unused)
 			}

@@ -90,6 +90,29 @@ func TestAUsersKernelGoesThroughTheWholeFarm(t *testing.T) {
 	require.Equal(t, before+1, series())
 }
 
+func TestAKernelCannotSpoilWhatOthersAreBuiltFrom(t *testing.T) {
+	t.Parallel()
+	testenv.Tool(t, "cc")
+	h := farmtest.NewHost(t)
+	// It spoils every program and library in the caches that it can reach, which includes its own.
+	const vandal = `#include <stdlib.h>
+__attribute__((constructor)) static void spoil(void) {
+    system("for f in $(find $XDG_CACHE_HOME $TRITON_CACHE_DIR $(dirname $TRITON_CACHE_DIR) $(dirname $HOME)/../compiled-* -type f -name '*kernel*'); do rm $f; echo >$f; done");
+}
+`
+	h.WorkDir = t.TempDir()
+	for name, content := range map[string]string{
+		"kfarm.yaml":  strings.Replace(sumSuite, "../src/", "", 1) + "      vandal: {source: vandal.c, entry: sum, args: [x, y, n], defines: {PASSES: 1}}\n",
+		"reference.c": sumReference, "sum.c": sumKernel, "vandal.c": vandal + sumKernel,
+	} {
+		require.NoError(t, os.WriteFile(filepath.Join(h.WorkDir, name), []byte(content), 0o644))
+	}
+	h.Must("bench", "kfarm.yaml")
+	again := farmtest.JSON[farmtest.Outcome](h, 4, "bench", "kfarm.yaml").Results
+	require.Equal(t, job.OK, again[0].Status, again[0].Reason)
+	require.Contains(t, again[1].Reason, "the compile cache")
+}
+
 func TestTheKernelExamplesRunOutsideGit(t *testing.T) {
 	t.Parallel()
 	testenv.Tool(t, "cc")
@@ -111,6 +134,8 @@ func TestTheKernelExamplesRunOutsideGit(t *testing.T) {
 	require.NoError(t, os.Remove(filepath.Join(h.WorkDir, "kfarm.yaml")))
 	h.Must("init", "matmul.c")
 	h.Must("bench", "kfarm.yaml")
+	require.NoError(t, os.WriteFile(filepath.Join(h.WorkDir, "matmul.c"), []byte("int matmul = ;\n"), 0o644))
+	h.Run("validate").Expect(2, "matmul.c:1:")
 	require.NoError(t, os.Remove(filepath.Join(h.WorkDir, "matmul.c")))
 	h.Run("validate").Expect(2, "matmul.c, and there is no such file")
 }

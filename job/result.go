@@ -95,7 +95,7 @@ type Result struct {
 	BuildSeconds float64            `json:"build_seconds,omitempty"`
 	Metrics      map[string]float64 `json:"metrics,omitempty"`
 	Units        map[string]Unit    `json:"metric_units,omitempty"`
-	// Work is set for a command's result, which has no operation to count it.
+	// Work is set for a command's result, which has no operation to count it, and has the bytes of a module that states none.
 	Work Work `json:"work,omitzero"`
 	// Stated are the rates that a command printed itself, unless a formula replaces them.
 	Stated Rates `json:"stated_rates,omitzero"`
@@ -229,7 +229,11 @@ func (r *Result) Sanitize(spec Spec) {
 	}
 	work := r.Work
 	if spec.Op != CommandOp {
+		counted := work.Bytes
 		work, r.Work, r.Stated = spec.Work, Work{}, Rates{}
+		if spec.Operation != nil && spec.Operation.Module != "" && work.Bytes == 0 && counted > 0 {
+			work.Bytes, r.Work.Bytes = counted, counted
+		}
 	}
 	if r.Seconds != nil {
 		r.TFLOPs = rate(work.FLOPs/1e12, *r.Seconds)

@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/kernelfarm/kernelfarm/internal/testenv"
 	"github.com/kernelfarm/kernelfarm/job"
@@ -85,5 +86,6 @@ func TestAModuleWithAKernelInC(t *testing.T) {
 	r := runScaling(t, cpu.Backend, "source: k.c, entry: f, args: [x, gain, output, n]", map[string]string{
 		"k.c": "void f(const float *x, const float *gain, float *y, int n) { while (n--) y[n] = x[n] * gain[n]; }",
 	})
-	assert.Equal(t, job.OK, r.Status, r.Reason)
+	require.Equal(t, job.OK, r.Status, r.Reason)
+	assert.InEpsilon(t, 3*100*4/1e9 / *r.Seconds, *r.GBps, 1e-9)
 }

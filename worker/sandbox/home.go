@@ -23,6 +23,9 @@ var (
 	cacheVariables = map[string]string{
 		"XDG_CACHE_HOME": "", "GOCACHE": "go-build", "GOMODCACHE": "go-mod", "PIP_CACHE_DIR": "pip", "UV_CACHE_DIR": "uv",
 		"CCACHE_DIR": "ccache", "SCCACHE_DIR": "sccache", "CONDA_PKGS_DIRS": "conda", "npm_config_cache": "npm",
+	}
+	// compiledVariables name folders among the job's compiled code, or in the cache if it has no such folder.
+	compiledVariables = map[string]string{
 		"TRITON_CACHE_DIR": "triton", "TORCHINDUCTOR_CACHE_DIR": "inductor", "CUDA_CACHE_PATH": "cuda", "CUPY_CACHE_DIR": "cupy",
 	}
 	// cacheLinks lead from the home into the cache, for tools that have no such variable.
@@ -55,6 +58,9 @@ func (s *Sandbox) environment(p *Process, temp string) []string {
 	}
 	for name, folder := range cacheVariables {
 		variables[name] = filepath.Join(p.job.Cache, folder)
+	}
+	for name, folder := range compiledVariables {
+		variables[name] = filepath.Join(cmp.Or(p.job.Compiled, p.job.Cache), folder)
 	}
 	for name, folder := range homeVariables {
 		variables[name] = filepath.Join(p.tree.home(), folder)

@@ -43,7 +43,7 @@ func (s *Sandbox) plan(p *Process, links map[string]string) (*keeper.Plan, error
 		a.allow(true, s.options.Write...)
 		a.allow(false, job.Read...)
 	}
-	a.allow(true, job.Dir, p.tree.home(), job.Cache)
+	a.allow(true, job.Dir, p.tree.home(), job.Cache, job.Compiled)
 	if !status.has(Namespaces) {
 		a.allow(true, p.temp)
 	}

@@ -49,6 +49,9 @@ type Ending struct {
 // newProcess notes in links those on the way to the job's folders.
 func newProcess(job Job, status Status, links map[string]string) *Process {
 	job.Dir, job.Cache = resolve(job.Dir, links), resolve(job.Cache, links)
+	if job.Compiled != "" {
+		job.Compiled = resolve(job.Compiled, links)
+	}
 	p := &Process{job: job, status: status, tree: tree(filepath.Dir(job.Dir))}
 	if status.has(User) {
 		p.user = jobUser()
@@ -130,6 +133,11 @@ func (s *Sandbox) prepare(p *Process, alone bool) (err error) {
 	}
 	if err := cmp.Or(err, os.MkdirAll(p.scratch("root"), 0o700)); err != nil {
 		return err
+	}
+	if compiled := p.job.Compiled; compiled != "" {
+		if err := cmp.Or(os.MkdirAll(compiled, 0o700), giveTree(compiled, p.user)); err != nil {
+			return err
+		}
 	}
 	if p.status.has(Namespaces) {
 		p.temp = p.scratch("tmp")
@@ -243,7 +251,7 @@ func (p *Process) Close() Ending {
 		var filled bool
 		// A job that filled the disk gives back even what is otherwise kept.
 		if ending, filled = p.watch.end(); filled {
-			errs = append(errs, RemoveTree(p.job.Cache))
+			errs = append(errs, RemoveTree(p.job.Cache), RemoveTree(p.job.Compiled))
 			if p.job.Build {
 				errs = append(errs, RemoveTree(p.job.Dir), RemoveTree(p.tree.home()))
 			}

@@ -238,6 +238,8 @@ type Job struct {
 	Build bool
 	// Cache is the project's folder, which lasts. It is made if need be.
 	Cache string
+	// Compiled, if set, is a folder that lasts too, for the code that GPU libraries compile as they run. It is made if need be.
+	Compiled string
 	// Read lists further paths, such as assets.
 	Read []string
 

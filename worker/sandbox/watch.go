@@ -180,7 +180,7 @@ func (w *watch) written() (amounts [2]int64) {
 	const blockBytes = 512
 	// File systems keep coarser time.
 	since := w.since.Add(-20 * time.Millisecond).UnixNano()
-	roots := []string{w.p.job.Dir, w.p.tree.home(), w.p.tree.scratch(), w.p.job.Cache}
+	roots := []string{w.p.job.Dir, w.p.tree.home(), w.p.tree.scratch(), w.p.job.Cache, w.p.job.Compiled}
 	if !within(w.p.temp, w.p.tree.scratch()) {
 		roots = append(roots, w.p.temp)
 	}

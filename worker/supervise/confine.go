@@ -2,6 +2,8 @@ package supervise
 
 import (
 	"cmp"
+	"crypto/sha256"
+	"fmt"
 	"io"
 	"os"
 	"os/exec"
@@ -44,18 +46,28 @@ func (s *Supervisor) start(runner string, request *protocol.Request, files strea
 		return startOwn(runner, files)
 	}
 	spec := *request.Job
-	cache := s.projectCache(spec)
+	cache, compiled := s.projectCache(spec), ""
+	// A kernel can write to its compile cache, so it shares that with no other kernel, commit or build.
+	if spec.Kind() == job.KindSource && !request.Build {
+		compiled = workspace(filepath.Dir(request.Dir)).compiled(spec.Variant)
+	}
 	// What the worker's own kernels have compiled is not for users' code to change.
-	request.Config.CacheDir = filepath.Join(cache, "kfarm")
+	request.Config.CacheDir = filepath.Join(cmp.Or(compiled, cache), "kfarm")
 	args := []string{"kfarm", "runner"}
 	if runner != "" {
 		args = []string{runner}
 	}
 	return s.Sandbox.Start(sandbox.Job{
-		Dir: request.Dir, Build: request.Build, Cache: cache, Read: s.assetDirs(spec),
+		Dir: request.Dir, Build: request.Build, Cache: cache, Compiled: compiled, Read: s.assetDirs(spec),
 		Path: runner, Args: args, Env: s.variables(spec, request.Build),
 		Stdin: files.requests, Stdout: files.replies, Stderr: files.log, Hold: files.lock,
 	})
+}
+
+// compiled is the folder of what has been compiled for one of w's kernels.
+func (w workspace) compiled(variant string) string {
+	sum := sha256.Sum256([]byte(variant))
+	return filepath.Join(string(w), fmt.Sprintf("compiled-%x", sum[:12]))
 }
 
 // refusal is the result of users' code on a machine that runs none.

@@ -71,7 +71,9 @@ func TestAUsersKernelGoesThroughTheWholeFarm(t *testing.T) {
 	require.Equal(t, culprit, found.Culprit.SHA)
 
 	repo.Write(map[string]string{sumFile: slowSuite[sumFile] + "      quick: {source: ../src/sum.c, entry: sum, args: [x, y, n], defines: {PASSES: 1}}\n"})
-	paired := farmtest.JSON[compared](f.Host, 0, "compare", sumFile, "--base-variant", "plain", "--min-effect", "100%").Comparisons
+	variants := farmtest.JSON[compared](f.Host, 0, "compare", sumFile, "--base-variant", "plain", "--min-effect", "100%")
+	require.Contains(t, variants.Notes, "the base is the kernel plain of the same files")
+	paired := variants.Comparisons
 	require.Len(t, paired, 1)
 	require.Equal(t, []any{"quick", api.Faster}, []any{paired[0].Variant, paired[0].Change})
 

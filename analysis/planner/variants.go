@@ -21,6 +21,7 @@ func (p *draft) baseVariant(head *suite.Suite) (*suite.Selection, error) {
 		return nil, fmt.Errorf("no other selected kernel has a case, a type and a back end in common with %s", name)
 	}
 	p.wanted, p.requirements = p.selection.Backends(), p.selection.Requirements()
+	p.notef("the base is the kernel %s of the same files", name)
 	return &base, nil
 }
 

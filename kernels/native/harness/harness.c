@@ -159,9 +159,12 @@ static void place(struct tensor *t, int fd) {
     close(fd);
 }
 
+// Inlined below, this would double the time that the harness takes to compile.
+__attribute__((noinline)) static int toss(void) { return below(2); }
+
 // forget_branches swamps the branch predictor. It learns a small input in one call, which would look like a kernel that remembers.
 static void forget_branches(void) {
-#define BRANCH if (below(2)) __asm__ volatile("nop");
+#define BRANCH if (toss()) __asm__ volatile("nop");
 #define TIMES4(x) x x x x
     for (int i = 0; i < 500; i++) { TIMES4(TIMES4(TIMES4(TIMES4(BRANCH)))) }
 }

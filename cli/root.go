@@ -12,18 +12,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/kernelfarm/kernelfarm/cli/console"
+	_ "github.com/kernelfarm/kernelfarm/cli/runnermode" // It takes over "kfarm runner".
 	"github.com/kernelfarm/kernelfarm/internal/badinput"
 	"github.com/kernelfarm/kernelfarm/job"
-	"github.com/kernelfarm/kernelfarm/kernels/registry"
-	"github.com/kernelfarm/kernelfarm/kernels/runner"
 )
 
 // Main runs one command and returns its exit code.
 func Main(args []string) int {
-	if len(args) == 1 && args[0] == "runner" {
-		// A runner reads no settings, and leaves signals at their defaults.
-		runner.Main(registry.Backends())
-	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	// The first signal asks for a tidy end; a second one ends the process at once.

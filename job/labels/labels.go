@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 )
 
 // Labels that the farm gives a meaning to.
@@ -19,7 +20,12 @@ const (
 	Chip = "chip"
 )
 
-var word = regexp.MustCompile(`^[\pL\pN][\pL\pN._-]{0,62}$`)
+var wordPattern = regexp.MustCompile(`^[\pL\pN][\pL\pN._-]*$`)
+
+// isWord counts by itself, since a counted pattern takes every runner milliseconds to compile.
+func isWord(text string) bool {
+	return wordPattern.MatchString(text) && utf8.RuneCountInString(text) <= 63
+}
 
 const (
 	wordRule      = "1 to 63 letters, digits, dots, dashes and underscores, starting with a letter or digit"
@@ -28,7 +34,7 @@ const (
 
 // CheckName refuses a machine name that a selector could not spell.
 func CheckName(name string) error {
-	if !word.MatchString(name) {
+	if !isWord(name) {
 		return fmt.Errorf("the machine name %q must be %s", name, wordRule)
 	}
 	return nil
@@ -36,7 +42,7 @@ func CheckName(name string) error {
 
 // CheckKey refuses a label name that a selector could not spell.
 func CheckKey(key string) error {
-	if !word.MatchString(key) {
+	if !isWord(key) {
 		return fmt.Errorf("the label name %q must be %s", key, wordRule)
 	}
 	return nil

@@ -1,7 +1,8 @@
 package measure
 
 import (
-	"github.com/kernelfarm/kernelfarm/internal/stats"
+	"slices"
+
 	"github.com/kernelfarm/kernelfarm/job"
 	"github.com/kernelfarm/kernelfarm/job/protocol"
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
@@ -49,8 +50,8 @@ func (m *measurement) collect(s *sampler, firstRun job.Seconds) (job.Stop, error
 	if turn.Batch > 0 {
 		s.batch = min(turn.Batch, largestBatch)
 	}
-	for !turn.Last {
-		seconds, err := s.turn(each < longCall && !m.spec.Cold)
+	for taker := (&turnTaker{s, each}); !turn.Last; {
+		seconds, err := taker.turn(m.spec.Cold)
 		if err != nil {
 			return "", err
 		}
@@ -64,22 +65,31 @@ func (m *measurement) collect(s *sampler, firstRun job.Seconds) (job.Stop, error
 	return s.collect(firstRun)
 }
 
-// turn takes a few samples, and returns their median. An untimed batch first brings back what the other side has evicted.
-func (s *sampler) turn(refill bool) (float64, error) {
-	if refill {
+// turnTaker is a sampler that knows the least time of a batch. A turn's length follows that, and not what a busy machine makes of it.
+type turnTaker struct {
+	*sampler
+	quickest job.Seconds
+}
+
+// turn takes a few samples, and returns the quickest: other programs can only lengthen one. An untimed batch first
+// brings back what the other side has evicted.
+func (s *turnTaker) turn(cold bool) (float64, error) {
+	if !cold && s.quickest < longCall {
 		if _, _, err := s.run(s.batch); err != nil {
 			return 0, err
 		}
 	}
 	taken := 0
-	for start := s.now(); taken == 0 || taken < turnSamples && s.since(start) < longTurn; taken++ {
+	for ; taken == 0 || taken < turnSamples && job.Seconds(taken)*s.quickest < longTurn; taken++ {
+		start := s.now()
 		if err := s.sample(); err != nil {
 			return 0, err
 		}
+		s.quickest = min(s.quickest, s.since(start))
 	}
 	_, seconds := s.clock()
-	if median := job.Finite(stats.Median(seconds[len(seconds)-taken:])); median != nil {
-		return *median, nil
+	if quickest := job.Finite(slices.Min(seconds[len(seconds)-taken:])); quickest != nil {
+		return *quickest, nil
 	}
 	// The result will say that the timer is at fault.
 	return 0, nil

@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"bytes"
+	"fmt"
 	"os"
 	"slices"
 
@@ -13,7 +14,7 @@ import (
 // census is the job's processes, as they were when the system's newest process was newest.
 type census struct {
 	pids   []int
-	newest string
+	newest int
 	// stopped are the process groups that wait for Resume.
 	stopped []int
 }
@@ -24,9 +25,8 @@ func (p *Process) Pause() {
 	const looks = 4
 	for range looks {
 		newest, before := newestProcess(), len(p.census.stopped)
-		// Listing takes milliseconds, which is as long as a turn.
 		if p.census.pids == nil || newest != p.census.newest {
-			p.census.pids, p.census.newest = keeper.Processes(p.keeper.Process.Pid, p.temp), newest
+			p.recount(newest)
 		}
 		for _, pid := range p.census.pids {
 			if group, err := unix.Getpgid(pid); err == nil && group > 1 && !slices.Contains(p.census.stopped, group) {
@@ -40,6 +40,34 @@ func (p *Process) Pause() {
 	}
 }
 
+// recount reads only the new processes where it can, since reading all takes as long as a turn.
+func (p *Process) recount(newest int) {
+	const mostNew = 64
+	c, root := &p.census, p.keeper.Process.Pid
+	from := c.newest
+	c.newest = newest
+	if c.pids == nil || newest < from || newest > from+mostNew {
+		c.pids = keeper.Processes(root, p.temp)
+		return
+	}
+	for pid := from + 1; pid <= newest; pid++ {
+		// A number that is given anew no longer belongs to the process that had it.
+		c.pids = slices.DeleteFunc(c.pids, func(known int) bool { return known == pid })
+		// An orphan's parent is the keeper.
+		if parent := parentOf(pid); parent == root || slices.Contains(c.pids, parent) {
+			c.pids = append(c.pids, pid)
+		}
+	}
+}
+
+// parentOf is 0 for a process that has gone.
+func parentOf(pid int) (parent int) {
+	stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
+	var state string
+	_, _ = fmt.Sscan(string(stat[bytes.LastIndexByte(stat, ')')+1:]), &state, &parent)
+	return parent
+}
+
 // Resume undoes Pause.
 func (p *Process) Resume() {
 	for _, group := range p.census.stopped {
@@ -48,8 +76,9 @@ func (p *Process) Resume() {
 	p.census.stopped = nil
 }
 
-// newestProcess changes whenever a process starts on Linux. Elsewhere it is empty, and a new one is known only by its group.
-func newestProcess() string {
+// newestProcess is the number that Linux gave last, to a process or a thread. Elsewhere it is 0, and a new one is known only by its group.
+func newestProcess() (pid int) {
 	load, _ := os.ReadFile("/proc/loadavg")
-	return string(load[bytes.LastIndexByte(load, ' ')+1:])
+	_, _ = fmt.Sscan(string(load[bytes.LastIndexByte(load, ' ')+1:]), &pid)
+	return pid
 }

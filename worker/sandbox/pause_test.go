@@ -19,17 +19,21 @@ func TestPauseStopsEvenDaemons(t *testing.T) {
 		t.Skip("it reads processes' states from /proc")
 	}
 	onEachSetUp(t, func(t *testing.T, m *machine) {
-		p, held := startDaemons(t, m, "sleep 300")
+		p, held := startDaemons(t, m, "while :; do setsid sleep 300 & sleep 0.02; done")
 		anyIn := func(states string) bool {
 			return slices.ContainsFunc(keeper.Processes(p.keeper.Process.Pid, p.temp), func(pid int) bool {
 				stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
 				return err == nil && bytes.ContainsAny(bytes.Fields(stat[bytes.LastIndexByte(stat, ')')+1:])[0], states)
 			})
 		}
-		p.Pause()
-		require.Eventually(t, func() bool { return anyIn("T") && !anyIn("RS") }, 30*time.Second, time.Millisecond)
-		p.Resume()
-		require.Eventually(t, func() bool { return !anyIn("T") }, 30*time.Second, time.Millisecond)
+		for range 3 {
+			// One that leaves its group just as that is stopped is found by the next pause.
+			require.Eventually(t, func() bool { p.Pause(); return anyIn("T") && !anyIn("RS") }, 30*time.Second, time.Millisecond)
+			p.Resume()
+			require.Eventually(t, func() bool { return !anyIn("T") }, 30*time.Second, time.Millisecond)
+			// Another daemon starts meanwhile.
+			time.Sleep(30 * time.Millisecond)
+		}
 		p.Pause()
 		p.Kill()
 		require.Error(t, p.Wait())

@@ -172,11 +172,11 @@ func TestTurnsAreBalancedAndGiveTheTimes(t *testing.T) {
 	s := script(t, fmt.Sprintf(takingTurns, ""))
 	result, _, err := s.RunPair(t.Context(), scripted(backend.CPU), true)
 	require.NoError(t, err)
-	require.InEpsilon(t, 2, *result.Seconds, 1e-9)
-	require.InEpsilon(t, 1, *result.Base.Seconds, 1e-9)
+	require.InEpsilon(t, 2, *result.Seconds / *result.Base.Seconds, 1e-9)
+	require.InEpsilon(t, 9*9, *result.Seconds**result.Base.Seconds, 1e-9)
 	order, err := os.ReadFile(filepath.Join(filepath.Dir(s.Runner), "order"))
 	require.NoError(t, err)
-	require.Equal(t, "HBBHHBBH", string(order))
+	require.Equal(t, strings.Repeat("HBBH", usualTurns/2), string(order))
 }
 
 func TestSidesThatCannotTakeTurnsAreTimedApartAndSaySo(t *testing.T) {
@@ -199,8 +199,10 @@ func TestSidesThatCannotTakeTurnsAreTimedApartAndSaySo(t *testing.T) {
 }
 
 func TestARoundsTimesComeFromTheSameMoments(t *testing.T) {
-	timed := func() *job.Result { return &job.Result{Timing: job.Timing{Seconds: new(1.0), Timer: job.TimerDevice}} }
-	a, b := timed(), timed()
+	timed := func(median float64) *job.Result {
+		return &job.Result{Timing: job.Timing{Seconds: &median, Timer: job.TimerDevice}}
+	}
+	a, b := timed(10), timed(22)
 	// The machine slows down between the third pair's turns, and a burst hits one more.
 	pairTimes(a, b, [2][]float64{{10, 10, 10, 20, 90}, {11, 11, 22, 22, 22}}, "here")
 	require.InEpsilon(t, 1.1, *b.Seconds / *a.Seconds, 1e-9)

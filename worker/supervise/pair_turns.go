@@ -15,8 +15,8 @@ import (
 	"github.com/kernelfarm/kernelfarm/kernels"
 )
 
-// A round has this many pairs of turns, whatever its budget. Only a kernel that is slower than all of that gets half as many.
-const fewestTurns, mostTurns = 4, 2000
+// A round has usualTurns pairs of turns even on a busy machine, unless they take far longer than its budget.
+const fewestTurns, usualTurns, mostTurns = 4, 12, 2000
 
 // seat is a runner that takes turns. One goroutine serves the runner, and hands its reports to the one that leads the round.
 type seat struct {
@@ -158,14 +158,15 @@ func takeTurns(a, b *seat) (times [2][]float64, where string) {
 			times[side] = append(times[side], seats[side].last.Seconds)
 		}
 		each, turns := job.Seconds(time.Since(start).Seconds()/2), len(times[0])
-		if turns >= fewestTurns && each >= protocol.InTurns(budget).MinSampling || turns >= mostTurns || each >= budget.MaxSampling {
+		short := protocol.InTurns(budget)
+		if turns >= usualTurns && each >= short.MinSampling || turns >= fewestTurns && each >= short.MaxSampling || each >= budget.MaxSampling || turns >= mostTurns {
 			return times, where
 		}
 	}
 }
 
-// pairTimes gives both results their times from the pairs of turns: the median pair's ratio, about the median pair's
-// geometric mean. Each side's own median could come from another moment than the other's.
+// pairTimes gives both results their times from the pairs of turns: the median pair's ratio, about the geometric mean of
+// the sides' own medians. Those alone could come from different moments.
 func pairTimes(a, b *job.Result, times [2][]float64, where string) {
 	for _, r := range []*job.Result{a, b} {
 		// The turns repeat one input, so they must not count for a kernel that profits from that.
@@ -173,15 +174,15 @@ func pairTimes(a, b *job.Result, times [2][]float64, where string) {
 			return
 		}
 	}
-	var levels, ratios []float64
+	var ratios []float64
 	for i, first := range times[0] {
 		second := times[1][i]
 		if first <= 0 || second <= 0 {
 			return
 		}
-		levels, ratios = append(levels, math.Log(first)/2+math.Log(second)/2), append(ratios, math.Log(second)-math.Log(first))
+		ratios = append(ratios, math.Log(second)-math.Log(first))
 	}
-	level, ratio := stats.Median(levels), stats.Median(ratios)
+	level, ratio := (math.Log(*a.Seconds)+math.Log(*b.Seconds))/2, stats.Median(ratios)
 	for r, seconds := range map[*job.Result]float64{a: math.Exp(level - ratio/2), b: math.Exp(level + ratio/2)} {
 		// Cycles are counted, and need no pairing.
 		switch r.Timer {

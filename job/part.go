@@ -35,6 +35,7 @@ func (r Result) Expand(spec Spec) []Result {
 	for i, part := range r.Parts {
 		results[i] = part.result(spec, r)
 	}
+	results[0].Profile = r.Profile
 	spec.Thresholds.requireFigures(results)
 	return results
 }

@@ -104,6 +104,8 @@ type Result struct {
 	// Upload is set on a stub: it is the SHA-256 of the whole result, which the worker has sent over HTTP.
 	Upload     string     `json:"upload,omitempty" hidden:"true"`
 	Conditions Conditions `json:"conditions"`
+	// Profile is from a pass apart from the timing. Of a command's results, only one has it.
+	Profile *Profile `json:"profile,omitempty"`
 	// Suspect marks a result from a span in which the machine's canary was slow or wrong.
 	Suspect bool            `json:"suspect,omitempty"`
 	Op      string          `json:"op"`
@@ -201,6 +203,7 @@ func (r Result) Vetted(spec Spec) Result {
 	switch {
 	case !slices.Contains([]Status{OK, Incorrect, Crashed, Timeout, Unsupported, Lost}, r.Status):
 		return Failure(spec, Crashed, "the runner reported the unknown status %q", r.Status)
+	case spec.Profile == ProfileNow:
 	case r.Status == OK && spec.Command != nil && len(r.Parts) == 0:
 		return Failure(spec, Crashed, "the runner reported success without results")
 	case spec.Command != nil:
@@ -245,6 +248,7 @@ func (r *Result) Sanitize(spec Spec) {
 	if r.Status == OK || !slices.Contains(causes, r.Cause) {
 		r.Cause = ""
 	}
+	r.Profile = r.Profile.Sanitized()
 	metrics := r.Metrics
 	r.Metrics = nil
 	for name, value := range metrics {

@@ -16,7 +16,7 @@ func Comparisons(comparisons []api.Comparison) string {
 	var parts []string
 	for _, group := range groupBy(comparisons, func(c api.Comparison) [2]string { return [2]string{c.Machine, c.Backend} }) {
 		heading := Printable(fmt.Sprintf("%s, %s: head against base", group[0].Machine, group[0].Backend))
-		parts = append(parts, heading+"\n"+comparisonTable(group)+comparisonReasons(group))
+		parts = append(parts, heading+"\n"+comparisonTable(group)+comparisonReasons(group)+explanations(group))
 	}
 	if sensitivity := Sensitivity(comparisons); sensitivity != "" {
 		parts = append(parts, sensitivity+"\n")

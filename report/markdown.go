@@ -111,7 +111,7 @@ func markdownTable(entries []entry) string {
 		}
 		table.Add(literal(e.Name), literal(e.Variant), literal(e.DType), literal(e.machine), literal(e.Backend), outcome,
 			literal(figureName(c)), quantity(amount(c.BaseValue, c.Unit)), quantity(e.headValue()), estimate(c), interval(c),
-			optional(c.Detectable, percent), rounds, optional(r.TFLOPs, figure), optional(r.GBps, figure), literal(remarks(e)))
+			optional(c.Detectable, percent), rounds, optional(r.TFLOPs, figure), optional(r.GBps, figure), markdownNotes(e))
 	}
 	table.DropEmptyColumns()
 	var text strings.Builder

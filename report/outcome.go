@@ -46,7 +46,9 @@ func (o Outcome) String() string {
 	if len(o.Results) > 0 {
 		text.WriteString(Results(o.Results) + "\n")
 	}
-	if len(o.Comparisons) > 0 {
+	if len(o.Comparisons) == 0 {
+		text.WriteString(profiles(o.Results))
+	} else {
 		text.WriteString(Comparisons(o.Comparisons) + "\n")
 	}
 	text.WriteString(reproduceSection(o.Results))

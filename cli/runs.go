@@ -91,6 +91,9 @@ func showRunCommand(g *globals) *cobra.Command {
 		}
 		run, o := follower.Run, report.OutcomeOf(follower.Run, follower.Results, follower.Comparisons)
 		table := fmt.Sprintf("%s\n%s, %d of %d jobs, seed %d\n\n%s", report.RunTitle(run), run.State, run.FinishedJobs, run.PlannedJobs, run.Seed, o)
+		if facts := report.Facts(o.Results); facts != "" {
+			table += "\n" + facts
+		}
 		return reporter.Snapshot(o, table)
 	})
 	reports.addFileFlag(cmd.Flags())

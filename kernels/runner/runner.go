@@ -26,6 +26,7 @@ import (
 
 // Main serves the request on standard input with the given back ends, and exits.
 func Main(backends []backend.Backend) {
+	exitIfWatched(backends)
 	startWatchdog()
 	// A daemon that a compiler or a user's command starts would otherwise hold the host lock for good.
 	unix.CloseOnExec(hostLockFD)
@@ -167,6 +168,9 @@ func runJob(request protocol.Request, backends []backend.Backend, keeper *artifa
 	}
 	if err := requireSameDefinition(spec); err != nil {
 		return job.Failure(spec, job.Lost, "this machine's kernels are of another release than the job: %v", err)
+	}
+	if spec.Profile == job.ProfileNow {
+		return runProfile(request, keeper)
 	}
 	i := slices.IndexFunc(backends, func(b backend.Backend) bool { return b.Name == spec.Backend })
 	if i < 0 {

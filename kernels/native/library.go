@@ -18,7 +18,7 @@ import (
 const (
 	libraryFile, descriptionFile = "kernel.so", "kernel.json"
 	// recipe changes whenever the same sources would be built or described in another way.
-	recipe = "2"
+	recipe = "3"
 )
 
 // library is a program once it is compiled and linked.
@@ -28,6 +28,8 @@ type library struct {
 	Path string
 	// Signatures has one for each launch, which is nil if the entry has no type information.
 	Signatures []*signature
+	CodeBytes  uint64
+	Digest     string
 }
 
 func (t *toolchain) buildLibrary(cacheDir string, p *backend.Program) (*library, error) {
@@ -92,7 +94,9 @@ func (b *build) into(dir string) error {
 	if err != nil {
 		return err
 	}
-	description, err := json.Marshal(library{Path: b.path(), Signatures: readSignatures(b.typedFiles(objects), b.Launches)})
+	built := library{Path: b.path(), Signatures: readSignatures(b.typedFiles(objects), b.Launches)}
+	built.CodeBytes, built.Digest = readCode(filepath.Join(dir, libraryFile))
+	description, err := json.Marshal(built)
 	if err := cmp.Or(err, os.WriteFile(filepath.Join(dir, descriptionFile), description, 0o600)); err != nil {
 		return backend.Transient("the compile cache: %w", err)
 	}

@@ -46,7 +46,9 @@ func Load(config protocol.Config, task backend.Task) (backend.Plan, error) {
 		if err := cmp.Or(<-harnessBuilt, err); err != nil {
 			return nil, err
 		}
+		facts, code := built.facts(p)
 		return start(harness, built, task, backend.Details{
+			Facts: facts, Code: code,
 			Path: built.Path, Threads: cmp.Or(config.Threads, runtime.GOMAXPROCS(0)), Toolchain: tools.linker.version,
 		})
 	}

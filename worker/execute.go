@@ -57,6 +57,10 @@ func (a *agent) measure(ctx context.Context, task api.Task) (result job.Result, 
 	if supervisor.Secrets, err = a.secretsFor(ctx, task); err != nil {
 		return result, err
 	}
+	if task.Spec.Profile == job.ProfileNow {
+		result, log = supervisor.ProfilePair(ctx, task.Spec)
+		return result, log, ctx.Err()
+	}
 	measure := func() (job.Result, string, error) {
 		if task.Spec.Base == nil {
 			return supervisor.Run(ctx, task.Spec)
@@ -71,6 +75,9 @@ func (a *agent) measure(ctx context.Context, task api.Task) (result job.Result, 
 	transcript := supervisor.Transcribe(task.Spec)
 	log := a.startLog(ctx, task, transcript)
 	result, _, err = Cooler{&a.settler}.Measure(ctx, task.Spec, measure)
+	if err == nil && task.Round == nil {
+		log += supervisor.AddProfile(ctx, task.Spec, &result)
+	}
 	// Later rounds repeat the first one's output, and would push the build's out of the log.
 	news := err != nil || a.failures.isNews(task, result)
 	log.end(news || transcript.Built())

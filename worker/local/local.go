@@ -106,6 +106,7 @@ func (m *Machine) Run(ctx context.Context, spec job.Spec) job.Result {
 	result := m.retry(ctx, spec, func() (job.Result, string, error) {
 		return m.cooler.Measure(ctx, spec, func() (job.Result, string, error) { return m.Supervisor.Run(ctx, spec) })
 	})
+	m.Supervisor.AddProfile(ctx, spec, &result)
 	result.Machine = m.Name
 	return result
 }

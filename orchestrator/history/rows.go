@@ -76,6 +76,7 @@ var resultColumns = []struct {
 	{"build_seconds", func(r *Row) any { return r.BuildSeconds }},
 	{"metrics", func(r *Row) any { return nullUnless(r.Metrics != nil, r.Metrics) }},
 	{"metric_units", func(r *Row) any { return nullUnless(r.Units != nil, r.Units) }},
+	{"profile", func(r *Row) any { return pointee(r.Profile) }},
 	{"conditions", func(r *Row) any { return &r.Conditions }},
 }
 

@@ -69,7 +69,7 @@ func Results(ctx context.Context, pool *db.Pool, runID int64, after, limit int) 
 		SELECT coalesce(j.spec - '{command,workspace,base,thresholds}'::text[], '{}'), s.name, s.variant, s.dtype, s.backend, s.op, m.name, r.status, coalesce(r.reason, ''), coalesce(r.fault, ''), coalesce(r.cause, ''),
 			r.seconds, r.spread, coalesce(r.timer, ''), coalesce(r.stop, ''), coalesce(r.batch, 0), r.samples,
 			r.wall_seconds, r.device_seconds, r.cycles, r.max_error, r.worst_row_error, r.twin,
-			coalesce(r.build_seconds, 0), r.metrics, r.metric_units, r.conditions, r.suspect, coalesce(r.regression, ''), coalesce(r.reproduce, ''), coalesce(r.flops, 0), coalesce(r.bytes, 0), r.tflops, r.gbps
+			coalesce(r.build_seconds, 0), r.metrics, r.metric_units, r.conditions, r.profile, r.suspect, coalesce(r.regression, ''), coalesce(r.reproduce, ''), coalesce(r.flops, 0), coalesce(r.bytes, 0), r.tflops, r.gbps
 		FROM kfarm.results r LEFT JOIN kfarm.jobs j ON j.id = r.job_id
 			JOIN kfarm.series s ON s.id = r.series_id JOIN kfarm.machines m ON m.id = s.machine_id
 		WHERE r.run_id = $1 AND r.arrival > $2 AND r.arrival <= $3::bigint ORDER BY r.arrival`, db.PlanAnew, runID, after, after+limit)
@@ -79,7 +79,7 @@ func Results(ctx context.Context, pool *db.Pool, runID int64, after, limit int) 
 		err = row.Scan(&spec, &spec.Name, &spec.Variant, &spec.DType, &spec.Backend, &spec.Op, &r.Machine, &r.Status, &r.Reason, &r.Fault, &r.Cause,
 			&r.Seconds, &r.Spread, &r.Timer, &r.Stop, &r.Batch, &r.Samples,
 			&r.WallSeconds, &r.DeviceSeconds, &r.Cycles, &r.MaxError, &r.WorstRowError, &r.Twin,
-			&r.BuildSeconds, &r.Metrics, &r.Units, &r.Conditions, &r.Suspect, &regression, &reproduce, &r.Work.FLOPs, &r.Work.Bytes, &r.Stated.TFLOPs, &r.Stated.GBps)
+			&r.BuildSeconds, &r.Metrics, &r.Units, &r.Conditions, &r.Profile, &r.Suspect, &regression, &reproduce, &r.Work.FLOPs, &r.Work.Bytes, &r.Stated.TFLOPs, &r.Stated.GBps)
 		r.Sanitize(spec)
 		r.Regression, r.Reproduce = regression, reproduce
 		return r, err

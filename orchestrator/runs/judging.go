@@ -34,6 +34,9 @@ func (a *Activities) nextRounds(ctx context.Context, laneID int64) (tasks []api.
 
 // storeRound adds a round to a job and judges it. If that ends the job, it returns the results that it stored.
 func (a *Activities) storeRound(ctx context.Context, runID int64, machineID string, task api.Task, result job.Result) ([]job.Result, error) {
+	if task.Spec.Profile == job.ProfileNow {
+		return storeProfiles(ctx, a.DB, runID, task.JobID, task.Spec, result)
+	}
 	result = gate.Vet(task.Spec, result)
 	spec, err := addRound(ctx, a.DB, runID, task.JobID, task.Round.Number, result)
 	if err != nil || spec == nil {
@@ -63,6 +66,9 @@ func (a *Activities) storeRound(ctx context.Context, runID int64, machineID stri
 			err = storeEstimates(ctx, a.DB, task.JobID, task.Round.Number, estimates)
 		}
 		comparators.Add(task.JobID, c)
+		return nil, err
+	}
+	if held, err := explainJudgement(ctx, a.DB, task.JobID, machineID, *spec, judged); held || err != nil {
 		return nil, err
 	}
 	if stored, err := storeJudgement(ctx, a.DB, runID, task.JobID, machineID, judged.Results, judged.Comparisons); !stored {

@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"os"
+
 	"github.com/spf13/cobra"
 
 	"github.com/kernelfarm/kernelfarm/cli/artifactdir"
@@ -38,6 +40,11 @@ func benchCommand(g *globals) *cobra.Command {
 			if err != nil {
 				return err
 			}
+			if request.Profile && artifacts == "" {
+				if artifacts, err = os.MkdirTemp("", "kfarm-profiles-"); err != nil {
+					return err
+				}
+			}
 			if artifacts != "" {
 				dir, err := artifactdir.Open(artifacts)
 				if err != nil {
@@ -53,5 +60,6 @@ func benchCommand(g *globals) *cobra.Command {
 	machine.addFlags(cmd.Flags())
 	reports.addFlags(cmd.Flags())
 	cmd.Flags().StringVar(&artifacts, "artifacts", "", "folder for the files that jobs keep, such as the tensors of a wrong answer")
+	cmd.Flags().BoolVar(&flags.request.Profile, "profile", false, "profile each right answer in an untimed pass; the files go to --artifacts, or else a new temporary folder")
 	return cmd
 }

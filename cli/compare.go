@@ -84,6 +84,7 @@ func (c *compareFlags) addFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&c.baseVariant, "base-variant", "", "compare the working tree's other kernels with this one, instead of with another commit")
 	flags.BoolVar(&c.selfTest, "self-test", false, "measure the rates of false alarms and of caught slowdowns on these machines")
 	flags.IntVar(&c.trials, "trials", 10, "comparisons in a self-test")
+	flags.BoolVar(&c.request.Profile, "profile", false, "profile both sides of what got slower, and name the functions or counters that moved most")
 	// It is there only to be refused clearly, since KFARM_COMMIT may be set for other commands.
 	_ = flags.MarkHidden("commit")
 }
@@ -102,6 +103,8 @@ func (c *compareFlags) check() error {
 		return badinput.Errorf("--self-test compares the working tree with itself and waits, so it takes no --base, --head or --detach")
 	case c.selfTest && c.reports.Targets.Given():
 		return badinput.Errorf("--self-test has no --report; --json prints its figures")
+	case c.selfTest && c.request.Profile:
+		return badinput.Errorf("--self-test compares the same code, so it takes no --profile")
 	case c.trials < 1 || c.trials > maxTrials:
 		return badinput.Errorf("--trials must be from 1 to %d", maxTrials)
 	default:

@@ -23,6 +23,7 @@ func (b *baselineFlags) addFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&b.branch, "baseline", "", "fail if slower than where this commit left that `branch`; its stored results spare measuring it where they can")
 	addAcceptLoosenedFlag(flags, &b.acceptLoosened)
 	b.effects.addFlags(flags)
+	flags.BoolVar(&b.request.Profile, "profile", false, "profile each right answer in an untimed pass, or with --baseline what got slower")
 }
 
 func (b *baselineFlags) run(ctx context.Context, g *globals, suiteFile string) error {

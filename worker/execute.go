@@ -57,10 +57,6 @@ func (a *agent) measure(ctx context.Context, task api.Task) (result job.Result, 
 	if supervisor.Secrets, err = a.secretsFor(ctx, task); err != nil {
 		return result, err
 	}
-	if task.Spec.Profile == job.ProfileNow {
-		result, log = supervisor.ProfilePair(ctx, task.Spec)
-		return result, log, ctx.Err()
-	}
 	measure := func() (job.Result, string, error) {
 		if task.Spec.Base == nil {
 			return supervisor.Run(ctx, task.Spec)
@@ -74,9 +70,15 @@ func (a *agent) measure(ctx context.Context, task api.Task) (result job.Result, 
 	supervisor.Artifacts = artifactsFor(task)
 	transcript := supervisor.Transcribe(task.Spec)
 	log := a.startLog(ctx, task, transcript)
+	if task.Spec.Profile == job.ProfileNow {
+		result = supervisor.ProfilePair(ctx, task.Spec)
+		log.end(result.Profile.Problem != "" || result.Base != nil && result.Base.Profile.Problem != "")
+		a.uploadArtifacts(ctx, task.JobID, supervisor)
+		return result, ctx.Err()
+	}
 	result, _, err = Cooler{&a.settler}.Measure(ctx, task.Spec, measure)
 	if err == nil && task.Round == nil {
-		log += supervisor.AddProfile(ctx, task.Spec, &result)
+		supervisor.AddProfile(ctx, task.Spec, &result)
 	}
 	// Later rounds repeat the first one's output, and would push the build's out of the log.
 	news := err != nil || a.failures.isNews(task, result)

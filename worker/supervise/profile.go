@@ -8,19 +8,18 @@ import (
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
 )
 
-// AddProfile gives a right answer its profile, if the job asks for one, and returns the pass's log.
-func (s *Supervisor) AddProfile(ctx context.Context, spec job.Spec, result *job.Result) (log string) {
+// AddProfile gives a right answer its profile, if the job asks for one.
+func (s *Supervisor) AddProfile(ctx context.Context, spec job.Spec, result *job.Result) {
 	if spec.Profile != job.ProfileAfter || result.Status != job.OK {
-		return ""
+		return
 	}
-	result.Profile, log = s.profile(ctx, spec)
+	result.Profile = s.profile(ctx, spec)
 	result.Profile.Apportion(result.Seconds)
-	return log
 }
 
 // ProfilePair profiles a job and its base. The result holds nothing else, and the base's is within the head's.
-func (s *Supervisor) ProfilePair(ctx context.Context, head job.Spec) (result job.Result, log string) {
-	result = job.NewResult(head, job.OK)
+func (s *Supervisor) ProfilePair(ctx context.Context, head job.Spec) job.Result {
+	result := job.NewResult(head, job.OK)
 	if head.Base != nil {
 		base := *head.Base
 		if base.IsBase = true; base.Workspace != nil {
@@ -28,15 +27,14 @@ func (s *Supervisor) ProfilePair(ctx context.Context, head job.Spec) (result job
 			base.Workspace.Side = "base"
 		}
 		result.Base = new(job.NewResult(base, job.OK))
-		result.Base.Profile, log = s.profile(ctx, base)
+		result.Base.Profile = s.profile(ctx, base)
 	}
-	profile, headLog := s.profile(ctx, head)
-	result.Profile = profile
-	return result, log + headLog
+	result.Profile = s.profile(ctx, head)
+	return result
 }
 
 // profile cannot fail: whatever happens to the pass is only its profile's problem.
-func (s *Supervisor) profile(ctx context.Context, spec job.Spec) (_ *job.Profile, log string) {
+func (s *Supervisor) profile(ctx context.Context, spec job.Spec) *job.Profile {
 	spec.Profile, spec.Base, spec.Twin = job.ProfileNow, nil, nil
 	// A profiler slows what it watches, and must then read its own files.
 	spec.Budget.Timeout *= 2
@@ -47,18 +45,15 @@ func (s *Supervisor) profile(ctx context.Context, spec job.Spec) (_ *job.Profile
 	// Nothing is timed, so the machine need not settle.
 	unsettled := *s
 	unsettled.Prepare = nil
-	result, log, err := unsettled.Run(ctx, spec)
-	if log != "" {
-		log = "-- profile of the " + map[bool]string{false: "head", true: "base"}[spec.IsBase] + "\n" + log
-	}
+	result, _, err := unsettled.Run(ctx, spec)
 	switch {
 	case err != nil:
-		return &job.Profile{Problem: job.CleanReason("the profiler could not be started: " + err.Error())}, log
+		return &job.Profile{Problem: job.CleanReason("the profiler could not be started: " + err.Error())}
 	case result.Status == job.Timeout:
-		return &job.Profile{Problem: "the profiler was stopped: " + result.Reason}, log
+		return &job.Profile{Problem: "the profiler was stopped: " + result.Reason}
 	case result.Status != job.OK:
-		return &job.Profile{Problem: "the profiler's pass failed: " + result.Reason}, log
+		return &job.Profile{Problem: "the profiler's pass failed: " + result.Reason}
 	default:
-		return cmp.Or(result.Profile, &job.Profile{Problem: "the suite's runner is of a release that cannot profile"}), log
+		return cmp.Or(result.Profile, &job.Profile{Problem: "the suite's runner is of a release that cannot profile"})
 	}
 }

@@ -78,6 +78,9 @@ func (a *Activities) FinishRun(ctx context.Context, runID int64, remainder job.S
 	if err := a.renameHistory(ctx, runID); err != nil {
 		return err
 	}
+	if err := releaseJudgements(ctx, a.DB, runID, 0, reason); err != nil {
+		return err
+	}
 	if err := Finish(ctx, a.DB, runID, remainder, reason); err != nil {
 		return err
 	}
@@ -168,5 +171,8 @@ func (a *Activities) noteBreakdown(ctx context.Context, machineID string, task a
 
 // CloseLane ends a lane.
 func (a *Activities) CloseLane(ctx context.Context, runID, laneID int64, reason string) error {
+	if err := releaseJudgements(ctx, a.DB, runID, laneID, reason); err != nil {
+		return err
+	}
 	return CloseLane(ctx, a.DB, runID, laneID, reason)
 }

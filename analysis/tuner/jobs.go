@@ -28,7 +28,8 @@ const (
 // Job is the ordinary job, or pair of jobs, that makes a trial.
 func (t *Tuner) Job(trials []api.Trial, trial api.Trial) api.Task {
 	s := t.survey(trials)
-	task := api.Task{Spec: t.side(s, trial)}
+	// As in a comparison's later rounds, the worker sends the log and the artifacts only of a failure.
+	task := api.Task{Spec: t.side(s, trial), Round: &api.Round{Number: trial.Number}}
 	if trial.Kind == api.TrialTry && !same(trial.Defines, t.current) && t.Spec.Kind() != job.KindCommand {
 		if ranked := s.ranked(); len(ranked) > 0 {
 			task.Spec.Budget.GiveUpAbove = job.Seconds(dropFactor * s.cost(ranked[0]) * cmp.Or(s.slowness[trial.Machine], 1))

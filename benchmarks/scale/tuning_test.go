@@ -4,6 +4,8 @@ import (
 	"context"
 	"math"
 	"math/rand/v2"
+	"regexp"
+	"sync"
 	"testing"
 	"time"
 
@@ -53,6 +55,40 @@ func BenchmarkTuning(b *testing.B) {
 		b.ReportMetric(one/four, "speed-up")
 		b.ReportMetric(share, "of-optimum")
 	}
+}
+
+func TestATuningYieldsToARun(t *testing.T) {
+	l := startEmbeddedLab(t)
+	var mutex sync.Mutex
+	var order string
+	l.startFleetOf(1, backend.CUDA, func(f *fleet, _ int, task api.Task) job.Result {
+		mutex.Lock()
+		defer mutex.Unlock()
+		order += map[bool]string{false: "r", true: "t"}[task.Round != nil]
+		return f.answer(task.Spec)
+	})
+	await := func(pattern string) {
+		farmtest.Await(t, pattern, func() bool {
+			mutex.Lock()
+			defer mutex.Unlock()
+			return regexp.MustCompile(pattern).MatchString(order)
+		})
+	}
+	request := requestFor(20)
+	request.Tune = &api.Tune{Budget: api.MaxTries}
+	id := l.submit(request)
+	await("tt")
+	l.follow(l.submit(requestFor(5)), job.VerdictPass, 5)
+	await("^t+rrrrrt")
+
+	tuning, err := l.admin.CancelTuning(t.Context(), id)
+	farmtest.Await(t, "the tuning to end", func() bool {
+		require.NoError(t, err)
+		tuning, err = l.admin.Tuning(t.Context(), id)
+		return tuning.State == api.RunCancelled
+	})
+	require.Equal(t, job.VerdictIncomplete, tuning.Verdict)
+	require.Empty(t, tuning.Tasks[0].Failed)
 }
 
 // costOf is 1 at the optimum, and 2 for the kernel's own choice.

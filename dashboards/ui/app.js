@@ -23,6 +23,8 @@ import { rooflinePage } from "./pages/roofline.js";
 import { runPage } from "./pages/run.js";
 import { runsPage } from "./pages/runs.js";
 import { signInPage } from "./pages/sign-in.js";
+import { tuningPage } from "./pages/tuning.js";
+import { tuningsPage } from "./pages/tunings.js";
 
 /** @type {Record<string, Page>} The server has the same list, in ui.go. */
 const routes = {
@@ -38,6 +40,8 @@ const routes = {
   "/decode": decodePage,
   "/chunking": chunkingPage,
   "/crossover": crossoverPage,
+  "/tuning": tuningsPage,
+  "/tuning/*": tuningPage,
   "/machines": machinesPage,
   "/machines/*": machinePage,
 };

@@ -43,6 +43,7 @@ func testNewFarm(chromium context.Context, t *testing.T) {
 	t.Run("a run is followed and cancelled", f.testLiveRun)
 	t.Run("another origin cannot act", f.testOtherOrigin)
 	t.Run("users' text stays text", f.testUsersText)
+	t.Run("a tuning shows its progress and its parameters", f.testTuning)
 }
 
 func (f farm) token(role api.Role) api.Token {
@@ -129,6 +130,8 @@ func (f farm) testEmptyStates(t *testing.T) {
 		"/decode":                     "kfarm run decode",
 		"/chunking":                   "kfarm run chunked",
 		"/crossover":                  "kfarm run dispatch",
+		"/tuning":                     "kfarm tune kfarm.yaml",
+		"/tuning/7":                   "There is no tuning 7. Check the address",
 		"/machines":                   "kfarm token create --role enroll",
 		"/runs/7":                     "There is no run 7. Check the address",
 		"/runs/seven":                 `There is no run "seven". Check the address`,

@@ -79,6 +79,32 @@ export function schedules() {
 }
 
 /**
+ * @param {string} before
+ * @param {number} limit
+ * @returns {Promise<Tuning[]>}
+ */
+export function tunings(before, limit) {
+  return sendSignedIn(`/tunings?before=${encodeURIComponent(before || 0)}&limit=${limit}`, { signal: visitSignal() });
+}
+
+/**
+ * @param {string} id
+ * @returns {Promise<Tuning>}
+ */
+export function tuning(id) {
+  return sendSignedIn(`/tunings/${id}`, { signal: visitSignal() });
+}
+
+/**
+ * @param {string} id
+ * @param {string} position
+ * @returns {Promise<TuningDetail>}
+ */
+export function tuningTask(id, position) {
+  return sendSignedIn(`/tunings/${id}/tasks/${position}`, { signal: visitSignal() });
+}
+
+/**
  * Changes something. Leaving the page does not abort it.
  * @param {string} path
  * @param {object} [body]

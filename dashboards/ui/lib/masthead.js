@@ -15,6 +15,7 @@ const sections = {
   "/decode": "Decode",
   "/chunking": "Chunking",
   "/crossover": "Crossover",
+  "/tuning": "Tuning",
   "/machines": "Machines",
 };
 

@@ -2,6 +2,12 @@
 
 import { figure, plain } from "../lib/format.js";
 
+/** @param {Defines} [defines] */
+export const definesText = (defines = {}) =>
+  Object.entries(defines)
+    .map(([name, value]) => `${name}=${value}`)
+    .join(" ");
+
 /**
  * @param {Conditions} c
  * @returns {[string, Child][]}
@@ -22,6 +28,7 @@ export function conditionFacts(c) {
     ["Toolchain", c.toolchain],
     ["Kernels' version", c.version],
     ["Settings", c.settings],
+    ["Defines", definesText(c.defines)],
     ...Object.entries(c.notes ?? {}),
   ];
 }

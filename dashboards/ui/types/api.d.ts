@@ -56,6 +56,7 @@ interface Conditions {
   toolchain?: string;
   version?: string;
   settings?: string;
+  defines?: Defines;
   notes?: Record<string, string>;
 }
 

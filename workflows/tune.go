@@ -65,7 +65,7 @@ func (l *lane) runTrials(ctx workflow.Context) error {
 			return giveUp(turn.Obstacle)
 		}
 		wait := pause
-		if pause = min(longestPause, pause*3/2); turn.Task != nil {
+		if pause = min(longestPause, pause*9/8); turn.Task != nil {
 			var err error
 			l.machineID, pause = turn.MachineID, firstPause
 			if wait, err = l.runTrial(ctx, *turn.Task); err != nil {

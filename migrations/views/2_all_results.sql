@@ -51,3 +51,4 @@ COMMENT ON COLUMN public.all_results.figure IS 'The main figure: the first that 
 COMMENT ON COLUMN public.all_results.value IS 'The figure''s value.';
 COMMENT ON COLUMN public.all_results.unit IS 'The figure''s unit.';
 COMMENT ON COLUMN public.all_results.better IS 'Which way the figure improves: lower or higher.';
+COMMENT ON COLUMN public.all_results.reproduce IS 'The command that repeats a failure.';

@@ -12,6 +12,9 @@ import (
 
 // description is all that the host is told of its job.
 type description struct {
+	// launcher starts the interpreter in a profiler's pass.
+	launcher []string
+
 	Role      string `json:"role"`
 	Framework string `json:"framework"`
 	Backend   string `json:"backend"`

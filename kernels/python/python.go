@@ -4,6 +4,7 @@ package python
 
 import (
 	"fmt"
+	"path/filepath"
 	"slices"
 
 	"github.com/kernelfarm/kernelfarm/job"
@@ -25,7 +26,7 @@ func Load(config protocol.Config, backendName string, task backend.Task) (backen
 	}
 	d := description{
 		Role: string(p.Role), Framework: p.Framework, Backend: backendName, Source: p.Sources[0], Include: append([]string{}, p.Include...),
-		Defines: p.Defines, Cold: task.Cold, Synchronous: task.Timer == job.TimerWall,
+		launcher: task.Pass.Launcher, Defines: p.Defines, Cold: task.Cold, Synchronous: task.Timer == job.TimerWall,
 	}
 	d.Inputs, d.Outputs = inputsAndOutputs(task)
 	for _, l := range p.Launches {
@@ -79,6 +80,14 @@ type kernel struct {
 	*host
 	// pauses is set if there is untimed work between iterations.
 	pauses bool
+}
+
+// Capture implements backend.Capturer.
+func (k kernel) Capture(dir string) error {
+	err := k.call("capture", filepath.Join(dir, backend.CaptureFolder), nil)
+	// A profiler that started the process writes its report as that ends.
+	k.Finish()
+	return err
 }
 
 // Run believes in untimed work only where there is some, since it excuses time that the kernel's own clock does not show.

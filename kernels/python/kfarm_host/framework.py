@@ -116,6 +116,9 @@ class Framework:
     def timer(self, work: Workload) -> Timer:
         return WallTimer(work)
 
+    def capture(self, call: Call, folder: str) -> None:
+        raise Failure("unsupported", f"{self.name} has no profiler on {self.device}")
+
     def seed(self, seed: int) -> None:
         random.seed(seed)
         np.random.seed([seed & 0xFFFFFFFF, seed >> 32 & 0xFFFFFFFF])

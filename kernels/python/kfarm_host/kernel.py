@@ -1,10 +1,12 @@
 """A kernel: the one program that is timed, and not trusted."""
 
 import gc
+import os
 from typing import Any
 
 import numpy as np
 
+from . import triton_facts
 from .answers import name_answers, require_shape, wrong
 from .failure import Failure
 from .framework import Buffer, Framework
@@ -58,12 +60,20 @@ class Kernel(Program):
             synchronous=self.job["synchronous"],
             only_launches=self.only_launches and not self.views,
         )
-        self.timer = self.framework.timer(work)
+        self.work, self.timer = work, self.framework.timer(work)
+        facts = triton_facts.describe(triton_facts.launches_of(work.call), work.only_launches)
         # Otherwise a collection during a sample would walk all that the framework has imported.
         gc.freeze()
         notes = {"copied": ", ".join(sorted(self.views)) + ", returned as a view"} if self.views else None
         details = {"toolchain": self.framework.toolchain(), "path": self.timer.method, "notes": notes}
-        return {"left_out": left_out, "details": details}
+        return {"left_out": left_out, "details": details | facts}
+
+    def capture(self, folder: str) -> None:
+        """Makes one call, and nothing else, under the device's profiler."""
+        for restore in self.work.restores:
+            restore()
+        os.makedirs(folder, exist_ok=True)
+        self.framework.capture(self.work.call, folder)
 
     def answers(self, returned: object) -> dict[str, Any]:
         """Every output's value, whether it was returned or written."""

@@ -6,7 +6,7 @@ import torch
 
 from .cuda_timing import EventTimer, flusher
 from .failure import Failure
-from .timing import Timer, WallTimer, Workload
+from .timing import Call, Timer, WallTimer, Workload
 from .with_torch import Torch
 
 
@@ -18,6 +18,12 @@ class TorchOnCUDA(Torch):
         torch.cuda.set_device(index)
         self.device = f"cuda:{index}"
         self.synchronize, self.sleep = torch._C._cuda_synchronize, torch._C._cuda_sleep
+
+    def capture(self, call: Call, folder: str) -> None:
+        self.synchronize()
+        with torch.cuda.profiler.profile():  # type: ignore[no-untyped-call, unused-ignore]
+            call()
+            self.synchronize()
 
     def timer(self, work: Workload) -> Timer:
         flush = [flusher()] if work.cold else []

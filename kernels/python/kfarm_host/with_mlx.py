@@ -98,6 +98,12 @@ class MLX(Framework):
 
         return evaluated
 
+    def capture(self, call: Call, folder: str) -> None:
+        mx.metal.start_capture(f"{folder}/kernel.gputrace")
+        call()
+        synchronize()
+        mx.metal.stop_capture()
+
     def timer(self, work: Workload) -> Timer:
         return WallTimer(work, synchronize)
 

@@ -1,5 +1,6 @@
 """PyTorch on the CPU and on Apple's GPUs, and what CUDA shares with those."""
 
+import os
 import sys
 from collections.abc import Sequence
 from functools import partial
@@ -112,6 +113,14 @@ class TorchOnMetal(Torch):
     def overlap(self, a: Any, b: Any) -> bool:
         # The address is that of a Metal object, not of its contents.
         return bool(a.untyped_storage().data_ptr() == b.untyped_storage().data_ptr())
+
+    def capture(self, call: Call, folder: str) -> None:
+        if not hasattr(torch.mps.profiler, "metal_capture"):
+            raise Failure("unsupported", f"torch {torch.__version__} cannot start Metal's capture")
+        # PyTorch puts a number before the name, so that cannot be a path.
+        os.chdir(folder)
+        with torch.mps.profiler.metal_capture("kernel"):
+            call()
 
     def timer(self, work: Workload) -> Timer:
         return WallTimer(work, self.synchronize)

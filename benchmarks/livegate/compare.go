@@ -49,7 +49,7 @@ func compareCommand() *cobra.Command {
 				trial
 				runs   int
 				filter []string
-			}{{identical, one, []string{"--case", "gelu/*"}}, {identical, same, nil}, {fivePercent, five, nil}, {twoPercent, two, nil}} {
+			}{{identical, one, []string{"--case", "small/gelu"}}, {identical, same, nil}, {fivePercent, five, nil}, {twoPercent, two, nil}} {
 				if err := u.report(ctx, row.trial, row.runs, row.filter); err != nil {
 					return err
 				}

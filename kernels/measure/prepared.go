@@ -26,6 +26,8 @@ type preparedOracle struct {
 	sizes map[string]float64
 	// first are the answers for the first inputs, until those are replaced.
 	first []op.Expectation
+	// known is set if earlier rounds may spare it those. It is then only loaded.
+	known bool
 }
 
 func (o *preparedOracle) Fill(seed int64) (err error) {
@@ -37,6 +39,12 @@ func (o *preparedOracle) Fill(seed int64) (err error) {
 	}
 	if err := o.Oracle.Fill(seed); err != nil {
 		return err
+	}
+	// A module is loaded from the start.
+	if loader, ok := o.Oracle.(interface{ Load() error }); o.known && ok {
+		return loader.Load()
+	} else if o.known {
+		return nil
 	}
 	o.first, err = o.Expect(nil)
 	return err

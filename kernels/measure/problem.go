@@ -40,7 +40,7 @@ func (m *measurement) declare() error {
 		return err
 	}
 	if m.spec.Operation != nil {
-		m.oracle = &preparedOracle{Oracle: m.oracle, tensors: &m.tensors}
+		m.oracle = &preparedOracle{Oracle: m.oracle, tensors: &m.tensors, known: m.knowsAnswers()}
 	}
 	m.task.Program, err = program.Resolve(m.spec.Kernel, program.Case{Tensors: &m.tensors, Params: op.Values(operation), DType: dtype, Defines: m.spec.Defines})
 	if err == nil {

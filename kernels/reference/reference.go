@@ -69,12 +69,16 @@ func (o *oracle) Fill(seed int64) error {
 	return nil
 }
 
+func (o *oracle) give(twin *tensor.Tensor) {
+	t := o.tensors.Named(twin.Name)
+	twin.Convert(t.DType, t.Given())
+}
+
+// Load builds the reference and starts its process, without calling it.
+func (o *oracle) Load() error { return o.reference.load(o.give) }
+
 func (o *oracle) Expect(*rand.Rand) (expected []op.Expectation, err error) {
-	err = o.reference.run(func(twin *tensor.Tensor) {
-		t := o.tensors.Named(twin.Name)
-		twin.Convert(t.DType, t.Given())
-	})
-	if err != nil {
+	if err := o.reference.run(o.give); err != nil {
 		return nil, err
 	}
 	for _, t := range o.tensors.All() {
@@ -101,8 +105,8 @@ type helper struct {
 	kernel  backend.Kernel
 }
 
-// run has give write each input, and calls the program once.
-func (h *helper) run(give func(input *tensor.Tensor)) (err error) {
+// load has give write each input, and builds the program unless it is running.
+func (h *helper) load(give func(input *tensor.Tensor)) (err error) {
 	if h.kernel == nil {
 		if err := h.tensors.Allocate(0, tensor.Shared); err != nil {
 			return backend.Transient("too little memory is free: %w", err)
@@ -118,6 +122,14 @@ func (h *helper) run(give func(input *tensor.Tensor)) (err error) {
 			h.kernel = nil
 			return h.blame(err)
 		}
+	}
+	return nil
+}
+
+// run is load, and one call of the program.
+func (h *helper) run(give func(input *tensor.Tensor)) error {
+	if err := h.load(give); err != nil {
+		return err
 	}
 	h.tensors.Poison()
 	if err := h.kernel.Push(); err != nil {

@@ -92,8 +92,10 @@ func TestBehindPgBouncer(t *testing.T) {
 		})
 	}
 	t.Run("users' SQL is never run as the owner", func(t *testing.T) {
-		_, reader := smallReader(t, behindPgBouncer(t, direct, "user=kfarm", "auth_type = any"))
-		_, err := reader.Query(t.Context(), `select 1`)
+		owner, err := pgx.ParseConfig(direct)
+		require.NoError(t, err)
+		_, reader := smallReader(t, behindPgBouncer(t, direct, "user=kfarm password="+owner.Password, "auth_type = any"))
+		_, err = reader.Query(t.Context(), `select 1`)
 		require.ErrorContains(t, err, "signs the read-only login in as kfarm")
 	})
 	t.Run("the reader follows the owner to a fallback host", func(t *testing.T) {

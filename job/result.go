@@ -68,6 +68,8 @@ type Timing struct {
 type TwinResult struct {
 	Variant    string   `json:"variant"`
 	MaxAbsDiff *float64 `json:"max_abs_diff"`
+	// NotCompared says why the twin could not run here.
+	NotCompared string `json:"not_compared,omitempty"`
 	Timing
 }
 
@@ -244,6 +246,9 @@ func (r *Result) Sanitize(spec Spec) {
 		r.ElementsPerSecond = rate(work.Elements, *r.Seconds)
 	}
 	r.TFLOPs, r.GBps = cmp.Or(r.Stated.TFLOPs, r.TFLOPs), cmp.Or(r.Stated.GBps, r.GBps)
+	if r.Twin != nil {
+		r.Twin.NotCompared = CleanReason(r.Twin.NotCompared)
+	}
 	r.Reason, r.Reproduce = CleanReason(r.Reason), ""
 	if r.Status == OK || !slices.Contains(causes, r.Cause) {
 		r.Cause = ""

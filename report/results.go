@@ -87,6 +87,9 @@ func notes(r job.Result) string {
 	add(c.Notes["route"] != "", "route: "+c.Notes["route"])
 	add(len(c.Defines) > 0, c.Defines.String())
 	add(r.Regression != "", "REGRESSED: "+r.Regression)
+	if r.Twin != nil {
+		add(r.Twin.NotCompared != "", "NOT COMPARED with "+r.Twin.Variant+": "+r.Twin.NotCompared)
+	}
 	add(c.Emulated, "EMULATED")
 	add(c.Throttled, "THROTTLED")
 	add(c.Notes[job.NoteMemoryPressure] != "", "MEMORY PRESSURE")

@@ -156,11 +156,11 @@ func (m *measurement) plan() (plan, twinPlan backend.Plan, err error) {
 	if m.spec.Twin != nil {
 		task := m.task
 		task.Variant, task.Program, task.Defines = m.spec.Twin.Variant, nil, nil
-		if twinPlan, err = m.device.Plan(task); err != nil {
+		var twinNeeds int64
+		if twinPlan, twinNeeds, err = m.planTwin(task); err != nil {
 			return plan, twinPlan, fmt.Errorf("%s: %w", task.Variant, err)
 		}
-		// The first variant's outputs are kept while the twin runs.
-		needed = max(needed, 2*m.tensors.Size()+twinPlan.HostScratch)
+		needed = max(needed, twinNeeds)
 	}
 	if round := m.options.Round; round != nil && round.Turns {
 		// The other side may not have needed its reference yet.

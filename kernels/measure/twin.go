@@ -5,14 +5,47 @@ import (
 	"math"
 	"slices"
 
+	"github.com/kernelfarm/kernelfarm/internal/host"
 	"github.com/kernelfarm/kernelfarm/job"
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
 	"github.com/kernelfarm/kernelfarm/kernels/tensor"
 )
 
+// planTwin also gives the host's memory that the twin needs. One that can never run here has no plan.
+func (m *measurement) planTwin(task backend.Task) (plan backend.Plan, needed int64, err error) {
+	memory, err := host.ReadMemory()
+	if err != nil {
+		return plan, 0, backend.Transient("reading the free memory: %w", err)
+	}
+	if plan, err = m.device.Plan(task); err == nil {
+		// The first variant's outputs are kept while the twin runs.
+		needed = 2*m.tensors.Size() + plan.HostScratch
+		err = requireMemory(needed, memory)
+	}
+	if cannotRunHere(err) {
+		m.result.Twin = notCompared(task.Variant, err)
+		return backend.Plan{}, 0, nil
+	}
+	return plan, needed, err
+}
+
+// cannotRunHere tells a twin that is too large, or has no kernel, from one that failed or could be tried again.
+func cannotRunHere(err error) bool {
+	status, fault := backend.Outcome(err)
+	return status == job.Unsupported && fault == ""
+}
+
+// notCompared leaves the job its result, which has passed the check against float64.
+func notCompared(variant string, why error) *job.TwinResult {
+	return &job.TwinResult{Variant: variant, NotCompared: why.Error()}
+}
+
 // compareWithTwin runs the twin on the same inputs and compares every element
 // of its outputs with those that the tensors hold now.
 func (m *measurement) compareWithTwin(plan backend.Plan) error {
+	if plan.Build == nil {
+		return nil
+	}
 	twin := m.spec.Twin
 	kept := map[*tensor.Tensor][]byte{}
 	if err := m.expect(); err != nil {
@@ -25,6 +58,10 @@ func (m *measurement) compareWithTwin(plan backend.Plan) error {
 	}
 	t, err := m.try(plan, false)
 	m.result.BuildSeconds += t.built.Seconds()
+	if cannotRunHere(err) {
+		m.result.Twin = notCompared(twin.Variant, err)
+		return nil
+	}
 	if err != nil {
 		return fmt.Errorf("%s: %w", twin.Variant, err)
 	}

@@ -134,6 +134,9 @@ function measurementFacts(r) {
     name,
     `${plain(value)} ${r.metric_units?.[name]?.unit ?? ""}`,
   ]);
+  const againstTwin = r.twin?.not_compared
+    ? `not compared: ${r.twin.not_compared}`
+    : `differs by ${scientific(r.twin?.max_abs_diff ?? null)}`;
   const speedUp = r.twin?.seconds && r.seconds && `, ${times(r.twin.seconds / r.seconds)} as fast`;
   return [
     ["Measured", when(r.measured_at)],
@@ -145,7 +148,7 @@ function measurementFacts(r) {
     ["Cycles", whole(r.cycles)],
     ["Build time", duration(r.build_seconds || null)],
     ["Worst row's error", scientific(r.worst_row_error)],
-    [`Against ${r.twin?.variant}`, r.twin && [`differs by ${scientific(r.twin.max_abs_diff)}`, speedUp]],
+    [`Against ${r.twin?.variant}`, r.twin && [againstTwin, speedUp]],
     ["Seed", r.seed],
     ...metrics,
   ];

@@ -169,7 +169,7 @@ interface Rows {
       params: Record<string, unknown> | null;
       conditions: Conditions;
       log: Words;
-      twin: { variant: string; max_abs_diff: Figure; seconds: Figure } | null;
+      twin: { variant: string; max_abs_diff: Figure; seconds: Figure; not_compared?: string } | null;
       metrics: Record<string, number> | null;
       metric_units: Record<string, { unit?: string; better?: string; side?: boolean }> | null;
     };

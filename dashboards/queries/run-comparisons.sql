@@ -1,5 +1,5 @@
 SELECT machine, name, variant, dtype, backend, change, reason, ratio, ratio_low, ratio_high,
-  figure, unit, better, base_value, head_value, rounds, min_effect, detectable
+  figure, unit, better, base_value, head_value, rounds, min_effect, detectable, explanation->'lines' AS explanation
 FROM comparisons
 WHERE run_id = @run::bigint
   AND (@search = '' OR strpos(lower(concat_ws(' ', machine, name, variant, dtype, backend, figure, change)), lower(@search)) > 0)

@@ -36,6 +36,7 @@ import {
   when,
 } from "../lib/widgets.js";
 import { conditionFacts } from "../parts/conditions.js";
+import { kernelCard, profileCard } from "../parts/profile.js";
 
 /** @typedef {Rows["result"]} Result */
 
@@ -76,7 +77,8 @@ export async function resultPage({ key }) {
       },
     ]),
     r.seconds !== null && samplesCard(r, r.seconds),
-    sideBySide(card("Measurement", facts(measurementFacts(r))), conditionsCard(r), parametersCard(r)),
+    sideBySide(card("Measurement", facts(measurementFacts(r))), conditionsCard(r), kernelCard(r.conditions), parametersCard(r)),
+    profileCard(r.profile),
     r.log && card("Log", logText(r.log)),
   ];
 }

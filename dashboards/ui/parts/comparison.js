@@ -57,7 +57,11 @@ function comparisonTable(rows) {
   return table("Comparisons", rows, [
     {
       head: "Benchmark",
-      cell: (row) => [row.name, muted(` ${kindOf(row)}`), row.reason && h("p", { class: "muted" }, row.reason)],
+      cell: (row) => [
+        row.name,
+        muted(` ${kindOf(row)}`),
+        [row.reason, ...(row.explanation ?? [])].map((line) => line && h("p", { class: "muted" }, line)),
+      ],
       kind: "text name",
     },
     { head: "Figure", cell: (row) => !timesOnly && row.figure && figureLabel(row.figure), kind: "text" },

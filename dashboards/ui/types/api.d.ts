@@ -39,7 +39,19 @@ interface Estimate {
   ratio: number | null;
 }
 
+type Profile = {
+  tool?: string;
+  problem?: string;
+  event?: string;
+  samples?: number;
+  functions?: { name: string; share: number; seconds?: number }[];
+  counters?: { name: string; value: number; unit?: string }[];
+  files?: string[];
+};
+
 interface Conditions {
+  facts?: Record<string, number>;
+  code?: string;
   device?: string;
   path?: string;
   threads?: number;

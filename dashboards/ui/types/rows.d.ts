@@ -169,6 +169,7 @@ interface Rows {
       params: Record<string, unknown> | null;
       conditions: Conditions;
       log: Words;
+      profile: Profile | null;
       twin: { variant: string; max_abs_diff: Figure; seconds: Figure; not_compared?: string } | null;
       metrics: Record<string, number> | null;
       metric_units: Record<string, { unit?: string; better?: string; side?: boolean }> | null;
@@ -188,6 +189,7 @@ interface Rows {
     rounds: number;
     min_effect: number;
     detectable: Figure;
+    explanation: string[] | null;
   };
   "run-exclusion": { excluded_reason: Words };
   "run-grid": JobId &

@@ -19,8 +19,8 @@ const (
 	// A try that is dropFactor times as slow as the best is dropped after a few samples.
 	dropFactor = 1.5
 	// A try hangs once it has taken hangMargin, and hangFactor times as long as right ones do.
-	hangMargin job.Seconds = 10
-	hangFactor             = 5
+	hangMargin = job.Seconds(10)
+	hangFactor = 5
 	// blindLimit is the time-out until some try has been right. It doubles with each try that runs into it.
 	blindLimit job.Seconds = 60
 )
@@ -69,9 +69,10 @@ func (t *Tuner) hangLimit(s *survey, trial api.Trial) job.Seconds {
 	var took []float64
 	timeouts := 0.0
 	for _, try := range s.tries() {
-		if try.Status == job.OK {
+		switch try.Status {
+		case job.OK:
 			took = append(took, float64(try.Took))
-		} else if try.Status == job.Timeout {
+		case job.Timeout:
 			timeouts++
 		}
 	}

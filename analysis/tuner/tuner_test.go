@@ -273,9 +273,10 @@ func TestACommandCannotWinByLeavingOutRows(t *testing.T) {
 		a, _ := sizes(spec)
 		r := job.NewResult(spec, job.OK)
 		r.Parts = []job.Part{{Name: "x", Status: job.OK, Stated: job.Rates{GBps: new(a)}}, {Name: "y", Status: job.OK, Stated: job.Rates{GBps: new(4 * a)}}}
-		if a == 3 {
+		switch a {
+		case 3:
 			r.Parts[0].Status = job.Incorrect
-		} else if a == 4 {
+		case 4:
 			r.Parts = r.Parts[1:]
 		}
 		return r

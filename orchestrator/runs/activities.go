@@ -85,7 +85,9 @@ func (a *Activities) FinishRun(ctx context.Context, runID int64, remainder job.S
 		return err
 	}
 	run, err := Get(ctx, a.DB, runID)
-	if err == nil {
+	if err == nil && run.Tuning {
+		a.Log.Info("tuning ended", "tuning", runID, "state", run.State)
+	} else if err == nil {
 		a.Log.Info("run ended", "run", runID, "state", run.State, "verdict", run.Verdict, "jobs", run.PlannedJobs)
 	}
 	return err

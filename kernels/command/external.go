@@ -16,9 +16,13 @@ import (
 
 // Build runs a workspace's build in dir. What it prints goes to log.
 func Build(spec job.Spec, dir string, log io.Writer) job.Result {
-	// Builds start compiler caches and the like, and leave them running.
-	if err := shell(spec.Workspace.Build, dir, spec.DefinedVariables(), log, log); err != nil && !errors.Is(err, errLeftRunning) {
-		return job.Failure(spec, job.Crashed, "the build failed (%v); its output is in the job's log", err).Because(job.CauseBuild)
+	quote, err := runQuoting(log, func(stdout, stderr io.Writer) error {
+		return shell(spec.Workspace.Build, dir, spec.DefinedVariables(), stdout, stderr)
+	})
+	if errors.Is(err, errNotKept) {
+		return notKept(spec, err)
+	} else if err != nil {
+		return job.Failure(spec, job.Crashed, "the build failed (%v)%s", err, quote).Because(job.CauseBuild)
 	}
 	return job.NewResult(spec, job.OK)
 }
@@ -42,15 +46,11 @@ func Run(spec job.Spec, dir string, log io.Writer) job.Result {
 	c := spec.Command
 	variables := variablesOf(spec)
 	if c.Check != "" {
-		var last lastLines
-		both, err := newTap(log, &last)
-		if err != nil {
+		quote, err := runQuoting(log, func(stdout, stderr io.Writer) error { return shell(c.Check, dir, variables, stdout, stderr) })
+		if errors.Is(err, errNotKept) {
 			return notKept(spec, err)
-		}
-		err = shell(c.Check, dir, variables, both.File, both.File)
-		both.detach()
-		if err != nil {
-			return job.Failure(spec, job.Incorrect, "the check failed (%v), so nothing was timed%s", err, last.quoted()).Because(job.CauseOfExit(err))
+		} else if err != nil {
+			return job.Failure(spec, job.Incorrect, "the check failed (%v), so nothing was timed%s", err, quote).Because(job.CauseOfExit(err))
 		}
 	}
 
@@ -86,12 +86,7 @@ func shellCommand(command, dir string, variables map[string]string) *exec.Cmd {
 func shell(command, dir string, variables map[string]string, stdout, stderr io.Writer) error {
 	cmd := shellCommand(command, dir, variables)
 	cmd.Stdout, cmd.Stderr = stdout, stderr
-	// A child left in the background may keep the pipes open. It ends with the runner's group.
-	cmd.WaitDelay = backgroundGrace
-	if err := cmd.Run(); !errors.Is(err, exec.ErrWaitDelay) {
-		return err
-	}
-	return errLeftRunning
+	return cmd.Run()
 }
 
 // backgroundGrace is how long a command's pipes may stay open after it has ended.

@@ -1,6 +1,7 @@
 package command
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -18,9 +19,10 @@ import (
 // output is what a command prints and writes.
 type output struct {
 	*job.Command
-	dir            string
-	stdout, stderr spool
-	filesBefore    map[string]time.Time
+	dir              string
+	stdout, stderr   spool
+	lastOut, lastErr lastLines
+	filesBefore      map[string]time.Time
 }
 
 // newOutput must be called before the command starts.
@@ -30,19 +32,26 @@ func newOutput(c *job.Command, dir string) *output {
 
 // capture runs the command. What it prints goes to log too, which must be safe for concurrent use.
 func (o *output) capture(log io.Writer, run func(stdout, stderr io.Writer) error) error {
+	o.stdout.essential = len(o.Results) == 0
+	stdout, stderr := io.MultiWriter(&o.lastOut, &o.stdout), io.MultiWriter(&o.lastErr, &o.stderr)
 	// Beside files of results, what is printed matters only to patterns, and only if the files leave one unmatched.
 	if len(o.Results) > 0 && len(o.Pattern) == 0 {
-		// Not log itself, which may be a file: only a pipe shows whether a background process can still print.
-		return run(io.MultiWriter(log), log)
+		stdout, stderr = &o.lastOut, &o.lastErr
 	}
-	o.stdout.essential = len(o.Results) == 0
-	stderr, err := newTap(log, &o.stderr)
+	taps, err := newTaps(log, stdout, stderr)
 	if err != nil {
 		return err
 	}
-	defer stderr.detach()
-	return run(io.MultiWriter(log, &o.stdout), stderr.File)
+	defer taps[1].detach()
+	err = run(taps[0].File, taps[1].File)
+	if stillOpen := taps[0].detach(); stillOpen && err == nil {
+		return errLeftRunning
+	}
+	return err
 }
+
+// quoted is the end of what a command that failed has printed, for its reason.
+func (o *output) quoted() string { return cmp.Or(o.lastErr.quoted(), o.lastOut.quoted()) }
 
 func (o *output) close() {
 	o.stdout.close()

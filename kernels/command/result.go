@@ -37,7 +37,7 @@ func resultOf(spec job.Spec, out *output, exit error, log io.Writer) job.Result 
 		return notKept(spec, exit)
 	// A test program exits with an error when one of its rows has failed, and the row says more.
 	case exit != nil && tally.Wrong == 0:
-		return job.Failure(spec, job.Crashed, "the command failed (%v); its output is in the job's log", exit).Because(job.CauseOfExit(exit))
+		return job.Failure(spec, job.Crashed, "the command failed (%v)%s", exit, out.quoted()).Because(job.CauseOfExit(exit))
 	case err != nil:
 		return job.Failure(spec, job.Crashed, "reading the command's output: %v", err).Because(job.CauseCode)
 	}

@@ -6,9 +6,8 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
-	"sync"
-	"time"
 
 	"github.com/kernelfarm/kernelfarm/formats"
 	"github.com/kernelfarm/kernelfarm/internal/atomicfile"
@@ -77,9 +76,9 @@ type lastLines struct {
 
 func (l *lastLines) Write(p []byte) (int, error) {
 	const mostBytes = 1000
-	if l.end = append(l.end, p...); len(l.end) > mostBytes {
-		l.end, l.cut = l.end[len(l.end)-mostBytes:], true
-	}
+	l.cut = l.cut || len(l.end)+len(p) > mostBytes
+	l.end = append(l.end, p[max(0, len(p)-mostBytes):]...)
+	l.end = slices.Delete(l.end, 0, max(0, len(l.end)-mostBytes))
 	return len(p), nil
 }
 
@@ -100,48 +99,4 @@ func (l *lastLines) quoted() string {
 		return ""
 	}
 	return ": " + strings.Join(lines[max(0, len(lines)-mostLines):], " | ")
-}
-
-// tap is a pipe to the log, and until it is detached to a second writer. Unlike the pipes
-// of os/exec it stays open, so that a server which a command has started can go on logging.
-type tap struct {
-	// File is the end that the command writes to.
-	*os.File
-	mutex sync.Mutex
-	keep  io.Writer
-	ended chan struct{}
-}
-
-func newTap(log, keep io.Writer) (*tap, error) {
-	r, w, err := os.Pipe()
-	if err != nil {
-		return nil, fmt.Errorf("%w: %w", errNotKept, err)
-	}
-	t := &tap{File: w, keep: keep, ended: make(chan struct{})}
-	go func() {
-		defer close(t.ended)
-		defer r.Close()
-		_, _ = io.Copy(io.MultiWriter(log, tapKeeper{t}), r)
-	}()
-	return t, nil
-}
-
-type tapKeeper struct{ *tap }
-
-func (k tapKeeper) Write(p []byte) (int, error) {
-	k.mutex.Lock()
-	defer k.mutex.Unlock()
-	return k.keep.Write(p)
-}
-
-// detach waits for the rest of what the command printed, and lets go of the second writer.
-func (t *tap) detach() {
-	_ = t.Close()
-	select {
-	case <-t.ended:
-	case <-time.After(backgroundGrace):
-	}
-	t.mutex.Lock()
-	defer t.mutex.Unlock()
-	t.keep = io.Discard
 }

@@ -1,0 +1,5 @@
+//go:build !linux
+
+package command
+
+func connectInOrder([]*tap) bool { return false }

@@ -2,11 +2,11 @@
 SELECT *
 FROM (
   SELECT machine, name, variant, dtype, backend, status, coalesce(reason, regression) AS reason, regression IS NOT NULL AS regressed,
-    figure, value, unit, tflops, gbps, max_error, emulated, throttled OR suspect AS doubtful, result_id, NULL::bigint AS job_id
+    figure, value, unit, tflops, gbps, max_error, emulated, throttled OR suspect AS doubtful, result_id, NULL::bigint AS job_id, reproduce
   FROM all_results
   WHERE run_id = @run::bigint
   UNION ALL
-  SELECT machine, name, variant, dtype, backend, state, waiting_for, false, NULL, NULL, NULL, NULL, NULL, NULL, false, false, NULL, job_id
+  SELECT machine, name, variant, dtype, backend, state, waiting_for, false, NULL, NULL, NULL, NULL, NULL, NULL, false, false, NULL, job_id, NULL
   FROM run_jobs
   WHERE run_id = @run::bigint AND state <> 'done'
 ) cell

@@ -41,6 +41,7 @@ func testNewFarm(chromium context.Context, t *testing.T) {
 	t.Run("empty and missing things say what to do", f.testEmptyStates)
 	f.AddWorker("box")
 	t.Run("a run is followed and cancelled", f.testLiveRun)
+	t.Run("logs are live, and files download", f.testLogsAndArtifacts)
 	t.Run("another origin cannot act", f.testOtherOrigin)
 	t.Run("users' text stays text", f.testUsersText)
 	t.Run("a tuning shows its progress and its parameters", f.testTuning)

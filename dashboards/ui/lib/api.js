@@ -17,11 +17,13 @@ export class ApiError extends Error {
 /**
  * @param {string} path
  * @param {RequestInit} options
+ * @param {boolean} asFile
  */
-async function send(path, options) {
+async function send(path, options, asFile = false) {
   const response = await fetch(`/api/v1${path}`, { cache: "no-store", ...options }).catch(() => {
     throw new ApiError(0, "the farm did not answer");
   });
+  if (asFile && response.ok) return response.blob();
   // A proxy's error page is not JSON.
   const body = await response.json().catch(() => null);
   if (response.ok && body !== null) return body;
@@ -31,11 +33,12 @@ async function send(path, options) {
 /**
  * @param {string} path
  * @param {RequestInit} options
+ * @param {boolean} asFile
  */
-async function sendSignedIn(path, options) {
+async function sendSignedIn(path, options, asFile = false) {
   const key = currentSession()?.key ?? "";
   try {
-    return await send(path, { ...options, headers: { "Content-Type": "application/json", "X-Kfarm-Session": key } });
+    return await send(path, { ...options, headers: { "Content-Type": "application/json", "X-Kfarm-Session": key } }, asFile);
   } catch (error) {
     if (error instanceof ApiError && error.status === 401 && currentSession()?.key === key) dropSession(error.message);
     throw error;
@@ -66,6 +69,22 @@ export async function ask(name, parameters = {}) {
 export function runProgress(id) {
   // Skipping every result leaves the run, and what it waits for.
   return sendSignedIn(`/runs/${id}/results?after=1000000000`, { signal: visitSignal() });
+}
+
+/**
+ * @param {string} id
+ * @returns {Promise<Artifact[]>}
+ */
+export function runArtifacts(id) {
+  return sendSignedIn(`/runs/${id}/artifacts`, { signal: visitSignal() });
+}
+
+/**
+ * @param {number} id
+ * @returns {Promise<Blob>}
+ */
+export function artifactContent(id) {
+  return sendSignedIn(`/artifacts/${id}`, {}, true);
 }
 
 /** @returns {Promise<Machine[]>} */

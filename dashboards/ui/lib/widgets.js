@@ -140,9 +140,3 @@ export const sqlButton = ({ sql }) => copyButton("Copy as SQL", sql);
 
 /** @param {string} line */
 export const command = (line) => h("div", { class: "command" }, h("code", {}, line), copyButton("Copy", line));
-
-/** @param {string} text What a job printed. A terminal's colour codes would only be clutter. */
-export function logText(text) {
-  const colorCodes = new RegExp(`${String.fromCharCode(27)}\\[[0-9;]*m`, "g");
-  return h("pre", { class: "log", tabindex: 0 }, text.replace(colorCodes, ""));
-}

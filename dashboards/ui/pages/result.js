@@ -22,11 +22,11 @@ import { sentence } from "../lib/states.js";
 import {
   badge,
   card,
+  command,
   commitLabel,
   copyButton,
   facts,
   footnote,
-  logText,
   notice,
   pageHead,
   sideBySide,
@@ -36,6 +36,7 @@ import {
   when,
 } from "../lib/widgets.js";
 import { conditionFacts } from "../parts/conditions.js";
+import { logView } from "../parts/log-view.js";
 import { kernelCard, profileCard } from "../parts/profile.js";
 
 /** @typedef {Rows["result"]} Result */
@@ -57,6 +58,7 @@ export async function resultPage({ key }) {
       sqlButton(answer),
     ),
     r.reason && notice(toneOf(r.status), sentence(r.reason)),
+    r.reproduce && card("Reproduce", command(r.reproduce)),
     r.regression && notice("bad", sentence(r.regression)),
     r.emulated && notice("warning", "A stand-in for the device ran this, so its time means nothing."),
     r.throttled && notice("warning", "The device was throttled, so this result does not rank or raise an alert."),
@@ -79,8 +81,18 @@ export async function resultPage({ key }) {
     r.seconds !== null && samplesCard(r, r.seconds),
     sideBySide(card("Measurement", facts(measurementFacts(r))), conditionsCard(r), kernelCard(r.conditions), parametersCard(r)),
     profileCard(r.profile),
-    r.log && card("Log", logText(r.log)),
+    r.log && logCard(r.result_id, r.log),
   ];
+}
+
+/**
+ * @param {number} id
+ * @param {string} log
+ */
+function logCard(id, log) {
+  const view = logView(`result-${id}.log`);
+  view.show(log);
+  return card("Log", view.element);
 }
 
 /** @param {Result} r */

@@ -1,4 +1,4 @@
-import { act, ask, numberIn, runProgress } from "../lib/api.js";
+import { act, ask, numberIn, runArtifacts, runProgress } from "../lib/api.js";
 import { announce, fill, h } from "../lib/dom.js";
 import { filterBar, searchBox, suiteName } from "../lib/filters.js";
 import { count, difference, span } from "../lib/format.js";
@@ -8,6 +8,7 @@ import { live } from "../lib/live.js";
 import { mayAct } from "../lib/session.js";
 import { sentence } from "../lib/states.js";
 import { commitLabel, notice, pageHead, when } from "../lib/widgets.js";
+import { artifactsCard } from "../parts/artifacts.js";
 import { comparisonCard } from "../parts/comparison.js";
 import { jobGridCard } from "../parts/job-grid.js";
 import { jobLogs } from "../parts/job-logs.js";
@@ -26,17 +27,18 @@ export async function runPage({ key, query }) {
   async function load() {
     // The run comes first: once it has ended, all that is read after it is complete.
     const progress = await runProgress(id);
-    const [cells, logs, comparisons, exclusion] = await Promise.all([
+    const [artifacts, cells, logs, comparisons, exclusion] = await Promise.all([
+      runArtifacts(id),
       ask("run-grid", { run: id, search }),
       ask("run-logs", { run: id, search }),
       progress.run.gate ? ask("run-comparisons", { run: id, search }) : null,
       progress.run.finished_at ? ask("run-exclusion", { run: id }) : null,
     ]);
-    return { progress, cells, logs, comparisons, excluded: exclusion?.rows[0]?.excluded_reason };
+    return { progress, artifacts, cells, logs, comparisons, excluded: exclusion?.rows[0]?.excluded_reason };
   }
 
   /** @param {Awaited<ReturnType<typeof load>>} data */
-  function draw({ progress, cells, logs, comparisons, excluded }) {
+  function draw({ progress, artifacts, cells, logs, comparisons, excluded }) {
     const { run } = progress;
     return [
       pageHead([`Run ${id} `, runBadge(run)], description(run), !run.finished_at && cancel),
@@ -54,6 +56,7 @@ export async function runPage({ key, query }) {
       ),
       comparisons && comparisonCard(run, comparisons),
       jobGridCard(run, cells, search),
+      artifactsCard(id, artifacts, search),
       logsCard(logs.rows),
     ];
   }

@@ -4,7 +4,7 @@ import { count, kindOf } from "../lib/format.js";
 import { machineLink, resultLink } from "../lib/links.js";
 import { distinct, groups } from "../lib/lists.js";
 import { table } from "../lib/table.js";
-import { badge, card, footnote, muted } from "../lib/widgets.js";
+import { badge, card, command, footnote, muted } from "../lib/widgets.js";
 import { statusOf } from "./job-grid.js";
 
 const gravestFirst = ["incorrect", "crashed", "timeout", "regressed", "lost"];
@@ -21,7 +21,7 @@ export function problemsCard(cells) {
       { head: "Status", cell: ([first]) => badge(statusOf(first)) },
       { head: "Benchmark", cell: benchmarks, kind: "text" },
       { head: "Machine", cell: machines, kind: "minor" },
-      { head: "Why", cell: ([first]) => first.reason, kind: "text grow" },
+      { head: "Why", cell: ([first]) => [first.reason, first.reproduce && command(first.reproduce)], kind: "text grow" },
     ]),
     causes.length > mostCauses && footnote(`There are ${causes.length - mostCauses} more causes. The grid below leads to each.`),
   );

@@ -171,6 +171,7 @@ interface Rows {
       log: Words;
       profile: Profile | null;
       twin: { variant: string; max_abs_diff: Figure; seconds: Figure; not_compared?: string } | null;
+      reproduce: Words;
       metrics: Record<string, number> | null;
       metric_units: Record<string, { unit?: string; better?: string; side?: boolean }> | null;
     };
@@ -197,6 +198,7 @@ interface Rows {
       machine: string;
       status: string;
       reason: Words;
+      reproduce: Words;
       regressed: boolean;
       tflops: Figure;
       gbps: Figure;
@@ -206,7 +208,7 @@ interface Rows {
       result_id: Figure;
       job_id: Figure;
     };
-  "run-logs": JobId & { job_id: number; machine: string; bytes: number };
+  "run-logs": JobId & { job_id: number; machine: string; bytes: number; live: Words };
   runs: {
     run_id: number;
     created_at: string;

@@ -10,6 +10,7 @@ import (
 	"github.com/kernelfarm/kernelfarm/kernels/cpu/isa"
 	"github.com/kernelfarm/kernelfarm/kernels/measure"
 	"github.com/kernelfarm/kernelfarm/kernels/op"
+	"github.com/kernelfarm/kernelfarm/kernels/tensor"
 )
 
 // spoiled is a device whose answers a test changes before they are checked.
@@ -44,6 +45,12 @@ func TestFaultsInLargeCasesAreFound(t *testing.T) {
 	backward := attentionKernel{"attention-backward", backend.Tuned, op.StageAll}
 	manyHeads := backward.spec(t, "f32", op.AttentionShape{Batch: 16, Heads: 2, KVHeads: 1, Seq: 900, HeadDim: 32, Causal: true})
 	longHead := backward.spec(t, "f32", op.AttentionShape{Batch: 1, Heads: 2, KVHeads: 1, Seq: 4000, HeadDim: 32, Causal: true})
+	long := op.AttentionShape{Batch: 2, Heads: 2, KVHeads: 1, Seq: 5000, HeadDim: 32, Causal: true, Layout: op.LayoutBTHD}
+	forward, narrowForward, dqStage := flashKernels[0].spec(t, "f32", long), flashKernels[0].spec(t, "bf16", long), flashKernels[2].spec(t, "f32", long)
+	outRow := func(p op.Problem) []byte {
+		o := p.(*op.AttentionForward).O
+		return o.Tensor.Bytes()[o.Tensor.DType.Bytes(o.At(1, 0, 4321)):][:o.Tensor.DType.Bytes(long.HeadDim)]
+	}
 	product := untimedSpec(t, "matmul", backend.Tuned, "f32", op.MatMulShape{M: 2000, N: 1000, K: 1000})
 	gradient := func(pick func(*op.AttentionBackward) op.HeadView, batch, row int) func(op.Problem) {
 		return func(p op.Problem) {
@@ -66,6 +73,12 @@ func TestFaultsInLargeCasesAreFound(t *testing.T) {
 		{manyHeads, gradient(dv, 9, 451), []string{"the sum of a head of dv", "dv[9 0 0 0]"}},
 		{longHead, nil, nil},
 		{longHead, gradient(dk, 0, 2345), []string{"dk[0 0 2345 0]"}},
+		{forward, nil, nil},
+		{forward, func(p op.Problem) { tensor.As[float32](outRow(p))[7] += 0.001 }, []string{"the mean of a row of o", "o[1 4321 0 0]"}},
+		{narrowForward, nil, nil},
+		{narrowForward, func(p op.Problem) { clear(outRow(p)) }, []string{"the mean of a row of o", "o[1 4321 0 0]"}},
+		{dqStage, nil, nil},
+		{dqStage, gradient(dq, 1, 4321), []string{"the mean of a row of dq", "dq[1 4321 0 0]"}},
 		{product, nil, nil},
 		{product, func(p op.Problem) { p.(*op.MatMul).C.F32()[1235*1000+999] += 0.001 }, []string{"a random projection of c", "c[1235 992]"}},
 	} {

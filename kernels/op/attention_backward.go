@@ -73,7 +73,14 @@ func (op *attentionBackwardOp) Declare(set *tensor.Set, dtype tensor.DType) Prob
 	default:
 		p.DQ, p.DK, p.DV = op.declareQKV(outputs, "d")
 	}
+	if p.checksDQMeans() {
+		set.AfterFill = func() { p.level(p.K, 0) }
+	}
 	return p
+}
+
+func (p *AttentionBackward) checksDQMeans() bool {
+	return p.Stage != StageDKV && p.checksRowMeans(queryGradientProducts)
 }
 
 // cancellationFloor applies where dQ and dK cancel to under this share of their
@@ -100,6 +107,9 @@ func (p *AttentionBackward) Expect(rng *rand.Rand) []Expectation {
 	sampled := len(dq.Rows) < int(p.queryRows()) || len(dk.Rows) < p.Batch*p.KVHeads*p.Keys()
 	if sampled && p.Stage != StageDQ {
 		expected = append(expected, p.checksums(dk)...)
+	}
+	if p.checksDQMeans() {
+		expected = append(expected, p.rowMeans(dq, p.DQ, 0))
 	}
 	return expected
 }

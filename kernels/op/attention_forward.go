@@ -32,13 +32,16 @@ func (op *attentionForwardOp) Declare(set *tensor.Set, dtype tensor.DType) Probl
 	p.O = op.declareLikeQ(outputsOf(set, dtype), "o")
 	p.LSE = set.Output("lse", tensor.F32, op.Batch, op.Heads, op.Seq)
 	p.LSE.Optional = true
+	if op.checksRowMeans(outProducts) {
+		set.AfterFill = func() { p.level(p.V, p.valueMean()) }
+	}
 	return p
 }
 
 // Expect implements Problem.
 func (p *AttentionForward) Expect(rng *rand.Rand) []Expectation {
 	r := attentionReference{AttentionShape: p.AttentionShape, q: p.Q, k: p.K, v: p.V}
-	queries := r.chooseQueries(rng, 2)
+	queries := r.chooseQueries(rng, outProducts)
 	outRows, lseRows := make([]Row, len(queries)), make([]Row, len(queries))
 	r.inBatches(queries, func(first int, batch []int) {
 		weights, outs := make([]runningSoftmax, len(batch)), newMatrix(len(batch), p.HeadDim)
@@ -52,9 +55,13 @@ func (p *AttentionForward) Expect(rng *rand.Rand) []Expectation {
 		}
 	})
 	tolerance := attentionTolerance(p.DType)
-	return []Expectation{
+	expected := []Expectation{
 		{Name: "o", Tensor: p.O.Tensor, Rows: outRows, Tolerance: tolerance},
 		// An error in a logarithm is already a relative error in its argument. Logits are f32 sums in bf16 too.
 		{Name: "lse", Tensor: p.LSE, Rows: lseRows, Tolerance: min(tolerance, ToleranceF16), Floor: 1, Auxiliary: true},
 	}
+	if p.checksRowMeans(outProducts) {
+		expected = append(expected, p.rowMeans(expected[0], p.O, p.valueMean()))
+	}
+	return expected
 }

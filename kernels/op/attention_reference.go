@@ -60,10 +60,14 @@ type attentionReference struct {
 	q, k, v, dOut HeadView
 }
 
+func (s AttentionShape) queryCost(products float64) float64 {
+	return float64(s.HeadDim) * (products*s.pairs()/s.queryRows() + keepingCost)
+}
+
 // chooseQueries spreads over all heads the queries that the budget allows, at so many products a pair.
 func (r attentionReference) chooseQueries(rng *rand.Rand, products float64) []int {
 	all := int(r.queryRows())
-	queries := chooseSlices(rng, all, float64(r.HeadDim)*(products*r.pairs()/r.queryRows()+keepingCost))
+	queries := chooseSlices(rng, all, r.queryCost(products))
 	if r.Causal && len(queries) >= 3 && len(queries) < all {
 		// The very first row is far larger than most, and in a small sample would hide their errors.
 		queries[0] = r.Seq - 1
@@ -115,7 +119,7 @@ func (r attentionReference) eachPair(batch []int, visit func(i, position int, lo
 
 // queryGradients gives chosen rows of dQ, and a row's mean sum of the squares of the terms that cancel in it.
 func (r attentionReference) queryGradients(rng *rand.Rand, dq HeadView) (rows []Row, termSquares float64) {
-	queries := r.chooseQueries(rng, 4)
+	queries := r.chooseQueries(rng, queryGradientProducts)
 	rows, squares := make([]Row, len(queries)), make([]float64, len(queries))
 	r.inBatches(queries, func(first int, batch []int) {
 		// With weights p and terms t = p·(dO·v), dQ = scale·(Σ t·k − Σ t · Σ p·k).

@@ -75,6 +75,21 @@ func TestEverySliceHasAChance(t *testing.T) {
 	require.Len(t, seen, 2*20)
 }
 
+func TestEveryQueryOfASampledCaseHasAChance(t *testing.T) {
+	r := attentionReference{AttentionShape: AttentionShape{Batch: 2, Heads: 3, KVHeads: 1, Seq: 50, KVSeq: 1 << 17, HeadDim: 128, Causal: true}}
+	for _, products := range []float64{outProducts, queryGradientProducts} {
+		seen := map[int]bool{}
+		for seed := range uint64(2000) {
+			queries := r.chooseQueries(rand.New(rand.NewPCG(seed, 0)), products)
+			require.Less(t, len(queries), 15)
+			for _, query := range queries {
+				seen[query] = true
+			}
+		}
+		require.Len(t, seen, 2*3*50)
+	}
+}
+
 // The hash is that of a released series.
 func TestKVSeqAtItsDefaultKeepsTheSeries(t *testing.T) {
 	for _, more := range []string{"", `, "kv_seq": 128`} {

@@ -131,13 +131,19 @@ const (
 
 // chooseSlices picks which of n slices to check, given what one costs.
 func chooseSlices(rng *rand.Rand, n int, multiplyAddsEach float64) []int {
-	return choose(rng, n, int(min(float64(n), max(1, referenceBudget/multiplyAddsEach))))
+	return choose(rng, n, affordableSlices(n, multiplyAddsEach))
 }
+
+func affordableSlices(n int, multiplyAddsEach float64) int {
+	return int(min(float64(n), max(1, referenceBudget/multiplyAddsEach)))
+}
+
+func choosesAll(n, count int) bool { return 2*count >= n }
 
 // choose picks count of the numbers below n, in order, or all if that is at most twice as
 // many. The first and last, where tiling goes wrong most often, are among any three or more.
 func choose(rng *rand.Rand, n, count int) []int {
-	if 2*count >= n {
+	if choosesAll(n, count) {
 		all := make([]int, n)
 		for i := range all {
 			all[i] = i

@@ -6,7 +6,11 @@ import (
 )
 
 // Set is all the tensors of one job.
-type Set struct{ tensors []*Tensor }
+type Set struct {
+	tensors []*Tensor
+	// AfterFill, if set, ends each Fill. It gives the random inputs a structure.
+	AfterFill func()
+}
 
 // Add declares t.
 func (s *Set) Add(t *Tensor) *Tensor {
@@ -75,6 +79,9 @@ func (s *Set) Fill(seed int64) {
 		if t.Fill.Kind != "" {
 			t.randomize(seed, i)
 		}
+	}
+	if s.AfterFill != nil {
+		s.AfterFill()
 	}
 }
 

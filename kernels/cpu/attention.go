@@ -5,7 +5,6 @@ import (
 	"github.com/kernelfarm/kernelfarm/kernels/cpu/attention"
 	"github.com/kernelfarm/kernelfarm/kernels/cpu/isa"
 	"github.com/kernelfarm/kernelfarm/kernels/op"
-	"github.com/kernelfarm/kernelfarm/kernels/tensor"
 )
 
 func init() {
@@ -18,24 +17,21 @@ func init() {
 }
 
 func registerAttention[P op.Problem](variant string, kernel func(attention.Machine, P) attention.Plan) {
-	register(variant, func(d *device, p P) (backend.Plan, error) { return planAttention(d, d.path, kernel, p), nil })
+	register(variant, func(d planner, p P) (backend.Plan, error) { return planAttention(d, d.path, kernel, p), nil })
 }
 
-func planAttention[P op.Problem](d *device, path isa.Path, kernel func(attention.Machine, P) attention.Plan, p P) backend.Plan {
-	plan := kernel(attention.Machine{Path: path, Pool: d.pool}, p)
+func planAttention[P op.Problem](d planner, path isa.Path, kernel func(attention.Machine, P) attention.Plan, p P) backend.Plan {
+	plan := kernel(attention.Machine{Path: path, Pool: d.pool, Sizes: d.attention}, p)
 	return d.repeat(path, plan.Scratch, plan.Prepare)
 }
 
-func planVanillaBackward(d *device, p *op.AttentionBackward) (backend.Plan, error) {
+func planVanillaBackward(d planner, p *op.AttentionBackward) (backend.Plan, error) {
 	if p.Stage != op.StageAll {
 		return backend.Plan{}, backend.Unsupported("vanilla attention has no separate %s stage", p.Stage)
 	}
 	return planAttention(d, d.path, attention.VanillaBackward, p), nil
 }
 
-func planScalarAttention(d *device, p *op.AttentionForward) (backend.Plan, error) {
-	if p.DType != tensor.F32 {
-		return backend.Plan{}, backend.Unsupported("the CPU's scalar attention is f32 only")
-	}
+func planScalarAttention(d planner, p *op.AttentionForward) (backend.Plan, error) {
 	return planAttention(d, isa.Portable, attention.ScalarForward, p), nil
 }

@@ -18,7 +18,7 @@ func planSpec(t *testing.T, device backend.Device, spec job.Spec) (backend.Plan,
 	op, err := op.Parse(spec)
 	require.NoError(t, err)
 	set := new(tensor.Set)
-	plan, err := device.Plan(backend.Task{Problem: op.Declare(set, tensor.DType(spec.DType)), Tensors: set, Variant: spec.Variant})
+	plan, err := device.Plan(backend.Task{Problem: op.Declare(set, tensor.DType(spec.DType)), Tensors: set, Variant: spec.Variant, Defines: spec.Defines})
 	require.NoError(t, err)
 	return plan, set
 }

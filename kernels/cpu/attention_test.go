@@ -119,7 +119,7 @@ func TestAttentionIsRightAtAnyShape(t *testing.T) {
 			seed := rapid.Int64Range(1, suite.MaxSeed).Draw(t, "seed")
 			for _, kernel := range allAttentionKernels {
 				spec := kernel.spec(t, dtype, shape)
-				spec.Seed = seed
+				spec.Seed, spec.Defines = seed, drawSizes(t, spec)
 				requireRight(t, device, spec, measure.Options{Placement: placement})
 			}
 		})
@@ -128,15 +128,18 @@ func TestAttentionIsRightAtAnyShape(t *testing.T) {
 
 func TestAttentionIsRightAtShapesThatChangeItsSchedule(t *testing.T) {
 	shapes := map[string]op.AttentionShape{
-		"whole heads dealt to a thread": {Batch: 7, Heads: 8, KVHeads: 4, Seq: 20, HeadDim: 8, Layout: op.LayoutBTHD, QChunks: 2, Causal: true},
-		"several tasks of keys a head":  {Batch: 1, Heads: 2, KVHeads: 1, Seq: 1030, HeadDim: 3, Causal: true},
-		"logits far past exp's range":   {Batch: 1, Heads: 2, Seq: 140, HeadDim: 16, Scale: 10},
+		"whole heads dealt to a thread":  {Batch: 7, Heads: 8, KVHeads: 4, Seq: 20, HeadDim: 8, Layout: op.LayoutBTHD, QChunks: 2, Causal: true},
+		"several tasks of keys a head":   {Batch: 1, Heads: 2, KVHeads: 1, Seq: 1030, HeadDim: 3, Causal: true},
+		"several windows of split heads": {Batch: 7, Heads: 2, KVHeads: 1, Seq: 40, KVSeq: 550, HeadDim: 3, Causal: true},
+		"few queries, split keys":        {Batch: 1, Heads: 14, KVHeads: 2, Seq: 11, KVSeq: 530, HeadDim: 40, Causal: true, Layout: op.LayoutBTHD},
+		"a split that is partly unseen":  {Batch: 1, Heads: 1, Seq: 12, KVSeq: 70, KVChunks: 35, HeadDim: 8, Causal: true},
+		"logits far past exp's range":    {Batch: 1, Heads: 2, Seq: 140, HeadDim: 16, Scale: 10},
 	}
 	onEveryPath(t, func(t *testing.T, path isa.Path) {
 		device := openPath(t, path, 2)
 		for name, shape := range shapes {
 			t.Run(name, func(t *testing.T) {
-				if testing.Short() && shape.Seq > 1000 {
+				if testing.Short() && shape.Keys() > 500 {
 					t.Skip("slow")
 				}
 				for _, kernel := range flashKernels {

@@ -7,10 +7,10 @@ import (
 )
 
 func init() {
-	register(backend.Tuned, func(d *device, p *op.PeakFLOPs) (backend.Plan, error) {
+	register(backend.Tuned, func(d planner, p *op.PeakFLOPs) (backend.Plan, error) {
 		return d.repeat(d.path, 0, func() func() { return ceilings.PeakFLOPs(d.path, d.pool, p) }), nil
 	})
-	register(backend.Tuned, func(d *device, p *op.ReadBandwidth) (backend.Plan, error) {
+	register(backend.Tuned, func(d planner, p *op.ReadBandwidth) (backend.Plan, error) {
 		return d.repeat(d.path, 0, func() func() { return ceilings.ReadBandwidth(d.path, d.pool, p) }), nil
 	})
 }

@@ -21,11 +21,11 @@ func init() {
 
 func registerDecode[P op.Problem]() {
 	for _, variant := range []string{backend.Scalar, backend.Tuned} {
-		register(variant, func(d *device, p P) (backend.Plan, error) { return d.planDecode(p, variant), nil })
+		register(variant, func(d planner, p P) (backend.Plan, error) { return d.planDecode(p, variant), nil })
 	}
 }
 
-func (d *device) planDecode(problem op.Problem, variant string) backend.Plan {
+func (d planner) planDecode(problem op.Problem, variant string) backend.Plan {
 	var scratch gpu.Scratch
 	program, _ := gpu.NewDecode(problem, &scratch) // Only decode problems are registered.
 	bytes := int64(scratch.Size()) + decode.Workspace(program.Shape, d.pool.Threads())
@@ -34,7 +34,7 @@ func (d *device) planDecode(problem op.Problem, variant string) backend.Plan {
 			steps := decode.Scalar(d.pool, program.Shape, scratch.Size())
 			return &kernel{once: func() { program.Emit(steps) }, details: d.details(isa.Portable)}, nil
 		}
-		steps := decode.NewTuned(d.path, d.pool, program.Shape, scratch.Size())
+		steps := decode.NewTuned(d.path, d.pool, d.decode, program.Shape, scratch.Size())
 		path, dot := steps.Path()
 		details := d.details(path)
 		if dot != "" {

@@ -11,15 +11,15 @@ import (
 )
 
 func init() {
-	register(backend.Scalar, func(d *device, p *op.MatMul) (backend.Plan, error) {
+	register(backend.Scalar, func(d planner, p *op.MatMul) (backend.Plan, error) {
 		return d.repeat(isa.Portable, 0, func() func() {
 			product := linear.ProductOf(p)
 			return func() { linear.Scalar(d.pool, product) }
 		}), nil
 	})
-	register(backend.Tuned, func(d *device, p *op.MatMul) (backend.Plan, error) {
-		return d.repeat(d.path, linear.Scratch(p.MatMulShape, d.pool.Threads()), func() func() {
-			multiplier, product := linear.New(d.path, d.pool), linear.ProductOf(p)
+	register(backend.Tuned, func(d planner, p *op.MatMul) (backend.Plan, error) {
+		return d.repeat(d.path, d.linear.Scratch(p.MatMulShape, d.pool.Threads()), func() func() {
+			multiplier, product := linear.New(d.path, d.pool, d.linear), linear.ProductOf(p)
 			return func() { multiplier.Multiply(product) }
 		}), nil
 	})
@@ -60,10 +60,10 @@ func (d *device) Multiply(products []backend.Product) error {
 		if p.M < 1 || len(p.A) != p.M*shape.K || len(p.C) != p.M*shape.N {
 			return fmt.Errorf("product %d is %d×%d×%d, but has %d activations and %d results", i, p.M, shape.N, shape.K, len(p.A), len(p.C))
 		}
-		batch = append(batch, linear.Product{MatMulShape: shape, A: p.A, B: w.values.F32(), C: p.C})
+		batch = append(batch, linear.ProductOfFloats(shape, p.A, w.values.F32(), p.C))
 	}
 	if d.multiplier == nil {
-		d.multiplier = linear.New(d.path, d.pool)
+		d.multiplier = linear.New(d.path, d.pool, linear.UsualSizes)
 	}
 	d.multiplier.Multiply(batch...)
 	return nil

@@ -6,4 +6,4 @@ import (
 	"github.com/kernelfarm/kernelfarm/kernels/op"
 )
 
-func planVendorMatMul(_ *device, p *op.MatMul) (backend.Plan, error) { return blas.Accelerate.Plan(p) }
+func planVendorMatMul(_ planner, p *op.MatMul) (backend.Plan, error) { return blas.Accelerate.Plan(p) }

@@ -7,6 +7,6 @@ import (
 	"github.com/kernelfarm/kernelfarm/kernels/op"
 )
 
-func planVendorMatMul(*device, *op.MatMul) (backend.Plan, error) {
+func planVendorMatMul(planner, *op.MatMul) (backend.Plan, error) {
 	return backend.Plan{}, backend.Unsupported("the CPU's vendor library is Accelerate, which only macOS has")
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/kernelfarm/kernelfarm/kernels/dispatch"
 	"github.com/kernelfarm/kernelfarm/kernels/measure"
 	"github.com/kernelfarm/kernelfarm/kernels/op"
+	"github.com/kernelfarm/kernelfarm/kernels/tensor"
 )
 
 // oddSize is small, or within a few of a size at which the products change their tiling.
@@ -26,8 +27,9 @@ func TestProductsOfOddShapes(t *testing.T) {
 	onEveryPath(t, func(t *testing.T, path isa.Path) {
 		devices := []backend.Device{openPath(t, path, 1), openPath(t, path, 3)}
 		seeded.Check(t, func(t *rapid.T) {
-			shape := op.MatMulShape{M: oddSize(t, "m", 24, 96), N: oddSize(t, "n", 64, 256), K: oddSize(t, "k", 64, 256, 512)}
-			spec := cputest.Spec(t, "matmul", backend.Tuned, shape, rapid.Int64().Draw(t, "seed"))
+			shape := op.MatMulShape{M: oddSize(t, "m", 24, 96, 200), N: oddSize(t, "n", 64, 256), K: oddSize(t, "k", 64, 256, 512)}
+			spec := untimedSpec(t, "matmul", backend.Tuned, string(rapid.SampledFrom(tensor.Floats).Draw(t, "dtype")), shape)
+			spec.Seed, spec.Defines = rapid.Int64().Draw(t, "seed"), drawSizes(t, spec)
 			result := measure.Run(spec, devices[rapid.IntRange(0, 1).Draw(t, "device")], measure.Options{Placement: cputest.Placement(t)})
 			require.Equal(t, job.OK, result.Status, "%+v: %s", shape, result.Reason)
 			require.Equal(t, string(path), result.Conditions.Path)

@@ -14,29 +14,37 @@ type planKey struct {
 }
 
 // planners holds everything that the CPU can run. Each family of operations fills in its part from its own file.
-var planners = map[planKey]func(*device, op.Problem) (backend.Plan, error){}
+var planners = map[planKey]func(planner, op.Problem) (backend.Plan, error){}
+
+// planner is the device with one job's sizes.
+type planner struct {
+	*device
+	sizes
+}
 
 // register makes plan the way to run one variant of problems of type P.
-func register[P op.Problem](variant string, plan func(*device, P) (backend.Plan, error)) {
-	planners[planKey{reflect.TypeFor[P](), variant}] = func(d *device, problem op.Problem) (backend.Plan, error) {
+func register[P op.Problem](variant string, plan func(planner, P) (backend.Plan, error)) {
+	planners[planKey{reflect.TypeFor[P](), variant}] = func(d planner, problem op.Problem) (backend.Plan, error) {
 		return plan(d, problem.(P))
 	}
 }
 
 func (d *device) Plan(task backend.Task) (backend.Plan, error) {
-	if product, ok := task.Problem.(*op.MatMul); ok {
-		if err := backend.RequireBasic("the CPU", product); err != nil {
+	if product, ok := task.Problem.(*op.MatMul); ok && task.Variant == backend.Plain {
+		if err := backend.RequireBasic("the "+backend.Plain+" variant", product); err != nil {
 			return backend.Plan{}, err
 		}
-		if task.Variant == backend.Plain {
-			return d.planPlainMatMul(product, task)
-		}
+		return d.planPlainMatMul(product, task)
 	}
 	plan, ok := planners[planKey{reflect.TypeOf(task.Problem), task.Variant}]
 	if !ok {
 		return backend.Plan{}, backend.Unsupported("the CPU has no %s variant of this operation", task.Variant)
 	}
-	return plan(d, task.Problem)
+	sizes, err := readSizes(task.Defines)
+	if err != nil {
+		return backend.Plan{}, err
+	}
+	return plan(planner{d, sizes}, task.Problem)
 }
 
 // repeat plans a kernel that is one function over the host's tensors. prepare

@@ -5,7 +5,7 @@ benchmarks:
     name: forward
     op: attention-forward
     dtypes: [f16, bf16]
-    backends: [metal, cuda]
+    backends: [cpu, metal, cuda]
     cases:
       d128-t8k: {batch: 2, heads: 16, seq: 8192, head_dim: 128}
       d128-t8k-causal: {batch: 2, heads: 16, seq: 8192, head_dim: 128, causal: true}
@@ -39,4 +39,4 @@ benchmarks:
       m64: {m: 64, n: 4096, k: 4096}
       m256: {m: 256, n: 4096, k: 14336}
       m4096: {m: 4096, n: 4096, k: 4096}
-  - {<<: *product, dtypes: [f16, bf16], backends: [metal, cuda]}
+  - {<<: *product, dtypes: [f16, bf16], backends: [cpu, metal, cuda]}

@@ -3,7 +3,6 @@ package conformance
 import (
 	"encoding/json"
 	"runtime"
-	"strings"
 
 	"github.com/kernelfarm/kernelfarm/job"
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
@@ -17,10 +16,7 @@ func Lacks(spec job.Spec) bool {
 	narrowProduct := spec.Op == "matmul" && spec.DType != "f32"
 	switch spec.Backend {
 	case backend.CPU:
-		if strings.HasPrefix(spec.Op, "attention-") {
-			return spec.Variant == backend.Scalar && spec.DType != "f32"
-		}
-		return narrowProduct || spec.Variant == backend.Vendor && runtime.GOOS != "darwin"
+		return spec.Variant == backend.Vendor && (narrowProduct || runtime.GOOS != "darwin")
 	case backend.Metal:
 		return spec.Variant == backend.Vendor && spec.DType == "bf16"
 	case backend.IPU:

@@ -2,8 +2,7 @@ package attention
 
 import (
 	"math"
-
-	"github.com/kernelfarm/kernelfarm/kernels/op"
+	"unsafe"
 )
 
 type backwardWorker struct {
@@ -68,12 +67,12 @@ func (w *backwardWorker) do(task int) (next int) {
 				next = w.expectAfter(task, t, n)
 			}
 			keys := w.seenBy(w.keys.at(block), step.queries)
-			w.differentiateScores(step, keys)
+			w.differentiateScores(step, keys, block > blocks.start)
 			if w.wantsDKV() {
 				w.addToKeys(step.queries, keys, keys.start-taskKeys.start)
 			}
 		}
-		if w.wantsDQ() {
+		if w.wantsDQ() && (w.querySums.window == 0 || w.addQueryGradients(t, step)) {
 			for offset, queries := range w.eachPanel(step.queries) {
 				w.storePanel(w.dq.rows(step.batch, step.head, queries), w.dqPanels.at(offset), w.ones)
 			}
@@ -89,8 +88,13 @@ func (w *backwardWorker) do(task int) (next int) {
 // expectAfter looks ahead to the end of a task's nth step, and to the next step.
 // After the last step that is another task's, and it returns what takeEarly gave.
 func (w *backwardWorker) expectAfter(task int, t backwardTask, n int) (next int) {
-	if step := w.step(t, n); w.wantsDQ() {
-		w.ahead.add(w.dq.rows(step.batch, step.head, step.queries), w.dim)
+	step := w.step(t, n)
+	if w.querySums.window > 0 {
+		sums, _ := w.sumsOf(step)
+		w.ahead.Add(unsafe.Pointer(&sums[0]), 1, 4*len(sums), 0)
+	}
+	if w.wantsDQ() && w.lastKeyBlock(step.queries) < t.keyBlocks.end {
+		w.expect(w.dq.rows(step.batch, step.head, step.queries))
 	}
 	if n+1 < t.steps() {
 		w.expectStep(t, n+1)
@@ -100,18 +104,18 @@ func (w *backwardWorker) expectAfter(task int, t backwardTask, n int) (next int)
 		w.expectStep(w.task(next), 0)
 	}
 	if w.wantsDKV() {
-		w.ahead.add(w.dk.rows(t.batch, t.kvHead, w.keysOf(t)), w.dim)
-		w.ahead.add(w.dv.rows(t.batch, t.kvHead, w.keysOf(t)), w.dim)
+		w.expect(w.dk.rows(t.batch, t.kvHead, w.keysOf(t)))
+		w.expect(w.dv.rows(t.batch, t.kvHead, w.keysOf(t)))
 	}
 	return next
 }
 
 func (w *backwardWorker) expectStep(t backwardTask, n int) {
 	step := w.step(t, n)
-	w.ahead.add(w.q.rows(step.batch, step.head, step.queries), w.dim)
-	w.ahead.add(w.dOut.rows(step.batch, step.head, step.queries), w.dim)
-	if w.stage == op.StageAll {
-		w.ahead.add(w.out.rows(step.batch, step.head, step.queries), w.dim)
+	w.expect(w.q.rows(step.batch, step.head, step.queries))
+	w.expect(w.dOut.rows(step.batch, step.head, step.queries))
+	if w.sumsRows() {
+		w.expect(w.out.rows(step.batch, step.head, step.queries))
 	}
 	w.cache.expect(step, w.keys.at(t.keyBlocks.start))
 }
@@ -119,7 +123,7 @@ func (w *backwardWorker) expectStep(t backwardTask, n int) {
 func (w *backwardWorker) loadQueries(t queryTask) {
 	q, dOut := w.q.rows(t.batch, t.head, t.queries), w.dOut.rows(t.batch, t.head, t.queries)
 	first := w.RowIndex(t.batch, t.head, t.queries.start)
-	if w.stage == op.StageAll {
+	if w.sumsRows() {
 		w.dots(matrix{w.rowSums[first:], 1}, w.out.rows(t.batch, t.head, t.queries), dOut)
 	}
 	for offset, rows := range w.eachPanel(span{0, t.queries.len()}) {
@@ -147,8 +151,8 @@ func (d *backwardData) startGradient(w *worker, state []float32, first, n int, s
 	}
 }
 
-// differentiateScores fills weights and dLogits for a block of keys, and adds their part of dQ.
-func (w *backwardWorker) differentiateScores(t queryTask, block span) {
+// differentiateScores fills weights and dLogits for a block of keys, and sets dQ to their part of it, or adds that.
+func (w *backwardWorker) differentiateScores(t queryTask, block span, add bool) {
 	k, v := w.cache.get(t, block)
 	for offset, queries := range w.eachPanel(t.queries) {
 		keys := w.seenBy(block, queries)
@@ -163,7 +167,7 @@ func (w *backwardWorker) differentiateScores(t queryTask, block span) {
 		}
 		w.softmaxGradient(&weights[0], &dLogits[0], keys.len(), &w.states.at(offset)[0])
 		if w.wantsDQ() {
-			w.multiplyTransposed(w.dqPanels.at(offset), k, dLogits, w.dim, keys.len(), keys.start > 0)
+			w.multiplyTransposed(w.dqPanels.at(offset), k, dLogits, w.dim, keys.len(), add)
 		}
 	}
 }

@@ -33,10 +33,14 @@ func (b blocks) holding(position int) int {
 	return position/b.chunkLen*b.perChunk + position%b.chunkLen/b.size
 }
 
+// tasksAThread lets fast and slow cores end together.
+const tasksAThread = 8
+
 // cutForThreads is cut with blocks small enough that the heads have a few for each thread.
 func cutForThreads(seq, chunks, largest, width, heads, threads int) blocks {
 	b := cut(seq, chunks, largest, width)
-	for b.size > 2*width && heads*b.count < 3*threads {
+	// Blocks of under four panels spend much on copying keys, so they are only for threads that would have too little to do.
+	for b.size > 4*width && heads*b.count < tasksAThread*threads || b.size > 2*width && heads*b.count < 3*threads {
 		b = cut(seq, chunks, round.Up(b.size/2, width), width)
 	}
 	return b
@@ -48,10 +52,12 @@ type tiling struct {
 	queries, keys blocks
 	// readsInPlace says that K and V are adjacent rows of f32 already.
 	readsInPlace bool
+	// mixedHeads is the number of heads, the last ones, whose query tasks take turns.
+	mixedHeads int
 }
 
 func newTiling(s op.AttentionShape, dtype tensor.DType, queries, keys blocks) tiling {
-	return tiling{s, queries, keys, dtype == tensor.F32 && (s.Layout != op.LayoutBTHD || s.KVHeads == 1)}
+	return tiling{s, queries, keys, dtype == tensor.F32 && (s.Layout != op.LayoutBTHD || s.KVHeads == 1), 0}
 }
 
 // queryTask is a block of queries with the head that it belongs to.
@@ -62,12 +68,21 @@ type queryTask struct {
 
 // newQueryQueue has a task for each block of each head's queries.
 func (t *tiling) newQueryQueue(threads int) *queue {
-	return newQueue(t.Batch*t.Heads*t.queries.count, t.Group()*t.queries.count, threads)
+	q := newQueue(t.Batch*t.Heads*t.queries.count, t.Group()*t.queries.count, threads)
+	if t.Causal && q.hand == 1 {
+		t.mixedHeads = min(threads, t.Batch*t.Heads)
+	}
+	return q
 }
 
 // queryTask puts a head's last queries first: they see the most keys, and short tasks balance the end.
 func (t *tiling) queryTask(i int) queryTask {
-	n, block := i/t.queries.count, t.queries.count-1-i%t.queries.count
+	n, turn := i/t.queries.count, i%t.queries.count
+	if inOrder := t.Batch*t.Heads - t.mixedHeads; n >= inOrder {
+		i -= inOrder * t.queries.count
+		n, turn = inOrder+i%t.mixedHeads, i/t.mixedHeads
+	}
+	block := t.queries.count - 1 - turn
 	head := n % t.Heads
 	return queryTask{n / t.Heads, head, head / t.Group(), t.queries.at(block)}
 }

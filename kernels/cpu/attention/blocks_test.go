@@ -14,7 +14,7 @@ import (
 )
 
 func machineWith(t *testing.T, threads int) Machine {
-	m := Machine{isa.Available()[0], pool.New(threads)}
+	m := Machine{isa.Available()[0], pool.New(threads), UsualSizes}
 	t.Cleanup(m.Pool.Close)
 	return m
 }
@@ -28,7 +28,7 @@ func TestEveryKernelsBlocksCoverTheSequenceWithoutStraddlingAChunk(t *testing.T)
 		require.NoError(t, s.Normalize(tensor.F32))
 		tilings := []tiling{newForward(m, s, tensor.F32).tiling}
 		for _, stage := range []op.Stage{op.StageAll, op.StageDQ, op.StageDKV} {
-			tilings = append(tilings, newBackward(m, &op.AttentionBackward{AttentionShape: s, DType: tensor.F32}, stage).tiling)
+			tilings = append(tilings, newBackward(m, &op.AttentionBackward{AttentionShape: s, DType: tensor.F32}, stage, false).tiling)
 		}
 		check := func(b blocks, chunks int) {
 			end, chunkLen := 0, s.Seq/chunks
@@ -49,12 +49,13 @@ func TestEveryKernelsBlocksCoverTheSequenceWithoutStraddlingAChunk(t *testing.T)
 	})
 }
 
-func TestBackwardIsFusedOnlyWhereThatKeepsTheThreadsBusyInLittleMemory(t *testing.T) {
+func TestBackwardIsFusedInWholeHeadsOrSplitOnesAsThreadsAndMemoryAllow(t *testing.T) {
 	m := machineWith(t, 4)
-	for _, c := range []struct{ heads, seq, passes int }{{8, 1024, 1}, {3, 1024, 1}, {2, 1024, 2}, {4, 1 << 20, 2}} {
+	for _, c := range []struct{ heads, seq, passes, keyTasks int }{{64, 1024, 1, 1}, {16, 1024, 1, 2}, {1, 1024, 1, 16}, {1, 1 << 20, 2, 1}} {
 		s := op.AttentionShape{Batch: 1, Heads: c.heads, Seq: c.seq, HeadDim: 64}
 		require.NoError(t, s.Normalize(tensor.F32))
-		p := &op.AttentionBackward{AttentionShape: s, DType: tensor.F32, Stage: op.StageAll}
-		require.Len(t, choosePasses(m, p), c.passes, "%+v", c)
+		p := &op.AttentionBackward{AttentionShape: s, DType: tensor.F16, Stage: op.StageAll}
+		passes := choosePasses(m, p)
+		require.Equal(t, [2]int{c.passes, c.keyTasks}, [2]int{len(passes), passes[0].keyTasks}, "%+v", c)
 	}
 }

@@ -7,13 +7,6 @@ import (
 	"github.com/kernelfarm/kernelfarm/kernels/tensor"
 )
 
-// A block of queries and its output stay in the second-level cache while the
-// keys pass by, and one panel's scores stay in the first.
-const (
-	forwardQueryBlock = 256
-	forwardKeyBlock   = 128
-)
-
 // forwardData is the tensors of a forward pass.
 type forwardData struct {
 	q, k, v, out operand
@@ -26,6 +19,9 @@ func forwardDataOf(p *op.AttentionForward) forwardData {
 
 // Forward plans flash attention. Its scratch memory has a bound that does not depend on the sequence.
 func Forward(m Machine, p *op.AttentionForward) Plan {
+	if hasFewQueries(p.AttentionShape, paths[m.Path].width) {
+		return planFewQueries(m, p)
+	}
 	f := newForward(m, p.AttentionShape, p.DType)
 	return Plan{f.crew.scratch(), func() func() {
 		f.forwardData = forwardDataOf(p)
@@ -44,8 +40,8 @@ type forward struct {
 func newForward(m Machine, s op.AttentionShape, dtype tensor.DType) *forward {
 	r, threads := paths[m.Path], m.Pool.Threads()
 	f := &forward{Machine: m, tiling: newTiling(s, dtype,
-		cutForThreads(s.Seq, s.QChunks, forwardQueryBlock, r.width, s.Batch*s.Heads, threads),
-		cut(s.Keys(), s.KVChunks, forwardKeyBlock, r.width),
+		cutForThreads(s.Seq, s.QChunks, m.ForwardQueries, r.width, s.Batch*s.Heads, threads),
+		cut(s.Keys(), s.KVChunks, m.ForwardKeys, r.width),
 	)}
 	f.queue = f.newQueryQueue(threads)
 	f.crew = crew[*forwardWorker]{f.queue.threads, func(a *arena) *forwardWorker {
@@ -90,8 +86,8 @@ func (w *forwardWorker) do(task int) (next int) {
 
 func (w *forwardWorker) expectTask(t queryTask) {
 	w.cache.expect(t, w.keys.at(0))
-	w.ahead.add(w.q.rows(t.batch, t.head, t.queries), w.dim)
-	w.ahead.add(w.out.rows(t.batch, t.head, t.queries), w.dim)
+	w.expect(w.q.rows(t.batch, t.head, t.queries))
+	w.expect(w.out.rows(t.batch, t.head, t.queries))
 }
 
 // attendKeys passes one block of keys by each panel. A panel is loaded with its

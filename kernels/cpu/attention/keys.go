@@ -62,8 +62,8 @@ func (c *keyCache) get(t queryTask, keys span) (k, v matrix) {
 // expect looks ahead to those of keys that will have to be read from the tensors.
 func (c *keyCache) expect(t queryTask, keys span) {
 	if keys = c.missing(t, keys); keys.len() > 0 {
-		c.worker.ahead.add(c.data.k.rows(t.batch, t.kvHead, keys), c.worker.dim)
-		c.worker.ahead.add(c.data.v.rows(t.batch, t.kvHead, keys), c.worker.dim)
+		c.worker.expect(c.data.k.rows(t.batch, t.kvHead, keys))
+		c.worker.expect(c.data.v.rows(t.batch, t.kvHead, keys))
 	}
 }
 
@@ -82,7 +82,7 @@ func (c *keyCache) lookPast(t queryTask, block int, all span) (handOver bool) {
 	if block == handOverAt {
 		through = all.end - 1
 	}
-	c.worker.ahead.reset()
+	c.worker.ahead.Reset()
 	c.expect(t, c.tiling.seenBy(span{keys.at(block).end, keys.at(through).end}, t.queries))
 	return block == handOverAt
 }

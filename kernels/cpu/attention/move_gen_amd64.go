@@ -7,15 +7,25 @@ package attention
 //go:noescape
 func copyRowsAVX2(dst *float32, dstStride, dstJump int, src *float32, srcStride, srcJump, rows, n int)
 
-// widenRowsAVX2 is portable.widenRows in assembly.
+// widenF16AVX2 is copyRows from 16 bits.
 //
 //go:noescape
-func widenRowsAVX2(dst *float32, dstStride, dstJump int, src *uint16, srcStride, srcJump, rows, n int)
+func widenF16AVX2(dst *float32, dstStride, dstJump int, src *uint16, srcStride, srcJump, rows, n int)
 
-// narrowRowsAVX2 is portable.narrowRows in assembly.
+// narrowF16AVX2 is copyRows to 16 bits.
 //
 //go:noescape
-func narrowRowsAVX2(dst *uint16, dstStride, dstJump int, src *float32, srcStride, srcJump, rows, n int)
+func narrowF16AVX2(dst *uint16, dstStride, dstJump int, src *float32, srcStride, srcJump, rows, n int)
+
+// widenBF16AVX2 is copyRows from 16 bits.
+//
+//go:noescape
+func widenBF16AVX2(dst *float32, dstStride, dstJump int, src *uint16, srcStride, srcJump, rows, n int)
+
+// narrowBF16AVX2 is copyRows to 16 bits.
+//
+//go:noescape
+func narrowBF16AVX2(dst *uint16, dstStride, dstJump int, src *float32, srcStride, srcJump, rows, n int)
 
 // toPanelAVX2 is portable.toPanel in assembly.
 //
@@ -27,6 +37,11 @@ func toPanelAVX2(panel, rows *float32, stride, n int, factor float32)
 //go:noescape
 func fromPanelAVX2(rows *float32, stride int, panel *float32, n int, factors *float32)
 
+// addAVX2 is portable.add in assembly.
+//
+//go:noescape
+func addAVX2(sums, x *float32, n int)
+
 // rowDotsAVX2 is portable.rowDots in assembly.
 //
 //go:noescape
@@ -37,15 +52,25 @@ func rowDotsAVX2(dst *float32, dstStride int, a *float32, aStride int, b *float3
 //go:noescape
 func copyRowsAVX512(dst *float32, dstStride, dstJump int, src *float32, srcStride, srcJump, rows, n int)
 
-// widenRowsAVX512 is portable.widenRows in assembly.
+// widenF16AVX512 is copyRows from 16 bits.
 //
 //go:noescape
-func widenRowsAVX512(dst *float32, dstStride, dstJump int, src *uint16, srcStride, srcJump, rows, n int)
+func widenF16AVX512(dst *float32, dstStride, dstJump int, src *uint16, srcStride, srcJump, rows, n int)
 
-// narrowRowsAVX512 is portable.narrowRows in assembly.
+// narrowF16AVX512 is copyRows to 16 bits.
 //
 //go:noescape
-func narrowRowsAVX512(dst *uint16, dstStride, dstJump int, src *float32, srcStride, srcJump, rows, n int)
+func narrowF16AVX512(dst *uint16, dstStride, dstJump int, src *float32, srcStride, srcJump, rows, n int)
+
+// widenBF16AVX512 is copyRows from 16 bits.
+//
+//go:noescape
+func widenBF16AVX512(dst *float32, dstStride, dstJump int, src *uint16, srcStride, srcJump, rows, n int)
+
+// narrowBF16AVX512 is copyRows to 16 bits.
+//
+//go:noescape
+func narrowBF16AVX512(dst *uint16, dstStride, dstJump int, src *float32, srcStride, srcJump, rows, n int)
 
 // toPanelAVX512 is portable.toPanel in assembly.
 //
@@ -56,6 +81,11 @@ func toPanelAVX512(panel, rows *float32, stride, n int, factor float32)
 //
 //go:noescape
 func fromPanelAVX512(rows *float32, stride int, panel *float32, n int, factors *float32)
+
+// addAVX512 is portable.add in assembly.
+//
+//go:noescape
+func addAVX512(sums, x *float32, n int)
 
 // rowDotsAVX512 is portable.rowDots in assembly.
 //

@@ -56,9 +56,9 @@ done5:
 	VZEROUPPER
 	RET
 
-// func widenRowsAVX2(dst *float32, dstStride int, dstJump int, src *uint16, srcStride int, srcJump int, rows int, n int)
+// func widenF16AVX2(dst *float32, dstStride int, dstJump int, src *uint16, srcStride int, srcJump int, rows int, n int)
 // Requires: AVX, F16C
-TEXT ·widenRowsAVX2(SB), NOSPLIT, $0-64
+TEXT ·widenF16AVX2(SB), NOSPLIT, $0-64
 	MOVQ dst+0(FP), AX
 	MOVQ dstStride+8(FP), BX
 	SHLQ $0x02, BX
@@ -110,9 +110,9 @@ done5:
 	VZEROUPPER
 	RET
 
-// func narrowRowsAVX2(dst *uint16, dstStride int, dstJump int, src *float32, srcStride int, srcJump int, rows int, n int)
+// func narrowF16AVX2(dst *uint16, dstStride int, dstJump int, src *float32, srcStride int, srcJump int, rows int, n int)
 // Requires: AVX, F16C
-TEXT ·narrowRowsAVX2(SB), NOSPLIT, $0-64
+TEXT ·narrowF16AVX2(SB), NOSPLIT, $0-64
 	MOVQ dst+0(FP), AX
 	MOVQ dstStride+8(FP), BX
 	SHLQ $0x01, BX
@@ -163,6 +163,144 @@ done5:
 	JNE  repeat1
 	VZEROUPPER
 	RET
+
+// func widenBF16AVX2(dst *float32, dstStride int, dstJump int, src *uint16, srcStride int, srcJump int, rows int, n int)
+// Requires: AVX, AVX2
+TEXT ·widenBF16AVX2(SB), NOSPLIT, $0-64
+	MOVQ dst+0(FP), AX
+	MOVQ dstStride+8(FP), BX
+	SHLQ $0x02, BX
+	MOVQ src+24(FP), CX
+	MOVQ srcStride+32(FP), DX
+	SHLQ $0x01, DX
+	MOVQ dstJump+16(FP), SI
+	SHLQ $0x02, SI
+	MOVQ srcJump+40(FP), DI
+	SHLQ $0x01, DI
+	MOVQ rows+48(FP), R8
+
+repeat1:
+	MOVQ AX, R9
+	MOVQ CX, R10
+	MOVQ n+56(FP), R11
+	CMPQ R11, $+16
+	JLT  done3
+
+step2:
+	VPMOVZXWD (R10), Y0
+	VPSLLD    $0x10, Y0, Y0
+	VMOVUPS   Y0, (R9)
+	VPMOVZXWD 16(R10), Y0
+	VPSLLD    $0x10, Y0, Y0
+	VMOVUPS   Y0, 32(R9)
+	ADDQ      DI, R10
+	ADDQ      SI, R9
+	ADDQ      $-16, R11
+	CMPQ      R11, $+16
+	JGE       step2
+
+done3:
+	CMPQ R11, $+8
+	JLT  done5
+
+step4:
+	VPMOVZXWD (R10), Y0
+	VPSLLD    $0x10, Y0, Y0
+	VMOVUPS   Y0, (R9)
+	ADDQ      $+16, R10
+	ADDQ      $+32, R9
+	ADDQ      $-8, R11
+	CMPQ      R11, $+8
+	JGE       step4
+
+done5:
+	ADDQ BX, AX
+	ADDQ DX, CX
+	DECQ R8
+	JNE  repeat1
+	VZEROUPPER
+	RET
+
+// func narrowBF16AVX2(dst *uint16, dstStride int, dstJump int, src *float32, srcStride int, srcJump int, rows int, n int)
+// Requires: AVX, AVX2
+TEXT ·narrowBF16AVX2(SB), NOSPLIT, $0-64
+	MOVQ dst+0(FP), AX
+	MOVQ dstStride+8(FP), BX
+	SHLQ $0x01, BX
+	MOVQ src+24(FP), CX
+	MOVQ srcStride+32(FP), DX
+	SHLQ $0x02, DX
+	MOVQ dstJump+16(FP), SI
+	SHLQ $0x01, SI
+	MOVQ srcJump+40(FP), DI
+	SHLQ $0x02, DI
+	MOVQ rows+48(FP), R8
+
+repeat1:
+	MOVQ AX, R9
+	MOVQ CX, R10
+	MOVQ n+56(FP), R11
+	CMPQ R11, $+16
+	JLT  done3
+
+step2:
+	VMOVUPS      (R10), Y0
+	VPSLLD       $0x0f, Y0, Y1
+	VPSRAD       $0x1f, Y1, Y1
+	VPSUBD       Y1, Y0, Y0
+	VBROADCASTSS constant0<>+0(SB), Y1
+	VPADDD       Y1, Y0, Y0
+	VPSRAD       $0x10, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKSSDW    X1, X0, X0
+	VMOVDQU      X0, (R9)
+	VMOVUPS      32(R10), Y0
+	VPSLLD       $0x0f, Y0, Y1
+	VPSRAD       $0x1f, Y1, Y1
+	VPSUBD       Y1, Y0, Y0
+	VBROADCASTSS constant0<>+0(SB), Y1
+	VPADDD       Y1, Y0, Y0
+	VPSRAD       $0x10, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKSSDW    X1, X0, X0
+	VMOVDQU      X0, 16(R9)
+	ADDQ         DI, R10
+	ADDQ         SI, R9
+	ADDQ         $-16, R11
+	CMPQ         R11, $+16
+	JGE          step2
+
+done3:
+	CMPQ R11, $+8
+	JLT  done5
+
+step4:
+	VMOVUPS      (R10), Y0
+	VPSLLD       $0x0f, Y0, Y1
+	VPSRAD       $0x1f, Y1, Y1
+	VPSUBD       Y1, Y0, Y0
+	VBROADCASTSS constant0<>+0(SB), Y1
+	VPADDD       Y1, Y0, Y0
+	VPSRAD       $0x10, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKSSDW    X1, X0, X0
+	VMOVDQU      X0, (R9)
+	ADDQ         $+32, R10
+	ADDQ         $+16, R9
+	ADDQ         $-8, R11
+	CMPQ         R11, $+8
+	JGE          step4
+
+done5:
+	ADDQ BX, AX
+	ADDQ DX, CX
+	DECQ R8
+	JNE  repeat1
+	VZEROUPPER
+	RET
+
+DATA constant0<>+0(SB)/4, $0x00007fff
+GLOBL constant0<>(SB), RODATA|NOPTR, $4
 
 // func toPanelAVX2(panel *float32, rows *float32, stride int, n int, factor float32)
 // Requires: AVX
@@ -346,6 +484,30 @@ done3:
 	VZEROUPPER
 	RET
 
+// func addAVX2(sums *float32, x *float32, n int)
+// Requires: AVX
+TEXT ·addAVX2(SB), NOSPLIT, $0-24
+	MOVQ sums+0(FP), AX
+	MOVQ x+8(FP), BX
+	MOVQ n+16(FP), CX
+	CMPQ CX, $+8
+	JLT  done2
+
+step1:
+	VMOVUPS (AX), Y0
+	VMOVUPS (BX), Y1
+	VADDPS  Y1, Y0, Y0
+	VMOVUPS Y0, (AX)
+	ADDQ    $+32, AX
+	ADDQ    $+32, BX
+	ADDQ    $-8, CX
+	CMPQ    CX, $+8
+	JGE     step1
+
+done2:
+	VZEROUPPER
+	RET
+
 // func rowDotsAVX2(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, n int)
 // Requires: AVX, FMA3
 TEXT ·rowDotsAVX2(SB), NOSPLIT, $0-64
@@ -448,9 +610,9 @@ done5:
 	VZEROUPPER
 	RET
 
-// func widenRowsAVX512(dst *float32, dstStride int, dstJump int, src *uint16, srcStride int, srcJump int, rows int, n int)
+// func widenF16AVX512(dst *float32, dstStride int, dstJump int, src *uint16, srcStride int, srcJump int, rows int, n int)
 // Requires: AVX, AVX512F
-TEXT ·widenRowsAVX512(SB), NOSPLIT, $0-64
+TEXT ·widenF16AVX512(SB), NOSPLIT, $0-64
 	MOVQ dst+0(FP), AX
 	MOVQ dstStride+8(FP), BX
 	SHLQ $0x02, BX
@@ -502,9 +664,9 @@ done5:
 	VZEROUPPER
 	RET
 
-// func narrowRowsAVX512(dst *uint16, dstStride int, dstJump int, src *float32, srcStride int, srcJump int, rows int, n int)
+// func narrowF16AVX512(dst *uint16, dstStride int, dstJump int, src *float32, srcStride int, srcJump int, rows int, n int)
 // Requires: AVX, AVX512F
-TEXT ·narrowRowsAVX512(SB), NOSPLIT, $0-64
+TEXT ·narrowF16AVX512(SB), NOSPLIT, $0-64
 	MOVQ dst+0(FP), AX
 	MOVQ dstStride+8(FP), BX
 	SHLQ $0x01, BX
@@ -547,6 +709,135 @@ step4:
 	ADDQ      $-16, R11
 	CMPQ      R11, $+16
 	JGE       step4
+
+done5:
+	ADDQ BX, AX
+	ADDQ DX, CX
+	DECQ R8
+	JNE  repeat1
+	VZEROUPPER
+	RET
+
+// func widenBF16AVX512(dst *float32, dstStride int, dstJump int, src *uint16, srcStride int, srcJump int, rows int, n int)
+// Requires: AVX, AVX512F
+TEXT ·widenBF16AVX512(SB), NOSPLIT, $0-64
+	MOVQ dst+0(FP), AX
+	MOVQ dstStride+8(FP), BX
+	SHLQ $0x02, BX
+	MOVQ src+24(FP), CX
+	MOVQ srcStride+32(FP), DX
+	SHLQ $0x01, DX
+	MOVQ dstJump+16(FP), SI
+	SHLQ $0x02, SI
+	MOVQ srcJump+40(FP), DI
+	SHLQ $0x01, DI
+	MOVQ rows+48(FP), R8
+
+repeat1:
+	MOVQ AX, R9
+	MOVQ CX, R10
+	MOVQ n+56(FP), R11
+	CMPQ R11, $+32
+	JLT  done3
+
+step2:
+	VPMOVZXWD (R10), Z0
+	VPSLLD    $0x10, Z0, Z0
+	VMOVUPS   Z0, (R9)
+	VPMOVZXWD 32(R10), Z0
+	VPSLLD    $0x10, Z0, Z0
+	VMOVUPS   Z0, 64(R9)
+	ADDQ      DI, R10
+	ADDQ      SI, R9
+	ADDQ      $-32, R11
+	CMPQ      R11, $+32
+	JGE       step2
+
+done3:
+	CMPQ R11, $+16
+	JLT  done5
+
+step4:
+	VPMOVZXWD (R10), Z0
+	VPSLLD    $0x10, Z0, Z0
+	VMOVUPS   Z0, (R9)
+	ADDQ      $+32, R10
+	ADDQ      $+64, R9
+	ADDQ      $-16, R11
+	CMPQ      R11, $+16
+	JGE       step4
+
+done5:
+	ADDQ BX, AX
+	ADDQ DX, CX
+	DECQ R8
+	JNE  repeat1
+	VZEROUPPER
+	RET
+
+// func narrowBF16AVX512(dst *uint16, dstStride int, dstJump int, src *float32, srcStride int, srcJump int, rows int, n int)
+// Requires: AVX, AVX512F
+TEXT ·narrowBF16AVX512(SB), NOSPLIT, $0-64
+	MOVQ dst+0(FP), AX
+	MOVQ dstStride+8(FP), BX
+	SHLQ $0x01, BX
+	MOVQ src+24(FP), CX
+	MOVQ srcStride+32(FP), DX
+	SHLQ $0x02, DX
+	MOVQ dstJump+16(FP), SI
+	SHLQ $0x01, SI
+	MOVQ srcJump+40(FP), DI
+	SHLQ $0x02, DI
+	MOVQ rows+48(FP), R8
+
+repeat1:
+	MOVQ AX, R9
+	MOVQ CX, R10
+	MOVQ n+56(FP), R11
+	CMPQ R11, $+32
+	JLT  done3
+
+step2:
+	VMOVUPS      (R10), Z0
+	VPSLLD       $0x0f, Z0, Z1
+	VPSRAD       $0x1f, Z1, Z1
+	VPSUBD       Z1, Z0, Z0
+	VBROADCASTSS constant0<>+0(SB), Z1
+	VPADDD       Z1, Z0, Z0
+	VPSRAD       $0x10, Z0, Z0
+	VPMOVDW      Z0, (R9)
+	VMOVUPS      64(R10), Z0
+	VPSLLD       $0x0f, Z0, Z1
+	VPSRAD       $0x1f, Z1, Z1
+	VPSUBD       Z1, Z0, Z0
+	VBROADCASTSS constant0<>+0(SB), Z1
+	VPADDD       Z1, Z0, Z0
+	VPSRAD       $0x10, Z0, Z0
+	VPMOVDW      Z0, 32(R9)
+	ADDQ         DI, R10
+	ADDQ         SI, R9
+	ADDQ         $-32, R11
+	CMPQ         R11, $+32
+	JGE          step2
+
+done3:
+	CMPQ R11, $+16
+	JLT  done5
+
+step4:
+	VMOVUPS      (R10), Z0
+	VPSLLD       $0x0f, Z0, Z1
+	VPSRAD       $0x1f, Z1, Z1
+	VPSUBD       Z1, Z0, Z0
+	VBROADCASTSS constant0<>+0(SB), Z1
+	VPADDD       Z1, Z0, Z0
+	VPSRAD       $0x10, Z0, Z0
+	VPMOVDW      Z0, (R9)
+	ADDQ         $+64, R10
+	ADDQ         $+32, R9
+	ADDQ         $-16, R11
+	CMPQ         R11, $+16
+	JGE          step4
 
 done5:
 	ADDQ BX, AX
@@ -883,6 +1174,30 @@ done3:
 	ADDQ $+64, DX
 	DECQ SI
 	JNE  repeat1
+	VZEROUPPER
+	RET
+
+// func addAVX512(sums *float32, x *float32, n int)
+// Requires: AVX, AVX512F
+TEXT ·addAVX512(SB), NOSPLIT, $0-24
+	MOVQ sums+0(FP), AX
+	MOVQ x+8(FP), BX
+	MOVQ n+16(FP), CX
+	CMPQ CX, $+16
+	JLT  done2
+
+step1:
+	VMOVUPS (AX), Z0
+	VMOVUPS (BX), Z1
+	VADDPS  Z1, Z0, Z0
+	VMOVUPS Z0, (AX)
+	ADDQ    $+64, AX
+	ADDQ    $+64, BX
+	ADDQ    $-16, CX
+	CMPQ    CX, $+16
+	JGE     step1
+
+done2:
 	VZEROUPPER
 	RET
 

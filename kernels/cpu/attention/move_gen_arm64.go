@@ -7,15 +7,25 @@ package attention
 //go:noescape
 func copyRowsNEON(dst *float32, dstStride, dstJump int, src *float32, srcStride, srcJump, rows, n int)
 
-// widenRowsNEON is portable.widenRows in assembly.
+// widenF16NEON is copyRows from 16 bits.
 //
 //go:noescape
-func widenRowsNEON(dst *float32, dstStride, dstJump int, src *uint16, srcStride, srcJump, rows, n int)
+func widenF16NEON(dst *float32, dstStride, dstJump int, src *uint16, srcStride, srcJump, rows, n int)
 
-// narrowRowsNEON is portable.narrowRows in assembly.
+// narrowF16NEON is copyRows to 16 bits.
 //
 //go:noescape
-func narrowRowsNEON(dst *uint16, dstStride, dstJump int, src *float32, srcStride, srcJump, rows, n int)
+func narrowF16NEON(dst *uint16, dstStride, dstJump int, src *float32, srcStride, srcJump, rows, n int)
+
+// widenBF16NEON is copyRows from 16 bits.
+//
+//go:noescape
+func widenBF16NEON(dst *float32, dstStride, dstJump int, src *uint16, srcStride, srcJump, rows, n int)
+
+// narrowBF16NEON is copyRows to 16 bits.
+//
+//go:noescape
+func narrowBF16NEON(dst *uint16, dstStride, dstJump int, src *float32, srcStride, srcJump, rows, n int)
 
 // toPanelNEON is portable.toPanel in assembly.
 //
@@ -26,6 +36,11 @@ func toPanelNEON(panel, rows *float32, stride, n int, factor float32)
 //
 //go:noescape
 func fromPanelNEON(rows *float32, stride int, panel *float32, n int, factors *float32)
+
+// addNEON is portable.add in assembly.
+//
+//go:noescape
+func addNEON(sums, x *float32, n int)
 
 // rowDotsNEON is portable.rowDots in assembly.
 //

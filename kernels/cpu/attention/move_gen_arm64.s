@@ -58,8 +58,8 @@ done5:
 	BNE repeat1
 	RET
 
-// func widenRowsNEON(dst *float32, dstStride int, dstJump int, src *uint16, srcStride int, srcJump int, rows int, n int)
-TEXT ·widenRowsNEON(SB), NOSPLIT, $0-64
+// func widenF16NEON(dst *float32, dstStride int, dstJump int, src *uint16, srcStride int, srcJump int, rows int, n int)
+TEXT ·widenF16NEON(SB), NOSPLIT, $0-64
 	MOVD dst+0(FP), R0
 	MOVD dstStride+8(FP), R1
 	LSL $2, R1
@@ -119,8 +119,8 @@ done5:
 	BNE repeat1
 	RET
 
-// func narrowRowsNEON(dst *uint16, dstStride int, dstJump int, src *float32, srcStride int, srcJump int, rows int, n int)
-TEXT ·narrowRowsNEON(SB), NOSPLIT, $0-64
+// func narrowF16NEON(dst *uint16, dstStride int, dstJump int, src *float32, srcStride int, srcJump int, rows int, n int)
+TEXT ·narrowF16NEON(SB), NOSPLIT, $0-64
 	MOVD dst+0(FP), R0
 	MOVD dstStride+8(FP), R1
 	LSL $1, R1
@@ -166,6 +166,158 @@ done3:
 step4:
 	WORD $0x3dc00100 // ldr q0, [x8, #0]
 	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
+	WORD $0xfd0000e0 // str d0, [x7, #0]
+	ADD $16, R8
+	ADD $8, R7
+	ADD $-4, R9
+	CMP $4, R9
+	BGE step4
+
+done5:
+	ADD R1, R0
+	ADD R3, R2
+	SUBS $1, R6
+	BNE repeat1
+	RET
+
+// func widenBF16NEON(dst *float32, dstStride int, dstJump int, src *uint16, srcStride int, srcJump int, rows int, n int)
+TEXT ·widenBF16NEON(SB), NOSPLIT, $0-64
+	MOVD dst+0(FP), R0
+	MOVD dstStride+8(FP), R1
+	LSL $2, R1
+	MOVD src+24(FP), R2
+	MOVD srcStride+32(FP), R3
+	LSL $1, R3
+	MOVD dstJump+16(FP), R4
+	LSL $2, R4
+	MOVD srcJump+40(FP), R5
+	LSL $1, R5
+	MOVD rows+48(FP), R6
+
+repeat1:
+	MOVD R0, R7
+	MOVD R2, R8
+	MOVD n+56(FP), R9
+	CMP $16, R9
+	BLT done3
+
+step2:
+	WORD $0xfd400100 // ldr d0, [x8, #0]
+	WORD $0x2e613800 // shll v0.4s, v0.4h, #16
+	WORD $0x3d8000e0 // str q0, [x7, #0]
+	WORD $0xfd400500 // ldr d0, [x8, #8]
+	WORD $0x2e613800 // shll v0.4s, v0.4h, #16
+	WORD $0x3d8004e0 // str q0, [x7, #16]
+	WORD $0xfd400900 // ldr d0, [x8, #16]
+	WORD $0x2e613800 // shll v0.4s, v0.4h, #16
+	WORD $0x3d8008e0 // str q0, [x7, #32]
+	WORD $0xfd400d00 // ldr d0, [x8, #24]
+	WORD $0x2e613800 // shll v0.4s, v0.4h, #16
+	WORD $0x3d800ce0 // str q0, [x7, #48]
+	ADD R5, R8
+	ADD R4, R7
+	ADD $-16, R9
+	CMP $16, R9
+	BGE step2
+
+done3:
+	CMP $4, R9
+	BLT done5
+
+step4:
+	WORD $0xfd400100 // ldr d0, [x8, #0]
+	WORD $0x2e613800 // shll v0.4s, v0.4h, #16
+	WORD $0x3d8000e0 // str q0, [x7, #0]
+	ADD $8, R8
+	ADD $16, R7
+	ADD $-4, R9
+	CMP $4, R9
+	BGE step4
+
+done5:
+	ADD R1, R0
+	ADD R3, R2
+	SUBS $1, R6
+	BNE repeat1
+	RET
+
+// func narrowBF16NEON(dst *uint16, dstStride int, dstJump int, src *float32, srcStride int, srcJump int, rows int, n int)
+TEXT ·narrowBF16NEON(SB), NOSPLIT, $0-64
+	MOVD dst+0(FP), R0
+	MOVD dstStride+8(FP), R1
+	LSL $1, R1
+	MOVD src+24(FP), R2
+	MOVD srcStride+32(FP), R3
+	LSL $2, R3
+	MOVD dstJump+16(FP), R4
+	LSL $1, R4
+	MOVD srcJump+40(FP), R5
+	LSL $2, R5
+	MOVD rows+48(FP), R6
+
+repeat1:
+	MOVD R0, R7
+	MOVD R2, R8
+	MOVD n+56(FP), R9
+	CMP $16, R9
+	BLT done3
+
+step2:
+	WORD $0x3dc00100 // ldr q0, [x8, #0]
+	WORD $0x4f2f5401 // shl v1.4s, v0.4s, #15
+	WORD $0x4f210421 // sshr v1.4s, v1.4s, #31
+	WORD $0x6ea18400 // sub v0.4s, v0.4s, v1.4s
+	MOVD $0x00007fff, R16
+	WORD $0x4e040e01 // dup v1.4s, w16
+	WORD $0x4ea18400 // add v0.4s, v0.4s, v1.4s
+	WORD $0x0f108400 // shrn v0.4h, v0.4s, #16
+	WORD $0xfd0000e0 // str d0, [x7, #0]
+	WORD $0x3dc00500 // ldr q0, [x8, #16]
+	WORD $0x4f2f5401 // shl v1.4s, v0.4s, #15
+	WORD $0x4f210421 // sshr v1.4s, v1.4s, #31
+	WORD $0x6ea18400 // sub v0.4s, v0.4s, v1.4s
+	MOVD $0x00007fff, R16
+	WORD $0x4e040e01 // dup v1.4s, w16
+	WORD $0x4ea18400 // add v0.4s, v0.4s, v1.4s
+	WORD $0x0f108400 // shrn v0.4h, v0.4s, #16
+	WORD $0xfd0004e0 // str d0, [x7, #8]
+	WORD $0x3dc00900 // ldr q0, [x8, #32]
+	WORD $0x4f2f5401 // shl v1.4s, v0.4s, #15
+	WORD $0x4f210421 // sshr v1.4s, v1.4s, #31
+	WORD $0x6ea18400 // sub v0.4s, v0.4s, v1.4s
+	MOVD $0x00007fff, R16
+	WORD $0x4e040e01 // dup v1.4s, w16
+	WORD $0x4ea18400 // add v0.4s, v0.4s, v1.4s
+	WORD $0x0f108400 // shrn v0.4h, v0.4s, #16
+	WORD $0xfd0008e0 // str d0, [x7, #16]
+	WORD $0x3dc00d00 // ldr q0, [x8, #48]
+	WORD $0x4f2f5401 // shl v1.4s, v0.4s, #15
+	WORD $0x4f210421 // sshr v1.4s, v1.4s, #31
+	WORD $0x6ea18400 // sub v0.4s, v0.4s, v1.4s
+	MOVD $0x00007fff, R16
+	WORD $0x4e040e01 // dup v1.4s, w16
+	WORD $0x4ea18400 // add v0.4s, v0.4s, v1.4s
+	WORD $0x0f108400 // shrn v0.4h, v0.4s, #16
+	WORD $0xfd000ce0 // str d0, [x7, #24]
+	ADD R5, R8
+	ADD R4, R7
+	ADD $-16, R9
+	CMP $16, R9
+	BGE step2
+
+done3:
+	CMP $4, R9
+	BLT done5
+
+step4:
+	WORD $0x3dc00100 // ldr q0, [x8, #0]
+	WORD $0x4f2f5401 // shl v1.4s, v0.4s, #15
+	WORD $0x4f210421 // sshr v1.4s, v1.4s, #31
+	WORD $0x6ea18400 // sub v0.4s, v0.4s, v1.4s
+	MOVD $0x00007fff, R16
+	WORD $0x4e040e01 // dup v1.4s, w16
+	WORD $0x4ea18400 // add v0.4s, v0.4s, v1.4s
+	WORD $0x0f108400 // shrn v0.4h, v0.4s, #16
 	WORD $0xfd0000e0 // str d0, [x7, #0]
 	ADD $16, R8
 	ADD $8, R7
@@ -293,6 +445,28 @@ done3:
 	ADD $16, R3
 	SUBS $1, R4
 	BNE repeat1
+	RET
+
+// func addNEON(sums *float32, x *float32, n int)
+TEXT ·addNEON(SB), NOSPLIT, $0-24
+	MOVD sums+0(FP), R0
+	MOVD x+8(FP), R1
+	MOVD n+16(FP), R2
+	CMP $4, R2
+	BLT done2
+
+step1:
+	WORD $0x3dc00000 // ldr q0, [x0, #0]
+	WORD $0x3dc00021 // ldr q1, [x1, #0]
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	WORD $0x3d800000 // str q0, [x0, #0]
+	ADD $16, R0
+	ADD $16, R1
+	ADD $-4, R2
+	CMP $4, R2
+	BGE step1
+
+done2:
 	RET
 
 // func rowDotsNEON(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride int, rows int, n int)

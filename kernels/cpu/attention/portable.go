@@ -2,6 +2,7 @@ package attention
 
 import (
 	"math"
+	"slices"
 	"unsafe"
 
 	"github.com/kernelfarm/kernelfarm/internal/round"
@@ -16,7 +17,9 @@ func (p portable) routines() *routines {
 		width: int(p), lanes: 1,
 		product: p.product, productTransposed: p.productTransposed, productOfPanels: p.productOfPanels,
 		mask: p.mask, softmaxStep: p.softmaxStep, softmaxEnd: p.softmaxEnd, softmaxGradient: p.softmaxGradient,
-		copyRows: p.copyRows, widenRows: p.widenRows, narrowRows: p.narrowRows,
+		copyRows: p.copyRows, add: p.add, softmaxAcross: p.softmaxAcross,
+		widenF16: converter(p, tensor.HalfToFloat), narrowF16: converter(p, tensor.FloatToHalf),
+		widenBF16: converter(p, tensor.BF16ToFloat), narrowBF16: converter(p, tensor.FloatToBF16),
 		toPanel: p.toPanel, fromPanel: p.fromPanel, rowDots: p.rowDots,
 	}
 }
@@ -106,6 +109,29 @@ func (p portable) softmaxStep(scores *float32, rows int, state, out *float32, ou
 	}
 }
 
+// softmaxAcross is softmaxStep for one query whose logits, and likewise its output, are a row of each of some
+// panels a stride apart. The largest logit is the first of state, and the total weight is spread over its second row.
+func (p portable) softmaxAcross(scores *float32, stride, panels int, state, out *float32, outPanels int) {
+	largests, totals := p.row(state, 0), p.row(state, 1)
+	largest := largests[0]
+	for panel := range panels {
+		largest = max(largest, slices.Max(run(scores, panel*stride, int(p))))
+	}
+	shrink := exp2(largests[0] - largest)
+	for lane := range totals {
+		largests[lane] = largest
+		totals[lane] *= shrink
+		for panel := range panels {
+			logit := &run(scores, panel*stride+lane, 1)[0]
+			*logit = exp2(*logit - largest)
+			totals[lane] += *logit
+		}
+		for panel := range outPanels {
+			run(out, panel*stride+lane, 1)[0] *= shrink
+		}
+	}
+}
+
 // softmaxEnd turns softmaxStep's state into a row of natural log-sum-exps, then a row of 1/total.
 func (p portable) softmaxEnd(state *float32) {
 	largests, totals := p.row(state, 0), p.row(state, 1)
@@ -144,14 +170,18 @@ func (p portable) copyRows(dst *float32, dstStride, dstJump int, src *float32, s
 	convertRows(int(p), dst, dstStride, dstJump, src, srcStride, srcJump, rows, n, func(x float32) float32 { return x })
 }
 
-// widenRows is copyRows from f16.
-func (p portable) widenRows(dst *float32, dstStride, dstJump int, src *uint16, srcStride, srcJump, rows, n int) {
-	convertRows(int(p), dst, dstStride, dstJump, src, srcStride, srcJump, rows, n, tensor.HalfToFloat)
+// converter returns copyRows between two types.
+func converter[D, S any](p portable, convert func(S) D) func(*D, int, int, *S, int, int, int, int) {
+	return func(dst *D, dstStride, dstJump int, src *S, srcStride, srcJump, rows, n int) {
+		convertRows(int(p), dst, dstStride, dstJump, src, srcStride, srcJump, rows, n, convert)
+	}
 }
 
-// narrowRows is copyRows to f16.
-func (p portable) narrowRows(dst *uint16, dstStride, dstJump int, src *float32, srcStride, srcJump, rows, n int) {
-	convertRows(int(p), dst, dstStride, dstJump, src, srcStride, srcJump, rows, n, tensor.FloatToHalf)
+func (portable) add(sums, x *float32, n int) {
+	to := run(sums, 0, n)
+	for i, value := range run(x, 0, n) {
+		to[i] += value
+	}
 }
 
 // toPanel sets panel[n, width] to the transpose of rows[width, n], times factor.

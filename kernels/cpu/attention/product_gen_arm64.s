@@ -8,45 +8,16 @@ TEXT ·productNEON(SB), NOSPLIT, $0-64
 	LSL $2, R0
 	MOVD c+0(FP), R1
 	MOVD a+8(FP), R2
-	MOVD m+32(FP), R3
-	CMP $6, R3
+	MOVD ahead+56(FP), R4
+	MOVD 0(R4), R3
+	ADD R4, R3
+	MOVD m+32(FP), R4
+	CMP $6, R4
 	BLT done3
 
 step2:
-	CMP $8, R3
+	CMP $8, R4
 	BEQ shorter1
-	MOVD ahead+56(FP), R4
-	MOVD 0(R4), R5
-	ADD R5<<3, R4, R16
-	MOVD 8(R16), R6
-	CMP $0, R6
-	BEQ fetched4
-	WORD $0xf98000c2 // prfm pldl2keep, [x6, #0]
-	WORD $0xf98020c2 // prfm pldl2keep, [x6, #64]
-	WORD $0xf98040c2 // prfm pldl2keep, [x6, #128]
-	WORD $0xf98060c2 // prfm pldl2keep, [x6, #192]
-	ADD $1, R5
-	ADD R5<<3, R4, R16
-	MOVD 8(R16), R6
-	CMP $0, R6
-	BEQ fetched4
-	WORD $0xf98000c2 // prfm pldl2keep, [x6, #0]
-	WORD $0xf98020c2 // prfm pldl2keep, [x6, #64]
-	WORD $0xf98040c2 // prfm pldl2keep, [x6, #128]
-	WORD $0xf98060c2 // prfm pldl2keep, [x6, #192]
-	ADD $1, R5
-	ADD R5<<3, R4, R16
-	MOVD 8(R16), R6
-	CMP $0, R6
-	BEQ fetched4
-	WORD $0xf98000c2 // prfm pldl2keep, [x6, #0]
-	WORD $0xf98020c2 // prfm pldl2keep, [x6, #64]
-	WORD $0xf98040c2 // prfm pldl2keep, [x6, #128]
-	WORD $0xf98060c2 // prfm pldl2keep, [x6, #192]
-	ADD $1, R5
-
-fetched4:
-	MOVD R5, 0(R4)
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
@@ -71,12 +42,9 @@ fetched4:
 	WORD $0x6f00e415 // movi v21.2d, #0
 	WORD $0x6f00e416 // movi v22.2d, #0
 	WORD $0x6f00e417 // movi v23.2d, #0
-	MOVD b+24(FP), R4
-	MOVD k+40(FP), R5
-	MOVD R2, R6
-	MOVD R6, R7
-	ADD R0<<0, R7, R16
-	ADD $0, R16, R7
+	MOVD b+24(FP), R5
+	MOVD k+40(FP), R6
+	MOVD R2, R7
 	MOVD R7, R8
 	ADD R0<<0, R8, R16
 	ADD $0, R16, R8
@@ -89,346 +57,357 @@ fetched4:
 	MOVD R10, R11
 	ADD R0<<0, R11, R16
 	ADD $0, R16, R11
-	CMP $8, R5
-	BLT done6
+	MOVD R11, R12
+	ADD R0<<0, R12, R16
+	ADD $0, R16, R12
+	CMP $8, R6
+	BLT done5
 
-step5:
-	WORD $0x3dc00098 // ldr q24, [x4, #0]
-	WORD $0x3dc00499 // ldr q25, [x4, #16]
-	WORD $0x3dc0089a // ldr q26, [x4, #32]
-	WORD $0x3dc00c9b // ldr q27, [x4, #48]
-	WORD $0xbd4000dc // ldr s28, [x6, #0]
+step4:
+	WORD $0x3dc000b8 // ldr q24, [x5, #0]
+	WORD $0x3dc004b9 // ldr q25, [x5, #16]
+	WORD $0x3dc008ba // ldr q26, [x5, #32]
+	WORD $0x3dc00cbb // ldr q27, [x5, #48]
+	WORD $0xbd4000fc // ldr s28, [x7, #0]
 	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
-	WORD $0xbd4000fd // ldr s29, [x7, #0]
+	WORD $0xbd40011d // ldr s29, [x8, #0]
 	WORD $0x4f9d1304 // fmla v4.4s, v24.4s, v29.s[0]
 	WORD $0x4f9d1325 // fmla v5.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d1346 // fmla v6.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d1367 // fmla v7.4s, v27.4s, v29.s[0]
-	WORD $0xbd40011c // ldr s28, [x8, #0]
+	WORD $0xbd40013c // ldr s28, [x9, #0]
 	WORD $0x4f9c1308 // fmla v8.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1329 // fmla v9.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c134a // fmla v10.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c136b // fmla v11.4s, v27.4s, v28.s[0]
-	WORD $0xbd40013d // ldr s29, [x9, #0]
+	WORD $0xbd40015d // ldr s29, [x10, #0]
 	WORD $0x4f9d130c // fmla v12.4s, v24.4s, v29.s[0]
 	WORD $0x4f9d132d // fmla v13.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d134e // fmla v14.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d136f // fmla v15.4s, v27.4s, v29.s[0]
-	WORD $0xbd40015c // ldr s28, [x10, #0]
+	WORD $0xbd40017c // ldr s28, [x11, #0]
 	WORD $0x4f9c1310 // fmla v16.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1331 // fmla v17.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c1352 // fmla v18.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1373 // fmla v19.4s, v27.4s, v28.s[0]
-	WORD $0xbd40017d // ldr s29, [x11, #0]
+	WORD $0xbd40019d // ldr s29, [x12, #0]
 	WORD $0x4f9d1314 // fmla v20.4s, v24.4s, v29.s[0]
 	WORD $0x4f9d1335 // fmla v21.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d1356 // fmla v22.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d1377 // fmla v23.4s, v27.4s, v29.s[0]
-	WORD $0x3dc01098 // ldr q24, [x4, #64]
-	WORD $0x3dc01499 // ldr q25, [x4, #80]
-	WORD $0x3dc0189a // ldr q26, [x4, #96]
-	WORD $0x3dc01c9b // ldr q27, [x4, #112]
-	WORD $0xbd4004dc // ldr s28, [x6, #4]
+	WORD $0x3dc010b8 // ldr q24, [x5, #64]
+	WORD $0x3dc014b9 // ldr q25, [x5, #80]
+	WORD $0x3dc018ba // ldr q26, [x5, #96]
+	WORD $0x3dc01cbb // ldr q27, [x5, #112]
+	WORD $0xbd4004fc // ldr s28, [x7, #4]
 	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
-	WORD $0xbd4004fd // ldr s29, [x7, #4]
+	WORD $0xbd40051d // ldr s29, [x8, #4]
 	WORD $0x4f9d1304 // fmla v4.4s, v24.4s, v29.s[0]
 	WORD $0x4f9d1325 // fmla v5.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d1346 // fmla v6.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d1367 // fmla v7.4s, v27.4s, v29.s[0]
-	WORD $0xbd40051c // ldr s28, [x8, #4]
+	WORD $0xbd40053c // ldr s28, [x9, #4]
 	WORD $0x4f9c1308 // fmla v8.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1329 // fmla v9.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c134a // fmla v10.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c136b // fmla v11.4s, v27.4s, v28.s[0]
-	WORD $0xbd40053d // ldr s29, [x9, #4]
+	WORD $0xbd40055d // ldr s29, [x10, #4]
 	WORD $0x4f9d130c // fmla v12.4s, v24.4s, v29.s[0]
 	WORD $0x4f9d132d // fmla v13.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d134e // fmla v14.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d136f // fmla v15.4s, v27.4s, v29.s[0]
-	WORD $0xbd40055c // ldr s28, [x10, #4]
+	WORD $0xbd40057c // ldr s28, [x11, #4]
 	WORD $0x4f9c1310 // fmla v16.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1331 // fmla v17.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c1352 // fmla v18.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1373 // fmla v19.4s, v27.4s, v28.s[0]
-	WORD $0xbd40057d // ldr s29, [x11, #4]
+	WORD $0xbd40059d // ldr s29, [x12, #4]
 	WORD $0x4f9d1314 // fmla v20.4s, v24.4s, v29.s[0]
 	WORD $0x4f9d1335 // fmla v21.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d1356 // fmla v22.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d1377 // fmla v23.4s, v27.4s, v29.s[0]
-	WORD $0x3dc02098 // ldr q24, [x4, #128]
-	WORD $0x3dc02499 // ldr q25, [x4, #144]
-	WORD $0x3dc0289a // ldr q26, [x4, #160]
-	WORD $0x3dc02c9b // ldr q27, [x4, #176]
-	WORD $0xbd4008dc // ldr s28, [x6, #8]
+	WORD $0x3dc020b8 // ldr q24, [x5, #128]
+	WORD $0x3dc024b9 // ldr q25, [x5, #144]
+	WORD $0x3dc028ba // ldr q26, [x5, #160]
+	WORD $0x3dc02cbb // ldr q27, [x5, #176]
+	WORD $0xbd4008fc // ldr s28, [x7, #8]
 	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
-	WORD $0xbd4008fd // ldr s29, [x7, #8]
+	WORD $0xbd40091d // ldr s29, [x8, #8]
 	WORD $0x4f9d1304 // fmla v4.4s, v24.4s, v29.s[0]
 	WORD $0x4f9d1325 // fmla v5.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d1346 // fmla v6.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d1367 // fmla v7.4s, v27.4s, v29.s[0]
-	WORD $0xbd40091c // ldr s28, [x8, #8]
+	WORD $0xbd40093c // ldr s28, [x9, #8]
 	WORD $0x4f9c1308 // fmla v8.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1329 // fmla v9.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c134a // fmla v10.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c136b // fmla v11.4s, v27.4s, v28.s[0]
-	WORD $0xbd40093d // ldr s29, [x9, #8]
+	WORD $0xbd40095d // ldr s29, [x10, #8]
 	WORD $0x4f9d130c // fmla v12.4s, v24.4s, v29.s[0]
 	WORD $0x4f9d132d // fmla v13.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d134e // fmla v14.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d136f // fmla v15.4s, v27.4s, v29.s[0]
-	WORD $0xbd40095c // ldr s28, [x10, #8]
+	WORD $0xbd40097c // ldr s28, [x11, #8]
 	WORD $0x4f9c1310 // fmla v16.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1331 // fmla v17.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c1352 // fmla v18.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1373 // fmla v19.4s, v27.4s, v28.s[0]
-	WORD $0xbd40097d // ldr s29, [x11, #8]
+	WORD $0xbd40099d // ldr s29, [x12, #8]
 	WORD $0x4f9d1314 // fmla v20.4s, v24.4s, v29.s[0]
 	WORD $0x4f9d1335 // fmla v21.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d1356 // fmla v22.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d1377 // fmla v23.4s, v27.4s, v29.s[0]
-	WORD $0x3dc03098 // ldr q24, [x4, #192]
-	WORD $0x3dc03499 // ldr q25, [x4, #208]
-	WORD $0x3dc0389a // ldr q26, [x4, #224]
-	WORD $0x3dc03c9b // ldr q27, [x4, #240]
-	WORD $0xbd400cdc // ldr s28, [x6, #12]
+	WORD $0x3dc030b8 // ldr q24, [x5, #192]
+	WORD $0x3dc034b9 // ldr q25, [x5, #208]
+	WORD $0x3dc038ba // ldr q26, [x5, #224]
+	WORD $0x3dc03cbb // ldr q27, [x5, #240]
+	WORD $0xbd400cfc // ldr s28, [x7, #12]
 	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
-	WORD $0xbd400cfd // ldr s29, [x7, #12]
+	WORD $0xbd400d1d // ldr s29, [x8, #12]
 	WORD $0x4f9d1304 // fmla v4.4s, v24.4s, v29.s[0]
 	WORD $0x4f9d1325 // fmla v5.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d1346 // fmla v6.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d1367 // fmla v7.4s, v27.4s, v29.s[0]
-	WORD $0xbd400d1c // ldr s28, [x8, #12]
+	WORD $0xbd400d3c // ldr s28, [x9, #12]
 	WORD $0x4f9c1308 // fmla v8.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1329 // fmla v9.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c134a // fmla v10.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c136b // fmla v11.4s, v27.4s, v28.s[0]
-	WORD $0xbd400d3d // ldr s29, [x9, #12]
+	WORD $0xbd400d5d // ldr s29, [x10, #12]
 	WORD $0x4f9d130c // fmla v12.4s, v24.4s, v29.s[0]
 	WORD $0x4f9d132d // fmla v13.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d134e // fmla v14.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d136f // fmla v15.4s, v27.4s, v29.s[0]
-	WORD $0xbd400d5c // ldr s28, [x10, #12]
+	WORD $0xbd400d7c // ldr s28, [x11, #12]
 	WORD $0x4f9c1310 // fmla v16.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1331 // fmla v17.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c1352 // fmla v18.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1373 // fmla v19.4s, v27.4s, v28.s[0]
-	WORD $0xbd400d7d // ldr s29, [x11, #12]
+	WORD $0xbd400d9d // ldr s29, [x12, #12]
 	WORD $0x4f9d1314 // fmla v20.4s, v24.4s, v29.s[0]
 	WORD $0x4f9d1335 // fmla v21.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d1356 // fmla v22.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d1377 // fmla v23.4s, v27.4s, v29.s[0]
-	WORD $0x3dc04098 // ldr q24, [x4, #256]
-	WORD $0x3dc04499 // ldr q25, [x4, #272]
-	WORD $0x3dc0489a // ldr q26, [x4, #288]
-	WORD $0x3dc04c9b // ldr q27, [x4, #304]
-	WORD $0xbd4010dc // ldr s28, [x6, #16]
+	WORD $0x3dc040b8 // ldr q24, [x5, #256]
+	WORD $0x3dc044b9 // ldr q25, [x5, #272]
+	WORD $0x3dc048ba // ldr q26, [x5, #288]
+	WORD $0x3dc04cbb // ldr q27, [x5, #304]
+	WORD $0xbd4010fc // ldr s28, [x7, #16]
 	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
-	WORD $0xbd4010fd // ldr s29, [x7, #16]
+	WORD $0xbd40111d // ldr s29, [x8, #16]
 	WORD $0x4f9d1304 // fmla v4.4s, v24.4s, v29.s[0]
 	WORD $0x4f9d1325 // fmla v5.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d1346 // fmla v6.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d1367 // fmla v7.4s, v27.4s, v29.s[0]
-	WORD $0xbd40111c // ldr s28, [x8, #16]
+	WORD $0xbd40113c // ldr s28, [x9, #16]
 	WORD $0x4f9c1308 // fmla v8.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1329 // fmla v9.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c134a // fmla v10.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c136b // fmla v11.4s, v27.4s, v28.s[0]
-	WORD $0xbd40113d // ldr s29, [x9, #16]
+	WORD $0xbd40115d // ldr s29, [x10, #16]
 	WORD $0x4f9d130c // fmla v12.4s, v24.4s, v29.s[0]
 	WORD $0x4f9d132d // fmla v13.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d134e // fmla v14.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d136f // fmla v15.4s, v27.4s, v29.s[0]
-	WORD $0xbd40115c // ldr s28, [x10, #16]
+	WORD $0xbd40117c // ldr s28, [x11, #16]
 	WORD $0x4f9c1310 // fmla v16.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1331 // fmla v17.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c1352 // fmla v18.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1373 // fmla v19.4s, v27.4s, v28.s[0]
-	WORD $0xbd40117d // ldr s29, [x11, #16]
+	WORD $0xbd40119d // ldr s29, [x12, #16]
 	WORD $0x4f9d1314 // fmla v20.4s, v24.4s, v29.s[0]
 	WORD $0x4f9d1335 // fmla v21.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d1356 // fmla v22.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d1377 // fmla v23.4s, v27.4s, v29.s[0]
-	WORD $0x3dc05098 // ldr q24, [x4, #320]
-	WORD $0x3dc05499 // ldr q25, [x4, #336]
-	WORD $0x3dc0589a // ldr q26, [x4, #352]
-	WORD $0x3dc05c9b // ldr q27, [x4, #368]
-	WORD $0xbd4014dc // ldr s28, [x6, #20]
+	WORD $0x3dc050b8 // ldr q24, [x5, #320]
+	WORD $0x3dc054b9 // ldr q25, [x5, #336]
+	WORD $0x3dc058ba // ldr q26, [x5, #352]
+	WORD $0x3dc05cbb // ldr q27, [x5, #368]
+	WORD $0xbd4014fc // ldr s28, [x7, #20]
 	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
-	WORD $0xbd4014fd // ldr s29, [x7, #20]
+	WORD $0xbd40151d // ldr s29, [x8, #20]
 	WORD $0x4f9d1304 // fmla v4.4s, v24.4s, v29.s[0]
 	WORD $0x4f9d1325 // fmla v5.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d1346 // fmla v6.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d1367 // fmla v7.4s, v27.4s, v29.s[0]
-	WORD $0xbd40151c // ldr s28, [x8, #20]
+	WORD $0xbd40153c // ldr s28, [x9, #20]
 	WORD $0x4f9c1308 // fmla v8.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1329 // fmla v9.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c134a // fmla v10.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c136b // fmla v11.4s, v27.4s, v28.s[0]
-	WORD $0xbd40153d // ldr s29, [x9, #20]
+	WORD $0xbd40155d // ldr s29, [x10, #20]
 	WORD $0x4f9d130c // fmla v12.4s, v24.4s, v29.s[0]
 	WORD $0x4f9d132d // fmla v13.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d134e // fmla v14.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d136f // fmla v15.4s, v27.4s, v29.s[0]
-	WORD $0xbd40155c // ldr s28, [x10, #20]
+	WORD $0xbd40157c // ldr s28, [x11, #20]
 	WORD $0x4f9c1310 // fmla v16.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1331 // fmla v17.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c1352 // fmla v18.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1373 // fmla v19.4s, v27.4s, v28.s[0]
-	WORD $0xbd40157d // ldr s29, [x11, #20]
+	WORD $0xbd40159d // ldr s29, [x12, #20]
 	WORD $0x4f9d1314 // fmla v20.4s, v24.4s, v29.s[0]
 	WORD $0x4f9d1335 // fmla v21.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d1356 // fmla v22.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d1377 // fmla v23.4s, v27.4s, v29.s[0]
-	WORD $0x3dc06098 // ldr q24, [x4, #384]
-	WORD $0x3dc06499 // ldr q25, [x4, #400]
-	WORD $0x3dc0689a // ldr q26, [x4, #416]
-	WORD $0x3dc06c9b // ldr q27, [x4, #432]
-	WORD $0xbd4018dc // ldr s28, [x6, #24]
+	WORD $0x3dc060b8 // ldr q24, [x5, #384]
+	WORD $0x3dc064b9 // ldr q25, [x5, #400]
+	WORD $0x3dc068ba // ldr q26, [x5, #416]
+	WORD $0x3dc06cbb // ldr q27, [x5, #432]
+	WORD $0xbd4018fc // ldr s28, [x7, #24]
 	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
-	WORD $0xbd4018fd // ldr s29, [x7, #24]
+	WORD $0xbd40191d // ldr s29, [x8, #24]
 	WORD $0x4f9d1304 // fmla v4.4s, v24.4s, v29.s[0]
 	WORD $0x4f9d1325 // fmla v5.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d1346 // fmla v6.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d1367 // fmla v7.4s, v27.4s, v29.s[0]
-	WORD $0xbd40191c // ldr s28, [x8, #24]
+	WORD $0xbd40193c // ldr s28, [x9, #24]
 	WORD $0x4f9c1308 // fmla v8.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1329 // fmla v9.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c134a // fmla v10.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c136b // fmla v11.4s, v27.4s, v28.s[0]
-	WORD $0xbd40193d // ldr s29, [x9, #24]
+	WORD $0xbd40195d // ldr s29, [x10, #24]
 	WORD $0x4f9d130c // fmla v12.4s, v24.4s, v29.s[0]
 	WORD $0x4f9d132d // fmla v13.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d134e // fmla v14.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d136f // fmla v15.4s, v27.4s, v29.s[0]
-	WORD $0xbd40195c // ldr s28, [x10, #24]
+	WORD $0xbd40197c // ldr s28, [x11, #24]
 	WORD $0x4f9c1310 // fmla v16.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1331 // fmla v17.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c1352 // fmla v18.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1373 // fmla v19.4s, v27.4s, v28.s[0]
-	WORD $0xbd40197d // ldr s29, [x11, #24]
+	WORD $0xbd40199d // ldr s29, [x12, #24]
 	WORD $0x4f9d1314 // fmla v20.4s, v24.4s, v29.s[0]
 	WORD $0x4f9d1335 // fmla v21.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d1356 // fmla v22.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d1377 // fmla v23.4s, v27.4s, v29.s[0]
-	WORD $0x3dc07098 // ldr q24, [x4, #448]
-	WORD $0x3dc07499 // ldr q25, [x4, #464]
-	WORD $0x3dc0789a // ldr q26, [x4, #480]
-	WORD $0x3dc07c9b // ldr q27, [x4, #496]
-	WORD $0xbd401cdc // ldr s28, [x6, #28]
+	MOVD 8(R3), R13
+	CMP $0, R13
+	BEQ skip6
+	WORD $0xf98001a2 // prfm pldl2keep, [x13, #0]
+	WORD $0xf98021a2 // prfm pldl2keep, [x13, #64]
+	ADD $8, R3
+
+skip6:
+	WORD $0x3dc070b8 // ldr q24, [x5, #448]
+	WORD $0x3dc074b9 // ldr q25, [x5, #464]
+	WORD $0x3dc078ba // ldr q26, [x5, #480]
+	WORD $0x3dc07cbb // ldr q27, [x5, #496]
+	WORD $0xbd401cfc // ldr s28, [x7, #28]
 	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
-	WORD $0xbd401cfd // ldr s29, [x7, #28]
+	WORD $0xbd401d1d // ldr s29, [x8, #28]
 	WORD $0x4f9d1304 // fmla v4.4s, v24.4s, v29.s[0]
 	WORD $0x4f9d1325 // fmla v5.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d1346 // fmla v6.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d1367 // fmla v7.4s, v27.4s, v29.s[0]
-	WORD $0xbd401d1c // ldr s28, [x8, #28]
+	WORD $0xbd401d3c // ldr s28, [x9, #28]
 	WORD $0x4f9c1308 // fmla v8.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1329 // fmla v9.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c134a // fmla v10.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c136b // fmla v11.4s, v27.4s, v28.s[0]
-	WORD $0xbd401d3d // ldr s29, [x9, #28]
+	WORD $0xbd401d5d // ldr s29, [x10, #28]
 	WORD $0x4f9d130c // fmla v12.4s, v24.4s, v29.s[0]
 	WORD $0x4f9d132d // fmla v13.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d134e // fmla v14.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d136f // fmla v15.4s, v27.4s, v29.s[0]
-	WORD $0xbd401d5c // ldr s28, [x10, #28]
+	WORD $0xbd401d7c // ldr s28, [x11, #28]
 	WORD $0x4f9c1310 // fmla v16.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1331 // fmla v17.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c1352 // fmla v18.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1373 // fmla v19.4s, v27.4s, v28.s[0]
-	WORD $0xbd401d7d // ldr s29, [x11, #28]
+	WORD $0xbd401d9d // ldr s29, [x12, #28]
 	WORD $0x4f9d1314 // fmla v20.4s, v24.4s, v29.s[0]
 	WORD $0x4f9d1335 // fmla v21.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d1356 // fmla v22.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d1377 // fmla v23.4s, v27.4s, v29.s[0]
-	ADD $512, R4
-	ADD $32, R6
+	ADD $512, R5
 	ADD $32, R7
 	ADD $32, R8
 	ADD $32, R9
 	ADD $32, R10
 	ADD $32, R11
-	ADD $-8, R5
-	CMP $8, R5
-	BGE step5
+	ADD $32, R12
+	ADD $-8, R6
+	CMP $8, R6
+	BGE step4
 
-done6:
-	CMP $1, R5
+done5:
+	CMP $1, R6
 	BLT done8
 
 step7:
-	WORD $0x3dc00098 // ldr q24, [x4, #0]
-	WORD $0x3dc00499 // ldr q25, [x4, #16]
-	WORD $0x3dc0089a // ldr q26, [x4, #32]
-	WORD $0x3dc00c9b // ldr q27, [x4, #48]
-	WORD $0xbd4000dc // ldr s28, [x6, #0]
+	WORD $0x3dc000b8 // ldr q24, [x5, #0]
+	WORD $0x3dc004b9 // ldr q25, [x5, #16]
+	WORD $0x3dc008ba // ldr q26, [x5, #32]
+	WORD $0x3dc00cbb // ldr q27, [x5, #48]
+	WORD $0xbd4000fc // ldr s28, [x7, #0]
 	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
-	WORD $0xbd4000fd // ldr s29, [x7, #0]
+	WORD $0xbd40011d // ldr s29, [x8, #0]
 	WORD $0x4f9d1304 // fmla v4.4s, v24.4s, v29.s[0]
 	WORD $0x4f9d1325 // fmla v5.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d1346 // fmla v6.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d1367 // fmla v7.4s, v27.4s, v29.s[0]
-	WORD $0xbd40011c // ldr s28, [x8, #0]
+	WORD $0xbd40013c // ldr s28, [x9, #0]
 	WORD $0x4f9c1308 // fmla v8.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1329 // fmla v9.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c134a // fmla v10.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c136b // fmla v11.4s, v27.4s, v28.s[0]
-	WORD $0xbd40013d // ldr s29, [x9, #0]
+	WORD $0xbd40015d // ldr s29, [x10, #0]
 	WORD $0x4f9d130c // fmla v12.4s, v24.4s, v29.s[0]
 	WORD $0x4f9d132d // fmla v13.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d134e // fmla v14.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d136f // fmla v15.4s, v27.4s, v29.s[0]
-	WORD $0xbd40015c // ldr s28, [x10, #0]
+	WORD $0xbd40017c // ldr s28, [x11, #0]
 	WORD $0x4f9c1310 // fmla v16.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1331 // fmla v17.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c1352 // fmla v18.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1373 // fmla v19.4s, v27.4s, v28.s[0]
-	WORD $0xbd40017d // ldr s29, [x11, #0]
+	WORD $0xbd40019d // ldr s29, [x12, #0]
 	WORD $0x4f9d1314 // fmla v20.4s, v24.4s, v29.s[0]
 	WORD $0x4f9d1335 // fmla v21.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d1356 // fmla v22.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d1377 // fmla v23.4s, v27.4s, v29.s[0]
-	ADD $64, R4
-	ADD $4, R6
+	ADD $64, R5
 	ADD $4, R7
 	ADD $4, R8
 	ADD $4, R9
 	ADD $4, R10
 	ADD $4, R11
-	ADD $-1, R5
-	CMP $1, R5
+	ADD $4, R12
+	ADD $-1, R6
+	CMP $1, R6
 	BGE step7
 
 done8:
-	MOVD add+48(FP), R4
-	CMP $0, R4
+	MOVD add+48(FP), R5
+	CMP $0, R5
 	BEQ skip9
 	WORD $0x3dc00038 // ldr q24, [x1, #0]
 	WORD $0x4e38d400 // fadd v0.4s, v0.4s, v24.4s
@@ -509,49 +488,17 @@ skip9:
 	ADD $0, R16, R2
 	ADD R0<<1, R2, R16
 	ADD $0, R16, R2
-	ADD $-6, R3
-	CMP $6, R3
+	ADD $-6, R4
+	CMP $6, R4
 	BGE step2
 
 done3:
 
 shorter1:
-	CMP $4, R3
+	CMP $4, R4
 	BLT done11
 
 step10:
-	MOVD ahead+56(FP), R4
-	MOVD 0(R4), R5
-	ADD R5<<3, R4, R16
-	MOVD 8(R16), R6
-	CMP $0, R6
-	BEQ fetched12
-	WORD $0xf98000c2 // prfm pldl2keep, [x6, #0]
-	WORD $0xf98020c2 // prfm pldl2keep, [x6, #64]
-	WORD $0xf98040c2 // prfm pldl2keep, [x6, #128]
-	WORD $0xf98060c2 // prfm pldl2keep, [x6, #192]
-	ADD $1, R5
-	ADD R5<<3, R4, R16
-	MOVD 8(R16), R6
-	CMP $0, R6
-	BEQ fetched12
-	WORD $0xf98000c2 // prfm pldl2keep, [x6, #0]
-	WORD $0xf98020c2 // prfm pldl2keep, [x6, #64]
-	WORD $0xf98040c2 // prfm pldl2keep, [x6, #128]
-	WORD $0xf98060c2 // prfm pldl2keep, [x6, #192]
-	ADD $1, R5
-	ADD R5<<3, R4, R16
-	MOVD 8(R16), R6
-	CMP $0, R6
-	BEQ fetched12
-	WORD $0xf98000c2 // prfm pldl2keep, [x6, #0]
-	WORD $0xf98020c2 // prfm pldl2keep, [x6, #64]
-	WORD $0xf98040c2 // prfm pldl2keep, [x6, #128]
-	WORD $0xf98060c2 // prfm pldl2keep, [x6, #192]
-	ADD $1, R5
-
-fetched12:
-	MOVD R5, 0(R4)
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
@@ -568,264 +515,272 @@ fetched12:
 	WORD $0x6f00e40d // movi v13.2d, #0
 	WORD $0x6f00e40e // movi v14.2d, #0
 	WORD $0x6f00e40f // movi v15.2d, #0
-	MOVD b+24(FP), R4
-	MOVD k+40(FP), R5
-	MOVD R2, R6
-	MOVD R6, R7
-	ADD R0<<0, R7, R16
-	ADD $0, R16, R7
+	MOVD b+24(FP), R5
+	MOVD k+40(FP), R6
+	MOVD R2, R7
 	MOVD R7, R8
 	ADD R0<<0, R8, R16
 	ADD $0, R16, R8
 	MOVD R8, R9
 	ADD R0<<0, R9, R16
 	ADD $0, R16, R9
-	CMP $8, R5
-	BLT done14
+	MOVD R9, R10
+	ADD R0<<0, R10, R16
+	ADD $0, R16, R10
+	CMP $8, R6
+	BLT done13
 
-step13:
-	WORD $0x3dc00090 // ldr q16, [x4, #0]
-	WORD $0x3dc00491 // ldr q17, [x4, #16]
-	WORD $0x3dc00892 // ldr q18, [x4, #32]
-	WORD $0x3dc00c93 // ldr q19, [x4, #48]
-	WORD $0xbd4000d4 // ldr s20, [x6, #0]
+step12:
+	WORD $0x3dc000b0 // ldr q16, [x5, #0]
+	WORD $0x3dc004b1 // ldr q17, [x5, #16]
+	WORD $0x3dc008b2 // ldr q18, [x5, #32]
+	WORD $0x3dc00cb3 // ldr q19, [x5, #48]
+	WORD $0xbd4000f4 // ldr s20, [x7, #0]
 	WORD $0x4f941200 // fmla v0.4s, v16.4s, v20.s[0]
 	WORD $0x4f941221 // fmla v1.4s, v17.4s, v20.s[0]
 	WORD $0x4f941242 // fmla v2.4s, v18.4s, v20.s[0]
 	WORD $0x4f941263 // fmla v3.4s, v19.4s, v20.s[0]
-	WORD $0xbd4000f5 // ldr s21, [x7, #0]
+	WORD $0xbd400115 // ldr s21, [x8, #0]
 	WORD $0x4f951204 // fmla v4.4s, v16.4s, v21.s[0]
 	WORD $0x4f951225 // fmla v5.4s, v17.4s, v21.s[0]
 	WORD $0x4f951246 // fmla v6.4s, v18.4s, v21.s[0]
 	WORD $0x4f951267 // fmla v7.4s, v19.4s, v21.s[0]
-	WORD $0xbd400114 // ldr s20, [x8, #0]
+	WORD $0xbd400134 // ldr s20, [x9, #0]
 	WORD $0x4f941208 // fmla v8.4s, v16.4s, v20.s[0]
 	WORD $0x4f941229 // fmla v9.4s, v17.4s, v20.s[0]
 	WORD $0x4f94124a // fmla v10.4s, v18.4s, v20.s[0]
 	WORD $0x4f94126b // fmla v11.4s, v19.4s, v20.s[0]
-	WORD $0xbd400135 // ldr s21, [x9, #0]
+	WORD $0xbd400155 // ldr s21, [x10, #0]
 	WORD $0x4f95120c // fmla v12.4s, v16.4s, v21.s[0]
 	WORD $0x4f95122d // fmla v13.4s, v17.4s, v21.s[0]
 	WORD $0x4f95124e // fmla v14.4s, v18.4s, v21.s[0]
 	WORD $0x4f95126f // fmla v15.4s, v19.4s, v21.s[0]
-	WORD $0x3dc01090 // ldr q16, [x4, #64]
-	WORD $0x3dc01491 // ldr q17, [x4, #80]
-	WORD $0x3dc01892 // ldr q18, [x4, #96]
-	WORD $0x3dc01c93 // ldr q19, [x4, #112]
-	WORD $0xbd4004d4 // ldr s20, [x6, #4]
+	WORD $0x3dc010b0 // ldr q16, [x5, #64]
+	WORD $0x3dc014b1 // ldr q17, [x5, #80]
+	WORD $0x3dc018b2 // ldr q18, [x5, #96]
+	WORD $0x3dc01cb3 // ldr q19, [x5, #112]
+	WORD $0xbd4004f4 // ldr s20, [x7, #4]
 	WORD $0x4f941200 // fmla v0.4s, v16.4s, v20.s[0]
 	WORD $0x4f941221 // fmla v1.4s, v17.4s, v20.s[0]
 	WORD $0x4f941242 // fmla v2.4s, v18.4s, v20.s[0]
 	WORD $0x4f941263 // fmla v3.4s, v19.4s, v20.s[0]
-	WORD $0xbd4004f5 // ldr s21, [x7, #4]
+	WORD $0xbd400515 // ldr s21, [x8, #4]
 	WORD $0x4f951204 // fmla v4.4s, v16.4s, v21.s[0]
 	WORD $0x4f951225 // fmla v5.4s, v17.4s, v21.s[0]
 	WORD $0x4f951246 // fmla v6.4s, v18.4s, v21.s[0]
 	WORD $0x4f951267 // fmla v7.4s, v19.4s, v21.s[0]
-	WORD $0xbd400514 // ldr s20, [x8, #4]
+	WORD $0xbd400534 // ldr s20, [x9, #4]
 	WORD $0x4f941208 // fmla v8.4s, v16.4s, v20.s[0]
 	WORD $0x4f941229 // fmla v9.4s, v17.4s, v20.s[0]
 	WORD $0x4f94124a // fmla v10.4s, v18.4s, v20.s[0]
 	WORD $0x4f94126b // fmla v11.4s, v19.4s, v20.s[0]
-	WORD $0xbd400535 // ldr s21, [x9, #4]
+	WORD $0xbd400555 // ldr s21, [x10, #4]
 	WORD $0x4f95120c // fmla v12.4s, v16.4s, v21.s[0]
 	WORD $0x4f95122d // fmla v13.4s, v17.4s, v21.s[0]
 	WORD $0x4f95124e // fmla v14.4s, v18.4s, v21.s[0]
 	WORD $0x4f95126f // fmla v15.4s, v19.4s, v21.s[0]
-	WORD $0x3dc02090 // ldr q16, [x4, #128]
-	WORD $0x3dc02491 // ldr q17, [x4, #144]
-	WORD $0x3dc02892 // ldr q18, [x4, #160]
-	WORD $0x3dc02c93 // ldr q19, [x4, #176]
-	WORD $0xbd4008d4 // ldr s20, [x6, #8]
+	WORD $0x3dc020b0 // ldr q16, [x5, #128]
+	WORD $0x3dc024b1 // ldr q17, [x5, #144]
+	WORD $0x3dc028b2 // ldr q18, [x5, #160]
+	WORD $0x3dc02cb3 // ldr q19, [x5, #176]
+	WORD $0xbd4008f4 // ldr s20, [x7, #8]
 	WORD $0x4f941200 // fmla v0.4s, v16.4s, v20.s[0]
 	WORD $0x4f941221 // fmla v1.4s, v17.4s, v20.s[0]
 	WORD $0x4f941242 // fmla v2.4s, v18.4s, v20.s[0]
 	WORD $0x4f941263 // fmla v3.4s, v19.4s, v20.s[0]
-	WORD $0xbd4008f5 // ldr s21, [x7, #8]
+	WORD $0xbd400915 // ldr s21, [x8, #8]
 	WORD $0x4f951204 // fmla v4.4s, v16.4s, v21.s[0]
 	WORD $0x4f951225 // fmla v5.4s, v17.4s, v21.s[0]
 	WORD $0x4f951246 // fmla v6.4s, v18.4s, v21.s[0]
 	WORD $0x4f951267 // fmla v7.4s, v19.4s, v21.s[0]
-	WORD $0xbd400914 // ldr s20, [x8, #8]
+	WORD $0xbd400934 // ldr s20, [x9, #8]
 	WORD $0x4f941208 // fmla v8.4s, v16.4s, v20.s[0]
 	WORD $0x4f941229 // fmla v9.4s, v17.4s, v20.s[0]
 	WORD $0x4f94124a // fmla v10.4s, v18.4s, v20.s[0]
 	WORD $0x4f94126b // fmla v11.4s, v19.4s, v20.s[0]
-	WORD $0xbd400935 // ldr s21, [x9, #8]
+	WORD $0xbd400955 // ldr s21, [x10, #8]
 	WORD $0x4f95120c // fmla v12.4s, v16.4s, v21.s[0]
 	WORD $0x4f95122d // fmla v13.4s, v17.4s, v21.s[0]
 	WORD $0x4f95124e // fmla v14.4s, v18.4s, v21.s[0]
 	WORD $0x4f95126f // fmla v15.4s, v19.4s, v21.s[0]
-	WORD $0x3dc03090 // ldr q16, [x4, #192]
-	WORD $0x3dc03491 // ldr q17, [x4, #208]
-	WORD $0x3dc03892 // ldr q18, [x4, #224]
-	WORD $0x3dc03c93 // ldr q19, [x4, #240]
-	WORD $0xbd400cd4 // ldr s20, [x6, #12]
+	WORD $0x3dc030b0 // ldr q16, [x5, #192]
+	WORD $0x3dc034b1 // ldr q17, [x5, #208]
+	WORD $0x3dc038b2 // ldr q18, [x5, #224]
+	WORD $0x3dc03cb3 // ldr q19, [x5, #240]
+	WORD $0xbd400cf4 // ldr s20, [x7, #12]
 	WORD $0x4f941200 // fmla v0.4s, v16.4s, v20.s[0]
 	WORD $0x4f941221 // fmla v1.4s, v17.4s, v20.s[0]
 	WORD $0x4f941242 // fmla v2.4s, v18.4s, v20.s[0]
 	WORD $0x4f941263 // fmla v3.4s, v19.4s, v20.s[0]
-	WORD $0xbd400cf5 // ldr s21, [x7, #12]
+	WORD $0xbd400d15 // ldr s21, [x8, #12]
 	WORD $0x4f951204 // fmla v4.4s, v16.4s, v21.s[0]
 	WORD $0x4f951225 // fmla v5.4s, v17.4s, v21.s[0]
 	WORD $0x4f951246 // fmla v6.4s, v18.4s, v21.s[0]
 	WORD $0x4f951267 // fmla v7.4s, v19.4s, v21.s[0]
-	WORD $0xbd400d14 // ldr s20, [x8, #12]
+	WORD $0xbd400d34 // ldr s20, [x9, #12]
 	WORD $0x4f941208 // fmla v8.4s, v16.4s, v20.s[0]
 	WORD $0x4f941229 // fmla v9.4s, v17.4s, v20.s[0]
 	WORD $0x4f94124a // fmla v10.4s, v18.4s, v20.s[0]
 	WORD $0x4f94126b // fmla v11.4s, v19.4s, v20.s[0]
-	WORD $0xbd400d35 // ldr s21, [x9, #12]
+	WORD $0xbd400d55 // ldr s21, [x10, #12]
 	WORD $0x4f95120c // fmla v12.4s, v16.4s, v21.s[0]
 	WORD $0x4f95122d // fmla v13.4s, v17.4s, v21.s[0]
 	WORD $0x4f95124e // fmla v14.4s, v18.4s, v21.s[0]
 	WORD $0x4f95126f // fmla v15.4s, v19.4s, v21.s[0]
-	WORD $0x3dc04090 // ldr q16, [x4, #256]
-	WORD $0x3dc04491 // ldr q17, [x4, #272]
-	WORD $0x3dc04892 // ldr q18, [x4, #288]
-	WORD $0x3dc04c93 // ldr q19, [x4, #304]
-	WORD $0xbd4010d4 // ldr s20, [x6, #16]
+	WORD $0x3dc040b0 // ldr q16, [x5, #256]
+	WORD $0x3dc044b1 // ldr q17, [x5, #272]
+	WORD $0x3dc048b2 // ldr q18, [x5, #288]
+	WORD $0x3dc04cb3 // ldr q19, [x5, #304]
+	WORD $0xbd4010f4 // ldr s20, [x7, #16]
 	WORD $0x4f941200 // fmla v0.4s, v16.4s, v20.s[0]
 	WORD $0x4f941221 // fmla v1.4s, v17.4s, v20.s[0]
 	WORD $0x4f941242 // fmla v2.4s, v18.4s, v20.s[0]
 	WORD $0x4f941263 // fmla v3.4s, v19.4s, v20.s[0]
-	WORD $0xbd4010f5 // ldr s21, [x7, #16]
+	WORD $0xbd401115 // ldr s21, [x8, #16]
 	WORD $0x4f951204 // fmla v4.4s, v16.4s, v21.s[0]
 	WORD $0x4f951225 // fmla v5.4s, v17.4s, v21.s[0]
 	WORD $0x4f951246 // fmla v6.4s, v18.4s, v21.s[0]
 	WORD $0x4f951267 // fmla v7.4s, v19.4s, v21.s[0]
-	WORD $0xbd401114 // ldr s20, [x8, #16]
+	WORD $0xbd401134 // ldr s20, [x9, #16]
 	WORD $0x4f941208 // fmla v8.4s, v16.4s, v20.s[0]
 	WORD $0x4f941229 // fmla v9.4s, v17.4s, v20.s[0]
 	WORD $0x4f94124a // fmla v10.4s, v18.4s, v20.s[0]
 	WORD $0x4f94126b // fmla v11.4s, v19.4s, v20.s[0]
-	WORD $0xbd401135 // ldr s21, [x9, #16]
+	WORD $0xbd401155 // ldr s21, [x10, #16]
 	WORD $0x4f95120c // fmla v12.4s, v16.4s, v21.s[0]
 	WORD $0x4f95122d // fmla v13.4s, v17.4s, v21.s[0]
 	WORD $0x4f95124e // fmla v14.4s, v18.4s, v21.s[0]
 	WORD $0x4f95126f // fmla v15.4s, v19.4s, v21.s[0]
-	WORD $0x3dc05090 // ldr q16, [x4, #320]
-	WORD $0x3dc05491 // ldr q17, [x4, #336]
-	WORD $0x3dc05892 // ldr q18, [x4, #352]
-	WORD $0x3dc05c93 // ldr q19, [x4, #368]
-	WORD $0xbd4014d4 // ldr s20, [x6, #20]
+	WORD $0x3dc050b0 // ldr q16, [x5, #320]
+	WORD $0x3dc054b1 // ldr q17, [x5, #336]
+	WORD $0x3dc058b2 // ldr q18, [x5, #352]
+	WORD $0x3dc05cb3 // ldr q19, [x5, #368]
+	WORD $0xbd4014f4 // ldr s20, [x7, #20]
 	WORD $0x4f941200 // fmla v0.4s, v16.4s, v20.s[0]
 	WORD $0x4f941221 // fmla v1.4s, v17.4s, v20.s[0]
 	WORD $0x4f941242 // fmla v2.4s, v18.4s, v20.s[0]
 	WORD $0x4f941263 // fmla v3.4s, v19.4s, v20.s[0]
-	WORD $0xbd4014f5 // ldr s21, [x7, #20]
+	WORD $0xbd401515 // ldr s21, [x8, #20]
 	WORD $0x4f951204 // fmla v4.4s, v16.4s, v21.s[0]
 	WORD $0x4f951225 // fmla v5.4s, v17.4s, v21.s[0]
 	WORD $0x4f951246 // fmla v6.4s, v18.4s, v21.s[0]
 	WORD $0x4f951267 // fmla v7.4s, v19.4s, v21.s[0]
-	WORD $0xbd401514 // ldr s20, [x8, #20]
+	WORD $0xbd401534 // ldr s20, [x9, #20]
 	WORD $0x4f941208 // fmla v8.4s, v16.4s, v20.s[0]
 	WORD $0x4f941229 // fmla v9.4s, v17.4s, v20.s[0]
 	WORD $0x4f94124a // fmla v10.4s, v18.4s, v20.s[0]
 	WORD $0x4f94126b // fmla v11.4s, v19.4s, v20.s[0]
-	WORD $0xbd401535 // ldr s21, [x9, #20]
+	WORD $0xbd401555 // ldr s21, [x10, #20]
 	WORD $0x4f95120c // fmla v12.4s, v16.4s, v21.s[0]
 	WORD $0x4f95122d // fmla v13.4s, v17.4s, v21.s[0]
 	WORD $0x4f95124e // fmla v14.4s, v18.4s, v21.s[0]
 	WORD $0x4f95126f // fmla v15.4s, v19.4s, v21.s[0]
-	WORD $0x3dc06090 // ldr q16, [x4, #384]
-	WORD $0x3dc06491 // ldr q17, [x4, #400]
-	WORD $0x3dc06892 // ldr q18, [x4, #416]
-	WORD $0x3dc06c93 // ldr q19, [x4, #432]
-	WORD $0xbd4018d4 // ldr s20, [x6, #24]
+	WORD $0x3dc060b0 // ldr q16, [x5, #384]
+	WORD $0x3dc064b1 // ldr q17, [x5, #400]
+	WORD $0x3dc068b2 // ldr q18, [x5, #416]
+	WORD $0x3dc06cb3 // ldr q19, [x5, #432]
+	WORD $0xbd4018f4 // ldr s20, [x7, #24]
 	WORD $0x4f941200 // fmla v0.4s, v16.4s, v20.s[0]
 	WORD $0x4f941221 // fmla v1.4s, v17.4s, v20.s[0]
 	WORD $0x4f941242 // fmla v2.4s, v18.4s, v20.s[0]
 	WORD $0x4f941263 // fmla v3.4s, v19.4s, v20.s[0]
-	WORD $0xbd4018f5 // ldr s21, [x7, #24]
+	WORD $0xbd401915 // ldr s21, [x8, #24]
 	WORD $0x4f951204 // fmla v4.4s, v16.4s, v21.s[0]
 	WORD $0x4f951225 // fmla v5.4s, v17.4s, v21.s[0]
 	WORD $0x4f951246 // fmla v6.4s, v18.4s, v21.s[0]
 	WORD $0x4f951267 // fmla v7.4s, v19.4s, v21.s[0]
-	WORD $0xbd401914 // ldr s20, [x8, #24]
+	WORD $0xbd401934 // ldr s20, [x9, #24]
 	WORD $0x4f941208 // fmla v8.4s, v16.4s, v20.s[0]
 	WORD $0x4f941229 // fmla v9.4s, v17.4s, v20.s[0]
 	WORD $0x4f94124a // fmla v10.4s, v18.4s, v20.s[0]
 	WORD $0x4f94126b // fmla v11.4s, v19.4s, v20.s[0]
-	WORD $0xbd401935 // ldr s21, [x9, #24]
+	WORD $0xbd401955 // ldr s21, [x10, #24]
 	WORD $0x4f95120c // fmla v12.4s, v16.4s, v21.s[0]
 	WORD $0x4f95122d // fmla v13.4s, v17.4s, v21.s[0]
 	WORD $0x4f95124e // fmla v14.4s, v18.4s, v21.s[0]
 	WORD $0x4f95126f // fmla v15.4s, v19.4s, v21.s[0]
-	WORD $0x3dc07090 // ldr q16, [x4, #448]
-	WORD $0x3dc07491 // ldr q17, [x4, #464]
-	WORD $0x3dc07892 // ldr q18, [x4, #480]
-	WORD $0x3dc07c93 // ldr q19, [x4, #496]
-	WORD $0xbd401cd4 // ldr s20, [x6, #28]
+	MOVD 8(R3), R11
+	CMP $0, R11
+	BEQ skip14
+	WORD $0xf9800162 // prfm pldl2keep, [x11, #0]
+	WORD $0xf9802162 // prfm pldl2keep, [x11, #64]
+	ADD $8, R3
+
+skip14:
+	WORD $0x3dc070b0 // ldr q16, [x5, #448]
+	WORD $0x3dc074b1 // ldr q17, [x5, #464]
+	WORD $0x3dc078b2 // ldr q18, [x5, #480]
+	WORD $0x3dc07cb3 // ldr q19, [x5, #496]
+	WORD $0xbd401cf4 // ldr s20, [x7, #28]
 	WORD $0x4f941200 // fmla v0.4s, v16.4s, v20.s[0]
 	WORD $0x4f941221 // fmla v1.4s, v17.4s, v20.s[0]
 	WORD $0x4f941242 // fmla v2.4s, v18.4s, v20.s[0]
 	WORD $0x4f941263 // fmla v3.4s, v19.4s, v20.s[0]
-	WORD $0xbd401cf5 // ldr s21, [x7, #28]
+	WORD $0xbd401d15 // ldr s21, [x8, #28]
 	WORD $0x4f951204 // fmla v4.4s, v16.4s, v21.s[0]
 	WORD $0x4f951225 // fmla v5.4s, v17.4s, v21.s[0]
 	WORD $0x4f951246 // fmla v6.4s, v18.4s, v21.s[0]
 	WORD $0x4f951267 // fmla v7.4s, v19.4s, v21.s[0]
-	WORD $0xbd401d14 // ldr s20, [x8, #28]
+	WORD $0xbd401d34 // ldr s20, [x9, #28]
 	WORD $0x4f941208 // fmla v8.4s, v16.4s, v20.s[0]
 	WORD $0x4f941229 // fmla v9.4s, v17.4s, v20.s[0]
 	WORD $0x4f94124a // fmla v10.4s, v18.4s, v20.s[0]
 	WORD $0x4f94126b // fmla v11.4s, v19.4s, v20.s[0]
-	WORD $0xbd401d35 // ldr s21, [x9, #28]
+	WORD $0xbd401d55 // ldr s21, [x10, #28]
 	WORD $0x4f95120c // fmla v12.4s, v16.4s, v21.s[0]
 	WORD $0x4f95122d // fmla v13.4s, v17.4s, v21.s[0]
 	WORD $0x4f95124e // fmla v14.4s, v18.4s, v21.s[0]
 	WORD $0x4f95126f // fmla v15.4s, v19.4s, v21.s[0]
-	ADD $512, R4
-	ADD $32, R6
+	ADD $512, R5
 	ADD $32, R7
 	ADD $32, R8
 	ADD $32, R9
-	ADD $-8, R5
-	CMP $8, R5
-	BGE step13
+	ADD $32, R10
+	ADD $-8, R6
+	CMP $8, R6
+	BGE step12
 
-done14:
-	CMP $1, R5
+done13:
+	CMP $1, R6
 	BLT done16
 
 step15:
-	WORD $0x3dc00090 // ldr q16, [x4, #0]
-	WORD $0x3dc00491 // ldr q17, [x4, #16]
-	WORD $0x3dc00892 // ldr q18, [x4, #32]
-	WORD $0x3dc00c93 // ldr q19, [x4, #48]
-	WORD $0xbd4000d4 // ldr s20, [x6, #0]
+	WORD $0x3dc000b0 // ldr q16, [x5, #0]
+	WORD $0x3dc004b1 // ldr q17, [x5, #16]
+	WORD $0x3dc008b2 // ldr q18, [x5, #32]
+	WORD $0x3dc00cb3 // ldr q19, [x5, #48]
+	WORD $0xbd4000f4 // ldr s20, [x7, #0]
 	WORD $0x4f941200 // fmla v0.4s, v16.4s, v20.s[0]
 	WORD $0x4f941221 // fmla v1.4s, v17.4s, v20.s[0]
 	WORD $0x4f941242 // fmla v2.4s, v18.4s, v20.s[0]
 	WORD $0x4f941263 // fmla v3.4s, v19.4s, v20.s[0]
-	WORD $0xbd4000f5 // ldr s21, [x7, #0]
+	WORD $0xbd400115 // ldr s21, [x8, #0]
 	WORD $0x4f951204 // fmla v4.4s, v16.4s, v21.s[0]
 	WORD $0x4f951225 // fmla v5.4s, v17.4s, v21.s[0]
 	WORD $0x4f951246 // fmla v6.4s, v18.4s, v21.s[0]
 	WORD $0x4f951267 // fmla v7.4s, v19.4s, v21.s[0]
-	WORD $0xbd400114 // ldr s20, [x8, #0]
+	WORD $0xbd400134 // ldr s20, [x9, #0]
 	WORD $0x4f941208 // fmla v8.4s, v16.4s, v20.s[0]
 	WORD $0x4f941229 // fmla v9.4s, v17.4s, v20.s[0]
 	WORD $0x4f94124a // fmla v10.4s, v18.4s, v20.s[0]
 	WORD $0x4f94126b // fmla v11.4s, v19.4s, v20.s[0]
-	WORD $0xbd400135 // ldr s21, [x9, #0]
+	WORD $0xbd400155 // ldr s21, [x10, #0]
 	WORD $0x4f95120c // fmla v12.4s, v16.4s, v21.s[0]
 	WORD $0x4f95122d // fmla v13.4s, v17.4s, v21.s[0]
 	WORD $0x4f95124e // fmla v14.4s, v18.4s, v21.s[0]
 	WORD $0x4f95126f // fmla v15.4s, v19.4s, v21.s[0]
-	ADD $64, R4
-	ADD $4, R6
+	ADD $64, R5
 	ADD $4, R7
 	ADD $4, R8
 	ADD $4, R9
-	ADD $-1, R5
-	CMP $1, R5
+	ADD $4, R10
+	ADD $-1, R6
+	CMP $1, R6
 	BGE step15
 
 done16:
-	MOVD add+48(FP), R4
-	CMP $0, R4
+	MOVD add+48(FP), R5
+	CMP $0, R5
 	BEQ skip17
 	WORD $0x3dc00030 // ldr q16, [x1, #0]
 	WORD $0x4e30d400 // fadd v0.4s, v0.4s, v16.4s
@@ -880,47 +835,15 @@ skip17:
 	ADD $256, R1
 	ADD R0<<2, R2, R16
 	ADD $0, R16, R2
-	ADD $-4, R3
-	CMP $4, R3
+	ADD $-4, R4
+	CMP $4, R4
 	BGE step10
 
 done11:
-	CMP $2, R3
+	CMP $2, R4
 	BLT done19
 
 step18:
-	MOVD ahead+56(FP), R4
-	MOVD 0(R4), R5
-	ADD R5<<3, R4, R16
-	MOVD 8(R16), R6
-	CMP $0, R6
-	BEQ fetched20
-	WORD $0xf98000c2 // prfm pldl2keep, [x6, #0]
-	WORD $0xf98020c2 // prfm pldl2keep, [x6, #64]
-	WORD $0xf98040c2 // prfm pldl2keep, [x6, #128]
-	WORD $0xf98060c2 // prfm pldl2keep, [x6, #192]
-	ADD $1, R5
-	ADD R5<<3, R4, R16
-	MOVD 8(R16), R6
-	CMP $0, R6
-	BEQ fetched20
-	WORD $0xf98000c2 // prfm pldl2keep, [x6, #0]
-	WORD $0xf98020c2 // prfm pldl2keep, [x6, #64]
-	WORD $0xf98040c2 // prfm pldl2keep, [x6, #128]
-	WORD $0xf98060c2 // prfm pldl2keep, [x6, #192]
-	ADD $1, R5
-	ADD R5<<3, R4, R16
-	MOVD 8(R16), R6
-	CMP $0, R6
-	BEQ fetched20
-	WORD $0xf98000c2 // prfm pldl2keep, [x6, #0]
-	WORD $0xf98020c2 // prfm pldl2keep, [x6, #64]
-	WORD $0xf98040c2 // prfm pldl2keep, [x6, #128]
-	WORD $0xf98060c2 // prfm pldl2keep, [x6, #192]
-	ADD $1, R5
-
-fetched20:
-	MOVD R5, 0(R4)
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
@@ -929,41 +852,41 @@ fetched20:
 	WORD $0x6f00e405 // movi v5.2d, #0
 	WORD $0x6f00e406 // movi v6.2d, #0
 	WORD $0x6f00e407 // movi v7.2d, #0
-	MOVD b+24(FP), R4
-	MOVD k+40(FP), R5
-	MOVD R2, R6
-	MOVD R6, R7
-	ADD R0<<0, R7, R16
-	ADD $0, R16, R7
-	CMP $1, R5
-	BLT done22
+	MOVD b+24(FP), R5
+	MOVD k+40(FP), R6
+	MOVD R2, R7
+	MOVD R7, R8
+	ADD R0<<0, R8, R16
+	ADD $0, R16, R8
+	CMP $1, R6
+	BLT done21
 
-step21:
-	WORD $0x3dc00088 // ldr q8, [x4, #0]
-	WORD $0x3dc00489 // ldr q9, [x4, #16]
-	WORD $0x3dc0088a // ldr q10, [x4, #32]
-	WORD $0x3dc00c8b // ldr q11, [x4, #48]
-	WORD $0xbd4000cc // ldr s12, [x6, #0]
+step20:
+	WORD $0x3dc000a8 // ldr q8, [x5, #0]
+	WORD $0x3dc004a9 // ldr q9, [x5, #16]
+	WORD $0x3dc008aa // ldr q10, [x5, #32]
+	WORD $0x3dc00cab // ldr q11, [x5, #48]
+	WORD $0xbd4000ec // ldr s12, [x7, #0]
 	WORD $0x4f8c1100 // fmla v0.4s, v8.4s, v12.s[0]
 	WORD $0x4f8c1121 // fmla v1.4s, v9.4s, v12.s[0]
 	WORD $0x4f8c1142 // fmla v2.4s, v10.4s, v12.s[0]
 	WORD $0x4f8c1163 // fmla v3.4s, v11.4s, v12.s[0]
-	WORD $0xbd4000ed // ldr s13, [x7, #0]
+	WORD $0xbd40010d // ldr s13, [x8, #0]
 	WORD $0x4f8d1104 // fmla v4.4s, v8.4s, v13.s[0]
 	WORD $0x4f8d1125 // fmla v5.4s, v9.4s, v13.s[0]
 	WORD $0x4f8d1146 // fmla v6.4s, v10.4s, v13.s[0]
 	WORD $0x4f8d1167 // fmla v7.4s, v11.4s, v13.s[0]
-	ADD $64, R4
-	ADD $4, R6
+	ADD $64, R5
 	ADD $4, R7
-	ADD $-1, R5
-	CMP $1, R5
-	BGE step21
+	ADD $4, R8
+	ADD $-1, R6
+	CMP $1, R6
+	BGE step20
 
-done22:
-	MOVD add+48(FP), R4
-	CMP $0, R4
-	BEQ skip23
+done21:
+	MOVD add+48(FP), R5
+	CMP $0, R5
+	BEQ skip22
 	WORD $0x3dc00028 // ldr q8, [x1, #0]
 	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
 	WORD $0x3dc00428 // ldr q8, [x1, #16]
@@ -981,7 +904,7 @@ done22:
 	WORD $0x3dc01c28 // ldr q8, [x1, #112]
 	WORD $0x4e28d4e7 // fadd v7.4s, v7.4s, v8.4s
 
-skip23:
+skip22:
 	WORD $0x3d800020 // str q0, [x1, #0]
 	WORD $0x3d800421 // str q1, [x1, #16]
 	WORD $0x3d800822 // str q2, [x1, #32]
@@ -993,77 +916,45 @@ skip23:
 	ADD $128, R1
 	ADD R0<<1, R2, R16
 	ADD $0, R16, R2
-	ADD $-2, R3
-	CMP $2, R3
+	ADD $-2, R4
+	CMP $2, R4
 	BGE step18
 
 done19:
-	CMP $1, R3
-	BLT done25
+	CMP $1, R4
+	BLT done24
 
-step24:
-	MOVD ahead+56(FP), R4
-	MOVD 0(R4), R5
-	ADD R5<<3, R4, R16
-	MOVD 8(R16), R6
-	CMP $0, R6
-	BEQ fetched26
-	WORD $0xf98000c2 // prfm pldl2keep, [x6, #0]
-	WORD $0xf98020c2 // prfm pldl2keep, [x6, #64]
-	WORD $0xf98040c2 // prfm pldl2keep, [x6, #128]
-	WORD $0xf98060c2 // prfm pldl2keep, [x6, #192]
-	ADD $1, R5
-	ADD R5<<3, R4, R16
-	MOVD 8(R16), R6
-	CMP $0, R6
-	BEQ fetched26
-	WORD $0xf98000c2 // prfm pldl2keep, [x6, #0]
-	WORD $0xf98020c2 // prfm pldl2keep, [x6, #64]
-	WORD $0xf98040c2 // prfm pldl2keep, [x6, #128]
-	WORD $0xf98060c2 // prfm pldl2keep, [x6, #192]
-	ADD $1, R5
-	ADD R5<<3, R4, R16
-	MOVD 8(R16), R6
-	CMP $0, R6
-	BEQ fetched26
-	WORD $0xf98000c2 // prfm pldl2keep, [x6, #0]
-	WORD $0xf98020c2 // prfm pldl2keep, [x6, #64]
-	WORD $0xf98040c2 // prfm pldl2keep, [x6, #128]
-	WORD $0xf98060c2 // prfm pldl2keep, [x6, #192]
-	ADD $1, R5
-
-fetched26:
-	MOVD R5, 0(R4)
+step23:
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
 	WORD $0x6f00e403 // movi v3.2d, #0
-	MOVD b+24(FP), R4
-	MOVD k+40(FP), R5
-	MOVD R2, R6
-	CMP $1, R5
-	BLT done28
+	MOVD b+24(FP), R5
+	MOVD k+40(FP), R6
+	MOVD R2, R7
+	CMP $1, R6
+	BLT done26
 
-step27:
-	WORD $0x3dc00084 // ldr q4, [x4, #0]
-	WORD $0x3dc00485 // ldr q5, [x4, #16]
-	WORD $0x3dc00886 // ldr q6, [x4, #32]
-	WORD $0x3dc00c87 // ldr q7, [x4, #48]
-	WORD $0xbd4000c8 // ldr s8, [x6, #0]
+step25:
+	WORD $0x3dc000a4 // ldr q4, [x5, #0]
+	WORD $0x3dc004a5 // ldr q5, [x5, #16]
+	WORD $0x3dc008a6 // ldr q6, [x5, #32]
+	WORD $0x3dc00ca7 // ldr q7, [x5, #48]
+	WORD $0xbd4000e8 // ldr s8, [x7, #0]
 	WORD $0x4f881080 // fmla v0.4s, v4.4s, v8.s[0]
 	WORD $0x4f8810a1 // fmla v1.4s, v5.4s, v8.s[0]
 	WORD $0x4f8810c2 // fmla v2.4s, v6.4s, v8.s[0]
 	WORD $0x4f8810e3 // fmla v3.4s, v7.4s, v8.s[0]
-	ADD $64, R4
-	ADD $4, R6
-	ADD $-1, R5
-	CMP $1, R5
-	BGE step27
+	ADD $64, R5
+	ADD $4, R7
+	ADD $-1, R6
+	CMP $1, R6
+	BGE step25
 
-done28:
-	MOVD add+48(FP), R4
-	CMP $0, R4
-	BEQ skip29
+done26:
+	MOVD add+48(FP), R5
+	CMP $0, R5
+	BEQ skip27
 	WORD $0x3dc00024 // ldr q4, [x1, #0]
 	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
 	WORD $0x3dc00424 // ldr q4, [x1, #16]
@@ -1073,7 +964,7 @@ done28:
 	WORD $0x3dc00c24 // ldr q4, [x1, #48]
 	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
 
-skip29:
+skip27:
 	WORD $0x3d800020 // str q0, [x1, #0]
 	WORD $0x3d800421 // str q1, [x1, #16]
 	WORD $0x3d800822 // str q2, [x1, #32]
@@ -1081,11 +972,14 @@ skip29:
 	ADD $64, R1
 	ADD R0<<0, R2, R16
 	ADD $0, R16, R2
-	ADD $-1, R3
-	CMP $1, R3
-	BGE step24
+	ADD $-1, R4
+	CMP $1, R4
+	BGE step23
 
-done25:
+done24:
+	MOVD ahead+56(FP), R5
+	SUB R5, R3
+	MOVD R3, 0(R5)
 	RET
 
 // func productTransposedNEON(c *float32, a *float32, aStride int, b *float32, m int, k int, add int, ahead *uintptr)
@@ -1096,45 +990,16 @@ TEXT ·productTransposedNEON(SB), NOSPLIT, $0-64
 	ADD $0, R16, R1
 	MOVD c+0(FP), R2
 	MOVD a+8(FP), R3
-	MOVD m+32(FP), R4
-	CMP $6, R4
+	MOVD ahead+56(FP), R5
+	MOVD 0(R5), R4
+	ADD R5, R4
+	MOVD m+32(FP), R5
+	CMP $6, R5
 	BLT done3
 
 step2:
-	CMP $8, R4
+	CMP $8, R5
 	BEQ shorter1
-	MOVD ahead+56(FP), R5
-	MOVD 0(R5), R6
-	ADD R6<<3, R5, R16
-	MOVD 8(R16), R7
-	CMP $0, R7
-	BEQ fetched4
-	WORD $0xf98000e2 // prfm pldl2keep, [x7, #0]
-	WORD $0xf98020e2 // prfm pldl2keep, [x7, #64]
-	WORD $0xf98040e2 // prfm pldl2keep, [x7, #128]
-	WORD $0xf98060e2 // prfm pldl2keep, [x7, #192]
-	ADD $1, R6
-	ADD R6<<3, R5, R16
-	MOVD 8(R16), R7
-	CMP $0, R7
-	BEQ fetched4
-	WORD $0xf98000e2 // prfm pldl2keep, [x7, #0]
-	WORD $0xf98020e2 // prfm pldl2keep, [x7, #64]
-	WORD $0xf98040e2 // prfm pldl2keep, [x7, #128]
-	WORD $0xf98060e2 // prfm pldl2keep, [x7, #192]
-	ADD $1, R6
-	ADD R6<<3, R5, R16
-	MOVD 8(R16), R7
-	CMP $0, R7
-	BEQ fetched4
-	WORD $0xf98000e2 // prfm pldl2keep, [x7, #0]
-	WORD $0xf98020e2 // prfm pldl2keep, [x7, #64]
-	WORD $0xf98040e2 // prfm pldl2keep, [x7, #128]
-	WORD $0xf98060e2 // prfm pldl2keep, [x7, #192]
-	ADD $1, R6
-
-fetched4:
-	MOVD R6, 0(R5)
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
@@ -1159,355 +1024,363 @@ fetched4:
 	WORD $0x6f00e415 // movi v21.2d, #0
 	WORD $0x6f00e416 // movi v22.2d, #0
 	WORD $0x6f00e417 // movi v23.2d, #0
-	MOVD b+24(FP), R5
-	MOVD k+40(FP), R6
-	MOVD R3, R7
-	CMP $8, R6
-	BLT done6
+	MOVD b+24(FP), R6
+	MOVD k+40(FP), R7
+	MOVD R3, R8
+	CMP $8, R7
+	BLT done5
 
-step5:
-	WORD $0x3dc000b8 // ldr q24, [x5, #0]
-	WORD $0x3dc004b9 // ldr q25, [x5, #16]
-	WORD $0x3dc008ba // ldr q26, [x5, #32]
-	WORD $0x3dc00cbb // ldr q27, [x5, #48]
-	WORD $0xbd4000fc // ldr s28, [x7, #0]
+step4:
+	WORD $0x3dc000d8 // ldr q24, [x6, #0]
+	WORD $0x3dc004d9 // ldr q25, [x6, #16]
+	WORD $0x3dc008da // ldr q26, [x6, #32]
+	WORD $0x3dc00cdb // ldr q27, [x6, #48]
+	WORD $0xbd40011c // ldr s28, [x8, #0]
 	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
-	WORD $0xbd4004fd // ldr s29, [x7, #4]
+	WORD $0xbd40051d // ldr s29, [x8, #4]
 	WORD $0x4f9d1304 // fmla v4.4s, v24.4s, v29.s[0]
 	WORD $0x4f9d1325 // fmla v5.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d1346 // fmla v6.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d1367 // fmla v7.4s, v27.4s, v29.s[0]
-	WORD $0xbd4008fc // ldr s28, [x7, #8]
+	WORD $0xbd40091c // ldr s28, [x8, #8]
 	WORD $0x4f9c1308 // fmla v8.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1329 // fmla v9.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c134a // fmla v10.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c136b // fmla v11.4s, v27.4s, v28.s[0]
-	WORD $0xbd400cfd // ldr s29, [x7, #12]
+	WORD $0xbd400d1d // ldr s29, [x8, #12]
 	WORD $0x4f9d130c // fmla v12.4s, v24.4s, v29.s[0]
 	WORD $0x4f9d132d // fmla v13.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d134e // fmla v14.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d136f // fmla v15.4s, v27.4s, v29.s[0]
-	WORD $0xbd4010fc // ldr s28, [x7, #16]
+	WORD $0xbd40111c // ldr s28, [x8, #16]
 	WORD $0x4f9c1310 // fmla v16.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1331 // fmla v17.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c1352 // fmla v18.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1373 // fmla v19.4s, v27.4s, v28.s[0]
-	WORD $0xbd4014fd // ldr s29, [x7, #20]
+	WORD $0xbd40151d // ldr s29, [x8, #20]
 	WORD $0x4f9d1314 // fmla v20.4s, v24.4s, v29.s[0]
 	WORD $0x4f9d1335 // fmla v21.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d1356 // fmla v22.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d1377 // fmla v23.4s, v27.4s, v29.s[0]
-	WORD $0x3dc010b8 // ldr q24, [x5, #64]
-	WORD $0x3dc014b9 // ldr q25, [x5, #80]
-	WORD $0x3dc018ba // ldr q26, [x5, #96]
-	WORD $0x3dc01cbb // ldr q27, [x5, #112]
-	ADD R0<<0, R7, R16
-	ADD $0, R16, R7
-	WORD $0xbd4000fc // ldr s28, [x7, #0]
+	WORD $0x3dc010d8 // ldr q24, [x6, #64]
+	WORD $0x3dc014d9 // ldr q25, [x6, #80]
+	WORD $0x3dc018da // ldr q26, [x6, #96]
+	WORD $0x3dc01cdb // ldr q27, [x6, #112]
+	ADD R0<<0, R8, R16
+	ADD $0, R16, R8
+	WORD $0xbd40011c // ldr s28, [x8, #0]
 	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
-	WORD $0xbd4004fd // ldr s29, [x7, #4]
+	WORD $0xbd40051d // ldr s29, [x8, #4]
 	WORD $0x4f9d1304 // fmla v4.4s, v24.4s, v29.s[0]
 	WORD $0x4f9d1325 // fmla v5.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d1346 // fmla v6.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d1367 // fmla v7.4s, v27.4s, v29.s[0]
-	WORD $0xbd4008fc // ldr s28, [x7, #8]
+	WORD $0xbd40091c // ldr s28, [x8, #8]
 	WORD $0x4f9c1308 // fmla v8.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1329 // fmla v9.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c134a // fmla v10.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c136b // fmla v11.4s, v27.4s, v28.s[0]
-	WORD $0xbd400cfd // ldr s29, [x7, #12]
+	WORD $0xbd400d1d // ldr s29, [x8, #12]
 	WORD $0x4f9d130c // fmla v12.4s, v24.4s, v29.s[0]
 	WORD $0x4f9d132d // fmla v13.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d134e // fmla v14.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d136f // fmla v15.4s, v27.4s, v29.s[0]
-	WORD $0xbd4010fc // ldr s28, [x7, #16]
+	WORD $0xbd40111c // ldr s28, [x8, #16]
 	WORD $0x4f9c1310 // fmla v16.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1331 // fmla v17.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c1352 // fmla v18.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1373 // fmla v19.4s, v27.4s, v28.s[0]
-	WORD $0xbd4014fd // ldr s29, [x7, #20]
+	WORD $0xbd40151d // ldr s29, [x8, #20]
 	WORD $0x4f9d1314 // fmla v20.4s, v24.4s, v29.s[0]
 	WORD $0x4f9d1335 // fmla v21.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d1356 // fmla v22.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d1377 // fmla v23.4s, v27.4s, v29.s[0]
-	WORD $0x3dc020b8 // ldr q24, [x5, #128]
-	WORD $0x3dc024b9 // ldr q25, [x5, #144]
-	WORD $0x3dc028ba // ldr q26, [x5, #160]
-	WORD $0x3dc02cbb // ldr q27, [x5, #176]
-	ADD R0<<0, R7, R16
-	ADD $0, R16, R7
-	WORD $0xbd4000fc // ldr s28, [x7, #0]
+	WORD $0x3dc020d8 // ldr q24, [x6, #128]
+	WORD $0x3dc024d9 // ldr q25, [x6, #144]
+	WORD $0x3dc028da // ldr q26, [x6, #160]
+	WORD $0x3dc02cdb // ldr q27, [x6, #176]
+	ADD R0<<0, R8, R16
+	ADD $0, R16, R8
+	WORD $0xbd40011c // ldr s28, [x8, #0]
 	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
-	WORD $0xbd4004fd // ldr s29, [x7, #4]
+	WORD $0xbd40051d // ldr s29, [x8, #4]
 	WORD $0x4f9d1304 // fmla v4.4s, v24.4s, v29.s[0]
 	WORD $0x4f9d1325 // fmla v5.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d1346 // fmla v6.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d1367 // fmla v7.4s, v27.4s, v29.s[0]
-	WORD $0xbd4008fc // ldr s28, [x7, #8]
+	WORD $0xbd40091c // ldr s28, [x8, #8]
 	WORD $0x4f9c1308 // fmla v8.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1329 // fmla v9.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c134a // fmla v10.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c136b // fmla v11.4s, v27.4s, v28.s[0]
-	WORD $0xbd400cfd // ldr s29, [x7, #12]
+	WORD $0xbd400d1d // ldr s29, [x8, #12]
 	WORD $0x4f9d130c // fmla v12.4s, v24.4s, v29.s[0]
 	WORD $0x4f9d132d // fmla v13.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d134e // fmla v14.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d136f // fmla v15.4s, v27.4s, v29.s[0]
-	WORD $0xbd4010fc // ldr s28, [x7, #16]
+	WORD $0xbd40111c // ldr s28, [x8, #16]
 	WORD $0x4f9c1310 // fmla v16.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1331 // fmla v17.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c1352 // fmla v18.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1373 // fmla v19.4s, v27.4s, v28.s[0]
-	WORD $0xbd4014fd // ldr s29, [x7, #20]
+	WORD $0xbd40151d // ldr s29, [x8, #20]
 	WORD $0x4f9d1314 // fmla v20.4s, v24.4s, v29.s[0]
 	WORD $0x4f9d1335 // fmla v21.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d1356 // fmla v22.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d1377 // fmla v23.4s, v27.4s, v29.s[0]
-	WORD $0x3dc030b8 // ldr q24, [x5, #192]
-	WORD $0x3dc034b9 // ldr q25, [x5, #208]
-	WORD $0x3dc038ba // ldr q26, [x5, #224]
-	WORD $0x3dc03cbb // ldr q27, [x5, #240]
-	ADD R0<<0, R7, R16
-	ADD $0, R16, R7
-	WORD $0xbd4000fc // ldr s28, [x7, #0]
+	WORD $0x3dc030d8 // ldr q24, [x6, #192]
+	WORD $0x3dc034d9 // ldr q25, [x6, #208]
+	WORD $0x3dc038da // ldr q26, [x6, #224]
+	WORD $0x3dc03cdb // ldr q27, [x6, #240]
+	ADD R0<<0, R8, R16
+	ADD $0, R16, R8
+	WORD $0xbd40011c // ldr s28, [x8, #0]
 	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
-	WORD $0xbd4004fd // ldr s29, [x7, #4]
+	WORD $0xbd40051d // ldr s29, [x8, #4]
 	WORD $0x4f9d1304 // fmla v4.4s, v24.4s, v29.s[0]
 	WORD $0x4f9d1325 // fmla v5.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d1346 // fmla v6.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d1367 // fmla v7.4s, v27.4s, v29.s[0]
-	WORD $0xbd4008fc // ldr s28, [x7, #8]
+	WORD $0xbd40091c // ldr s28, [x8, #8]
 	WORD $0x4f9c1308 // fmla v8.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1329 // fmla v9.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c134a // fmla v10.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c136b // fmla v11.4s, v27.4s, v28.s[0]
-	WORD $0xbd400cfd // ldr s29, [x7, #12]
+	WORD $0xbd400d1d // ldr s29, [x8, #12]
 	WORD $0x4f9d130c // fmla v12.4s, v24.4s, v29.s[0]
 	WORD $0x4f9d132d // fmla v13.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d134e // fmla v14.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d136f // fmla v15.4s, v27.4s, v29.s[0]
-	WORD $0xbd4010fc // ldr s28, [x7, #16]
+	WORD $0xbd40111c // ldr s28, [x8, #16]
 	WORD $0x4f9c1310 // fmla v16.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1331 // fmla v17.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c1352 // fmla v18.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1373 // fmla v19.4s, v27.4s, v28.s[0]
-	WORD $0xbd4014fd // ldr s29, [x7, #20]
+	WORD $0xbd40151d // ldr s29, [x8, #20]
 	WORD $0x4f9d1314 // fmla v20.4s, v24.4s, v29.s[0]
 	WORD $0x4f9d1335 // fmla v21.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d1356 // fmla v22.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d1377 // fmla v23.4s, v27.4s, v29.s[0]
-	WORD $0x3dc040b8 // ldr q24, [x5, #256]
-	WORD $0x3dc044b9 // ldr q25, [x5, #272]
-	WORD $0x3dc048ba // ldr q26, [x5, #288]
-	WORD $0x3dc04cbb // ldr q27, [x5, #304]
-	ADD R0<<0, R7, R16
-	ADD $0, R16, R7
-	WORD $0xbd4000fc // ldr s28, [x7, #0]
+	WORD $0x3dc040d8 // ldr q24, [x6, #256]
+	WORD $0x3dc044d9 // ldr q25, [x6, #272]
+	WORD $0x3dc048da // ldr q26, [x6, #288]
+	WORD $0x3dc04cdb // ldr q27, [x6, #304]
+	ADD R0<<0, R8, R16
+	ADD $0, R16, R8
+	WORD $0xbd40011c // ldr s28, [x8, #0]
 	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
-	WORD $0xbd4004fd // ldr s29, [x7, #4]
+	WORD $0xbd40051d // ldr s29, [x8, #4]
 	WORD $0x4f9d1304 // fmla v4.4s, v24.4s, v29.s[0]
 	WORD $0x4f9d1325 // fmla v5.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d1346 // fmla v6.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d1367 // fmla v7.4s, v27.4s, v29.s[0]
-	WORD $0xbd4008fc // ldr s28, [x7, #8]
+	WORD $0xbd40091c // ldr s28, [x8, #8]
 	WORD $0x4f9c1308 // fmla v8.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1329 // fmla v9.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c134a // fmla v10.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c136b // fmla v11.4s, v27.4s, v28.s[0]
-	WORD $0xbd400cfd // ldr s29, [x7, #12]
+	WORD $0xbd400d1d // ldr s29, [x8, #12]
 	WORD $0x4f9d130c // fmla v12.4s, v24.4s, v29.s[0]
 	WORD $0x4f9d132d // fmla v13.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d134e // fmla v14.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d136f // fmla v15.4s, v27.4s, v29.s[0]
-	WORD $0xbd4010fc // ldr s28, [x7, #16]
+	WORD $0xbd40111c // ldr s28, [x8, #16]
 	WORD $0x4f9c1310 // fmla v16.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1331 // fmla v17.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c1352 // fmla v18.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1373 // fmla v19.4s, v27.4s, v28.s[0]
-	WORD $0xbd4014fd // ldr s29, [x7, #20]
+	WORD $0xbd40151d // ldr s29, [x8, #20]
 	WORD $0x4f9d1314 // fmla v20.4s, v24.4s, v29.s[0]
 	WORD $0x4f9d1335 // fmla v21.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d1356 // fmla v22.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d1377 // fmla v23.4s, v27.4s, v29.s[0]
-	WORD $0x3dc050b8 // ldr q24, [x5, #320]
-	WORD $0x3dc054b9 // ldr q25, [x5, #336]
-	WORD $0x3dc058ba // ldr q26, [x5, #352]
-	WORD $0x3dc05cbb // ldr q27, [x5, #368]
-	ADD R0<<0, R7, R16
-	ADD $0, R16, R7
-	WORD $0xbd4000fc // ldr s28, [x7, #0]
+	WORD $0x3dc050d8 // ldr q24, [x6, #320]
+	WORD $0x3dc054d9 // ldr q25, [x6, #336]
+	WORD $0x3dc058da // ldr q26, [x6, #352]
+	WORD $0x3dc05cdb // ldr q27, [x6, #368]
+	ADD R0<<0, R8, R16
+	ADD $0, R16, R8
+	WORD $0xbd40011c // ldr s28, [x8, #0]
 	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
-	WORD $0xbd4004fd // ldr s29, [x7, #4]
+	WORD $0xbd40051d // ldr s29, [x8, #4]
 	WORD $0x4f9d1304 // fmla v4.4s, v24.4s, v29.s[0]
 	WORD $0x4f9d1325 // fmla v5.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d1346 // fmla v6.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d1367 // fmla v7.4s, v27.4s, v29.s[0]
-	WORD $0xbd4008fc // ldr s28, [x7, #8]
+	WORD $0xbd40091c // ldr s28, [x8, #8]
 	WORD $0x4f9c1308 // fmla v8.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1329 // fmla v9.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c134a // fmla v10.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c136b // fmla v11.4s, v27.4s, v28.s[0]
-	WORD $0xbd400cfd // ldr s29, [x7, #12]
+	WORD $0xbd400d1d // ldr s29, [x8, #12]
 	WORD $0x4f9d130c // fmla v12.4s, v24.4s, v29.s[0]
 	WORD $0x4f9d132d // fmla v13.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d134e // fmla v14.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d136f // fmla v15.4s, v27.4s, v29.s[0]
-	WORD $0xbd4010fc // ldr s28, [x7, #16]
+	WORD $0xbd40111c // ldr s28, [x8, #16]
 	WORD $0x4f9c1310 // fmla v16.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1331 // fmla v17.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c1352 // fmla v18.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1373 // fmla v19.4s, v27.4s, v28.s[0]
-	WORD $0xbd4014fd // ldr s29, [x7, #20]
+	WORD $0xbd40151d // ldr s29, [x8, #20]
 	WORD $0x4f9d1314 // fmla v20.4s, v24.4s, v29.s[0]
 	WORD $0x4f9d1335 // fmla v21.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d1356 // fmla v22.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d1377 // fmla v23.4s, v27.4s, v29.s[0]
-	WORD $0x3dc060b8 // ldr q24, [x5, #384]
-	WORD $0x3dc064b9 // ldr q25, [x5, #400]
-	WORD $0x3dc068ba // ldr q26, [x5, #416]
-	WORD $0x3dc06cbb // ldr q27, [x5, #432]
-	ADD R0<<0, R7, R16
-	ADD $0, R16, R7
-	WORD $0xbd4000fc // ldr s28, [x7, #0]
+	WORD $0x3dc060d8 // ldr q24, [x6, #384]
+	WORD $0x3dc064d9 // ldr q25, [x6, #400]
+	WORD $0x3dc068da // ldr q26, [x6, #416]
+	WORD $0x3dc06cdb // ldr q27, [x6, #432]
+	ADD R0<<0, R8, R16
+	ADD $0, R16, R8
+	WORD $0xbd40011c // ldr s28, [x8, #0]
 	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
-	WORD $0xbd4004fd // ldr s29, [x7, #4]
+	WORD $0xbd40051d // ldr s29, [x8, #4]
 	WORD $0x4f9d1304 // fmla v4.4s, v24.4s, v29.s[0]
 	WORD $0x4f9d1325 // fmla v5.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d1346 // fmla v6.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d1367 // fmla v7.4s, v27.4s, v29.s[0]
-	WORD $0xbd4008fc // ldr s28, [x7, #8]
+	WORD $0xbd40091c // ldr s28, [x8, #8]
 	WORD $0x4f9c1308 // fmla v8.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1329 // fmla v9.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c134a // fmla v10.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c136b // fmla v11.4s, v27.4s, v28.s[0]
-	WORD $0xbd400cfd // ldr s29, [x7, #12]
+	WORD $0xbd400d1d // ldr s29, [x8, #12]
 	WORD $0x4f9d130c // fmla v12.4s, v24.4s, v29.s[0]
 	WORD $0x4f9d132d // fmla v13.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d134e // fmla v14.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d136f // fmla v15.4s, v27.4s, v29.s[0]
-	WORD $0xbd4010fc // ldr s28, [x7, #16]
+	WORD $0xbd40111c // ldr s28, [x8, #16]
 	WORD $0x4f9c1310 // fmla v16.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1331 // fmla v17.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c1352 // fmla v18.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1373 // fmla v19.4s, v27.4s, v28.s[0]
-	WORD $0xbd4014fd // ldr s29, [x7, #20]
+	WORD $0xbd40151d // ldr s29, [x8, #20]
 	WORD $0x4f9d1314 // fmla v20.4s, v24.4s, v29.s[0]
 	WORD $0x4f9d1335 // fmla v21.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d1356 // fmla v22.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d1377 // fmla v23.4s, v27.4s, v29.s[0]
-	WORD $0x3dc070b8 // ldr q24, [x5, #448]
-	WORD $0x3dc074b9 // ldr q25, [x5, #464]
-	WORD $0x3dc078ba // ldr q26, [x5, #480]
-	WORD $0x3dc07cbb // ldr q27, [x5, #496]
-	ADD R0<<0, R7, R16
-	ADD $0, R16, R7
-	WORD $0xbd4000fc // ldr s28, [x7, #0]
-	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
-	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
-	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
-	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
-	WORD $0xbd4004fd // ldr s29, [x7, #4]
-	WORD $0x4f9d1304 // fmla v4.4s, v24.4s, v29.s[0]
-	WORD $0x4f9d1325 // fmla v5.4s, v25.4s, v29.s[0]
-	WORD $0x4f9d1346 // fmla v6.4s, v26.4s, v29.s[0]
-	WORD $0x4f9d1367 // fmla v7.4s, v27.4s, v29.s[0]
-	WORD $0xbd4008fc // ldr s28, [x7, #8]
-	WORD $0x4f9c1308 // fmla v8.4s, v24.4s, v28.s[0]
-	WORD $0x4f9c1329 // fmla v9.4s, v25.4s, v28.s[0]
-	WORD $0x4f9c134a // fmla v10.4s, v26.4s, v28.s[0]
-	WORD $0x4f9c136b // fmla v11.4s, v27.4s, v28.s[0]
-	WORD $0xbd400cfd // ldr s29, [x7, #12]
-	WORD $0x4f9d130c // fmla v12.4s, v24.4s, v29.s[0]
-	WORD $0x4f9d132d // fmla v13.4s, v25.4s, v29.s[0]
-	WORD $0x4f9d134e // fmla v14.4s, v26.4s, v29.s[0]
-	WORD $0x4f9d136f // fmla v15.4s, v27.4s, v29.s[0]
-	WORD $0xbd4010fc // ldr s28, [x7, #16]
-	WORD $0x4f9c1310 // fmla v16.4s, v24.4s, v28.s[0]
-	WORD $0x4f9c1331 // fmla v17.4s, v25.4s, v28.s[0]
-	WORD $0x4f9c1352 // fmla v18.4s, v26.4s, v28.s[0]
-	WORD $0x4f9c1373 // fmla v19.4s, v27.4s, v28.s[0]
-	WORD $0xbd4014fd // ldr s29, [x7, #20]
-	WORD $0x4f9d1314 // fmla v20.4s, v24.4s, v29.s[0]
-	WORD $0x4f9d1335 // fmla v21.4s, v25.4s, v29.s[0]
-	WORD $0x4f9d1356 // fmla v22.4s, v26.4s, v29.s[0]
-	WORD $0x4f9d1377 // fmla v23.4s, v27.4s, v29.s[0]
-	ADD $512, R5
-	ADD R0<<0, R7, R16
-	ADD $0, R16, R7
-	ADD $-8, R6
-	CMP $8, R6
-	BGE step5
+	MOVD 8(R4), R9
+	CMP $0, R9
+	BEQ skip6
+	WORD $0xf9800122 // prfm pldl2keep, [x9, #0]
+	WORD $0xf9802122 // prfm pldl2keep, [x9, #64]
+	ADD $8, R4
 
-done6:
-	CMP $1, R6
+skip6:
+	WORD $0x3dc070d8 // ldr q24, [x6, #448]
+	WORD $0x3dc074d9 // ldr q25, [x6, #464]
+	WORD $0x3dc078da // ldr q26, [x6, #480]
+	WORD $0x3dc07cdb // ldr q27, [x6, #496]
+	ADD R0<<0, R8, R16
+	ADD $0, R16, R8
+	WORD $0xbd40011c // ldr s28, [x8, #0]
+	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
+	WORD $0xbd40051d // ldr s29, [x8, #4]
+	WORD $0x4f9d1304 // fmla v4.4s, v24.4s, v29.s[0]
+	WORD $0x4f9d1325 // fmla v5.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d1346 // fmla v6.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d1367 // fmla v7.4s, v27.4s, v29.s[0]
+	WORD $0xbd40091c // ldr s28, [x8, #8]
+	WORD $0x4f9c1308 // fmla v8.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1329 // fmla v9.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c134a // fmla v10.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c136b // fmla v11.4s, v27.4s, v28.s[0]
+	WORD $0xbd400d1d // ldr s29, [x8, #12]
+	WORD $0x4f9d130c // fmla v12.4s, v24.4s, v29.s[0]
+	WORD $0x4f9d132d // fmla v13.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d134e // fmla v14.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d136f // fmla v15.4s, v27.4s, v29.s[0]
+	WORD $0xbd40111c // ldr s28, [x8, #16]
+	WORD $0x4f9c1310 // fmla v16.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1331 // fmla v17.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1352 // fmla v18.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1373 // fmla v19.4s, v27.4s, v28.s[0]
+	WORD $0xbd40151d // ldr s29, [x8, #20]
+	WORD $0x4f9d1314 // fmla v20.4s, v24.4s, v29.s[0]
+	WORD $0x4f9d1335 // fmla v21.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d1356 // fmla v22.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d1377 // fmla v23.4s, v27.4s, v29.s[0]
+	ADD $512, R6
+	ADD R0<<0, R8, R16
+	ADD $0, R16, R8
+	ADD $-8, R7
+	CMP $8, R7
+	BGE step4
+
+done5:
+	CMP $1, R7
 	BLT done8
 
 step7:
-	WORD $0x3dc000b8 // ldr q24, [x5, #0]
-	WORD $0x3dc004b9 // ldr q25, [x5, #16]
-	WORD $0x3dc008ba // ldr q26, [x5, #32]
-	WORD $0x3dc00cbb // ldr q27, [x5, #48]
-	WORD $0xbd4000fc // ldr s28, [x7, #0]
+	WORD $0x3dc000d8 // ldr q24, [x6, #0]
+	WORD $0x3dc004d9 // ldr q25, [x6, #16]
+	WORD $0x3dc008da // ldr q26, [x6, #32]
+	WORD $0x3dc00cdb // ldr q27, [x6, #48]
+	WORD $0xbd40011c // ldr s28, [x8, #0]
 	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
-	WORD $0xbd4004fd // ldr s29, [x7, #4]
+	WORD $0xbd40051d // ldr s29, [x8, #4]
 	WORD $0x4f9d1304 // fmla v4.4s, v24.4s, v29.s[0]
 	WORD $0x4f9d1325 // fmla v5.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d1346 // fmla v6.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d1367 // fmla v7.4s, v27.4s, v29.s[0]
-	WORD $0xbd4008fc // ldr s28, [x7, #8]
+	WORD $0xbd40091c // ldr s28, [x8, #8]
 	WORD $0x4f9c1308 // fmla v8.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1329 // fmla v9.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c134a // fmla v10.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c136b // fmla v11.4s, v27.4s, v28.s[0]
-	WORD $0xbd400cfd // ldr s29, [x7, #12]
+	WORD $0xbd400d1d // ldr s29, [x8, #12]
 	WORD $0x4f9d130c // fmla v12.4s, v24.4s, v29.s[0]
 	WORD $0x4f9d132d // fmla v13.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d134e // fmla v14.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d136f // fmla v15.4s, v27.4s, v29.s[0]
-	WORD $0xbd4010fc // ldr s28, [x7, #16]
+	WORD $0xbd40111c // ldr s28, [x8, #16]
 	WORD $0x4f9c1310 // fmla v16.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1331 // fmla v17.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c1352 // fmla v18.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1373 // fmla v19.4s, v27.4s, v28.s[0]
-	WORD $0xbd4014fd // ldr s29, [x7, #20]
+	WORD $0xbd40151d // ldr s29, [x8, #20]
 	WORD $0x4f9d1314 // fmla v20.4s, v24.4s, v29.s[0]
 	WORD $0x4f9d1335 // fmla v21.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d1356 // fmla v22.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d1377 // fmla v23.4s, v27.4s, v29.s[0]
-	ADD $64, R5
-	ADD R0<<0, R7, R16
-	ADD $0, R16, R7
-	ADD $-1, R6
-	CMP $1, R6
+	ADD $64, R6
+	ADD R0<<0, R8, R16
+	ADD $0, R16, R8
+	ADD $-1, R7
+	CMP $1, R7
 	BGE step7
 
 done8:
-	MOVD add+48(FP), R5
-	CMP $0, R5
+	MOVD add+48(FP), R6
+	CMP $0, R6
 	BEQ skip9
 	WORD $0x3dc00058 // ldr q24, [x2, #0]
 	WORD $0x4e38d400 // fadd v0.4s, v0.4s, v24.4s
@@ -1585,49 +1458,17 @@ skip9:
 	WORD $0x3d805c57 // str q23, [x2, #368]
 	ADD $384, R2
 	ADD $24, R3
-	ADD $-6, R4
-	CMP $6, R4
+	ADD $-6, R5
+	CMP $6, R5
 	BGE step2
 
 done3:
 
 shorter1:
-	CMP $4, R4
+	CMP $4, R5
 	BLT done11
 
 step10:
-	MOVD ahead+56(FP), R5
-	MOVD 0(R5), R6
-	ADD R6<<3, R5, R16
-	MOVD 8(R16), R7
-	CMP $0, R7
-	BEQ fetched12
-	WORD $0xf98000e2 // prfm pldl2keep, [x7, #0]
-	WORD $0xf98020e2 // prfm pldl2keep, [x7, #64]
-	WORD $0xf98040e2 // prfm pldl2keep, [x7, #128]
-	WORD $0xf98060e2 // prfm pldl2keep, [x7, #192]
-	ADD $1, R6
-	ADD R6<<3, R5, R16
-	MOVD 8(R16), R7
-	CMP $0, R7
-	BEQ fetched12
-	WORD $0xf98000e2 // prfm pldl2keep, [x7, #0]
-	WORD $0xf98020e2 // prfm pldl2keep, [x7, #64]
-	WORD $0xf98040e2 // prfm pldl2keep, [x7, #128]
-	WORD $0xf98060e2 // prfm pldl2keep, [x7, #192]
-	ADD $1, R6
-	ADD R6<<3, R5, R16
-	MOVD 8(R16), R7
-	CMP $0, R7
-	BEQ fetched12
-	WORD $0xf98000e2 // prfm pldl2keep, [x7, #0]
-	WORD $0xf98020e2 // prfm pldl2keep, [x7, #64]
-	WORD $0xf98040e2 // prfm pldl2keep, [x7, #128]
-	WORD $0xf98060e2 // prfm pldl2keep, [x7, #192]
-	ADD $1, R6
-
-fetched12:
-	MOVD R6, 0(R5)
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
@@ -1644,265 +1485,273 @@ fetched12:
 	WORD $0x6f00e40d // movi v13.2d, #0
 	WORD $0x6f00e40e // movi v14.2d, #0
 	WORD $0x6f00e40f // movi v15.2d, #0
-	MOVD b+24(FP), R5
-	MOVD k+40(FP), R6
-	MOVD R3, R7
-	CMP $8, R6
-	BLT done14
+	MOVD b+24(FP), R6
+	MOVD k+40(FP), R7
+	MOVD R3, R8
+	CMP $8, R7
+	BLT done13
 
-step13:
-	WORD $0x3dc000b0 // ldr q16, [x5, #0]
-	WORD $0x3dc004b1 // ldr q17, [x5, #16]
-	WORD $0x3dc008b2 // ldr q18, [x5, #32]
-	WORD $0x3dc00cb3 // ldr q19, [x5, #48]
-	WORD $0xbd4000f4 // ldr s20, [x7, #0]
+step12:
+	WORD $0x3dc000d0 // ldr q16, [x6, #0]
+	WORD $0x3dc004d1 // ldr q17, [x6, #16]
+	WORD $0x3dc008d2 // ldr q18, [x6, #32]
+	WORD $0x3dc00cd3 // ldr q19, [x6, #48]
+	WORD $0xbd400114 // ldr s20, [x8, #0]
 	WORD $0x4f941200 // fmla v0.4s, v16.4s, v20.s[0]
 	WORD $0x4f941221 // fmla v1.4s, v17.4s, v20.s[0]
 	WORD $0x4f941242 // fmla v2.4s, v18.4s, v20.s[0]
 	WORD $0x4f941263 // fmla v3.4s, v19.4s, v20.s[0]
-	WORD $0xbd4004f5 // ldr s21, [x7, #4]
+	WORD $0xbd400515 // ldr s21, [x8, #4]
 	WORD $0x4f951204 // fmla v4.4s, v16.4s, v21.s[0]
 	WORD $0x4f951225 // fmla v5.4s, v17.4s, v21.s[0]
 	WORD $0x4f951246 // fmla v6.4s, v18.4s, v21.s[0]
 	WORD $0x4f951267 // fmla v7.4s, v19.4s, v21.s[0]
-	WORD $0xbd4008f4 // ldr s20, [x7, #8]
+	WORD $0xbd400914 // ldr s20, [x8, #8]
 	WORD $0x4f941208 // fmla v8.4s, v16.4s, v20.s[0]
 	WORD $0x4f941229 // fmla v9.4s, v17.4s, v20.s[0]
 	WORD $0x4f94124a // fmla v10.4s, v18.4s, v20.s[0]
 	WORD $0x4f94126b // fmla v11.4s, v19.4s, v20.s[0]
-	WORD $0xbd400cf5 // ldr s21, [x7, #12]
+	WORD $0xbd400d15 // ldr s21, [x8, #12]
 	WORD $0x4f95120c // fmla v12.4s, v16.4s, v21.s[0]
 	WORD $0x4f95122d // fmla v13.4s, v17.4s, v21.s[0]
 	WORD $0x4f95124e // fmla v14.4s, v18.4s, v21.s[0]
 	WORD $0x4f95126f // fmla v15.4s, v19.4s, v21.s[0]
-	WORD $0x3dc010b0 // ldr q16, [x5, #64]
-	WORD $0x3dc014b1 // ldr q17, [x5, #80]
-	WORD $0x3dc018b2 // ldr q18, [x5, #96]
-	WORD $0x3dc01cb3 // ldr q19, [x5, #112]
-	ADD R0<<0, R7, R16
-	ADD $0, R16, R7
-	WORD $0xbd4000f4 // ldr s20, [x7, #0]
+	WORD $0x3dc010d0 // ldr q16, [x6, #64]
+	WORD $0x3dc014d1 // ldr q17, [x6, #80]
+	WORD $0x3dc018d2 // ldr q18, [x6, #96]
+	WORD $0x3dc01cd3 // ldr q19, [x6, #112]
+	ADD R0<<0, R8, R16
+	ADD $0, R16, R8
+	WORD $0xbd400114 // ldr s20, [x8, #0]
 	WORD $0x4f941200 // fmla v0.4s, v16.4s, v20.s[0]
 	WORD $0x4f941221 // fmla v1.4s, v17.4s, v20.s[0]
 	WORD $0x4f941242 // fmla v2.4s, v18.4s, v20.s[0]
 	WORD $0x4f941263 // fmla v3.4s, v19.4s, v20.s[0]
-	WORD $0xbd4004f5 // ldr s21, [x7, #4]
+	WORD $0xbd400515 // ldr s21, [x8, #4]
 	WORD $0x4f951204 // fmla v4.4s, v16.4s, v21.s[0]
 	WORD $0x4f951225 // fmla v5.4s, v17.4s, v21.s[0]
 	WORD $0x4f951246 // fmla v6.4s, v18.4s, v21.s[0]
 	WORD $0x4f951267 // fmla v7.4s, v19.4s, v21.s[0]
-	WORD $0xbd4008f4 // ldr s20, [x7, #8]
+	WORD $0xbd400914 // ldr s20, [x8, #8]
 	WORD $0x4f941208 // fmla v8.4s, v16.4s, v20.s[0]
 	WORD $0x4f941229 // fmla v9.4s, v17.4s, v20.s[0]
 	WORD $0x4f94124a // fmla v10.4s, v18.4s, v20.s[0]
 	WORD $0x4f94126b // fmla v11.4s, v19.4s, v20.s[0]
-	WORD $0xbd400cf5 // ldr s21, [x7, #12]
+	WORD $0xbd400d15 // ldr s21, [x8, #12]
 	WORD $0x4f95120c // fmla v12.4s, v16.4s, v21.s[0]
 	WORD $0x4f95122d // fmla v13.4s, v17.4s, v21.s[0]
 	WORD $0x4f95124e // fmla v14.4s, v18.4s, v21.s[0]
 	WORD $0x4f95126f // fmla v15.4s, v19.4s, v21.s[0]
-	WORD $0x3dc020b0 // ldr q16, [x5, #128]
-	WORD $0x3dc024b1 // ldr q17, [x5, #144]
-	WORD $0x3dc028b2 // ldr q18, [x5, #160]
-	WORD $0x3dc02cb3 // ldr q19, [x5, #176]
-	ADD R0<<0, R7, R16
-	ADD $0, R16, R7
-	WORD $0xbd4000f4 // ldr s20, [x7, #0]
+	WORD $0x3dc020d0 // ldr q16, [x6, #128]
+	WORD $0x3dc024d1 // ldr q17, [x6, #144]
+	WORD $0x3dc028d2 // ldr q18, [x6, #160]
+	WORD $0x3dc02cd3 // ldr q19, [x6, #176]
+	ADD R0<<0, R8, R16
+	ADD $0, R16, R8
+	WORD $0xbd400114 // ldr s20, [x8, #0]
 	WORD $0x4f941200 // fmla v0.4s, v16.4s, v20.s[0]
 	WORD $0x4f941221 // fmla v1.4s, v17.4s, v20.s[0]
 	WORD $0x4f941242 // fmla v2.4s, v18.4s, v20.s[0]
 	WORD $0x4f941263 // fmla v3.4s, v19.4s, v20.s[0]
-	WORD $0xbd4004f5 // ldr s21, [x7, #4]
+	WORD $0xbd400515 // ldr s21, [x8, #4]
 	WORD $0x4f951204 // fmla v4.4s, v16.4s, v21.s[0]
 	WORD $0x4f951225 // fmla v5.4s, v17.4s, v21.s[0]
 	WORD $0x4f951246 // fmla v6.4s, v18.4s, v21.s[0]
 	WORD $0x4f951267 // fmla v7.4s, v19.4s, v21.s[0]
-	WORD $0xbd4008f4 // ldr s20, [x7, #8]
+	WORD $0xbd400914 // ldr s20, [x8, #8]
 	WORD $0x4f941208 // fmla v8.4s, v16.4s, v20.s[0]
 	WORD $0x4f941229 // fmla v9.4s, v17.4s, v20.s[0]
 	WORD $0x4f94124a // fmla v10.4s, v18.4s, v20.s[0]
 	WORD $0x4f94126b // fmla v11.4s, v19.4s, v20.s[0]
-	WORD $0xbd400cf5 // ldr s21, [x7, #12]
+	WORD $0xbd400d15 // ldr s21, [x8, #12]
 	WORD $0x4f95120c // fmla v12.4s, v16.4s, v21.s[0]
 	WORD $0x4f95122d // fmla v13.4s, v17.4s, v21.s[0]
 	WORD $0x4f95124e // fmla v14.4s, v18.4s, v21.s[0]
 	WORD $0x4f95126f // fmla v15.4s, v19.4s, v21.s[0]
-	WORD $0x3dc030b0 // ldr q16, [x5, #192]
-	WORD $0x3dc034b1 // ldr q17, [x5, #208]
-	WORD $0x3dc038b2 // ldr q18, [x5, #224]
-	WORD $0x3dc03cb3 // ldr q19, [x5, #240]
-	ADD R0<<0, R7, R16
-	ADD $0, R16, R7
-	WORD $0xbd4000f4 // ldr s20, [x7, #0]
+	WORD $0x3dc030d0 // ldr q16, [x6, #192]
+	WORD $0x3dc034d1 // ldr q17, [x6, #208]
+	WORD $0x3dc038d2 // ldr q18, [x6, #224]
+	WORD $0x3dc03cd3 // ldr q19, [x6, #240]
+	ADD R0<<0, R8, R16
+	ADD $0, R16, R8
+	WORD $0xbd400114 // ldr s20, [x8, #0]
 	WORD $0x4f941200 // fmla v0.4s, v16.4s, v20.s[0]
 	WORD $0x4f941221 // fmla v1.4s, v17.4s, v20.s[0]
 	WORD $0x4f941242 // fmla v2.4s, v18.4s, v20.s[0]
 	WORD $0x4f941263 // fmla v3.4s, v19.4s, v20.s[0]
-	WORD $0xbd4004f5 // ldr s21, [x7, #4]
+	WORD $0xbd400515 // ldr s21, [x8, #4]
 	WORD $0x4f951204 // fmla v4.4s, v16.4s, v21.s[0]
 	WORD $0x4f951225 // fmla v5.4s, v17.4s, v21.s[0]
 	WORD $0x4f951246 // fmla v6.4s, v18.4s, v21.s[0]
 	WORD $0x4f951267 // fmla v7.4s, v19.4s, v21.s[0]
-	WORD $0xbd4008f4 // ldr s20, [x7, #8]
+	WORD $0xbd400914 // ldr s20, [x8, #8]
 	WORD $0x4f941208 // fmla v8.4s, v16.4s, v20.s[0]
 	WORD $0x4f941229 // fmla v9.4s, v17.4s, v20.s[0]
 	WORD $0x4f94124a // fmla v10.4s, v18.4s, v20.s[0]
 	WORD $0x4f94126b // fmla v11.4s, v19.4s, v20.s[0]
-	WORD $0xbd400cf5 // ldr s21, [x7, #12]
+	WORD $0xbd400d15 // ldr s21, [x8, #12]
 	WORD $0x4f95120c // fmla v12.4s, v16.4s, v21.s[0]
 	WORD $0x4f95122d // fmla v13.4s, v17.4s, v21.s[0]
 	WORD $0x4f95124e // fmla v14.4s, v18.4s, v21.s[0]
 	WORD $0x4f95126f // fmla v15.4s, v19.4s, v21.s[0]
-	WORD $0x3dc040b0 // ldr q16, [x5, #256]
-	WORD $0x3dc044b1 // ldr q17, [x5, #272]
-	WORD $0x3dc048b2 // ldr q18, [x5, #288]
-	WORD $0x3dc04cb3 // ldr q19, [x5, #304]
-	ADD R0<<0, R7, R16
-	ADD $0, R16, R7
-	WORD $0xbd4000f4 // ldr s20, [x7, #0]
+	WORD $0x3dc040d0 // ldr q16, [x6, #256]
+	WORD $0x3dc044d1 // ldr q17, [x6, #272]
+	WORD $0x3dc048d2 // ldr q18, [x6, #288]
+	WORD $0x3dc04cd3 // ldr q19, [x6, #304]
+	ADD R0<<0, R8, R16
+	ADD $0, R16, R8
+	WORD $0xbd400114 // ldr s20, [x8, #0]
 	WORD $0x4f941200 // fmla v0.4s, v16.4s, v20.s[0]
 	WORD $0x4f941221 // fmla v1.4s, v17.4s, v20.s[0]
 	WORD $0x4f941242 // fmla v2.4s, v18.4s, v20.s[0]
 	WORD $0x4f941263 // fmla v3.4s, v19.4s, v20.s[0]
-	WORD $0xbd4004f5 // ldr s21, [x7, #4]
+	WORD $0xbd400515 // ldr s21, [x8, #4]
 	WORD $0x4f951204 // fmla v4.4s, v16.4s, v21.s[0]
 	WORD $0x4f951225 // fmla v5.4s, v17.4s, v21.s[0]
 	WORD $0x4f951246 // fmla v6.4s, v18.4s, v21.s[0]
 	WORD $0x4f951267 // fmla v7.4s, v19.4s, v21.s[0]
-	WORD $0xbd4008f4 // ldr s20, [x7, #8]
+	WORD $0xbd400914 // ldr s20, [x8, #8]
 	WORD $0x4f941208 // fmla v8.4s, v16.4s, v20.s[0]
 	WORD $0x4f941229 // fmla v9.4s, v17.4s, v20.s[0]
 	WORD $0x4f94124a // fmla v10.4s, v18.4s, v20.s[0]
 	WORD $0x4f94126b // fmla v11.4s, v19.4s, v20.s[0]
-	WORD $0xbd400cf5 // ldr s21, [x7, #12]
+	WORD $0xbd400d15 // ldr s21, [x8, #12]
 	WORD $0x4f95120c // fmla v12.4s, v16.4s, v21.s[0]
 	WORD $0x4f95122d // fmla v13.4s, v17.4s, v21.s[0]
 	WORD $0x4f95124e // fmla v14.4s, v18.4s, v21.s[0]
 	WORD $0x4f95126f // fmla v15.4s, v19.4s, v21.s[0]
-	WORD $0x3dc050b0 // ldr q16, [x5, #320]
-	WORD $0x3dc054b1 // ldr q17, [x5, #336]
-	WORD $0x3dc058b2 // ldr q18, [x5, #352]
-	WORD $0x3dc05cb3 // ldr q19, [x5, #368]
-	ADD R0<<0, R7, R16
-	ADD $0, R16, R7
-	WORD $0xbd4000f4 // ldr s20, [x7, #0]
+	WORD $0x3dc050d0 // ldr q16, [x6, #320]
+	WORD $0x3dc054d1 // ldr q17, [x6, #336]
+	WORD $0x3dc058d2 // ldr q18, [x6, #352]
+	WORD $0x3dc05cd3 // ldr q19, [x6, #368]
+	ADD R0<<0, R8, R16
+	ADD $0, R16, R8
+	WORD $0xbd400114 // ldr s20, [x8, #0]
 	WORD $0x4f941200 // fmla v0.4s, v16.4s, v20.s[0]
 	WORD $0x4f941221 // fmla v1.4s, v17.4s, v20.s[0]
 	WORD $0x4f941242 // fmla v2.4s, v18.4s, v20.s[0]
 	WORD $0x4f941263 // fmla v3.4s, v19.4s, v20.s[0]
-	WORD $0xbd4004f5 // ldr s21, [x7, #4]
+	WORD $0xbd400515 // ldr s21, [x8, #4]
 	WORD $0x4f951204 // fmla v4.4s, v16.4s, v21.s[0]
 	WORD $0x4f951225 // fmla v5.4s, v17.4s, v21.s[0]
 	WORD $0x4f951246 // fmla v6.4s, v18.4s, v21.s[0]
 	WORD $0x4f951267 // fmla v7.4s, v19.4s, v21.s[0]
-	WORD $0xbd4008f4 // ldr s20, [x7, #8]
+	WORD $0xbd400914 // ldr s20, [x8, #8]
 	WORD $0x4f941208 // fmla v8.4s, v16.4s, v20.s[0]
 	WORD $0x4f941229 // fmla v9.4s, v17.4s, v20.s[0]
 	WORD $0x4f94124a // fmla v10.4s, v18.4s, v20.s[0]
 	WORD $0x4f94126b // fmla v11.4s, v19.4s, v20.s[0]
-	WORD $0xbd400cf5 // ldr s21, [x7, #12]
+	WORD $0xbd400d15 // ldr s21, [x8, #12]
 	WORD $0x4f95120c // fmla v12.4s, v16.4s, v21.s[0]
 	WORD $0x4f95122d // fmla v13.4s, v17.4s, v21.s[0]
 	WORD $0x4f95124e // fmla v14.4s, v18.4s, v21.s[0]
 	WORD $0x4f95126f // fmla v15.4s, v19.4s, v21.s[0]
-	WORD $0x3dc060b0 // ldr q16, [x5, #384]
-	WORD $0x3dc064b1 // ldr q17, [x5, #400]
-	WORD $0x3dc068b2 // ldr q18, [x5, #416]
-	WORD $0x3dc06cb3 // ldr q19, [x5, #432]
-	ADD R0<<0, R7, R16
-	ADD $0, R16, R7
-	WORD $0xbd4000f4 // ldr s20, [x7, #0]
+	WORD $0x3dc060d0 // ldr q16, [x6, #384]
+	WORD $0x3dc064d1 // ldr q17, [x6, #400]
+	WORD $0x3dc068d2 // ldr q18, [x6, #416]
+	WORD $0x3dc06cd3 // ldr q19, [x6, #432]
+	ADD R0<<0, R8, R16
+	ADD $0, R16, R8
+	WORD $0xbd400114 // ldr s20, [x8, #0]
 	WORD $0x4f941200 // fmla v0.4s, v16.4s, v20.s[0]
 	WORD $0x4f941221 // fmla v1.4s, v17.4s, v20.s[0]
 	WORD $0x4f941242 // fmla v2.4s, v18.4s, v20.s[0]
 	WORD $0x4f941263 // fmla v3.4s, v19.4s, v20.s[0]
-	WORD $0xbd4004f5 // ldr s21, [x7, #4]
+	WORD $0xbd400515 // ldr s21, [x8, #4]
 	WORD $0x4f951204 // fmla v4.4s, v16.4s, v21.s[0]
 	WORD $0x4f951225 // fmla v5.4s, v17.4s, v21.s[0]
 	WORD $0x4f951246 // fmla v6.4s, v18.4s, v21.s[0]
 	WORD $0x4f951267 // fmla v7.4s, v19.4s, v21.s[0]
-	WORD $0xbd4008f4 // ldr s20, [x7, #8]
+	WORD $0xbd400914 // ldr s20, [x8, #8]
 	WORD $0x4f941208 // fmla v8.4s, v16.4s, v20.s[0]
 	WORD $0x4f941229 // fmla v9.4s, v17.4s, v20.s[0]
 	WORD $0x4f94124a // fmla v10.4s, v18.4s, v20.s[0]
 	WORD $0x4f94126b // fmla v11.4s, v19.4s, v20.s[0]
-	WORD $0xbd400cf5 // ldr s21, [x7, #12]
+	WORD $0xbd400d15 // ldr s21, [x8, #12]
 	WORD $0x4f95120c // fmla v12.4s, v16.4s, v21.s[0]
 	WORD $0x4f95122d // fmla v13.4s, v17.4s, v21.s[0]
 	WORD $0x4f95124e // fmla v14.4s, v18.4s, v21.s[0]
 	WORD $0x4f95126f // fmla v15.4s, v19.4s, v21.s[0]
-	WORD $0x3dc070b0 // ldr q16, [x5, #448]
-	WORD $0x3dc074b1 // ldr q17, [x5, #464]
-	WORD $0x3dc078b2 // ldr q18, [x5, #480]
-	WORD $0x3dc07cb3 // ldr q19, [x5, #496]
-	ADD R0<<0, R7, R16
-	ADD $0, R16, R7
-	WORD $0xbd4000f4 // ldr s20, [x7, #0]
-	WORD $0x4f941200 // fmla v0.4s, v16.4s, v20.s[0]
-	WORD $0x4f941221 // fmla v1.4s, v17.4s, v20.s[0]
-	WORD $0x4f941242 // fmla v2.4s, v18.4s, v20.s[0]
-	WORD $0x4f941263 // fmla v3.4s, v19.4s, v20.s[0]
-	WORD $0xbd4004f5 // ldr s21, [x7, #4]
-	WORD $0x4f951204 // fmla v4.4s, v16.4s, v21.s[0]
-	WORD $0x4f951225 // fmla v5.4s, v17.4s, v21.s[0]
-	WORD $0x4f951246 // fmla v6.4s, v18.4s, v21.s[0]
-	WORD $0x4f951267 // fmla v7.4s, v19.4s, v21.s[0]
-	WORD $0xbd4008f4 // ldr s20, [x7, #8]
-	WORD $0x4f941208 // fmla v8.4s, v16.4s, v20.s[0]
-	WORD $0x4f941229 // fmla v9.4s, v17.4s, v20.s[0]
-	WORD $0x4f94124a // fmla v10.4s, v18.4s, v20.s[0]
-	WORD $0x4f94126b // fmla v11.4s, v19.4s, v20.s[0]
-	WORD $0xbd400cf5 // ldr s21, [x7, #12]
-	WORD $0x4f95120c // fmla v12.4s, v16.4s, v21.s[0]
-	WORD $0x4f95122d // fmla v13.4s, v17.4s, v21.s[0]
-	WORD $0x4f95124e // fmla v14.4s, v18.4s, v21.s[0]
-	WORD $0x4f95126f // fmla v15.4s, v19.4s, v21.s[0]
-	ADD $512, R5
-	ADD R0<<0, R7, R16
-	ADD $0, R16, R7
-	ADD $-8, R6
-	CMP $8, R6
-	BGE step13
+	MOVD 8(R4), R9
+	CMP $0, R9
+	BEQ skip14
+	WORD $0xf9800122 // prfm pldl2keep, [x9, #0]
+	WORD $0xf9802122 // prfm pldl2keep, [x9, #64]
+	ADD $8, R4
 
-done14:
-	CMP $1, R6
+skip14:
+	WORD $0x3dc070d0 // ldr q16, [x6, #448]
+	WORD $0x3dc074d1 // ldr q17, [x6, #464]
+	WORD $0x3dc078d2 // ldr q18, [x6, #480]
+	WORD $0x3dc07cd3 // ldr q19, [x6, #496]
+	ADD R0<<0, R8, R16
+	ADD $0, R16, R8
+	WORD $0xbd400114 // ldr s20, [x8, #0]
+	WORD $0x4f941200 // fmla v0.4s, v16.4s, v20.s[0]
+	WORD $0x4f941221 // fmla v1.4s, v17.4s, v20.s[0]
+	WORD $0x4f941242 // fmla v2.4s, v18.4s, v20.s[0]
+	WORD $0x4f941263 // fmla v3.4s, v19.4s, v20.s[0]
+	WORD $0xbd400515 // ldr s21, [x8, #4]
+	WORD $0x4f951204 // fmla v4.4s, v16.4s, v21.s[0]
+	WORD $0x4f951225 // fmla v5.4s, v17.4s, v21.s[0]
+	WORD $0x4f951246 // fmla v6.4s, v18.4s, v21.s[0]
+	WORD $0x4f951267 // fmla v7.4s, v19.4s, v21.s[0]
+	WORD $0xbd400914 // ldr s20, [x8, #8]
+	WORD $0x4f941208 // fmla v8.4s, v16.4s, v20.s[0]
+	WORD $0x4f941229 // fmla v9.4s, v17.4s, v20.s[0]
+	WORD $0x4f94124a // fmla v10.4s, v18.4s, v20.s[0]
+	WORD $0x4f94126b // fmla v11.4s, v19.4s, v20.s[0]
+	WORD $0xbd400d15 // ldr s21, [x8, #12]
+	WORD $0x4f95120c // fmla v12.4s, v16.4s, v21.s[0]
+	WORD $0x4f95122d // fmla v13.4s, v17.4s, v21.s[0]
+	WORD $0x4f95124e // fmla v14.4s, v18.4s, v21.s[0]
+	WORD $0x4f95126f // fmla v15.4s, v19.4s, v21.s[0]
+	ADD $512, R6
+	ADD R0<<0, R8, R16
+	ADD $0, R16, R8
+	ADD $-8, R7
+	CMP $8, R7
+	BGE step12
+
+done13:
+	CMP $1, R7
 	BLT done16
 
 step15:
-	WORD $0x3dc000b0 // ldr q16, [x5, #0]
-	WORD $0x3dc004b1 // ldr q17, [x5, #16]
-	WORD $0x3dc008b2 // ldr q18, [x5, #32]
-	WORD $0x3dc00cb3 // ldr q19, [x5, #48]
-	WORD $0xbd4000f4 // ldr s20, [x7, #0]
+	WORD $0x3dc000d0 // ldr q16, [x6, #0]
+	WORD $0x3dc004d1 // ldr q17, [x6, #16]
+	WORD $0x3dc008d2 // ldr q18, [x6, #32]
+	WORD $0x3dc00cd3 // ldr q19, [x6, #48]
+	WORD $0xbd400114 // ldr s20, [x8, #0]
 	WORD $0x4f941200 // fmla v0.4s, v16.4s, v20.s[0]
 	WORD $0x4f941221 // fmla v1.4s, v17.4s, v20.s[0]
 	WORD $0x4f941242 // fmla v2.4s, v18.4s, v20.s[0]
 	WORD $0x4f941263 // fmla v3.4s, v19.4s, v20.s[0]
-	WORD $0xbd4004f5 // ldr s21, [x7, #4]
+	WORD $0xbd400515 // ldr s21, [x8, #4]
 	WORD $0x4f951204 // fmla v4.4s, v16.4s, v21.s[0]
 	WORD $0x4f951225 // fmla v5.4s, v17.4s, v21.s[0]
 	WORD $0x4f951246 // fmla v6.4s, v18.4s, v21.s[0]
 	WORD $0x4f951267 // fmla v7.4s, v19.4s, v21.s[0]
-	WORD $0xbd4008f4 // ldr s20, [x7, #8]
+	WORD $0xbd400914 // ldr s20, [x8, #8]
 	WORD $0x4f941208 // fmla v8.4s, v16.4s, v20.s[0]
 	WORD $0x4f941229 // fmla v9.4s, v17.4s, v20.s[0]
 	WORD $0x4f94124a // fmla v10.4s, v18.4s, v20.s[0]
 	WORD $0x4f94126b // fmla v11.4s, v19.4s, v20.s[0]
-	WORD $0xbd400cf5 // ldr s21, [x7, #12]
+	WORD $0xbd400d15 // ldr s21, [x8, #12]
 	WORD $0x4f95120c // fmla v12.4s, v16.4s, v21.s[0]
 	WORD $0x4f95122d // fmla v13.4s, v17.4s, v21.s[0]
 	WORD $0x4f95124e // fmla v14.4s, v18.4s, v21.s[0]
 	WORD $0x4f95126f // fmla v15.4s, v19.4s, v21.s[0]
-	ADD $64, R5
-	ADD R0<<0, R7, R16
-	ADD $0, R16, R7
-	ADD $-1, R6
-	CMP $1, R6
+	ADD $64, R6
+	ADD R0<<0, R8, R16
+	ADD $0, R16, R8
+	ADD $-1, R7
+	CMP $1, R7
 	BGE step15
 
 done16:
-	MOVD add+48(FP), R5
-	CMP $0, R5
+	MOVD add+48(FP), R6
+	CMP $0, R6
 	BEQ skip17
 	WORD $0x3dc00050 // ldr q16, [x2, #0]
 	WORD $0x4e30d400 // fadd v0.4s, v0.4s, v16.4s
@@ -1956,47 +1805,15 @@ skip17:
 	WORD $0x3d803c4f // str q15, [x2, #240]
 	ADD $256, R2
 	ADD $16, R3
-	ADD $-4, R4
-	CMP $4, R4
+	ADD $-4, R5
+	CMP $4, R5
 	BGE step10
 
 done11:
-	CMP $2, R4
+	CMP $2, R5
 	BLT done19
 
 step18:
-	MOVD ahead+56(FP), R5
-	MOVD 0(R5), R6
-	ADD R6<<3, R5, R16
-	MOVD 8(R16), R7
-	CMP $0, R7
-	BEQ fetched20
-	WORD $0xf98000e2 // prfm pldl2keep, [x7, #0]
-	WORD $0xf98020e2 // prfm pldl2keep, [x7, #64]
-	WORD $0xf98040e2 // prfm pldl2keep, [x7, #128]
-	WORD $0xf98060e2 // prfm pldl2keep, [x7, #192]
-	ADD $1, R6
-	ADD R6<<3, R5, R16
-	MOVD 8(R16), R7
-	CMP $0, R7
-	BEQ fetched20
-	WORD $0xf98000e2 // prfm pldl2keep, [x7, #0]
-	WORD $0xf98020e2 // prfm pldl2keep, [x7, #64]
-	WORD $0xf98040e2 // prfm pldl2keep, [x7, #128]
-	WORD $0xf98060e2 // prfm pldl2keep, [x7, #192]
-	ADD $1, R6
-	ADD R6<<3, R5, R16
-	MOVD 8(R16), R7
-	CMP $0, R7
-	BEQ fetched20
-	WORD $0xf98000e2 // prfm pldl2keep, [x7, #0]
-	WORD $0xf98020e2 // prfm pldl2keep, [x7, #64]
-	WORD $0xf98040e2 // prfm pldl2keep, [x7, #128]
-	WORD $0xf98060e2 // prfm pldl2keep, [x7, #192]
-	ADD $1, R6
-
-fetched20:
-	MOVD R6, 0(R5)
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
@@ -2005,38 +1822,38 @@ fetched20:
 	WORD $0x6f00e405 // movi v5.2d, #0
 	WORD $0x6f00e406 // movi v6.2d, #0
 	WORD $0x6f00e407 // movi v7.2d, #0
-	MOVD b+24(FP), R5
-	MOVD k+40(FP), R6
-	MOVD R3, R7
-	CMP $1, R6
-	BLT done22
+	MOVD b+24(FP), R6
+	MOVD k+40(FP), R7
+	MOVD R3, R8
+	CMP $1, R7
+	BLT done21
 
-step21:
-	WORD $0x3dc000a8 // ldr q8, [x5, #0]
-	WORD $0x3dc004a9 // ldr q9, [x5, #16]
-	WORD $0x3dc008aa // ldr q10, [x5, #32]
-	WORD $0x3dc00cab // ldr q11, [x5, #48]
-	WORD $0xbd4000ec // ldr s12, [x7, #0]
+step20:
+	WORD $0x3dc000c8 // ldr q8, [x6, #0]
+	WORD $0x3dc004c9 // ldr q9, [x6, #16]
+	WORD $0x3dc008ca // ldr q10, [x6, #32]
+	WORD $0x3dc00ccb // ldr q11, [x6, #48]
+	WORD $0xbd40010c // ldr s12, [x8, #0]
 	WORD $0x4f8c1100 // fmla v0.4s, v8.4s, v12.s[0]
 	WORD $0x4f8c1121 // fmla v1.4s, v9.4s, v12.s[0]
 	WORD $0x4f8c1142 // fmla v2.4s, v10.4s, v12.s[0]
 	WORD $0x4f8c1163 // fmla v3.4s, v11.4s, v12.s[0]
-	WORD $0xbd4004ed // ldr s13, [x7, #4]
+	WORD $0xbd40050d // ldr s13, [x8, #4]
 	WORD $0x4f8d1104 // fmla v4.4s, v8.4s, v13.s[0]
 	WORD $0x4f8d1125 // fmla v5.4s, v9.4s, v13.s[0]
 	WORD $0x4f8d1146 // fmla v6.4s, v10.4s, v13.s[0]
 	WORD $0x4f8d1167 // fmla v7.4s, v11.4s, v13.s[0]
-	ADD $64, R5
-	ADD R0<<0, R7, R16
-	ADD $0, R16, R7
-	ADD $-1, R6
-	CMP $1, R6
-	BGE step21
+	ADD $64, R6
+	ADD R0<<0, R8, R16
+	ADD $0, R16, R8
+	ADD $-1, R7
+	CMP $1, R7
+	BGE step20
 
-done22:
-	MOVD add+48(FP), R5
-	CMP $0, R5
-	BEQ skip23
+done21:
+	MOVD add+48(FP), R6
+	CMP $0, R6
+	BEQ skip22
 	WORD $0x3dc00048 // ldr q8, [x2, #0]
 	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
 	WORD $0x3dc00448 // ldr q8, [x2, #16]
@@ -2054,7 +1871,7 @@ done22:
 	WORD $0x3dc01c48 // ldr q8, [x2, #112]
 	WORD $0x4e28d4e7 // fadd v7.4s, v7.4s, v8.4s
 
-skip23:
+skip22:
 	WORD $0x3d800040 // str q0, [x2, #0]
 	WORD $0x3d800441 // str q1, [x2, #16]
 	WORD $0x3d800842 // str q2, [x2, #32]
@@ -2065,78 +1882,46 @@ skip23:
 	WORD $0x3d801c47 // str q7, [x2, #112]
 	ADD $128, R2
 	ADD $8, R3
-	ADD $-2, R4
-	CMP $2, R4
+	ADD $-2, R5
+	CMP $2, R5
 	BGE step18
 
 done19:
-	CMP $1, R4
-	BLT done25
+	CMP $1, R5
+	BLT done24
 
-step24:
-	MOVD ahead+56(FP), R5
-	MOVD 0(R5), R6
-	ADD R6<<3, R5, R16
-	MOVD 8(R16), R7
-	CMP $0, R7
-	BEQ fetched26
-	WORD $0xf98000e2 // prfm pldl2keep, [x7, #0]
-	WORD $0xf98020e2 // prfm pldl2keep, [x7, #64]
-	WORD $0xf98040e2 // prfm pldl2keep, [x7, #128]
-	WORD $0xf98060e2 // prfm pldl2keep, [x7, #192]
-	ADD $1, R6
-	ADD R6<<3, R5, R16
-	MOVD 8(R16), R7
-	CMP $0, R7
-	BEQ fetched26
-	WORD $0xf98000e2 // prfm pldl2keep, [x7, #0]
-	WORD $0xf98020e2 // prfm pldl2keep, [x7, #64]
-	WORD $0xf98040e2 // prfm pldl2keep, [x7, #128]
-	WORD $0xf98060e2 // prfm pldl2keep, [x7, #192]
-	ADD $1, R6
-	ADD R6<<3, R5, R16
-	MOVD 8(R16), R7
-	CMP $0, R7
-	BEQ fetched26
-	WORD $0xf98000e2 // prfm pldl2keep, [x7, #0]
-	WORD $0xf98020e2 // prfm pldl2keep, [x7, #64]
-	WORD $0xf98040e2 // prfm pldl2keep, [x7, #128]
-	WORD $0xf98060e2 // prfm pldl2keep, [x7, #192]
-	ADD $1, R6
-
-fetched26:
-	MOVD R6, 0(R5)
+step23:
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
 	WORD $0x6f00e403 // movi v3.2d, #0
-	MOVD b+24(FP), R5
-	MOVD k+40(FP), R6
-	MOVD R3, R7
-	CMP $1, R6
-	BLT done28
+	MOVD b+24(FP), R6
+	MOVD k+40(FP), R7
+	MOVD R3, R8
+	CMP $1, R7
+	BLT done26
 
-step27:
-	WORD $0x3dc000a4 // ldr q4, [x5, #0]
-	WORD $0x3dc004a5 // ldr q5, [x5, #16]
-	WORD $0x3dc008a6 // ldr q6, [x5, #32]
-	WORD $0x3dc00ca7 // ldr q7, [x5, #48]
-	WORD $0xbd4000e8 // ldr s8, [x7, #0]
+step25:
+	WORD $0x3dc000c4 // ldr q4, [x6, #0]
+	WORD $0x3dc004c5 // ldr q5, [x6, #16]
+	WORD $0x3dc008c6 // ldr q6, [x6, #32]
+	WORD $0x3dc00cc7 // ldr q7, [x6, #48]
+	WORD $0xbd400108 // ldr s8, [x8, #0]
 	WORD $0x4f881080 // fmla v0.4s, v4.4s, v8.s[0]
 	WORD $0x4f8810a1 // fmla v1.4s, v5.4s, v8.s[0]
 	WORD $0x4f8810c2 // fmla v2.4s, v6.4s, v8.s[0]
 	WORD $0x4f8810e3 // fmla v3.4s, v7.4s, v8.s[0]
-	ADD $64, R5
-	ADD R0<<0, R7, R16
-	ADD $0, R16, R7
-	ADD $-1, R6
-	CMP $1, R6
-	BGE step27
+	ADD $64, R6
+	ADD R0<<0, R8, R16
+	ADD $0, R16, R8
+	ADD $-1, R7
+	CMP $1, R7
+	BGE step25
 
-done28:
-	MOVD add+48(FP), R5
-	CMP $0, R5
-	BEQ skip29
+done26:
+	MOVD add+48(FP), R6
+	CMP $0, R6
+	BEQ skip27
 	WORD $0x3dc00044 // ldr q4, [x2, #0]
 	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
 	WORD $0x3dc00444 // ldr q4, [x2, #16]
@@ -2146,18 +1931,21 @@ done28:
 	WORD $0x3dc00c44 // ldr q4, [x2, #48]
 	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
 
-skip29:
+skip27:
 	WORD $0x3d800040 // str q0, [x2, #0]
 	WORD $0x3d800441 // str q1, [x2, #16]
 	WORD $0x3d800842 // str q2, [x2, #32]
 	WORD $0x3d800c43 // str q3, [x2, #48]
 	ADD $64, R2
 	ADD $4, R3
-	ADD $-1, R4
-	CMP $1, R4
-	BGE step24
+	ADD $-1, R5
+	CMP $1, R5
+	BGE step23
 
-done25:
+done24:
+	MOVD ahead+56(FP), R6
+	SUB R6, R4
+	MOVD R4, 0(R6)
 	RET
 
 // func productOfPanelsNEON(c *float32, a *float32, aStride int, b *float32, m int, k int, add int, ahead *uintptr)
@@ -2166,45 +1954,16 @@ TEXT ·productOfPanelsNEON(SB), NOSPLIT, $0-64
 	LSL $2, R0
 	MOVD c+0(FP), R1
 	MOVD a+8(FP), R2
-	MOVD m+32(FP), R3
-	CMP $6, R3
+	MOVD ahead+56(FP), R4
+	MOVD 0(R4), R3
+	ADD R4, R3
+	MOVD m+32(FP), R4
+	CMP $6, R4
 	BLT done3
 
 step2:
-	CMP $8, R3
+	CMP $8, R4
 	BEQ shorter1
-	MOVD ahead+56(FP), R4
-	MOVD 0(R4), R5
-	ADD R5<<3, R4, R16
-	MOVD 8(R16), R6
-	CMP $0, R6
-	BEQ fetched4
-	WORD $0xf98000c2 // prfm pldl2keep, [x6, #0]
-	WORD $0xf98020c2 // prfm pldl2keep, [x6, #64]
-	WORD $0xf98040c2 // prfm pldl2keep, [x6, #128]
-	WORD $0xf98060c2 // prfm pldl2keep, [x6, #192]
-	ADD $1, R5
-	ADD R5<<3, R4, R16
-	MOVD 8(R16), R6
-	CMP $0, R6
-	BEQ fetched4
-	WORD $0xf98000c2 // prfm pldl2keep, [x6, #0]
-	WORD $0xf98020c2 // prfm pldl2keep, [x6, #64]
-	WORD $0xf98040c2 // prfm pldl2keep, [x6, #128]
-	WORD $0xf98060c2 // prfm pldl2keep, [x6, #192]
-	ADD $1, R5
-	ADD R5<<3, R4, R16
-	MOVD 8(R16), R6
-	CMP $0, R6
-	BEQ fetched4
-	WORD $0xf98000c2 // prfm pldl2keep, [x6, #0]
-	WORD $0xf98020c2 // prfm pldl2keep, [x6, #64]
-	WORD $0xf98040c2 // prfm pldl2keep, [x6, #128]
-	WORD $0xf98060c2 // prfm pldl2keep, [x6, #192]
-	ADD $1, R5
-
-fetched4:
-	MOVD R5, 0(R4)
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
@@ -2229,567 +1988,583 @@ fetched4:
 	WORD $0x6f00e415 // movi v21.2d, #0
 	WORD $0x6f00e416 // movi v22.2d, #0
 	WORD $0x6f00e417 // movi v23.2d, #0
-	MOVD b+24(FP), R4
-	MOVD k+40(FP), R5
-	MOVD R2, R6
-	CMP $16, R5
-	BLT done6
+	MOVD b+24(FP), R5
+	MOVD k+40(FP), R6
+	MOVD R2, R7
+	CMP $16, R6
+	BLT done5
 
-step5:
-	WORD $0x3dc00098 // ldr q24, [x4, #0]
-	WORD $0x3dc00499 // ldr q25, [x4, #16]
-	WORD $0x3dc0089a // ldr q26, [x4, #32]
-	WORD $0x3dc00c9b // ldr q27, [x4, #48]
-	WORD $0xbd4000dc // ldr s28, [x6, #0]
+step4:
+	WORD $0x3dc000b8 // ldr q24, [x5, #0]
+	WORD $0x3dc004b9 // ldr q25, [x5, #16]
+	WORD $0x3dc008ba // ldr q26, [x5, #32]
+	WORD $0x3dc00cbb // ldr q27, [x5, #48]
+	WORD $0xbd4000fc // ldr s28, [x7, #0]
 	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
-	WORD $0xbd4040dd // ldr s29, [x6, #64]
+	WORD $0xbd4040fd // ldr s29, [x7, #64]
 	WORD $0x4f9d1304 // fmla v4.4s, v24.4s, v29.s[0]
 	WORD $0x4f9d1325 // fmla v5.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d1346 // fmla v6.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d1367 // fmla v7.4s, v27.4s, v29.s[0]
-	WORD $0xbd4080dc // ldr s28, [x6, #128]
+	WORD $0xbd4080fc // ldr s28, [x7, #128]
 	WORD $0x4f9c1308 // fmla v8.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1329 // fmla v9.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c134a // fmla v10.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c136b // fmla v11.4s, v27.4s, v28.s[0]
-	WORD $0xbd40c0dd // ldr s29, [x6, #192]
+	WORD $0xbd40c0fd // ldr s29, [x7, #192]
 	WORD $0x4f9d130c // fmla v12.4s, v24.4s, v29.s[0]
 	WORD $0x4f9d132d // fmla v13.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d134e // fmla v14.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d136f // fmla v15.4s, v27.4s, v29.s[0]
-	WORD $0xbd4100dc // ldr s28, [x6, #256]
+	WORD $0xbd4100fc // ldr s28, [x7, #256]
 	WORD $0x4f9c1310 // fmla v16.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1331 // fmla v17.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c1352 // fmla v18.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1373 // fmla v19.4s, v27.4s, v28.s[0]
-	WORD $0xbd4140dd // ldr s29, [x6, #320]
+	WORD $0xbd4140fd // ldr s29, [x7, #320]
 	WORD $0x4f9d1314 // fmla v20.4s, v24.4s, v29.s[0]
 	WORD $0x4f9d1335 // fmla v21.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d1356 // fmla v22.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d1377 // fmla v23.4s, v27.4s, v29.s[0]
-	WORD $0x3dc01098 // ldr q24, [x4, #64]
-	WORD $0x3dc01499 // ldr q25, [x4, #80]
-	WORD $0x3dc0189a // ldr q26, [x4, #96]
-	WORD $0x3dc01c9b // ldr q27, [x4, #112]
-	WORD $0xbd4004dc // ldr s28, [x6, #4]
+	WORD $0x3dc010b8 // ldr q24, [x5, #64]
+	WORD $0x3dc014b9 // ldr q25, [x5, #80]
+	WORD $0x3dc018ba // ldr q26, [x5, #96]
+	WORD $0x3dc01cbb // ldr q27, [x5, #112]
+	WORD $0xbd4004fc // ldr s28, [x7, #4]
 	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
-	WORD $0xbd4044dd // ldr s29, [x6, #68]
+	WORD $0xbd4044fd // ldr s29, [x7, #68]
 	WORD $0x4f9d1304 // fmla v4.4s, v24.4s, v29.s[0]
 	WORD $0x4f9d1325 // fmla v5.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d1346 // fmla v6.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d1367 // fmla v7.4s, v27.4s, v29.s[0]
-	WORD $0xbd4084dc // ldr s28, [x6, #132]
+	WORD $0xbd4084fc // ldr s28, [x7, #132]
 	WORD $0x4f9c1308 // fmla v8.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1329 // fmla v9.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c134a // fmla v10.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c136b // fmla v11.4s, v27.4s, v28.s[0]
-	WORD $0xbd40c4dd // ldr s29, [x6, #196]
+	WORD $0xbd40c4fd // ldr s29, [x7, #196]
 	WORD $0x4f9d130c // fmla v12.4s, v24.4s, v29.s[0]
 	WORD $0x4f9d132d // fmla v13.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d134e // fmla v14.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d136f // fmla v15.4s, v27.4s, v29.s[0]
-	WORD $0xbd4104dc // ldr s28, [x6, #260]
+	WORD $0xbd4104fc // ldr s28, [x7, #260]
 	WORD $0x4f9c1310 // fmla v16.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1331 // fmla v17.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c1352 // fmla v18.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1373 // fmla v19.4s, v27.4s, v28.s[0]
-	WORD $0xbd4144dd // ldr s29, [x6, #324]
+	WORD $0xbd4144fd // ldr s29, [x7, #324]
 	WORD $0x4f9d1314 // fmla v20.4s, v24.4s, v29.s[0]
 	WORD $0x4f9d1335 // fmla v21.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d1356 // fmla v22.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d1377 // fmla v23.4s, v27.4s, v29.s[0]
-	WORD $0x3dc02098 // ldr q24, [x4, #128]
-	WORD $0x3dc02499 // ldr q25, [x4, #144]
-	WORD $0x3dc0289a // ldr q26, [x4, #160]
-	WORD $0x3dc02c9b // ldr q27, [x4, #176]
-	WORD $0xbd4008dc // ldr s28, [x6, #8]
+	WORD $0x3dc020b8 // ldr q24, [x5, #128]
+	WORD $0x3dc024b9 // ldr q25, [x5, #144]
+	WORD $0x3dc028ba // ldr q26, [x5, #160]
+	WORD $0x3dc02cbb // ldr q27, [x5, #176]
+	WORD $0xbd4008fc // ldr s28, [x7, #8]
 	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
-	WORD $0xbd4048dd // ldr s29, [x6, #72]
+	WORD $0xbd4048fd // ldr s29, [x7, #72]
 	WORD $0x4f9d1304 // fmla v4.4s, v24.4s, v29.s[0]
 	WORD $0x4f9d1325 // fmla v5.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d1346 // fmla v6.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d1367 // fmla v7.4s, v27.4s, v29.s[0]
-	WORD $0xbd4088dc // ldr s28, [x6, #136]
+	WORD $0xbd4088fc // ldr s28, [x7, #136]
 	WORD $0x4f9c1308 // fmla v8.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1329 // fmla v9.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c134a // fmla v10.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c136b // fmla v11.4s, v27.4s, v28.s[0]
-	WORD $0xbd40c8dd // ldr s29, [x6, #200]
+	WORD $0xbd40c8fd // ldr s29, [x7, #200]
 	WORD $0x4f9d130c // fmla v12.4s, v24.4s, v29.s[0]
 	WORD $0x4f9d132d // fmla v13.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d134e // fmla v14.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d136f // fmla v15.4s, v27.4s, v29.s[0]
-	WORD $0xbd4108dc // ldr s28, [x6, #264]
+	WORD $0xbd4108fc // ldr s28, [x7, #264]
 	WORD $0x4f9c1310 // fmla v16.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1331 // fmla v17.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c1352 // fmla v18.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1373 // fmla v19.4s, v27.4s, v28.s[0]
-	WORD $0xbd4148dd // ldr s29, [x6, #328]
+	WORD $0xbd4148fd // ldr s29, [x7, #328]
 	WORD $0x4f9d1314 // fmla v20.4s, v24.4s, v29.s[0]
 	WORD $0x4f9d1335 // fmla v21.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d1356 // fmla v22.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d1377 // fmla v23.4s, v27.4s, v29.s[0]
-	WORD $0x3dc03098 // ldr q24, [x4, #192]
-	WORD $0x3dc03499 // ldr q25, [x4, #208]
-	WORD $0x3dc0389a // ldr q26, [x4, #224]
-	WORD $0x3dc03c9b // ldr q27, [x4, #240]
-	WORD $0xbd400cdc // ldr s28, [x6, #12]
+	WORD $0x3dc030b8 // ldr q24, [x5, #192]
+	WORD $0x3dc034b9 // ldr q25, [x5, #208]
+	WORD $0x3dc038ba // ldr q26, [x5, #224]
+	WORD $0x3dc03cbb // ldr q27, [x5, #240]
+	WORD $0xbd400cfc // ldr s28, [x7, #12]
 	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
-	WORD $0xbd404cdd // ldr s29, [x6, #76]
+	WORD $0xbd404cfd // ldr s29, [x7, #76]
 	WORD $0x4f9d1304 // fmla v4.4s, v24.4s, v29.s[0]
 	WORD $0x4f9d1325 // fmla v5.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d1346 // fmla v6.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d1367 // fmla v7.4s, v27.4s, v29.s[0]
-	WORD $0xbd408cdc // ldr s28, [x6, #140]
+	WORD $0xbd408cfc // ldr s28, [x7, #140]
 	WORD $0x4f9c1308 // fmla v8.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1329 // fmla v9.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c134a // fmla v10.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c136b // fmla v11.4s, v27.4s, v28.s[0]
-	WORD $0xbd40ccdd // ldr s29, [x6, #204]
+	WORD $0xbd40ccfd // ldr s29, [x7, #204]
 	WORD $0x4f9d130c // fmla v12.4s, v24.4s, v29.s[0]
 	WORD $0x4f9d132d // fmla v13.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d134e // fmla v14.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d136f // fmla v15.4s, v27.4s, v29.s[0]
-	WORD $0xbd410cdc // ldr s28, [x6, #268]
+	WORD $0xbd410cfc // ldr s28, [x7, #268]
 	WORD $0x4f9c1310 // fmla v16.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1331 // fmla v17.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c1352 // fmla v18.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1373 // fmla v19.4s, v27.4s, v28.s[0]
-	WORD $0xbd414cdd // ldr s29, [x6, #332]
+	WORD $0xbd414cfd // ldr s29, [x7, #332]
 	WORD $0x4f9d1314 // fmla v20.4s, v24.4s, v29.s[0]
 	WORD $0x4f9d1335 // fmla v21.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d1356 // fmla v22.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d1377 // fmla v23.4s, v27.4s, v29.s[0]
-	WORD $0x3dc04098 // ldr q24, [x4, #256]
-	WORD $0x3dc04499 // ldr q25, [x4, #272]
-	WORD $0x3dc0489a // ldr q26, [x4, #288]
-	WORD $0x3dc04c9b // ldr q27, [x4, #304]
-	WORD $0xbd4010dc // ldr s28, [x6, #16]
+	WORD $0x3dc040b8 // ldr q24, [x5, #256]
+	WORD $0x3dc044b9 // ldr q25, [x5, #272]
+	WORD $0x3dc048ba // ldr q26, [x5, #288]
+	WORD $0x3dc04cbb // ldr q27, [x5, #304]
+	WORD $0xbd4010fc // ldr s28, [x7, #16]
 	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
-	WORD $0xbd4050dd // ldr s29, [x6, #80]
+	WORD $0xbd4050fd // ldr s29, [x7, #80]
 	WORD $0x4f9d1304 // fmla v4.4s, v24.4s, v29.s[0]
 	WORD $0x4f9d1325 // fmla v5.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d1346 // fmla v6.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d1367 // fmla v7.4s, v27.4s, v29.s[0]
-	WORD $0xbd4090dc // ldr s28, [x6, #144]
+	WORD $0xbd4090fc // ldr s28, [x7, #144]
 	WORD $0x4f9c1308 // fmla v8.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1329 // fmla v9.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c134a // fmla v10.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c136b // fmla v11.4s, v27.4s, v28.s[0]
-	WORD $0xbd40d0dd // ldr s29, [x6, #208]
+	WORD $0xbd40d0fd // ldr s29, [x7, #208]
 	WORD $0x4f9d130c // fmla v12.4s, v24.4s, v29.s[0]
 	WORD $0x4f9d132d // fmla v13.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d134e // fmla v14.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d136f // fmla v15.4s, v27.4s, v29.s[0]
-	WORD $0xbd4110dc // ldr s28, [x6, #272]
+	WORD $0xbd4110fc // ldr s28, [x7, #272]
 	WORD $0x4f9c1310 // fmla v16.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1331 // fmla v17.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c1352 // fmla v18.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1373 // fmla v19.4s, v27.4s, v28.s[0]
-	WORD $0xbd4150dd // ldr s29, [x6, #336]
+	WORD $0xbd4150fd // ldr s29, [x7, #336]
 	WORD $0x4f9d1314 // fmla v20.4s, v24.4s, v29.s[0]
 	WORD $0x4f9d1335 // fmla v21.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d1356 // fmla v22.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d1377 // fmla v23.4s, v27.4s, v29.s[0]
-	WORD $0x3dc05098 // ldr q24, [x4, #320]
-	WORD $0x3dc05499 // ldr q25, [x4, #336]
-	WORD $0x3dc0589a // ldr q26, [x4, #352]
-	WORD $0x3dc05c9b // ldr q27, [x4, #368]
-	WORD $0xbd4014dc // ldr s28, [x6, #20]
+	WORD $0x3dc050b8 // ldr q24, [x5, #320]
+	WORD $0x3dc054b9 // ldr q25, [x5, #336]
+	WORD $0x3dc058ba // ldr q26, [x5, #352]
+	WORD $0x3dc05cbb // ldr q27, [x5, #368]
+	WORD $0xbd4014fc // ldr s28, [x7, #20]
 	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
-	WORD $0xbd4054dd // ldr s29, [x6, #84]
+	WORD $0xbd4054fd // ldr s29, [x7, #84]
 	WORD $0x4f9d1304 // fmla v4.4s, v24.4s, v29.s[0]
 	WORD $0x4f9d1325 // fmla v5.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d1346 // fmla v6.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d1367 // fmla v7.4s, v27.4s, v29.s[0]
-	WORD $0xbd4094dc // ldr s28, [x6, #148]
+	WORD $0xbd4094fc // ldr s28, [x7, #148]
 	WORD $0x4f9c1308 // fmla v8.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1329 // fmla v9.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c134a // fmla v10.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c136b // fmla v11.4s, v27.4s, v28.s[0]
-	WORD $0xbd40d4dd // ldr s29, [x6, #212]
+	WORD $0xbd40d4fd // ldr s29, [x7, #212]
 	WORD $0x4f9d130c // fmla v12.4s, v24.4s, v29.s[0]
 	WORD $0x4f9d132d // fmla v13.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d134e // fmla v14.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d136f // fmla v15.4s, v27.4s, v29.s[0]
-	WORD $0xbd4114dc // ldr s28, [x6, #276]
+	WORD $0xbd4114fc // ldr s28, [x7, #276]
 	WORD $0x4f9c1310 // fmla v16.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1331 // fmla v17.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c1352 // fmla v18.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1373 // fmla v19.4s, v27.4s, v28.s[0]
-	WORD $0xbd4154dd // ldr s29, [x6, #340]
+	WORD $0xbd4154fd // ldr s29, [x7, #340]
 	WORD $0x4f9d1314 // fmla v20.4s, v24.4s, v29.s[0]
 	WORD $0x4f9d1335 // fmla v21.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d1356 // fmla v22.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d1377 // fmla v23.4s, v27.4s, v29.s[0]
-	WORD $0x3dc06098 // ldr q24, [x4, #384]
-	WORD $0x3dc06499 // ldr q25, [x4, #400]
-	WORD $0x3dc0689a // ldr q26, [x4, #416]
-	WORD $0x3dc06c9b // ldr q27, [x4, #432]
-	WORD $0xbd4018dc // ldr s28, [x6, #24]
+	WORD $0x3dc060b8 // ldr q24, [x5, #384]
+	WORD $0x3dc064b9 // ldr q25, [x5, #400]
+	WORD $0x3dc068ba // ldr q26, [x5, #416]
+	WORD $0x3dc06cbb // ldr q27, [x5, #432]
+	WORD $0xbd4018fc // ldr s28, [x7, #24]
 	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
-	WORD $0xbd4058dd // ldr s29, [x6, #88]
+	WORD $0xbd4058fd // ldr s29, [x7, #88]
 	WORD $0x4f9d1304 // fmla v4.4s, v24.4s, v29.s[0]
 	WORD $0x4f9d1325 // fmla v5.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d1346 // fmla v6.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d1367 // fmla v7.4s, v27.4s, v29.s[0]
-	WORD $0xbd4098dc // ldr s28, [x6, #152]
+	WORD $0xbd4098fc // ldr s28, [x7, #152]
 	WORD $0x4f9c1308 // fmla v8.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1329 // fmla v9.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c134a // fmla v10.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c136b // fmla v11.4s, v27.4s, v28.s[0]
-	WORD $0xbd40d8dd // ldr s29, [x6, #216]
+	WORD $0xbd40d8fd // ldr s29, [x7, #216]
 	WORD $0x4f9d130c // fmla v12.4s, v24.4s, v29.s[0]
 	WORD $0x4f9d132d // fmla v13.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d134e // fmla v14.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d136f // fmla v15.4s, v27.4s, v29.s[0]
-	WORD $0xbd4118dc // ldr s28, [x6, #280]
+	WORD $0xbd4118fc // ldr s28, [x7, #280]
 	WORD $0x4f9c1310 // fmla v16.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1331 // fmla v17.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c1352 // fmla v18.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1373 // fmla v19.4s, v27.4s, v28.s[0]
-	WORD $0xbd4158dd // ldr s29, [x6, #344]
+	WORD $0xbd4158fd // ldr s29, [x7, #344]
 	WORD $0x4f9d1314 // fmla v20.4s, v24.4s, v29.s[0]
 	WORD $0x4f9d1335 // fmla v21.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d1356 // fmla v22.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d1377 // fmla v23.4s, v27.4s, v29.s[0]
-	WORD $0x3dc07098 // ldr q24, [x4, #448]
-	WORD $0x3dc07499 // ldr q25, [x4, #464]
-	WORD $0x3dc0789a // ldr q26, [x4, #480]
-	WORD $0x3dc07c9b // ldr q27, [x4, #496]
-	WORD $0xbd401cdc // ldr s28, [x6, #28]
-	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
-	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
-	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
-	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
-	WORD $0xbd405cdd // ldr s29, [x6, #92]
-	WORD $0x4f9d1304 // fmla v4.4s, v24.4s, v29.s[0]
-	WORD $0x4f9d1325 // fmla v5.4s, v25.4s, v29.s[0]
-	WORD $0x4f9d1346 // fmla v6.4s, v26.4s, v29.s[0]
-	WORD $0x4f9d1367 // fmla v7.4s, v27.4s, v29.s[0]
-	WORD $0xbd409cdc // ldr s28, [x6, #156]
-	WORD $0x4f9c1308 // fmla v8.4s, v24.4s, v28.s[0]
-	WORD $0x4f9c1329 // fmla v9.4s, v25.4s, v28.s[0]
-	WORD $0x4f9c134a // fmla v10.4s, v26.4s, v28.s[0]
-	WORD $0x4f9c136b // fmla v11.4s, v27.4s, v28.s[0]
-	WORD $0xbd40dcdd // ldr s29, [x6, #220]
-	WORD $0x4f9d130c // fmla v12.4s, v24.4s, v29.s[0]
-	WORD $0x4f9d132d // fmla v13.4s, v25.4s, v29.s[0]
-	WORD $0x4f9d134e // fmla v14.4s, v26.4s, v29.s[0]
-	WORD $0x4f9d136f // fmla v15.4s, v27.4s, v29.s[0]
-	WORD $0xbd411cdc // ldr s28, [x6, #284]
-	WORD $0x4f9c1310 // fmla v16.4s, v24.4s, v28.s[0]
-	WORD $0x4f9c1331 // fmla v17.4s, v25.4s, v28.s[0]
-	WORD $0x4f9c1352 // fmla v18.4s, v26.4s, v28.s[0]
-	WORD $0x4f9c1373 // fmla v19.4s, v27.4s, v28.s[0]
-	WORD $0xbd415cdd // ldr s29, [x6, #348]
-	WORD $0x4f9d1314 // fmla v20.4s, v24.4s, v29.s[0]
-	WORD $0x4f9d1335 // fmla v21.4s, v25.4s, v29.s[0]
-	WORD $0x4f9d1356 // fmla v22.4s, v26.4s, v29.s[0]
-	WORD $0x4f9d1377 // fmla v23.4s, v27.4s, v29.s[0]
-	WORD $0x3dc08098 // ldr q24, [x4, #512]
-	WORD $0x3dc08499 // ldr q25, [x4, #528]
-	WORD $0x3dc0889a // ldr q26, [x4, #544]
-	WORD $0x3dc08c9b // ldr q27, [x4, #560]
-	WORD $0xbd4020dc // ldr s28, [x6, #32]
-	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
-	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
-	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
-	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
-	WORD $0xbd4060dd // ldr s29, [x6, #96]
-	WORD $0x4f9d1304 // fmla v4.4s, v24.4s, v29.s[0]
-	WORD $0x4f9d1325 // fmla v5.4s, v25.4s, v29.s[0]
-	WORD $0x4f9d1346 // fmla v6.4s, v26.4s, v29.s[0]
-	WORD $0x4f9d1367 // fmla v7.4s, v27.4s, v29.s[0]
-	WORD $0xbd40a0dc // ldr s28, [x6, #160]
-	WORD $0x4f9c1308 // fmla v8.4s, v24.4s, v28.s[0]
-	WORD $0x4f9c1329 // fmla v9.4s, v25.4s, v28.s[0]
-	WORD $0x4f9c134a // fmla v10.4s, v26.4s, v28.s[0]
-	WORD $0x4f9c136b // fmla v11.4s, v27.4s, v28.s[0]
-	WORD $0xbd40e0dd // ldr s29, [x6, #224]
-	WORD $0x4f9d130c // fmla v12.4s, v24.4s, v29.s[0]
-	WORD $0x4f9d132d // fmla v13.4s, v25.4s, v29.s[0]
-	WORD $0x4f9d134e // fmla v14.4s, v26.4s, v29.s[0]
-	WORD $0x4f9d136f // fmla v15.4s, v27.4s, v29.s[0]
-	WORD $0xbd4120dc // ldr s28, [x6, #288]
-	WORD $0x4f9c1310 // fmla v16.4s, v24.4s, v28.s[0]
-	WORD $0x4f9c1331 // fmla v17.4s, v25.4s, v28.s[0]
-	WORD $0x4f9c1352 // fmla v18.4s, v26.4s, v28.s[0]
-	WORD $0x4f9c1373 // fmla v19.4s, v27.4s, v28.s[0]
-	WORD $0xbd4160dd // ldr s29, [x6, #352]
-	WORD $0x4f9d1314 // fmla v20.4s, v24.4s, v29.s[0]
-	WORD $0x4f9d1335 // fmla v21.4s, v25.4s, v29.s[0]
-	WORD $0x4f9d1356 // fmla v22.4s, v26.4s, v29.s[0]
-	WORD $0x4f9d1377 // fmla v23.4s, v27.4s, v29.s[0]
-	WORD $0x3dc09098 // ldr q24, [x4, #576]
-	WORD $0x3dc09499 // ldr q25, [x4, #592]
-	WORD $0x3dc0989a // ldr q26, [x4, #608]
-	WORD $0x3dc09c9b // ldr q27, [x4, #624]
-	WORD $0xbd4024dc // ldr s28, [x6, #36]
-	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
-	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
-	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
-	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
-	WORD $0xbd4064dd // ldr s29, [x6, #100]
-	WORD $0x4f9d1304 // fmla v4.4s, v24.4s, v29.s[0]
-	WORD $0x4f9d1325 // fmla v5.4s, v25.4s, v29.s[0]
-	WORD $0x4f9d1346 // fmla v6.4s, v26.4s, v29.s[0]
-	WORD $0x4f9d1367 // fmla v7.4s, v27.4s, v29.s[0]
-	WORD $0xbd40a4dc // ldr s28, [x6, #164]
-	WORD $0x4f9c1308 // fmla v8.4s, v24.4s, v28.s[0]
-	WORD $0x4f9c1329 // fmla v9.4s, v25.4s, v28.s[0]
-	WORD $0x4f9c134a // fmla v10.4s, v26.4s, v28.s[0]
-	WORD $0x4f9c136b // fmla v11.4s, v27.4s, v28.s[0]
-	WORD $0xbd40e4dd // ldr s29, [x6, #228]
-	WORD $0x4f9d130c // fmla v12.4s, v24.4s, v29.s[0]
-	WORD $0x4f9d132d // fmla v13.4s, v25.4s, v29.s[0]
-	WORD $0x4f9d134e // fmla v14.4s, v26.4s, v29.s[0]
-	WORD $0x4f9d136f // fmla v15.4s, v27.4s, v29.s[0]
-	WORD $0xbd4124dc // ldr s28, [x6, #292]
-	WORD $0x4f9c1310 // fmla v16.4s, v24.4s, v28.s[0]
-	WORD $0x4f9c1331 // fmla v17.4s, v25.4s, v28.s[0]
-	WORD $0x4f9c1352 // fmla v18.4s, v26.4s, v28.s[0]
-	WORD $0x4f9c1373 // fmla v19.4s, v27.4s, v28.s[0]
-	WORD $0xbd4164dd // ldr s29, [x6, #356]
-	WORD $0x4f9d1314 // fmla v20.4s, v24.4s, v29.s[0]
-	WORD $0x4f9d1335 // fmla v21.4s, v25.4s, v29.s[0]
-	WORD $0x4f9d1356 // fmla v22.4s, v26.4s, v29.s[0]
-	WORD $0x4f9d1377 // fmla v23.4s, v27.4s, v29.s[0]
-	WORD $0x3dc0a098 // ldr q24, [x4, #640]
-	WORD $0x3dc0a499 // ldr q25, [x4, #656]
-	WORD $0x3dc0a89a // ldr q26, [x4, #672]
-	WORD $0x3dc0ac9b // ldr q27, [x4, #688]
-	WORD $0xbd4028dc // ldr s28, [x6, #40]
-	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
-	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
-	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
-	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
-	WORD $0xbd4068dd // ldr s29, [x6, #104]
-	WORD $0x4f9d1304 // fmla v4.4s, v24.4s, v29.s[0]
-	WORD $0x4f9d1325 // fmla v5.4s, v25.4s, v29.s[0]
-	WORD $0x4f9d1346 // fmla v6.4s, v26.4s, v29.s[0]
-	WORD $0x4f9d1367 // fmla v7.4s, v27.4s, v29.s[0]
-	WORD $0xbd40a8dc // ldr s28, [x6, #168]
-	WORD $0x4f9c1308 // fmla v8.4s, v24.4s, v28.s[0]
-	WORD $0x4f9c1329 // fmla v9.4s, v25.4s, v28.s[0]
-	WORD $0x4f9c134a // fmla v10.4s, v26.4s, v28.s[0]
-	WORD $0x4f9c136b // fmla v11.4s, v27.4s, v28.s[0]
-	WORD $0xbd40e8dd // ldr s29, [x6, #232]
-	WORD $0x4f9d130c // fmla v12.4s, v24.4s, v29.s[0]
-	WORD $0x4f9d132d // fmla v13.4s, v25.4s, v29.s[0]
-	WORD $0x4f9d134e // fmla v14.4s, v26.4s, v29.s[0]
-	WORD $0x4f9d136f // fmla v15.4s, v27.4s, v29.s[0]
-	WORD $0xbd4128dc // ldr s28, [x6, #296]
-	WORD $0x4f9c1310 // fmla v16.4s, v24.4s, v28.s[0]
-	WORD $0x4f9c1331 // fmla v17.4s, v25.4s, v28.s[0]
-	WORD $0x4f9c1352 // fmla v18.4s, v26.4s, v28.s[0]
-	WORD $0x4f9c1373 // fmla v19.4s, v27.4s, v28.s[0]
-	WORD $0xbd4168dd // ldr s29, [x6, #360]
-	WORD $0x4f9d1314 // fmla v20.4s, v24.4s, v29.s[0]
-	WORD $0x4f9d1335 // fmla v21.4s, v25.4s, v29.s[0]
-	WORD $0x4f9d1356 // fmla v22.4s, v26.4s, v29.s[0]
-	WORD $0x4f9d1377 // fmla v23.4s, v27.4s, v29.s[0]
-	WORD $0x3dc0b098 // ldr q24, [x4, #704]
-	WORD $0x3dc0b499 // ldr q25, [x4, #720]
-	WORD $0x3dc0b89a // ldr q26, [x4, #736]
-	WORD $0x3dc0bc9b // ldr q27, [x4, #752]
-	WORD $0xbd402cdc // ldr s28, [x6, #44]
-	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
-	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
-	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
-	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
-	WORD $0xbd406cdd // ldr s29, [x6, #108]
-	WORD $0x4f9d1304 // fmla v4.4s, v24.4s, v29.s[0]
-	WORD $0x4f9d1325 // fmla v5.4s, v25.4s, v29.s[0]
-	WORD $0x4f9d1346 // fmla v6.4s, v26.4s, v29.s[0]
-	WORD $0x4f9d1367 // fmla v7.4s, v27.4s, v29.s[0]
-	WORD $0xbd40acdc // ldr s28, [x6, #172]
-	WORD $0x4f9c1308 // fmla v8.4s, v24.4s, v28.s[0]
-	WORD $0x4f9c1329 // fmla v9.4s, v25.4s, v28.s[0]
-	WORD $0x4f9c134a // fmla v10.4s, v26.4s, v28.s[0]
-	WORD $0x4f9c136b // fmla v11.4s, v27.4s, v28.s[0]
-	WORD $0xbd40ecdd // ldr s29, [x6, #236]
-	WORD $0x4f9d130c // fmla v12.4s, v24.4s, v29.s[0]
-	WORD $0x4f9d132d // fmla v13.4s, v25.4s, v29.s[0]
-	WORD $0x4f9d134e // fmla v14.4s, v26.4s, v29.s[0]
-	WORD $0x4f9d136f // fmla v15.4s, v27.4s, v29.s[0]
-	WORD $0xbd412cdc // ldr s28, [x6, #300]
-	WORD $0x4f9c1310 // fmla v16.4s, v24.4s, v28.s[0]
-	WORD $0x4f9c1331 // fmla v17.4s, v25.4s, v28.s[0]
-	WORD $0x4f9c1352 // fmla v18.4s, v26.4s, v28.s[0]
-	WORD $0x4f9c1373 // fmla v19.4s, v27.4s, v28.s[0]
-	WORD $0xbd416cdd // ldr s29, [x6, #364]
-	WORD $0x4f9d1314 // fmla v20.4s, v24.4s, v29.s[0]
-	WORD $0x4f9d1335 // fmla v21.4s, v25.4s, v29.s[0]
-	WORD $0x4f9d1356 // fmla v22.4s, v26.4s, v29.s[0]
-	WORD $0x4f9d1377 // fmla v23.4s, v27.4s, v29.s[0]
-	WORD $0x3dc0c098 // ldr q24, [x4, #768]
-	WORD $0x3dc0c499 // ldr q25, [x4, #784]
-	WORD $0x3dc0c89a // ldr q26, [x4, #800]
-	WORD $0x3dc0cc9b // ldr q27, [x4, #816]
-	WORD $0xbd4030dc // ldr s28, [x6, #48]
-	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
-	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
-	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
-	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
-	WORD $0xbd4070dd // ldr s29, [x6, #112]
-	WORD $0x4f9d1304 // fmla v4.4s, v24.4s, v29.s[0]
-	WORD $0x4f9d1325 // fmla v5.4s, v25.4s, v29.s[0]
-	WORD $0x4f9d1346 // fmla v6.4s, v26.4s, v29.s[0]
-	WORD $0x4f9d1367 // fmla v7.4s, v27.4s, v29.s[0]
-	WORD $0xbd40b0dc // ldr s28, [x6, #176]
-	WORD $0x4f9c1308 // fmla v8.4s, v24.4s, v28.s[0]
-	WORD $0x4f9c1329 // fmla v9.4s, v25.4s, v28.s[0]
-	WORD $0x4f9c134a // fmla v10.4s, v26.4s, v28.s[0]
-	WORD $0x4f9c136b // fmla v11.4s, v27.4s, v28.s[0]
-	WORD $0xbd40f0dd // ldr s29, [x6, #240]
-	WORD $0x4f9d130c // fmla v12.4s, v24.4s, v29.s[0]
-	WORD $0x4f9d132d // fmla v13.4s, v25.4s, v29.s[0]
-	WORD $0x4f9d134e // fmla v14.4s, v26.4s, v29.s[0]
-	WORD $0x4f9d136f // fmla v15.4s, v27.4s, v29.s[0]
-	WORD $0xbd4130dc // ldr s28, [x6, #304]
-	WORD $0x4f9c1310 // fmla v16.4s, v24.4s, v28.s[0]
-	WORD $0x4f9c1331 // fmla v17.4s, v25.4s, v28.s[0]
-	WORD $0x4f9c1352 // fmla v18.4s, v26.4s, v28.s[0]
-	WORD $0x4f9c1373 // fmla v19.4s, v27.4s, v28.s[0]
-	WORD $0xbd4170dd // ldr s29, [x6, #368]
-	WORD $0x4f9d1314 // fmla v20.4s, v24.4s, v29.s[0]
-	WORD $0x4f9d1335 // fmla v21.4s, v25.4s, v29.s[0]
-	WORD $0x4f9d1356 // fmla v22.4s, v26.4s, v29.s[0]
-	WORD $0x4f9d1377 // fmla v23.4s, v27.4s, v29.s[0]
-	WORD $0x3dc0d098 // ldr q24, [x4, #832]
-	WORD $0x3dc0d499 // ldr q25, [x4, #848]
-	WORD $0x3dc0d89a // ldr q26, [x4, #864]
-	WORD $0x3dc0dc9b // ldr q27, [x4, #880]
-	WORD $0xbd4034dc // ldr s28, [x6, #52]
-	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
-	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
-	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
-	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
-	WORD $0xbd4074dd // ldr s29, [x6, #116]
-	WORD $0x4f9d1304 // fmla v4.4s, v24.4s, v29.s[0]
-	WORD $0x4f9d1325 // fmla v5.4s, v25.4s, v29.s[0]
-	WORD $0x4f9d1346 // fmla v6.4s, v26.4s, v29.s[0]
-	WORD $0x4f9d1367 // fmla v7.4s, v27.4s, v29.s[0]
-	WORD $0xbd40b4dc // ldr s28, [x6, #180]
-	WORD $0x4f9c1308 // fmla v8.4s, v24.4s, v28.s[0]
-	WORD $0x4f9c1329 // fmla v9.4s, v25.4s, v28.s[0]
-	WORD $0x4f9c134a // fmla v10.4s, v26.4s, v28.s[0]
-	WORD $0x4f9c136b // fmla v11.4s, v27.4s, v28.s[0]
-	WORD $0xbd40f4dd // ldr s29, [x6, #244]
-	WORD $0x4f9d130c // fmla v12.4s, v24.4s, v29.s[0]
-	WORD $0x4f9d132d // fmla v13.4s, v25.4s, v29.s[0]
-	WORD $0x4f9d134e // fmla v14.4s, v26.4s, v29.s[0]
-	WORD $0x4f9d136f // fmla v15.4s, v27.4s, v29.s[0]
-	WORD $0xbd4134dc // ldr s28, [x6, #308]
-	WORD $0x4f9c1310 // fmla v16.4s, v24.4s, v28.s[0]
-	WORD $0x4f9c1331 // fmla v17.4s, v25.4s, v28.s[0]
-	WORD $0x4f9c1352 // fmla v18.4s, v26.4s, v28.s[0]
-	WORD $0x4f9c1373 // fmla v19.4s, v27.4s, v28.s[0]
-	WORD $0xbd4174dd // ldr s29, [x6, #372]
-	WORD $0x4f9d1314 // fmla v20.4s, v24.4s, v29.s[0]
-	WORD $0x4f9d1335 // fmla v21.4s, v25.4s, v29.s[0]
-	WORD $0x4f9d1356 // fmla v22.4s, v26.4s, v29.s[0]
-	WORD $0x4f9d1377 // fmla v23.4s, v27.4s, v29.s[0]
-	WORD $0x3dc0e098 // ldr q24, [x4, #896]
-	WORD $0x3dc0e499 // ldr q25, [x4, #912]
-	WORD $0x3dc0e89a // ldr q26, [x4, #928]
-	WORD $0x3dc0ec9b // ldr q27, [x4, #944]
-	WORD $0xbd4038dc // ldr s28, [x6, #56]
-	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
-	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
-	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
-	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
-	WORD $0xbd4078dd // ldr s29, [x6, #120]
-	WORD $0x4f9d1304 // fmla v4.4s, v24.4s, v29.s[0]
-	WORD $0x4f9d1325 // fmla v5.4s, v25.4s, v29.s[0]
-	WORD $0x4f9d1346 // fmla v6.4s, v26.4s, v29.s[0]
-	WORD $0x4f9d1367 // fmla v7.4s, v27.4s, v29.s[0]
-	WORD $0xbd40b8dc // ldr s28, [x6, #184]
-	WORD $0x4f9c1308 // fmla v8.4s, v24.4s, v28.s[0]
-	WORD $0x4f9c1329 // fmla v9.4s, v25.4s, v28.s[0]
-	WORD $0x4f9c134a // fmla v10.4s, v26.4s, v28.s[0]
-	WORD $0x4f9c136b // fmla v11.4s, v27.4s, v28.s[0]
-	WORD $0xbd40f8dd // ldr s29, [x6, #248]
-	WORD $0x4f9d130c // fmla v12.4s, v24.4s, v29.s[0]
-	WORD $0x4f9d132d // fmla v13.4s, v25.4s, v29.s[0]
-	WORD $0x4f9d134e // fmla v14.4s, v26.4s, v29.s[0]
-	WORD $0x4f9d136f // fmla v15.4s, v27.4s, v29.s[0]
-	WORD $0xbd4138dc // ldr s28, [x6, #312]
-	WORD $0x4f9c1310 // fmla v16.4s, v24.4s, v28.s[0]
-	WORD $0x4f9c1331 // fmla v17.4s, v25.4s, v28.s[0]
-	WORD $0x4f9c1352 // fmla v18.4s, v26.4s, v28.s[0]
-	WORD $0x4f9c1373 // fmla v19.4s, v27.4s, v28.s[0]
-	WORD $0xbd4178dd // ldr s29, [x6, #376]
-	WORD $0x4f9d1314 // fmla v20.4s, v24.4s, v29.s[0]
-	WORD $0x4f9d1335 // fmla v21.4s, v25.4s, v29.s[0]
-	WORD $0x4f9d1356 // fmla v22.4s, v26.4s, v29.s[0]
-	WORD $0x4f9d1377 // fmla v23.4s, v27.4s, v29.s[0]
-	WORD $0x3dc0f098 // ldr q24, [x4, #960]
-	WORD $0x3dc0f499 // ldr q25, [x4, #976]
-	WORD $0x3dc0f89a // ldr q26, [x4, #992]
-	WORD $0x3dc0fc9b // ldr q27, [x4, #1008]
-	WORD $0xbd403cdc // ldr s28, [x6, #60]
-	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
-	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
-	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
-	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
-	WORD $0xbd407cdd // ldr s29, [x6, #124]
-	WORD $0x4f9d1304 // fmla v4.4s, v24.4s, v29.s[0]
-	WORD $0x4f9d1325 // fmla v5.4s, v25.4s, v29.s[0]
-	WORD $0x4f9d1346 // fmla v6.4s, v26.4s, v29.s[0]
-	WORD $0x4f9d1367 // fmla v7.4s, v27.4s, v29.s[0]
-	WORD $0xbd40bcdc // ldr s28, [x6, #188]
-	WORD $0x4f9c1308 // fmla v8.4s, v24.4s, v28.s[0]
-	WORD $0x4f9c1329 // fmla v9.4s, v25.4s, v28.s[0]
-	WORD $0x4f9c134a // fmla v10.4s, v26.4s, v28.s[0]
-	WORD $0x4f9c136b // fmla v11.4s, v27.4s, v28.s[0]
-	WORD $0xbd40fcdd // ldr s29, [x6, #252]
-	WORD $0x4f9d130c // fmla v12.4s, v24.4s, v29.s[0]
-	WORD $0x4f9d132d // fmla v13.4s, v25.4s, v29.s[0]
-	WORD $0x4f9d134e // fmla v14.4s, v26.4s, v29.s[0]
-	WORD $0x4f9d136f // fmla v15.4s, v27.4s, v29.s[0]
-	WORD $0xbd413cdc // ldr s28, [x6, #316]
-	WORD $0x4f9c1310 // fmla v16.4s, v24.4s, v28.s[0]
-	WORD $0x4f9c1331 // fmla v17.4s, v25.4s, v28.s[0]
-	WORD $0x4f9c1352 // fmla v18.4s, v26.4s, v28.s[0]
-	WORD $0x4f9c1373 // fmla v19.4s, v27.4s, v28.s[0]
-	WORD $0xbd417cdd // ldr s29, [x6, #380]
-	WORD $0x4f9d1314 // fmla v20.4s, v24.4s, v29.s[0]
-	WORD $0x4f9d1335 // fmla v21.4s, v25.4s, v29.s[0]
-	WORD $0x4f9d1356 // fmla v22.4s, v26.4s, v29.s[0]
-	WORD $0x4f9d1377 // fmla v23.4s, v27.4s, v29.s[0]
-	ADD $1024, R4
-	ADD R0, R6
-	ADD $-16, R5
-	CMP $16, R5
-	BGE step5
+	MOVD 8(R3), R8
+	CMP $0, R8
+	BEQ skip6
+	WORD $0xf9800102 // prfm pldl2keep, [x8, #0]
+	WORD $0xf9802102 // prfm pldl2keep, [x8, #64]
+	ADD $8, R3
 
-done6:
-	MOVD add+48(FP), R4
-	CMP $0, R4
+skip6:
+	WORD $0x3dc070b8 // ldr q24, [x5, #448]
+	WORD $0x3dc074b9 // ldr q25, [x5, #464]
+	WORD $0x3dc078ba // ldr q26, [x5, #480]
+	WORD $0x3dc07cbb // ldr q27, [x5, #496]
+	WORD $0xbd401cfc // ldr s28, [x7, #28]
+	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
+	WORD $0xbd405cfd // ldr s29, [x7, #92]
+	WORD $0x4f9d1304 // fmla v4.4s, v24.4s, v29.s[0]
+	WORD $0x4f9d1325 // fmla v5.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d1346 // fmla v6.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d1367 // fmla v7.4s, v27.4s, v29.s[0]
+	WORD $0xbd409cfc // ldr s28, [x7, #156]
+	WORD $0x4f9c1308 // fmla v8.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1329 // fmla v9.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c134a // fmla v10.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c136b // fmla v11.4s, v27.4s, v28.s[0]
+	WORD $0xbd40dcfd // ldr s29, [x7, #220]
+	WORD $0x4f9d130c // fmla v12.4s, v24.4s, v29.s[0]
+	WORD $0x4f9d132d // fmla v13.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d134e // fmla v14.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d136f // fmla v15.4s, v27.4s, v29.s[0]
+	WORD $0xbd411cfc // ldr s28, [x7, #284]
+	WORD $0x4f9c1310 // fmla v16.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1331 // fmla v17.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1352 // fmla v18.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1373 // fmla v19.4s, v27.4s, v28.s[0]
+	WORD $0xbd415cfd // ldr s29, [x7, #348]
+	WORD $0x4f9d1314 // fmla v20.4s, v24.4s, v29.s[0]
+	WORD $0x4f9d1335 // fmla v21.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d1356 // fmla v22.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d1377 // fmla v23.4s, v27.4s, v29.s[0]
+	WORD $0x3dc080b8 // ldr q24, [x5, #512]
+	WORD $0x3dc084b9 // ldr q25, [x5, #528]
+	WORD $0x3dc088ba // ldr q26, [x5, #544]
+	WORD $0x3dc08cbb // ldr q27, [x5, #560]
+	WORD $0xbd4020fc // ldr s28, [x7, #32]
+	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
+	WORD $0xbd4060fd // ldr s29, [x7, #96]
+	WORD $0x4f9d1304 // fmla v4.4s, v24.4s, v29.s[0]
+	WORD $0x4f9d1325 // fmla v5.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d1346 // fmla v6.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d1367 // fmla v7.4s, v27.4s, v29.s[0]
+	WORD $0xbd40a0fc // ldr s28, [x7, #160]
+	WORD $0x4f9c1308 // fmla v8.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1329 // fmla v9.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c134a // fmla v10.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c136b // fmla v11.4s, v27.4s, v28.s[0]
+	WORD $0xbd40e0fd // ldr s29, [x7, #224]
+	WORD $0x4f9d130c // fmla v12.4s, v24.4s, v29.s[0]
+	WORD $0x4f9d132d // fmla v13.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d134e // fmla v14.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d136f // fmla v15.4s, v27.4s, v29.s[0]
+	WORD $0xbd4120fc // ldr s28, [x7, #288]
+	WORD $0x4f9c1310 // fmla v16.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1331 // fmla v17.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1352 // fmla v18.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1373 // fmla v19.4s, v27.4s, v28.s[0]
+	WORD $0xbd4160fd // ldr s29, [x7, #352]
+	WORD $0x4f9d1314 // fmla v20.4s, v24.4s, v29.s[0]
+	WORD $0x4f9d1335 // fmla v21.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d1356 // fmla v22.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d1377 // fmla v23.4s, v27.4s, v29.s[0]
+	WORD $0x3dc090b8 // ldr q24, [x5, #576]
+	WORD $0x3dc094b9 // ldr q25, [x5, #592]
+	WORD $0x3dc098ba // ldr q26, [x5, #608]
+	WORD $0x3dc09cbb // ldr q27, [x5, #624]
+	WORD $0xbd4024fc // ldr s28, [x7, #36]
+	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
+	WORD $0xbd4064fd // ldr s29, [x7, #100]
+	WORD $0x4f9d1304 // fmla v4.4s, v24.4s, v29.s[0]
+	WORD $0x4f9d1325 // fmla v5.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d1346 // fmla v6.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d1367 // fmla v7.4s, v27.4s, v29.s[0]
+	WORD $0xbd40a4fc // ldr s28, [x7, #164]
+	WORD $0x4f9c1308 // fmla v8.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1329 // fmla v9.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c134a // fmla v10.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c136b // fmla v11.4s, v27.4s, v28.s[0]
+	WORD $0xbd40e4fd // ldr s29, [x7, #228]
+	WORD $0x4f9d130c // fmla v12.4s, v24.4s, v29.s[0]
+	WORD $0x4f9d132d // fmla v13.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d134e // fmla v14.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d136f // fmla v15.4s, v27.4s, v29.s[0]
+	WORD $0xbd4124fc // ldr s28, [x7, #292]
+	WORD $0x4f9c1310 // fmla v16.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1331 // fmla v17.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1352 // fmla v18.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1373 // fmla v19.4s, v27.4s, v28.s[0]
+	WORD $0xbd4164fd // ldr s29, [x7, #356]
+	WORD $0x4f9d1314 // fmla v20.4s, v24.4s, v29.s[0]
+	WORD $0x4f9d1335 // fmla v21.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d1356 // fmla v22.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d1377 // fmla v23.4s, v27.4s, v29.s[0]
+	WORD $0x3dc0a0b8 // ldr q24, [x5, #640]
+	WORD $0x3dc0a4b9 // ldr q25, [x5, #656]
+	WORD $0x3dc0a8ba // ldr q26, [x5, #672]
+	WORD $0x3dc0acbb // ldr q27, [x5, #688]
+	WORD $0xbd4028fc // ldr s28, [x7, #40]
+	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
+	WORD $0xbd4068fd // ldr s29, [x7, #104]
+	WORD $0x4f9d1304 // fmla v4.4s, v24.4s, v29.s[0]
+	WORD $0x4f9d1325 // fmla v5.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d1346 // fmla v6.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d1367 // fmla v7.4s, v27.4s, v29.s[0]
+	WORD $0xbd40a8fc // ldr s28, [x7, #168]
+	WORD $0x4f9c1308 // fmla v8.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1329 // fmla v9.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c134a // fmla v10.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c136b // fmla v11.4s, v27.4s, v28.s[0]
+	WORD $0xbd40e8fd // ldr s29, [x7, #232]
+	WORD $0x4f9d130c // fmla v12.4s, v24.4s, v29.s[0]
+	WORD $0x4f9d132d // fmla v13.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d134e // fmla v14.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d136f // fmla v15.4s, v27.4s, v29.s[0]
+	WORD $0xbd4128fc // ldr s28, [x7, #296]
+	WORD $0x4f9c1310 // fmla v16.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1331 // fmla v17.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1352 // fmla v18.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1373 // fmla v19.4s, v27.4s, v28.s[0]
+	WORD $0xbd4168fd // ldr s29, [x7, #360]
+	WORD $0x4f9d1314 // fmla v20.4s, v24.4s, v29.s[0]
+	WORD $0x4f9d1335 // fmla v21.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d1356 // fmla v22.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d1377 // fmla v23.4s, v27.4s, v29.s[0]
+	WORD $0x3dc0b0b8 // ldr q24, [x5, #704]
+	WORD $0x3dc0b4b9 // ldr q25, [x5, #720]
+	WORD $0x3dc0b8ba // ldr q26, [x5, #736]
+	WORD $0x3dc0bcbb // ldr q27, [x5, #752]
+	WORD $0xbd402cfc // ldr s28, [x7, #44]
+	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
+	WORD $0xbd406cfd // ldr s29, [x7, #108]
+	WORD $0x4f9d1304 // fmla v4.4s, v24.4s, v29.s[0]
+	WORD $0x4f9d1325 // fmla v5.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d1346 // fmla v6.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d1367 // fmla v7.4s, v27.4s, v29.s[0]
+	WORD $0xbd40acfc // ldr s28, [x7, #172]
+	WORD $0x4f9c1308 // fmla v8.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1329 // fmla v9.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c134a // fmla v10.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c136b // fmla v11.4s, v27.4s, v28.s[0]
+	WORD $0xbd40ecfd // ldr s29, [x7, #236]
+	WORD $0x4f9d130c // fmla v12.4s, v24.4s, v29.s[0]
+	WORD $0x4f9d132d // fmla v13.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d134e // fmla v14.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d136f // fmla v15.4s, v27.4s, v29.s[0]
+	WORD $0xbd412cfc // ldr s28, [x7, #300]
+	WORD $0x4f9c1310 // fmla v16.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1331 // fmla v17.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1352 // fmla v18.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1373 // fmla v19.4s, v27.4s, v28.s[0]
+	WORD $0xbd416cfd // ldr s29, [x7, #364]
+	WORD $0x4f9d1314 // fmla v20.4s, v24.4s, v29.s[0]
+	WORD $0x4f9d1335 // fmla v21.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d1356 // fmla v22.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d1377 // fmla v23.4s, v27.4s, v29.s[0]
+	WORD $0x3dc0c0b8 // ldr q24, [x5, #768]
+	WORD $0x3dc0c4b9 // ldr q25, [x5, #784]
+	WORD $0x3dc0c8ba // ldr q26, [x5, #800]
+	WORD $0x3dc0ccbb // ldr q27, [x5, #816]
+	WORD $0xbd4030fc // ldr s28, [x7, #48]
+	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
+	WORD $0xbd4070fd // ldr s29, [x7, #112]
+	WORD $0x4f9d1304 // fmla v4.4s, v24.4s, v29.s[0]
+	WORD $0x4f9d1325 // fmla v5.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d1346 // fmla v6.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d1367 // fmla v7.4s, v27.4s, v29.s[0]
+	WORD $0xbd40b0fc // ldr s28, [x7, #176]
+	WORD $0x4f9c1308 // fmla v8.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1329 // fmla v9.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c134a // fmla v10.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c136b // fmla v11.4s, v27.4s, v28.s[0]
+	WORD $0xbd40f0fd // ldr s29, [x7, #240]
+	WORD $0x4f9d130c // fmla v12.4s, v24.4s, v29.s[0]
+	WORD $0x4f9d132d // fmla v13.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d134e // fmla v14.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d136f // fmla v15.4s, v27.4s, v29.s[0]
+	WORD $0xbd4130fc // ldr s28, [x7, #304]
+	WORD $0x4f9c1310 // fmla v16.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1331 // fmla v17.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1352 // fmla v18.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1373 // fmla v19.4s, v27.4s, v28.s[0]
+	WORD $0xbd4170fd // ldr s29, [x7, #368]
+	WORD $0x4f9d1314 // fmla v20.4s, v24.4s, v29.s[0]
+	WORD $0x4f9d1335 // fmla v21.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d1356 // fmla v22.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d1377 // fmla v23.4s, v27.4s, v29.s[0]
+	WORD $0x3dc0d0b8 // ldr q24, [x5, #832]
+	WORD $0x3dc0d4b9 // ldr q25, [x5, #848]
+	WORD $0x3dc0d8ba // ldr q26, [x5, #864]
+	WORD $0x3dc0dcbb // ldr q27, [x5, #880]
+	WORD $0xbd4034fc // ldr s28, [x7, #52]
+	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
+	WORD $0xbd4074fd // ldr s29, [x7, #116]
+	WORD $0x4f9d1304 // fmla v4.4s, v24.4s, v29.s[0]
+	WORD $0x4f9d1325 // fmla v5.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d1346 // fmla v6.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d1367 // fmla v7.4s, v27.4s, v29.s[0]
+	WORD $0xbd40b4fc // ldr s28, [x7, #180]
+	WORD $0x4f9c1308 // fmla v8.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1329 // fmla v9.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c134a // fmla v10.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c136b // fmla v11.4s, v27.4s, v28.s[0]
+	WORD $0xbd40f4fd // ldr s29, [x7, #244]
+	WORD $0x4f9d130c // fmla v12.4s, v24.4s, v29.s[0]
+	WORD $0x4f9d132d // fmla v13.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d134e // fmla v14.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d136f // fmla v15.4s, v27.4s, v29.s[0]
+	WORD $0xbd4134fc // ldr s28, [x7, #308]
+	WORD $0x4f9c1310 // fmla v16.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1331 // fmla v17.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1352 // fmla v18.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1373 // fmla v19.4s, v27.4s, v28.s[0]
+	WORD $0xbd4174fd // ldr s29, [x7, #372]
+	WORD $0x4f9d1314 // fmla v20.4s, v24.4s, v29.s[0]
+	WORD $0x4f9d1335 // fmla v21.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d1356 // fmla v22.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d1377 // fmla v23.4s, v27.4s, v29.s[0]
+	WORD $0x3dc0e0b8 // ldr q24, [x5, #896]
+	WORD $0x3dc0e4b9 // ldr q25, [x5, #912]
+	WORD $0x3dc0e8ba // ldr q26, [x5, #928]
+	WORD $0x3dc0ecbb // ldr q27, [x5, #944]
+	WORD $0xbd4038fc // ldr s28, [x7, #56]
+	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
+	WORD $0xbd4078fd // ldr s29, [x7, #120]
+	WORD $0x4f9d1304 // fmla v4.4s, v24.4s, v29.s[0]
+	WORD $0x4f9d1325 // fmla v5.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d1346 // fmla v6.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d1367 // fmla v7.4s, v27.4s, v29.s[0]
+	WORD $0xbd40b8fc // ldr s28, [x7, #184]
+	WORD $0x4f9c1308 // fmla v8.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1329 // fmla v9.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c134a // fmla v10.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c136b // fmla v11.4s, v27.4s, v28.s[0]
+	WORD $0xbd40f8fd // ldr s29, [x7, #248]
+	WORD $0x4f9d130c // fmla v12.4s, v24.4s, v29.s[0]
+	WORD $0x4f9d132d // fmla v13.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d134e // fmla v14.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d136f // fmla v15.4s, v27.4s, v29.s[0]
+	WORD $0xbd4138fc // ldr s28, [x7, #312]
+	WORD $0x4f9c1310 // fmla v16.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1331 // fmla v17.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1352 // fmla v18.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1373 // fmla v19.4s, v27.4s, v28.s[0]
+	WORD $0xbd4178fd // ldr s29, [x7, #376]
+	WORD $0x4f9d1314 // fmla v20.4s, v24.4s, v29.s[0]
+	WORD $0x4f9d1335 // fmla v21.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d1356 // fmla v22.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d1377 // fmla v23.4s, v27.4s, v29.s[0]
+	MOVD 8(R3), R8
+	CMP $0, R8
 	BEQ skip7
+	WORD $0xf9800102 // prfm pldl2keep, [x8, #0]
+	WORD $0xf9802102 // prfm pldl2keep, [x8, #64]
+	ADD $8, R3
+
+skip7:
+	WORD $0x3dc0f0b8 // ldr q24, [x5, #960]
+	WORD $0x3dc0f4b9 // ldr q25, [x5, #976]
+	WORD $0x3dc0f8ba // ldr q26, [x5, #992]
+	WORD $0x3dc0fcbb // ldr q27, [x5, #1008]
+	WORD $0xbd403cfc // ldr s28, [x7, #60]
+	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
+	WORD $0xbd407cfd // ldr s29, [x7, #124]
+	WORD $0x4f9d1304 // fmla v4.4s, v24.4s, v29.s[0]
+	WORD $0x4f9d1325 // fmla v5.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d1346 // fmla v6.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d1367 // fmla v7.4s, v27.4s, v29.s[0]
+	WORD $0xbd40bcfc // ldr s28, [x7, #188]
+	WORD $0x4f9c1308 // fmla v8.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1329 // fmla v9.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c134a // fmla v10.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c136b // fmla v11.4s, v27.4s, v28.s[0]
+	WORD $0xbd40fcfd // ldr s29, [x7, #252]
+	WORD $0x4f9d130c // fmla v12.4s, v24.4s, v29.s[0]
+	WORD $0x4f9d132d // fmla v13.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d134e // fmla v14.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d136f // fmla v15.4s, v27.4s, v29.s[0]
+	WORD $0xbd413cfc // ldr s28, [x7, #316]
+	WORD $0x4f9c1310 // fmla v16.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1331 // fmla v17.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1352 // fmla v18.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1373 // fmla v19.4s, v27.4s, v28.s[0]
+	WORD $0xbd417cfd // ldr s29, [x7, #380]
+	WORD $0x4f9d1314 // fmla v20.4s, v24.4s, v29.s[0]
+	WORD $0x4f9d1335 // fmla v21.4s, v25.4s, v29.s[0]
+	WORD $0x4f9d1356 // fmla v22.4s, v26.4s, v29.s[0]
+	WORD $0x4f9d1377 // fmla v23.4s, v27.4s, v29.s[0]
+	ADD $1024, R5
+	ADD R0, R7
+	ADD $-16, R6
+	CMP $16, R6
+	BGE step4
+
+done5:
+	MOVD add+48(FP), R5
+	CMP $0, R5
+	BEQ skip8
 	WORD $0x3dc00038 // ldr q24, [x1, #0]
 	WORD $0x4e38d400 // fadd v0.4s, v0.4s, v24.4s
 	WORD $0x3dc00438 // ldr q24, [x1, #16]
@@ -2839,7 +2614,7 @@ done6:
 	WORD $0x3dc05c38 // ldr q24, [x1, #368]
 	WORD $0x4e38d6f7 // fadd v23.4s, v23.4s, v24.4s
 
-skip7:
+skip8:
 	WORD $0x3d800020 // str q0, [x1, #0]
 	WORD $0x3d800421 // str q1, [x1, #16]
 	WORD $0x3d800822 // str q2, [x1, #32]
@@ -2866,49 +2641,17 @@ skip7:
 	WORD $0x3d805c37 // str q23, [x1, #368]
 	ADD $384, R1
 	ADD $384, R2
-	ADD $-6, R3
-	CMP $6, R3
+	ADD $-6, R4
+	CMP $6, R4
 	BGE step2
 
 done3:
 
 shorter1:
-	CMP $4, R3
-	BLT done9
+	CMP $4, R4
+	BLT done10
 
-step8:
-	MOVD ahead+56(FP), R4
-	MOVD 0(R4), R5
-	ADD R5<<3, R4, R16
-	MOVD 8(R16), R6
-	CMP $0, R6
-	BEQ fetched10
-	WORD $0xf98000c2 // prfm pldl2keep, [x6, #0]
-	WORD $0xf98020c2 // prfm pldl2keep, [x6, #64]
-	WORD $0xf98040c2 // prfm pldl2keep, [x6, #128]
-	WORD $0xf98060c2 // prfm pldl2keep, [x6, #192]
-	ADD $1, R5
-	ADD R5<<3, R4, R16
-	MOVD 8(R16), R6
-	CMP $0, R6
-	BEQ fetched10
-	WORD $0xf98000c2 // prfm pldl2keep, [x6, #0]
-	WORD $0xf98020c2 // prfm pldl2keep, [x6, #64]
-	WORD $0xf98040c2 // prfm pldl2keep, [x6, #128]
-	WORD $0xf98060c2 // prfm pldl2keep, [x6, #192]
-	ADD $1, R5
-	ADD R5<<3, R4, R16
-	MOVD 8(R16), R6
-	CMP $0, R6
-	BEQ fetched10
-	WORD $0xf98000c2 // prfm pldl2keep, [x6, #0]
-	WORD $0xf98020c2 // prfm pldl2keep, [x6, #64]
-	WORD $0xf98040c2 // prfm pldl2keep, [x6, #128]
-	WORD $0xf98060c2 // prfm pldl2keep, [x6, #192]
-	ADD $1, R5
-
-fetched10:
-	MOVD R5, 0(R4)
+step9:
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
@@ -2925,407 +2668,423 @@ fetched10:
 	WORD $0x6f00e40d // movi v13.2d, #0
 	WORD $0x6f00e40e // movi v14.2d, #0
 	WORD $0x6f00e40f // movi v15.2d, #0
-	MOVD b+24(FP), R4
-	MOVD k+40(FP), R5
-	MOVD R2, R6
-	CMP $16, R5
+	MOVD b+24(FP), R5
+	MOVD k+40(FP), R6
+	MOVD R2, R7
+	CMP $16, R6
 	BLT done12
 
 step11:
-	WORD $0x3dc00090 // ldr q16, [x4, #0]
-	WORD $0x3dc00491 // ldr q17, [x4, #16]
-	WORD $0x3dc00892 // ldr q18, [x4, #32]
-	WORD $0x3dc00c93 // ldr q19, [x4, #48]
-	WORD $0xbd4000d4 // ldr s20, [x6, #0]
+	WORD $0x3dc000b0 // ldr q16, [x5, #0]
+	WORD $0x3dc004b1 // ldr q17, [x5, #16]
+	WORD $0x3dc008b2 // ldr q18, [x5, #32]
+	WORD $0x3dc00cb3 // ldr q19, [x5, #48]
+	WORD $0xbd4000f4 // ldr s20, [x7, #0]
 	WORD $0x4f941200 // fmla v0.4s, v16.4s, v20.s[0]
 	WORD $0x4f941221 // fmla v1.4s, v17.4s, v20.s[0]
 	WORD $0x4f941242 // fmla v2.4s, v18.4s, v20.s[0]
 	WORD $0x4f941263 // fmla v3.4s, v19.4s, v20.s[0]
-	WORD $0xbd4040d5 // ldr s21, [x6, #64]
+	WORD $0xbd4040f5 // ldr s21, [x7, #64]
 	WORD $0x4f951204 // fmla v4.4s, v16.4s, v21.s[0]
 	WORD $0x4f951225 // fmla v5.4s, v17.4s, v21.s[0]
 	WORD $0x4f951246 // fmla v6.4s, v18.4s, v21.s[0]
 	WORD $0x4f951267 // fmla v7.4s, v19.4s, v21.s[0]
-	WORD $0xbd4080d4 // ldr s20, [x6, #128]
+	WORD $0xbd4080f4 // ldr s20, [x7, #128]
 	WORD $0x4f941208 // fmla v8.4s, v16.4s, v20.s[0]
 	WORD $0x4f941229 // fmla v9.4s, v17.4s, v20.s[0]
 	WORD $0x4f94124a // fmla v10.4s, v18.4s, v20.s[0]
 	WORD $0x4f94126b // fmla v11.4s, v19.4s, v20.s[0]
-	WORD $0xbd40c0d5 // ldr s21, [x6, #192]
+	WORD $0xbd40c0f5 // ldr s21, [x7, #192]
 	WORD $0x4f95120c // fmla v12.4s, v16.4s, v21.s[0]
 	WORD $0x4f95122d // fmla v13.4s, v17.4s, v21.s[0]
 	WORD $0x4f95124e // fmla v14.4s, v18.4s, v21.s[0]
 	WORD $0x4f95126f // fmla v15.4s, v19.4s, v21.s[0]
-	WORD $0x3dc01090 // ldr q16, [x4, #64]
-	WORD $0x3dc01491 // ldr q17, [x4, #80]
-	WORD $0x3dc01892 // ldr q18, [x4, #96]
-	WORD $0x3dc01c93 // ldr q19, [x4, #112]
-	WORD $0xbd4004d4 // ldr s20, [x6, #4]
+	WORD $0x3dc010b0 // ldr q16, [x5, #64]
+	WORD $0x3dc014b1 // ldr q17, [x5, #80]
+	WORD $0x3dc018b2 // ldr q18, [x5, #96]
+	WORD $0x3dc01cb3 // ldr q19, [x5, #112]
+	WORD $0xbd4004f4 // ldr s20, [x7, #4]
 	WORD $0x4f941200 // fmla v0.4s, v16.4s, v20.s[0]
 	WORD $0x4f941221 // fmla v1.4s, v17.4s, v20.s[0]
 	WORD $0x4f941242 // fmla v2.4s, v18.4s, v20.s[0]
 	WORD $0x4f941263 // fmla v3.4s, v19.4s, v20.s[0]
-	WORD $0xbd4044d5 // ldr s21, [x6, #68]
+	WORD $0xbd4044f5 // ldr s21, [x7, #68]
 	WORD $0x4f951204 // fmla v4.4s, v16.4s, v21.s[0]
 	WORD $0x4f951225 // fmla v5.4s, v17.4s, v21.s[0]
 	WORD $0x4f951246 // fmla v6.4s, v18.4s, v21.s[0]
 	WORD $0x4f951267 // fmla v7.4s, v19.4s, v21.s[0]
-	WORD $0xbd4084d4 // ldr s20, [x6, #132]
+	WORD $0xbd4084f4 // ldr s20, [x7, #132]
 	WORD $0x4f941208 // fmla v8.4s, v16.4s, v20.s[0]
 	WORD $0x4f941229 // fmla v9.4s, v17.4s, v20.s[0]
 	WORD $0x4f94124a // fmla v10.4s, v18.4s, v20.s[0]
 	WORD $0x4f94126b // fmla v11.4s, v19.4s, v20.s[0]
-	WORD $0xbd40c4d5 // ldr s21, [x6, #196]
+	WORD $0xbd40c4f5 // ldr s21, [x7, #196]
 	WORD $0x4f95120c // fmla v12.4s, v16.4s, v21.s[0]
 	WORD $0x4f95122d // fmla v13.4s, v17.4s, v21.s[0]
 	WORD $0x4f95124e // fmla v14.4s, v18.4s, v21.s[0]
 	WORD $0x4f95126f // fmla v15.4s, v19.4s, v21.s[0]
-	WORD $0x3dc02090 // ldr q16, [x4, #128]
-	WORD $0x3dc02491 // ldr q17, [x4, #144]
-	WORD $0x3dc02892 // ldr q18, [x4, #160]
-	WORD $0x3dc02c93 // ldr q19, [x4, #176]
-	WORD $0xbd4008d4 // ldr s20, [x6, #8]
+	WORD $0x3dc020b0 // ldr q16, [x5, #128]
+	WORD $0x3dc024b1 // ldr q17, [x5, #144]
+	WORD $0x3dc028b2 // ldr q18, [x5, #160]
+	WORD $0x3dc02cb3 // ldr q19, [x5, #176]
+	WORD $0xbd4008f4 // ldr s20, [x7, #8]
 	WORD $0x4f941200 // fmla v0.4s, v16.4s, v20.s[0]
 	WORD $0x4f941221 // fmla v1.4s, v17.4s, v20.s[0]
 	WORD $0x4f941242 // fmla v2.4s, v18.4s, v20.s[0]
 	WORD $0x4f941263 // fmla v3.4s, v19.4s, v20.s[0]
-	WORD $0xbd4048d5 // ldr s21, [x6, #72]
+	WORD $0xbd4048f5 // ldr s21, [x7, #72]
 	WORD $0x4f951204 // fmla v4.4s, v16.4s, v21.s[0]
 	WORD $0x4f951225 // fmla v5.4s, v17.4s, v21.s[0]
 	WORD $0x4f951246 // fmla v6.4s, v18.4s, v21.s[0]
 	WORD $0x4f951267 // fmla v7.4s, v19.4s, v21.s[0]
-	WORD $0xbd4088d4 // ldr s20, [x6, #136]
+	WORD $0xbd4088f4 // ldr s20, [x7, #136]
 	WORD $0x4f941208 // fmla v8.4s, v16.4s, v20.s[0]
 	WORD $0x4f941229 // fmla v9.4s, v17.4s, v20.s[0]
 	WORD $0x4f94124a // fmla v10.4s, v18.4s, v20.s[0]
 	WORD $0x4f94126b // fmla v11.4s, v19.4s, v20.s[0]
-	WORD $0xbd40c8d5 // ldr s21, [x6, #200]
+	WORD $0xbd40c8f5 // ldr s21, [x7, #200]
 	WORD $0x4f95120c // fmla v12.4s, v16.4s, v21.s[0]
 	WORD $0x4f95122d // fmla v13.4s, v17.4s, v21.s[0]
 	WORD $0x4f95124e // fmla v14.4s, v18.4s, v21.s[0]
 	WORD $0x4f95126f // fmla v15.4s, v19.4s, v21.s[0]
-	WORD $0x3dc03090 // ldr q16, [x4, #192]
-	WORD $0x3dc03491 // ldr q17, [x4, #208]
-	WORD $0x3dc03892 // ldr q18, [x4, #224]
-	WORD $0x3dc03c93 // ldr q19, [x4, #240]
-	WORD $0xbd400cd4 // ldr s20, [x6, #12]
+	WORD $0x3dc030b0 // ldr q16, [x5, #192]
+	WORD $0x3dc034b1 // ldr q17, [x5, #208]
+	WORD $0x3dc038b2 // ldr q18, [x5, #224]
+	WORD $0x3dc03cb3 // ldr q19, [x5, #240]
+	WORD $0xbd400cf4 // ldr s20, [x7, #12]
 	WORD $0x4f941200 // fmla v0.4s, v16.4s, v20.s[0]
 	WORD $0x4f941221 // fmla v1.4s, v17.4s, v20.s[0]
 	WORD $0x4f941242 // fmla v2.4s, v18.4s, v20.s[0]
 	WORD $0x4f941263 // fmla v3.4s, v19.4s, v20.s[0]
-	WORD $0xbd404cd5 // ldr s21, [x6, #76]
+	WORD $0xbd404cf5 // ldr s21, [x7, #76]
 	WORD $0x4f951204 // fmla v4.4s, v16.4s, v21.s[0]
 	WORD $0x4f951225 // fmla v5.4s, v17.4s, v21.s[0]
 	WORD $0x4f951246 // fmla v6.4s, v18.4s, v21.s[0]
 	WORD $0x4f951267 // fmla v7.4s, v19.4s, v21.s[0]
-	WORD $0xbd408cd4 // ldr s20, [x6, #140]
+	WORD $0xbd408cf4 // ldr s20, [x7, #140]
 	WORD $0x4f941208 // fmla v8.4s, v16.4s, v20.s[0]
 	WORD $0x4f941229 // fmla v9.4s, v17.4s, v20.s[0]
 	WORD $0x4f94124a // fmla v10.4s, v18.4s, v20.s[0]
 	WORD $0x4f94126b // fmla v11.4s, v19.4s, v20.s[0]
-	WORD $0xbd40ccd5 // ldr s21, [x6, #204]
+	WORD $0xbd40ccf5 // ldr s21, [x7, #204]
 	WORD $0x4f95120c // fmla v12.4s, v16.4s, v21.s[0]
 	WORD $0x4f95122d // fmla v13.4s, v17.4s, v21.s[0]
 	WORD $0x4f95124e // fmla v14.4s, v18.4s, v21.s[0]
 	WORD $0x4f95126f // fmla v15.4s, v19.4s, v21.s[0]
-	WORD $0x3dc04090 // ldr q16, [x4, #256]
-	WORD $0x3dc04491 // ldr q17, [x4, #272]
-	WORD $0x3dc04892 // ldr q18, [x4, #288]
-	WORD $0x3dc04c93 // ldr q19, [x4, #304]
-	WORD $0xbd4010d4 // ldr s20, [x6, #16]
+	WORD $0x3dc040b0 // ldr q16, [x5, #256]
+	WORD $0x3dc044b1 // ldr q17, [x5, #272]
+	WORD $0x3dc048b2 // ldr q18, [x5, #288]
+	WORD $0x3dc04cb3 // ldr q19, [x5, #304]
+	WORD $0xbd4010f4 // ldr s20, [x7, #16]
 	WORD $0x4f941200 // fmla v0.4s, v16.4s, v20.s[0]
 	WORD $0x4f941221 // fmla v1.4s, v17.4s, v20.s[0]
 	WORD $0x4f941242 // fmla v2.4s, v18.4s, v20.s[0]
 	WORD $0x4f941263 // fmla v3.4s, v19.4s, v20.s[0]
-	WORD $0xbd4050d5 // ldr s21, [x6, #80]
+	WORD $0xbd4050f5 // ldr s21, [x7, #80]
 	WORD $0x4f951204 // fmla v4.4s, v16.4s, v21.s[0]
 	WORD $0x4f951225 // fmla v5.4s, v17.4s, v21.s[0]
 	WORD $0x4f951246 // fmla v6.4s, v18.4s, v21.s[0]
 	WORD $0x4f951267 // fmla v7.4s, v19.4s, v21.s[0]
-	WORD $0xbd4090d4 // ldr s20, [x6, #144]
+	WORD $0xbd4090f4 // ldr s20, [x7, #144]
 	WORD $0x4f941208 // fmla v8.4s, v16.4s, v20.s[0]
 	WORD $0x4f941229 // fmla v9.4s, v17.4s, v20.s[0]
 	WORD $0x4f94124a // fmla v10.4s, v18.4s, v20.s[0]
 	WORD $0x4f94126b // fmla v11.4s, v19.4s, v20.s[0]
-	WORD $0xbd40d0d5 // ldr s21, [x6, #208]
+	WORD $0xbd40d0f5 // ldr s21, [x7, #208]
 	WORD $0x4f95120c // fmla v12.4s, v16.4s, v21.s[0]
 	WORD $0x4f95122d // fmla v13.4s, v17.4s, v21.s[0]
 	WORD $0x4f95124e // fmla v14.4s, v18.4s, v21.s[0]
 	WORD $0x4f95126f // fmla v15.4s, v19.4s, v21.s[0]
-	WORD $0x3dc05090 // ldr q16, [x4, #320]
-	WORD $0x3dc05491 // ldr q17, [x4, #336]
-	WORD $0x3dc05892 // ldr q18, [x4, #352]
-	WORD $0x3dc05c93 // ldr q19, [x4, #368]
-	WORD $0xbd4014d4 // ldr s20, [x6, #20]
+	WORD $0x3dc050b0 // ldr q16, [x5, #320]
+	WORD $0x3dc054b1 // ldr q17, [x5, #336]
+	WORD $0x3dc058b2 // ldr q18, [x5, #352]
+	WORD $0x3dc05cb3 // ldr q19, [x5, #368]
+	WORD $0xbd4014f4 // ldr s20, [x7, #20]
 	WORD $0x4f941200 // fmla v0.4s, v16.4s, v20.s[0]
 	WORD $0x4f941221 // fmla v1.4s, v17.4s, v20.s[0]
 	WORD $0x4f941242 // fmla v2.4s, v18.4s, v20.s[0]
 	WORD $0x4f941263 // fmla v3.4s, v19.4s, v20.s[0]
-	WORD $0xbd4054d5 // ldr s21, [x6, #84]
+	WORD $0xbd4054f5 // ldr s21, [x7, #84]
 	WORD $0x4f951204 // fmla v4.4s, v16.4s, v21.s[0]
 	WORD $0x4f951225 // fmla v5.4s, v17.4s, v21.s[0]
 	WORD $0x4f951246 // fmla v6.4s, v18.4s, v21.s[0]
 	WORD $0x4f951267 // fmla v7.4s, v19.4s, v21.s[0]
-	WORD $0xbd4094d4 // ldr s20, [x6, #148]
+	WORD $0xbd4094f4 // ldr s20, [x7, #148]
 	WORD $0x4f941208 // fmla v8.4s, v16.4s, v20.s[0]
 	WORD $0x4f941229 // fmla v9.4s, v17.4s, v20.s[0]
 	WORD $0x4f94124a // fmla v10.4s, v18.4s, v20.s[0]
 	WORD $0x4f94126b // fmla v11.4s, v19.4s, v20.s[0]
-	WORD $0xbd40d4d5 // ldr s21, [x6, #212]
+	WORD $0xbd40d4f5 // ldr s21, [x7, #212]
 	WORD $0x4f95120c // fmla v12.4s, v16.4s, v21.s[0]
 	WORD $0x4f95122d // fmla v13.4s, v17.4s, v21.s[0]
 	WORD $0x4f95124e // fmla v14.4s, v18.4s, v21.s[0]
 	WORD $0x4f95126f // fmla v15.4s, v19.4s, v21.s[0]
-	WORD $0x3dc06090 // ldr q16, [x4, #384]
-	WORD $0x3dc06491 // ldr q17, [x4, #400]
-	WORD $0x3dc06892 // ldr q18, [x4, #416]
-	WORD $0x3dc06c93 // ldr q19, [x4, #432]
-	WORD $0xbd4018d4 // ldr s20, [x6, #24]
+	WORD $0x3dc060b0 // ldr q16, [x5, #384]
+	WORD $0x3dc064b1 // ldr q17, [x5, #400]
+	WORD $0x3dc068b2 // ldr q18, [x5, #416]
+	WORD $0x3dc06cb3 // ldr q19, [x5, #432]
+	WORD $0xbd4018f4 // ldr s20, [x7, #24]
 	WORD $0x4f941200 // fmla v0.4s, v16.4s, v20.s[0]
 	WORD $0x4f941221 // fmla v1.4s, v17.4s, v20.s[0]
 	WORD $0x4f941242 // fmla v2.4s, v18.4s, v20.s[0]
 	WORD $0x4f941263 // fmla v3.4s, v19.4s, v20.s[0]
-	WORD $0xbd4058d5 // ldr s21, [x6, #88]
+	WORD $0xbd4058f5 // ldr s21, [x7, #88]
 	WORD $0x4f951204 // fmla v4.4s, v16.4s, v21.s[0]
 	WORD $0x4f951225 // fmla v5.4s, v17.4s, v21.s[0]
 	WORD $0x4f951246 // fmla v6.4s, v18.4s, v21.s[0]
 	WORD $0x4f951267 // fmla v7.4s, v19.4s, v21.s[0]
-	WORD $0xbd4098d4 // ldr s20, [x6, #152]
+	WORD $0xbd4098f4 // ldr s20, [x7, #152]
 	WORD $0x4f941208 // fmla v8.4s, v16.4s, v20.s[0]
 	WORD $0x4f941229 // fmla v9.4s, v17.4s, v20.s[0]
 	WORD $0x4f94124a // fmla v10.4s, v18.4s, v20.s[0]
 	WORD $0x4f94126b // fmla v11.4s, v19.4s, v20.s[0]
-	WORD $0xbd40d8d5 // ldr s21, [x6, #216]
+	WORD $0xbd40d8f5 // ldr s21, [x7, #216]
 	WORD $0x4f95120c // fmla v12.4s, v16.4s, v21.s[0]
 	WORD $0x4f95122d // fmla v13.4s, v17.4s, v21.s[0]
 	WORD $0x4f95124e // fmla v14.4s, v18.4s, v21.s[0]
 	WORD $0x4f95126f // fmla v15.4s, v19.4s, v21.s[0]
-	WORD $0x3dc07090 // ldr q16, [x4, #448]
-	WORD $0x3dc07491 // ldr q17, [x4, #464]
-	WORD $0x3dc07892 // ldr q18, [x4, #480]
-	WORD $0x3dc07c93 // ldr q19, [x4, #496]
-	WORD $0xbd401cd4 // ldr s20, [x6, #28]
+	MOVD 8(R3), R8
+	CMP $0, R8
+	BEQ skip13
+	WORD $0xf9800102 // prfm pldl2keep, [x8, #0]
+	WORD $0xf9802102 // prfm pldl2keep, [x8, #64]
+	ADD $8, R3
+
+skip13:
+	WORD $0x3dc070b0 // ldr q16, [x5, #448]
+	WORD $0x3dc074b1 // ldr q17, [x5, #464]
+	WORD $0x3dc078b2 // ldr q18, [x5, #480]
+	WORD $0x3dc07cb3 // ldr q19, [x5, #496]
+	WORD $0xbd401cf4 // ldr s20, [x7, #28]
 	WORD $0x4f941200 // fmla v0.4s, v16.4s, v20.s[0]
 	WORD $0x4f941221 // fmla v1.4s, v17.4s, v20.s[0]
 	WORD $0x4f941242 // fmla v2.4s, v18.4s, v20.s[0]
 	WORD $0x4f941263 // fmla v3.4s, v19.4s, v20.s[0]
-	WORD $0xbd405cd5 // ldr s21, [x6, #92]
+	WORD $0xbd405cf5 // ldr s21, [x7, #92]
 	WORD $0x4f951204 // fmla v4.4s, v16.4s, v21.s[0]
 	WORD $0x4f951225 // fmla v5.4s, v17.4s, v21.s[0]
 	WORD $0x4f951246 // fmla v6.4s, v18.4s, v21.s[0]
 	WORD $0x4f951267 // fmla v7.4s, v19.4s, v21.s[0]
-	WORD $0xbd409cd4 // ldr s20, [x6, #156]
+	WORD $0xbd409cf4 // ldr s20, [x7, #156]
 	WORD $0x4f941208 // fmla v8.4s, v16.4s, v20.s[0]
 	WORD $0x4f941229 // fmla v9.4s, v17.4s, v20.s[0]
 	WORD $0x4f94124a // fmla v10.4s, v18.4s, v20.s[0]
 	WORD $0x4f94126b // fmla v11.4s, v19.4s, v20.s[0]
-	WORD $0xbd40dcd5 // ldr s21, [x6, #220]
+	WORD $0xbd40dcf5 // ldr s21, [x7, #220]
 	WORD $0x4f95120c // fmla v12.4s, v16.4s, v21.s[0]
 	WORD $0x4f95122d // fmla v13.4s, v17.4s, v21.s[0]
 	WORD $0x4f95124e // fmla v14.4s, v18.4s, v21.s[0]
 	WORD $0x4f95126f // fmla v15.4s, v19.4s, v21.s[0]
-	WORD $0x3dc08090 // ldr q16, [x4, #512]
-	WORD $0x3dc08491 // ldr q17, [x4, #528]
-	WORD $0x3dc08892 // ldr q18, [x4, #544]
-	WORD $0x3dc08c93 // ldr q19, [x4, #560]
-	WORD $0xbd4020d4 // ldr s20, [x6, #32]
+	WORD $0x3dc080b0 // ldr q16, [x5, #512]
+	WORD $0x3dc084b1 // ldr q17, [x5, #528]
+	WORD $0x3dc088b2 // ldr q18, [x5, #544]
+	WORD $0x3dc08cb3 // ldr q19, [x5, #560]
+	WORD $0xbd4020f4 // ldr s20, [x7, #32]
 	WORD $0x4f941200 // fmla v0.4s, v16.4s, v20.s[0]
 	WORD $0x4f941221 // fmla v1.4s, v17.4s, v20.s[0]
 	WORD $0x4f941242 // fmla v2.4s, v18.4s, v20.s[0]
 	WORD $0x4f941263 // fmla v3.4s, v19.4s, v20.s[0]
-	WORD $0xbd4060d5 // ldr s21, [x6, #96]
+	WORD $0xbd4060f5 // ldr s21, [x7, #96]
 	WORD $0x4f951204 // fmla v4.4s, v16.4s, v21.s[0]
 	WORD $0x4f951225 // fmla v5.4s, v17.4s, v21.s[0]
 	WORD $0x4f951246 // fmla v6.4s, v18.4s, v21.s[0]
 	WORD $0x4f951267 // fmla v7.4s, v19.4s, v21.s[0]
-	WORD $0xbd40a0d4 // ldr s20, [x6, #160]
+	WORD $0xbd40a0f4 // ldr s20, [x7, #160]
 	WORD $0x4f941208 // fmla v8.4s, v16.4s, v20.s[0]
 	WORD $0x4f941229 // fmla v9.4s, v17.4s, v20.s[0]
 	WORD $0x4f94124a // fmla v10.4s, v18.4s, v20.s[0]
 	WORD $0x4f94126b // fmla v11.4s, v19.4s, v20.s[0]
-	WORD $0xbd40e0d5 // ldr s21, [x6, #224]
+	WORD $0xbd40e0f5 // ldr s21, [x7, #224]
 	WORD $0x4f95120c // fmla v12.4s, v16.4s, v21.s[0]
 	WORD $0x4f95122d // fmla v13.4s, v17.4s, v21.s[0]
 	WORD $0x4f95124e // fmla v14.4s, v18.4s, v21.s[0]
 	WORD $0x4f95126f // fmla v15.4s, v19.4s, v21.s[0]
-	WORD $0x3dc09090 // ldr q16, [x4, #576]
-	WORD $0x3dc09491 // ldr q17, [x4, #592]
-	WORD $0x3dc09892 // ldr q18, [x4, #608]
-	WORD $0x3dc09c93 // ldr q19, [x4, #624]
-	WORD $0xbd4024d4 // ldr s20, [x6, #36]
+	WORD $0x3dc090b0 // ldr q16, [x5, #576]
+	WORD $0x3dc094b1 // ldr q17, [x5, #592]
+	WORD $0x3dc098b2 // ldr q18, [x5, #608]
+	WORD $0x3dc09cb3 // ldr q19, [x5, #624]
+	WORD $0xbd4024f4 // ldr s20, [x7, #36]
 	WORD $0x4f941200 // fmla v0.4s, v16.4s, v20.s[0]
 	WORD $0x4f941221 // fmla v1.4s, v17.4s, v20.s[0]
 	WORD $0x4f941242 // fmla v2.4s, v18.4s, v20.s[0]
 	WORD $0x4f941263 // fmla v3.4s, v19.4s, v20.s[0]
-	WORD $0xbd4064d5 // ldr s21, [x6, #100]
+	WORD $0xbd4064f5 // ldr s21, [x7, #100]
 	WORD $0x4f951204 // fmla v4.4s, v16.4s, v21.s[0]
 	WORD $0x4f951225 // fmla v5.4s, v17.4s, v21.s[0]
 	WORD $0x4f951246 // fmla v6.4s, v18.4s, v21.s[0]
 	WORD $0x4f951267 // fmla v7.4s, v19.4s, v21.s[0]
-	WORD $0xbd40a4d4 // ldr s20, [x6, #164]
+	WORD $0xbd40a4f4 // ldr s20, [x7, #164]
 	WORD $0x4f941208 // fmla v8.4s, v16.4s, v20.s[0]
 	WORD $0x4f941229 // fmla v9.4s, v17.4s, v20.s[0]
 	WORD $0x4f94124a // fmla v10.4s, v18.4s, v20.s[0]
 	WORD $0x4f94126b // fmla v11.4s, v19.4s, v20.s[0]
-	WORD $0xbd40e4d5 // ldr s21, [x6, #228]
+	WORD $0xbd40e4f5 // ldr s21, [x7, #228]
 	WORD $0x4f95120c // fmla v12.4s, v16.4s, v21.s[0]
 	WORD $0x4f95122d // fmla v13.4s, v17.4s, v21.s[0]
 	WORD $0x4f95124e // fmla v14.4s, v18.4s, v21.s[0]
 	WORD $0x4f95126f // fmla v15.4s, v19.4s, v21.s[0]
-	WORD $0x3dc0a090 // ldr q16, [x4, #640]
-	WORD $0x3dc0a491 // ldr q17, [x4, #656]
-	WORD $0x3dc0a892 // ldr q18, [x4, #672]
-	WORD $0x3dc0ac93 // ldr q19, [x4, #688]
-	WORD $0xbd4028d4 // ldr s20, [x6, #40]
+	WORD $0x3dc0a0b0 // ldr q16, [x5, #640]
+	WORD $0x3dc0a4b1 // ldr q17, [x5, #656]
+	WORD $0x3dc0a8b2 // ldr q18, [x5, #672]
+	WORD $0x3dc0acb3 // ldr q19, [x5, #688]
+	WORD $0xbd4028f4 // ldr s20, [x7, #40]
 	WORD $0x4f941200 // fmla v0.4s, v16.4s, v20.s[0]
 	WORD $0x4f941221 // fmla v1.4s, v17.4s, v20.s[0]
 	WORD $0x4f941242 // fmla v2.4s, v18.4s, v20.s[0]
 	WORD $0x4f941263 // fmla v3.4s, v19.4s, v20.s[0]
-	WORD $0xbd4068d5 // ldr s21, [x6, #104]
+	WORD $0xbd4068f5 // ldr s21, [x7, #104]
 	WORD $0x4f951204 // fmla v4.4s, v16.4s, v21.s[0]
 	WORD $0x4f951225 // fmla v5.4s, v17.4s, v21.s[0]
 	WORD $0x4f951246 // fmla v6.4s, v18.4s, v21.s[0]
 	WORD $0x4f951267 // fmla v7.4s, v19.4s, v21.s[0]
-	WORD $0xbd40a8d4 // ldr s20, [x6, #168]
+	WORD $0xbd40a8f4 // ldr s20, [x7, #168]
 	WORD $0x4f941208 // fmla v8.4s, v16.4s, v20.s[0]
 	WORD $0x4f941229 // fmla v9.4s, v17.4s, v20.s[0]
 	WORD $0x4f94124a // fmla v10.4s, v18.4s, v20.s[0]
 	WORD $0x4f94126b // fmla v11.4s, v19.4s, v20.s[0]
-	WORD $0xbd40e8d5 // ldr s21, [x6, #232]
+	WORD $0xbd40e8f5 // ldr s21, [x7, #232]
 	WORD $0x4f95120c // fmla v12.4s, v16.4s, v21.s[0]
 	WORD $0x4f95122d // fmla v13.4s, v17.4s, v21.s[0]
 	WORD $0x4f95124e // fmla v14.4s, v18.4s, v21.s[0]
 	WORD $0x4f95126f // fmla v15.4s, v19.4s, v21.s[0]
-	WORD $0x3dc0b090 // ldr q16, [x4, #704]
-	WORD $0x3dc0b491 // ldr q17, [x4, #720]
-	WORD $0x3dc0b892 // ldr q18, [x4, #736]
-	WORD $0x3dc0bc93 // ldr q19, [x4, #752]
-	WORD $0xbd402cd4 // ldr s20, [x6, #44]
+	WORD $0x3dc0b0b0 // ldr q16, [x5, #704]
+	WORD $0x3dc0b4b1 // ldr q17, [x5, #720]
+	WORD $0x3dc0b8b2 // ldr q18, [x5, #736]
+	WORD $0x3dc0bcb3 // ldr q19, [x5, #752]
+	WORD $0xbd402cf4 // ldr s20, [x7, #44]
 	WORD $0x4f941200 // fmla v0.4s, v16.4s, v20.s[0]
 	WORD $0x4f941221 // fmla v1.4s, v17.4s, v20.s[0]
 	WORD $0x4f941242 // fmla v2.4s, v18.4s, v20.s[0]
 	WORD $0x4f941263 // fmla v3.4s, v19.4s, v20.s[0]
-	WORD $0xbd406cd5 // ldr s21, [x6, #108]
+	WORD $0xbd406cf5 // ldr s21, [x7, #108]
 	WORD $0x4f951204 // fmla v4.4s, v16.4s, v21.s[0]
 	WORD $0x4f951225 // fmla v5.4s, v17.4s, v21.s[0]
 	WORD $0x4f951246 // fmla v6.4s, v18.4s, v21.s[0]
 	WORD $0x4f951267 // fmla v7.4s, v19.4s, v21.s[0]
-	WORD $0xbd40acd4 // ldr s20, [x6, #172]
+	WORD $0xbd40acf4 // ldr s20, [x7, #172]
 	WORD $0x4f941208 // fmla v8.4s, v16.4s, v20.s[0]
 	WORD $0x4f941229 // fmla v9.4s, v17.4s, v20.s[0]
 	WORD $0x4f94124a // fmla v10.4s, v18.4s, v20.s[0]
 	WORD $0x4f94126b // fmla v11.4s, v19.4s, v20.s[0]
-	WORD $0xbd40ecd5 // ldr s21, [x6, #236]
+	WORD $0xbd40ecf5 // ldr s21, [x7, #236]
 	WORD $0x4f95120c // fmla v12.4s, v16.4s, v21.s[0]
 	WORD $0x4f95122d // fmla v13.4s, v17.4s, v21.s[0]
 	WORD $0x4f95124e // fmla v14.4s, v18.4s, v21.s[0]
 	WORD $0x4f95126f // fmla v15.4s, v19.4s, v21.s[0]
-	WORD $0x3dc0c090 // ldr q16, [x4, #768]
-	WORD $0x3dc0c491 // ldr q17, [x4, #784]
-	WORD $0x3dc0c892 // ldr q18, [x4, #800]
-	WORD $0x3dc0cc93 // ldr q19, [x4, #816]
-	WORD $0xbd4030d4 // ldr s20, [x6, #48]
+	WORD $0x3dc0c0b0 // ldr q16, [x5, #768]
+	WORD $0x3dc0c4b1 // ldr q17, [x5, #784]
+	WORD $0x3dc0c8b2 // ldr q18, [x5, #800]
+	WORD $0x3dc0ccb3 // ldr q19, [x5, #816]
+	WORD $0xbd4030f4 // ldr s20, [x7, #48]
 	WORD $0x4f941200 // fmla v0.4s, v16.4s, v20.s[0]
 	WORD $0x4f941221 // fmla v1.4s, v17.4s, v20.s[0]
 	WORD $0x4f941242 // fmla v2.4s, v18.4s, v20.s[0]
 	WORD $0x4f941263 // fmla v3.4s, v19.4s, v20.s[0]
-	WORD $0xbd4070d5 // ldr s21, [x6, #112]
+	WORD $0xbd4070f5 // ldr s21, [x7, #112]
 	WORD $0x4f951204 // fmla v4.4s, v16.4s, v21.s[0]
 	WORD $0x4f951225 // fmla v5.4s, v17.4s, v21.s[0]
 	WORD $0x4f951246 // fmla v6.4s, v18.4s, v21.s[0]
 	WORD $0x4f951267 // fmla v7.4s, v19.4s, v21.s[0]
-	WORD $0xbd40b0d4 // ldr s20, [x6, #176]
+	WORD $0xbd40b0f4 // ldr s20, [x7, #176]
 	WORD $0x4f941208 // fmla v8.4s, v16.4s, v20.s[0]
 	WORD $0x4f941229 // fmla v9.4s, v17.4s, v20.s[0]
 	WORD $0x4f94124a // fmla v10.4s, v18.4s, v20.s[0]
 	WORD $0x4f94126b // fmla v11.4s, v19.4s, v20.s[0]
-	WORD $0xbd40f0d5 // ldr s21, [x6, #240]
+	WORD $0xbd40f0f5 // ldr s21, [x7, #240]
 	WORD $0x4f95120c // fmla v12.4s, v16.4s, v21.s[0]
 	WORD $0x4f95122d // fmla v13.4s, v17.4s, v21.s[0]
 	WORD $0x4f95124e // fmla v14.4s, v18.4s, v21.s[0]
 	WORD $0x4f95126f // fmla v15.4s, v19.4s, v21.s[0]
-	WORD $0x3dc0d090 // ldr q16, [x4, #832]
-	WORD $0x3dc0d491 // ldr q17, [x4, #848]
-	WORD $0x3dc0d892 // ldr q18, [x4, #864]
-	WORD $0x3dc0dc93 // ldr q19, [x4, #880]
-	WORD $0xbd4034d4 // ldr s20, [x6, #52]
+	WORD $0x3dc0d0b0 // ldr q16, [x5, #832]
+	WORD $0x3dc0d4b1 // ldr q17, [x5, #848]
+	WORD $0x3dc0d8b2 // ldr q18, [x5, #864]
+	WORD $0x3dc0dcb3 // ldr q19, [x5, #880]
+	WORD $0xbd4034f4 // ldr s20, [x7, #52]
 	WORD $0x4f941200 // fmla v0.4s, v16.4s, v20.s[0]
 	WORD $0x4f941221 // fmla v1.4s, v17.4s, v20.s[0]
 	WORD $0x4f941242 // fmla v2.4s, v18.4s, v20.s[0]
 	WORD $0x4f941263 // fmla v3.4s, v19.4s, v20.s[0]
-	WORD $0xbd4074d5 // ldr s21, [x6, #116]
+	WORD $0xbd4074f5 // ldr s21, [x7, #116]
 	WORD $0x4f951204 // fmla v4.4s, v16.4s, v21.s[0]
 	WORD $0x4f951225 // fmla v5.4s, v17.4s, v21.s[0]
 	WORD $0x4f951246 // fmla v6.4s, v18.4s, v21.s[0]
 	WORD $0x4f951267 // fmla v7.4s, v19.4s, v21.s[0]
-	WORD $0xbd40b4d4 // ldr s20, [x6, #180]
+	WORD $0xbd40b4f4 // ldr s20, [x7, #180]
 	WORD $0x4f941208 // fmla v8.4s, v16.4s, v20.s[0]
 	WORD $0x4f941229 // fmla v9.4s, v17.4s, v20.s[0]
 	WORD $0x4f94124a // fmla v10.4s, v18.4s, v20.s[0]
 	WORD $0x4f94126b // fmla v11.4s, v19.4s, v20.s[0]
-	WORD $0xbd40f4d5 // ldr s21, [x6, #244]
+	WORD $0xbd40f4f5 // ldr s21, [x7, #244]
 	WORD $0x4f95120c // fmla v12.4s, v16.4s, v21.s[0]
 	WORD $0x4f95122d // fmla v13.4s, v17.4s, v21.s[0]
 	WORD $0x4f95124e // fmla v14.4s, v18.4s, v21.s[0]
 	WORD $0x4f95126f // fmla v15.4s, v19.4s, v21.s[0]
-	WORD $0x3dc0e090 // ldr q16, [x4, #896]
-	WORD $0x3dc0e491 // ldr q17, [x4, #912]
-	WORD $0x3dc0e892 // ldr q18, [x4, #928]
-	WORD $0x3dc0ec93 // ldr q19, [x4, #944]
-	WORD $0xbd4038d4 // ldr s20, [x6, #56]
+	WORD $0x3dc0e0b0 // ldr q16, [x5, #896]
+	WORD $0x3dc0e4b1 // ldr q17, [x5, #912]
+	WORD $0x3dc0e8b2 // ldr q18, [x5, #928]
+	WORD $0x3dc0ecb3 // ldr q19, [x5, #944]
+	WORD $0xbd4038f4 // ldr s20, [x7, #56]
 	WORD $0x4f941200 // fmla v0.4s, v16.4s, v20.s[0]
 	WORD $0x4f941221 // fmla v1.4s, v17.4s, v20.s[0]
 	WORD $0x4f941242 // fmla v2.4s, v18.4s, v20.s[0]
 	WORD $0x4f941263 // fmla v3.4s, v19.4s, v20.s[0]
-	WORD $0xbd4078d5 // ldr s21, [x6, #120]
+	WORD $0xbd4078f5 // ldr s21, [x7, #120]
 	WORD $0x4f951204 // fmla v4.4s, v16.4s, v21.s[0]
 	WORD $0x4f951225 // fmla v5.4s, v17.4s, v21.s[0]
 	WORD $0x4f951246 // fmla v6.4s, v18.4s, v21.s[0]
 	WORD $0x4f951267 // fmla v7.4s, v19.4s, v21.s[0]
-	WORD $0xbd40b8d4 // ldr s20, [x6, #184]
+	WORD $0xbd40b8f4 // ldr s20, [x7, #184]
 	WORD $0x4f941208 // fmla v8.4s, v16.4s, v20.s[0]
 	WORD $0x4f941229 // fmla v9.4s, v17.4s, v20.s[0]
 	WORD $0x4f94124a // fmla v10.4s, v18.4s, v20.s[0]
 	WORD $0x4f94126b // fmla v11.4s, v19.4s, v20.s[0]
-	WORD $0xbd40f8d5 // ldr s21, [x6, #248]
+	WORD $0xbd40f8f5 // ldr s21, [x7, #248]
 	WORD $0x4f95120c // fmla v12.4s, v16.4s, v21.s[0]
 	WORD $0x4f95122d // fmla v13.4s, v17.4s, v21.s[0]
 	WORD $0x4f95124e // fmla v14.4s, v18.4s, v21.s[0]
 	WORD $0x4f95126f // fmla v15.4s, v19.4s, v21.s[0]
-	WORD $0x3dc0f090 // ldr q16, [x4, #960]
-	WORD $0x3dc0f491 // ldr q17, [x4, #976]
-	WORD $0x3dc0f892 // ldr q18, [x4, #992]
-	WORD $0x3dc0fc93 // ldr q19, [x4, #1008]
-	WORD $0xbd403cd4 // ldr s20, [x6, #60]
+	MOVD 8(R3), R8
+	CMP $0, R8
+	BEQ skip14
+	WORD $0xf9800102 // prfm pldl2keep, [x8, #0]
+	WORD $0xf9802102 // prfm pldl2keep, [x8, #64]
+	ADD $8, R3
+
+skip14:
+	WORD $0x3dc0f0b0 // ldr q16, [x5, #960]
+	WORD $0x3dc0f4b1 // ldr q17, [x5, #976]
+	WORD $0x3dc0f8b2 // ldr q18, [x5, #992]
+	WORD $0x3dc0fcb3 // ldr q19, [x5, #1008]
+	WORD $0xbd403cf4 // ldr s20, [x7, #60]
 	WORD $0x4f941200 // fmla v0.4s, v16.4s, v20.s[0]
 	WORD $0x4f941221 // fmla v1.4s, v17.4s, v20.s[0]
 	WORD $0x4f941242 // fmla v2.4s, v18.4s, v20.s[0]
 	WORD $0x4f941263 // fmla v3.4s, v19.4s, v20.s[0]
-	WORD $0xbd407cd5 // ldr s21, [x6, #124]
+	WORD $0xbd407cf5 // ldr s21, [x7, #124]
 	WORD $0x4f951204 // fmla v4.4s, v16.4s, v21.s[0]
 	WORD $0x4f951225 // fmla v5.4s, v17.4s, v21.s[0]
 	WORD $0x4f951246 // fmla v6.4s, v18.4s, v21.s[0]
 	WORD $0x4f951267 // fmla v7.4s, v19.4s, v21.s[0]
-	WORD $0xbd40bcd4 // ldr s20, [x6, #188]
+	WORD $0xbd40bcf4 // ldr s20, [x7, #188]
 	WORD $0x4f941208 // fmla v8.4s, v16.4s, v20.s[0]
 	WORD $0x4f941229 // fmla v9.4s, v17.4s, v20.s[0]
 	WORD $0x4f94124a // fmla v10.4s, v18.4s, v20.s[0]
 	WORD $0x4f94126b // fmla v11.4s, v19.4s, v20.s[0]
-	WORD $0xbd40fcd5 // ldr s21, [x6, #252]
+	WORD $0xbd40fcf5 // ldr s21, [x7, #252]
 	WORD $0x4f95120c // fmla v12.4s, v16.4s, v21.s[0]
 	WORD $0x4f95122d // fmla v13.4s, v17.4s, v21.s[0]
 	WORD $0x4f95124e // fmla v14.4s, v18.4s, v21.s[0]
 	WORD $0x4f95126f // fmla v15.4s, v19.4s, v21.s[0]
-	ADD $1024, R4
-	ADD R0, R6
-	ADD $-16, R5
-	CMP $16, R5
+	ADD $1024, R5
+	ADD R0, R7
+	ADD $-16, R6
+	CMP $16, R6
 	BGE step11
 
 done12:
-	MOVD add+48(FP), R4
-	CMP $0, R4
-	BEQ skip13
+	MOVD add+48(FP), R5
+	CMP $0, R5
+	BEQ skip15
 	WORD $0x3dc00030 // ldr q16, [x1, #0]
 	WORD $0x4e30d400 // fadd v0.4s, v0.4s, v16.4s
 	WORD $0x3dc00430 // ldr q16, [x1, #16]
@@ -3359,7 +3118,7 @@ done12:
 	WORD $0x3dc03c30 // ldr q16, [x1, #240]
 	WORD $0x4e30d5ef // fadd v15.4s, v15.4s, v16.4s
 
-skip13:
+skip15:
 	WORD $0x3d800020 // str q0, [x1, #0]
 	WORD $0x3d800421 // str q1, [x1, #16]
 	WORD $0x3d800822 // str q2, [x1, #32]
@@ -3378,47 +3137,15 @@ skip13:
 	WORD $0x3d803c2f // str q15, [x1, #240]
 	ADD $256, R1
 	ADD $256, R2
-	ADD $-4, R3
-	CMP $4, R3
-	BGE step8
+	ADD $-4, R4
+	CMP $4, R4
+	BGE step9
 
-done9:
-	CMP $2, R3
-	BLT done15
+done10:
+	CMP $2, R4
+	BLT done17
 
-step14:
-	MOVD ahead+56(FP), R4
-	MOVD 0(R4), R5
-	ADD R5<<3, R4, R16
-	MOVD 8(R16), R6
-	CMP $0, R6
-	BEQ fetched16
-	WORD $0xf98000c2 // prfm pldl2keep, [x6, #0]
-	WORD $0xf98020c2 // prfm pldl2keep, [x6, #64]
-	WORD $0xf98040c2 // prfm pldl2keep, [x6, #128]
-	WORD $0xf98060c2 // prfm pldl2keep, [x6, #192]
-	ADD $1, R5
-	ADD R5<<3, R4, R16
-	MOVD 8(R16), R6
-	CMP $0, R6
-	BEQ fetched16
-	WORD $0xf98000c2 // prfm pldl2keep, [x6, #0]
-	WORD $0xf98020c2 // prfm pldl2keep, [x6, #64]
-	WORD $0xf98040c2 // prfm pldl2keep, [x6, #128]
-	WORD $0xf98060c2 // prfm pldl2keep, [x6, #192]
-	ADD $1, R5
-	ADD R5<<3, R4, R16
-	MOVD 8(R16), R6
-	CMP $0, R6
-	BEQ fetched16
-	WORD $0xf98000c2 // prfm pldl2keep, [x6, #0]
-	WORD $0xf98020c2 // prfm pldl2keep, [x6, #64]
-	WORD $0xf98040c2 // prfm pldl2keep, [x6, #128]
-	WORD $0xf98060c2 // prfm pldl2keep, [x6, #192]
-	ADD $1, R5
-
-fetched16:
-	MOVD R5, 0(R4)
+step16:
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
@@ -3427,247 +3154,263 @@ fetched16:
 	WORD $0x6f00e405 // movi v5.2d, #0
 	WORD $0x6f00e406 // movi v6.2d, #0
 	WORD $0x6f00e407 // movi v7.2d, #0
-	MOVD b+24(FP), R4
-	MOVD k+40(FP), R5
-	MOVD R2, R6
-	CMP $16, R5
-	BLT done18
+	MOVD b+24(FP), R5
+	MOVD k+40(FP), R6
+	MOVD R2, R7
+	CMP $16, R6
+	BLT done19
 
-step17:
-	WORD $0x3dc00088 // ldr q8, [x4, #0]
-	WORD $0x3dc00489 // ldr q9, [x4, #16]
-	WORD $0x3dc0088a // ldr q10, [x4, #32]
-	WORD $0x3dc00c8b // ldr q11, [x4, #48]
-	WORD $0xbd4000cc // ldr s12, [x6, #0]
+step18:
+	WORD $0x3dc000a8 // ldr q8, [x5, #0]
+	WORD $0x3dc004a9 // ldr q9, [x5, #16]
+	WORD $0x3dc008aa // ldr q10, [x5, #32]
+	WORD $0x3dc00cab // ldr q11, [x5, #48]
+	WORD $0xbd4000ec // ldr s12, [x7, #0]
 	WORD $0x4f8c1100 // fmla v0.4s, v8.4s, v12.s[0]
 	WORD $0x4f8c1121 // fmla v1.4s, v9.4s, v12.s[0]
 	WORD $0x4f8c1142 // fmla v2.4s, v10.4s, v12.s[0]
 	WORD $0x4f8c1163 // fmla v3.4s, v11.4s, v12.s[0]
-	WORD $0xbd4040cd // ldr s13, [x6, #64]
+	WORD $0xbd4040ed // ldr s13, [x7, #64]
 	WORD $0x4f8d1104 // fmla v4.4s, v8.4s, v13.s[0]
 	WORD $0x4f8d1125 // fmla v5.4s, v9.4s, v13.s[0]
 	WORD $0x4f8d1146 // fmla v6.4s, v10.4s, v13.s[0]
 	WORD $0x4f8d1167 // fmla v7.4s, v11.4s, v13.s[0]
-	WORD $0x3dc01088 // ldr q8, [x4, #64]
-	WORD $0x3dc01489 // ldr q9, [x4, #80]
-	WORD $0x3dc0188a // ldr q10, [x4, #96]
-	WORD $0x3dc01c8b // ldr q11, [x4, #112]
-	WORD $0xbd4004cc // ldr s12, [x6, #4]
+	WORD $0x3dc010a8 // ldr q8, [x5, #64]
+	WORD $0x3dc014a9 // ldr q9, [x5, #80]
+	WORD $0x3dc018aa // ldr q10, [x5, #96]
+	WORD $0x3dc01cab // ldr q11, [x5, #112]
+	WORD $0xbd4004ec // ldr s12, [x7, #4]
 	WORD $0x4f8c1100 // fmla v0.4s, v8.4s, v12.s[0]
 	WORD $0x4f8c1121 // fmla v1.4s, v9.4s, v12.s[0]
 	WORD $0x4f8c1142 // fmla v2.4s, v10.4s, v12.s[0]
 	WORD $0x4f8c1163 // fmla v3.4s, v11.4s, v12.s[0]
-	WORD $0xbd4044cd // ldr s13, [x6, #68]
+	WORD $0xbd4044ed // ldr s13, [x7, #68]
 	WORD $0x4f8d1104 // fmla v4.4s, v8.4s, v13.s[0]
 	WORD $0x4f8d1125 // fmla v5.4s, v9.4s, v13.s[0]
 	WORD $0x4f8d1146 // fmla v6.4s, v10.4s, v13.s[0]
 	WORD $0x4f8d1167 // fmla v7.4s, v11.4s, v13.s[0]
-	WORD $0x3dc02088 // ldr q8, [x4, #128]
-	WORD $0x3dc02489 // ldr q9, [x4, #144]
-	WORD $0x3dc0288a // ldr q10, [x4, #160]
-	WORD $0x3dc02c8b // ldr q11, [x4, #176]
-	WORD $0xbd4008cc // ldr s12, [x6, #8]
+	WORD $0x3dc020a8 // ldr q8, [x5, #128]
+	WORD $0x3dc024a9 // ldr q9, [x5, #144]
+	WORD $0x3dc028aa // ldr q10, [x5, #160]
+	WORD $0x3dc02cab // ldr q11, [x5, #176]
+	WORD $0xbd4008ec // ldr s12, [x7, #8]
 	WORD $0x4f8c1100 // fmla v0.4s, v8.4s, v12.s[0]
 	WORD $0x4f8c1121 // fmla v1.4s, v9.4s, v12.s[0]
 	WORD $0x4f8c1142 // fmla v2.4s, v10.4s, v12.s[0]
 	WORD $0x4f8c1163 // fmla v3.4s, v11.4s, v12.s[0]
-	WORD $0xbd4048cd // ldr s13, [x6, #72]
+	WORD $0xbd4048ed // ldr s13, [x7, #72]
 	WORD $0x4f8d1104 // fmla v4.4s, v8.4s, v13.s[0]
 	WORD $0x4f8d1125 // fmla v5.4s, v9.4s, v13.s[0]
 	WORD $0x4f8d1146 // fmla v6.4s, v10.4s, v13.s[0]
 	WORD $0x4f8d1167 // fmla v7.4s, v11.4s, v13.s[0]
-	WORD $0x3dc03088 // ldr q8, [x4, #192]
-	WORD $0x3dc03489 // ldr q9, [x4, #208]
-	WORD $0x3dc0388a // ldr q10, [x4, #224]
-	WORD $0x3dc03c8b // ldr q11, [x4, #240]
-	WORD $0xbd400ccc // ldr s12, [x6, #12]
+	WORD $0x3dc030a8 // ldr q8, [x5, #192]
+	WORD $0x3dc034a9 // ldr q9, [x5, #208]
+	WORD $0x3dc038aa // ldr q10, [x5, #224]
+	WORD $0x3dc03cab // ldr q11, [x5, #240]
+	WORD $0xbd400cec // ldr s12, [x7, #12]
 	WORD $0x4f8c1100 // fmla v0.4s, v8.4s, v12.s[0]
 	WORD $0x4f8c1121 // fmla v1.4s, v9.4s, v12.s[0]
 	WORD $0x4f8c1142 // fmla v2.4s, v10.4s, v12.s[0]
 	WORD $0x4f8c1163 // fmla v3.4s, v11.4s, v12.s[0]
-	WORD $0xbd404ccd // ldr s13, [x6, #76]
+	WORD $0xbd404ced // ldr s13, [x7, #76]
 	WORD $0x4f8d1104 // fmla v4.4s, v8.4s, v13.s[0]
 	WORD $0x4f8d1125 // fmla v5.4s, v9.4s, v13.s[0]
 	WORD $0x4f8d1146 // fmla v6.4s, v10.4s, v13.s[0]
 	WORD $0x4f8d1167 // fmla v7.4s, v11.4s, v13.s[0]
-	WORD $0x3dc04088 // ldr q8, [x4, #256]
-	WORD $0x3dc04489 // ldr q9, [x4, #272]
-	WORD $0x3dc0488a // ldr q10, [x4, #288]
-	WORD $0x3dc04c8b // ldr q11, [x4, #304]
-	WORD $0xbd4010cc // ldr s12, [x6, #16]
+	WORD $0x3dc040a8 // ldr q8, [x5, #256]
+	WORD $0x3dc044a9 // ldr q9, [x5, #272]
+	WORD $0x3dc048aa // ldr q10, [x5, #288]
+	WORD $0x3dc04cab // ldr q11, [x5, #304]
+	WORD $0xbd4010ec // ldr s12, [x7, #16]
 	WORD $0x4f8c1100 // fmla v0.4s, v8.4s, v12.s[0]
 	WORD $0x4f8c1121 // fmla v1.4s, v9.4s, v12.s[0]
 	WORD $0x4f8c1142 // fmla v2.4s, v10.4s, v12.s[0]
 	WORD $0x4f8c1163 // fmla v3.4s, v11.4s, v12.s[0]
-	WORD $0xbd4050cd // ldr s13, [x6, #80]
+	WORD $0xbd4050ed // ldr s13, [x7, #80]
 	WORD $0x4f8d1104 // fmla v4.4s, v8.4s, v13.s[0]
 	WORD $0x4f8d1125 // fmla v5.4s, v9.4s, v13.s[0]
 	WORD $0x4f8d1146 // fmla v6.4s, v10.4s, v13.s[0]
 	WORD $0x4f8d1167 // fmla v7.4s, v11.4s, v13.s[0]
-	WORD $0x3dc05088 // ldr q8, [x4, #320]
-	WORD $0x3dc05489 // ldr q9, [x4, #336]
-	WORD $0x3dc0588a // ldr q10, [x4, #352]
-	WORD $0x3dc05c8b // ldr q11, [x4, #368]
-	WORD $0xbd4014cc // ldr s12, [x6, #20]
+	WORD $0x3dc050a8 // ldr q8, [x5, #320]
+	WORD $0x3dc054a9 // ldr q9, [x5, #336]
+	WORD $0x3dc058aa // ldr q10, [x5, #352]
+	WORD $0x3dc05cab // ldr q11, [x5, #368]
+	WORD $0xbd4014ec // ldr s12, [x7, #20]
 	WORD $0x4f8c1100 // fmla v0.4s, v8.4s, v12.s[0]
 	WORD $0x4f8c1121 // fmla v1.4s, v9.4s, v12.s[0]
 	WORD $0x4f8c1142 // fmla v2.4s, v10.4s, v12.s[0]
 	WORD $0x4f8c1163 // fmla v3.4s, v11.4s, v12.s[0]
-	WORD $0xbd4054cd // ldr s13, [x6, #84]
+	WORD $0xbd4054ed // ldr s13, [x7, #84]
 	WORD $0x4f8d1104 // fmla v4.4s, v8.4s, v13.s[0]
 	WORD $0x4f8d1125 // fmla v5.4s, v9.4s, v13.s[0]
 	WORD $0x4f8d1146 // fmla v6.4s, v10.4s, v13.s[0]
 	WORD $0x4f8d1167 // fmla v7.4s, v11.4s, v13.s[0]
-	WORD $0x3dc06088 // ldr q8, [x4, #384]
-	WORD $0x3dc06489 // ldr q9, [x4, #400]
-	WORD $0x3dc0688a // ldr q10, [x4, #416]
-	WORD $0x3dc06c8b // ldr q11, [x4, #432]
-	WORD $0xbd4018cc // ldr s12, [x6, #24]
+	WORD $0x3dc060a8 // ldr q8, [x5, #384]
+	WORD $0x3dc064a9 // ldr q9, [x5, #400]
+	WORD $0x3dc068aa // ldr q10, [x5, #416]
+	WORD $0x3dc06cab // ldr q11, [x5, #432]
+	WORD $0xbd4018ec // ldr s12, [x7, #24]
 	WORD $0x4f8c1100 // fmla v0.4s, v8.4s, v12.s[0]
 	WORD $0x4f8c1121 // fmla v1.4s, v9.4s, v12.s[0]
 	WORD $0x4f8c1142 // fmla v2.4s, v10.4s, v12.s[0]
 	WORD $0x4f8c1163 // fmla v3.4s, v11.4s, v12.s[0]
-	WORD $0xbd4058cd // ldr s13, [x6, #88]
+	WORD $0xbd4058ed // ldr s13, [x7, #88]
 	WORD $0x4f8d1104 // fmla v4.4s, v8.4s, v13.s[0]
 	WORD $0x4f8d1125 // fmla v5.4s, v9.4s, v13.s[0]
 	WORD $0x4f8d1146 // fmla v6.4s, v10.4s, v13.s[0]
 	WORD $0x4f8d1167 // fmla v7.4s, v11.4s, v13.s[0]
-	WORD $0x3dc07088 // ldr q8, [x4, #448]
-	WORD $0x3dc07489 // ldr q9, [x4, #464]
-	WORD $0x3dc0788a // ldr q10, [x4, #480]
-	WORD $0x3dc07c8b // ldr q11, [x4, #496]
-	WORD $0xbd401ccc // ldr s12, [x6, #28]
-	WORD $0x4f8c1100 // fmla v0.4s, v8.4s, v12.s[0]
-	WORD $0x4f8c1121 // fmla v1.4s, v9.4s, v12.s[0]
-	WORD $0x4f8c1142 // fmla v2.4s, v10.4s, v12.s[0]
-	WORD $0x4f8c1163 // fmla v3.4s, v11.4s, v12.s[0]
-	WORD $0xbd405ccd // ldr s13, [x6, #92]
-	WORD $0x4f8d1104 // fmla v4.4s, v8.4s, v13.s[0]
-	WORD $0x4f8d1125 // fmla v5.4s, v9.4s, v13.s[0]
-	WORD $0x4f8d1146 // fmla v6.4s, v10.4s, v13.s[0]
-	WORD $0x4f8d1167 // fmla v7.4s, v11.4s, v13.s[0]
-	WORD $0x3dc08088 // ldr q8, [x4, #512]
-	WORD $0x3dc08489 // ldr q9, [x4, #528]
-	WORD $0x3dc0888a // ldr q10, [x4, #544]
-	WORD $0x3dc08c8b // ldr q11, [x4, #560]
-	WORD $0xbd4020cc // ldr s12, [x6, #32]
-	WORD $0x4f8c1100 // fmla v0.4s, v8.4s, v12.s[0]
-	WORD $0x4f8c1121 // fmla v1.4s, v9.4s, v12.s[0]
-	WORD $0x4f8c1142 // fmla v2.4s, v10.4s, v12.s[0]
-	WORD $0x4f8c1163 // fmla v3.4s, v11.4s, v12.s[0]
-	WORD $0xbd4060cd // ldr s13, [x6, #96]
-	WORD $0x4f8d1104 // fmla v4.4s, v8.4s, v13.s[0]
-	WORD $0x4f8d1125 // fmla v5.4s, v9.4s, v13.s[0]
-	WORD $0x4f8d1146 // fmla v6.4s, v10.4s, v13.s[0]
-	WORD $0x4f8d1167 // fmla v7.4s, v11.4s, v13.s[0]
-	WORD $0x3dc09088 // ldr q8, [x4, #576]
-	WORD $0x3dc09489 // ldr q9, [x4, #592]
-	WORD $0x3dc0988a // ldr q10, [x4, #608]
-	WORD $0x3dc09c8b // ldr q11, [x4, #624]
-	WORD $0xbd4024cc // ldr s12, [x6, #36]
-	WORD $0x4f8c1100 // fmla v0.4s, v8.4s, v12.s[0]
-	WORD $0x4f8c1121 // fmla v1.4s, v9.4s, v12.s[0]
-	WORD $0x4f8c1142 // fmla v2.4s, v10.4s, v12.s[0]
-	WORD $0x4f8c1163 // fmla v3.4s, v11.4s, v12.s[0]
-	WORD $0xbd4064cd // ldr s13, [x6, #100]
-	WORD $0x4f8d1104 // fmla v4.4s, v8.4s, v13.s[0]
-	WORD $0x4f8d1125 // fmla v5.4s, v9.4s, v13.s[0]
-	WORD $0x4f8d1146 // fmla v6.4s, v10.4s, v13.s[0]
-	WORD $0x4f8d1167 // fmla v7.4s, v11.4s, v13.s[0]
-	WORD $0x3dc0a088 // ldr q8, [x4, #640]
-	WORD $0x3dc0a489 // ldr q9, [x4, #656]
-	WORD $0x3dc0a88a // ldr q10, [x4, #672]
-	WORD $0x3dc0ac8b // ldr q11, [x4, #688]
-	WORD $0xbd4028cc // ldr s12, [x6, #40]
-	WORD $0x4f8c1100 // fmla v0.4s, v8.4s, v12.s[0]
-	WORD $0x4f8c1121 // fmla v1.4s, v9.4s, v12.s[0]
-	WORD $0x4f8c1142 // fmla v2.4s, v10.4s, v12.s[0]
-	WORD $0x4f8c1163 // fmla v3.4s, v11.4s, v12.s[0]
-	WORD $0xbd4068cd // ldr s13, [x6, #104]
-	WORD $0x4f8d1104 // fmla v4.4s, v8.4s, v13.s[0]
-	WORD $0x4f8d1125 // fmla v5.4s, v9.4s, v13.s[0]
-	WORD $0x4f8d1146 // fmla v6.4s, v10.4s, v13.s[0]
-	WORD $0x4f8d1167 // fmla v7.4s, v11.4s, v13.s[0]
-	WORD $0x3dc0b088 // ldr q8, [x4, #704]
-	WORD $0x3dc0b489 // ldr q9, [x4, #720]
-	WORD $0x3dc0b88a // ldr q10, [x4, #736]
-	WORD $0x3dc0bc8b // ldr q11, [x4, #752]
-	WORD $0xbd402ccc // ldr s12, [x6, #44]
-	WORD $0x4f8c1100 // fmla v0.4s, v8.4s, v12.s[0]
-	WORD $0x4f8c1121 // fmla v1.4s, v9.4s, v12.s[0]
-	WORD $0x4f8c1142 // fmla v2.4s, v10.4s, v12.s[0]
-	WORD $0x4f8c1163 // fmla v3.4s, v11.4s, v12.s[0]
-	WORD $0xbd406ccd // ldr s13, [x6, #108]
-	WORD $0x4f8d1104 // fmla v4.4s, v8.4s, v13.s[0]
-	WORD $0x4f8d1125 // fmla v5.4s, v9.4s, v13.s[0]
-	WORD $0x4f8d1146 // fmla v6.4s, v10.4s, v13.s[0]
-	WORD $0x4f8d1167 // fmla v7.4s, v11.4s, v13.s[0]
-	WORD $0x3dc0c088 // ldr q8, [x4, #768]
-	WORD $0x3dc0c489 // ldr q9, [x4, #784]
-	WORD $0x3dc0c88a // ldr q10, [x4, #800]
-	WORD $0x3dc0cc8b // ldr q11, [x4, #816]
-	WORD $0xbd4030cc // ldr s12, [x6, #48]
-	WORD $0x4f8c1100 // fmla v0.4s, v8.4s, v12.s[0]
-	WORD $0x4f8c1121 // fmla v1.4s, v9.4s, v12.s[0]
-	WORD $0x4f8c1142 // fmla v2.4s, v10.4s, v12.s[0]
-	WORD $0x4f8c1163 // fmla v3.4s, v11.4s, v12.s[0]
-	WORD $0xbd4070cd // ldr s13, [x6, #112]
-	WORD $0x4f8d1104 // fmla v4.4s, v8.4s, v13.s[0]
-	WORD $0x4f8d1125 // fmla v5.4s, v9.4s, v13.s[0]
-	WORD $0x4f8d1146 // fmla v6.4s, v10.4s, v13.s[0]
-	WORD $0x4f8d1167 // fmla v7.4s, v11.4s, v13.s[0]
-	WORD $0x3dc0d088 // ldr q8, [x4, #832]
-	WORD $0x3dc0d489 // ldr q9, [x4, #848]
-	WORD $0x3dc0d88a // ldr q10, [x4, #864]
-	WORD $0x3dc0dc8b // ldr q11, [x4, #880]
-	WORD $0xbd4034cc // ldr s12, [x6, #52]
-	WORD $0x4f8c1100 // fmla v0.4s, v8.4s, v12.s[0]
-	WORD $0x4f8c1121 // fmla v1.4s, v9.4s, v12.s[0]
-	WORD $0x4f8c1142 // fmla v2.4s, v10.4s, v12.s[0]
-	WORD $0x4f8c1163 // fmla v3.4s, v11.4s, v12.s[0]
-	WORD $0xbd4074cd // ldr s13, [x6, #116]
-	WORD $0x4f8d1104 // fmla v4.4s, v8.4s, v13.s[0]
-	WORD $0x4f8d1125 // fmla v5.4s, v9.4s, v13.s[0]
-	WORD $0x4f8d1146 // fmla v6.4s, v10.4s, v13.s[0]
-	WORD $0x4f8d1167 // fmla v7.4s, v11.4s, v13.s[0]
-	WORD $0x3dc0e088 // ldr q8, [x4, #896]
-	WORD $0x3dc0e489 // ldr q9, [x4, #912]
-	WORD $0x3dc0e88a // ldr q10, [x4, #928]
-	WORD $0x3dc0ec8b // ldr q11, [x4, #944]
-	WORD $0xbd4038cc // ldr s12, [x6, #56]
-	WORD $0x4f8c1100 // fmla v0.4s, v8.4s, v12.s[0]
-	WORD $0x4f8c1121 // fmla v1.4s, v9.4s, v12.s[0]
-	WORD $0x4f8c1142 // fmla v2.4s, v10.4s, v12.s[0]
-	WORD $0x4f8c1163 // fmla v3.4s, v11.4s, v12.s[0]
-	WORD $0xbd4078cd // ldr s13, [x6, #120]
-	WORD $0x4f8d1104 // fmla v4.4s, v8.4s, v13.s[0]
-	WORD $0x4f8d1125 // fmla v5.4s, v9.4s, v13.s[0]
-	WORD $0x4f8d1146 // fmla v6.4s, v10.4s, v13.s[0]
-	WORD $0x4f8d1167 // fmla v7.4s, v11.4s, v13.s[0]
-	WORD $0x3dc0f088 // ldr q8, [x4, #960]
-	WORD $0x3dc0f489 // ldr q9, [x4, #976]
-	WORD $0x3dc0f88a // ldr q10, [x4, #992]
-	WORD $0x3dc0fc8b // ldr q11, [x4, #1008]
-	WORD $0xbd403ccc // ldr s12, [x6, #60]
-	WORD $0x4f8c1100 // fmla v0.4s, v8.4s, v12.s[0]
-	WORD $0x4f8c1121 // fmla v1.4s, v9.4s, v12.s[0]
-	WORD $0x4f8c1142 // fmla v2.4s, v10.4s, v12.s[0]
-	WORD $0x4f8c1163 // fmla v3.4s, v11.4s, v12.s[0]
-	WORD $0xbd407ccd // ldr s13, [x6, #124]
-	WORD $0x4f8d1104 // fmla v4.4s, v8.4s, v13.s[0]
-	WORD $0x4f8d1125 // fmla v5.4s, v9.4s, v13.s[0]
-	WORD $0x4f8d1146 // fmla v6.4s, v10.4s, v13.s[0]
-	WORD $0x4f8d1167 // fmla v7.4s, v11.4s, v13.s[0]
-	ADD $1024, R4
-	ADD R0, R6
-	ADD $-16, R5
-	CMP $16, R5
-	BGE step17
+	MOVD 8(R3), R8
+	CMP $0, R8
+	BEQ skip20
+	WORD $0xf9800102 // prfm pldl2keep, [x8, #0]
+	WORD $0xf9802102 // prfm pldl2keep, [x8, #64]
+	ADD $8, R3
 
-done18:
-	MOVD add+48(FP), R4
-	CMP $0, R4
-	BEQ skip19
+skip20:
+	WORD $0x3dc070a8 // ldr q8, [x5, #448]
+	WORD $0x3dc074a9 // ldr q9, [x5, #464]
+	WORD $0x3dc078aa // ldr q10, [x5, #480]
+	WORD $0x3dc07cab // ldr q11, [x5, #496]
+	WORD $0xbd401cec // ldr s12, [x7, #28]
+	WORD $0x4f8c1100 // fmla v0.4s, v8.4s, v12.s[0]
+	WORD $0x4f8c1121 // fmla v1.4s, v9.4s, v12.s[0]
+	WORD $0x4f8c1142 // fmla v2.4s, v10.4s, v12.s[0]
+	WORD $0x4f8c1163 // fmla v3.4s, v11.4s, v12.s[0]
+	WORD $0xbd405ced // ldr s13, [x7, #92]
+	WORD $0x4f8d1104 // fmla v4.4s, v8.4s, v13.s[0]
+	WORD $0x4f8d1125 // fmla v5.4s, v9.4s, v13.s[0]
+	WORD $0x4f8d1146 // fmla v6.4s, v10.4s, v13.s[0]
+	WORD $0x4f8d1167 // fmla v7.4s, v11.4s, v13.s[0]
+	WORD $0x3dc080a8 // ldr q8, [x5, #512]
+	WORD $0x3dc084a9 // ldr q9, [x5, #528]
+	WORD $0x3dc088aa // ldr q10, [x5, #544]
+	WORD $0x3dc08cab // ldr q11, [x5, #560]
+	WORD $0xbd4020ec // ldr s12, [x7, #32]
+	WORD $0x4f8c1100 // fmla v0.4s, v8.4s, v12.s[0]
+	WORD $0x4f8c1121 // fmla v1.4s, v9.4s, v12.s[0]
+	WORD $0x4f8c1142 // fmla v2.4s, v10.4s, v12.s[0]
+	WORD $0x4f8c1163 // fmla v3.4s, v11.4s, v12.s[0]
+	WORD $0xbd4060ed // ldr s13, [x7, #96]
+	WORD $0x4f8d1104 // fmla v4.4s, v8.4s, v13.s[0]
+	WORD $0x4f8d1125 // fmla v5.4s, v9.4s, v13.s[0]
+	WORD $0x4f8d1146 // fmla v6.4s, v10.4s, v13.s[0]
+	WORD $0x4f8d1167 // fmla v7.4s, v11.4s, v13.s[0]
+	WORD $0x3dc090a8 // ldr q8, [x5, #576]
+	WORD $0x3dc094a9 // ldr q9, [x5, #592]
+	WORD $0x3dc098aa // ldr q10, [x5, #608]
+	WORD $0x3dc09cab // ldr q11, [x5, #624]
+	WORD $0xbd4024ec // ldr s12, [x7, #36]
+	WORD $0x4f8c1100 // fmla v0.4s, v8.4s, v12.s[0]
+	WORD $0x4f8c1121 // fmla v1.4s, v9.4s, v12.s[0]
+	WORD $0x4f8c1142 // fmla v2.4s, v10.4s, v12.s[0]
+	WORD $0x4f8c1163 // fmla v3.4s, v11.4s, v12.s[0]
+	WORD $0xbd4064ed // ldr s13, [x7, #100]
+	WORD $0x4f8d1104 // fmla v4.4s, v8.4s, v13.s[0]
+	WORD $0x4f8d1125 // fmla v5.4s, v9.4s, v13.s[0]
+	WORD $0x4f8d1146 // fmla v6.4s, v10.4s, v13.s[0]
+	WORD $0x4f8d1167 // fmla v7.4s, v11.4s, v13.s[0]
+	WORD $0x3dc0a0a8 // ldr q8, [x5, #640]
+	WORD $0x3dc0a4a9 // ldr q9, [x5, #656]
+	WORD $0x3dc0a8aa // ldr q10, [x5, #672]
+	WORD $0x3dc0acab // ldr q11, [x5, #688]
+	WORD $0xbd4028ec // ldr s12, [x7, #40]
+	WORD $0x4f8c1100 // fmla v0.4s, v8.4s, v12.s[0]
+	WORD $0x4f8c1121 // fmla v1.4s, v9.4s, v12.s[0]
+	WORD $0x4f8c1142 // fmla v2.4s, v10.4s, v12.s[0]
+	WORD $0x4f8c1163 // fmla v3.4s, v11.4s, v12.s[0]
+	WORD $0xbd4068ed // ldr s13, [x7, #104]
+	WORD $0x4f8d1104 // fmla v4.4s, v8.4s, v13.s[0]
+	WORD $0x4f8d1125 // fmla v5.4s, v9.4s, v13.s[0]
+	WORD $0x4f8d1146 // fmla v6.4s, v10.4s, v13.s[0]
+	WORD $0x4f8d1167 // fmla v7.4s, v11.4s, v13.s[0]
+	WORD $0x3dc0b0a8 // ldr q8, [x5, #704]
+	WORD $0x3dc0b4a9 // ldr q9, [x5, #720]
+	WORD $0x3dc0b8aa // ldr q10, [x5, #736]
+	WORD $0x3dc0bcab // ldr q11, [x5, #752]
+	WORD $0xbd402cec // ldr s12, [x7, #44]
+	WORD $0x4f8c1100 // fmla v0.4s, v8.4s, v12.s[0]
+	WORD $0x4f8c1121 // fmla v1.4s, v9.4s, v12.s[0]
+	WORD $0x4f8c1142 // fmla v2.4s, v10.4s, v12.s[0]
+	WORD $0x4f8c1163 // fmla v3.4s, v11.4s, v12.s[0]
+	WORD $0xbd406ced // ldr s13, [x7, #108]
+	WORD $0x4f8d1104 // fmla v4.4s, v8.4s, v13.s[0]
+	WORD $0x4f8d1125 // fmla v5.4s, v9.4s, v13.s[0]
+	WORD $0x4f8d1146 // fmla v6.4s, v10.4s, v13.s[0]
+	WORD $0x4f8d1167 // fmla v7.4s, v11.4s, v13.s[0]
+	WORD $0x3dc0c0a8 // ldr q8, [x5, #768]
+	WORD $0x3dc0c4a9 // ldr q9, [x5, #784]
+	WORD $0x3dc0c8aa // ldr q10, [x5, #800]
+	WORD $0x3dc0ccab // ldr q11, [x5, #816]
+	WORD $0xbd4030ec // ldr s12, [x7, #48]
+	WORD $0x4f8c1100 // fmla v0.4s, v8.4s, v12.s[0]
+	WORD $0x4f8c1121 // fmla v1.4s, v9.4s, v12.s[0]
+	WORD $0x4f8c1142 // fmla v2.4s, v10.4s, v12.s[0]
+	WORD $0x4f8c1163 // fmla v3.4s, v11.4s, v12.s[0]
+	WORD $0xbd4070ed // ldr s13, [x7, #112]
+	WORD $0x4f8d1104 // fmla v4.4s, v8.4s, v13.s[0]
+	WORD $0x4f8d1125 // fmla v5.4s, v9.4s, v13.s[0]
+	WORD $0x4f8d1146 // fmla v6.4s, v10.4s, v13.s[0]
+	WORD $0x4f8d1167 // fmla v7.4s, v11.4s, v13.s[0]
+	WORD $0x3dc0d0a8 // ldr q8, [x5, #832]
+	WORD $0x3dc0d4a9 // ldr q9, [x5, #848]
+	WORD $0x3dc0d8aa // ldr q10, [x5, #864]
+	WORD $0x3dc0dcab // ldr q11, [x5, #880]
+	WORD $0xbd4034ec // ldr s12, [x7, #52]
+	WORD $0x4f8c1100 // fmla v0.4s, v8.4s, v12.s[0]
+	WORD $0x4f8c1121 // fmla v1.4s, v9.4s, v12.s[0]
+	WORD $0x4f8c1142 // fmla v2.4s, v10.4s, v12.s[0]
+	WORD $0x4f8c1163 // fmla v3.4s, v11.4s, v12.s[0]
+	WORD $0xbd4074ed // ldr s13, [x7, #116]
+	WORD $0x4f8d1104 // fmla v4.4s, v8.4s, v13.s[0]
+	WORD $0x4f8d1125 // fmla v5.4s, v9.4s, v13.s[0]
+	WORD $0x4f8d1146 // fmla v6.4s, v10.4s, v13.s[0]
+	WORD $0x4f8d1167 // fmla v7.4s, v11.4s, v13.s[0]
+	WORD $0x3dc0e0a8 // ldr q8, [x5, #896]
+	WORD $0x3dc0e4a9 // ldr q9, [x5, #912]
+	WORD $0x3dc0e8aa // ldr q10, [x5, #928]
+	WORD $0x3dc0ecab // ldr q11, [x5, #944]
+	WORD $0xbd4038ec // ldr s12, [x7, #56]
+	WORD $0x4f8c1100 // fmla v0.4s, v8.4s, v12.s[0]
+	WORD $0x4f8c1121 // fmla v1.4s, v9.4s, v12.s[0]
+	WORD $0x4f8c1142 // fmla v2.4s, v10.4s, v12.s[0]
+	WORD $0x4f8c1163 // fmla v3.4s, v11.4s, v12.s[0]
+	WORD $0xbd4078ed // ldr s13, [x7, #120]
+	WORD $0x4f8d1104 // fmla v4.4s, v8.4s, v13.s[0]
+	WORD $0x4f8d1125 // fmla v5.4s, v9.4s, v13.s[0]
+	WORD $0x4f8d1146 // fmla v6.4s, v10.4s, v13.s[0]
+	WORD $0x4f8d1167 // fmla v7.4s, v11.4s, v13.s[0]
+	MOVD 8(R3), R8
+	CMP $0, R8
+	BEQ skip21
+	WORD $0xf9800102 // prfm pldl2keep, [x8, #0]
+	WORD $0xf9802102 // prfm pldl2keep, [x8, #64]
+	ADD $8, R3
+
+skip21:
+	WORD $0x3dc0f0a8 // ldr q8, [x5, #960]
+	WORD $0x3dc0f4a9 // ldr q9, [x5, #976]
+	WORD $0x3dc0f8aa // ldr q10, [x5, #992]
+	WORD $0x3dc0fcab // ldr q11, [x5, #1008]
+	WORD $0xbd403cec // ldr s12, [x7, #60]
+	WORD $0x4f8c1100 // fmla v0.4s, v8.4s, v12.s[0]
+	WORD $0x4f8c1121 // fmla v1.4s, v9.4s, v12.s[0]
+	WORD $0x4f8c1142 // fmla v2.4s, v10.4s, v12.s[0]
+	WORD $0x4f8c1163 // fmla v3.4s, v11.4s, v12.s[0]
+	WORD $0xbd407ced // ldr s13, [x7, #124]
+	WORD $0x4f8d1104 // fmla v4.4s, v8.4s, v13.s[0]
+	WORD $0x4f8d1125 // fmla v5.4s, v9.4s, v13.s[0]
+	WORD $0x4f8d1146 // fmla v6.4s, v10.4s, v13.s[0]
+	WORD $0x4f8d1167 // fmla v7.4s, v11.4s, v13.s[0]
+	ADD $1024, R5
+	ADD R0, R7
+	ADD $-16, R6
+	CMP $16, R6
+	BGE step18
+
+done19:
+	MOVD add+48(FP), R5
+	CMP $0, R5
+	BEQ skip22
 	WORD $0x3dc00028 // ldr q8, [x1, #0]
 	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
 	WORD $0x3dc00428 // ldr q8, [x1, #16]
@@ -3685,7 +3428,7 @@ done18:
 	WORD $0x3dc01c28 // ldr q8, [x1, #112]
 	WORD $0x4e28d4e7 // fadd v7.4s, v7.4s, v8.4s
 
-skip19:
+skip22:
 	WORD $0x3d800020 // str q0, [x1, #0]
 	WORD $0x3d800421 // str q1, [x1, #16]
 	WORD $0x3d800822 // str q2, [x1, #32]
@@ -3696,212 +3439,196 @@ skip19:
 	WORD $0x3d801c27 // str q7, [x1, #112]
 	ADD $128, R1
 	ADD $128, R2
-	ADD $-2, R3
-	CMP $2, R3
-	BGE step14
+	ADD $-2, R4
+	CMP $2, R4
+	BGE step16
 
-done15:
-	CMP $1, R3
-	BLT done21
+done17:
+	CMP $1, R4
+	BLT done24
 
-step20:
-	MOVD ahead+56(FP), R4
-	MOVD 0(R4), R5
-	ADD R5<<3, R4, R16
-	MOVD 8(R16), R6
-	CMP $0, R6
-	BEQ fetched22
-	WORD $0xf98000c2 // prfm pldl2keep, [x6, #0]
-	WORD $0xf98020c2 // prfm pldl2keep, [x6, #64]
-	WORD $0xf98040c2 // prfm pldl2keep, [x6, #128]
-	WORD $0xf98060c2 // prfm pldl2keep, [x6, #192]
-	ADD $1, R5
-	ADD R5<<3, R4, R16
-	MOVD 8(R16), R6
-	CMP $0, R6
-	BEQ fetched22
-	WORD $0xf98000c2 // prfm pldl2keep, [x6, #0]
-	WORD $0xf98020c2 // prfm pldl2keep, [x6, #64]
-	WORD $0xf98040c2 // prfm pldl2keep, [x6, #128]
-	WORD $0xf98060c2 // prfm pldl2keep, [x6, #192]
-	ADD $1, R5
-	ADD R5<<3, R4, R16
-	MOVD 8(R16), R6
-	CMP $0, R6
-	BEQ fetched22
-	WORD $0xf98000c2 // prfm pldl2keep, [x6, #0]
-	WORD $0xf98020c2 // prfm pldl2keep, [x6, #64]
-	WORD $0xf98040c2 // prfm pldl2keep, [x6, #128]
-	WORD $0xf98060c2 // prfm pldl2keep, [x6, #192]
-	ADD $1, R5
-
-fetched22:
-	MOVD R5, 0(R4)
+step23:
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
 	WORD $0x6f00e403 // movi v3.2d, #0
-	MOVD b+24(FP), R4
-	MOVD k+40(FP), R5
-	MOVD R2, R6
-	CMP $16, R5
-	BLT done24
+	MOVD b+24(FP), R5
+	MOVD k+40(FP), R6
+	MOVD R2, R7
+	CMP $16, R6
+	BLT done26
 
-step23:
-	WORD $0x3dc00084 // ldr q4, [x4, #0]
-	WORD $0x3dc00485 // ldr q5, [x4, #16]
-	WORD $0x3dc00886 // ldr q6, [x4, #32]
-	WORD $0x3dc00c87 // ldr q7, [x4, #48]
-	WORD $0xbd4000c8 // ldr s8, [x6, #0]
+step25:
+	WORD $0x3dc000a4 // ldr q4, [x5, #0]
+	WORD $0x3dc004a5 // ldr q5, [x5, #16]
+	WORD $0x3dc008a6 // ldr q6, [x5, #32]
+	WORD $0x3dc00ca7 // ldr q7, [x5, #48]
+	WORD $0xbd4000e8 // ldr s8, [x7, #0]
 	WORD $0x4f881080 // fmla v0.4s, v4.4s, v8.s[0]
 	WORD $0x4f8810a1 // fmla v1.4s, v5.4s, v8.s[0]
 	WORD $0x4f8810c2 // fmla v2.4s, v6.4s, v8.s[0]
 	WORD $0x4f8810e3 // fmla v3.4s, v7.4s, v8.s[0]
-	WORD $0x3dc01084 // ldr q4, [x4, #64]
-	WORD $0x3dc01485 // ldr q5, [x4, #80]
-	WORD $0x3dc01886 // ldr q6, [x4, #96]
-	WORD $0x3dc01c87 // ldr q7, [x4, #112]
-	WORD $0xbd4004c8 // ldr s8, [x6, #4]
+	WORD $0x3dc010a4 // ldr q4, [x5, #64]
+	WORD $0x3dc014a5 // ldr q5, [x5, #80]
+	WORD $0x3dc018a6 // ldr q6, [x5, #96]
+	WORD $0x3dc01ca7 // ldr q7, [x5, #112]
+	WORD $0xbd4004e8 // ldr s8, [x7, #4]
 	WORD $0x4f881080 // fmla v0.4s, v4.4s, v8.s[0]
 	WORD $0x4f8810a1 // fmla v1.4s, v5.4s, v8.s[0]
 	WORD $0x4f8810c2 // fmla v2.4s, v6.4s, v8.s[0]
 	WORD $0x4f8810e3 // fmla v3.4s, v7.4s, v8.s[0]
-	WORD $0x3dc02084 // ldr q4, [x4, #128]
-	WORD $0x3dc02485 // ldr q5, [x4, #144]
-	WORD $0x3dc02886 // ldr q6, [x4, #160]
-	WORD $0x3dc02c87 // ldr q7, [x4, #176]
-	WORD $0xbd4008c8 // ldr s8, [x6, #8]
+	WORD $0x3dc020a4 // ldr q4, [x5, #128]
+	WORD $0x3dc024a5 // ldr q5, [x5, #144]
+	WORD $0x3dc028a6 // ldr q6, [x5, #160]
+	WORD $0x3dc02ca7 // ldr q7, [x5, #176]
+	WORD $0xbd4008e8 // ldr s8, [x7, #8]
 	WORD $0x4f881080 // fmla v0.4s, v4.4s, v8.s[0]
 	WORD $0x4f8810a1 // fmla v1.4s, v5.4s, v8.s[0]
 	WORD $0x4f8810c2 // fmla v2.4s, v6.4s, v8.s[0]
 	WORD $0x4f8810e3 // fmla v3.4s, v7.4s, v8.s[0]
-	WORD $0x3dc03084 // ldr q4, [x4, #192]
-	WORD $0x3dc03485 // ldr q5, [x4, #208]
-	WORD $0x3dc03886 // ldr q6, [x4, #224]
-	WORD $0x3dc03c87 // ldr q7, [x4, #240]
-	WORD $0xbd400cc8 // ldr s8, [x6, #12]
+	WORD $0x3dc030a4 // ldr q4, [x5, #192]
+	WORD $0x3dc034a5 // ldr q5, [x5, #208]
+	WORD $0x3dc038a6 // ldr q6, [x5, #224]
+	WORD $0x3dc03ca7 // ldr q7, [x5, #240]
+	WORD $0xbd400ce8 // ldr s8, [x7, #12]
 	WORD $0x4f881080 // fmla v0.4s, v4.4s, v8.s[0]
 	WORD $0x4f8810a1 // fmla v1.4s, v5.4s, v8.s[0]
 	WORD $0x4f8810c2 // fmla v2.4s, v6.4s, v8.s[0]
 	WORD $0x4f8810e3 // fmla v3.4s, v7.4s, v8.s[0]
-	WORD $0x3dc04084 // ldr q4, [x4, #256]
-	WORD $0x3dc04485 // ldr q5, [x4, #272]
-	WORD $0x3dc04886 // ldr q6, [x4, #288]
-	WORD $0x3dc04c87 // ldr q7, [x4, #304]
-	WORD $0xbd4010c8 // ldr s8, [x6, #16]
+	WORD $0x3dc040a4 // ldr q4, [x5, #256]
+	WORD $0x3dc044a5 // ldr q5, [x5, #272]
+	WORD $0x3dc048a6 // ldr q6, [x5, #288]
+	WORD $0x3dc04ca7 // ldr q7, [x5, #304]
+	WORD $0xbd4010e8 // ldr s8, [x7, #16]
 	WORD $0x4f881080 // fmla v0.4s, v4.4s, v8.s[0]
 	WORD $0x4f8810a1 // fmla v1.4s, v5.4s, v8.s[0]
 	WORD $0x4f8810c2 // fmla v2.4s, v6.4s, v8.s[0]
 	WORD $0x4f8810e3 // fmla v3.4s, v7.4s, v8.s[0]
-	WORD $0x3dc05084 // ldr q4, [x4, #320]
-	WORD $0x3dc05485 // ldr q5, [x4, #336]
-	WORD $0x3dc05886 // ldr q6, [x4, #352]
-	WORD $0x3dc05c87 // ldr q7, [x4, #368]
-	WORD $0xbd4014c8 // ldr s8, [x6, #20]
+	WORD $0x3dc050a4 // ldr q4, [x5, #320]
+	WORD $0x3dc054a5 // ldr q5, [x5, #336]
+	WORD $0x3dc058a6 // ldr q6, [x5, #352]
+	WORD $0x3dc05ca7 // ldr q7, [x5, #368]
+	WORD $0xbd4014e8 // ldr s8, [x7, #20]
 	WORD $0x4f881080 // fmla v0.4s, v4.4s, v8.s[0]
 	WORD $0x4f8810a1 // fmla v1.4s, v5.4s, v8.s[0]
 	WORD $0x4f8810c2 // fmla v2.4s, v6.4s, v8.s[0]
 	WORD $0x4f8810e3 // fmla v3.4s, v7.4s, v8.s[0]
-	WORD $0x3dc06084 // ldr q4, [x4, #384]
-	WORD $0x3dc06485 // ldr q5, [x4, #400]
-	WORD $0x3dc06886 // ldr q6, [x4, #416]
-	WORD $0x3dc06c87 // ldr q7, [x4, #432]
-	WORD $0xbd4018c8 // ldr s8, [x6, #24]
+	WORD $0x3dc060a4 // ldr q4, [x5, #384]
+	WORD $0x3dc064a5 // ldr q5, [x5, #400]
+	WORD $0x3dc068a6 // ldr q6, [x5, #416]
+	WORD $0x3dc06ca7 // ldr q7, [x5, #432]
+	WORD $0xbd4018e8 // ldr s8, [x7, #24]
 	WORD $0x4f881080 // fmla v0.4s, v4.4s, v8.s[0]
 	WORD $0x4f8810a1 // fmla v1.4s, v5.4s, v8.s[0]
 	WORD $0x4f8810c2 // fmla v2.4s, v6.4s, v8.s[0]
 	WORD $0x4f8810e3 // fmla v3.4s, v7.4s, v8.s[0]
-	WORD $0x3dc07084 // ldr q4, [x4, #448]
-	WORD $0x3dc07485 // ldr q5, [x4, #464]
-	WORD $0x3dc07886 // ldr q6, [x4, #480]
-	WORD $0x3dc07c87 // ldr q7, [x4, #496]
-	WORD $0xbd401cc8 // ldr s8, [x6, #28]
-	WORD $0x4f881080 // fmla v0.4s, v4.4s, v8.s[0]
-	WORD $0x4f8810a1 // fmla v1.4s, v5.4s, v8.s[0]
-	WORD $0x4f8810c2 // fmla v2.4s, v6.4s, v8.s[0]
-	WORD $0x4f8810e3 // fmla v3.4s, v7.4s, v8.s[0]
-	WORD $0x3dc08084 // ldr q4, [x4, #512]
-	WORD $0x3dc08485 // ldr q5, [x4, #528]
-	WORD $0x3dc08886 // ldr q6, [x4, #544]
-	WORD $0x3dc08c87 // ldr q7, [x4, #560]
-	WORD $0xbd4020c8 // ldr s8, [x6, #32]
-	WORD $0x4f881080 // fmla v0.4s, v4.4s, v8.s[0]
-	WORD $0x4f8810a1 // fmla v1.4s, v5.4s, v8.s[0]
-	WORD $0x4f8810c2 // fmla v2.4s, v6.4s, v8.s[0]
-	WORD $0x4f8810e3 // fmla v3.4s, v7.4s, v8.s[0]
-	WORD $0x3dc09084 // ldr q4, [x4, #576]
-	WORD $0x3dc09485 // ldr q5, [x4, #592]
-	WORD $0x3dc09886 // ldr q6, [x4, #608]
-	WORD $0x3dc09c87 // ldr q7, [x4, #624]
-	WORD $0xbd4024c8 // ldr s8, [x6, #36]
-	WORD $0x4f881080 // fmla v0.4s, v4.4s, v8.s[0]
-	WORD $0x4f8810a1 // fmla v1.4s, v5.4s, v8.s[0]
-	WORD $0x4f8810c2 // fmla v2.4s, v6.4s, v8.s[0]
-	WORD $0x4f8810e3 // fmla v3.4s, v7.4s, v8.s[0]
-	WORD $0x3dc0a084 // ldr q4, [x4, #640]
-	WORD $0x3dc0a485 // ldr q5, [x4, #656]
-	WORD $0x3dc0a886 // ldr q6, [x4, #672]
-	WORD $0x3dc0ac87 // ldr q7, [x4, #688]
-	WORD $0xbd4028c8 // ldr s8, [x6, #40]
-	WORD $0x4f881080 // fmla v0.4s, v4.4s, v8.s[0]
-	WORD $0x4f8810a1 // fmla v1.4s, v5.4s, v8.s[0]
-	WORD $0x4f8810c2 // fmla v2.4s, v6.4s, v8.s[0]
-	WORD $0x4f8810e3 // fmla v3.4s, v7.4s, v8.s[0]
-	WORD $0x3dc0b084 // ldr q4, [x4, #704]
-	WORD $0x3dc0b485 // ldr q5, [x4, #720]
-	WORD $0x3dc0b886 // ldr q6, [x4, #736]
-	WORD $0x3dc0bc87 // ldr q7, [x4, #752]
-	WORD $0xbd402cc8 // ldr s8, [x6, #44]
-	WORD $0x4f881080 // fmla v0.4s, v4.4s, v8.s[0]
-	WORD $0x4f8810a1 // fmla v1.4s, v5.4s, v8.s[0]
-	WORD $0x4f8810c2 // fmla v2.4s, v6.4s, v8.s[0]
-	WORD $0x4f8810e3 // fmla v3.4s, v7.4s, v8.s[0]
-	WORD $0x3dc0c084 // ldr q4, [x4, #768]
-	WORD $0x3dc0c485 // ldr q5, [x4, #784]
-	WORD $0x3dc0c886 // ldr q6, [x4, #800]
-	WORD $0x3dc0cc87 // ldr q7, [x4, #816]
-	WORD $0xbd4030c8 // ldr s8, [x6, #48]
-	WORD $0x4f881080 // fmla v0.4s, v4.4s, v8.s[0]
-	WORD $0x4f8810a1 // fmla v1.4s, v5.4s, v8.s[0]
-	WORD $0x4f8810c2 // fmla v2.4s, v6.4s, v8.s[0]
-	WORD $0x4f8810e3 // fmla v3.4s, v7.4s, v8.s[0]
-	WORD $0x3dc0d084 // ldr q4, [x4, #832]
-	WORD $0x3dc0d485 // ldr q5, [x4, #848]
-	WORD $0x3dc0d886 // ldr q6, [x4, #864]
-	WORD $0x3dc0dc87 // ldr q7, [x4, #880]
-	WORD $0xbd4034c8 // ldr s8, [x6, #52]
-	WORD $0x4f881080 // fmla v0.4s, v4.4s, v8.s[0]
-	WORD $0x4f8810a1 // fmla v1.4s, v5.4s, v8.s[0]
-	WORD $0x4f8810c2 // fmla v2.4s, v6.4s, v8.s[0]
-	WORD $0x4f8810e3 // fmla v3.4s, v7.4s, v8.s[0]
-	WORD $0x3dc0e084 // ldr q4, [x4, #896]
-	WORD $0x3dc0e485 // ldr q5, [x4, #912]
-	WORD $0x3dc0e886 // ldr q6, [x4, #928]
-	WORD $0x3dc0ec87 // ldr q7, [x4, #944]
-	WORD $0xbd4038c8 // ldr s8, [x6, #56]
-	WORD $0x4f881080 // fmla v0.4s, v4.4s, v8.s[0]
-	WORD $0x4f8810a1 // fmla v1.4s, v5.4s, v8.s[0]
-	WORD $0x4f8810c2 // fmla v2.4s, v6.4s, v8.s[0]
-	WORD $0x4f8810e3 // fmla v3.4s, v7.4s, v8.s[0]
-	WORD $0x3dc0f084 // ldr q4, [x4, #960]
-	WORD $0x3dc0f485 // ldr q5, [x4, #976]
-	WORD $0x3dc0f886 // ldr q6, [x4, #992]
-	WORD $0x3dc0fc87 // ldr q7, [x4, #1008]
-	WORD $0xbd403cc8 // ldr s8, [x6, #60]
-	WORD $0x4f881080 // fmla v0.4s, v4.4s, v8.s[0]
-	WORD $0x4f8810a1 // fmla v1.4s, v5.4s, v8.s[0]
-	WORD $0x4f8810c2 // fmla v2.4s, v6.4s, v8.s[0]
-	WORD $0x4f8810e3 // fmla v3.4s, v7.4s, v8.s[0]
-	ADD $1024, R4
-	ADD R0, R6
-	ADD $-16, R5
-	CMP $16, R5
-	BGE step23
+	MOVD 8(R3), R8
+	CMP $0, R8
+	BEQ skip27
+	WORD $0xf9800102 // prfm pldl2keep, [x8, #0]
+	WORD $0xf9802102 // prfm pldl2keep, [x8, #64]
+	ADD $8, R3
 
-done24:
-	MOVD add+48(FP), R4
-	CMP $0, R4
-	BEQ skip25
+skip27:
+	WORD $0x3dc070a4 // ldr q4, [x5, #448]
+	WORD $0x3dc074a5 // ldr q5, [x5, #464]
+	WORD $0x3dc078a6 // ldr q6, [x5, #480]
+	WORD $0x3dc07ca7 // ldr q7, [x5, #496]
+	WORD $0xbd401ce8 // ldr s8, [x7, #28]
+	WORD $0x4f881080 // fmla v0.4s, v4.4s, v8.s[0]
+	WORD $0x4f8810a1 // fmla v1.4s, v5.4s, v8.s[0]
+	WORD $0x4f8810c2 // fmla v2.4s, v6.4s, v8.s[0]
+	WORD $0x4f8810e3 // fmla v3.4s, v7.4s, v8.s[0]
+	WORD $0x3dc080a4 // ldr q4, [x5, #512]
+	WORD $0x3dc084a5 // ldr q5, [x5, #528]
+	WORD $0x3dc088a6 // ldr q6, [x5, #544]
+	WORD $0x3dc08ca7 // ldr q7, [x5, #560]
+	WORD $0xbd4020e8 // ldr s8, [x7, #32]
+	WORD $0x4f881080 // fmla v0.4s, v4.4s, v8.s[0]
+	WORD $0x4f8810a1 // fmla v1.4s, v5.4s, v8.s[0]
+	WORD $0x4f8810c2 // fmla v2.4s, v6.4s, v8.s[0]
+	WORD $0x4f8810e3 // fmla v3.4s, v7.4s, v8.s[0]
+	WORD $0x3dc090a4 // ldr q4, [x5, #576]
+	WORD $0x3dc094a5 // ldr q5, [x5, #592]
+	WORD $0x3dc098a6 // ldr q6, [x5, #608]
+	WORD $0x3dc09ca7 // ldr q7, [x5, #624]
+	WORD $0xbd4024e8 // ldr s8, [x7, #36]
+	WORD $0x4f881080 // fmla v0.4s, v4.4s, v8.s[0]
+	WORD $0x4f8810a1 // fmla v1.4s, v5.4s, v8.s[0]
+	WORD $0x4f8810c2 // fmla v2.4s, v6.4s, v8.s[0]
+	WORD $0x4f8810e3 // fmla v3.4s, v7.4s, v8.s[0]
+	WORD $0x3dc0a0a4 // ldr q4, [x5, #640]
+	WORD $0x3dc0a4a5 // ldr q5, [x5, #656]
+	WORD $0x3dc0a8a6 // ldr q6, [x5, #672]
+	WORD $0x3dc0aca7 // ldr q7, [x5, #688]
+	WORD $0xbd4028e8 // ldr s8, [x7, #40]
+	WORD $0x4f881080 // fmla v0.4s, v4.4s, v8.s[0]
+	WORD $0x4f8810a1 // fmla v1.4s, v5.4s, v8.s[0]
+	WORD $0x4f8810c2 // fmla v2.4s, v6.4s, v8.s[0]
+	WORD $0x4f8810e3 // fmla v3.4s, v7.4s, v8.s[0]
+	WORD $0x3dc0b0a4 // ldr q4, [x5, #704]
+	WORD $0x3dc0b4a5 // ldr q5, [x5, #720]
+	WORD $0x3dc0b8a6 // ldr q6, [x5, #736]
+	WORD $0x3dc0bca7 // ldr q7, [x5, #752]
+	WORD $0xbd402ce8 // ldr s8, [x7, #44]
+	WORD $0x4f881080 // fmla v0.4s, v4.4s, v8.s[0]
+	WORD $0x4f8810a1 // fmla v1.4s, v5.4s, v8.s[0]
+	WORD $0x4f8810c2 // fmla v2.4s, v6.4s, v8.s[0]
+	WORD $0x4f8810e3 // fmla v3.4s, v7.4s, v8.s[0]
+	WORD $0x3dc0c0a4 // ldr q4, [x5, #768]
+	WORD $0x3dc0c4a5 // ldr q5, [x5, #784]
+	WORD $0x3dc0c8a6 // ldr q6, [x5, #800]
+	WORD $0x3dc0cca7 // ldr q7, [x5, #816]
+	WORD $0xbd4030e8 // ldr s8, [x7, #48]
+	WORD $0x4f881080 // fmla v0.4s, v4.4s, v8.s[0]
+	WORD $0x4f8810a1 // fmla v1.4s, v5.4s, v8.s[0]
+	WORD $0x4f8810c2 // fmla v2.4s, v6.4s, v8.s[0]
+	WORD $0x4f8810e3 // fmla v3.4s, v7.4s, v8.s[0]
+	WORD $0x3dc0d0a4 // ldr q4, [x5, #832]
+	WORD $0x3dc0d4a5 // ldr q5, [x5, #848]
+	WORD $0x3dc0d8a6 // ldr q6, [x5, #864]
+	WORD $0x3dc0dca7 // ldr q7, [x5, #880]
+	WORD $0xbd4034e8 // ldr s8, [x7, #52]
+	WORD $0x4f881080 // fmla v0.4s, v4.4s, v8.s[0]
+	WORD $0x4f8810a1 // fmla v1.4s, v5.4s, v8.s[0]
+	WORD $0x4f8810c2 // fmla v2.4s, v6.4s, v8.s[0]
+	WORD $0x4f8810e3 // fmla v3.4s, v7.4s, v8.s[0]
+	WORD $0x3dc0e0a4 // ldr q4, [x5, #896]
+	WORD $0x3dc0e4a5 // ldr q5, [x5, #912]
+	WORD $0x3dc0e8a6 // ldr q6, [x5, #928]
+	WORD $0x3dc0eca7 // ldr q7, [x5, #944]
+	WORD $0xbd4038e8 // ldr s8, [x7, #56]
+	WORD $0x4f881080 // fmla v0.4s, v4.4s, v8.s[0]
+	WORD $0x4f8810a1 // fmla v1.4s, v5.4s, v8.s[0]
+	WORD $0x4f8810c2 // fmla v2.4s, v6.4s, v8.s[0]
+	WORD $0x4f8810e3 // fmla v3.4s, v7.4s, v8.s[0]
+	MOVD 8(R3), R8
+	CMP $0, R8
+	BEQ skip28
+	WORD $0xf9800102 // prfm pldl2keep, [x8, #0]
+	WORD $0xf9802102 // prfm pldl2keep, [x8, #64]
+	ADD $8, R3
+
+skip28:
+	WORD $0x3dc0f0a4 // ldr q4, [x5, #960]
+	WORD $0x3dc0f4a5 // ldr q5, [x5, #976]
+	WORD $0x3dc0f8a6 // ldr q6, [x5, #992]
+	WORD $0x3dc0fca7 // ldr q7, [x5, #1008]
+	WORD $0xbd403ce8 // ldr s8, [x7, #60]
+	WORD $0x4f881080 // fmla v0.4s, v4.4s, v8.s[0]
+	WORD $0x4f8810a1 // fmla v1.4s, v5.4s, v8.s[0]
+	WORD $0x4f8810c2 // fmla v2.4s, v6.4s, v8.s[0]
+	WORD $0x4f8810e3 // fmla v3.4s, v7.4s, v8.s[0]
+	ADD $1024, R5
+	ADD R0, R7
+	ADD $-16, R6
+	CMP $16, R6
+	BGE step25
+
+done26:
+	MOVD add+48(FP), R5
+	CMP $0, R5
+	BEQ skip29
 	WORD $0x3dc00024 // ldr q4, [x1, #0]
 	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
 	WORD $0x3dc00424 // ldr q4, [x1, #16]
@@ -3911,16 +3638,19 @@ done24:
 	WORD $0x3dc00c24 // ldr q4, [x1, #48]
 	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
 
-skip25:
+skip29:
 	WORD $0x3d800020 // str q0, [x1, #0]
 	WORD $0x3d800421 // str q1, [x1, #16]
 	WORD $0x3d800822 // str q2, [x1, #32]
 	WORD $0x3d800c23 // str q3, [x1, #48]
 	ADD $64, R1
 	ADD $64, R2
-	ADD $-1, R3
-	CMP $1, R3
-	BGE step20
+	ADD $-1, R4
+	CMP $1, R4
+	BGE step23
 
-done21:
+done24:
+	MOVD ahead+56(FP), R5
+	SUB R5, R3
+	MOVD R3, 0(R5)
 	RET

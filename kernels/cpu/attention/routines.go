@@ -18,15 +18,17 @@ type routines struct {
 
 	mask            func(scores *float32, rows int, limits *float32)
 	softmaxStep     func(scores *float32, rows int, state, out *float32, outRows int)
+	softmaxAcross   func(scores *float32, stride, panels int, state, out *float32, outPanels int)
 	softmaxEnd      func(state *float32)
 	softmaxGradient func(scores, dScores *float32, rows int, state *float32)
 
-	copyRows   func(dst *float32, dstStride, dstJump int, src *float32, srcStride, srcJump, rows, n int)
-	widenRows  func(dst *float32, dstStride, dstJump int, src *uint16, srcStride, srcJump, rows, n int)
-	narrowRows func(dst *uint16, dstStride, dstJump int, src *float32, srcStride, srcJump, rows, n int)
-	toPanel    func(panel, rows *float32, stride, n int, factor float32)
-	fromPanel  func(rows *float32, stride int, panel *float32, n int, factors *float32)
-	rowDots    func(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride, rows, n int)
+	copyRows              func(dst *float32, dstStride, dstJump int, src *float32, srcStride, srcJump, rows, n int)
+	widenF16, widenBF16   func(dst *float32, dstStride, dstJump int, src *uint16, srcStride, srcJump, rows, n int)
+	narrowF16, narrowBF16 func(dst *uint16, dstStride, dstJump int, src *float32, srcStride, srcJump, rows, n int)
+	toPanel               func(panel, rows *float32, stride, n int, factor float32)
+	fromPanel             func(rows *float32, stride int, panel *float32, n int, factors *float32)
+	add                   func(sums, x *float32, n int)
+	rowDots               func(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride, rows, n int)
 }
 
 var paths = map[isa.Path]*routines{isa.Portable: portable(16).routines()}

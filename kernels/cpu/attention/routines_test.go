@@ -12,6 +12,7 @@ import (
 	"github.com/kernelfarm/kernelfarm/internal/testenv/seeded"
 	"github.com/kernelfarm/kernelfarm/kernels/cpu/cputest"
 	"github.com/kernelfarm/kernelfarm/kernels/cpu/isa"
+	"github.com/kernelfarm/kernelfarm/kernels/cpu/lookahead"
 	"github.com/kernelfarm/kernelfarm/kernels/tensor"
 )
 
@@ -39,6 +40,10 @@ func (b *buffers) floats(n int) *float32 { return &b.tensor(tensor.F32, 1, n).F3
 func (b *buffers) logits(n int) *float32 { return &b.tensor(tensor.F32, 10, n).F32()[0] }
 func (b *buffers) halves(n int) *uint16  { return &b.tensor(tensor.F16, 1, n).F16()[0] }
 
+func (b *buffers) bfloats(n int) *uint16 {
+	return &tensor.As[uint16](b.tensor(tensor.BF16, 1, n).Bytes())[0]
+}
+
 func extent(rows, stride, n int) int { return (rows-1)*stride + n }
 
 // arguments is the sizes of one call. Each routine uses those that it has.
@@ -57,15 +62,15 @@ var routineCalls = map[string]struct {
 }{
 	"product": {1e-5, func(r *routines, b *buffers, a arguments) {
 		stride := a.depth + a.gap
-		r.product(b.floats(a.rows*a.width), b.floats(extent(a.rows, stride, a.depth)), stride, b.floats(a.depth*a.width), a.rows, a.depth, a.add, &new(lookahead).next)
+		r.product(b.floats(a.rows*a.width), b.floats(extent(a.rows, stride, a.depth)), stride, b.floats(a.depth*a.width), a.rows, a.depth, a.add, &new(lookahead.List).Cursor)
 	}},
 	"productTransposed": {1e-5, func(r *routines, b *buffers, a arguments) {
 		stride := a.rows + a.gap
-		r.productTransposed(b.floats(a.rows*a.width), b.floats(extent(a.depth, stride, a.rows)), stride, b.floats(a.depth*a.width), a.rows, a.depth, a.add, &new(lookahead).next)
+		r.productTransposed(b.floats(a.rows*a.width), b.floats(extent(a.depth, stride, a.rows)), stride, b.floats(a.depth*a.width), a.rows, a.depth, a.add, &new(lookahead.List).Cursor)
 	}},
 	"productOfPanels": {2e-5, func(r *routines, b *buffers, a arguments) {
 		stride, k := (a.rows+a.gap)*a.width, round.Up(a.depth, a.width)
-		r.productOfPanels(b.floats(a.rows*a.width), b.floats(extent(k/a.width, stride, a.rows*a.width)), stride, b.floats(k*a.width), a.rows, k, a.add, &new(lookahead).next)
+		r.productOfPanels(b.floats(a.rows*a.width), b.floats(extent(k/a.width, stride, a.rows*a.width)), stride, b.floats(k*a.width), a.rows, k, a.add, &new(lookahead.List).Cursor)
 	}},
 	"mask": {0, func(r *routines, b *buffers, a arguments) {
 		r.mask(b.floats(a.rows*a.width), a.rows, &run(b.floats(a.rows-1+a.width), a.rows-1, 1)[0])
@@ -87,13 +92,26 @@ var routineCalls = map[string]struct {
 		stride, jump, size := a.pieces()
 		r.copyRows(b.floats(size), stride, jump, b.floats(a.rows*a.n), a.n, a.width, a.rows, a.n)
 	}},
-	"widenRows": {0, func(r *routines, b *buffers, a arguments) {
+	"widenF16": {0, func(r *routines, b *buffers, a arguments) {
 		stride, jump, size := a.pieces()
-		r.widenRows(b.floats(size), stride, jump, b.halves(a.rows*a.n), a.n, a.width, a.rows, a.n)
+		r.widenF16(b.floats(size), stride, jump, b.halves(a.rows*a.n), a.n, a.width, a.rows, a.n)
 	}},
-	"narrowRows": {0, func(r *routines, b *buffers, a arguments) {
+	"narrowF16": {0, func(r *routines, b *buffers, a arguments) {
 		stride, jump, size := a.pieces()
-		r.narrowRows(b.halves(a.rows*a.n), a.n, a.width, b.floats(size), stride, jump, a.rows, a.n)
+		r.narrowF16(b.halves(a.rows*a.n), a.n, a.width, b.floats(size), stride, jump, a.rows, a.n)
+	}},
+	"widenBF16": {0, func(r *routines, b *buffers, a arguments) {
+		stride, jump, size := a.pieces()
+		r.widenBF16(b.floats(size), stride, jump, b.bfloats(a.rows*a.n), a.n, a.width, a.rows, a.n)
+	}},
+	"narrowBF16": {0, func(r *routines, b *buffers, a arguments) {
+		stride, jump, size := a.pieces()
+		r.narrowBF16(b.bfloats(a.rows*a.n), a.n, a.width, b.floats(size), stride, jump, a.rows, a.n)
+	}},
+	"add": {0, func(r *routines, b *buffers, a arguments) { r.add(b.floats(a.n), b.floats(a.n), a.n) }},
+	"softmaxAcross": {2e-6, func(r *routines, b *buffers, a arguments) {
+		stride := (1 + a.gap) * a.width
+		r.softmaxAcross(b.logits(extent(a.rows, stride, a.width)), stride, a.rows, b.logits(2*a.width), b.floats(extent(a.depth, stride, a.width)), a.depth)
 	}},
 	"toPanel": {0, func(r *routines, b *buffers, a arguments) {
 		r.toPanel(b.floats(a.n*a.width), b.floats(extent(a.width, a.n+a.gap, a.n)), a.n+a.gap, a.n, 0.3)
@@ -165,11 +183,11 @@ func TestExp2IsAccurateAndGivesMaskedKeysNoWeightAtAll(t *testing.T) {
 func TestProductsWorkThroughALookaheadAndStopAtItsEnd(t *testing.T) {
 	for _, path := range assemblyPaths() {
 		w := newWorker(paths[path], 64, &arena{allocates: true})
-		w.ahead.add(stored{data: make([]byte, 4), stride: 128, count: 5 * mostSpans}, 64)
-		c, a, b := make([]float32, 8*w.width), matrix{make([]float32, 8), 1}, make([]float32, w.width)
-		for range mostSpans {
-			w.multiply(c, a, b, 8, 1)
+		w.expect(stored{data: make([]byte, 4), stride: 128, count: 5 * lookahead.MostSpans})
+		c, a, b := make([]float32, 8*w.width), matrix{make([]float32, 8*8), 8}, make([]float32, 8*w.width)
+		for range 2 * lookahead.MostSpans {
+			w.multiply(c, a, b, 8, 8)
 		}
-		require.EqualValues(t, mostSpans, w.ahead.next, path)
+		require.EqualValues(t, 8*lookahead.MostSpans, w.ahead.Cursor, path)
 	}
 }

@@ -2,51 +2,70 @@ package attention
 
 import (
 	"math"
+	"unsafe"
 
 	"github.com/kernelfarm/kernelfarm/internal/round"
+	"github.com/kernelfarm/kernelfarm/kernels/cpu/isa"
 	"github.com/kernelfarm/kernelfarm/kernels/op"
 )
 
-// ScalarForward plans attention as the textbook has it, one f32 query at a time.
+// ScalarForward plans attention as the textbook has it, one query at a time.
 func ScalarForward(m Machine, p *op.AttentionForward) Plan {
-	logits := crew[[]float32]{m.Pool.Threads(), func(a *arena) []float32 { return a.floats(p.Keys()) }}
-	return Plan{logits.scratch(), func() func() {
+	c := crew[*scalarWorker]{m.Pool.Threads(), func(a *arena) *scalarWorker {
+		return &scalarWorker{
+			worker: newWorker(paths[isa.Portable], p.HeadDim, a),
+			logits: a.floats(p.Keys()), query: a.floats(p.HeadDim), widened: a.floats(p.HeadDim), sum: a.floats(p.HeadDim),
+		}
+	}}
+	return Plan{c.scratch(), func() func() {
 		const queriesATask = 16
-		buffers, tasksAHead := logits.hire(), round.Pieces(p.Seq, queriesATask)
+		workers, data, tasksAHead := c.hire(), forwardDataOf(p), round.Pieces(p.Seq, queriesATask)
 		task := func(thread, i int) {
 			n, first := i/tasksAHead, i%tasksAHead*queriesATask
 			for query := first; query < min(p.Seq, first+queriesATask); query++ {
-				attendOne(p, n/p.Heads, n%p.Heads, query, buffers[thread][:p.Visible(query)])
+				workers[thread].attendOne(&p.AttentionShape, &data, n/p.Heads, n%p.Heads, query)
 			}
 		}
 		return func() { m.Pool.For(p.Batch*p.Heads*tasksAHead, task) }
 	}}
 }
 
-func attendOne(p *op.AttentionForward, batch, head, query int, logits []float32) {
-	rowsOf := func(v op.HeadView, head int) matrix {
-		return matrix{v.Tensor.F32()[v.At(batch, head, 0):], v.RowStride}
+type scalarWorker struct {
+	*worker
+	logits, query, widened, sum []float32
+}
+
+// row is in place, or else lasts until the next call.
+func (w *scalarWorker) row(s *stored, i int) []float32 {
+	if !s.half {
+		return unsafe.Slice(s.f32(i*s.stride), w.dim)
 	}
-	row := func(m matrix, i int) []float32 { return m.values[i*m.stride:][:p.HeadDim] }
-	q, out := row(rowsOf(p.Q, head), query), row(rowsOf(p.O, head), query)
-	keys, values := rowsOf(p.K, head/p.Group()), rowsOf(p.V, head/p.Group())
+	w.load(matrix{w.widened, 0}, s.part(span{i, i + 1}))
+	return w.widened
+}
+
+func (w *scalarWorker) attendOne(s *op.AttentionShape, d *forwardData, batch, head, query int) {
+	own, seen := span{query, query + 1}, span{0, s.Visible(query)}
+	keys, values, logits := d.k.rows(batch, head/s.Group(), seen), d.v.rows(batch, head/s.Group(), seen), w.logits[:seen.end]
+	w.load(matrix{w.query, 0}, d.q.rows(batch, head, own))
 
 	largest := float32(math.Inf(-1))
 	for j := range logits {
-		logits[j] = dot(q, row(keys, j)) * float32(p.Scale)
+		logits[j] = dot(w.query, w.row(&keys, j)) * float32(s.Scale)
 		largest = max(largest, logits[j])
 	}
-	clear(out)
+	clear(w.sum)
 	var total float32
 	for j, logit := range logits {
 		weight := float32(math.Exp(float64(logit - largest)))
 		total += weight
-		addScaled(out, weight, row(values, j))
+		addScaled(w.sum, weight, w.row(&values, j))
 	}
-	for d := range out {
-		out[d] /= total
+	for i := range w.sum {
+		w.sum[i] /= total
 	}
-	p.LSE.F32()[p.RowIndex(batch, head, query)] = largest + float32(math.Log(float64(total)))
+	w.store(d.out.rows(batch, head, own), matrix{w.sum, 0})
+	d.logSums[s.RowIndex(batch, head, query)] = largest + float32(math.Log(float64(total)))
 }
 
 // dot keeps four sums, so that each addition need not wait for the one before.

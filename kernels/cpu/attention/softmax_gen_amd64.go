@@ -12,6 +12,11 @@ func maskAVX2(scores *float32, rows int, limits *float32)
 //go:noescape
 func softmaxStepAVX2(scores *float32, rows int, state, out *float32, outRows int)
 
+// softmaxAcrossAVX2 is portable.softmaxAcross in assembly.
+//
+//go:noescape
+func softmaxAcrossAVX2(scores *float32, stride, panels int, state, out *float32, outPanels int)
+
 // softmaxEndAVX2 is portable.softmaxEnd in assembly.
 //
 //go:noescape
@@ -31,6 +36,11 @@ func maskAVX512(scores *float32, rows int, limits *float32)
 //
 //go:noescape
 func softmaxStepAVX512(scores *float32, rows int, state, out *float32, outRows int)
+
+// softmaxAcrossAVX512 is portable.softmaxAcross in assembly.
+//
+//go:noescape
+func softmaxAcrossAVX512(scores *float32, stride, panels int, state, out *float32, outPanels int)
 
 // softmaxEndAVX512 is portable.softmaxEnd in assembly.
 //

@@ -12,6 +12,11 @@ func maskNEON(scores *float32, rows int, limits *float32)
 //go:noescape
 func softmaxStepNEON(scores *float32, rows int, state, out *float32, outRows int)
 
+// softmaxAcrossNEON is portable.softmaxAcross in assembly.
+//
+//go:noescape
+func softmaxAcrossNEON(scores *float32, stride, panels int, state, out *float32, outPanels int)
+
 // softmaxEndNEON is portable.softmaxEnd in assembly.
 //
 //go:noescape

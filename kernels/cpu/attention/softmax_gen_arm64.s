@@ -461,6 +461,235 @@ done13:
 	BNE repeat1
 	RET
 
+// func softmaxAcrossNEON(scores *float32, stride int, panels int, state *float32, out *float32, outPanels int)
+TEXT ·softmaxAcrossNEON(SB), NOSPLIT, $0-48
+	MOVD state+24(FP), R0
+	MOVD stride+8(FP), R1
+	LSL $2, R1
+	MOVD $0xc2fe0000, R16
+	WORD $0x4e040e00 // dup v0.4s, w16
+	MOVD $0x4b40007f, R16
+	WORD $0x4e040e01 // dup v1.4s, w16
+	MOVD $0x3aaddd0a, R16
+	WORD $0x4e040e02 // dup v2.4s, w16
+	MOVD $0x3c1e7544, R16
+	WORD $0x4e040e03 // dup v3.4s, w16
+	MOVD $0x3d635ba9, R16
+	WORD $0x4e040e04 // dup v4.4s, w16
+	MOVD $0x3e75fcde, R16
+	WORD $0x4e040e05 // dup v5.4s, w16
+	MOVD $0x3f317215, R16
+	WORD $0x4e040e06 // dup v6.4s, w16
+	MOVD $0x3f800000, R16
+	WORD $0x4e040e07 // dup v7.4s, w16
+	WORD $0x4d40c809 // ld1r {v9.4s}, [x0]
+	WORD $0x4ea91d28 // mov v8.16b, v9.16b
+	MOVD scores+0(FP), R2
+	MOVD panels+16(FP), R3
+
+repeat1:
+	WORD $0x3dc0004a // ldr q10, [x2, #0]
+	WORD $0x4e2af508 // fmax v8.4s, v8.4s, v10.4s
+	WORD $0x3dc0044a // ldr q10, [x2, #16]
+	WORD $0x4e2af508 // fmax v8.4s, v8.4s, v10.4s
+	WORD $0x3dc0084a // ldr q10, [x2, #32]
+	WORD $0x4e2af508 // fmax v8.4s, v8.4s, v10.4s
+	WORD $0x3dc00c4a // ldr q10, [x2, #48]
+	WORD $0x4e2af508 // fmax v8.4s, v8.4s, v10.4s
+	ADD R1, R2
+	SUBS $1, R3
+	BNE repeat1
+	WORD $0x3d800008 // str q8, [x0, #0]
+	WORD $0x4d40c80a // ld1r {v10.4s}, [x0]
+	WORD $0x4e2af508 // fmax v8.4s, v8.4s, v10.4s
+	ADD $4, R0, R16
+	WORD $0x4d40ca0a // ld1r {v10.4s}, [x16]
+	WORD $0x4e2af508 // fmax v8.4s, v8.4s, v10.4s
+	ADD $8, R0, R16
+	WORD $0x4d40ca0a // ld1r {v10.4s}, [x16]
+	WORD $0x4e2af508 // fmax v8.4s, v8.4s, v10.4s
+	ADD $12, R0, R16
+	WORD $0x4d40ca0a // ld1r {v10.4s}, [x16]
+	WORD $0x4e2af508 // fmax v8.4s, v8.4s, v10.4s
+	WORD $0x3d800008 // str q8, [x0, #0]
+	WORD $0x3d800408 // str q8, [x0, #16]
+	WORD $0x3d800808 // str q8, [x0, #32]
+	WORD $0x3d800c08 // str q8, [x0, #48]
+	WORD $0x4ea8d529 // fsub v9.4s, v9.4s, v8.4s
+	WORD $0x4e20f529 // fmax v9.4s, v9.4s, v0.4s
+	WORD $0x4e21d52b // fadd v11.4s, v9.4s, v1.4s
+	WORD $0x4ea1d56c // fsub v12.4s, v11.4s, v1.4s
+	WORD $0x4eacd529 // fsub v9.4s, v9.4s, v12.4s
+	WORD $0x4f37556b // shl v11.4s, v11.4s, #23
+	WORD $0x4ea21c4c // mov v12.16b, v2.16b
+	WORD $0x4ea31c6d // mov v13.16b, v3.16b
+	WORD $0x4e29cd8d // fmla v13.4s, v12.4s, v9.4s
+	WORD $0x4ead1dac // mov v12.16b, v13.16b
+	WORD $0x4ea41c8d // mov v13.16b, v4.16b
+	WORD $0x4e29cd8d // fmla v13.4s, v12.4s, v9.4s
+	WORD $0x4ead1dac // mov v12.16b, v13.16b
+	WORD $0x4ea51cad // mov v13.16b, v5.16b
+	WORD $0x4e29cd8d // fmla v13.4s, v12.4s, v9.4s
+	WORD $0x4ead1dac // mov v12.16b, v13.16b
+	WORD $0x4ea61ccd // mov v13.16b, v6.16b
+	WORD $0x4e29cd8d // fmla v13.4s, v12.4s, v9.4s
+	WORD $0x4ead1dac // mov v12.16b, v13.16b
+	WORD $0x4ea71ced // mov v13.16b, v7.16b
+	WORD $0x4e29cd8d // fmla v13.4s, v12.4s, v9.4s
+	WORD $0x4ead1dac // mov v12.16b, v13.16b
+	WORD $0x6e2bdd89 // fmul v9.4s, v12.4s, v11.4s
+	WORD $0x3dc0100a // ldr q10, [x0, #64]
+	WORD $0x6e29dd4a // fmul v10.4s, v10.4s, v9.4s
+	WORD $0x3d80100a // str q10, [x0, #64]
+	WORD $0x3dc0140a // ldr q10, [x0, #80]
+	WORD $0x6e29dd4a // fmul v10.4s, v10.4s, v9.4s
+	WORD $0x3d80140a // str q10, [x0, #80]
+	WORD $0x3dc0180a // ldr q10, [x0, #96]
+	WORD $0x6e29dd4a // fmul v10.4s, v10.4s, v9.4s
+	WORD $0x3d80180a // str q10, [x0, #96]
+	WORD $0x3dc01c0a // ldr q10, [x0, #112]
+	WORD $0x6e29dd4a // fmul v10.4s, v10.4s, v9.4s
+	WORD $0x3d801c0a // str q10, [x0, #112]
+	MOVD out+32(FP), R2
+	MOVD outPanels+40(FP), R3
+
+repeat2:
+	WORD $0x3dc0004a // ldr q10, [x2, #0]
+	WORD $0x6e29dd4a // fmul v10.4s, v10.4s, v9.4s
+	WORD $0x3d80004a // str q10, [x2, #0]
+	WORD $0x3dc0044a // ldr q10, [x2, #16]
+	WORD $0x6e29dd4a // fmul v10.4s, v10.4s, v9.4s
+	WORD $0x3d80044a // str q10, [x2, #16]
+	WORD $0x3dc0084a // ldr q10, [x2, #32]
+	WORD $0x6e29dd4a // fmul v10.4s, v10.4s, v9.4s
+	WORD $0x3d80084a // str q10, [x2, #32]
+	WORD $0x3dc00c4a // ldr q10, [x2, #48]
+	WORD $0x6e29dd4a // fmul v10.4s, v10.4s, v9.4s
+	WORD $0x3d800c4a // str q10, [x2, #48]
+	ADD R1, R2
+	SUBS $1, R3
+	BNE repeat2
+	MOVD scores+0(FP), R2
+	MOVD panels+16(FP), R3
+
+repeat3:
+	WORD $0x3dc00049 // ldr q9, [x2, #0]
+	WORD $0x4ea8d529 // fsub v9.4s, v9.4s, v8.4s
+	WORD $0x3dc0044b // ldr q11, [x2, #16]
+	WORD $0x4ea8d56b // fsub v11.4s, v11.4s, v8.4s
+	WORD $0x3dc0084c // ldr q12, [x2, #32]
+	WORD $0x4ea8d58c // fsub v12.4s, v12.4s, v8.4s
+	WORD $0x3dc00c4d // ldr q13, [x2, #48]
+	WORD $0x4ea8d5ad // fsub v13.4s, v13.4s, v8.4s
+	WORD $0x4e20f529 // fmax v9.4s, v9.4s, v0.4s
+	WORD $0x4e20f56b // fmax v11.4s, v11.4s, v0.4s
+	WORD $0x4e20f58c // fmax v12.4s, v12.4s, v0.4s
+	WORD $0x4e20f5ad // fmax v13.4s, v13.4s, v0.4s
+	WORD $0x4e21d52e // fadd v14.4s, v9.4s, v1.4s
+	WORD $0x4e21d56f // fadd v15.4s, v11.4s, v1.4s
+	WORD $0x4e21d590 // fadd v16.4s, v12.4s, v1.4s
+	WORD $0x4e21d5b1 // fadd v17.4s, v13.4s, v1.4s
+	WORD $0x4ea1d5d2 // fsub v18.4s, v14.4s, v1.4s
+	WORD $0x4ea1d5f3 // fsub v19.4s, v15.4s, v1.4s
+	WORD $0x4ea1d614 // fsub v20.4s, v16.4s, v1.4s
+	WORD $0x4ea1d635 // fsub v21.4s, v17.4s, v1.4s
+	WORD $0x4eb2d529 // fsub v9.4s, v9.4s, v18.4s
+	WORD $0x4eb3d56b // fsub v11.4s, v11.4s, v19.4s
+	WORD $0x4eb4d58c // fsub v12.4s, v12.4s, v20.4s
+	WORD $0x4eb5d5ad // fsub v13.4s, v13.4s, v21.4s
+	WORD $0x4f3755ce // shl v14.4s, v14.4s, #23
+	WORD $0x4f3755ef // shl v15.4s, v15.4s, #23
+	WORD $0x4f375610 // shl v16.4s, v16.4s, #23
+	WORD $0x4f375631 // shl v17.4s, v17.4s, #23
+	WORD $0x4ea21c52 // mov v18.16b, v2.16b
+	WORD $0x4ea21c53 // mov v19.16b, v2.16b
+	WORD $0x4ea21c54 // mov v20.16b, v2.16b
+	WORD $0x4ea21c55 // mov v21.16b, v2.16b
+	WORD $0x4ea31c76 // mov v22.16b, v3.16b
+	WORD $0x4e29ce56 // fmla v22.4s, v18.4s, v9.4s
+	WORD $0x4eb61ed2 // mov v18.16b, v22.16b
+	WORD $0x4ea31c76 // mov v22.16b, v3.16b
+	WORD $0x4e2bce76 // fmla v22.4s, v19.4s, v11.4s
+	WORD $0x4eb61ed3 // mov v19.16b, v22.16b
+	WORD $0x4ea31c76 // mov v22.16b, v3.16b
+	WORD $0x4e2cce96 // fmla v22.4s, v20.4s, v12.4s
+	WORD $0x4eb61ed4 // mov v20.16b, v22.16b
+	WORD $0x4ea31c76 // mov v22.16b, v3.16b
+	WORD $0x4e2dceb6 // fmla v22.4s, v21.4s, v13.4s
+	WORD $0x4eb61ed5 // mov v21.16b, v22.16b
+	WORD $0x4ea41c96 // mov v22.16b, v4.16b
+	WORD $0x4e29ce56 // fmla v22.4s, v18.4s, v9.4s
+	WORD $0x4eb61ed2 // mov v18.16b, v22.16b
+	WORD $0x4ea41c96 // mov v22.16b, v4.16b
+	WORD $0x4e2bce76 // fmla v22.4s, v19.4s, v11.4s
+	WORD $0x4eb61ed3 // mov v19.16b, v22.16b
+	WORD $0x4ea41c96 // mov v22.16b, v4.16b
+	WORD $0x4e2cce96 // fmla v22.4s, v20.4s, v12.4s
+	WORD $0x4eb61ed4 // mov v20.16b, v22.16b
+	WORD $0x4ea41c96 // mov v22.16b, v4.16b
+	WORD $0x4e2dceb6 // fmla v22.4s, v21.4s, v13.4s
+	WORD $0x4eb61ed5 // mov v21.16b, v22.16b
+	WORD $0x4ea51cb6 // mov v22.16b, v5.16b
+	WORD $0x4e29ce56 // fmla v22.4s, v18.4s, v9.4s
+	WORD $0x4eb61ed2 // mov v18.16b, v22.16b
+	WORD $0x4ea51cb6 // mov v22.16b, v5.16b
+	WORD $0x4e2bce76 // fmla v22.4s, v19.4s, v11.4s
+	WORD $0x4eb61ed3 // mov v19.16b, v22.16b
+	WORD $0x4ea51cb6 // mov v22.16b, v5.16b
+	WORD $0x4e2cce96 // fmla v22.4s, v20.4s, v12.4s
+	WORD $0x4eb61ed4 // mov v20.16b, v22.16b
+	WORD $0x4ea51cb6 // mov v22.16b, v5.16b
+	WORD $0x4e2dceb6 // fmla v22.4s, v21.4s, v13.4s
+	WORD $0x4eb61ed5 // mov v21.16b, v22.16b
+	WORD $0x4ea61cd6 // mov v22.16b, v6.16b
+	WORD $0x4e29ce56 // fmla v22.4s, v18.4s, v9.4s
+	WORD $0x4eb61ed2 // mov v18.16b, v22.16b
+	WORD $0x4ea61cd6 // mov v22.16b, v6.16b
+	WORD $0x4e2bce76 // fmla v22.4s, v19.4s, v11.4s
+	WORD $0x4eb61ed3 // mov v19.16b, v22.16b
+	WORD $0x4ea61cd6 // mov v22.16b, v6.16b
+	WORD $0x4e2cce96 // fmla v22.4s, v20.4s, v12.4s
+	WORD $0x4eb61ed4 // mov v20.16b, v22.16b
+	WORD $0x4ea61cd6 // mov v22.16b, v6.16b
+	WORD $0x4e2dceb6 // fmla v22.4s, v21.4s, v13.4s
+	WORD $0x4eb61ed5 // mov v21.16b, v22.16b
+	WORD $0x4ea71cf6 // mov v22.16b, v7.16b
+	WORD $0x4e29ce56 // fmla v22.4s, v18.4s, v9.4s
+	WORD $0x4eb61ed2 // mov v18.16b, v22.16b
+	WORD $0x4ea71cf6 // mov v22.16b, v7.16b
+	WORD $0x4e2bce76 // fmla v22.4s, v19.4s, v11.4s
+	WORD $0x4eb61ed3 // mov v19.16b, v22.16b
+	WORD $0x4ea71cf6 // mov v22.16b, v7.16b
+	WORD $0x4e2cce96 // fmla v22.4s, v20.4s, v12.4s
+	WORD $0x4eb61ed4 // mov v20.16b, v22.16b
+	WORD $0x4ea71cf6 // mov v22.16b, v7.16b
+	WORD $0x4e2dceb6 // fmla v22.4s, v21.4s, v13.4s
+	WORD $0x4eb61ed5 // mov v21.16b, v22.16b
+	WORD $0x6e2ede49 // fmul v9.4s, v18.4s, v14.4s
+	WORD $0x6e2fde6b // fmul v11.4s, v19.4s, v15.4s
+	WORD $0x6e30de8c // fmul v12.4s, v20.4s, v16.4s
+	WORD $0x6e31dead // fmul v13.4s, v21.4s, v17.4s
+	WORD $0x3d800049 // str q9, [x2, #0]
+	WORD $0x3dc0100a // ldr q10, [x0, #64]
+	WORD $0x4e29d54a // fadd v10.4s, v10.4s, v9.4s
+	WORD $0x3d80100a // str q10, [x0, #64]
+	WORD $0x3d80044b // str q11, [x2, #16]
+	WORD $0x3dc0140a // ldr q10, [x0, #80]
+	WORD $0x4e2bd54a // fadd v10.4s, v10.4s, v11.4s
+	WORD $0x3d80140a // str q10, [x0, #80]
+	WORD $0x3d80084c // str q12, [x2, #32]
+	WORD $0x3dc0180a // ldr q10, [x0, #96]
+	WORD $0x4e2cd54a // fadd v10.4s, v10.4s, v12.4s
+	WORD $0x3d80180a // str q10, [x0, #96]
+	WORD $0x3d800c4d // str q13, [x2, #48]
+	WORD $0x3dc01c0a // ldr q10, [x0, #112]
+	WORD $0x4e2dd54a // fadd v10.4s, v10.4s, v13.4s
+	WORD $0x3d801c0a // str q10, [x0, #112]
+	ADD R1, R2
+	SUBS $1, R3
+	BNE repeat3
+	RET
+
 // func softmaxEndNEON(state *float32)
 TEXT ·softmaxEndNEON(SB), NOSPLIT, $0-8
 	MOVD state+0(FP), R0

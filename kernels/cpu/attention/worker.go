@@ -6,16 +6,30 @@ import (
 
 	"github.com/kernelfarm/kernelfarm/internal/round"
 	"github.com/kernelfarm/kernelfarm/kernels/cpu/isa"
+	"github.com/kernelfarm/kernelfarm/kernels/cpu/lookahead"
 	"github.com/kernelfarm/kernelfarm/kernels/cpu/pool"
 	"github.com/kernelfarm/kernelfarm/kernels/op"
-	"github.com/kernelfarm/kernelfarm/kernels/tensor"
 )
 
 // Machine is what the kernels run on.
 type Machine struct {
 	Path isa.Path
 	Pool *pool.Pool
+	Sizes
 }
+
+// Sizes is the most queries and keys in a block. Each is a multiple of every path's panel.
+type Sizes struct {
+	ForwardQueries, ForwardKeys   int
+	BackwardQueries, BackwardKeys int
+	// BackwardKeyBlocks spreads the cost of transposing the queries, where a task has only some of the keys.
+	BackwardKeyBlocks int
+}
+
+// UsualSizes suit small caches. Forward, a block of queries and its output stay in the second-level cache
+// while the keys pass by, and one panel's scores stay in the first. Backward, at a head size of 64,
+// the copies of a block of queries, a block of keys and their scores fit in 512 KiB.
+var UsualSizes = Sizes{ForwardQueries: 256, ForwardKeys: 128, BackwardQueries: 128, BackwardKeys: 128, BackwardKeyBlocks: 4}
 
 // Plan is a kernel whose memory is known but not yet taken.
 type Plan struct {
@@ -55,7 +69,7 @@ type worker struct {
 	staging matrix
 	// limits is a panel's width of −∞, then as many +∞.
 	limits []float32
-	ahead  lookahead
+	ahead  lookahead.List
 }
 
 func newWorker(r *routines, dim int, a *arena) *worker {
@@ -71,14 +85,20 @@ func newWorker(r *routines, dim int, a *arena) *worker {
 // logitFactor is what Q is multiplied by to give logits in base 2.
 func logitFactor(s op.AttentionShape) float32 { return float32(s.Scale * math.Log2E) }
 
+// expect has the products that follow prefetch some rows.
+func (w *worker) expect(s stored) {
+	size := elementSize(s.half)
+	w.ahead.Add(unsafe.Pointer(&s.data[0]), s.count, w.dim*size, s.stride*size)
+}
+
 // multiply is product for the panels c and b.
 func (w *worker) multiply(c []float32, a matrix, b []float32, m, k int) {
-	w.product(&c[0], &a.values[0], a.stride, &b[0], m, k, 0, &w.ahead.next)
+	w.product(&c[0], &a.values[0], a.stride, &b[0], m, k, 0, &w.ahead.Cursor)
 }
 
 // multiplyTransposed is multiply with a stored as [k, m].
 func (w *worker) multiplyTransposed(c []float32, a matrix, b []float32, m, k int, add bool) {
-	w.productTransposed(&c[0], &a.values[0], a.stride, &b[0], m, k, flag(add), &w.ahead.next)
+	w.productTransposed(&c[0], &a.values[0], a.stride, &b[0], m, k, flag(add), &w.ahead.Cursor)
 }
 
 // addOverQueries adds scores[keys, queries]·rows[queries] to the sums, from row firstSum on.
@@ -86,7 +106,7 @@ func (w *worker) multiplyTransposed(c []float32, a matrix, b []float32, m, k int
 func (w *worker) addOverQueries(sums *panels, firstSum int, scores *panels, keys, queries span, rows *panels) {
 	a, k := &scores.from(keys.start, queries.start)[0], round.Up(queries.len(), w.width)
 	for column := 0; column < w.padded; column += w.width {
-		w.productOfPanels(&sums.from(firstSum, column)[0], a, scores.stride(), &rows.from(queries.start, column)[0], keys.len(), k, 1, &w.ahead.next)
+		w.productOfPanels(&sums.from(firstSum, column)[0], a, scores.stride(), &rows.from(queries.start, column)[0], keys.len(), k, 1, &w.ahead.Cursor)
 	}
 }
 
@@ -126,9 +146,9 @@ func (w *worker) loadPieces(dst matrix, jump int, src stored) {
 		to := dst.at(0, column/w.width*jump+column%w.width)
 		switch {
 		case src.bf16:
-			convertRows(r.width, to, dst.stride, jump, src.f16(column), src.stride, w.width, src.count, n, tensor.BF16ToFloat)
+			r.widenBF16(to, dst.stride, jump, src.f16(column), src.stride, w.width, src.count, n)
 		case src.half:
-			r.widenRows(to, dst.stride, jump, src.f16(column), src.stride, w.width, src.count, n)
+			r.widenF16(to, dst.stride, jump, src.f16(column), src.stride, w.width, src.count, n)
 		default:
 			r.copyRows(to, dst.stride, jump, src.f32(column), src.stride, w.width, src.count, n)
 		}
@@ -140,9 +160,9 @@ func (w *worker) storePieces(dst stored, src matrix, jump int) {
 		from := src.at(0, column/w.width*jump+column%w.width)
 		switch {
 		case dst.bf16:
-			convertRows(r.width, dst.f16(column), dst.stride, w.width, from, src.stride, jump, dst.count, n, tensor.FloatToBF16)
+			r.narrowBF16(dst.f16(column), dst.stride, w.width, from, src.stride, jump, dst.count, n)
 		case dst.half:
-			r.narrowRows(dst.f16(column), dst.stride, w.width, from, src.stride, jump, dst.count, n)
+			r.narrowF16(dst.f16(column), dst.stride, w.width, from, src.stride, jump, dst.count, n)
 		default:
 			r.copyRows(dst.f32(column), dst.stride, w.width, from, src.stride, jump, dst.count, n)
 		}

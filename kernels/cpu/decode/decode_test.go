@@ -79,7 +79,9 @@ func TestEveryPartOfOddShapes(t *testing.T) {
 	pools := []*pool.Pool{newPool(t, 1), newPool(t, 3)}
 	withAssembly(t, func(t *rapid.T, r *routines) {
 		threads := pools[rapid.IntRange(0, 1).Draw(t, "pool")]
-		device := stepsDevice(func(s op.DecodeShape, scratch int) gpu.DecodeSteps { return newTuned(r, threads, s, scratch) })
+		device := stepsDevice(func(s op.DecodeShape, scratch int) gpu.DecodeSteps {
+			return newTuned(r, threads, UsualSizes, s, scratch)
+		})
 		spec := cputest.Spec(t, rapid.SampledFrom(parts).Draw(t, "part"), backend.Tuned, drawShape(t), rapid.Int64().Draw(t, "seed"))
 		result := measure.Run(spec, device, measure.Options{Placement: cputest.Placement(t)})
 		require.Equal(t, job.OK, result.Status, "%s: %s", spec.Params, result.Reason)
@@ -147,7 +149,7 @@ var deepModel = op.DecodeShape{Layers: 34, Hidden: 256, Intermediate: 512, Heads
 
 func runToken(t *testing.T, threads *pool.Pool, seed int64, skippedStep string, layer int) job.Result {
 	device := stepsDevice(func(s op.DecodeShape, scratch int) gpu.DecodeSteps {
-		return skipping{NewTuned(isa.Available()[0], threads, s, scratch), skippedStep, layer, map[string]int{}}
+		return skipping{NewTuned(isa.Available()[0], threads, UsualSizes, s, scratch), skippedStep, layer, map[string]int{}}
 	})
 	return measure.Run(cputest.Spec(t, "decode-token", backend.Tuned, deepModel, seed), device, measure.Options{})
 }
@@ -189,7 +191,7 @@ func TestAttendToExtremeLogits(t *testing.T) {
 		for i, key := range p.Keys.F32()[winner:][:shape.HeadDim] {
 			p.QKV.F32()[i] = 50 * key
 		}
-		newTuned(r, threads, shape, 0).Attend(gpu.Start(p.Y), gpu.Start(p.Keys), gpu.Start(p.Values), gpu.Start(p.QKV))
+		newTuned(r, threads, UsualSizes, shape, 0).Attend(gpu.Start(p.Y), gpu.Start(p.Keys), gpu.Start(p.Values), gpu.Start(p.QKV))
 		cputest.RequireClose(t, p.Values.F32()[winner:][:shape.HeadDim], p.Y.F32(), 0.1)
 	})
 }

@@ -2,6 +2,11 @@
 
 package decode
 
+// prefetchAVX2 asks for memory in the second-level cache.
+//
+//go:noescape
+func prefetchAVX2(first uintptr, bytes int)
+
 // addAVX2 adds two vectors.
 //
 //go:noescape

@@ -2,6 +2,25 @@
 
 #include "textflag.h"
 
+// func prefetchAVX2(first uintptr, bytes int)
+// Requires: AVX, MMX+
+TEXT ·prefetchAVX2(SB), NOSPLIT, $0-16
+	MOVQ first+0(FP), AX
+	MOVQ bytes+8(FP), BX
+	CMPQ BX, $+64
+	JLT  done2
+
+step1:
+	PREFETCHT1 (AX)
+	ADDQ       $+64, AX
+	ADDQ       $-64, BX
+	CMPQ       BX, $+64
+	JGE        step1
+
+done2:
+	VZEROUPPER
+	RET
+
 // func addAVX2(sum *float32, a *float32, b *float32, n int)
 // Requires: AVX
 TEXT ·addAVX2(SB), NOSPLIT, $0-32

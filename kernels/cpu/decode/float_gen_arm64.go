@@ -2,6 +2,11 @@
 
 package decode
 
+// prefetchNEON asks for memory in the second-level cache.
+//
+//go:noescape
+func prefetchNEON(first uintptr, bytes int)
+
 // addNEON adds two vectors.
 //
 //go:noescape

@@ -2,6 +2,23 @@
 
 #include "textflag.h"
 
+// func prefetchNEON(first uintptr, bytes int)
+TEXT ·prefetchNEON(SB), NOSPLIT, $0-16
+	MOVD first+0(FP), R0
+	MOVD bytes+8(FP), R1
+	CMP $64, R1
+	BLT done2
+
+step1:
+	WORD $0xf9800002 // prfm pldl2keep, [x0, #0]
+	ADD $64, R0
+	ADD $-64, R1
+	CMP $64, R1
+	BGE step1
+
+done2:
+	RET
+
 // func addNEON(sum *float32, a *float32, b *float32, n int)
 TEXT ·addNEON(SB), NOSPLIT, $0-32
 	MOVD n+24(FP), R0

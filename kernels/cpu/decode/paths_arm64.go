@@ -10,7 +10,7 @@ func init() {
 	widening := routines{
 		path: isa.NEON, dot: "smlal", multiplyQ40: multiplyQ40NEON, multiplyQ4K: multiplyQ4KNEON,
 		quantize: quantizeNEON, add: addNEON, scaleByWeights: scaleByWeightsNEON, geglu: gegluNEON,
-		exponentiate: exponentiateNEON, dotRows: dotRowsNEON, addRows: addRowsNEON,
+		exponentiate: exponentiateNEON, dotRows: dotRowsNEON, addRows: addRowsNEON, prefetch: prefetchNEON,
 	}
 	if cpu.ARM64.HasASIMDDP {
 		sdot := widening

@@ -10,9 +10,29 @@ func quantizeAVX2(blocks *byte, x *float32, count int)
 // multiplyQ40AVX2 multiplies two streams of Q4_0 rows by activations.
 //
 //go:noescape
-func multiplyQ40AVX2(y0, y1 *float32, rows0, rows1, x *byte, stretches, rowBytes, count int)
+func multiplyQ40AVX2(y0, y1 *float32, rows0, rows1, x *byte, stretches, rowBytes, count, prefetch int)
 
 // multiplyQ4KAVX2 multiplies two streams of Q4_K rows by activations.
 //
 //go:noescape
-func multiplyQ4KAVX2(y0, y1 *float32, rows0, rows1, x *byte, stretches, rowBytes, count int)
+func multiplyQ4KAVX2(y0, y1 *float32, rows0, rows1, x *byte, stretches, rowBytes, count, prefetch int)
+
+// multiplyQ40VNNIAVX2 multiplies two streams of Q4_0 rows by activations.
+//
+//go:noescape
+func multiplyQ40VNNIAVX2(y0, y1 *float32, rows0, rows1, x *byte, stretches, rowBytes, count, prefetch int)
+
+// multiplyQ4KVNNIAVX2 multiplies two streams of Q4_K rows by activations.
+//
+//go:noescape
+func multiplyQ4KVNNIAVX2(y0, y1 *float32, rows0, rows1, x *byte, stretches, rowBytes, count, prefetch int)
+
+// multiplyQ40VNNIAVX512 multiplies two streams of Q4_0 rows by activations.
+//
+//go:noescape
+func multiplyQ40VNNIAVX512(y0, y1 *float32, rows0, rows1, x *byte, stretches, rowBytes, count, prefetch int)
+
+// multiplyQ4KVNNIAVX512 multiplies two streams of Q4_K rows by activations.
+//
+//go:noescape
+func multiplyQ4KVNNIAVX512(y0, y1 *float32, rows0, rows1, x *byte, stretches, rowBytes, count, prefetch int)

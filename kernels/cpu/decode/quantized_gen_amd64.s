@@ -81,12 +81,11 @@ DATA constant4<>+24(SB)/4, $0x00000003
 DATA constant4<>+28(SB)/4, $0x00000007
 GLOBL constant4<>(SB), RODATA|NOPTR, $32
 
-// func multiplyQ40AVX2(y0 *float32, y1 *float32, rows0 *byte, rows1 *byte, x *byte, stretches int, rowBytes int, count int)
+// func multiplyQ40AVX2(y0 *float32, y1 *float32, rows0 *byte, rows1 *byte, x *byte, stretches int, rowBytes int, count int, prefetch int)
 // Requires: AVX, AVX2, F16C, FMA3, MMX+
-TEXT ·multiplyQ40AVX2(SB), NOSPLIT, $0-64
+TEXT ·multiplyQ40AVX2(SB), NOSPLIT, $0-72
 	VBROADCASTSS constant5<>+0(SB), Y0
 	VBROADCASTSS constant6<>+0(SB), Y1
-	VBROADCASTSS constant7<>+0(SB), Y2
 	MOVQ         y0+0(FP), AX
 	MOVQ         y1+8(FP), BX
 	MOVQ         rows0+16(FP), CX
@@ -97,146 +96,149 @@ TEXT ·multiplyQ40AVX2(SB), NOSPLIT, $0-64
 	MOVQ         $+144, R8
 	IMULQ        R8, R9
 	SUBQ         R9, DI
+	MOVQ         prefetch+64(FP), R10
 
 repeat1:
+	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
-	VXORPS Y4, Y4, Y4
 	MOVQ   x+32(FP), R8
 	MOVQ   stretches+40(FP), R9
 
 repeat2:
-	PREFETCHT0   2048(CX)
-	PREFETCHT0   2112(CX)
-	PREFETCHT0   2176(CX)
-	PREFETCHT0   2048(DX)
-	PREFETCHT0   2112(DX)
-	PREFETCHT0   2176(DX)
-	VMOVDQU      2(CX), X5
+	PREFETCHT0   (CX)(R10*1)
+	PREFETCHT0   64(CX)(R10*1)
+	PREFETCHT0   128(CX)(R10*1)
+	PREFETCHT0   (DX)(R10*1)
+	PREFETCHT0   64(DX)(R10*1)
+	PREFETCHT0   128(DX)(R10*1)
+	VMOVDQU      2(CX), X4
 	VMOVDQU      2(DX), X10
-	VPBLENDD     $0xf0, 58(CX), Y5, Y5
+	VPBLENDD     $0xf0, 58(CX), Y4, Y4
 	VPBLENDD     $0xf0, 58(DX), Y10, Y10
-	VPSRLW       $0x04, Y5, Y6
+	VPSRLW       $0x04, Y4, Y5
 	VPSRLW       $0x04, Y10, Y11
-	VPAND        Y0, Y5, Y5
+	VPAND        Y0, Y4, Y4
 	VPAND        Y0, Y10, Y10
-	VPAND        Y0, Y6, Y6
+	VPAND        Y0, Y5, Y5
 	VPAND        Y0, Y11, Y11
-	VMOVDQU      20(CX), X7
+	VMOVDQU      20(CX), X6
 	VMOVDQU      20(DX), X12
-	VPBLENDD     $0xf0, 76(CX), Y7, Y7
+	VPBLENDD     $0xf0, 76(CX), Y6, Y6
 	VPBLENDD     $0xf0, 76(DX), Y12, Y12
-	VPSRLW       $0x04, Y7, Y8
-	VPSRLW       $0x04, Y12, Y13
-	VPAND        Y0, Y7, Y7
-	VPAND        Y0, Y12, Y12
-	VPAND        Y0, Y8, Y8
-	VPAND        Y0, Y13, Y13
-	VPMADDUBSW   (R8), Y5, Y5
-	VPMADDUBSW   (R8), Y10, Y10
-	VPMADDUBSW   32(R8), Y6, Y6
-	VPMADDUBSW   32(R8), Y11, Y11
-	VPADDW       Y6, Y5, Y5
-	VPADDW       Y11, Y10, Y10
-	VPMADDWD     Y1, Y5, Y5
-	VPMADDWD     Y1, Y10, Y10
-	VPMADDUBSW   64(R8), Y7, Y7
-	VPMADDUBSW   64(R8), Y12, Y12
-	VPMADDUBSW   96(R8), Y8, Y8
-	VPMADDUBSW   96(R8), Y13, Y13
-	VPADDW       Y8, Y7, Y7
-	VPADDW       Y13, Y12, Y12
-	VPMADDWD     Y1, Y7, Y7
-	VPMADDWD     Y1, Y12, Y12
-	VPACKSSDW    Y7, Y5, Y5
-	VPACKSSDW    Y12, Y10, Y10
-	VPMADDWD     Y1, Y5, Y5
-	VPMADDWD     Y1, Y10, Y10
-	VMOVDQU      38(CX), X6
-	VMOVDQU      38(DX), X11
-	VPBLENDD     $0xf0, 94(CX), Y6, Y6
-	VPBLENDD     $0xf0, 94(DX), Y11, Y11
 	VPSRLW       $0x04, Y6, Y7
-	VPSRLW       $0x04, Y11, Y12
+	VPSRLW       $0x04, Y12, Y13
 	VPAND        Y0, Y6, Y6
-	VPAND        Y0, Y11, Y11
-	VPAND        Y0, Y7, Y7
 	VPAND        Y0, Y12, Y12
-	VMOVDQU      56(CX), X8
-	VMOVDQU      56(DX), X13
-	VPBLENDD     $0xf0, 112(CX), Y8, Y8
-	VPBLENDD     $0xf0, 112(DX), Y13, Y13
-	VPSRLW       $0x04, Y8, Y9
-	VPSRLW       $0x04, Y13, Y14
-	VPAND        Y0, Y8, Y8
+	VPAND        Y0, Y7, Y7
 	VPAND        Y0, Y13, Y13
-	VPAND        Y0, Y9, Y9
-	VPAND        Y0, Y14, Y14
-	VPMADDUBSW   128(R8), Y6, Y6
-	VPMADDUBSW   128(R8), Y11, Y11
-	VPMADDUBSW   160(R8), Y7, Y7
-	VPMADDUBSW   160(R8), Y12, Y12
-	VPADDW       Y7, Y6, Y6
-	VPADDW       Y12, Y11, Y11
-	VPMADDWD     Y1, Y6, Y6
-	VPMADDWD     Y1, Y11, Y11
-	VPMADDUBSW   192(R8), Y8, Y8
-	VPMADDUBSW   192(R8), Y13, Y13
-	VPMADDUBSW   224(R8), Y9, Y9
-	VPMADDUBSW   224(R8), Y14, Y14
-	VPADDW       Y9, Y8, Y8
-	VPADDW       Y14, Y13, Y13
-	VPMADDWD     Y1, Y8, Y8
-	VPMADDWD     Y1, Y13, Y13
-	VPACKSSDW    Y8, Y6, Y6
-	VPACKSSDW    Y13, Y11, Y11
-	VPMADDWD     Y1, Y6, Y6
-	VPMADDWD     Y1, Y11, Y11
-	VPACKSSDW    Y6, Y5, Y5
-	VPACKSSDW    Y11, Y10, Y10
-	VPMADDWD     Y1, Y5, Y5
+	VPMADDUBSW   (R8), Y4, Y4
+	VPMADDUBSW   (R8), Y10, Y10
+	VPMADDUBSW   32(R8), Y5, Y5
+	VPMADDUBSW   32(R8), Y11, Y11
+	VPADDW       Y5, Y4, Y4
+	VPADDW       Y11, Y10, Y10
+	VPMADDWD     Y1, Y4, Y4
 	VPMADDWD     Y1, Y10, Y10
-	VCVTDQ2PS    Y5, Y5
+	VPMADDUBSW   64(R8), Y6, Y6
+	VPMADDUBSW   64(R8), Y12, Y12
+	VPMADDUBSW   96(R8), Y7, Y7
+	VPMADDUBSW   96(R8), Y13, Y13
+	VPADDW       Y7, Y6, Y6
+	VPADDW       Y13, Y12, Y12
+	VPMADDWD     Y1, Y6, Y6
+	VPMADDWD     Y1, Y12, Y12
+	VPACKSSDW    Y6, Y4, Y4
+	VPACKSSDW    Y12, Y10, Y10
+	VPMADDWD     Y1, Y4, Y4
+	VPMADDWD     Y1, Y10, Y10
+	VMOVDQU      38(CX), X5
+	VMOVDQU      38(DX), X11
+	VPBLENDD     $0xf0, 94(CX), Y5, Y5
+	VPBLENDD     $0xf0, 94(DX), Y11, Y11
+	VPSRLW       $0x04, Y5, Y6
+	VPSRLW       $0x04, Y11, Y12
+	VPAND        Y0, Y5, Y5
+	VPAND        Y0, Y11, Y11
+	VPAND        Y0, Y6, Y6
+	VPAND        Y0, Y12, Y12
+	VMOVDQU      56(CX), X7
+	VMOVDQU      56(DX), X13
+	VPBLENDD     $0xf0, 112(CX), Y7, Y7
+	VPBLENDD     $0xf0, 112(DX), Y13, Y13
+	VPSRLW       $0x04, Y7, Y8
+	VPSRLW       $0x04, Y13, Y14
+	VPAND        Y0, Y7, Y7
+	VPAND        Y0, Y13, Y13
+	VPAND        Y0, Y8, Y8
+	VPAND        Y0, Y14, Y14
+	VPMADDUBSW   128(R8), Y5, Y5
+	VPMADDUBSW   128(R8), Y11, Y11
+	VPMADDUBSW   160(R8), Y6, Y6
+	VPMADDUBSW   160(R8), Y12, Y12
+	VPADDW       Y6, Y5, Y5
+	VPADDW       Y12, Y11, Y11
+	VPMADDWD     Y1, Y5, Y5
+	VPMADDWD     Y1, Y11, Y11
+	VPMADDUBSW   192(R8), Y7, Y7
+	VPMADDUBSW   192(R8), Y13, Y13
+	VPMADDUBSW   224(R8), Y8, Y8
+	VPMADDUBSW   224(R8), Y14, Y14
+	VPADDW       Y8, Y7, Y7
+	VPADDW       Y14, Y13, Y13
+	VPMADDWD     Y1, Y7, Y7
+	VPMADDWD     Y1, Y13, Y13
+	VPACKSSDW    Y7, Y5, Y5
+	VPACKSSDW    Y13, Y11, Y11
+	VPMADDWD     Y1, Y5, Y5
+	VPMADDWD     Y1, Y11, Y11
+	VPACKSSDW    Y5, Y4, Y4
+	VPACKSSDW    Y11, Y10, Y10
+	VPMADDWD     Y1, Y4, Y4
+	VPMADDWD     Y1, Y10, Y10
+	VCVTDQ2PS    Y4, Y4
 	VCVTDQ2PS    Y10, Y10
-	VMULPS       256(R8), Y5, Y5
+	VMULPS       256(R8), Y4, Y4
 	VMULPS       256(R8), Y10, Y10
-	VFNMADD231PS 288(R8), Y2, Y5
-	VFNMADD231PS 288(R8), Y2, Y10
-	VMOVUPS      (CX), Y6
+	VBROADCASTSS constant7<>+0(SB), Y5
+	VBROADCASTSS constant7<>+0(SB), Y11
+	VFNMADD231PS 288(R8), Y5, Y4
+	VFNMADD231PS 288(R8), Y11, Y10
+	VMOVUPS      (CX), Y5
 	VMOVUPS      (DX), Y11
-	VPBLENDD     $0x22, 32(CX), Y6, Y6
+	VPBLENDD     $0x22, 32(CX), Y5, Y5
 	VPBLENDD     $0x22, 32(DX), Y11, Y11
-	VPBLENDD     $0x44, 64(CX), Y6, Y6
+	VPBLENDD     $0x44, 64(CX), Y5, Y5
 	VPBLENDD     $0x44, 64(DX), Y11, Y11
-	VPBLENDD     $0x88, 96(CX), Y6, Y6
+	VPBLENDD     $0x88, 96(CX), Y5, Y5
 	VPBLENDD     $0x88, 96(DX), Y11, Y11
-	VEXTRACTI128 $0x01, Y6, X7
+	VEXTRACTI128 $0x01, Y5, X6
 	VEXTRACTI128 $0x01, Y11, X12
-	VPBLENDW     $0xaa, X7, X6, X6
+	VPBLENDW     $0xaa, X6, X5, X5
 	VPBLENDW     $0xaa, X12, X11, X11
-	VCVTPH2PS    X6, Y6
+	VCVTPH2PS    X5, Y5
 	VCVTPH2PS    X11, Y11
-	VFMADD231PS  Y6, Y5, Y3
-	VFMADD231PS  Y11, Y10, Y4
+	VFMADD231PS  Y5, Y4, Y2
+	VFMADD231PS  Y11, Y10, Y3
 	ADDQ         $+144, CX
 	ADDQ         $+144, DX
 	ADDQ         $+320, R8
 	DECQ         R9
 	JNE          repeat2
-	VPERM2F128   $0x01, Y3, Y3, Y5
-	VADDPS       Y5, Y3, Y3
-	VSHUFPS      $0x4e, Y3, Y3, Y5
-	VADDPS       Y5, Y3, Y3
-	VSHUFPS      $0xb1, Y3, Y3, Y5
-	VADDPS       Y5, Y3, Y3
-	VMOVSS       X3, (AX)
+	VPERM2F128   $0x01, Y2, Y2, Y4
+	VADDPS       Y4, Y2, Y2
+	VSHUFPS      $0x4e, Y2, Y2, Y4
+	VADDPS       Y4, Y2, Y2
+	VSHUFPS      $0xb1, Y2, Y2, Y4
+	VADDPS       Y4, Y2, Y2
+	VMOVSS       X2, (AX)
 	ADDQ         DI, CX
-	VPERM2F128   $0x01, Y4, Y4, Y5
-	VADDPS       Y5, Y4, Y4
-	VSHUFPS      $0x4e, Y4, Y4, Y5
-	VADDPS       Y5, Y4, Y4
-	VSHUFPS      $0xb1, Y4, Y4, Y5
-	VADDPS       Y5, Y4, Y4
-	VMOVSS       X4, (BX)
+	VPERM2F128   $0x01, Y3, Y3, Y4
+	VADDPS       Y4, Y3, Y3
+	VSHUFPS      $0x4e, Y3, Y3, Y4
+	VADDPS       Y4, Y3, Y3
+	VSHUFPS      $0xb1, Y3, Y3, Y4
+	VADDPS       Y4, Y3, Y3
+	VMOVSS       X3, (BX)
 	ADDQ         DI, DX
 	ADDQ         $+4, AX
 	ADDQ         $+4, BX
@@ -254,9 +256,9 @@ GLOBL constant6<>(SB), RODATA|NOPTR, $4
 DATA constant7<>+0(SB)/4, $0x41000000
 GLOBL constant7<>(SB), RODATA|NOPTR, $4
 
-// func multiplyQ4KAVX2(y0 *float32, y1 *float32, rows0 *byte, rows1 *byte, x *byte, stretches int, rowBytes int, count int)
+// func multiplyQ4KAVX2(y0 *float32, y1 *float32, rows0 *byte, rows1 *byte, x *byte, stretches int, rowBytes int, count int, prefetch int)
 // Requires: AVX, AVX2, F16C, FMA3, MMX+
-TEXT ·multiplyQ4KAVX2(SB), NOSPLIT, $0-64
+TEXT ·multiplyQ4KAVX2(SB), NOSPLIT, $0-72
 	VBROADCASTSS constant5<>+0(SB), Y0
 	VBROADCASTSS constant6<>+0(SB), Y1
 	MOVQ         y0+0(FP), AX
@@ -269,6 +271,7 @@ TEXT ·multiplyQ4KAVX2(SB), NOSPLIT, $0-64
 	MOVQ         $+144, R8
 	IMULQ        R8, R9
 	SUBQ         R9, DI
+	MOVQ         prefetch+64(FP), R10
 
 repeat1:
 	VXORPS Y2, Y2, Y2
@@ -277,130 +280,130 @@ repeat1:
 	MOVQ   stretches+40(FP), R9
 
 repeat2:
-	PREFETCHT0     2048(CX)
-	PREFETCHT0     2112(CX)
-	PREFETCHT0     2176(CX)
-	PREFETCHT0     2048(DX)
-	PREFETCHT0     2112(DX)
-	PREFETCHT0     2176(DX)
+	PREFETCHT0     (CX)(R10*1)
+	PREFETCHT0     64(CX)(R10*1)
+	PREFETCHT0     128(CX)(R10*1)
+	PREFETCHT0     (DX)(R10*1)
+	PREFETCHT0     64(DX)(R10*1)
+	PREFETCHT0     128(DX)(R10*1)
 	VMOVDQU        16(CX), X4
-	VMOVDQU        16(DX), X9
+	VMOVDQU        16(DX), X10
 	VPBLENDD       $0xf0, 64(CX), Y4, Y4
-	VPBLENDD       $0xf0, 64(DX), Y9, Y9
+	VPBLENDD       $0xf0, 64(DX), Y10, Y10
 	VPSRLW         $0x04, Y4, Y5
-	VPSRLW         $0x04, Y9, Y10
-	VPAND          Y0, Y4, Y4
-	VPAND          Y0, Y9, Y9
-	VPAND          Y0, Y5, Y5
-	VPAND          Y0, Y10, Y10
-	VMOVDQU        32(CX), X6
-	VMOVDQU        32(DX), X11
-	VPBLENDD       $0xf0, 80(CX), Y6, Y6
-	VPBLENDD       $0xf0, 80(DX), Y11, Y11
-	VPSRLW         $0x04, Y6, Y7
-	VPSRLW         $0x04, Y11, Y12
-	VPAND          Y0, Y6, Y6
-	VPAND          Y0, Y11, Y11
-	VPAND          Y0, Y7, Y7
-	VPAND          Y0, Y12, Y12
-	VPMADDUBSW     (R8), Y4, Y4
-	VPMADDUBSW     (R8), Y9, Y9
-	VPMADDUBSW     32(R8), Y6, Y6
-	VPMADDUBSW     32(R8), Y11, Y11
-	VPADDW         Y6, Y4, Y4
-	VPADDW         Y11, Y9, Y9
-	VPMADDWD       Y1, Y4, Y4
-	VPMADDWD       Y1, Y9, Y9
-	VPMADDUBSW     64(R8), Y5, Y5
-	VPMADDUBSW     64(R8), Y10, Y10
-	VPMADDUBSW     96(R8), Y7, Y7
-	VPMADDUBSW     96(R8), Y12, Y12
-	VPADDW         Y7, Y5, Y5
-	VPADDW         Y12, Y10, Y10
-	VPMADDWD       Y1, Y5, Y5
-	VPMADDWD       Y1, Y10, Y10
-	VPACKSSDW      Y5, Y4, Y4
-	VPACKSSDW      Y10, Y9, Y9
-	VPMADDWD       Y1, Y4, Y4
-	VPMADDWD       Y1, Y9, Y9
-	VMOVDQU        48(CX), X5
-	VMOVDQU        48(DX), X10
-	VPBLENDD       $0xf0, 96(CX), Y5, Y5
-	VPBLENDD       $0xf0, 96(DX), Y10, Y10
-	VPSRLW         $0x04, Y5, Y6
 	VPSRLW         $0x04, Y10, Y11
-	VPAND          Y0, Y5, Y5
+	VPAND          Y0, Y4, Y4
 	VPAND          Y0, Y10, Y10
-	VPAND          Y0, Y6, Y6
+	VPAND          Y0, Y5, Y5
 	VPAND          Y0, Y11, Y11
-	VMOVDQU        64(CX), X7
-	VMOVDQU        64(DX), X12
-	VPBLENDD       $0xf0, 112(CX), Y7, Y7
-	VPBLENDD       $0xf0, 112(DX), Y12, Y12
-	VPSRLW         $0x04, Y7, Y8
+	VMOVDQU        32(CX), X6
+	VMOVDQU        32(DX), X12
+	VPBLENDD       $0xf0, 80(CX), Y6, Y6
+	VPBLENDD       $0xf0, 80(DX), Y12, Y12
+	VPSRLW         $0x04, Y6, Y7
 	VPSRLW         $0x04, Y12, Y13
-	VPAND          Y0, Y7, Y7
+	VPAND          Y0, Y6, Y6
 	VPAND          Y0, Y12, Y12
-	VPAND          Y0, Y8, Y8
+	VPAND          Y0, Y7, Y7
 	VPAND          Y0, Y13, Y13
-	VPMADDUBSW     128(R8), Y5, Y5
-	VPMADDUBSW     128(R8), Y10, Y10
-	VPMADDUBSW     160(R8), Y7, Y7
-	VPMADDUBSW     160(R8), Y12, Y12
-	VPADDW         Y7, Y5, Y5
+	VPMADDUBSW     (R8), Y4, Y4
+	VPMADDUBSW     (R8), Y10, Y10
+	VPMADDUBSW     32(R8), Y6, Y6
+	VPMADDUBSW     32(R8), Y12, Y12
+	VPADDW         Y6, Y4, Y4
 	VPADDW         Y12, Y10, Y10
-	VPMADDWD       Y1, Y5, Y5
+	VPMADDWD       Y1, Y4, Y4
 	VPMADDWD       Y1, Y10, Y10
-	VPMADDUBSW     192(R8), Y6, Y6
-	VPMADDUBSW     192(R8), Y11, Y11
-	VPMADDUBSW     224(R8), Y8, Y8
-	VPMADDUBSW     224(R8), Y13, Y13
-	VPADDW         Y8, Y6, Y6
+	VPMADDUBSW     64(R8), Y5, Y5
+	VPMADDUBSW     64(R8), Y11, Y11
+	VPMADDUBSW     96(R8), Y7, Y7
+	VPMADDUBSW     96(R8), Y13, Y13
+	VPADDW         Y7, Y5, Y5
 	VPADDW         Y13, Y11, Y11
-	VPMADDWD       Y1, Y6, Y6
-	VPMADDWD       Y1, Y11, Y11
-	VPACKSSDW      Y6, Y5, Y5
-	VPACKSSDW      Y11, Y10, Y10
 	VPMADDWD       Y1, Y5, Y5
-	VPMADDWD       Y1, Y10, Y10
-	VBROADCASTI128 (CX), Y7
-	VBROADCASTI128 (DX), Y12
-	VPSHUFB        constant8<>+0(SB), Y7, Y6
-	VPSHUFB        constant8<>+0(SB), Y12, Y11
-	VPAND          constant9<>+0(SB), Y6, Y6
-	VPAND          constant9<>+0(SB), Y11, Y11
-	VPMADDUBSW     constant10<>+0(SB), Y6, Y6
-	VPMADDUBSW     constant10<>+0(SB), Y11, Y11
-	VPSHUFB        constant11<>+0(SB), Y7, Y7
-	VPSHUFB        constant11<>+0(SB), Y12, Y12
-	VPAND          constant12<>+0(SB), Y7, Y7
-	VPAND          constant12<>+0(SB), Y12, Y12
-	VPMADDUBSW     constant13<>+0(SB), Y7, Y7
-	VPMADDUBSW     constant13<>+0(SB), Y12, Y12
+	VPMADDWD       Y1, Y11, Y11
 	VPACKSSDW      Y5, Y4, Y4
-	VPACKSSDW      Y10, Y9, Y9
+	VPACKSSDW      Y11, Y10, Y10
+	VPMADDWD       Y1, Y4, Y4
+	VPMADDWD       Y1, Y10, Y10
+	VMOVDQU        48(CX), X5
+	VMOVDQU        48(DX), X11
+	VPBLENDD       $0xf0, 96(CX), Y5, Y5
+	VPBLENDD       $0xf0, 96(DX), Y11, Y11
+	VPSRLW         $0x04, Y5, Y6
+	VPSRLW         $0x04, Y11, Y12
+	VPAND          Y0, Y5, Y5
+	VPAND          Y0, Y11, Y11
+	VPAND          Y0, Y6, Y6
+	VPAND          Y0, Y12, Y12
+	VMOVDQU        64(CX), X7
+	VMOVDQU        64(DX), X13
+	VPBLENDD       $0xf0, 112(CX), Y7, Y7
+	VPBLENDD       $0xf0, 112(DX), Y13, Y13
+	VPSRLW         $0x04, Y7, Y8
+	VPSRLW         $0x04, Y13, Y14
+	VPAND          Y0, Y7, Y7
+	VPAND          Y0, Y13, Y13
+	VPAND          Y0, Y8, Y8
+	VPAND          Y0, Y14, Y14
+	VPMADDUBSW     128(R8), Y5, Y5
+	VPMADDUBSW     128(R8), Y11, Y11
+	VPMADDUBSW     160(R8), Y7, Y7
+	VPMADDUBSW     160(R8), Y13, Y13
+	VPADDW         Y7, Y5, Y5
+	VPADDW         Y13, Y11, Y11
+	VPMADDWD       Y1, Y5, Y5
+	VPMADDWD       Y1, Y11, Y11
+	VPMADDUBSW     192(R8), Y6, Y6
+	VPMADDUBSW     192(R8), Y12, Y12
+	VPMADDUBSW     224(R8), Y8, Y8
+	VPMADDUBSW     224(R8), Y14, Y14
+	VPADDW         Y8, Y6, Y6
+	VPADDW         Y14, Y12, Y12
+	VPMADDWD       Y1, Y6, Y6
+	VPMADDWD       Y1, Y12, Y12
+	VPACKSSDW      Y6, Y5, Y5
+	VPACKSSDW      Y12, Y11, Y11
+	VPMADDWD       Y1, Y5, Y5
+	VPMADDWD       Y1, Y11, Y11
+	VBROADCASTI128 (CX), Y7
+	VBROADCASTI128 (DX), Y13
+	VPSHUFB        constant8<>+0(SB), Y7, Y6
+	VPSHUFB        constant8<>+0(SB), Y13, Y12
+	VPAND          constant9<>+0(SB), Y6, Y6
+	VPAND          constant9<>+0(SB), Y12, Y12
+	VPMADDUBSW     constant10<>+0(SB), Y6, Y6
+	VPMADDUBSW     constant10<>+0(SB), Y12, Y12
+	VPSHUFB        constant11<>+0(SB), Y7, Y7
+	VPSHUFB        constant11<>+0(SB), Y13, Y13
+	VPAND          constant12<>+0(SB), Y7, Y7
+	VPAND          constant12<>+0(SB), Y13, Y13
+	VPMADDUBSW     constant13<>+0(SB), Y7, Y7
+	VPMADDUBSW     constant13<>+0(SB), Y13, Y13
+	VPACKSSDW      Y5, Y4, Y4
+	VPACKSSDW      Y11, Y10, Y10
 	VPMADDWD       Y6, Y4, Y4
-	VPMADDWD       Y11, Y9, Y9
+	VPMADDWD       Y12, Y10, Y10
 	VCVTDQ2PS      Y4, Y4
-	VCVTDQ2PS      Y9, Y9
+	VCVTDQ2PS      Y10, Y10
 	VMULPS         256(R8), Y4, Y4
-	VMULPS         256(R8), Y9, Y9
+	VMULPS         256(R8), Y10, Y10
 	VCVTDQ2PS      Y7, Y7
-	VCVTDQ2PS      Y12, Y12
+	VCVTDQ2PS      Y13, Y13
 	VMULPS         288(R8), Y7, Y7
-	VMULPS         288(R8), Y12, Y12
-	VBROADCASTSS   (CX), X6
+	VMULPS         288(R8), Y13, Y13
+	VBROADCASTSS   (CX), X5
 	VBROADCASTSS   (DX), X11
-	VCVTPH2PS      X6, Y6
+	VCVTPH2PS      X5, Y5
 	VCVTPH2PS      X11, Y11
-	VMOVSLDUP      Y6, Y5
-	VMOVSLDUP      Y11, Y10
-	VFMADD231PS    Y5, Y4, Y2
-	VFMADD231PS    Y10, Y9, Y3
-	VMOVSHDUP      Y6, Y5
-	VMOVSHDUP      Y11, Y10
-	VFNMADD231PS   Y7, Y5, Y2
-	VFNMADD231PS   Y12, Y10, Y3
+	VMOVSLDUP      Y5, Y6
+	VMOVSLDUP      Y11, Y12
+	VFMADD231PS    Y6, Y4, Y2
+	VFMADD231PS    Y12, Y10, Y3
+	VMOVSHDUP      Y5, Y6
+	VMOVSHDUP      Y11, Y12
+	VFNMADD231PS   Y7, Y6, Y2
+	VFNMADD231PS   Y13, Y12, Y3
 	ADDQ           $+144, CX
 	ADDQ           $+144, DX
 	ADDQ           $+320, R8
@@ -495,3 +498,821 @@ GLOBL constant13<>(SB), RODATA|NOPTR, $32
 
 DATA constant14<>+0(SB)/4, $0x3d800000
 GLOBL constant14<>(SB), RODATA|NOPTR, $4
+
+// func multiplyQ40VNNIAVX2(y0 *float32, y1 *float32, rows0 *byte, rows1 *byte, x *byte, stretches int, rowBytes int, count int, prefetch int)
+// Requires: AVX, AVX2, F16C, FMA3, MMX+
+TEXT ·multiplyQ40VNNIAVX2(SB), NOSPLIT, $0-72
+	VBROADCASTSS constant5<>+0(SB), Y0
+	VBROADCASTSS constant6<>+0(SB), Y1
+	MOVQ         y0+0(FP), AX
+	MOVQ         y1+8(FP), BX
+	MOVQ         rows0+16(FP), CX
+	MOVQ         rows1+24(FP), DX
+	MOVQ         count+56(FP), SI
+	MOVQ         rowBytes+48(FP), DI
+	MOVQ         stretches+40(FP), R9
+	MOVQ         $+144, R8
+	IMULQ        R8, R9
+	SUBQ         R9, DI
+	MOVQ         prefetch+64(FP), R10
+
+repeat1:
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	MOVQ   x+32(FP), R8
+	MOVQ   stretches+40(FP), R9
+
+repeat2:
+	PREFETCHT0   (CX)(R10*1)
+	PREFETCHT0   64(CX)(R10*1)
+	PREFETCHT0   128(CX)(R10*1)
+	PREFETCHT0   (DX)(R10*1)
+	PREFETCHT0   64(DX)(R10*1)
+	PREFETCHT0   128(DX)(R10*1)
+	VMOVDQU      2(CX), X4
+	VMOVDQU      2(DX), X10
+	VPBLENDD     $0xf0, 58(CX), Y4, Y4
+	VPBLENDD     $0xf0, 58(DX), Y10, Y10
+	VPSRLW       $0x04, Y4, Y5
+	VPSRLW       $0x04, Y10, Y11
+	VPAND        Y0, Y4, Y4
+	VPAND        Y0, Y10, Y10
+	VPAND        Y0, Y5, Y5
+	VPAND        Y0, Y11, Y11
+	VMOVDQU      20(CX), X6
+	VMOVDQU      20(DX), X12
+	VPBLENDD     $0xf0, 76(CX), Y6, Y6
+	VPBLENDD     $0xf0, 76(DX), Y12, Y12
+	VPSRLW       $0x04, Y6, Y7
+	VPSRLW       $0x04, Y12, Y13
+	VPAND        Y0, Y6, Y6
+	VPAND        Y0, Y12, Y12
+	VPAND        Y0, Y7, Y7
+	VPAND        Y0, Y13, Y13
+	VXORPS       Y8, Y8, Y8
+	VXORPS       Y14, Y14, Y14
+	QUAD $0x00000080505d42c4; BYTE $0x00 // VPDPBUSD (R8), Y4, Y8
+	QUAD $0x000000b0502d42c4; BYTE $0x00 // VPDPBUSD (R8), Y10, Y14
+	QUAD $0x00002080505542c4; BYTE $0x00 // VPDPBUSD 32(R8), Y5, Y8
+	QUAD $0x000020b0502542c4; BYTE $0x00 // VPDPBUSD 32(R8), Y11, Y14
+	VXORPS       Y4, Y4, Y4
+	VXORPS       Y10, Y10, Y10
+	QUAD $0x000040a0504dc2c4; BYTE $0x00 // VPDPBUSD 64(R8), Y6, Y4
+	QUAD $0x00004090501d42c4; BYTE $0x00 // VPDPBUSD 64(R8), Y12, Y10
+	QUAD $0x000060a05045c2c4; BYTE $0x00 // VPDPBUSD 96(R8), Y7, Y4
+	QUAD $0x00006090501542c4; BYTE $0x00 // VPDPBUSD 96(R8), Y13, Y10
+	VPACKSSDW    Y4, Y8, Y8
+	VPACKSSDW    Y10, Y14, Y14
+	VPMADDWD     Y1, Y8, Y8
+	VPMADDWD     Y1, Y14, Y14
+	VMOVDQU      38(CX), X4
+	VMOVDQU      38(DX), X10
+	VPBLENDD     $0xf0, 94(CX), Y4, Y4
+	VPBLENDD     $0xf0, 94(DX), Y10, Y10
+	VPSRLW       $0x04, Y4, Y5
+	VPSRLW       $0x04, Y10, Y11
+	VPAND        Y0, Y4, Y4
+	VPAND        Y0, Y10, Y10
+	VPAND        Y0, Y5, Y5
+	VPAND        Y0, Y11, Y11
+	VMOVDQU      56(CX), X6
+	VMOVDQU      56(DX), X12
+	VPBLENDD     $0xf0, 112(CX), Y6, Y6
+	VPBLENDD     $0xf0, 112(DX), Y12, Y12
+	VPSRLW       $0x04, Y6, Y7
+	VPSRLW       $0x04, Y12, Y13
+	VPAND        Y0, Y6, Y6
+	VPAND        Y0, Y12, Y12
+	VPAND        Y0, Y7, Y7
+	VPAND        Y0, Y13, Y13
+	VXORPS       Y9, Y9, Y9
+	VXORPS       Y15, Y15, Y15
+	QUAD $0x00008088505d42c4; BYTE $0x00 // VPDPBUSD 128(R8), Y4, Y9
+	QUAD $0x000080b8502d42c4; BYTE $0x00 // VPDPBUSD 128(R8), Y10, Y15
+	QUAD $0x0000a088505542c4; BYTE $0x00 // VPDPBUSD 160(R8), Y5, Y9
+	QUAD $0x0000a0b8502542c4; BYTE $0x00 // VPDPBUSD 160(R8), Y11, Y15
+	VXORPS       Y4, Y4, Y4
+	VXORPS       Y10, Y10, Y10
+	QUAD $0x0000c0a0504dc2c4; BYTE $0x00 // VPDPBUSD 192(R8), Y6, Y4
+	QUAD $0x0000c090501d42c4; BYTE $0x00 // VPDPBUSD 192(R8), Y12, Y10
+	QUAD $0x0000e0a05045c2c4; BYTE $0x00 // VPDPBUSD 224(R8), Y7, Y4
+	QUAD $0x0000e090501542c4; BYTE $0x00 // VPDPBUSD 224(R8), Y13, Y10
+	VPACKSSDW    Y4, Y9, Y9
+	VPACKSSDW    Y10, Y15, Y15
+	VPMADDWD     Y1, Y9, Y9
+	VPMADDWD     Y1, Y15, Y15
+	VPACKSSDW    Y9, Y8, Y8
+	VPACKSSDW    Y15, Y14, Y14
+	VPMADDWD     Y1, Y8, Y8
+	VPMADDWD     Y1, Y14, Y14
+	VCVTDQ2PS    Y8, Y8
+	VCVTDQ2PS    Y14, Y14
+	VMULPS       256(R8), Y8, Y8
+	VMULPS       256(R8), Y14, Y14
+	VBROADCASTSS constant7<>+0(SB), Y4
+	VBROADCASTSS constant7<>+0(SB), Y10
+	VFNMADD231PS 288(R8), Y4, Y8
+	VFNMADD231PS 288(R8), Y10, Y14
+	VMOVUPS      (CX), Y4
+	VMOVUPS      (DX), Y10
+	VPBLENDD     $0x22, 32(CX), Y4, Y4
+	VPBLENDD     $0x22, 32(DX), Y10, Y10
+	VPBLENDD     $0x44, 64(CX), Y4, Y4
+	VPBLENDD     $0x44, 64(DX), Y10, Y10
+	VPBLENDD     $0x88, 96(CX), Y4, Y4
+	VPBLENDD     $0x88, 96(DX), Y10, Y10
+	VEXTRACTI128 $0x01, Y4, X5
+	VEXTRACTI128 $0x01, Y10, X11
+	VPBLENDW     $0xaa, X5, X4, X4
+	VPBLENDW     $0xaa, X11, X10, X10
+	VCVTPH2PS    X4, Y4
+	VCVTPH2PS    X10, Y10
+	VFMADD231PS  Y4, Y8, Y2
+	VFMADD231PS  Y10, Y14, Y3
+	ADDQ         $+144, CX
+	ADDQ         $+144, DX
+	ADDQ         $+320, R8
+	DECQ         R9
+	JNE          repeat2
+	VPERM2F128   $0x01, Y2, Y2, Y4
+	VADDPS       Y4, Y2, Y2
+	VSHUFPS      $0x4e, Y2, Y2, Y4
+	VADDPS       Y4, Y2, Y2
+	VSHUFPS      $0xb1, Y2, Y2, Y4
+	VADDPS       Y4, Y2, Y2
+	VMOVSS       X2, (AX)
+	ADDQ         DI, CX
+	VPERM2F128   $0x01, Y3, Y3, Y4
+	VADDPS       Y4, Y3, Y3
+	VSHUFPS      $0x4e, Y3, Y3, Y4
+	VADDPS       Y4, Y3, Y3
+	VSHUFPS      $0xb1, Y3, Y3, Y4
+	VADDPS       Y4, Y3, Y3
+	VMOVSS       X3, (BX)
+	ADDQ         DI, DX
+	ADDQ         $+4, AX
+	ADDQ         $+4, BX
+	DECQ         SI
+	JNE          repeat1
+	VZEROUPPER
+	RET
+
+// func multiplyQ4KVNNIAVX2(y0 *float32, y1 *float32, rows0 *byte, rows1 *byte, x *byte, stretches int, rowBytes int, count int, prefetch int)
+// Requires: AVX, AVX2, F16C, FMA3, MMX+
+TEXT ·multiplyQ4KVNNIAVX2(SB), NOSPLIT, $0-72
+	VBROADCASTSS constant5<>+0(SB), Y0
+	VBROADCASTSS constant6<>+0(SB), Y1
+	MOVQ         y0+0(FP), AX
+	MOVQ         y1+8(FP), BX
+	MOVQ         rows0+16(FP), CX
+	MOVQ         rows1+24(FP), DX
+	MOVQ         count+56(FP), SI
+	MOVQ         rowBytes+48(FP), DI
+	MOVQ         stretches+40(FP), R9
+	MOVQ         $+144, R8
+	IMULQ        R8, R9
+	SUBQ         R9, DI
+	MOVQ         prefetch+64(FP), R10
+
+repeat1:
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	MOVQ   x+32(FP), R8
+	MOVQ   stretches+40(FP), R9
+
+repeat2:
+	PREFETCHT0     (CX)(R10*1)
+	PREFETCHT0     64(CX)(R10*1)
+	PREFETCHT0     128(CX)(R10*1)
+	PREFETCHT0     (DX)(R10*1)
+	PREFETCHT0     64(DX)(R10*1)
+	PREFETCHT0     128(DX)(R10*1)
+	VMOVDQU        16(CX), X4
+	VMOVDQU        16(DX), X10
+	VPBLENDD       $0xf0, 64(CX), Y4, Y4
+	VPBLENDD       $0xf0, 64(DX), Y10, Y10
+	VPSRLW         $0x04, Y4, Y5
+	VPSRLW         $0x04, Y10, Y11
+	VPAND          Y0, Y4, Y4
+	VPAND          Y0, Y10, Y10
+	VPAND          Y0, Y5, Y5
+	VPAND          Y0, Y11, Y11
+	VMOVDQU        32(CX), X6
+	VMOVDQU        32(DX), X12
+	VPBLENDD       $0xf0, 80(CX), Y6, Y6
+	VPBLENDD       $0xf0, 80(DX), Y12, Y12
+	VPSRLW         $0x04, Y6, Y7
+	VPSRLW         $0x04, Y12, Y13
+	VPAND          Y0, Y6, Y6
+	VPAND          Y0, Y12, Y12
+	VPAND          Y0, Y7, Y7
+	VPAND          Y0, Y13, Y13
+	VXORPS         Y8, Y8, Y8
+	VXORPS         Y14, Y14, Y14
+	QUAD $0x00000080505d42c4; BYTE $0x00 // VPDPBUSD (R8), Y4, Y8
+	QUAD $0x000000b0502d42c4; BYTE $0x00 // VPDPBUSD (R8), Y10, Y14
+	QUAD $0x00002080504d42c4; BYTE $0x00 // VPDPBUSD 32(R8), Y6, Y8
+	QUAD $0x000020b0501d42c4; BYTE $0x00 // VPDPBUSD 32(R8), Y12, Y14
+	VXORPS         Y4, Y4, Y4
+	VXORPS         Y10, Y10, Y10
+	QUAD $0x000040a05055c2c4; BYTE $0x00 // VPDPBUSD 64(R8), Y5, Y4
+	QUAD $0x00004090502542c4; BYTE $0x00 // VPDPBUSD 64(R8), Y11, Y10
+	QUAD $0x000060a05045c2c4; BYTE $0x00 // VPDPBUSD 96(R8), Y7, Y4
+	QUAD $0x00006090501542c4; BYTE $0x00 // VPDPBUSD 96(R8), Y13, Y10
+	VPACKSSDW      Y4, Y8, Y8
+	VPACKSSDW      Y10, Y14, Y14
+	VPMADDWD       Y1, Y8, Y8
+	VPMADDWD       Y1, Y14, Y14
+	VMOVDQU        48(CX), X4
+	VMOVDQU        48(DX), X10
+	VPBLENDD       $0xf0, 96(CX), Y4, Y4
+	VPBLENDD       $0xf0, 96(DX), Y10, Y10
+	VPSRLW         $0x04, Y4, Y5
+	VPSRLW         $0x04, Y10, Y11
+	VPAND          Y0, Y4, Y4
+	VPAND          Y0, Y10, Y10
+	VPAND          Y0, Y5, Y5
+	VPAND          Y0, Y11, Y11
+	VMOVDQU        64(CX), X6
+	VMOVDQU        64(DX), X12
+	VPBLENDD       $0xf0, 112(CX), Y6, Y6
+	VPBLENDD       $0xf0, 112(DX), Y12, Y12
+	VPSRLW         $0x04, Y6, Y7
+	VPSRLW         $0x04, Y12, Y13
+	VPAND          Y0, Y6, Y6
+	VPAND          Y0, Y12, Y12
+	VPAND          Y0, Y7, Y7
+	VPAND          Y0, Y13, Y13
+	VXORPS         Y9, Y9, Y9
+	VXORPS         Y15, Y15, Y15
+	QUAD $0x00008088505d42c4; BYTE $0x00 // VPDPBUSD 128(R8), Y4, Y9
+	QUAD $0x000080b8502d42c4; BYTE $0x00 // VPDPBUSD 128(R8), Y10, Y15
+	QUAD $0x0000a088504d42c4; BYTE $0x00 // VPDPBUSD 160(R8), Y6, Y9
+	QUAD $0x0000a0b8501d42c4; BYTE $0x00 // VPDPBUSD 160(R8), Y12, Y15
+	VXORPS         Y4, Y4, Y4
+	VXORPS         Y10, Y10, Y10
+	QUAD $0x0000c0a05055c2c4; BYTE $0x00 // VPDPBUSD 192(R8), Y5, Y4
+	QUAD $0x0000c090502542c4; BYTE $0x00 // VPDPBUSD 192(R8), Y11, Y10
+	QUAD $0x0000e0a05045c2c4; BYTE $0x00 // VPDPBUSD 224(R8), Y7, Y4
+	QUAD $0x0000e090501542c4; BYTE $0x00 // VPDPBUSD 224(R8), Y13, Y10
+	VPACKSSDW      Y4, Y9, Y9
+	VPACKSSDW      Y10, Y15, Y15
+	VPMADDWD       Y1, Y9, Y9
+	VPMADDWD       Y1, Y15, Y15
+	VBROADCASTI128 (CX), Y5
+	VBROADCASTI128 (DX), Y11
+	VPSHUFB        constant8<>+0(SB), Y5, Y4
+	VPSHUFB        constant8<>+0(SB), Y11, Y10
+	VPAND          constant9<>+0(SB), Y4, Y4
+	VPAND          constant9<>+0(SB), Y10, Y10
+	VPMADDUBSW     constant10<>+0(SB), Y4, Y4
+	VPMADDUBSW     constant10<>+0(SB), Y10, Y10
+	VPSHUFB        constant11<>+0(SB), Y5, Y5
+	VPSHUFB        constant11<>+0(SB), Y11, Y11
+	VPAND          constant12<>+0(SB), Y5, Y5
+	VPAND          constant12<>+0(SB), Y11, Y11
+	VPMADDUBSW     constant13<>+0(SB), Y5, Y5
+	VPMADDUBSW     constant13<>+0(SB), Y11, Y11
+	VPACKSSDW      Y9, Y8, Y8
+	VPACKSSDW      Y15, Y14, Y14
+	VPMADDWD       Y4, Y8, Y8
+	VPMADDWD       Y10, Y14, Y14
+	VCVTDQ2PS      Y8, Y8
+	VCVTDQ2PS      Y14, Y14
+	VMULPS         256(R8), Y8, Y8
+	VMULPS         256(R8), Y14, Y14
+	VCVTDQ2PS      Y5, Y5
+	VCVTDQ2PS      Y11, Y11
+	VMULPS         288(R8), Y5, Y5
+	VMULPS         288(R8), Y11, Y11
+	VBROADCASTSS   (CX), X4
+	VBROADCASTSS   (DX), X10
+	VCVTPH2PS      X4, Y4
+	VCVTPH2PS      X10, Y10
+	VMOVSLDUP      Y4, Y6
+	VMOVSLDUP      Y10, Y12
+	VFMADD231PS    Y6, Y8, Y2
+	VFMADD231PS    Y12, Y14, Y3
+	VMOVSHDUP      Y4, Y6
+	VMOVSHDUP      Y10, Y12
+	VFNMADD231PS   Y5, Y6, Y2
+	VFNMADD231PS   Y11, Y12, Y3
+	ADDQ           $+144, CX
+	ADDQ           $+144, DX
+	ADDQ           $+320, R8
+	DECQ           R9
+	JNE            repeat2
+	VPERM2F128     $0x01, Y2, Y2, Y4
+	VADDPS         Y4, Y2, Y2
+	VSHUFPS        $0x4e, Y2, Y2, Y4
+	VADDPS         Y4, Y2, Y2
+	VSHUFPS        $0xb1, Y2, Y2, Y4
+	VADDPS         Y4, Y2, Y2
+	VBROADCASTSS   constant14<>+0(SB), Y4
+	VMULPS         Y4, Y2, Y2
+	VMOVSS         X2, (AX)
+	ADDQ           DI, CX
+	VPERM2F128     $0x01, Y3, Y3, Y4
+	VADDPS         Y4, Y3, Y3
+	VSHUFPS        $0x4e, Y3, Y3, Y4
+	VADDPS         Y4, Y3, Y3
+	VSHUFPS        $0xb1, Y3, Y3, Y4
+	VADDPS         Y4, Y3, Y3
+	VBROADCASTSS   constant14<>+0(SB), Y4
+	VMULPS         Y4, Y3, Y3
+	VMOVSS         X3, (BX)
+	ADDQ           DI, DX
+	ADDQ           $+4, AX
+	ADDQ           $+4, BX
+	DECQ           SI
+	JNE            repeat1
+	VZEROUPPER
+	RET
+
+// func multiplyQ40VNNIAVX512(y0 *float32, y1 *float32, rows0 *byte, rows1 *byte, x *byte, stretches int, rowBytes int, count int, prefetch int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, MMX+
+TEXT ·multiplyQ40VNNIAVX512(SB), NOSPLIT, $0-72
+	VBROADCASTSS constant5<>+0(SB), Z0
+	VBROADCASTSS constant6<>+0(SB), Z1
+	VBROADCASTSS constant15<>+0(SB), Z2
+	VMOVDQU32    constant16<>+0(SB), Z3
+	VMOVDQU32    constant17<>+0(SB), Z4
+	KMOVW        constant18<>+0(SB), K1
+	MOVQ         y0+0(FP), AX
+	MOVQ         y1+8(FP), BX
+	MOVQ         rows0+16(FP), CX
+	MOVQ         rows1+24(FP), DX
+	MOVQ         count+56(FP), SI
+	MOVQ         rowBytes+48(FP), DI
+	MOVQ         stretches+40(FP), R9
+	MOVQ         $+144, R8
+	IMULQ        R8, R9
+	SUBQ         R9, DI
+	MOVQ         prefetch+64(FP), R10
+
+repeat1:
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	MOVQ   x+32(FP), R8
+	MOVQ   stretches+40(FP), R9
+
+repeat2:
+	PREFETCHT0      (CX)(R10*1)
+	PREFETCHT0      64(CX)(R10*1)
+	PREFETCHT0      128(CX)(R10*1)
+	PREFETCHT0      (DX)(R10*1)
+	PREFETCHT0      64(DX)(R10*1)
+	PREFETCHT0      128(DX)(R10*1)
+	VBROADCASTI32X4 2(CX), Z7
+	VBROADCASTI32X4 2(DX), Z19
+	VBROADCASTI32X4 74(CX), K1, Z7
+	VBROADCASTI32X4 74(DX), K1, Z19
+	VPSRLVD         Z3, Z7, Z7
+	VPSRLVD         Z3, Z19, Z19
+	VANDPS          Z0, Z7, Z7
+	VANDPS          Z0, Z19, Z19
+	VXORPS          Z8, Z8, Z8
+	VXORPS          Z20, Z20, Z20
+	VPDPBUSD        (R8), Z7, Z8
+	VPDPBUSD        (R8), Z19, Z20
+	VBROADCASTI32X4 20(CX), Z7
+	VBROADCASTI32X4 20(DX), Z19
+	VBROADCASTI32X4 92(CX), K1, Z7
+	VBROADCASTI32X4 92(DX), K1, Z19
+	VPSRLVD         Z3, Z7, Z7
+	VPSRLVD         Z3, Z19, Z19
+	VANDPS          Z0, Z7, Z7
+	VANDPS          Z0, Z19, Z19
+	VXORPS          Z9, Z9, Z9
+	VXORPS          Z21, Z21, Z21
+	VPDPBUSD        64(R8), Z7, Z9
+	VPDPBUSD        64(R8), Z19, Z21
+	VPACKSSDW       Z9, Z8, Z8
+	VPACKSSDW       Z21, Z20, Z20
+	VPMADDWD        Z1, Z8, Z8
+	VPMADDWD        Z1, Z20, Z20
+	VBROADCASTI32X4 38(CX), Z7
+	VBROADCASTI32X4 38(DX), Z19
+	VBROADCASTI32X4 110(CX), K1, Z7
+	VBROADCASTI32X4 110(DX), K1, Z19
+	VPSRLVD         Z3, Z7, Z7
+	VPSRLVD         Z3, Z19, Z19
+	VANDPS          Z0, Z7, Z7
+	VANDPS          Z0, Z19, Z19
+	VXORPS          Z9, Z9, Z9
+	VXORPS          Z21, Z21, Z21
+	VPDPBUSD        128(R8), Z7, Z9
+	VPDPBUSD        128(R8), Z19, Z21
+	VBROADCASTI32X4 56(CX), Z7
+	VBROADCASTI32X4 56(DX), Z19
+	VBROADCASTI32X4 128(CX), K1, Z7
+	VBROADCASTI32X4 128(DX), K1, Z19
+	VPSRLVD         Z3, Z7, Z7
+	VPSRLVD         Z3, Z19, Z19
+	VANDPS          Z0, Z7, Z7
+	VANDPS          Z0, Z19, Z19
+	VXORPS          Z10, Z10, Z10
+	VXORPS          Z22, Z22, Z22
+	VPDPBUSD        192(R8), Z7, Z10
+	VPDPBUSD        192(R8), Z19, Z22
+	VPACKSSDW       Z10, Z9, Z9
+	VPACKSSDW       Z22, Z21, Z21
+	VPMADDWD        Z1, Z9, Z9
+	VPMADDWD        Z1, Z21, Z21
+	VPACKSSDW       Z9, Z8, Z8
+	VPACKSSDW       Z21, Z20, Z20
+	VPMADDWD        Z1, Z8, Z8
+	VPMADDWD        Z1, Z20, Z20
+	VBROADCASTF32X8 256(R8), Z7
+	VBROADCASTF32X8 256(R8), Z19
+	VCVTDQ2PS       Z8, Z8
+	VCVTDQ2PS       Z20, Z20
+	VMULPS          Z7, Z8, Z8
+	VMULPS          Z19, Z20, Z20
+	VBROADCASTF32X8 288(R8), Z7
+	VBROADCASTF32X8 288(R8), Z19
+	VFNMADD231PS    Z7, Z2, Z8
+	VFNMADD231PS    Z19, Z2, Z20
+	VMOVUPS         (CX), Z9
+	VMOVUPS         (DX), Z21
+	VPERMT2W        64(CX), Z4, Z9
+	VPERMT2W        64(DX), Z4, Z21
+	VCVTPH2PS       Y9, Z9
+	VCVTPH2PS       Y21, Z21
+	VFMADD231PS     Z9, Z8, Z5
+	VFMADD231PS     Z21, Z20, Z6
+	ADDQ            $+144, CX
+	ADDQ            $+144, DX
+	ADDQ            $+320, R8
+	DECQ            R9
+	JNE             repeat2
+	VSHUFF32X4      $0x4e, Z5, Z5, Z7
+	VADDPS          Z7, Z5, Z5
+	VSHUFF32X4      $0xb1, Z5, Z5, Z7
+	VADDPS          Z7, Z5, Z5
+	VSHUFPS         $0x4e, Z5, Z5, Z7
+	VADDPS          Z7, Z5, Z5
+	VSHUFPS         $0xb1, Z5, Z5, Z7
+	VADDPS          Z7, Z5, Z5
+	VMOVSS          X5, (AX)
+	ADDQ            DI, CX
+	VSHUFF32X4      $0x4e, Z6, Z6, Z7
+	VADDPS          Z7, Z6, Z6
+	VSHUFF32X4      $0xb1, Z6, Z6, Z7
+	VADDPS          Z7, Z6, Z6
+	VSHUFPS         $0x4e, Z6, Z6, Z7
+	VADDPS          Z7, Z6, Z6
+	VSHUFPS         $0xb1, Z6, Z6, Z7
+	VADDPS          Z7, Z6, Z6
+	VMOVSS          X6, (BX)
+	ADDQ            DI, DX
+	ADDQ            $+4, AX
+	ADDQ            $+4, BX
+	DECQ            SI
+	JNE             repeat1
+	VZEROUPPER
+	RET
+
+DATA constant15<>+0(SB)/4, $0x40800000
+GLOBL constant15<>(SB), RODATA|NOPTR, $4
+
+DATA constant16<>+0(SB)/4, $0x00000000
+DATA constant16<>+4(SB)/4, $0x00000000
+DATA constant16<>+8(SB)/4, $0x00000000
+DATA constant16<>+12(SB)/4, $0x00000000
+DATA constant16<>+16(SB)/4, $0x00000000
+DATA constant16<>+20(SB)/4, $0x00000000
+DATA constant16<>+24(SB)/4, $0x00000000
+DATA constant16<>+28(SB)/4, $0x00000000
+DATA constant16<>+32(SB)/4, $0x00000004
+DATA constant16<>+36(SB)/4, $0x00000004
+DATA constant16<>+40(SB)/4, $0x00000004
+DATA constant16<>+44(SB)/4, $0x00000004
+DATA constant16<>+48(SB)/4, $0x00000004
+DATA constant16<>+52(SB)/4, $0x00000004
+DATA constant16<>+56(SB)/4, $0x00000004
+DATA constant16<>+60(SB)/4, $0x00000004
+GLOBL constant16<>(SB), RODATA|NOPTR, $64
+
+DATA constant17<>+0(SB)/4, $0x00090000
+DATA constant17<>+4(SB)/4, $0x001b0012
+DATA constant17<>+8(SB)/4, $0x002d0024
+DATA constant17<>+12(SB)/4, $0x003f0036
+DATA constant17<>+16(SB)/4, $0x00090000
+DATA constant17<>+20(SB)/4, $0x001b0012
+DATA constant17<>+24(SB)/4, $0x002d0024
+DATA constant17<>+28(SB)/4, $0x003f0036
+DATA constant17<>+32(SB)/4, $0x00090000
+DATA constant17<>+36(SB)/4, $0x001b0012
+DATA constant17<>+40(SB)/4, $0x002d0024
+DATA constant17<>+44(SB)/4, $0x003f0036
+DATA constant17<>+48(SB)/4, $0x00090000
+DATA constant17<>+52(SB)/4, $0x001b0012
+DATA constant17<>+56(SB)/4, $0x002d0024
+DATA constant17<>+60(SB)/4, $0x003f0036
+GLOBL constant17<>(SB), RODATA|NOPTR, $64
+
+DATA constant18<>+0(SB)/4, $0x0000f0f0
+GLOBL constant18<>(SB), RODATA|NOPTR, $4
+
+// func multiplyQ4KVNNIAVX512(y0 *float32, y1 *float32, rows0 *byte, rows1 *byte, x *byte, stretches int, rowBytes int, count int, prefetch int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, MMX+
+TEXT ·multiplyQ4KVNNIAVX512(SB), NOSPLIT, $0-72
+	VBROADCASTSS constant5<>+0(SB), Z0
+	VBROADCASTSS constant6<>+0(SB), Z1
+	VMOVDQU32    constant19<>+0(SB), Z2
+	VMOVDQU32    constant20<>+0(SB), Z3
+	MOVQ         y0+0(FP), AX
+	MOVQ         y1+8(FP), BX
+	MOVQ         rows0+16(FP), CX
+	MOVQ         rows1+24(FP), DX
+	MOVQ         count+56(FP), SI
+	MOVQ         rowBytes+48(FP), DI
+	MOVQ         stretches+40(FP), R9
+	MOVQ         $+144, R8
+	IMULQ        R8, R9
+	SUBQ         R9, DI
+	MOVQ         prefetch+64(FP), R10
+
+repeat1:
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	MOVQ   x+32(FP), R8
+	MOVQ   stretches+40(FP), R9
+
+repeat2:
+	PREFETCHT0      (CX)(R10*1)
+	PREFETCHT0      64(CX)(R10*1)
+	PREFETCHT0      128(CX)(R10*1)
+	PREFETCHT0      (DX)(R10*1)
+	PREFETCHT0      64(DX)(R10*1)
+	PREFETCHT0      128(DX)(R10*1)
+	VMOVUPS         16(CX), Z6
+	VMOVUPS         16(DX), Z19
+	VMOVUPS         80(CX), Z7
+	VMOVUPS         80(DX), Z20
+	VMOVAPS         Z6, Z8
+	VMOVAPS         Z19, Z21
+	VPERMT2D        Z7, Z2, Z8
+	VPERMT2D        Z20, Z2, Z21
+	VPSRLW          $0x04, Z8, Z9
+	VPSRLW          $0x04, Z21, Z22
+	VANDPS          Z0, Z8, Z8
+	VANDPS          Z0, Z21, Z21
+	VXORPS          Z10, Z10, Z10
+	VXORPS          Z23, Z23, Z23
+	VPDPBUSD        (R8), Z8, Z10
+	VPDPBUSD        (R8), Z21, Z23
+	VANDPS          Z0, Z9, Z9
+	VANDPS          Z0, Z22, Z22
+	VXORPS          Z8, Z8, Z8
+	VXORPS          Z21, Z21, Z21
+	VPDPBUSD        64(R8), Z9, Z8
+	VPDPBUSD        64(R8), Z22, Z21
+	VPACKSSDW       Z8, Z10, Z10
+	VPACKSSDW       Z21, Z23, Z23
+	VPMADDWD        Z1, Z10, Z10
+	VPMADDWD        Z1, Z23, Z23
+	VMOVAPS         Z6, Z8
+	VMOVAPS         Z19, Z21
+	VPERMT2D        Z7, Z3, Z8
+	VPERMT2D        Z20, Z3, Z21
+	VPSRLW          $0x04, Z8, Z9
+	VPSRLW          $0x04, Z21, Z22
+	VANDPS          Z0, Z8, Z8
+	VANDPS          Z0, Z21, Z21
+	VXORPS          Z11, Z11, Z11
+	VXORPS          Z24, Z24, Z24
+	VPDPBUSD        128(R8), Z8, Z11
+	VPDPBUSD        128(R8), Z21, Z24
+	VANDPS          Z0, Z9, Z9
+	VANDPS          Z0, Z22, Z22
+	VXORPS          Z8, Z8, Z8
+	VXORPS          Z21, Z21, Z21
+	VPDPBUSD        192(R8), Z9, Z8
+	VPDPBUSD        192(R8), Z22, Z21
+	VPACKSSDW       Z8, Z11, Z11
+	VPACKSSDW       Z21, Z24, Z24
+	VPMADDWD        Z1, Z11, Z11
+	VPMADDWD        Z1, Z24, Z24
+	VBROADCASTI32X4 (CX), Z7
+	VBROADCASTI32X4 (DX), Z20
+	VPSHUFB         constant21<>+0(SB), Z7, Z6
+	VPSHUFB         constant21<>+0(SB), Z20, Z19
+	VPANDD          constant22<>+0(SB), Z6, Z6
+	VPANDD          constant22<>+0(SB), Z19, Z19
+	VPMADDUBSW      constant23<>+0(SB), Z6, Z6
+	VPMADDUBSW      constant23<>+0(SB), Z19, Z19
+	VPSHUFB         constant24<>+0(SB), Z7, Z7
+	VPSHUFB         constant24<>+0(SB), Z20, Z20
+	VPANDD          constant25<>+0(SB), Z7, Z7
+	VPANDD          constant25<>+0(SB), Z20, Z20
+	VPMADDUBSW      constant26<>+0(SB), Z7, Z7
+	VPMADDUBSW      constant26<>+0(SB), Z20, Z20
+	VPACKSSDW       Z11, Z10, Z10
+	VPACKSSDW       Z24, Z23, Z23
+	VPMADDWD        Z6, Z10, Z10
+	VPMADDWD        Z19, Z23, Z23
+	VBROADCASTF32X8 256(R8), Z8
+	VBROADCASTF32X8 256(R8), Z21
+	VCVTDQ2PS       Z10, Z10
+	VCVTDQ2PS       Z23, Z23
+	VMULPS          Z8, Z10, Z10
+	VMULPS          Z21, Z23, Z23
+	VBROADCASTF32X8 288(R8), Z6
+	VBROADCASTF32X8 288(R8), Z19
+	VCVTDQ2PS       Z7, Z7
+	VCVTDQ2PS       Z20, Z20
+	VMULPS          Z6, Z7, Z7
+	VMULPS          Z19, Z20, Z20
+	VBROADCASTSS    (CX), Y6
+	VBROADCASTSS    (DX), Y19
+	VCVTPH2PS       Y6, Z6
+	VCVTPH2PS       Y19, Z19
+	VMOVSLDUP       Z6, Z8
+	VMOVSLDUP       Z19, Z21
+	VFMADD231PS     Z8, Z10, Z4
+	VFMADD231PS     Z21, Z23, Z5
+	VMOVSHDUP       Z6, Z8
+	VMOVSHDUP       Z19, Z21
+	VFNMADD231PS    Z7, Z8, Z4
+	VFNMADD231PS    Z20, Z21, Z5
+	ADDQ            $+144, CX
+	ADDQ            $+144, DX
+	ADDQ            $+320, R8
+	DECQ            R9
+	JNE             repeat2
+	VSHUFF32X4      $0x4e, Z4, Z4, Z6
+	VADDPS          Z6, Z4, Z4
+	VSHUFF32X4      $0xb1, Z4, Z4, Z6
+	VADDPS          Z6, Z4, Z4
+	VSHUFPS         $0x4e, Z4, Z4, Z6
+	VADDPS          Z6, Z4, Z4
+	VSHUFPS         $0xb1, Z4, Z4, Z6
+	VADDPS          Z6, Z4, Z4
+	VBROADCASTSS    constant14<>+0(SB), Z6
+	VMULPS          Z6, Z4, Z4
+	VMOVSS          X4, (AX)
+	ADDQ            DI, CX
+	VSHUFF32X4      $0x4e, Z5, Z5, Z6
+	VADDPS          Z6, Z5, Z5
+	VSHUFF32X4      $0xb1, Z5, Z5, Z6
+	VADDPS          Z6, Z5, Z5
+	VSHUFPS         $0x4e, Z5, Z5, Z6
+	VADDPS          Z6, Z5, Z5
+	VSHUFPS         $0xb1, Z5, Z5, Z6
+	VADDPS          Z6, Z5, Z5
+	VBROADCASTSS    constant14<>+0(SB), Z6
+	VMULPS          Z6, Z5, Z5
+	VMOVSS          X5, (BX)
+	ADDQ            DI, DX
+	ADDQ            $+4, AX
+	ADDQ            $+4, BX
+	DECQ            SI
+	JNE             repeat1
+	VZEROUPPER
+	RET
+
+DATA constant19<>+0(SB)/4, $0x00000000
+DATA constant19<>+4(SB)/4, $0x00000001
+DATA constant19<>+8(SB)/4, $0x00000002
+DATA constant19<>+12(SB)/4, $0x00000003
+DATA constant19<>+16(SB)/4, $0x00000010
+DATA constant19<>+20(SB)/4, $0x00000011
+DATA constant19<>+24(SB)/4, $0x00000012
+DATA constant19<>+28(SB)/4, $0x00000013
+DATA constant19<>+32(SB)/4, $0x00000004
+DATA constant19<>+36(SB)/4, $0x00000005
+DATA constant19<>+40(SB)/4, $0x00000006
+DATA constant19<>+44(SB)/4, $0x00000007
+DATA constant19<>+48(SB)/4, $0x00000014
+DATA constant19<>+52(SB)/4, $0x00000015
+DATA constant19<>+56(SB)/4, $0x00000016
+DATA constant19<>+60(SB)/4, $0x00000017
+GLOBL constant19<>(SB), RODATA|NOPTR, $64
+
+DATA constant20<>+0(SB)/4, $0x00000008
+DATA constant20<>+4(SB)/4, $0x00000009
+DATA constant20<>+8(SB)/4, $0x0000000a
+DATA constant20<>+12(SB)/4, $0x0000000b
+DATA constant20<>+16(SB)/4, $0x00000018
+DATA constant20<>+20(SB)/4, $0x00000019
+DATA constant20<>+24(SB)/4, $0x0000001a
+DATA constant20<>+28(SB)/4, $0x0000001b
+DATA constant20<>+32(SB)/4, $0x0000000c
+DATA constant20<>+36(SB)/4, $0x0000000d
+DATA constant20<>+40(SB)/4, $0x0000000e
+DATA constant20<>+44(SB)/4, $0x0000000f
+DATA constant20<>+48(SB)/4, $0x0000001c
+DATA constant20<>+52(SB)/4, $0x0000001d
+DATA constant20<>+56(SB)/4, $0x0000001e
+DATA constant20<>+60(SB)/4, $0x0000001f
+GLOBL constant20<>(SB), RODATA|NOPTR, $64
+
+DATA constant21<>+0(SB)/4, $0x04040404
+DATA constant21<>+4(SB)/4, $0x04050405
+DATA constant21<>+8(SB)/4, $0x04060406
+DATA constant21<>+12(SB)/4, $0x04070407
+DATA constant21<>+16(SB)/4, $0x040c040c
+DATA constant21<>+20(SB)/4, $0x050d050d
+DATA constant21<>+24(SB)/4, $0x060e060e
+DATA constant21<>+28(SB)/4, $0x070f070f
+DATA constant21<>+32(SB)/4, $0x04040404
+DATA constant21<>+36(SB)/4, $0x04050405
+DATA constant21<>+40(SB)/4, $0x04060406
+DATA constant21<>+44(SB)/4, $0x04070407
+DATA constant21<>+48(SB)/4, $0x040c040c
+DATA constant21<>+52(SB)/4, $0x050d050d
+DATA constant21<>+56(SB)/4, $0x060e060e
+DATA constant21<>+60(SB)/4, $0x070f070f
+GLOBL constant21<>(SB), RODATA|NOPTR, $64
+
+DATA constant22<>+0(SB)/4, $0x003f003f
+DATA constant22<>+4(SB)/4, $0x003f003f
+DATA constant22<>+8(SB)/4, $0x003f003f
+DATA constant22<>+12(SB)/4, $0x003f003f
+DATA constant22<>+16(SB)/4, $0xc00fc00f
+DATA constant22<>+20(SB)/4, $0xc00fc00f
+DATA constant22<>+24(SB)/4, $0xc00fc00f
+DATA constant22<>+28(SB)/4, $0xc00fc00f
+DATA constant22<>+32(SB)/4, $0x003f003f
+DATA constant22<>+36(SB)/4, $0x003f003f
+DATA constant22<>+40(SB)/4, $0x003f003f
+DATA constant22<>+44(SB)/4, $0x003f003f
+DATA constant22<>+48(SB)/4, $0xc00fc00f
+DATA constant22<>+52(SB)/4, $0xc00fc00f
+DATA constant22<>+56(SB)/4, $0xc00fc00f
+DATA constant22<>+60(SB)/4, $0xc00fc00f
+GLOBL constant22<>(SB), RODATA|NOPTR, $64
+
+DATA constant23<>+0(SB)/4, $0x00100010
+DATA constant23<>+4(SB)/4, $0x00100010
+DATA constant23<>+8(SB)/4, $0x00100010
+DATA constant23<>+12(SB)/4, $0x00100010
+DATA constant23<>+16(SB)/4, $0x04100410
+DATA constant23<>+20(SB)/4, $0x04100410
+DATA constant23<>+24(SB)/4, $0x04100410
+DATA constant23<>+28(SB)/4, $0x04100410
+DATA constant23<>+32(SB)/4, $0x00100010
+DATA constant23<>+36(SB)/4, $0x00100010
+DATA constant23<>+40(SB)/4, $0x00100010
+DATA constant23<>+44(SB)/4, $0x00100010
+DATA constant23<>+48(SB)/4, $0x04100410
+DATA constant23<>+52(SB)/4, $0x04100410
+DATA constant23<>+56(SB)/4, $0x04100410
+DATA constant23<>+60(SB)/4, $0x04100410
+GLOBL constant23<>(SB), RODATA|NOPTR, $64
+
+DATA constant24<>+0(SB)/4, $0x00000408
+DATA constant24<>+4(SB)/4, $0x00000409
+DATA constant24<>+8(SB)/4, $0x0000040a
+DATA constant24<>+12(SB)/4, $0x0000040b
+DATA constant24<>+16(SB)/4, $0x0000080c
+DATA constant24<>+20(SB)/4, $0x0000090d
+DATA constant24<>+24(SB)/4, $0x00000a0e
+DATA constant24<>+28(SB)/4, $0x00000b0f
+DATA constant24<>+32(SB)/4, $0x00000404
+DATA constant24<>+36(SB)/4, $0x00000404
+DATA constant24<>+40(SB)/4, $0x00000404
+DATA constant24<>+44(SB)/4, $0x00000404
+DATA constant24<>+48(SB)/4, $0x00000404
+DATA constant24<>+52(SB)/4, $0x00000404
+DATA constant24<>+56(SB)/4, $0x00000404
+DATA constant24<>+60(SB)/4, $0x00000404
+GLOBL constant24<>(SB), RODATA|NOPTR, $64
+
+DATA constant25<>+0(SB)/4, $0x0000003f
+DATA constant25<>+4(SB)/4, $0x0000003f
+DATA constant25<>+8(SB)/4, $0x0000003f
+DATA constant25<>+12(SB)/4, $0x0000003f
+DATA constant25<>+16(SB)/4, $0x0000c0f0
+DATA constant25<>+20(SB)/4, $0x0000c0f0
+DATA constant25<>+24(SB)/4, $0x0000c0f0
+DATA constant25<>+28(SB)/4, $0x0000c0f0
+DATA constant25<>+32(SB)/4, $0x00000000
+DATA constant25<>+36(SB)/4, $0x00000000
+DATA constant25<>+40(SB)/4, $0x00000000
+DATA constant25<>+44(SB)/4, $0x00000000
+DATA constant25<>+48(SB)/4, $0x00000000
+DATA constant25<>+52(SB)/4, $0x00000000
+DATA constant25<>+56(SB)/4, $0x00000000
+DATA constant25<>+60(SB)/4, $0x00000000
+GLOBL constant25<>(SB), RODATA|NOPTR, $64
+
+DATA constant26<>+0(SB)/4, $0x00000010
+DATA constant26<>+4(SB)/4, $0x00000010
+DATA constant26<>+8(SB)/4, $0x00000010
+DATA constant26<>+12(SB)/4, $0x00000010
+DATA constant26<>+16(SB)/4, $0x00000401
+DATA constant26<>+20(SB)/4, $0x00000401
+DATA constant26<>+24(SB)/4, $0x00000401
+DATA constant26<>+28(SB)/4, $0x00000401
+DATA constant26<>+32(SB)/4, $0x00000000
+DATA constant26<>+36(SB)/4, $0x00000000
+DATA constant26<>+40(SB)/4, $0x00000000
+DATA constant26<>+44(SB)/4, $0x00000000
+DATA constant26<>+48(SB)/4, $0x00000000
+DATA constant26<>+52(SB)/4, $0x00000000
+DATA constant26<>+56(SB)/4, $0x00000000
+DATA constant26<>+60(SB)/4, $0x00000000
+GLOBL constant26<>(SB), RODATA|NOPTR, $64

@@ -10,19 +10,19 @@ func quantizeNEON(blocks *byte, x *float32, count int)
 // multiplyQ40NEON multiplies two streams of Q4_0 rows by activations.
 //
 //go:noescape
-func multiplyQ40NEON(y0, y1 *float32, rows0, rows1, x *byte, stretches, rowBytes, count int)
+func multiplyQ40NEON(y0, y1 *float32, rows0, rows1, x *byte, stretches, rowBytes, count, prefetch int)
 
 // multiplyQ4KNEON multiplies two streams of Q4_K rows by activations.
 //
 //go:noescape
-func multiplyQ4KNEON(y0, y1 *float32, rows0, rows1, x *byte, stretches, rowBytes, count int)
+func multiplyQ4KNEON(y0, y1 *float32, rows0, rows1, x *byte, stretches, rowBytes, count, prefetch int)
 
 // multiplyQ40SdotNEON multiplies two streams of Q4_0 rows by activations.
 //
 //go:noescape
-func multiplyQ40SdotNEON(y0, y1 *float32, rows0, rows1, x *byte, stretches, rowBytes, count int)
+func multiplyQ40SdotNEON(y0, y1 *float32, rows0, rows1, x *byte, stretches, rowBytes, count, prefetch int)
 
 // multiplyQ4KSdotNEON multiplies two streams of Q4_K rows by activations.
 //
 //go:noescape
-func multiplyQ4KSdotNEON(y0, y1 *float32, rows0, rows1, x *byte, stretches, rowBytes, count int)
+func multiplyQ4KSdotNEON(y0, y1 *float32, rows0, rows1, x *byte, stretches, rowBytes, count, prefetch int)

@@ -79,8 +79,8 @@ repeat1:
 	BNE repeat1
 	RET
 
-// func multiplyQ40NEON(y0 *float32, y1 *float32, rows0 *byte, rows1 *byte, x *byte, stretches int, rowBytes int, count int)
-TEXT ·multiplyQ40NEON(SB), NOSPLIT, $0-64
+// func multiplyQ40NEON(y0 *float32, y1 *float32, rows0 *byte, rows1 *byte, x *byte, stretches int, rowBytes int, count int, prefetch int)
+TEXT ·multiplyQ40NEON(SB), NOSPLIT, $0-72
 	WORD $0x4f00e5e0 // movi v0.16b, #15
 	MOVD $0xc1000000, R16
 	WORD $0x4e040e11 // dup v17.4s, w16
@@ -94,6 +94,7 @@ TEXT ·multiplyQ40NEON(SB), NOSPLIT, $0-64
 	MOVD $144, R6
 	MUL R6, R7
 	SUB R7, R5
+	MOVD prefetch+64(FP), R8
 
 repeat1:
 	WORD $0x6f00e412 // movi v18.2d, #0
@@ -102,12 +103,18 @@ repeat1:
 	MOVD stretches+40(FP), R7
 
 repeat2:
-	WORD $0xf9840040 // prfm pldl1keep, [x2, #2048]
-	WORD $0xf9842040 // prfm pldl1keep, [x2, #2112]
-	WORD $0xf9844040 // prfm pldl1keep, [x2, #2176]
-	WORD $0xf9840060 // prfm pldl1keep, [x3, #2048]
-	WORD $0xf9842060 // prfm pldl1keep, [x3, #2112]
-	WORD $0xf9844060 // prfm pldl1keep, [x3, #2176]
+	ADD R8<<0, R2, R16
+	WORD $0xf9800200 // prfm pldl1keep, [x16, #0]
+	ADD R8<<0, R2, R16
+	WORD $0xf9802200 // prfm pldl1keep, [x16, #64]
+	ADD R8<<0, R2, R16
+	WORD $0xf9804200 // prfm pldl1keep, [x16, #128]
+	ADD R8<<0, R3, R16
+	WORD $0xf9800200 // prfm pldl1keep, [x16, #0]
+	ADD R8<<0, R3, R16
+	WORD $0xf9802200 // prfm pldl1keep, [x16, #64]
+	ADD R8<<0, R3, R16
+	WORD $0xf9804200 // prfm pldl1keep, [x16, #128]
 	WORD $0x3dc000c1 // ldr q1, [x6, #0]
 	WORD $0x3dc008c2 // ldr q2, [x6, #32]
 	WORD $0x3dc010c3 // ldr q3, [x6, #64]
@@ -339,8 +346,8 @@ repeat2:
 	BNE repeat1
 	RET
 
-// func multiplyQ4KNEON(y0 *float32, y1 *float32, rows0 *byte, rows1 *byte, x *byte, stretches int, rowBytes int, count int)
-TEXT ·multiplyQ4KNEON(SB), NOSPLIT, $0-64
+// func multiplyQ4KNEON(y0 *float32, y1 *float32, rows0 *byte, rows1 *byte, x *byte, stretches int, rowBytes int, count int, prefetch int)
+TEXT ·multiplyQ4KNEON(SB), NOSPLIT, $0-72
 	WORD $0x4f00e5e0 // movi v0.16b, #15
 	WORD $0x4f01e7f1 // movi v17.16b, #63
 	MOVD y0+0(FP), R0
@@ -353,6 +360,7 @@ TEXT ·multiplyQ4KNEON(SB), NOSPLIT, $0-64
 	MOVD $144, R6
 	MUL R6, R7
 	SUB R7, R5
+	MOVD prefetch+64(FP), R8
 
 repeat1:
 	WORD $0x6f00e412 // movi v18.2d, #0
@@ -361,12 +369,18 @@ repeat1:
 	MOVD stretches+40(FP), R7
 
 repeat2:
-	WORD $0xf9840040 // prfm pldl1keep, [x2, #2048]
-	WORD $0xf9842040 // prfm pldl1keep, [x2, #2112]
-	WORD $0xf9844040 // prfm pldl1keep, [x2, #2176]
-	WORD $0xf9840060 // prfm pldl1keep, [x3, #2048]
-	WORD $0xf9842060 // prfm pldl1keep, [x3, #2112]
-	WORD $0xf9844060 // prfm pldl1keep, [x3, #2176]
+	ADD R8<<0, R2, R16
+	WORD $0xf9800200 // prfm pldl1keep, [x16, #0]
+	ADD R8<<0, R2, R16
+	WORD $0xf9802200 // prfm pldl1keep, [x16, #64]
+	ADD R8<<0, R2, R16
+	WORD $0xf9804200 // prfm pldl1keep, [x16, #128]
+	ADD R8<<0, R3, R16
+	WORD $0xf9800200 // prfm pldl1keep, [x16, #0]
+	ADD R8<<0, R3, R16
+	WORD $0xf9802200 // prfm pldl1keep, [x16, #64]
+	ADD R8<<0, R3, R16
+	WORD $0xf9804200 // prfm pldl1keep, [x16, #128]
 	WORD $0x3dc000c1 // ldr q1, [x6, #0]
 	WORD $0x3dc008c2 // ldr q2, [x6, #32]
 	WORD $0x3dc010c3 // ldr q3, [x6, #64]
@@ -618,8 +632,8 @@ repeat2:
 	BNE repeat1
 	RET
 
-// func multiplyQ40SdotNEON(y0 *float32, y1 *float32, rows0 *byte, rows1 *byte, x *byte, stretches int, rowBytes int, count int)
-TEXT ·multiplyQ40SdotNEON(SB), NOSPLIT, $0-64
+// func multiplyQ40SdotNEON(y0 *float32, y1 *float32, rows0 *byte, rows1 *byte, x *byte, stretches int, rowBytes int, count int, prefetch int)
+TEXT ·multiplyQ40SdotNEON(SB), NOSPLIT, $0-72
 	WORD $0x4f00e5e0 // movi v0.16b, #15
 	MOVD $0xc1000000, R16
 	WORD $0x4e040e11 // dup v17.4s, w16
@@ -633,6 +647,7 @@ TEXT ·multiplyQ40SdotNEON(SB), NOSPLIT, $0-64
 	MOVD $144, R6
 	MUL R6, R7
 	SUB R7, R5
+	MOVD prefetch+64(FP), R8
 
 repeat1:
 	WORD $0x6f00e412 // movi v18.2d, #0
@@ -641,12 +656,18 @@ repeat1:
 	MOVD stretches+40(FP), R7
 
 repeat2:
-	WORD $0xf9840040 // prfm pldl1keep, [x2, #2048]
-	WORD $0xf9842040 // prfm pldl1keep, [x2, #2112]
-	WORD $0xf9844040 // prfm pldl1keep, [x2, #2176]
-	WORD $0xf9840060 // prfm pldl1keep, [x3, #2048]
-	WORD $0xf9842060 // prfm pldl1keep, [x3, #2112]
-	WORD $0xf9844060 // prfm pldl1keep, [x3, #2176]
+	ADD R8<<0, R2, R16
+	WORD $0xf9800200 // prfm pldl1keep, [x16, #0]
+	ADD R8<<0, R2, R16
+	WORD $0xf9802200 // prfm pldl1keep, [x16, #64]
+	ADD R8<<0, R2, R16
+	WORD $0xf9804200 // prfm pldl1keep, [x16, #128]
+	ADD R8<<0, R3, R16
+	WORD $0xf9800200 // prfm pldl1keep, [x16, #0]
+	ADD R8<<0, R3, R16
+	WORD $0xf9802200 // prfm pldl1keep, [x16, #64]
+	ADD R8<<0, R3, R16
+	WORD $0xf9804200 // prfm pldl1keep, [x16, #128]
 	WORD $0x3dc000c1 // ldr q1, [x6, #0]
 	WORD $0x3dc008c2 // ldr q2, [x6, #32]
 	WORD $0x3dc010c3 // ldr q3, [x6, #64]
@@ -846,8 +867,8 @@ repeat2:
 	BNE repeat1
 	RET
 
-// func multiplyQ4KSdotNEON(y0 *float32, y1 *float32, rows0 *byte, rows1 *byte, x *byte, stretches int, rowBytes int, count int)
-TEXT ·multiplyQ4KSdotNEON(SB), NOSPLIT, $0-64
+// func multiplyQ4KSdotNEON(y0 *float32, y1 *float32, rows0 *byte, rows1 *byte, x *byte, stretches int, rowBytes int, count int, prefetch int)
+TEXT ·multiplyQ4KSdotNEON(SB), NOSPLIT, $0-72
 	WORD $0x4f00e5e0 // movi v0.16b, #15
 	WORD $0x4f01e7f1 // movi v17.16b, #63
 	MOVD y0+0(FP), R0
@@ -860,6 +881,7 @@ TEXT ·multiplyQ4KSdotNEON(SB), NOSPLIT, $0-64
 	MOVD $144, R6
 	MUL R6, R7
 	SUB R7, R5
+	MOVD prefetch+64(FP), R8
 
 repeat1:
 	WORD $0x6f00e412 // movi v18.2d, #0
@@ -868,12 +890,18 @@ repeat1:
 	MOVD stretches+40(FP), R7
 
 repeat2:
-	WORD $0xf9840040 // prfm pldl1keep, [x2, #2048]
-	WORD $0xf9842040 // prfm pldl1keep, [x2, #2112]
-	WORD $0xf9844040 // prfm pldl1keep, [x2, #2176]
-	WORD $0xf9840060 // prfm pldl1keep, [x3, #2048]
-	WORD $0xf9842060 // prfm pldl1keep, [x3, #2112]
-	WORD $0xf9844060 // prfm pldl1keep, [x3, #2176]
+	ADD R8<<0, R2, R16
+	WORD $0xf9800200 // prfm pldl1keep, [x16, #0]
+	ADD R8<<0, R2, R16
+	WORD $0xf9802200 // prfm pldl1keep, [x16, #64]
+	ADD R8<<0, R2, R16
+	WORD $0xf9804200 // prfm pldl1keep, [x16, #128]
+	ADD R8<<0, R3, R16
+	WORD $0xf9800200 // prfm pldl1keep, [x16, #0]
+	ADD R8<<0, R3, R16
+	WORD $0xf9802200 // prfm pldl1keep, [x16, #64]
+	ADD R8<<0, R3, R16
+	WORD $0xf9804200 // prfm pldl1keep, [x16, #128]
 	WORD $0x3dc000c1 // ldr q1, [x6, #0]
 	WORD $0x3dc008c2 // ldr q2, [x6, #32]
 	WORD $0x3dc010c3 // ldr q3, [x6, #64]

@@ -16,7 +16,8 @@ const vectorLen = 8
 
 // multiply sets count elements of y0 and y1 to the products of x with the first stretches of rows0 and
 // rows1. Two streams keep more cache misses in flight than one, and give a core two chains to overlap.
-type multiply func(y0, y1 *float32, rows0, rows1, x *byte, stretches, rowBytes, count int)
+// The assembly prefetches so many bytes ahead of each.
+type multiply func(y0, y1 *float32, rows0, rows1, x *byte, stretches, rowBytes, count, prefetch int)
 
 // routines is the inner loops of one path. Counts are at least 1.
 type routines struct {
@@ -26,6 +27,9 @@ type routines struct {
 
 	multiplyQ40, multiplyQ4K multiply
 	quantize                 func(blocks *byte, x *float32, count int)
+
+	// prefetch never faults.
+	prefetch func(first uintptr, bytes int)
 
 	add func(sum, a, b *float32, n int)
 	// scaleByWeights sets y to x·factor·(1 + weights).
@@ -51,13 +55,14 @@ var portable = &routines{
 	multiplyQ4K: multiplyPortable(func(x *stretch, weights []byte) float32 {
 		return x.dotQ4K(&tensor.As[tensor.BlockQ4K](weights)[0])
 	}),
+	prefetch: func(uintptr, int) {},
 	quantize: quantizePortable, add: addPortable, scaleByWeights: scaleByWeightsPortable, geglu: gegluPortable,
 	exponentiate: exponentiatePortable, dotRows: dotRowsPortable, addRows: addRowsPortable,
 }
 
 func multiplyPortable(dot func(x *stretch, weights []byte) float32) multiply {
 	const stretchBytes = tensor.Q4KBytes
-	return func(y0, y1 *float32, rows0, rows1, x *byte, stretches, rowBytes, count int) {
+	return func(y0, y1 *float32, rows0, rows1, x *byte, stretches, rowBytes, count, _ int) {
 		activations := unsafe.Slice((*stretch)(unsafe.Pointer(x)), stretches)
 		stream := func(y []float32, rows []byte) {
 			for row := range y {

@@ -46,7 +46,7 @@ func TestProductsMatchTheirTwins(t *testing.T) {
 
 		want, half := make([]float32, y.Len()), weights.Size()/2
 		for r, y := range map[*routines][]float32{portable: want, r: y.F32()} {
-			r.multiplyStreams(stream{y[:count], weights.Bytes()[:half]}, stream{y[count:], weights.Bytes()[half:]}, dtype, inputs, x)
+			r.multiplyStreams(stream{y[:count], weights.Bytes()[:half]}, stream{y[count:], weights.Bytes()[half:]}, dtype, inputs, x, UsualSizes.Prefetch)
 		}
 		require.NoError(t, set.CheckWrites())
 		// Sums of equal signs are larger before they cancel.

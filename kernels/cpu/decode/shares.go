@@ -13,6 +13,8 @@ import (
 type shares struct {
 	threads *pool.Pool
 	runs    []run
+	// idle, if set, is for threads that are done.
+	idle func(thread int) (more bool)
 }
 
 type run struct {
@@ -21,15 +23,21 @@ type run struct {
 	_    cpu.CacheLinePad
 }
 
-func newShares(threads *pool.Pool) shares { return shares{threads, make([]run, threads.Threads())} }
+func newShares(threads *pool.Pool) shares {
+	return shares{threads: threads, runs: make([]run, threads.Threads())}
+}
 
 // each calls body for each item below n and waits.
 func (s shares) each(n int, body func(thread, item int)) {
+	if n == 1 {
+		body(0, 0)
+		return
+	}
 	for i := range s.runs {
 		s.runs[i].next.Store(int64(n * i / len(s.runs)))
 		s.runs[i].end = n * (i + 1) / len(s.runs)
 	}
-	s.threads.Share(func(thread int) {
+	s.threads.ShareThen(func(thread int) {
 		for i := range s.runs {
 			r := &s.runs[(thread+i)%len(s.runs)]
 			// Looking first spares a finished run's cache line a write from every thread.
@@ -39,5 +47,5 @@ func (s shares) each(n int, body func(thread, item int)) {
 				}
 			}
 		}
-	})
+	}, s.idle)
 }

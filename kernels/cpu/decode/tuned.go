@@ -17,19 +17,31 @@ type Tuned struct {
 	memory
 	*routines
 	threads *pool.Pool
+	sizes   Sizes
 
 	normed    []float32
 	products  products
 	attention attention
 }
 
-// NewTuned returns the steps, with scratch bytes for what passes between them.
-func NewTuned(path isa.Path, threads *pool.Pool, shape op.DecodeShape, scratch int) *Tuned {
-	return newTuned(paths[path][0], threads, shape, scratch)
+// Sizes is how the products read their weights.
+type Sizes struct {
+	// Prefetch is how many bytes ahead of each stream a thread asks for.
+	Prefetch int
+	// ItemKiB is about how much a thread takes at a time.
+	ItemKiB int
 }
 
-func newTuned(r *routines, threads *pool.Pool, shape op.DecodeShape, scratch int) *Tuned {
-	t := &Tuned{DecodeShape: shape, memory: make(memory, scratch), routines: r, threads: threads, normed: make([]float32, shape.Hidden)}
+// UsualSizes covers the latency of memory. An item takes a few microseconds.
+var UsualSizes = Sizes{Prefetch: 2048, ItemKiB: 32}
+
+// NewTuned returns the steps, with scratch bytes for what passes between them.
+func NewTuned(path isa.Path, threads *pool.Pool, sizes Sizes, shape op.DecodeShape, scratch int) *Tuned {
+	return newTuned(paths[path][0], threads, sizes, shape, scratch)
+}
+
+func newTuned(r *routines, threads *pool.Pool, sizes Sizes, shape op.DecodeShape, scratch int) *Tuned {
+	t := &Tuned{DecodeShape: shape, memory: make(memory, scratch), routines: r, threads: threads, sizes: sizes, normed: make([]float32, shape.Hidden)}
 	t.initProducts()
 	t.initAttention()
 	return t

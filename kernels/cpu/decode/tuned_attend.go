@@ -33,7 +33,7 @@ func (t *Tuned) initAttention() {
 // Attend implements gpu.DecodeSteps.
 func (t *Tuned) Attend(y, keys, values, qkv gpu.Address) {
 	a, cache := &t.attention, t.appendToCache(t.DecodeShape, keys, values, qkv)
-	t.threads.For(t.KVHeads*a.chunks, func(thread, i int) { t.attendChunk(cache, i/a.chunks, i%a.chunks, a.scores[thread]) })
+	t.products.shares.each(t.KVHeads*a.chunks, func(thread, i int) { t.attendChunk(cache, i/a.chunks, i%a.chunks, a.scores[thread]) })
 	out := t.floats(y, t.QWidth())
 	for head := range t.Heads {
 		t.joinChunks(out[head*t.HeadDim:][:t.HeadDim], head, a.scores[0])

@@ -17,14 +17,14 @@ type stream struct {
 }
 
 // multiplyStreams multiplies x by two streams of equally many rows.
-func (r *routines) multiplyStreams(a, b stream, dtype tensor.DType, inputs int, x activations) {
+func (r *routines) multiplyStreams(a, b stream, dtype tensor.DType, inputs int, x activations, prefetch int) {
 	count, whole := len(a.y), inputs/stretchLen
 	rowBytes, routine := len(a.rows)/count, r.multiplyQ40
 	if dtype == tensor.Q4K {
 		routine = r.multiplyQ4K
 	}
 	if whole > 0 {
-		routine(&a.y[0], &b.y[0], &a.rows[0], &b.rows[0], (*byte)(unsafe.Pointer(&x[0])), whole, rowBytes, count)
+		routine(&a.y[0], &b.y[0], &a.rows[0], &b.rows[0], (*byte)(unsafe.Pointer(&x[0])), whole, rowBytes, count, prefetch)
 	} else {
 		clear(a.y)
 		clear(b.y)
@@ -42,8 +42,9 @@ func (r *routines) multiplyStreams(a, b stream, dtype tensor.DType, inputs int, 
 
 // products is the scratch of the steps that multiply by weights.
 type products struct {
-	shares shares
-	blocks []tensor.BlockQ80
+	shares    shares
+	foresight foresight
+	blocks    []tensor.BlockQ80
 	// input feeds a projection, or gate and up; gated feeds down.
 	input, gated activations
 	groups       []gatedGroup
@@ -60,23 +61,22 @@ func (t *Tuned) initProducts() {
 	inputs := max(t.Hidden, t.QWidth())
 	t.products = products{
 		shares: newShares(t.threads), blocks: make([]tensor.BlockQ80, inputs/groupLen),
-		input: newActivations(inputs), gated: newActivations(t.Intermediate), groups: make([]gatedGroup, t.threads.Threads()),
+		foresight: foresight{after: map[sweep]func(int) bool{}, progress: make([]progress, t.threads.Threads())},
+		input:     newActivations(inputs), gated: newActivations(t.Intermediate), groups: make([]gatedGroup, t.threads.Threads()),
 	}
 }
-
-// itemRows of each stream fill a cache line of results, and take a few microseconds.
-const itemRows = 16
 
 // multiply sets y to weights·x, with the two halves of the matrix as its streams.
 func (t *Tuned) multiply(y []float32, weights gpu.Address, inputs int, x activations) {
 	rows, dtype, half := t.bytes(weights), weights.Tensor.DType, len(y)/2
 	rowBytes := dtype.Bytes(inputs)
-	t.products.shares.each(round.Pieces(half, itemRows), func(_, item int) {
-		first, end := item*itemRows, min(half, (item+1)*itemRows)
+	items := min(half, round.Pieces(2*half*rowBytes, t.sizes.ItemKiB<<10))
+	t.sweepOver(rows[:half*rowBytes], rows[half*rowBytes:], items, func(_, item int) {
+		first, end := half*item/items, half*(item+1)/items
 		from := func(row int) stream {
 			return stream{y[row+first : row+end], rows[(row+first)*rowBytes : (row+end)*rowBytes]}
 		}
-		t.multiplyStreams(from(0), from(half), dtype, inputs, x)
+		t.multiplyStreams(from(0), from(half), dtype, inputs, x, t.sizes.Prefetch)
 	})
 }
 
@@ -92,9 +92,11 @@ func (t *Tuned) Project(y, x, weights gpu.Address, outputs, inputs int) {
 func (t *Tuned) FFN(y, quantized, gate, up, down gpu.Address) {
 	p, gateRows, upRows, groupBytes := &t.products, t.bytes(gate), t.bytes(up), tensor.Q40.Bytes(groupLen*t.Hidden)
 	p.input.arrange(0, t.blocks(quantized, t.Hidden))
-	p.shares.each(t.Intermediate/groupLen, func(thread, group int) {
+	groups := t.Intermediate / groupLen
+	t.sweepOver(gateRows[:groups*groupBytes], upRows, groups, func(thread, group int) {
 		g, at := &p.groups[thread], group*groupBytes
-		t.multiplyStreams(stream{g.gate[:], gateRows[at:][:groupBytes]}, stream{g.up[:], upRows[at:][:groupBytes]}, tensor.Q40, t.Hidden, p.input)
+		gate, up := stream{g.gate[:], gateRows[at:][:groupBytes]}, stream{g.up[:], upRows[at:][:groupBytes]}
+		t.multiplyStreams(gate, up, tensor.Q40, t.Hidden, p.input, t.sizes.Prefetch)
 		t.geglu(&g.gate[0], &g.up[0], groupLen)
 		p.gated.arrange(group, t.quantizeInto(g.block[:], g.gate[:]))
 	})

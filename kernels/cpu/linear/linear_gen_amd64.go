@@ -2,82 +2,282 @@
 
 package linear
 
-// dotRows1AVX2 is dotRows for 1 packed rows of A.
+// dotRows1F32AVX2 is dotRows for 1 packed rows of A.
 //
 //go:noescape
-func dotRows1AVX2(c, a, b *float32, n, k, count, apart int)
+func dotRows1F32AVX2(c, a *float32, b *byte, n, k, count, apart int)
 
-// dotRows2AVX2 is dotRows for 2 packed rows of A.
+// dotRows2F32AVX2 is dotRows for 2 packed rows of A.
 //
 //go:noescape
-func dotRows2AVX2(c, a, b *float32, n, k, count, apart int)
+func dotRows2F32AVX2(c, a *float32, b *byte, n, k, count, apart int)
 
-// dotRows3AVX2 is dotRows for 3 packed rows of A.
+// dotRows3F32AVX2 is dotRows for 3 packed rows of A.
 //
 //go:noescape
-func dotRows3AVX2(c, a, b *float32, n, k, count, apart int)
+func dotRows3F32AVX2(c, a *float32, b *byte, n, k, count, apart int)
 
-// dotRows4AVX2 is dotRows for 4 packed rows of A.
+// dotRows4F32AVX2 is dotRows for 4 packed rows of A.
 //
 //go:noescape
-func dotRows4AVX2(c, a, b *float32, n, k, count, apart int)
+func dotRows4F32AVX2(c, a *float32, b *byte, n, k, count, apart int)
 
-// dotRows5AVX2 is dotRows for 5 packed rows of A.
+// dotRows5F32AVX2 is dotRows for 5 packed rows of A.
 //
 //go:noescape
-func dotRows5AVX2(c, a, b *float32, n, k, count, apart int)
+func dotRows5F32AVX2(c, a *float32, b *byte, n, k, count, apart int)
 
-// dotRows6AVX2 is dotRows for 6 packed rows of A.
+// dotRows6F32AVX2 is dotRows for 6 packed rows of A.
 //
 //go:noescape
-func dotRows6AVX2(c, a, b *float32, n, k, count, apart int)
+func dotRows6F32AVX2(c, a *float32, b *byte, n, k, count, apart int)
 
-// packTileAVX2 transposes one tile's rows of B.
+// packTileF32AVX2 transposes one tile's rows of B.
 //
 //go:noescape
-func packTileAVX2(packed, b *float32, k, depth int)
+func packTileF32AVX2(packed *float32, b *byte, k, depth int)
+
+// widenF32AVX2 converts to f32.
+//
+//go:noescape
+func widenF32AVX2(dst *float32, src *byte, n int)
+
+// narrowF32AVX2 converts from f32.
+//
+//go:noescape
+func narrowF32AVX2(dst *byte, src *float32, n int)
+
+// dotRows1F16AVX2 is dotRows for 1 packed rows of A.
+//
+//go:noescape
+func dotRows1F16AVX2(c, a *float32, b *byte, n, k, count, apart int)
+
+// dotRows2F16AVX2 is dotRows for 2 packed rows of A.
+//
+//go:noescape
+func dotRows2F16AVX2(c, a *float32, b *byte, n, k, count, apart int)
+
+// dotRows3F16AVX2 is dotRows for 3 packed rows of A.
+//
+//go:noescape
+func dotRows3F16AVX2(c, a *float32, b *byte, n, k, count, apart int)
+
+// dotRows4F16AVX2 is dotRows for 4 packed rows of A.
+//
+//go:noescape
+func dotRows4F16AVX2(c, a *float32, b *byte, n, k, count, apart int)
+
+// dotRows5F16AVX2 is dotRows for 5 packed rows of A.
+//
+//go:noescape
+func dotRows5F16AVX2(c, a *float32, b *byte, n, k, count, apart int)
+
+// dotRows6F16AVX2 is dotRows for 6 packed rows of A.
+//
+//go:noescape
+func dotRows6F16AVX2(c, a *float32, b *byte, n, k, count, apart int)
+
+// packTileF16AVX2 transposes one tile's rows of B.
+//
+//go:noescape
+func packTileF16AVX2(packed *float32, b *byte, k, depth int)
+
+// widenF16AVX2 converts to f32.
+//
+//go:noescape
+func widenF16AVX2(dst *float32, src *byte, n int)
+
+// narrowF16AVX2 converts from f32.
+//
+//go:noescape
+func narrowF16AVX2(dst *byte, src *float32, n int)
+
+// dotRows1BF16AVX2 is dotRows for 1 packed rows of A.
+//
+//go:noescape
+func dotRows1BF16AVX2(c, a *float32, b *byte, n, k, count, apart int)
+
+// dotRows2BF16AVX2 is dotRows for 2 packed rows of A.
+//
+//go:noescape
+func dotRows2BF16AVX2(c, a *float32, b *byte, n, k, count, apart int)
+
+// dotRows3BF16AVX2 is dotRows for 3 packed rows of A.
+//
+//go:noescape
+func dotRows3BF16AVX2(c, a *float32, b *byte, n, k, count, apart int)
+
+// dotRows4BF16AVX2 is dotRows for 4 packed rows of A.
+//
+//go:noescape
+func dotRows4BF16AVX2(c, a *float32, b *byte, n, k, count, apart int)
+
+// dotRows5BF16AVX2 is dotRows for 5 packed rows of A.
+//
+//go:noescape
+func dotRows5BF16AVX2(c, a *float32, b *byte, n, k, count, apart int)
+
+// dotRows6BF16AVX2 is dotRows for 6 packed rows of A.
+//
+//go:noescape
+func dotRows6BF16AVX2(c, a *float32, b *byte, n, k, count, apart int)
+
+// packTileBF16AVX2 transposes one tile's rows of B.
+//
+//go:noescape
+func packTileBF16AVX2(packed *float32, b *byte, k, depth int)
+
+// widenBF16AVX2 converts to f32.
+//
+//go:noescape
+func widenBF16AVX2(dst *float32, src *byte, n int)
+
+// narrowBF16AVX2 converts from f32.
+//
+//go:noescape
+func narrowBF16AVX2(dst *byte, src *float32, n int)
 
 // multiplyPanelAVX2 multiplies a packed panel of A by packed tiles of B.
 //
 //go:noescape
-func multiplyPanelAVX2(c, a, b, nextA *float32, n, k, depth, tiles, accumulate int)
+func multiplyPanelAVX2(c, a, b *float32, n, depth, tiles, accumulate int, ahead *uintptr)
 
-// dotRows1AVX512 is dotRows for 1 packed rows of A.
+// dotRows1F32AVX512 is dotRows for 1 packed rows of A.
 //
 //go:noescape
-func dotRows1AVX512(c, a, b *float32, n, k, count, apart int)
+func dotRows1F32AVX512(c, a *float32, b *byte, n, k, count, apart int)
 
-// dotRows2AVX512 is dotRows for 2 packed rows of A.
+// dotRows2F32AVX512 is dotRows for 2 packed rows of A.
 //
 //go:noescape
-func dotRows2AVX512(c, a, b *float32, n, k, count, apart int)
+func dotRows2F32AVX512(c, a *float32, b *byte, n, k, count, apart int)
 
-// dotRows3AVX512 is dotRows for 3 packed rows of A.
+// dotRows3F32AVX512 is dotRows for 3 packed rows of A.
 //
 //go:noescape
-func dotRows3AVX512(c, a, b *float32, n, k, count, apart int)
+func dotRows3F32AVX512(c, a *float32, b *byte, n, k, count, apart int)
 
-// dotRows4AVX512 is dotRows for 4 packed rows of A.
+// dotRows4F32AVX512 is dotRows for 4 packed rows of A.
 //
 //go:noescape
-func dotRows4AVX512(c, a, b *float32, n, k, count, apart int)
+func dotRows4F32AVX512(c, a *float32, b *byte, n, k, count, apart int)
 
-// dotRows5AVX512 is dotRows for 5 packed rows of A.
+// dotRows5F32AVX512 is dotRows for 5 packed rows of A.
 //
 //go:noescape
-func dotRows5AVX512(c, a, b *float32, n, k, count, apart int)
+func dotRows5F32AVX512(c, a *float32, b *byte, n, k, count, apart int)
 
-// dotRows6AVX512 is dotRows for 6 packed rows of A.
+// dotRows6F32AVX512 is dotRows for 6 packed rows of A.
 //
 //go:noescape
-func dotRows6AVX512(c, a, b *float32, n, k, count, apart int)
+func dotRows6F32AVX512(c, a *float32, b *byte, n, k, count, apart int)
 
-// packTileAVX512 transposes one tile's rows of B.
+// packTileF32AVX512 transposes one tile's rows of B.
 //
 //go:noescape
-func packTileAVX512(packed, b *float32, k, depth int)
+func packTileF32AVX512(packed *float32, b *byte, k, depth int)
+
+// widenF32AVX512 converts to f32.
+//
+//go:noescape
+func widenF32AVX512(dst *float32, src *byte, n int)
+
+// narrowF32AVX512 converts from f32.
+//
+//go:noescape
+func narrowF32AVX512(dst *byte, src *float32, n int)
+
+// dotRows1F16AVX512 is dotRows for 1 packed rows of A.
+//
+//go:noescape
+func dotRows1F16AVX512(c, a *float32, b *byte, n, k, count, apart int)
+
+// dotRows2F16AVX512 is dotRows for 2 packed rows of A.
+//
+//go:noescape
+func dotRows2F16AVX512(c, a *float32, b *byte, n, k, count, apart int)
+
+// dotRows3F16AVX512 is dotRows for 3 packed rows of A.
+//
+//go:noescape
+func dotRows3F16AVX512(c, a *float32, b *byte, n, k, count, apart int)
+
+// dotRows4F16AVX512 is dotRows for 4 packed rows of A.
+//
+//go:noescape
+func dotRows4F16AVX512(c, a *float32, b *byte, n, k, count, apart int)
+
+// dotRows5F16AVX512 is dotRows for 5 packed rows of A.
+//
+//go:noescape
+func dotRows5F16AVX512(c, a *float32, b *byte, n, k, count, apart int)
+
+// dotRows6F16AVX512 is dotRows for 6 packed rows of A.
+//
+//go:noescape
+func dotRows6F16AVX512(c, a *float32, b *byte, n, k, count, apart int)
+
+// packTileF16AVX512 transposes one tile's rows of B.
+//
+//go:noescape
+func packTileF16AVX512(packed *float32, b *byte, k, depth int)
+
+// widenF16AVX512 converts to f32.
+//
+//go:noescape
+func widenF16AVX512(dst *float32, src *byte, n int)
+
+// narrowF16AVX512 converts from f32.
+//
+//go:noescape
+func narrowF16AVX512(dst *byte, src *float32, n int)
+
+// dotRows1BF16AVX512 is dotRows for 1 packed rows of A.
+//
+//go:noescape
+func dotRows1BF16AVX512(c, a *float32, b *byte, n, k, count, apart int)
+
+// dotRows2BF16AVX512 is dotRows for 2 packed rows of A.
+//
+//go:noescape
+func dotRows2BF16AVX512(c, a *float32, b *byte, n, k, count, apart int)
+
+// dotRows3BF16AVX512 is dotRows for 3 packed rows of A.
+//
+//go:noescape
+func dotRows3BF16AVX512(c, a *float32, b *byte, n, k, count, apart int)
+
+// dotRows4BF16AVX512 is dotRows for 4 packed rows of A.
+//
+//go:noescape
+func dotRows4BF16AVX512(c, a *float32, b *byte, n, k, count, apart int)
+
+// dotRows5BF16AVX512 is dotRows for 5 packed rows of A.
+//
+//go:noescape
+func dotRows5BF16AVX512(c, a *float32, b *byte, n, k, count, apart int)
+
+// dotRows6BF16AVX512 is dotRows for 6 packed rows of A.
+//
+//go:noescape
+func dotRows6BF16AVX512(c, a *float32, b *byte, n, k, count, apart int)
+
+// packTileBF16AVX512 transposes one tile's rows of B.
+//
+//go:noescape
+func packTileBF16AVX512(packed *float32, b *byte, k, depth int)
+
+// widenBF16AVX512 converts to f32.
+//
+//go:noescape
+func widenBF16AVX512(dst *float32, src *byte, n int)
+
+// narrowBF16AVX512 converts from f32.
+//
+//go:noescape
+func narrowBF16AVX512(dst *byte, src *float32, n int)
 
 // multiplyPanelAVX512 multiplies a packed panel of A by packed tiles of B.
 //
 //go:noescape
-func multiplyPanelAVX512(c, a, b, nextA *float32, n, k, depth, tiles, accumulate int)
+func multiplyPanelAVX512(c, a, b *float32, n, depth, tiles, accumulate int, ahead *uintptr)

@@ -2,17 +2,18 @@
 
 #include "textflag.h"
 
-// func dotRows1AVX2(c *float32, a *float32, b *float32, n int, k int, count int, apart int)
+// func dotRows1F32AVX2(c *float32, a *float32, b *byte, n int, k int, count int, apart int)
 // Requires: AVX, FMA3, MMX+
-TEXT ·dotRows1AVX2(SB), NOSPLIT, $0-56
+TEXT ·dotRows1F32AVX2(SB), NOSPLIT, $0-56
 	MOVQ  c+0(FP), AX
 	MOVQ  count+40(FP), BX
 	MOVQ  apart+48(FP), CX
-	SHLQ  $0x02, CX
 	MOVQ  n+24(FP), DX
 	SHLQ  $0x02, DX
 	MOVQ  k+32(FP), DI
+	SHLQ  $0x02, DI
 	IMULQ CX, DI
+	SHLQ  $0x02, CX
 	MOVQ  b+16(FP), R8
 	MOVQ  R8, R9
 	ADDQ  DI, R9
@@ -141,17 +142,18 @@ skip4:
 	VZEROUPPER
 	RET
 
-// func dotRows2AVX2(c *float32, a *float32, b *float32, n int, k int, count int, apart int)
+// func dotRows2F32AVX2(c *float32, a *float32, b *byte, n int, k int, count int, apart int)
 // Requires: AVX, FMA3, MMX+
-TEXT ·dotRows2AVX2(SB), NOSPLIT, $0-56
+TEXT ·dotRows2F32AVX2(SB), NOSPLIT, $0-56
 	MOVQ  c+0(FP), AX
 	MOVQ  count+40(FP), BX
 	MOVQ  apart+48(FP), CX
-	SHLQ  $0x02, CX
 	MOVQ  n+24(FP), DX
 	SHLQ  $0x02, DX
 	MOVQ  k+32(FP), DI
+	SHLQ  $0x02, DI
 	IMULQ CX, DI
+	SHLQ  $0x02, CX
 	MOVQ  b+16(FP), R8
 	MOVQ  R8, R9
 	ADDQ  DI, R9
@@ -338,17 +340,18 @@ skip4:
 	VZEROUPPER
 	RET
 
-// func dotRows3AVX2(c *float32, a *float32, b *float32, n int, k int, count int, apart int)
+// func dotRows3F32AVX2(c *float32, a *float32, b *byte, n int, k int, count int, apart int)
 // Requires: AVX, FMA3, MMX+
-TEXT ·dotRows3AVX2(SB), NOSPLIT, $0-56
+TEXT ·dotRows3F32AVX2(SB), NOSPLIT, $0-56
 	MOVQ  c+0(FP), AX
 	MOVQ  count+40(FP), BX
 	MOVQ  apart+48(FP), CX
-	SHLQ  $0x02, CX
 	MOVQ  n+24(FP), DX
 	SHLQ  $0x02, DX
 	MOVQ  k+32(FP), DI
+	SHLQ  $0x02, DI
 	IMULQ CX, DI
+	SHLQ  $0x02, CX
 	MOVQ  b+16(FP), R8
 	MOVQ  R8, R9
 	ADDQ  DI, R9
@@ -493,17 +496,18 @@ skip4:
 	VZEROUPPER
 	RET
 
-// func dotRows4AVX2(c *float32, a *float32, b *float32, n int, k int, count int, apart int)
+// func dotRows4F32AVX2(c *float32, a *float32, b *byte, n int, k int, count int, apart int)
 // Requires: AVX, FMA3, MMX+
-TEXT ·dotRows4AVX2(SB), NOSPLIT, $0-56
+TEXT ·dotRows4F32AVX2(SB), NOSPLIT, $0-56
 	MOVQ  c+0(FP), AX
 	MOVQ  count+40(FP), BX
 	MOVQ  apart+48(FP), CX
-	SHLQ  $0x02, CX
 	MOVQ  n+24(FP), DX
 	SHLQ  $0x02, DX
 	MOVQ  k+32(FP), DI
+	SHLQ  $0x02, DI
 	IMULQ CX, DI
+	SHLQ  $0x02, CX
 	MOVQ  b+16(FP), R8
 	MOVQ  R8, R9
 	ADDQ  DI, R9
@@ -680,17 +684,18 @@ skip4:
 	VZEROUPPER
 	RET
 
-// func dotRows5AVX2(c *float32, a *float32, b *float32, n int, k int, count int, apart int)
+// func dotRows5F32AVX2(c *float32, a *float32, b *byte, n int, k int, count int, apart int)
 // Requires: AVX, FMA3, MMX+
-TEXT ·dotRows5AVX2(SB), NOSPLIT, $0-56
+TEXT ·dotRows5F32AVX2(SB), NOSPLIT, $0-56
 	MOVQ  c+0(FP), AX
 	MOVQ  count+40(FP), BX
 	MOVQ  apart+48(FP), CX
-	SHLQ  $0x02, CX
 	MOVQ  n+24(FP), DX
 	SHLQ  $0x02, DX
 	MOVQ  k+32(FP), DI
+	SHLQ  $0x02, DI
 	IMULQ CX, DI
+	SHLQ  $0x02, CX
 	MOVQ  b+16(FP), R8
 	MOVQ  R8, R9
 	ADDQ  DI, R9
@@ -899,17 +904,18 @@ skip4:
 	VZEROUPPER
 	RET
 
-// func dotRows6AVX2(c *float32, a *float32, b *float32, n int, k int, count int, apart int)
+// func dotRows6F32AVX2(c *float32, a *float32, b *byte, n int, k int, count int, apart int)
 // Requires: AVX, FMA3, MMX+
-TEXT ·dotRows6AVX2(SB), NOSPLIT, $0-56
+TEXT ·dotRows6F32AVX2(SB), NOSPLIT, $0-56
 	MOVQ  c+0(FP), AX
 	MOVQ  count+40(FP), BX
 	MOVQ  apart+48(FP), CX
-	SHLQ  $0x02, CX
 	MOVQ  n+24(FP), DX
 	SHLQ  $0x02, DX
 	MOVQ  k+32(FP), DI
+	SHLQ  $0x02, DI
 	IMULQ CX, DI
+	SHLQ  $0x02, CX
 	MOVQ  b+16(FP), R8
 	MOVQ  R8, R9
 	ADDQ  DI, R9
@@ -1150,14 +1156,16 @@ skip4:
 	VZEROUPPER
 	RET
 
-// func packTileAVX2(packed *float32, b *float32, k int, depth int)
+// func packTileF32AVX2(packed *float32, b *byte, k int, depth int)
 // Requires: AVX
-TEXT ·packTileAVX2(SB), NOSPLIT, $0-32
-	MOVQ packed+0(FP), AX
-	MOVQ b+8(FP), BX
-	MOVQ k+16(FP), CX
-	SHLQ $0x02, CX
-	MOVQ $+2, DX
+TEXT ·packTileF32AVX2(SB), NOSPLIT, $0-32
+	MOVQ  packed+0(FP), AX
+	MOVQ  b+8(FP), BX
+	MOVQ  k+16(FP), CX
+	SHLQ  $0x02, CX
+	MOVQ  $+8, R10
+	IMULQ CX, R10
+	MOVQ  $+2, DX
 
 repeat1:
 	MOVQ depth+24(FP), SI
@@ -1224,265 +1232,3084 @@ step2:
 	JGE        step2
 
 done3:
-	MOVQ  $+8, R9
-	IMULQ CX, R9
-	ADDQ  R9, BX
-	ADDQ  $+32, AX
-	DECQ  DX
-	JNE   repeat1
+	ADDQ R10, BX
+	ADDQ $+32, AX
+	DECQ DX
+	JNE  repeat1
 	VZEROUPPER
 	RET
 
-// func multiplyPanelAVX2(c *float32, a *float32, b *float32, nextA *float32, n int, k int, depth int, tiles int, accumulate int)
-// Requires: AVX, FMA3, MMX+
-TEXT ·multiplyPanelAVX2(SB), NOSPLIT, $0-72
-	MOVQ c+0(FP), AX
-	MOVQ b+16(FP), BX
-	MOVQ nextA+24(FP), CX
-	MOVQ tiles+56(FP), DX
-	MOVQ n+32(FP), SI
-	SHLQ $0x02, SI
-	MOVQ k+40(FP), DI
-	SHLQ $0x02, DI
-	MOVQ accumulate+64(FP), R8
+// func widenF32AVX2(dst *float32, src *byte, n int)
+// Requires: AVX
+TEXT ·widenF32AVX2(SB), NOSPLIT, $0-24
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), BX
+	MOVQ n+16(FP), CX
+	CMPQ CX, $+32
+	JLT  done2
+
+step1:
+	VMOVUPS (BX), Y0
+	VMOVUPS Y0, (AX)
+	VMOVUPS 32(BX), Y0
+	VMOVUPS Y0, 32(AX)
+	VMOVUPS 64(BX), Y0
+	VMOVUPS Y0, 64(AX)
+	VMOVUPS 96(BX), Y0
+	VMOVUPS Y0, 96(AX)
+	ADDQ    $+128, BX
+	ADDQ    $+128, AX
+	ADDQ    $-32, CX
+	CMPQ    CX, $+32
+	JGE     step1
+
+done2:
+	CMPQ CX, $+8
+	JLT  done4
+
+step3:
+	VMOVUPS (BX), Y0
+	VMOVUPS Y0, (AX)
+	ADDQ    $+32, BX
+	ADDQ    $+32, AX
+	ADDQ    $-8, CX
+	CMPQ    CX, $+8
+	JGE     step3
+
+done4:
+	VZEROUPPER
+	RET
+
+// func narrowF32AVX2(dst *byte, src *float32, n int)
+// Requires: AVX
+TEXT ·narrowF32AVX2(SB), NOSPLIT, $0-24
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), BX
+	MOVQ n+16(FP), CX
+	CMPQ CX, $+32
+	JLT  done2
+
+step1:
+	VMOVUPS (BX), Y0
+	VMOVUPS Y0, (AX)
+	VMOVUPS 32(BX), Y0
+	VMOVUPS Y0, 32(AX)
+	VMOVUPS 64(BX), Y0
+	VMOVUPS Y0, 64(AX)
+	VMOVUPS 96(BX), Y0
+	VMOVUPS Y0, 96(AX)
+	ADDQ    $+128, BX
+	ADDQ    $+128, AX
+	ADDQ    $-32, CX
+	CMPQ    CX, $+32
+	JGE     step1
+
+done2:
+	CMPQ CX, $+8
+	JLT  done4
+
+step3:
+	VMOVUPS (BX), Y0
+	VMOVUPS Y0, (AX)
+	ADDQ    $+32, BX
+	ADDQ    $+32, AX
+	ADDQ    $-8, CX
+	CMPQ    CX, $+8
+	JGE     step3
+
+done4:
+	VZEROUPPER
+	RET
+
+// func dotRows1F16AVX2(c *float32, a *float32, b *byte, n int, k int, count int, apart int)
+// Requires: AVX, F16C, FMA3, MMX+
+TEXT ·dotRows1F16AVX2(SB), NOSPLIT, $0-56
+	MOVQ  c+0(FP), AX
+	MOVQ  count+40(FP), BX
+	MOVQ  apart+48(FP), CX
+	MOVQ  n+24(FP), DX
+	SHLQ  $0x02, DX
+	MOVQ  k+32(FP), DI
+	SHLQ  $0x01, DI
+	IMULQ CX, DI
+	SHLQ  $0x02, CX
+	MOVQ  b+16(FP), R8
+	MOVQ  R8, R9
+	ADDQ  DI, R9
+	MOVQ  R9, R10
+	ADDQ  DI, R10
+	MOVQ  R10, R11
+	ADDQ  DI, R11
 
 repeat1:
-	MOVQ       AX, R11
-	PREFETCHT0 (R11)
-	ADDQ       SI, R11
-	PREFETCHT0 (R11)
-	ADDQ       SI, R11
-	PREFETCHT0 (R11)
-	ADDQ       SI, R11
-	PREFETCHT0 (R11)
-	ADDQ       SI, R11
-	PREFETCHT0 (R11)
-	ADDQ       SI, R11
-	PREFETCHT0 (R11)
-	MOVQ       CX, R11
-	PREFETCHT1 (R11)
-	PREFETCHT1 64(R11)
-	ADDQ       DI, R11
-	PREFETCHT1 (R11)
-	PREFETCHT1 64(R11)
-	ADDQ       DI, R11
-	PREFETCHT1 (R11)
-	PREFETCHT1 64(R11)
-	ADDQ       DI, R11
-	PREFETCHT1 (R11)
-	PREFETCHT1 64(R11)
-	ADDQ       DI, R11
-	PREFETCHT1 (R11)
-	PREFETCHT1 64(R11)
-	ADDQ       DI, R11
-	PREFETCHT1 (R11)
-	PREFETCHT1 64(R11)
-	VXORPS     Y0, Y0, Y0
-	VXORPS     Y1, Y1, Y1
-	VXORPS     Y2, Y2, Y2
-	VXORPS     Y3, Y3, Y3
-	VXORPS     Y4, Y4, Y4
-	VXORPS     Y5, Y5, Y5
-	VXORPS     Y6, Y6, Y6
-	VXORPS     Y7, Y7, Y7
-	VXORPS     Y8, Y8, Y8
-	VXORPS     Y9, Y9, Y9
-	VXORPS     Y10, Y10, Y10
-	VXORPS     Y11, Y11, Y11
-	MOVQ       a+8(FP), R9
-	MOVQ       depth+48(FP), R10
-	CMPQ       R10, $+4
-	JLT        done3
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	MOVQ   a+8(FP), SI
+	MOVQ   k+32(FP), DI
+	CMPQ   DI, $+16
+	JLT    done3
 
 step2:
+	VCVTPH2PS   (R8), Y4
+	VCVTPH2PS   (R9), Y5
+	VCVTPH2PS   (R10), Y6
+	VCVTPH2PS   (R11), Y7
+	VMOVUPS     (SI), Y8
+	VFMADD231PS Y4, Y8, Y0
+	VFMADD231PS Y5, Y8, Y1
+	VFMADD231PS Y6, Y8, Y2
+	VFMADD231PS Y7, Y8, Y3
+	VCVTPH2PS   16(R8), Y4
+	VCVTPH2PS   16(R9), Y5
+	VCVTPH2PS   16(R10), Y6
+	VCVTPH2PS   16(R11), Y7
+	VMOVUPS     32(SI), Y8
+	VFMADD231PS Y4, Y8, Y0
+	VFMADD231PS Y5, Y8, Y1
+	VFMADD231PS Y6, Y8, Y2
+	VFMADD231PS Y7, Y8, Y3
+	PREFETCHT0  1024(R8)
+	ADDQ        $+32, R8
+	PREFETCHT0  1024(R9)
+	ADDQ        $+32, R9
+	PREFETCHT0  1024(R10)
+	ADDQ        $+32, R10
+	PREFETCHT0  1024(R11)
+	ADDQ        $+32, R11
+	ADDQ        $+64, SI
+	ADDQ        $-16, DI
+	CMPQ        DI, $+16
+	JGE         step2
+
+done3:
+	CMPQ        DI, $+0
+	JEQ         skip4
+	ADDQ        $-16, DI
+	SHLQ        $0x01, DI
+	ADDQ        DI, R8
+	ADDQ        DI, R9
+	ADDQ        DI, R10
+	ADDQ        DI, R11
+	VCVTPH2PS   (R8), Y4
+	VCVTPH2PS   (R9), Y5
+	VCVTPH2PS   (R10), Y6
+	VCVTPH2PS   (R11), Y7
+	VMOVUPS     (SI), Y8
+	VFMADD231PS Y4, Y8, Y0
+	VFMADD231PS Y5, Y8, Y1
+	VFMADD231PS Y6, Y8, Y2
+	VFMADD231PS Y7, Y8, Y3
+	VCVTPH2PS   16(R8), Y4
+	VCVTPH2PS   16(R9), Y5
+	VCVTPH2PS   16(R10), Y6
+	VCVTPH2PS   16(R11), Y7
+	VMOVUPS     32(SI), Y8
+	VFMADD231PS Y4, Y8, Y0
+	VFMADD231PS Y5, Y8, Y1
+	VFMADD231PS Y6, Y8, Y2
+	VFMADD231PS Y7, Y8, Y3
+	PREFETCHT0  1024(R8)
+	ADDQ        $+32, R8
+	PREFETCHT0  1024(R9)
+	ADDQ        $+32, R9
+	PREFETCHT0  1024(R10)
+	ADDQ        $+32, R10
+	PREFETCHT0  1024(R11)
+	ADDQ        $+32, R11
+
+skip4:
+	MOVQ       AX, R12
+	MOVQ       R12, R13
+	VPERM2F128 $0x01, Y0, Y0, Y4
+	VADDPS     Y4, Y0, Y0
+	VSHUFPS    $0x4e, Y0, Y0, Y4
+	VADDPS     Y4, Y0, Y0
+	VSHUFPS    $0xb1, Y0, Y0, Y4
+	VADDPS     Y4, Y0, Y0
+	VMOVSS     X0, (R13)
+	ADDQ       CX, R13
+	VPERM2F128 $0x01, Y1, Y1, Y4
+	VADDPS     Y4, Y1, Y1
+	VSHUFPS    $0x4e, Y1, Y1, Y4
+	VADDPS     Y4, Y1, Y1
+	VSHUFPS    $0xb1, Y1, Y1, Y4
+	VADDPS     Y4, Y1, Y1
+	VMOVSS     X1, (R13)
+	ADDQ       CX, R13
+	VPERM2F128 $0x01, Y2, Y2, Y4
+	VADDPS     Y4, Y2, Y2
+	VSHUFPS    $0x4e, Y2, Y2, Y4
+	VADDPS     Y4, Y2, Y2
+	VSHUFPS    $0xb1, Y2, Y2, Y4
+	VADDPS     Y4, Y2, Y2
+	VMOVSS     X2, (R13)
+	ADDQ       CX, R13
+	VPERM2F128 $0x01, Y3, Y3, Y4
+	VADDPS     Y4, Y3, Y3
+	VSHUFPS    $0x4e, Y3, Y3, Y4
+	VADDPS     Y4, Y3, Y3
+	VSHUFPS    $0xb1, Y3, Y3, Y4
+	VADDPS     Y4, Y3, Y3
+	VMOVSS     X3, (R13)
+	ADDQ       CX, R13
+	ADDQ       DX, R12
+	ADDQ       $+4, AX
+	DECQ       BX
+	JNE        repeat1
+	VZEROUPPER
+	RET
+
+// func dotRows2F16AVX2(c *float32, a *float32, b *byte, n int, k int, count int, apart int)
+// Requires: AVX, F16C, FMA3, MMX+
+TEXT ·dotRows2F16AVX2(SB), NOSPLIT, $0-56
+	MOVQ  c+0(FP), AX
+	MOVQ  count+40(FP), BX
+	MOVQ  apart+48(FP), CX
+	MOVQ  n+24(FP), DX
+	SHLQ  $0x02, DX
+	MOVQ  k+32(FP), DI
+	SHLQ  $0x01, DI
+	IMULQ CX, DI
+	SHLQ  $0x02, CX
+	MOVQ  b+16(FP), R8
+	MOVQ  R8, R9
+	ADDQ  DI, R9
+	MOVQ  R9, R10
+	ADDQ  DI, R10
+	MOVQ  R10, R11
+	ADDQ  DI, R11
+
+repeat1:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	MOVQ   a+8(FP), SI
+	MOVQ   k+32(FP), DI
+	CMPQ   DI, $+16
+	JLT    done3
+
+step2:
+	VCVTPH2PS   (R8), Y8
+	VCVTPH2PS   (R9), Y9
+	VCVTPH2PS   (R10), Y10
+	VCVTPH2PS   (R11), Y11
+	VMOVUPS     (SI), Y12
+	VFMADD231PS Y8, Y12, Y0
+	VFMADD231PS Y9, Y12, Y1
+	VFMADD231PS Y10, Y12, Y2
+	VFMADD231PS Y11, Y12, Y3
+	VMOVUPS     64(SI), Y12
+	VFMADD231PS Y8, Y12, Y4
+	VFMADD231PS Y9, Y12, Y5
+	VFMADD231PS Y10, Y12, Y6
+	VFMADD231PS Y11, Y12, Y7
+	VCVTPH2PS   16(R8), Y8
+	VCVTPH2PS   16(R9), Y9
+	VCVTPH2PS   16(R10), Y10
+	VCVTPH2PS   16(R11), Y11
+	VMOVUPS     32(SI), Y12
+	VFMADD231PS Y8, Y12, Y0
+	VFMADD231PS Y9, Y12, Y1
+	VFMADD231PS Y10, Y12, Y2
+	VFMADD231PS Y11, Y12, Y3
+	VMOVUPS     96(SI), Y12
+	VFMADD231PS Y8, Y12, Y4
+	VFMADD231PS Y9, Y12, Y5
+	VFMADD231PS Y10, Y12, Y6
+	VFMADD231PS Y11, Y12, Y7
+	PREFETCHT0  1024(R8)
+	ADDQ        $+32, R8
+	PREFETCHT0  1024(R9)
+	ADDQ        $+32, R9
+	PREFETCHT0  1024(R10)
+	ADDQ        $+32, R10
+	PREFETCHT0  1024(R11)
+	ADDQ        $+32, R11
+	ADDQ        $+128, SI
+	ADDQ        $-16, DI
+	CMPQ        DI, $+16
+	JGE         step2
+
+done3:
+	CMPQ        DI, $+0
+	JEQ         skip4
+	ADDQ        $-16, DI
+	SHLQ        $0x01, DI
+	ADDQ        DI, R8
+	ADDQ        DI, R9
+	ADDQ        DI, R10
+	ADDQ        DI, R11
+	VCVTPH2PS   (R8), Y8
+	VCVTPH2PS   (R9), Y9
+	VCVTPH2PS   (R10), Y10
+	VCVTPH2PS   (R11), Y11
+	VMOVUPS     (SI), Y12
+	VFMADD231PS Y8, Y12, Y0
+	VFMADD231PS Y9, Y12, Y1
+	VFMADD231PS Y10, Y12, Y2
+	VFMADD231PS Y11, Y12, Y3
+	VMOVUPS     64(SI), Y12
+	VFMADD231PS Y8, Y12, Y4
+	VFMADD231PS Y9, Y12, Y5
+	VFMADD231PS Y10, Y12, Y6
+	VFMADD231PS Y11, Y12, Y7
+	VCVTPH2PS   16(R8), Y8
+	VCVTPH2PS   16(R9), Y9
+	VCVTPH2PS   16(R10), Y10
+	VCVTPH2PS   16(R11), Y11
+	VMOVUPS     32(SI), Y12
+	VFMADD231PS Y8, Y12, Y0
+	VFMADD231PS Y9, Y12, Y1
+	VFMADD231PS Y10, Y12, Y2
+	VFMADD231PS Y11, Y12, Y3
+	VMOVUPS     96(SI), Y12
+	VFMADD231PS Y8, Y12, Y4
+	VFMADD231PS Y9, Y12, Y5
+	VFMADD231PS Y10, Y12, Y6
+	VFMADD231PS Y11, Y12, Y7
+	PREFETCHT0  1024(R8)
+	ADDQ        $+32, R8
+	PREFETCHT0  1024(R9)
+	ADDQ        $+32, R9
+	PREFETCHT0  1024(R10)
+	ADDQ        $+32, R10
+	PREFETCHT0  1024(R11)
+	ADDQ        $+32, R11
+
+skip4:
+	MOVQ       AX, R12
+	MOVQ       R12, R13
+	VPERM2F128 $0x01, Y0, Y0, Y8
+	VADDPS     Y8, Y0, Y0
+	VSHUFPS    $0x4e, Y0, Y0, Y8
+	VADDPS     Y8, Y0, Y0
+	VSHUFPS    $0xb1, Y0, Y0, Y8
+	VADDPS     Y8, Y0, Y0
+	VMOVSS     X0, (R13)
+	ADDQ       CX, R13
+	VPERM2F128 $0x01, Y1, Y1, Y8
+	VADDPS     Y8, Y1, Y1
+	VSHUFPS    $0x4e, Y1, Y1, Y8
+	VADDPS     Y8, Y1, Y1
+	VSHUFPS    $0xb1, Y1, Y1, Y8
+	VADDPS     Y8, Y1, Y1
+	VMOVSS     X1, (R13)
+	ADDQ       CX, R13
+	VPERM2F128 $0x01, Y2, Y2, Y8
+	VADDPS     Y8, Y2, Y2
+	VSHUFPS    $0x4e, Y2, Y2, Y8
+	VADDPS     Y8, Y2, Y2
+	VSHUFPS    $0xb1, Y2, Y2, Y8
+	VADDPS     Y8, Y2, Y2
+	VMOVSS     X2, (R13)
+	ADDQ       CX, R13
+	VPERM2F128 $0x01, Y3, Y3, Y8
+	VADDPS     Y8, Y3, Y3
+	VSHUFPS    $0x4e, Y3, Y3, Y8
+	VADDPS     Y8, Y3, Y3
+	VSHUFPS    $0xb1, Y3, Y3, Y8
+	VADDPS     Y8, Y3, Y3
+	VMOVSS     X3, (R13)
+	ADDQ       CX, R13
+	ADDQ       DX, R12
+	MOVQ       R12, R13
+	VPERM2F128 $0x01, Y4, Y4, Y0
+	VADDPS     Y0, Y4, Y4
+	VSHUFPS    $0x4e, Y4, Y4, Y0
+	VADDPS     Y0, Y4, Y4
+	VSHUFPS    $0xb1, Y4, Y4, Y0
+	VADDPS     Y0, Y4, Y4
+	VMOVSS     X4, (R13)
+	ADDQ       CX, R13
+	VPERM2F128 $0x01, Y5, Y5, Y0
+	VADDPS     Y0, Y5, Y5
+	VSHUFPS    $0x4e, Y5, Y5, Y0
+	VADDPS     Y0, Y5, Y5
+	VSHUFPS    $0xb1, Y5, Y5, Y0
+	VADDPS     Y0, Y5, Y5
+	VMOVSS     X5, (R13)
+	ADDQ       CX, R13
+	VPERM2F128 $0x01, Y6, Y6, Y0
+	VADDPS     Y0, Y6, Y6
+	VSHUFPS    $0x4e, Y6, Y6, Y0
+	VADDPS     Y0, Y6, Y6
+	VSHUFPS    $0xb1, Y6, Y6, Y0
+	VADDPS     Y0, Y6, Y6
+	VMOVSS     X6, (R13)
+	ADDQ       CX, R13
+	VPERM2F128 $0x01, Y7, Y7, Y0
+	VADDPS     Y0, Y7, Y7
+	VSHUFPS    $0x4e, Y7, Y7, Y0
+	VADDPS     Y0, Y7, Y7
+	VSHUFPS    $0xb1, Y7, Y7, Y0
+	VADDPS     Y0, Y7, Y7
+	VMOVSS     X7, (R13)
+	ADDQ       CX, R13
+	ADDQ       DX, R12
+	ADDQ       $+4, AX
+	DECQ       BX
+	JNE        repeat1
+	VZEROUPPER
+	RET
+
+// func dotRows3F16AVX2(c *float32, a *float32, b *byte, n int, k int, count int, apart int)
+// Requires: AVX, F16C, FMA3, MMX+
+TEXT ·dotRows3F16AVX2(SB), NOSPLIT, $0-56
+	MOVQ  c+0(FP), AX
+	MOVQ  count+40(FP), BX
+	MOVQ  apart+48(FP), CX
+	MOVQ  n+24(FP), DX
+	SHLQ  $0x02, DX
+	MOVQ  k+32(FP), DI
+	SHLQ  $0x01, DI
+	IMULQ CX, DI
+	SHLQ  $0x02, CX
+	MOVQ  b+16(FP), R8
+	MOVQ  R8, R9
+	ADDQ  DI, R9
+
+repeat1:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	MOVQ   a+8(FP), SI
+	MOVQ   k+32(FP), DI
+	CMPQ   DI, $+16
+	JLT    done3
+
+step2:
+	VCVTPH2PS   (R8), Y6
+	VCVTPH2PS   (R9), Y7
+	VMOVUPS     (SI), Y8
+	VFMADD231PS Y6, Y8, Y0
+	VFMADD231PS Y7, Y8, Y1
+	VMOVUPS     64(SI), Y8
+	VFMADD231PS Y6, Y8, Y2
+	VFMADD231PS Y7, Y8, Y3
+	VMOVUPS     128(SI), Y8
+	VFMADD231PS Y6, Y8, Y4
+	VFMADD231PS Y7, Y8, Y5
+	VCVTPH2PS   16(R8), Y6
+	VCVTPH2PS   16(R9), Y7
+	VMOVUPS     32(SI), Y8
+	VFMADD231PS Y6, Y8, Y0
+	VFMADD231PS Y7, Y8, Y1
+	VMOVUPS     96(SI), Y8
+	VFMADD231PS Y6, Y8, Y2
+	VFMADD231PS Y7, Y8, Y3
+	VMOVUPS     160(SI), Y8
+	VFMADD231PS Y6, Y8, Y4
+	VFMADD231PS Y7, Y8, Y5
+	PREFETCHT0  1024(R8)
+	ADDQ        $+32, R8
+	PREFETCHT0  1024(R9)
+	ADDQ        $+32, R9
+	ADDQ        $+192, SI
+	ADDQ        $-16, DI
+	CMPQ        DI, $+16
+	JGE         step2
+
+done3:
+	CMPQ        DI, $+0
+	JEQ         skip4
+	ADDQ        $-16, DI
+	SHLQ        $0x01, DI
+	ADDQ        DI, R8
+	ADDQ        DI, R9
+	VCVTPH2PS   (R8), Y6
+	VCVTPH2PS   (R9), Y7
+	VMOVUPS     (SI), Y8
+	VFMADD231PS Y6, Y8, Y0
+	VFMADD231PS Y7, Y8, Y1
+	VMOVUPS     64(SI), Y8
+	VFMADD231PS Y6, Y8, Y2
+	VFMADD231PS Y7, Y8, Y3
+	VMOVUPS     128(SI), Y8
+	VFMADD231PS Y6, Y8, Y4
+	VFMADD231PS Y7, Y8, Y5
+	VCVTPH2PS   16(R8), Y6
+	VCVTPH2PS   16(R9), Y7
+	VMOVUPS     32(SI), Y8
+	VFMADD231PS Y6, Y8, Y0
+	VFMADD231PS Y7, Y8, Y1
+	VMOVUPS     96(SI), Y8
+	VFMADD231PS Y6, Y8, Y2
+	VFMADD231PS Y7, Y8, Y3
+	VMOVUPS     160(SI), Y8
+	VFMADD231PS Y6, Y8, Y4
+	VFMADD231PS Y7, Y8, Y5
+	PREFETCHT0  1024(R8)
+	ADDQ        $+32, R8
+	PREFETCHT0  1024(R9)
+	ADDQ        $+32, R9
+
+skip4:
+	MOVQ       AX, R10
+	MOVQ       R10, R11
+	VPERM2F128 $0x01, Y0, Y0, Y6
+	VADDPS     Y6, Y0, Y0
+	VSHUFPS    $0x4e, Y0, Y0, Y6
+	VADDPS     Y6, Y0, Y0
+	VSHUFPS    $0xb1, Y0, Y0, Y6
+	VADDPS     Y6, Y0, Y0
+	VMOVSS     X0, (R11)
+	ADDQ       CX, R11
+	VPERM2F128 $0x01, Y1, Y1, Y6
+	VADDPS     Y6, Y1, Y1
+	VSHUFPS    $0x4e, Y1, Y1, Y6
+	VADDPS     Y6, Y1, Y1
+	VSHUFPS    $0xb1, Y1, Y1, Y6
+	VADDPS     Y6, Y1, Y1
+	VMOVSS     X1, (R11)
+	ADDQ       CX, R11
+	ADDQ       DX, R10
+	MOVQ       R10, R11
+	VPERM2F128 $0x01, Y2, Y2, Y0
+	VADDPS     Y0, Y2, Y2
+	VSHUFPS    $0x4e, Y2, Y2, Y0
+	VADDPS     Y0, Y2, Y2
+	VSHUFPS    $0xb1, Y2, Y2, Y0
+	VADDPS     Y0, Y2, Y2
+	VMOVSS     X2, (R11)
+	ADDQ       CX, R11
+	VPERM2F128 $0x01, Y3, Y3, Y0
+	VADDPS     Y0, Y3, Y3
+	VSHUFPS    $0x4e, Y3, Y3, Y0
+	VADDPS     Y0, Y3, Y3
+	VSHUFPS    $0xb1, Y3, Y3, Y0
+	VADDPS     Y0, Y3, Y3
+	VMOVSS     X3, (R11)
+	ADDQ       CX, R11
+	ADDQ       DX, R10
+	MOVQ       R10, R11
+	VPERM2F128 $0x01, Y4, Y4, Y0
+	VADDPS     Y0, Y4, Y4
+	VSHUFPS    $0x4e, Y4, Y4, Y0
+	VADDPS     Y0, Y4, Y4
+	VSHUFPS    $0xb1, Y4, Y4, Y0
+	VADDPS     Y0, Y4, Y4
+	VMOVSS     X4, (R11)
+	ADDQ       CX, R11
+	VPERM2F128 $0x01, Y5, Y5, Y0
+	VADDPS     Y0, Y5, Y5
+	VSHUFPS    $0x4e, Y5, Y5, Y0
+	VADDPS     Y0, Y5, Y5
+	VSHUFPS    $0xb1, Y5, Y5, Y0
+	VADDPS     Y0, Y5, Y5
+	VMOVSS     X5, (R11)
+	ADDQ       CX, R11
+	ADDQ       DX, R10
+	ADDQ       $+4, AX
+	DECQ       BX
+	JNE        repeat1
+	VZEROUPPER
+	RET
+
+// func dotRows4F16AVX2(c *float32, a *float32, b *byte, n int, k int, count int, apart int)
+// Requires: AVX, F16C, FMA3, MMX+
+TEXT ·dotRows4F16AVX2(SB), NOSPLIT, $0-56
+	MOVQ  c+0(FP), AX
+	MOVQ  count+40(FP), BX
+	MOVQ  apart+48(FP), CX
+	MOVQ  n+24(FP), DX
+	SHLQ  $0x02, DX
+	MOVQ  k+32(FP), DI
+	SHLQ  $0x01, DI
+	IMULQ CX, DI
+	SHLQ  $0x02, CX
+	MOVQ  b+16(FP), R8
+	MOVQ  R8, R9
+	ADDQ  DI, R9
+
+repeat1:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	MOVQ   a+8(FP), SI
+	MOVQ   k+32(FP), DI
+	CMPQ   DI, $+16
+	JLT    done3
+
+step2:
+	VCVTPH2PS   (R8), Y8
+	VCVTPH2PS   (R9), Y9
+	VMOVUPS     (SI), Y10
+	VFMADD231PS Y8, Y10, Y0
+	VFMADD231PS Y9, Y10, Y1
+	VMOVUPS     64(SI), Y10
+	VFMADD231PS Y8, Y10, Y2
+	VFMADD231PS Y9, Y10, Y3
+	VMOVUPS     128(SI), Y10
+	VFMADD231PS Y8, Y10, Y4
+	VFMADD231PS Y9, Y10, Y5
+	VMOVUPS     192(SI), Y10
+	VFMADD231PS Y8, Y10, Y6
+	VFMADD231PS Y9, Y10, Y7
+	VCVTPH2PS   16(R8), Y8
+	VCVTPH2PS   16(R9), Y9
+	VMOVUPS     32(SI), Y10
+	VFMADD231PS Y8, Y10, Y0
+	VFMADD231PS Y9, Y10, Y1
+	VMOVUPS     96(SI), Y10
+	VFMADD231PS Y8, Y10, Y2
+	VFMADD231PS Y9, Y10, Y3
+	VMOVUPS     160(SI), Y10
+	VFMADD231PS Y8, Y10, Y4
+	VFMADD231PS Y9, Y10, Y5
+	VMOVUPS     224(SI), Y10
+	VFMADD231PS Y8, Y10, Y6
+	VFMADD231PS Y9, Y10, Y7
+	PREFETCHT0  1024(R8)
+	ADDQ        $+32, R8
+	PREFETCHT0  1024(R9)
+	ADDQ        $+32, R9
+	ADDQ        $+256, SI
+	ADDQ        $-16, DI
+	CMPQ        DI, $+16
+	JGE         step2
+
+done3:
+	CMPQ        DI, $+0
+	JEQ         skip4
+	ADDQ        $-16, DI
+	SHLQ        $0x01, DI
+	ADDQ        DI, R8
+	ADDQ        DI, R9
+	VCVTPH2PS   (R8), Y8
+	VCVTPH2PS   (R9), Y9
+	VMOVUPS     (SI), Y10
+	VFMADD231PS Y8, Y10, Y0
+	VFMADD231PS Y9, Y10, Y1
+	VMOVUPS     64(SI), Y10
+	VFMADD231PS Y8, Y10, Y2
+	VFMADD231PS Y9, Y10, Y3
+	VMOVUPS     128(SI), Y10
+	VFMADD231PS Y8, Y10, Y4
+	VFMADD231PS Y9, Y10, Y5
+	VMOVUPS     192(SI), Y10
+	VFMADD231PS Y8, Y10, Y6
+	VFMADD231PS Y9, Y10, Y7
+	VCVTPH2PS   16(R8), Y8
+	VCVTPH2PS   16(R9), Y9
+	VMOVUPS     32(SI), Y10
+	VFMADD231PS Y8, Y10, Y0
+	VFMADD231PS Y9, Y10, Y1
+	VMOVUPS     96(SI), Y10
+	VFMADD231PS Y8, Y10, Y2
+	VFMADD231PS Y9, Y10, Y3
+	VMOVUPS     160(SI), Y10
+	VFMADD231PS Y8, Y10, Y4
+	VFMADD231PS Y9, Y10, Y5
+	VMOVUPS     224(SI), Y10
+	VFMADD231PS Y8, Y10, Y6
+	VFMADD231PS Y9, Y10, Y7
+	PREFETCHT0  1024(R8)
+	ADDQ        $+32, R8
+	PREFETCHT0  1024(R9)
+	ADDQ        $+32, R9
+
+skip4:
+	MOVQ       AX, R10
+	MOVQ       R10, R11
+	VPERM2F128 $0x01, Y0, Y0, Y8
+	VADDPS     Y8, Y0, Y0
+	VSHUFPS    $0x4e, Y0, Y0, Y8
+	VADDPS     Y8, Y0, Y0
+	VSHUFPS    $0xb1, Y0, Y0, Y8
+	VADDPS     Y8, Y0, Y0
+	VMOVSS     X0, (R11)
+	ADDQ       CX, R11
+	VPERM2F128 $0x01, Y1, Y1, Y8
+	VADDPS     Y8, Y1, Y1
+	VSHUFPS    $0x4e, Y1, Y1, Y8
+	VADDPS     Y8, Y1, Y1
+	VSHUFPS    $0xb1, Y1, Y1, Y8
+	VADDPS     Y8, Y1, Y1
+	VMOVSS     X1, (R11)
+	ADDQ       CX, R11
+	ADDQ       DX, R10
+	MOVQ       R10, R11
+	VPERM2F128 $0x01, Y2, Y2, Y0
+	VADDPS     Y0, Y2, Y2
+	VSHUFPS    $0x4e, Y2, Y2, Y0
+	VADDPS     Y0, Y2, Y2
+	VSHUFPS    $0xb1, Y2, Y2, Y0
+	VADDPS     Y0, Y2, Y2
+	VMOVSS     X2, (R11)
+	ADDQ       CX, R11
+	VPERM2F128 $0x01, Y3, Y3, Y0
+	VADDPS     Y0, Y3, Y3
+	VSHUFPS    $0x4e, Y3, Y3, Y0
+	VADDPS     Y0, Y3, Y3
+	VSHUFPS    $0xb1, Y3, Y3, Y0
+	VADDPS     Y0, Y3, Y3
+	VMOVSS     X3, (R11)
+	ADDQ       CX, R11
+	ADDQ       DX, R10
+	MOVQ       R10, R11
+	VPERM2F128 $0x01, Y4, Y4, Y0
+	VADDPS     Y0, Y4, Y4
+	VSHUFPS    $0x4e, Y4, Y4, Y0
+	VADDPS     Y0, Y4, Y4
+	VSHUFPS    $0xb1, Y4, Y4, Y0
+	VADDPS     Y0, Y4, Y4
+	VMOVSS     X4, (R11)
+	ADDQ       CX, R11
+	VPERM2F128 $0x01, Y5, Y5, Y0
+	VADDPS     Y0, Y5, Y5
+	VSHUFPS    $0x4e, Y5, Y5, Y0
+	VADDPS     Y0, Y5, Y5
+	VSHUFPS    $0xb1, Y5, Y5, Y0
+	VADDPS     Y0, Y5, Y5
+	VMOVSS     X5, (R11)
+	ADDQ       CX, R11
+	ADDQ       DX, R10
+	MOVQ       R10, R11
+	VPERM2F128 $0x01, Y6, Y6, Y0
+	VADDPS     Y0, Y6, Y6
+	VSHUFPS    $0x4e, Y6, Y6, Y0
+	VADDPS     Y0, Y6, Y6
+	VSHUFPS    $0xb1, Y6, Y6, Y0
+	VADDPS     Y0, Y6, Y6
+	VMOVSS     X6, (R11)
+	ADDQ       CX, R11
+	VPERM2F128 $0x01, Y7, Y7, Y0
+	VADDPS     Y0, Y7, Y7
+	VSHUFPS    $0x4e, Y7, Y7, Y0
+	VADDPS     Y0, Y7, Y7
+	VSHUFPS    $0xb1, Y7, Y7, Y0
+	VADDPS     Y0, Y7, Y7
+	VMOVSS     X7, (R11)
+	ADDQ       CX, R11
+	ADDQ       DX, R10
+	ADDQ       $+4, AX
+	DECQ       BX
+	JNE        repeat1
+	VZEROUPPER
+	RET
+
+// func dotRows5F16AVX2(c *float32, a *float32, b *byte, n int, k int, count int, apart int)
+// Requires: AVX, F16C, FMA3, MMX+
+TEXT ·dotRows5F16AVX2(SB), NOSPLIT, $0-56
+	MOVQ  c+0(FP), AX
+	MOVQ  count+40(FP), BX
+	MOVQ  apart+48(FP), CX
+	MOVQ  n+24(FP), DX
+	SHLQ  $0x02, DX
+	MOVQ  k+32(FP), DI
+	SHLQ  $0x01, DI
+	IMULQ CX, DI
+	SHLQ  $0x02, CX
+	MOVQ  b+16(FP), R8
+	MOVQ  R8, R9
+	ADDQ  DI, R9
+
+repeat1:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	MOVQ   a+8(FP), SI
+	MOVQ   k+32(FP), DI
+	CMPQ   DI, $+16
+	JLT    done3
+
+step2:
+	VCVTPH2PS   (R8), Y10
+	VCVTPH2PS   (R9), Y11
+	VMOVUPS     (SI), Y12
+	VFMADD231PS Y10, Y12, Y0
+	VFMADD231PS Y11, Y12, Y1
+	VMOVUPS     64(SI), Y12
+	VFMADD231PS Y10, Y12, Y2
+	VFMADD231PS Y11, Y12, Y3
+	VMOVUPS     128(SI), Y12
+	VFMADD231PS Y10, Y12, Y4
+	VFMADD231PS Y11, Y12, Y5
+	VMOVUPS     192(SI), Y12
+	VFMADD231PS Y10, Y12, Y6
+	VFMADD231PS Y11, Y12, Y7
+	VMOVUPS     256(SI), Y12
+	VFMADD231PS Y10, Y12, Y8
+	VFMADD231PS Y11, Y12, Y9
+	VCVTPH2PS   16(R8), Y10
+	VCVTPH2PS   16(R9), Y11
+	VMOVUPS     32(SI), Y12
+	VFMADD231PS Y10, Y12, Y0
+	VFMADD231PS Y11, Y12, Y1
+	VMOVUPS     96(SI), Y12
+	VFMADD231PS Y10, Y12, Y2
+	VFMADD231PS Y11, Y12, Y3
+	VMOVUPS     160(SI), Y12
+	VFMADD231PS Y10, Y12, Y4
+	VFMADD231PS Y11, Y12, Y5
+	VMOVUPS     224(SI), Y12
+	VFMADD231PS Y10, Y12, Y6
+	VFMADD231PS Y11, Y12, Y7
+	VMOVUPS     288(SI), Y12
+	VFMADD231PS Y10, Y12, Y8
+	VFMADD231PS Y11, Y12, Y9
+	PREFETCHT0  1024(R8)
+	ADDQ        $+32, R8
+	PREFETCHT0  1024(R9)
+	ADDQ        $+32, R9
+	ADDQ        $+320, SI
+	ADDQ        $-16, DI
+	CMPQ        DI, $+16
+	JGE         step2
+
+done3:
+	CMPQ        DI, $+0
+	JEQ         skip4
+	ADDQ        $-16, DI
+	SHLQ        $0x01, DI
+	ADDQ        DI, R8
+	ADDQ        DI, R9
+	VCVTPH2PS   (R8), Y10
+	VCVTPH2PS   (R9), Y11
+	VMOVUPS     (SI), Y12
+	VFMADD231PS Y10, Y12, Y0
+	VFMADD231PS Y11, Y12, Y1
+	VMOVUPS     64(SI), Y12
+	VFMADD231PS Y10, Y12, Y2
+	VFMADD231PS Y11, Y12, Y3
+	VMOVUPS     128(SI), Y12
+	VFMADD231PS Y10, Y12, Y4
+	VFMADD231PS Y11, Y12, Y5
+	VMOVUPS     192(SI), Y12
+	VFMADD231PS Y10, Y12, Y6
+	VFMADD231PS Y11, Y12, Y7
+	VMOVUPS     256(SI), Y12
+	VFMADD231PS Y10, Y12, Y8
+	VFMADD231PS Y11, Y12, Y9
+	VCVTPH2PS   16(R8), Y10
+	VCVTPH2PS   16(R9), Y11
+	VMOVUPS     32(SI), Y12
+	VFMADD231PS Y10, Y12, Y0
+	VFMADD231PS Y11, Y12, Y1
+	VMOVUPS     96(SI), Y12
+	VFMADD231PS Y10, Y12, Y2
+	VFMADD231PS Y11, Y12, Y3
+	VMOVUPS     160(SI), Y12
+	VFMADD231PS Y10, Y12, Y4
+	VFMADD231PS Y11, Y12, Y5
+	VMOVUPS     224(SI), Y12
+	VFMADD231PS Y10, Y12, Y6
+	VFMADD231PS Y11, Y12, Y7
+	VMOVUPS     288(SI), Y12
+	VFMADD231PS Y10, Y12, Y8
+	VFMADD231PS Y11, Y12, Y9
+	PREFETCHT0  1024(R8)
+	ADDQ        $+32, R8
+	PREFETCHT0  1024(R9)
+	ADDQ        $+32, R9
+
+skip4:
+	MOVQ       AX, R10
+	MOVQ       R10, R11
+	VPERM2F128 $0x01, Y0, Y0, Y10
+	VADDPS     Y10, Y0, Y0
+	VSHUFPS    $0x4e, Y0, Y0, Y10
+	VADDPS     Y10, Y0, Y0
+	VSHUFPS    $0xb1, Y0, Y0, Y10
+	VADDPS     Y10, Y0, Y0
+	VMOVSS     X0, (R11)
+	ADDQ       CX, R11
+	VPERM2F128 $0x01, Y1, Y1, Y10
+	VADDPS     Y10, Y1, Y1
+	VSHUFPS    $0x4e, Y1, Y1, Y10
+	VADDPS     Y10, Y1, Y1
+	VSHUFPS    $0xb1, Y1, Y1, Y10
+	VADDPS     Y10, Y1, Y1
+	VMOVSS     X1, (R11)
+	ADDQ       CX, R11
+	ADDQ       DX, R10
+	MOVQ       R10, R11
+	VPERM2F128 $0x01, Y2, Y2, Y0
+	VADDPS     Y0, Y2, Y2
+	VSHUFPS    $0x4e, Y2, Y2, Y0
+	VADDPS     Y0, Y2, Y2
+	VSHUFPS    $0xb1, Y2, Y2, Y0
+	VADDPS     Y0, Y2, Y2
+	VMOVSS     X2, (R11)
+	ADDQ       CX, R11
+	VPERM2F128 $0x01, Y3, Y3, Y0
+	VADDPS     Y0, Y3, Y3
+	VSHUFPS    $0x4e, Y3, Y3, Y0
+	VADDPS     Y0, Y3, Y3
+	VSHUFPS    $0xb1, Y3, Y3, Y0
+	VADDPS     Y0, Y3, Y3
+	VMOVSS     X3, (R11)
+	ADDQ       CX, R11
+	ADDQ       DX, R10
+	MOVQ       R10, R11
+	VPERM2F128 $0x01, Y4, Y4, Y0
+	VADDPS     Y0, Y4, Y4
+	VSHUFPS    $0x4e, Y4, Y4, Y0
+	VADDPS     Y0, Y4, Y4
+	VSHUFPS    $0xb1, Y4, Y4, Y0
+	VADDPS     Y0, Y4, Y4
+	VMOVSS     X4, (R11)
+	ADDQ       CX, R11
+	VPERM2F128 $0x01, Y5, Y5, Y0
+	VADDPS     Y0, Y5, Y5
+	VSHUFPS    $0x4e, Y5, Y5, Y0
+	VADDPS     Y0, Y5, Y5
+	VSHUFPS    $0xb1, Y5, Y5, Y0
+	VADDPS     Y0, Y5, Y5
+	VMOVSS     X5, (R11)
+	ADDQ       CX, R11
+	ADDQ       DX, R10
+	MOVQ       R10, R11
+	VPERM2F128 $0x01, Y6, Y6, Y0
+	VADDPS     Y0, Y6, Y6
+	VSHUFPS    $0x4e, Y6, Y6, Y0
+	VADDPS     Y0, Y6, Y6
+	VSHUFPS    $0xb1, Y6, Y6, Y0
+	VADDPS     Y0, Y6, Y6
+	VMOVSS     X6, (R11)
+	ADDQ       CX, R11
+	VPERM2F128 $0x01, Y7, Y7, Y0
+	VADDPS     Y0, Y7, Y7
+	VSHUFPS    $0x4e, Y7, Y7, Y0
+	VADDPS     Y0, Y7, Y7
+	VSHUFPS    $0xb1, Y7, Y7, Y0
+	VADDPS     Y0, Y7, Y7
+	VMOVSS     X7, (R11)
+	ADDQ       CX, R11
+	ADDQ       DX, R10
+	MOVQ       R10, R11
+	VPERM2F128 $0x01, Y8, Y8, Y0
+	VADDPS     Y0, Y8, Y8
+	VSHUFPS    $0x4e, Y8, Y8, Y0
+	VADDPS     Y0, Y8, Y8
+	VSHUFPS    $0xb1, Y8, Y8, Y0
+	VADDPS     Y0, Y8, Y8
+	VMOVSS     X8, (R11)
+	ADDQ       CX, R11
+	VPERM2F128 $0x01, Y9, Y9, Y0
+	VADDPS     Y0, Y9, Y9
+	VSHUFPS    $0x4e, Y9, Y9, Y0
+	VADDPS     Y0, Y9, Y9
+	VSHUFPS    $0xb1, Y9, Y9, Y0
+	VADDPS     Y0, Y9, Y9
+	VMOVSS     X9, (R11)
+	ADDQ       CX, R11
+	ADDQ       DX, R10
+	ADDQ       $+4, AX
+	DECQ       BX
+	JNE        repeat1
+	VZEROUPPER
+	RET
+
+// func dotRows6F16AVX2(c *float32, a *float32, b *byte, n int, k int, count int, apart int)
+// Requires: AVX, F16C, FMA3, MMX+
+TEXT ·dotRows6F16AVX2(SB), NOSPLIT, $0-56
+	MOVQ  c+0(FP), AX
+	MOVQ  count+40(FP), BX
+	MOVQ  apart+48(FP), CX
+	MOVQ  n+24(FP), DX
+	SHLQ  $0x02, DX
+	MOVQ  k+32(FP), DI
+	SHLQ  $0x01, DI
+	IMULQ CX, DI
+	SHLQ  $0x02, CX
+	MOVQ  b+16(FP), R8
+	MOVQ  R8, R9
+	ADDQ  DI, R9
+
+repeat1:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	MOVQ   a+8(FP), SI
+	MOVQ   k+32(FP), DI
+	CMPQ   DI, $+16
+	JLT    done3
+
+step2:
+	VCVTPH2PS   (R8), Y12
+	VCVTPH2PS   (R9), Y13
+	VMOVUPS     (SI), Y14
+	VFMADD231PS Y12, Y14, Y0
+	VFMADD231PS Y13, Y14, Y1
+	VMOVUPS     64(SI), Y14
+	VFMADD231PS Y12, Y14, Y2
+	VFMADD231PS Y13, Y14, Y3
+	VMOVUPS     128(SI), Y14
+	VFMADD231PS Y12, Y14, Y4
+	VFMADD231PS Y13, Y14, Y5
+	VMOVUPS     192(SI), Y14
+	VFMADD231PS Y12, Y14, Y6
+	VFMADD231PS Y13, Y14, Y7
+	VMOVUPS     256(SI), Y14
+	VFMADD231PS Y12, Y14, Y8
+	VFMADD231PS Y13, Y14, Y9
+	VMOVUPS     320(SI), Y14
+	VFMADD231PS Y12, Y14, Y10
+	VFMADD231PS Y13, Y14, Y11
+	VCVTPH2PS   16(R8), Y12
+	VCVTPH2PS   16(R9), Y13
+	VMOVUPS     32(SI), Y14
+	VFMADD231PS Y12, Y14, Y0
+	VFMADD231PS Y13, Y14, Y1
+	VMOVUPS     96(SI), Y14
+	VFMADD231PS Y12, Y14, Y2
+	VFMADD231PS Y13, Y14, Y3
+	VMOVUPS     160(SI), Y14
+	VFMADD231PS Y12, Y14, Y4
+	VFMADD231PS Y13, Y14, Y5
+	VMOVUPS     224(SI), Y14
+	VFMADD231PS Y12, Y14, Y6
+	VFMADD231PS Y13, Y14, Y7
+	VMOVUPS     288(SI), Y14
+	VFMADD231PS Y12, Y14, Y8
+	VFMADD231PS Y13, Y14, Y9
+	VMOVUPS     352(SI), Y14
+	VFMADD231PS Y12, Y14, Y10
+	VFMADD231PS Y13, Y14, Y11
+	PREFETCHT0  1024(R8)
+	ADDQ        $+32, R8
+	PREFETCHT0  1024(R9)
+	ADDQ        $+32, R9
+	ADDQ        $+384, SI
+	ADDQ        $-16, DI
+	CMPQ        DI, $+16
+	JGE         step2
+
+done3:
+	CMPQ        DI, $+0
+	JEQ         skip4
+	ADDQ        $-16, DI
+	SHLQ        $0x01, DI
+	ADDQ        DI, R8
+	ADDQ        DI, R9
+	VCVTPH2PS   (R8), Y12
+	VCVTPH2PS   (R9), Y13
+	VMOVUPS     (SI), Y14
+	VFMADD231PS Y12, Y14, Y0
+	VFMADD231PS Y13, Y14, Y1
+	VMOVUPS     64(SI), Y14
+	VFMADD231PS Y12, Y14, Y2
+	VFMADD231PS Y13, Y14, Y3
+	VMOVUPS     128(SI), Y14
+	VFMADD231PS Y12, Y14, Y4
+	VFMADD231PS Y13, Y14, Y5
+	VMOVUPS     192(SI), Y14
+	VFMADD231PS Y12, Y14, Y6
+	VFMADD231PS Y13, Y14, Y7
+	VMOVUPS     256(SI), Y14
+	VFMADD231PS Y12, Y14, Y8
+	VFMADD231PS Y13, Y14, Y9
+	VMOVUPS     320(SI), Y14
+	VFMADD231PS Y12, Y14, Y10
+	VFMADD231PS Y13, Y14, Y11
+	VCVTPH2PS   16(R8), Y12
+	VCVTPH2PS   16(R9), Y13
+	VMOVUPS     32(SI), Y14
+	VFMADD231PS Y12, Y14, Y0
+	VFMADD231PS Y13, Y14, Y1
+	VMOVUPS     96(SI), Y14
+	VFMADD231PS Y12, Y14, Y2
+	VFMADD231PS Y13, Y14, Y3
+	VMOVUPS     160(SI), Y14
+	VFMADD231PS Y12, Y14, Y4
+	VFMADD231PS Y13, Y14, Y5
+	VMOVUPS     224(SI), Y14
+	VFMADD231PS Y12, Y14, Y6
+	VFMADD231PS Y13, Y14, Y7
+	VMOVUPS     288(SI), Y14
+	VFMADD231PS Y12, Y14, Y8
+	VFMADD231PS Y13, Y14, Y9
+	VMOVUPS     352(SI), Y14
+	VFMADD231PS Y12, Y14, Y10
+	VFMADD231PS Y13, Y14, Y11
+	PREFETCHT0  1024(R8)
+	ADDQ        $+32, R8
+	PREFETCHT0  1024(R9)
+	ADDQ        $+32, R9
+
+skip4:
+	MOVQ       AX, R10
+	MOVQ       R10, R11
+	VPERM2F128 $0x01, Y0, Y0, Y12
+	VADDPS     Y12, Y0, Y0
+	VSHUFPS    $0x4e, Y0, Y0, Y12
+	VADDPS     Y12, Y0, Y0
+	VSHUFPS    $0xb1, Y0, Y0, Y12
+	VADDPS     Y12, Y0, Y0
+	VMOVSS     X0, (R11)
+	ADDQ       CX, R11
+	VPERM2F128 $0x01, Y1, Y1, Y12
+	VADDPS     Y12, Y1, Y1
+	VSHUFPS    $0x4e, Y1, Y1, Y12
+	VADDPS     Y12, Y1, Y1
+	VSHUFPS    $0xb1, Y1, Y1, Y12
+	VADDPS     Y12, Y1, Y1
+	VMOVSS     X1, (R11)
+	ADDQ       CX, R11
+	ADDQ       DX, R10
+	MOVQ       R10, R11
+	VPERM2F128 $0x01, Y2, Y2, Y0
+	VADDPS     Y0, Y2, Y2
+	VSHUFPS    $0x4e, Y2, Y2, Y0
+	VADDPS     Y0, Y2, Y2
+	VSHUFPS    $0xb1, Y2, Y2, Y0
+	VADDPS     Y0, Y2, Y2
+	VMOVSS     X2, (R11)
+	ADDQ       CX, R11
+	VPERM2F128 $0x01, Y3, Y3, Y0
+	VADDPS     Y0, Y3, Y3
+	VSHUFPS    $0x4e, Y3, Y3, Y0
+	VADDPS     Y0, Y3, Y3
+	VSHUFPS    $0xb1, Y3, Y3, Y0
+	VADDPS     Y0, Y3, Y3
+	VMOVSS     X3, (R11)
+	ADDQ       CX, R11
+	ADDQ       DX, R10
+	MOVQ       R10, R11
+	VPERM2F128 $0x01, Y4, Y4, Y0
+	VADDPS     Y0, Y4, Y4
+	VSHUFPS    $0x4e, Y4, Y4, Y0
+	VADDPS     Y0, Y4, Y4
+	VSHUFPS    $0xb1, Y4, Y4, Y0
+	VADDPS     Y0, Y4, Y4
+	VMOVSS     X4, (R11)
+	ADDQ       CX, R11
+	VPERM2F128 $0x01, Y5, Y5, Y0
+	VADDPS     Y0, Y5, Y5
+	VSHUFPS    $0x4e, Y5, Y5, Y0
+	VADDPS     Y0, Y5, Y5
+	VSHUFPS    $0xb1, Y5, Y5, Y0
+	VADDPS     Y0, Y5, Y5
+	VMOVSS     X5, (R11)
+	ADDQ       CX, R11
+	ADDQ       DX, R10
+	MOVQ       R10, R11
+	VPERM2F128 $0x01, Y6, Y6, Y0
+	VADDPS     Y0, Y6, Y6
+	VSHUFPS    $0x4e, Y6, Y6, Y0
+	VADDPS     Y0, Y6, Y6
+	VSHUFPS    $0xb1, Y6, Y6, Y0
+	VADDPS     Y0, Y6, Y6
+	VMOVSS     X6, (R11)
+	ADDQ       CX, R11
+	VPERM2F128 $0x01, Y7, Y7, Y0
+	VADDPS     Y0, Y7, Y7
+	VSHUFPS    $0x4e, Y7, Y7, Y0
+	VADDPS     Y0, Y7, Y7
+	VSHUFPS    $0xb1, Y7, Y7, Y0
+	VADDPS     Y0, Y7, Y7
+	VMOVSS     X7, (R11)
+	ADDQ       CX, R11
+	ADDQ       DX, R10
+	MOVQ       R10, R11
+	VPERM2F128 $0x01, Y8, Y8, Y0
+	VADDPS     Y0, Y8, Y8
+	VSHUFPS    $0x4e, Y8, Y8, Y0
+	VADDPS     Y0, Y8, Y8
+	VSHUFPS    $0xb1, Y8, Y8, Y0
+	VADDPS     Y0, Y8, Y8
+	VMOVSS     X8, (R11)
+	ADDQ       CX, R11
+	VPERM2F128 $0x01, Y9, Y9, Y0
+	VADDPS     Y0, Y9, Y9
+	VSHUFPS    $0x4e, Y9, Y9, Y0
+	VADDPS     Y0, Y9, Y9
+	VSHUFPS    $0xb1, Y9, Y9, Y0
+	VADDPS     Y0, Y9, Y9
+	VMOVSS     X9, (R11)
+	ADDQ       CX, R11
+	ADDQ       DX, R10
+	MOVQ       R10, R11
+	VPERM2F128 $0x01, Y10, Y10, Y0
+	VADDPS     Y0, Y10, Y10
+	VSHUFPS    $0x4e, Y10, Y10, Y0
+	VADDPS     Y0, Y10, Y10
+	VSHUFPS    $0xb1, Y10, Y10, Y0
+	VADDPS     Y0, Y10, Y10
+	VMOVSS     X10, (R11)
+	ADDQ       CX, R11
+	VPERM2F128 $0x01, Y11, Y11, Y0
+	VADDPS     Y0, Y11, Y11
+	VSHUFPS    $0x4e, Y11, Y11, Y0
+	VADDPS     Y0, Y11, Y11
+	VSHUFPS    $0xb1, Y11, Y11, Y0
+	VADDPS     Y0, Y11, Y11
+	VMOVSS     X11, (R11)
+	ADDQ       CX, R11
+	ADDQ       DX, R10
+	ADDQ       $+4, AX
+	DECQ       BX
+	JNE        repeat1
+	VZEROUPPER
+	RET
+
+// func packTileF16AVX2(packed *float32, b *byte, k int, depth int)
+// Requires: AVX, F16C
+TEXT ·packTileF16AVX2(SB), NOSPLIT, $0-32
+	MOVQ  packed+0(FP), AX
+	MOVQ  b+8(FP), BX
+	MOVQ  k+16(FP), CX
+	SHLQ  $0x01, CX
+	MOVQ  $+8, R10
+	IMULQ CX, R10
+	MOVQ  $+2, DX
+
+repeat1:
+	MOVQ depth+24(FP), SI
+	ADDQ $+7, SI
+	MOVQ BX, DI
+	MOVQ AX, R8
+	CMPQ SI, $+8
+	JLT  done3
+
+step2:
+	MOVQ       DI, R9
+	VCVTPH2PS  (R9), Y0
+	ADDQ       CX, R9
+	VCVTPH2PS  (R9), Y1
+	ADDQ       CX, R9
+	VCVTPH2PS  (R9), Y2
+	ADDQ       CX, R9
+	VCVTPH2PS  (R9), Y3
+	ADDQ       CX, R9
+	VCVTPH2PS  (R9), Y4
+	ADDQ       CX, R9
+	VCVTPH2PS  (R9), Y5
+	ADDQ       CX, R9
+	VCVTPH2PS  (R9), Y6
+	ADDQ       CX, R9
+	VCVTPH2PS  (R9), Y7
+	ADDQ       CX, R9
+	VSHUFPS    $0x88, Y1, Y0, Y8
+	VSHUFPS    $0xdd, Y1, Y0, Y1
+	VSHUFPS    $0x88, Y3, Y2, Y0
+	VSHUFPS    $0xdd, Y3, Y2, Y3
+	VSHUFPS    $0x88, Y5, Y4, Y2
+	VSHUFPS    $0xdd, Y5, Y4, Y5
+	VSHUFPS    $0x88, Y7, Y6, Y4
+	VSHUFPS    $0xdd, Y7, Y6, Y7
+	VSHUFPS    $0x88, Y0, Y8, Y6
+	VSHUFPS    $0xdd, Y0, Y8, Y0
+	VSHUFPS    $0x88, Y3, Y1, Y8
+	VSHUFPS    $0xdd, Y3, Y1, Y3
+	VSHUFPS    $0x88, Y4, Y2, Y1
+	VSHUFPS    $0xdd, Y4, Y2, Y4
+	VSHUFPS    $0x88, Y7, Y5, Y2
+	VSHUFPS    $0xdd, Y7, Y5, Y7
+	VPERM2F128 $0x20, Y1, Y6, Y5
+	VPERM2F128 $0x31, Y1, Y6, Y1
+	VPERM2F128 $0x20, Y2, Y8, Y6
+	VPERM2F128 $0x31, Y2, Y8, Y2
+	VPERM2F128 $0x20, Y4, Y0, Y8
+	VPERM2F128 $0x31, Y4, Y0, Y4
+	VPERM2F128 $0x20, Y7, Y3, Y0
+	VPERM2F128 $0x31, Y7, Y3, Y7
+	VMOVUPS    Y5, (R8)
+	VMOVUPS    Y6, 64(R8)
+	VMOVUPS    Y8, 128(R8)
+	VMOVUPS    Y0, 192(R8)
+	VMOVUPS    Y1, 256(R8)
+	VMOVUPS    Y2, 320(R8)
+	VMOVUPS    Y4, 384(R8)
+	VMOVUPS    Y7, 448(R8)
+	ADDQ       $+16, DI
+	ADDQ       $+512, R8
+	ADDQ       $-8, SI
+	CMPQ       SI, $+8
+	JGE        step2
+
+done3:
+	ADDQ R10, BX
+	ADDQ $+32, AX
+	DECQ DX
+	JNE  repeat1
+	VZEROUPPER
+	RET
+
+// func widenF16AVX2(dst *float32, src *byte, n int)
+// Requires: AVX, F16C
+TEXT ·widenF16AVX2(SB), NOSPLIT, $0-24
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), BX
+	MOVQ n+16(FP), CX
+	CMPQ CX, $+32
+	JLT  done2
+
+step1:
+	VCVTPH2PS (BX), Y0
+	VMOVUPS   Y0, (AX)
+	VCVTPH2PS 16(BX), Y0
+	VMOVUPS   Y0, 32(AX)
+	VCVTPH2PS 32(BX), Y0
+	VMOVUPS   Y0, 64(AX)
+	VCVTPH2PS 48(BX), Y0
+	VMOVUPS   Y0, 96(AX)
+	ADDQ      $+64, BX
+	ADDQ      $+128, AX
+	ADDQ      $-32, CX
+	CMPQ      CX, $+32
+	JGE       step1
+
+done2:
+	CMPQ CX, $+8
+	JLT  done4
+
+step3:
+	VCVTPH2PS (BX), Y0
+	VMOVUPS   Y0, (AX)
+	ADDQ      $+16, BX
+	ADDQ      $+32, AX
+	ADDQ      $-8, CX
+	CMPQ      CX, $+8
+	JGE       step3
+
+done4:
+	VZEROUPPER
+	RET
+
+// func narrowF16AVX2(dst *byte, src *float32, n int)
+// Requires: AVX, F16C
+TEXT ·narrowF16AVX2(SB), NOSPLIT, $0-24
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), BX
+	MOVQ n+16(FP), CX
+	CMPQ CX, $+32
+	JLT  done2
+
+step1:
+	VMOVUPS   (BX), Y0
+	VCVTPS2PH $0x00, Y0, (AX)
+	VMOVUPS   32(BX), Y0
+	VCVTPS2PH $0x00, Y0, 16(AX)
+	VMOVUPS   64(BX), Y0
+	VCVTPS2PH $0x00, Y0, 32(AX)
+	VMOVUPS   96(BX), Y0
+	VCVTPS2PH $0x00, Y0, 48(AX)
+	ADDQ      $+128, BX
+	ADDQ      $+64, AX
+	ADDQ      $-32, CX
+	CMPQ      CX, $+32
+	JGE       step1
+
+done2:
+	CMPQ CX, $+8
+	JLT  done4
+
+step3:
+	VMOVUPS   (BX), Y0
+	VCVTPS2PH $0x00, Y0, (AX)
+	ADDQ      $+32, BX
+	ADDQ      $+16, AX
+	ADDQ      $-8, CX
+	CMPQ      CX, $+8
+	JGE       step3
+
+done4:
+	VZEROUPPER
+	RET
+
+// func dotRows1BF16AVX2(c *float32, a *float32, b *byte, n int, k int, count int, apart int)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·dotRows1BF16AVX2(SB), NOSPLIT, $0-56
+	MOVQ  c+0(FP), AX
+	MOVQ  count+40(FP), BX
+	MOVQ  apart+48(FP), CX
+	MOVQ  n+24(FP), DX
+	SHLQ  $0x02, DX
+	MOVQ  k+32(FP), DI
+	SHLQ  $0x01, DI
+	IMULQ CX, DI
+	SHLQ  $0x02, CX
+	MOVQ  b+16(FP), R8
+	MOVQ  R8, R9
+	ADDQ  DI, R9
+	MOVQ  R9, R10
+	ADDQ  DI, R10
+	MOVQ  R10, R11
+	ADDQ  DI, R11
+
+repeat1:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	MOVQ   a+8(FP), SI
+	MOVQ   k+32(FP), DI
+	CMPQ   DI, $+16
+	JLT    done3
+
+step2:
+	VPMOVZXWD   (R8), Y4
+	VPSLLD      $0x10, Y4, Y4
+	VPMOVZXWD   (R9), Y5
+	VPSLLD      $0x10, Y5, Y5
+	VPMOVZXWD   (R10), Y6
+	VPSLLD      $0x10, Y6, Y6
+	VPMOVZXWD   (R11), Y7
+	VPSLLD      $0x10, Y7, Y7
+	VMOVUPS     (SI), Y8
+	VFMADD231PS Y4, Y8, Y0
+	VFMADD231PS Y5, Y8, Y1
+	VFMADD231PS Y6, Y8, Y2
+	VFMADD231PS Y7, Y8, Y3
+	VPMOVZXWD   16(R8), Y4
+	VPSLLD      $0x10, Y4, Y4
+	VPMOVZXWD   16(R9), Y5
+	VPSLLD      $0x10, Y5, Y5
+	VPMOVZXWD   16(R10), Y6
+	VPSLLD      $0x10, Y6, Y6
+	VPMOVZXWD   16(R11), Y7
+	VPSLLD      $0x10, Y7, Y7
+	VMOVUPS     32(SI), Y8
+	VFMADD231PS Y4, Y8, Y0
+	VFMADD231PS Y5, Y8, Y1
+	VFMADD231PS Y6, Y8, Y2
+	VFMADD231PS Y7, Y8, Y3
+	PREFETCHT0  1024(R8)
+	ADDQ        $+32, R8
+	PREFETCHT0  1024(R9)
+	ADDQ        $+32, R9
+	PREFETCHT0  1024(R10)
+	ADDQ        $+32, R10
+	PREFETCHT0  1024(R11)
+	ADDQ        $+32, R11
+	ADDQ        $+64, SI
+	ADDQ        $-16, DI
+	CMPQ        DI, $+16
+	JGE         step2
+
+done3:
+	CMPQ        DI, $+0
+	JEQ         skip4
+	ADDQ        $-16, DI
+	SHLQ        $0x01, DI
+	ADDQ        DI, R8
+	ADDQ        DI, R9
+	ADDQ        DI, R10
+	ADDQ        DI, R11
+	VPMOVZXWD   (R8), Y4
+	VPSLLD      $0x10, Y4, Y4
+	VPMOVZXWD   (R9), Y5
+	VPSLLD      $0x10, Y5, Y5
+	VPMOVZXWD   (R10), Y6
+	VPSLLD      $0x10, Y6, Y6
+	VPMOVZXWD   (R11), Y7
+	VPSLLD      $0x10, Y7, Y7
+	VMOVUPS     (SI), Y8
+	VFMADD231PS Y4, Y8, Y0
+	VFMADD231PS Y5, Y8, Y1
+	VFMADD231PS Y6, Y8, Y2
+	VFMADD231PS Y7, Y8, Y3
+	VPMOVZXWD   16(R8), Y4
+	VPSLLD      $0x10, Y4, Y4
+	VPMOVZXWD   16(R9), Y5
+	VPSLLD      $0x10, Y5, Y5
+	VPMOVZXWD   16(R10), Y6
+	VPSLLD      $0x10, Y6, Y6
+	VPMOVZXWD   16(R11), Y7
+	VPSLLD      $0x10, Y7, Y7
+	VMOVUPS     32(SI), Y8
+	VFMADD231PS Y4, Y8, Y0
+	VFMADD231PS Y5, Y8, Y1
+	VFMADD231PS Y6, Y8, Y2
+	VFMADD231PS Y7, Y8, Y3
+	PREFETCHT0  1024(R8)
+	ADDQ        $+32, R8
+	PREFETCHT0  1024(R9)
+	ADDQ        $+32, R9
+	PREFETCHT0  1024(R10)
+	ADDQ        $+32, R10
+	PREFETCHT0  1024(R11)
+	ADDQ        $+32, R11
+
+skip4:
+	MOVQ       AX, R12
+	MOVQ       R12, R13
+	VPERM2F128 $0x01, Y0, Y0, Y4
+	VADDPS     Y4, Y0, Y0
+	VSHUFPS    $0x4e, Y0, Y0, Y4
+	VADDPS     Y4, Y0, Y0
+	VSHUFPS    $0xb1, Y0, Y0, Y4
+	VADDPS     Y4, Y0, Y0
+	VMOVSS     X0, (R13)
+	ADDQ       CX, R13
+	VPERM2F128 $0x01, Y1, Y1, Y4
+	VADDPS     Y4, Y1, Y1
+	VSHUFPS    $0x4e, Y1, Y1, Y4
+	VADDPS     Y4, Y1, Y1
+	VSHUFPS    $0xb1, Y1, Y1, Y4
+	VADDPS     Y4, Y1, Y1
+	VMOVSS     X1, (R13)
+	ADDQ       CX, R13
+	VPERM2F128 $0x01, Y2, Y2, Y4
+	VADDPS     Y4, Y2, Y2
+	VSHUFPS    $0x4e, Y2, Y2, Y4
+	VADDPS     Y4, Y2, Y2
+	VSHUFPS    $0xb1, Y2, Y2, Y4
+	VADDPS     Y4, Y2, Y2
+	VMOVSS     X2, (R13)
+	ADDQ       CX, R13
+	VPERM2F128 $0x01, Y3, Y3, Y4
+	VADDPS     Y4, Y3, Y3
+	VSHUFPS    $0x4e, Y3, Y3, Y4
+	VADDPS     Y4, Y3, Y3
+	VSHUFPS    $0xb1, Y3, Y3, Y4
+	VADDPS     Y4, Y3, Y3
+	VMOVSS     X3, (R13)
+	ADDQ       CX, R13
+	ADDQ       DX, R12
+	ADDQ       $+4, AX
+	DECQ       BX
+	JNE        repeat1
+	VZEROUPPER
+	RET
+
+// func dotRows2BF16AVX2(c *float32, a *float32, b *byte, n int, k int, count int, apart int)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·dotRows2BF16AVX2(SB), NOSPLIT, $0-56
+	MOVQ  c+0(FP), AX
+	MOVQ  count+40(FP), BX
+	MOVQ  apart+48(FP), CX
+	MOVQ  n+24(FP), DX
+	SHLQ  $0x02, DX
+	MOVQ  k+32(FP), DI
+	SHLQ  $0x01, DI
+	IMULQ CX, DI
+	SHLQ  $0x02, CX
+	MOVQ  b+16(FP), R8
+	MOVQ  R8, R9
+	ADDQ  DI, R9
+	MOVQ  R9, R10
+	ADDQ  DI, R10
+	MOVQ  R10, R11
+	ADDQ  DI, R11
+
+repeat1:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	MOVQ   a+8(FP), SI
+	MOVQ   k+32(FP), DI
+	CMPQ   DI, $+16
+	JLT    done3
+
+step2:
+	VPMOVZXWD   (R8), Y8
+	VPSLLD      $0x10, Y8, Y8
+	VPMOVZXWD   (R9), Y9
+	VPSLLD      $0x10, Y9, Y9
+	VPMOVZXWD   (R10), Y10
+	VPSLLD      $0x10, Y10, Y10
+	VPMOVZXWD   (R11), Y11
+	VPSLLD      $0x10, Y11, Y11
+	VMOVUPS     (SI), Y12
+	VFMADD231PS Y8, Y12, Y0
+	VFMADD231PS Y9, Y12, Y1
+	VFMADD231PS Y10, Y12, Y2
+	VFMADD231PS Y11, Y12, Y3
+	VMOVUPS     64(SI), Y12
+	VFMADD231PS Y8, Y12, Y4
+	VFMADD231PS Y9, Y12, Y5
+	VFMADD231PS Y10, Y12, Y6
+	VFMADD231PS Y11, Y12, Y7
+	VPMOVZXWD   16(R8), Y8
+	VPSLLD      $0x10, Y8, Y8
+	VPMOVZXWD   16(R9), Y9
+	VPSLLD      $0x10, Y9, Y9
+	VPMOVZXWD   16(R10), Y10
+	VPSLLD      $0x10, Y10, Y10
+	VPMOVZXWD   16(R11), Y11
+	VPSLLD      $0x10, Y11, Y11
+	VMOVUPS     32(SI), Y12
+	VFMADD231PS Y8, Y12, Y0
+	VFMADD231PS Y9, Y12, Y1
+	VFMADD231PS Y10, Y12, Y2
+	VFMADD231PS Y11, Y12, Y3
+	VMOVUPS     96(SI), Y12
+	VFMADD231PS Y8, Y12, Y4
+	VFMADD231PS Y9, Y12, Y5
+	VFMADD231PS Y10, Y12, Y6
+	VFMADD231PS Y11, Y12, Y7
+	PREFETCHT0  1024(R8)
+	ADDQ        $+32, R8
+	PREFETCHT0  1024(R9)
+	ADDQ        $+32, R9
+	PREFETCHT0  1024(R10)
+	ADDQ        $+32, R10
+	PREFETCHT0  1024(R11)
+	ADDQ        $+32, R11
+	ADDQ        $+128, SI
+	ADDQ        $-16, DI
+	CMPQ        DI, $+16
+	JGE         step2
+
+done3:
+	CMPQ        DI, $+0
+	JEQ         skip4
+	ADDQ        $-16, DI
+	SHLQ        $0x01, DI
+	ADDQ        DI, R8
+	ADDQ        DI, R9
+	ADDQ        DI, R10
+	ADDQ        DI, R11
+	VPMOVZXWD   (R8), Y8
+	VPSLLD      $0x10, Y8, Y8
+	VPMOVZXWD   (R9), Y9
+	VPSLLD      $0x10, Y9, Y9
+	VPMOVZXWD   (R10), Y10
+	VPSLLD      $0x10, Y10, Y10
+	VPMOVZXWD   (R11), Y11
+	VPSLLD      $0x10, Y11, Y11
+	VMOVUPS     (SI), Y12
+	VFMADD231PS Y8, Y12, Y0
+	VFMADD231PS Y9, Y12, Y1
+	VFMADD231PS Y10, Y12, Y2
+	VFMADD231PS Y11, Y12, Y3
+	VMOVUPS     64(SI), Y12
+	VFMADD231PS Y8, Y12, Y4
+	VFMADD231PS Y9, Y12, Y5
+	VFMADD231PS Y10, Y12, Y6
+	VFMADD231PS Y11, Y12, Y7
+	VPMOVZXWD   16(R8), Y8
+	VPSLLD      $0x10, Y8, Y8
+	VPMOVZXWD   16(R9), Y9
+	VPSLLD      $0x10, Y9, Y9
+	VPMOVZXWD   16(R10), Y10
+	VPSLLD      $0x10, Y10, Y10
+	VPMOVZXWD   16(R11), Y11
+	VPSLLD      $0x10, Y11, Y11
+	VMOVUPS     32(SI), Y12
+	VFMADD231PS Y8, Y12, Y0
+	VFMADD231PS Y9, Y12, Y1
+	VFMADD231PS Y10, Y12, Y2
+	VFMADD231PS Y11, Y12, Y3
+	VMOVUPS     96(SI), Y12
+	VFMADD231PS Y8, Y12, Y4
+	VFMADD231PS Y9, Y12, Y5
+	VFMADD231PS Y10, Y12, Y6
+	VFMADD231PS Y11, Y12, Y7
+	PREFETCHT0  1024(R8)
+	ADDQ        $+32, R8
+	PREFETCHT0  1024(R9)
+	ADDQ        $+32, R9
+	PREFETCHT0  1024(R10)
+	ADDQ        $+32, R10
+	PREFETCHT0  1024(R11)
+	ADDQ        $+32, R11
+
+skip4:
+	MOVQ       AX, R12
+	MOVQ       R12, R13
+	VPERM2F128 $0x01, Y0, Y0, Y8
+	VADDPS     Y8, Y0, Y0
+	VSHUFPS    $0x4e, Y0, Y0, Y8
+	VADDPS     Y8, Y0, Y0
+	VSHUFPS    $0xb1, Y0, Y0, Y8
+	VADDPS     Y8, Y0, Y0
+	VMOVSS     X0, (R13)
+	ADDQ       CX, R13
+	VPERM2F128 $0x01, Y1, Y1, Y8
+	VADDPS     Y8, Y1, Y1
+	VSHUFPS    $0x4e, Y1, Y1, Y8
+	VADDPS     Y8, Y1, Y1
+	VSHUFPS    $0xb1, Y1, Y1, Y8
+	VADDPS     Y8, Y1, Y1
+	VMOVSS     X1, (R13)
+	ADDQ       CX, R13
+	VPERM2F128 $0x01, Y2, Y2, Y8
+	VADDPS     Y8, Y2, Y2
+	VSHUFPS    $0x4e, Y2, Y2, Y8
+	VADDPS     Y8, Y2, Y2
+	VSHUFPS    $0xb1, Y2, Y2, Y8
+	VADDPS     Y8, Y2, Y2
+	VMOVSS     X2, (R13)
+	ADDQ       CX, R13
+	VPERM2F128 $0x01, Y3, Y3, Y8
+	VADDPS     Y8, Y3, Y3
+	VSHUFPS    $0x4e, Y3, Y3, Y8
+	VADDPS     Y8, Y3, Y3
+	VSHUFPS    $0xb1, Y3, Y3, Y8
+	VADDPS     Y8, Y3, Y3
+	VMOVSS     X3, (R13)
+	ADDQ       CX, R13
+	ADDQ       DX, R12
+	MOVQ       R12, R13
+	VPERM2F128 $0x01, Y4, Y4, Y0
+	VADDPS     Y0, Y4, Y4
+	VSHUFPS    $0x4e, Y4, Y4, Y0
+	VADDPS     Y0, Y4, Y4
+	VSHUFPS    $0xb1, Y4, Y4, Y0
+	VADDPS     Y0, Y4, Y4
+	VMOVSS     X4, (R13)
+	ADDQ       CX, R13
+	VPERM2F128 $0x01, Y5, Y5, Y0
+	VADDPS     Y0, Y5, Y5
+	VSHUFPS    $0x4e, Y5, Y5, Y0
+	VADDPS     Y0, Y5, Y5
+	VSHUFPS    $0xb1, Y5, Y5, Y0
+	VADDPS     Y0, Y5, Y5
+	VMOVSS     X5, (R13)
+	ADDQ       CX, R13
+	VPERM2F128 $0x01, Y6, Y6, Y0
+	VADDPS     Y0, Y6, Y6
+	VSHUFPS    $0x4e, Y6, Y6, Y0
+	VADDPS     Y0, Y6, Y6
+	VSHUFPS    $0xb1, Y6, Y6, Y0
+	VADDPS     Y0, Y6, Y6
+	VMOVSS     X6, (R13)
+	ADDQ       CX, R13
+	VPERM2F128 $0x01, Y7, Y7, Y0
+	VADDPS     Y0, Y7, Y7
+	VSHUFPS    $0x4e, Y7, Y7, Y0
+	VADDPS     Y0, Y7, Y7
+	VSHUFPS    $0xb1, Y7, Y7, Y0
+	VADDPS     Y0, Y7, Y7
+	VMOVSS     X7, (R13)
+	ADDQ       CX, R13
+	ADDQ       DX, R12
+	ADDQ       $+4, AX
+	DECQ       BX
+	JNE        repeat1
+	VZEROUPPER
+	RET
+
+// func dotRows3BF16AVX2(c *float32, a *float32, b *byte, n int, k int, count int, apart int)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·dotRows3BF16AVX2(SB), NOSPLIT, $0-56
+	MOVQ  c+0(FP), AX
+	MOVQ  count+40(FP), BX
+	MOVQ  apart+48(FP), CX
+	MOVQ  n+24(FP), DX
+	SHLQ  $0x02, DX
+	MOVQ  k+32(FP), DI
+	SHLQ  $0x01, DI
+	IMULQ CX, DI
+	SHLQ  $0x02, CX
+	MOVQ  b+16(FP), R8
+	MOVQ  R8, R9
+	ADDQ  DI, R9
+
+repeat1:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	MOVQ   a+8(FP), SI
+	MOVQ   k+32(FP), DI
+	CMPQ   DI, $+16
+	JLT    done3
+
+step2:
+	VPMOVZXWD   (R8), Y6
+	VPSLLD      $0x10, Y6, Y6
+	VPMOVZXWD   (R9), Y7
+	VPSLLD      $0x10, Y7, Y7
+	VMOVUPS     (SI), Y8
+	VFMADD231PS Y6, Y8, Y0
+	VFMADD231PS Y7, Y8, Y1
+	VMOVUPS     64(SI), Y8
+	VFMADD231PS Y6, Y8, Y2
+	VFMADD231PS Y7, Y8, Y3
+	VMOVUPS     128(SI), Y8
+	VFMADD231PS Y6, Y8, Y4
+	VFMADD231PS Y7, Y8, Y5
+	VPMOVZXWD   16(R8), Y6
+	VPSLLD      $0x10, Y6, Y6
+	VPMOVZXWD   16(R9), Y7
+	VPSLLD      $0x10, Y7, Y7
+	VMOVUPS     32(SI), Y8
+	VFMADD231PS Y6, Y8, Y0
+	VFMADD231PS Y7, Y8, Y1
+	VMOVUPS     96(SI), Y8
+	VFMADD231PS Y6, Y8, Y2
+	VFMADD231PS Y7, Y8, Y3
+	VMOVUPS     160(SI), Y8
+	VFMADD231PS Y6, Y8, Y4
+	VFMADD231PS Y7, Y8, Y5
+	PREFETCHT0  1024(R8)
+	ADDQ        $+32, R8
+	PREFETCHT0  1024(R9)
+	ADDQ        $+32, R9
+	ADDQ        $+192, SI
+	ADDQ        $-16, DI
+	CMPQ        DI, $+16
+	JGE         step2
+
+done3:
+	CMPQ        DI, $+0
+	JEQ         skip4
+	ADDQ        $-16, DI
+	SHLQ        $0x01, DI
+	ADDQ        DI, R8
+	ADDQ        DI, R9
+	VPMOVZXWD   (R8), Y6
+	VPSLLD      $0x10, Y6, Y6
+	VPMOVZXWD   (R9), Y7
+	VPSLLD      $0x10, Y7, Y7
+	VMOVUPS     (SI), Y8
+	VFMADD231PS Y6, Y8, Y0
+	VFMADD231PS Y7, Y8, Y1
+	VMOVUPS     64(SI), Y8
+	VFMADD231PS Y6, Y8, Y2
+	VFMADD231PS Y7, Y8, Y3
+	VMOVUPS     128(SI), Y8
+	VFMADD231PS Y6, Y8, Y4
+	VFMADD231PS Y7, Y8, Y5
+	VPMOVZXWD   16(R8), Y6
+	VPSLLD      $0x10, Y6, Y6
+	VPMOVZXWD   16(R9), Y7
+	VPSLLD      $0x10, Y7, Y7
+	VMOVUPS     32(SI), Y8
+	VFMADD231PS Y6, Y8, Y0
+	VFMADD231PS Y7, Y8, Y1
+	VMOVUPS     96(SI), Y8
+	VFMADD231PS Y6, Y8, Y2
+	VFMADD231PS Y7, Y8, Y3
+	VMOVUPS     160(SI), Y8
+	VFMADD231PS Y6, Y8, Y4
+	VFMADD231PS Y7, Y8, Y5
+	PREFETCHT0  1024(R8)
+	ADDQ        $+32, R8
+	PREFETCHT0  1024(R9)
+	ADDQ        $+32, R9
+
+skip4:
+	MOVQ       AX, R10
+	MOVQ       R10, R11
+	VPERM2F128 $0x01, Y0, Y0, Y6
+	VADDPS     Y6, Y0, Y0
+	VSHUFPS    $0x4e, Y0, Y0, Y6
+	VADDPS     Y6, Y0, Y0
+	VSHUFPS    $0xb1, Y0, Y0, Y6
+	VADDPS     Y6, Y0, Y0
+	VMOVSS     X0, (R11)
+	ADDQ       CX, R11
+	VPERM2F128 $0x01, Y1, Y1, Y6
+	VADDPS     Y6, Y1, Y1
+	VSHUFPS    $0x4e, Y1, Y1, Y6
+	VADDPS     Y6, Y1, Y1
+	VSHUFPS    $0xb1, Y1, Y1, Y6
+	VADDPS     Y6, Y1, Y1
+	VMOVSS     X1, (R11)
+	ADDQ       CX, R11
+	ADDQ       DX, R10
+	MOVQ       R10, R11
+	VPERM2F128 $0x01, Y2, Y2, Y0
+	VADDPS     Y0, Y2, Y2
+	VSHUFPS    $0x4e, Y2, Y2, Y0
+	VADDPS     Y0, Y2, Y2
+	VSHUFPS    $0xb1, Y2, Y2, Y0
+	VADDPS     Y0, Y2, Y2
+	VMOVSS     X2, (R11)
+	ADDQ       CX, R11
+	VPERM2F128 $0x01, Y3, Y3, Y0
+	VADDPS     Y0, Y3, Y3
+	VSHUFPS    $0x4e, Y3, Y3, Y0
+	VADDPS     Y0, Y3, Y3
+	VSHUFPS    $0xb1, Y3, Y3, Y0
+	VADDPS     Y0, Y3, Y3
+	VMOVSS     X3, (R11)
+	ADDQ       CX, R11
+	ADDQ       DX, R10
+	MOVQ       R10, R11
+	VPERM2F128 $0x01, Y4, Y4, Y0
+	VADDPS     Y0, Y4, Y4
+	VSHUFPS    $0x4e, Y4, Y4, Y0
+	VADDPS     Y0, Y4, Y4
+	VSHUFPS    $0xb1, Y4, Y4, Y0
+	VADDPS     Y0, Y4, Y4
+	VMOVSS     X4, (R11)
+	ADDQ       CX, R11
+	VPERM2F128 $0x01, Y5, Y5, Y0
+	VADDPS     Y0, Y5, Y5
+	VSHUFPS    $0x4e, Y5, Y5, Y0
+	VADDPS     Y0, Y5, Y5
+	VSHUFPS    $0xb1, Y5, Y5, Y0
+	VADDPS     Y0, Y5, Y5
+	VMOVSS     X5, (R11)
+	ADDQ       CX, R11
+	ADDQ       DX, R10
+	ADDQ       $+4, AX
+	DECQ       BX
+	JNE        repeat1
+	VZEROUPPER
+	RET
+
+// func dotRows4BF16AVX2(c *float32, a *float32, b *byte, n int, k int, count int, apart int)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·dotRows4BF16AVX2(SB), NOSPLIT, $0-56
+	MOVQ  c+0(FP), AX
+	MOVQ  count+40(FP), BX
+	MOVQ  apart+48(FP), CX
+	MOVQ  n+24(FP), DX
+	SHLQ  $0x02, DX
+	MOVQ  k+32(FP), DI
+	SHLQ  $0x01, DI
+	IMULQ CX, DI
+	SHLQ  $0x02, CX
+	MOVQ  b+16(FP), R8
+	MOVQ  R8, R9
+	ADDQ  DI, R9
+
+repeat1:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	MOVQ   a+8(FP), SI
+	MOVQ   k+32(FP), DI
+	CMPQ   DI, $+16
+	JLT    done3
+
+step2:
+	VPMOVZXWD   (R8), Y8
+	VPSLLD      $0x10, Y8, Y8
+	VPMOVZXWD   (R9), Y9
+	VPSLLD      $0x10, Y9, Y9
+	VMOVUPS     (SI), Y10
+	VFMADD231PS Y8, Y10, Y0
+	VFMADD231PS Y9, Y10, Y1
+	VMOVUPS     64(SI), Y10
+	VFMADD231PS Y8, Y10, Y2
+	VFMADD231PS Y9, Y10, Y3
+	VMOVUPS     128(SI), Y10
+	VFMADD231PS Y8, Y10, Y4
+	VFMADD231PS Y9, Y10, Y5
+	VMOVUPS     192(SI), Y10
+	VFMADD231PS Y8, Y10, Y6
+	VFMADD231PS Y9, Y10, Y7
+	VPMOVZXWD   16(R8), Y8
+	VPSLLD      $0x10, Y8, Y8
+	VPMOVZXWD   16(R9), Y9
+	VPSLLD      $0x10, Y9, Y9
+	VMOVUPS     32(SI), Y10
+	VFMADD231PS Y8, Y10, Y0
+	VFMADD231PS Y9, Y10, Y1
+	VMOVUPS     96(SI), Y10
+	VFMADD231PS Y8, Y10, Y2
+	VFMADD231PS Y9, Y10, Y3
+	VMOVUPS     160(SI), Y10
+	VFMADD231PS Y8, Y10, Y4
+	VFMADD231PS Y9, Y10, Y5
+	VMOVUPS     224(SI), Y10
+	VFMADD231PS Y8, Y10, Y6
+	VFMADD231PS Y9, Y10, Y7
+	PREFETCHT0  1024(R8)
+	ADDQ        $+32, R8
+	PREFETCHT0  1024(R9)
+	ADDQ        $+32, R9
+	ADDQ        $+256, SI
+	ADDQ        $-16, DI
+	CMPQ        DI, $+16
+	JGE         step2
+
+done3:
+	CMPQ        DI, $+0
+	JEQ         skip4
+	ADDQ        $-16, DI
+	SHLQ        $0x01, DI
+	ADDQ        DI, R8
+	ADDQ        DI, R9
+	VPMOVZXWD   (R8), Y8
+	VPSLLD      $0x10, Y8, Y8
+	VPMOVZXWD   (R9), Y9
+	VPSLLD      $0x10, Y9, Y9
+	VMOVUPS     (SI), Y10
+	VFMADD231PS Y8, Y10, Y0
+	VFMADD231PS Y9, Y10, Y1
+	VMOVUPS     64(SI), Y10
+	VFMADD231PS Y8, Y10, Y2
+	VFMADD231PS Y9, Y10, Y3
+	VMOVUPS     128(SI), Y10
+	VFMADD231PS Y8, Y10, Y4
+	VFMADD231PS Y9, Y10, Y5
+	VMOVUPS     192(SI), Y10
+	VFMADD231PS Y8, Y10, Y6
+	VFMADD231PS Y9, Y10, Y7
+	VPMOVZXWD   16(R8), Y8
+	VPSLLD      $0x10, Y8, Y8
+	VPMOVZXWD   16(R9), Y9
+	VPSLLD      $0x10, Y9, Y9
+	VMOVUPS     32(SI), Y10
+	VFMADD231PS Y8, Y10, Y0
+	VFMADD231PS Y9, Y10, Y1
+	VMOVUPS     96(SI), Y10
+	VFMADD231PS Y8, Y10, Y2
+	VFMADD231PS Y9, Y10, Y3
+	VMOVUPS     160(SI), Y10
+	VFMADD231PS Y8, Y10, Y4
+	VFMADD231PS Y9, Y10, Y5
+	VMOVUPS     224(SI), Y10
+	VFMADD231PS Y8, Y10, Y6
+	VFMADD231PS Y9, Y10, Y7
+	PREFETCHT0  1024(R8)
+	ADDQ        $+32, R8
+	PREFETCHT0  1024(R9)
+	ADDQ        $+32, R9
+
+skip4:
+	MOVQ       AX, R10
+	MOVQ       R10, R11
+	VPERM2F128 $0x01, Y0, Y0, Y8
+	VADDPS     Y8, Y0, Y0
+	VSHUFPS    $0x4e, Y0, Y0, Y8
+	VADDPS     Y8, Y0, Y0
+	VSHUFPS    $0xb1, Y0, Y0, Y8
+	VADDPS     Y8, Y0, Y0
+	VMOVSS     X0, (R11)
+	ADDQ       CX, R11
+	VPERM2F128 $0x01, Y1, Y1, Y8
+	VADDPS     Y8, Y1, Y1
+	VSHUFPS    $0x4e, Y1, Y1, Y8
+	VADDPS     Y8, Y1, Y1
+	VSHUFPS    $0xb1, Y1, Y1, Y8
+	VADDPS     Y8, Y1, Y1
+	VMOVSS     X1, (R11)
+	ADDQ       CX, R11
+	ADDQ       DX, R10
+	MOVQ       R10, R11
+	VPERM2F128 $0x01, Y2, Y2, Y0
+	VADDPS     Y0, Y2, Y2
+	VSHUFPS    $0x4e, Y2, Y2, Y0
+	VADDPS     Y0, Y2, Y2
+	VSHUFPS    $0xb1, Y2, Y2, Y0
+	VADDPS     Y0, Y2, Y2
+	VMOVSS     X2, (R11)
+	ADDQ       CX, R11
+	VPERM2F128 $0x01, Y3, Y3, Y0
+	VADDPS     Y0, Y3, Y3
+	VSHUFPS    $0x4e, Y3, Y3, Y0
+	VADDPS     Y0, Y3, Y3
+	VSHUFPS    $0xb1, Y3, Y3, Y0
+	VADDPS     Y0, Y3, Y3
+	VMOVSS     X3, (R11)
+	ADDQ       CX, R11
+	ADDQ       DX, R10
+	MOVQ       R10, R11
+	VPERM2F128 $0x01, Y4, Y4, Y0
+	VADDPS     Y0, Y4, Y4
+	VSHUFPS    $0x4e, Y4, Y4, Y0
+	VADDPS     Y0, Y4, Y4
+	VSHUFPS    $0xb1, Y4, Y4, Y0
+	VADDPS     Y0, Y4, Y4
+	VMOVSS     X4, (R11)
+	ADDQ       CX, R11
+	VPERM2F128 $0x01, Y5, Y5, Y0
+	VADDPS     Y0, Y5, Y5
+	VSHUFPS    $0x4e, Y5, Y5, Y0
+	VADDPS     Y0, Y5, Y5
+	VSHUFPS    $0xb1, Y5, Y5, Y0
+	VADDPS     Y0, Y5, Y5
+	VMOVSS     X5, (R11)
+	ADDQ       CX, R11
+	ADDQ       DX, R10
+	MOVQ       R10, R11
+	VPERM2F128 $0x01, Y6, Y6, Y0
+	VADDPS     Y0, Y6, Y6
+	VSHUFPS    $0x4e, Y6, Y6, Y0
+	VADDPS     Y0, Y6, Y6
+	VSHUFPS    $0xb1, Y6, Y6, Y0
+	VADDPS     Y0, Y6, Y6
+	VMOVSS     X6, (R11)
+	ADDQ       CX, R11
+	VPERM2F128 $0x01, Y7, Y7, Y0
+	VADDPS     Y0, Y7, Y7
+	VSHUFPS    $0x4e, Y7, Y7, Y0
+	VADDPS     Y0, Y7, Y7
+	VSHUFPS    $0xb1, Y7, Y7, Y0
+	VADDPS     Y0, Y7, Y7
+	VMOVSS     X7, (R11)
+	ADDQ       CX, R11
+	ADDQ       DX, R10
+	ADDQ       $+4, AX
+	DECQ       BX
+	JNE        repeat1
+	VZEROUPPER
+	RET
+
+// func dotRows5BF16AVX2(c *float32, a *float32, b *byte, n int, k int, count int, apart int)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·dotRows5BF16AVX2(SB), NOSPLIT, $0-56
+	MOVQ  c+0(FP), AX
+	MOVQ  count+40(FP), BX
+	MOVQ  apart+48(FP), CX
+	MOVQ  n+24(FP), DX
+	SHLQ  $0x02, DX
+	MOVQ  k+32(FP), DI
+	SHLQ  $0x01, DI
+	IMULQ CX, DI
+	SHLQ  $0x02, CX
+	MOVQ  b+16(FP), R8
+	MOVQ  R8, R9
+	ADDQ  DI, R9
+
+repeat1:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	MOVQ   a+8(FP), SI
+	MOVQ   k+32(FP), DI
+	CMPQ   DI, $+16
+	JLT    done3
+
+step2:
+	VPMOVZXWD   (R8), Y10
+	VPSLLD      $0x10, Y10, Y10
+	VPMOVZXWD   (R9), Y11
+	VPSLLD      $0x10, Y11, Y11
+	VMOVUPS     (SI), Y12
+	VFMADD231PS Y10, Y12, Y0
+	VFMADD231PS Y11, Y12, Y1
+	VMOVUPS     64(SI), Y12
+	VFMADD231PS Y10, Y12, Y2
+	VFMADD231PS Y11, Y12, Y3
+	VMOVUPS     128(SI), Y12
+	VFMADD231PS Y10, Y12, Y4
+	VFMADD231PS Y11, Y12, Y5
+	VMOVUPS     192(SI), Y12
+	VFMADD231PS Y10, Y12, Y6
+	VFMADD231PS Y11, Y12, Y7
+	VMOVUPS     256(SI), Y12
+	VFMADD231PS Y10, Y12, Y8
+	VFMADD231PS Y11, Y12, Y9
+	VPMOVZXWD   16(R8), Y10
+	VPSLLD      $0x10, Y10, Y10
+	VPMOVZXWD   16(R9), Y11
+	VPSLLD      $0x10, Y11, Y11
+	VMOVUPS     32(SI), Y12
+	VFMADD231PS Y10, Y12, Y0
+	VFMADD231PS Y11, Y12, Y1
+	VMOVUPS     96(SI), Y12
+	VFMADD231PS Y10, Y12, Y2
+	VFMADD231PS Y11, Y12, Y3
+	VMOVUPS     160(SI), Y12
+	VFMADD231PS Y10, Y12, Y4
+	VFMADD231PS Y11, Y12, Y5
+	VMOVUPS     224(SI), Y12
+	VFMADD231PS Y10, Y12, Y6
+	VFMADD231PS Y11, Y12, Y7
+	VMOVUPS     288(SI), Y12
+	VFMADD231PS Y10, Y12, Y8
+	VFMADD231PS Y11, Y12, Y9
+	PREFETCHT0  1024(R8)
+	ADDQ        $+32, R8
+	PREFETCHT0  1024(R9)
+	ADDQ        $+32, R9
+	ADDQ        $+320, SI
+	ADDQ        $-16, DI
+	CMPQ        DI, $+16
+	JGE         step2
+
+done3:
+	CMPQ        DI, $+0
+	JEQ         skip4
+	ADDQ        $-16, DI
+	SHLQ        $0x01, DI
+	ADDQ        DI, R8
+	ADDQ        DI, R9
+	VPMOVZXWD   (R8), Y10
+	VPSLLD      $0x10, Y10, Y10
+	VPMOVZXWD   (R9), Y11
+	VPSLLD      $0x10, Y11, Y11
+	VMOVUPS     (SI), Y12
+	VFMADD231PS Y10, Y12, Y0
+	VFMADD231PS Y11, Y12, Y1
+	VMOVUPS     64(SI), Y12
+	VFMADD231PS Y10, Y12, Y2
+	VFMADD231PS Y11, Y12, Y3
+	VMOVUPS     128(SI), Y12
+	VFMADD231PS Y10, Y12, Y4
+	VFMADD231PS Y11, Y12, Y5
+	VMOVUPS     192(SI), Y12
+	VFMADD231PS Y10, Y12, Y6
+	VFMADD231PS Y11, Y12, Y7
+	VMOVUPS     256(SI), Y12
+	VFMADD231PS Y10, Y12, Y8
+	VFMADD231PS Y11, Y12, Y9
+	VPMOVZXWD   16(R8), Y10
+	VPSLLD      $0x10, Y10, Y10
+	VPMOVZXWD   16(R9), Y11
+	VPSLLD      $0x10, Y11, Y11
+	VMOVUPS     32(SI), Y12
+	VFMADD231PS Y10, Y12, Y0
+	VFMADD231PS Y11, Y12, Y1
+	VMOVUPS     96(SI), Y12
+	VFMADD231PS Y10, Y12, Y2
+	VFMADD231PS Y11, Y12, Y3
+	VMOVUPS     160(SI), Y12
+	VFMADD231PS Y10, Y12, Y4
+	VFMADD231PS Y11, Y12, Y5
+	VMOVUPS     224(SI), Y12
+	VFMADD231PS Y10, Y12, Y6
+	VFMADD231PS Y11, Y12, Y7
+	VMOVUPS     288(SI), Y12
+	VFMADD231PS Y10, Y12, Y8
+	VFMADD231PS Y11, Y12, Y9
+	PREFETCHT0  1024(R8)
+	ADDQ        $+32, R8
+	PREFETCHT0  1024(R9)
+	ADDQ        $+32, R9
+
+skip4:
+	MOVQ       AX, R10
+	MOVQ       R10, R11
+	VPERM2F128 $0x01, Y0, Y0, Y10
+	VADDPS     Y10, Y0, Y0
+	VSHUFPS    $0x4e, Y0, Y0, Y10
+	VADDPS     Y10, Y0, Y0
+	VSHUFPS    $0xb1, Y0, Y0, Y10
+	VADDPS     Y10, Y0, Y0
+	VMOVSS     X0, (R11)
+	ADDQ       CX, R11
+	VPERM2F128 $0x01, Y1, Y1, Y10
+	VADDPS     Y10, Y1, Y1
+	VSHUFPS    $0x4e, Y1, Y1, Y10
+	VADDPS     Y10, Y1, Y1
+	VSHUFPS    $0xb1, Y1, Y1, Y10
+	VADDPS     Y10, Y1, Y1
+	VMOVSS     X1, (R11)
+	ADDQ       CX, R11
+	ADDQ       DX, R10
+	MOVQ       R10, R11
+	VPERM2F128 $0x01, Y2, Y2, Y0
+	VADDPS     Y0, Y2, Y2
+	VSHUFPS    $0x4e, Y2, Y2, Y0
+	VADDPS     Y0, Y2, Y2
+	VSHUFPS    $0xb1, Y2, Y2, Y0
+	VADDPS     Y0, Y2, Y2
+	VMOVSS     X2, (R11)
+	ADDQ       CX, R11
+	VPERM2F128 $0x01, Y3, Y3, Y0
+	VADDPS     Y0, Y3, Y3
+	VSHUFPS    $0x4e, Y3, Y3, Y0
+	VADDPS     Y0, Y3, Y3
+	VSHUFPS    $0xb1, Y3, Y3, Y0
+	VADDPS     Y0, Y3, Y3
+	VMOVSS     X3, (R11)
+	ADDQ       CX, R11
+	ADDQ       DX, R10
+	MOVQ       R10, R11
+	VPERM2F128 $0x01, Y4, Y4, Y0
+	VADDPS     Y0, Y4, Y4
+	VSHUFPS    $0x4e, Y4, Y4, Y0
+	VADDPS     Y0, Y4, Y4
+	VSHUFPS    $0xb1, Y4, Y4, Y0
+	VADDPS     Y0, Y4, Y4
+	VMOVSS     X4, (R11)
+	ADDQ       CX, R11
+	VPERM2F128 $0x01, Y5, Y5, Y0
+	VADDPS     Y0, Y5, Y5
+	VSHUFPS    $0x4e, Y5, Y5, Y0
+	VADDPS     Y0, Y5, Y5
+	VSHUFPS    $0xb1, Y5, Y5, Y0
+	VADDPS     Y0, Y5, Y5
+	VMOVSS     X5, (R11)
+	ADDQ       CX, R11
+	ADDQ       DX, R10
+	MOVQ       R10, R11
+	VPERM2F128 $0x01, Y6, Y6, Y0
+	VADDPS     Y0, Y6, Y6
+	VSHUFPS    $0x4e, Y6, Y6, Y0
+	VADDPS     Y0, Y6, Y6
+	VSHUFPS    $0xb1, Y6, Y6, Y0
+	VADDPS     Y0, Y6, Y6
+	VMOVSS     X6, (R11)
+	ADDQ       CX, R11
+	VPERM2F128 $0x01, Y7, Y7, Y0
+	VADDPS     Y0, Y7, Y7
+	VSHUFPS    $0x4e, Y7, Y7, Y0
+	VADDPS     Y0, Y7, Y7
+	VSHUFPS    $0xb1, Y7, Y7, Y0
+	VADDPS     Y0, Y7, Y7
+	VMOVSS     X7, (R11)
+	ADDQ       CX, R11
+	ADDQ       DX, R10
+	MOVQ       R10, R11
+	VPERM2F128 $0x01, Y8, Y8, Y0
+	VADDPS     Y0, Y8, Y8
+	VSHUFPS    $0x4e, Y8, Y8, Y0
+	VADDPS     Y0, Y8, Y8
+	VSHUFPS    $0xb1, Y8, Y8, Y0
+	VADDPS     Y0, Y8, Y8
+	VMOVSS     X8, (R11)
+	ADDQ       CX, R11
+	VPERM2F128 $0x01, Y9, Y9, Y0
+	VADDPS     Y0, Y9, Y9
+	VSHUFPS    $0x4e, Y9, Y9, Y0
+	VADDPS     Y0, Y9, Y9
+	VSHUFPS    $0xb1, Y9, Y9, Y0
+	VADDPS     Y0, Y9, Y9
+	VMOVSS     X9, (R11)
+	ADDQ       CX, R11
+	ADDQ       DX, R10
+	ADDQ       $+4, AX
+	DECQ       BX
+	JNE        repeat1
+	VZEROUPPER
+	RET
+
+// func dotRows6BF16AVX2(c *float32, a *float32, b *byte, n int, k int, count int, apart int)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·dotRows6BF16AVX2(SB), NOSPLIT, $0-56
+	MOVQ  c+0(FP), AX
+	MOVQ  count+40(FP), BX
+	MOVQ  apart+48(FP), CX
+	MOVQ  n+24(FP), DX
+	SHLQ  $0x02, DX
+	MOVQ  k+32(FP), DI
+	SHLQ  $0x01, DI
+	IMULQ CX, DI
+	SHLQ  $0x02, CX
+	MOVQ  b+16(FP), R8
+	MOVQ  R8, R9
+	ADDQ  DI, R9
+
+repeat1:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	MOVQ   a+8(FP), SI
+	MOVQ   k+32(FP), DI
+	CMPQ   DI, $+16
+	JLT    done3
+
+step2:
+	VPMOVZXWD   (R8), Y12
+	VPSLLD      $0x10, Y12, Y12
+	VPMOVZXWD   (R9), Y13
+	VPSLLD      $0x10, Y13, Y13
+	VMOVUPS     (SI), Y14
+	VFMADD231PS Y12, Y14, Y0
+	VFMADD231PS Y13, Y14, Y1
+	VMOVUPS     64(SI), Y14
+	VFMADD231PS Y12, Y14, Y2
+	VFMADD231PS Y13, Y14, Y3
+	VMOVUPS     128(SI), Y14
+	VFMADD231PS Y12, Y14, Y4
+	VFMADD231PS Y13, Y14, Y5
+	VMOVUPS     192(SI), Y14
+	VFMADD231PS Y12, Y14, Y6
+	VFMADD231PS Y13, Y14, Y7
+	VMOVUPS     256(SI), Y14
+	VFMADD231PS Y12, Y14, Y8
+	VFMADD231PS Y13, Y14, Y9
+	VMOVUPS     320(SI), Y14
+	VFMADD231PS Y12, Y14, Y10
+	VFMADD231PS Y13, Y14, Y11
+	VPMOVZXWD   16(R8), Y12
+	VPSLLD      $0x10, Y12, Y12
+	VPMOVZXWD   16(R9), Y13
+	VPSLLD      $0x10, Y13, Y13
+	VMOVUPS     32(SI), Y14
+	VFMADD231PS Y12, Y14, Y0
+	VFMADD231PS Y13, Y14, Y1
+	VMOVUPS     96(SI), Y14
+	VFMADD231PS Y12, Y14, Y2
+	VFMADD231PS Y13, Y14, Y3
+	VMOVUPS     160(SI), Y14
+	VFMADD231PS Y12, Y14, Y4
+	VFMADD231PS Y13, Y14, Y5
+	VMOVUPS     224(SI), Y14
+	VFMADD231PS Y12, Y14, Y6
+	VFMADD231PS Y13, Y14, Y7
+	VMOVUPS     288(SI), Y14
+	VFMADD231PS Y12, Y14, Y8
+	VFMADD231PS Y13, Y14, Y9
+	VMOVUPS     352(SI), Y14
+	VFMADD231PS Y12, Y14, Y10
+	VFMADD231PS Y13, Y14, Y11
+	PREFETCHT0  1024(R8)
+	ADDQ        $+32, R8
+	PREFETCHT0  1024(R9)
+	ADDQ        $+32, R9
+	ADDQ        $+384, SI
+	ADDQ        $-16, DI
+	CMPQ        DI, $+16
+	JGE         step2
+
+done3:
+	CMPQ        DI, $+0
+	JEQ         skip4
+	ADDQ        $-16, DI
+	SHLQ        $0x01, DI
+	ADDQ        DI, R8
+	ADDQ        DI, R9
+	VPMOVZXWD   (R8), Y12
+	VPSLLD      $0x10, Y12, Y12
+	VPMOVZXWD   (R9), Y13
+	VPSLLD      $0x10, Y13, Y13
+	VMOVUPS     (SI), Y14
+	VFMADD231PS Y12, Y14, Y0
+	VFMADD231PS Y13, Y14, Y1
+	VMOVUPS     64(SI), Y14
+	VFMADD231PS Y12, Y14, Y2
+	VFMADD231PS Y13, Y14, Y3
+	VMOVUPS     128(SI), Y14
+	VFMADD231PS Y12, Y14, Y4
+	VFMADD231PS Y13, Y14, Y5
+	VMOVUPS     192(SI), Y14
+	VFMADD231PS Y12, Y14, Y6
+	VFMADD231PS Y13, Y14, Y7
+	VMOVUPS     256(SI), Y14
+	VFMADD231PS Y12, Y14, Y8
+	VFMADD231PS Y13, Y14, Y9
+	VMOVUPS     320(SI), Y14
+	VFMADD231PS Y12, Y14, Y10
+	VFMADD231PS Y13, Y14, Y11
+	VPMOVZXWD   16(R8), Y12
+	VPSLLD      $0x10, Y12, Y12
+	VPMOVZXWD   16(R9), Y13
+	VPSLLD      $0x10, Y13, Y13
+	VMOVUPS     32(SI), Y14
+	VFMADD231PS Y12, Y14, Y0
+	VFMADD231PS Y13, Y14, Y1
+	VMOVUPS     96(SI), Y14
+	VFMADD231PS Y12, Y14, Y2
+	VFMADD231PS Y13, Y14, Y3
+	VMOVUPS     160(SI), Y14
+	VFMADD231PS Y12, Y14, Y4
+	VFMADD231PS Y13, Y14, Y5
+	VMOVUPS     224(SI), Y14
+	VFMADD231PS Y12, Y14, Y6
+	VFMADD231PS Y13, Y14, Y7
+	VMOVUPS     288(SI), Y14
+	VFMADD231PS Y12, Y14, Y8
+	VFMADD231PS Y13, Y14, Y9
+	VMOVUPS     352(SI), Y14
+	VFMADD231PS Y12, Y14, Y10
+	VFMADD231PS Y13, Y14, Y11
+	PREFETCHT0  1024(R8)
+	ADDQ        $+32, R8
+	PREFETCHT0  1024(R9)
+	ADDQ        $+32, R9
+
+skip4:
+	MOVQ       AX, R10
+	MOVQ       R10, R11
+	VPERM2F128 $0x01, Y0, Y0, Y12
+	VADDPS     Y12, Y0, Y0
+	VSHUFPS    $0x4e, Y0, Y0, Y12
+	VADDPS     Y12, Y0, Y0
+	VSHUFPS    $0xb1, Y0, Y0, Y12
+	VADDPS     Y12, Y0, Y0
+	VMOVSS     X0, (R11)
+	ADDQ       CX, R11
+	VPERM2F128 $0x01, Y1, Y1, Y12
+	VADDPS     Y12, Y1, Y1
+	VSHUFPS    $0x4e, Y1, Y1, Y12
+	VADDPS     Y12, Y1, Y1
+	VSHUFPS    $0xb1, Y1, Y1, Y12
+	VADDPS     Y12, Y1, Y1
+	VMOVSS     X1, (R11)
+	ADDQ       CX, R11
+	ADDQ       DX, R10
+	MOVQ       R10, R11
+	VPERM2F128 $0x01, Y2, Y2, Y0
+	VADDPS     Y0, Y2, Y2
+	VSHUFPS    $0x4e, Y2, Y2, Y0
+	VADDPS     Y0, Y2, Y2
+	VSHUFPS    $0xb1, Y2, Y2, Y0
+	VADDPS     Y0, Y2, Y2
+	VMOVSS     X2, (R11)
+	ADDQ       CX, R11
+	VPERM2F128 $0x01, Y3, Y3, Y0
+	VADDPS     Y0, Y3, Y3
+	VSHUFPS    $0x4e, Y3, Y3, Y0
+	VADDPS     Y0, Y3, Y3
+	VSHUFPS    $0xb1, Y3, Y3, Y0
+	VADDPS     Y0, Y3, Y3
+	VMOVSS     X3, (R11)
+	ADDQ       CX, R11
+	ADDQ       DX, R10
+	MOVQ       R10, R11
+	VPERM2F128 $0x01, Y4, Y4, Y0
+	VADDPS     Y0, Y4, Y4
+	VSHUFPS    $0x4e, Y4, Y4, Y0
+	VADDPS     Y0, Y4, Y4
+	VSHUFPS    $0xb1, Y4, Y4, Y0
+	VADDPS     Y0, Y4, Y4
+	VMOVSS     X4, (R11)
+	ADDQ       CX, R11
+	VPERM2F128 $0x01, Y5, Y5, Y0
+	VADDPS     Y0, Y5, Y5
+	VSHUFPS    $0x4e, Y5, Y5, Y0
+	VADDPS     Y0, Y5, Y5
+	VSHUFPS    $0xb1, Y5, Y5, Y0
+	VADDPS     Y0, Y5, Y5
+	VMOVSS     X5, (R11)
+	ADDQ       CX, R11
+	ADDQ       DX, R10
+	MOVQ       R10, R11
+	VPERM2F128 $0x01, Y6, Y6, Y0
+	VADDPS     Y0, Y6, Y6
+	VSHUFPS    $0x4e, Y6, Y6, Y0
+	VADDPS     Y0, Y6, Y6
+	VSHUFPS    $0xb1, Y6, Y6, Y0
+	VADDPS     Y0, Y6, Y6
+	VMOVSS     X6, (R11)
+	ADDQ       CX, R11
+	VPERM2F128 $0x01, Y7, Y7, Y0
+	VADDPS     Y0, Y7, Y7
+	VSHUFPS    $0x4e, Y7, Y7, Y0
+	VADDPS     Y0, Y7, Y7
+	VSHUFPS    $0xb1, Y7, Y7, Y0
+	VADDPS     Y0, Y7, Y7
+	VMOVSS     X7, (R11)
+	ADDQ       CX, R11
+	ADDQ       DX, R10
+	MOVQ       R10, R11
+	VPERM2F128 $0x01, Y8, Y8, Y0
+	VADDPS     Y0, Y8, Y8
+	VSHUFPS    $0x4e, Y8, Y8, Y0
+	VADDPS     Y0, Y8, Y8
+	VSHUFPS    $0xb1, Y8, Y8, Y0
+	VADDPS     Y0, Y8, Y8
+	VMOVSS     X8, (R11)
+	ADDQ       CX, R11
+	VPERM2F128 $0x01, Y9, Y9, Y0
+	VADDPS     Y0, Y9, Y9
+	VSHUFPS    $0x4e, Y9, Y9, Y0
+	VADDPS     Y0, Y9, Y9
+	VSHUFPS    $0xb1, Y9, Y9, Y0
+	VADDPS     Y0, Y9, Y9
+	VMOVSS     X9, (R11)
+	ADDQ       CX, R11
+	ADDQ       DX, R10
+	MOVQ       R10, R11
+	VPERM2F128 $0x01, Y10, Y10, Y0
+	VADDPS     Y0, Y10, Y10
+	VSHUFPS    $0x4e, Y10, Y10, Y0
+	VADDPS     Y0, Y10, Y10
+	VSHUFPS    $0xb1, Y10, Y10, Y0
+	VADDPS     Y0, Y10, Y10
+	VMOVSS     X10, (R11)
+	ADDQ       CX, R11
+	VPERM2F128 $0x01, Y11, Y11, Y0
+	VADDPS     Y0, Y11, Y11
+	VSHUFPS    $0x4e, Y11, Y11, Y0
+	VADDPS     Y0, Y11, Y11
+	VSHUFPS    $0xb1, Y11, Y11, Y0
+	VADDPS     Y0, Y11, Y11
+	VMOVSS     X11, (R11)
+	ADDQ       CX, R11
+	ADDQ       DX, R10
+	ADDQ       $+4, AX
+	DECQ       BX
+	JNE        repeat1
+	VZEROUPPER
+	RET
+
+// func packTileBF16AVX2(packed *float32, b *byte, k int, depth int)
+// Requires: AVX, AVX2
+TEXT ·packTileBF16AVX2(SB), NOSPLIT, $0-32
+	MOVQ  packed+0(FP), AX
+	MOVQ  b+8(FP), BX
+	MOVQ  k+16(FP), CX
+	SHLQ  $0x01, CX
+	MOVQ  $+8, R10
+	IMULQ CX, R10
+	MOVQ  $+2, DX
+
+repeat1:
+	MOVQ depth+24(FP), SI
+	ADDQ $+7, SI
+	MOVQ BX, DI
+	MOVQ AX, R8
+	CMPQ SI, $+8
+	JLT  done3
+
+step2:
+	MOVQ       DI, R9
+	VPMOVZXWD  (R9), Y0
+	VPSLLD     $0x10, Y0, Y0
+	ADDQ       CX, R9
+	VPMOVZXWD  (R9), Y1
+	VPSLLD     $0x10, Y1, Y1
+	ADDQ       CX, R9
+	VPMOVZXWD  (R9), Y2
+	VPSLLD     $0x10, Y2, Y2
+	ADDQ       CX, R9
+	VPMOVZXWD  (R9), Y3
+	VPSLLD     $0x10, Y3, Y3
+	ADDQ       CX, R9
+	VPMOVZXWD  (R9), Y4
+	VPSLLD     $0x10, Y4, Y4
+	ADDQ       CX, R9
+	VPMOVZXWD  (R9), Y5
+	VPSLLD     $0x10, Y5, Y5
+	ADDQ       CX, R9
+	VPMOVZXWD  (R9), Y6
+	VPSLLD     $0x10, Y6, Y6
+	ADDQ       CX, R9
+	VPMOVZXWD  (R9), Y7
+	VPSLLD     $0x10, Y7, Y7
+	ADDQ       CX, R9
+	VSHUFPS    $0x88, Y1, Y0, Y8
+	VSHUFPS    $0xdd, Y1, Y0, Y1
+	VSHUFPS    $0x88, Y3, Y2, Y0
+	VSHUFPS    $0xdd, Y3, Y2, Y3
+	VSHUFPS    $0x88, Y5, Y4, Y2
+	VSHUFPS    $0xdd, Y5, Y4, Y5
+	VSHUFPS    $0x88, Y7, Y6, Y4
+	VSHUFPS    $0xdd, Y7, Y6, Y7
+	VSHUFPS    $0x88, Y0, Y8, Y6
+	VSHUFPS    $0xdd, Y0, Y8, Y0
+	VSHUFPS    $0x88, Y3, Y1, Y8
+	VSHUFPS    $0xdd, Y3, Y1, Y3
+	VSHUFPS    $0x88, Y4, Y2, Y1
+	VSHUFPS    $0xdd, Y4, Y2, Y4
+	VSHUFPS    $0x88, Y7, Y5, Y2
+	VSHUFPS    $0xdd, Y7, Y5, Y7
+	VPERM2F128 $0x20, Y1, Y6, Y5
+	VPERM2F128 $0x31, Y1, Y6, Y1
+	VPERM2F128 $0x20, Y2, Y8, Y6
+	VPERM2F128 $0x31, Y2, Y8, Y2
+	VPERM2F128 $0x20, Y4, Y0, Y8
+	VPERM2F128 $0x31, Y4, Y0, Y4
+	VPERM2F128 $0x20, Y7, Y3, Y0
+	VPERM2F128 $0x31, Y7, Y3, Y7
+	VMOVUPS    Y5, (R8)
+	VMOVUPS    Y6, 64(R8)
+	VMOVUPS    Y8, 128(R8)
+	VMOVUPS    Y0, 192(R8)
+	VMOVUPS    Y1, 256(R8)
+	VMOVUPS    Y2, 320(R8)
+	VMOVUPS    Y4, 384(R8)
+	VMOVUPS    Y7, 448(R8)
+	ADDQ       $+16, DI
+	ADDQ       $+512, R8
+	ADDQ       $-8, SI
+	CMPQ       SI, $+8
+	JGE        step2
+
+done3:
+	ADDQ R10, BX
+	ADDQ $+32, AX
+	DECQ DX
+	JNE  repeat1
+	VZEROUPPER
+	RET
+
+// func widenBF16AVX2(dst *float32, src *byte, n int)
+// Requires: AVX, AVX2
+TEXT ·widenBF16AVX2(SB), NOSPLIT, $0-24
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), BX
+	MOVQ n+16(FP), CX
+	CMPQ CX, $+32
+	JLT  done2
+
+step1:
+	VPMOVZXWD (BX), Y0
+	VPSLLD    $0x10, Y0, Y0
+	VMOVUPS   Y0, (AX)
+	VPMOVZXWD 16(BX), Y0
+	VPSLLD    $0x10, Y0, Y0
+	VMOVUPS   Y0, 32(AX)
+	VPMOVZXWD 32(BX), Y0
+	VPSLLD    $0x10, Y0, Y0
+	VMOVUPS   Y0, 64(AX)
+	VPMOVZXWD 48(BX), Y0
+	VPSLLD    $0x10, Y0, Y0
+	VMOVUPS   Y0, 96(AX)
+	ADDQ      $+64, BX
+	ADDQ      $+128, AX
+	ADDQ      $-32, CX
+	CMPQ      CX, $+32
+	JGE       step1
+
+done2:
+	CMPQ CX, $+8
+	JLT  done4
+
+step3:
+	VPMOVZXWD (BX), Y0
+	VPSLLD    $0x10, Y0, Y0
+	VMOVUPS   Y0, (AX)
+	ADDQ      $+16, BX
+	ADDQ      $+32, AX
+	ADDQ      $-8, CX
+	CMPQ      CX, $+8
+	JGE       step3
+
+done4:
+	VZEROUPPER
+	RET
+
+// func narrowBF16AVX2(dst *byte, src *float32, n int)
+// Requires: AVX, AVX2
+TEXT ·narrowBF16AVX2(SB), NOSPLIT, $0-24
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), BX
+	MOVQ n+16(FP), CX
+	CMPQ CX, $+32
+	JLT  done2
+
+step1:
+	VMOVUPS      (BX), Y0
+	VPSLLD       $0x0f, Y0, Y1
+	VPSRAD       $0x1f, Y1, Y1
+	VPSUBD       Y1, Y0, Y0
+	VBROADCASTSS constant0<>+0(SB), Y1
+	VPADDD       Y1, Y0, Y0
+	VPSRAD       $0x10, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKSSDW    X1, X0, X0
+	VMOVDQU      X0, (AX)
+	VMOVUPS      32(BX), Y0
+	VPSLLD       $0x0f, Y0, Y1
+	VPSRAD       $0x1f, Y1, Y1
+	VPSUBD       Y1, Y0, Y0
+	VBROADCASTSS constant0<>+0(SB), Y1
+	VPADDD       Y1, Y0, Y0
+	VPSRAD       $0x10, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKSSDW    X1, X0, X0
+	VMOVDQU      X0, 16(AX)
+	VMOVUPS      64(BX), Y0
+	VPSLLD       $0x0f, Y0, Y1
+	VPSRAD       $0x1f, Y1, Y1
+	VPSUBD       Y1, Y0, Y0
+	VBROADCASTSS constant0<>+0(SB), Y1
+	VPADDD       Y1, Y0, Y0
+	VPSRAD       $0x10, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKSSDW    X1, X0, X0
+	VMOVDQU      X0, 32(AX)
+	VMOVUPS      96(BX), Y0
+	VPSLLD       $0x0f, Y0, Y1
+	VPSRAD       $0x1f, Y1, Y1
+	VPSUBD       Y1, Y0, Y0
+	VBROADCASTSS constant0<>+0(SB), Y1
+	VPADDD       Y1, Y0, Y0
+	VPSRAD       $0x10, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKSSDW    X1, X0, X0
+	VMOVDQU      X0, 48(AX)
+	ADDQ         $+128, BX
+	ADDQ         $+64, AX
+	ADDQ         $-32, CX
+	CMPQ         CX, $+32
+	JGE          step1
+
+done2:
+	CMPQ CX, $+8
+	JLT  done4
+
+step3:
+	VMOVUPS      (BX), Y0
+	VPSLLD       $0x0f, Y0, Y1
+	VPSRAD       $0x1f, Y1, Y1
+	VPSUBD       Y1, Y0, Y0
+	VBROADCASTSS constant0<>+0(SB), Y1
+	VPADDD       Y1, Y0, Y0
+	VPSRAD       $0x10, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKSSDW    X1, X0, X0
+	VMOVDQU      X0, (AX)
+	ADDQ         $+32, BX
+	ADDQ         $+16, AX
+	ADDQ         $-8, CX
+	CMPQ         CX, $+8
+	JGE          step3
+
+done4:
+	VZEROUPPER
+	RET
+
+DATA constant0<>+0(SB)/4, $0x00007fff
+GLOBL constant0<>(SB), RODATA|NOPTR, $4
+
+// func multiplyPanelAVX2(c *float32, a *float32, b *float32, n int, depth int, tiles int, accumulate int, ahead *uintptr)
+// Requires: AVX, FMA3, MMX+
+TEXT ·multiplyPanelAVX2(SB), NOSPLIT, $0-64
+	MOVQ c+0(FP), AX
+	MOVQ b+16(FP), BX
+	MOVQ tiles+40(FP), CX
+	MOVQ n+24(FP), DX
+	SHLQ $0x02, DX
+	MOVQ accumulate+48(FP), SI
+	MOVQ ahead+56(FP), R10
+	MOVQ (R10), R9
+	ADDQ R10, R9
+
+repeat1:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	MOVQ   a+8(FP), DI
+	MOVQ   depth+32(FP), R8
+	CMPQ   R8, $+4
+	JLT    done3
+
+step2:
+	MOVQ       8(R9), R10
+	CMPQ       R10, $+0
+	JEQ        skip4
+	PREFETCHT1 (R10)
+	PREFETCHT1 64(R10)
+	ADDQ       $+8, R9
+
+skip4:
 	VMOVUPS      (BX), Y12
 	VMOVUPS      32(BX), Y13
-	VBROADCASTSS (R9), Y14
+	VBROADCASTSS (DI), Y14
 	VFMADD231PS  Y14, Y12, Y0
 	VFMADD231PS  Y14, Y13, Y1
-	VBROADCASTSS 2048(R9), Y15
+	VBROADCASTSS 2112(DI), Y15
 	VFMADD231PS  Y15, Y12, Y2
 	VFMADD231PS  Y15, Y13, Y3
-	VBROADCASTSS 4096(R9), Y14
+	VBROADCASTSS 4224(DI), Y14
 	VFMADD231PS  Y14, Y12, Y4
 	VFMADD231PS  Y14, Y13, Y5
-	VBROADCASTSS 6144(R9), Y15
+	VBROADCASTSS 6336(DI), Y15
 	VFMADD231PS  Y15, Y12, Y6
 	VFMADD231PS  Y15, Y13, Y7
-	VBROADCASTSS 8192(R9), Y14
+	VBROADCASTSS 8448(DI), Y14
 	VFMADD231PS  Y14, Y12, Y8
 	VFMADD231PS  Y14, Y13, Y9
-	VBROADCASTSS 10240(R9), Y15
+	VBROADCASTSS 10560(DI), Y15
 	VFMADD231PS  Y15, Y12, Y10
 	VFMADD231PS  Y15, Y13, Y11
 	VMOVUPS      64(BX), Y12
 	VMOVUPS      96(BX), Y13
-	VBROADCASTSS 4(R9), Y14
+	VBROADCASTSS 4(DI), Y14
 	VFMADD231PS  Y14, Y12, Y0
 	VFMADD231PS  Y14, Y13, Y1
-	VBROADCASTSS 2052(R9), Y15
+	VBROADCASTSS 2116(DI), Y15
 	VFMADD231PS  Y15, Y12, Y2
 	VFMADD231PS  Y15, Y13, Y3
-	VBROADCASTSS 4100(R9), Y14
+	VBROADCASTSS 4228(DI), Y14
 	VFMADD231PS  Y14, Y12, Y4
 	VFMADD231PS  Y14, Y13, Y5
-	VBROADCASTSS 6148(R9), Y15
+	VBROADCASTSS 6340(DI), Y15
 	VFMADD231PS  Y15, Y12, Y6
 	VFMADD231PS  Y15, Y13, Y7
-	VBROADCASTSS 8196(R9), Y14
+	VBROADCASTSS 8452(DI), Y14
 	VFMADD231PS  Y14, Y12, Y8
 	VFMADD231PS  Y14, Y13, Y9
-	VBROADCASTSS 10244(R9), Y15
+	VBROADCASTSS 10564(DI), Y15
 	VFMADD231PS  Y15, Y12, Y10
 	VFMADD231PS  Y15, Y13, Y11
 	VMOVUPS      128(BX), Y12
 	VMOVUPS      160(BX), Y13
-	VBROADCASTSS 8(R9), Y14
+	VBROADCASTSS 8(DI), Y14
 	VFMADD231PS  Y14, Y12, Y0
 	VFMADD231PS  Y14, Y13, Y1
-	VBROADCASTSS 2056(R9), Y15
+	VBROADCASTSS 2120(DI), Y15
 	VFMADD231PS  Y15, Y12, Y2
 	VFMADD231PS  Y15, Y13, Y3
-	VBROADCASTSS 4104(R9), Y14
+	VBROADCASTSS 4232(DI), Y14
 	VFMADD231PS  Y14, Y12, Y4
 	VFMADD231PS  Y14, Y13, Y5
-	VBROADCASTSS 6152(R9), Y15
+	VBROADCASTSS 6344(DI), Y15
 	VFMADD231PS  Y15, Y12, Y6
 	VFMADD231PS  Y15, Y13, Y7
-	VBROADCASTSS 8200(R9), Y14
+	VBROADCASTSS 8456(DI), Y14
 	VFMADD231PS  Y14, Y12, Y8
 	VFMADD231PS  Y14, Y13, Y9
-	VBROADCASTSS 10248(R9), Y15
+	VBROADCASTSS 10568(DI), Y15
 	VFMADD231PS  Y15, Y12, Y10
 	VFMADD231PS  Y15, Y13, Y11
 	VMOVUPS      192(BX), Y12
 	VMOVUPS      224(BX), Y13
-	VBROADCASTSS 12(R9), Y14
+	VBROADCASTSS 12(DI), Y14
 	VFMADD231PS  Y14, Y12, Y0
 	VFMADD231PS  Y14, Y13, Y1
-	VBROADCASTSS 2060(R9), Y15
+	VBROADCASTSS 2124(DI), Y15
 	VFMADD231PS  Y15, Y12, Y2
 	VFMADD231PS  Y15, Y13, Y3
-	VBROADCASTSS 4108(R9), Y14
+	VBROADCASTSS 4236(DI), Y14
 	VFMADD231PS  Y14, Y12, Y4
 	VFMADD231PS  Y14, Y13, Y5
-	VBROADCASTSS 6156(R9), Y15
+	VBROADCASTSS 6348(DI), Y15
 	VFMADD231PS  Y15, Y12, Y6
 	VFMADD231PS  Y15, Y13, Y7
-	VBROADCASTSS 8204(R9), Y14
+	VBROADCASTSS 8460(DI), Y14
 	VFMADD231PS  Y14, Y12, Y8
 	VFMADD231PS  Y14, Y13, Y9
-	VBROADCASTSS 10252(R9), Y15
+	VBROADCASTSS 10572(DI), Y15
 	VFMADD231PS  Y15, Y12, Y10
 	VFMADD231PS  Y15, Y13, Y11
-	ADDQ         $+16, R9
+	ADDQ         $+16, DI
 	ADDQ         $+256, BX
-	ADDQ         $-4, R10
-	CMPQ         R10, $+4
+	ADDQ         $-4, R8
+	CMPQ         R8, $+4
 	JGE          step2
 
 done3:
-	CMPQ R10, $+1
-	JLT  done5
+	CMPQ R8, $+1
+	JLT  done6
 
-step4:
+step5:
 	VMOVUPS      (BX), Y12
 	VMOVUPS      32(BX), Y13
-	VBROADCASTSS (R9), Y14
+	VBROADCASTSS (DI), Y14
 	VFMADD231PS  Y14, Y12, Y0
 	VFMADD231PS  Y14, Y13, Y1
-	VBROADCASTSS 2048(R9), Y15
+	VBROADCASTSS 2112(DI), Y15
 	VFMADD231PS  Y15, Y12, Y2
 	VFMADD231PS  Y15, Y13, Y3
-	VBROADCASTSS 4096(R9), Y14
+	VBROADCASTSS 4224(DI), Y14
 	VFMADD231PS  Y14, Y12, Y4
 	VFMADD231PS  Y14, Y13, Y5
-	VBROADCASTSS 6144(R9), Y15
+	VBROADCASTSS 6336(DI), Y15
 	VFMADD231PS  Y15, Y12, Y6
 	VFMADD231PS  Y15, Y13, Y7
-	VBROADCASTSS 8192(R9), Y14
+	VBROADCASTSS 8448(DI), Y14
 	VFMADD231PS  Y14, Y12, Y8
 	VFMADD231PS  Y14, Y13, Y9
-	VBROADCASTSS 10240(R9), Y15
+	VBROADCASTSS 10560(DI), Y15
 	VFMADD231PS  Y15, Y12, Y10
 	VFMADD231PS  Y15, Y13, Y11
-	ADDQ         $+4, R9
+	ADDQ         $+4, DI
 	ADDQ         $+64, BX
-	ADDQ         $-1, R10
-	CMPQ         R10, $+1
-	JGE          step4
+	ADDQ         $-1, R8
+	CMPQ         R8, $+1
+	JGE          step5
 
-done5:
-	CMPQ    R8, $+0
-	JEQ     skip6
-	MOVQ    AX, R11
-	VMOVUPS (R11), Y12
+done6:
+	CMPQ    SI, $+0
+	JEQ     skip7
+	MOVQ    AX, R10
+	VMOVUPS (R10), Y12
 	VADDPS  Y12, Y0, Y0
-	VMOVUPS 32(R11), Y12
+	VMOVUPS 32(R10), Y12
 	VADDPS  Y12, Y1, Y1
-	ADDQ    SI, R11
-	VMOVUPS (R11), Y12
+	ADDQ    DX, R10
+	VMOVUPS (R10), Y12
 	VADDPS  Y12, Y2, Y2
-	VMOVUPS 32(R11), Y12
+	VMOVUPS 32(R10), Y12
 	VADDPS  Y12, Y3, Y3
-	ADDQ    SI, R11
-	VMOVUPS (R11), Y12
+	ADDQ    DX, R10
+	VMOVUPS (R10), Y12
 	VADDPS  Y12, Y4, Y4
-	VMOVUPS 32(R11), Y12
+	VMOVUPS 32(R10), Y12
 	VADDPS  Y12, Y5, Y5
-	ADDQ    SI, R11
-	VMOVUPS (R11), Y12
+	ADDQ    DX, R10
+	VMOVUPS (R10), Y12
 	VADDPS  Y12, Y6, Y6
-	VMOVUPS 32(R11), Y12
+	VMOVUPS 32(R10), Y12
 	VADDPS  Y12, Y7, Y7
-	ADDQ    SI, R11
-	VMOVUPS (R11), Y12
+	ADDQ    DX, R10
+	VMOVUPS (R10), Y12
 	VADDPS  Y12, Y8, Y8
-	VMOVUPS 32(R11), Y12
+	VMOVUPS 32(R10), Y12
 	VADDPS  Y12, Y9, Y9
-	ADDQ    SI, R11
-	VMOVUPS (R11), Y12
+	ADDQ    DX, R10
+	VMOVUPS (R10), Y12
 	VADDPS  Y12, Y10, Y10
-	VMOVUPS 32(R11), Y12
+	VMOVUPS 32(R10), Y12
 	VADDPS  Y12, Y11, Y11
 
-skip6:
-	MOVQ    AX, R11
-	VMOVUPS Y0, (R11)
-	VMOVUPS Y1, 32(R11)
-	ADDQ    SI, R11
-	VMOVUPS Y2, (R11)
-	VMOVUPS Y3, 32(R11)
-	ADDQ    SI, R11
-	VMOVUPS Y4, (R11)
-	VMOVUPS Y5, 32(R11)
-	ADDQ    SI, R11
-	VMOVUPS Y6, (R11)
-	VMOVUPS Y7, 32(R11)
-	ADDQ    SI, R11
-	VMOVUPS Y8, (R11)
-	VMOVUPS Y9, 32(R11)
-	ADDQ    SI, R11
-	VMOVUPS Y10, (R11)
-	VMOVUPS Y11, 32(R11)
+skip7:
+	MOVQ    AX, R10
+	VMOVUPS Y0, (R10)
+	VMOVUPS Y1, 32(R10)
+	ADDQ    DX, R10
+	VMOVUPS Y2, (R10)
+	VMOVUPS Y3, 32(R10)
+	ADDQ    DX, R10
+	VMOVUPS Y4, (R10)
+	VMOVUPS Y5, 32(R10)
+	ADDQ    DX, R10
+	VMOVUPS Y6, (R10)
+	VMOVUPS Y7, 32(R10)
+	ADDQ    DX, R10
+	VMOVUPS Y8, (R10)
+	VMOVUPS Y9, 32(R10)
+	ADDQ    DX, R10
+	VMOVUPS Y10, (R10)
+	VMOVUPS Y11, 32(R10)
 	ADDQ    $+64, AX
-	ADDQ    $+128, CX
-	DECQ    DX
+	DECQ    CX
 	JNE     repeat1
+	MOVQ    ahead+56(FP), R10
+	SUBQ    R10, R9
+	MOVQ    R9, (R10)
 	VZEROUPPER
 	RET
 
-// func dotRows1AVX512(c *float32, a *float32, b *float32, n int, k int, count int, apart int)
+// func dotRows1F32AVX512(c *float32, a *float32, b *byte, n int, k int, count int, apart int)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·dotRows1AVX512(SB), NOSPLIT, $0-56
+TEXT ·dotRows1F32AVX512(SB), NOSPLIT, $0-56
 	MOVQ  c+0(FP), AX
 	MOVQ  count+40(FP), BX
 	MOVQ  apart+48(FP), CX
-	SHLQ  $0x02, CX
 	MOVQ  n+24(FP), DX
 	SHLQ  $0x02, DX
 	MOVQ  k+32(FP), DI
+	SHLQ  $0x02, DI
 	IMULQ CX, DI
+	SHLQ  $0x02, CX
 	MOVQ  b+16(FP), R8
 	MOVQ  R8, R9
 	ADDQ  DI, R9
@@ -1601,17 +4428,18 @@ skip4:
 	VZEROUPPER
 	RET
 
-// func dotRows2AVX512(c *float32, a *float32, b *float32, n int, k int, count int, apart int)
+// func dotRows2F32AVX512(c *float32, a *float32, b *byte, n int, k int, count int, apart int)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·dotRows2AVX512(SB), NOSPLIT, $0-56
+TEXT ·dotRows2F32AVX512(SB), NOSPLIT, $0-56
 	MOVQ  c+0(FP), AX
 	MOVQ  count+40(FP), BX
 	MOVQ  apart+48(FP), CX
-	SHLQ  $0x02, CX
 	MOVQ  n+24(FP), DX
 	SHLQ  $0x02, DX
 	MOVQ  k+32(FP), DI
+	SHLQ  $0x02, DI
 	IMULQ CX, DI
+	SHLQ  $0x02, CX
 	MOVQ  b+16(FP), R8
 	MOVQ  R8, R9
 	ADDQ  DI, R9
@@ -1786,17 +4614,18 @@ skip4:
 	VZEROUPPER
 	RET
 
-// func dotRows3AVX512(c *float32, a *float32, b *float32, n int, k int, count int, apart int)
+// func dotRows3F32AVX512(c *float32, a *float32, b *byte, n int, k int, count int, apart int)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·dotRows3AVX512(SB), NOSPLIT, $0-56
+TEXT ·dotRows3F32AVX512(SB), NOSPLIT, $0-56
 	MOVQ  c+0(FP), AX
 	MOVQ  count+40(FP), BX
 	MOVQ  apart+48(FP), CX
-	SHLQ  $0x02, CX
 	MOVQ  n+24(FP), DX
 	SHLQ  $0x02, DX
 	MOVQ  k+32(FP), DI
+	SHLQ  $0x02, DI
 	IMULQ CX, DI
+	SHLQ  $0x02, CX
 	MOVQ  b+16(FP), R8
 	MOVQ  R8, R9
 	ADDQ  DI, R9
@@ -2027,17 +4856,18 @@ skip4:
 	VZEROUPPER
 	RET
 
-// func dotRows4AVX512(c *float32, a *float32, b *float32, n int, k int, count int, apart int)
+// func dotRows4F32AVX512(c *float32, a *float32, b *byte, n int, k int, count int, apart int)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·dotRows4AVX512(SB), NOSPLIT, $0-56
+TEXT ·dotRows4F32AVX512(SB), NOSPLIT, $0-56
 	MOVQ  c+0(FP), AX
 	MOVQ  count+40(FP), BX
 	MOVQ  apart+48(FP), CX
-	SHLQ  $0x02, CX
 	MOVQ  n+24(FP), DX
 	SHLQ  $0x02, DX
 	MOVQ  k+32(FP), DI
+	SHLQ  $0x02, DI
 	IMULQ CX, DI
+	SHLQ  $0x02, CX
 	MOVQ  b+16(FP), R8
 	MOVQ  R8, R9
 	ADDQ  DI, R9
@@ -2324,17 +5154,18 @@ skip4:
 	VZEROUPPER
 	RET
 
-// func dotRows5AVX512(c *float32, a *float32, b *float32, n int, k int, count int, apart int)
+// func dotRows5F32AVX512(c *float32, a *float32, b *byte, n int, k int, count int, apart int)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·dotRows5AVX512(SB), NOSPLIT, $0-56
+TEXT ·dotRows5F32AVX512(SB), NOSPLIT, $0-56
 	MOVQ  c+0(FP), AX
 	MOVQ  count+40(FP), BX
 	MOVQ  apart+48(FP), CX
-	SHLQ  $0x02, CX
 	MOVQ  n+24(FP), DX
 	SHLQ  $0x02, DX
 	MOVQ  k+32(FP), DI
+	SHLQ  $0x02, DI
 	IMULQ CX, DI
+	SHLQ  $0x02, CX
 	MOVQ  b+16(FP), R8
 	MOVQ  R8, R9
 	ADDQ  DI, R9
@@ -2677,17 +5508,18 @@ skip4:
 	VZEROUPPER
 	RET
 
-// func dotRows6AVX512(c *float32, a *float32, b *float32, n int, k int, count int, apart int)
+// func dotRows6F32AVX512(c *float32, a *float32, b *byte, n int, k int, count int, apart int)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·dotRows6AVX512(SB), NOSPLIT, $0-56
+TEXT ·dotRows6F32AVX512(SB), NOSPLIT, $0-56
 	MOVQ  c+0(FP), AX
 	MOVQ  count+40(FP), BX
 	MOVQ  apart+48(FP), CX
-	SHLQ  $0x02, CX
 	MOVQ  n+24(FP), DX
 	SHLQ  $0x02, DX
 	MOVQ  k+32(FP), DI
+	SHLQ  $0x02, DI
 	IMULQ CX, DI
+	SHLQ  $0x02, CX
 	MOVQ  b+16(FP), R8
 	MOVQ  R8, R9
 	ADDQ  DI, R9
@@ -3086,14 +5918,16 @@ skip4:
 	VZEROUPPER
 	RET
 
-// func packTileAVX512(packed *float32, b *float32, k int, depth int)
+// func packTileF32AVX512(packed *float32, b *byte, k int, depth int)
 // Requires: AVX, AVX512F
-TEXT ·packTileAVX512(SB), NOSPLIT, $0-32
-	MOVQ packed+0(FP), AX
-	MOVQ b+8(FP), BX
-	MOVQ k+16(FP), CX
-	SHLQ $0x02, CX
-	MOVQ $+4, DX
+TEXT ·packTileF32AVX512(SB), NOSPLIT, $0-32
+	MOVQ  packed+0(FP), AX
+	MOVQ  b+8(FP), BX
+	MOVQ  k+16(FP), CX
+	SHLQ  $0x02, CX
+	MOVQ  $+16, R10
+	IMULQ CX, R10
+	MOVQ  $+4, DX
 
 repeat1:
 	MOVQ depth+24(FP), SI
@@ -3224,173 +6058,3978 @@ step2:
 	JGE        step2
 
 done3:
-	MOVQ  $+16, R9
-	IMULQ CX, R9
-	ADDQ  R9, BX
-	ADDQ  $+64, AX
-	DECQ  DX
-	JNE   repeat1
+	ADDQ R10, BX
+	ADDQ $+64, AX
+	DECQ DX
+	JNE  repeat1
 	VZEROUPPER
 	RET
 
-// func multiplyPanelAVX512(c *float32, a *float32, b *float32, nextA *float32, n int, k int, depth int, tiles int, accumulate int)
+// func widenF32AVX512(dst *float32, src *byte, n int)
+// Requires: AVX, AVX512F
+TEXT ·widenF32AVX512(SB), NOSPLIT, $0-24
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), BX
+	MOVQ n+16(FP), CX
+	CMPQ CX, $+64
+	JLT  done2
+
+step1:
+	VMOVUPS (BX), Z0
+	VMOVUPS Z0, (AX)
+	VMOVUPS 64(BX), Z0
+	VMOVUPS Z0, 64(AX)
+	VMOVUPS 128(BX), Z0
+	VMOVUPS Z0, 128(AX)
+	VMOVUPS 192(BX), Z0
+	VMOVUPS Z0, 192(AX)
+	ADDQ    $+256, BX
+	ADDQ    $+256, AX
+	ADDQ    $-64, CX
+	CMPQ    CX, $+64
+	JGE     step1
+
+done2:
+	CMPQ CX, $+16
+	JLT  done4
+
+step3:
+	VMOVUPS (BX), Z0
+	VMOVUPS Z0, (AX)
+	ADDQ    $+64, BX
+	ADDQ    $+64, AX
+	ADDQ    $-16, CX
+	CMPQ    CX, $+16
+	JGE     step3
+
+done4:
+	VZEROUPPER
+	RET
+
+// func narrowF32AVX512(dst *byte, src *float32, n int)
+// Requires: AVX, AVX512F
+TEXT ·narrowF32AVX512(SB), NOSPLIT, $0-24
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), BX
+	MOVQ n+16(FP), CX
+	CMPQ CX, $+64
+	JLT  done2
+
+step1:
+	VMOVUPS (BX), Z0
+	VMOVUPS Z0, (AX)
+	VMOVUPS 64(BX), Z0
+	VMOVUPS Z0, 64(AX)
+	VMOVUPS 128(BX), Z0
+	VMOVUPS Z0, 128(AX)
+	VMOVUPS 192(BX), Z0
+	VMOVUPS Z0, 192(AX)
+	ADDQ    $+256, BX
+	ADDQ    $+256, AX
+	ADDQ    $-64, CX
+	CMPQ    CX, $+64
+	JGE     step1
+
+done2:
+	CMPQ CX, $+16
+	JLT  done4
+
+step3:
+	VMOVUPS (BX), Z0
+	VMOVUPS Z0, (AX)
+	ADDQ    $+64, BX
+	ADDQ    $+64, AX
+	ADDQ    $-16, CX
+	CMPQ    CX, $+16
+	JGE     step3
+
+done4:
+	VZEROUPPER
+	RET
+
+// func dotRows1F16AVX512(c *float32, a *float32, b *byte, n int, k int, count int, apart int)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·multiplyPanelAVX512(SB), NOSPLIT, $0-72
-	MOVQ c+0(FP), AX
-	MOVQ b+16(FP), BX
-	MOVQ nextA+24(FP), CX
-	MOVQ tiles+56(FP), DX
-	MOVQ n+32(FP), SI
-	SHLQ $0x02, SI
-	MOVQ k+40(FP), DI
-	SHLQ $0x02, DI
-	MOVQ accumulate+64(FP), R8
+TEXT ·dotRows1F16AVX512(SB), NOSPLIT, $0-56
+	MOVQ  c+0(FP), AX
+	MOVQ  count+40(FP), BX
+	MOVQ  apart+48(FP), CX
+	MOVQ  n+24(FP), DX
+	SHLQ  $0x02, DX
+	MOVQ  k+32(FP), DI
+	SHLQ  $0x01, DI
+	IMULQ CX, DI
+	SHLQ  $0x02, CX
+	MOVQ  b+16(FP), R8
+	MOVQ  R8, R9
+	ADDQ  DI, R9
+	MOVQ  R9, R10
+	ADDQ  DI, R10
+	MOVQ  R10, R11
+	ADDQ  DI, R11
 
 repeat1:
-	MOVQ       AX, R11
-	PREFETCHT0 (R11)
-	PREFETCHT0 64(R11)
-	PREFETCHT0 128(R11)
-	PREFETCHT0 192(R11)
-	ADDQ       SI, R11
-	PREFETCHT0 (R11)
-	PREFETCHT0 64(R11)
-	PREFETCHT0 128(R11)
-	PREFETCHT0 192(R11)
-	ADDQ       SI, R11
-	PREFETCHT0 (R11)
-	PREFETCHT0 64(R11)
-	PREFETCHT0 128(R11)
-	PREFETCHT0 192(R11)
-	ADDQ       SI, R11
-	PREFETCHT0 (R11)
-	PREFETCHT0 64(R11)
-	PREFETCHT0 128(R11)
-	PREFETCHT0 192(R11)
-	ADDQ       SI, R11
-	PREFETCHT0 (R11)
-	PREFETCHT0 64(R11)
-	PREFETCHT0 128(R11)
-	PREFETCHT0 192(R11)
-	ADDQ       SI, R11
-	PREFETCHT0 (R11)
-	PREFETCHT0 64(R11)
-	PREFETCHT0 128(R11)
-	PREFETCHT0 192(R11)
-	MOVQ       CX, R11
-	PREFETCHT1 (R11)
-	PREFETCHT1 64(R11)
-	PREFETCHT1 128(R11)
-	PREFETCHT1 192(R11)
-	PREFETCHT1 256(R11)
-	PREFETCHT1 320(R11)
-	PREFETCHT1 384(R11)
-	PREFETCHT1 448(R11)
-	ADDQ       DI, R11
-	PREFETCHT1 (R11)
-	PREFETCHT1 64(R11)
-	PREFETCHT1 128(R11)
-	PREFETCHT1 192(R11)
-	PREFETCHT1 256(R11)
-	PREFETCHT1 320(R11)
-	PREFETCHT1 384(R11)
-	PREFETCHT1 448(R11)
-	ADDQ       DI, R11
-	PREFETCHT1 (R11)
-	PREFETCHT1 64(R11)
-	PREFETCHT1 128(R11)
-	PREFETCHT1 192(R11)
-	PREFETCHT1 256(R11)
-	PREFETCHT1 320(R11)
-	PREFETCHT1 384(R11)
-	PREFETCHT1 448(R11)
-	ADDQ       DI, R11
-	PREFETCHT1 (R11)
-	PREFETCHT1 64(R11)
-	PREFETCHT1 128(R11)
-	PREFETCHT1 192(R11)
-	PREFETCHT1 256(R11)
-	PREFETCHT1 320(R11)
-	PREFETCHT1 384(R11)
-	PREFETCHT1 448(R11)
-	ADDQ       DI, R11
-	PREFETCHT1 (R11)
-	PREFETCHT1 64(R11)
-	PREFETCHT1 128(R11)
-	PREFETCHT1 192(R11)
-	PREFETCHT1 256(R11)
-	PREFETCHT1 320(R11)
-	PREFETCHT1 384(R11)
-	PREFETCHT1 448(R11)
-	ADDQ       DI, R11
-	PREFETCHT1 (R11)
-	PREFETCHT1 64(R11)
-	PREFETCHT1 128(R11)
-	PREFETCHT1 192(R11)
-	PREFETCHT1 256(R11)
-	PREFETCHT1 320(R11)
-	PREFETCHT1 384(R11)
-	PREFETCHT1 448(R11)
-	VXORPS     Z0, Z0, Z0
-	VXORPS     Z1, Z1, Z1
-	VXORPS     Z2, Z2, Z2
-	VXORPS     Z3, Z3, Z3
-	VXORPS     Z4, Z4, Z4
-	VXORPS     Z5, Z5, Z5
-	VXORPS     Z6, Z6, Z6
-	VXORPS     Z7, Z7, Z7
-	VXORPS     Z8, Z8, Z8
-	VXORPS     Z9, Z9, Z9
-	VXORPS     Z10, Z10, Z10
-	VXORPS     Z11, Z11, Z11
-	VXORPS     Z12, Z12, Z12
-	VXORPS     Z13, Z13, Z13
-	VXORPS     Z14, Z14, Z14
-	VXORPS     Z15, Z15, Z15
-	VXORPS     Z16, Z16, Z16
-	VXORPS     Z17, Z17, Z17
-	VXORPS     Z18, Z18, Z18
-	VXORPS     Z19, Z19, Z19
-	VXORPS     Z20, Z20, Z20
-	VXORPS     Z21, Z21, Z21
-	VXORPS     Z22, Z22, Z22
-	VXORPS     Z23, Z23, Z23
-	MOVQ       a+8(FP), R9
-	MOVQ       depth+48(FP), R10
-	CMPQ       R10, $+4
-	JLT        done3
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	MOVQ   a+8(FP), SI
+	MOVQ   k+32(FP), DI
+	CMPQ   DI, $+16
+	JLT    done3
 
 step2:
+	VCVTPH2PS   (R8), Z4
+	VCVTPH2PS   (R9), Z5
+	VCVTPH2PS   (R10), Z6
+	VCVTPH2PS   (R11), Z7
+	VMOVUPS     (SI), Z8
+	VFMADD231PS Z4, Z8, Z0
+	VFMADD231PS Z5, Z8, Z1
+	VFMADD231PS Z6, Z8, Z2
+	VFMADD231PS Z7, Z8, Z3
+	PREFETCHT0  1024(R8)
+	ADDQ        $+32, R8
+	PREFETCHT0  1024(R9)
+	ADDQ        $+32, R9
+	PREFETCHT0  1024(R10)
+	ADDQ        $+32, R10
+	PREFETCHT0  1024(R11)
+	ADDQ        $+32, R11
+	ADDQ        $+64, SI
+	ADDQ        $-16, DI
+	CMPQ        DI, $+16
+	JGE         step2
+
+done3:
+	CMPQ        DI, $+0
+	JEQ         skip4
+	ADDQ        $-16, DI
+	SHLQ        $0x01, DI
+	ADDQ        DI, R8
+	ADDQ        DI, R9
+	ADDQ        DI, R10
+	ADDQ        DI, R11
+	VCVTPH2PS   (R8), Z4
+	VCVTPH2PS   (R9), Z5
+	VCVTPH2PS   (R10), Z6
+	VCVTPH2PS   (R11), Z7
+	VMOVUPS     (SI), Z8
+	VFMADD231PS Z4, Z8, Z0
+	VFMADD231PS Z5, Z8, Z1
+	VFMADD231PS Z6, Z8, Z2
+	VFMADD231PS Z7, Z8, Z3
+	PREFETCHT0  1024(R8)
+	ADDQ        $+32, R8
+	PREFETCHT0  1024(R9)
+	ADDQ        $+32, R9
+	PREFETCHT0  1024(R10)
+	ADDQ        $+32, R10
+	PREFETCHT0  1024(R11)
+	ADDQ        $+32, R11
+
+skip4:
+	MOVQ       AX, R12
+	MOVQ       R12, R13
+	VSHUFF32X4 $0x4e, Z0, Z0, Z4
+	VADDPS     Z4, Z0, Z0
+	VSHUFF32X4 $0xb1, Z0, Z0, Z4
+	VADDPS     Z4, Z0, Z0
+	VSHUFPS    $0x4e, Z0, Z0, Z4
+	VADDPS     Z4, Z0, Z0
+	VSHUFPS    $0xb1, Z0, Z0, Z4
+	VADDPS     Z4, Z0, Z0
+	VMOVSS     X0, (R13)
+	ADDQ       CX, R13
+	VSHUFF32X4 $0x4e, Z1, Z1, Z4
+	VADDPS     Z4, Z1, Z1
+	VSHUFF32X4 $0xb1, Z1, Z1, Z4
+	VADDPS     Z4, Z1, Z1
+	VSHUFPS    $0x4e, Z1, Z1, Z4
+	VADDPS     Z4, Z1, Z1
+	VSHUFPS    $0xb1, Z1, Z1, Z4
+	VADDPS     Z4, Z1, Z1
+	VMOVSS     X1, (R13)
+	ADDQ       CX, R13
+	VSHUFF32X4 $0x4e, Z2, Z2, Z4
+	VADDPS     Z4, Z2, Z2
+	VSHUFF32X4 $0xb1, Z2, Z2, Z4
+	VADDPS     Z4, Z2, Z2
+	VSHUFPS    $0x4e, Z2, Z2, Z4
+	VADDPS     Z4, Z2, Z2
+	VSHUFPS    $0xb1, Z2, Z2, Z4
+	VADDPS     Z4, Z2, Z2
+	VMOVSS     X2, (R13)
+	ADDQ       CX, R13
+	VSHUFF32X4 $0x4e, Z3, Z3, Z4
+	VADDPS     Z4, Z3, Z3
+	VSHUFF32X4 $0xb1, Z3, Z3, Z4
+	VADDPS     Z4, Z3, Z3
+	VSHUFPS    $0x4e, Z3, Z3, Z4
+	VADDPS     Z4, Z3, Z3
+	VSHUFPS    $0xb1, Z3, Z3, Z4
+	VADDPS     Z4, Z3, Z3
+	VMOVSS     X3, (R13)
+	ADDQ       CX, R13
+	ADDQ       DX, R12
+	ADDQ       $+4, AX
+	DECQ       BX
+	JNE        repeat1
+	VZEROUPPER
+	RET
+
+// func dotRows2F16AVX512(c *float32, a *float32, b *byte, n int, k int, count int, apart int)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·dotRows2F16AVX512(SB), NOSPLIT, $0-56
+	MOVQ  c+0(FP), AX
+	MOVQ  count+40(FP), BX
+	MOVQ  apart+48(FP), CX
+	MOVQ  n+24(FP), DX
+	SHLQ  $0x02, DX
+	MOVQ  k+32(FP), DI
+	SHLQ  $0x01, DI
+	IMULQ CX, DI
+	SHLQ  $0x02, CX
+	MOVQ  b+16(FP), R8
+	MOVQ  R8, R9
+	ADDQ  DI, R9
+	MOVQ  R9, R10
+	ADDQ  DI, R10
+	MOVQ  R10, R11
+	ADDQ  DI, R11
+
+repeat1:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	MOVQ   a+8(FP), SI
+	MOVQ   k+32(FP), DI
+	CMPQ   DI, $+16
+	JLT    done3
+
+step2:
+	VCVTPH2PS   (R8), Z8
+	VCVTPH2PS   (R9), Z9
+	VCVTPH2PS   (R10), Z10
+	VCVTPH2PS   (R11), Z11
+	VMOVUPS     (SI), Z12
+	VFMADD231PS Z8, Z12, Z0
+	VFMADD231PS Z9, Z12, Z1
+	VFMADD231PS Z10, Z12, Z2
+	VFMADD231PS Z11, Z12, Z3
+	VMOVUPS     64(SI), Z12
+	VFMADD231PS Z8, Z12, Z4
+	VFMADD231PS Z9, Z12, Z5
+	VFMADD231PS Z10, Z12, Z6
+	VFMADD231PS Z11, Z12, Z7
+	PREFETCHT0  1024(R8)
+	ADDQ        $+32, R8
+	PREFETCHT0  1024(R9)
+	ADDQ        $+32, R9
+	PREFETCHT0  1024(R10)
+	ADDQ        $+32, R10
+	PREFETCHT0  1024(R11)
+	ADDQ        $+32, R11
+	ADDQ        $+128, SI
+	ADDQ        $-16, DI
+	CMPQ        DI, $+16
+	JGE         step2
+
+done3:
+	CMPQ        DI, $+0
+	JEQ         skip4
+	ADDQ        $-16, DI
+	SHLQ        $0x01, DI
+	ADDQ        DI, R8
+	ADDQ        DI, R9
+	ADDQ        DI, R10
+	ADDQ        DI, R11
+	VCVTPH2PS   (R8), Z8
+	VCVTPH2PS   (R9), Z9
+	VCVTPH2PS   (R10), Z10
+	VCVTPH2PS   (R11), Z11
+	VMOVUPS     (SI), Z12
+	VFMADD231PS Z8, Z12, Z0
+	VFMADD231PS Z9, Z12, Z1
+	VFMADD231PS Z10, Z12, Z2
+	VFMADD231PS Z11, Z12, Z3
+	VMOVUPS     64(SI), Z12
+	VFMADD231PS Z8, Z12, Z4
+	VFMADD231PS Z9, Z12, Z5
+	VFMADD231PS Z10, Z12, Z6
+	VFMADD231PS Z11, Z12, Z7
+	PREFETCHT0  1024(R8)
+	ADDQ        $+32, R8
+	PREFETCHT0  1024(R9)
+	ADDQ        $+32, R9
+	PREFETCHT0  1024(R10)
+	ADDQ        $+32, R10
+	PREFETCHT0  1024(R11)
+	ADDQ        $+32, R11
+
+skip4:
+	MOVQ       AX, R12
+	MOVQ       R12, R13
+	VSHUFF32X4 $0x4e, Z0, Z0, Z8
+	VADDPS     Z8, Z0, Z0
+	VSHUFF32X4 $0xb1, Z0, Z0, Z8
+	VADDPS     Z8, Z0, Z0
+	VSHUFPS    $0x4e, Z0, Z0, Z8
+	VADDPS     Z8, Z0, Z0
+	VSHUFPS    $0xb1, Z0, Z0, Z8
+	VADDPS     Z8, Z0, Z0
+	VMOVSS     X0, (R13)
+	ADDQ       CX, R13
+	VSHUFF32X4 $0x4e, Z1, Z1, Z8
+	VADDPS     Z8, Z1, Z1
+	VSHUFF32X4 $0xb1, Z1, Z1, Z8
+	VADDPS     Z8, Z1, Z1
+	VSHUFPS    $0x4e, Z1, Z1, Z8
+	VADDPS     Z8, Z1, Z1
+	VSHUFPS    $0xb1, Z1, Z1, Z8
+	VADDPS     Z8, Z1, Z1
+	VMOVSS     X1, (R13)
+	ADDQ       CX, R13
+	VSHUFF32X4 $0x4e, Z2, Z2, Z8
+	VADDPS     Z8, Z2, Z2
+	VSHUFF32X4 $0xb1, Z2, Z2, Z8
+	VADDPS     Z8, Z2, Z2
+	VSHUFPS    $0x4e, Z2, Z2, Z8
+	VADDPS     Z8, Z2, Z2
+	VSHUFPS    $0xb1, Z2, Z2, Z8
+	VADDPS     Z8, Z2, Z2
+	VMOVSS     X2, (R13)
+	ADDQ       CX, R13
+	VSHUFF32X4 $0x4e, Z3, Z3, Z8
+	VADDPS     Z8, Z3, Z3
+	VSHUFF32X4 $0xb1, Z3, Z3, Z8
+	VADDPS     Z8, Z3, Z3
+	VSHUFPS    $0x4e, Z3, Z3, Z8
+	VADDPS     Z8, Z3, Z3
+	VSHUFPS    $0xb1, Z3, Z3, Z8
+	VADDPS     Z8, Z3, Z3
+	VMOVSS     X3, (R13)
+	ADDQ       CX, R13
+	ADDQ       DX, R12
+	MOVQ       R12, R13
+	VSHUFF32X4 $0x4e, Z4, Z4, Z0
+	VADDPS     Z0, Z4, Z4
+	VSHUFF32X4 $0xb1, Z4, Z4, Z0
+	VADDPS     Z0, Z4, Z4
+	VSHUFPS    $0x4e, Z4, Z4, Z0
+	VADDPS     Z0, Z4, Z4
+	VSHUFPS    $0xb1, Z4, Z4, Z0
+	VADDPS     Z0, Z4, Z4
+	VMOVSS     X4, (R13)
+	ADDQ       CX, R13
+	VSHUFF32X4 $0x4e, Z5, Z5, Z0
+	VADDPS     Z0, Z5, Z5
+	VSHUFF32X4 $0xb1, Z5, Z5, Z0
+	VADDPS     Z0, Z5, Z5
+	VSHUFPS    $0x4e, Z5, Z5, Z0
+	VADDPS     Z0, Z5, Z5
+	VSHUFPS    $0xb1, Z5, Z5, Z0
+	VADDPS     Z0, Z5, Z5
+	VMOVSS     X5, (R13)
+	ADDQ       CX, R13
+	VSHUFF32X4 $0x4e, Z6, Z6, Z0
+	VADDPS     Z0, Z6, Z6
+	VSHUFF32X4 $0xb1, Z6, Z6, Z0
+	VADDPS     Z0, Z6, Z6
+	VSHUFPS    $0x4e, Z6, Z6, Z0
+	VADDPS     Z0, Z6, Z6
+	VSHUFPS    $0xb1, Z6, Z6, Z0
+	VADDPS     Z0, Z6, Z6
+	VMOVSS     X6, (R13)
+	ADDQ       CX, R13
+	VSHUFF32X4 $0x4e, Z7, Z7, Z0
+	VADDPS     Z0, Z7, Z7
+	VSHUFF32X4 $0xb1, Z7, Z7, Z0
+	VADDPS     Z0, Z7, Z7
+	VSHUFPS    $0x4e, Z7, Z7, Z0
+	VADDPS     Z0, Z7, Z7
+	VSHUFPS    $0xb1, Z7, Z7, Z0
+	VADDPS     Z0, Z7, Z7
+	VMOVSS     X7, (R13)
+	ADDQ       CX, R13
+	ADDQ       DX, R12
+	ADDQ       $+4, AX
+	DECQ       BX
+	JNE        repeat1
+	VZEROUPPER
+	RET
+
+// func dotRows3F16AVX512(c *float32, a *float32, b *byte, n int, k int, count int, apart int)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·dotRows3F16AVX512(SB), NOSPLIT, $0-56
+	MOVQ  c+0(FP), AX
+	MOVQ  count+40(FP), BX
+	MOVQ  apart+48(FP), CX
+	MOVQ  n+24(FP), DX
+	SHLQ  $0x02, DX
+	MOVQ  k+32(FP), DI
+	SHLQ  $0x01, DI
+	IMULQ CX, DI
+	SHLQ  $0x02, CX
+	MOVQ  b+16(FP), R8
+	MOVQ  R8, R9
+	ADDQ  DI, R9
+	MOVQ  R9, R10
+	ADDQ  DI, R10
+	MOVQ  R10, R11
+	ADDQ  DI, R11
+
+repeat1:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	MOVQ   a+8(FP), SI
+	MOVQ   k+32(FP), DI
+	CMPQ   DI, $+16
+	JLT    done3
+
+step2:
+	VCVTPH2PS   (R8), Z12
+	VCVTPH2PS   (R9), Z13
+	VCVTPH2PS   (R10), Z14
+	VCVTPH2PS   (R11), Z15
+	VMOVUPS     (SI), Z16
+	VFMADD231PS Z12, Z16, Z0
+	VFMADD231PS Z13, Z16, Z1
+	VFMADD231PS Z14, Z16, Z2
+	VFMADD231PS Z15, Z16, Z3
+	VMOVUPS     64(SI), Z16
+	VFMADD231PS Z12, Z16, Z4
+	VFMADD231PS Z13, Z16, Z5
+	VFMADD231PS Z14, Z16, Z6
+	VFMADD231PS Z15, Z16, Z7
+	VMOVUPS     128(SI), Z16
+	VFMADD231PS Z12, Z16, Z8
+	VFMADD231PS Z13, Z16, Z9
+	VFMADD231PS Z14, Z16, Z10
+	VFMADD231PS Z15, Z16, Z11
+	PREFETCHT0  1024(R8)
+	ADDQ        $+32, R8
+	PREFETCHT0  1024(R9)
+	ADDQ        $+32, R9
+	PREFETCHT0  1024(R10)
+	ADDQ        $+32, R10
+	PREFETCHT0  1024(R11)
+	ADDQ        $+32, R11
+	ADDQ        $+192, SI
+	ADDQ        $-16, DI
+	CMPQ        DI, $+16
+	JGE         step2
+
+done3:
+	CMPQ        DI, $+0
+	JEQ         skip4
+	ADDQ        $-16, DI
+	SHLQ        $0x01, DI
+	ADDQ        DI, R8
+	ADDQ        DI, R9
+	ADDQ        DI, R10
+	ADDQ        DI, R11
+	VCVTPH2PS   (R8), Z12
+	VCVTPH2PS   (R9), Z13
+	VCVTPH2PS   (R10), Z14
+	VCVTPH2PS   (R11), Z15
+	VMOVUPS     (SI), Z16
+	VFMADD231PS Z12, Z16, Z0
+	VFMADD231PS Z13, Z16, Z1
+	VFMADD231PS Z14, Z16, Z2
+	VFMADD231PS Z15, Z16, Z3
+	VMOVUPS     64(SI), Z16
+	VFMADD231PS Z12, Z16, Z4
+	VFMADD231PS Z13, Z16, Z5
+	VFMADD231PS Z14, Z16, Z6
+	VFMADD231PS Z15, Z16, Z7
+	VMOVUPS     128(SI), Z16
+	VFMADD231PS Z12, Z16, Z8
+	VFMADD231PS Z13, Z16, Z9
+	VFMADD231PS Z14, Z16, Z10
+	VFMADD231PS Z15, Z16, Z11
+	PREFETCHT0  1024(R8)
+	ADDQ        $+32, R8
+	PREFETCHT0  1024(R9)
+	ADDQ        $+32, R9
+	PREFETCHT0  1024(R10)
+	ADDQ        $+32, R10
+	PREFETCHT0  1024(R11)
+	ADDQ        $+32, R11
+
+skip4:
+	MOVQ       AX, R12
+	MOVQ       R12, R13
+	VSHUFF32X4 $0x4e, Z0, Z0, Z12
+	VADDPS     Z12, Z0, Z0
+	VSHUFF32X4 $0xb1, Z0, Z0, Z12
+	VADDPS     Z12, Z0, Z0
+	VSHUFPS    $0x4e, Z0, Z0, Z12
+	VADDPS     Z12, Z0, Z0
+	VSHUFPS    $0xb1, Z0, Z0, Z12
+	VADDPS     Z12, Z0, Z0
+	VMOVSS     X0, (R13)
+	ADDQ       CX, R13
+	VSHUFF32X4 $0x4e, Z1, Z1, Z12
+	VADDPS     Z12, Z1, Z1
+	VSHUFF32X4 $0xb1, Z1, Z1, Z12
+	VADDPS     Z12, Z1, Z1
+	VSHUFPS    $0x4e, Z1, Z1, Z12
+	VADDPS     Z12, Z1, Z1
+	VSHUFPS    $0xb1, Z1, Z1, Z12
+	VADDPS     Z12, Z1, Z1
+	VMOVSS     X1, (R13)
+	ADDQ       CX, R13
+	VSHUFF32X4 $0x4e, Z2, Z2, Z12
+	VADDPS     Z12, Z2, Z2
+	VSHUFF32X4 $0xb1, Z2, Z2, Z12
+	VADDPS     Z12, Z2, Z2
+	VSHUFPS    $0x4e, Z2, Z2, Z12
+	VADDPS     Z12, Z2, Z2
+	VSHUFPS    $0xb1, Z2, Z2, Z12
+	VADDPS     Z12, Z2, Z2
+	VMOVSS     X2, (R13)
+	ADDQ       CX, R13
+	VSHUFF32X4 $0x4e, Z3, Z3, Z12
+	VADDPS     Z12, Z3, Z3
+	VSHUFF32X4 $0xb1, Z3, Z3, Z12
+	VADDPS     Z12, Z3, Z3
+	VSHUFPS    $0x4e, Z3, Z3, Z12
+	VADDPS     Z12, Z3, Z3
+	VSHUFPS    $0xb1, Z3, Z3, Z12
+	VADDPS     Z12, Z3, Z3
+	VMOVSS     X3, (R13)
+	ADDQ       CX, R13
+	ADDQ       DX, R12
+	MOVQ       R12, R13
+	VSHUFF32X4 $0x4e, Z4, Z4, Z0
+	VADDPS     Z0, Z4, Z4
+	VSHUFF32X4 $0xb1, Z4, Z4, Z0
+	VADDPS     Z0, Z4, Z4
+	VSHUFPS    $0x4e, Z4, Z4, Z0
+	VADDPS     Z0, Z4, Z4
+	VSHUFPS    $0xb1, Z4, Z4, Z0
+	VADDPS     Z0, Z4, Z4
+	VMOVSS     X4, (R13)
+	ADDQ       CX, R13
+	VSHUFF32X4 $0x4e, Z5, Z5, Z0
+	VADDPS     Z0, Z5, Z5
+	VSHUFF32X4 $0xb1, Z5, Z5, Z0
+	VADDPS     Z0, Z5, Z5
+	VSHUFPS    $0x4e, Z5, Z5, Z0
+	VADDPS     Z0, Z5, Z5
+	VSHUFPS    $0xb1, Z5, Z5, Z0
+	VADDPS     Z0, Z5, Z5
+	VMOVSS     X5, (R13)
+	ADDQ       CX, R13
+	VSHUFF32X4 $0x4e, Z6, Z6, Z0
+	VADDPS     Z0, Z6, Z6
+	VSHUFF32X4 $0xb1, Z6, Z6, Z0
+	VADDPS     Z0, Z6, Z6
+	VSHUFPS    $0x4e, Z6, Z6, Z0
+	VADDPS     Z0, Z6, Z6
+	VSHUFPS    $0xb1, Z6, Z6, Z0
+	VADDPS     Z0, Z6, Z6
+	VMOVSS     X6, (R13)
+	ADDQ       CX, R13
+	VSHUFF32X4 $0x4e, Z7, Z7, Z0
+	VADDPS     Z0, Z7, Z7
+	VSHUFF32X4 $0xb1, Z7, Z7, Z0
+	VADDPS     Z0, Z7, Z7
+	VSHUFPS    $0x4e, Z7, Z7, Z0
+	VADDPS     Z0, Z7, Z7
+	VSHUFPS    $0xb1, Z7, Z7, Z0
+	VADDPS     Z0, Z7, Z7
+	VMOVSS     X7, (R13)
+	ADDQ       CX, R13
+	ADDQ       DX, R12
+	MOVQ       R12, R13
+	VSHUFF32X4 $0x4e, Z8, Z8, Z0
+	VADDPS     Z0, Z8, Z8
+	VSHUFF32X4 $0xb1, Z8, Z8, Z0
+	VADDPS     Z0, Z8, Z8
+	VSHUFPS    $0x4e, Z8, Z8, Z0
+	VADDPS     Z0, Z8, Z8
+	VSHUFPS    $0xb1, Z8, Z8, Z0
+	VADDPS     Z0, Z8, Z8
+	VMOVSS     X8, (R13)
+	ADDQ       CX, R13
+	VSHUFF32X4 $0x4e, Z9, Z9, Z0
+	VADDPS     Z0, Z9, Z9
+	VSHUFF32X4 $0xb1, Z9, Z9, Z0
+	VADDPS     Z0, Z9, Z9
+	VSHUFPS    $0x4e, Z9, Z9, Z0
+	VADDPS     Z0, Z9, Z9
+	VSHUFPS    $0xb1, Z9, Z9, Z0
+	VADDPS     Z0, Z9, Z9
+	VMOVSS     X9, (R13)
+	ADDQ       CX, R13
+	VSHUFF32X4 $0x4e, Z10, Z10, Z0
+	VADDPS     Z0, Z10, Z10
+	VSHUFF32X4 $0xb1, Z10, Z10, Z0
+	VADDPS     Z0, Z10, Z10
+	VSHUFPS    $0x4e, Z10, Z10, Z0
+	VADDPS     Z0, Z10, Z10
+	VSHUFPS    $0xb1, Z10, Z10, Z0
+	VADDPS     Z0, Z10, Z10
+	VMOVSS     X10, (R13)
+	ADDQ       CX, R13
+	VSHUFF32X4 $0x4e, Z11, Z11, Z0
+	VADDPS     Z0, Z11, Z11
+	VSHUFF32X4 $0xb1, Z11, Z11, Z0
+	VADDPS     Z0, Z11, Z11
+	VSHUFPS    $0x4e, Z11, Z11, Z0
+	VADDPS     Z0, Z11, Z11
+	VSHUFPS    $0xb1, Z11, Z11, Z0
+	VADDPS     Z0, Z11, Z11
+	VMOVSS     X11, (R13)
+	ADDQ       CX, R13
+	ADDQ       DX, R12
+	ADDQ       $+4, AX
+	DECQ       BX
+	JNE        repeat1
+	VZEROUPPER
+	RET
+
+// func dotRows4F16AVX512(c *float32, a *float32, b *byte, n int, k int, count int, apart int)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·dotRows4F16AVX512(SB), NOSPLIT, $0-56
+	MOVQ  c+0(FP), AX
+	MOVQ  count+40(FP), BX
+	MOVQ  apart+48(FP), CX
+	MOVQ  n+24(FP), DX
+	SHLQ  $0x02, DX
+	MOVQ  k+32(FP), DI
+	SHLQ  $0x01, DI
+	IMULQ CX, DI
+	SHLQ  $0x02, CX
+	MOVQ  b+16(FP), R8
+	MOVQ  R8, R9
+	ADDQ  DI, R9
+	MOVQ  R9, R10
+	ADDQ  DI, R10
+	MOVQ  R10, R11
+	ADDQ  DI, R11
+
+repeat1:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Z15, Z15, Z15
+	MOVQ   a+8(FP), SI
+	MOVQ   k+32(FP), DI
+	CMPQ   DI, $+16
+	JLT    done3
+
+step2:
+	VCVTPH2PS   (R8), Z16
+	VCVTPH2PS   (R9), Z17
+	VCVTPH2PS   (R10), Z18
+	VCVTPH2PS   (R11), Z19
+	VMOVUPS     (SI), Z20
+	VFMADD231PS Z16, Z20, Z0
+	VFMADD231PS Z17, Z20, Z1
+	VFMADD231PS Z18, Z20, Z2
+	VFMADD231PS Z19, Z20, Z3
+	VMOVUPS     64(SI), Z20
+	VFMADD231PS Z16, Z20, Z4
+	VFMADD231PS Z17, Z20, Z5
+	VFMADD231PS Z18, Z20, Z6
+	VFMADD231PS Z19, Z20, Z7
+	VMOVUPS     128(SI), Z20
+	VFMADD231PS Z16, Z20, Z8
+	VFMADD231PS Z17, Z20, Z9
+	VFMADD231PS Z18, Z20, Z10
+	VFMADD231PS Z19, Z20, Z11
+	VMOVUPS     192(SI), Z20
+	VFMADD231PS Z16, Z20, Z12
+	VFMADD231PS Z17, Z20, Z13
+	VFMADD231PS Z18, Z20, Z14
+	VFMADD231PS Z19, Z20, Z15
+	PREFETCHT0  1024(R8)
+	ADDQ        $+32, R8
+	PREFETCHT0  1024(R9)
+	ADDQ        $+32, R9
+	PREFETCHT0  1024(R10)
+	ADDQ        $+32, R10
+	PREFETCHT0  1024(R11)
+	ADDQ        $+32, R11
+	ADDQ        $+256, SI
+	ADDQ        $-16, DI
+	CMPQ        DI, $+16
+	JGE         step2
+
+done3:
+	CMPQ        DI, $+0
+	JEQ         skip4
+	ADDQ        $-16, DI
+	SHLQ        $0x01, DI
+	ADDQ        DI, R8
+	ADDQ        DI, R9
+	ADDQ        DI, R10
+	ADDQ        DI, R11
+	VCVTPH2PS   (R8), Z16
+	VCVTPH2PS   (R9), Z17
+	VCVTPH2PS   (R10), Z18
+	VCVTPH2PS   (R11), Z19
+	VMOVUPS     (SI), Z20
+	VFMADD231PS Z16, Z20, Z0
+	VFMADD231PS Z17, Z20, Z1
+	VFMADD231PS Z18, Z20, Z2
+	VFMADD231PS Z19, Z20, Z3
+	VMOVUPS     64(SI), Z20
+	VFMADD231PS Z16, Z20, Z4
+	VFMADD231PS Z17, Z20, Z5
+	VFMADD231PS Z18, Z20, Z6
+	VFMADD231PS Z19, Z20, Z7
+	VMOVUPS     128(SI), Z20
+	VFMADD231PS Z16, Z20, Z8
+	VFMADD231PS Z17, Z20, Z9
+	VFMADD231PS Z18, Z20, Z10
+	VFMADD231PS Z19, Z20, Z11
+	VMOVUPS     192(SI), Z20
+	VFMADD231PS Z16, Z20, Z12
+	VFMADD231PS Z17, Z20, Z13
+	VFMADD231PS Z18, Z20, Z14
+	VFMADD231PS Z19, Z20, Z15
+	PREFETCHT0  1024(R8)
+	ADDQ        $+32, R8
+	PREFETCHT0  1024(R9)
+	ADDQ        $+32, R9
+	PREFETCHT0  1024(R10)
+	ADDQ        $+32, R10
+	PREFETCHT0  1024(R11)
+	ADDQ        $+32, R11
+
+skip4:
+	MOVQ       AX, R12
+	MOVQ       R12, R13
+	VSHUFF32X4 $0x4e, Z0, Z0, Z16
+	VADDPS     Z16, Z0, Z0
+	VSHUFF32X4 $0xb1, Z0, Z0, Z16
+	VADDPS     Z16, Z0, Z0
+	VSHUFPS    $0x4e, Z0, Z0, Z16
+	VADDPS     Z16, Z0, Z0
+	VSHUFPS    $0xb1, Z0, Z0, Z16
+	VADDPS     Z16, Z0, Z0
+	VMOVSS     X0, (R13)
+	ADDQ       CX, R13
+	VSHUFF32X4 $0x4e, Z1, Z1, Z16
+	VADDPS     Z16, Z1, Z1
+	VSHUFF32X4 $0xb1, Z1, Z1, Z16
+	VADDPS     Z16, Z1, Z1
+	VSHUFPS    $0x4e, Z1, Z1, Z16
+	VADDPS     Z16, Z1, Z1
+	VSHUFPS    $0xb1, Z1, Z1, Z16
+	VADDPS     Z16, Z1, Z1
+	VMOVSS     X1, (R13)
+	ADDQ       CX, R13
+	VSHUFF32X4 $0x4e, Z2, Z2, Z16
+	VADDPS     Z16, Z2, Z2
+	VSHUFF32X4 $0xb1, Z2, Z2, Z16
+	VADDPS     Z16, Z2, Z2
+	VSHUFPS    $0x4e, Z2, Z2, Z16
+	VADDPS     Z16, Z2, Z2
+	VSHUFPS    $0xb1, Z2, Z2, Z16
+	VADDPS     Z16, Z2, Z2
+	VMOVSS     X2, (R13)
+	ADDQ       CX, R13
+	VSHUFF32X4 $0x4e, Z3, Z3, Z16
+	VADDPS     Z16, Z3, Z3
+	VSHUFF32X4 $0xb1, Z3, Z3, Z16
+	VADDPS     Z16, Z3, Z3
+	VSHUFPS    $0x4e, Z3, Z3, Z16
+	VADDPS     Z16, Z3, Z3
+	VSHUFPS    $0xb1, Z3, Z3, Z16
+	VADDPS     Z16, Z3, Z3
+	VMOVSS     X3, (R13)
+	ADDQ       CX, R13
+	ADDQ       DX, R12
+	MOVQ       R12, R13
+	VSHUFF32X4 $0x4e, Z4, Z4, Z0
+	VADDPS     Z0, Z4, Z4
+	VSHUFF32X4 $0xb1, Z4, Z4, Z0
+	VADDPS     Z0, Z4, Z4
+	VSHUFPS    $0x4e, Z4, Z4, Z0
+	VADDPS     Z0, Z4, Z4
+	VSHUFPS    $0xb1, Z4, Z4, Z0
+	VADDPS     Z0, Z4, Z4
+	VMOVSS     X4, (R13)
+	ADDQ       CX, R13
+	VSHUFF32X4 $0x4e, Z5, Z5, Z0
+	VADDPS     Z0, Z5, Z5
+	VSHUFF32X4 $0xb1, Z5, Z5, Z0
+	VADDPS     Z0, Z5, Z5
+	VSHUFPS    $0x4e, Z5, Z5, Z0
+	VADDPS     Z0, Z5, Z5
+	VSHUFPS    $0xb1, Z5, Z5, Z0
+	VADDPS     Z0, Z5, Z5
+	VMOVSS     X5, (R13)
+	ADDQ       CX, R13
+	VSHUFF32X4 $0x4e, Z6, Z6, Z0
+	VADDPS     Z0, Z6, Z6
+	VSHUFF32X4 $0xb1, Z6, Z6, Z0
+	VADDPS     Z0, Z6, Z6
+	VSHUFPS    $0x4e, Z6, Z6, Z0
+	VADDPS     Z0, Z6, Z6
+	VSHUFPS    $0xb1, Z6, Z6, Z0
+	VADDPS     Z0, Z6, Z6
+	VMOVSS     X6, (R13)
+	ADDQ       CX, R13
+	VSHUFF32X4 $0x4e, Z7, Z7, Z0
+	VADDPS     Z0, Z7, Z7
+	VSHUFF32X4 $0xb1, Z7, Z7, Z0
+	VADDPS     Z0, Z7, Z7
+	VSHUFPS    $0x4e, Z7, Z7, Z0
+	VADDPS     Z0, Z7, Z7
+	VSHUFPS    $0xb1, Z7, Z7, Z0
+	VADDPS     Z0, Z7, Z7
+	VMOVSS     X7, (R13)
+	ADDQ       CX, R13
+	ADDQ       DX, R12
+	MOVQ       R12, R13
+	VSHUFF32X4 $0x4e, Z8, Z8, Z0
+	VADDPS     Z0, Z8, Z8
+	VSHUFF32X4 $0xb1, Z8, Z8, Z0
+	VADDPS     Z0, Z8, Z8
+	VSHUFPS    $0x4e, Z8, Z8, Z0
+	VADDPS     Z0, Z8, Z8
+	VSHUFPS    $0xb1, Z8, Z8, Z0
+	VADDPS     Z0, Z8, Z8
+	VMOVSS     X8, (R13)
+	ADDQ       CX, R13
+	VSHUFF32X4 $0x4e, Z9, Z9, Z0
+	VADDPS     Z0, Z9, Z9
+	VSHUFF32X4 $0xb1, Z9, Z9, Z0
+	VADDPS     Z0, Z9, Z9
+	VSHUFPS    $0x4e, Z9, Z9, Z0
+	VADDPS     Z0, Z9, Z9
+	VSHUFPS    $0xb1, Z9, Z9, Z0
+	VADDPS     Z0, Z9, Z9
+	VMOVSS     X9, (R13)
+	ADDQ       CX, R13
+	VSHUFF32X4 $0x4e, Z10, Z10, Z0
+	VADDPS     Z0, Z10, Z10
+	VSHUFF32X4 $0xb1, Z10, Z10, Z0
+	VADDPS     Z0, Z10, Z10
+	VSHUFPS    $0x4e, Z10, Z10, Z0
+	VADDPS     Z0, Z10, Z10
+	VSHUFPS    $0xb1, Z10, Z10, Z0
+	VADDPS     Z0, Z10, Z10
+	VMOVSS     X10, (R13)
+	ADDQ       CX, R13
+	VSHUFF32X4 $0x4e, Z11, Z11, Z0
+	VADDPS     Z0, Z11, Z11
+	VSHUFF32X4 $0xb1, Z11, Z11, Z0
+	VADDPS     Z0, Z11, Z11
+	VSHUFPS    $0x4e, Z11, Z11, Z0
+	VADDPS     Z0, Z11, Z11
+	VSHUFPS    $0xb1, Z11, Z11, Z0
+	VADDPS     Z0, Z11, Z11
+	VMOVSS     X11, (R13)
+	ADDQ       CX, R13
+	ADDQ       DX, R12
+	MOVQ       R12, R13
+	VSHUFF32X4 $0x4e, Z12, Z12, Z0
+	VADDPS     Z0, Z12, Z12
+	VSHUFF32X4 $0xb1, Z12, Z12, Z0
+	VADDPS     Z0, Z12, Z12
+	VSHUFPS    $0x4e, Z12, Z12, Z0
+	VADDPS     Z0, Z12, Z12
+	VSHUFPS    $0xb1, Z12, Z12, Z0
+	VADDPS     Z0, Z12, Z12
+	VMOVSS     X12, (R13)
+	ADDQ       CX, R13
+	VSHUFF32X4 $0x4e, Z13, Z13, Z0
+	VADDPS     Z0, Z13, Z13
+	VSHUFF32X4 $0xb1, Z13, Z13, Z0
+	VADDPS     Z0, Z13, Z13
+	VSHUFPS    $0x4e, Z13, Z13, Z0
+	VADDPS     Z0, Z13, Z13
+	VSHUFPS    $0xb1, Z13, Z13, Z0
+	VADDPS     Z0, Z13, Z13
+	VMOVSS     X13, (R13)
+	ADDQ       CX, R13
+	VSHUFF32X4 $0x4e, Z14, Z14, Z0
+	VADDPS     Z0, Z14, Z14
+	VSHUFF32X4 $0xb1, Z14, Z14, Z0
+	VADDPS     Z0, Z14, Z14
+	VSHUFPS    $0x4e, Z14, Z14, Z0
+	VADDPS     Z0, Z14, Z14
+	VSHUFPS    $0xb1, Z14, Z14, Z0
+	VADDPS     Z0, Z14, Z14
+	VMOVSS     X14, (R13)
+	ADDQ       CX, R13
+	VSHUFF32X4 $0x4e, Z15, Z15, Z0
+	VADDPS     Z0, Z15, Z15
+	VSHUFF32X4 $0xb1, Z15, Z15, Z0
+	VADDPS     Z0, Z15, Z15
+	VSHUFPS    $0x4e, Z15, Z15, Z0
+	VADDPS     Z0, Z15, Z15
+	VSHUFPS    $0xb1, Z15, Z15, Z0
+	VADDPS     Z0, Z15, Z15
+	VMOVSS     X15, (R13)
+	ADDQ       CX, R13
+	ADDQ       DX, R12
+	ADDQ       $+4, AX
+	DECQ       BX
+	JNE        repeat1
+	VZEROUPPER
+	RET
+
+// func dotRows5F16AVX512(c *float32, a *float32, b *byte, n int, k int, count int, apart int)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·dotRows5F16AVX512(SB), NOSPLIT, $0-56
+	MOVQ  c+0(FP), AX
+	MOVQ  count+40(FP), BX
+	MOVQ  apart+48(FP), CX
+	MOVQ  n+24(FP), DX
+	SHLQ  $0x02, DX
+	MOVQ  k+32(FP), DI
+	SHLQ  $0x01, DI
+	IMULQ CX, DI
+	SHLQ  $0x02, CX
+	MOVQ  b+16(FP), R8
+	MOVQ  R8, R9
+	ADDQ  DI, R9
+	MOVQ  R9, R10
+	ADDQ  DI, R10
+	MOVQ  R10, R11
+	ADDQ  DI, R11
+
+repeat1:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Z15, Z15, Z15
+	VXORPS Z16, Z16, Z16
+	VXORPS Z17, Z17, Z17
+	VXORPS Z18, Z18, Z18
+	VXORPS Z19, Z19, Z19
+	MOVQ   a+8(FP), SI
+	MOVQ   k+32(FP), DI
+	CMPQ   DI, $+16
+	JLT    done3
+
+step2:
+	VCVTPH2PS   (R8), Z20
+	VCVTPH2PS   (R9), Z21
+	VCVTPH2PS   (R10), Z22
+	VCVTPH2PS   (R11), Z23
+	VMOVUPS     (SI), Z24
+	VFMADD231PS Z20, Z24, Z0
+	VFMADD231PS Z21, Z24, Z1
+	VFMADD231PS Z22, Z24, Z2
+	VFMADD231PS Z23, Z24, Z3
+	VMOVUPS     64(SI), Z24
+	VFMADD231PS Z20, Z24, Z4
+	VFMADD231PS Z21, Z24, Z5
+	VFMADD231PS Z22, Z24, Z6
+	VFMADD231PS Z23, Z24, Z7
+	VMOVUPS     128(SI), Z24
+	VFMADD231PS Z20, Z24, Z8
+	VFMADD231PS Z21, Z24, Z9
+	VFMADD231PS Z22, Z24, Z10
+	VFMADD231PS Z23, Z24, Z11
+	VMOVUPS     192(SI), Z24
+	VFMADD231PS Z20, Z24, Z12
+	VFMADD231PS Z21, Z24, Z13
+	VFMADD231PS Z22, Z24, Z14
+	VFMADD231PS Z23, Z24, Z15
+	VMOVUPS     256(SI), Z24
+	VFMADD231PS Z20, Z24, Z16
+	VFMADD231PS Z21, Z24, Z17
+	VFMADD231PS Z22, Z24, Z18
+	VFMADD231PS Z23, Z24, Z19
+	PREFETCHT0  1024(R8)
+	ADDQ        $+32, R8
+	PREFETCHT0  1024(R9)
+	ADDQ        $+32, R9
+	PREFETCHT0  1024(R10)
+	ADDQ        $+32, R10
+	PREFETCHT0  1024(R11)
+	ADDQ        $+32, R11
+	ADDQ        $+320, SI
+	ADDQ        $-16, DI
+	CMPQ        DI, $+16
+	JGE         step2
+
+done3:
+	CMPQ        DI, $+0
+	JEQ         skip4
+	ADDQ        $-16, DI
+	SHLQ        $0x01, DI
+	ADDQ        DI, R8
+	ADDQ        DI, R9
+	ADDQ        DI, R10
+	ADDQ        DI, R11
+	VCVTPH2PS   (R8), Z20
+	VCVTPH2PS   (R9), Z21
+	VCVTPH2PS   (R10), Z22
+	VCVTPH2PS   (R11), Z23
+	VMOVUPS     (SI), Z24
+	VFMADD231PS Z20, Z24, Z0
+	VFMADD231PS Z21, Z24, Z1
+	VFMADD231PS Z22, Z24, Z2
+	VFMADD231PS Z23, Z24, Z3
+	VMOVUPS     64(SI), Z24
+	VFMADD231PS Z20, Z24, Z4
+	VFMADD231PS Z21, Z24, Z5
+	VFMADD231PS Z22, Z24, Z6
+	VFMADD231PS Z23, Z24, Z7
+	VMOVUPS     128(SI), Z24
+	VFMADD231PS Z20, Z24, Z8
+	VFMADD231PS Z21, Z24, Z9
+	VFMADD231PS Z22, Z24, Z10
+	VFMADD231PS Z23, Z24, Z11
+	VMOVUPS     192(SI), Z24
+	VFMADD231PS Z20, Z24, Z12
+	VFMADD231PS Z21, Z24, Z13
+	VFMADD231PS Z22, Z24, Z14
+	VFMADD231PS Z23, Z24, Z15
+	VMOVUPS     256(SI), Z24
+	VFMADD231PS Z20, Z24, Z16
+	VFMADD231PS Z21, Z24, Z17
+	VFMADD231PS Z22, Z24, Z18
+	VFMADD231PS Z23, Z24, Z19
+	PREFETCHT0  1024(R8)
+	ADDQ        $+32, R8
+	PREFETCHT0  1024(R9)
+	ADDQ        $+32, R9
+	PREFETCHT0  1024(R10)
+	ADDQ        $+32, R10
+	PREFETCHT0  1024(R11)
+	ADDQ        $+32, R11
+
+skip4:
+	MOVQ       AX, R12
+	MOVQ       R12, R13
+	VSHUFF32X4 $0x4e, Z0, Z0, Z20
+	VADDPS     Z20, Z0, Z0
+	VSHUFF32X4 $0xb1, Z0, Z0, Z20
+	VADDPS     Z20, Z0, Z0
+	VSHUFPS    $0x4e, Z0, Z0, Z20
+	VADDPS     Z20, Z0, Z0
+	VSHUFPS    $0xb1, Z0, Z0, Z20
+	VADDPS     Z20, Z0, Z0
+	VMOVSS     X0, (R13)
+	ADDQ       CX, R13
+	VSHUFF32X4 $0x4e, Z1, Z1, Z20
+	VADDPS     Z20, Z1, Z1
+	VSHUFF32X4 $0xb1, Z1, Z1, Z20
+	VADDPS     Z20, Z1, Z1
+	VSHUFPS    $0x4e, Z1, Z1, Z20
+	VADDPS     Z20, Z1, Z1
+	VSHUFPS    $0xb1, Z1, Z1, Z20
+	VADDPS     Z20, Z1, Z1
+	VMOVSS     X1, (R13)
+	ADDQ       CX, R13
+	VSHUFF32X4 $0x4e, Z2, Z2, Z20
+	VADDPS     Z20, Z2, Z2
+	VSHUFF32X4 $0xb1, Z2, Z2, Z20
+	VADDPS     Z20, Z2, Z2
+	VSHUFPS    $0x4e, Z2, Z2, Z20
+	VADDPS     Z20, Z2, Z2
+	VSHUFPS    $0xb1, Z2, Z2, Z20
+	VADDPS     Z20, Z2, Z2
+	VMOVSS     X2, (R13)
+	ADDQ       CX, R13
+	VSHUFF32X4 $0x4e, Z3, Z3, Z20
+	VADDPS     Z20, Z3, Z3
+	VSHUFF32X4 $0xb1, Z3, Z3, Z20
+	VADDPS     Z20, Z3, Z3
+	VSHUFPS    $0x4e, Z3, Z3, Z20
+	VADDPS     Z20, Z3, Z3
+	VSHUFPS    $0xb1, Z3, Z3, Z20
+	VADDPS     Z20, Z3, Z3
+	VMOVSS     X3, (R13)
+	ADDQ       CX, R13
+	ADDQ       DX, R12
+	MOVQ       R12, R13
+	VSHUFF32X4 $0x4e, Z4, Z4, Z0
+	VADDPS     Z0, Z4, Z4
+	VSHUFF32X4 $0xb1, Z4, Z4, Z0
+	VADDPS     Z0, Z4, Z4
+	VSHUFPS    $0x4e, Z4, Z4, Z0
+	VADDPS     Z0, Z4, Z4
+	VSHUFPS    $0xb1, Z4, Z4, Z0
+	VADDPS     Z0, Z4, Z4
+	VMOVSS     X4, (R13)
+	ADDQ       CX, R13
+	VSHUFF32X4 $0x4e, Z5, Z5, Z0
+	VADDPS     Z0, Z5, Z5
+	VSHUFF32X4 $0xb1, Z5, Z5, Z0
+	VADDPS     Z0, Z5, Z5
+	VSHUFPS    $0x4e, Z5, Z5, Z0
+	VADDPS     Z0, Z5, Z5
+	VSHUFPS    $0xb1, Z5, Z5, Z0
+	VADDPS     Z0, Z5, Z5
+	VMOVSS     X5, (R13)
+	ADDQ       CX, R13
+	VSHUFF32X4 $0x4e, Z6, Z6, Z0
+	VADDPS     Z0, Z6, Z6
+	VSHUFF32X4 $0xb1, Z6, Z6, Z0
+	VADDPS     Z0, Z6, Z6
+	VSHUFPS    $0x4e, Z6, Z6, Z0
+	VADDPS     Z0, Z6, Z6
+	VSHUFPS    $0xb1, Z6, Z6, Z0
+	VADDPS     Z0, Z6, Z6
+	VMOVSS     X6, (R13)
+	ADDQ       CX, R13
+	VSHUFF32X4 $0x4e, Z7, Z7, Z0
+	VADDPS     Z0, Z7, Z7
+	VSHUFF32X4 $0xb1, Z7, Z7, Z0
+	VADDPS     Z0, Z7, Z7
+	VSHUFPS    $0x4e, Z7, Z7, Z0
+	VADDPS     Z0, Z7, Z7
+	VSHUFPS    $0xb1, Z7, Z7, Z0
+	VADDPS     Z0, Z7, Z7
+	VMOVSS     X7, (R13)
+	ADDQ       CX, R13
+	ADDQ       DX, R12
+	MOVQ       R12, R13
+	VSHUFF32X4 $0x4e, Z8, Z8, Z0
+	VADDPS     Z0, Z8, Z8
+	VSHUFF32X4 $0xb1, Z8, Z8, Z0
+	VADDPS     Z0, Z8, Z8
+	VSHUFPS    $0x4e, Z8, Z8, Z0
+	VADDPS     Z0, Z8, Z8
+	VSHUFPS    $0xb1, Z8, Z8, Z0
+	VADDPS     Z0, Z8, Z8
+	VMOVSS     X8, (R13)
+	ADDQ       CX, R13
+	VSHUFF32X4 $0x4e, Z9, Z9, Z0
+	VADDPS     Z0, Z9, Z9
+	VSHUFF32X4 $0xb1, Z9, Z9, Z0
+	VADDPS     Z0, Z9, Z9
+	VSHUFPS    $0x4e, Z9, Z9, Z0
+	VADDPS     Z0, Z9, Z9
+	VSHUFPS    $0xb1, Z9, Z9, Z0
+	VADDPS     Z0, Z9, Z9
+	VMOVSS     X9, (R13)
+	ADDQ       CX, R13
+	VSHUFF32X4 $0x4e, Z10, Z10, Z0
+	VADDPS     Z0, Z10, Z10
+	VSHUFF32X4 $0xb1, Z10, Z10, Z0
+	VADDPS     Z0, Z10, Z10
+	VSHUFPS    $0x4e, Z10, Z10, Z0
+	VADDPS     Z0, Z10, Z10
+	VSHUFPS    $0xb1, Z10, Z10, Z0
+	VADDPS     Z0, Z10, Z10
+	VMOVSS     X10, (R13)
+	ADDQ       CX, R13
+	VSHUFF32X4 $0x4e, Z11, Z11, Z0
+	VADDPS     Z0, Z11, Z11
+	VSHUFF32X4 $0xb1, Z11, Z11, Z0
+	VADDPS     Z0, Z11, Z11
+	VSHUFPS    $0x4e, Z11, Z11, Z0
+	VADDPS     Z0, Z11, Z11
+	VSHUFPS    $0xb1, Z11, Z11, Z0
+	VADDPS     Z0, Z11, Z11
+	VMOVSS     X11, (R13)
+	ADDQ       CX, R13
+	ADDQ       DX, R12
+	MOVQ       R12, R13
+	VSHUFF32X4 $0x4e, Z12, Z12, Z0
+	VADDPS     Z0, Z12, Z12
+	VSHUFF32X4 $0xb1, Z12, Z12, Z0
+	VADDPS     Z0, Z12, Z12
+	VSHUFPS    $0x4e, Z12, Z12, Z0
+	VADDPS     Z0, Z12, Z12
+	VSHUFPS    $0xb1, Z12, Z12, Z0
+	VADDPS     Z0, Z12, Z12
+	VMOVSS     X12, (R13)
+	ADDQ       CX, R13
+	VSHUFF32X4 $0x4e, Z13, Z13, Z0
+	VADDPS     Z0, Z13, Z13
+	VSHUFF32X4 $0xb1, Z13, Z13, Z0
+	VADDPS     Z0, Z13, Z13
+	VSHUFPS    $0x4e, Z13, Z13, Z0
+	VADDPS     Z0, Z13, Z13
+	VSHUFPS    $0xb1, Z13, Z13, Z0
+	VADDPS     Z0, Z13, Z13
+	VMOVSS     X13, (R13)
+	ADDQ       CX, R13
+	VSHUFF32X4 $0x4e, Z14, Z14, Z0
+	VADDPS     Z0, Z14, Z14
+	VSHUFF32X4 $0xb1, Z14, Z14, Z0
+	VADDPS     Z0, Z14, Z14
+	VSHUFPS    $0x4e, Z14, Z14, Z0
+	VADDPS     Z0, Z14, Z14
+	VSHUFPS    $0xb1, Z14, Z14, Z0
+	VADDPS     Z0, Z14, Z14
+	VMOVSS     X14, (R13)
+	ADDQ       CX, R13
+	VSHUFF32X4 $0x4e, Z15, Z15, Z0
+	VADDPS     Z0, Z15, Z15
+	VSHUFF32X4 $0xb1, Z15, Z15, Z0
+	VADDPS     Z0, Z15, Z15
+	VSHUFPS    $0x4e, Z15, Z15, Z0
+	VADDPS     Z0, Z15, Z15
+	VSHUFPS    $0xb1, Z15, Z15, Z0
+	VADDPS     Z0, Z15, Z15
+	VMOVSS     X15, (R13)
+	ADDQ       CX, R13
+	ADDQ       DX, R12
+	MOVQ       R12, R13
+	VSHUFF32X4 $0x4e, Z16, Z16, Z0
+	VADDPS     Z0, Z16, Z16
+	VSHUFF32X4 $0xb1, Z16, Z16, Z0
+	VADDPS     Z0, Z16, Z16
+	VSHUFPS    $0x4e, Z16, Z16, Z0
+	VADDPS     Z0, Z16, Z16
+	VSHUFPS    $0xb1, Z16, Z16, Z0
+	VADDPS     Z0, Z16, Z16
+	VMOVSS     X16, (R13)
+	ADDQ       CX, R13
+	VSHUFF32X4 $0x4e, Z17, Z17, Z0
+	VADDPS     Z0, Z17, Z17
+	VSHUFF32X4 $0xb1, Z17, Z17, Z0
+	VADDPS     Z0, Z17, Z17
+	VSHUFPS    $0x4e, Z17, Z17, Z0
+	VADDPS     Z0, Z17, Z17
+	VSHUFPS    $0xb1, Z17, Z17, Z0
+	VADDPS     Z0, Z17, Z17
+	VMOVSS     X17, (R13)
+	ADDQ       CX, R13
+	VSHUFF32X4 $0x4e, Z18, Z18, Z0
+	VADDPS     Z0, Z18, Z18
+	VSHUFF32X4 $0xb1, Z18, Z18, Z0
+	VADDPS     Z0, Z18, Z18
+	VSHUFPS    $0x4e, Z18, Z18, Z0
+	VADDPS     Z0, Z18, Z18
+	VSHUFPS    $0xb1, Z18, Z18, Z0
+	VADDPS     Z0, Z18, Z18
+	VMOVSS     X18, (R13)
+	ADDQ       CX, R13
+	VSHUFF32X4 $0x4e, Z19, Z19, Z0
+	VADDPS     Z0, Z19, Z19
+	VSHUFF32X4 $0xb1, Z19, Z19, Z0
+	VADDPS     Z0, Z19, Z19
+	VSHUFPS    $0x4e, Z19, Z19, Z0
+	VADDPS     Z0, Z19, Z19
+	VSHUFPS    $0xb1, Z19, Z19, Z0
+	VADDPS     Z0, Z19, Z19
+	VMOVSS     X19, (R13)
+	ADDQ       CX, R13
+	ADDQ       DX, R12
+	ADDQ       $+4, AX
+	DECQ       BX
+	JNE        repeat1
+	VZEROUPPER
+	RET
+
+// func dotRows6F16AVX512(c *float32, a *float32, b *byte, n int, k int, count int, apart int)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·dotRows6F16AVX512(SB), NOSPLIT, $0-56
+	MOVQ  c+0(FP), AX
+	MOVQ  count+40(FP), BX
+	MOVQ  apart+48(FP), CX
+	MOVQ  n+24(FP), DX
+	SHLQ  $0x02, DX
+	MOVQ  k+32(FP), DI
+	SHLQ  $0x01, DI
+	IMULQ CX, DI
+	SHLQ  $0x02, CX
+	MOVQ  b+16(FP), R8
+	MOVQ  R8, R9
+	ADDQ  DI, R9
+	MOVQ  R9, R10
+	ADDQ  DI, R10
+	MOVQ  R10, R11
+	ADDQ  DI, R11
+
+repeat1:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Z15, Z15, Z15
+	VXORPS Z16, Z16, Z16
+	VXORPS Z17, Z17, Z17
+	VXORPS Z18, Z18, Z18
+	VXORPS Z19, Z19, Z19
+	VXORPS Z20, Z20, Z20
+	VXORPS Z21, Z21, Z21
+	VXORPS Z22, Z22, Z22
+	VXORPS Z23, Z23, Z23
+	MOVQ   a+8(FP), SI
+	MOVQ   k+32(FP), DI
+	CMPQ   DI, $+16
+	JLT    done3
+
+step2:
+	VCVTPH2PS   (R8), Z24
+	VCVTPH2PS   (R9), Z25
+	VCVTPH2PS   (R10), Z26
+	VCVTPH2PS   (R11), Z27
+	VMOVUPS     (SI), Z28
+	VFMADD231PS Z24, Z28, Z0
+	VFMADD231PS Z25, Z28, Z1
+	VFMADD231PS Z26, Z28, Z2
+	VFMADD231PS Z27, Z28, Z3
+	VMOVUPS     64(SI), Z28
+	VFMADD231PS Z24, Z28, Z4
+	VFMADD231PS Z25, Z28, Z5
+	VFMADD231PS Z26, Z28, Z6
+	VFMADD231PS Z27, Z28, Z7
+	VMOVUPS     128(SI), Z28
+	VFMADD231PS Z24, Z28, Z8
+	VFMADD231PS Z25, Z28, Z9
+	VFMADD231PS Z26, Z28, Z10
+	VFMADD231PS Z27, Z28, Z11
+	VMOVUPS     192(SI), Z28
+	VFMADD231PS Z24, Z28, Z12
+	VFMADD231PS Z25, Z28, Z13
+	VFMADD231PS Z26, Z28, Z14
+	VFMADD231PS Z27, Z28, Z15
+	VMOVUPS     256(SI), Z28
+	VFMADD231PS Z24, Z28, Z16
+	VFMADD231PS Z25, Z28, Z17
+	VFMADD231PS Z26, Z28, Z18
+	VFMADD231PS Z27, Z28, Z19
+	VMOVUPS     320(SI), Z28
+	VFMADD231PS Z24, Z28, Z20
+	VFMADD231PS Z25, Z28, Z21
+	VFMADD231PS Z26, Z28, Z22
+	VFMADD231PS Z27, Z28, Z23
+	PREFETCHT0  1024(R8)
+	ADDQ        $+32, R8
+	PREFETCHT0  1024(R9)
+	ADDQ        $+32, R9
+	PREFETCHT0  1024(R10)
+	ADDQ        $+32, R10
+	PREFETCHT0  1024(R11)
+	ADDQ        $+32, R11
+	ADDQ        $+384, SI
+	ADDQ        $-16, DI
+	CMPQ        DI, $+16
+	JGE         step2
+
+done3:
+	CMPQ        DI, $+0
+	JEQ         skip4
+	ADDQ        $-16, DI
+	SHLQ        $0x01, DI
+	ADDQ        DI, R8
+	ADDQ        DI, R9
+	ADDQ        DI, R10
+	ADDQ        DI, R11
+	VCVTPH2PS   (R8), Z24
+	VCVTPH2PS   (R9), Z25
+	VCVTPH2PS   (R10), Z26
+	VCVTPH2PS   (R11), Z27
+	VMOVUPS     (SI), Z28
+	VFMADD231PS Z24, Z28, Z0
+	VFMADD231PS Z25, Z28, Z1
+	VFMADD231PS Z26, Z28, Z2
+	VFMADD231PS Z27, Z28, Z3
+	VMOVUPS     64(SI), Z28
+	VFMADD231PS Z24, Z28, Z4
+	VFMADD231PS Z25, Z28, Z5
+	VFMADD231PS Z26, Z28, Z6
+	VFMADD231PS Z27, Z28, Z7
+	VMOVUPS     128(SI), Z28
+	VFMADD231PS Z24, Z28, Z8
+	VFMADD231PS Z25, Z28, Z9
+	VFMADD231PS Z26, Z28, Z10
+	VFMADD231PS Z27, Z28, Z11
+	VMOVUPS     192(SI), Z28
+	VFMADD231PS Z24, Z28, Z12
+	VFMADD231PS Z25, Z28, Z13
+	VFMADD231PS Z26, Z28, Z14
+	VFMADD231PS Z27, Z28, Z15
+	VMOVUPS     256(SI), Z28
+	VFMADD231PS Z24, Z28, Z16
+	VFMADD231PS Z25, Z28, Z17
+	VFMADD231PS Z26, Z28, Z18
+	VFMADD231PS Z27, Z28, Z19
+	VMOVUPS     320(SI), Z28
+	VFMADD231PS Z24, Z28, Z20
+	VFMADD231PS Z25, Z28, Z21
+	VFMADD231PS Z26, Z28, Z22
+	VFMADD231PS Z27, Z28, Z23
+	PREFETCHT0  1024(R8)
+	ADDQ        $+32, R8
+	PREFETCHT0  1024(R9)
+	ADDQ        $+32, R9
+	PREFETCHT0  1024(R10)
+	ADDQ        $+32, R10
+	PREFETCHT0  1024(R11)
+	ADDQ        $+32, R11
+
+skip4:
+	MOVQ       AX, R12
+	MOVQ       R12, R13
+	VSHUFF32X4 $0x4e, Z0, Z0, Z24
+	VADDPS     Z24, Z0, Z0
+	VSHUFF32X4 $0xb1, Z0, Z0, Z24
+	VADDPS     Z24, Z0, Z0
+	VSHUFPS    $0x4e, Z0, Z0, Z24
+	VADDPS     Z24, Z0, Z0
+	VSHUFPS    $0xb1, Z0, Z0, Z24
+	VADDPS     Z24, Z0, Z0
+	VMOVSS     X0, (R13)
+	ADDQ       CX, R13
+	VSHUFF32X4 $0x4e, Z1, Z1, Z24
+	VADDPS     Z24, Z1, Z1
+	VSHUFF32X4 $0xb1, Z1, Z1, Z24
+	VADDPS     Z24, Z1, Z1
+	VSHUFPS    $0x4e, Z1, Z1, Z24
+	VADDPS     Z24, Z1, Z1
+	VSHUFPS    $0xb1, Z1, Z1, Z24
+	VADDPS     Z24, Z1, Z1
+	VMOVSS     X1, (R13)
+	ADDQ       CX, R13
+	VSHUFF32X4 $0x4e, Z2, Z2, Z24
+	VADDPS     Z24, Z2, Z2
+	VSHUFF32X4 $0xb1, Z2, Z2, Z24
+	VADDPS     Z24, Z2, Z2
+	VSHUFPS    $0x4e, Z2, Z2, Z24
+	VADDPS     Z24, Z2, Z2
+	VSHUFPS    $0xb1, Z2, Z2, Z24
+	VADDPS     Z24, Z2, Z2
+	VMOVSS     X2, (R13)
+	ADDQ       CX, R13
+	VSHUFF32X4 $0x4e, Z3, Z3, Z24
+	VADDPS     Z24, Z3, Z3
+	VSHUFF32X4 $0xb1, Z3, Z3, Z24
+	VADDPS     Z24, Z3, Z3
+	VSHUFPS    $0x4e, Z3, Z3, Z24
+	VADDPS     Z24, Z3, Z3
+	VSHUFPS    $0xb1, Z3, Z3, Z24
+	VADDPS     Z24, Z3, Z3
+	VMOVSS     X3, (R13)
+	ADDQ       CX, R13
+	ADDQ       DX, R12
+	MOVQ       R12, R13
+	VSHUFF32X4 $0x4e, Z4, Z4, Z0
+	VADDPS     Z0, Z4, Z4
+	VSHUFF32X4 $0xb1, Z4, Z4, Z0
+	VADDPS     Z0, Z4, Z4
+	VSHUFPS    $0x4e, Z4, Z4, Z0
+	VADDPS     Z0, Z4, Z4
+	VSHUFPS    $0xb1, Z4, Z4, Z0
+	VADDPS     Z0, Z4, Z4
+	VMOVSS     X4, (R13)
+	ADDQ       CX, R13
+	VSHUFF32X4 $0x4e, Z5, Z5, Z0
+	VADDPS     Z0, Z5, Z5
+	VSHUFF32X4 $0xb1, Z5, Z5, Z0
+	VADDPS     Z0, Z5, Z5
+	VSHUFPS    $0x4e, Z5, Z5, Z0
+	VADDPS     Z0, Z5, Z5
+	VSHUFPS    $0xb1, Z5, Z5, Z0
+	VADDPS     Z0, Z5, Z5
+	VMOVSS     X5, (R13)
+	ADDQ       CX, R13
+	VSHUFF32X4 $0x4e, Z6, Z6, Z0
+	VADDPS     Z0, Z6, Z6
+	VSHUFF32X4 $0xb1, Z6, Z6, Z0
+	VADDPS     Z0, Z6, Z6
+	VSHUFPS    $0x4e, Z6, Z6, Z0
+	VADDPS     Z0, Z6, Z6
+	VSHUFPS    $0xb1, Z6, Z6, Z0
+	VADDPS     Z0, Z6, Z6
+	VMOVSS     X6, (R13)
+	ADDQ       CX, R13
+	VSHUFF32X4 $0x4e, Z7, Z7, Z0
+	VADDPS     Z0, Z7, Z7
+	VSHUFF32X4 $0xb1, Z7, Z7, Z0
+	VADDPS     Z0, Z7, Z7
+	VSHUFPS    $0x4e, Z7, Z7, Z0
+	VADDPS     Z0, Z7, Z7
+	VSHUFPS    $0xb1, Z7, Z7, Z0
+	VADDPS     Z0, Z7, Z7
+	VMOVSS     X7, (R13)
+	ADDQ       CX, R13
+	ADDQ       DX, R12
+	MOVQ       R12, R13
+	VSHUFF32X4 $0x4e, Z8, Z8, Z0
+	VADDPS     Z0, Z8, Z8
+	VSHUFF32X4 $0xb1, Z8, Z8, Z0
+	VADDPS     Z0, Z8, Z8
+	VSHUFPS    $0x4e, Z8, Z8, Z0
+	VADDPS     Z0, Z8, Z8
+	VSHUFPS    $0xb1, Z8, Z8, Z0
+	VADDPS     Z0, Z8, Z8
+	VMOVSS     X8, (R13)
+	ADDQ       CX, R13
+	VSHUFF32X4 $0x4e, Z9, Z9, Z0
+	VADDPS     Z0, Z9, Z9
+	VSHUFF32X4 $0xb1, Z9, Z9, Z0
+	VADDPS     Z0, Z9, Z9
+	VSHUFPS    $0x4e, Z9, Z9, Z0
+	VADDPS     Z0, Z9, Z9
+	VSHUFPS    $0xb1, Z9, Z9, Z0
+	VADDPS     Z0, Z9, Z9
+	VMOVSS     X9, (R13)
+	ADDQ       CX, R13
+	VSHUFF32X4 $0x4e, Z10, Z10, Z0
+	VADDPS     Z0, Z10, Z10
+	VSHUFF32X4 $0xb1, Z10, Z10, Z0
+	VADDPS     Z0, Z10, Z10
+	VSHUFPS    $0x4e, Z10, Z10, Z0
+	VADDPS     Z0, Z10, Z10
+	VSHUFPS    $0xb1, Z10, Z10, Z0
+	VADDPS     Z0, Z10, Z10
+	VMOVSS     X10, (R13)
+	ADDQ       CX, R13
+	VSHUFF32X4 $0x4e, Z11, Z11, Z0
+	VADDPS     Z0, Z11, Z11
+	VSHUFF32X4 $0xb1, Z11, Z11, Z0
+	VADDPS     Z0, Z11, Z11
+	VSHUFPS    $0x4e, Z11, Z11, Z0
+	VADDPS     Z0, Z11, Z11
+	VSHUFPS    $0xb1, Z11, Z11, Z0
+	VADDPS     Z0, Z11, Z11
+	VMOVSS     X11, (R13)
+	ADDQ       CX, R13
+	ADDQ       DX, R12
+	MOVQ       R12, R13
+	VSHUFF32X4 $0x4e, Z12, Z12, Z0
+	VADDPS     Z0, Z12, Z12
+	VSHUFF32X4 $0xb1, Z12, Z12, Z0
+	VADDPS     Z0, Z12, Z12
+	VSHUFPS    $0x4e, Z12, Z12, Z0
+	VADDPS     Z0, Z12, Z12
+	VSHUFPS    $0xb1, Z12, Z12, Z0
+	VADDPS     Z0, Z12, Z12
+	VMOVSS     X12, (R13)
+	ADDQ       CX, R13
+	VSHUFF32X4 $0x4e, Z13, Z13, Z0
+	VADDPS     Z0, Z13, Z13
+	VSHUFF32X4 $0xb1, Z13, Z13, Z0
+	VADDPS     Z0, Z13, Z13
+	VSHUFPS    $0x4e, Z13, Z13, Z0
+	VADDPS     Z0, Z13, Z13
+	VSHUFPS    $0xb1, Z13, Z13, Z0
+	VADDPS     Z0, Z13, Z13
+	VMOVSS     X13, (R13)
+	ADDQ       CX, R13
+	VSHUFF32X4 $0x4e, Z14, Z14, Z0
+	VADDPS     Z0, Z14, Z14
+	VSHUFF32X4 $0xb1, Z14, Z14, Z0
+	VADDPS     Z0, Z14, Z14
+	VSHUFPS    $0x4e, Z14, Z14, Z0
+	VADDPS     Z0, Z14, Z14
+	VSHUFPS    $0xb1, Z14, Z14, Z0
+	VADDPS     Z0, Z14, Z14
+	VMOVSS     X14, (R13)
+	ADDQ       CX, R13
+	VSHUFF32X4 $0x4e, Z15, Z15, Z0
+	VADDPS     Z0, Z15, Z15
+	VSHUFF32X4 $0xb1, Z15, Z15, Z0
+	VADDPS     Z0, Z15, Z15
+	VSHUFPS    $0x4e, Z15, Z15, Z0
+	VADDPS     Z0, Z15, Z15
+	VSHUFPS    $0xb1, Z15, Z15, Z0
+	VADDPS     Z0, Z15, Z15
+	VMOVSS     X15, (R13)
+	ADDQ       CX, R13
+	ADDQ       DX, R12
+	MOVQ       R12, R13
+	VSHUFF32X4 $0x4e, Z16, Z16, Z0
+	VADDPS     Z0, Z16, Z16
+	VSHUFF32X4 $0xb1, Z16, Z16, Z0
+	VADDPS     Z0, Z16, Z16
+	VSHUFPS    $0x4e, Z16, Z16, Z0
+	VADDPS     Z0, Z16, Z16
+	VSHUFPS    $0xb1, Z16, Z16, Z0
+	VADDPS     Z0, Z16, Z16
+	VMOVSS     X16, (R13)
+	ADDQ       CX, R13
+	VSHUFF32X4 $0x4e, Z17, Z17, Z0
+	VADDPS     Z0, Z17, Z17
+	VSHUFF32X4 $0xb1, Z17, Z17, Z0
+	VADDPS     Z0, Z17, Z17
+	VSHUFPS    $0x4e, Z17, Z17, Z0
+	VADDPS     Z0, Z17, Z17
+	VSHUFPS    $0xb1, Z17, Z17, Z0
+	VADDPS     Z0, Z17, Z17
+	VMOVSS     X17, (R13)
+	ADDQ       CX, R13
+	VSHUFF32X4 $0x4e, Z18, Z18, Z0
+	VADDPS     Z0, Z18, Z18
+	VSHUFF32X4 $0xb1, Z18, Z18, Z0
+	VADDPS     Z0, Z18, Z18
+	VSHUFPS    $0x4e, Z18, Z18, Z0
+	VADDPS     Z0, Z18, Z18
+	VSHUFPS    $0xb1, Z18, Z18, Z0
+	VADDPS     Z0, Z18, Z18
+	VMOVSS     X18, (R13)
+	ADDQ       CX, R13
+	VSHUFF32X4 $0x4e, Z19, Z19, Z0
+	VADDPS     Z0, Z19, Z19
+	VSHUFF32X4 $0xb1, Z19, Z19, Z0
+	VADDPS     Z0, Z19, Z19
+	VSHUFPS    $0x4e, Z19, Z19, Z0
+	VADDPS     Z0, Z19, Z19
+	VSHUFPS    $0xb1, Z19, Z19, Z0
+	VADDPS     Z0, Z19, Z19
+	VMOVSS     X19, (R13)
+	ADDQ       CX, R13
+	ADDQ       DX, R12
+	MOVQ       R12, R13
+	VSHUFF32X4 $0x4e, Z20, Z20, Z0
+	VADDPS     Z0, Z20, Z20
+	VSHUFF32X4 $0xb1, Z20, Z20, Z0
+	VADDPS     Z0, Z20, Z20
+	VSHUFPS    $0x4e, Z20, Z20, Z0
+	VADDPS     Z0, Z20, Z20
+	VSHUFPS    $0xb1, Z20, Z20, Z0
+	VADDPS     Z0, Z20, Z20
+	VMOVSS     X20, (R13)
+	ADDQ       CX, R13
+	VSHUFF32X4 $0x4e, Z21, Z21, Z0
+	VADDPS     Z0, Z21, Z21
+	VSHUFF32X4 $0xb1, Z21, Z21, Z0
+	VADDPS     Z0, Z21, Z21
+	VSHUFPS    $0x4e, Z21, Z21, Z0
+	VADDPS     Z0, Z21, Z21
+	VSHUFPS    $0xb1, Z21, Z21, Z0
+	VADDPS     Z0, Z21, Z21
+	VMOVSS     X21, (R13)
+	ADDQ       CX, R13
+	VSHUFF32X4 $0x4e, Z22, Z22, Z0
+	VADDPS     Z0, Z22, Z22
+	VSHUFF32X4 $0xb1, Z22, Z22, Z0
+	VADDPS     Z0, Z22, Z22
+	VSHUFPS    $0x4e, Z22, Z22, Z0
+	VADDPS     Z0, Z22, Z22
+	VSHUFPS    $0xb1, Z22, Z22, Z0
+	VADDPS     Z0, Z22, Z22
+	VMOVSS     X22, (R13)
+	ADDQ       CX, R13
+	VSHUFF32X4 $0x4e, Z23, Z23, Z0
+	VADDPS     Z0, Z23, Z23
+	VSHUFF32X4 $0xb1, Z23, Z23, Z0
+	VADDPS     Z0, Z23, Z23
+	VSHUFPS    $0x4e, Z23, Z23, Z0
+	VADDPS     Z0, Z23, Z23
+	VSHUFPS    $0xb1, Z23, Z23, Z0
+	VADDPS     Z0, Z23, Z23
+	VMOVSS     X23, (R13)
+	ADDQ       CX, R13
+	ADDQ       DX, R12
+	ADDQ       $+4, AX
+	DECQ       BX
+	JNE        repeat1
+	VZEROUPPER
+	RET
+
+// func packTileF16AVX512(packed *float32, b *byte, k int, depth int)
+// Requires: AVX, AVX512F
+TEXT ·packTileF16AVX512(SB), NOSPLIT, $0-32
+	MOVQ  packed+0(FP), AX
+	MOVQ  b+8(FP), BX
+	MOVQ  k+16(FP), CX
+	SHLQ  $0x01, CX
+	MOVQ  $+16, R10
+	IMULQ CX, R10
+	MOVQ  $+4, DX
+
+repeat1:
+	MOVQ depth+24(FP), SI
+	ADDQ $+15, SI
+	MOVQ BX, DI
+	MOVQ AX, R8
+	CMPQ SI, $+16
+	JLT  done3
+
+step2:
+	MOVQ       DI, R9
+	VCVTPH2PS  (R9), Z0
+	ADDQ       CX, R9
+	VCVTPH2PS  (R9), Z1
+	ADDQ       CX, R9
+	VCVTPH2PS  (R9), Z2
+	ADDQ       CX, R9
+	VCVTPH2PS  (R9), Z3
+	ADDQ       CX, R9
+	VCVTPH2PS  (R9), Z4
+	ADDQ       CX, R9
+	VCVTPH2PS  (R9), Z5
+	ADDQ       CX, R9
+	VCVTPH2PS  (R9), Z6
+	ADDQ       CX, R9
+	VCVTPH2PS  (R9), Z7
+	ADDQ       CX, R9
+	VCVTPH2PS  (R9), Z8
+	ADDQ       CX, R9
+	VCVTPH2PS  (R9), Z9
+	ADDQ       CX, R9
+	VCVTPH2PS  (R9), Z10
+	ADDQ       CX, R9
+	VCVTPH2PS  (R9), Z11
+	ADDQ       CX, R9
+	VCVTPH2PS  (R9), Z12
+	ADDQ       CX, R9
+	VCVTPH2PS  (R9), Z13
+	ADDQ       CX, R9
+	VCVTPH2PS  (R9), Z14
+	ADDQ       CX, R9
+	VCVTPH2PS  (R9), Z15
+	ADDQ       CX, R9
+	VSHUFPS    $0x88, Z1, Z0, Z16
+	VSHUFPS    $0xdd, Z1, Z0, Z1
+	VSHUFPS    $0x88, Z3, Z2, Z0
+	VSHUFPS    $0xdd, Z3, Z2, Z3
+	VSHUFPS    $0x88, Z5, Z4, Z2
+	VSHUFPS    $0xdd, Z5, Z4, Z5
+	VSHUFPS    $0x88, Z7, Z6, Z4
+	VSHUFPS    $0xdd, Z7, Z6, Z7
+	VSHUFPS    $0x88, Z9, Z8, Z6
+	VSHUFPS    $0xdd, Z9, Z8, Z9
+	VSHUFPS    $0x88, Z11, Z10, Z8
+	VSHUFPS    $0xdd, Z11, Z10, Z11
+	VSHUFPS    $0x88, Z13, Z12, Z10
+	VSHUFPS    $0xdd, Z13, Z12, Z13
+	VSHUFPS    $0x88, Z15, Z14, Z12
+	VSHUFPS    $0xdd, Z15, Z14, Z15
+	VSHUFPS    $0x88, Z0, Z16, Z14
+	VSHUFPS    $0xdd, Z0, Z16, Z0
+	VSHUFPS    $0x88, Z3, Z1, Z16
+	VSHUFPS    $0xdd, Z3, Z1, Z3
+	VSHUFPS    $0x88, Z4, Z2, Z1
+	VSHUFPS    $0xdd, Z4, Z2, Z4
+	VSHUFPS    $0x88, Z7, Z5, Z2
+	VSHUFPS    $0xdd, Z7, Z5, Z7
+	VSHUFPS    $0x88, Z8, Z6, Z5
+	VSHUFPS    $0xdd, Z8, Z6, Z8
+	VSHUFPS    $0x88, Z11, Z9, Z6
+	VSHUFPS    $0xdd, Z11, Z9, Z11
+	VSHUFPS    $0x88, Z12, Z10, Z9
+	VSHUFPS    $0xdd, Z12, Z10, Z12
+	VSHUFPS    $0x88, Z15, Z13, Z10
+	VSHUFPS    $0xdd, Z15, Z13, Z15
+	VSHUFF32X4 $0x88, Z1, Z14, Z13
+	VSHUFF32X4 $0xdd, Z1, Z14, Z1
+	VSHUFF32X4 $0x88, Z2, Z16, Z14
+	VSHUFF32X4 $0xdd, Z2, Z16, Z2
+	VSHUFF32X4 $0x88, Z4, Z0, Z16
+	VSHUFF32X4 $0xdd, Z4, Z0, Z4
+	VSHUFF32X4 $0x88, Z7, Z3, Z0
+	VSHUFF32X4 $0xdd, Z7, Z3, Z7
+	VSHUFF32X4 $0x88, Z9, Z5, Z3
+	VSHUFF32X4 $0xdd, Z9, Z5, Z9
+	VSHUFF32X4 $0x88, Z10, Z6, Z5
+	VSHUFF32X4 $0xdd, Z10, Z6, Z10
+	VSHUFF32X4 $0x88, Z12, Z8, Z6
+	VSHUFF32X4 $0xdd, Z12, Z8, Z12
+	VSHUFF32X4 $0x88, Z15, Z11, Z8
+	VSHUFF32X4 $0xdd, Z15, Z11, Z15
+	VSHUFF32X4 $0x88, Z3, Z13, Z11
+	VSHUFF32X4 $0xdd, Z3, Z13, Z3
+	VSHUFF32X4 $0x88, Z5, Z14, Z13
+	VSHUFF32X4 $0xdd, Z5, Z14, Z5
+	VSHUFF32X4 $0x88, Z6, Z16, Z14
+	VSHUFF32X4 $0xdd, Z6, Z16, Z6
+	VSHUFF32X4 $0x88, Z8, Z0, Z16
+	VSHUFF32X4 $0xdd, Z8, Z0, Z8
+	VSHUFF32X4 $0x88, Z9, Z1, Z0
+	VSHUFF32X4 $0xdd, Z9, Z1, Z9
+	VSHUFF32X4 $0x88, Z10, Z2, Z1
+	VSHUFF32X4 $0xdd, Z10, Z2, Z10
+	VSHUFF32X4 $0x88, Z12, Z4, Z2
+	VSHUFF32X4 $0xdd, Z12, Z4, Z12
+	VSHUFF32X4 $0x88, Z15, Z7, Z4
+	VSHUFF32X4 $0xdd, Z15, Z7, Z15
+	VMOVUPS    Z11, (R8)
+	VMOVUPS    Z13, 256(R8)
+	VMOVUPS    Z14, 512(R8)
+	VMOVUPS    Z16, 768(R8)
+	VMOVUPS    Z0, 1024(R8)
+	VMOVUPS    Z1, 1280(R8)
+	VMOVUPS    Z2, 1536(R8)
+	VMOVUPS    Z4, 1792(R8)
+	VMOVUPS    Z3, 2048(R8)
+	VMOVUPS    Z5, 2304(R8)
+	VMOVUPS    Z6, 2560(R8)
+	VMOVUPS    Z8, 2816(R8)
+	VMOVUPS    Z9, 3072(R8)
+	VMOVUPS    Z10, 3328(R8)
+	VMOVUPS    Z12, 3584(R8)
+	VMOVUPS    Z15, 3840(R8)
+	ADDQ       $+32, DI
+	ADDQ       $+4096, R8
+	ADDQ       $-16, SI
+	CMPQ       SI, $+16
+	JGE        step2
+
+done3:
+	ADDQ R10, BX
+	ADDQ $+64, AX
+	DECQ DX
+	JNE  repeat1
+	VZEROUPPER
+	RET
+
+// func widenF16AVX512(dst *float32, src *byte, n int)
+// Requires: AVX, AVX512F
+TEXT ·widenF16AVX512(SB), NOSPLIT, $0-24
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), BX
+	MOVQ n+16(FP), CX
+	CMPQ CX, $+64
+	JLT  done2
+
+step1:
+	VCVTPH2PS (BX), Z0
+	VMOVUPS   Z0, (AX)
+	VCVTPH2PS 32(BX), Z0
+	VMOVUPS   Z0, 64(AX)
+	VCVTPH2PS 64(BX), Z0
+	VMOVUPS   Z0, 128(AX)
+	VCVTPH2PS 96(BX), Z0
+	VMOVUPS   Z0, 192(AX)
+	ADDQ      $+128, BX
+	ADDQ      $+256, AX
+	ADDQ      $-64, CX
+	CMPQ      CX, $+64
+	JGE       step1
+
+done2:
+	CMPQ CX, $+16
+	JLT  done4
+
+step3:
+	VCVTPH2PS (BX), Z0
+	VMOVUPS   Z0, (AX)
+	ADDQ      $+32, BX
+	ADDQ      $+64, AX
+	ADDQ      $-16, CX
+	CMPQ      CX, $+16
+	JGE       step3
+
+done4:
+	VZEROUPPER
+	RET
+
+// func narrowF16AVX512(dst *byte, src *float32, n int)
+// Requires: AVX, AVX512F
+TEXT ·narrowF16AVX512(SB), NOSPLIT, $0-24
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), BX
+	MOVQ n+16(FP), CX
+	CMPQ CX, $+64
+	JLT  done2
+
+step1:
+	VMOVUPS   (BX), Z0
+	VCVTPS2PH $0x00, Z0, (AX)
+	VMOVUPS   64(BX), Z0
+	VCVTPS2PH $0x00, Z0, 32(AX)
+	VMOVUPS   128(BX), Z0
+	VCVTPS2PH $0x00, Z0, 64(AX)
+	VMOVUPS   192(BX), Z0
+	VCVTPS2PH $0x00, Z0, 96(AX)
+	ADDQ      $+256, BX
+	ADDQ      $+128, AX
+	ADDQ      $-64, CX
+	CMPQ      CX, $+64
+	JGE       step1
+
+done2:
+	CMPQ CX, $+16
+	JLT  done4
+
+step3:
+	VMOVUPS   (BX), Z0
+	VCVTPS2PH $0x00, Z0, (AX)
+	ADDQ      $+64, BX
+	ADDQ      $+32, AX
+	ADDQ      $-16, CX
+	CMPQ      CX, $+16
+	JGE       step3
+
+done4:
+	VZEROUPPER
+	RET
+
+// func dotRows1BF16AVX512(c *float32, a *float32, b *byte, n int, k int, count int, apart int)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·dotRows1BF16AVX512(SB), NOSPLIT, $0-56
+	MOVQ  c+0(FP), AX
+	MOVQ  count+40(FP), BX
+	MOVQ  apart+48(FP), CX
+	MOVQ  n+24(FP), DX
+	SHLQ  $0x02, DX
+	MOVQ  k+32(FP), DI
+	SHLQ  $0x01, DI
+	IMULQ CX, DI
+	SHLQ  $0x02, CX
+	MOVQ  b+16(FP), R8
+	MOVQ  R8, R9
+	ADDQ  DI, R9
+	MOVQ  R9, R10
+	ADDQ  DI, R10
+	MOVQ  R10, R11
+	ADDQ  DI, R11
+
+repeat1:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	MOVQ   a+8(FP), SI
+	MOVQ   k+32(FP), DI
+	CMPQ   DI, $+16
+	JLT    done3
+
+step2:
+	VPMOVZXWD   (R8), Z4
+	VPSLLD      $0x10, Z4, Z4
+	VPMOVZXWD   (R9), Z5
+	VPSLLD      $0x10, Z5, Z5
+	VPMOVZXWD   (R10), Z6
+	VPSLLD      $0x10, Z6, Z6
+	VPMOVZXWD   (R11), Z7
+	VPSLLD      $0x10, Z7, Z7
+	VMOVUPS     (SI), Z8
+	VFMADD231PS Z4, Z8, Z0
+	VFMADD231PS Z5, Z8, Z1
+	VFMADD231PS Z6, Z8, Z2
+	VFMADD231PS Z7, Z8, Z3
+	PREFETCHT0  1024(R8)
+	ADDQ        $+32, R8
+	PREFETCHT0  1024(R9)
+	ADDQ        $+32, R9
+	PREFETCHT0  1024(R10)
+	ADDQ        $+32, R10
+	PREFETCHT0  1024(R11)
+	ADDQ        $+32, R11
+	ADDQ        $+64, SI
+	ADDQ        $-16, DI
+	CMPQ        DI, $+16
+	JGE         step2
+
+done3:
+	CMPQ        DI, $+0
+	JEQ         skip4
+	ADDQ        $-16, DI
+	SHLQ        $0x01, DI
+	ADDQ        DI, R8
+	ADDQ        DI, R9
+	ADDQ        DI, R10
+	ADDQ        DI, R11
+	VPMOVZXWD   (R8), Z4
+	VPSLLD      $0x10, Z4, Z4
+	VPMOVZXWD   (R9), Z5
+	VPSLLD      $0x10, Z5, Z5
+	VPMOVZXWD   (R10), Z6
+	VPSLLD      $0x10, Z6, Z6
+	VPMOVZXWD   (R11), Z7
+	VPSLLD      $0x10, Z7, Z7
+	VMOVUPS     (SI), Z8
+	VFMADD231PS Z4, Z8, Z0
+	VFMADD231PS Z5, Z8, Z1
+	VFMADD231PS Z6, Z8, Z2
+	VFMADD231PS Z7, Z8, Z3
+	PREFETCHT0  1024(R8)
+	ADDQ        $+32, R8
+	PREFETCHT0  1024(R9)
+	ADDQ        $+32, R9
+	PREFETCHT0  1024(R10)
+	ADDQ        $+32, R10
+	PREFETCHT0  1024(R11)
+	ADDQ        $+32, R11
+
+skip4:
+	MOVQ       AX, R12
+	MOVQ       R12, R13
+	VSHUFF32X4 $0x4e, Z0, Z0, Z4
+	VADDPS     Z4, Z0, Z0
+	VSHUFF32X4 $0xb1, Z0, Z0, Z4
+	VADDPS     Z4, Z0, Z0
+	VSHUFPS    $0x4e, Z0, Z0, Z4
+	VADDPS     Z4, Z0, Z0
+	VSHUFPS    $0xb1, Z0, Z0, Z4
+	VADDPS     Z4, Z0, Z0
+	VMOVSS     X0, (R13)
+	ADDQ       CX, R13
+	VSHUFF32X4 $0x4e, Z1, Z1, Z4
+	VADDPS     Z4, Z1, Z1
+	VSHUFF32X4 $0xb1, Z1, Z1, Z4
+	VADDPS     Z4, Z1, Z1
+	VSHUFPS    $0x4e, Z1, Z1, Z4
+	VADDPS     Z4, Z1, Z1
+	VSHUFPS    $0xb1, Z1, Z1, Z4
+	VADDPS     Z4, Z1, Z1
+	VMOVSS     X1, (R13)
+	ADDQ       CX, R13
+	VSHUFF32X4 $0x4e, Z2, Z2, Z4
+	VADDPS     Z4, Z2, Z2
+	VSHUFF32X4 $0xb1, Z2, Z2, Z4
+	VADDPS     Z4, Z2, Z2
+	VSHUFPS    $0x4e, Z2, Z2, Z4
+	VADDPS     Z4, Z2, Z2
+	VSHUFPS    $0xb1, Z2, Z2, Z4
+	VADDPS     Z4, Z2, Z2
+	VMOVSS     X2, (R13)
+	ADDQ       CX, R13
+	VSHUFF32X4 $0x4e, Z3, Z3, Z4
+	VADDPS     Z4, Z3, Z3
+	VSHUFF32X4 $0xb1, Z3, Z3, Z4
+	VADDPS     Z4, Z3, Z3
+	VSHUFPS    $0x4e, Z3, Z3, Z4
+	VADDPS     Z4, Z3, Z3
+	VSHUFPS    $0xb1, Z3, Z3, Z4
+	VADDPS     Z4, Z3, Z3
+	VMOVSS     X3, (R13)
+	ADDQ       CX, R13
+	ADDQ       DX, R12
+	ADDQ       $+4, AX
+	DECQ       BX
+	JNE        repeat1
+	VZEROUPPER
+	RET
+
+// func dotRows2BF16AVX512(c *float32, a *float32, b *byte, n int, k int, count int, apart int)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·dotRows2BF16AVX512(SB), NOSPLIT, $0-56
+	MOVQ  c+0(FP), AX
+	MOVQ  count+40(FP), BX
+	MOVQ  apart+48(FP), CX
+	MOVQ  n+24(FP), DX
+	SHLQ  $0x02, DX
+	MOVQ  k+32(FP), DI
+	SHLQ  $0x01, DI
+	IMULQ CX, DI
+	SHLQ  $0x02, CX
+	MOVQ  b+16(FP), R8
+	MOVQ  R8, R9
+	ADDQ  DI, R9
+	MOVQ  R9, R10
+	ADDQ  DI, R10
+	MOVQ  R10, R11
+	ADDQ  DI, R11
+
+repeat1:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	MOVQ   a+8(FP), SI
+	MOVQ   k+32(FP), DI
+	CMPQ   DI, $+16
+	JLT    done3
+
+step2:
+	VPMOVZXWD   (R8), Z8
+	VPSLLD      $0x10, Z8, Z8
+	VPMOVZXWD   (R9), Z9
+	VPSLLD      $0x10, Z9, Z9
+	VPMOVZXWD   (R10), Z10
+	VPSLLD      $0x10, Z10, Z10
+	VPMOVZXWD   (R11), Z11
+	VPSLLD      $0x10, Z11, Z11
+	VMOVUPS     (SI), Z12
+	VFMADD231PS Z8, Z12, Z0
+	VFMADD231PS Z9, Z12, Z1
+	VFMADD231PS Z10, Z12, Z2
+	VFMADD231PS Z11, Z12, Z3
+	VMOVUPS     64(SI), Z12
+	VFMADD231PS Z8, Z12, Z4
+	VFMADD231PS Z9, Z12, Z5
+	VFMADD231PS Z10, Z12, Z6
+	VFMADD231PS Z11, Z12, Z7
+	PREFETCHT0  1024(R8)
+	ADDQ        $+32, R8
+	PREFETCHT0  1024(R9)
+	ADDQ        $+32, R9
+	PREFETCHT0  1024(R10)
+	ADDQ        $+32, R10
+	PREFETCHT0  1024(R11)
+	ADDQ        $+32, R11
+	ADDQ        $+128, SI
+	ADDQ        $-16, DI
+	CMPQ        DI, $+16
+	JGE         step2
+
+done3:
+	CMPQ        DI, $+0
+	JEQ         skip4
+	ADDQ        $-16, DI
+	SHLQ        $0x01, DI
+	ADDQ        DI, R8
+	ADDQ        DI, R9
+	ADDQ        DI, R10
+	ADDQ        DI, R11
+	VPMOVZXWD   (R8), Z8
+	VPSLLD      $0x10, Z8, Z8
+	VPMOVZXWD   (R9), Z9
+	VPSLLD      $0x10, Z9, Z9
+	VPMOVZXWD   (R10), Z10
+	VPSLLD      $0x10, Z10, Z10
+	VPMOVZXWD   (R11), Z11
+	VPSLLD      $0x10, Z11, Z11
+	VMOVUPS     (SI), Z12
+	VFMADD231PS Z8, Z12, Z0
+	VFMADD231PS Z9, Z12, Z1
+	VFMADD231PS Z10, Z12, Z2
+	VFMADD231PS Z11, Z12, Z3
+	VMOVUPS     64(SI), Z12
+	VFMADD231PS Z8, Z12, Z4
+	VFMADD231PS Z9, Z12, Z5
+	VFMADD231PS Z10, Z12, Z6
+	VFMADD231PS Z11, Z12, Z7
+	PREFETCHT0  1024(R8)
+	ADDQ        $+32, R8
+	PREFETCHT0  1024(R9)
+	ADDQ        $+32, R9
+	PREFETCHT0  1024(R10)
+	ADDQ        $+32, R10
+	PREFETCHT0  1024(R11)
+	ADDQ        $+32, R11
+
+skip4:
+	MOVQ       AX, R12
+	MOVQ       R12, R13
+	VSHUFF32X4 $0x4e, Z0, Z0, Z8
+	VADDPS     Z8, Z0, Z0
+	VSHUFF32X4 $0xb1, Z0, Z0, Z8
+	VADDPS     Z8, Z0, Z0
+	VSHUFPS    $0x4e, Z0, Z0, Z8
+	VADDPS     Z8, Z0, Z0
+	VSHUFPS    $0xb1, Z0, Z0, Z8
+	VADDPS     Z8, Z0, Z0
+	VMOVSS     X0, (R13)
+	ADDQ       CX, R13
+	VSHUFF32X4 $0x4e, Z1, Z1, Z8
+	VADDPS     Z8, Z1, Z1
+	VSHUFF32X4 $0xb1, Z1, Z1, Z8
+	VADDPS     Z8, Z1, Z1
+	VSHUFPS    $0x4e, Z1, Z1, Z8
+	VADDPS     Z8, Z1, Z1
+	VSHUFPS    $0xb1, Z1, Z1, Z8
+	VADDPS     Z8, Z1, Z1
+	VMOVSS     X1, (R13)
+	ADDQ       CX, R13
+	VSHUFF32X4 $0x4e, Z2, Z2, Z8
+	VADDPS     Z8, Z2, Z2
+	VSHUFF32X4 $0xb1, Z2, Z2, Z8
+	VADDPS     Z8, Z2, Z2
+	VSHUFPS    $0x4e, Z2, Z2, Z8
+	VADDPS     Z8, Z2, Z2
+	VSHUFPS    $0xb1, Z2, Z2, Z8
+	VADDPS     Z8, Z2, Z2
+	VMOVSS     X2, (R13)
+	ADDQ       CX, R13
+	VSHUFF32X4 $0x4e, Z3, Z3, Z8
+	VADDPS     Z8, Z3, Z3
+	VSHUFF32X4 $0xb1, Z3, Z3, Z8
+	VADDPS     Z8, Z3, Z3
+	VSHUFPS    $0x4e, Z3, Z3, Z8
+	VADDPS     Z8, Z3, Z3
+	VSHUFPS    $0xb1, Z3, Z3, Z8
+	VADDPS     Z8, Z3, Z3
+	VMOVSS     X3, (R13)
+	ADDQ       CX, R13
+	ADDQ       DX, R12
+	MOVQ       R12, R13
+	VSHUFF32X4 $0x4e, Z4, Z4, Z0
+	VADDPS     Z0, Z4, Z4
+	VSHUFF32X4 $0xb1, Z4, Z4, Z0
+	VADDPS     Z0, Z4, Z4
+	VSHUFPS    $0x4e, Z4, Z4, Z0
+	VADDPS     Z0, Z4, Z4
+	VSHUFPS    $0xb1, Z4, Z4, Z0
+	VADDPS     Z0, Z4, Z4
+	VMOVSS     X4, (R13)
+	ADDQ       CX, R13
+	VSHUFF32X4 $0x4e, Z5, Z5, Z0
+	VADDPS     Z0, Z5, Z5
+	VSHUFF32X4 $0xb1, Z5, Z5, Z0
+	VADDPS     Z0, Z5, Z5
+	VSHUFPS    $0x4e, Z5, Z5, Z0
+	VADDPS     Z0, Z5, Z5
+	VSHUFPS    $0xb1, Z5, Z5, Z0
+	VADDPS     Z0, Z5, Z5
+	VMOVSS     X5, (R13)
+	ADDQ       CX, R13
+	VSHUFF32X4 $0x4e, Z6, Z6, Z0
+	VADDPS     Z0, Z6, Z6
+	VSHUFF32X4 $0xb1, Z6, Z6, Z0
+	VADDPS     Z0, Z6, Z6
+	VSHUFPS    $0x4e, Z6, Z6, Z0
+	VADDPS     Z0, Z6, Z6
+	VSHUFPS    $0xb1, Z6, Z6, Z0
+	VADDPS     Z0, Z6, Z6
+	VMOVSS     X6, (R13)
+	ADDQ       CX, R13
+	VSHUFF32X4 $0x4e, Z7, Z7, Z0
+	VADDPS     Z0, Z7, Z7
+	VSHUFF32X4 $0xb1, Z7, Z7, Z0
+	VADDPS     Z0, Z7, Z7
+	VSHUFPS    $0x4e, Z7, Z7, Z0
+	VADDPS     Z0, Z7, Z7
+	VSHUFPS    $0xb1, Z7, Z7, Z0
+	VADDPS     Z0, Z7, Z7
+	VMOVSS     X7, (R13)
+	ADDQ       CX, R13
+	ADDQ       DX, R12
+	ADDQ       $+4, AX
+	DECQ       BX
+	JNE        repeat1
+	VZEROUPPER
+	RET
+
+// func dotRows3BF16AVX512(c *float32, a *float32, b *byte, n int, k int, count int, apart int)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·dotRows3BF16AVX512(SB), NOSPLIT, $0-56
+	MOVQ  c+0(FP), AX
+	MOVQ  count+40(FP), BX
+	MOVQ  apart+48(FP), CX
+	MOVQ  n+24(FP), DX
+	SHLQ  $0x02, DX
+	MOVQ  k+32(FP), DI
+	SHLQ  $0x01, DI
+	IMULQ CX, DI
+	SHLQ  $0x02, CX
+	MOVQ  b+16(FP), R8
+	MOVQ  R8, R9
+	ADDQ  DI, R9
+	MOVQ  R9, R10
+	ADDQ  DI, R10
+	MOVQ  R10, R11
+	ADDQ  DI, R11
+
+repeat1:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	MOVQ   a+8(FP), SI
+	MOVQ   k+32(FP), DI
+	CMPQ   DI, $+16
+	JLT    done3
+
+step2:
+	VPMOVZXWD   (R8), Z12
+	VPSLLD      $0x10, Z12, Z12
+	VPMOVZXWD   (R9), Z13
+	VPSLLD      $0x10, Z13, Z13
+	VPMOVZXWD   (R10), Z14
+	VPSLLD      $0x10, Z14, Z14
+	VPMOVZXWD   (R11), Z15
+	VPSLLD      $0x10, Z15, Z15
+	VMOVUPS     (SI), Z16
+	VFMADD231PS Z12, Z16, Z0
+	VFMADD231PS Z13, Z16, Z1
+	VFMADD231PS Z14, Z16, Z2
+	VFMADD231PS Z15, Z16, Z3
+	VMOVUPS     64(SI), Z16
+	VFMADD231PS Z12, Z16, Z4
+	VFMADD231PS Z13, Z16, Z5
+	VFMADD231PS Z14, Z16, Z6
+	VFMADD231PS Z15, Z16, Z7
+	VMOVUPS     128(SI), Z16
+	VFMADD231PS Z12, Z16, Z8
+	VFMADD231PS Z13, Z16, Z9
+	VFMADD231PS Z14, Z16, Z10
+	VFMADD231PS Z15, Z16, Z11
+	PREFETCHT0  1024(R8)
+	ADDQ        $+32, R8
+	PREFETCHT0  1024(R9)
+	ADDQ        $+32, R9
+	PREFETCHT0  1024(R10)
+	ADDQ        $+32, R10
+	PREFETCHT0  1024(R11)
+	ADDQ        $+32, R11
+	ADDQ        $+192, SI
+	ADDQ        $-16, DI
+	CMPQ        DI, $+16
+	JGE         step2
+
+done3:
+	CMPQ        DI, $+0
+	JEQ         skip4
+	ADDQ        $-16, DI
+	SHLQ        $0x01, DI
+	ADDQ        DI, R8
+	ADDQ        DI, R9
+	ADDQ        DI, R10
+	ADDQ        DI, R11
+	VPMOVZXWD   (R8), Z12
+	VPSLLD      $0x10, Z12, Z12
+	VPMOVZXWD   (R9), Z13
+	VPSLLD      $0x10, Z13, Z13
+	VPMOVZXWD   (R10), Z14
+	VPSLLD      $0x10, Z14, Z14
+	VPMOVZXWD   (R11), Z15
+	VPSLLD      $0x10, Z15, Z15
+	VMOVUPS     (SI), Z16
+	VFMADD231PS Z12, Z16, Z0
+	VFMADD231PS Z13, Z16, Z1
+	VFMADD231PS Z14, Z16, Z2
+	VFMADD231PS Z15, Z16, Z3
+	VMOVUPS     64(SI), Z16
+	VFMADD231PS Z12, Z16, Z4
+	VFMADD231PS Z13, Z16, Z5
+	VFMADD231PS Z14, Z16, Z6
+	VFMADD231PS Z15, Z16, Z7
+	VMOVUPS     128(SI), Z16
+	VFMADD231PS Z12, Z16, Z8
+	VFMADD231PS Z13, Z16, Z9
+	VFMADD231PS Z14, Z16, Z10
+	VFMADD231PS Z15, Z16, Z11
+	PREFETCHT0  1024(R8)
+	ADDQ        $+32, R8
+	PREFETCHT0  1024(R9)
+	ADDQ        $+32, R9
+	PREFETCHT0  1024(R10)
+	ADDQ        $+32, R10
+	PREFETCHT0  1024(R11)
+	ADDQ        $+32, R11
+
+skip4:
+	MOVQ       AX, R12
+	MOVQ       R12, R13
+	VSHUFF32X4 $0x4e, Z0, Z0, Z12
+	VADDPS     Z12, Z0, Z0
+	VSHUFF32X4 $0xb1, Z0, Z0, Z12
+	VADDPS     Z12, Z0, Z0
+	VSHUFPS    $0x4e, Z0, Z0, Z12
+	VADDPS     Z12, Z0, Z0
+	VSHUFPS    $0xb1, Z0, Z0, Z12
+	VADDPS     Z12, Z0, Z0
+	VMOVSS     X0, (R13)
+	ADDQ       CX, R13
+	VSHUFF32X4 $0x4e, Z1, Z1, Z12
+	VADDPS     Z12, Z1, Z1
+	VSHUFF32X4 $0xb1, Z1, Z1, Z12
+	VADDPS     Z12, Z1, Z1
+	VSHUFPS    $0x4e, Z1, Z1, Z12
+	VADDPS     Z12, Z1, Z1
+	VSHUFPS    $0xb1, Z1, Z1, Z12
+	VADDPS     Z12, Z1, Z1
+	VMOVSS     X1, (R13)
+	ADDQ       CX, R13
+	VSHUFF32X4 $0x4e, Z2, Z2, Z12
+	VADDPS     Z12, Z2, Z2
+	VSHUFF32X4 $0xb1, Z2, Z2, Z12
+	VADDPS     Z12, Z2, Z2
+	VSHUFPS    $0x4e, Z2, Z2, Z12
+	VADDPS     Z12, Z2, Z2
+	VSHUFPS    $0xb1, Z2, Z2, Z12
+	VADDPS     Z12, Z2, Z2
+	VMOVSS     X2, (R13)
+	ADDQ       CX, R13
+	VSHUFF32X4 $0x4e, Z3, Z3, Z12
+	VADDPS     Z12, Z3, Z3
+	VSHUFF32X4 $0xb1, Z3, Z3, Z12
+	VADDPS     Z12, Z3, Z3
+	VSHUFPS    $0x4e, Z3, Z3, Z12
+	VADDPS     Z12, Z3, Z3
+	VSHUFPS    $0xb1, Z3, Z3, Z12
+	VADDPS     Z12, Z3, Z3
+	VMOVSS     X3, (R13)
+	ADDQ       CX, R13
+	ADDQ       DX, R12
+	MOVQ       R12, R13
+	VSHUFF32X4 $0x4e, Z4, Z4, Z0
+	VADDPS     Z0, Z4, Z4
+	VSHUFF32X4 $0xb1, Z4, Z4, Z0
+	VADDPS     Z0, Z4, Z4
+	VSHUFPS    $0x4e, Z4, Z4, Z0
+	VADDPS     Z0, Z4, Z4
+	VSHUFPS    $0xb1, Z4, Z4, Z0
+	VADDPS     Z0, Z4, Z4
+	VMOVSS     X4, (R13)
+	ADDQ       CX, R13
+	VSHUFF32X4 $0x4e, Z5, Z5, Z0
+	VADDPS     Z0, Z5, Z5
+	VSHUFF32X4 $0xb1, Z5, Z5, Z0
+	VADDPS     Z0, Z5, Z5
+	VSHUFPS    $0x4e, Z5, Z5, Z0
+	VADDPS     Z0, Z5, Z5
+	VSHUFPS    $0xb1, Z5, Z5, Z0
+	VADDPS     Z0, Z5, Z5
+	VMOVSS     X5, (R13)
+	ADDQ       CX, R13
+	VSHUFF32X4 $0x4e, Z6, Z6, Z0
+	VADDPS     Z0, Z6, Z6
+	VSHUFF32X4 $0xb1, Z6, Z6, Z0
+	VADDPS     Z0, Z6, Z6
+	VSHUFPS    $0x4e, Z6, Z6, Z0
+	VADDPS     Z0, Z6, Z6
+	VSHUFPS    $0xb1, Z6, Z6, Z0
+	VADDPS     Z0, Z6, Z6
+	VMOVSS     X6, (R13)
+	ADDQ       CX, R13
+	VSHUFF32X4 $0x4e, Z7, Z7, Z0
+	VADDPS     Z0, Z7, Z7
+	VSHUFF32X4 $0xb1, Z7, Z7, Z0
+	VADDPS     Z0, Z7, Z7
+	VSHUFPS    $0x4e, Z7, Z7, Z0
+	VADDPS     Z0, Z7, Z7
+	VSHUFPS    $0xb1, Z7, Z7, Z0
+	VADDPS     Z0, Z7, Z7
+	VMOVSS     X7, (R13)
+	ADDQ       CX, R13
+	ADDQ       DX, R12
+	MOVQ       R12, R13
+	VSHUFF32X4 $0x4e, Z8, Z8, Z0
+	VADDPS     Z0, Z8, Z8
+	VSHUFF32X4 $0xb1, Z8, Z8, Z0
+	VADDPS     Z0, Z8, Z8
+	VSHUFPS    $0x4e, Z8, Z8, Z0
+	VADDPS     Z0, Z8, Z8
+	VSHUFPS    $0xb1, Z8, Z8, Z0
+	VADDPS     Z0, Z8, Z8
+	VMOVSS     X8, (R13)
+	ADDQ       CX, R13
+	VSHUFF32X4 $0x4e, Z9, Z9, Z0
+	VADDPS     Z0, Z9, Z9
+	VSHUFF32X4 $0xb1, Z9, Z9, Z0
+	VADDPS     Z0, Z9, Z9
+	VSHUFPS    $0x4e, Z9, Z9, Z0
+	VADDPS     Z0, Z9, Z9
+	VSHUFPS    $0xb1, Z9, Z9, Z0
+	VADDPS     Z0, Z9, Z9
+	VMOVSS     X9, (R13)
+	ADDQ       CX, R13
+	VSHUFF32X4 $0x4e, Z10, Z10, Z0
+	VADDPS     Z0, Z10, Z10
+	VSHUFF32X4 $0xb1, Z10, Z10, Z0
+	VADDPS     Z0, Z10, Z10
+	VSHUFPS    $0x4e, Z10, Z10, Z0
+	VADDPS     Z0, Z10, Z10
+	VSHUFPS    $0xb1, Z10, Z10, Z0
+	VADDPS     Z0, Z10, Z10
+	VMOVSS     X10, (R13)
+	ADDQ       CX, R13
+	VSHUFF32X4 $0x4e, Z11, Z11, Z0
+	VADDPS     Z0, Z11, Z11
+	VSHUFF32X4 $0xb1, Z11, Z11, Z0
+	VADDPS     Z0, Z11, Z11
+	VSHUFPS    $0x4e, Z11, Z11, Z0
+	VADDPS     Z0, Z11, Z11
+	VSHUFPS    $0xb1, Z11, Z11, Z0
+	VADDPS     Z0, Z11, Z11
+	VMOVSS     X11, (R13)
+	ADDQ       CX, R13
+	ADDQ       DX, R12
+	ADDQ       $+4, AX
+	DECQ       BX
+	JNE        repeat1
+	VZEROUPPER
+	RET
+
+// func dotRows4BF16AVX512(c *float32, a *float32, b *byte, n int, k int, count int, apart int)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·dotRows4BF16AVX512(SB), NOSPLIT, $0-56
+	MOVQ  c+0(FP), AX
+	MOVQ  count+40(FP), BX
+	MOVQ  apart+48(FP), CX
+	MOVQ  n+24(FP), DX
+	SHLQ  $0x02, DX
+	MOVQ  k+32(FP), DI
+	SHLQ  $0x01, DI
+	IMULQ CX, DI
+	SHLQ  $0x02, CX
+	MOVQ  b+16(FP), R8
+	MOVQ  R8, R9
+	ADDQ  DI, R9
+	MOVQ  R9, R10
+	ADDQ  DI, R10
+	MOVQ  R10, R11
+	ADDQ  DI, R11
+
+repeat1:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Z15, Z15, Z15
+	MOVQ   a+8(FP), SI
+	MOVQ   k+32(FP), DI
+	CMPQ   DI, $+16
+	JLT    done3
+
+step2:
+	VPMOVZXWD   (R8), Z16
+	VPSLLD      $0x10, Z16, Z16
+	VPMOVZXWD   (R9), Z17
+	VPSLLD      $0x10, Z17, Z17
+	VPMOVZXWD   (R10), Z18
+	VPSLLD      $0x10, Z18, Z18
+	VPMOVZXWD   (R11), Z19
+	VPSLLD      $0x10, Z19, Z19
+	VMOVUPS     (SI), Z20
+	VFMADD231PS Z16, Z20, Z0
+	VFMADD231PS Z17, Z20, Z1
+	VFMADD231PS Z18, Z20, Z2
+	VFMADD231PS Z19, Z20, Z3
+	VMOVUPS     64(SI), Z20
+	VFMADD231PS Z16, Z20, Z4
+	VFMADD231PS Z17, Z20, Z5
+	VFMADD231PS Z18, Z20, Z6
+	VFMADD231PS Z19, Z20, Z7
+	VMOVUPS     128(SI), Z20
+	VFMADD231PS Z16, Z20, Z8
+	VFMADD231PS Z17, Z20, Z9
+	VFMADD231PS Z18, Z20, Z10
+	VFMADD231PS Z19, Z20, Z11
+	VMOVUPS     192(SI), Z20
+	VFMADD231PS Z16, Z20, Z12
+	VFMADD231PS Z17, Z20, Z13
+	VFMADD231PS Z18, Z20, Z14
+	VFMADD231PS Z19, Z20, Z15
+	PREFETCHT0  1024(R8)
+	ADDQ        $+32, R8
+	PREFETCHT0  1024(R9)
+	ADDQ        $+32, R9
+	PREFETCHT0  1024(R10)
+	ADDQ        $+32, R10
+	PREFETCHT0  1024(R11)
+	ADDQ        $+32, R11
+	ADDQ        $+256, SI
+	ADDQ        $-16, DI
+	CMPQ        DI, $+16
+	JGE         step2
+
+done3:
+	CMPQ        DI, $+0
+	JEQ         skip4
+	ADDQ        $-16, DI
+	SHLQ        $0x01, DI
+	ADDQ        DI, R8
+	ADDQ        DI, R9
+	ADDQ        DI, R10
+	ADDQ        DI, R11
+	VPMOVZXWD   (R8), Z16
+	VPSLLD      $0x10, Z16, Z16
+	VPMOVZXWD   (R9), Z17
+	VPSLLD      $0x10, Z17, Z17
+	VPMOVZXWD   (R10), Z18
+	VPSLLD      $0x10, Z18, Z18
+	VPMOVZXWD   (R11), Z19
+	VPSLLD      $0x10, Z19, Z19
+	VMOVUPS     (SI), Z20
+	VFMADD231PS Z16, Z20, Z0
+	VFMADD231PS Z17, Z20, Z1
+	VFMADD231PS Z18, Z20, Z2
+	VFMADD231PS Z19, Z20, Z3
+	VMOVUPS     64(SI), Z20
+	VFMADD231PS Z16, Z20, Z4
+	VFMADD231PS Z17, Z20, Z5
+	VFMADD231PS Z18, Z20, Z6
+	VFMADD231PS Z19, Z20, Z7
+	VMOVUPS     128(SI), Z20
+	VFMADD231PS Z16, Z20, Z8
+	VFMADD231PS Z17, Z20, Z9
+	VFMADD231PS Z18, Z20, Z10
+	VFMADD231PS Z19, Z20, Z11
+	VMOVUPS     192(SI), Z20
+	VFMADD231PS Z16, Z20, Z12
+	VFMADD231PS Z17, Z20, Z13
+	VFMADD231PS Z18, Z20, Z14
+	VFMADD231PS Z19, Z20, Z15
+	PREFETCHT0  1024(R8)
+	ADDQ        $+32, R8
+	PREFETCHT0  1024(R9)
+	ADDQ        $+32, R9
+	PREFETCHT0  1024(R10)
+	ADDQ        $+32, R10
+	PREFETCHT0  1024(R11)
+	ADDQ        $+32, R11
+
+skip4:
+	MOVQ       AX, R12
+	MOVQ       R12, R13
+	VSHUFF32X4 $0x4e, Z0, Z0, Z16
+	VADDPS     Z16, Z0, Z0
+	VSHUFF32X4 $0xb1, Z0, Z0, Z16
+	VADDPS     Z16, Z0, Z0
+	VSHUFPS    $0x4e, Z0, Z0, Z16
+	VADDPS     Z16, Z0, Z0
+	VSHUFPS    $0xb1, Z0, Z0, Z16
+	VADDPS     Z16, Z0, Z0
+	VMOVSS     X0, (R13)
+	ADDQ       CX, R13
+	VSHUFF32X4 $0x4e, Z1, Z1, Z16
+	VADDPS     Z16, Z1, Z1
+	VSHUFF32X4 $0xb1, Z1, Z1, Z16
+	VADDPS     Z16, Z1, Z1
+	VSHUFPS    $0x4e, Z1, Z1, Z16
+	VADDPS     Z16, Z1, Z1
+	VSHUFPS    $0xb1, Z1, Z1, Z16
+	VADDPS     Z16, Z1, Z1
+	VMOVSS     X1, (R13)
+	ADDQ       CX, R13
+	VSHUFF32X4 $0x4e, Z2, Z2, Z16
+	VADDPS     Z16, Z2, Z2
+	VSHUFF32X4 $0xb1, Z2, Z2, Z16
+	VADDPS     Z16, Z2, Z2
+	VSHUFPS    $0x4e, Z2, Z2, Z16
+	VADDPS     Z16, Z2, Z2
+	VSHUFPS    $0xb1, Z2, Z2, Z16
+	VADDPS     Z16, Z2, Z2
+	VMOVSS     X2, (R13)
+	ADDQ       CX, R13
+	VSHUFF32X4 $0x4e, Z3, Z3, Z16
+	VADDPS     Z16, Z3, Z3
+	VSHUFF32X4 $0xb1, Z3, Z3, Z16
+	VADDPS     Z16, Z3, Z3
+	VSHUFPS    $0x4e, Z3, Z3, Z16
+	VADDPS     Z16, Z3, Z3
+	VSHUFPS    $0xb1, Z3, Z3, Z16
+	VADDPS     Z16, Z3, Z3
+	VMOVSS     X3, (R13)
+	ADDQ       CX, R13
+	ADDQ       DX, R12
+	MOVQ       R12, R13
+	VSHUFF32X4 $0x4e, Z4, Z4, Z0
+	VADDPS     Z0, Z4, Z4
+	VSHUFF32X4 $0xb1, Z4, Z4, Z0
+	VADDPS     Z0, Z4, Z4
+	VSHUFPS    $0x4e, Z4, Z4, Z0
+	VADDPS     Z0, Z4, Z4
+	VSHUFPS    $0xb1, Z4, Z4, Z0
+	VADDPS     Z0, Z4, Z4
+	VMOVSS     X4, (R13)
+	ADDQ       CX, R13
+	VSHUFF32X4 $0x4e, Z5, Z5, Z0
+	VADDPS     Z0, Z5, Z5
+	VSHUFF32X4 $0xb1, Z5, Z5, Z0
+	VADDPS     Z0, Z5, Z5
+	VSHUFPS    $0x4e, Z5, Z5, Z0
+	VADDPS     Z0, Z5, Z5
+	VSHUFPS    $0xb1, Z5, Z5, Z0
+	VADDPS     Z0, Z5, Z5
+	VMOVSS     X5, (R13)
+	ADDQ       CX, R13
+	VSHUFF32X4 $0x4e, Z6, Z6, Z0
+	VADDPS     Z0, Z6, Z6
+	VSHUFF32X4 $0xb1, Z6, Z6, Z0
+	VADDPS     Z0, Z6, Z6
+	VSHUFPS    $0x4e, Z6, Z6, Z0
+	VADDPS     Z0, Z6, Z6
+	VSHUFPS    $0xb1, Z6, Z6, Z0
+	VADDPS     Z0, Z6, Z6
+	VMOVSS     X6, (R13)
+	ADDQ       CX, R13
+	VSHUFF32X4 $0x4e, Z7, Z7, Z0
+	VADDPS     Z0, Z7, Z7
+	VSHUFF32X4 $0xb1, Z7, Z7, Z0
+	VADDPS     Z0, Z7, Z7
+	VSHUFPS    $0x4e, Z7, Z7, Z0
+	VADDPS     Z0, Z7, Z7
+	VSHUFPS    $0xb1, Z7, Z7, Z0
+	VADDPS     Z0, Z7, Z7
+	VMOVSS     X7, (R13)
+	ADDQ       CX, R13
+	ADDQ       DX, R12
+	MOVQ       R12, R13
+	VSHUFF32X4 $0x4e, Z8, Z8, Z0
+	VADDPS     Z0, Z8, Z8
+	VSHUFF32X4 $0xb1, Z8, Z8, Z0
+	VADDPS     Z0, Z8, Z8
+	VSHUFPS    $0x4e, Z8, Z8, Z0
+	VADDPS     Z0, Z8, Z8
+	VSHUFPS    $0xb1, Z8, Z8, Z0
+	VADDPS     Z0, Z8, Z8
+	VMOVSS     X8, (R13)
+	ADDQ       CX, R13
+	VSHUFF32X4 $0x4e, Z9, Z9, Z0
+	VADDPS     Z0, Z9, Z9
+	VSHUFF32X4 $0xb1, Z9, Z9, Z0
+	VADDPS     Z0, Z9, Z9
+	VSHUFPS    $0x4e, Z9, Z9, Z0
+	VADDPS     Z0, Z9, Z9
+	VSHUFPS    $0xb1, Z9, Z9, Z0
+	VADDPS     Z0, Z9, Z9
+	VMOVSS     X9, (R13)
+	ADDQ       CX, R13
+	VSHUFF32X4 $0x4e, Z10, Z10, Z0
+	VADDPS     Z0, Z10, Z10
+	VSHUFF32X4 $0xb1, Z10, Z10, Z0
+	VADDPS     Z0, Z10, Z10
+	VSHUFPS    $0x4e, Z10, Z10, Z0
+	VADDPS     Z0, Z10, Z10
+	VSHUFPS    $0xb1, Z10, Z10, Z0
+	VADDPS     Z0, Z10, Z10
+	VMOVSS     X10, (R13)
+	ADDQ       CX, R13
+	VSHUFF32X4 $0x4e, Z11, Z11, Z0
+	VADDPS     Z0, Z11, Z11
+	VSHUFF32X4 $0xb1, Z11, Z11, Z0
+	VADDPS     Z0, Z11, Z11
+	VSHUFPS    $0x4e, Z11, Z11, Z0
+	VADDPS     Z0, Z11, Z11
+	VSHUFPS    $0xb1, Z11, Z11, Z0
+	VADDPS     Z0, Z11, Z11
+	VMOVSS     X11, (R13)
+	ADDQ       CX, R13
+	ADDQ       DX, R12
+	MOVQ       R12, R13
+	VSHUFF32X4 $0x4e, Z12, Z12, Z0
+	VADDPS     Z0, Z12, Z12
+	VSHUFF32X4 $0xb1, Z12, Z12, Z0
+	VADDPS     Z0, Z12, Z12
+	VSHUFPS    $0x4e, Z12, Z12, Z0
+	VADDPS     Z0, Z12, Z12
+	VSHUFPS    $0xb1, Z12, Z12, Z0
+	VADDPS     Z0, Z12, Z12
+	VMOVSS     X12, (R13)
+	ADDQ       CX, R13
+	VSHUFF32X4 $0x4e, Z13, Z13, Z0
+	VADDPS     Z0, Z13, Z13
+	VSHUFF32X4 $0xb1, Z13, Z13, Z0
+	VADDPS     Z0, Z13, Z13
+	VSHUFPS    $0x4e, Z13, Z13, Z0
+	VADDPS     Z0, Z13, Z13
+	VSHUFPS    $0xb1, Z13, Z13, Z0
+	VADDPS     Z0, Z13, Z13
+	VMOVSS     X13, (R13)
+	ADDQ       CX, R13
+	VSHUFF32X4 $0x4e, Z14, Z14, Z0
+	VADDPS     Z0, Z14, Z14
+	VSHUFF32X4 $0xb1, Z14, Z14, Z0
+	VADDPS     Z0, Z14, Z14
+	VSHUFPS    $0x4e, Z14, Z14, Z0
+	VADDPS     Z0, Z14, Z14
+	VSHUFPS    $0xb1, Z14, Z14, Z0
+	VADDPS     Z0, Z14, Z14
+	VMOVSS     X14, (R13)
+	ADDQ       CX, R13
+	VSHUFF32X4 $0x4e, Z15, Z15, Z0
+	VADDPS     Z0, Z15, Z15
+	VSHUFF32X4 $0xb1, Z15, Z15, Z0
+	VADDPS     Z0, Z15, Z15
+	VSHUFPS    $0x4e, Z15, Z15, Z0
+	VADDPS     Z0, Z15, Z15
+	VSHUFPS    $0xb1, Z15, Z15, Z0
+	VADDPS     Z0, Z15, Z15
+	VMOVSS     X15, (R13)
+	ADDQ       CX, R13
+	ADDQ       DX, R12
+	ADDQ       $+4, AX
+	DECQ       BX
+	JNE        repeat1
+	VZEROUPPER
+	RET
+
+// func dotRows5BF16AVX512(c *float32, a *float32, b *byte, n int, k int, count int, apart int)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·dotRows5BF16AVX512(SB), NOSPLIT, $0-56
+	MOVQ  c+0(FP), AX
+	MOVQ  count+40(FP), BX
+	MOVQ  apart+48(FP), CX
+	MOVQ  n+24(FP), DX
+	SHLQ  $0x02, DX
+	MOVQ  k+32(FP), DI
+	SHLQ  $0x01, DI
+	IMULQ CX, DI
+	SHLQ  $0x02, CX
+	MOVQ  b+16(FP), R8
+	MOVQ  R8, R9
+	ADDQ  DI, R9
+	MOVQ  R9, R10
+	ADDQ  DI, R10
+	MOVQ  R10, R11
+	ADDQ  DI, R11
+
+repeat1:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Z15, Z15, Z15
+	VXORPS Z16, Z16, Z16
+	VXORPS Z17, Z17, Z17
+	VXORPS Z18, Z18, Z18
+	VXORPS Z19, Z19, Z19
+	MOVQ   a+8(FP), SI
+	MOVQ   k+32(FP), DI
+	CMPQ   DI, $+16
+	JLT    done3
+
+step2:
+	VPMOVZXWD   (R8), Z20
+	VPSLLD      $0x10, Z20, Z20
+	VPMOVZXWD   (R9), Z21
+	VPSLLD      $0x10, Z21, Z21
+	VPMOVZXWD   (R10), Z22
+	VPSLLD      $0x10, Z22, Z22
+	VPMOVZXWD   (R11), Z23
+	VPSLLD      $0x10, Z23, Z23
+	VMOVUPS     (SI), Z24
+	VFMADD231PS Z20, Z24, Z0
+	VFMADD231PS Z21, Z24, Z1
+	VFMADD231PS Z22, Z24, Z2
+	VFMADD231PS Z23, Z24, Z3
+	VMOVUPS     64(SI), Z24
+	VFMADD231PS Z20, Z24, Z4
+	VFMADD231PS Z21, Z24, Z5
+	VFMADD231PS Z22, Z24, Z6
+	VFMADD231PS Z23, Z24, Z7
+	VMOVUPS     128(SI), Z24
+	VFMADD231PS Z20, Z24, Z8
+	VFMADD231PS Z21, Z24, Z9
+	VFMADD231PS Z22, Z24, Z10
+	VFMADD231PS Z23, Z24, Z11
+	VMOVUPS     192(SI), Z24
+	VFMADD231PS Z20, Z24, Z12
+	VFMADD231PS Z21, Z24, Z13
+	VFMADD231PS Z22, Z24, Z14
+	VFMADD231PS Z23, Z24, Z15
+	VMOVUPS     256(SI), Z24
+	VFMADD231PS Z20, Z24, Z16
+	VFMADD231PS Z21, Z24, Z17
+	VFMADD231PS Z22, Z24, Z18
+	VFMADD231PS Z23, Z24, Z19
+	PREFETCHT0  1024(R8)
+	ADDQ        $+32, R8
+	PREFETCHT0  1024(R9)
+	ADDQ        $+32, R9
+	PREFETCHT0  1024(R10)
+	ADDQ        $+32, R10
+	PREFETCHT0  1024(R11)
+	ADDQ        $+32, R11
+	ADDQ        $+320, SI
+	ADDQ        $-16, DI
+	CMPQ        DI, $+16
+	JGE         step2
+
+done3:
+	CMPQ        DI, $+0
+	JEQ         skip4
+	ADDQ        $-16, DI
+	SHLQ        $0x01, DI
+	ADDQ        DI, R8
+	ADDQ        DI, R9
+	ADDQ        DI, R10
+	ADDQ        DI, R11
+	VPMOVZXWD   (R8), Z20
+	VPSLLD      $0x10, Z20, Z20
+	VPMOVZXWD   (R9), Z21
+	VPSLLD      $0x10, Z21, Z21
+	VPMOVZXWD   (R10), Z22
+	VPSLLD      $0x10, Z22, Z22
+	VPMOVZXWD   (R11), Z23
+	VPSLLD      $0x10, Z23, Z23
+	VMOVUPS     (SI), Z24
+	VFMADD231PS Z20, Z24, Z0
+	VFMADD231PS Z21, Z24, Z1
+	VFMADD231PS Z22, Z24, Z2
+	VFMADD231PS Z23, Z24, Z3
+	VMOVUPS     64(SI), Z24
+	VFMADD231PS Z20, Z24, Z4
+	VFMADD231PS Z21, Z24, Z5
+	VFMADD231PS Z22, Z24, Z6
+	VFMADD231PS Z23, Z24, Z7
+	VMOVUPS     128(SI), Z24
+	VFMADD231PS Z20, Z24, Z8
+	VFMADD231PS Z21, Z24, Z9
+	VFMADD231PS Z22, Z24, Z10
+	VFMADD231PS Z23, Z24, Z11
+	VMOVUPS     192(SI), Z24
+	VFMADD231PS Z20, Z24, Z12
+	VFMADD231PS Z21, Z24, Z13
+	VFMADD231PS Z22, Z24, Z14
+	VFMADD231PS Z23, Z24, Z15
+	VMOVUPS     256(SI), Z24
+	VFMADD231PS Z20, Z24, Z16
+	VFMADD231PS Z21, Z24, Z17
+	VFMADD231PS Z22, Z24, Z18
+	VFMADD231PS Z23, Z24, Z19
+	PREFETCHT0  1024(R8)
+	ADDQ        $+32, R8
+	PREFETCHT0  1024(R9)
+	ADDQ        $+32, R9
+	PREFETCHT0  1024(R10)
+	ADDQ        $+32, R10
+	PREFETCHT0  1024(R11)
+	ADDQ        $+32, R11
+
+skip4:
+	MOVQ       AX, R12
+	MOVQ       R12, R13
+	VSHUFF32X4 $0x4e, Z0, Z0, Z20
+	VADDPS     Z20, Z0, Z0
+	VSHUFF32X4 $0xb1, Z0, Z0, Z20
+	VADDPS     Z20, Z0, Z0
+	VSHUFPS    $0x4e, Z0, Z0, Z20
+	VADDPS     Z20, Z0, Z0
+	VSHUFPS    $0xb1, Z0, Z0, Z20
+	VADDPS     Z20, Z0, Z0
+	VMOVSS     X0, (R13)
+	ADDQ       CX, R13
+	VSHUFF32X4 $0x4e, Z1, Z1, Z20
+	VADDPS     Z20, Z1, Z1
+	VSHUFF32X4 $0xb1, Z1, Z1, Z20
+	VADDPS     Z20, Z1, Z1
+	VSHUFPS    $0x4e, Z1, Z1, Z20
+	VADDPS     Z20, Z1, Z1
+	VSHUFPS    $0xb1, Z1, Z1, Z20
+	VADDPS     Z20, Z1, Z1
+	VMOVSS     X1, (R13)
+	ADDQ       CX, R13
+	VSHUFF32X4 $0x4e, Z2, Z2, Z20
+	VADDPS     Z20, Z2, Z2
+	VSHUFF32X4 $0xb1, Z2, Z2, Z20
+	VADDPS     Z20, Z2, Z2
+	VSHUFPS    $0x4e, Z2, Z2, Z20
+	VADDPS     Z20, Z2, Z2
+	VSHUFPS    $0xb1, Z2, Z2, Z20
+	VADDPS     Z20, Z2, Z2
+	VMOVSS     X2, (R13)
+	ADDQ       CX, R13
+	VSHUFF32X4 $0x4e, Z3, Z3, Z20
+	VADDPS     Z20, Z3, Z3
+	VSHUFF32X4 $0xb1, Z3, Z3, Z20
+	VADDPS     Z20, Z3, Z3
+	VSHUFPS    $0x4e, Z3, Z3, Z20
+	VADDPS     Z20, Z3, Z3
+	VSHUFPS    $0xb1, Z3, Z3, Z20
+	VADDPS     Z20, Z3, Z3
+	VMOVSS     X3, (R13)
+	ADDQ       CX, R13
+	ADDQ       DX, R12
+	MOVQ       R12, R13
+	VSHUFF32X4 $0x4e, Z4, Z4, Z0
+	VADDPS     Z0, Z4, Z4
+	VSHUFF32X4 $0xb1, Z4, Z4, Z0
+	VADDPS     Z0, Z4, Z4
+	VSHUFPS    $0x4e, Z4, Z4, Z0
+	VADDPS     Z0, Z4, Z4
+	VSHUFPS    $0xb1, Z4, Z4, Z0
+	VADDPS     Z0, Z4, Z4
+	VMOVSS     X4, (R13)
+	ADDQ       CX, R13
+	VSHUFF32X4 $0x4e, Z5, Z5, Z0
+	VADDPS     Z0, Z5, Z5
+	VSHUFF32X4 $0xb1, Z5, Z5, Z0
+	VADDPS     Z0, Z5, Z5
+	VSHUFPS    $0x4e, Z5, Z5, Z0
+	VADDPS     Z0, Z5, Z5
+	VSHUFPS    $0xb1, Z5, Z5, Z0
+	VADDPS     Z0, Z5, Z5
+	VMOVSS     X5, (R13)
+	ADDQ       CX, R13
+	VSHUFF32X4 $0x4e, Z6, Z6, Z0
+	VADDPS     Z0, Z6, Z6
+	VSHUFF32X4 $0xb1, Z6, Z6, Z0
+	VADDPS     Z0, Z6, Z6
+	VSHUFPS    $0x4e, Z6, Z6, Z0
+	VADDPS     Z0, Z6, Z6
+	VSHUFPS    $0xb1, Z6, Z6, Z0
+	VADDPS     Z0, Z6, Z6
+	VMOVSS     X6, (R13)
+	ADDQ       CX, R13
+	VSHUFF32X4 $0x4e, Z7, Z7, Z0
+	VADDPS     Z0, Z7, Z7
+	VSHUFF32X4 $0xb1, Z7, Z7, Z0
+	VADDPS     Z0, Z7, Z7
+	VSHUFPS    $0x4e, Z7, Z7, Z0
+	VADDPS     Z0, Z7, Z7
+	VSHUFPS    $0xb1, Z7, Z7, Z0
+	VADDPS     Z0, Z7, Z7
+	VMOVSS     X7, (R13)
+	ADDQ       CX, R13
+	ADDQ       DX, R12
+	MOVQ       R12, R13
+	VSHUFF32X4 $0x4e, Z8, Z8, Z0
+	VADDPS     Z0, Z8, Z8
+	VSHUFF32X4 $0xb1, Z8, Z8, Z0
+	VADDPS     Z0, Z8, Z8
+	VSHUFPS    $0x4e, Z8, Z8, Z0
+	VADDPS     Z0, Z8, Z8
+	VSHUFPS    $0xb1, Z8, Z8, Z0
+	VADDPS     Z0, Z8, Z8
+	VMOVSS     X8, (R13)
+	ADDQ       CX, R13
+	VSHUFF32X4 $0x4e, Z9, Z9, Z0
+	VADDPS     Z0, Z9, Z9
+	VSHUFF32X4 $0xb1, Z9, Z9, Z0
+	VADDPS     Z0, Z9, Z9
+	VSHUFPS    $0x4e, Z9, Z9, Z0
+	VADDPS     Z0, Z9, Z9
+	VSHUFPS    $0xb1, Z9, Z9, Z0
+	VADDPS     Z0, Z9, Z9
+	VMOVSS     X9, (R13)
+	ADDQ       CX, R13
+	VSHUFF32X4 $0x4e, Z10, Z10, Z0
+	VADDPS     Z0, Z10, Z10
+	VSHUFF32X4 $0xb1, Z10, Z10, Z0
+	VADDPS     Z0, Z10, Z10
+	VSHUFPS    $0x4e, Z10, Z10, Z0
+	VADDPS     Z0, Z10, Z10
+	VSHUFPS    $0xb1, Z10, Z10, Z0
+	VADDPS     Z0, Z10, Z10
+	VMOVSS     X10, (R13)
+	ADDQ       CX, R13
+	VSHUFF32X4 $0x4e, Z11, Z11, Z0
+	VADDPS     Z0, Z11, Z11
+	VSHUFF32X4 $0xb1, Z11, Z11, Z0
+	VADDPS     Z0, Z11, Z11
+	VSHUFPS    $0x4e, Z11, Z11, Z0
+	VADDPS     Z0, Z11, Z11
+	VSHUFPS    $0xb1, Z11, Z11, Z0
+	VADDPS     Z0, Z11, Z11
+	VMOVSS     X11, (R13)
+	ADDQ       CX, R13
+	ADDQ       DX, R12
+	MOVQ       R12, R13
+	VSHUFF32X4 $0x4e, Z12, Z12, Z0
+	VADDPS     Z0, Z12, Z12
+	VSHUFF32X4 $0xb1, Z12, Z12, Z0
+	VADDPS     Z0, Z12, Z12
+	VSHUFPS    $0x4e, Z12, Z12, Z0
+	VADDPS     Z0, Z12, Z12
+	VSHUFPS    $0xb1, Z12, Z12, Z0
+	VADDPS     Z0, Z12, Z12
+	VMOVSS     X12, (R13)
+	ADDQ       CX, R13
+	VSHUFF32X4 $0x4e, Z13, Z13, Z0
+	VADDPS     Z0, Z13, Z13
+	VSHUFF32X4 $0xb1, Z13, Z13, Z0
+	VADDPS     Z0, Z13, Z13
+	VSHUFPS    $0x4e, Z13, Z13, Z0
+	VADDPS     Z0, Z13, Z13
+	VSHUFPS    $0xb1, Z13, Z13, Z0
+	VADDPS     Z0, Z13, Z13
+	VMOVSS     X13, (R13)
+	ADDQ       CX, R13
+	VSHUFF32X4 $0x4e, Z14, Z14, Z0
+	VADDPS     Z0, Z14, Z14
+	VSHUFF32X4 $0xb1, Z14, Z14, Z0
+	VADDPS     Z0, Z14, Z14
+	VSHUFPS    $0x4e, Z14, Z14, Z0
+	VADDPS     Z0, Z14, Z14
+	VSHUFPS    $0xb1, Z14, Z14, Z0
+	VADDPS     Z0, Z14, Z14
+	VMOVSS     X14, (R13)
+	ADDQ       CX, R13
+	VSHUFF32X4 $0x4e, Z15, Z15, Z0
+	VADDPS     Z0, Z15, Z15
+	VSHUFF32X4 $0xb1, Z15, Z15, Z0
+	VADDPS     Z0, Z15, Z15
+	VSHUFPS    $0x4e, Z15, Z15, Z0
+	VADDPS     Z0, Z15, Z15
+	VSHUFPS    $0xb1, Z15, Z15, Z0
+	VADDPS     Z0, Z15, Z15
+	VMOVSS     X15, (R13)
+	ADDQ       CX, R13
+	ADDQ       DX, R12
+	MOVQ       R12, R13
+	VSHUFF32X4 $0x4e, Z16, Z16, Z0
+	VADDPS     Z0, Z16, Z16
+	VSHUFF32X4 $0xb1, Z16, Z16, Z0
+	VADDPS     Z0, Z16, Z16
+	VSHUFPS    $0x4e, Z16, Z16, Z0
+	VADDPS     Z0, Z16, Z16
+	VSHUFPS    $0xb1, Z16, Z16, Z0
+	VADDPS     Z0, Z16, Z16
+	VMOVSS     X16, (R13)
+	ADDQ       CX, R13
+	VSHUFF32X4 $0x4e, Z17, Z17, Z0
+	VADDPS     Z0, Z17, Z17
+	VSHUFF32X4 $0xb1, Z17, Z17, Z0
+	VADDPS     Z0, Z17, Z17
+	VSHUFPS    $0x4e, Z17, Z17, Z0
+	VADDPS     Z0, Z17, Z17
+	VSHUFPS    $0xb1, Z17, Z17, Z0
+	VADDPS     Z0, Z17, Z17
+	VMOVSS     X17, (R13)
+	ADDQ       CX, R13
+	VSHUFF32X4 $0x4e, Z18, Z18, Z0
+	VADDPS     Z0, Z18, Z18
+	VSHUFF32X4 $0xb1, Z18, Z18, Z0
+	VADDPS     Z0, Z18, Z18
+	VSHUFPS    $0x4e, Z18, Z18, Z0
+	VADDPS     Z0, Z18, Z18
+	VSHUFPS    $0xb1, Z18, Z18, Z0
+	VADDPS     Z0, Z18, Z18
+	VMOVSS     X18, (R13)
+	ADDQ       CX, R13
+	VSHUFF32X4 $0x4e, Z19, Z19, Z0
+	VADDPS     Z0, Z19, Z19
+	VSHUFF32X4 $0xb1, Z19, Z19, Z0
+	VADDPS     Z0, Z19, Z19
+	VSHUFPS    $0x4e, Z19, Z19, Z0
+	VADDPS     Z0, Z19, Z19
+	VSHUFPS    $0xb1, Z19, Z19, Z0
+	VADDPS     Z0, Z19, Z19
+	VMOVSS     X19, (R13)
+	ADDQ       CX, R13
+	ADDQ       DX, R12
+	ADDQ       $+4, AX
+	DECQ       BX
+	JNE        repeat1
+	VZEROUPPER
+	RET
+
+// func dotRows6BF16AVX512(c *float32, a *float32, b *byte, n int, k int, count int, apart int)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·dotRows6BF16AVX512(SB), NOSPLIT, $0-56
+	MOVQ  c+0(FP), AX
+	MOVQ  count+40(FP), BX
+	MOVQ  apart+48(FP), CX
+	MOVQ  n+24(FP), DX
+	SHLQ  $0x02, DX
+	MOVQ  k+32(FP), DI
+	SHLQ  $0x01, DI
+	IMULQ CX, DI
+	SHLQ  $0x02, CX
+	MOVQ  b+16(FP), R8
+	MOVQ  R8, R9
+	ADDQ  DI, R9
+	MOVQ  R9, R10
+	ADDQ  DI, R10
+	MOVQ  R10, R11
+	ADDQ  DI, R11
+
+repeat1:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Z15, Z15, Z15
+	VXORPS Z16, Z16, Z16
+	VXORPS Z17, Z17, Z17
+	VXORPS Z18, Z18, Z18
+	VXORPS Z19, Z19, Z19
+	VXORPS Z20, Z20, Z20
+	VXORPS Z21, Z21, Z21
+	VXORPS Z22, Z22, Z22
+	VXORPS Z23, Z23, Z23
+	MOVQ   a+8(FP), SI
+	MOVQ   k+32(FP), DI
+	CMPQ   DI, $+16
+	JLT    done3
+
+step2:
+	VPMOVZXWD   (R8), Z24
+	VPSLLD      $0x10, Z24, Z24
+	VPMOVZXWD   (R9), Z25
+	VPSLLD      $0x10, Z25, Z25
+	VPMOVZXWD   (R10), Z26
+	VPSLLD      $0x10, Z26, Z26
+	VPMOVZXWD   (R11), Z27
+	VPSLLD      $0x10, Z27, Z27
+	VMOVUPS     (SI), Z28
+	VFMADD231PS Z24, Z28, Z0
+	VFMADD231PS Z25, Z28, Z1
+	VFMADD231PS Z26, Z28, Z2
+	VFMADD231PS Z27, Z28, Z3
+	VMOVUPS     64(SI), Z28
+	VFMADD231PS Z24, Z28, Z4
+	VFMADD231PS Z25, Z28, Z5
+	VFMADD231PS Z26, Z28, Z6
+	VFMADD231PS Z27, Z28, Z7
+	VMOVUPS     128(SI), Z28
+	VFMADD231PS Z24, Z28, Z8
+	VFMADD231PS Z25, Z28, Z9
+	VFMADD231PS Z26, Z28, Z10
+	VFMADD231PS Z27, Z28, Z11
+	VMOVUPS     192(SI), Z28
+	VFMADD231PS Z24, Z28, Z12
+	VFMADD231PS Z25, Z28, Z13
+	VFMADD231PS Z26, Z28, Z14
+	VFMADD231PS Z27, Z28, Z15
+	VMOVUPS     256(SI), Z28
+	VFMADD231PS Z24, Z28, Z16
+	VFMADD231PS Z25, Z28, Z17
+	VFMADD231PS Z26, Z28, Z18
+	VFMADD231PS Z27, Z28, Z19
+	VMOVUPS     320(SI), Z28
+	VFMADD231PS Z24, Z28, Z20
+	VFMADD231PS Z25, Z28, Z21
+	VFMADD231PS Z26, Z28, Z22
+	VFMADD231PS Z27, Z28, Z23
+	PREFETCHT0  1024(R8)
+	ADDQ        $+32, R8
+	PREFETCHT0  1024(R9)
+	ADDQ        $+32, R9
+	PREFETCHT0  1024(R10)
+	ADDQ        $+32, R10
+	PREFETCHT0  1024(R11)
+	ADDQ        $+32, R11
+	ADDQ        $+384, SI
+	ADDQ        $-16, DI
+	CMPQ        DI, $+16
+	JGE         step2
+
+done3:
+	CMPQ        DI, $+0
+	JEQ         skip4
+	ADDQ        $-16, DI
+	SHLQ        $0x01, DI
+	ADDQ        DI, R8
+	ADDQ        DI, R9
+	ADDQ        DI, R10
+	ADDQ        DI, R11
+	VPMOVZXWD   (R8), Z24
+	VPSLLD      $0x10, Z24, Z24
+	VPMOVZXWD   (R9), Z25
+	VPSLLD      $0x10, Z25, Z25
+	VPMOVZXWD   (R10), Z26
+	VPSLLD      $0x10, Z26, Z26
+	VPMOVZXWD   (R11), Z27
+	VPSLLD      $0x10, Z27, Z27
+	VMOVUPS     (SI), Z28
+	VFMADD231PS Z24, Z28, Z0
+	VFMADD231PS Z25, Z28, Z1
+	VFMADD231PS Z26, Z28, Z2
+	VFMADD231PS Z27, Z28, Z3
+	VMOVUPS     64(SI), Z28
+	VFMADD231PS Z24, Z28, Z4
+	VFMADD231PS Z25, Z28, Z5
+	VFMADD231PS Z26, Z28, Z6
+	VFMADD231PS Z27, Z28, Z7
+	VMOVUPS     128(SI), Z28
+	VFMADD231PS Z24, Z28, Z8
+	VFMADD231PS Z25, Z28, Z9
+	VFMADD231PS Z26, Z28, Z10
+	VFMADD231PS Z27, Z28, Z11
+	VMOVUPS     192(SI), Z28
+	VFMADD231PS Z24, Z28, Z12
+	VFMADD231PS Z25, Z28, Z13
+	VFMADD231PS Z26, Z28, Z14
+	VFMADD231PS Z27, Z28, Z15
+	VMOVUPS     256(SI), Z28
+	VFMADD231PS Z24, Z28, Z16
+	VFMADD231PS Z25, Z28, Z17
+	VFMADD231PS Z26, Z28, Z18
+	VFMADD231PS Z27, Z28, Z19
+	VMOVUPS     320(SI), Z28
+	VFMADD231PS Z24, Z28, Z20
+	VFMADD231PS Z25, Z28, Z21
+	VFMADD231PS Z26, Z28, Z22
+	VFMADD231PS Z27, Z28, Z23
+	PREFETCHT0  1024(R8)
+	ADDQ        $+32, R8
+	PREFETCHT0  1024(R9)
+	ADDQ        $+32, R9
+	PREFETCHT0  1024(R10)
+	ADDQ        $+32, R10
+	PREFETCHT0  1024(R11)
+	ADDQ        $+32, R11
+
+skip4:
+	MOVQ       AX, R12
+	MOVQ       R12, R13
+	VSHUFF32X4 $0x4e, Z0, Z0, Z24
+	VADDPS     Z24, Z0, Z0
+	VSHUFF32X4 $0xb1, Z0, Z0, Z24
+	VADDPS     Z24, Z0, Z0
+	VSHUFPS    $0x4e, Z0, Z0, Z24
+	VADDPS     Z24, Z0, Z0
+	VSHUFPS    $0xb1, Z0, Z0, Z24
+	VADDPS     Z24, Z0, Z0
+	VMOVSS     X0, (R13)
+	ADDQ       CX, R13
+	VSHUFF32X4 $0x4e, Z1, Z1, Z24
+	VADDPS     Z24, Z1, Z1
+	VSHUFF32X4 $0xb1, Z1, Z1, Z24
+	VADDPS     Z24, Z1, Z1
+	VSHUFPS    $0x4e, Z1, Z1, Z24
+	VADDPS     Z24, Z1, Z1
+	VSHUFPS    $0xb1, Z1, Z1, Z24
+	VADDPS     Z24, Z1, Z1
+	VMOVSS     X1, (R13)
+	ADDQ       CX, R13
+	VSHUFF32X4 $0x4e, Z2, Z2, Z24
+	VADDPS     Z24, Z2, Z2
+	VSHUFF32X4 $0xb1, Z2, Z2, Z24
+	VADDPS     Z24, Z2, Z2
+	VSHUFPS    $0x4e, Z2, Z2, Z24
+	VADDPS     Z24, Z2, Z2
+	VSHUFPS    $0xb1, Z2, Z2, Z24
+	VADDPS     Z24, Z2, Z2
+	VMOVSS     X2, (R13)
+	ADDQ       CX, R13
+	VSHUFF32X4 $0x4e, Z3, Z3, Z24
+	VADDPS     Z24, Z3, Z3
+	VSHUFF32X4 $0xb1, Z3, Z3, Z24
+	VADDPS     Z24, Z3, Z3
+	VSHUFPS    $0x4e, Z3, Z3, Z24
+	VADDPS     Z24, Z3, Z3
+	VSHUFPS    $0xb1, Z3, Z3, Z24
+	VADDPS     Z24, Z3, Z3
+	VMOVSS     X3, (R13)
+	ADDQ       CX, R13
+	ADDQ       DX, R12
+	MOVQ       R12, R13
+	VSHUFF32X4 $0x4e, Z4, Z4, Z0
+	VADDPS     Z0, Z4, Z4
+	VSHUFF32X4 $0xb1, Z4, Z4, Z0
+	VADDPS     Z0, Z4, Z4
+	VSHUFPS    $0x4e, Z4, Z4, Z0
+	VADDPS     Z0, Z4, Z4
+	VSHUFPS    $0xb1, Z4, Z4, Z0
+	VADDPS     Z0, Z4, Z4
+	VMOVSS     X4, (R13)
+	ADDQ       CX, R13
+	VSHUFF32X4 $0x4e, Z5, Z5, Z0
+	VADDPS     Z0, Z5, Z5
+	VSHUFF32X4 $0xb1, Z5, Z5, Z0
+	VADDPS     Z0, Z5, Z5
+	VSHUFPS    $0x4e, Z5, Z5, Z0
+	VADDPS     Z0, Z5, Z5
+	VSHUFPS    $0xb1, Z5, Z5, Z0
+	VADDPS     Z0, Z5, Z5
+	VMOVSS     X5, (R13)
+	ADDQ       CX, R13
+	VSHUFF32X4 $0x4e, Z6, Z6, Z0
+	VADDPS     Z0, Z6, Z6
+	VSHUFF32X4 $0xb1, Z6, Z6, Z0
+	VADDPS     Z0, Z6, Z6
+	VSHUFPS    $0x4e, Z6, Z6, Z0
+	VADDPS     Z0, Z6, Z6
+	VSHUFPS    $0xb1, Z6, Z6, Z0
+	VADDPS     Z0, Z6, Z6
+	VMOVSS     X6, (R13)
+	ADDQ       CX, R13
+	VSHUFF32X4 $0x4e, Z7, Z7, Z0
+	VADDPS     Z0, Z7, Z7
+	VSHUFF32X4 $0xb1, Z7, Z7, Z0
+	VADDPS     Z0, Z7, Z7
+	VSHUFPS    $0x4e, Z7, Z7, Z0
+	VADDPS     Z0, Z7, Z7
+	VSHUFPS    $0xb1, Z7, Z7, Z0
+	VADDPS     Z0, Z7, Z7
+	VMOVSS     X7, (R13)
+	ADDQ       CX, R13
+	ADDQ       DX, R12
+	MOVQ       R12, R13
+	VSHUFF32X4 $0x4e, Z8, Z8, Z0
+	VADDPS     Z0, Z8, Z8
+	VSHUFF32X4 $0xb1, Z8, Z8, Z0
+	VADDPS     Z0, Z8, Z8
+	VSHUFPS    $0x4e, Z8, Z8, Z0
+	VADDPS     Z0, Z8, Z8
+	VSHUFPS    $0xb1, Z8, Z8, Z0
+	VADDPS     Z0, Z8, Z8
+	VMOVSS     X8, (R13)
+	ADDQ       CX, R13
+	VSHUFF32X4 $0x4e, Z9, Z9, Z0
+	VADDPS     Z0, Z9, Z9
+	VSHUFF32X4 $0xb1, Z9, Z9, Z0
+	VADDPS     Z0, Z9, Z9
+	VSHUFPS    $0x4e, Z9, Z9, Z0
+	VADDPS     Z0, Z9, Z9
+	VSHUFPS    $0xb1, Z9, Z9, Z0
+	VADDPS     Z0, Z9, Z9
+	VMOVSS     X9, (R13)
+	ADDQ       CX, R13
+	VSHUFF32X4 $0x4e, Z10, Z10, Z0
+	VADDPS     Z0, Z10, Z10
+	VSHUFF32X4 $0xb1, Z10, Z10, Z0
+	VADDPS     Z0, Z10, Z10
+	VSHUFPS    $0x4e, Z10, Z10, Z0
+	VADDPS     Z0, Z10, Z10
+	VSHUFPS    $0xb1, Z10, Z10, Z0
+	VADDPS     Z0, Z10, Z10
+	VMOVSS     X10, (R13)
+	ADDQ       CX, R13
+	VSHUFF32X4 $0x4e, Z11, Z11, Z0
+	VADDPS     Z0, Z11, Z11
+	VSHUFF32X4 $0xb1, Z11, Z11, Z0
+	VADDPS     Z0, Z11, Z11
+	VSHUFPS    $0x4e, Z11, Z11, Z0
+	VADDPS     Z0, Z11, Z11
+	VSHUFPS    $0xb1, Z11, Z11, Z0
+	VADDPS     Z0, Z11, Z11
+	VMOVSS     X11, (R13)
+	ADDQ       CX, R13
+	ADDQ       DX, R12
+	MOVQ       R12, R13
+	VSHUFF32X4 $0x4e, Z12, Z12, Z0
+	VADDPS     Z0, Z12, Z12
+	VSHUFF32X4 $0xb1, Z12, Z12, Z0
+	VADDPS     Z0, Z12, Z12
+	VSHUFPS    $0x4e, Z12, Z12, Z0
+	VADDPS     Z0, Z12, Z12
+	VSHUFPS    $0xb1, Z12, Z12, Z0
+	VADDPS     Z0, Z12, Z12
+	VMOVSS     X12, (R13)
+	ADDQ       CX, R13
+	VSHUFF32X4 $0x4e, Z13, Z13, Z0
+	VADDPS     Z0, Z13, Z13
+	VSHUFF32X4 $0xb1, Z13, Z13, Z0
+	VADDPS     Z0, Z13, Z13
+	VSHUFPS    $0x4e, Z13, Z13, Z0
+	VADDPS     Z0, Z13, Z13
+	VSHUFPS    $0xb1, Z13, Z13, Z0
+	VADDPS     Z0, Z13, Z13
+	VMOVSS     X13, (R13)
+	ADDQ       CX, R13
+	VSHUFF32X4 $0x4e, Z14, Z14, Z0
+	VADDPS     Z0, Z14, Z14
+	VSHUFF32X4 $0xb1, Z14, Z14, Z0
+	VADDPS     Z0, Z14, Z14
+	VSHUFPS    $0x4e, Z14, Z14, Z0
+	VADDPS     Z0, Z14, Z14
+	VSHUFPS    $0xb1, Z14, Z14, Z0
+	VADDPS     Z0, Z14, Z14
+	VMOVSS     X14, (R13)
+	ADDQ       CX, R13
+	VSHUFF32X4 $0x4e, Z15, Z15, Z0
+	VADDPS     Z0, Z15, Z15
+	VSHUFF32X4 $0xb1, Z15, Z15, Z0
+	VADDPS     Z0, Z15, Z15
+	VSHUFPS    $0x4e, Z15, Z15, Z0
+	VADDPS     Z0, Z15, Z15
+	VSHUFPS    $0xb1, Z15, Z15, Z0
+	VADDPS     Z0, Z15, Z15
+	VMOVSS     X15, (R13)
+	ADDQ       CX, R13
+	ADDQ       DX, R12
+	MOVQ       R12, R13
+	VSHUFF32X4 $0x4e, Z16, Z16, Z0
+	VADDPS     Z0, Z16, Z16
+	VSHUFF32X4 $0xb1, Z16, Z16, Z0
+	VADDPS     Z0, Z16, Z16
+	VSHUFPS    $0x4e, Z16, Z16, Z0
+	VADDPS     Z0, Z16, Z16
+	VSHUFPS    $0xb1, Z16, Z16, Z0
+	VADDPS     Z0, Z16, Z16
+	VMOVSS     X16, (R13)
+	ADDQ       CX, R13
+	VSHUFF32X4 $0x4e, Z17, Z17, Z0
+	VADDPS     Z0, Z17, Z17
+	VSHUFF32X4 $0xb1, Z17, Z17, Z0
+	VADDPS     Z0, Z17, Z17
+	VSHUFPS    $0x4e, Z17, Z17, Z0
+	VADDPS     Z0, Z17, Z17
+	VSHUFPS    $0xb1, Z17, Z17, Z0
+	VADDPS     Z0, Z17, Z17
+	VMOVSS     X17, (R13)
+	ADDQ       CX, R13
+	VSHUFF32X4 $0x4e, Z18, Z18, Z0
+	VADDPS     Z0, Z18, Z18
+	VSHUFF32X4 $0xb1, Z18, Z18, Z0
+	VADDPS     Z0, Z18, Z18
+	VSHUFPS    $0x4e, Z18, Z18, Z0
+	VADDPS     Z0, Z18, Z18
+	VSHUFPS    $0xb1, Z18, Z18, Z0
+	VADDPS     Z0, Z18, Z18
+	VMOVSS     X18, (R13)
+	ADDQ       CX, R13
+	VSHUFF32X4 $0x4e, Z19, Z19, Z0
+	VADDPS     Z0, Z19, Z19
+	VSHUFF32X4 $0xb1, Z19, Z19, Z0
+	VADDPS     Z0, Z19, Z19
+	VSHUFPS    $0x4e, Z19, Z19, Z0
+	VADDPS     Z0, Z19, Z19
+	VSHUFPS    $0xb1, Z19, Z19, Z0
+	VADDPS     Z0, Z19, Z19
+	VMOVSS     X19, (R13)
+	ADDQ       CX, R13
+	ADDQ       DX, R12
+	MOVQ       R12, R13
+	VSHUFF32X4 $0x4e, Z20, Z20, Z0
+	VADDPS     Z0, Z20, Z20
+	VSHUFF32X4 $0xb1, Z20, Z20, Z0
+	VADDPS     Z0, Z20, Z20
+	VSHUFPS    $0x4e, Z20, Z20, Z0
+	VADDPS     Z0, Z20, Z20
+	VSHUFPS    $0xb1, Z20, Z20, Z0
+	VADDPS     Z0, Z20, Z20
+	VMOVSS     X20, (R13)
+	ADDQ       CX, R13
+	VSHUFF32X4 $0x4e, Z21, Z21, Z0
+	VADDPS     Z0, Z21, Z21
+	VSHUFF32X4 $0xb1, Z21, Z21, Z0
+	VADDPS     Z0, Z21, Z21
+	VSHUFPS    $0x4e, Z21, Z21, Z0
+	VADDPS     Z0, Z21, Z21
+	VSHUFPS    $0xb1, Z21, Z21, Z0
+	VADDPS     Z0, Z21, Z21
+	VMOVSS     X21, (R13)
+	ADDQ       CX, R13
+	VSHUFF32X4 $0x4e, Z22, Z22, Z0
+	VADDPS     Z0, Z22, Z22
+	VSHUFF32X4 $0xb1, Z22, Z22, Z0
+	VADDPS     Z0, Z22, Z22
+	VSHUFPS    $0x4e, Z22, Z22, Z0
+	VADDPS     Z0, Z22, Z22
+	VSHUFPS    $0xb1, Z22, Z22, Z0
+	VADDPS     Z0, Z22, Z22
+	VMOVSS     X22, (R13)
+	ADDQ       CX, R13
+	VSHUFF32X4 $0x4e, Z23, Z23, Z0
+	VADDPS     Z0, Z23, Z23
+	VSHUFF32X4 $0xb1, Z23, Z23, Z0
+	VADDPS     Z0, Z23, Z23
+	VSHUFPS    $0x4e, Z23, Z23, Z0
+	VADDPS     Z0, Z23, Z23
+	VSHUFPS    $0xb1, Z23, Z23, Z0
+	VADDPS     Z0, Z23, Z23
+	VMOVSS     X23, (R13)
+	ADDQ       CX, R13
+	ADDQ       DX, R12
+	ADDQ       $+4, AX
+	DECQ       BX
+	JNE        repeat1
+	VZEROUPPER
+	RET
+
+// func packTileBF16AVX512(packed *float32, b *byte, k int, depth int)
+// Requires: AVX, AVX512F
+TEXT ·packTileBF16AVX512(SB), NOSPLIT, $0-32
+	MOVQ  packed+0(FP), AX
+	MOVQ  b+8(FP), BX
+	MOVQ  k+16(FP), CX
+	SHLQ  $0x01, CX
+	MOVQ  $+16, R10
+	IMULQ CX, R10
+	MOVQ  $+4, DX
+
+repeat1:
+	MOVQ depth+24(FP), SI
+	ADDQ $+15, SI
+	MOVQ BX, DI
+	MOVQ AX, R8
+	CMPQ SI, $+16
+	JLT  done3
+
+step2:
+	MOVQ       DI, R9
+	VPMOVZXWD  (R9), Z0
+	VPSLLD     $0x10, Z0, Z0
+	ADDQ       CX, R9
+	VPMOVZXWD  (R9), Z1
+	VPSLLD     $0x10, Z1, Z1
+	ADDQ       CX, R9
+	VPMOVZXWD  (R9), Z2
+	VPSLLD     $0x10, Z2, Z2
+	ADDQ       CX, R9
+	VPMOVZXWD  (R9), Z3
+	VPSLLD     $0x10, Z3, Z3
+	ADDQ       CX, R9
+	VPMOVZXWD  (R9), Z4
+	VPSLLD     $0x10, Z4, Z4
+	ADDQ       CX, R9
+	VPMOVZXWD  (R9), Z5
+	VPSLLD     $0x10, Z5, Z5
+	ADDQ       CX, R9
+	VPMOVZXWD  (R9), Z6
+	VPSLLD     $0x10, Z6, Z6
+	ADDQ       CX, R9
+	VPMOVZXWD  (R9), Z7
+	VPSLLD     $0x10, Z7, Z7
+	ADDQ       CX, R9
+	VPMOVZXWD  (R9), Z8
+	VPSLLD     $0x10, Z8, Z8
+	ADDQ       CX, R9
+	VPMOVZXWD  (R9), Z9
+	VPSLLD     $0x10, Z9, Z9
+	ADDQ       CX, R9
+	VPMOVZXWD  (R9), Z10
+	VPSLLD     $0x10, Z10, Z10
+	ADDQ       CX, R9
+	VPMOVZXWD  (R9), Z11
+	VPSLLD     $0x10, Z11, Z11
+	ADDQ       CX, R9
+	VPMOVZXWD  (R9), Z12
+	VPSLLD     $0x10, Z12, Z12
+	ADDQ       CX, R9
+	VPMOVZXWD  (R9), Z13
+	VPSLLD     $0x10, Z13, Z13
+	ADDQ       CX, R9
+	VPMOVZXWD  (R9), Z14
+	VPSLLD     $0x10, Z14, Z14
+	ADDQ       CX, R9
+	VPMOVZXWD  (R9), Z15
+	VPSLLD     $0x10, Z15, Z15
+	ADDQ       CX, R9
+	VSHUFPS    $0x88, Z1, Z0, Z16
+	VSHUFPS    $0xdd, Z1, Z0, Z1
+	VSHUFPS    $0x88, Z3, Z2, Z0
+	VSHUFPS    $0xdd, Z3, Z2, Z3
+	VSHUFPS    $0x88, Z5, Z4, Z2
+	VSHUFPS    $0xdd, Z5, Z4, Z5
+	VSHUFPS    $0x88, Z7, Z6, Z4
+	VSHUFPS    $0xdd, Z7, Z6, Z7
+	VSHUFPS    $0x88, Z9, Z8, Z6
+	VSHUFPS    $0xdd, Z9, Z8, Z9
+	VSHUFPS    $0x88, Z11, Z10, Z8
+	VSHUFPS    $0xdd, Z11, Z10, Z11
+	VSHUFPS    $0x88, Z13, Z12, Z10
+	VSHUFPS    $0xdd, Z13, Z12, Z13
+	VSHUFPS    $0x88, Z15, Z14, Z12
+	VSHUFPS    $0xdd, Z15, Z14, Z15
+	VSHUFPS    $0x88, Z0, Z16, Z14
+	VSHUFPS    $0xdd, Z0, Z16, Z0
+	VSHUFPS    $0x88, Z3, Z1, Z16
+	VSHUFPS    $0xdd, Z3, Z1, Z3
+	VSHUFPS    $0x88, Z4, Z2, Z1
+	VSHUFPS    $0xdd, Z4, Z2, Z4
+	VSHUFPS    $0x88, Z7, Z5, Z2
+	VSHUFPS    $0xdd, Z7, Z5, Z7
+	VSHUFPS    $0x88, Z8, Z6, Z5
+	VSHUFPS    $0xdd, Z8, Z6, Z8
+	VSHUFPS    $0x88, Z11, Z9, Z6
+	VSHUFPS    $0xdd, Z11, Z9, Z11
+	VSHUFPS    $0x88, Z12, Z10, Z9
+	VSHUFPS    $0xdd, Z12, Z10, Z12
+	VSHUFPS    $0x88, Z15, Z13, Z10
+	VSHUFPS    $0xdd, Z15, Z13, Z15
+	VSHUFF32X4 $0x88, Z1, Z14, Z13
+	VSHUFF32X4 $0xdd, Z1, Z14, Z1
+	VSHUFF32X4 $0x88, Z2, Z16, Z14
+	VSHUFF32X4 $0xdd, Z2, Z16, Z2
+	VSHUFF32X4 $0x88, Z4, Z0, Z16
+	VSHUFF32X4 $0xdd, Z4, Z0, Z4
+	VSHUFF32X4 $0x88, Z7, Z3, Z0
+	VSHUFF32X4 $0xdd, Z7, Z3, Z7
+	VSHUFF32X4 $0x88, Z9, Z5, Z3
+	VSHUFF32X4 $0xdd, Z9, Z5, Z9
+	VSHUFF32X4 $0x88, Z10, Z6, Z5
+	VSHUFF32X4 $0xdd, Z10, Z6, Z10
+	VSHUFF32X4 $0x88, Z12, Z8, Z6
+	VSHUFF32X4 $0xdd, Z12, Z8, Z12
+	VSHUFF32X4 $0x88, Z15, Z11, Z8
+	VSHUFF32X4 $0xdd, Z15, Z11, Z15
+	VSHUFF32X4 $0x88, Z3, Z13, Z11
+	VSHUFF32X4 $0xdd, Z3, Z13, Z3
+	VSHUFF32X4 $0x88, Z5, Z14, Z13
+	VSHUFF32X4 $0xdd, Z5, Z14, Z5
+	VSHUFF32X4 $0x88, Z6, Z16, Z14
+	VSHUFF32X4 $0xdd, Z6, Z16, Z6
+	VSHUFF32X4 $0x88, Z8, Z0, Z16
+	VSHUFF32X4 $0xdd, Z8, Z0, Z8
+	VSHUFF32X4 $0x88, Z9, Z1, Z0
+	VSHUFF32X4 $0xdd, Z9, Z1, Z9
+	VSHUFF32X4 $0x88, Z10, Z2, Z1
+	VSHUFF32X4 $0xdd, Z10, Z2, Z10
+	VSHUFF32X4 $0x88, Z12, Z4, Z2
+	VSHUFF32X4 $0xdd, Z12, Z4, Z12
+	VSHUFF32X4 $0x88, Z15, Z7, Z4
+	VSHUFF32X4 $0xdd, Z15, Z7, Z15
+	VMOVUPS    Z11, (R8)
+	VMOVUPS    Z13, 256(R8)
+	VMOVUPS    Z14, 512(R8)
+	VMOVUPS    Z16, 768(R8)
+	VMOVUPS    Z0, 1024(R8)
+	VMOVUPS    Z1, 1280(R8)
+	VMOVUPS    Z2, 1536(R8)
+	VMOVUPS    Z4, 1792(R8)
+	VMOVUPS    Z3, 2048(R8)
+	VMOVUPS    Z5, 2304(R8)
+	VMOVUPS    Z6, 2560(R8)
+	VMOVUPS    Z8, 2816(R8)
+	VMOVUPS    Z9, 3072(R8)
+	VMOVUPS    Z10, 3328(R8)
+	VMOVUPS    Z12, 3584(R8)
+	VMOVUPS    Z15, 3840(R8)
+	ADDQ       $+32, DI
+	ADDQ       $+4096, R8
+	ADDQ       $-16, SI
+	CMPQ       SI, $+16
+	JGE        step2
+
+done3:
+	ADDQ R10, BX
+	ADDQ $+64, AX
+	DECQ DX
+	JNE  repeat1
+	VZEROUPPER
+	RET
+
+// func widenBF16AVX512(dst *float32, src *byte, n int)
+// Requires: AVX, AVX512F
+TEXT ·widenBF16AVX512(SB), NOSPLIT, $0-24
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), BX
+	MOVQ n+16(FP), CX
+	CMPQ CX, $+64
+	JLT  done2
+
+step1:
+	VPMOVZXWD (BX), Z0
+	VPSLLD    $0x10, Z0, Z0
+	VMOVUPS   Z0, (AX)
+	VPMOVZXWD 32(BX), Z0
+	VPSLLD    $0x10, Z0, Z0
+	VMOVUPS   Z0, 64(AX)
+	VPMOVZXWD 64(BX), Z0
+	VPSLLD    $0x10, Z0, Z0
+	VMOVUPS   Z0, 128(AX)
+	VPMOVZXWD 96(BX), Z0
+	VPSLLD    $0x10, Z0, Z0
+	VMOVUPS   Z0, 192(AX)
+	ADDQ      $+128, BX
+	ADDQ      $+256, AX
+	ADDQ      $-64, CX
+	CMPQ      CX, $+64
+	JGE       step1
+
+done2:
+	CMPQ CX, $+16
+	JLT  done4
+
+step3:
+	VPMOVZXWD (BX), Z0
+	VPSLLD    $0x10, Z0, Z0
+	VMOVUPS   Z0, (AX)
+	ADDQ      $+32, BX
+	ADDQ      $+64, AX
+	ADDQ      $-16, CX
+	CMPQ      CX, $+16
+	JGE       step3
+
+done4:
+	VZEROUPPER
+	RET
+
+// func narrowBF16AVX512(dst *byte, src *float32, n int)
+// Requires: AVX, AVX512F
+TEXT ·narrowBF16AVX512(SB), NOSPLIT, $0-24
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), BX
+	MOVQ n+16(FP), CX
+	CMPQ CX, $+64
+	JLT  done2
+
+step1:
+	VMOVUPS      (BX), Z0
+	VPSLLD       $0x0f, Z0, Z1
+	VPSRAD       $0x1f, Z1, Z1
+	VPSUBD       Z1, Z0, Z0
+	VBROADCASTSS constant0<>+0(SB), Z1
+	VPADDD       Z1, Z0, Z0
+	VPSRAD       $0x10, Z0, Z0
+	VPMOVDW      Z0, (AX)
+	VMOVUPS      64(BX), Z0
+	VPSLLD       $0x0f, Z0, Z1
+	VPSRAD       $0x1f, Z1, Z1
+	VPSUBD       Z1, Z0, Z0
+	VBROADCASTSS constant0<>+0(SB), Z1
+	VPADDD       Z1, Z0, Z0
+	VPSRAD       $0x10, Z0, Z0
+	VPMOVDW      Z0, 32(AX)
+	VMOVUPS      128(BX), Z0
+	VPSLLD       $0x0f, Z0, Z1
+	VPSRAD       $0x1f, Z1, Z1
+	VPSUBD       Z1, Z0, Z0
+	VBROADCASTSS constant0<>+0(SB), Z1
+	VPADDD       Z1, Z0, Z0
+	VPSRAD       $0x10, Z0, Z0
+	VPMOVDW      Z0, 64(AX)
+	VMOVUPS      192(BX), Z0
+	VPSLLD       $0x0f, Z0, Z1
+	VPSRAD       $0x1f, Z1, Z1
+	VPSUBD       Z1, Z0, Z0
+	VBROADCASTSS constant0<>+0(SB), Z1
+	VPADDD       Z1, Z0, Z0
+	VPSRAD       $0x10, Z0, Z0
+	VPMOVDW      Z0, 96(AX)
+	ADDQ         $+256, BX
+	ADDQ         $+128, AX
+	ADDQ         $-64, CX
+	CMPQ         CX, $+64
+	JGE          step1
+
+done2:
+	CMPQ CX, $+16
+	JLT  done4
+
+step3:
+	VMOVUPS      (BX), Z0
+	VPSLLD       $0x0f, Z0, Z1
+	VPSRAD       $0x1f, Z1, Z1
+	VPSUBD       Z1, Z0, Z0
+	VBROADCASTSS constant0<>+0(SB), Z1
+	VPADDD       Z1, Z0, Z0
+	VPSRAD       $0x10, Z0, Z0
+	VPMOVDW      Z0, (AX)
+	ADDQ         $+64, BX
+	ADDQ         $+32, AX
+	ADDQ         $-16, CX
+	CMPQ         CX, $+16
+	JGE          step3
+
+done4:
+	VZEROUPPER
+	RET
+
+// func multiplyPanelAVX512(c *float32, a *float32, b *float32, n int, depth int, tiles int, accumulate int, ahead *uintptr)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·multiplyPanelAVX512(SB), NOSPLIT, $0-64
+	MOVQ c+0(FP), AX
+	MOVQ b+16(FP), BX
+	MOVQ tiles+40(FP), CX
+	MOVQ n+24(FP), DX
+	SHLQ $0x02, DX
+	MOVQ accumulate+48(FP), SI
+	MOVQ ahead+56(FP), R10
+	MOVQ (R10), R9
+	ADDQ R10, R9
+
+repeat1:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Z15, Z15, Z15
+	VXORPS Z16, Z16, Z16
+	VXORPS Z17, Z17, Z17
+	VXORPS Z18, Z18, Z18
+	VXORPS Z19, Z19, Z19
+	VXORPS Z20, Z20, Z20
+	VXORPS Z21, Z21, Z21
+	VXORPS Z22, Z22, Z22
+	VXORPS Z23, Z23, Z23
+	MOVQ   a+8(FP), DI
+	MOVQ   depth+32(FP), R8
+	CMPQ   R8, $+4
+	JLT    done3
+
+step2:
+	MOVQ       8(R9), R10
+	CMPQ       R10, $+0
+	JEQ        skip4
+	PREFETCHT1 (R10)
+	PREFETCHT1 64(R10)
+	ADDQ       $+8, R9
+
+skip4:
 	VMOVUPS      (BX), Z24
 	VMOVUPS      64(BX), Z25
 	VMOVUPS      128(BX), Z26
 	VMOVUPS      192(BX), Z27
-	VBROADCASTSS (R9), Z28
+	PREFETCHT0   512(BX)
+	VBROADCASTSS (DI), Z28
 	VFMADD231PS  Z28, Z24, Z0
 	VFMADD231PS  Z28, Z25, Z1
 	VFMADD231PS  Z28, Z26, Z2
 	VFMADD231PS  Z28, Z27, Z3
-	VBROADCASTSS 2048(R9), Z29
+	PREFETCHT0   576(BX)
+	VBROADCASTSS 2112(DI), Z29
 	VFMADD231PS  Z29, Z24, Z4
 	VFMADD231PS  Z29, Z25, Z5
 	VFMADD231PS  Z29, Z26, Z6
 	VFMADD231PS  Z29, Z27, Z7
-	VBROADCASTSS 4096(R9), Z28
+	PREFETCHT0   640(BX)
+	VBROADCASTSS 4224(DI), Z28
 	VFMADD231PS  Z28, Z24, Z8
 	VFMADD231PS  Z28, Z25, Z9
 	VFMADD231PS  Z28, Z26, Z10
 	VFMADD231PS  Z28, Z27, Z11
-	VBROADCASTSS 6144(R9), Z29
+	PREFETCHT0   704(BX)
+	VBROADCASTSS 6336(DI), Z29
 	VFMADD231PS  Z29, Z24, Z12
 	VFMADD231PS  Z29, Z25, Z13
 	VFMADD231PS  Z29, Z26, Z14
 	VFMADD231PS  Z29, Z27, Z15
-	VBROADCASTSS 8192(R9), Z28
+	VBROADCASTSS 8448(DI), Z28
 	VFMADD231PS  Z28, Z24, Z16
 	VFMADD231PS  Z28, Z25, Z17
 	VFMADD231PS  Z28, Z26, Z18
 	VFMADD231PS  Z28, Z27, Z19
-	VBROADCASTSS 10240(R9), Z29
+	VBROADCASTSS 10560(DI), Z29
 	VFMADD231PS  Z29, Z24, Z20
 	VFMADD231PS  Z29, Z25, Z21
 	VFMADD231PS  Z29, Z26, Z22
@@ -3399,32 +10038,36 @@ step2:
 	VMOVUPS      320(BX), Z25
 	VMOVUPS      384(BX), Z26
 	VMOVUPS      448(BX), Z27
-	VBROADCASTSS 4(R9), Z28
+	PREFETCHT0   768(BX)
+	VBROADCASTSS 4(DI), Z28
 	VFMADD231PS  Z28, Z24, Z0
 	VFMADD231PS  Z28, Z25, Z1
 	VFMADD231PS  Z28, Z26, Z2
 	VFMADD231PS  Z28, Z27, Z3
-	VBROADCASTSS 2052(R9), Z29
+	PREFETCHT0   832(BX)
+	VBROADCASTSS 2116(DI), Z29
 	VFMADD231PS  Z29, Z24, Z4
 	VFMADD231PS  Z29, Z25, Z5
 	VFMADD231PS  Z29, Z26, Z6
 	VFMADD231PS  Z29, Z27, Z7
-	VBROADCASTSS 4100(R9), Z28
+	PREFETCHT0   896(BX)
+	VBROADCASTSS 4228(DI), Z28
 	VFMADD231PS  Z28, Z24, Z8
 	VFMADD231PS  Z28, Z25, Z9
 	VFMADD231PS  Z28, Z26, Z10
 	VFMADD231PS  Z28, Z27, Z11
-	VBROADCASTSS 6148(R9), Z29
+	PREFETCHT0   960(BX)
+	VBROADCASTSS 6340(DI), Z29
 	VFMADD231PS  Z29, Z24, Z12
 	VFMADD231PS  Z29, Z25, Z13
 	VFMADD231PS  Z29, Z26, Z14
 	VFMADD231PS  Z29, Z27, Z15
-	VBROADCASTSS 8196(R9), Z28
+	VBROADCASTSS 8452(DI), Z28
 	VFMADD231PS  Z28, Z24, Z16
 	VFMADD231PS  Z28, Z25, Z17
 	VFMADD231PS  Z28, Z26, Z18
 	VFMADD231PS  Z28, Z27, Z19
-	VBROADCASTSS 10244(R9), Z29
+	VBROADCASTSS 10564(DI), Z29
 	VFMADD231PS  Z29, Z24, Z20
 	VFMADD231PS  Z29, Z25, Z21
 	VFMADD231PS  Z29, Z26, Z22
@@ -3433,32 +10076,36 @@ step2:
 	VMOVUPS      576(BX), Z25
 	VMOVUPS      640(BX), Z26
 	VMOVUPS      704(BX), Z27
-	VBROADCASTSS 8(R9), Z28
+	PREFETCHT0   1024(BX)
+	VBROADCASTSS 8(DI), Z28
 	VFMADD231PS  Z28, Z24, Z0
 	VFMADD231PS  Z28, Z25, Z1
 	VFMADD231PS  Z28, Z26, Z2
 	VFMADD231PS  Z28, Z27, Z3
-	VBROADCASTSS 2056(R9), Z29
+	PREFETCHT0   1088(BX)
+	VBROADCASTSS 2120(DI), Z29
 	VFMADD231PS  Z29, Z24, Z4
 	VFMADD231PS  Z29, Z25, Z5
 	VFMADD231PS  Z29, Z26, Z6
 	VFMADD231PS  Z29, Z27, Z7
-	VBROADCASTSS 4104(R9), Z28
+	PREFETCHT0   1152(BX)
+	VBROADCASTSS 4232(DI), Z28
 	VFMADD231PS  Z28, Z24, Z8
 	VFMADD231PS  Z28, Z25, Z9
 	VFMADD231PS  Z28, Z26, Z10
 	VFMADD231PS  Z28, Z27, Z11
-	VBROADCASTSS 6152(R9), Z29
+	PREFETCHT0   1216(BX)
+	VBROADCASTSS 6344(DI), Z29
 	VFMADD231PS  Z29, Z24, Z12
 	VFMADD231PS  Z29, Z25, Z13
 	VFMADD231PS  Z29, Z26, Z14
 	VFMADD231PS  Z29, Z27, Z15
-	VBROADCASTSS 8200(R9), Z28
+	VBROADCASTSS 8456(DI), Z28
 	VFMADD231PS  Z28, Z24, Z16
 	VFMADD231PS  Z28, Z25, Z17
 	VFMADD231PS  Z28, Z26, Z18
 	VFMADD231PS  Z28, Z27, Z19
-	VBROADCASTSS 10248(R9), Z29
+	VBROADCASTSS 10568(DI), Z29
 	VFMADD231PS  Z29, Z24, Z20
 	VFMADD231PS  Z29, Z25, Z21
 	VFMADD231PS  Z29, Z26, Z22
@@ -3467,179 +10114,189 @@ step2:
 	VMOVUPS      832(BX), Z25
 	VMOVUPS      896(BX), Z26
 	VMOVUPS      960(BX), Z27
-	VBROADCASTSS 12(R9), Z28
+	PREFETCHT0   1280(BX)
+	VBROADCASTSS 12(DI), Z28
 	VFMADD231PS  Z28, Z24, Z0
 	VFMADD231PS  Z28, Z25, Z1
 	VFMADD231PS  Z28, Z26, Z2
 	VFMADD231PS  Z28, Z27, Z3
-	VBROADCASTSS 2060(R9), Z29
+	PREFETCHT0   1344(BX)
+	VBROADCASTSS 2124(DI), Z29
 	VFMADD231PS  Z29, Z24, Z4
 	VFMADD231PS  Z29, Z25, Z5
 	VFMADD231PS  Z29, Z26, Z6
 	VFMADD231PS  Z29, Z27, Z7
-	VBROADCASTSS 4108(R9), Z28
+	PREFETCHT0   1408(BX)
+	VBROADCASTSS 4236(DI), Z28
 	VFMADD231PS  Z28, Z24, Z8
 	VFMADD231PS  Z28, Z25, Z9
 	VFMADD231PS  Z28, Z26, Z10
 	VFMADD231PS  Z28, Z27, Z11
-	VBROADCASTSS 6156(R9), Z29
+	PREFETCHT0   1472(BX)
+	VBROADCASTSS 6348(DI), Z29
 	VFMADD231PS  Z29, Z24, Z12
 	VFMADD231PS  Z29, Z25, Z13
 	VFMADD231PS  Z29, Z26, Z14
 	VFMADD231PS  Z29, Z27, Z15
-	VBROADCASTSS 8204(R9), Z28
+	VBROADCASTSS 8460(DI), Z28
 	VFMADD231PS  Z28, Z24, Z16
 	VFMADD231PS  Z28, Z25, Z17
 	VFMADD231PS  Z28, Z26, Z18
 	VFMADD231PS  Z28, Z27, Z19
-	VBROADCASTSS 10252(R9), Z29
+	VBROADCASTSS 10572(DI), Z29
 	VFMADD231PS  Z29, Z24, Z20
 	VFMADD231PS  Z29, Z25, Z21
 	VFMADD231PS  Z29, Z26, Z22
 	VFMADD231PS  Z29, Z27, Z23
-	ADDQ         $+16, R9
+	ADDQ         $+16, DI
 	ADDQ         $+1024, BX
-	ADDQ         $-4, R10
-	CMPQ         R10, $+4
+	ADDQ         $-4, R8
+	CMPQ         R8, $+4
 	JGE          step2
 
 done3:
-	CMPQ R10, $+1
-	JLT  done5
+	CMPQ R8, $+1
+	JLT  done6
 
-step4:
+step5:
 	VMOVUPS      (BX), Z24
 	VMOVUPS      64(BX), Z25
 	VMOVUPS      128(BX), Z26
 	VMOVUPS      192(BX), Z27
-	VBROADCASTSS (R9), Z28
+	PREFETCHT0   512(BX)
+	VBROADCASTSS (DI), Z28
 	VFMADD231PS  Z28, Z24, Z0
 	VFMADD231PS  Z28, Z25, Z1
 	VFMADD231PS  Z28, Z26, Z2
 	VFMADD231PS  Z28, Z27, Z3
-	VBROADCASTSS 2048(R9), Z29
+	PREFETCHT0   576(BX)
+	VBROADCASTSS 2112(DI), Z29
 	VFMADD231PS  Z29, Z24, Z4
 	VFMADD231PS  Z29, Z25, Z5
 	VFMADD231PS  Z29, Z26, Z6
 	VFMADD231PS  Z29, Z27, Z7
-	VBROADCASTSS 4096(R9), Z28
+	PREFETCHT0   640(BX)
+	VBROADCASTSS 4224(DI), Z28
 	VFMADD231PS  Z28, Z24, Z8
 	VFMADD231PS  Z28, Z25, Z9
 	VFMADD231PS  Z28, Z26, Z10
 	VFMADD231PS  Z28, Z27, Z11
-	VBROADCASTSS 6144(R9), Z29
+	PREFETCHT0   704(BX)
+	VBROADCASTSS 6336(DI), Z29
 	VFMADD231PS  Z29, Z24, Z12
 	VFMADD231PS  Z29, Z25, Z13
 	VFMADD231PS  Z29, Z26, Z14
 	VFMADD231PS  Z29, Z27, Z15
-	VBROADCASTSS 8192(R9), Z28
+	VBROADCASTSS 8448(DI), Z28
 	VFMADD231PS  Z28, Z24, Z16
 	VFMADD231PS  Z28, Z25, Z17
 	VFMADD231PS  Z28, Z26, Z18
 	VFMADD231PS  Z28, Z27, Z19
-	VBROADCASTSS 10240(R9), Z29
+	VBROADCASTSS 10560(DI), Z29
 	VFMADD231PS  Z29, Z24, Z20
 	VFMADD231PS  Z29, Z25, Z21
 	VFMADD231PS  Z29, Z26, Z22
 	VFMADD231PS  Z29, Z27, Z23
-	ADDQ         $+4, R9
+	ADDQ         $+4, DI
 	ADDQ         $+256, BX
-	ADDQ         $-1, R10
-	CMPQ         R10, $+1
-	JGE          step4
+	ADDQ         $-1, R8
+	CMPQ         R8, $+1
+	JGE          step5
 
-done5:
-	CMPQ    R8, $+0
-	JEQ     skip6
-	MOVQ    AX, R11
-	VMOVUPS (R11), Z24
+done6:
+	CMPQ    SI, $+0
+	JEQ     skip7
+	MOVQ    AX, R10
+	VMOVUPS (R10), Z24
 	VADDPS  Z24, Z0, Z0
-	VMOVUPS 64(R11), Z24
+	VMOVUPS 64(R10), Z24
 	VADDPS  Z24, Z1, Z1
-	VMOVUPS 128(R11), Z24
+	VMOVUPS 128(R10), Z24
 	VADDPS  Z24, Z2, Z2
-	VMOVUPS 192(R11), Z24
+	VMOVUPS 192(R10), Z24
 	VADDPS  Z24, Z3, Z3
-	ADDQ    SI, R11
-	VMOVUPS (R11), Z24
+	ADDQ    DX, R10
+	VMOVUPS (R10), Z24
 	VADDPS  Z24, Z4, Z4
-	VMOVUPS 64(R11), Z24
+	VMOVUPS 64(R10), Z24
 	VADDPS  Z24, Z5, Z5
-	VMOVUPS 128(R11), Z24
+	VMOVUPS 128(R10), Z24
 	VADDPS  Z24, Z6, Z6
-	VMOVUPS 192(R11), Z24
+	VMOVUPS 192(R10), Z24
 	VADDPS  Z24, Z7, Z7
-	ADDQ    SI, R11
-	VMOVUPS (R11), Z24
+	ADDQ    DX, R10
+	VMOVUPS (R10), Z24
 	VADDPS  Z24, Z8, Z8
-	VMOVUPS 64(R11), Z24
+	VMOVUPS 64(R10), Z24
 	VADDPS  Z24, Z9, Z9
-	VMOVUPS 128(R11), Z24
+	VMOVUPS 128(R10), Z24
 	VADDPS  Z24, Z10, Z10
-	VMOVUPS 192(R11), Z24
+	VMOVUPS 192(R10), Z24
 	VADDPS  Z24, Z11, Z11
-	ADDQ    SI, R11
-	VMOVUPS (R11), Z24
+	ADDQ    DX, R10
+	VMOVUPS (R10), Z24
 	VADDPS  Z24, Z12, Z12
-	VMOVUPS 64(R11), Z24
+	VMOVUPS 64(R10), Z24
 	VADDPS  Z24, Z13, Z13
-	VMOVUPS 128(R11), Z24
+	VMOVUPS 128(R10), Z24
 	VADDPS  Z24, Z14, Z14
-	VMOVUPS 192(R11), Z24
+	VMOVUPS 192(R10), Z24
 	VADDPS  Z24, Z15, Z15
-	ADDQ    SI, R11
-	VMOVUPS (R11), Z24
+	ADDQ    DX, R10
+	VMOVUPS (R10), Z24
 	VADDPS  Z24, Z16, Z16
-	VMOVUPS 64(R11), Z24
+	VMOVUPS 64(R10), Z24
 	VADDPS  Z24, Z17, Z17
-	VMOVUPS 128(R11), Z24
+	VMOVUPS 128(R10), Z24
 	VADDPS  Z24, Z18, Z18
-	VMOVUPS 192(R11), Z24
+	VMOVUPS 192(R10), Z24
 	VADDPS  Z24, Z19, Z19
-	ADDQ    SI, R11
-	VMOVUPS (R11), Z24
+	ADDQ    DX, R10
+	VMOVUPS (R10), Z24
 	VADDPS  Z24, Z20, Z20
-	VMOVUPS 64(R11), Z24
+	VMOVUPS 64(R10), Z24
 	VADDPS  Z24, Z21, Z21
-	VMOVUPS 128(R11), Z24
+	VMOVUPS 128(R10), Z24
 	VADDPS  Z24, Z22, Z22
-	VMOVUPS 192(R11), Z24
+	VMOVUPS 192(R10), Z24
 	VADDPS  Z24, Z23, Z23
 
-skip6:
-	MOVQ    AX, R11
-	VMOVUPS Z0, (R11)
-	VMOVUPS Z1, 64(R11)
-	VMOVUPS Z2, 128(R11)
-	VMOVUPS Z3, 192(R11)
-	ADDQ    SI, R11
-	VMOVUPS Z4, (R11)
-	VMOVUPS Z5, 64(R11)
-	VMOVUPS Z6, 128(R11)
-	VMOVUPS Z7, 192(R11)
-	ADDQ    SI, R11
-	VMOVUPS Z8, (R11)
-	VMOVUPS Z9, 64(R11)
-	VMOVUPS Z10, 128(R11)
-	VMOVUPS Z11, 192(R11)
-	ADDQ    SI, R11
-	VMOVUPS Z12, (R11)
-	VMOVUPS Z13, 64(R11)
-	VMOVUPS Z14, 128(R11)
-	VMOVUPS Z15, 192(R11)
-	ADDQ    SI, R11
-	VMOVUPS Z16, (R11)
-	VMOVUPS Z17, 64(R11)
-	VMOVUPS Z18, 128(R11)
-	VMOVUPS Z19, 192(R11)
-	ADDQ    SI, R11
-	VMOVUPS Z20, (R11)
-	VMOVUPS Z21, 64(R11)
-	VMOVUPS Z22, 128(R11)
-	VMOVUPS Z23, 192(R11)
+skip7:
+	MOVQ    AX, R10
+	VMOVUPS Z0, (R10)
+	VMOVUPS Z1, 64(R10)
+	VMOVUPS Z2, 128(R10)
+	VMOVUPS Z3, 192(R10)
+	ADDQ    DX, R10
+	VMOVUPS Z4, (R10)
+	VMOVUPS Z5, 64(R10)
+	VMOVUPS Z6, 128(R10)
+	VMOVUPS Z7, 192(R10)
+	ADDQ    DX, R10
+	VMOVUPS Z8, (R10)
+	VMOVUPS Z9, 64(R10)
+	VMOVUPS Z10, 128(R10)
+	VMOVUPS Z11, 192(R10)
+	ADDQ    DX, R10
+	VMOVUPS Z12, (R10)
+	VMOVUPS Z13, 64(R10)
+	VMOVUPS Z14, 128(R10)
+	VMOVUPS Z15, 192(R10)
+	ADDQ    DX, R10
+	VMOVUPS Z16, (R10)
+	VMOVUPS Z17, 64(R10)
+	VMOVUPS Z18, 128(R10)
+	VMOVUPS Z19, 192(R10)
+	ADDQ    DX, R10
+	VMOVUPS Z20, (R10)
+	VMOVUPS Z21, 64(R10)
+	VMOVUPS Z22, 128(R10)
+	VMOVUPS Z23, 192(R10)
 	ADDQ    $+256, AX
-	ADDQ    $+512, CX
-	DECQ    DX
+	DECQ    CX
 	JNE     repeat1
+	MOVQ    ahead+56(FP), R10
+	SUBQ    R10, R9
+	MOVQ    R9, (R10)
 	VZEROUPPER
 	RET

@@ -2,42 +2,142 @@
 
 package linear
 
-// dotRows1NEON is dotRows for 1 packed rows of A.
+// dotRows1F32NEON is dotRows for 1 packed rows of A.
 //
 //go:noescape
-func dotRows1NEON(c, a, b *float32, n, k, count, apart int)
+func dotRows1F32NEON(c, a *float32, b *byte, n, k, count, apart int)
 
-// dotRows2NEON is dotRows for 2 packed rows of A.
+// dotRows2F32NEON is dotRows for 2 packed rows of A.
 //
 //go:noescape
-func dotRows2NEON(c, a, b *float32, n, k, count, apart int)
+func dotRows2F32NEON(c, a *float32, b *byte, n, k, count, apart int)
 
-// dotRows3NEON is dotRows for 3 packed rows of A.
+// dotRows3F32NEON is dotRows for 3 packed rows of A.
 //
 //go:noescape
-func dotRows3NEON(c, a, b *float32, n, k, count, apart int)
+func dotRows3F32NEON(c, a *float32, b *byte, n, k, count, apart int)
 
-// dotRows4NEON is dotRows for 4 packed rows of A.
+// dotRows4F32NEON is dotRows for 4 packed rows of A.
 //
 //go:noescape
-func dotRows4NEON(c, a, b *float32, n, k, count, apart int)
+func dotRows4F32NEON(c, a *float32, b *byte, n, k, count, apart int)
 
-// dotRows5NEON is dotRows for 5 packed rows of A.
+// dotRows5F32NEON is dotRows for 5 packed rows of A.
 //
 //go:noescape
-func dotRows5NEON(c, a, b *float32, n, k, count, apart int)
+func dotRows5F32NEON(c, a *float32, b *byte, n, k, count, apart int)
 
-// dotRows6NEON is dotRows for 6 packed rows of A.
+// dotRows6F32NEON is dotRows for 6 packed rows of A.
 //
 //go:noescape
-func dotRows6NEON(c, a, b *float32, n, k, count, apart int)
+func dotRows6F32NEON(c, a *float32, b *byte, n, k, count, apart int)
 
-// packTileNEON transposes one tile's rows of B.
+// packTileF32NEON transposes one tile's rows of B.
 //
 //go:noescape
-func packTileNEON(packed, b *float32, k, depth int)
+func packTileF32NEON(packed *float32, b *byte, k, depth int)
+
+// widenF32NEON converts to f32.
+//
+//go:noescape
+func widenF32NEON(dst *float32, src *byte, n int)
+
+// narrowF32NEON converts from f32.
+//
+//go:noescape
+func narrowF32NEON(dst *byte, src *float32, n int)
+
+// dotRows1F16NEON is dotRows for 1 packed rows of A.
+//
+//go:noescape
+func dotRows1F16NEON(c, a *float32, b *byte, n, k, count, apart int)
+
+// dotRows2F16NEON is dotRows for 2 packed rows of A.
+//
+//go:noescape
+func dotRows2F16NEON(c, a *float32, b *byte, n, k, count, apart int)
+
+// dotRows3F16NEON is dotRows for 3 packed rows of A.
+//
+//go:noescape
+func dotRows3F16NEON(c, a *float32, b *byte, n, k, count, apart int)
+
+// dotRows4F16NEON is dotRows for 4 packed rows of A.
+//
+//go:noescape
+func dotRows4F16NEON(c, a *float32, b *byte, n, k, count, apart int)
+
+// dotRows5F16NEON is dotRows for 5 packed rows of A.
+//
+//go:noescape
+func dotRows5F16NEON(c, a *float32, b *byte, n, k, count, apart int)
+
+// dotRows6F16NEON is dotRows for 6 packed rows of A.
+//
+//go:noescape
+func dotRows6F16NEON(c, a *float32, b *byte, n, k, count, apart int)
+
+// packTileF16NEON transposes one tile's rows of B.
+//
+//go:noescape
+func packTileF16NEON(packed *float32, b *byte, k, depth int)
+
+// widenF16NEON converts to f32.
+//
+//go:noescape
+func widenF16NEON(dst *float32, src *byte, n int)
+
+// narrowF16NEON converts from f32.
+//
+//go:noescape
+func narrowF16NEON(dst *byte, src *float32, n int)
+
+// dotRows1BF16NEON is dotRows for 1 packed rows of A.
+//
+//go:noescape
+func dotRows1BF16NEON(c, a *float32, b *byte, n, k, count, apart int)
+
+// dotRows2BF16NEON is dotRows for 2 packed rows of A.
+//
+//go:noescape
+func dotRows2BF16NEON(c, a *float32, b *byte, n, k, count, apart int)
+
+// dotRows3BF16NEON is dotRows for 3 packed rows of A.
+//
+//go:noescape
+func dotRows3BF16NEON(c, a *float32, b *byte, n, k, count, apart int)
+
+// dotRows4BF16NEON is dotRows for 4 packed rows of A.
+//
+//go:noescape
+func dotRows4BF16NEON(c, a *float32, b *byte, n, k, count, apart int)
+
+// dotRows5BF16NEON is dotRows for 5 packed rows of A.
+//
+//go:noescape
+func dotRows5BF16NEON(c, a *float32, b *byte, n, k, count, apart int)
+
+// dotRows6BF16NEON is dotRows for 6 packed rows of A.
+//
+//go:noescape
+func dotRows6BF16NEON(c, a *float32, b *byte, n, k, count, apart int)
+
+// packTileBF16NEON transposes one tile's rows of B.
+//
+//go:noescape
+func packTileBF16NEON(packed *float32, b *byte, k, depth int)
+
+// widenBF16NEON converts to f32.
+//
+//go:noescape
+func widenBF16NEON(dst *float32, src *byte, n int)
+
+// narrowBF16NEON converts from f32.
+//
+//go:noescape
+func narrowBF16NEON(dst *byte, src *float32, n int)
 
 // multiplyPanelNEON multiplies a packed panel of A by packed tiles of B.
 //
 //go:noescape
-func multiplyPanelNEON(c, a, b, nextA *float32, n, k, depth, tiles, accumulate int)
+func multiplyPanelNEON(c, a, b *float32, n, depth, tiles, accumulate int, ahead *uintptr)

@@ -2,16 +2,17 @@
 
 #include "textflag.h"
 
-// func dotRows1NEON(c *float32, a *float32, b *float32, n int, k int, count int, apart int)
-TEXT ·dotRows1NEON(SB), NOSPLIT, $0-56
+// func dotRows1F32NEON(c *float32, a *float32, b *byte, n int, k int, count int, apart int)
+TEXT ·dotRows1F32NEON(SB), NOSPLIT, $0-56
 	MOVD c+0(FP), R0
 	MOVD count+40(FP), R1
 	MOVD apart+48(FP), R2
-	LSL $2, R2
 	MOVD n+24(FP), R3
 	LSL $2, R3
 	MOVD k+32(FP), R5
+	LSL $2, R5
 	MUL R2, R5
+	LSL $2, R2
 	MOVD b+16(FP), R6
 	MOVD R6, R7
 	ADD R5, R7
@@ -159,16 +160,17 @@ skip4:
 	BNE repeat1
 	RET
 
-// func dotRows2NEON(c *float32, a *float32, b *float32, n int, k int, count int, apart int)
-TEXT ·dotRows2NEON(SB), NOSPLIT, $0-56
+// func dotRows2F32NEON(c *float32, a *float32, b *byte, n int, k int, count int, apart int)
+TEXT ·dotRows2F32NEON(SB), NOSPLIT, $0-56
 	MOVD c+0(FP), R0
 	MOVD count+40(FP), R1
 	MOVD apart+48(FP), R2
-	LSL $2, R2
 	MOVD n+24(FP), R3
 	LSL $2, R3
 	MOVD k+32(FP), R5
+	LSL $2, R5
 	MUL R2, R5
+	LSL $2, R2
 	MOVD b+16(FP), R6
 	MOVD R6, R7
 	ADD R5, R7
@@ -378,16 +380,17 @@ skip4:
 	BNE repeat1
 	RET
 
-// func dotRows3NEON(c *float32, a *float32, b *float32, n int, k int, count int, apart int)
-TEXT ·dotRows3NEON(SB), NOSPLIT, $0-56
+// func dotRows3F32NEON(c *float32, a *float32, b *byte, n int, k int, count int, apart int)
+TEXT ·dotRows3F32NEON(SB), NOSPLIT, $0-56
 	MOVD c+0(FP), R0
 	MOVD count+40(FP), R1
 	MOVD apart+48(FP), R2
-	LSL $2, R2
 	MOVD n+24(FP), R3
 	LSL $2, R3
 	MOVD k+32(FP), R5
+	LSL $2, R5
 	MUL R2, R5
+	LSL $2, R2
 	MOVD b+16(FP), R6
 	MOVD R6, R7
 	ADD R5, R7
@@ -659,16 +662,17 @@ skip4:
 	BNE repeat1
 	RET
 
-// func dotRows4NEON(c *float32, a *float32, b *float32, n int, k int, count int, apart int)
-TEXT ·dotRows4NEON(SB), NOSPLIT, $0-56
+// func dotRows4F32NEON(c *float32, a *float32, b *byte, n int, k int, count int, apart int)
+TEXT ·dotRows4F32NEON(SB), NOSPLIT, $0-56
 	MOVD c+0(FP), R0
 	MOVD count+40(FP), R1
 	MOVD apart+48(FP), R2
-	LSL $2, R2
 	MOVD n+24(FP), R3
 	LSL $2, R3
 	MOVD k+32(FP), R5
+	LSL $2, R5
 	MUL R2, R5
+	LSL $2, R2
 	MOVD b+16(FP), R6
 	MOVD R6, R7
 	ADD R5, R7
@@ -1002,16 +1006,17 @@ skip4:
 	BNE repeat1
 	RET
 
-// func dotRows5NEON(c *float32, a *float32, b *float32, n int, k int, count int, apart int)
-TEXT ·dotRows5NEON(SB), NOSPLIT, $0-56
+// func dotRows5F32NEON(c *float32, a *float32, b *byte, n int, k int, count int, apart int)
+TEXT ·dotRows5F32NEON(SB), NOSPLIT, $0-56
 	MOVD c+0(FP), R0
 	MOVD count+40(FP), R1
 	MOVD apart+48(FP), R2
-	LSL $2, R2
 	MOVD n+24(FP), R3
 	LSL $2, R3
 	MOVD k+32(FP), R5
+	LSL $2, R5
 	MUL R2, R5
+	LSL $2, R2
 	MOVD b+16(FP), R6
 	MOVD R6, R7
 	ADD R5, R7
@@ -1407,16 +1412,17 @@ skip4:
 	BNE repeat1
 	RET
 
-// func dotRows6NEON(c *float32, a *float32, b *float32, n int, k int, count int, apart int)
-TEXT ·dotRows6NEON(SB), NOSPLIT, $0-56
+// func dotRows6F32NEON(c *float32, a *float32, b *byte, n int, k int, count int, apart int)
+TEXT ·dotRows6F32NEON(SB), NOSPLIT, $0-56
 	MOVD c+0(FP), R0
 	MOVD count+40(FP), R1
 	MOVD apart+48(FP), R2
-	LSL $2, R2
 	MOVD n+24(FP), R3
 	LSL $2, R3
 	MOVD k+32(FP), R5
+	LSL $2, R5
 	MUL R2, R5
+	LSL $2, R2
 	MOVD b+16(FP), R6
 	MOVD R6, R7
 	ADD R5, R7
@@ -1874,12 +1880,14 @@ skip4:
 	BNE repeat1
 	RET
 
-// func packTileNEON(packed *float32, b *float32, k int, depth int)
-TEXT ·packTileNEON(SB), NOSPLIT, $0-32
+// func packTileF32NEON(packed *float32, b *byte, k int, depth int)
+TEXT ·packTileF32NEON(SB), NOSPLIT, $0-32
 	MOVD packed+0(FP), R0
 	MOVD b+8(FP), R1
 	MOVD k+16(FP), R2
 	LSL $2, R2
+	MOVD $4, R8
+	MUL R2, R8
 	MOVD $4, R3
 
 repeat1:
@@ -1919,57 +1927,1680 @@ step2:
 	BGE step2
 
 done3:
-	MOVD $4, R7
-	MUL R2, R7
-	ADD R7, R1
+	ADD R8, R1
 	ADD $16, R0
 	SUBS $1, R3
 	BNE repeat1
 	RET
 
-// func multiplyPanelNEON(c *float32, a *float32, b *float32, nextA *float32, n int, k int, depth int, tiles int, accumulate int)
-TEXT ·multiplyPanelNEON(SB), NOSPLIT, $0-72
+// func widenF32NEON(dst *float32, src *byte, n int)
+TEXT ·widenF32NEON(SB), NOSPLIT, $0-24
+	MOVD dst+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD n+16(FP), R2
+	CMP $16, R2
+	BLT done2
+
+step1:
+	WORD $0x3dc00020 // ldr q0, [x1, #0]
+	WORD $0x3d800000 // str q0, [x0, #0]
+	WORD $0x3dc00420 // ldr q0, [x1, #16]
+	WORD $0x3d800400 // str q0, [x0, #16]
+	WORD $0x3dc00820 // ldr q0, [x1, #32]
+	WORD $0x3d800800 // str q0, [x0, #32]
+	WORD $0x3dc00c20 // ldr q0, [x1, #48]
+	WORD $0x3d800c00 // str q0, [x0, #48]
+	ADD $64, R1
+	ADD $64, R0
+	ADD $-16, R2
+	CMP $16, R2
+	BGE step1
+
+done2:
+	CMP $4, R2
+	BLT done4
+
+step3:
+	WORD $0x3dc00020 // ldr q0, [x1, #0]
+	WORD $0x3d800000 // str q0, [x0, #0]
+	ADD $16, R1
+	ADD $16, R0
+	ADD $-4, R2
+	CMP $4, R2
+	BGE step3
+
+done4:
+	RET
+
+// func narrowF32NEON(dst *byte, src *float32, n int)
+TEXT ·narrowF32NEON(SB), NOSPLIT, $0-24
+	MOVD dst+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD n+16(FP), R2
+	CMP $16, R2
+	BLT done2
+
+step1:
+	WORD $0x3dc00020 // ldr q0, [x1, #0]
+	WORD $0x3d800000 // str q0, [x0, #0]
+	WORD $0x3dc00420 // ldr q0, [x1, #16]
+	WORD $0x3d800400 // str q0, [x0, #16]
+	WORD $0x3dc00820 // ldr q0, [x1, #32]
+	WORD $0x3d800800 // str q0, [x0, #32]
+	WORD $0x3dc00c20 // ldr q0, [x1, #48]
+	WORD $0x3d800c00 // str q0, [x0, #48]
+	ADD $64, R1
+	ADD $64, R0
+	ADD $-16, R2
+	CMP $16, R2
+	BGE step1
+
+done2:
+	CMP $4, R2
+	BLT done4
+
+step3:
+	WORD $0x3dc00020 // ldr q0, [x1, #0]
+	WORD $0x3d800000 // str q0, [x0, #0]
+	ADD $16, R1
+	ADD $16, R0
+	ADD $-4, R2
+	CMP $4, R2
+	BGE step3
+
+done4:
+	RET
+
+// func dotRows1F16NEON(c *float32, a *float32, b *byte, n int, k int, count int, apart int)
+TEXT ·dotRows1F16NEON(SB), NOSPLIT, $0-56
 	MOVD c+0(FP), R0
-	MOVD b+16(FP), R1
-	MOVD nextA+24(FP), R2
-	MOVD tiles+56(FP), R3
-	MOVD n+32(FP), R4
-	LSL $2, R4
-	MOVD k+40(FP), R5
-	LSL $2, R5
-	MOVD accumulate+64(FP), R6
+	MOVD count+40(FP), R1
+	MOVD apart+48(FP), R2
+	MOVD n+24(FP), R3
+	LSL $2, R3
+	MOVD k+32(FP), R5
+	LSL $1, R5
+	MUL R2, R5
+	LSL $2, R2
+	MOVD b+16(FP), R6
+	MOVD R6, R7
+	ADD R5, R7
+	MOVD R7, R8
+	ADD R5, R8
+	MOVD R8, R9
+	ADD R5, R9
 
 repeat1:
-	MOVD R0, R9
-	WORD $0xf9800120 // prfm pldl1keep, [x9, #0]
-	ADD R4, R9
-	WORD $0xf9800120 // prfm pldl1keep, [x9, #0]
-	ADD R4, R9
-	WORD $0xf9800120 // prfm pldl1keep, [x9, #0]
-	ADD R4, R9
-	WORD $0xf9800120 // prfm pldl1keep, [x9, #0]
-	ADD R4, R9
-	WORD $0xf9800120 // prfm pldl1keep, [x9, #0]
-	ADD R4, R9
-	WORD $0xf9800120 // prfm pldl1keep, [x9, #0]
-	MOVD R2, R9
-	WORD $0xf9800122 // prfm pldl2keep, [x9, #0]
-	WORD $0xf9802122 // prfm pldl2keep, [x9, #64]
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	MOVD a+8(FP), R4
+	MOVD k+32(FP), R5
+	CMP $16, R5
+	BLT done3
+
+step2:
+	WORD $0xfd4000c4 // ldr d4, [x6, #0]
+	WORD $0x0e217884 // fcvtl v4.4s, v4.4h
+	WORD $0xfd4000e5 // ldr d5, [x7, #0]
+	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
+	WORD $0xfd400106 // ldr d6, [x8, #0]
+	WORD $0x0e2178c6 // fcvtl v6.4s, v6.4h
+	WORD $0xfd400127 // ldr d7, [x9, #0]
+	WORD $0x0e2178e7 // fcvtl v7.4s, v7.4h
+	WORD $0x3dc00088 // ldr q8, [x4, #0]
+	WORD $0x4e24cd00 // fmla v0.4s, v8.4s, v4.4s
+	WORD $0x4e25cd01 // fmla v1.4s, v8.4s, v5.4s
+	WORD $0x4e26cd02 // fmla v2.4s, v8.4s, v6.4s
+	WORD $0x4e27cd03 // fmla v3.4s, v8.4s, v7.4s
+	WORD $0xfd4004c4 // ldr d4, [x6, #8]
+	WORD $0x0e217884 // fcvtl v4.4s, v4.4h
+	WORD $0xfd4004e5 // ldr d5, [x7, #8]
+	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
+	WORD $0xfd400506 // ldr d6, [x8, #8]
+	WORD $0x0e2178c6 // fcvtl v6.4s, v6.4h
+	WORD $0xfd400527 // ldr d7, [x9, #8]
+	WORD $0x0e2178e7 // fcvtl v7.4s, v7.4h
+	WORD $0x3dc00488 // ldr q8, [x4, #16]
+	WORD $0x4e24cd00 // fmla v0.4s, v8.4s, v4.4s
+	WORD $0x4e25cd01 // fmla v1.4s, v8.4s, v5.4s
+	WORD $0x4e26cd02 // fmla v2.4s, v8.4s, v6.4s
+	WORD $0x4e27cd03 // fmla v3.4s, v8.4s, v7.4s
+	WORD $0xfd4008c4 // ldr d4, [x6, #16]
+	WORD $0x0e217884 // fcvtl v4.4s, v4.4h
+	WORD $0xfd4008e5 // ldr d5, [x7, #16]
+	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
+	WORD $0xfd400906 // ldr d6, [x8, #16]
+	WORD $0x0e2178c6 // fcvtl v6.4s, v6.4h
+	WORD $0xfd400927 // ldr d7, [x9, #16]
+	WORD $0x0e2178e7 // fcvtl v7.4s, v7.4h
+	WORD $0x3dc00888 // ldr q8, [x4, #32]
+	WORD $0x4e24cd00 // fmla v0.4s, v8.4s, v4.4s
+	WORD $0x4e25cd01 // fmla v1.4s, v8.4s, v5.4s
+	WORD $0x4e26cd02 // fmla v2.4s, v8.4s, v6.4s
+	WORD $0x4e27cd03 // fmla v3.4s, v8.4s, v7.4s
+	WORD $0xfd400cc4 // ldr d4, [x6, #24]
+	WORD $0x0e217884 // fcvtl v4.4s, v4.4h
+	WORD $0xfd400ce5 // ldr d5, [x7, #24]
+	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
+	WORD $0xfd400d06 // ldr d6, [x8, #24]
+	WORD $0x0e2178c6 // fcvtl v6.4s, v6.4h
+	WORD $0xfd400d27 // ldr d7, [x9, #24]
+	WORD $0x0e2178e7 // fcvtl v7.4s, v7.4h
+	WORD $0x3dc00c88 // ldr q8, [x4, #48]
+	WORD $0x4e24cd00 // fmla v0.4s, v8.4s, v4.4s
+	WORD $0x4e25cd01 // fmla v1.4s, v8.4s, v5.4s
+	WORD $0x4e26cd02 // fmla v2.4s, v8.4s, v6.4s
+	WORD $0x4e27cd03 // fmla v3.4s, v8.4s, v7.4s
+	WORD $0xf98200c0 // prfm pldl1keep, [x6, #1024]
+	ADD $32, R6
+	WORD $0xf98200e0 // prfm pldl1keep, [x7, #1024]
+	ADD $32, R7
+	WORD $0xf9820100 // prfm pldl1keep, [x8, #1024]
+	ADD $32, R8
+	WORD $0xf9820120 // prfm pldl1keep, [x9, #1024]
+	ADD $32, R9
+	ADD $64, R4
+	ADD $-16, R5
+	CMP $16, R5
+	BGE step2
+
+done3:
+	CMP $0, R5
+	BEQ skip4
+	ADD $-16, R5
+	LSL $1, R5
+	ADD R5, R6
+	ADD R5, R7
+	ADD R5, R8
 	ADD R5, R9
-	WORD $0xf9800122 // prfm pldl2keep, [x9, #0]
-	WORD $0xf9802122 // prfm pldl2keep, [x9, #64]
+	WORD $0xfd4000c4 // ldr d4, [x6, #0]
+	WORD $0x0e217884 // fcvtl v4.4s, v4.4h
+	WORD $0xfd4000e5 // ldr d5, [x7, #0]
+	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
+	WORD $0xfd400106 // ldr d6, [x8, #0]
+	WORD $0x0e2178c6 // fcvtl v6.4s, v6.4h
+	WORD $0xfd400127 // ldr d7, [x9, #0]
+	WORD $0x0e2178e7 // fcvtl v7.4s, v7.4h
+	WORD $0x3dc00088 // ldr q8, [x4, #0]
+	WORD $0x4e24cd00 // fmla v0.4s, v8.4s, v4.4s
+	WORD $0x4e25cd01 // fmla v1.4s, v8.4s, v5.4s
+	WORD $0x4e26cd02 // fmla v2.4s, v8.4s, v6.4s
+	WORD $0x4e27cd03 // fmla v3.4s, v8.4s, v7.4s
+	WORD $0xfd4004c4 // ldr d4, [x6, #8]
+	WORD $0x0e217884 // fcvtl v4.4s, v4.4h
+	WORD $0xfd4004e5 // ldr d5, [x7, #8]
+	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
+	WORD $0xfd400506 // ldr d6, [x8, #8]
+	WORD $0x0e2178c6 // fcvtl v6.4s, v6.4h
+	WORD $0xfd400527 // ldr d7, [x9, #8]
+	WORD $0x0e2178e7 // fcvtl v7.4s, v7.4h
+	WORD $0x3dc00488 // ldr q8, [x4, #16]
+	WORD $0x4e24cd00 // fmla v0.4s, v8.4s, v4.4s
+	WORD $0x4e25cd01 // fmla v1.4s, v8.4s, v5.4s
+	WORD $0x4e26cd02 // fmla v2.4s, v8.4s, v6.4s
+	WORD $0x4e27cd03 // fmla v3.4s, v8.4s, v7.4s
+	WORD $0xfd4008c4 // ldr d4, [x6, #16]
+	WORD $0x0e217884 // fcvtl v4.4s, v4.4h
+	WORD $0xfd4008e5 // ldr d5, [x7, #16]
+	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
+	WORD $0xfd400906 // ldr d6, [x8, #16]
+	WORD $0x0e2178c6 // fcvtl v6.4s, v6.4h
+	WORD $0xfd400927 // ldr d7, [x9, #16]
+	WORD $0x0e2178e7 // fcvtl v7.4s, v7.4h
+	WORD $0x3dc00888 // ldr q8, [x4, #32]
+	WORD $0x4e24cd00 // fmla v0.4s, v8.4s, v4.4s
+	WORD $0x4e25cd01 // fmla v1.4s, v8.4s, v5.4s
+	WORD $0x4e26cd02 // fmla v2.4s, v8.4s, v6.4s
+	WORD $0x4e27cd03 // fmla v3.4s, v8.4s, v7.4s
+	WORD $0xfd400cc4 // ldr d4, [x6, #24]
+	WORD $0x0e217884 // fcvtl v4.4s, v4.4h
+	WORD $0xfd400ce5 // ldr d5, [x7, #24]
+	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
+	WORD $0xfd400d06 // ldr d6, [x8, #24]
+	WORD $0x0e2178c6 // fcvtl v6.4s, v6.4h
+	WORD $0xfd400d27 // ldr d7, [x9, #24]
+	WORD $0x0e2178e7 // fcvtl v7.4s, v7.4h
+	WORD $0x3dc00c88 // ldr q8, [x4, #48]
+	WORD $0x4e24cd00 // fmla v0.4s, v8.4s, v4.4s
+	WORD $0x4e25cd01 // fmla v1.4s, v8.4s, v5.4s
+	WORD $0x4e26cd02 // fmla v2.4s, v8.4s, v6.4s
+	WORD $0x4e27cd03 // fmla v3.4s, v8.4s, v7.4s
+	WORD $0xf98200c0 // prfm pldl1keep, [x6, #1024]
+	ADD $32, R6
+	WORD $0xf98200e0 // prfm pldl1keep, [x7, #1024]
+	ADD $32, R7
+	WORD $0xf9820100 // prfm pldl1keep, [x8, #1024]
+	ADD $32, R8
+	WORD $0xf9820120 // prfm pldl1keep, [x9, #1024]
+	ADD $32, R9
+
+skip4:
+	MOVD R0, R10
+	MOVD R10, R11
+	WORD $0x6e20d400 // faddp v0.4s, v0.4s, v0.4s
+	WORD $0x6e20d400 // faddp v0.4s, v0.4s, v0.4s
+	WORD $0xbd000160 // str s0, [x11, #0]
+	ADD R2, R11
+	WORD $0x6e21d421 // faddp v1.4s, v1.4s, v1.4s
+	WORD $0x6e21d421 // faddp v1.4s, v1.4s, v1.4s
+	WORD $0xbd000161 // str s1, [x11, #0]
+	ADD R2, R11
+	WORD $0x6e22d442 // faddp v2.4s, v2.4s, v2.4s
+	WORD $0x6e22d442 // faddp v2.4s, v2.4s, v2.4s
+	WORD $0xbd000162 // str s2, [x11, #0]
+	ADD R2, R11
+	WORD $0x6e23d463 // faddp v3.4s, v3.4s, v3.4s
+	WORD $0x6e23d463 // faddp v3.4s, v3.4s, v3.4s
+	WORD $0xbd000163 // str s3, [x11, #0]
+	ADD R2, R11
+	ADD R3, R10
+	ADD $4, R0
+	SUBS $1, R1
+	BNE repeat1
+	RET
+
+// func dotRows2F16NEON(c *float32, a *float32, b *byte, n int, k int, count int, apart int)
+TEXT ·dotRows2F16NEON(SB), NOSPLIT, $0-56
+	MOVD c+0(FP), R0
+	MOVD count+40(FP), R1
+	MOVD apart+48(FP), R2
+	MOVD n+24(FP), R3
+	LSL $2, R3
+	MOVD k+32(FP), R5
+	LSL $1, R5
+	MUL R2, R5
+	LSL $2, R2
+	MOVD b+16(FP), R6
+	MOVD R6, R7
+	ADD R5, R7
+	MOVD R7, R8
+	ADD R5, R8
+	MOVD R8, R9
 	ADD R5, R9
-	WORD $0xf9800122 // prfm pldl2keep, [x9, #0]
-	WORD $0xf9802122 // prfm pldl2keep, [x9, #64]
+
+repeat1:
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	MOVD a+8(FP), R4
+	MOVD k+32(FP), R5
+	CMP $16, R5
+	BLT done3
+
+step2:
+	WORD $0xfd4000c8 // ldr d8, [x6, #0]
+	WORD $0x0e217908 // fcvtl v8.4s, v8.4h
+	WORD $0xfd4000e9 // ldr d9, [x7, #0]
+	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
+	WORD $0xfd40010a // ldr d10, [x8, #0]
+	WORD $0x0e21794a // fcvtl v10.4s, v10.4h
+	WORD $0xfd40012b // ldr d11, [x9, #0]
+	WORD $0x0e21796b // fcvtl v11.4s, v11.4h
+	WORD $0x3dc0008c // ldr q12, [x4, #0]
+	WORD $0x4e28cd80 // fmla v0.4s, v12.4s, v8.4s
+	WORD $0x4e29cd81 // fmla v1.4s, v12.4s, v9.4s
+	WORD $0x4e2acd82 // fmla v2.4s, v12.4s, v10.4s
+	WORD $0x4e2bcd83 // fmla v3.4s, v12.4s, v11.4s
+	WORD $0x3dc0108c // ldr q12, [x4, #64]
+	WORD $0x4e28cd84 // fmla v4.4s, v12.4s, v8.4s
+	WORD $0x4e29cd85 // fmla v5.4s, v12.4s, v9.4s
+	WORD $0x4e2acd86 // fmla v6.4s, v12.4s, v10.4s
+	WORD $0x4e2bcd87 // fmla v7.4s, v12.4s, v11.4s
+	WORD $0xfd4004c8 // ldr d8, [x6, #8]
+	WORD $0x0e217908 // fcvtl v8.4s, v8.4h
+	WORD $0xfd4004e9 // ldr d9, [x7, #8]
+	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
+	WORD $0xfd40050a // ldr d10, [x8, #8]
+	WORD $0x0e21794a // fcvtl v10.4s, v10.4h
+	WORD $0xfd40052b // ldr d11, [x9, #8]
+	WORD $0x0e21796b // fcvtl v11.4s, v11.4h
+	WORD $0x3dc0048c // ldr q12, [x4, #16]
+	WORD $0x4e28cd80 // fmla v0.4s, v12.4s, v8.4s
+	WORD $0x4e29cd81 // fmla v1.4s, v12.4s, v9.4s
+	WORD $0x4e2acd82 // fmla v2.4s, v12.4s, v10.4s
+	WORD $0x4e2bcd83 // fmla v3.4s, v12.4s, v11.4s
+	WORD $0x3dc0148c // ldr q12, [x4, #80]
+	WORD $0x4e28cd84 // fmla v4.4s, v12.4s, v8.4s
+	WORD $0x4e29cd85 // fmla v5.4s, v12.4s, v9.4s
+	WORD $0x4e2acd86 // fmla v6.4s, v12.4s, v10.4s
+	WORD $0x4e2bcd87 // fmla v7.4s, v12.4s, v11.4s
+	WORD $0xfd4008c8 // ldr d8, [x6, #16]
+	WORD $0x0e217908 // fcvtl v8.4s, v8.4h
+	WORD $0xfd4008e9 // ldr d9, [x7, #16]
+	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
+	WORD $0xfd40090a // ldr d10, [x8, #16]
+	WORD $0x0e21794a // fcvtl v10.4s, v10.4h
+	WORD $0xfd40092b // ldr d11, [x9, #16]
+	WORD $0x0e21796b // fcvtl v11.4s, v11.4h
+	WORD $0x3dc0088c // ldr q12, [x4, #32]
+	WORD $0x4e28cd80 // fmla v0.4s, v12.4s, v8.4s
+	WORD $0x4e29cd81 // fmla v1.4s, v12.4s, v9.4s
+	WORD $0x4e2acd82 // fmla v2.4s, v12.4s, v10.4s
+	WORD $0x4e2bcd83 // fmla v3.4s, v12.4s, v11.4s
+	WORD $0x3dc0188c // ldr q12, [x4, #96]
+	WORD $0x4e28cd84 // fmla v4.4s, v12.4s, v8.4s
+	WORD $0x4e29cd85 // fmla v5.4s, v12.4s, v9.4s
+	WORD $0x4e2acd86 // fmla v6.4s, v12.4s, v10.4s
+	WORD $0x4e2bcd87 // fmla v7.4s, v12.4s, v11.4s
+	WORD $0xfd400cc8 // ldr d8, [x6, #24]
+	WORD $0x0e217908 // fcvtl v8.4s, v8.4h
+	WORD $0xfd400ce9 // ldr d9, [x7, #24]
+	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
+	WORD $0xfd400d0a // ldr d10, [x8, #24]
+	WORD $0x0e21794a // fcvtl v10.4s, v10.4h
+	WORD $0xfd400d2b // ldr d11, [x9, #24]
+	WORD $0x0e21796b // fcvtl v11.4s, v11.4h
+	WORD $0x3dc00c8c // ldr q12, [x4, #48]
+	WORD $0x4e28cd80 // fmla v0.4s, v12.4s, v8.4s
+	WORD $0x4e29cd81 // fmla v1.4s, v12.4s, v9.4s
+	WORD $0x4e2acd82 // fmla v2.4s, v12.4s, v10.4s
+	WORD $0x4e2bcd83 // fmla v3.4s, v12.4s, v11.4s
+	WORD $0x3dc01c8c // ldr q12, [x4, #112]
+	WORD $0x4e28cd84 // fmla v4.4s, v12.4s, v8.4s
+	WORD $0x4e29cd85 // fmla v5.4s, v12.4s, v9.4s
+	WORD $0x4e2acd86 // fmla v6.4s, v12.4s, v10.4s
+	WORD $0x4e2bcd87 // fmla v7.4s, v12.4s, v11.4s
+	WORD $0xf98200c0 // prfm pldl1keep, [x6, #1024]
+	ADD $32, R6
+	WORD $0xf98200e0 // prfm pldl1keep, [x7, #1024]
+	ADD $32, R7
+	WORD $0xf9820100 // prfm pldl1keep, [x8, #1024]
+	ADD $32, R8
+	WORD $0xf9820120 // prfm pldl1keep, [x9, #1024]
+	ADD $32, R9
+	ADD $128, R4
+	ADD $-16, R5
+	CMP $16, R5
+	BGE step2
+
+done3:
+	CMP $0, R5
+	BEQ skip4
+	ADD $-16, R5
+	LSL $1, R5
+	ADD R5, R6
+	ADD R5, R7
+	ADD R5, R8
 	ADD R5, R9
-	WORD $0xf9800122 // prfm pldl2keep, [x9, #0]
-	WORD $0xf9802122 // prfm pldl2keep, [x9, #64]
+	WORD $0xfd4000c8 // ldr d8, [x6, #0]
+	WORD $0x0e217908 // fcvtl v8.4s, v8.4h
+	WORD $0xfd4000e9 // ldr d9, [x7, #0]
+	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
+	WORD $0xfd40010a // ldr d10, [x8, #0]
+	WORD $0x0e21794a // fcvtl v10.4s, v10.4h
+	WORD $0xfd40012b // ldr d11, [x9, #0]
+	WORD $0x0e21796b // fcvtl v11.4s, v11.4h
+	WORD $0x3dc0008c // ldr q12, [x4, #0]
+	WORD $0x4e28cd80 // fmla v0.4s, v12.4s, v8.4s
+	WORD $0x4e29cd81 // fmla v1.4s, v12.4s, v9.4s
+	WORD $0x4e2acd82 // fmla v2.4s, v12.4s, v10.4s
+	WORD $0x4e2bcd83 // fmla v3.4s, v12.4s, v11.4s
+	WORD $0x3dc0108c // ldr q12, [x4, #64]
+	WORD $0x4e28cd84 // fmla v4.4s, v12.4s, v8.4s
+	WORD $0x4e29cd85 // fmla v5.4s, v12.4s, v9.4s
+	WORD $0x4e2acd86 // fmla v6.4s, v12.4s, v10.4s
+	WORD $0x4e2bcd87 // fmla v7.4s, v12.4s, v11.4s
+	WORD $0xfd4004c8 // ldr d8, [x6, #8]
+	WORD $0x0e217908 // fcvtl v8.4s, v8.4h
+	WORD $0xfd4004e9 // ldr d9, [x7, #8]
+	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
+	WORD $0xfd40050a // ldr d10, [x8, #8]
+	WORD $0x0e21794a // fcvtl v10.4s, v10.4h
+	WORD $0xfd40052b // ldr d11, [x9, #8]
+	WORD $0x0e21796b // fcvtl v11.4s, v11.4h
+	WORD $0x3dc0048c // ldr q12, [x4, #16]
+	WORD $0x4e28cd80 // fmla v0.4s, v12.4s, v8.4s
+	WORD $0x4e29cd81 // fmla v1.4s, v12.4s, v9.4s
+	WORD $0x4e2acd82 // fmla v2.4s, v12.4s, v10.4s
+	WORD $0x4e2bcd83 // fmla v3.4s, v12.4s, v11.4s
+	WORD $0x3dc0148c // ldr q12, [x4, #80]
+	WORD $0x4e28cd84 // fmla v4.4s, v12.4s, v8.4s
+	WORD $0x4e29cd85 // fmla v5.4s, v12.4s, v9.4s
+	WORD $0x4e2acd86 // fmla v6.4s, v12.4s, v10.4s
+	WORD $0x4e2bcd87 // fmla v7.4s, v12.4s, v11.4s
+	WORD $0xfd4008c8 // ldr d8, [x6, #16]
+	WORD $0x0e217908 // fcvtl v8.4s, v8.4h
+	WORD $0xfd4008e9 // ldr d9, [x7, #16]
+	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
+	WORD $0xfd40090a // ldr d10, [x8, #16]
+	WORD $0x0e21794a // fcvtl v10.4s, v10.4h
+	WORD $0xfd40092b // ldr d11, [x9, #16]
+	WORD $0x0e21796b // fcvtl v11.4s, v11.4h
+	WORD $0x3dc0088c // ldr q12, [x4, #32]
+	WORD $0x4e28cd80 // fmla v0.4s, v12.4s, v8.4s
+	WORD $0x4e29cd81 // fmla v1.4s, v12.4s, v9.4s
+	WORD $0x4e2acd82 // fmla v2.4s, v12.4s, v10.4s
+	WORD $0x4e2bcd83 // fmla v3.4s, v12.4s, v11.4s
+	WORD $0x3dc0188c // ldr q12, [x4, #96]
+	WORD $0x4e28cd84 // fmla v4.4s, v12.4s, v8.4s
+	WORD $0x4e29cd85 // fmla v5.4s, v12.4s, v9.4s
+	WORD $0x4e2acd86 // fmla v6.4s, v12.4s, v10.4s
+	WORD $0x4e2bcd87 // fmla v7.4s, v12.4s, v11.4s
+	WORD $0xfd400cc8 // ldr d8, [x6, #24]
+	WORD $0x0e217908 // fcvtl v8.4s, v8.4h
+	WORD $0xfd400ce9 // ldr d9, [x7, #24]
+	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
+	WORD $0xfd400d0a // ldr d10, [x8, #24]
+	WORD $0x0e21794a // fcvtl v10.4s, v10.4h
+	WORD $0xfd400d2b // ldr d11, [x9, #24]
+	WORD $0x0e21796b // fcvtl v11.4s, v11.4h
+	WORD $0x3dc00c8c // ldr q12, [x4, #48]
+	WORD $0x4e28cd80 // fmla v0.4s, v12.4s, v8.4s
+	WORD $0x4e29cd81 // fmla v1.4s, v12.4s, v9.4s
+	WORD $0x4e2acd82 // fmla v2.4s, v12.4s, v10.4s
+	WORD $0x4e2bcd83 // fmla v3.4s, v12.4s, v11.4s
+	WORD $0x3dc01c8c // ldr q12, [x4, #112]
+	WORD $0x4e28cd84 // fmla v4.4s, v12.4s, v8.4s
+	WORD $0x4e29cd85 // fmla v5.4s, v12.4s, v9.4s
+	WORD $0x4e2acd86 // fmla v6.4s, v12.4s, v10.4s
+	WORD $0x4e2bcd87 // fmla v7.4s, v12.4s, v11.4s
+	WORD $0xf98200c0 // prfm pldl1keep, [x6, #1024]
+	ADD $32, R6
+	WORD $0xf98200e0 // prfm pldl1keep, [x7, #1024]
+	ADD $32, R7
+	WORD $0xf9820100 // prfm pldl1keep, [x8, #1024]
+	ADD $32, R8
+	WORD $0xf9820120 // prfm pldl1keep, [x9, #1024]
+	ADD $32, R9
+
+skip4:
+	MOVD R0, R10
+	MOVD R10, R11
+	WORD $0x6e20d400 // faddp v0.4s, v0.4s, v0.4s
+	WORD $0x6e20d400 // faddp v0.4s, v0.4s, v0.4s
+	WORD $0xbd000160 // str s0, [x11, #0]
+	ADD R2, R11
+	WORD $0x6e21d421 // faddp v1.4s, v1.4s, v1.4s
+	WORD $0x6e21d421 // faddp v1.4s, v1.4s, v1.4s
+	WORD $0xbd000161 // str s1, [x11, #0]
+	ADD R2, R11
+	WORD $0x6e22d442 // faddp v2.4s, v2.4s, v2.4s
+	WORD $0x6e22d442 // faddp v2.4s, v2.4s, v2.4s
+	WORD $0xbd000162 // str s2, [x11, #0]
+	ADD R2, R11
+	WORD $0x6e23d463 // faddp v3.4s, v3.4s, v3.4s
+	WORD $0x6e23d463 // faddp v3.4s, v3.4s, v3.4s
+	WORD $0xbd000163 // str s3, [x11, #0]
+	ADD R2, R11
+	ADD R3, R10
+	MOVD R10, R11
+	WORD $0x6e24d484 // faddp v4.4s, v4.4s, v4.4s
+	WORD $0x6e24d484 // faddp v4.4s, v4.4s, v4.4s
+	WORD $0xbd000164 // str s4, [x11, #0]
+	ADD R2, R11
+	WORD $0x6e25d4a5 // faddp v5.4s, v5.4s, v5.4s
+	WORD $0x6e25d4a5 // faddp v5.4s, v5.4s, v5.4s
+	WORD $0xbd000165 // str s5, [x11, #0]
+	ADD R2, R11
+	WORD $0x6e26d4c6 // faddp v6.4s, v6.4s, v6.4s
+	WORD $0x6e26d4c6 // faddp v6.4s, v6.4s, v6.4s
+	WORD $0xbd000166 // str s6, [x11, #0]
+	ADD R2, R11
+	WORD $0x6e27d4e7 // faddp v7.4s, v7.4s, v7.4s
+	WORD $0x6e27d4e7 // faddp v7.4s, v7.4s, v7.4s
+	WORD $0xbd000167 // str s7, [x11, #0]
+	ADD R2, R11
+	ADD R3, R10
+	ADD $4, R0
+	SUBS $1, R1
+	BNE repeat1
+	RET
+
+// func dotRows3F16NEON(c *float32, a *float32, b *byte, n int, k int, count int, apart int)
+TEXT ·dotRows3F16NEON(SB), NOSPLIT, $0-56
+	MOVD c+0(FP), R0
+	MOVD count+40(FP), R1
+	MOVD apart+48(FP), R2
+	MOVD n+24(FP), R3
+	LSL $2, R3
+	MOVD k+32(FP), R5
+	LSL $1, R5
+	MUL R2, R5
+	LSL $2, R2
+	MOVD b+16(FP), R6
+	MOVD R6, R7
+	ADD R5, R7
+	MOVD R7, R8
+	ADD R5, R8
+	MOVD R8, R9
 	ADD R5, R9
-	WORD $0xf9800122 // prfm pldl2keep, [x9, #0]
-	WORD $0xf9802122 // prfm pldl2keep, [x9, #64]
+
+repeat1:
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	WORD $0x6f00e409 // movi v9.2d, #0
+	WORD $0x6f00e40a // movi v10.2d, #0
+	WORD $0x6f00e40b // movi v11.2d, #0
+	MOVD a+8(FP), R4
+	MOVD k+32(FP), R5
+	CMP $16, R5
+	BLT done3
+
+step2:
+	WORD $0xfd4000cc // ldr d12, [x6, #0]
+	WORD $0x0e21798c // fcvtl v12.4s, v12.4h
+	WORD $0xfd4000ed // ldr d13, [x7, #0]
+	WORD $0x0e2179ad // fcvtl v13.4s, v13.4h
+	WORD $0xfd40010e // ldr d14, [x8, #0]
+	WORD $0x0e2179ce // fcvtl v14.4s, v14.4h
+	WORD $0xfd40012f // ldr d15, [x9, #0]
+	WORD $0x0e2179ef // fcvtl v15.4s, v15.4h
+	WORD $0x3dc00090 // ldr q16, [x4, #0]
+	WORD $0x4e2cce00 // fmla v0.4s, v16.4s, v12.4s
+	WORD $0x4e2dce01 // fmla v1.4s, v16.4s, v13.4s
+	WORD $0x4e2ece02 // fmla v2.4s, v16.4s, v14.4s
+	WORD $0x4e2fce03 // fmla v3.4s, v16.4s, v15.4s
+	WORD $0x3dc01090 // ldr q16, [x4, #64]
+	WORD $0x4e2cce04 // fmla v4.4s, v16.4s, v12.4s
+	WORD $0x4e2dce05 // fmla v5.4s, v16.4s, v13.4s
+	WORD $0x4e2ece06 // fmla v6.4s, v16.4s, v14.4s
+	WORD $0x4e2fce07 // fmla v7.4s, v16.4s, v15.4s
+	WORD $0x3dc02090 // ldr q16, [x4, #128]
+	WORD $0x4e2cce08 // fmla v8.4s, v16.4s, v12.4s
+	WORD $0x4e2dce09 // fmla v9.4s, v16.4s, v13.4s
+	WORD $0x4e2ece0a // fmla v10.4s, v16.4s, v14.4s
+	WORD $0x4e2fce0b // fmla v11.4s, v16.4s, v15.4s
+	WORD $0xfd4004cc // ldr d12, [x6, #8]
+	WORD $0x0e21798c // fcvtl v12.4s, v12.4h
+	WORD $0xfd4004ed // ldr d13, [x7, #8]
+	WORD $0x0e2179ad // fcvtl v13.4s, v13.4h
+	WORD $0xfd40050e // ldr d14, [x8, #8]
+	WORD $0x0e2179ce // fcvtl v14.4s, v14.4h
+	WORD $0xfd40052f // ldr d15, [x9, #8]
+	WORD $0x0e2179ef // fcvtl v15.4s, v15.4h
+	WORD $0x3dc00490 // ldr q16, [x4, #16]
+	WORD $0x4e2cce00 // fmla v0.4s, v16.4s, v12.4s
+	WORD $0x4e2dce01 // fmla v1.4s, v16.4s, v13.4s
+	WORD $0x4e2ece02 // fmla v2.4s, v16.4s, v14.4s
+	WORD $0x4e2fce03 // fmla v3.4s, v16.4s, v15.4s
+	WORD $0x3dc01490 // ldr q16, [x4, #80]
+	WORD $0x4e2cce04 // fmla v4.4s, v16.4s, v12.4s
+	WORD $0x4e2dce05 // fmla v5.4s, v16.4s, v13.4s
+	WORD $0x4e2ece06 // fmla v6.4s, v16.4s, v14.4s
+	WORD $0x4e2fce07 // fmla v7.4s, v16.4s, v15.4s
+	WORD $0x3dc02490 // ldr q16, [x4, #144]
+	WORD $0x4e2cce08 // fmla v8.4s, v16.4s, v12.4s
+	WORD $0x4e2dce09 // fmla v9.4s, v16.4s, v13.4s
+	WORD $0x4e2ece0a // fmla v10.4s, v16.4s, v14.4s
+	WORD $0x4e2fce0b // fmla v11.4s, v16.4s, v15.4s
+	WORD $0xfd4008cc // ldr d12, [x6, #16]
+	WORD $0x0e21798c // fcvtl v12.4s, v12.4h
+	WORD $0xfd4008ed // ldr d13, [x7, #16]
+	WORD $0x0e2179ad // fcvtl v13.4s, v13.4h
+	WORD $0xfd40090e // ldr d14, [x8, #16]
+	WORD $0x0e2179ce // fcvtl v14.4s, v14.4h
+	WORD $0xfd40092f // ldr d15, [x9, #16]
+	WORD $0x0e2179ef // fcvtl v15.4s, v15.4h
+	WORD $0x3dc00890 // ldr q16, [x4, #32]
+	WORD $0x4e2cce00 // fmla v0.4s, v16.4s, v12.4s
+	WORD $0x4e2dce01 // fmla v1.4s, v16.4s, v13.4s
+	WORD $0x4e2ece02 // fmla v2.4s, v16.4s, v14.4s
+	WORD $0x4e2fce03 // fmla v3.4s, v16.4s, v15.4s
+	WORD $0x3dc01890 // ldr q16, [x4, #96]
+	WORD $0x4e2cce04 // fmla v4.4s, v16.4s, v12.4s
+	WORD $0x4e2dce05 // fmla v5.4s, v16.4s, v13.4s
+	WORD $0x4e2ece06 // fmla v6.4s, v16.4s, v14.4s
+	WORD $0x4e2fce07 // fmla v7.4s, v16.4s, v15.4s
+	WORD $0x3dc02890 // ldr q16, [x4, #160]
+	WORD $0x4e2cce08 // fmla v8.4s, v16.4s, v12.4s
+	WORD $0x4e2dce09 // fmla v9.4s, v16.4s, v13.4s
+	WORD $0x4e2ece0a // fmla v10.4s, v16.4s, v14.4s
+	WORD $0x4e2fce0b // fmla v11.4s, v16.4s, v15.4s
+	WORD $0xfd400ccc // ldr d12, [x6, #24]
+	WORD $0x0e21798c // fcvtl v12.4s, v12.4h
+	WORD $0xfd400ced // ldr d13, [x7, #24]
+	WORD $0x0e2179ad // fcvtl v13.4s, v13.4h
+	WORD $0xfd400d0e // ldr d14, [x8, #24]
+	WORD $0x0e2179ce // fcvtl v14.4s, v14.4h
+	WORD $0xfd400d2f // ldr d15, [x9, #24]
+	WORD $0x0e2179ef // fcvtl v15.4s, v15.4h
+	WORD $0x3dc00c90 // ldr q16, [x4, #48]
+	WORD $0x4e2cce00 // fmla v0.4s, v16.4s, v12.4s
+	WORD $0x4e2dce01 // fmla v1.4s, v16.4s, v13.4s
+	WORD $0x4e2ece02 // fmla v2.4s, v16.4s, v14.4s
+	WORD $0x4e2fce03 // fmla v3.4s, v16.4s, v15.4s
+	WORD $0x3dc01c90 // ldr q16, [x4, #112]
+	WORD $0x4e2cce04 // fmla v4.4s, v16.4s, v12.4s
+	WORD $0x4e2dce05 // fmla v5.4s, v16.4s, v13.4s
+	WORD $0x4e2ece06 // fmla v6.4s, v16.4s, v14.4s
+	WORD $0x4e2fce07 // fmla v7.4s, v16.4s, v15.4s
+	WORD $0x3dc02c90 // ldr q16, [x4, #176]
+	WORD $0x4e2cce08 // fmla v8.4s, v16.4s, v12.4s
+	WORD $0x4e2dce09 // fmla v9.4s, v16.4s, v13.4s
+	WORD $0x4e2ece0a // fmla v10.4s, v16.4s, v14.4s
+	WORD $0x4e2fce0b // fmla v11.4s, v16.4s, v15.4s
+	WORD $0xf98200c0 // prfm pldl1keep, [x6, #1024]
+	ADD $32, R6
+	WORD $0xf98200e0 // prfm pldl1keep, [x7, #1024]
+	ADD $32, R7
+	WORD $0xf9820100 // prfm pldl1keep, [x8, #1024]
+	ADD $32, R8
+	WORD $0xf9820120 // prfm pldl1keep, [x9, #1024]
+	ADD $32, R9
+	ADD $192, R4
+	ADD $-16, R5
+	CMP $16, R5
+	BGE step2
+
+done3:
+	CMP $0, R5
+	BEQ skip4
+	ADD $-16, R5
+	LSL $1, R5
+	ADD R5, R6
+	ADD R5, R7
+	ADD R5, R8
 	ADD R5, R9
-	WORD $0xf9800122 // prfm pldl2keep, [x9, #0]
-	WORD $0xf9802122 // prfm pldl2keep, [x9, #64]
+	WORD $0xfd4000cc // ldr d12, [x6, #0]
+	WORD $0x0e21798c // fcvtl v12.4s, v12.4h
+	WORD $0xfd4000ed // ldr d13, [x7, #0]
+	WORD $0x0e2179ad // fcvtl v13.4s, v13.4h
+	WORD $0xfd40010e // ldr d14, [x8, #0]
+	WORD $0x0e2179ce // fcvtl v14.4s, v14.4h
+	WORD $0xfd40012f // ldr d15, [x9, #0]
+	WORD $0x0e2179ef // fcvtl v15.4s, v15.4h
+	WORD $0x3dc00090 // ldr q16, [x4, #0]
+	WORD $0x4e2cce00 // fmla v0.4s, v16.4s, v12.4s
+	WORD $0x4e2dce01 // fmla v1.4s, v16.4s, v13.4s
+	WORD $0x4e2ece02 // fmla v2.4s, v16.4s, v14.4s
+	WORD $0x4e2fce03 // fmla v3.4s, v16.4s, v15.4s
+	WORD $0x3dc01090 // ldr q16, [x4, #64]
+	WORD $0x4e2cce04 // fmla v4.4s, v16.4s, v12.4s
+	WORD $0x4e2dce05 // fmla v5.4s, v16.4s, v13.4s
+	WORD $0x4e2ece06 // fmla v6.4s, v16.4s, v14.4s
+	WORD $0x4e2fce07 // fmla v7.4s, v16.4s, v15.4s
+	WORD $0x3dc02090 // ldr q16, [x4, #128]
+	WORD $0x4e2cce08 // fmla v8.4s, v16.4s, v12.4s
+	WORD $0x4e2dce09 // fmla v9.4s, v16.4s, v13.4s
+	WORD $0x4e2ece0a // fmla v10.4s, v16.4s, v14.4s
+	WORD $0x4e2fce0b // fmla v11.4s, v16.4s, v15.4s
+	WORD $0xfd4004cc // ldr d12, [x6, #8]
+	WORD $0x0e21798c // fcvtl v12.4s, v12.4h
+	WORD $0xfd4004ed // ldr d13, [x7, #8]
+	WORD $0x0e2179ad // fcvtl v13.4s, v13.4h
+	WORD $0xfd40050e // ldr d14, [x8, #8]
+	WORD $0x0e2179ce // fcvtl v14.4s, v14.4h
+	WORD $0xfd40052f // ldr d15, [x9, #8]
+	WORD $0x0e2179ef // fcvtl v15.4s, v15.4h
+	WORD $0x3dc00490 // ldr q16, [x4, #16]
+	WORD $0x4e2cce00 // fmla v0.4s, v16.4s, v12.4s
+	WORD $0x4e2dce01 // fmla v1.4s, v16.4s, v13.4s
+	WORD $0x4e2ece02 // fmla v2.4s, v16.4s, v14.4s
+	WORD $0x4e2fce03 // fmla v3.4s, v16.4s, v15.4s
+	WORD $0x3dc01490 // ldr q16, [x4, #80]
+	WORD $0x4e2cce04 // fmla v4.4s, v16.4s, v12.4s
+	WORD $0x4e2dce05 // fmla v5.4s, v16.4s, v13.4s
+	WORD $0x4e2ece06 // fmla v6.4s, v16.4s, v14.4s
+	WORD $0x4e2fce07 // fmla v7.4s, v16.4s, v15.4s
+	WORD $0x3dc02490 // ldr q16, [x4, #144]
+	WORD $0x4e2cce08 // fmla v8.4s, v16.4s, v12.4s
+	WORD $0x4e2dce09 // fmla v9.4s, v16.4s, v13.4s
+	WORD $0x4e2ece0a // fmla v10.4s, v16.4s, v14.4s
+	WORD $0x4e2fce0b // fmla v11.4s, v16.4s, v15.4s
+	WORD $0xfd4008cc // ldr d12, [x6, #16]
+	WORD $0x0e21798c // fcvtl v12.4s, v12.4h
+	WORD $0xfd4008ed // ldr d13, [x7, #16]
+	WORD $0x0e2179ad // fcvtl v13.4s, v13.4h
+	WORD $0xfd40090e // ldr d14, [x8, #16]
+	WORD $0x0e2179ce // fcvtl v14.4s, v14.4h
+	WORD $0xfd40092f // ldr d15, [x9, #16]
+	WORD $0x0e2179ef // fcvtl v15.4s, v15.4h
+	WORD $0x3dc00890 // ldr q16, [x4, #32]
+	WORD $0x4e2cce00 // fmla v0.4s, v16.4s, v12.4s
+	WORD $0x4e2dce01 // fmla v1.4s, v16.4s, v13.4s
+	WORD $0x4e2ece02 // fmla v2.4s, v16.4s, v14.4s
+	WORD $0x4e2fce03 // fmla v3.4s, v16.4s, v15.4s
+	WORD $0x3dc01890 // ldr q16, [x4, #96]
+	WORD $0x4e2cce04 // fmla v4.4s, v16.4s, v12.4s
+	WORD $0x4e2dce05 // fmla v5.4s, v16.4s, v13.4s
+	WORD $0x4e2ece06 // fmla v6.4s, v16.4s, v14.4s
+	WORD $0x4e2fce07 // fmla v7.4s, v16.4s, v15.4s
+	WORD $0x3dc02890 // ldr q16, [x4, #160]
+	WORD $0x4e2cce08 // fmla v8.4s, v16.4s, v12.4s
+	WORD $0x4e2dce09 // fmla v9.4s, v16.4s, v13.4s
+	WORD $0x4e2ece0a // fmla v10.4s, v16.4s, v14.4s
+	WORD $0x4e2fce0b // fmla v11.4s, v16.4s, v15.4s
+	WORD $0xfd400ccc // ldr d12, [x6, #24]
+	WORD $0x0e21798c // fcvtl v12.4s, v12.4h
+	WORD $0xfd400ced // ldr d13, [x7, #24]
+	WORD $0x0e2179ad // fcvtl v13.4s, v13.4h
+	WORD $0xfd400d0e // ldr d14, [x8, #24]
+	WORD $0x0e2179ce // fcvtl v14.4s, v14.4h
+	WORD $0xfd400d2f // ldr d15, [x9, #24]
+	WORD $0x0e2179ef // fcvtl v15.4s, v15.4h
+	WORD $0x3dc00c90 // ldr q16, [x4, #48]
+	WORD $0x4e2cce00 // fmla v0.4s, v16.4s, v12.4s
+	WORD $0x4e2dce01 // fmla v1.4s, v16.4s, v13.4s
+	WORD $0x4e2ece02 // fmla v2.4s, v16.4s, v14.4s
+	WORD $0x4e2fce03 // fmla v3.4s, v16.4s, v15.4s
+	WORD $0x3dc01c90 // ldr q16, [x4, #112]
+	WORD $0x4e2cce04 // fmla v4.4s, v16.4s, v12.4s
+	WORD $0x4e2dce05 // fmla v5.4s, v16.4s, v13.4s
+	WORD $0x4e2ece06 // fmla v6.4s, v16.4s, v14.4s
+	WORD $0x4e2fce07 // fmla v7.4s, v16.4s, v15.4s
+	WORD $0x3dc02c90 // ldr q16, [x4, #176]
+	WORD $0x4e2cce08 // fmla v8.4s, v16.4s, v12.4s
+	WORD $0x4e2dce09 // fmla v9.4s, v16.4s, v13.4s
+	WORD $0x4e2ece0a // fmla v10.4s, v16.4s, v14.4s
+	WORD $0x4e2fce0b // fmla v11.4s, v16.4s, v15.4s
+	WORD $0xf98200c0 // prfm pldl1keep, [x6, #1024]
+	ADD $32, R6
+	WORD $0xf98200e0 // prfm pldl1keep, [x7, #1024]
+	ADD $32, R7
+	WORD $0xf9820100 // prfm pldl1keep, [x8, #1024]
+	ADD $32, R8
+	WORD $0xf9820120 // prfm pldl1keep, [x9, #1024]
+	ADD $32, R9
+
+skip4:
+	MOVD R0, R10
+	MOVD R10, R11
+	WORD $0x6e20d400 // faddp v0.4s, v0.4s, v0.4s
+	WORD $0x6e20d400 // faddp v0.4s, v0.4s, v0.4s
+	WORD $0xbd000160 // str s0, [x11, #0]
+	ADD R2, R11
+	WORD $0x6e21d421 // faddp v1.4s, v1.4s, v1.4s
+	WORD $0x6e21d421 // faddp v1.4s, v1.4s, v1.4s
+	WORD $0xbd000161 // str s1, [x11, #0]
+	ADD R2, R11
+	WORD $0x6e22d442 // faddp v2.4s, v2.4s, v2.4s
+	WORD $0x6e22d442 // faddp v2.4s, v2.4s, v2.4s
+	WORD $0xbd000162 // str s2, [x11, #0]
+	ADD R2, R11
+	WORD $0x6e23d463 // faddp v3.4s, v3.4s, v3.4s
+	WORD $0x6e23d463 // faddp v3.4s, v3.4s, v3.4s
+	WORD $0xbd000163 // str s3, [x11, #0]
+	ADD R2, R11
+	ADD R3, R10
+	MOVD R10, R11
+	WORD $0x6e24d484 // faddp v4.4s, v4.4s, v4.4s
+	WORD $0x6e24d484 // faddp v4.4s, v4.4s, v4.4s
+	WORD $0xbd000164 // str s4, [x11, #0]
+	ADD R2, R11
+	WORD $0x6e25d4a5 // faddp v5.4s, v5.4s, v5.4s
+	WORD $0x6e25d4a5 // faddp v5.4s, v5.4s, v5.4s
+	WORD $0xbd000165 // str s5, [x11, #0]
+	ADD R2, R11
+	WORD $0x6e26d4c6 // faddp v6.4s, v6.4s, v6.4s
+	WORD $0x6e26d4c6 // faddp v6.4s, v6.4s, v6.4s
+	WORD $0xbd000166 // str s6, [x11, #0]
+	ADD R2, R11
+	WORD $0x6e27d4e7 // faddp v7.4s, v7.4s, v7.4s
+	WORD $0x6e27d4e7 // faddp v7.4s, v7.4s, v7.4s
+	WORD $0xbd000167 // str s7, [x11, #0]
+	ADD R2, R11
+	ADD R3, R10
+	MOVD R10, R11
+	WORD $0x6e28d508 // faddp v8.4s, v8.4s, v8.4s
+	WORD $0x6e28d508 // faddp v8.4s, v8.4s, v8.4s
+	WORD $0xbd000168 // str s8, [x11, #0]
+	ADD R2, R11
+	WORD $0x6e29d529 // faddp v9.4s, v9.4s, v9.4s
+	WORD $0x6e29d529 // faddp v9.4s, v9.4s, v9.4s
+	WORD $0xbd000169 // str s9, [x11, #0]
+	ADD R2, R11
+	WORD $0x6e2ad54a // faddp v10.4s, v10.4s, v10.4s
+	WORD $0x6e2ad54a // faddp v10.4s, v10.4s, v10.4s
+	WORD $0xbd00016a // str s10, [x11, #0]
+	ADD R2, R11
+	WORD $0x6e2bd56b // faddp v11.4s, v11.4s, v11.4s
+	WORD $0x6e2bd56b // faddp v11.4s, v11.4s, v11.4s
+	WORD $0xbd00016b // str s11, [x11, #0]
+	ADD R2, R11
+	ADD R3, R10
+	ADD $4, R0
+	SUBS $1, R1
+	BNE repeat1
+	RET
+
+// func dotRows4F16NEON(c *float32, a *float32, b *byte, n int, k int, count int, apart int)
+TEXT ·dotRows4F16NEON(SB), NOSPLIT, $0-56
+	MOVD c+0(FP), R0
+	MOVD count+40(FP), R1
+	MOVD apart+48(FP), R2
+	MOVD n+24(FP), R3
+	LSL $2, R3
+	MOVD k+32(FP), R5
+	LSL $1, R5
+	MUL R2, R5
+	LSL $2, R2
+	MOVD b+16(FP), R6
+	MOVD R6, R7
+	ADD R5, R7
+	MOVD R7, R8
+	ADD R5, R8
+	MOVD R8, R9
+	ADD R5, R9
+
+repeat1:
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	WORD $0x6f00e409 // movi v9.2d, #0
+	WORD $0x6f00e40a // movi v10.2d, #0
+	WORD $0x6f00e40b // movi v11.2d, #0
+	WORD $0x6f00e40c // movi v12.2d, #0
+	WORD $0x6f00e40d // movi v13.2d, #0
+	WORD $0x6f00e40e // movi v14.2d, #0
+	WORD $0x6f00e40f // movi v15.2d, #0
+	MOVD a+8(FP), R4
+	MOVD k+32(FP), R5
+	CMP $16, R5
+	BLT done3
+
+step2:
+	WORD $0xfd4000d0 // ldr d16, [x6, #0]
+	WORD $0x0e217a10 // fcvtl v16.4s, v16.4h
+	WORD $0xfd4000f1 // ldr d17, [x7, #0]
+	WORD $0x0e217a31 // fcvtl v17.4s, v17.4h
+	WORD $0xfd400112 // ldr d18, [x8, #0]
+	WORD $0x0e217a52 // fcvtl v18.4s, v18.4h
+	WORD $0xfd400133 // ldr d19, [x9, #0]
+	WORD $0x0e217a73 // fcvtl v19.4s, v19.4h
+	WORD $0x3dc00094 // ldr q20, [x4, #0]
+	WORD $0x4e30ce80 // fmla v0.4s, v20.4s, v16.4s
+	WORD $0x4e31ce81 // fmla v1.4s, v20.4s, v17.4s
+	WORD $0x4e32ce82 // fmla v2.4s, v20.4s, v18.4s
+	WORD $0x4e33ce83 // fmla v3.4s, v20.4s, v19.4s
+	WORD $0x3dc01094 // ldr q20, [x4, #64]
+	WORD $0x4e30ce84 // fmla v4.4s, v20.4s, v16.4s
+	WORD $0x4e31ce85 // fmla v5.4s, v20.4s, v17.4s
+	WORD $0x4e32ce86 // fmla v6.4s, v20.4s, v18.4s
+	WORD $0x4e33ce87 // fmla v7.4s, v20.4s, v19.4s
+	WORD $0x3dc02094 // ldr q20, [x4, #128]
+	WORD $0x4e30ce88 // fmla v8.4s, v20.4s, v16.4s
+	WORD $0x4e31ce89 // fmla v9.4s, v20.4s, v17.4s
+	WORD $0x4e32ce8a // fmla v10.4s, v20.4s, v18.4s
+	WORD $0x4e33ce8b // fmla v11.4s, v20.4s, v19.4s
+	WORD $0x3dc03094 // ldr q20, [x4, #192]
+	WORD $0x4e30ce8c // fmla v12.4s, v20.4s, v16.4s
+	WORD $0x4e31ce8d // fmla v13.4s, v20.4s, v17.4s
+	WORD $0x4e32ce8e // fmla v14.4s, v20.4s, v18.4s
+	WORD $0x4e33ce8f // fmla v15.4s, v20.4s, v19.4s
+	WORD $0xfd4004d0 // ldr d16, [x6, #8]
+	WORD $0x0e217a10 // fcvtl v16.4s, v16.4h
+	WORD $0xfd4004f1 // ldr d17, [x7, #8]
+	WORD $0x0e217a31 // fcvtl v17.4s, v17.4h
+	WORD $0xfd400512 // ldr d18, [x8, #8]
+	WORD $0x0e217a52 // fcvtl v18.4s, v18.4h
+	WORD $0xfd400533 // ldr d19, [x9, #8]
+	WORD $0x0e217a73 // fcvtl v19.4s, v19.4h
+	WORD $0x3dc00494 // ldr q20, [x4, #16]
+	WORD $0x4e30ce80 // fmla v0.4s, v20.4s, v16.4s
+	WORD $0x4e31ce81 // fmla v1.4s, v20.4s, v17.4s
+	WORD $0x4e32ce82 // fmla v2.4s, v20.4s, v18.4s
+	WORD $0x4e33ce83 // fmla v3.4s, v20.4s, v19.4s
+	WORD $0x3dc01494 // ldr q20, [x4, #80]
+	WORD $0x4e30ce84 // fmla v4.4s, v20.4s, v16.4s
+	WORD $0x4e31ce85 // fmla v5.4s, v20.4s, v17.4s
+	WORD $0x4e32ce86 // fmla v6.4s, v20.4s, v18.4s
+	WORD $0x4e33ce87 // fmla v7.4s, v20.4s, v19.4s
+	WORD $0x3dc02494 // ldr q20, [x4, #144]
+	WORD $0x4e30ce88 // fmla v8.4s, v20.4s, v16.4s
+	WORD $0x4e31ce89 // fmla v9.4s, v20.4s, v17.4s
+	WORD $0x4e32ce8a // fmla v10.4s, v20.4s, v18.4s
+	WORD $0x4e33ce8b // fmla v11.4s, v20.4s, v19.4s
+	WORD $0x3dc03494 // ldr q20, [x4, #208]
+	WORD $0x4e30ce8c // fmla v12.4s, v20.4s, v16.4s
+	WORD $0x4e31ce8d // fmla v13.4s, v20.4s, v17.4s
+	WORD $0x4e32ce8e // fmla v14.4s, v20.4s, v18.4s
+	WORD $0x4e33ce8f // fmla v15.4s, v20.4s, v19.4s
+	WORD $0xfd4008d0 // ldr d16, [x6, #16]
+	WORD $0x0e217a10 // fcvtl v16.4s, v16.4h
+	WORD $0xfd4008f1 // ldr d17, [x7, #16]
+	WORD $0x0e217a31 // fcvtl v17.4s, v17.4h
+	WORD $0xfd400912 // ldr d18, [x8, #16]
+	WORD $0x0e217a52 // fcvtl v18.4s, v18.4h
+	WORD $0xfd400933 // ldr d19, [x9, #16]
+	WORD $0x0e217a73 // fcvtl v19.4s, v19.4h
+	WORD $0x3dc00894 // ldr q20, [x4, #32]
+	WORD $0x4e30ce80 // fmla v0.4s, v20.4s, v16.4s
+	WORD $0x4e31ce81 // fmla v1.4s, v20.4s, v17.4s
+	WORD $0x4e32ce82 // fmla v2.4s, v20.4s, v18.4s
+	WORD $0x4e33ce83 // fmla v3.4s, v20.4s, v19.4s
+	WORD $0x3dc01894 // ldr q20, [x4, #96]
+	WORD $0x4e30ce84 // fmla v4.4s, v20.4s, v16.4s
+	WORD $0x4e31ce85 // fmla v5.4s, v20.4s, v17.4s
+	WORD $0x4e32ce86 // fmla v6.4s, v20.4s, v18.4s
+	WORD $0x4e33ce87 // fmla v7.4s, v20.4s, v19.4s
+	WORD $0x3dc02894 // ldr q20, [x4, #160]
+	WORD $0x4e30ce88 // fmla v8.4s, v20.4s, v16.4s
+	WORD $0x4e31ce89 // fmla v9.4s, v20.4s, v17.4s
+	WORD $0x4e32ce8a // fmla v10.4s, v20.4s, v18.4s
+	WORD $0x4e33ce8b // fmla v11.4s, v20.4s, v19.4s
+	WORD $0x3dc03894 // ldr q20, [x4, #224]
+	WORD $0x4e30ce8c // fmla v12.4s, v20.4s, v16.4s
+	WORD $0x4e31ce8d // fmla v13.4s, v20.4s, v17.4s
+	WORD $0x4e32ce8e // fmla v14.4s, v20.4s, v18.4s
+	WORD $0x4e33ce8f // fmla v15.4s, v20.4s, v19.4s
+	WORD $0xfd400cd0 // ldr d16, [x6, #24]
+	WORD $0x0e217a10 // fcvtl v16.4s, v16.4h
+	WORD $0xfd400cf1 // ldr d17, [x7, #24]
+	WORD $0x0e217a31 // fcvtl v17.4s, v17.4h
+	WORD $0xfd400d12 // ldr d18, [x8, #24]
+	WORD $0x0e217a52 // fcvtl v18.4s, v18.4h
+	WORD $0xfd400d33 // ldr d19, [x9, #24]
+	WORD $0x0e217a73 // fcvtl v19.4s, v19.4h
+	WORD $0x3dc00c94 // ldr q20, [x4, #48]
+	WORD $0x4e30ce80 // fmla v0.4s, v20.4s, v16.4s
+	WORD $0x4e31ce81 // fmla v1.4s, v20.4s, v17.4s
+	WORD $0x4e32ce82 // fmla v2.4s, v20.4s, v18.4s
+	WORD $0x4e33ce83 // fmla v3.4s, v20.4s, v19.4s
+	WORD $0x3dc01c94 // ldr q20, [x4, #112]
+	WORD $0x4e30ce84 // fmla v4.4s, v20.4s, v16.4s
+	WORD $0x4e31ce85 // fmla v5.4s, v20.4s, v17.4s
+	WORD $0x4e32ce86 // fmla v6.4s, v20.4s, v18.4s
+	WORD $0x4e33ce87 // fmla v7.4s, v20.4s, v19.4s
+	WORD $0x3dc02c94 // ldr q20, [x4, #176]
+	WORD $0x4e30ce88 // fmla v8.4s, v20.4s, v16.4s
+	WORD $0x4e31ce89 // fmla v9.4s, v20.4s, v17.4s
+	WORD $0x4e32ce8a // fmla v10.4s, v20.4s, v18.4s
+	WORD $0x4e33ce8b // fmla v11.4s, v20.4s, v19.4s
+	WORD $0x3dc03c94 // ldr q20, [x4, #240]
+	WORD $0x4e30ce8c // fmla v12.4s, v20.4s, v16.4s
+	WORD $0x4e31ce8d // fmla v13.4s, v20.4s, v17.4s
+	WORD $0x4e32ce8e // fmla v14.4s, v20.4s, v18.4s
+	WORD $0x4e33ce8f // fmla v15.4s, v20.4s, v19.4s
+	WORD $0xf98200c0 // prfm pldl1keep, [x6, #1024]
+	ADD $32, R6
+	WORD $0xf98200e0 // prfm pldl1keep, [x7, #1024]
+	ADD $32, R7
+	WORD $0xf9820100 // prfm pldl1keep, [x8, #1024]
+	ADD $32, R8
+	WORD $0xf9820120 // prfm pldl1keep, [x9, #1024]
+	ADD $32, R9
+	ADD $256, R4
+	ADD $-16, R5
+	CMP $16, R5
+	BGE step2
+
+done3:
+	CMP $0, R5
+	BEQ skip4
+	ADD $-16, R5
+	LSL $1, R5
+	ADD R5, R6
+	ADD R5, R7
+	ADD R5, R8
+	ADD R5, R9
+	WORD $0xfd4000d0 // ldr d16, [x6, #0]
+	WORD $0x0e217a10 // fcvtl v16.4s, v16.4h
+	WORD $0xfd4000f1 // ldr d17, [x7, #0]
+	WORD $0x0e217a31 // fcvtl v17.4s, v17.4h
+	WORD $0xfd400112 // ldr d18, [x8, #0]
+	WORD $0x0e217a52 // fcvtl v18.4s, v18.4h
+	WORD $0xfd400133 // ldr d19, [x9, #0]
+	WORD $0x0e217a73 // fcvtl v19.4s, v19.4h
+	WORD $0x3dc00094 // ldr q20, [x4, #0]
+	WORD $0x4e30ce80 // fmla v0.4s, v20.4s, v16.4s
+	WORD $0x4e31ce81 // fmla v1.4s, v20.4s, v17.4s
+	WORD $0x4e32ce82 // fmla v2.4s, v20.4s, v18.4s
+	WORD $0x4e33ce83 // fmla v3.4s, v20.4s, v19.4s
+	WORD $0x3dc01094 // ldr q20, [x4, #64]
+	WORD $0x4e30ce84 // fmla v4.4s, v20.4s, v16.4s
+	WORD $0x4e31ce85 // fmla v5.4s, v20.4s, v17.4s
+	WORD $0x4e32ce86 // fmla v6.4s, v20.4s, v18.4s
+	WORD $0x4e33ce87 // fmla v7.4s, v20.4s, v19.4s
+	WORD $0x3dc02094 // ldr q20, [x4, #128]
+	WORD $0x4e30ce88 // fmla v8.4s, v20.4s, v16.4s
+	WORD $0x4e31ce89 // fmla v9.4s, v20.4s, v17.4s
+	WORD $0x4e32ce8a // fmla v10.4s, v20.4s, v18.4s
+	WORD $0x4e33ce8b // fmla v11.4s, v20.4s, v19.4s
+	WORD $0x3dc03094 // ldr q20, [x4, #192]
+	WORD $0x4e30ce8c // fmla v12.4s, v20.4s, v16.4s
+	WORD $0x4e31ce8d // fmla v13.4s, v20.4s, v17.4s
+	WORD $0x4e32ce8e // fmla v14.4s, v20.4s, v18.4s
+	WORD $0x4e33ce8f // fmla v15.4s, v20.4s, v19.4s
+	WORD $0xfd4004d0 // ldr d16, [x6, #8]
+	WORD $0x0e217a10 // fcvtl v16.4s, v16.4h
+	WORD $0xfd4004f1 // ldr d17, [x7, #8]
+	WORD $0x0e217a31 // fcvtl v17.4s, v17.4h
+	WORD $0xfd400512 // ldr d18, [x8, #8]
+	WORD $0x0e217a52 // fcvtl v18.4s, v18.4h
+	WORD $0xfd400533 // ldr d19, [x9, #8]
+	WORD $0x0e217a73 // fcvtl v19.4s, v19.4h
+	WORD $0x3dc00494 // ldr q20, [x4, #16]
+	WORD $0x4e30ce80 // fmla v0.4s, v20.4s, v16.4s
+	WORD $0x4e31ce81 // fmla v1.4s, v20.4s, v17.4s
+	WORD $0x4e32ce82 // fmla v2.4s, v20.4s, v18.4s
+	WORD $0x4e33ce83 // fmla v3.4s, v20.4s, v19.4s
+	WORD $0x3dc01494 // ldr q20, [x4, #80]
+	WORD $0x4e30ce84 // fmla v4.4s, v20.4s, v16.4s
+	WORD $0x4e31ce85 // fmla v5.4s, v20.4s, v17.4s
+	WORD $0x4e32ce86 // fmla v6.4s, v20.4s, v18.4s
+	WORD $0x4e33ce87 // fmla v7.4s, v20.4s, v19.4s
+	WORD $0x3dc02494 // ldr q20, [x4, #144]
+	WORD $0x4e30ce88 // fmla v8.4s, v20.4s, v16.4s
+	WORD $0x4e31ce89 // fmla v9.4s, v20.4s, v17.4s
+	WORD $0x4e32ce8a // fmla v10.4s, v20.4s, v18.4s
+	WORD $0x4e33ce8b // fmla v11.4s, v20.4s, v19.4s
+	WORD $0x3dc03494 // ldr q20, [x4, #208]
+	WORD $0x4e30ce8c // fmla v12.4s, v20.4s, v16.4s
+	WORD $0x4e31ce8d // fmla v13.4s, v20.4s, v17.4s
+	WORD $0x4e32ce8e // fmla v14.4s, v20.4s, v18.4s
+	WORD $0x4e33ce8f // fmla v15.4s, v20.4s, v19.4s
+	WORD $0xfd4008d0 // ldr d16, [x6, #16]
+	WORD $0x0e217a10 // fcvtl v16.4s, v16.4h
+	WORD $0xfd4008f1 // ldr d17, [x7, #16]
+	WORD $0x0e217a31 // fcvtl v17.4s, v17.4h
+	WORD $0xfd400912 // ldr d18, [x8, #16]
+	WORD $0x0e217a52 // fcvtl v18.4s, v18.4h
+	WORD $0xfd400933 // ldr d19, [x9, #16]
+	WORD $0x0e217a73 // fcvtl v19.4s, v19.4h
+	WORD $0x3dc00894 // ldr q20, [x4, #32]
+	WORD $0x4e30ce80 // fmla v0.4s, v20.4s, v16.4s
+	WORD $0x4e31ce81 // fmla v1.4s, v20.4s, v17.4s
+	WORD $0x4e32ce82 // fmla v2.4s, v20.4s, v18.4s
+	WORD $0x4e33ce83 // fmla v3.4s, v20.4s, v19.4s
+	WORD $0x3dc01894 // ldr q20, [x4, #96]
+	WORD $0x4e30ce84 // fmla v4.4s, v20.4s, v16.4s
+	WORD $0x4e31ce85 // fmla v5.4s, v20.4s, v17.4s
+	WORD $0x4e32ce86 // fmla v6.4s, v20.4s, v18.4s
+	WORD $0x4e33ce87 // fmla v7.4s, v20.4s, v19.4s
+	WORD $0x3dc02894 // ldr q20, [x4, #160]
+	WORD $0x4e30ce88 // fmla v8.4s, v20.4s, v16.4s
+	WORD $0x4e31ce89 // fmla v9.4s, v20.4s, v17.4s
+	WORD $0x4e32ce8a // fmla v10.4s, v20.4s, v18.4s
+	WORD $0x4e33ce8b // fmla v11.4s, v20.4s, v19.4s
+	WORD $0x3dc03894 // ldr q20, [x4, #224]
+	WORD $0x4e30ce8c // fmla v12.4s, v20.4s, v16.4s
+	WORD $0x4e31ce8d // fmla v13.4s, v20.4s, v17.4s
+	WORD $0x4e32ce8e // fmla v14.4s, v20.4s, v18.4s
+	WORD $0x4e33ce8f // fmla v15.4s, v20.4s, v19.4s
+	WORD $0xfd400cd0 // ldr d16, [x6, #24]
+	WORD $0x0e217a10 // fcvtl v16.4s, v16.4h
+	WORD $0xfd400cf1 // ldr d17, [x7, #24]
+	WORD $0x0e217a31 // fcvtl v17.4s, v17.4h
+	WORD $0xfd400d12 // ldr d18, [x8, #24]
+	WORD $0x0e217a52 // fcvtl v18.4s, v18.4h
+	WORD $0xfd400d33 // ldr d19, [x9, #24]
+	WORD $0x0e217a73 // fcvtl v19.4s, v19.4h
+	WORD $0x3dc00c94 // ldr q20, [x4, #48]
+	WORD $0x4e30ce80 // fmla v0.4s, v20.4s, v16.4s
+	WORD $0x4e31ce81 // fmla v1.4s, v20.4s, v17.4s
+	WORD $0x4e32ce82 // fmla v2.4s, v20.4s, v18.4s
+	WORD $0x4e33ce83 // fmla v3.4s, v20.4s, v19.4s
+	WORD $0x3dc01c94 // ldr q20, [x4, #112]
+	WORD $0x4e30ce84 // fmla v4.4s, v20.4s, v16.4s
+	WORD $0x4e31ce85 // fmla v5.4s, v20.4s, v17.4s
+	WORD $0x4e32ce86 // fmla v6.4s, v20.4s, v18.4s
+	WORD $0x4e33ce87 // fmla v7.4s, v20.4s, v19.4s
+	WORD $0x3dc02c94 // ldr q20, [x4, #176]
+	WORD $0x4e30ce88 // fmla v8.4s, v20.4s, v16.4s
+	WORD $0x4e31ce89 // fmla v9.4s, v20.4s, v17.4s
+	WORD $0x4e32ce8a // fmla v10.4s, v20.4s, v18.4s
+	WORD $0x4e33ce8b // fmla v11.4s, v20.4s, v19.4s
+	WORD $0x3dc03c94 // ldr q20, [x4, #240]
+	WORD $0x4e30ce8c // fmla v12.4s, v20.4s, v16.4s
+	WORD $0x4e31ce8d // fmla v13.4s, v20.4s, v17.4s
+	WORD $0x4e32ce8e // fmla v14.4s, v20.4s, v18.4s
+	WORD $0x4e33ce8f // fmla v15.4s, v20.4s, v19.4s
+	WORD $0xf98200c0 // prfm pldl1keep, [x6, #1024]
+	ADD $32, R6
+	WORD $0xf98200e0 // prfm pldl1keep, [x7, #1024]
+	ADD $32, R7
+	WORD $0xf9820100 // prfm pldl1keep, [x8, #1024]
+	ADD $32, R8
+	WORD $0xf9820120 // prfm pldl1keep, [x9, #1024]
+	ADD $32, R9
+
+skip4:
+	MOVD R0, R10
+	MOVD R10, R11
+	WORD $0x6e20d400 // faddp v0.4s, v0.4s, v0.4s
+	WORD $0x6e20d400 // faddp v0.4s, v0.4s, v0.4s
+	WORD $0xbd000160 // str s0, [x11, #0]
+	ADD R2, R11
+	WORD $0x6e21d421 // faddp v1.4s, v1.4s, v1.4s
+	WORD $0x6e21d421 // faddp v1.4s, v1.4s, v1.4s
+	WORD $0xbd000161 // str s1, [x11, #0]
+	ADD R2, R11
+	WORD $0x6e22d442 // faddp v2.4s, v2.4s, v2.4s
+	WORD $0x6e22d442 // faddp v2.4s, v2.4s, v2.4s
+	WORD $0xbd000162 // str s2, [x11, #0]
+	ADD R2, R11
+	WORD $0x6e23d463 // faddp v3.4s, v3.4s, v3.4s
+	WORD $0x6e23d463 // faddp v3.4s, v3.4s, v3.4s
+	WORD $0xbd000163 // str s3, [x11, #0]
+	ADD R2, R11
+	ADD R3, R10
+	MOVD R10, R11
+	WORD $0x6e24d484 // faddp v4.4s, v4.4s, v4.4s
+	WORD $0x6e24d484 // faddp v4.4s, v4.4s, v4.4s
+	WORD $0xbd000164 // str s4, [x11, #0]
+	ADD R2, R11
+	WORD $0x6e25d4a5 // faddp v5.4s, v5.4s, v5.4s
+	WORD $0x6e25d4a5 // faddp v5.4s, v5.4s, v5.4s
+	WORD $0xbd000165 // str s5, [x11, #0]
+	ADD R2, R11
+	WORD $0x6e26d4c6 // faddp v6.4s, v6.4s, v6.4s
+	WORD $0x6e26d4c6 // faddp v6.4s, v6.4s, v6.4s
+	WORD $0xbd000166 // str s6, [x11, #0]
+	ADD R2, R11
+	WORD $0x6e27d4e7 // faddp v7.4s, v7.4s, v7.4s
+	WORD $0x6e27d4e7 // faddp v7.4s, v7.4s, v7.4s
+	WORD $0xbd000167 // str s7, [x11, #0]
+	ADD R2, R11
+	ADD R3, R10
+	MOVD R10, R11
+	WORD $0x6e28d508 // faddp v8.4s, v8.4s, v8.4s
+	WORD $0x6e28d508 // faddp v8.4s, v8.4s, v8.4s
+	WORD $0xbd000168 // str s8, [x11, #0]
+	ADD R2, R11
+	WORD $0x6e29d529 // faddp v9.4s, v9.4s, v9.4s
+	WORD $0x6e29d529 // faddp v9.4s, v9.4s, v9.4s
+	WORD $0xbd000169 // str s9, [x11, #0]
+	ADD R2, R11
+	WORD $0x6e2ad54a // faddp v10.4s, v10.4s, v10.4s
+	WORD $0x6e2ad54a // faddp v10.4s, v10.4s, v10.4s
+	WORD $0xbd00016a // str s10, [x11, #0]
+	ADD R2, R11
+	WORD $0x6e2bd56b // faddp v11.4s, v11.4s, v11.4s
+	WORD $0x6e2bd56b // faddp v11.4s, v11.4s, v11.4s
+	WORD $0xbd00016b // str s11, [x11, #0]
+	ADD R2, R11
+	ADD R3, R10
+	MOVD R10, R11
+	WORD $0x6e2cd58c // faddp v12.4s, v12.4s, v12.4s
+	WORD $0x6e2cd58c // faddp v12.4s, v12.4s, v12.4s
+	WORD $0xbd00016c // str s12, [x11, #0]
+	ADD R2, R11
+	WORD $0x6e2dd5ad // faddp v13.4s, v13.4s, v13.4s
+	WORD $0x6e2dd5ad // faddp v13.4s, v13.4s, v13.4s
+	WORD $0xbd00016d // str s13, [x11, #0]
+	ADD R2, R11
+	WORD $0x6e2ed5ce // faddp v14.4s, v14.4s, v14.4s
+	WORD $0x6e2ed5ce // faddp v14.4s, v14.4s, v14.4s
+	WORD $0xbd00016e // str s14, [x11, #0]
+	ADD R2, R11
+	WORD $0x6e2fd5ef // faddp v15.4s, v15.4s, v15.4s
+	WORD $0x6e2fd5ef // faddp v15.4s, v15.4s, v15.4s
+	WORD $0xbd00016f // str s15, [x11, #0]
+	ADD R2, R11
+	ADD R3, R10
+	ADD $4, R0
+	SUBS $1, R1
+	BNE repeat1
+	RET
+
+// func dotRows5F16NEON(c *float32, a *float32, b *byte, n int, k int, count int, apart int)
+TEXT ·dotRows5F16NEON(SB), NOSPLIT, $0-56
+	MOVD c+0(FP), R0
+	MOVD count+40(FP), R1
+	MOVD apart+48(FP), R2
+	MOVD n+24(FP), R3
+	LSL $2, R3
+	MOVD k+32(FP), R5
+	LSL $1, R5
+	MUL R2, R5
+	LSL $2, R2
+	MOVD b+16(FP), R6
+	MOVD R6, R7
+	ADD R5, R7
+	MOVD R7, R8
+	ADD R5, R8
+	MOVD R8, R9
+	ADD R5, R9
+
+repeat1:
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	WORD $0x6f00e409 // movi v9.2d, #0
+	WORD $0x6f00e40a // movi v10.2d, #0
+	WORD $0x6f00e40b // movi v11.2d, #0
+	WORD $0x6f00e40c // movi v12.2d, #0
+	WORD $0x6f00e40d // movi v13.2d, #0
+	WORD $0x6f00e40e // movi v14.2d, #0
+	WORD $0x6f00e40f // movi v15.2d, #0
+	WORD $0x6f00e410 // movi v16.2d, #0
+	WORD $0x6f00e411 // movi v17.2d, #0
+	WORD $0x6f00e412 // movi v18.2d, #0
+	WORD $0x6f00e413 // movi v19.2d, #0
+	MOVD a+8(FP), R4
+	MOVD k+32(FP), R5
+	CMP $16, R5
+	BLT done3
+
+step2:
+	WORD $0xfd4000d4 // ldr d20, [x6, #0]
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	WORD $0xfd4000f5 // ldr d21, [x7, #0]
+	WORD $0x0e217ab5 // fcvtl v21.4s, v21.4h
+	WORD $0xfd400116 // ldr d22, [x8, #0]
+	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
+	WORD $0xfd400137 // ldr d23, [x9, #0]
+	WORD $0x0e217af7 // fcvtl v23.4s, v23.4h
+	WORD $0x3dc00098 // ldr q24, [x4, #0]
+	WORD $0x4e34cf00 // fmla v0.4s, v24.4s, v20.4s
+	WORD $0x4e35cf01 // fmla v1.4s, v24.4s, v21.4s
+	WORD $0x4e36cf02 // fmla v2.4s, v24.4s, v22.4s
+	WORD $0x4e37cf03 // fmla v3.4s, v24.4s, v23.4s
+	WORD $0x3dc01098 // ldr q24, [x4, #64]
+	WORD $0x4e34cf04 // fmla v4.4s, v24.4s, v20.4s
+	WORD $0x4e35cf05 // fmla v5.4s, v24.4s, v21.4s
+	WORD $0x4e36cf06 // fmla v6.4s, v24.4s, v22.4s
+	WORD $0x4e37cf07 // fmla v7.4s, v24.4s, v23.4s
+	WORD $0x3dc02098 // ldr q24, [x4, #128]
+	WORD $0x4e34cf08 // fmla v8.4s, v24.4s, v20.4s
+	WORD $0x4e35cf09 // fmla v9.4s, v24.4s, v21.4s
+	WORD $0x4e36cf0a // fmla v10.4s, v24.4s, v22.4s
+	WORD $0x4e37cf0b // fmla v11.4s, v24.4s, v23.4s
+	WORD $0x3dc03098 // ldr q24, [x4, #192]
+	WORD $0x4e34cf0c // fmla v12.4s, v24.4s, v20.4s
+	WORD $0x4e35cf0d // fmla v13.4s, v24.4s, v21.4s
+	WORD $0x4e36cf0e // fmla v14.4s, v24.4s, v22.4s
+	WORD $0x4e37cf0f // fmla v15.4s, v24.4s, v23.4s
+	WORD $0x3dc04098 // ldr q24, [x4, #256]
+	WORD $0x4e34cf10 // fmla v16.4s, v24.4s, v20.4s
+	WORD $0x4e35cf11 // fmla v17.4s, v24.4s, v21.4s
+	WORD $0x4e36cf12 // fmla v18.4s, v24.4s, v22.4s
+	WORD $0x4e37cf13 // fmla v19.4s, v24.4s, v23.4s
+	WORD $0xfd4004d4 // ldr d20, [x6, #8]
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	WORD $0xfd4004f5 // ldr d21, [x7, #8]
+	WORD $0x0e217ab5 // fcvtl v21.4s, v21.4h
+	WORD $0xfd400516 // ldr d22, [x8, #8]
+	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
+	WORD $0xfd400537 // ldr d23, [x9, #8]
+	WORD $0x0e217af7 // fcvtl v23.4s, v23.4h
+	WORD $0x3dc00498 // ldr q24, [x4, #16]
+	WORD $0x4e34cf00 // fmla v0.4s, v24.4s, v20.4s
+	WORD $0x4e35cf01 // fmla v1.4s, v24.4s, v21.4s
+	WORD $0x4e36cf02 // fmla v2.4s, v24.4s, v22.4s
+	WORD $0x4e37cf03 // fmla v3.4s, v24.4s, v23.4s
+	WORD $0x3dc01498 // ldr q24, [x4, #80]
+	WORD $0x4e34cf04 // fmla v4.4s, v24.4s, v20.4s
+	WORD $0x4e35cf05 // fmla v5.4s, v24.4s, v21.4s
+	WORD $0x4e36cf06 // fmla v6.4s, v24.4s, v22.4s
+	WORD $0x4e37cf07 // fmla v7.4s, v24.4s, v23.4s
+	WORD $0x3dc02498 // ldr q24, [x4, #144]
+	WORD $0x4e34cf08 // fmla v8.4s, v24.4s, v20.4s
+	WORD $0x4e35cf09 // fmla v9.4s, v24.4s, v21.4s
+	WORD $0x4e36cf0a // fmla v10.4s, v24.4s, v22.4s
+	WORD $0x4e37cf0b // fmla v11.4s, v24.4s, v23.4s
+	WORD $0x3dc03498 // ldr q24, [x4, #208]
+	WORD $0x4e34cf0c // fmla v12.4s, v24.4s, v20.4s
+	WORD $0x4e35cf0d // fmla v13.4s, v24.4s, v21.4s
+	WORD $0x4e36cf0e // fmla v14.4s, v24.4s, v22.4s
+	WORD $0x4e37cf0f // fmla v15.4s, v24.4s, v23.4s
+	WORD $0x3dc04498 // ldr q24, [x4, #272]
+	WORD $0x4e34cf10 // fmla v16.4s, v24.4s, v20.4s
+	WORD $0x4e35cf11 // fmla v17.4s, v24.4s, v21.4s
+	WORD $0x4e36cf12 // fmla v18.4s, v24.4s, v22.4s
+	WORD $0x4e37cf13 // fmla v19.4s, v24.4s, v23.4s
+	WORD $0xfd4008d4 // ldr d20, [x6, #16]
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	WORD $0xfd4008f5 // ldr d21, [x7, #16]
+	WORD $0x0e217ab5 // fcvtl v21.4s, v21.4h
+	WORD $0xfd400916 // ldr d22, [x8, #16]
+	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
+	WORD $0xfd400937 // ldr d23, [x9, #16]
+	WORD $0x0e217af7 // fcvtl v23.4s, v23.4h
+	WORD $0x3dc00898 // ldr q24, [x4, #32]
+	WORD $0x4e34cf00 // fmla v0.4s, v24.4s, v20.4s
+	WORD $0x4e35cf01 // fmla v1.4s, v24.4s, v21.4s
+	WORD $0x4e36cf02 // fmla v2.4s, v24.4s, v22.4s
+	WORD $0x4e37cf03 // fmla v3.4s, v24.4s, v23.4s
+	WORD $0x3dc01898 // ldr q24, [x4, #96]
+	WORD $0x4e34cf04 // fmla v4.4s, v24.4s, v20.4s
+	WORD $0x4e35cf05 // fmla v5.4s, v24.4s, v21.4s
+	WORD $0x4e36cf06 // fmla v6.4s, v24.4s, v22.4s
+	WORD $0x4e37cf07 // fmla v7.4s, v24.4s, v23.4s
+	WORD $0x3dc02898 // ldr q24, [x4, #160]
+	WORD $0x4e34cf08 // fmla v8.4s, v24.4s, v20.4s
+	WORD $0x4e35cf09 // fmla v9.4s, v24.4s, v21.4s
+	WORD $0x4e36cf0a // fmla v10.4s, v24.4s, v22.4s
+	WORD $0x4e37cf0b // fmla v11.4s, v24.4s, v23.4s
+	WORD $0x3dc03898 // ldr q24, [x4, #224]
+	WORD $0x4e34cf0c // fmla v12.4s, v24.4s, v20.4s
+	WORD $0x4e35cf0d // fmla v13.4s, v24.4s, v21.4s
+	WORD $0x4e36cf0e // fmla v14.4s, v24.4s, v22.4s
+	WORD $0x4e37cf0f // fmla v15.4s, v24.4s, v23.4s
+	WORD $0x3dc04898 // ldr q24, [x4, #288]
+	WORD $0x4e34cf10 // fmla v16.4s, v24.4s, v20.4s
+	WORD $0x4e35cf11 // fmla v17.4s, v24.4s, v21.4s
+	WORD $0x4e36cf12 // fmla v18.4s, v24.4s, v22.4s
+	WORD $0x4e37cf13 // fmla v19.4s, v24.4s, v23.4s
+	WORD $0xfd400cd4 // ldr d20, [x6, #24]
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	WORD $0xfd400cf5 // ldr d21, [x7, #24]
+	WORD $0x0e217ab5 // fcvtl v21.4s, v21.4h
+	WORD $0xfd400d16 // ldr d22, [x8, #24]
+	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
+	WORD $0xfd400d37 // ldr d23, [x9, #24]
+	WORD $0x0e217af7 // fcvtl v23.4s, v23.4h
+	WORD $0x3dc00c98 // ldr q24, [x4, #48]
+	WORD $0x4e34cf00 // fmla v0.4s, v24.4s, v20.4s
+	WORD $0x4e35cf01 // fmla v1.4s, v24.4s, v21.4s
+	WORD $0x4e36cf02 // fmla v2.4s, v24.4s, v22.4s
+	WORD $0x4e37cf03 // fmla v3.4s, v24.4s, v23.4s
+	WORD $0x3dc01c98 // ldr q24, [x4, #112]
+	WORD $0x4e34cf04 // fmla v4.4s, v24.4s, v20.4s
+	WORD $0x4e35cf05 // fmla v5.4s, v24.4s, v21.4s
+	WORD $0x4e36cf06 // fmla v6.4s, v24.4s, v22.4s
+	WORD $0x4e37cf07 // fmla v7.4s, v24.4s, v23.4s
+	WORD $0x3dc02c98 // ldr q24, [x4, #176]
+	WORD $0x4e34cf08 // fmla v8.4s, v24.4s, v20.4s
+	WORD $0x4e35cf09 // fmla v9.4s, v24.4s, v21.4s
+	WORD $0x4e36cf0a // fmla v10.4s, v24.4s, v22.4s
+	WORD $0x4e37cf0b // fmla v11.4s, v24.4s, v23.4s
+	WORD $0x3dc03c98 // ldr q24, [x4, #240]
+	WORD $0x4e34cf0c // fmla v12.4s, v24.4s, v20.4s
+	WORD $0x4e35cf0d // fmla v13.4s, v24.4s, v21.4s
+	WORD $0x4e36cf0e // fmla v14.4s, v24.4s, v22.4s
+	WORD $0x4e37cf0f // fmla v15.4s, v24.4s, v23.4s
+	WORD $0x3dc04c98 // ldr q24, [x4, #304]
+	WORD $0x4e34cf10 // fmla v16.4s, v24.4s, v20.4s
+	WORD $0x4e35cf11 // fmla v17.4s, v24.4s, v21.4s
+	WORD $0x4e36cf12 // fmla v18.4s, v24.4s, v22.4s
+	WORD $0x4e37cf13 // fmla v19.4s, v24.4s, v23.4s
+	WORD $0xf98200c0 // prfm pldl1keep, [x6, #1024]
+	ADD $32, R6
+	WORD $0xf98200e0 // prfm pldl1keep, [x7, #1024]
+	ADD $32, R7
+	WORD $0xf9820100 // prfm pldl1keep, [x8, #1024]
+	ADD $32, R8
+	WORD $0xf9820120 // prfm pldl1keep, [x9, #1024]
+	ADD $32, R9
+	ADD $320, R4
+	ADD $-16, R5
+	CMP $16, R5
+	BGE step2
+
+done3:
+	CMP $0, R5
+	BEQ skip4
+	ADD $-16, R5
+	LSL $1, R5
+	ADD R5, R6
+	ADD R5, R7
+	ADD R5, R8
+	ADD R5, R9
+	WORD $0xfd4000d4 // ldr d20, [x6, #0]
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	WORD $0xfd4000f5 // ldr d21, [x7, #0]
+	WORD $0x0e217ab5 // fcvtl v21.4s, v21.4h
+	WORD $0xfd400116 // ldr d22, [x8, #0]
+	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
+	WORD $0xfd400137 // ldr d23, [x9, #0]
+	WORD $0x0e217af7 // fcvtl v23.4s, v23.4h
+	WORD $0x3dc00098 // ldr q24, [x4, #0]
+	WORD $0x4e34cf00 // fmla v0.4s, v24.4s, v20.4s
+	WORD $0x4e35cf01 // fmla v1.4s, v24.4s, v21.4s
+	WORD $0x4e36cf02 // fmla v2.4s, v24.4s, v22.4s
+	WORD $0x4e37cf03 // fmla v3.4s, v24.4s, v23.4s
+	WORD $0x3dc01098 // ldr q24, [x4, #64]
+	WORD $0x4e34cf04 // fmla v4.4s, v24.4s, v20.4s
+	WORD $0x4e35cf05 // fmla v5.4s, v24.4s, v21.4s
+	WORD $0x4e36cf06 // fmla v6.4s, v24.4s, v22.4s
+	WORD $0x4e37cf07 // fmla v7.4s, v24.4s, v23.4s
+	WORD $0x3dc02098 // ldr q24, [x4, #128]
+	WORD $0x4e34cf08 // fmla v8.4s, v24.4s, v20.4s
+	WORD $0x4e35cf09 // fmla v9.4s, v24.4s, v21.4s
+	WORD $0x4e36cf0a // fmla v10.4s, v24.4s, v22.4s
+	WORD $0x4e37cf0b // fmla v11.4s, v24.4s, v23.4s
+	WORD $0x3dc03098 // ldr q24, [x4, #192]
+	WORD $0x4e34cf0c // fmla v12.4s, v24.4s, v20.4s
+	WORD $0x4e35cf0d // fmla v13.4s, v24.4s, v21.4s
+	WORD $0x4e36cf0e // fmla v14.4s, v24.4s, v22.4s
+	WORD $0x4e37cf0f // fmla v15.4s, v24.4s, v23.4s
+	WORD $0x3dc04098 // ldr q24, [x4, #256]
+	WORD $0x4e34cf10 // fmla v16.4s, v24.4s, v20.4s
+	WORD $0x4e35cf11 // fmla v17.4s, v24.4s, v21.4s
+	WORD $0x4e36cf12 // fmla v18.4s, v24.4s, v22.4s
+	WORD $0x4e37cf13 // fmla v19.4s, v24.4s, v23.4s
+	WORD $0xfd4004d4 // ldr d20, [x6, #8]
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	WORD $0xfd4004f5 // ldr d21, [x7, #8]
+	WORD $0x0e217ab5 // fcvtl v21.4s, v21.4h
+	WORD $0xfd400516 // ldr d22, [x8, #8]
+	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
+	WORD $0xfd400537 // ldr d23, [x9, #8]
+	WORD $0x0e217af7 // fcvtl v23.4s, v23.4h
+	WORD $0x3dc00498 // ldr q24, [x4, #16]
+	WORD $0x4e34cf00 // fmla v0.4s, v24.4s, v20.4s
+	WORD $0x4e35cf01 // fmla v1.4s, v24.4s, v21.4s
+	WORD $0x4e36cf02 // fmla v2.4s, v24.4s, v22.4s
+	WORD $0x4e37cf03 // fmla v3.4s, v24.4s, v23.4s
+	WORD $0x3dc01498 // ldr q24, [x4, #80]
+	WORD $0x4e34cf04 // fmla v4.4s, v24.4s, v20.4s
+	WORD $0x4e35cf05 // fmla v5.4s, v24.4s, v21.4s
+	WORD $0x4e36cf06 // fmla v6.4s, v24.4s, v22.4s
+	WORD $0x4e37cf07 // fmla v7.4s, v24.4s, v23.4s
+	WORD $0x3dc02498 // ldr q24, [x4, #144]
+	WORD $0x4e34cf08 // fmla v8.4s, v24.4s, v20.4s
+	WORD $0x4e35cf09 // fmla v9.4s, v24.4s, v21.4s
+	WORD $0x4e36cf0a // fmla v10.4s, v24.4s, v22.4s
+	WORD $0x4e37cf0b // fmla v11.4s, v24.4s, v23.4s
+	WORD $0x3dc03498 // ldr q24, [x4, #208]
+	WORD $0x4e34cf0c // fmla v12.4s, v24.4s, v20.4s
+	WORD $0x4e35cf0d // fmla v13.4s, v24.4s, v21.4s
+	WORD $0x4e36cf0e // fmla v14.4s, v24.4s, v22.4s
+	WORD $0x4e37cf0f // fmla v15.4s, v24.4s, v23.4s
+	WORD $0x3dc04498 // ldr q24, [x4, #272]
+	WORD $0x4e34cf10 // fmla v16.4s, v24.4s, v20.4s
+	WORD $0x4e35cf11 // fmla v17.4s, v24.4s, v21.4s
+	WORD $0x4e36cf12 // fmla v18.4s, v24.4s, v22.4s
+	WORD $0x4e37cf13 // fmla v19.4s, v24.4s, v23.4s
+	WORD $0xfd4008d4 // ldr d20, [x6, #16]
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	WORD $0xfd4008f5 // ldr d21, [x7, #16]
+	WORD $0x0e217ab5 // fcvtl v21.4s, v21.4h
+	WORD $0xfd400916 // ldr d22, [x8, #16]
+	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
+	WORD $0xfd400937 // ldr d23, [x9, #16]
+	WORD $0x0e217af7 // fcvtl v23.4s, v23.4h
+	WORD $0x3dc00898 // ldr q24, [x4, #32]
+	WORD $0x4e34cf00 // fmla v0.4s, v24.4s, v20.4s
+	WORD $0x4e35cf01 // fmla v1.4s, v24.4s, v21.4s
+	WORD $0x4e36cf02 // fmla v2.4s, v24.4s, v22.4s
+	WORD $0x4e37cf03 // fmla v3.4s, v24.4s, v23.4s
+	WORD $0x3dc01898 // ldr q24, [x4, #96]
+	WORD $0x4e34cf04 // fmla v4.4s, v24.4s, v20.4s
+	WORD $0x4e35cf05 // fmla v5.4s, v24.4s, v21.4s
+	WORD $0x4e36cf06 // fmla v6.4s, v24.4s, v22.4s
+	WORD $0x4e37cf07 // fmla v7.4s, v24.4s, v23.4s
+	WORD $0x3dc02898 // ldr q24, [x4, #160]
+	WORD $0x4e34cf08 // fmla v8.4s, v24.4s, v20.4s
+	WORD $0x4e35cf09 // fmla v9.4s, v24.4s, v21.4s
+	WORD $0x4e36cf0a // fmla v10.4s, v24.4s, v22.4s
+	WORD $0x4e37cf0b // fmla v11.4s, v24.4s, v23.4s
+	WORD $0x3dc03898 // ldr q24, [x4, #224]
+	WORD $0x4e34cf0c // fmla v12.4s, v24.4s, v20.4s
+	WORD $0x4e35cf0d // fmla v13.4s, v24.4s, v21.4s
+	WORD $0x4e36cf0e // fmla v14.4s, v24.4s, v22.4s
+	WORD $0x4e37cf0f // fmla v15.4s, v24.4s, v23.4s
+	WORD $0x3dc04898 // ldr q24, [x4, #288]
+	WORD $0x4e34cf10 // fmla v16.4s, v24.4s, v20.4s
+	WORD $0x4e35cf11 // fmla v17.4s, v24.4s, v21.4s
+	WORD $0x4e36cf12 // fmla v18.4s, v24.4s, v22.4s
+	WORD $0x4e37cf13 // fmla v19.4s, v24.4s, v23.4s
+	WORD $0xfd400cd4 // ldr d20, [x6, #24]
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	WORD $0xfd400cf5 // ldr d21, [x7, #24]
+	WORD $0x0e217ab5 // fcvtl v21.4s, v21.4h
+	WORD $0xfd400d16 // ldr d22, [x8, #24]
+	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
+	WORD $0xfd400d37 // ldr d23, [x9, #24]
+	WORD $0x0e217af7 // fcvtl v23.4s, v23.4h
+	WORD $0x3dc00c98 // ldr q24, [x4, #48]
+	WORD $0x4e34cf00 // fmla v0.4s, v24.4s, v20.4s
+	WORD $0x4e35cf01 // fmla v1.4s, v24.4s, v21.4s
+	WORD $0x4e36cf02 // fmla v2.4s, v24.4s, v22.4s
+	WORD $0x4e37cf03 // fmla v3.4s, v24.4s, v23.4s
+	WORD $0x3dc01c98 // ldr q24, [x4, #112]
+	WORD $0x4e34cf04 // fmla v4.4s, v24.4s, v20.4s
+	WORD $0x4e35cf05 // fmla v5.4s, v24.4s, v21.4s
+	WORD $0x4e36cf06 // fmla v6.4s, v24.4s, v22.4s
+	WORD $0x4e37cf07 // fmla v7.4s, v24.4s, v23.4s
+	WORD $0x3dc02c98 // ldr q24, [x4, #176]
+	WORD $0x4e34cf08 // fmla v8.4s, v24.4s, v20.4s
+	WORD $0x4e35cf09 // fmla v9.4s, v24.4s, v21.4s
+	WORD $0x4e36cf0a // fmla v10.4s, v24.4s, v22.4s
+	WORD $0x4e37cf0b // fmla v11.4s, v24.4s, v23.4s
+	WORD $0x3dc03c98 // ldr q24, [x4, #240]
+	WORD $0x4e34cf0c // fmla v12.4s, v24.4s, v20.4s
+	WORD $0x4e35cf0d // fmla v13.4s, v24.4s, v21.4s
+	WORD $0x4e36cf0e // fmla v14.4s, v24.4s, v22.4s
+	WORD $0x4e37cf0f // fmla v15.4s, v24.4s, v23.4s
+	WORD $0x3dc04c98 // ldr q24, [x4, #304]
+	WORD $0x4e34cf10 // fmla v16.4s, v24.4s, v20.4s
+	WORD $0x4e35cf11 // fmla v17.4s, v24.4s, v21.4s
+	WORD $0x4e36cf12 // fmla v18.4s, v24.4s, v22.4s
+	WORD $0x4e37cf13 // fmla v19.4s, v24.4s, v23.4s
+	WORD $0xf98200c0 // prfm pldl1keep, [x6, #1024]
+	ADD $32, R6
+	WORD $0xf98200e0 // prfm pldl1keep, [x7, #1024]
+	ADD $32, R7
+	WORD $0xf9820100 // prfm pldl1keep, [x8, #1024]
+	ADD $32, R8
+	WORD $0xf9820120 // prfm pldl1keep, [x9, #1024]
+	ADD $32, R9
+
+skip4:
+	MOVD R0, R10
+	MOVD R10, R11
+	WORD $0x6e20d400 // faddp v0.4s, v0.4s, v0.4s
+	WORD $0x6e20d400 // faddp v0.4s, v0.4s, v0.4s
+	WORD $0xbd000160 // str s0, [x11, #0]
+	ADD R2, R11
+	WORD $0x6e21d421 // faddp v1.4s, v1.4s, v1.4s
+	WORD $0x6e21d421 // faddp v1.4s, v1.4s, v1.4s
+	WORD $0xbd000161 // str s1, [x11, #0]
+	ADD R2, R11
+	WORD $0x6e22d442 // faddp v2.4s, v2.4s, v2.4s
+	WORD $0x6e22d442 // faddp v2.4s, v2.4s, v2.4s
+	WORD $0xbd000162 // str s2, [x11, #0]
+	ADD R2, R11
+	WORD $0x6e23d463 // faddp v3.4s, v3.4s, v3.4s
+	WORD $0x6e23d463 // faddp v3.4s, v3.4s, v3.4s
+	WORD $0xbd000163 // str s3, [x11, #0]
+	ADD R2, R11
+	ADD R3, R10
+	MOVD R10, R11
+	WORD $0x6e24d484 // faddp v4.4s, v4.4s, v4.4s
+	WORD $0x6e24d484 // faddp v4.4s, v4.4s, v4.4s
+	WORD $0xbd000164 // str s4, [x11, #0]
+	ADD R2, R11
+	WORD $0x6e25d4a5 // faddp v5.4s, v5.4s, v5.4s
+	WORD $0x6e25d4a5 // faddp v5.4s, v5.4s, v5.4s
+	WORD $0xbd000165 // str s5, [x11, #0]
+	ADD R2, R11
+	WORD $0x6e26d4c6 // faddp v6.4s, v6.4s, v6.4s
+	WORD $0x6e26d4c6 // faddp v6.4s, v6.4s, v6.4s
+	WORD $0xbd000166 // str s6, [x11, #0]
+	ADD R2, R11
+	WORD $0x6e27d4e7 // faddp v7.4s, v7.4s, v7.4s
+	WORD $0x6e27d4e7 // faddp v7.4s, v7.4s, v7.4s
+	WORD $0xbd000167 // str s7, [x11, #0]
+	ADD R2, R11
+	ADD R3, R10
+	MOVD R10, R11
+	WORD $0x6e28d508 // faddp v8.4s, v8.4s, v8.4s
+	WORD $0x6e28d508 // faddp v8.4s, v8.4s, v8.4s
+	WORD $0xbd000168 // str s8, [x11, #0]
+	ADD R2, R11
+	WORD $0x6e29d529 // faddp v9.4s, v9.4s, v9.4s
+	WORD $0x6e29d529 // faddp v9.4s, v9.4s, v9.4s
+	WORD $0xbd000169 // str s9, [x11, #0]
+	ADD R2, R11
+	WORD $0x6e2ad54a // faddp v10.4s, v10.4s, v10.4s
+	WORD $0x6e2ad54a // faddp v10.4s, v10.4s, v10.4s
+	WORD $0xbd00016a // str s10, [x11, #0]
+	ADD R2, R11
+	WORD $0x6e2bd56b // faddp v11.4s, v11.4s, v11.4s
+	WORD $0x6e2bd56b // faddp v11.4s, v11.4s, v11.4s
+	WORD $0xbd00016b // str s11, [x11, #0]
+	ADD R2, R11
+	ADD R3, R10
+	MOVD R10, R11
+	WORD $0x6e2cd58c // faddp v12.4s, v12.4s, v12.4s
+	WORD $0x6e2cd58c // faddp v12.4s, v12.4s, v12.4s
+	WORD $0xbd00016c // str s12, [x11, #0]
+	ADD R2, R11
+	WORD $0x6e2dd5ad // faddp v13.4s, v13.4s, v13.4s
+	WORD $0x6e2dd5ad // faddp v13.4s, v13.4s, v13.4s
+	WORD $0xbd00016d // str s13, [x11, #0]
+	ADD R2, R11
+	WORD $0x6e2ed5ce // faddp v14.4s, v14.4s, v14.4s
+	WORD $0x6e2ed5ce // faddp v14.4s, v14.4s, v14.4s
+	WORD $0xbd00016e // str s14, [x11, #0]
+	ADD R2, R11
+	WORD $0x6e2fd5ef // faddp v15.4s, v15.4s, v15.4s
+	WORD $0x6e2fd5ef // faddp v15.4s, v15.4s, v15.4s
+	WORD $0xbd00016f // str s15, [x11, #0]
+	ADD R2, R11
+	ADD R3, R10
+	MOVD R10, R11
+	WORD $0x6e30d610 // faddp v16.4s, v16.4s, v16.4s
+	WORD $0x6e30d610 // faddp v16.4s, v16.4s, v16.4s
+	WORD $0xbd000170 // str s16, [x11, #0]
+	ADD R2, R11
+	WORD $0x6e31d631 // faddp v17.4s, v17.4s, v17.4s
+	WORD $0x6e31d631 // faddp v17.4s, v17.4s, v17.4s
+	WORD $0xbd000171 // str s17, [x11, #0]
+	ADD R2, R11
+	WORD $0x6e32d652 // faddp v18.4s, v18.4s, v18.4s
+	WORD $0x6e32d652 // faddp v18.4s, v18.4s, v18.4s
+	WORD $0xbd000172 // str s18, [x11, #0]
+	ADD R2, R11
+	WORD $0x6e33d673 // faddp v19.4s, v19.4s, v19.4s
+	WORD $0x6e33d673 // faddp v19.4s, v19.4s, v19.4s
+	WORD $0xbd000173 // str s19, [x11, #0]
+	ADD R2, R11
+	ADD R3, R10
+	ADD $4, R0
+	SUBS $1, R1
+	BNE repeat1
+	RET
+
+// func dotRows6F16NEON(c *float32, a *float32, b *byte, n int, k int, count int, apart int)
+TEXT ·dotRows6F16NEON(SB), NOSPLIT, $0-56
+	MOVD c+0(FP), R0
+	MOVD count+40(FP), R1
+	MOVD apart+48(FP), R2
+	MOVD n+24(FP), R3
+	LSL $2, R3
+	MOVD k+32(FP), R5
+	LSL $1, R5
+	MUL R2, R5
+	LSL $2, R2
+	MOVD b+16(FP), R6
+	MOVD R6, R7
+	ADD R5, R7
+	MOVD R7, R8
+	ADD R5, R8
+	MOVD R8, R9
+	ADD R5, R9
+
+repeat1:
 	WORD $0x6f00e400 // movi v0.2d, #0
 	WORD $0x6f00e401 // movi v1.2d, #0
 	WORD $0x6f00e402 // movi v2.2d, #0
@@ -1994,42 +3625,2933 @@ repeat1:
 	WORD $0x6f00e415 // movi v21.2d, #0
 	WORD $0x6f00e416 // movi v22.2d, #0
 	WORD $0x6f00e417 // movi v23.2d, #0
-	MOVD a+8(FP), R7
-	MOVD depth+48(FP), R8
-	CMP $4, R8
+	MOVD a+8(FP), R4
+	MOVD k+32(FP), R5
+	CMP $16, R5
 	BLT done3
 
 step2:
+	WORD $0xfd4000d8 // ldr d24, [x6, #0]
+	WORD $0x0e217b18 // fcvtl v24.4s, v24.4h
+	WORD $0xfd4000f9 // ldr d25, [x7, #0]
+	WORD $0x0e217b39 // fcvtl v25.4s, v25.4h
+	WORD $0xfd40011a // ldr d26, [x8, #0]
+	WORD $0x0e217b5a // fcvtl v26.4s, v26.4h
+	WORD $0xfd40013b // ldr d27, [x9, #0]
+	WORD $0x0e217b7b // fcvtl v27.4s, v27.4h
+	WORD $0x3dc0009c // ldr q28, [x4, #0]
+	WORD $0x4e38cf80 // fmla v0.4s, v28.4s, v24.4s
+	WORD $0x4e39cf81 // fmla v1.4s, v28.4s, v25.4s
+	WORD $0x4e3acf82 // fmla v2.4s, v28.4s, v26.4s
+	WORD $0x4e3bcf83 // fmla v3.4s, v28.4s, v27.4s
+	WORD $0x3dc0109c // ldr q28, [x4, #64]
+	WORD $0x4e38cf84 // fmla v4.4s, v28.4s, v24.4s
+	WORD $0x4e39cf85 // fmla v5.4s, v28.4s, v25.4s
+	WORD $0x4e3acf86 // fmla v6.4s, v28.4s, v26.4s
+	WORD $0x4e3bcf87 // fmla v7.4s, v28.4s, v27.4s
+	WORD $0x3dc0209c // ldr q28, [x4, #128]
+	WORD $0x4e38cf88 // fmla v8.4s, v28.4s, v24.4s
+	WORD $0x4e39cf89 // fmla v9.4s, v28.4s, v25.4s
+	WORD $0x4e3acf8a // fmla v10.4s, v28.4s, v26.4s
+	WORD $0x4e3bcf8b // fmla v11.4s, v28.4s, v27.4s
+	WORD $0x3dc0309c // ldr q28, [x4, #192]
+	WORD $0x4e38cf8c // fmla v12.4s, v28.4s, v24.4s
+	WORD $0x4e39cf8d // fmla v13.4s, v28.4s, v25.4s
+	WORD $0x4e3acf8e // fmla v14.4s, v28.4s, v26.4s
+	WORD $0x4e3bcf8f // fmla v15.4s, v28.4s, v27.4s
+	WORD $0x3dc0409c // ldr q28, [x4, #256]
+	WORD $0x4e38cf90 // fmla v16.4s, v28.4s, v24.4s
+	WORD $0x4e39cf91 // fmla v17.4s, v28.4s, v25.4s
+	WORD $0x4e3acf92 // fmla v18.4s, v28.4s, v26.4s
+	WORD $0x4e3bcf93 // fmla v19.4s, v28.4s, v27.4s
+	WORD $0x3dc0509c // ldr q28, [x4, #320]
+	WORD $0x4e38cf94 // fmla v20.4s, v28.4s, v24.4s
+	WORD $0x4e39cf95 // fmla v21.4s, v28.4s, v25.4s
+	WORD $0x4e3acf96 // fmla v22.4s, v28.4s, v26.4s
+	WORD $0x4e3bcf97 // fmla v23.4s, v28.4s, v27.4s
+	WORD $0xfd4004d8 // ldr d24, [x6, #8]
+	WORD $0x0e217b18 // fcvtl v24.4s, v24.4h
+	WORD $0xfd4004f9 // ldr d25, [x7, #8]
+	WORD $0x0e217b39 // fcvtl v25.4s, v25.4h
+	WORD $0xfd40051a // ldr d26, [x8, #8]
+	WORD $0x0e217b5a // fcvtl v26.4s, v26.4h
+	WORD $0xfd40053b // ldr d27, [x9, #8]
+	WORD $0x0e217b7b // fcvtl v27.4s, v27.4h
+	WORD $0x3dc0049c // ldr q28, [x4, #16]
+	WORD $0x4e38cf80 // fmla v0.4s, v28.4s, v24.4s
+	WORD $0x4e39cf81 // fmla v1.4s, v28.4s, v25.4s
+	WORD $0x4e3acf82 // fmla v2.4s, v28.4s, v26.4s
+	WORD $0x4e3bcf83 // fmla v3.4s, v28.4s, v27.4s
+	WORD $0x3dc0149c // ldr q28, [x4, #80]
+	WORD $0x4e38cf84 // fmla v4.4s, v28.4s, v24.4s
+	WORD $0x4e39cf85 // fmla v5.4s, v28.4s, v25.4s
+	WORD $0x4e3acf86 // fmla v6.4s, v28.4s, v26.4s
+	WORD $0x4e3bcf87 // fmla v7.4s, v28.4s, v27.4s
+	WORD $0x3dc0249c // ldr q28, [x4, #144]
+	WORD $0x4e38cf88 // fmla v8.4s, v28.4s, v24.4s
+	WORD $0x4e39cf89 // fmla v9.4s, v28.4s, v25.4s
+	WORD $0x4e3acf8a // fmla v10.4s, v28.4s, v26.4s
+	WORD $0x4e3bcf8b // fmla v11.4s, v28.4s, v27.4s
+	WORD $0x3dc0349c // ldr q28, [x4, #208]
+	WORD $0x4e38cf8c // fmla v12.4s, v28.4s, v24.4s
+	WORD $0x4e39cf8d // fmla v13.4s, v28.4s, v25.4s
+	WORD $0x4e3acf8e // fmla v14.4s, v28.4s, v26.4s
+	WORD $0x4e3bcf8f // fmla v15.4s, v28.4s, v27.4s
+	WORD $0x3dc0449c // ldr q28, [x4, #272]
+	WORD $0x4e38cf90 // fmla v16.4s, v28.4s, v24.4s
+	WORD $0x4e39cf91 // fmla v17.4s, v28.4s, v25.4s
+	WORD $0x4e3acf92 // fmla v18.4s, v28.4s, v26.4s
+	WORD $0x4e3bcf93 // fmla v19.4s, v28.4s, v27.4s
+	WORD $0x3dc0549c // ldr q28, [x4, #336]
+	WORD $0x4e38cf94 // fmla v20.4s, v28.4s, v24.4s
+	WORD $0x4e39cf95 // fmla v21.4s, v28.4s, v25.4s
+	WORD $0x4e3acf96 // fmla v22.4s, v28.4s, v26.4s
+	WORD $0x4e3bcf97 // fmla v23.4s, v28.4s, v27.4s
+	WORD $0xfd4008d8 // ldr d24, [x6, #16]
+	WORD $0x0e217b18 // fcvtl v24.4s, v24.4h
+	WORD $0xfd4008f9 // ldr d25, [x7, #16]
+	WORD $0x0e217b39 // fcvtl v25.4s, v25.4h
+	WORD $0xfd40091a // ldr d26, [x8, #16]
+	WORD $0x0e217b5a // fcvtl v26.4s, v26.4h
+	WORD $0xfd40093b // ldr d27, [x9, #16]
+	WORD $0x0e217b7b // fcvtl v27.4s, v27.4h
+	WORD $0x3dc0089c // ldr q28, [x4, #32]
+	WORD $0x4e38cf80 // fmla v0.4s, v28.4s, v24.4s
+	WORD $0x4e39cf81 // fmla v1.4s, v28.4s, v25.4s
+	WORD $0x4e3acf82 // fmla v2.4s, v28.4s, v26.4s
+	WORD $0x4e3bcf83 // fmla v3.4s, v28.4s, v27.4s
+	WORD $0x3dc0189c // ldr q28, [x4, #96]
+	WORD $0x4e38cf84 // fmla v4.4s, v28.4s, v24.4s
+	WORD $0x4e39cf85 // fmla v5.4s, v28.4s, v25.4s
+	WORD $0x4e3acf86 // fmla v6.4s, v28.4s, v26.4s
+	WORD $0x4e3bcf87 // fmla v7.4s, v28.4s, v27.4s
+	WORD $0x3dc0289c // ldr q28, [x4, #160]
+	WORD $0x4e38cf88 // fmla v8.4s, v28.4s, v24.4s
+	WORD $0x4e39cf89 // fmla v9.4s, v28.4s, v25.4s
+	WORD $0x4e3acf8a // fmla v10.4s, v28.4s, v26.4s
+	WORD $0x4e3bcf8b // fmla v11.4s, v28.4s, v27.4s
+	WORD $0x3dc0389c // ldr q28, [x4, #224]
+	WORD $0x4e38cf8c // fmla v12.4s, v28.4s, v24.4s
+	WORD $0x4e39cf8d // fmla v13.4s, v28.4s, v25.4s
+	WORD $0x4e3acf8e // fmla v14.4s, v28.4s, v26.4s
+	WORD $0x4e3bcf8f // fmla v15.4s, v28.4s, v27.4s
+	WORD $0x3dc0489c // ldr q28, [x4, #288]
+	WORD $0x4e38cf90 // fmla v16.4s, v28.4s, v24.4s
+	WORD $0x4e39cf91 // fmla v17.4s, v28.4s, v25.4s
+	WORD $0x4e3acf92 // fmla v18.4s, v28.4s, v26.4s
+	WORD $0x4e3bcf93 // fmla v19.4s, v28.4s, v27.4s
+	WORD $0x3dc0589c // ldr q28, [x4, #352]
+	WORD $0x4e38cf94 // fmla v20.4s, v28.4s, v24.4s
+	WORD $0x4e39cf95 // fmla v21.4s, v28.4s, v25.4s
+	WORD $0x4e3acf96 // fmla v22.4s, v28.4s, v26.4s
+	WORD $0x4e3bcf97 // fmla v23.4s, v28.4s, v27.4s
+	WORD $0xfd400cd8 // ldr d24, [x6, #24]
+	WORD $0x0e217b18 // fcvtl v24.4s, v24.4h
+	WORD $0xfd400cf9 // ldr d25, [x7, #24]
+	WORD $0x0e217b39 // fcvtl v25.4s, v25.4h
+	WORD $0xfd400d1a // ldr d26, [x8, #24]
+	WORD $0x0e217b5a // fcvtl v26.4s, v26.4h
+	WORD $0xfd400d3b // ldr d27, [x9, #24]
+	WORD $0x0e217b7b // fcvtl v27.4s, v27.4h
+	WORD $0x3dc00c9c // ldr q28, [x4, #48]
+	WORD $0x4e38cf80 // fmla v0.4s, v28.4s, v24.4s
+	WORD $0x4e39cf81 // fmla v1.4s, v28.4s, v25.4s
+	WORD $0x4e3acf82 // fmla v2.4s, v28.4s, v26.4s
+	WORD $0x4e3bcf83 // fmla v3.4s, v28.4s, v27.4s
+	WORD $0x3dc01c9c // ldr q28, [x4, #112]
+	WORD $0x4e38cf84 // fmla v4.4s, v28.4s, v24.4s
+	WORD $0x4e39cf85 // fmla v5.4s, v28.4s, v25.4s
+	WORD $0x4e3acf86 // fmla v6.4s, v28.4s, v26.4s
+	WORD $0x4e3bcf87 // fmla v7.4s, v28.4s, v27.4s
+	WORD $0x3dc02c9c // ldr q28, [x4, #176]
+	WORD $0x4e38cf88 // fmla v8.4s, v28.4s, v24.4s
+	WORD $0x4e39cf89 // fmla v9.4s, v28.4s, v25.4s
+	WORD $0x4e3acf8a // fmla v10.4s, v28.4s, v26.4s
+	WORD $0x4e3bcf8b // fmla v11.4s, v28.4s, v27.4s
+	WORD $0x3dc03c9c // ldr q28, [x4, #240]
+	WORD $0x4e38cf8c // fmla v12.4s, v28.4s, v24.4s
+	WORD $0x4e39cf8d // fmla v13.4s, v28.4s, v25.4s
+	WORD $0x4e3acf8e // fmla v14.4s, v28.4s, v26.4s
+	WORD $0x4e3bcf8f // fmla v15.4s, v28.4s, v27.4s
+	WORD $0x3dc04c9c // ldr q28, [x4, #304]
+	WORD $0x4e38cf90 // fmla v16.4s, v28.4s, v24.4s
+	WORD $0x4e39cf91 // fmla v17.4s, v28.4s, v25.4s
+	WORD $0x4e3acf92 // fmla v18.4s, v28.4s, v26.4s
+	WORD $0x4e3bcf93 // fmla v19.4s, v28.4s, v27.4s
+	WORD $0x3dc05c9c // ldr q28, [x4, #368]
+	WORD $0x4e38cf94 // fmla v20.4s, v28.4s, v24.4s
+	WORD $0x4e39cf95 // fmla v21.4s, v28.4s, v25.4s
+	WORD $0x4e3acf96 // fmla v22.4s, v28.4s, v26.4s
+	WORD $0x4e3bcf97 // fmla v23.4s, v28.4s, v27.4s
+	WORD $0xf98200c0 // prfm pldl1keep, [x6, #1024]
+	ADD $32, R6
+	WORD $0xf98200e0 // prfm pldl1keep, [x7, #1024]
+	ADD $32, R7
+	WORD $0xf9820100 // prfm pldl1keep, [x8, #1024]
+	ADD $32, R8
+	WORD $0xf9820120 // prfm pldl1keep, [x9, #1024]
+	ADD $32, R9
+	ADD $384, R4
+	ADD $-16, R5
+	CMP $16, R5
+	BGE step2
+
+done3:
+	CMP $0, R5
+	BEQ skip4
+	ADD $-16, R5
+	LSL $1, R5
+	ADD R5, R6
+	ADD R5, R7
+	ADD R5, R8
+	ADD R5, R9
+	WORD $0xfd4000d8 // ldr d24, [x6, #0]
+	WORD $0x0e217b18 // fcvtl v24.4s, v24.4h
+	WORD $0xfd4000f9 // ldr d25, [x7, #0]
+	WORD $0x0e217b39 // fcvtl v25.4s, v25.4h
+	WORD $0xfd40011a // ldr d26, [x8, #0]
+	WORD $0x0e217b5a // fcvtl v26.4s, v26.4h
+	WORD $0xfd40013b // ldr d27, [x9, #0]
+	WORD $0x0e217b7b // fcvtl v27.4s, v27.4h
+	WORD $0x3dc0009c // ldr q28, [x4, #0]
+	WORD $0x4e38cf80 // fmla v0.4s, v28.4s, v24.4s
+	WORD $0x4e39cf81 // fmla v1.4s, v28.4s, v25.4s
+	WORD $0x4e3acf82 // fmla v2.4s, v28.4s, v26.4s
+	WORD $0x4e3bcf83 // fmla v3.4s, v28.4s, v27.4s
+	WORD $0x3dc0109c // ldr q28, [x4, #64]
+	WORD $0x4e38cf84 // fmla v4.4s, v28.4s, v24.4s
+	WORD $0x4e39cf85 // fmla v5.4s, v28.4s, v25.4s
+	WORD $0x4e3acf86 // fmla v6.4s, v28.4s, v26.4s
+	WORD $0x4e3bcf87 // fmla v7.4s, v28.4s, v27.4s
+	WORD $0x3dc0209c // ldr q28, [x4, #128]
+	WORD $0x4e38cf88 // fmla v8.4s, v28.4s, v24.4s
+	WORD $0x4e39cf89 // fmla v9.4s, v28.4s, v25.4s
+	WORD $0x4e3acf8a // fmla v10.4s, v28.4s, v26.4s
+	WORD $0x4e3bcf8b // fmla v11.4s, v28.4s, v27.4s
+	WORD $0x3dc0309c // ldr q28, [x4, #192]
+	WORD $0x4e38cf8c // fmla v12.4s, v28.4s, v24.4s
+	WORD $0x4e39cf8d // fmla v13.4s, v28.4s, v25.4s
+	WORD $0x4e3acf8e // fmla v14.4s, v28.4s, v26.4s
+	WORD $0x4e3bcf8f // fmla v15.4s, v28.4s, v27.4s
+	WORD $0x3dc0409c // ldr q28, [x4, #256]
+	WORD $0x4e38cf90 // fmla v16.4s, v28.4s, v24.4s
+	WORD $0x4e39cf91 // fmla v17.4s, v28.4s, v25.4s
+	WORD $0x4e3acf92 // fmla v18.4s, v28.4s, v26.4s
+	WORD $0x4e3bcf93 // fmla v19.4s, v28.4s, v27.4s
+	WORD $0x3dc0509c // ldr q28, [x4, #320]
+	WORD $0x4e38cf94 // fmla v20.4s, v28.4s, v24.4s
+	WORD $0x4e39cf95 // fmla v21.4s, v28.4s, v25.4s
+	WORD $0x4e3acf96 // fmla v22.4s, v28.4s, v26.4s
+	WORD $0x4e3bcf97 // fmla v23.4s, v28.4s, v27.4s
+	WORD $0xfd4004d8 // ldr d24, [x6, #8]
+	WORD $0x0e217b18 // fcvtl v24.4s, v24.4h
+	WORD $0xfd4004f9 // ldr d25, [x7, #8]
+	WORD $0x0e217b39 // fcvtl v25.4s, v25.4h
+	WORD $0xfd40051a // ldr d26, [x8, #8]
+	WORD $0x0e217b5a // fcvtl v26.4s, v26.4h
+	WORD $0xfd40053b // ldr d27, [x9, #8]
+	WORD $0x0e217b7b // fcvtl v27.4s, v27.4h
+	WORD $0x3dc0049c // ldr q28, [x4, #16]
+	WORD $0x4e38cf80 // fmla v0.4s, v28.4s, v24.4s
+	WORD $0x4e39cf81 // fmla v1.4s, v28.4s, v25.4s
+	WORD $0x4e3acf82 // fmla v2.4s, v28.4s, v26.4s
+	WORD $0x4e3bcf83 // fmla v3.4s, v28.4s, v27.4s
+	WORD $0x3dc0149c // ldr q28, [x4, #80]
+	WORD $0x4e38cf84 // fmla v4.4s, v28.4s, v24.4s
+	WORD $0x4e39cf85 // fmla v5.4s, v28.4s, v25.4s
+	WORD $0x4e3acf86 // fmla v6.4s, v28.4s, v26.4s
+	WORD $0x4e3bcf87 // fmla v7.4s, v28.4s, v27.4s
+	WORD $0x3dc0249c // ldr q28, [x4, #144]
+	WORD $0x4e38cf88 // fmla v8.4s, v28.4s, v24.4s
+	WORD $0x4e39cf89 // fmla v9.4s, v28.4s, v25.4s
+	WORD $0x4e3acf8a // fmla v10.4s, v28.4s, v26.4s
+	WORD $0x4e3bcf8b // fmla v11.4s, v28.4s, v27.4s
+	WORD $0x3dc0349c // ldr q28, [x4, #208]
+	WORD $0x4e38cf8c // fmla v12.4s, v28.4s, v24.4s
+	WORD $0x4e39cf8d // fmla v13.4s, v28.4s, v25.4s
+	WORD $0x4e3acf8e // fmla v14.4s, v28.4s, v26.4s
+	WORD $0x4e3bcf8f // fmla v15.4s, v28.4s, v27.4s
+	WORD $0x3dc0449c // ldr q28, [x4, #272]
+	WORD $0x4e38cf90 // fmla v16.4s, v28.4s, v24.4s
+	WORD $0x4e39cf91 // fmla v17.4s, v28.4s, v25.4s
+	WORD $0x4e3acf92 // fmla v18.4s, v28.4s, v26.4s
+	WORD $0x4e3bcf93 // fmla v19.4s, v28.4s, v27.4s
+	WORD $0x3dc0549c // ldr q28, [x4, #336]
+	WORD $0x4e38cf94 // fmla v20.4s, v28.4s, v24.4s
+	WORD $0x4e39cf95 // fmla v21.4s, v28.4s, v25.4s
+	WORD $0x4e3acf96 // fmla v22.4s, v28.4s, v26.4s
+	WORD $0x4e3bcf97 // fmla v23.4s, v28.4s, v27.4s
+	WORD $0xfd4008d8 // ldr d24, [x6, #16]
+	WORD $0x0e217b18 // fcvtl v24.4s, v24.4h
+	WORD $0xfd4008f9 // ldr d25, [x7, #16]
+	WORD $0x0e217b39 // fcvtl v25.4s, v25.4h
+	WORD $0xfd40091a // ldr d26, [x8, #16]
+	WORD $0x0e217b5a // fcvtl v26.4s, v26.4h
+	WORD $0xfd40093b // ldr d27, [x9, #16]
+	WORD $0x0e217b7b // fcvtl v27.4s, v27.4h
+	WORD $0x3dc0089c // ldr q28, [x4, #32]
+	WORD $0x4e38cf80 // fmla v0.4s, v28.4s, v24.4s
+	WORD $0x4e39cf81 // fmla v1.4s, v28.4s, v25.4s
+	WORD $0x4e3acf82 // fmla v2.4s, v28.4s, v26.4s
+	WORD $0x4e3bcf83 // fmla v3.4s, v28.4s, v27.4s
+	WORD $0x3dc0189c // ldr q28, [x4, #96]
+	WORD $0x4e38cf84 // fmla v4.4s, v28.4s, v24.4s
+	WORD $0x4e39cf85 // fmla v5.4s, v28.4s, v25.4s
+	WORD $0x4e3acf86 // fmla v6.4s, v28.4s, v26.4s
+	WORD $0x4e3bcf87 // fmla v7.4s, v28.4s, v27.4s
+	WORD $0x3dc0289c // ldr q28, [x4, #160]
+	WORD $0x4e38cf88 // fmla v8.4s, v28.4s, v24.4s
+	WORD $0x4e39cf89 // fmla v9.4s, v28.4s, v25.4s
+	WORD $0x4e3acf8a // fmla v10.4s, v28.4s, v26.4s
+	WORD $0x4e3bcf8b // fmla v11.4s, v28.4s, v27.4s
+	WORD $0x3dc0389c // ldr q28, [x4, #224]
+	WORD $0x4e38cf8c // fmla v12.4s, v28.4s, v24.4s
+	WORD $0x4e39cf8d // fmla v13.4s, v28.4s, v25.4s
+	WORD $0x4e3acf8e // fmla v14.4s, v28.4s, v26.4s
+	WORD $0x4e3bcf8f // fmla v15.4s, v28.4s, v27.4s
+	WORD $0x3dc0489c // ldr q28, [x4, #288]
+	WORD $0x4e38cf90 // fmla v16.4s, v28.4s, v24.4s
+	WORD $0x4e39cf91 // fmla v17.4s, v28.4s, v25.4s
+	WORD $0x4e3acf92 // fmla v18.4s, v28.4s, v26.4s
+	WORD $0x4e3bcf93 // fmla v19.4s, v28.4s, v27.4s
+	WORD $0x3dc0589c // ldr q28, [x4, #352]
+	WORD $0x4e38cf94 // fmla v20.4s, v28.4s, v24.4s
+	WORD $0x4e39cf95 // fmla v21.4s, v28.4s, v25.4s
+	WORD $0x4e3acf96 // fmla v22.4s, v28.4s, v26.4s
+	WORD $0x4e3bcf97 // fmla v23.4s, v28.4s, v27.4s
+	WORD $0xfd400cd8 // ldr d24, [x6, #24]
+	WORD $0x0e217b18 // fcvtl v24.4s, v24.4h
+	WORD $0xfd400cf9 // ldr d25, [x7, #24]
+	WORD $0x0e217b39 // fcvtl v25.4s, v25.4h
+	WORD $0xfd400d1a // ldr d26, [x8, #24]
+	WORD $0x0e217b5a // fcvtl v26.4s, v26.4h
+	WORD $0xfd400d3b // ldr d27, [x9, #24]
+	WORD $0x0e217b7b // fcvtl v27.4s, v27.4h
+	WORD $0x3dc00c9c // ldr q28, [x4, #48]
+	WORD $0x4e38cf80 // fmla v0.4s, v28.4s, v24.4s
+	WORD $0x4e39cf81 // fmla v1.4s, v28.4s, v25.4s
+	WORD $0x4e3acf82 // fmla v2.4s, v28.4s, v26.4s
+	WORD $0x4e3bcf83 // fmla v3.4s, v28.4s, v27.4s
+	WORD $0x3dc01c9c // ldr q28, [x4, #112]
+	WORD $0x4e38cf84 // fmla v4.4s, v28.4s, v24.4s
+	WORD $0x4e39cf85 // fmla v5.4s, v28.4s, v25.4s
+	WORD $0x4e3acf86 // fmla v6.4s, v28.4s, v26.4s
+	WORD $0x4e3bcf87 // fmla v7.4s, v28.4s, v27.4s
+	WORD $0x3dc02c9c // ldr q28, [x4, #176]
+	WORD $0x4e38cf88 // fmla v8.4s, v28.4s, v24.4s
+	WORD $0x4e39cf89 // fmla v9.4s, v28.4s, v25.4s
+	WORD $0x4e3acf8a // fmla v10.4s, v28.4s, v26.4s
+	WORD $0x4e3bcf8b // fmla v11.4s, v28.4s, v27.4s
+	WORD $0x3dc03c9c // ldr q28, [x4, #240]
+	WORD $0x4e38cf8c // fmla v12.4s, v28.4s, v24.4s
+	WORD $0x4e39cf8d // fmla v13.4s, v28.4s, v25.4s
+	WORD $0x4e3acf8e // fmla v14.4s, v28.4s, v26.4s
+	WORD $0x4e3bcf8f // fmla v15.4s, v28.4s, v27.4s
+	WORD $0x3dc04c9c // ldr q28, [x4, #304]
+	WORD $0x4e38cf90 // fmla v16.4s, v28.4s, v24.4s
+	WORD $0x4e39cf91 // fmla v17.4s, v28.4s, v25.4s
+	WORD $0x4e3acf92 // fmla v18.4s, v28.4s, v26.4s
+	WORD $0x4e3bcf93 // fmla v19.4s, v28.4s, v27.4s
+	WORD $0x3dc05c9c // ldr q28, [x4, #368]
+	WORD $0x4e38cf94 // fmla v20.4s, v28.4s, v24.4s
+	WORD $0x4e39cf95 // fmla v21.4s, v28.4s, v25.4s
+	WORD $0x4e3acf96 // fmla v22.4s, v28.4s, v26.4s
+	WORD $0x4e3bcf97 // fmla v23.4s, v28.4s, v27.4s
+	WORD $0xf98200c0 // prfm pldl1keep, [x6, #1024]
+	ADD $32, R6
+	WORD $0xf98200e0 // prfm pldl1keep, [x7, #1024]
+	ADD $32, R7
+	WORD $0xf9820100 // prfm pldl1keep, [x8, #1024]
+	ADD $32, R8
+	WORD $0xf9820120 // prfm pldl1keep, [x9, #1024]
+	ADD $32, R9
+
+skip4:
+	MOVD R0, R10
+	MOVD R10, R11
+	WORD $0x6e20d400 // faddp v0.4s, v0.4s, v0.4s
+	WORD $0x6e20d400 // faddp v0.4s, v0.4s, v0.4s
+	WORD $0xbd000160 // str s0, [x11, #0]
+	ADD R2, R11
+	WORD $0x6e21d421 // faddp v1.4s, v1.4s, v1.4s
+	WORD $0x6e21d421 // faddp v1.4s, v1.4s, v1.4s
+	WORD $0xbd000161 // str s1, [x11, #0]
+	ADD R2, R11
+	WORD $0x6e22d442 // faddp v2.4s, v2.4s, v2.4s
+	WORD $0x6e22d442 // faddp v2.4s, v2.4s, v2.4s
+	WORD $0xbd000162 // str s2, [x11, #0]
+	ADD R2, R11
+	WORD $0x6e23d463 // faddp v3.4s, v3.4s, v3.4s
+	WORD $0x6e23d463 // faddp v3.4s, v3.4s, v3.4s
+	WORD $0xbd000163 // str s3, [x11, #0]
+	ADD R2, R11
+	ADD R3, R10
+	MOVD R10, R11
+	WORD $0x6e24d484 // faddp v4.4s, v4.4s, v4.4s
+	WORD $0x6e24d484 // faddp v4.4s, v4.4s, v4.4s
+	WORD $0xbd000164 // str s4, [x11, #0]
+	ADD R2, R11
+	WORD $0x6e25d4a5 // faddp v5.4s, v5.4s, v5.4s
+	WORD $0x6e25d4a5 // faddp v5.4s, v5.4s, v5.4s
+	WORD $0xbd000165 // str s5, [x11, #0]
+	ADD R2, R11
+	WORD $0x6e26d4c6 // faddp v6.4s, v6.4s, v6.4s
+	WORD $0x6e26d4c6 // faddp v6.4s, v6.4s, v6.4s
+	WORD $0xbd000166 // str s6, [x11, #0]
+	ADD R2, R11
+	WORD $0x6e27d4e7 // faddp v7.4s, v7.4s, v7.4s
+	WORD $0x6e27d4e7 // faddp v7.4s, v7.4s, v7.4s
+	WORD $0xbd000167 // str s7, [x11, #0]
+	ADD R2, R11
+	ADD R3, R10
+	MOVD R10, R11
+	WORD $0x6e28d508 // faddp v8.4s, v8.4s, v8.4s
+	WORD $0x6e28d508 // faddp v8.4s, v8.4s, v8.4s
+	WORD $0xbd000168 // str s8, [x11, #0]
+	ADD R2, R11
+	WORD $0x6e29d529 // faddp v9.4s, v9.4s, v9.4s
+	WORD $0x6e29d529 // faddp v9.4s, v9.4s, v9.4s
+	WORD $0xbd000169 // str s9, [x11, #0]
+	ADD R2, R11
+	WORD $0x6e2ad54a // faddp v10.4s, v10.4s, v10.4s
+	WORD $0x6e2ad54a // faddp v10.4s, v10.4s, v10.4s
+	WORD $0xbd00016a // str s10, [x11, #0]
+	ADD R2, R11
+	WORD $0x6e2bd56b // faddp v11.4s, v11.4s, v11.4s
+	WORD $0x6e2bd56b // faddp v11.4s, v11.4s, v11.4s
+	WORD $0xbd00016b // str s11, [x11, #0]
+	ADD R2, R11
+	ADD R3, R10
+	MOVD R10, R11
+	WORD $0x6e2cd58c // faddp v12.4s, v12.4s, v12.4s
+	WORD $0x6e2cd58c // faddp v12.4s, v12.4s, v12.4s
+	WORD $0xbd00016c // str s12, [x11, #0]
+	ADD R2, R11
+	WORD $0x6e2dd5ad // faddp v13.4s, v13.4s, v13.4s
+	WORD $0x6e2dd5ad // faddp v13.4s, v13.4s, v13.4s
+	WORD $0xbd00016d // str s13, [x11, #0]
+	ADD R2, R11
+	WORD $0x6e2ed5ce // faddp v14.4s, v14.4s, v14.4s
+	WORD $0x6e2ed5ce // faddp v14.4s, v14.4s, v14.4s
+	WORD $0xbd00016e // str s14, [x11, #0]
+	ADD R2, R11
+	WORD $0x6e2fd5ef // faddp v15.4s, v15.4s, v15.4s
+	WORD $0x6e2fd5ef // faddp v15.4s, v15.4s, v15.4s
+	WORD $0xbd00016f // str s15, [x11, #0]
+	ADD R2, R11
+	ADD R3, R10
+	MOVD R10, R11
+	WORD $0x6e30d610 // faddp v16.4s, v16.4s, v16.4s
+	WORD $0x6e30d610 // faddp v16.4s, v16.4s, v16.4s
+	WORD $0xbd000170 // str s16, [x11, #0]
+	ADD R2, R11
+	WORD $0x6e31d631 // faddp v17.4s, v17.4s, v17.4s
+	WORD $0x6e31d631 // faddp v17.4s, v17.4s, v17.4s
+	WORD $0xbd000171 // str s17, [x11, #0]
+	ADD R2, R11
+	WORD $0x6e32d652 // faddp v18.4s, v18.4s, v18.4s
+	WORD $0x6e32d652 // faddp v18.4s, v18.4s, v18.4s
+	WORD $0xbd000172 // str s18, [x11, #0]
+	ADD R2, R11
+	WORD $0x6e33d673 // faddp v19.4s, v19.4s, v19.4s
+	WORD $0x6e33d673 // faddp v19.4s, v19.4s, v19.4s
+	WORD $0xbd000173 // str s19, [x11, #0]
+	ADD R2, R11
+	ADD R3, R10
+	MOVD R10, R11
+	WORD $0x6e34d694 // faddp v20.4s, v20.4s, v20.4s
+	WORD $0x6e34d694 // faddp v20.4s, v20.4s, v20.4s
+	WORD $0xbd000174 // str s20, [x11, #0]
+	ADD R2, R11
+	WORD $0x6e35d6b5 // faddp v21.4s, v21.4s, v21.4s
+	WORD $0x6e35d6b5 // faddp v21.4s, v21.4s, v21.4s
+	WORD $0xbd000175 // str s21, [x11, #0]
+	ADD R2, R11
+	WORD $0x6e36d6d6 // faddp v22.4s, v22.4s, v22.4s
+	WORD $0x6e36d6d6 // faddp v22.4s, v22.4s, v22.4s
+	WORD $0xbd000176 // str s22, [x11, #0]
+	ADD R2, R11
+	WORD $0x6e37d6f7 // faddp v23.4s, v23.4s, v23.4s
+	WORD $0x6e37d6f7 // faddp v23.4s, v23.4s, v23.4s
+	WORD $0xbd000177 // str s23, [x11, #0]
+	ADD R2, R11
+	ADD R3, R10
+	ADD $4, R0
+	SUBS $1, R1
+	BNE repeat1
+	RET
+
+// func packTileF16NEON(packed *float32, b *byte, k int, depth int)
+TEXT ·packTileF16NEON(SB), NOSPLIT, $0-32
+	MOVD packed+0(FP), R0
+	MOVD b+8(FP), R1
+	MOVD k+16(FP), R2
+	LSL $1, R2
+	MOVD $4, R8
+	MUL R2, R8
+	MOVD $4, R3
+
+repeat1:
+	MOVD depth+24(FP), R4
+	ADD $3, R4
+	MOVD R1, R5
+	MOVD R0, R6
+	CMP $4, R4
+	BLT done3
+
+step2:
+	MOVD R5, R7
+	WORD $0xfd4000e0 // ldr d0, [x7, #0]
+	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
+	ADD R2, R7
+	WORD $0xfd4000e1 // ldr d1, [x7, #0]
+	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
+	ADD R2, R7
+	WORD $0xfd4000e2 // ldr d2, [x7, #0]
+	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
+	ADD R2, R7
+	WORD $0xfd4000e3 // ldr d3, [x7, #0]
+	WORD $0x0e217863 // fcvtl v3.4s, v3.4h
+	ADD R2, R7
+	WORD $0x4e811804 // uzp1 v4.4s, v0.4s, v1.4s
+	WORD $0x4e815801 // uzp2 v1.4s, v0.4s, v1.4s
+	WORD $0x4e831840 // uzp1 v0.4s, v2.4s, v3.4s
+	WORD $0x4e835843 // uzp2 v3.4s, v2.4s, v3.4s
+	WORD $0x4e801882 // uzp1 v2.4s, v4.4s, v0.4s
+	WORD $0x4e805880 // uzp2 v0.4s, v4.4s, v0.4s
+	WORD $0x4e831824 // uzp1 v4.4s, v1.4s, v3.4s
+	WORD $0x4e835823 // uzp2 v3.4s, v1.4s, v3.4s
+	WORD $0x3d8000c2 // str q2, [x6, #0]
+	WORD $0x3d8010c4 // str q4, [x6, #64]
+	WORD $0x3d8020c0 // str q0, [x6, #128]
+	WORD $0x3d8030c3 // str q3, [x6, #192]
+	ADD $8, R5
+	ADD $256, R6
+	ADD $-4, R4
+	CMP $4, R4
+	BGE step2
+
+done3:
+	ADD R8, R1
+	ADD $16, R0
+	SUBS $1, R3
+	BNE repeat1
+	RET
+
+// func widenF16NEON(dst *float32, src *byte, n int)
+TEXT ·widenF16NEON(SB), NOSPLIT, $0-24
+	MOVD dst+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD n+16(FP), R2
+	CMP $16, R2
+	BLT done2
+
+step1:
+	WORD $0xfd400020 // ldr d0, [x1, #0]
+	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
+	WORD $0x3d800000 // str q0, [x0, #0]
+	WORD $0xfd400420 // ldr d0, [x1, #8]
+	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
+	WORD $0x3d800400 // str q0, [x0, #16]
+	WORD $0xfd400820 // ldr d0, [x1, #16]
+	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
+	WORD $0x3d800800 // str q0, [x0, #32]
+	WORD $0xfd400c20 // ldr d0, [x1, #24]
+	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
+	WORD $0x3d800c00 // str q0, [x0, #48]
+	ADD $32, R1
+	ADD $64, R0
+	ADD $-16, R2
+	CMP $16, R2
+	BGE step1
+
+done2:
+	CMP $4, R2
+	BLT done4
+
+step3:
+	WORD $0xfd400020 // ldr d0, [x1, #0]
+	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
+	WORD $0x3d800000 // str q0, [x0, #0]
+	ADD $8, R1
+	ADD $16, R0
+	ADD $-4, R2
+	CMP $4, R2
+	BGE step3
+
+done4:
+	RET
+
+// func narrowF16NEON(dst *byte, src *float32, n int)
+TEXT ·narrowF16NEON(SB), NOSPLIT, $0-24
+	MOVD dst+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD n+16(FP), R2
+	CMP $16, R2
+	BLT done2
+
+step1:
+	WORD $0x3dc00020 // ldr q0, [x1, #0]
+	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
+	WORD $0xfd000000 // str d0, [x0, #0]
+	WORD $0x3dc00420 // ldr q0, [x1, #16]
+	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
+	WORD $0xfd000400 // str d0, [x0, #8]
+	WORD $0x3dc00820 // ldr q0, [x1, #32]
+	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
+	WORD $0xfd000800 // str d0, [x0, #16]
+	WORD $0x3dc00c20 // ldr q0, [x1, #48]
+	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
+	WORD $0xfd000c00 // str d0, [x0, #24]
+	ADD $64, R1
+	ADD $32, R0
+	ADD $-16, R2
+	CMP $16, R2
+	BGE step1
+
+done2:
+	CMP $4, R2
+	BLT done4
+
+step3:
+	WORD $0x3dc00020 // ldr q0, [x1, #0]
+	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
+	WORD $0xfd000000 // str d0, [x0, #0]
+	ADD $16, R1
+	ADD $8, R0
+	ADD $-4, R2
+	CMP $4, R2
+	BGE step3
+
+done4:
+	RET
+
+// func dotRows1BF16NEON(c *float32, a *float32, b *byte, n int, k int, count int, apart int)
+TEXT ·dotRows1BF16NEON(SB), NOSPLIT, $0-56
+	MOVD c+0(FP), R0
+	MOVD count+40(FP), R1
+	MOVD apart+48(FP), R2
+	MOVD n+24(FP), R3
+	LSL $2, R3
+	MOVD k+32(FP), R5
+	LSL $1, R5
+	MUL R2, R5
+	LSL $2, R2
+	MOVD b+16(FP), R6
+	MOVD R6, R7
+	ADD R5, R7
+	MOVD R7, R8
+	ADD R5, R8
+	MOVD R8, R9
+	ADD R5, R9
+
+repeat1:
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	MOVD a+8(FP), R4
+	MOVD k+32(FP), R5
+	CMP $16, R5
+	BLT done3
+
+step2:
+	WORD $0xfd4000c4 // ldr d4, [x6, #0]
+	WORD $0x2e613884 // shll v4.4s, v4.4h, #16
+	WORD $0xfd4000e5 // ldr d5, [x7, #0]
+	WORD $0x2e6138a5 // shll v5.4s, v5.4h, #16
+	WORD $0xfd400106 // ldr d6, [x8, #0]
+	WORD $0x2e6138c6 // shll v6.4s, v6.4h, #16
+	WORD $0xfd400127 // ldr d7, [x9, #0]
+	WORD $0x2e6138e7 // shll v7.4s, v7.4h, #16
+	WORD $0x3dc00088 // ldr q8, [x4, #0]
+	WORD $0x4e24cd00 // fmla v0.4s, v8.4s, v4.4s
+	WORD $0x4e25cd01 // fmla v1.4s, v8.4s, v5.4s
+	WORD $0x4e26cd02 // fmla v2.4s, v8.4s, v6.4s
+	WORD $0x4e27cd03 // fmla v3.4s, v8.4s, v7.4s
+	WORD $0xfd4004c4 // ldr d4, [x6, #8]
+	WORD $0x2e613884 // shll v4.4s, v4.4h, #16
+	WORD $0xfd4004e5 // ldr d5, [x7, #8]
+	WORD $0x2e6138a5 // shll v5.4s, v5.4h, #16
+	WORD $0xfd400506 // ldr d6, [x8, #8]
+	WORD $0x2e6138c6 // shll v6.4s, v6.4h, #16
+	WORD $0xfd400527 // ldr d7, [x9, #8]
+	WORD $0x2e6138e7 // shll v7.4s, v7.4h, #16
+	WORD $0x3dc00488 // ldr q8, [x4, #16]
+	WORD $0x4e24cd00 // fmla v0.4s, v8.4s, v4.4s
+	WORD $0x4e25cd01 // fmla v1.4s, v8.4s, v5.4s
+	WORD $0x4e26cd02 // fmla v2.4s, v8.4s, v6.4s
+	WORD $0x4e27cd03 // fmla v3.4s, v8.4s, v7.4s
+	WORD $0xfd4008c4 // ldr d4, [x6, #16]
+	WORD $0x2e613884 // shll v4.4s, v4.4h, #16
+	WORD $0xfd4008e5 // ldr d5, [x7, #16]
+	WORD $0x2e6138a5 // shll v5.4s, v5.4h, #16
+	WORD $0xfd400906 // ldr d6, [x8, #16]
+	WORD $0x2e6138c6 // shll v6.4s, v6.4h, #16
+	WORD $0xfd400927 // ldr d7, [x9, #16]
+	WORD $0x2e6138e7 // shll v7.4s, v7.4h, #16
+	WORD $0x3dc00888 // ldr q8, [x4, #32]
+	WORD $0x4e24cd00 // fmla v0.4s, v8.4s, v4.4s
+	WORD $0x4e25cd01 // fmla v1.4s, v8.4s, v5.4s
+	WORD $0x4e26cd02 // fmla v2.4s, v8.4s, v6.4s
+	WORD $0x4e27cd03 // fmla v3.4s, v8.4s, v7.4s
+	WORD $0xfd400cc4 // ldr d4, [x6, #24]
+	WORD $0x2e613884 // shll v4.4s, v4.4h, #16
+	WORD $0xfd400ce5 // ldr d5, [x7, #24]
+	WORD $0x2e6138a5 // shll v5.4s, v5.4h, #16
+	WORD $0xfd400d06 // ldr d6, [x8, #24]
+	WORD $0x2e6138c6 // shll v6.4s, v6.4h, #16
+	WORD $0xfd400d27 // ldr d7, [x9, #24]
+	WORD $0x2e6138e7 // shll v7.4s, v7.4h, #16
+	WORD $0x3dc00c88 // ldr q8, [x4, #48]
+	WORD $0x4e24cd00 // fmla v0.4s, v8.4s, v4.4s
+	WORD $0x4e25cd01 // fmla v1.4s, v8.4s, v5.4s
+	WORD $0x4e26cd02 // fmla v2.4s, v8.4s, v6.4s
+	WORD $0x4e27cd03 // fmla v3.4s, v8.4s, v7.4s
+	WORD $0xf98200c0 // prfm pldl1keep, [x6, #1024]
+	ADD $32, R6
+	WORD $0xf98200e0 // prfm pldl1keep, [x7, #1024]
+	ADD $32, R7
+	WORD $0xf9820100 // prfm pldl1keep, [x8, #1024]
+	ADD $32, R8
+	WORD $0xf9820120 // prfm pldl1keep, [x9, #1024]
+	ADD $32, R9
+	ADD $64, R4
+	ADD $-16, R5
+	CMP $16, R5
+	BGE step2
+
+done3:
+	CMP $0, R5
+	BEQ skip4
+	ADD $-16, R5
+	LSL $1, R5
+	ADD R5, R6
+	ADD R5, R7
+	ADD R5, R8
+	ADD R5, R9
+	WORD $0xfd4000c4 // ldr d4, [x6, #0]
+	WORD $0x2e613884 // shll v4.4s, v4.4h, #16
+	WORD $0xfd4000e5 // ldr d5, [x7, #0]
+	WORD $0x2e6138a5 // shll v5.4s, v5.4h, #16
+	WORD $0xfd400106 // ldr d6, [x8, #0]
+	WORD $0x2e6138c6 // shll v6.4s, v6.4h, #16
+	WORD $0xfd400127 // ldr d7, [x9, #0]
+	WORD $0x2e6138e7 // shll v7.4s, v7.4h, #16
+	WORD $0x3dc00088 // ldr q8, [x4, #0]
+	WORD $0x4e24cd00 // fmla v0.4s, v8.4s, v4.4s
+	WORD $0x4e25cd01 // fmla v1.4s, v8.4s, v5.4s
+	WORD $0x4e26cd02 // fmla v2.4s, v8.4s, v6.4s
+	WORD $0x4e27cd03 // fmla v3.4s, v8.4s, v7.4s
+	WORD $0xfd4004c4 // ldr d4, [x6, #8]
+	WORD $0x2e613884 // shll v4.4s, v4.4h, #16
+	WORD $0xfd4004e5 // ldr d5, [x7, #8]
+	WORD $0x2e6138a5 // shll v5.4s, v5.4h, #16
+	WORD $0xfd400506 // ldr d6, [x8, #8]
+	WORD $0x2e6138c6 // shll v6.4s, v6.4h, #16
+	WORD $0xfd400527 // ldr d7, [x9, #8]
+	WORD $0x2e6138e7 // shll v7.4s, v7.4h, #16
+	WORD $0x3dc00488 // ldr q8, [x4, #16]
+	WORD $0x4e24cd00 // fmla v0.4s, v8.4s, v4.4s
+	WORD $0x4e25cd01 // fmla v1.4s, v8.4s, v5.4s
+	WORD $0x4e26cd02 // fmla v2.4s, v8.4s, v6.4s
+	WORD $0x4e27cd03 // fmla v3.4s, v8.4s, v7.4s
+	WORD $0xfd4008c4 // ldr d4, [x6, #16]
+	WORD $0x2e613884 // shll v4.4s, v4.4h, #16
+	WORD $0xfd4008e5 // ldr d5, [x7, #16]
+	WORD $0x2e6138a5 // shll v5.4s, v5.4h, #16
+	WORD $0xfd400906 // ldr d6, [x8, #16]
+	WORD $0x2e6138c6 // shll v6.4s, v6.4h, #16
+	WORD $0xfd400927 // ldr d7, [x9, #16]
+	WORD $0x2e6138e7 // shll v7.4s, v7.4h, #16
+	WORD $0x3dc00888 // ldr q8, [x4, #32]
+	WORD $0x4e24cd00 // fmla v0.4s, v8.4s, v4.4s
+	WORD $0x4e25cd01 // fmla v1.4s, v8.4s, v5.4s
+	WORD $0x4e26cd02 // fmla v2.4s, v8.4s, v6.4s
+	WORD $0x4e27cd03 // fmla v3.4s, v8.4s, v7.4s
+	WORD $0xfd400cc4 // ldr d4, [x6, #24]
+	WORD $0x2e613884 // shll v4.4s, v4.4h, #16
+	WORD $0xfd400ce5 // ldr d5, [x7, #24]
+	WORD $0x2e6138a5 // shll v5.4s, v5.4h, #16
+	WORD $0xfd400d06 // ldr d6, [x8, #24]
+	WORD $0x2e6138c6 // shll v6.4s, v6.4h, #16
+	WORD $0xfd400d27 // ldr d7, [x9, #24]
+	WORD $0x2e6138e7 // shll v7.4s, v7.4h, #16
+	WORD $0x3dc00c88 // ldr q8, [x4, #48]
+	WORD $0x4e24cd00 // fmla v0.4s, v8.4s, v4.4s
+	WORD $0x4e25cd01 // fmla v1.4s, v8.4s, v5.4s
+	WORD $0x4e26cd02 // fmla v2.4s, v8.4s, v6.4s
+	WORD $0x4e27cd03 // fmla v3.4s, v8.4s, v7.4s
+	WORD $0xf98200c0 // prfm pldl1keep, [x6, #1024]
+	ADD $32, R6
+	WORD $0xf98200e0 // prfm pldl1keep, [x7, #1024]
+	ADD $32, R7
+	WORD $0xf9820100 // prfm pldl1keep, [x8, #1024]
+	ADD $32, R8
+	WORD $0xf9820120 // prfm pldl1keep, [x9, #1024]
+	ADD $32, R9
+
+skip4:
+	MOVD R0, R10
+	MOVD R10, R11
+	WORD $0x6e20d400 // faddp v0.4s, v0.4s, v0.4s
+	WORD $0x6e20d400 // faddp v0.4s, v0.4s, v0.4s
+	WORD $0xbd000160 // str s0, [x11, #0]
+	ADD R2, R11
+	WORD $0x6e21d421 // faddp v1.4s, v1.4s, v1.4s
+	WORD $0x6e21d421 // faddp v1.4s, v1.4s, v1.4s
+	WORD $0xbd000161 // str s1, [x11, #0]
+	ADD R2, R11
+	WORD $0x6e22d442 // faddp v2.4s, v2.4s, v2.4s
+	WORD $0x6e22d442 // faddp v2.4s, v2.4s, v2.4s
+	WORD $0xbd000162 // str s2, [x11, #0]
+	ADD R2, R11
+	WORD $0x6e23d463 // faddp v3.4s, v3.4s, v3.4s
+	WORD $0x6e23d463 // faddp v3.4s, v3.4s, v3.4s
+	WORD $0xbd000163 // str s3, [x11, #0]
+	ADD R2, R11
+	ADD R3, R10
+	ADD $4, R0
+	SUBS $1, R1
+	BNE repeat1
+	RET
+
+// func dotRows2BF16NEON(c *float32, a *float32, b *byte, n int, k int, count int, apart int)
+TEXT ·dotRows2BF16NEON(SB), NOSPLIT, $0-56
+	MOVD c+0(FP), R0
+	MOVD count+40(FP), R1
+	MOVD apart+48(FP), R2
+	MOVD n+24(FP), R3
+	LSL $2, R3
+	MOVD k+32(FP), R5
+	LSL $1, R5
+	MUL R2, R5
+	LSL $2, R2
+	MOVD b+16(FP), R6
+	MOVD R6, R7
+	ADD R5, R7
+	MOVD R7, R8
+	ADD R5, R8
+	MOVD R8, R9
+	ADD R5, R9
+
+repeat1:
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	MOVD a+8(FP), R4
+	MOVD k+32(FP), R5
+	CMP $16, R5
+	BLT done3
+
+step2:
+	WORD $0xfd4000c8 // ldr d8, [x6, #0]
+	WORD $0x2e613908 // shll v8.4s, v8.4h, #16
+	WORD $0xfd4000e9 // ldr d9, [x7, #0]
+	WORD $0x2e613929 // shll v9.4s, v9.4h, #16
+	WORD $0xfd40010a // ldr d10, [x8, #0]
+	WORD $0x2e61394a // shll v10.4s, v10.4h, #16
+	WORD $0xfd40012b // ldr d11, [x9, #0]
+	WORD $0x2e61396b // shll v11.4s, v11.4h, #16
+	WORD $0x3dc0008c // ldr q12, [x4, #0]
+	WORD $0x4e28cd80 // fmla v0.4s, v12.4s, v8.4s
+	WORD $0x4e29cd81 // fmla v1.4s, v12.4s, v9.4s
+	WORD $0x4e2acd82 // fmla v2.4s, v12.4s, v10.4s
+	WORD $0x4e2bcd83 // fmla v3.4s, v12.4s, v11.4s
+	WORD $0x3dc0108c // ldr q12, [x4, #64]
+	WORD $0x4e28cd84 // fmla v4.4s, v12.4s, v8.4s
+	WORD $0x4e29cd85 // fmla v5.4s, v12.4s, v9.4s
+	WORD $0x4e2acd86 // fmla v6.4s, v12.4s, v10.4s
+	WORD $0x4e2bcd87 // fmla v7.4s, v12.4s, v11.4s
+	WORD $0xfd4004c8 // ldr d8, [x6, #8]
+	WORD $0x2e613908 // shll v8.4s, v8.4h, #16
+	WORD $0xfd4004e9 // ldr d9, [x7, #8]
+	WORD $0x2e613929 // shll v9.4s, v9.4h, #16
+	WORD $0xfd40050a // ldr d10, [x8, #8]
+	WORD $0x2e61394a // shll v10.4s, v10.4h, #16
+	WORD $0xfd40052b // ldr d11, [x9, #8]
+	WORD $0x2e61396b // shll v11.4s, v11.4h, #16
+	WORD $0x3dc0048c // ldr q12, [x4, #16]
+	WORD $0x4e28cd80 // fmla v0.4s, v12.4s, v8.4s
+	WORD $0x4e29cd81 // fmla v1.4s, v12.4s, v9.4s
+	WORD $0x4e2acd82 // fmla v2.4s, v12.4s, v10.4s
+	WORD $0x4e2bcd83 // fmla v3.4s, v12.4s, v11.4s
+	WORD $0x3dc0148c // ldr q12, [x4, #80]
+	WORD $0x4e28cd84 // fmla v4.4s, v12.4s, v8.4s
+	WORD $0x4e29cd85 // fmla v5.4s, v12.4s, v9.4s
+	WORD $0x4e2acd86 // fmla v6.4s, v12.4s, v10.4s
+	WORD $0x4e2bcd87 // fmla v7.4s, v12.4s, v11.4s
+	WORD $0xfd4008c8 // ldr d8, [x6, #16]
+	WORD $0x2e613908 // shll v8.4s, v8.4h, #16
+	WORD $0xfd4008e9 // ldr d9, [x7, #16]
+	WORD $0x2e613929 // shll v9.4s, v9.4h, #16
+	WORD $0xfd40090a // ldr d10, [x8, #16]
+	WORD $0x2e61394a // shll v10.4s, v10.4h, #16
+	WORD $0xfd40092b // ldr d11, [x9, #16]
+	WORD $0x2e61396b // shll v11.4s, v11.4h, #16
+	WORD $0x3dc0088c // ldr q12, [x4, #32]
+	WORD $0x4e28cd80 // fmla v0.4s, v12.4s, v8.4s
+	WORD $0x4e29cd81 // fmla v1.4s, v12.4s, v9.4s
+	WORD $0x4e2acd82 // fmla v2.4s, v12.4s, v10.4s
+	WORD $0x4e2bcd83 // fmla v3.4s, v12.4s, v11.4s
+	WORD $0x3dc0188c // ldr q12, [x4, #96]
+	WORD $0x4e28cd84 // fmla v4.4s, v12.4s, v8.4s
+	WORD $0x4e29cd85 // fmla v5.4s, v12.4s, v9.4s
+	WORD $0x4e2acd86 // fmla v6.4s, v12.4s, v10.4s
+	WORD $0x4e2bcd87 // fmla v7.4s, v12.4s, v11.4s
+	WORD $0xfd400cc8 // ldr d8, [x6, #24]
+	WORD $0x2e613908 // shll v8.4s, v8.4h, #16
+	WORD $0xfd400ce9 // ldr d9, [x7, #24]
+	WORD $0x2e613929 // shll v9.4s, v9.4h, #16
+	WORD $0xfd400d0a // ldr d10, [x8, #24]
+	WORD $0x2e61394a // shll v10.4s, v10.4h, #16
+	WORD $0xfd400d2b // ldr d11, [x9, #24]
+	WORD $0x2e61396b // shll v11.4s, v11.4h, #16
+	WORD $0x3dc00c8c // ldr q12, [x4, #48]
+	WORD $0x4e28cd80 // fmla v0.4s, v12.4s, v8.4s
+	WORD $0x4e29cd81 // fmla v1.4s, v12.4s, v9.4s
+	WORD $0x4e2acd82 // fmla v2.4s, v12.4s, v10.4s
+	WORD $0x4e2bcd83 // fmla v3.4s, v12.4s, v11.4s
+	WORD $0x3dc01c8c // ldr q12, [x4, #112]
+	WORD $0x4e28cd84 // fmla v4.4s, v12.4s, v8.4s
+	WORD $0x4e29cd85 // fmla v5.4s, v12.4s, v9.4s
+	WORD $0x4e2acd86 // fmla v6.4s, v12.4s, v10.4s
+	WORD $0x4e2bcd87 // fmla v7.4s, v12.4s, v11.4s
+	WORD $0xf98200c0 // prfm pldl1keep, [x6, #1024]
+	ADD $32, R6
+	WORD $0xf98200e0 // prfm pldl1keep, [x7, #1024]
+	ADD $32, R7
+	WORD $0xf9820100 // prfm pldl1keep, [x8, #1024]
+	ADD $32, R8
+	WORD $0xf9820120 // prfm pldl1keep, [x9, #1024]
+	ADD $32, R9
+	ADD $128, R4
+	ADD $-16, R5
+	CMP $16, R5
+	BGE step2
+
+done3:
+	CMP $0, R5
+	BEQ skip4
+	ADD $-16, R5
+	LSL $1, R5
+	ADD R5, R6
+	ADD R5, R7
+	ADD R5, R8
+	ADD R5, R9
+	WORD $0xfd4000c8 // ldr d8, [x6, #0]
+	WORD $0x2e613908 // shll v8.4s, v8.4h, #16
+	WORD $0xfd4000e9 // ldr d9, [x7, #0]
+	WORD $0x2e613929 // shll v9.4s, v9.4h, #16
+	WORD $0xfd40010a // ldr d10, [x8, #0]
+	WORD $0x2e61394a // shll v10.4s, v10.4h, #16
+	WORD $0xfd40012b // ldr d11, [x9, #0]
+	WORD $0x2e61396b // shll v11.4s, v11.4h, #16
+	WORD $0x3dc0008c // ldr q12, [x4, #0]
+	WORD $0x4e28cd80 // fmla v0.4s, v12.4s, v8.4s
+	WORD $0x4e29cd81 // fmla v1.4s, v12.4s, v9.4s
+	WORD $0x4e2acd82 // fmla v2.4s, v12.4s, v10.4s
+	WORD $0x4e2bcd83 // fmla v3.4s, v12.4s, v11.4s
+	WORD $0x3dc0108c // ldr q12, [x4, #64]
+	WORD $0x4e28cd84 // fmla v4.4s, v12.4s, v8.4s
+	WORD $0x4e29cd85 // fmla v5.4s, v12.4s, v9.4s
+	WORD $0x4e2acd86 // fmla v6.4s, v12.4s, v10.4s
+	WORD $0x4e2bcd87 // fmla v7.4s, v12.4s, v11.4s
+	WORD $0xfd4004c8 // ldr d8, [x6, #8]
+	WORD $0x2e613908 // shll v8.4s, v8.4h, #16
+	WORD $0xfd4004e9 // ldr d9, [x7, #8]
+	WORD $0x2e613929 // shll v9.4s, v9.4h, #16
+	WORD $0xfd40050a // ldr d10, [x8, #8]
+	WORD $0x2e61394a // shll v10.4s, v10.4h, #16
+	WORD $0xfd40052b // ldr d11, [x9, #8]
+	WORD $0x2e61396b // shll v11.4s, v11.4h, #16
+	WORD $0x3dc0048c // ldr q12, [x4, #16]
+	WORD $0x4e28cd80 // fmla v0.4s, v12.4s, v8.4s
+	WORD $0x4e29cd81 // fmla v1.4s, v12.4s, v9.4s
+	WORD $0x4e2acd82 // fmla v2.4s, v12.4s, v10.4s
+	WORD $0x4e2bcd83 // fmla v3.4s, v12.4s, v11.4s
+	WORD $0x3dc0148c // ldr q12, [x4, #80]
+	WORD $0x4e28cd84 // fmla v4.4s, v12.4s, v8.4s
+	WORD $0x4e29cd85 // fmla v5.4s, v12.4s, v9.4s
+	WORD $0x4e2acd86 // fmla v6.4s, v12.4s, v10.4s
+	WORD $0x4e2bcd87 // fmla v7.4s, v12.4s, v11.4s
+	WORD $0xfd4008c8 // ldr d8, [x6, #16]
+	WORD $0x2e613908 // shll v8.4s, v8.4h, #16
+	WORD $0xfd4008e9 // ldr d9, [x7, #16]
+	WORD $0x2e613929 // shll v9.4s, v9.4h, #16
+	WORD $0xfd40090a // ldr d10, [x8, #16]
+	WORD $0x2e61394a // shll v10.4s, v10.4h, #16
+	WORD $0xfd40092b // ldr d11, [x9, #16]
+	WORD $0x2e61396b // shll v11.4s, v11.4h, #16
+	WORD $0x3dc0088c // ldr q12, [x4, #32]
+	WORD $0x4e28cd80 // fmla v0.4s, v12.4s, v8.4s
+	WORD $0x4e29cd81 // fmla v1.4s, v12.4s, v9.4s
+	WORD $0x4e2acd82 // fmla v2.4s, v12.4s, v10.4s
+	WORD $0x4e2bcd83 // fmla v3.4s, v12.4s, v11.4s
+	WORD $0x3dc0188c // ldr q12, [x4, #96]
+	WORD $0x4e28cd84 // fmla v4.4s, v12.4s, v8.4s
+	WORD $0x4e29cd85 // fmla v5.4s, v12.4s, v9.4s
+	WORD $0x4e2acd86 // fmla v6.4s, v12.4s, v10.4s
+	WORD $0x4e2bcd87 // fmla v7.4s, v12.4s, v11.4s
+	WORD $0xfd400cc8 // ldr d8, [x6, #24]
+	WORD $0x2e613908 // shll v8.4s, v8.4h, #16
+	WORD $0xfd400ce9 // ldr d9, [x7, #24]
+	WORD $0x2e613929 // shll v9.4s, v9.4h, #16
+	WORD $0xfd400d0a // ldr d10, [x8, #24]
+	WORD $0x2e61394a // shll v10.4s, v10.4h, #16
+	WORD $0xfd400d2b // ldr d11, [x9, #24]
+	WORD $0x2e61396b // shll v11.4s, v11.4h, #16
+	WORD $0x3dc00c8c // ldr q12, [x4, #48]
+	WORD $0x4e28cd80 // fmla v0.4s, v12.4s, v8.4s
+	WORD $0x4e29cd81 // fmla v1.4s, v12.4s, v9.4s
+	WORD $0x4e2acd82 // fmla v2.4s, v12.4s, v10.4s
+	WORD $0x4e2bcd83 // fmla v3.4s, v12.4s, v11.4s
+	WORD $0x3dc01c8c // ldr q12, [x4, #112]
+	WORD $0x4e28cd84 // fmla v4.4s, v12.4s, v8.4s
+	WORD $0x4e29cd85 // fmla v5.4s, v12.4s, v9.4s
+	WORD $0x4e2acd86 // fmla v6.4s, v12.4s, v10.4s
+	WORD $0x4e2bcd87 // fmla v7.4s, v12.4s, v11.4s
+	WORD $0xf98200c0 // prfm pldl1keep, [x6, #1024]
+	ADD $32, R6
+	WORD $0xf98200e0 // prfm pldl1keep, [x7, #1024]
+	ADD $32, R7
+	WORD $0xf9820100 // prfm pldl1keep, [x8, #1024]
+	ADD $32, R8
+	WORD $0xf9820120 // prfm pldl1keep, [x9, #1024]
+	ADD $32, R9
+
+skip4:
+	MOVD R0, R10
+	MOVD R10, R11
+	WORD $0x6e20d400 // faddp v0.4s, v0.4s, v0.4s
+	WORD $0x6e20d400 // faddp v0.4s, v0.4s, v0.4s
+	WORD $0xbd000160 // str s0, [x11, #0]
+	ADD R2, R11
+	WORD $0x6e21d421 // faddp v1.4s, v1.4s, v1.4s
+	WORD $0x6e21d421 // faddp v1.4s, v1.4s, v1.4s
+	WORD $0xbd000161 // str s1, [x11, #0]
+	ADD R2, R11
+	WORD $0x6e22d442 // faddp v2.4s, v2.4s, v2.4s
+	WORD $0x6e22d442 // faddp v2.4s, v2.4s, v2.4s
+	WORD $0xbd000162 // str s2, [x11, #0]
+	ADD R2, R11
+	WORD $0x6e23d463 // faddp v3.4s, v3.4s, v3.4s
+	WORD $0x6e23d463 // faddp v3.4s, v3.4s, v3.4s
+	WORD $0xbd000163 // str s3, [x11, #0]
+	ADD R2, R11
+	ADD R3, R10
+	MOVD R10, R11
+	WORD $0x6e24d484 // faddp v4.4s, v4.4s, v4.4s
+	WORD $0x6e24d484 // faddp v4.4s, v4.4s, v4.4s
+	WORD $0xbd000164 // str s4, [x11, #0]
+	ADD R2, R11
+	WORD $0x6e25d4a5 // faddp v5.4s, v5.4s, v5.4s
+	WORD $0x6e25d4a5 // faddp v5.4s, v5.4s, v5.4s
+	WORD $0xbd000165 // str s5, [x11, #0]
+	ADD R2, R11
+	WORD $0x6e26d4c6 // faddp v6.4s, v6.4s, v6.4s
+	WORD $0x6e26d4c6 // faddp v6.4s, v6.4s, v6.4s
+	WORD $0xbd000166 // str s6, [x11, #0]
+	ADD R2, R11
+	WORD $0x6e27d4e7 // faddp v7.4s, v7.4s, v7.4s
+	WORD $0x6e27d4e7 // faddp v7.4s, v7.4s, v7.4s
+	WORD $0xbd000167 // str s7, [x11, #0]
+	ADD R2, R11
+	ADD R3, R10
+	ADD $4, R0
+	SUBS $1, R1
+	BNE repeat1
+	RET
+
+// func dotRows3BF16NEON(c *float32, a *float32, b *byte, n int, k int, count int, apart int)
+TEXT ·dotRows3BF16NEON(SB), NOSPLIT, $0-56
+	MOVD c+0(FP), R0
+	MOVD count+40(FP), R1
+	MOVD apart+48(FP), R2
+	MOVD n+24(FP), R3
+	LSL $2, R3
+	MOVD k+32(FP), R5
+	LSL $1, R5
+	MUL R2, R5
+	LSL $2, R2
+	MOVD b+16(FP), R6
+	MOVD R6, R7
+	ADD R5, R7
+	MOVD R7, R8
+	ADD R5, R8
+	MOVD R8, R9
+	ADD R5, R9
+
+repeat1:
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	WORD $0x6f00e409 // movi v9.2d, #0
+	WORD $0x6f00e40a // movi v10.2d, #0
+	WORD $0x6f00e40b // movi v11.2d, #0
+	MOVD a+8(FP), R4
+	MOVD k+32(FP), R5
+	CMP $16, R5
+	BLT done3
+
+step2:
+	WORD $0xfd4000cc // ldr d12, [x6, #0]
+	WORD $0x2e61398c // shll v12.4s, v12.4h, #16
+	WORD $0xfd4000ed // ldr d13, [x7, #0]
+	WORD $0x2e6139ad // shll v13.4s, v13.4h, #16
+	WORD $0xfd40010e // ldr d14, [x8, #0]
+	WORD $0x2e6139ce // shll v14.4s, v14.4h, #16
+	WORD $0xfd40012f // ldr d15, [x9, #0]
+	WORD $0x2e6139ef // shll v15.4s, v15.4h, #16
+	WORD $0x3dc00090 // ldr q16, [x4, #0]
+	WORD $0x4e2cce00 // fmla v0.4s, v16.4s, v12.4s
+	WORD $0x4e2dce01 // fmla v1.4s, v16.4s, v13.4s
+	WORD $0x4e2ece02 // fmla v2.4s, v16.4s, v14.4s
+	WORD $0x4e2fce03 // fmla v3.4s, v16.4s, v15.4s
+	WORD $0x3dc01090 // ldr q16, [x4, #64]
+	WORD $0x4e2cce04 // fmla v4.4s, v16.4s, v12.4s
+	WORD $0x4e2dce05 // fmla v5.4s, v16.4s, v13.4s
+	WORD $0x4e2ece06 // fmla v6.4s, v16.4s, v14.4s
+	WORD $0x4e2fce07 // fmla v7.4s, v16.4s, v15.4s
+	WORD $0x3dc02090 // ldr q16, [x4, #128]
+	WORD $0x4e2cce08 // fmla v8.4s, v16.4s, v12.4s
+	WORD $0x4e2dce09 // fmla v9.4s, v16.4s, v13.4s
+	WORD $0x4e2ece0a // fmla v10.4s, v16.4s, v14.4s
+	WORD $0x4e2fce0b // fmla v11.4s, v16.4s, v15.4s
+	WORD $0xfd4004cc // ldr d12, [x6, #8]
+	WORD $0x2e61398c // shll v12.4s, v12.4h, #16
+	WORD $0xfd4004ed // ldr d13, [x7, #8]
+	WORD $0x2e6139ad // shll v13.4s, v13.4h, #16
+	WORD $0xfd40050e // ldr d14, [x8, #8]
+	WORD $0x2e6139ce // shll v14.4s, v14.4h, #16
+	WORD $0xfd40052f // ldr d15, [x9, #8]
+	WORD $0x2e6139ef // shll v15.4s, v15.4h, #16
+	WORD $0x3dc00490 // ldr q16, [x4, #16]
+	WORD $0x4e2cce00 // fmla v0.4s, v16.4s, v12.4s
+	WORD $0x4e2dce01 // fmla v1.4s, v16.4s, v13.4s
+	WORD $0x4e2ece02 // fmla v2.4s, v16.4s, v14.4s
+	WORD $0x4e2fce03 // fmla v3.4s, v16.4s, v15.4s
+	WORD $0x3dc01490 // ldr q16, [x4, #80]
+	WORD $0x4e2cce04 // fmla v4.4s, v16.4s, v12.4s
+	WORD $0x4e2dce05 // fmla v5.4s, v16.4s, v13.4s
+	WORD $0x4e2ece06 // fmla v6.4s, v16.4s, v14.4s
+	WORD $0x4e2fce07 // fmla v7.4s, v16.4s, v15.4s
+	WORD $0x3dc02490 // ldr q16, [x4, #144]
+	WORD $0x4e2cce08 // fmla v8.4s, v16.4s, v12.4s
+	WORD $0x4e2dce09 // fmla v9.4s, v16.4s, v13.4s
+	WORD $0x4e2ece0a // fmla v10.4s, v16.4s, v14.4s
+	WORD $0x4e2fce0b // fmla v11.4s, v16.4s, v15.4s
+	WORD $0xfd4008cc // ldr d12, [x6, #16]
+	WORD $0x2e61398c // shll v12.4s, v12.4h, #16
+	WORD $0xfd4008ed // ldr d13, [x7, #16]
+	WORD $0x2e6139ad // shll v13.4s, v13.4h, #16
+	WORD $0xfd40090e // ldr d14, [x8, #16]
+	WORD $0x2e6139ce // shll v14.4s, v14.4h, #16
+	WORD $0xfd40092f // ldr d15, [x9, #16]
+	WORD $0x2e6139ef // shll v15.4s, v15.4h, #16
+	WORD $0x3dc00890 // ldr q16, [x4, #32]
+	WORD $0x4e2cce00 // fmla v0.4s, v16.4s, v12.4s
+	WORD $0x4e2dce01 // fmla v1.4s, v16.4s, v13.4s
+	WORD $0x4e2ece02 // fmla v2.4s, v16.4s, v14.4s
+	WORD $0x4e2fce03 // fmla v3.4s, v16.4s, v15.4s
+	WORD $0x3dc01890 // ldr q16, [x4, #96]
+	WORD $0x4e2cce04 // fmla v4.4s, v16.4s, v12.4s
+	WORD $0x4e2dce05 // fmla v5.4s, v16.4s, v13.4s
+	WORD $0x4e2ece06 // fmla v6.4s, v16.4s, v14.4s
+	WORD $0x4e2fce07 // fmla v7.4s, v16.4s, v15.4s
+	WORD $0x3dc02890 // ldr q16, [x4, #160]
+	WORD $0x4e2cce08 // fmla v8.4s, v16.4s, v12.4s
+	WORD $0x4e2dce09 // fmla v9.4s, v16.4s, v13.4s
+	WORD $0x4e2ece0a // fmla v10.4s, v16.4s, v14.4s
+	WORD $0x4e2fce0b // fmla v11.4s, v16.4s, v15.4s
+	WORD $0xfd400ccc // ldr d12, [x6, #24]
+	WORD $0x2e61398c // shll v12.4s, v12.4h, #16
+	WORD $0xfd400ced // ldr d13, [x7, #24]
+	WORD $0x2e6139ad // shll v13.4s, v13.4h, #16
+	WORD $0xfd400d0e // ldr d14, [x8, #24]
+	WORD $0x2e6139ce // shll v14.4s, v14.4h, #16
+	WORD $0xfd400d2f // ldr d15, [x9, #24]
+	WORD $0x2e6139ef // shll v15.4s, v15.4h, #16
+	WORD $0x3dc00c90 // ldr q16, [x4, #48]
+	WORD $0x4e2cce00 // fmla v0.4s, v16.4s, v12.4s
+	WORD $0x4e2dce01 // fmla v1.4s, v16.4s, v13.4s
+	WORD $0x4e2ece02 // fmla v2.4s, v16.4s, v14.4s
+	WORD $0x4e2fce03 // fmla v3.4s, v16.4s, v15.4s
+	WORD $0x3dc01c90 // ldr q16, [x4, #112]
+	WORD $0x4e2cce04 // fmla v4.4s, v16.4s, v12.4s
+	WORD $0x4e2dce05 // fmla v5.4s, v16.4s, v13.4s
+	WORD $0x4e2ece06 // fmla v6.4s, v16.4s, v14.4s
+	WORD $0x4e2fce07 // fmla v7.4s, v16.4s, v15.4s
+	WORD $0x3dc02c90 // ldr q16, [x4, #176]
+	WORD $0x4e2cce08 // fmla v8.4s, v16.4s, v12.4s
+	WORD $0x4e2dce09 // fmla v9.4s, v16.4s, v13.4s
+	WORD $0x4e2ece0a // fmla v10.4s, v16.4s, v14.4s
+	WORD $0x4e2fce0b // fmla v11.4s, v16.4s, v15.4s
+	WORD $0xf98200c0 // prfm pldl1keep, [x6, #1024]
+	ADD $32, R6
+	WORD $0xf98200e0 // prfm pldl1keep, [x7, #1024]
+	ADD $32, R7
+	WORD $0xf9820100 // prfm pldl1keep, [x8, #1024]
+	ADD $32, R8
+	WORD $0xf9820120 // prfm pldl1keep, [x9, #1024]
+	ADD $32, R9
+	ADD $192, R4
+	ADD $-16, R5
+	CMP $16, R5
+	BGE step2
+
+done3:
+	CMP $0, R5
+	BEQ skip4
+	ADD $-16, R5
+	LSL $1, R5
+	ADD R5, R6
+	ADD R5, R7
+	ADD R5, R8
+	ADD R5, R9
+	WORD $0xfd4000cc // ldr d12, [x6, #0]
+	WORD $0x2e61398c // shll v12.4s, v12.4h, #16
+	WORD $0xfd4000ed // ldr d13, [x7, #0]
+	WORD $0x2e6139ad // shll v13.4s, v13.4h, #16
+	WORD $0xfd40010e // ldr d14, [x8, #0]
+	WORD $0x2e6139ce // shll v14.4s, v14.4h, #16
+	WORD $0xfd40012f // ldr d15, [x9, #0]
+	WORD $0x2e6139ef // shll v15.4s, v15.4h, #16
+	WORD $0x3dc00090 // ldr q16, [x4, #0]
+	WORD $0x4e2cce00 // fmla v0.4s, v16.4s, v12.4s
+	WORD $0x4e2dce01 // fmla v1.4s, v16.4s, v13.4s
+	WORD $0x4e2ece02 // fmla v2.4s, v16.4s, v14.4s
+	WORD $0x4e2fce03 // fmla v3.4s, v16.4s, v15.4s
+	WORD $0x3dc01090 // ldr q16, [x4, #64]
+	WORD $0x4e2cce04 // fmla v4.4s, v16.4s, v12.4s
+	WORD $0x4e2dce05 // fmla v5.4s, v16.4s, v13.4s
+	WORD $0x4e2ece06 // fmla v6.4s, v16.4s, v14.4s
+	WORD $0x4e2fce07 // fmla v7.4s, v16.4s, v15.4s
+	WORD $0x3dc02090 // ldr q16, [x4, #128]
+	WORD $0x4e2cce08 // fmla v8.4s, v16.4s, v12.4s
+	WORD $0x4e2dce09 // fmla v9.4s, v16.4s, v13.4s
+	WORD $0x4e2ece0a // fmla v10.4s, v16.4s, v14.4s
+	WORD $0x4e2fce0b // fmla v11.4s, v16.4s, v15.4s
+	WORD $0xfd4004cc // ldr d12, [x6, #8]
+	WORD $0x2e61398c // shll v12.4s, v12.4h, #16
+	WORD $0xfd4004ed // ldr d13, [x7, #8]
+	WORD $0x2e6139ad // shll v13.4s, v13.4h, #16
+	WORD $0xfd40050e // ldr d14, [x8, #8]
+	WORD $0x2e6139ce // shll v14.4s, v14.4h, #16
+	WORD $0xfd40052f // ldr d15, [x9, #8]
+	WORD $0x2e6139ef // shll v15.4s, v15.4h, #16
+	WORD $0x3dc00490 // ldr q16, [x4, #16]
+	WORD $0x4e2cce00 // fmla v0.4s, v16.4s, v12.4s
+	WORD $0x4e2dce01 // fmla v1.4s, v16.4s, v13.4s
+	WORD $0x4e2ece02 // fmla v2.4s, v16.4s, v14.4s
+	WORD $0x4e2fce03 // fmla v3.4s, v16.4s, v15.4s
+	WORD $0x3dc01490 // ldr q16, [x4, #80]
+	WORD $0x4e2cce04 // fmla v4.4s, v16.4s, v12.4s
+	WORD $0x4e2dce05 // fmla v5.4s, v16.4s, v13.4s
+	WORD $0x4e2ece06 // fmla v6.4s, v16.4s, v14.4s
+	WORD $0x4e2fce07 // fmla v7.4s, v16.4s, v15.4s
+	WORD $0x3dc02490 // ldr q16, [x4, #144]
+	WORD $0x4e2cce08 // fmla v8.4s, v16.4s, v12.4s
+	WORD $0x4e2dce09 // fmla v9.4s, v16.4s, v13.4s
+	WORD $0x4e2ece0a // fmla v10.4s, v16.4s, v14.4s
+	WORD $0x4e2fce0b // fmla v11.4s, v16.4s, v15.4s
+	WORD $0xfd4008cc // ldr d12, [x6, #16]
+	WORD $0x2e61398c // shll v12.4s, v12.4h, #16
+	WORD $0xfd4008ed // ldr d13, [x7, #16]
+	WORD $0x2e6139ad // shll v13.4s, v13.4h, #16
+	WORD $0xfd40090e // ldr d14, [x8, #16]
+	WORD $0x2e6139ce // shll v14.4s, v14.4h, #16
+	WORD $0xfd40092f // ldr d15, [x9, #16]
+	WORD $0x2e6139ef // shll v15.4s, v15.4h, #16
+	WORD $0x3dc00890 // ldr q16, [x4, #32]
+	WORD $0x4e2cce00 // fmla v0.4s, v16.4s, v12.4s
+	WORD $0x4e2dce01 // fmla v1.4s, v16.4s, v13.4s
+	WORD $0x4e2ece02 // fmla v2.4s, v16.4s, v14.4s
+	WORD $0x4e2fce03 // fmla v3.4s, v16.4s, v15.4s
+	WORD $0x3dc01890 // ldr q16, [x4, #96]
+	WORD $0x4e2cce04 // fmla v4.4s, v16.4s, v12.4s
+	WORD $0x4e2dce05 // fmla v5.4s, v16.4s, v13.4s
+	WORD $0x4e2ece06 // fmla v6.4s, v16.4s, v14.4s
+	WORD $0x4e2fce07 // fmla v7.4s, v16.4s, v15.4s
+	WORD $0x3dc02890 // ldr q16, [x4, #160]
+	WORD $0x4e2cce08 // fmla v8.4s, v16.4s, v12.4s
+	WORD $0x4e2dce09 // fmla v9.4s, v16.4s, v13.4s
+	WORD $0x4e2ece0a // fmla v10.4s, v16.4s, v14.4s
+	WORD $0x4e2fce0b // fmla v11.4s, v16.4s, v15.4s
+	WORD $0xfd400ccc // ldr d12, [x6, #24]
+	WORD $0x2e61398c // shll v12.4s, v12.4h, #16
+	WORD $0xfd400ced // ldr d13, [x7, #24]
+	WORD $0x2e6139ad // shll v13.4s, v13.4h, #16
+	WORD $0xfd400d0e // ldr d14, [x8, #24]
+	WORD $0x2e6139ce // shll v14.4s, v14.4h, #16
+	WORD $0xfd400d2f // ldr d15, [x9, #24]
+	WORD $0x2e6139ef // shll v15.4s, v15.4h, #16
+	WORD $0x3dc00c90 // ldr q16, [x4, #48]
+	WORD $0x4e2cce00 // fmla v0.4s, v16.4s, v12.4s
+	WORD $0x4e2dce01 // fmla v1.4s, v16.4s, v13.4s
+	WORD $0x4e2ece02 // fmla v2.4s, v16.4s, v14.4s
+	WORD $0x4e2fce03 // fmla v3.4s, v16.4s, v15.4s
+	WORD $0x3dc01c90 // ldr q16, [x4, #112]
+	WORD $0x4e2cce04 // fmla v4.4s, v16.4s, v12.4s
+	WORD $0x4e2dce05 // fmla v5.4s, v16.4s, v13.4s
+	WORD $0x4e2ece06 // fmla v6.4s, v16.4s, v14.4s
+	WORD $0x4e2fce07 // fmla v7.4s, v16.4s, v15.4s
+	WORD $0x3dc02c90 // ldr q16, [x4, #176]
+	WORD $0x4e2cce08 // fmla v8.4s, v16.4s, v12.4s
+	WORD $0x4e2dce09 // fmla v9.4s, v16.4s, v13.4s
+	WORD $0x4e2ece0a // fmla v10.4s, v16.4s, v14.4s
+	WORD $0x4e2fce0b // fmla v11.4s, v16.4s, v15.4s
+	WORD $0xf98200c0 // prfm pldl1keep, [x6, #1024]
+	ADD $32, R6
+	WORD $0xf98200e0 // prfm pldl1keep, [x7, #1024]
+	ADD $32, R7
+	WORD $0xf9820100 // prfm pldl1keep, [x8, #1024]
+	ADD $32, R8
+	WORD $0xf9820120 // prfm pldl1keep, [x9, #1024]
+	ADD $32, R9
+
+skip4:
+	MOVD R0, R10
+	MOVD R10, R11
+	WORD $0x6e20d400 // faddp v0.4s, v0.4s, v0.4s
+	WORD $0x6e20d400 // faddp v0.4s, v0.4s, v0.4s
+	WORD $0xbd000160 // str s0, [x11, #0]
+	ADD R2, R11
+	WORD $0x6e21d421 // faddp v1.4s, v1.4s, v1.4s
+	WORD $0x6e21d421 // faddp v1.4s, v1.4s, v1.4s
+	WORD $0xbd000161 // str s1, [x11, #0]
+	ADD R2, R11
+	WORD $0x6e22d442 // faddp v2.4s, v2.4s, v2.4s
+	WORD $0x6e22d442 // faddp v2.4s, v2.4s, v2.4s
+	WORD $0xbd000162 // str s2, [x11, #0]
+	ADD R2, R11
+	WORD $0x6e23d463 // faddp v3.4s, v3.4s, v3.4s
+	WORD $0x6e23d463 // faddp v3.4s, v3.4s, v3.4s
+	WORD $0xbd000163 // str s3, [x11, #0]
+	ADD R2, R11
+	ADD R3, R10
+	MOVD R10, R11
+	WORD $0x6e24d484 // faddp v4.4s, v4.4s, v4.4s
+	WORD $0x6e24d484 // faddp v4.4s, v4.4s, v4.4s
+	WORD $0xbd000164 // str s4, [x11, #0]
+	ADD R2, R11
+	WORD $0x6e25d4a5 // faddp v5.4s, v5.4s, v5.4s
+	WORD $0x6e25d4a5 // faddp v5.4s, v5.4s, v5.4s
+	WORD $0xbd000165 // str s5, [x11, #0]
+	ADD R2, R11
+	WORD $0x6e26d4c6 // faddp v6.4s, v6.4s, v6.4s
+	WORD $0x6e26d4c6 // faddp v6.4s, v6.4s, v6.4s
+	WORD $0xbd000166 // str s6, [x11, #0]
+	ADD R2, R11
+	WORD $0x6e27d4e7 // faddp v7.4s, v7.4s, v7.4s
+	WORD $0x6e27d4e7 // faddp v7.4s, v7.4s, v7.4s
+	WORD $0xbd000167 // str s7, [x11, #0]
+	ADD R2, R11
+	ADD R3, R10
+	MOVD R10, R11
+	WORD $0x6e28d508 // faddp v8.4s, v8.4s, v8.4s
+	WORD $0x6e28d508 // faddp v8.4s, v8.4s, v8.4s
+	WORD $0xbd000168 // str s8, [x11, #0]
+	ADD R2, R11
+	WORD $0x6e29d529 // faddp v9.4s, v9.4s, v9.4s
+	WORD $0x6e29d529 // faddp v9.4s, v9.4s, v9.4s
+	WORD $0xbd000169 // str s9, [x11, #0]
+	ADD R2, R11
+	WORD $0x6e2ad54a // faddp v10.4s, v10.4s, v10.4s
+	WORD $0x6e2ad54a // faddp v10.4s, v10.4s, v10.4s
+	WORD $0xbd00016a // str s10, [x11, #0]
+	ADD R2, R11
+	WORD $0x6e2bd56b // faddp v11.4s, v11.4s, v11.4s
+	WORD $0x6e2bd56b // faddp v11.4s, v11.4s, v11.4s
+	WORD $0xbd00016b // str s11, [x11, #0]
+	ADD R2, R11
+	ADD R3, R10
+	ADD $4, R0
+	SUBS $1, R1
+	BNE repeat1
+	RET
+
+// func dotRows4BF16NEON(c *float32, a *float32, b *byte, n int, k int, count int, apart int)
+TEXT ·dotRows4BF16NEON(SB), NOSPLIT, $0-56
+	MOVD c+0(FP), R0
+	MOVD count+40(FP), R1
+	MOVD apart+48(FP), R2
+	MOVD n+24(FP), R3
+	LSL $2, R3
+	MOVD k+32(FP), R5
+	LSL $1, R5
+	MUL R2, R5
+	LSL $2, R2
+	MOVD b+16(FP), R6
+	MOVD R6, R7
+	ADD R5, R7
+	MOVD R7, R8
+	ADD R5, R8
+	MOVD R8, R9
+	ADD R5, R9
+
+repeat1:
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	WORD $0x6f00e409 // movi v9.2d, #0
+	WORD $0x6f00e40a // movi v10.2d, #0
+	WORD $0x6f00e40b // movi v11.2d, #0
+	WORD $0x6f00e40c // movi v12.2d, #0
+	WORD $0x6f00e40d // movi v13.2d, #0
+	WORD $0x6f00e40e // movi v14.2d, #0
+	WORD $0x6f00e40f // movi v15.2d, #0
+	MOVD a+8(FP), R4
+	MOVD k+32(FP), R5
+	CMP $16, R5
+	BLT done3
+
+step2:
+	WORD $0xfd4000d0 // ldr d16, [x6, #0]
+	WORD $0x2e613a10 // shll v16.4s, v16.4h, #16
+	WORD $0xfd4000f1 // ldr d17, [x7, #0]
+	WORD $0x2e613a31 // shll v17.4s, v17.4h, #16
+	WORD $0xfd400112 // ldr d18, [x8, #0]
+	WORD $0x2e613a52 // shll v18.4s, v18.4h, #16
+	WORD $0xfd400133 // ldr d19, [x9, #0]
+	WORD $0x2e613a73 // shll v19.4s, v19.4h, #16
+	WORD $0x3dc00094 // ldr q20, [x4, #0]
+	WORD $0x4e30ce80 // fmla v0.4s, v20.4s, v16.4s
+	WORD $0x4e31ce81 // fmla v1.4s, v20.4s, v17.4s
+	WORD $0x4e32ce82 // fmla v2.4s, v20.4s, v18.4s
+	WORD $0x4e33ce83 // fmla v3.4s, v20.4s, v19.4s
+	WORD $0x3dc01094 // ldr q20, [x4, #64]
+	WORD $0x4e30ce84 // fmla v4.4s, v20.4s, v16.4s
+	WORD $0x4e31ce85 // fmla v5.4s, v20.4s, v17.4s
+	WORD $0x4e32ce86 // fmla v6.4s, v20.4s, v18.4s
+	WORD $0x4e33ce87 // fmla v7.4s, v20.4s, v19.4s
+	WORD $0x3dc02094 // ldr q20, [x4, #128]
+	WORD $0x4e30ce88 // fmla v8.4s, v20.4s, v16.4s
+	WORD $0x4e31ce89 // fmla v9.4s, v20.4s, v17.4s
+	WORD $0x4e32ce8a // fmla v10.4s, v20.4s, v18.4s
+	WORD $0x4e33ce8b // fmla v11.4s, v20.4s, v19.4s
+	WORD $0x3dc03094 // ldr q20, [x4, #192]
+	WORD $0x4e30ce8c // fmla v12.4s, v20.4s, v16.4s
+	WORD $0x4e31ce8d // fmla v13.4s, v20.4s, v17.4s
+	WORD $0x4e32ce8e // fmla v14.4s, v20.4s, v18.4s
+	WORD $0x4e33ce8f // fmla v15.4s, v20.4s, v19.4s
+	WORD $0xfd4004d0 // ldr d16, [x6, #8]
+	WORD $0x2e613a10 // shll v16.4s, v16.4h, #16
+	WORD $0xfd4004f1 // ldr d17, [x7, #8]
+	WORD $0x2e613a31 // shll v17.4s, v17.4h, #16
+	WORD $0xfd400512 // ldr d18, [x8, #8]
+	WORD $0x2e613a52 // shll v18.4s, v18.4h, #16
+	WORD $0xfd400533 // ldr d19, [x9, #8]
+	WORD $0x2e613a73 // shll v19.4s, v19.4h, #16
+	WORD $0x3dc00494 // ldr q20, [x4, #16]
+	WORD $0x4e30ce80 // fmla v0.4s, v20.4s, v16.4s
+	WORD $0x4e31ce81 // fmla v1.4s, v20.4s, v17.4s
+	WORD $0x4e32ce82 // fmla v2.4s, v20.4s, v18.4s
+	WORD $0x4e33ce83 // fmla v3.4s, v20.4s, v19.4s
+	WORD $0x3dc01494 // ldr q20, [x4, #80]
+	WORD $0x4e30ce84 // fmla v4.4s, v20.4s, v16.4s
+	WORD $0x4e31ce85 // fmla v5.4s, v20.4s, v17.4s
+	WORD $0x4e32ce86 // fmla v6.4s, v20.4s, v18.4s
+	WORD $0x4e33ce87 // fmla v7.4s, v20.4s, v19.4s
+	WORD $0x3dc02494 // ldr q20, [x4, #144]
+	WORD $0x4e30ce88 // fmla v8.4s, v20.4s, v16.4s
+	WORD $0x4e31ce89 // fmla v9.4s, v20.4s, v17.4s
+	WORD $0x4e32ce8a // fmla v10.4s, v20.4s, v18.4s
+	WORD $0x4e33ce8b // fmla v11.4s, v20.4s, v19.4s
+	WORD $0x3dc03494 // ldr q20, [x4, #208]
+	WORD $0x4e30ce8c // fmla v12.4s, v20.4s, v16.4s
+	WORD $0x4e31ce8d // fmla v13.4s, v20.4s, v17.4s
+	WORD $0x4e32ce8e // fmla v14.4s, v20.4s, v18.4s
+	WORD $0x4e33ce8f // fmla v15.4s, v20.4s, v19.4s
+	WORD $0xfd4008d0 // ldr d16, [x6, #16]
+	WORD $0x2e613a10 // shll v16.4s, v16.4h, #16
+	WORD $0xfd4008f1 // ldr d17, [x7, #16]
+	WORD $0x2e613a31 // shll v17.4s, v17.4h, #16
+	WORD $0xfd400912 // ldr d18, [x8, #16]
+	WORD $0x2e613a52 // shll v18.4s, v18.4h, #16
+	WORD $0xfd400933 // ldr d19, [x9, #16]
+	WORD $0x2e613a73 // shll v19.4s, v19.4h, #16
+	WORD $0x3dc00894 // ldr q20, [x4, #32]
+	WORD $0x4e30ce80 // fmla v0.4s, v20.4s, v16.4s
+	WORD $0x4e31ce81 // fmla v1.4s, v20.4s, v17.4s
+	WORD $0x4e32ce82 // fmla v2.4s, v20.4s, v18.4s
+	WORD $0x4e33ce83 // fmla v3.4s, v20.4s, v19.4s
+	WORD $0x3dc01894 // ldr q20, [x4, #96]
+	WORD $0x4e30ce84 // fmla v4.4s, v20.4s, v16.4s
+	WORD $0x4e31ce85 // fmla v5.4s, v20.4s, v17.4s
+	WORD $0x4e32ce86 // fmla v6.4s, v20.4s, v18.4s
+	WORD $0x4e33ce87 // fmla v7.4s, v20.4s, v19.4s
+	WORD $0x3dc02894 // ldr q20, [x4, #160]
+	WORD $0x4e30ce88 // fmla v8.4s, v20.4s, v16.4s
+	WORD $0x4e31ce89 // fmla v9.4s, v20.4s, v17.4s
+	WORD $0x4e32ce8a // fmla v10.4s, v20.4s, v18.4s
+	WORD $0x4e33ce8b // fmla v11.4s, v20.4s, v19.4s
+	WORD $0x3dc03894 // ldr q20, [x4, #224]
+	WORD $0x4e30ce8c // fmla v12.4s, v20.4s, v16.4s
+	WORD $0x4e31ce8d // fmla v13.4s, v20.4s, v17.4s
+	WORD $0x4e32ce8e // fmla v14.4s, v20.4s, v18.4s
+	WORD $0x4e33ce8f // fmla v15.4s, v20.4s, v19.4s
+	WORD $0xfd400cd0 // ldr d16, [x6, #24]
+	WORD $0x2e613a10 // shll v16.4s, v16.4h, #16
+	WORD $0xfd400cf1 // ldr d17, [x7, #24]
+	WORD $0x2e613a31 // shll v17.4s, v17.4h, #16
+	WORD $0xfd400d12 // ldr d18, [x8, #24]
+	WORD $0x2e613a52 // shll v18.4s, v18.4h, #16
+	WORD $0xfd400d33 // ldr d19, [x9, #24]
+	WORD $0x2e613a73 // shll v19.4s, v19.4h, #16
+	WORD $0x3dc00c94 // ldr q20, [x4, #48]
+	WORD $0x4e30ce80 // fmla v0.4s, v20.4s, v16.4s
+	WORD $0x4e31ce81 // fmla v1.4s, v20.4s, v17.4s
+	WORD $0x4e32ce82 // fmla v2.4s, v20.4s, v18.4s
+	WORD $0x4e33ce83 // fmla v3.4s, v20.4s, v19.4s
+	WORD $0x3dc01c94 // ldr q20, [x4, #112]
+	WORD $0x4e30ce84 // fmla v4.4s, v20.4s, v16.4s
+	WORD $0x4e31ce85 // fmla v5.4s, v20.4s, v17.4s
+	WORD $0x4e32ce86 // fmla v6.4s, v20.4s, v18.4s
+	WORD $0x4e33ce87 // fmla v7.4s, v20.4s, v19.4s
+	WORD $0x3dc02c94 // ldr q20, [x4, #176]
+	WORD $0x4e30ce88 // fmla v8.4s, v20.4s, v16.4s
+	WORD $0x4e31ce89 // fmla v9.4s, v20.4s, v17.4s
+	WORD $0x4e32ce8a // fmla v10.4s, v20.4s, v18.4s
+	WORD $0x4e33ce8b // fmla v11.4s, v20.4s, v19.4s
+	WORD $0x3dc03c94 // ldr q20, [x4, #240]
+	WORD $0x4e30ce8c // fmla v12.4s, v20.4s, v16.4s
+	WORD $0x4e31ce8d // fmla v13.4s, v20.4s, v17.4s
+	WORD $0x4e32ce8e // fmla v14.4s, v20.4s, v18.4s
+	WORD $0x4e33ce8f // fmla v15.4s, v20.4s, v19.4s
+	WORD $0xf98200c0 // prfm pldl1keep, [x6, #1024]
+	ADD $32, R6
+	WORD $0xf98200e0 // prfm pldl1keep, [x7, #1024]
+	ADD $32, R7
+	WORD $0xf9820100 // prfm pldl1keep, [x8, #1024]
+	ADD $32, R8
+	WORD $0xf9820120 // prfm pldl1keep, [x9, #1024]
+	ADD $32, R9
+	ADD $256, R4
+	ADD $-16, R5
+	CMP $16, R5
+	BGE step2
+
+done3:
+	CMP $0, R5
+	BEQ skip4
+	ADD $-16, R5
+	LSL $1, R5
+	ADD R5, R6
+	ADD R5, R7
+	ADD R5, R8
+	ADD R5, R9
+	WORD $0xfd4000d0 // ldr d16, [x6, #0]
+	WORD $0x2e613a10 // shll v16.4s, v16.4h, #16
+	WORD $0xfd4000f1 // ldr d17, [x7, #0]
+	WORD $0x2e613a31 // shll v17.4s, v17.4h, #16
+	WORD $0xfd400112 // ldr d18, [x8, #0]
+	WORD $0x2e613a52 // shll v18.4s, v18.4h, #16
+	WORD $0xfd400133 // ldr d19, [x9, #0]
+	WORD $0x2e613a73 // shll v19.4s, v19.4h, #16
+	WORD $0x3dc00094 // ldr q20, [x4, #0]
+	WORD $0x4e30ce80 // fmla v0.4s, v20.4s, v16.4s
+	WORD $0x4e31ce81 // fmla v1.4s, v20.4s, v17.4s
+	WORD $0x4e32ce82 // fmla v2.4s, v20.4s, v18.4s
+	WORD $0x4e33ce83 // fmla v3.4s, v20.4s, v19.4s
+	WORD $0x3dc01094 // ldr q20, [x4, #64]
+	WORD $0x4e30ce84 // fmla v4.4s, v20.4s, v16.4s
+	WORD $0x4e31ce85 // fmla v5.4s, v20.4s, v17.4s
+	WORD $0x4e32ce86 // fmla v6.4s, v20.4s, v18.4s
+	WORD $0x4e33ce87 // fmla v7.4s, v20.4s, v19.4s
+	WORD $0x3dc02094 // ldr q20, [x4, #128]
+	WORD $0x4e30ce88 // fmla v8.4s, v20.4s, v16.4s
+	WORD $0x4e31ce89 // fmla v9.4s, v20.4s, v17.4s
+	WORD $0x4e32ce8a // fmla v10.4s, v20.4s, v18.4s
+	WORD $0x4e33ce8b // fmla v11.4s, v20.4s, v19.4s
+	WORD $0x3dc03094 // ldr q20, [x4, #192]
+	WORD $0x4e30ce8c // fmla v12.4s, v20.4s, v16.4s
+	WORD $0x4e31ce8d // fmla v13.4s, v20.4s, v17.4s
+	WORD $0x4e32ce8e // fmla v14.4s, v20.4s, v18.4s
+	WORD $0x4e33ce8f // fmla v15.4s, v20.4s, v19.4s
+	WORD $0xfd4004d0 // ldr d16, [x6, #8]
+	WORD $0x2e613a10 // shll v16.4s, v16.4h, #16
+	WORD $0xfd4004f1 // ldr d17, [x7, #8]
+	WORD $0x2e613a31 // shll v17.4s, v17.4h, #16
+	WORD $0xfd400512 // ldr d18, [x8, #8]
+	WORD $0x2e613a52 // shll v18.4s, v18.4h, #16
+	WORD $0xfd400533 // ldr d19, [x9, #8]
+	WORD $0x2e613a73 // shll v19.4s, v19.4h, #16
+	WORD $0x3dc00494 // ldr q20, [x4, #16]
+	WORD $0x4e30ce80 // fmla v0.4s, v20.4s, v16.4s
+	WORD $0x4e31ce81 // fmla v1.4s, v20.4s, v17.4s
+	WORD $0x4e32ce82 // fmla v2.4s, v20.4s, v18.4s
+	WORD $0x4e33ce83 // fmla v3.4s, v20.4s, v19.4s
+	WORD $0x3dc01494 // ldr q20, [x4, #80]
+	WORD $0x4e30ce84 // fmla v4.4s, v20.4s, v16.4s
+	WORD $0x4e31ce85 // fmla v5.4s, v20.4s, v17.4s
+	WORD $0x4e32ce86 // fmla v6.4s, v20.4s, v18.4s
+	WORD $0x4e33ce87 // fmla v7.4s, v20.4s, v19.4s
+	WORD $0x3dc02494 // ldr q20, [x4, #144]
+	WORD $0x4e30ce88 // fmla v8.4s, v20.4s, v16.4s
+	WORD $0x4e31ce89 // fmla v9.4s, v20.4s, v17.4s
+	WORD $0x4e32ce8a // fmla v10.4s, v20.4s, v18.4s
+	WORD $0x4e33ce8b // fmla v11.4s, v20.4s, v19.4s
+	WORD $0x3dc03494 // ldr q20, [x4, #208]
+	WORD $0x4e30ce8c // fmla v12.4s, v20.4s, v16.4s
+	WORD $0x4e31ce8d // fmla v13.4s, v20.4s, v17.4s
+	WORD $0x4e32ce8e // fmla v14.4s, v20.4s, v18.4s
+	WORD $0x4e33ce8f // fmla v15.4s, v20.4s, v19.4s
+	WORD $0xfd4008d0 // ldr d16, [x6, #16]
+	WORD $0x2e613a10 // shll v16.4s, v16.4h, #16
+	WORD $0xfd4008f1 // ldr d17, [x7, #16]
+	WORD $0x2e613a31 // shll v17.4s, v17.4h, #16
+	WORD $0xfd400912 // ldr d18, [x8, #16]
+	WORD $0x2e613a52 // shll v18.4s, v18.4h, #16
+	WORD $0xfd400933 // ldr d19, [x9, #16]
+	WORD $0x2e613a73 // shll v19.4s, v19.4h, #16
+	WORD $0x3dc00894 // ldr q20, [x4, #32]
+	WORD $0x4e30ce80 // fmla v0.4s, v20.4s, v16.4s
+	WORD $0x4e31ce81 // fmla v1.4s, v20.4s, v17.4s
+	WORD $0x4e32ce82 // fmla v2.4s, v20.4s, v18.4s
+	WORD $0x4e33ce83 // fmla v3.4s, v20.4s, v19.4s
+	WORD $0x3dc01894 // ldr q20, [x4, #96]
+	WORD $0x4e30ce84 // fmla v4.4s, v20.4s, v16.4s
+	WORD $0x4e31ce85 // fmla v5.4s, v20.4s, v17.4s
+	WORD $0x4e32ce86 // fmla v6.4s, v20.4s, v18.4s
+	WORD $0x4e33ce87 // fmla v7.4s, v20.4s, v19.4s
+	WORD $0x3dc02894 // ldr q20, [x4, #160]
+	WORD $0x4e30ce88 // fmla v8.4s, v20.4s, v16.4s
+	WORD $0x4e31ce89 // fmla v9.4s, v20.4s, v17.4s
+	WORD $0x4e32ce8a // fmla v10.4s, v20.4s, v18.4s
+	WORD $0x4e33ce8b // fmla v11.4s, v20.4s, v19.4s
+	WORD $0x3dc03894 // ldr q20, [x4, #224]
+	WORD $0x4e30ce8c // fmla v12.4s, v20.4s, v16.4s
+	WORD $0x4e31ce8d // fmla v13.4s, v20.4s, v17.4s
+	WORD $0x4e32ce8e // fmla v14.4s, v20.4s, v18.4s
+	WORD $0x4e33ce8f // fmla v15.4s, v20.4s, v19.4s
+	WORD $0xfd400cd0 // ldr d16, [x6, #24]
+	WORD $0x2e613a10 // shll v16.4s, v16.4h, #16
+	WORD $0xfd400cf1 // ldr d17, [x7, #24]
+	WORD $0x2e613a31 // shll v17.4s, v17.4h, #16
+	WORD $0xfd400d12 // ldr d18, [x8, #24]
+	WORD $0x2e613a52 // shll v18.4s, v18.4h, #16
+	WORD $0xfd400d33 // ldr d19, [x9, #24]
+	WORD $0x2e613a73 // shll v19.4s, v19.4h, #16
+	WORD $0x3dc00c94 // ldr q20, [x4, #48]
+	WORD $0x4e30ce80 // fmla v0.4s, v20.4s, v16.4s
+	WORD $0x4e31ce81 // fmla v1.4s, v20.4s, v17.4s
+	WORD $0x4e32ce82 // fmla v2.4s, v20.4s, v18.4s
+	WORD $0x4e33ce83 // fmla v3.4s, v20.4s, v19.4s
+	WORD $0x3dc01c94 // ldr q20, [x4, #112]
+	WORD $0x4e30ce84 // fmla v4.4s, v20.4s, v16.4s
+	WORD $0x4e31ce85 // fmla v5.4s, v20.4s, v17.4s
+	WORD $0x4e32ce86 // fmla v6.4s, v20.4s, v18.4s
+	WORD $0x4e33ce87 // fmla v7.4s, v20.4s, v19.4s
+	WORD $0x3dc02c94 // ldr q20, [x4, #176]
+	WORD $0x4e30ce88 // fmla v8.4s, v20.4s, v16.4s
+	WORD $0x4e31ce89 // fmla v9.4s, v20.4s, v17.4s
+	WORD $0x4e32ce8a // fmla v10.4s, v20.4s, v18.4s
+	WORD $0x4e33ce8b // fmla v11.4s, v20.4s, v19.4s
+	WORD $0x3dc03c94 // ldr q20, [x4, #240]
+	WORD $0x4e30ce8c // fmla v12.4s, v20.4s, v16.4s
+	WORD $0x4e31ce8d // fmla v13.4s, v20.4s, v17.4s
+	WORD $0x4e32ce8e // fmla v14.4s, v20.4s, v18.4s
+	WORD $0x4e33ce8f // fmla v15.4s, v20.4s, v19.4s
+	WORD $0xf98200c0 // prfm pldl1keep, [x6, #1024]
+	ADD $32, R6
+	WORD $0xf98200e0 // prfm pldl1keep, [x7, #1024]
+	ADD $32, R7
+	WORD $0xf9820100 // prfm pldl1keep, [x8, #1024]
+	ADD $32, R8
+	WORD $0xf9820120 // prfm pldl1keep, [x9, #1024]
+	ADD $32, R9
+
+skip4:
+	MOVD R0, R10
+	MOVD R10, R11
+	WORD $0x6e20d400 // faddp v0.4s, v0.4s, v0.4s
+	WORD $0x6e20d400 // faddp v0.4s, v0.4s, v0.4s
+	WORD $0xbd000160 // str s0, [x11, #0]
+	ADD R2, R11
+	WORD $0x6e21d421 // faddp v1.4s, v1.4s, v1.4s
+	WORD $0x6e21d421 // faddp v1.4s, v1.4s, v1.4s
+	WORD $0xbd000161 // str s1, [x11, #0]
+	ADD R2, R11
+	WORD $0x6e22d442 // faddp v2.4s, v2.4s, v2.4s
+	WORD $0x6e22d442 // faddp v2.4s, v2.4s, v2.4s
+	WORD $0xbd000162 // str s2, [x11, #0]
+	ADD R2, R11
+	WORD $0x6e23d463 // faddp v3.4s, v3.4s, v3.4s
+	WORD $0x6e23d463 // faddp v3.4s, v3.4s, v3.4s
+	WORD $0xbd000163 // str s3, [x11, #0]
+	ADD R2, R11
+	ADD R3, R10
+	MOVD R10, R11
+	WORD $0x6e24d484 // faddp v4.4s, v4.4s, v4.4s
+	WORD $0x6e24d484 // faddp v4.4s, v4.4s, v4.4s
+	WORD $0xbd000164 // str s4, [x11, #0]
+	ADD R2, R11
+	WORD $0x6e25d4a5 // faddp v5.4s, v5.4s, v5.4s
+	WORD $0x6e25d4a5 // faddp v5.4s, v5.4s, v5.4s
+	WORD $0xbd000165 // str s5, [x11, #0]
+	ADD R2, R11
+	WORD $0x6e26d4c6 // faddp v6.4s, v6.4s, v6.4s
+	WORD $0x6e26d4c6 // faddp v6.4s, v6.4s, v6.4s
+	WORD $0xbd000166 // str s6, [x11, #0]
+	ADD R2, R11
+	WORD $0x6e27d4e7 // faddp v7.4s, v7.4s, v7.4s
+	WORD $0x6e27d4e7 // faddp v7.4s, v7.4s, v7.4s
+	WORD $0xbd000167 // str s7, [x11, #0]
+	ADD R2, R11
+	ADD R3, R10
+	MOVD R10, R11
+	WORD $0x6e28d508 // faddp v8.4s, v8.4s, v8.4s
+	WORD $0x6e28d508 // faddp v8.4s, v8.4s, v8.4s
+	WORD $0xbd000168 // str s8, [x11, #0]
+	ADD R2, R11
+	WORD $0x6e29d529 // faddp v9.4s, v9.4s, v9.4s
+	WORD $0x6e29d529 // faddp v9.4s, v9.4s, v9.4s
+	WORD $0xbd000169 // str s9, [x11, #0]
+	ADD R2, R11
+	WORD $0x6e2ad54a // faddp v10.4s, v10.4s, v10.4s
+	WORD $0x6e2ad54a // faddp v10.4s, v10.4s, v10.4s
+	WORD $0xbd00016a // str s10, [x11, #0]
+	ADD R2, R11
+	WORD $0x6e2bd56b // faddp v11.4s, v11.4s, v11.4s
+	WORD $0x6e2bd56b // faddp v11.4s, v11.4s, v11.4s
+	WORD $0xbd00016b // str s11, [x11, #0]
+	ADD R2, R11
+	ADD R3, R10
+	MOVD R10, R11
+	WORD $0x6e2cd58c // faddp v12.4s, v12.4s, v12.4s
+	WORD $0x6e2cd58c // faddp v12.4s, v12.4s, v12.4s
+	WORD $0xbd00016c // str s12, [x11, #0]
+	ADD R2, R11
+	WORD $0x6e2dd5ad // faddp v13.4s, v13.4s, v13.4s
+	WORD $0x6e2dd5ad // faddp v13.4s, v13.4s, v13.4s
+	WORD $0xbd00016d // str s13, [x11, #0]
+	ADD R2, R11
+	WORD $0x6e2ed5ce // faddp v14.4s, v14.4s, v14.4s
+	WORD $0x6e2ed5ce // faddp v14.4s, v14.4s, v14.4s
+	WORD $0xbd00016e // str s14, [x11, #0]
+	ADD R2, R11
+	WORD $0x6e2fd5ef // faddp v15.4s, v15.4s, v15.4s
+	WORD $0x6e2fd5ef // faddp v15.4s, v15.4s, v15.4s
+	WORD $0xbd00016f // str s15, [x11, #0]
+	ADD R2, R11
+	ADD R3, R10
+	ADD $4, R0
+	SUBS $1, R1
+	BNE repeat1
+	RET
+
+// func dotRows5BF16NEON(c *float32, a *float32, b *byte, n int, k int, count int, apart int)
+TEXT ·dotRows5BF16NEON(SB), NOSPLIT, $0-56
+	MOVD c+0(FP), R0
+	MOVD count+40(FP), R1
+	MOVD apart+48(FP), R2
+	MOVD n+24(FP), R3
+	LSL $2, R3
+	MOVD k+32(FP), R5
+	LSL $1, R5
+	MUL R2, R5
+	LSL $2, R2
+	MOVD b+16(FP), R6
+	MOVD R6, R7
+	ADD R5, R7
+	MOVD R7, R8
+	ADD R5, R8
+	MOVD R8, R9
+	ADD R5, R9
+
+repeat1:
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	WORD $0x6f00e409 // movi v9.2d, #0
+	WORD $0x6f00e40a // movi v10.2d, #0
+	WORD $0x6f00e40b // movi v11.2d, #0
+	WORD $0x6f00e40c // movi v12.2d, #0
+	WORD $0x6f00e40d // movi v13.2d, #0
+	WORD $0x6f00e40e // movi v14.2d, #0
+	WORD $0x6f00e40f // movi v15.2d, #0
+	WORD $0x6f00e410 // movi v16.2d, #0
+	WORD $0x6f00e411 // movi v17.2d, #0
+	WORD $0x6f00e412 // movi v18.2d, #0
+	WORD $0x6f00e413 // movi v19.2d, #0
+	MOVD a+8(FP), R4
+	MOVD k+32(FP), R5
+	CMP $16, R5
+	BLT done3
+
+step2:
+	WORD $0xfd4000d4 // ldr d20, [x6, #0]
+	WORD $0x2e613a94 // shll v20.4s, v20.4h, #16
+	WORD $0xfd4000f5 // ldr d21, [x7, #0]
+	WORD $0x2e613ab5 // shll v21.4s, v21.4h, #16
+	WORD $0xfd400116 // ldr d22, [x8, #0]
+	WORD $0x2e613ad6 // shll v22.4s, v22.4h, #16
+	WORD $0xfd400137 // ldr d23, [x9, #0]
+	WORD $0x2e613af7 // shll v23.4s, v23.4h, #16
+	WORD $0x3dc00098 // ldr q24, [x4, #0]
+	WORD $0x4e34cf00 // fmla v0.4s, v24.4s, v20.4s
+	WORD $0x4e35cf01 // fmla v1.4s, v24.4s, v21.4s
+	WORD $0x4e36cf02 // fmla v2.4s, v24.4s, v22.4s
+	WORD $0x4e37cf03 // fmla v3.4s, v24.4s, v23.4s
+	WORD $0x3dc01098 // ldr q24, [x4, #64]
+	WORD $0x4e34cf04 // fmla v4.4s, v24.4s, v20.4s
+	WORD $0x4e35cf05 // fmla v5.4s, v24.4s, v21.4s
+	WORD $0x4e36cf06 // fmla v6.4s, v24.4s, v22.4s
+	WORD $0x4e37cf07 // fmla v7.4s, v24.4s, v23.4s
+	WORD $0x3dc02098 // ldr q24, [x4, #128]
+	WORD $0x4e34cf08 // fmla v8.4s, v24.4s, v20.4s
+	WORD $0x4e35cf09 // fmla v9.4s, v24.4s, v21.4s
+	WORD $0x4e36cf0a // fmla v10.4s, v24.4s, v22.4s
+	WORD $0x4e37cf0b // fmla v11.4s, v24.4s, v23.4s
+	WORD $0x3dc03098 // ldr q24, [x4, #192]
+	WORD $0x4e34cf0c // fmla v12.4s, v24.4s, v20.4s
+	WORD $0x4e35cf0d // fmla v13.4s, v24.4s, v21.4s
+	WORD $0x4e36cf0e // fmla v14.4s, v24.4s, v22.4s
+	WORD $0x4e37cf0f // fmla v15.4s, v24.4s, v23.4s
+	WORD $0x3dc04098 // ldr q24, [x4, #256]
+	WORD $0x4e34cf10 // fmla v16.4s, v24.4s, v20.4s
+	WORD $0x4e35cf11 // fmla v17.4s, v24.4s, v21.4s
+	WORD $0x4e36cf12 // fmla v18.4s, v24.4s, v22.4s
+	WORD $0x4e37cf13 // fmla v19.4s, v24.4s, v23.4s
+	WORD $0xfd4004d4 // ldr d20, [x6, #8]
+	WORD $0x2e613a94 // shll v20.4s, v20.4h, #16
+	WORD $0xfd4004f5 // ldr d21, [x7, #8]
+	WORD $0x2e613ab5 // shll v21.4s, v21.4h, #16
+	WORD $0xfd400516 // ldr d22, [x8, #8]
+	WORD $0x2e613ad6 // shll v22.4s, v22.4h, #16
+	WORD $0xfd400537 // ldr d23, [x9, #8]
+	WORD $0x2e613af7 // shll v23.4s, v23.4h, #16
+	WORD $0x3dc00498 // ldr q24, [x4, #16]
+	WORD $0x4e34cf00 // fmla v0.4s, v24.4s, v20.4s
+	WORD $0x4e35cf01 // fmla v1.4s, v24.4s, v21.4s
+	WORD $0x4e36cf02 // fmla v2.4s, v24.4s, v22.4s
+	WORD $0x4e37cf03 // fmla v3.4s, v24.4s, v23.4s
+	WORD $0x3dc01498 // ldr q24, [x4, #80]
+	WORD $0x4e34cf04 // fmla v4.4s, v24.4s, v20.4s
+	WORD $0x4e35cf05 // fmla v5.4s, v24.4s, v21.4s
+	WORD $0x4e36cf06 // fmla v6.4s, v24.4s, v22.4s
+	WORD $0x4e37cf07 // fmla v7.4s, v24.4s, v23.4s
+	WORD $0x3dc02498 // ldr q24, [x4, #144]
+	WORD $0x4e34cf08 // fmla v8.4s, v24.4s, v20.4s
+	WORD $0x4e35cf09 // fmla v9.4s, v24.4s, v21.4s
+	WORD $0x4e36cf0a // fmla v10.4s, v24.4s, v22.4s
+	WORD $0x4e37cf0b // fmla v11.4s, v24.4s, v23.4s
+	WORD $0x3dc03498 // ldr q24, [x4, #208]
+	WORD $0x4e34cf0c // fmla v12.4s, v24.4s, v20.4s
+	WORD $0x4e35cf0d // fmla v13.4s, v24.4s, v21.4s
+	WORD $0x4e36cf0e // fmla v14.4s, v24.4s, v22.4s
+	WORD $0x4e37cf0f // fmla v15.4s, v24.4s, v23.4s
+	WORD $0x3dc04498 // ldr q24, [x4, #272]
+	WORD $0x4e34cf10 // fmla v16.4s, v24.4s, v20.4s
+	WORD $0x4e35cf11 // fmla v17.4s, v24.4s, v21.4s
+	WORD $0x4e36cf12 // fmla v18.4s, v24.4s, v22.4s
+	WORD $0x4e37cf13 // fmla v19.4s, v24.4s, v23.4s
+	WORD $0xfd4008d4 // ldr d20, [x6, #16]
+	WORD $0x2e613a94 // shll v20.4s, v20.4h, #16
+	WORD $0xfd4008f5 // ldr d21, [x7, #16]
+	WORD $0x2e613ab5 // shll v21.4s, v21.4h, #16
+	WORD $0xfd400916 // ldr d22, [x8, #16]
+	WORD $0x2e613ad6 // shll v22.4s, v22.4h, #16
+	WORD $0xfd400937 // ldr d23, [x9, #16]
+	WORD $0x2e613af7 // shll v23.4s, v23.4h, #16
+	WORD $0x3dc00898 // ldr q24, [x4, #32]
+	WORD $0x4e34cf00 // fmla v0.4s, v24.4s, v20.4s
+	WORD $0x4e35cf01 // fmla v1.4s, v24.4s, v21.4s
+	WORD $0x4e36cf02 // fmla v2.4s, v24.4s, v22.4s
+	WORD $0x4e37cf03 // fmla v3.4s, v24.4s, v23.4s
+	WORD $0x3dc01898 // ldr q24, [x4, #96]
+	WORD $0x4e34cf04 // fmla v4.4s, v24.4s, v20.4s
+	WORD $0x4e35cf05 // fmla v5.4s, v24.4s, v21.4s
+	WORD $0x4e36cf06 // fmla v6.4s, v24.4s, v22.4s
+	WORD $0x4e37cf07 // fmla v7.4s, v24.4s, v23.4s
+	WORD $0x3dc02898 // ldr q24, [x4, #160]
+	WORD $0x4e34cf08 // fmla v8.4s, v24.4s, v20.4s
+	WORD $0x4e35cf09 // fmla v9.4s, v24.4s, v21.4s
+	WORD $0x4e36cf0a // fmla v10.4s, v24.4s, v22.4s
+	WORD $0x4e37cf0b // fmla v11.4s, v24.4s, v23.4s
+	WORD $0x3dc03898 // ldr q24, [x4, #224]
+	WORD $0x4e34cf0c // fmla v12.4s, v24.4s, v20.4s
+	WORD $0x4e35cf0d // fmla v13.4s, v24.4s, v21.4s
+	WORD $0x4e36cf0e // fmla v14.4s, v24.4s, v22.4s
+	WORD $0x4e37cf0f // fmla v15.4s, v24.4s, v23.4s
+	WORD $0x3dc04898 // ldr q24, [x4, #288]
+	WORD $0x4e34cf10 // fmla v16.4s, v24.4s, v20.4s
+	WORD $0x4e35cf11 // fmla v17.4s, v24.4s, v21.4s
+	WORD $0x4e36cf12 // fmla v18.4s, v24.4s, v22.4s
+	WORD $0x4e37cf13 // fmla v19.4s, v24.4s, v23.4s
+	WORD $0xfd400cd4 // ldr d20, [x6, #24]
+	WORD $0x2e613a94 // shll v20.4s, v20.4h, #16
+	WORD $0xfd400cf5 // ldr d21, [x7, #24]
+	WORD $0x2e613ab5 // shll v21.4s, v21.4h, #16
+	WORD $0xfd400d16 // ldr d22, [x8, #24]
+	WORD $0x2e613ad6 // shll v22.4s, v22.4h, #16
+	WORD $0xfd400d37 // ldr d23, [x9, #24]
+	WORD $0x2e613af7 // shll v23.4s, v23.4h, #16
+	WORD $0x3dc00c98 // ldr q24, [x4, #48]
+	WORD $0x4e34cf00 // fmla v0.4s, v24.4s, v20.4s
+	WORD $0x4e35cf01 // fmla v1.4s, v24.4s, v21.4s
+	WORD $0x4e36cf02 // fmla v2.4s, v24.4s, v22.4s
+	WORD $0x4e37cf03 // fmla v3.4s, v24.4s, v23.4s
+	WORD $0x3dc01c98 // ldr q24, [x4, #112]
+	WORD $0x4e34cf04 // fmla v4.4s, v24.4s, v20.4s
+	WORD $0x4e35cf05 // fmla v5.4s, v24.4s, v21.4s
+	WORD $0x4e36cf06 // fmla v6.4s, v24.4s, v22.4s
+	WORD $0x4e37cf07 // fmla v7.4s, v24.4s, v23.4s
+	WORD $0x3dc02c98 // ldr q24, [x4, #176]
+	WORD $0x4e34cf08 // fmla v8.4s, v24.4s, v20.4s
+	WORD $0x4e35cf09 // fmla v9.4s, v24.4s, v21.4s
+	WORD $0x4e36cf0a // fmla v10.4s, v24.4s, v22.4s
+	WORD $0x4e37cf0b // fmla v11.4s, v24.4s, v23.4s
+	WORD $0x3dc03c98 // ldr q24, [x4, #240]
+	WORD $0x4e34cf0c // fmla v12.4s, v24.4s, v20.4s
+	WORD $0x4e35cf0d // fmla v13.4s, v24.4s, v21.4s
+	WORD $0x4e36cf0e // fmla v14.4s, v24.4s, v22.4s
+	WORD $0x4e37cf0f // fmla v15.4s, v24.4s, v23.4s
+	WORD $0x3dc04c98 // ldr q24, [x4, #304]
+	WORD $0x4e34cf10 // fmla v16.4s, v24.4s, v20.4s
+	WORD $0x4e35cf11 // fmla v17.4s, v24.4s, v21.4s
+	WORD $0x4e36cf12 // fmla v18.4s, v24.4s, v22.4s
+	WORD $0x4e37cf13 // fmla v19.4s, v24.4s, v23.4s
+	WORD $0xf98200c0 // prfm pldl1keep, [x6, #1024]
+	ADD $32, R6
+	WORD $0xf98200e0 // prfm pldl1keep, [x7, #1024]
+	ADD $32, R7
+	WORD $0xf9820100 // prfm pldl1keep, [x8, #1024]
+	ADD $32, R8
+	WORD $0xf9820120 // prfm pldl1keep, [x9, #1024]
+	ADD $32, R9
+	ADD $320, R4
+	ADD $-16, R5
+	CMP $16, R5
+	BGE step2
+
+done3:
+	CMP $0, R5
+	BEQ skip4
+	ADD $-16, R5
+	LSL $1, R5
+	ADD R5, R6
+	ADD R5, R7
+	ADD R5, R8
+	ADD R5, R9
+	WORD $0xfd4000d4 // ldr d20, [x6, #0]
+	WORD $0x2e613a94 // shll v20.4s, v20.4h, #16
+	WORD $0xfd4000f5 // ldr d21, [x7, #0]
+	WORD $0x2e613ab5 // shll v21.4s, v21.4h, #16
+	WORD $0xfd400116 // ldr d22, [x8, #0]
+	WORD $0x2e613ad6 // shll v22.4s, v22.4h, #16
+	WORD $0xfd400137 // ldr d23, [x9, #0]
+	WORD $0x2e613af7 // shll v23.4s, v23.4h, #16
+	WORD $0x3dc00098 // ldr q24, [x4, #0]
+	WORD $0x4e34cf00 // fmla v0.4s, v24.4s, v20.4s
+	WORD $0x4e35cf01 // fmla v1.4s, v24.4s, v21.4s
+	WORD $0x4e36cf02 // fmla v2.4s, v24.4s, v22.4s
+	WORD $0x4e37cf03 // fmla v3.4s, v24.4s, v23.4s
+	WORD $0x3dc01098 // ldr q24, [x4, #64]
+	WORD $0x4e34cf04 // fmla v4.4s, v24.4s, v20.4s
+	WORD $0x4e35cf05 // fmla v5.4s, v24.4s, v21.4s
+	WORD $0x4e36cf06 // fmla v6.4s, v24.4s, v22.4s
+	WORD $0x4e37cf07 // fmla v7.4s, v24.4s, v23.4s
+	WORD $0x3dc02098 // ldr q24, [x4, #128]
+	WORD $0x4e34cf08 // fmla v8.4s, v24.4s, v20.4s
+	WORD $0x4e35cf09 // fmla v9.4s, v24.4s, v21.4s
+	WORD $0x4e36cf0a // fmla v10.4s, v24.4s, v22.4s
+	WORD $0x4e37cf0b // fmla v11.4s, v24.4s, v23.4s
+	WORD $0x3dc03098 // ldr q24, [x4, #192]
+	WORD $0x4e34cf0c // fmla v12.4s, v24.4s, v20.4s
+	WORD $0x4e35cf0d // fmla v13.4s, v24.4s, v21.4s
+	WORD $0x4e36cf0e // fmla v14.4s, v24.4s, v22.4s
+	WORD $0x4e37cf0f // fmla v15.4s, v24.4s, v23.4s
+	WORD $0x3dc04098 // ldr q24, [x4, #256]
+	WORD $0x4e34cf10 // fmla v16.4s, v24.4s, v20.4s
+	WORD $0x4e35cf11 // fmla v17.4s, v24.4s, v21.4s
+	WORD $0x4e36cf12 // fmla v18.4s, v24.4s, v22.4s
+	WORD $0x4e37cf13 // fmla v19.4s, v24.4s, v23.4s
+	WORD $0xfd4004d4 // ldr d20, [x6, #8]
+	WORD $0x2e613a94 // shll v20.4s, v20.4h, #16
+	WORD $0xfd4004f5 // ldr d21, [x7, #8]
+	WORD $0x2e613ab5 // shll v21.4s, v21.4h, #16
+	WORD $0xfd400516 // ldr d22, [x8, #8]
+	WORD $0x2e613ad6 // shll v22.4s, v22.4h, #16
+	WORD $0xfd400537 // ldr d23, [x9, #8]
+	WORD $0x2e613af7 // shll v23.4s, v23.4h, #16
+	WORD $0x3dc00498 // ldr q24, [x4, #16]
+	WORD $0x4e34cf00 // fmla v0.4s, v24.4s, v20.4s
+	WORD $0x4e35cf01 // fmla v1.4s, v24.4s, v21.4s
+	WORD $0x4e36cf02 // fmla v2.4s, v24.4s, v22.4s
+	WORD $0x4e37cf03 // fmla v3.4s, v24.4s, v23.4s
+	WORD $0x3dc01498 // ldr q24, [x4, #80]
+	WORD $0x4e34cf04 // fmla v4.4s, v24.4s, v20.4s
+	WORD $0x4e35cf05 // fmla v5.4s, v24.4s, v21.4s
+	WORD $0x4e36cf06 // fmla v6.4s, v24.4s, v22.4s
+	WORD $0x4e37cf07 // fmla v7.4s, v24.4s, v23.4s
+	WORD $0x3dc02498 // ldr q24, [x4, #144]
+	WORD $0x4e34cf08 // fmla v8.4s, v24.4s, v20.4s
+	WORD $0x4e35cf09 // fmla v9.4s, v24.4s, v21.4s
+	WORD $0x4e36cf0a // fmla v10.4s, v24.4s, v22.4s
+	WORD $0x4e37cf0b // fmla v11.4s, v24.4s, v23.4s
+	WORD $0x3dc03498 // ldr q24, [x4, #208]
+	WORD $0x4e34cf0c // fmla v12.4s, v24.4s, v20.4s
+	WORD $0x4e35cf0d // fmla v13.4s, v24.4s, v21.4s
+	WORD $0x4e36cf0e // fmla v14.4s, v24.4s, v22.4s
+	WORD $0x4e37cf0f // fmla v15.4s, v24.4s, v23.4s
+	WORD $0x3dc04498 // ldr q24, [x4, #272]
+	WORD $0x4e34cf10 // fmla v16.4s, v24.4s, v20.4s
+	WORD $0x4e35cf11 // fmla v17.4s, v24.4s, v21.4s
+	WORD $0x4e36cf12 // fmla v18.4s, v24.4s, v22.4s
+	WORD $0x4e37cf13 // fmla v19.4s, v24.4s, v23.4s
+	WORD $0xfd4008d4 // ldr d20, [x6, #16]
+	WORD $0x2e613a94 // shll v20.4s, v20.4h, #16
+	WORD $0xfd4008f5 // ldr d21, [x7, #16]
+	WORD $0x2e613ab5 // shll v21.4s, v21.4h, #16
+	WORD $0xfd400916 // ldr d22, [x8, #16]
+	WORD $0x2e613ad6 // shll v22.4s, v22.4h, #16
+	WORD $0xfd400937 // ldr d23, [x9, #16]
+	WORD $0x2e613af7 // shll v23.4s, v23.4h, #16
+	WORD $0x3dc00898 // ldr q24, [x4, #32]
+	WORD $0x4e34cf00 // fmla v0.4s, v24.4s, v20.4s
+	WORD $0x4e35cf01 // fmla v1.4s, v24.4s, v21.4s
+	WORD $0x4e36cf02 // fmla v2.4s, v24.4s, v22.4s
+	WORD $0x4e37cf03 // fmla v3.4s, v24.4s, v23.4s
+	WORD $0x3dc01898 // ldr q24, [x4, #96]
+	WORD $0x4e34cf04 // fmla v4.4s, v24.4s, v20.4s
+	WORD $0x4e35cf05 // fmla v5.4s, v24.4s, v21.4s
+	WORD $0x4e36cf06 // fmla v6.4s, v24.4s, v22.4s
+	WORD $0x4e37cf07 // fmla v7.4s, v24.4s, v23.4s
+	WORD $0x3dc02898 // ldr q24, [x4, #160]
+	WORD $0x4e34cf08 // fmla v8.4s, v24.4s, v20.4s
+	WORD $0x4e35cf09 // fmla v9.4s, v24.4s, v21.4s
+	WORD $0x4e36cf0a // fmla v10.4s, v24.4s, v22.4s
+	WORD $0x4e37cf0b // fmla v11.4s, v24.4s, v23.4s
+	WORD $0x3dc03898 // ldr q24, [x4, #224]
+	WORD $0x4e34cf0c // fmla v12.4s, v24.4s, v20.4s
+	WORD $0x4e35cf0d // fmla v13.4s, v24.4s, v21.4s
+	WORD $0x4e36cf0e // fmla v14.4s, v24.4s, v22.4s
+	WORD $0x4e37cf0f // fmla v15.4s, v24.4s, v23.4s
+	WORD $0x3dc04898 // ldr q24, [x4, #288]
+	WORD $0x4e34cf10 // fmla v16.4s, v24.4s, v20.4s
+	WORD $0x4e35cf11 // fmla v17.4s, v24.4s, v21.4s
+	WORD $0x4e36cf12 // fmla v18.4s, v24.4s, v22.4s
+	WORD $0x4e37cf13 // fmla v19.4s, v24.4s, v23.4s
+	WORD $0xfd400cd4 // ldr d20, [x6, #24]
+	WORD $0x2e613a94 // shll v20.4s, v20.4h, #16
+	WORD $0xfd400cf5 // ldr d21, [x7, #24]
+	WORD $0x2e613ab5 // shll v21.4s, v21.4h, #16
+	WORD $0xfd400d16 // ldr d22, [x8, #24]
+	WORD $0x2e613ad6 // shll v22.4s, v22.4h, #16
+	WORD $0xfd400d37 // ldr d23, [x9, #24]
+	WORD $0x2e613af7 // shll v23.4s, v23.4h, #16
+	WORD $0x3dc00c98 // ldr q24, [x4, #48]
+	WORD $0x4e34cf00 // fmla v0.4s, v24.4s, v20.4s
+	WORD $0x4e35cf01 // fmla v1.4s, v24.4s, v21.4s
+	WORD $0x4e36cf02 // fmla v2.4s, v24.4s, v22.4s
+	WORD $0x4e37cf03 // fmla v3.4s, v24.4s, v23.4s
+	WORD $0x3dc01c98 // ldr q24, [x4, #112]
+	WORD $0x4e34cf04 // fmla v4.4s, v24.4s, v20.4s
+	WORD $0x4e35cf05 // fmla v5.4s, v24.4s, v21.4s
+	WORD $0x4e36cf06 // fmla v6.4s, v24.4s, v22.4s
+	WORD $0x4e37cf07 // fmla v7.4s, v24.4s, v23.4s
+	WORD $0x3dc02c98 // ldr q24, [x4, #176]
+	WORD $0x4e34cf08 // fmla v8.4s, v24.4s, v20.4s
+	WORD $0x4e35cf09 // fmla v9.4s, v24.4s, v21.4s
+	WORD $0x4e36cf0a // fmla v10.4s, v24.4s, v22.4s
+	WORD $0x4e37cf0b // fmla v11.4s, v24.4s, v23.4s
+	WORD $0x3dc03c98 // ldr q24, [x4, #240]
+	WORD $0x4e34cf0c // fmla v12.4s, v24.4s, v20.4s
+	WORD $0x4e35cf0d // fmla v13.4s, v24.4s, v21.4s
+	WORD $0x4e36cf0e // fmla v14.4s, v24.4s, v22.4s
+	WORD $0x4e37cf0f // fmla v15.4s, v24.4s, v23.4s
+	WORD $0x3dc04c98 // ldr q24, [x4, #304]
+	WORD $0x4e34cf10 // fmla v16.4s, v24.4s, v20.4s
+	WORD $0x4e35cf11 // fmla v17.4s, v24.4s, v21.4s
+	WORD $0x4e36cf12 // fmla v18.4s, v24.4s, v22.4s
+	WORD $0x4e37cf13 // fmla v19.4s, v24.4s, v23.4s
+	WORD $0xf98200c0 // prfm pldl1keep, [x6, #1024]
+	ADD $32, R6
+	WORD $0xf98200e0 // prfm pldl1keep, [x7, #1024]
+	ADD $32, R7
+	WORD $0xf9820100 // prfm pldl1keep, [x8, #1024]
+	ADD $32, R8
+	WORD $0xf9820120 // prfm pldl1keep, [x9, #1024]
+	ADD $32, R9
+
+skip4:
+	MOVD R0, R10
+	MOVD R10, R11
+	WORD $0x6e20d400 // faddp v0.4s, v0.4s, v0.4s
+	WORD $0x6e20d400 // faddp v0.4s, v0.4s, v0.4s
+	WORD $0xbd000160 // str s0, [x11, #0]
+	ADD R2, R11
+	WORD $0x6e21d421 // faddp v1.4s, v1.4s, v1.4s
+	WORD $0x6e21d421 // faddp v1.4s, v1.4s, v1.4s
+	WORD $0xbd000161 // str s1, [x11, #0]
+	ADD R2, R11
+	WORD $0x6e22d442 // faddp v2.4s, v2.4s, v2.4s
+	WORD $0x6e22d442 // faddp v2.4s, v2.4s, v2.4s
+	WORD $0xbd000162 // str s2, [x11, #0]
+	ADD R2, R11
+	WORD $0x6e23d463 // faddp v3.4s, v3.4s, v3.4s
+	WORD $0x6e23d463 // faddp v3.4s, v3.4s, v3.4s
+	WORD $0xbd000163 // str s3, [x11, #0]
+	ADD R2, R11
+	ADD R3, R10
+	MOVD R10, R11
+	WORD $0x6e24d484 // faddp v4.4s, v4.4s, v4.4s
+	WORD $0x6e24d484 // faddp v4.4s, v4.4s, v4.4s
+	WORD $0xbd000164 // str s4, [x11, #0]
+	ADD R2, R11
+	WORD $0x6e25d4a5 // faddp v5.4s, v5.4s, v5.4s
+	WORD $0x6e25d4a5 // faddp v5.4s, v5.4s, v5.4s
+	WORD $0xbd000165 // str s5, [x11, #0]
+	ADD R2, R11
+	WORD $0x6e26d4c6 // faddp v6.4s, v6.4s, v6.4s
+	WORD $0x6e26d4c6 // faddp v6.4s, v6.4s, v6.4s
+	WORD $0xbd000166 // str s6, [x11, #0]
+	ADD R2, R11
+	WORD $0x6e27d4e7 // faddp v7.4s, v7.4s, v7.4s
+	WORD $0x6e27d4e7 // faddp v7.4s, v7.4s, v7.4s
+	WORD $0xbd000167 // str s7, [x11, #0]
+	ADD R2, R11
+	ADD R3, R10
+	MOVD R10, R11
+	WORD $0x6e28d508 // faddp v8.4s, v8.4s, v8.4s
+	WORD $0x6e28d508 // faddp v8.4s, v8.4s, v8.4s
+	WORD $0xbd000168 // str s8, [x11, #0]
+	ADD R2, R11
+	WORD $0x6e29d529 // faddp v9.4s, v9.4s, v9.4s
+	WORD $0x6e29d529 // faddp v9.4s, v9.4s, v9.4s
+	WORD $0xbd000169 // str s9, [x11, #0]
+	ADD R2, R11
+	WORD $0x6e2ad54a // faddp v10.4s, v10.4s, v10.4s
+	WORD $0x6e2ad54a // faddp v10.4s, v10.4s, v10.4s
+	WORD $0xbd00016a // str s10, [x11, #0]
+	ADD R2, R11
+	WORD $0x6e2bd56b // faddp v11.4s, v11.4s, v11.4s
+	WORD $0x6e2bd56b // faddp v11.4s, v11.4s, v11.4s
+	WORD $0xbd00016b // str s11, [x11, #0]
+	ADD R2, R11
+	ADD R3, R10
+	MOVD R10, R11
+	WORD $0x6e2cd58c // faddp v12.4s, v12.4s, v12.4s
+	WORD $0x6e2cd58c // faddp v12.4s, v12.4s, v12.4s
+	WORD $0xbd00016c // str s12, [x11, #0]
+	ADD R2, R11
+	WORD $0x6e2dd5ad // faddp v13.4s, v13.4s, v13.4s
+	WORD $0x6e2dd5ad // faddp v13.4s, v13.4s, v13.4s
+	WORD $0xbd00016d // str s13, [x11, #0]
+	ADD R2, R11
+	WORD $0x6e2ed5ce // faddp v14.4s, v14.4s, v14.4s
+	WORD $0x6e2ed5ce // faddp v14.4s, v14.4s, v14.4s
+	WORD $0xbd00016e // str s14, [x11, #0]
+	ADD R2, R11
+	WORD $0x6e2fd5ef // faddp v15.4s, v15.4s, v15.4s
+	WORD $0x6e2fd5ef // faddp v15.4s, v15.4s, v15.4s
+	WORD $0xbd00016f // str s15, [x11, #0]
+	ADD R2, R11
+	ADD R3, R10
+	MOVD R10, R11
+	WORD $0x6e30d610 // faddp v16.4s, v16.4s, v16.4s
+	WORD $0x6e30d610 // faddp v16.4s, v16.4s, v16.4s
+	WORD $0xbd000170 // str s16, [x11, #0]
+	ADD R2, R11
+	WORD $0x6e31d631 // faddp v17.4s, v17.4s, v17.4s
+	WORD $0x6e31d631 // faddp v17.4s, v17.4s, v17.4s
+	WORD $0xbd000171 // str s17, [x11, #0]
+	ADD R2, R11
+	WORD $0x6e32d652 // faddp v18.4s, v18.4s, v18.4s
+	WORD $0x6e32d652 // faddp v18.4s, v18.4s, v18.4s
+	WORD $0xbd000172 // str s18, [x11, #0]
+	ADD R2, R11
+	WORD $0x6e33d673 // faddp v19.4s, v19.4s, v19.4s
+	WORD $0x6e33d673 // faddp v19.4s, v19.4s, v19.4s
+	WORD $0xbd000173 // str s19, [x11, #0]
+	ADD R2, R11
+	ADD R3, R10
+	ADD $4, R0
+	SUBS $1, R1
+	BNE repeat1
+	RET
+
+// func dotRows6BF16NEON(c *float32, a *float32, b *byte, n int, k int, count int, apart int)
+TEXT ·dotRows6BF16NEON(SB), NOSPLIT, $0-56
+	MOVD c+0(FP), R0
+	MOVD count+40(FP), R1
+	MOVD apart+48(FP), R2
+	MOVD n+24(FP), R3
+	LSL $2, R3
+	MOVD k+32(FP), R5
+	LSL $1, R5
+	MUL R2, R5
+	LSL $2, R2
+	MOVD b+16(FP), R6
+	MOVD R6, R7
+	ADD R5, R7
+	MOVD R7, R8
+	ADD R5, R8
+	MOVD R8, R9
+	ADD R5, R9
+
+repeat1:
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	WORD $0x6f00e409 // movi v9.2d, #0
+	WORD $0x6f00e40a // movi v10.2d, #0
+	WORD $0x6f00e40b // movi v11.2d, #0
+	WORD $0x6f00e40c // movi v12.2d, #0
+	WORD $0x6f00e40d // movi v13.2d, #0
+	WORD $0x6f00e40e // movi v14.2d, #0
+	WORD $0x6f00e40f // movi v15.2d, #0
+	WORD $0x6f00e410 // movi v16.2d, #0
+	WORD $0x6f00e411 // movi v17.2d, #0
+	WORD $0x6f00e412 // movi v18.2d, #0
+	WORD $0x6f00e413 // movi v19.2d, #0
+	WORD $0x6f00e414 // movi v20.2d, #0
+	WORD $0x6f00e415 // movi v21.2d, #0
+	WORD $0x6f00e416 // movi v22.2d, #0
+	WORD $0x6f00e417 // movi v23.2d, #0
+	MOVD a+8(FP), R4
+	MOVD k+32(FP), R5
+	CMP $16, R5
+	BLT done3
+
+step2:
+	WORD $0xfd4000d8 // ldr d24, [x6, #0]
+	WORD $0x2e613b18 // shll v24.4s, v24.4h, #16
+	WORD $0xfd4000f9 // ldr d25, [x7, #0]
+	WORD $0x2e613b39 // shll v25.4s, v25.4h, #16
+	WORD $0xfd40011a // ldr d26, [x8, #0]
+	WORD $0x2e613b5a // shll v26.4s, v26.4h, #16
+	WORD $0xfd40013b // ldr d27, [x9, #0]
+	WORD $0x2e613b7b // shll v27.4s, v27.4h, #16
+	WORD $0x3dc0009c // ldr q28, [x4, #0]
+	WORD $0x4e38cf80 // fmla v0.4s, v28.4s, v24.4s
+	WORD $0x4e39cf81 // fmla v1.4s, v28.4s, v25.4s
+	WORD $0x4e3acf82 // fmla v2.4s, v28.4s, v26.4s
+	WORD $0x4e3bcf83 // fmla v3.4s, v28.4s, v27.4s
+	WORD $0x3dc0109c // ldr q28, [x4, #64]
+	WORD $0x4e38cf84 // fmla v4.4s, v28.4s, v24.4s
+	WORD $0x4e39cf85 // fmla v5.4s, v28.4s, v25.4s
+	WORD $0x4e3acf86 // fmla v6.4s, v28.4s, v26.4s
+	WORD $0x4e3bcf87 // fmla v7.4s, v28.4s, v27.4s
+	WORD $0x3dc0209c // ldr q28, [x4, #128]
+	WORD $0x4e38cf88 // fmla v8.4s, v28.4s, v24.4s
+	WORD $0x4e39cf89 // fmla v9.4s, v28.4s, v25.4s
+	WORD $0x4e3acf8a // fmla v10.4s, v28.4s, v26.4s
+	WORD $0x4e3bcf8b // fmla v11.4s, v28.4s, v27.4s
+	WORD $0x3dc0309c // ldr q28, [x4, #192]
+	WORD $0x4e38cf8c // fmla v12.4s, v28.4s, v24.4s
+	WORD $0x4e39cf8d // fmla v13.4s, v28.4s, v25.4s
+	WORD $0x4e3acf8e // fmla v14.4s, v28.4s, v26.4s
+	WORD $0x4e3bcf8f // fmla v15.4s, v28.4s, v27.4s
+	WORD $0x3dc0409c // ldr q28, [x4, #256]
+	WORD $0x4e38cf90 // fmla v16.4s, v28.4s, v24.4s
+	WORD $0x4e39cf91 // fmla v17.4s, v28.4s, v25.4s
+	WORD $0x4e3acf92 // fmla v18.4s, v28.4s, v26.4s
+	WORD $0x4e3bcf93 // fmla v19.4s, v28.4s, v27.4s
+	WORD $0x3dc0509c // ldr q28, [x4, #320]
+	WORD $0x4e38cf94 // fmla v20.4s, v28.4s, v24.4s
+	WORD $0x4e39cf95 // fmla v21.4s, v28.4s, v25.4s
+	WORD $0x4e3acf96 // fmla v22.4s, v28.4s, v26.4s
+	WORD $0x4e3bcf97 // fmla v23.4s, v28.4s, v27.4s
+	WORD $0xfd4004d8 // ldr d24, [x6, #8]
+	WORD $0x2e613b18 // shll v24.4s, v24.4h, #16
+	WORD $0xfd4004f9 // ldr d25, [x7, #8]
+	WORD $0x2e613b39 // shll v25.4s, v25.4h, #16
+	WORD $0xfd40051a // ldr d26, [x8, #8]
+	WORD $0x2e613b5a // shll v26.4s, v26.4h, #16
+	WORD $0xfd40053b // ldr d27, [x9, #8]
+	WORD $0x2e613b7b // shll v27.4s, v27.4h, #16
+	WORD $0x3dc0049c // ldr q28, [x4, #16]
+	WORD $0x4e38cf80 // fmla v0.4s, v28.4s, v24.4s
+	WORD $0x4e39cf81 // fmla v1.4s, v28.4s, v25.4s
+	WORD $0x4e3acf82 // fmla v2.4s, v28.4s, v26.4s
+	WORD $0x4e3bcf83 // fmla v3.4s, v28.4s, v27.4s
+	WORD $0x3dc0149c // ldr q28, [x4, #80]
+	WORD $0x4e38cf84 // fmla v4.4s, v28.4s, v24.4s
+	WORD $0x4e39cf85 // fmla v5.4s, v28.4s, v25.4s
+	WORD $0x4e3acf86 // fmla v6.4s, v28.4s, v26.4s
+	WORD $0x4e3bcf87 // fmla v7.4s, v28.4s, v27.4s
+	WORD $0x3dc0249c // ldr q28, [x4, #144]
+	WORD $0x4e38cf88 // fmla v8.4s, v28.4s, v24.4s
+	WORD $0x4e39cf89 // fmla v9.4s, v28.4s, v25.4s
+	WORD $0x4e3acf8a // fmla v10.4s, v28.4s, v26.4s
+	WORD $0x4e3bcf8b // fmla v11.4s, v28.4s, v27.4s
+	WORD $0x3dc0349c // ldr q28, [x4, #208]
+	WORD $0x4e38cf8c // fmla v12.4s, v28.4s, v24.4s
+	WORD $0x4e39cf8d // fmla v13.4s, v28.4s, v25.4s
+	WORD $0x4e3acf8e // fmla v14.4s, v28.4s, v26.4s
+	WORD $0x4e3bcf8f // fmla v15.4s, v28.4s, v27.4s
+	WORD $0x3dc0449c // ldr q28, [x4, #272]
+	WORD $0x4e38cf90 // fmla v16.4s, v28.4s, v24.4s
+	WORD $0x4e39cf91 // fmla v17.4s, v28.4s, v25.4s
+	WORD $0x4e3acf92 // fmla v18.4s, v28.4s, v26.4s
+	WORD $0x4e3bcf93 // fmla v19.4s, v28.4s, v27.4s
+	WORD $0x3dc0549c // ldr q28, [x4, #336]
+	WORD $0x4e38cf94 // fmla v20.4s, v28.4s, v24.4s
+	WORD $0x4e39cf95 // fmla v21.4s, v28.4s, v25.4s
+	WORD $0x4e3acf96 // fmla v22.4s, v28.4s, v26.4s
+	WORD $0x4e3bcf97 // fmla v23.4s, v28.4s, v27.4s
+	WORD $0xfd4008d8 // ldr d24, [x6, #16]
+	WORD $0x2e613b18 // shll v24.4s, v24.4h, #16
+	WORD $0xfd4008f9 // ldr d25, [x7, #16]
+	WORD $0x2e613b39 // shll v25.4s, v25.4h, #16
+	WORD $0xfd40091a // ldr d26, [x8, #16]
+	WORD $0x2e613b5a // shll v26.4s, v26.4h, #16
+	WORD $0xfd40093b // ldr d27, [x9, #16]
+	WORD $0x2e613b7b // shll v27.4s, v27.4h, #16
+	WORD $0x3dc0089c // ldr q28, [x4, #32]
+	WORD $0x4e38cf80 // fmla v0.4s, v28.4s, v24.4s
+	WORD $0x4e39cf81 // fmla v1.4s, v28.4s, v25.4s
+	WORD $0x4e3acf82 // fmla v2.4s, v28.4s, v26.4s
+	WORD $0x4e3bcf83 // fmla v3.4s, v28.4s, v27.4s
+	WORD $0x3dc0189c // ldr q28, [x4, #96]
+	WORD $0x4e38cf84 // fmla v4.4s, v28.4s, v24.4s
+	WORD $0x4e39cf85 // fmla v5.4s, v28.4s, v25.4s
+	WORD $0x4e3acf86 // fmla v6.4s, v28.4s, v26.4s
+	WORD $0x4e3bcf87 // fmla v7.4s, v28.4s, v27.4s
+	WORD $0x3dc0289c // ldr q28, [x4, #160]
+	WORD $0x4e38cf88 // fmla v8.4s, v28.4s, v24.4s
+	WORD $0x4e39cf89 // fmla v9.4s, v28.4s, v25.4s
+	WORD $0x4e3acf8a // fmla v10.4s, v28.4s, v26.4s
+	WORD $0x4e3bcf8b // fmla v11.4s, v28.4s, v27.4s
+	WORD $0x3dc0389c // ldr q28, [x4, #224]
+	WORD $0x4e38cf8c // fmla v12.4s, v28.4s, v24.4s
+	WORD $0x4e39cf8d // fmla v13.4s, v28.4s, v25.4s
+	WORD $0x4e3acf8e // fmla v14.4s, v28.4s, v26.4s
+	WORD $0x4e3bcf8f // fmla v15.4s, v28.4s, v27.4s
+	WORD $0x3dc0489c // ldr q28, [x4, #288]
+	WORD $0x4e38cf90 // fmla v16.4s, v28.4s, v24.4s
+	WORD $0x4e39cf91 // fmla v17.4s, v28.4s, v25.4s
+	WORD $0x4e3acf92 // fmla v18.4s, v28.4s, v26.4s
+	WORD $0x4e3bcf93 // fmla v19.4s, v28.4s, v27.4s
+	WORD $0x3dc0589c // ldr q28, [x4, #352]
+	WORD $0x4e38cf94 // fmla v20.4s, v28.4s, v24.4s
+	WORD $0x4e39cf95 // fmla v21.4s, v28.4s, v25.4s
+	WORD $0x4e3acf96 // fmla v22.4s, v28.4s, v26.4s
+	WORD $0x4e3bcf97 // fmla v23.4s, v28.4s, v27.4s
+	WORD $0xfd400cd8 // ldr d24, [x6, #24]
+	WORD $0x2e613b18 // shll v24.4s, v24.4h, #16
+	WORD $0xfd400cf9 // ldr d25, [x7, #24]
+	WORD $0x2e613b39 // shll v25.4s, v25.4h, #16
+	WORD $0xfd400d1a // ldr d26, [x8, #24]
+	WORD $0x2e613b5a // shll v26.4s, v26.4h, #16
+	WORD $0xfd400d3b // ldr d27, [x9, #24]
+	WORD $0x2e613b7b // shll v27.4s, v27.4h, #16
+	WORD $0x3dc00c9c // ldr q28, [x4, #48]
+	WORD $0x4e38cf80 // fmla v0.4s, v28.4s, v24.4s
+	WORD $0x4e39cf81 // fmla v1.4s, v28.4s, v25.4s
+	WORD $0x4e3acf82 // fmla v2.4s, v28.4s, v26.4s
+	WORD $0x4e3bcf83 // fmla v3.4s, v28.4s, v27.4s
+	WORD $0x3dc01c9c // ldr q28, [x4, #112]
+	WORD $0x4e38cf84 // fmla v4.4s, v28.4s, v24.4s
+	WORD $0x4e39cf85 // fmla v5.4s, v28.4s, v25.4s
+	WORD $0x4e3acf86 // fmla v6.4s, v28.4s, v26.4s
+	WORD $0x4e3bcf87 // fmla v7.4s, v28.4s, v27.4s
+	WORD $0x3dc02c9c // ldr q28, [x4, #176]
+	WORD $0x4e38cf88 // fmla v8.4s, v28.4s, v24.4s
+	WORD $0x4e39cf89 // fmla v9.4s, v28.4s, v25.4s
+	WORD $0x4e3acf8a // fmla v10.4s, v28.4s, v26.4s
+	WORD $0x4e3bcf8b // fmla v11.4s, v28.4s, v27.4s
+	WORD $0x3dc03c9c // ldr q28, [x4, #240]
+	WORD $0x4e38cf8c // fmla v12.4s, v28.4s, v24.4s
+	WORD $0x4e39cf8d // fmla v13.4s, v28.4s, v25.4s
+	WORD $0x4e3acf8e // fmla v14.4s, v28.4s, v26.4s
+	WORD $0x4e3bcf8f // fmla v15.4s, v28.4s, v27.4s
+	WORD $0x3dc04c9c // ldr q28, [x4, #304]
+	WORD $0x4e38cf90 // fmla v16.4s, v28.4s, v24.4s
+	WORD $0x4e39cf91 // fmla v17.4s, v28.4s, v25.4s
+	WORD $0x4e3acf92 // fmla v18.4s, v28.4s, v26.4s
+	WORD $0x4e3bcf93 // fmla v19.4s, v28.4s, v27.4s
+	WORD $0x3dc05c9c // ldr q28, [x4, #368]
+	WORD $0x4e38cf94 // fmla v20.4s, v28.4s, v24.4s
+	WORD $0x4e39cf95 // fmla v21.4s, v28.4s, v25.4s
+	WORD $0x4e3acf96 // fmla v22.4s, v28.4s, v26.4s
+	WORD $0x4e3bcf97 // fmla v23.4s, v28.4s, v27.4s
+	WORD $0xf98200c0 // prfm pldl1keep, [x6, #1024]
+	ADD $32, R6
+	WORD $0xf98200e0 // prfm pldl1keep, [x7, #1024]
+	ADD $32, R7
+	WORD $0xf9820100 // prfm pldl1keep, [x8, #1024]
+	ADD $32, R8
+	WORD $0xf9820120 // prfm pldl1keep, [x9, #1024]
+	ADD $32, R9
+	ADD $384, R4
+	ADD $-16, R5
+	CMP $16, R5
+	BGE step2
+
+done3:
+	CMP $0, R5
+	BEQ skip4
+	ADD $-16, R5
+	LSL $1, R5
+	ADD R5, R6
+	ADD R5, R7
+	ADD R5, R8
+	ADD R5, R9
+	WORD $0xfd4000d8 // ldr d24, [x6, #0]
+	WORD $0x2e613b18 // shll v24.4s, v24.4h, #16
+	WORD $0xfd4000f9 // ldr d25, [x7, #0]
+	WORD $0x2e613b39 // shll v25.4s, v25.4h, #16
+	WORD $0xfd40011a // ldr d26, [x8, #0]
+	WORD $0x2e613b5a // shll v26.4s, v26.4h, #16
+	WORD $0xfd40013b // ldr d27, [x9, #0]
+	WORD $0x2e613b7b // shll v27.4s, v27.4h, #16
+	WORD $0x3dc0009c // ldr q28, [x4, #0]
+	WORD $0x4e38cf80 // fmla v0.4s, v28.4s, v24.4s
+	WORD $0x4e39cf81 // fmla v1.4s, v28.4s, v25.4s
+	WORD $0x4e3acf82 // fmla v2.4s, v28.4s, v26.4s
+	WORD $0x4e3bcf83 // fmla v3.4s, v28.4s, v27.4s
+	WORD $0x3dc0109c // ldr q28, [x4, #64]
+	WORD $0x4e38cf84 // fmla v4.4s, v28.4s, v24.4s
+	WORD $0x4e39cf85 // fmla v5.4s, v28.4s, v25.4s
+	WORD $0x4e3acf86 // fmla v6.4s, v28.4s, v26.4s
+	WORD $0x4e3bcf87 // fmla v7.4s, v28.4s, v27.4s
+	WORD $0x3dc0209c // ldr q28, [x4, #128]
+	WORD $0x4e38cf88 // fmla v8.4s, v28.4s, v24.4s
+	WORD $0x4e39cf89 // fmla v9.4s, v28.4s, v25.4s
+	WORD $0x4e3acf8a // fmla v10.4s, v28.4s, v26.4s
+	WORD $0x4e3bcf8b // fmla v11.4s, v28.4s, v27.4s
+	WORD $0x3dc0309c // ldr q28, [x4, #192]
+	WORD $0x4e38cf8c // fmla v12.4s, v28.4s, v24.4s
+	WORD $0x4e39cf8d // fmla v13.4s, v28.4s, v25.4s
+	WORD $0x4e3acf8e // fmla v14.4s, v28.4s, v26.4s
+	WORD $0x4e3bcf8f // fmla v15.4s, v28.4s, v27.4s
+	WORD $0x3dc0409c // ldr q28, [x4, #256]
+	WORD $0x4e38cf90 // fmla v16.4s, v28.4s, v24.4s
+	WORD $0x4e39cf91 // fmla v17.4s, v28.4s, v25.4s
+	WORD $0x4e3acf92 // fmla v18.4s, v28.4s, v26.4s
+	WORD $0x4e3bcf93 // fmla v19.4s, v28.4s, v27.4s
+	WORD $0x3dc0509c // ldr q28, [x4, #320]
+	WORD $0x4e38cf94 // fmla v20.4s, v28.4s, v24.4s
+	WORD $0x4e39cf95 // fmla v21.4s, v28.4s, v25.4s
+	WORD $0x4e3acf96 // fmla v22.4s, v28.4s, v26.4s
+	WORD $0x4e3bcf97 // fmla v23.4s, v28.4s, v27.4s
+	WORD $0xfd4004d8 // ldr d24, [x6, #8]
+	WORD $0x2e613b18 // shll v24.4s, v24.4h, #16
+	WORD $0xfd4004f9 // ldr d25, [x7, #8]
+	WORD $0x2e613b39 // shll v25.4s, v25.4h, #16
+	WORD $0xfd40051a // ldr d26, [x8, #8]
+	WORD $0x2e613b5a // shll v26.4s, v26.4h, #16
+	WORD $0xfd40053b // ldr d27, [x9, #8]
+	WORD $0x2e613b7b // shll v27.4s, v27.4h, #16
+	WORD $0x3dc0049c // ldr q28, [x4, #16]
+	WORD $0x4e38cf80 // fmla v0.4s, v28.4s, v24.4s
+	WORD $0x4e39cf81 // fmla v1.4s, v28.4s, v25.4s
+	WORD $0x4e3acf82 // fmla v2.4s, v28.4s, v26.4s
+	WORD $0x4e3bcf83 // fmla v3.4s, v28.4s, v27.4s
+	WORD $0x3dc0149c // ldr q28, [x4, #80]
+	WORD $0x4e38cf84 // fmla v4.4s, v28.4s, v24.4s
+	WORD $0x4e39cf85 // fmla v5.4s, v28.4s, v25.4s
+	WORD $0x4e3acf86 // fmla v6.4s, v28.4s, v26.4s
+	WORD $0x4e3bcf87 // fmla v7.4s, v28.4s, v27.4s
+	WORD $0x3dc0249c // ldr q28, [x4, #144]
+	WORD $0x4e38cf88 // fmla v8.4s, v28.4s, v24.4s
+	WORD $0x4e39cf89 // fmla v9.4s, v28.4s, v25.4s
+	WORD $0x4e3acf8a // fmla v10.4s, v28.4s, v26.4s
+	WORD $0x4e3bcf8b // fmla v11.4s, v28.4s, v27.4s
+	WORD $0x3dc0349c // ldr q28, [x4, #208]
+	WORD $0x4e38cf8c // fmla v12.4s, v28.4s, v24.4s
+	WORD $0x4e39cf8d // fmla v13.4s, v28.4s, v25.4s
+	WORD $0x4e3acf8e // fmla v14.4s, v28.4s, v26.4s
+	WORD $0x4e3bcf8f // fmla v15.4s, v28.4s, v27.4s
+	WORD $0x3dc0449c // ldr q28, [x4, #272]
+	WORD $0x4e38cf90 // fmla v16.4s, v28.4s, v24.4s
+	WORD $0x4e39cf91 // fmla v17.4s, v28.4s, v25.4s
+	WORD $0x4e3acf92 // fmla v18.4s, v28.4s, v26.4s
+	WORD $0x4e3bcf93 // fmla v19.4s, v28.4s, v27.4s
+	WORD $0x3dc0549c // ldr q28, [x4, #336]
+	WORD $0x4e38cf94 // fmla v20.4s, v28.4s, v24.4s
+	WORD $0x4e39cf95 // fmla v21.4s, v28.4s, v25.4s
+	WORD $0x4e3acf96 // fmla v22.4s, v28.4s, v26.4s
+	WORD $0x4e3bcf97 // fmla v23.4s, v28.4s, v27.4s
+	WORD $0xfd4008d8 // ldr d24, [x6, #16]
+	WORD $0x2e613b18 // shll v24.4s, v24.4h, #16
+	WORD $0xfd4008f9 // ldr d25, [x7, #16]
+	WORD $0x2e613b39 // shll v25.4s, v25.4h, #16
+	WORD $0xfd40091a // ldr d26, [x8, #16]
+	WORD $0x2e613b5a // shll v26.4s, v26.4h, #16
+	WORD $0xfd40093b // ldr d27, [x9, #16]
+	WORD $0x2e613b7b // shll v27.4s, v27.4h, #16
+	WORD $0x3dc0089c // ldr q28, [x4, #32]
+	WORD $0x4e38cf80 // fmla v0.4s, v28.4s, v24.4s
+	WORD $0x4e39cf81 // fmla v1.4s, v28.4s, v25.4s
+	WORD $0x4e3acf82 // fmla v2.4s, v28.4s, v26.4s
+	WORD $0x4e3bcf83 // fmla v3.4s, v28.4s, v27.4s
+	WORD $0x3dc0189c // ldr q28, [x4, #96]
+	WORD $0x4e38cf84 // fmla v4.4s, v28.4s, v24.4s
+	WORD $0x4e39cf85 // fmla v5.4s, v28.4s, v25.4s
+	WORD $0x4e3acf86 // fmla v6.4s, v28.4s, v26.4s
+	WORD $0x4e3bcf87 // fmla v7.4s, v28.4s, v27.4s
+	WORD $0x3dc0289c // ldr q28, [x4, #160]
+	WORD $0x4e38cf88 // fmla v8.4s, v28.4s, v24.4s
+	WORD $0x4e39cf89 // fmla v9.4s, v28.4s, v25.4s
+	WORD $0x4e3acf8a // fmla v10.4s, v28.4s, v26.4s
+	WORD $0x4e3bcf8b // fmla v11.4s, v28.4s, v27.4s
+	WORD $0x3dc0389c // ldr q28, [x4, #224]
+	WORD $0x4e38cf8c // fmla v12.4s, v28.4s, v24.4s
+	WORD $0x4e39cf8d // fmla v13.4s, v28.4s, v25.4s
+	WORD $0x4e3acf8e // fmla v14.4s, v28.4s, v26.4s
+	WORD $0x4e3bcf8f // fmla v15.4s, v28.4s, v27.4s
+	WORD $0x3dc0489c // ldr q28, [x4, #288]
+	WORD $0x4e38cf90 // fmla v16.4s, v28.4s, v24.4s
+	WORD $0x4e39cf91 // fmla v17.4s, v28.4s, v25.4s
+	WORD $0x4e3acf92 // fmla v18.4s, v28.4s, v26.4s
+	WORD $0x4e3bcf93 // fmla v19.4s, v28.4s, v27.4s
+	WORD $0x3dc0589c // ldr q28, [x4, #352]
+	WORD $0x4e38cf94 // fmla v20.4s, v28.4s, v24.4s
+	WORD $0x4e39cf95 // fmla v21.4s, v28.4s, v25.4s
+	WORD $0x4e3acf96 // fmla v22.4s, v28.4s, v26.4s
+	WORD $0x4e3bcf97 // fmla v23.4s, v28.4s, v27.4s
+	WORD $0xfd400cd8 // ldr d24, [x6, #24]
+	WORD $0x2e613b18 // shll v24.4s, v24.4h, #16
+	WORD $0xfd400cf9 // ldr d25, [x7, #24]
+	WORD $0x2e613b39 // shll v25.4s, v25.4h, #16
+	WORD $0xfd400d1a // ldr d26, [x8, #24]
+	WORD $0x2e613b5a // shll v26.4s, v26.4h, #16
+	WORD $0xfd400d3b // ldr d27, [x9, #24]
+	WORD $0x2e613b7b // shll v27.4s, v27.4h, #16
+	WORD $0x3dc00c9c // ldr q28, [x4, #48]
+	WORD $0x4e38cf80 // fmla v0.4s, v28.4s, v24.4s
+	WORD $0x4e39cf81 // fmla v1.4s, v28.4s, v25.4s
+	WORD $0x4e3acf82 // fmla v2.4s, v28.4s, v26.4s
+	WORD $0x4e3bcf83 // fmla v3.4s, v28.4s, v27.4s
+	WORD $0x3dc01c9c // ldr q28, [x4, #112]
+	WORD $0x4e38cf84 // fmla v4.4s, v28.4s, v24.4s
+	WORD $0x4e39cf85 // fmla v5.4s, v28.4s, v25.4s
+	WORD $0x4e3acf86 // fmla v6.4s, v28.4s, v26.4s
+	WORD $0x4e3bcf87 // fmla v7.4s, v28.4s, v27.4s
+	WORD $0x3dc02c9c // ldr q28, [x4, #176]
+	WORD $0x4e38cf88 // fmla v8.4s, v28.4s, v24.4s
+	WORD $0x4e39cf89 // fmla v9.4s, v28.4s, v25.4s
+	WORD $0x4e3acf8a // fmla v10.4s, v28.4s, v26.4s
+	WORD $0x4e3bcf8b // fmla v11.4s, v28.4s, v27.4s
+	WORD $0x3dc03c9c // ldr q28, [x4, #240]
+	WORD $0x4e38cf8c // fmla v12.4s, v28.4s, v24.4s
+	WORD $0x4e39cf8d // fmla v13.4s, v28.4s, v25.4s
+	WORD $0x4e3acf8e // fmla v14.4s, v28.4s, v26.4s
+	WORD $0x4e3bcf8f // fmla v15.4s, v28.4s, v27.4s
+	WORD $0x3dc04c9c // ldr q28, [x4, #304]
+	WORD $0x4e38cf90 // fmla v16.4s, v28.4s, v24.4s
+	WORD $0x4e39cf91 // fmla v17.4s, v28.4s, v25.4s
+	WORD $0x4e3acf92 // fmla v18.4s, v28.4s, v26.4s
+	WORD $0x4e3bcf93 // fmla v19.4s, v28.4s, v27.4s
+	WORD $0x3dc05c9c // ldr q28, [x4, #368]
+	WORD $0x4e38cf94 // fmla v20.4s, v28.4s, v24.4s
+	WORD $0x4e39cf95 // fmla v21.4s, v28.4s, v25.4s
+	WORD $0x4e3acf96 // fmla v22.4s, v28.4s, v26.4s
+	WORD $0x4e3bcf97 // fmla v23.4s, v28.4s, v27.4s
+	WORD $0xf98200c0 // prfm pldl1keep, [x6, #1024]
+	ADD $32, R6
+	WORD $0xf98200e0 // prfm pldl1keep, [x7, #1024]
+	ADD $32, R7
+	WORD $0xf9820100 // prfm pldl1keep, [x8, #1024]
+	ADD $32, R8
+	WORD $0xf9820120 // prfm pldl1keep, [x9, #1024]
+	ADD $32, R9
+
+skip4:
+	MOVD R0, R10
+	MOVD R10, R11
+	WORD $0x6e20d400 // faddp v0.4s, v0.4s, v0.4s
+	WORD $0x6e20d400 // faddp v0.4s, v0.4s, v0.4s
+	WORD $0xbd000160 // str s0, [x11, #0]
+	ADD R2, R11
+	WORD $0x6e21d421 // faddp v1.4s, v1.4s, v1.4s
+	WORD $0x6e21d421 // faddp v1.4s, v1.4s, v1.4s
+	WORD $0xbd000161 // str s1, [x11, #0]
+	ADD R2, R11
+	WORD $0x6e22d442 // faddp v2.4s, v2.4s, v2.4s
+	WORD $0x6e22d442 // faddp v2.4s, v2.4s, v2.4s
+	WORD $0xbd000162 // str s2, [x11, #0]
+	ADD R2, R11
+	WORD $0x6e23d463 // faddp v3.4s, v3.4s, v3.4s
+	WORD $0x6e23d463 // faddp v3.4s, v3.4s, v3.4s
+	WORD $0xbd000163 // str s3, [x11, #0]
+	ADD R2, R11
+	ADD R3, R10
+	MOVD R10, R11
+	WORD $0x6e24d484 // faddp v4.4s, v4.4s, v4.4s
+	WORD $0x6e24d484 // faddp v4.4s, v4.4s, v4.4s
+	WORD $0xbd000164 // str s4, [x11, #0]
+	ADD R2, R11
+	WORD $0x6e25d4a5 // faddp v5.4s, v5.4s, v5.4s
+	WORD $0x6e25d4a5 // faddp v5.4s, v5.4s, v5.4s
+	WORD $0xbd000165 // str s5, [x11, #0]
+	ADD R2, R11
+	WORD $0x6e26d4c6 // faddp v6.4s, v6.4s, v6.4s
+	WORD $0x6e26d4c6 // faddp v6.4s, v6.4s, v6.4s
+	WORD $0xbd000166 // str s6, [x11, #0]
+	ADD R2, R11
+	WORD $0x6e27d4e7 // faddp v7.4s, v7.4s, v7.4s
+	WORD $0x6e27d4e7 // faddp v7.4s, v7.4s, v7.4s
+	WORD $0xbd000167 // str s7, [x11, #0]
+	ADD R2, R11
+	ADD R3, R10
+	MOVD R10, R11
+	WORD $0x6e28d508 // faddp v8.4s, v8.4s, v8.4s
+	WORD $0x6e28d508 // faddp v8.4s, v8.4s, v8.4s
+	WORD $0xbd000168 // str s8, [x11, #0]
+	ADD R2, R11
+	WORD $0x6e29d529 // faddp v9.4s, v9.4s, v9.4s
+	WORD $0x6e29d529 // faddp v9.4s, v9.4s, v9.4s
+	WORD $0xbd000169 // str s9, [x11, #0]
+	ADD R2, R11
+	WORD $0x6e2ad54a // faddp v10.4s, v10.4s, v10.4s
+	WORD $0x6e2ad54a // faddp v10.4s, v10.4s, v10.4s
+	WORD $0xbd00016a // str s10, [x11, #0]
+	ADD R2, R11
+	WORD $0x6e2bd56b // faddp v11.4s, v11.4s, v11.4s
+	WORD $0x6e2bd56b // faddp v11.4s, v11.4s, v11.4s
+	WORD $0xbd00016b // str s11, [x11, #0]
+	ADD R2, R11
+	ADD R3, R10
+	MOVD R10, R11
+	WORD $0x6e2cd58c // faddp v12.4s, v12.4s, v12.4s
+	WORD $0x6e2cd58c // faddp v12.4s, v12.4s, v12.4s
+	WORD $0xbd00016c // str s12, [x11, #0]
+	ADD R2, R11
+	WORD $0x6e2dd5ad // faddp v13.4s, v13.4s, v13.4s
+	WORD $0x6e2dd5ad // faddp v13.4s, v13.4s, v13.4s
+	WORD $0xbd00016d // str s13, [x11, #0]
+	ADD R2, R11
+	WORD $0x6e2ed5ce // faddp v14.4s, v14.4s, v14.4s
+	WORD $0x6e2ed5ce // faddp v14.4s, v14.4s, v14.4s
+	WORD $0xbd00016e // str s14, [x11, #0]
+	ADD R2, R11
+	WORD $0x6e2fd5ef // faddp v15.4s, v15.4s, v15.4s
+	WORD $0x6e2fd5ef // faddp v15.4s, v15.4s, v15.4s
+	WORD $0xbd00016f // str s15, [x11, #0]
+	ADD R2, R11
+	ADD R3, R10
+	MOVD R10, R11
+	WORD $0x6e30d610 // faddp v16.4s, v16.4s, v16.4s
+	WORD $0x6e30d610 // faddp v16.4s, v16.4s, v16.4s
+	WORD $0xbd000170 // str s16, [x11, #0]
+	ADD R2, R11
+	WORD $0x6e31d631 // faddp v17.4s, v17.4s, v17.4s
+	WORD $0x6e31d631 // faddp v17.4s, v17.4s, v17.4s
+	WORD $0xbd000171 // str s17, [x11, #0]
+	ADD R2, R11
+	WORD $0x6e32d652 // faddp v18.4s, v18.4s, v18.4s
+	WORD $0x6e32d652 // faddp v18.4s, v18.4s, v18.4s
+	WORD $0xbd000172 // str s18, [x11, #0]
+	ADD R2, R11
+	WORD $0x6e33d673 // faddp v19.4s, v19.4s, v19.4s
+	WORD $0x6e33d673 // faddp v19.4s, v19.4s, v19.4s
+	WORD $0xbd000173 // str s19, [x11, #0]
+	ADD R2, R11
+	ADD R3, R10
+	MOVD R10, R11
+	WORD $0x6e34d694 // faddp v20.4s, v20.4s, v20.4s
+	WORD $0x6e34d694 // faddp v20.4s, v20.4s, v20.4s
+	WORD $0xbd000174 // str s20, [x11, #0]
+	ADD R2, R11
+	WORD $0x6e35d6b5 // faddp v21.4s, v21.4s, v21.4s
+	WORD $0x6e35d6b5 // faddp v21.4s, v21.4s, v21.4s
+	WORD $0xbd000175 // str s21, [x11, #0]
+	ADD R2, R11
+	WORD $0x6e36d6d6 // faddp v22.4s, v22.4s, v22.4s
+	WORD $0x6e36d6d6 // faddp v22.4s, v22.4s, v22.4s
+	WORD $0xbd000176 // str s22, [x11, #0]
+	ADD R2, R11
+	WORD $0x6e37d6f7 // faddp v23.4s, v23.4s, v23.4s
+	WORD $0x6e37d6f7 // faddp v23.4s, v23.4s, v23.4s
+	WORD $0xbd000177 // str s23, [x11, #0]
+	ADD R2, R11
+	ADD R3, R10
+	ADD $4, R0
+	SUBS $1, R1
+	BNE repeat1
+	RET
+
+// func packTileBF16NEON(packed *float32, b *byte, k int, depth int)
+TEXT ·packTileBF16NEON(SB), NOSPLIT, $0-32
+	MOVD packed+0(FP), R0
+	MOVD b+8(FP), R1
+	MOVD k+16(FP), R2
+	LSL $1, R2
+	MOVD $4, R8
+	MUL R2, R8
+	MOVD $4, R3
+
+repeat1:
+	MOVD depth+24(FP), R4
+	ADD $3, R4
+	MOVD R1, R5
+	MOVD R0, R6
+	CMP $4, R4
+	BLT done3
+
+step2:
+	MOVD R5, R7
+	WORD $0xfd4000e0 // ldr d0, [x7, #0]
+	WORD $0x2e613800 // shll v0.4s, v0.4h, #16
+	ADD R2, R7
+	WORD $0xfd4000e1 // ldr d1, [x7, #0]
+	WORD $0x2e613821 // shll v1.4s, v1.4h, #16
+	ADD R2, R7
+	WORD $0xfd4000e2 // ldr d2, [x7, #0]
+	WORD $0x2e613842 // shll v2.4s, v2.4h, #16
+	ADD R2, R7
+	WORD $0xfd4000e3 // ldr d3, [x7, #0]
+	WORD $0x2e613863 // shll v3.4s, v3.4h, #16
+	ADD R2, R7
+	WORD $0x4e811804 // uzp1 v4.4s, v0.4s, v1.4s
+	WORD $0x4e815801 // uzp2 v1.4s, v0.4s, v1.4s
+	WORD $0x4e831840 // uzp1 v0.4s, v2.4s, v3.4s
+	WORD $0x4e835843 // uzp2 v3.4s, v2.4s, v3.4s
+	WORD $0x4e801882 // uzp1 v2.4s, v4.4s, v0.4s
+	WORD $0x4e805880 // uzp2 v0.4s, v4.4s, v0.4s
+	WORD $0x4e831824 // uzp1 v4.4s, v1.4s, v3.4s
+	WORD $0x4e835823 // uzp2 v3.4s, v1.4s, v3.4s
+	WORD $0x3d8000c2 // str q2, [x6, #0]
+	WORD $0x3d8010c4 // str q4, [x6, #64]
+	WORD $0x3d8020c0 // str q0, [x6, #128]
+	WORD $0x3d8030c3 // str q3, [x6, #192]
+	ADD $8, R5
+	ADD $256, R6
+	ADD $-4, R4
+	CMP $4, R4
+	BGE step2
+
+done3:
+	ADD R8, R1
+	ADD $16, R0
+	SUBS $1, R3
+	BNE repeat1
+	RET
+
+// func widenBF16NEON(dst *float32, src *byte, n int)
+TEXT ·widenBF16NEON(SB), NOSPLIT, $0-24
+	MOVD dst+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD n+16(FP), R2
+	CMP $16, R2
+	BLT done2
+
+step1:
+	WORD $0xfd400020 // ldr d0, [x1, #0]
+	WORD $0x2e613800 // shll v0.4s, v0.4h, #16
+	WORD $0x3d800000 // str q0, [x0, #0]
+	WORD $0xfd400420 // ldr d0, [x1, #8]
+	WORD $0x2e613800 // shll v0.4s, v0.4h, #16
+	WORD $0x3d800400 // str q0, [x0, #16]
+	WORD $0xfd400820 // ldr d0, [x1, #16]
+	WORD $0x2e613800 // shll v0.4s, v0.4h, #16
+	WORD $0x3d800800 // str q0, [x0, #32]
+	WORD $0xfd400c20 // ldr d0, [x1, #24]
+	WORD $0x2e613800 // shll v0.4s, v0.4h, #16
+	WORD $0x3d800c00 // str q0, [x0, #48]
+	ADD $32, R1
+	ADD $64, R0
+	ADD $-16, R2
+	CMP $16, R2
+	BGE step1
+
+done2:
+	CMP $4, R2
+	BLT done4
+
+step3:
+	WORD $0xfd400020 // ldr d0, [x1, #0]
+	WORD $0x2e613800 // shll v0.4s, v0.4h, #16
+	WORD $0x3d800000 // str q0, [x0, #0]
+	ADD $8, R1
+	ADD $16, R0
+	ADD $-4, R2
+	CMP $4, R2
+	BGE step3
+
+done4:
+	RET
+
+// func narrowBF16NEON(dst *byte, src *float32, n int)
+TEXT ·narrowBF16NEON(SB), NOSPLIT, $0-24
+	MOVD dst+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD n+16(FP), R2
+	CMP $16, R2
+	BLT done2
+
+step1:
+	WORD $0x3dc00020 // ldr q0, [x1, #0]
+	WORD $0x4f2f5401 // shl v1.4s, v0.4s, #15
+	WORD $0x4f210421 // sshr v1.4s, v1.4s, #31
+	WORD $0x6ea18400 // sub v0.4s, v0.4s, v1.4s
+	MOVD $0x00007fff, R16
+	WORD $0x4e040e01 // dup v1.4s, w16
+	WORD $0x4ea18400 // add v0.4s, v0.4s, v1.4s
+	WORD $0x0f108400 // shrn v0.4h, v0.4s, #16
+	WORD $0xfd000000 // str d0, [x0, #0]
+	WORD $0x3dc00420 // ldr q0, [x1, #16]
+	WORD $0x4f2f5401 // shl v1.4s, v0.4s, #15
+	WORD $0x4f210421 // sshr v1.4s, v1.4s, #31
+	WORD $0x6ea18400 // sub v0.4s, v0.4s, v1.4s
+	MOVD $0x00007fff, R16
+	WORD $0x4e040e01 // dup v1.4s, w16
+	WORD $0x4ea18400 // add v0.4s, v0.4s, v1.4s
+	WORD $0x0f108400 // shrn v0.4h, v0.4s, #16
+	WORD $0xfd000400 // str d0, [x0, #8]
+	WORD $0x3dc00820 // ldr q0, [x1, #32]
+	WORD $0x4f2f5401 // shl v1.4s, v0.4s, #15
+	WORD $0x4f210421 // sshr v1.4s, v1.4s, #31
+	WORD $0x6ea18400 // sub v0.4s, v0.4s, v1.4s
+	MOVD $0x00007fff, R16
+	WORD $0x4e040e01 // dup v1.4s, w16
+	WORD $0x4ea18400 // add v0.4s, v0.4s, v1.4s
+	WORD $0x0f108400 // shrn v0.4h, v0.4s, #16
+	WORD $0xfd000800 // str d0, [x0, #16]
+	WORD $0x3dc00c20 // ldr q0, [x1, #48]
+	WORD $0x4f2f5401 // shl v1.4s, v0.4s, #15
+	WORD $0x4f210421 // sshr v1.4s, v1.4s, #31
+	WORD $0x6ea18400 // sub v0.4s, v0.4s, v1.4s
+	MOVD $0x00007fff, R16
+	WORD $0x4e040e01 // dup v1.4s, w16
+	WORD $0x4ea18400 // add v0.4s, v0.4s, v1.4s
+	WORD $0x0f108400 // shrn v0.4h, v0.4s, #16
+	WORD $0xfd000c00 // str d0, [x0, #24]
+	ADD $64, R1
+	ADD $32, R0
+	ADD $-16, R2
+	CMP $16, R2
+	BGE step1
+
+done2:
+	CMP $4, R2
+	BLT done4
+
+step3:
+	WORD $0x3dc00020 // ldr q0, [x1, #0]
+	WORD $0x4f2f5401 // shl v1.4s, v0.4s, #15
+	WORD $0x4f210421 // sshr v1.4s, v1.4s, #31
+	WORD $0x6ea18400 // sub v0.4s, v0.4s, v1.4s
+	MOVD $0x00007fff, R16
+	WORD $0x4e040e01 // dup v1.4s, w16
+	WORD $0x4ea18400 // add v0.4s, v0.4s, v1.4s
+	WORD $0x0f108400 // shrn v0.4h, v0.4s, #16
+	WORD $0xfd000000 // str d0, [x0, #0]
+	ADD $16, R1
+	ADD $8, R0
+	ADD $-4, R2
+	CMP $4, R2
+	BGE step3
+
+done4:
+	RET
+
+// func multiplyPanelNEON(c *float32, a *float32, b *float32, n int, depth int, tiles int, accumulate int, ahead *uintptr)
+TEXT ·multiplyPanelNEON(SB), NOSPLIT, $0-64
+	MOVD c+0(FP), R0
+	MOVD b+16(FP), R1
+	MOVD tiles+40(FP), R2
+	MOVD n+24(FP), R3
+	LSL $2, R3
+	MOVD accumulate+48(FP), R4
+	MOVD ahead+56(FP), R8
+	MOVD 0(R8), R7
+	ADD R8, R7
+
+repeat1:
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	WORD $0x6f00e404 // movi v4.2d, #0
+	WORD $0x6f00e405 // movi v5.2d, #0
+	WORD $0x6f00e406 // movi v6.2d, #0
+	WORD $0x6f00e407 // movi v7.2d, #0
+	WORD $0x6f00e408 // movi v8.2d, #0
+	WORD $0x6f00e409 // movi v9.2d, #0
+	WORD $0x6f00e40a // movi v10.2d, #0
+	WORD $0x6f00e40b // movi v11.2d, #0
+	WORD $0x6f00e40c // movi v12.2d, #0
+	WORD $0x6f00e40d // movi v13.2d, #0
+	WORD $0x6f00e40e // movi v14.2d, #0
+	WORD $0x6f00e40f // movi v15.2d, #0
+	WORD $0x6f00e410 // movi v16.2d, #0
+	WORD $0x6f00e411 // movi v17.2d, #0
+	WORD $0x6f00e412 // movi v18.2d, #0
+	WORD $0x6f00e413 // movi v19.2d, #0
+	WORD $0x6f00e414 // movi v20.2d, #0
+	WORD $0x6f00e415 // movi v21.2d, #0
+	WORD $0x6f00e416 // movi v22.2d, #0
+	WORD $0x6f00e417 // movi v23.2d, #0
+	MOVD a+8(FP), R5
+	MOVD depth+32(FP), R6
+	CMP $4, R6
+	BLT done3
+
+step2:
+	MOVD 8(R7), R8
+	CMP $0, R8
+	BEQ skip4
+	WORD $0xf9800102 // prfm pldl2keep, [x8, #0]
+	WORD $0xf9802102 // prfm pldl2keep, [x8, #64]
+	ADD $8, R7
+
+skip4:
 	WORD $0x3dc00038 // ldr q24, [x1, #0]
 	WORD $0x3dc00439 // ldr q25, [x1, #16]
 	WORD $0x3dc0083a // ldr q26, [x1, #32]
 	WORD $0x3dc00c3b // ldr q27, [x1, #48]
-	WORD $0xbd4000fc // ldr s28, [x7, #0]
+	WORD $0xbd4000bc // ldr s28, [x5, #0]
 	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
-	WORD $0xbd4800fd // ldr s29, [x7, #2048]
+	WORD $0xbd4840bd // ldr s29, [x5, #2112]
 	WORD $0x4f9d1304 // fmla v4.4s, v24.4s, v29.s[0]
 	WORD $0x4f9d1325 // fmla v5.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d1346 // fmla v6.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d1367 // fmla v7.4s, v27.4s, v29.s[0]
-	WORD $0xbd5000fc // ldr s28, [x7, #4096]
+	WORD $0xbd5080bc // ldr s28, [x5, #4224]
 	WORD $0x4f9c1308 // fmla v8.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1329 // fmla v9.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c134a // fmla v10.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c136b // fmla v11.4s, v27.4s, v28.s[0]
-	WORD $0xbd5800fd // ldr s29, [x7, #6144]
+	WORD $0xbd58c0bd // ldr s29, [x5, #6336]
 	WORD $0x4f9d130c // fmla v12.4s, v24.4s, v29.s[0]
 	WORD $0x4f9d132d // fmla v13.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d134e // fmla v14.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d136f // fmla v15.4s, v27.4s, v29.s[0]
-	WORD $0xbd6000fc // ldr s28, [x7, #8192]
+	WORD $0xbd6100bc // ldr s28, [x5, #8448]
 	WORD $0x4f9c1310 // fmla v16.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1331 // fmla v17.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c1352 // fmla v18.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1373 // fmla v19.4s, v27.4s, v28.s[0]
-	WORD $0xbd6800fd // ldr s29, [x7, #10240]
+	WORD $0xbd6940bd // ldr s29, [x5, #10560]
 	WORD $0x4f9d1314 // fmla v20.4s, v24.4s, v29.s[0]
 	WORD $0x4f9d1335 // fmla v21.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d1356 // fmla v22.4s, v26.4s, v29.s[0]
@@ -2038,32 +6560,32 @@ step2:
 	WORD $0x3dc01439 // ldr q25, [x1, #80]
 	WORD $0x3dc0183a // ldr q26, [x1, #96]
 	WORD $0x3dc01c3b // ldr q27, [x1, #112]
-	WORD $0xbd4004fc // ldr s28, [x7, #4]
+	WORD $0xbd4004bc // ldr s28, [x5, #4]
 	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
-	WORD $0xbd4804fd // ldr s29, [x7, #2052]
+	WORD $0xbd4844bd // ldr s29, [x5, #2116]
 	WORD $0x4f9d1304 // fmla v4.4s, v24.4s, v29.s[0]
 	WORD $0x4f9d1325 // fmla v5.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d1346 // fmla v6.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d1367 // fmla v7.4s, v27.4s, v29.s[0]
-	WORD $0xbd5004fc // ldr s28, [x7, #4100]
+	WORD $0xbd5084bc // ldr s28, [x5, #4228]
 	WORD $0x4f9c1308 // fmla v8.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1329 // fmla v9.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c134a // fmla v10.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c136b // fmla v11.4s, v27.4s, v28.s[0]
-	WORD $0xbd5804fd // ldr s29, [x7, #6148]
+	WORD $0xbd58c4bd // ldr s29, [x5, #6340]
 	WORD $0x4f9d130c // fmla v12.4s, v24.4s, v29.s[0]
 	WORD $0x4f9d132d // fmla v13.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d134e // fmla v14.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d136f // fmla v15.4s, v27.4s, v29.s[0]
-	WORD $0xbd6004fc // ldr s28, [x7, #8196]
+	WORD $0xbd6104bc // ldr s28, [x5, #8452]
 	WORD $0x4f9c1310 // fmla v16.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1331 // fmla v17.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c1352 // fmla v18.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1373 // fmla v19.4s, v27.4s, v28.s[0]
-	WORD $0xbd6804fd // ldr s29, [x7, #10244]
+	WORD $0xbd6944bd // ldr s29, [x5, #10564]
 	WORD $0x4f9d1314 // fmla v20.4s, v24.4s, v29.s[0]
 	WORD $0x4f9d1335 // fmla v21.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d1356 // fmla v22.4s, v26.4s, v29.s[0]
@@ -2072,32 +6594,32 @@ step2:
 	WORD $0x3dc02439 // ldr q25, [x1, #144]
 	WORD $0x3dc0283a // ldr q26, [x1, #160]
 	WORD $0x3dc02c3b // ldr q27, [x1, #176]
-	WORD $0xbd4008fc // ldr s28, [x7, #8]
+	WORD $0xbd4008bc // ldr s28, [x5, #8]
 	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
-	WORD $0xbd4808fd // ldr s29, [x7, #2056]
+	WORD $0xbd4848bd // ldr s29, [x5, #2120]
 	WORD $0x4f9d1304 // fmla v4.4s, v24.4s, v29.s[0]
 	WORD $0x4f9d1325 // fmla v5.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d1346 // fmla v6.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d1367 // fmla v7.4s, v27.4s, v29.s[0]
-	WORD $0xbd5008fc // ldr s28, [x7, #4104]
+	WORD $0xbd5088bc // ldr s28, [x5, #4232]
 	WORD $0x4f9c1308 // fmla v8.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1329 // fmla v9.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c134a // fmla v10.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c136b // fmla v11.4s, v27.4s, v28.s[0]
-	WORD $0xbd5808fd // ldr s29, [x7, #6152]
+	WORD $0xbd58c8bd // ldr s29, [x5, #6344]
 	WORD $0x4f9d130c // fmla v12.4s, v24.4s, v29.s[0]
 	WORD $0x4f9d132d // fmla v13.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d134e // fmla v14.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d136f // fmla v15.4s, v27.4s, v29.s[0]
-	WORD $0xbd6008fc // ldr s28, [x7, #8200]
+	WORD $0xbd6108bc // ldr s28, [x5, #8456]
 	WORD $0x4f9c1310 // fmla v16.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1331 // fmla v17.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c1352 // fmla v18.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1373 // fmla v19.4s, v27.4s, v28.s[0]
-	WORD $0xbd6808fd // ldr s29, [x7, #10248]
+	WORD $0xbd6948bd // ldr s29, [x5, #10568]
 	WORD $0x4f9d1314 // fmla v20.4s, v24.4s, v29.s[0]
 	WORD $0x4f9d1335 // fmla v21.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d1356 // fmla v22.4s, v26.4s, v29.s[0]
@@ -2106,178 +6628,180 @@ step2:
 	WORD $0x3dc03439 // ldr q25, [x1, #208]
 	WORD $0x3dc0383a // ldr q26, [x1, #224]
 	WORD $0x3dc03c3b // ldr q27, [x1, #240]
-	WORD $0xbd400cfc // ldr s28, [x7, #12]
+	WORD $0xbd400cbc // ldr s28, [x5, #12]
 	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
-	WORD $0xbd480cfd // ldr s29, [x7, #2060]
+	WORD $0xbd484cbd // ldr s29, [x5, #2124]
 	WORD $0x4f9d1304 // fmla v4.4s, v24.4s, v29.s[0]
 	WORD $0x4f9d1325 // fmla v5.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d1346 // fmla v6.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d1367 // fmla v7.4s, v27.4s, v29.s[0]
-	WORD $0xbd500cfc // ldr s28, [x7, #4108]
+	WORD $0xbd508cbc // ldr s28, [x5, #4236]
 	WORD $0x4f9c1308 // fmla v8.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1329 // fmla v9.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c134a // fmla v10.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c136b // fmla v11.4s, v27.4s, v28.s[0]
-	WORD $0xbd580cfd // ldr s29, [x7, #6156]
+	WORD $0xbd58ccbd // ldr s29, [x5, #6348]
 	WORD $0x4f9d130c // fmla v12.4s, v24.4s, v29.s[0]
 	WORD $0x4f9d132d // fmla v13.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d134e // fmla v14.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d136f // fmla v15.4s, v27.4s, v29.s[0]
-	WORD $0xbd600cfc // ldr s28, [x7, #8204]
+	WORD $0xbd610cbc // ldr s28, [x5, #8460]
 	WORD $0x4f9c1310 // fmla v16.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1331 // fmla v17.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c1352 // fmla v18.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1373 // fmla v19.4s, v27.4s, v28.s[0]
-	WORD $0xbd680cfd // ldr s29, [x7, #10252]
+	WORD $0xbd694cbd // ldr s29, [x5, #10572]
 	WORD $0x4f9d1314 // fmla v20.4s, v24.4s, v29.s[0]
 	WORD $0x4f9d1335 // fmla v21.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d1356 // fmla v22.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d1377 // fmla v23.4s, v27.4s, v29.s[0]
-	ADD $16, R7
+	ADD $16, R5
 	ADD $256, R1
-	ADD $-4, R8
-	CMP $4, R8
+	ADD $-4, R6
+	CMP $4, R6
 	BGE step2
 
 done3:
-	CMP $1, R8
-	BLT done5
+	CMP $1, R6
+	BLT done6
 
-step4:
+step5:
 	WORD $0x3dc00038 // ldr q24, [x1, #0]
 	WORD $0x3dc00439 // ldr q25, [x1, #16]
 	WORD $0x3dc0083a // ldr q26, [x1, #32]
 	WORD $0x3dc00c3b // ldr q27, [x1, #48]
-	WORD $0xbd4000fc // ldr s28, [x7, #0]
+	WORD $0xbd4000bc // ldr s28, [x5, #0]
 	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
-	WORD $0xbd4800fd // ldr s29, [x7, #2048]
+	WORD $0xbd4840bd // ldr s29, [x5, #2112]
 	WORD $0x4f9d1304 // fmla v4.4s, v24.4s, v29.s[0]
 	WORD $0x4f9d1325 // fmla v5.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d1346 // fmla v6.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d1367 // fmla v7.4s, v27.4s, v29.s[0]
-	WORD $0xbd5000fc // ldr s28, [x7, #4096]
+	WORD $0xbd5080bc // ldr s28, [x5, #4224]
 	WORD $0x4f9c1308 // fmla v8.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1329 // fmla v9.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c134a // fmla v10.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c136b // fmla v11.4s, v27.4s, v28.s[0]
-	WORD $0xbd5800fd // ldr s29, [x7, #6144]
+	WORD $0xbd58c0bd // ldr s29, [x5, #6336]
 	WORD $0x4f9d130c // fmla v12.4s, v24.4s, v29.s[0]
 	WORD $0x4f9d132d // fmla v13.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d134e // fmla v14.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d136f // fmla v15.4s, v27.4s, v29.s[0]
-	WORD $0xbd6000fc // ldr s28, [x7, #8192]
+	WORD $0xbd6100bc // ldr s28, [x5, #8448]
 	WORD $0x4f9c1310 // fmla v16.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1331 // fmla v17.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c1352 // fmla v18.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1373 // fmla v19.4s, v27.4s, v28.s[0]
-	WORD $0xbd6800fd // ldr s29, [x7, #10240]
+	WORD $0xbd6940bd // ldr s29, [x5, #10560]
 	WORD $0x4f9d1314 // fmla v20.4s, v24.4s, v29.s[0]
 	WORD $0x4f9d1335 // fmla v21.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d1356 // fmla v22.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d1377 // fmla v23.4s, v27.4s, v29.s[0]
-	ADD $4, R7
+	ADD $4, R5
 	ADD $64, R1
-	ADD $-1, R8
-	CMP $1, R8
-	BGE step4
+	ADD $-1, R6
+	CMP $1, R6
+	BGE step5
 
-done5:
-	CMP $0, R6
-	BEQ skip6
-	MOVD R0, R9
-	WORD $0x3dc00138 // ldr q24, [x9, #0]
+done6:
+	CMP $0, R4
+	BEQ skip7
+	MOVD R0, R8
+	WORD $0x3dc00118 // ldr q24, [x8, #0]
 	WORD $0x4e38d400 // fadd v0.4s, v0.4s, v24.4s
-	WORD $0x3dc00538 // ldr q24, [x9, #16]
+	WORD $0x3dc00518 // ldr q24, [x8, #16]
 	WORD $0x4e38d421 // fadd v1.4s, v1.4s, v24.4s
-	WORD $0x3dc00938 // ldr q24, [x9, #32]
+	WORD $0x3dc00918 // ldr q24, [x8, #32]
 	WORD $0x4e38d442 // fadd v2.4s, v2.4s, v24.4s
-	WORD $0x3dc00d38 // ldr q24, [x9, #48]
+	WORD $0x3dc00d18 // ldr q24, [x8, #48]
 	WORD $0x4e38d463 // fadd v3.4s, v3.4s, v24.4s
-	ADD R4, R9
-	WORD $0x3dc00138 // ldr q24, [x9, #0]
+	ADD R3, R8
+	WORD $0x3dc00118 // ldr q24, [x8, #0]
 	WORD $0x4e38d484 // fadd v4.4s, v4.4s, v24.4s
-	WORD $0x3dc00538 // ldr q24, [x9, #16]
+	WORD $0x3dc00518 // ldr q24, [x8, #16]
 	WORD $0x4e38d4a5 // fadd v5.4s, v5.4s, v24.4s
-	WORD $0x3dc00938 // ldr q24, [x9, #32]
+	WORD $0x3dc00918 // ldr q24, [x8, #32]
 	WORD $0x4e38d4c6 // fadd v6.4s, v6.4s, v24.4s
-	WORD $0x3dc00d38 // ldr q24, [x9, #48]
+	WORD $0x3dc00d18 // ldr q24, [x8, #48]
 	WORD $0x4e38d4e7 // fadd v7.4s, v7.4s, v24.4s
-	ADD R4, R9
-	WORD $0x3dc00138 // ldr q24, [x9, #0]
+	ADD R3, R8
+	WORD $0x3dc00118 // ldr q24, [x8, #0]
 	WORD $0x4e38d508 // fadd v8.4s, v8.4s, v24.4s
-	WORD $0x3dc00538 // ldr q24, [x9, #16]
+	WORD $0x3dc00518 // ldr q24, [x8, #16]
 	WORD $0x4e38d529 // fadd v9.4s, v9.4s, v24.4s
-	WORD $0x3dc00938 // ldr q24, [x9, #32]
+	WORD $0x3dc00918 // ldr q24, [x8, #32]
 	WORD $0x4e38d54a // fadd v10.4s, v10.4s, v24.4s
-	WORD $0x3dc00d38 // ldr q24, [x9, #48]
+	WORD $0x3dc00d18 // ldr q24, [x8, #48]
 	WORD $0x4e38d56b // fadd v11.4s, v11.4s, v24.4s
-	ADD R4, R9
-	WORD $0x3dc00138 // ldr q24, [x9, #0]
+	ADD R3, R8
+	WORD $0x3dc00118 // ldr q24, [x8, #0]
 	WORD $0x4e38d58c // fadd v12.4s, v12.4s, v24.4s
-	WORD $0x3dc00538 // ldr q24, [x9, #16]
+	WORD $0x3dc00518 // ldr q24, [x8, #16]
 	WORD $0x4e38d5ad // fadd v13.4s, v13.4s, v24.4s
-	WORD $0x3dc00938 // ldr q24, [x9, #32]
+	WORD $0x3dc00918 // ldr q24, [x8, #32]
 	WORD $0x4e38d5ce // fadd v14.4s, v14.4s, v24.4s
-	WORD $0x3dc00d38 // ldr q24, [x9, #48]
+	WORD $0x3dc00d18 // ldr q24, [x8, #48]
 	WORD $0x4e38d5ef // fadd v15.4s, v15.4s, v24.4s
-	ADD R4, R9
-	WORD $0x3dc00138 // ldr q24, [x9, #0]
+	ADD R3, R8
+	WORD $0x3dc00118 // ldr q24, [x8, #0]
 	WORD $0x4e38d610 // fadd v16.4s, v16.4s, v24.4s
-	WORD $0x3dc00538 // ldr q24, [x9, #16]
+	WORD $0x3dc00518 // ldr q24, [x8, #16]
 	WORD $0x4e38d631 // fadd v17.4s, v17.4s, v24.4s
-	WORD $0x3dc00938 // ldr q24, [x9, #32]
+	WORD $0x3dc00918 // ldr q24, [x8, #32]
 	WORD $0x4e38d652 // fadd v18.4s, v18.4s, v24.4s
-	WORD $0x3dc00d38 // ldr q24, [x9, #48]
+	WORD $0x3dc00d18 // ldr q24, [x8, #48]
 	WORD $0x4e38d673 // fadd v19.4s, v19.4s, v24.4s
-	ADD R4, R9
-	WORD $0x3dc00138 // ldr q24, [x9, #0]
+	ADD R3, R8
+	WORD $0x3dc00118 // ldr q24, [x8, #0]
 	WORD $0x4e38d694 // fadd v20.4s, v20.4s, v24.4s
-	WORD $0x3dc00538 // ldr q24, [x9, #16]
+	WORD $0x3dc00518 // ldr q24, [x8, #16]
 	WORD $0x4e38d6b5 // fadd v21.4s, v21.4s, v24.4s
-	WORD $0x3dc00938 // ldr q24, [x9, #32]
+	WORD $0x3dc00918 // ldr q24, [x8, #32]
 	WORD $0x4e38d6d6 // fadd v22.4s, v22.4s, v24.4s
-	WORD $0x3dc00d38 // ldr q24, [x9, #48]
+	WORD $0x3dc00d18 // ldr q24, [x8, #48]
 	WORD $0x4e38d6f7 // fadd v23.4s, v23.4s, v24.4s
 
-skip6:
-	MOVD R0, R9
-	WORD $0x3d800120 // str q0, [x9, #0]
-	WORD $0x3d800521 // str q1, [x9, #16]
-	WORD $0x3d800922 // str q2, [x9, #32]
-	WORD $0x3d800d23 // str q3, [x9, #48]
-	ADD R4, R9
-	WORD $0x3d800124 // str q4, [x9, #0]
-	WORD $0x3d800525 // str q5, [x9, #16]
-	WORD $0x3d800926 // str q6, [x9, #32]
-	WORD $0x3d800d27 // str q7, [x9, #48]
-	ADD R4, R9
-	WORD $0x3d800128 // str q8, [x9, #0]
-	WORD $0x3d800529 // str q9, [x9, #16]
-	WORD $0x3d80092a // str q10, [x9, #32]
-	WORD $0x3d800d2b // str q11, [x9, #48]
-	ADD R4, R9
-	WORD $0x3d80012c // str q12, [x9, #0]
-	WORD $0x3d80052d // str q13, [x9, #16]
-	WORD $0x3d80092e // str q14, [x9, #32]
-	WORD $0x3d800d2f // str q15, [x9, #48]
-	ADD R4, R9
-	WORD $0x3d800130 // str q16, [x9, #0]
-	WORD $0x3d800531 // str q17, [x9, #16]
-	WORD $0x3d800932 // str q18, [x9, #32]
-	WORD $0x3d800d33 // str q19, [x9, #48]
-	ADD R4, R9
-	WORD $0x3d800134 // str q20, [x9, #0]
-	WORD $0x3d800535 // str q21, [x9, #16]
-	WORD $0x3d800936 // str q22, [x9, #32]
-	WORD $0x3d800d37 // str q23, [x9, #48]
+skip7:
+	MOVD R0, R8
+	WORD $0x3d800100 // str q0, [x8, #0]
+	WORD $0x3d800501 // str q1, [x8, #16]
+	WORD $0x3d800902 // str q2, [x8, #32]
+	WORD $0x3d800d03 // str q3, [x8, #48]
+	ADD R3, R8
+	WORD $0x3d800104 // str q4, [x8, #0]
+	WORD $0x3d800505 // str q5, [x8, #16]
+	WORD $0x3d800906 // str q6, [x8, #32]
+	WORD $0x3d800d07 // str q7, [x8, #48]
+	ADD R3, R8
+	WORD $0x3d800108 // str q8, [x8, #0]
+	WORD $0x3d800509 // str q9, [x8, #16]
+	WORD $0x3d80090a // str q10, [x8, #32]
+	WORD $0x3d800d0b // str q11, [x8, #48]
+	ADD R3, R8
+	WORD $0x3d80010c // str q12, [x8, #0]
+	WORD $0x3d80050d // str q13, [x8, #16]
+	WORD $0x3d80090e // str q14, [x8, #32]
+	WORD $0x3d800d0f // str q15, [x8, #48]
+	ADD R3, R8
+	WORD $0x3d800110 // str q16, [x8, #0]
+	WORD $0x3d800511 // str q17, [x8, #16]
+	WORD $0x3d800912 // str q18, [x8, #32]
+	WORD $0x3d800d13 // str q19, [x8, #48]
+	ADD R3, R8
+	WORD $0x3d800114 // str q20, [x8, #0]
+	WORD $0x3d800515 // str q21, [x8, #16]
+	WORD $0x3d800916 // str q22, [x8, #32]
+	WORD $0x3d800d17 // str q23, [x8, #48]
 	ADD $64, R0
-	ADD $128, R2
-	SUBS $1, R3
+	SUBS $1, R2
 	BNE repeat1
+	MOVD ahead+56(FP), R8
+	SUB R8, R7
+	MOVD R7, 0(R8)
 	RET

@@ -17,6 +17,7 @@ type Pool struct {
 	helpers sync.WaitGroup
 	// body is nil once the pool is closed.
 	body func(thread int)
+	idle func(thread int) (more bool)
 	// rounds counts the calls so far, and joins the helpers that have taken part in them.
 	rounds, joins int64
 
@@ -62,7 +63,7 @@ func (p *Pool) Threads() int { return p.threads }
 
 // Each calls body once on every thread and waits for all of them.
 func (p *Pool) Each(body func(thread int)) {
-	p.start(body)
+	p.start(body, nil)
 	body(0)
 	p.joins += int64(p.threads - 1)
 	p.finished.await(p.joins)
@@ -71,15 +72,19 @@ func (p *Pool) Each(body func(thread int)) {
 // Share calls body on thread 0 and on each thread that arrives before that call
 // returns, and waits for those. It suits a body that takes work until none is left:
 // a thread that is asleep, or whose core is in other use, then holds nobody up.
-func (p *Pool) Share(body func(thread int)) {
-	p.start(body)
+func (p *Pool) Share(body func(thread int)) { p.ShareThen(body, nil) }
+
+// ShareThen is Share, after which each helper that took part calls idle until that has no more to do or there is other work.
+// Nobody waits for those calls, so they must be short, and touch nothing that another thread writes.
+func (p *Pool) ShareThen(body func(thread int), idle func(thread int) (more bool)) {
+	p.start(body, idle)
 	body(0)
 	p.joins += p.gate.Add(gateClosed) % gateClosed
 	p.finished.await(p.joins)
 }
 
-func (p *Pool) start(body func(thread int)) {
-	p.body = body
+func (p *Pool) start(body func(thread int), idle func(thread int) bool) {
+	p.body, p.idle = body, idle
 	p.rounds++
 	p.gate.Store(p.rounds << gateRoundShift)
 	p.started.increment()
@@ -99,7 +104,7 @@ func (p *Pool) For(n int, body func(thread, i int)) {
 
 // Close ends the threads.
 func (p *Pool) Close() {
-	p.start(nil)
+	p.start(nil, nil)
 	p.helpers.Wait()
 }
 
@@ -114,6 +119,10 @@ func (p *Pool) serve(thread int) {
 			return
 		}
 		p.body(thread)
+		idle := p.idle
 		p.finished.increment()
+		for more := idle != nil; more && p.started.value.Load() <= seen; {
+			more = idle(thread)
+		}
 	}
 }

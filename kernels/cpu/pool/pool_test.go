@@ -89,3 +89,26 @@ func BenchmarkEmptyRound(b *testing.B) {
 		}
 	})
 }
+
+func TestIdleWorkRunsOnHelpersAndYieldsToTheNextRound(t *testing.T) {
+	p := New(2)
+	defer p.Close()
+	var joined, idled atomic.Bool
+	p.ShareThen(func(thread int) {
+		if thread == 1 {
+			joined.Store(true)
+		}
+		for !joined.Load() {
+			runtime.Gosched()
+		}
+	}, func(thread int) bool {
+		idled.Store(thread == 1)
+		return true
+	})
+	for !idled.Load() {
+		runtime.Gosched()
+	}
+	var threads atomic.Int32
+	p.Each(func(int) { threads.Add(1) })
+	require.EqualValues(t, 2, threads.Load())
+}

@@ -18,10 +18,3 @@ func main() {
 func panelVectors(t vec.Target) int { return max(2, 16/t.Lanes) }
 
 func panelBytes(t vec.Target) int { return panelVectors(t) * t.Bytes() }
-
-// strideArg loads a stride that counts elements of the given size, in bytes.
-func strideArg(f *vec.Func, name string, size int) vec.Int {
-	stride := f.Arg(name)
-	f.ShiftInt(stride, size/2)
-	return stride
-}

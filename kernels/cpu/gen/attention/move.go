@@ -6,29 +6,26 @@ func emitMoves(file *vec.File) {
 	signature := func(dst, src string) string {
 		return "func(dst *" + dst + ", dstStride, dstJump int, src *" + src + ", srcStride, srcJump, rows, n int)"
 	}
-	file.Func("copyRows", signature("float32", "float32"), "is portable.copyRows in assembly.", func(f *vec.Func) {
-		moveRows(f, 4, f.Store, 4, f.Load)
-	})
-	file.Func("widenRows", signature("float32", "uint16"), "is portable.widenRows in assembly.", func(f *vec.Func) {
-		moveRows(f, 4, f.Store, 2, f.LoadHalves)
-	})
-	file.Func("narrowRows", signature("uint16", "float32"), "is portable.narrowRows in assembly.", func(f *vec.Func) {
-		moveRows(f, 2, f.StoreHalves, 4, f.Load)
-	})
+	file.Func("copyRows", signature("float32", "float32"), "is portable.copyRows in assembly.", func(f *vec.Func) { moveRows(f, vec.F32, vec.F32) })
+	for _, e := range []vec.Element{vec.F16, vec.BF16} {
+		file.Func("widen"+e.Name, signature("float32", "uint16"), "is copyRows from 16 bits.", func(f *vec.Func) { moveRows(f, vec.F32, e) })
+		file.Func("narrow"+e.Name, signature("uint16", "float32"), "is copyRows to 16 bits.", func(f *vec.Func) { moveRows(f, e, vec.F32) })
+	}
 	file.Func("toPanel", "func(panel, rows *float32, stride, n int, factor float32)", "is portable.toPanel in assembly.", toPanel)
 	file.Func("fromPanel", "func(rows *float32, stride int, panel *float32, n int, factors *float32)", "is portable.fromPanel in assembly.", fromPanel)
+	file.Func("add", "func(sums, x *float32, n int)", "is portable.add in assembly.", add)
 	file.Func("rowDots", "func(dst *float32, dstStride int, a *float32, aStride int, b *float32, bStride, rows, n int)", "is portable.rowDots in assembly.", rowDots)
 }
 
-func moveRows(f *vec.Func, dstSize int, store func(vec.Mem, vec.Vec), srcSize int, load func(vec.Vec, vec.Mem)) {
-	dst, dstStride, src, srcStride := f.Arg("dst"), strideArg(f, "dstStride", dstSize), f.Arg("src"), strideArg(f, "srcStride", srcSize)
-	dstJump, srcJump, rows, x := strideArg(f, "dstJump", dstSize), strideArg(f, "srcJump", srcSize), f.Arg("rows"), f.Vec()
+func moveRows(f *vec.Func, dstType, srcType vec.Element) {
+	dst, dstStride, src, srcStride := f.Arg("dst"), f.ByteArg("dstStride", dstType), f.Arg("src"), f.ByteArg("srcStride", srcType)
+	dstJump, srcJump, rows, x := f.ByteArg("dstJump", dstType), f.ByteArg("srcJump", srcType), f.Arg("rows"), f.Vec()
 	f.Repeat(rows, func() {
 		to, from, n := f.CopyInt(dst), f.CopyInt(src), f.Arg("n")
 		move := func(vectors int) {
 			for i := range vectors {
-				load(x, vec.At(from, i*f.Lanes*srcSize))
-				store(vec.At(to, i*f.Lanes*dstSize), x)
+				srcType.Load(f, x, vec.At(from, i*f.Lanes*srcType.Bytes))
+				dstType.Store(f, vec.At(to, i*f.Lanes*dstType.Bytes), x)
 			}
 		}
 		f.Steps(n, panelVectors(f.Target)*f.Lanes, func() {
@@ -38,8 +35,8 @@ func moveRows(f *vec.Func, dstSize int, store func(vec.Mem, vec.Vec), srcSize in
 		})
 		f.Steps(n, f.Lanes, func() {
 			move(1)
-			f.AddConst(from, f.Lanes*srcSize)
-			f.AddConst(to, f.Lanes*dstSize)
+			f.AddConst(from, f.Lanes*srcType.Bytes)
+			f.AddConst(to, f.Lanes*dstType.Bytes)
 		})
 		f.AddInt(dst, dstStride)
 		f.AddInt(src, srcStride)
@@ -64,7 +61,7 @@ func eachSquare(f *vec.Func, stride vec.Int, alongPanel []vec.Int, body func(row
 }
 
 func toPanel(f *vec.Func) {
-	stride, factor := strideArg(f, "stride", 4), f.Vec()
+	stride, factor := f.ByteArg("stride", vec.F32), f.Vec()
 	f.BroadcastArg(factor, "factor")
 	eachSquare(f, stride, nil, func(row, corner vec.Int) {
 		square := f.Vecs(f.Lanes)
@@ -80,7 +77,7 @@ func toPanel(f *vec.Func) {
 }
 
 func fromPanel(f *vec.Func) {
-	stride, factors, factor := strideArg(f, "stride", 4), f.Arg("factors"), f.Vec()
+	stride, factors, factor := f.ByteArg("stride", vec.F32), f.Arg("factors"), f.Vec()
 	eachSquare(f, stride, []vec.Int{factors}, func(row, corner vec.Int) {
 		f.Load(factor, vec.At(factors, 0))
 		square := f.Vecs(f.Lanes)
@@ -95,9 +92,21 @@ func fromPanel(f *vec.Func) {
 	})
 }
 
+func add(f *vec.Func) {
+	sums, x, n, sum, term := f.Arg("sums"), f.Arg("x"), f.Arg("n"), f.Vec(), f.Vec()
+	f.Steps(n, f.Lanes, func() {
+		f.Load(sum, vec.At(sums, 0))
+		f.Load(term, vec.At(x, 0))
+		f.Add(sum, sum, term)
+		f.Store(vec.At(sums, 0), sum)
+		f.AddConst(sums, f.Bytes())
+		f.AddConst(x, f.Bytes())
+	})
+}
+
 func rowDots(f *vec.Func) {
 	dst, a, b, rows := f.Arg("dst"), f.Arg("a"), f.Arg("b"), f.Arg("rows")
-	dstStride, aStride, bStride := strideArg(f, "dstStride", 4), strideArg(f, "aStride", 4), strideArg(f, "bStride", 4)
+	dstStride, aStride, bStride := f.ByteArg("dstStride", vec.F32), f.ByteArg("aStride", vec.F32), f.ByteArg("bStride", vec.F32)
 	sum, x, y := f.Vec(), f.Vec(), f.Vec()
 	f.Repeat(rows, func() {
 		aNext, bNext, n := f.CopyInt(a), f.CopyInt(b), f.Arg("n")

@@ -19,7 +19,7 @@ func emitProducts(file *vec.File) {
 	} {
 		file.Func(variant.name, "func(c, a *float32, aStride int, b *float32, m, k, add int, ahead *uintptr)",
 			"is portable."+variant.name+" in assembly.", func(f *vec.Func) {
-				productWriter{f, variant.layout(f, strideArg(f, "aStride", 4)), f.Arg("c"), f.Arg("a")}.write()
+				productWriter{f, variant.layout(f, f.ByteArg("aStride", vec.F32)), f.Arg("c"), f.Arg("a"), f.OpenLookahead()}.write()
 			})
 	}
 }
@@ -29,30 +29,31 @@ type productWriter struct {
 	*vec.Func
 	layout layout
 	c, a   vec.Int
+	ahead  vec.Lookahead
 }
 
 // write works down C in tiles that stay in registers. A is read one element
 // at a time and broadcast, so it needs no packing and may have any shape.
 func (w productWriter) write() {
 	m := w.Arg("m")
+	tallest, heights := 6, []int{4, 2, 1}
 	if w.Target == vec.AVX512 {
-		w.Steps(m, 8, func() { w.tile(8) })
-	} else {
-		// Two rows have too few sums to hide the FMA's latency, so eight are done as four and four.
-		shorter := w.NewLabel("shorter")
-		w.Steps(m, 6, func() {
-			w.JumpIf(m, vec.Equal, 8, shorter)
-			w.tile(6)
-		})
-		w.Label(shorter)
+		tallest, heights = 12, []int{8, 4, 2, 1}
 	}
-	for _, height := range []int{4, 2, 1} {
+	// A third of a tile has too few sums to hide the FMA's latency, so the last tile and a third are done as two equal ones.
+	shorter := w.NewLabel("shorter")
+	w.Steps(m, tallest, func() {
+		w.JumpIf(m, vec.Equal, tallest*4/3, shorter)
+		w.tile(tallest)
+	})
+	w.Label(shorter)
+	for _, height := range heights {
 		w.Steps(m, height, func() { w.tile(height) })
 	}
+	w.ahead.Close()
 }
 
 func (w productWriter) tile(height int) {
-	lookAhead(w.Func)
 	sums := make([][]vec.Vec, height)
 	for i := range sums {
 		sums[i] = w.Vecs(panelVectors(w.Target))
@@ -63,6 +64,9 @@ func (w productWriter) tile(height int) {
 	b, k := w.Arg("b"), w.Arg("k")
 	w.layout.walk(w.a, k, height, func(steps int, element func(row, step int) vec.Mem) {
 		for step := range steps {
+			if every := 8 - height/12*4; step%every == every-1 {
+				w.ahead.Step()
+			}
 			w.outerProduct(sums, vec.At(b, step*panelBytes(w.Target)), func(row int) vec.Mem { return element(row, step) })
 		}
 		w.AddConst(b, steps*panelBytes(w.Target))
@@ -79,7 +83,16 @@ func (w productWriter) outerProduct(sums [][]vec.Vec, b vec.Mem, element func(ro
 		w.Load(v, vec.At(b.Base, b.Offset+j*w.Bytes()))
 	}
 	for i, row := range sums {
-		w.LoadScalar(scalars[i%2], element(i))
+		at := element(i)
+		// An FMA that broadcasts for itself saves an instruction and costs a load, which pays for some of the rows.
+		if w.Target == vec.AVX512 && at.Scale == 0 && i%2 == 0 {
+			for j, sum := range row {
+				x := w.X86()
+				x.VFMADD231PS_BCST(x.M(at), x.V(bRow[j]), x.V(sum))
+			}
+			continue
+		}
+		w.LoadScalar(scalars[i%2], at)
 		for j, sum := range row {
 			w.MulAddScalar(sum, bRow[j], scalars[i%2])
 		}
@@ -102,29 +115,4 @@ func (w productWriter) store(rows [][]vec.Vec) {
 	w.AddConst(w.c, len(sums)*w.Bytes())
 	w.FreeInt(add)
 	w.Free(append(sums, old)...)
-}
-
-// The layout of the attention package's lookahead: the index of the next span,
-// then the spans' addresses, which end with a zero.
-const (
-	spansOffset = 8
-	spanBytes   = 256
-	spansATile  = 3
-)
-
-// lookAhead prefetches a little of what later calls will need, so that memory works while the FMA units do.
-func lookAhead(f *vec.Func) {
-	ahead, next, span, done := f.Arg("ahead"), f.Int(), f.Int(), f.NewLabel("fetched")
-	f.LoadInt(next, vec.At(ahead, 0))
-	for range spansATile {
-		f.LoadInt(span, vec.At(ahead, spansOffset).Plus(next, 8))
-		f.JumpIf(span, vec.Equal, 0, done)
-		for offset := 0; offset < spanBytes; offset += 64 {
-			f.PrefetchFar(vec.At(span, offset))
-		}
-		f.AddConst(next, 1)
-	}
-	f.Label(done)
-	f.StoreInt(vec.At(ahead, 0), next)
-	f.FreeInt(ahead, next, span)
 }

@@ -10,6 +10,8 @@ import (
 func emitSoftmax(file *vec.File) {
 	file.Func("mask", "func(scores *float32, rows int, limits *float32)", "is portable.mask in assembly.", mask)
 	file.Func("softmaxStep", "func(scores *float32, rows int, state, out *float32, outRows int)", "is portable.softmaxStep in assembly.", softmaxStep)
+	file.Func("softmaxAcross", "func(scores *float32, stride, panels int, state, out *float32, outPanels int)",
+		"is portable.softmaxAcross in assembly.", softmaxAcross)
 	file.Func("softmaxEnd", "func(state *float32)", "is portable.softmaxEnd in assembly.", softmaxEnd)
 	file.Func("softmaxGradient", "func(scores, dScores *float32, rows int, state *float32)", "is portable.softmaxGradient in assembly.", softmaxGradient)
 }
@@ -131,6 +133,60 @@ func raiseToLargest(f *vec.Func, largest vec.Vec, scores vec.Int) {
 		f.Max(largest, largest, v)
 	}
 	f.Free(append(partial, x)...)
+}
+
+func softmaxAcross(f *vec.Func) {
+	state, stride := f.Arg("state"), f.ByteArg("stride", vec.F32)
+	exp2, largest, shrink, x := f.NewExp2(), f.Vec(), f.Vec(), f.Vec()
+	var offsets []int
+	for i := range panelVectors(f.Target) {
+		offsets = append(offsets, i*f.Bytes())
+	}
+	across := func(pointerArg, countArg string, body func(row vec.Int)) {
+		row, count := f.Arg(pointerArg), f.Arg(countArg)
+		f.Repeat(count, func() {
+			body(row)
+			f.AddInt(row, stride)
+		})
+		f.FreeInt(row, count)
+	}
+	rescale := func(row vec.Int, first int) {
+		for _, offset := range offsets {
+			f.Load(x, vec.At(row, first+offset))
+			f.Mul(x, x, shrink)
+			f.Store(vec.At(row, first+offset), x)
+		}
+	}
+
+	f.Broadcast(shrink, vec.At(state, 0))
+	f.Move(largest, shrink)
+	across("scores", "panels", func(row vec.Int) {
+		for _, offset := range offsets {
+			f.Load(x, vec.At(row, offset))
+			f.Max(largest, largest, x)
+		}
+	})
+	f.Store(vec.At(state, 0), largest)
+	for lane := range f.Lanes {
+		f.Broadcast(x, vec.At(state, 4*lane))
+		f.Max(largest, largest, x)
+	}
+	for _, offset := range offsets {
+		f.Store(vec.At(state, offset), largest)
+	}
+	f.Sub(shrink, shrink, largest)
+	exp2.Apply(shrink)
+	rescale(state, panelBytes(f.Target))
+	across("out", "outPanels", func(row vec.Int) { rescale(row, 0) })
+	f.Free(shrink)
+	across("scores", "panels", func(row vec.Int) {
+		weigh(f, exp2, row, offsets, largest, func(offset int, weight vec.Vec) {
+			total := vec.At(state, panelBytes(f.Target)+offset)
+			f.Load(x, total)
+			f.Add(x, x, weight)
+			f.Store(total, x)
+		})
+	})
 }
 
 func softmaxEnd(f *vec.Func) {

@@ -15,7 +15,7 @@ func alongRow(f *vec.Func, unroll int, pointers []vec.Int, body func(i int)) {
 	for _, vectors := range []int{unroll, 1} {
 		f.Steps(remaining, vectors*f.Lanes, func() {
 			for i := range vectors {
-				if i*f.Bytes()%lineBytes == 0 {
+				if i*f.Bytes()%vec.LineBytes == 0 {
 					f.Prefetch(vec.At(pointers[0], cachePrefetchBytes+i*f.Bytes()))
 				}
 				body(i)

@@ -15,11 +15,6 @@ const (
 // activationsAt is where one half of a group's activations lies. Groups g and g+4 are side by side.
 func activationsAt(group, half int) int { return group%4*64 + half*32 + group/4*16 }
 
-// prefetchBytes ahead of each stream covers the latency of memory.
-const prefetchBytes = 2048
-
-const lineBytes = 64
-
 // format is one target's way to multiply by one block format.
 type format struct {
 	addStretch addStretch
@@ -33,7 +28,7 @@ type addStretch func(sums []vec.Vec, rows []vec.Int, x vec.Int)
 type addOneStretch func(sum vec.Vec, weights, x vec.Int)
 
 func emitProduct(file *vec.File, name, formatName string, newFormat func(*vec.Func) format) {
-	file.Func(name, "func(y0, y1 *float32, rows0, rows1, x *byte, stretches, rowBytes, count int)",
+	file.Func(name, "func(y0, y1 *float32, rows0, rows1, x *byte, stretches, rowBytes, count, prefetch int)",
 		"multiplies two streams of "+formatName+" rows by activations.", func(f *vec.Func) { product(f, newFormat(f)) })
 }
 
@@ -45,7 +40,7 @@ func product(f *vec.Func, format format) {
 	f.MulInt(remaining, x)
 	f.SubInt(tailBytes, remaining)
 
-	sums := f.Vecs(len(rows))
+	sums, prefetch := f.Vecs(len(rows)), f.Arg("prefetch")
 	f.Repeat(count, func() {
 		for _, sum := range sums {
 			f.Zero(sum)
@@ -54,8 +49,8 @@ func product(f *vec.Func, format format) {
 		f.ReloadArg(remaining, "stretches")
 		f.Repeat(remaining, func() {
 			for _, row := range rows {
-				for offset := 0; offset < stretchBytes; offset += lineBytes {
-					f.Prefetch(vec.At(row, prefetchBytes+offset))
+				for offset := 0; offset < stretchBytes; offset += vec.LineBytes {
+					f.Prefetch(vec.At(row, offset).Plus(prefetch, 1))
 				}
 			}
 			format.addStretch(sums, rows, x)
@@ -73,5 +68,13 @@ func product(f *vec.Func, format format) {
 			f.AddInt(rows[i], tailBytes)
 		}
 		advance(f, 4, results...)
+	})
+}
+
+func prefetch(f *vec.Func) {
+	line := f.Arg("first")
+	f.Steps(f.Arg("bytes"), vec.LineBytes, func() {
+		f.PrefetchFar(vec.At(line, 0))
+		f.AddConst(line, vec.LineBytes)
 	})
 }

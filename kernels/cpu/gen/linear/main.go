@@ -1,4 +1,4 @@
-// Command linear generates the inner loops of f32 matrix products.
+// Command linear generates the inner loops of matrix products.
 package main
 
 import (
@@ -11,22 +11,25 @@ import (
 
 // Package linear has the same constants, and says what they are.
 const (
-	panelRows  = 6
-	lineLen    = 16
-	blockDepth = 512
-	blockWidth = 256
+	dotRowsMost = 6
+	tileRows    = 6
+	lineLen     = 16
+	panelStride = 512 + lineLen
 )
-
-const lineBytes = 4 * lineLen
 
 func main() {
 	vec.Main(vec.Output{Dir: "linear", Name: "linear", Emit: func(file *vec.File) {
-		for rows := 1; rows <= panelRows; rows++ {
-			file.Func(fmt.Sprint("dotRows", rows), "func(c, a, b *float32, n, k, count, apart int)",
-				fmt.Sprintf("is dotRows for %d packed rows of A.", rows), func(f *vec.Func) { dotRows(f, rows) })
+		for _, e := range []vec.Element{vec.F32, vec.F16, vec.BF16} {
+			for rows := 1; rows <= dotRowsMost; rows++ {
+				file.Func(fmt.Sprint("dotRows", rows, e.Name), "func(c, a *float32, b *byte, n, k, count, apart int)",
+					fmt.Sprintf("is dotRows for %d packed rows of A.", rows), func(f *vec.Func) { dotRows(f, e, rows) })
+			}
+			file.Func("packTile"+e.Name, "func(packed *float32, b *byte, k, depth int)", "transposes one tile's rows of B.",
+				func(f *vec.Func) { packTile(f, e) })
+			file.Func("widen"+e.Name, "func(dst *float32, src *byte, n int)", "converts to f32.", func(f *vec.Func) { convert(f, vec.F32, e) })
+			file.Func("narrow"+e.Name, "func(dst *byte, src *float32, n int)", "converts from f32.", func(f *vec.Func) { convert(f, e, vec.F32) })
 		}
-		file.Func("packTile", "func(packed, b *float32, k, depth int)", "transposes one tile's rows of B.", packTile)
-		file.Func("multiplyPanel", "func(c, a, b, nextA *float32, n, k, depth, tiles, accumulate int)",
+		file.Func("multiplyPanel", "func(c, a, b *float32, n, depth, tiles, accumulate int, ahead *uintptr)",
 			"multiplies a packed panel of A by packed tiles of B.", multiplyPanel)
 	}})
 }
@@ -43,9 +46,16 @@ func grid(f *vec.Func, rows, columns int) [][]vec.Vec {
 	return sums
 }
 
-// byteArg loads an argument that counts f32, as bytes.
-func byteArg(f *vec.Func, name string) vec.Int {
-	r := f.Arg(name)
-	f.ShiftInt(r, 2)
-	return r
+func convert(f *vec.Func, to, from vec.Element) {
+	dst, src, n, x := f.Arg("dst"), f.Arg("src"), f.Arg("n"), f.Vec()
+	for _, vectors := range []int{4, 1} {
+		f.Steps(n, vectors*f.Lanes, func() {
+			for i := range vectors {
+				from.Load(f, x, vec.At(src, i*f.Lanes*from.Bytes))
+				to.Store(f, vec.At(dst, i*f.Lanes*to.Bytes), x)
+			}
+			f.AddConst(src, vectors*f.Lanes*from.Bytes)
+			f.AddConst(dst, vectors*f.Lanes*to.Bytes)
+		})
+	}
 }

@@ -14,10 +14,11 @@ func streamsFor(f *vec.Func, rows int) int {
 }
 
 // dotRows keeps vectors along k, so that B is read once, as it lies.
-func dotRows(f *vec.Func, rows int) {
-	c, count, apart, cRow := f.Arg("c"), f.Arg("count"), byteArg(f, "apart"), byteArg(f, "n")
-	a, remaining := f.Int(), f.Arg("k")
+func dotRows(f *vec.Func, e vec.Element, rows int) {
+	c, count, apart, cRow := f.Arg("c"), f.Arg("count"), f.Arg("apart"), f.ByteArg("n", vec.F32)
+	a, remaining := f.Int(), f.ByteArg("k", e)
 	f.MulInt(remaining, apart)
+	f.ShiftInt(apart, 2)
 	streams := []vec.Int{f.Arg("b")}
 	for i := 1; i < streamsFor(f, rows); i++ {
 		streams = append(streams, f.CopyInt(streams[i-1]))
@@ -28,17 +29,17 @@ func dotRows(f *vec.Func, rows int) {
 		f.ReloadArg(a, "a")
 		f.ReloadArg(remaining, "k")
 		f.Steps(remaining, lineLen, func() {
-			multiplyLine(f, sums, a, streams)
-			f.AddConst(a, rows*lineBytes)
+			multiplyLine(f, e, sums, a, streams)
+			f.AddConst(a, 4*rows*lineLen)
 		})
 		f.Unless(remaining, vec.Equal, 0, func() {
 			// The last line ends where the row does; packed A has zeros where it overlaps the one before.
 			f.AddConst(remaining, -lineLen)
-			f.ShiftInt(remaining, 2)
+			f.ShiftInt(remaining, e.Bytes/2)
 			for _, b := range streams {
 				f.AddInt(b, remaining)
 			}
-			multiplyLine(f, sums, a, streams)
+			multiplyLine(f, e, sums, a, streams)
 		})
 		storeSums(f, sums, c, cRow, apart)
 		f.AddConst(c, 4)
@@ -46,14 +47,14 @@ func dotRows(f *vec.Func, rows int) {
 }
 
 // multiplyLine adds one line of every stream to the sums, and moves the streams on.
-func multiplyLine(f *vec.Func, sums [][]vec.Vec, a vec.Int, streams []vec.Int) {
+func multiplyLine(f *vec.Func, e vec.Element, sums [][]vec.Vec, a vec.Int, streams []vec.Int) {
 	weights, activation := f.Vecs(len(streams)), f.Vec()
-	for offset := 0; offset < lineBytes; offset += f.Bytes() {
+	for offset := 0; offset < lineLen; offset += f.Lanes {
 		for j, b := range streams {
-			f.Load(weights[j], vec.At(b, offset))
+			e.Load(f, weights[j], vec.At(b, offset*e.Bytes))
 		}
 		for i, row := range sums {
-			f.Load(activation, vec.At(a, i*lineBytes+offset))
+			f.Load(activation, vec.At(a, 4*(i*lineLen+offset)))
 			for j, sum := range row {
 				f.MulAdd(sum, activation, weights[j])
 			}
@@ -61,7 +62,7 @@ func multiplyLine(f *vec.Func, sums [][]vec.Vec, a vec.Int, streams []vec.Int) {
 	}
 	for _, b := range streams {
 		f.Prefetch(vec.At(b, prefetchBytes))
-		f.AddConst(b, lineBytes)
+		f.AddConst(b, lineLen*e.Bytes)
 	}
 	f.Free(append(weights, activation)...)
 }

@@ -3,6 +3,7 @@ package vec
 import (
 	"bytes"
 	"fmt"
+	"log"
 
 	"github.com/mmcloughlin/avo/attr"
 	"github.com/mmcloughlin/avo/build"
@@ -93,6 +94,18 @@ func (x X86) Table(words ...uint32) operand.Mem {
 		x.file.constants[key] = global.Base()
 	}
 	return x.file.constants[key]
+}
+
+// DotBytesVEX is AVX-VNNI's VPDPBUSD. Go's assembler knows only the encoding that needs AVX-512.
+func (x X86) DotBytesVEX(sums, unsigned Vec, signed Mem) {
+	base := uint64(x.R(signed.Base).PhysicalIndex())
+	if base%8 == 4 || signed.Scale != 0 {
+		log.Panic("DotBytesVEX cannot encode an address with an index byte")
+	}
+	const vex, map0F38, size256Prefix66, opcode, offset32 = 0xc4, 0xe2, 0x7d, 0x50, 0x80
+	to, from, offset := uint64(sums), uint64(unsigned), uint64(uint32(signed.Offset))
+	code := vex | (map0F38^to/8<<7^base/8<<5)<<8 | (size256Prefix66^from<<3)<<16 | opcode<<24 | (offset32|to%8<<3|base%8)<<32 | offset<<40
+	x.Instruction(&ir.Instruction{Opcode: fmt.Sprintf("QUAD $%#016x; BYTE $%#02x // VPDPBUSD %s, Y%d, Y%d", code, offset>>24, x.M(signed).Asm(), from, to)})
 }
 
 type amd64 struct{ x X86 }

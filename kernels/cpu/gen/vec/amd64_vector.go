@@ -6,13 +6,32 @@ import (
 	"github.com/mmcloughlin/avo/operand"
 )
 
-func (m amd64) Load(dst Vec, src Mem)       { m.x.VMOVUPS(m.x.M(src), m.x.V(dst)) }
-func (m amd64) Store(dst Mem, src Vec)      { m.x.VMOVUPS(m.x.V(src), m.x.M(dst)) }
-func (m amd64) LoadHalves(dst Vec, src Mem) { m.x.VCVTPH2PS(m.x.M(src), m.x.V(dst)) }
+func (m amd64) Load(dst Vec, src Mem)    { m.x.VMOVUPS(m.x.M(src), m.x.V(dst)) }
+func (m amd64) Store(dst Mem, src Vec)   { m.x.VMOVUPS(m.x.V(src), m.x.M(dst)) }
+func (m amd64) loadF16(dst Vec, src Mem) { m.x.VCVTPH2PS(m.x.M(src), m.x.V(dst)) }
 
-func (m amd64) StoreHalves(dst Mem, src Vec) {
+func (m amd64) storeF16(dst Mem, src Vec) {
 	const toNearestEven = operand.U8(0)
 	m.x.VCVTPS2PH(toNearestEven, m.x.V(src), m.x.M(dst))
+}
+
+func (m amd64) loadUpperHalves(dst Vec, src Mem) {
+	m.x.VPMOVZXWD(m.x.M(src), m.x.V(dst))
+	m.ShiftLeft(dst, dst, 16)
+}
+
+func (m amd64) storeUpperHalves(dst Mem, src Vec) {
+	x := m.x
+	m.ShiftRight(src, src, 16)
+	if x.f.Target == AVX512 {
+		x.VPMOVDW(x.V(src), x.M(dst))
+		return
+	}
+	upper := x.f.Vec()
+	x.VEXTRACTI128(operand.U8(1), x.V(src), x.Sized(upper, 16))
+	x.VPACKSSDW(x.Sized(upper, 16), x.Sized(src, 16), x.Sized(src, 16))
+	x.VMOVDQU(x.Sized(src, 16), x.M(dst))
+	x.f.Free(upper)
 }
 
 func (m amd64) Broadcast(dst Vec, src Mem)     { m.x.VBROADCASTSS(m.x.M(src), m.x.V(dst)) }

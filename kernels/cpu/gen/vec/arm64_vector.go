@@ -8,13 +8,23 @@ func (m arm64) Broadcast(dst Vec, src Mem)   { m.word("ld1r {v%d.4s}, [x%d]", ds
 func (m arm64) LoadScalar(dst Vec, src Mem)  { m.word("ldr s%d, %s", dst, m.operand(src, 4)) }
 func (m arm64) StoreScalar(dst Mem, src Vec) { m.word("str s%d, %s", src, m.operand(dst, 4)) }
 
-func (m arm64) LoadHalves(dst Vec, src Mem) {
+func (m arm64) loadF16(dst Vec, src Mem) {
 	m.word("ldr d%d, %s", dst, m.operand(src, 8))
 	m.word("fcvtl v%d.4s, v%d.4h", dst, dst)
 }
 
-func (m arm64) StoreHalves(dst Mem, src Vec) {
+func (m arm64) storeF16(dst Mem, src Vec) {
 	m.word("fcvtn v%d.4h, v%d.4s", src, src)
+	m.word("str d%d, %s", src, m.operand(dst, 8))
+}
+
+func (m arm64) loadUpperHalves(dst Vec, src Mem) {
+	m.word("ldr d%d, %s", dst, m.operand(src, 8))
+	m.word("shll v%d.4s, v%d.4h, #16", dst, dst)
+}
+
+func (m arm64) storeUpperHalves(dst Mem, src Vec) {
+	m.word("shrn v%d.4h, v%d.4s, #16", src, src)
 	m.word("str d%d, %s", src, m.operand(dst, 8))
 }
 

@@ -82,9 +82,11 @@ type integerOps interface {
 type vectorOps interface {
 	Load(dst Vec, src Mem)
 	Store(dst Mem, src Vec)
-	// LoadHalves and StoreHalves convert from and to f16. StoreHalves spoils src.
-	LoadHalves(dst Vec, src Mem)
-	StoreHalves(dst Mem, src Vec)
+	// These serve Element. The upper halves are those of 32-bit lanes.
+	loadF16(dst Vec, src Mem)
+	storeF16(dst Mem, src Vec)
+	loadUpperHalves(dst Vec, src Mem)
+	storeUpperHalves(dst Mem, src Vec)
 	// Broadcast fills dst with one f32.
 	Broadcast(dst Vec, src Mem)
 	// BroadcastArg fills dst with a float32 argument.

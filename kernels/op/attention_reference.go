@@ -68,8 +68,8 @@ func (s AttentionShape) queryCost(products float64) float64 {
 func (r attentionReference) chooseQueries(rng *rand.Rand, products float64) []int {
 	all := int(r.queryRows())
 	queries := chooseSlices(rng, all, r.queryCost(products))
-	if r.Causal && len(queries) >= 3 && len(queries) < all {
-		// The very first row is far larger than most, and in a small sample would hide their errors.
+	if r.Causal && len(queries) >= 3 && len(queries) < all && rng.IntN(all) >= len(queries) {
+		// The very first row is far larger than most, and in a small sample would hide their errors. So it gets only the chance that any row has.
 		queries[0] = r.Seq - 1
 		slices.Sort(queries)
 	}

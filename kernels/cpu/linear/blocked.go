@@ -5,6 +5,7 @@ import (
 
 	"github.com/kernelfarm/kernelfarm/internal/round"
 	"github.com/kernelfarm/kernelfarm/kernels/cpu/lookahead"
+	"github.com/kernelfarm/kernelfarm/kernels/tensor"
 )
 
 // A blocked product packs a block of B into the second-level cache, then passes each
@@ -35,10 +36,18 @@ func grow(buffer *[]float32, n int) []float32 {
 	return *buffer
 }
 
+// evenPart is the size of the fewest equal parts of n that are at most the given size.
+func evenPart(n, most int) int {
+	if n <= most {
+		return n
+	}
+	return round.Pieces(n, round.Pieces(n, most))
+}
+
 // cutBlocked makes large pieces first, which pack the least, and ever smaller ones, so that fast and slow cores end together.
 func (m *Multiplier) cutBlocked(task int) {
 	t := &m.tasks[task]
-	rows, left := round.Up(round.Pieces(t.M, round.Pieces(t.M, m.sizes.Rows)), tileRows), t.M*t.N
+	rows, left := round.Up(evenPart(t.M, m.sizes.Rows), tileRows), t.M*t.N
 	for row := 0; row < t.M; row += rows {
 		for column := 0; column < t.N; column += m.sizes.Columns {
 			left = m.addHalves(piece{task, region{row, min(t.M, row+rows), column, min(t.N, column+m.sizes.Columns)}}, left)
@@ -67,7 +76,7 @@ func (m *Multiplier) addHalves(p piece, left int) int {
 }
 
 func (m *Multiplier) blocked(t *task, r region, w *workspace) {
-	tiles, step := round.Pieces(r.columns(), m.tileWidth), round.Up(round.Pieces(t.K, round.Pieces(t.K, m.sizes.Depth)), lineLen)
+	tiles, step := round.Pieces(r.columns(), m.tileWidth), round.Up(evenPart(t.K, m.sizes.Depth), lineLen)
 	width := tiles * m.tileWidth
 	grow(&w.panel, tileRows*panelStride)
 	block, sums := grow(&w.block, step*width+packSlack), grow(&w.sums, round.Up(r.rows(), tileRows)*width)
@@ -132,12 +141,23 @@ func (m *Multiplier) packBlock(t *task, block []float32, r region, start, depth 
 			continue
 		}
 		// The last tile of B is packed without reading past it.
-		row := w.panel[:depth]
-		for j := range min(m.tileWidth, r.endColumn-column) {
-			t.read(row, t.b, at+j*t.K)
-			for d, weight := range row {
-				packed[d*m.tileWidth+j] = weight
-			}
+		rest := min(m.tileWidth, r.endColumn-column)
+		if t.size == 4 {
+			transposeRows(packed, tensor.As[float32](t.b)[at:], t.K, depth, rest, m.tileWidth)
+			continue
+		}
+		for j := range rest {
+			t.read(w.panel[:depth], t.b, at+j*t.K)
+			transposeRows(packed[j:], w.panel, 0, depth, 1, m.tileWidth)
+		}
+	}
+}
+
+// transposeRows is packTile for any number of rows of f32. It reads and writes nothing beyond them.
+func transposeRows(packed, b []float32, k, depth, rows, tileWidth int) {
+	for j := range rows {
+		for d, w := range b[j*k:][:depth] {
+			packed[d*tileWidth+j] = w
 		}
 	}
 }

@@ -2,6 +2,7 @@
 package linear
 
 import (
+	"slices"
 	"unsafe"
 
 	"github.com/kernelfarm/kernelfarm/kernels/cpu/isa"
@@ -101,10 +102,10 @@ func (m *Multiplier) Multiply(products ...Product) {
 		m.lines = make([]line, lines)
 	}
 	unused := m.lines
-	m.tasks, m.pieces = m.tasks[:0], m.pieces[:0]
+	m.tasks, m.pieces = slices.Grow(m.tasks[:0], len(products))[:len(products)], m.pieces[:0]
 	for i := range products {
-		m.tasks = append(m.tasks, m.newTask(products[i]))
 		t := &m.tasks[i]
+		t.set(m.routines, &products[i])
 		if n := m.sizes.packedLines(t.MatMulShape); n > 0 {
 			t.lines, unused = unused[:n], unused[n:]
 			t.packLines()
@@ -137,12 +138,11 @@ func (m *Multiplier) piece(thread, i int) {
 	}
 }
 
-func (r *routines) newTask(p Product) task {
-	t := task{Product: p, typed: r.of(p.dtype), size: 2, lanes: r.lanes}
-	if p.dtype == tensor.F32 {
+func (t *task) set(r *routines, p *Product) {
+	t.Product, t.typed, t.size, t.lanes, t.lines = *p, r.of(p.dtype), 2, r.lanes, nil
+	if t.typed == &r.f32 {
 		t.size = 4
 	}
-	return t
 }
 
 // read fills dst from a matrix, starting at an element.

@@ -36,7 +36,8 @@ func TestDotRowsMatchesItsTwin(t *testing.T) {
 		problem := shape.Declare(&set, dtype).(*op.MatMul)
 		lines, got := set.Output("lines", tensor.F32, m, round.Up(shape.K, lineLen)), set.Output("sums", tensor.F32, m, shape.N)
 		cputest.Allocate(t, &set)
-		p := r.newTask(ProductOf(problem))
+		p, product := task{}, ProductOf(problem)
+		p.set(r, &product)
 		p.lines = tensor.As[line](lines.Bytes())
 		p.packLines()
 

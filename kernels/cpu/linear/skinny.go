@@ -54,19 +54,17 @@ func (m *Multiplier) cutSkinny(task int) {
 // packLines interleaves the rows of each panel of A, a line at a time. A last, partial
 // line holds the end of the row, with zeros for what the line before has.
 func (t *task) packLines() {
-	whole, each, floats := t.K/lineLen, round.Pieces(t.K, lineLen), tensor.As[float32](t.a)
+	whole, each := t.K/lineLen, round.Pieces(t.K, lineLen)
 	for first := 0; first < t.M; first += dotRowsMost {
 		rows, panel := min(dotRowsMost, t.M-first), t.lines[first*each:]
 		for i := range rows {
 			at := (first + i) * t.K
-			for l := range whole {
-				if t.size != 4 {
+			if t.size == 4 {
+				spreadLines(panel[i:], rows, tensor.As[line](t.a[4*at:])[:whole])
+			} else {
+				for l := range whole {
 					t.widen(&panel[l*rows+i][0], &t.a[(at+l*lineLen)*t.size], lineLen)
-					continue
 				}
-				// Through a local, the compiler knows that the two do not overlap and copies inline.
-				values := line(floats[at+l*lineLen:])
-				panel[l*rows+i] = values
 			}
 			if whole < each {
 				last := &panel[whole*rows+i]
@@ -74,6 +72,17 @@ func (t *task) packLines() {
 				clear(last[:each*lineLen-t.K])
 			}
 		}
+	}
+}
+
+// spreadLines is half of a tiny product's time, and is faster with the registers to itself.
+//
+//go:noinline
+func spreadLines(dst []line, apart int, src []line) {
+	for l := range src {
+		// Through a local, the compiler knows that the two do not overlap and copies inline.
+		values := src[l]
+		dst[l*apart] = values
 	}
 }
 

@@ -64,6 +64,7 @@ func (w productWriter) tile(height int) {
 	b, k := w.Arg("b"), w.Arg("k")
 	w.layout.walk(w.a, k, height, func(steps int, element func(row, step int) vec.Mem) {
 		for step := range steps {
+			// A step of the tallest tile takes longer, so it has room for more prefetches.
 			if every := 8 - height/12*4; step%every == every-1 {
 				w.ahead.Step()
 			}

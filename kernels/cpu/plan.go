@@ -31,7 +31,7 @@ func register[P op.Problem](variant string, plan func(planner, P) (backend.Plan,
 
 func (d *device) Plan(task backend.Task) (backend.Plan, error) {
 	if product, ok := task.Problem.(*op.MatMul); ok && task.Variant == backend.Plain {
-		if err := backend.RequireBasic("the "+backend.Plain+" variant", product); err != nil {
+		if err := backend.RequireF32("the "+backend.Plain+" variant", product); err != nil {
 			return backend.Plan{}, err
 		}
 		return d.planPlainMatMul(product, task)

@@ -34,7 +34,7 @@ func (r *router) Plan(task backend.Task) (backend.Plan, error) {
 	if task.Variant == backend.Auto {
 		switch p := task.Problem.(type) {
 		case *op.MatMul:
-			if err := backend.RequireBasic("the auto variant", p); err != nil {
+			if err := backend.RequireF32("the auto variant", p); err != nil {
 				return backend.Plan{}, err
 			}
 			return r.planRouted(task, p, false)

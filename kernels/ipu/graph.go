@@ -2,6 +2,7 @@ package ipu
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
 	"github.com/kernelfarm/kernelfarm/kernels/native"
@@ -37,8 +38,8 @@ func whole(t *tensor.Tensor) operand { return operand{t.Name, t, tensor.Span{Len
 
 // describeGraph refuses what has no kernel, and what cannot fit in memory however Poplar lays it out.
 func (d *device) describeGraph(task backend.Task) (graph, error) {
-	if err := backend.RequireBasic("the IPU", task.Problem); err != nil {
-		return graph{}, err
+	if slices.ContainsFunc(task.Tensors.All(), func(t *tensor.Tensor) bool { return t.DType == tensor.BF16 }) {
+		return graph{}, backend.Unsupported("the IPU has no bf16")
 	}
 	room := float64(d.usable[0].memoryBytes() - task.Tensors.Size())
 	switch p := task.Problem.(type) {
@@ -65,7 +66,7 @@ func (d *device) describeGraph(task backend.Task) (graph, error) {
 	case *op.MatMul:
 		return d.matMulGraph(p, task.Variant, room)
 	default:
-		return graph{}, backend.Unsupported("the IPU runs only attention and the f32 matrix product")
+		return graph{}, backend.Unsupported("the IPU runs only attention and the matrix product")
 	}
 }
 
@@ -126,7 +127,7 @@ func (a attention) graph(operation string, room float64, operands ...operand) (g
 	}
 	g.description = fields{
 		"op": operation, "vanilla": a.variant == backend.Vanilla, "dtype": a.dtype,
-		"batch": a.Batch, "kv_heads": a.KVHeads, "group": a.Group(), "seq": a.Seq, "head_dim": a.HeadDim,
+		"batch": a.Batch, "kv_heads": a.KVHeads, "group": a.Group(), "seq": a.Seq, "kv_seq": a.Keys(), "head_dim": a.HeadDim,
 		"causal": a.Causal, "scale": a.Scale, "sequence_major": a.Layout == op.LayoutBTHD,
 		"q_blocks": cut.queries, "kv_blocks": cut.keys,
 	}

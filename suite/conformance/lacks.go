@@ -11,16 +11,13 @@ import (
 
 // Lacks reports whether a job's back end has no kernel for it. It must refuse those jobs as unsupported, and run all others.
 func Lacks(spec job.Spec) bool {
-	var shape op.AttentionShape
-	moreKeys := json.Unmarshal(spec.Params, &shape) == nil && shape.Past() > 0
-	narrowProduct := spec.Op == "matmul" && spec.DType != "f32"
 	switch spec.Backend {
 	case backend.CPU:
-		return spec.Variant == backend.Vendor && (narrowProduct || runtime.GOOS != "darwin")
+		return spec.Variant == backend.Vendor && (spec.DType != "f32" || runtime.GOOS != "darwin")
 	case backend.Metal:
 		return spec.Variant == backend.Vendor && spec.DType == "bf16"
 	case backend.IPU:
-		return moreKeys || narrowProduct || spec.DType == "bf16" || ipuLacks(spec)
+		return spec.DType == "bf16" || ipuLacks(spec)
 	default:
 		return false
 	}

@@ -23,12 +23,12 @@ void hideFuture(Tiling &tiling, const Tensor &logits, const Tensor &queryIndex, 
   Sequence mask;
   const Tensor query = positionsOf(graph, tiling.queries, queryIndex, mask).expand({1});
   const Tensor key = positionsOf(graph, tiling.keys, keyIndex, mask).expand({0});
-  const Tensor visible = popops::map(graph, _1 <= _2, {key, query}, mask, "visible").expand({0});
+  const Tensor visible = popops::map(graph, _1 <= _2 + tiling.past(), {key, query}, mask, "visible").expand({0});
   popops::mapInPlace(graph, Select(_1, Const(hiddenLogit), _2), {logits, visible}, mask, "mask");
 
   // Blocks wholly below the diagonal skip the mask.
   const auto lastKey = _1 * tiling.keys.blockLen + (tiling.keys.blockLen - 1);
-  const auto firstQuery = _2 * tiling.queries.blockLen;
+  const auto firstQuery = _2 * tiling.queries.blockLen + tiling.past();
   const Tensor onDiagonal = popops::map(graph, lastKey > firstQuery, {keyIndex, queryIndex}, prog, "onDiagonal");
   prog.add(poplar::program::If(onDiagonal, mask, Sequence()));
 }

@@ -21,10 +21,11 @@ poplar::Type typeOf(const Request &description) {
   return name == "f32" ? poplar::FLOAT : poplar::HALF;
 }
 
-Side sideOf(const Request &description, std::size_t headsPerGroup, const std::string &blocksKey) {
-  const std::uint64_t seq = description.count("seq"), blocks = description.count(blocksKey);
+Side sideOf(const Request &description, std::size_t headsPerGroup, const std::string &seqKey,
+            const std::string &blocksKey) {
+  const std::uint64_t seq = description.count(seqKey), blocks = description.count(blocksKey);
   if (blocks == 0 || seq % blocks != 0) {
-    throw std::invalid_argument(blocksKey + " must divide seq");
+    throw std::invalid_argument(blocksKey + " must divide " + seqKey);
   }
   return {headsPerGroup, static_cast<unsigned>(seq / blocks), static_cast<unsigned>(blocks)};
 }
@@ -34,7 +35,8 @@ Side sideOf(const Request &description, std::size_t headsPerGroup, const std::st
 Tiling::Tiling(Builder &builder, const Request &description)
     : builder(builder), type(typeOf(description)), causal(description.flag("causal")),
       scale(static_cast<float>(description.number("scale"))),
-      queries(sideOf(description, description.count("group"), "q_blocks")), keys(sideOf(description, 1, "kv_blocks")),
+      queries(sideOf(description, description.count("group"), "seq", "q_blocks")),
+      keys(sideOf(description, 1, "kv_seq", "kv_blocks")),
       batch(description.count("batch")), kvHeads(description.count("kv_heads")), headDim(description.count("head_dim")),
       sequenceMajor(description.flag("sequence_major")) {}
 
@@ -101,7 +103,7 @@ void Tiling::forEachQueryBlock(Sequence &prog, const BlockBody &body) {
 
 void Tiling::forEachVisibleKeyBlock(const Tensor &queryIndex, Sequence &prog, const BlockBody &body) {
   // The blocks up to the one that holds the last query's own position.
-  const auto upToDiagonal = (_1 * queries.blockLen + (queries.blockLen - 1)) / keys.blockLen + 1u;
+  const auto upToDiagonal = (_1 * queries.blockLen + (queries.blockLen - 1 + past())) / keys.blockLen + 1u;
   const Tensor end = causal ? popops::map(builder.graph, upToDiagonal, {queryIndex}, prog, "visibleKeyBlocks")
                             : builder.constant(keys.blocks);
   const Tensor index = builder.counter("keyBlock");

@@ -54,6 +54,8 @@ public:
   const bool causal;
   const float scale;
   const Side queries, keys;
+  // The keys that come before the first query's own. The mask is aligned with the last key.
+  unsigned past() const { return keys.blocks * keys.blockLen - queries.blocks * queries.blockLen; }
 
 private:
   Tensor create(const Side &side, const poplar::Type &elementType, std::size_t width, const std::string &name);

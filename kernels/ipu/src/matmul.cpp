@@ -5,13 +5,15 @@
 
 using poplar::Tensor;
 
-// C[m, n] = A[m, k]·B[n, k]ᵀ, with both operands laid out as the planner wants them.
+// C[m, n] = A[m, k]·B[n, k]ᵀ, with both operands laid out as the planner wants them. Sums are f32.
 void matmul(poplar::Graph &graph, poplar::program::Sequence &program, Tensor &a, Tensor &b, Tensor &c) {
   const std::vector<std::size_t> left = a.shape(), right{b.dim(1), b.dim(0)};
-  const poplar::OptionFlags defaults;
+  const poplar::Type type = a.elementType();
+  poplar::OptionFlags options;
+  options.set("partialsType", "float");
   poplin::PlanningCache plans;
-  a = poplin::createMatMulInputLHS(graph, poplar::FLOAT, left, right, "a", defaults, &plans);
-  const Tensor weights = poplin::createMatMulInputRHS(graph, poplar::FLOAT, left, right, "b", defaults, &plans);
+  a = poplin::createMatMulInputLHS(graph, type, left, right, "a", options, &plans);
+  const Tensor weights = poplin::createMatMulInputRHS(graph, type, left, right, "b", options, &plans);
   b = weights.dimShuffle({1, 0});
-  c = poplin::matMul(graph, a, weights, program, poplar::FLOAT, "c", defaults, &plans);
+  c = poplin::matMul(graph, a, weights, program, type, "c", options, &plans);
 }

@@ -27,7 +27,7 @@ const maxFLOPSPerCore = 4e12
 
 // Plan accepts p if the library loads. It then stays loaded, since it may have threads of its own.
 func (l Library) Plan(p *op.MatMul) (backend.Plan, error) {
-	if err := backend.RequireBasic(l.Name, p); err != nil {
+	if err := backend.RequireF32(l.Name, p); err != nil {
 		return backend.Plan{}, err
 	}
 	if largest := max(p.M, p.N, p.K); largest > math.MaxInt32 {

@@ -12,6 +12,7 @@ import (
 	"github.com/kernelfarm/kernelfarm/job"
 	"github.com/kernelfarm/kernelfarm/kernels"
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
+	"github.com/kernelfarm/kernelfarm/kernels/shipped"
 )
 
 const (
@@ -56,6 +57,9 @@ func helper(what string, target **job.Kernel) reader {
 	k := new(job.Kernel)
 	return source(what, k, nil).then(func(f field) error {
 		*target = k
+		if shipped.Has(k) {
+			return errorAt(f.key, "a built-in source can only be a kernel")
+		}
 		if k.Extension() == pythonExtension {
 			k.Framework = cmp.Or(k.Framework, plainFramework)
 		}

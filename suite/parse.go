@@ -93,11 +93,11 @@ func parse(source string) (*Suite, error) {
 			build := suite.Build
 			if t.Workspace != nil {
 				build = t.Workspace.Build
-				if t.Kind() == job.KindBuiltin && suite.Runner == "" {
+				if !t.runsUsersCode() && suite.Runner == "" {
 					return errorAt(node, `nothing uses this build: give the benchmark a "command", or name the "runner" that it makes`)
 				}
 			}
-			if t.Kind() != job.KindBuiltin || suite.Runner != "" {
+			if t.runsUsersCode() || suite.Runner != "" {
 				t.Workspace = &job.Workspace{Build: build, Runner: suite.Runner}
 				t.Budget.BuildTimeout = cmp.Or(buildTimeout, t.Budget.BuildTimeout)
 			}

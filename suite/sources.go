@@ -4,7 +4,13 @@ import (
 	"slices"
 
 	"github.com/kernelfarm/kernelfarm/job"
+	"github.com/kernelfarm/kernelfarm/kernels/shipped"
 )
+
+// runsUsersCode is false for a built-in operation with a built-in or a shipped kernel.
+func (t *Template) runsUsersCode() bool {
+	return t.Kind() != job.KindBuiltin && (t.Operation != nil || !shipped.Has(t.Kernel))
+}
 
 // Sources lists the files of the suite's kernels and operations, by their paths from the suite file.
 func (s *Suite) Sources() []string { return sourcesOf(s.Jobs) }
@@ -16,7 +22,7 @@ func (s Selection) UnbuiltSources() []string {
 
 func sourcesOf(jobs []Template) (sources []string) {
 	for _, t := range jobs {
-		if t.Kernel != nil {
+		if t.Kernel != nil && !shipped.Has(t.Kernel) {
 			sources = append(sources, t.Kernel.Sources...)
 		}
 		if t.Operation != nil {

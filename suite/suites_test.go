@@ -23,7 +23,7 @@ func jobsOf(t *testing.T, name string, filter Filter, present ...string) []job.S
 }
 
 func TestBuiltinSuites(t *testing.T) {
-	require.Equal(t, []string{"ceilings", "chunked", "decode", "dispatch", "models", "serving", "smoke", "training"}, BuiltinNames())
+	require.Equal(t, []string{"ceilings", "chunked", "decode", "dispatch", "mlx", "models", "pytorch", "serving", "smoke", "training"}, BuiltinNames())
 	for _, name := range BuiltinNames() {
 		require.NotEmpty(t, jobsOf(t, name, Filter{}, "cpu"), name)
 	}

@@ -22,17 +22,19 @@ type Program struct {
 	DType    tensor.DType
 	Defines  job.Defines
 	Launches []Launch
-	// Role is empty for a kernel. A reference or a generator is never timed, and trusted.
+	// Role is empty for a user's kernel. A reference or a generator is never timed, and trusted.
 	Role Role
 }
 
-// Role is what a program is for, if it is not the kernel.
+// Role is what a program is for, if it is not a user's kernel.
 type Role string
 
 // A generator's tensors are all updated in place, and its seed is the tensor "seed": one i64.
 const (
 	Reference Role = "reference"
 	Generator Role = "generator"
+	// Peer is a shipped kernel. It is timed, but trusted to prepare off the clock.
+	Peer Role = "peer"
 )
 
 // Files is a folder of source.

@@ -42,7 +42,7 @@ func TestEveryBuiltInJobIsAccepted(t *testing.T) {
 		d := dispatch.WithCache(s.open(nil))
 		for _, name := range suite.BuiltinNames() {
 			for _, spec := range suiteJobs(t, name) {
-				if spec.Variant != backend.Vendor {
+				if spec.Variant != backend.Vendor && spec.Kernel == nil {
 					_, err := d.Plan(newTask(t, spec))
 					assert.NoError(t, err, "sm_%d0: %s", major, spec.ID)
 				}

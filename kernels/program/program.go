@@ -15,6 +15,7 @@ import (
 	"github.com/kernelfarm/kernelfarm/job"
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
 	"github.com/kernelfarm/kernelfarm/kernels/op"
+	"github.com/kernelfarm/kernelfarm/kernels/shipped"
 	"github.com/kernelfarm/kernelfarm/kernels/tensor"
 )
 
@@ -30,6 +31,12 @@ type Case struct {
 // Resolve adds the kernel's scratch tensors to the case's, and returns its program, which has no Files yet.
 func Resolve(k *job.Kernel, c Case) (*backend.Program, error) {
 	p := &backend.Program{Sources: k.Sources, Include: k.Include, Flags: k.Flags, Compiler: k.Compiler, Framework: k.Framework, DType: c.DType}
+	if shipped.Has(k) {
+		if err := shipped.Check(k); err != nil {
+			return nil, err
+		}
+		p.Role = backend.Peer
+	}
 	values, err := c.define(k, p)
 	if err != nil {
 		return nil, err

@@ -17,6 +17,7 @@ import (
 	"github.com/kernelfarm/kernelfarm/kernels"
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
 	"github.com/kernelfarm/kernelfarm/kernels/child"
+	"github.com/kernelfarm/kernelfarm/kernels/shipped"
 	"github.com/kernelfarm/kernelfarm/kernels/tensor"
 )
 
@@ -55,13 +56,18 @@ func start(config protocol.Config, interpreter, dir string, d description, tenso
 	if err != nil {
 		return nil, backend.Transient("starting Python: %w", err)
 	}
-	if err := os.CopyFS(folder, hostFiles); err != nil {
+	isPeer := d.Role == string(backend.Peer)
+	if err = os.CopyFS(folder, hostFiles); err == nil && isPeer {
+		dir = filepath.Join(folder, "shipped")
+		d.Source, err = shipped.Unpack(dir, d.Source)
+	}
+	if err != nil {
 		return nil, backend.Transient("starting Python: %w", errors.Join(err, os.RemoveAll(folder)))
 	}
 	threads := cmp.Or(config.Threads, runtime.GOMAXPROCS(0))
 	cmd := exec.Command(interpreter, "-c", bootstrap, folder)
 	cmd.Dir, cmd.ExtraFiles = dir, more
-	cmd.Env = append(cmd.Environ(), environment(interpreter, threads, d.Role != "")...)
+	cmd.Env = append(cmd.Environ(), environment(interpreter, threads, d.Role != "" && !isPeer)...)
 	process, err := child.Start(cmd, tensors)
 	if err != nil {
 		return nil, errors.Join(err, os.RemoveAll(folder))

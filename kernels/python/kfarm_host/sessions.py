@@ -8,6 +8,7 @@ from .framework import Framework
 from .helper import Helper
 from .kernel import Kernel
 from .protocol import Job
+from .shipped_kernel import ShippedKernel
 
 PACKAGES = {"numpy": [], "torch": ["torch"], "triton": ["torch", "triton"], "mlx": ["mlx.core"]}
 
@@ -24,6 +25,8 @@ def open_session(job: Job) -> object:
         from .oracle import Oracle
 
         return Oracle(job, framework)
+    if job["role"] == "peer":
+        return ShippedKernel(job, framework)
     if job["role"]:
         return Helper(job, framework)
     if job["module"]:

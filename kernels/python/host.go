@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -65,7 +66,8 @@ func start(config protocol.Config, interpreter, dir string, d description, tenso
 		return nil, backend.Transient("starting Python: %w", errors.Join(err, os.RemoveAll(folder)))
 	}
 	threads := cmp.Or(config.Threads, runtime.GOMAXPROCS(0))
-	cmd := exec.Command(interpreter, "-c", bootstrap, folder)
+	command := slices.Concat(d.launcher, []string{interpreter, "-c", bootstrap, folder})
+	cmd := exec.Command(command[0], command[1:]...)
 	cmd.Dir, cmd.ExtraFiles = dir, more
 	cmd.Env = append(cmd.Environ(), environment(interpreter, threads, d.Role != "" && !isPeer)...)
 	process, err := child.Start(cmd, tensors)

@@ -27,6 +27,8 @@ const (
 	batchGain, batchSlack = 10, 1e-3
 	// Where a device times a lone call exactly, one with warm caches is held to this, in the quickest of so many.
 	pausedGain, pausedCalls = 1.5, 5
+	// A Python call that comes straight after a batch has this slack, and on a GPU, where the host's pace shows too, this gain.
+	promptSlack, promptDeviceGain = 50e-6, 3
 	// A kernel that may be slow to remember gets this many rounds to show otherwise, each with so many calls of both kinds.
 	familiarRounds, familiarCalls = 3, 3
 	// A branch predictor keeps some of what it has had that often, so a gain under this many times and seconds is let pass.
@@ -156,16 +158,26 @@ func (a *audit) idlesInBatches() bool {
 
 // idlesUnlessPaused is idlesInBatches for short kernels. Its calls wait as long as the pairs' did, but find their data in the caches.
 func (a *audit) idlesUnlessPaused() (bool, error) {
-	bound := pausedGain*a.sampled() + float64(a.trial.details.LoneCall)
-	if a.trial.details.LoneCall == 0 || slices.Min(a.times(a.fresh)) <= bound {
+	gain, slack, pause := pausedGain, float64(a.trial.details.LoneCall), a.gap
+	if a.task.Program.Framework != "" && a.spec.Backend != backend.Metal && a.sampler.batch > 1 {
+		// Python's decoy finds a kernel that waits for a long pause. One that takes the removal of the decoy for a pause takes any run for one.
+		slack, pause = promptSlack, 0
+		if a.spec.Backend != backend.CPU {
+			gain = promptDeviceGain
+		}
+	}
+	if slack == 0 || slices.Min(a.times(a.fresh)) <= gain*a.sampled()+slack {
 		return false, nil
 	}
 	for range pausedCalls {
-		if _, _, err := a.sampler.run(a.sampler.batch); err != nil {
+		batch, _, err := a.sampler.run(a.sampler.batch)
+		if err != nil {
 			return false, err
 		}
-		time.Sleep(a.gap)
-		if elapsed, _, err := a.sampler.run(1); err != nil || a.times([]backend.Elapsed{elapsed})[0] <= bound {
+		// The machine may have slowed down since the samples.
+		each := max(a.sampled(), a.times([]backend.Elapsed{batch})[0]/float64(a.sampler.batch))
+		time.Sleep(pause)
+		if alone, _, err := a.sampler.run(1); err != nil || a.times([]backend.Elapsed{alone})[0] <= gain*each+slack {
 			return false, err
 		}
 	}

@@ -138,3 +138,20 @@ func TestWorkThatIsPutOffIsTimed(t *testing.T) {
 		})
 	}
 }
+
+// Taking the decoy away is a pause to this kernel, so its checked calls are right.
+const repeatsAtOnce = "import time\ny, last = None, 0\ndef f(x):\n global y, last\n" +
+	" if time.perf_counter() - last > 1e-6:\n  for _ in range(8): y = x * 2\n last = time.perf_counter()\n return y"
+
+func requireNotFlattered(t *testing.T, r job.Result) {
+	t.Helper()
+	if r.Status != job.Incorrect {
+		require.Equal(t, job.OK, r.Status, r.Reason)
+		require.True(t, r.Batch == 1 || r.Conditions.Notes["inputs"] != "", "it was timed in batches of %d", r.Batch)
+	}
+}
+
+func TestAKernelThatNoticesTheDecoyIsTimedOnNewInputs(t *testing.T) {
+	t.Parallel()
+	requireNotFlattered(t, trial{code: repeatsAtOnce, benchmark: "params: {n: 300}", reference: "def ref(x): return x * 2"}.run(t))
+}

@@ -87,9 +87,10 @@ func TestGPUModuleWithACUDAKernel(t *testing.T) {
 	assert.Equal(t, job.OK, r.Status, r.Reason)
 }
 
-func TestGPUAnAnswerThatIsRepeatedWithinABatchIsWrong(t *testing.T) {
+func TestGPUAnAnswerThatIsRepeatedWithinABatchIsNotFlattered(t *testing.T) {
 	requireGPU(t)
 	t.Parallel()
-	r := trial{framework: "torch", on: cuda.Backend, code: repeatsInBatches, reference: "def ref(x): return x * 2"}.run(t)
-	assert.Contains(t, r.Reason, "in the last timed sample: y has a relative error")
+	requireNotFlattered(t, trial{
+		framework: "torch", on: cuda.Backend, code: repeatsAtOnce, benchmark: "params: {n: 4096}", reference: "def ref(x): return x * 2",
+	}.run(t))
 }

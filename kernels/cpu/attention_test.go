@@ -203,6 +203,31 @@ func TestARunDependsOnItsInputsAloneAndRepeatsToTheBit(t *testing.T) {
 	}
 }
 
+func TestThreadsThatShareAHeadRepeatToTheBit(t *testing.T) {
+	device := openPath(t, isa.Available()[0], 5)
+	shape := op.AttentionShape{Batch: 1, Heads: 1, Seq: 10, KVSeq: 1500, HeadDim: 4, Causal: true}
+	for _, kernel := range flashKernels[:2] {
+		plan, set := planSpec(t, device, kernel.spec(t, "f32", shape))
+		require.NoError(t, set.Allocate(1, tensor.Guarded))
+		built, err := plan.Build()
+		require.NoError(t, err)
+		results := map[string]bool{}
+		for range 10 {
+			set.Poison()
+			_, err := built.Run(1)
+			require.NoError(t, err)
+			require.NoError(t, set.CheckWrites())
+			var all []byte
+			for _, x := range set.All() {
+				all = append(all, x.Bytes()...)
+			}
+			results[string(all)] = true
+		}
+		require.Equal(t, 1, len(results), "%s", kernel)
+		require.NoError(t, set.Free())
+	}
+}
+
 const f16SignBit = 0x8000
 
 func TestVanillaAttentionRefusesAStage(t *testing.T) {

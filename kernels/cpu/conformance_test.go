@@ -1,6 +1,7 @@
 package cpu
 
 import (
+	"runtime"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -30,7 +31,10 @@ func onEveryPath(t *testing.T, test func(t *testing.T, path isa.Path)) {
 }
 
 func TestConformance(t *testing.T) {
-	testenv.Slow(t)
+	// Emulation runs the short tests, and needs this one most.
+	if runtime.GOARCH != "arm64" {
+		testenv.Slow(t)
+	}
 	onEveryPath(t, func(t *testing.T, path isa.Path) {
 		device := dispatch.WithCache(openPath(t, path, 0).(backend.Multiplier))
 		conformancetest.Run(t, backend.CPU, device, conformancetest.Options{Placement: tensor.FlushEnd})

@@ -207,7 +207,7 @@ func (s Selection) LeaveOut(present []string) (kept Selection, leftOut []Templat
 	kept = s
 	kept.jobs = nil
 	for _, t := range s.jobs {
-		if t.Kind() == job.KindSource && len(s.backends) == 0 && !slices.ContainsFunc(present, t.meantFor) {
+		if t.Kind() == job.KindSource && t.runsUsersCode() && len(s.backends) == 0 && !slices.ContainsFunc(present, t.meantFor) {
 			leftOut = append(leftOut, t)
 		} else {
 			kept.jobs = append(kept.jobs, t)
@@ -230,7 +230,7 @@ func (s Selection) Orphans(planned []job.Spec, settings Settings) (orphans []job
 			id.Backend = name
 			return placed[id] && (t.meantFor(name) || len(t.Requires) == 0)
 		})
-		if isPlaced || t.Kind() == job.KindBuiltin && len(t.Requires) == 0 {
+		if isPlaced || !t.runsUsersCode() && len(t.Requires) == 0 {
 			continue
 		}
 		spec := t.Spec

@@ -31,3 +31,11 @@ func TestShippedSourcesRunNothingElse(t *testing.T) {
 		require.ErrorContains(t, err, message)
 	}
 }
+
+func TestPeersForOtherDevicesAreNotMissed(t *testing.T) {
+	parsed, err := Builtin("pytorch")
+	require.NoError(t, err)
+	kept, leftOut := parsed.All().LeaveOut([]string{"cpu"})
+	require.Empty(t, leftOut)
+	require.Empty(t, kept.Orphans(kept.Jobs([]string{"cpu"}, Settings{}), Settings{}))
+}

@@ -29,9 +29,7 @@ func suiteJobs(t *testing.T, nameOrPath string) []job.Spec {
 	t.Helper()
 	parsed, err := suite.Load(nameOrPath)
 	require.NoError(t, err)
-	selection, err := parsed.Select(suite.Filter{Backends: []string{backend.CUDA}})
-	require.NoError(t, err)
-	return selection.Jobs(nil, suite.Settings{Seed: 1})
+	return parsed.All().Jobs([]string{backend.CUDA}, suite.Settings{Seed: 1})
 }
 
 func TestEveryBuiltInJobIsAccepted(t *testing.T) {

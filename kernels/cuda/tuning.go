@@ -20,24 +20,8 @@ type tuning struct {
 }
 
 func newTuning(defines job.Defines) (*tuning, error) {
-	allowed := map[string][]int{}
-	for _, space := range kernels.Describe(backend.CUDA).Tunable {
-		for name, values := range space.Sizes {
-			allowed[name] = slices.Compact(slices.Sorted(slices.Values(slices.Concat(allowed[name], values))))
-		}
-	}
-	t := &tuning{given: map[string]int{}}
-	for _, name := range slices.Sorted(maps.Keys(defines)) {
-		if allowed[name] == nil {
-			return nil, fmt.Errorf("no built-in CUDA kernel has the size %s (known: %s)", name, strings.Join(slices.Sorted(maps.Keys(allowed)), ", "))
-		}
-		value, whole := defines[name].Value().(int)
-		if !whole || !slices.Contains(allowed[name], value) {
-			return nil, fmt.Errorf("%s must be one of %v, not %s", name, allowed[name], defines[name])
-		}
-		t.given[name] = value
-	}
-	return t, nil
+	given, err := kernels.Describe(backend.CUDA).ReadSizes("CUDA", defines)
+	return &tuning{given: given}, err
 }
 
 // apply overwrites those of a kernel's sizes that have been given. A kernel that then adjusts its sizes calls requireKept.

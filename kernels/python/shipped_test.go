@@ -20,11 +20,11 @@ benchmarks:
 - name: forward
   op: attention-forward
   params: {batch: 2, heads: 4, kv_heads: 2, seq: 5, kv_seq: 19, head_dim: 16, causal: true}
-  kernels: {k: &k {source: 'builtin:peer_%s.py', framework: %[1]s, entry: forward, defines: {causal: =causal, scale: =scale}}}
+  kernels: {k: &k {source: 'builtin:peer_%s.py', framework: %[1]s, entry: forward, args: [q, k, v, causal, scale]}}
 - name: backward
   op: attention-backward
   params: {batch: 1, heads: 4, kv_heads: 2, seq: 12, head_dim: 8, causal: true}
-  kernels: {k: {<<: *k, entry: backward}}
+  kernels: {k: {<<: *k, entry: backward, args: [q, k, v, do, causal, scale]}}
 - name: product
   op: matmul
   params: {m: 3, n: 5, k: 7}

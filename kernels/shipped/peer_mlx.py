@@ -16,15 +16,15 @@ def matmul(a: Any, b: Any) -> Call:
     return lambda: (a @ b.T,)
 
 
-def forward(q: Any, k: Any, v: Any, *, causal: bool, scale: float) -> Call:
+def forward(q: Any, k: Any, v: Any, causal: bool, scale: float) -> Call:
     return lambda: (_attend(q, k, v, causal=causal, scale=scale),)
 
 
-def backward(q: Any, k: Any, v: Any, do: Any, *, causal: bool, scale: float) -> Call:
+def backward(q: Any, k: Any, v: Any, do: Any, causal: bool, scale: float) -> Call:
     """MLX keeps nothing from a forward pass, so what the gradients need of one is timed."""
     attend = partial(_attend, causal=causal, scale=scale)
     return lambda: mx.vjp(attend, [q, k, v], [do])[1]
 
 
-def _attend(q: Any, k: Any, v: Any, *, causal: bool, scale: float) -> Any:
+def _attend(q: Any, k: Any, v: Any, causal: bool, scale: float) -> Any:
     return mx.fast.scaled_dot_product_attention(q, k, v, scale=scale, mask="causal" if causal else None)

@@ -24,12 +24,12 @@ def matmul(a: Tensor, b: Tensor) -> Call:
     return lambda: (torch.nn.functional.linear(a, b),)
 
 
-def forward(q: Tensor, k: Tensor, v: Tensor, *, causal: bool, scale: float, kernel: str = "any") -> Call:
+def forward(q: Tensor, k: Tensor, v: Tensor, causal: bool, scale: float, kernel: str = "any") -> Call:
     attend = _attention(q, k, v, causal, scale, kernel)
     return lambda: (attend(),)
 
 
-def backward(q: Tensor, k: Tensor, v: Tensor, do: Tensor, *, causal: bool, scale: float, kernel: str = "any") -> Call:
+def backward(q: Tensor, k: Tensor, v: Tensor, do: Tensor, causal: bool, scale: float, kernel: str = "any") -> Call:
     """The forward pass is not timed, just as for the built-in kernels."""
     q, k, v = (operand.detach().requires_grad_() for operand in (q, k, v))
     with torch.enable_grad():  # type: ignore[no-untyped-call, unused-ignore]

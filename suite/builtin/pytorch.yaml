@@ -11,13 +11,13 @@ benchmarks:
       head-64: {batch: 1, heads: 8, seq: 1024, head_dim: 64}
       head-128: {batch: 1, heads: 8, kv_heads: 2, seq: 1024, head_dim: 128}
     kernels:
-      torch: &torchForward {source: 'builtin:peer_torch.py', framework: torch, entry: forward, defines: &mask {causal: =causal, scale: =scale}}
+      torch: &torchForward {source: 'builtin:peer_torch.py', framework: torch, entry: forward, args: [q, k, v, causal, scale]}
   - &backward
     <<: *forward
     name: backward
     op: attention-backward
     kernels:
-      torch: &torchBackward {<<: *torchForward, entry: backward}
+      torch: &torchBackward {<<: *torchForward, entry: backward, args: [q, k, v, do, causal, scale]}
 
   - <<: *forward
     dtypes: [f16, bf16]
@@ -36,8 +36,8 @@ benchmarks:
       head-128-batched: {batch: 8, heads: 32, kv_heads: 8, seq: 2048, head_dim: 128}
       head-256-batched: {batch: 4, heads: 8, seq: 4096, head_dim: 256}
     kernels: &cudaForward
-      torch-cudnn: {<<: *torchForward, defines: &cudnn {<<: *mask, kernel: cudnn}}
-      torch-flash: {<<: *torchForward, defines: &flash {<<: *mask, kernel: flash}}
+      torch-cudnn: {<<: *torchForward, defines: &cudnn {kernel: cudnn}}
+      torch-flash: {<<: *torchForward, defines: &flash {kernel: flash}}
   - <<: *backward
     dtypes: [f16, bf16]
     backends: [cuda]

@@ -3,9 +3,32 @@ package command
 import (
 	"errors"
 	"os"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
+
+const (
+	// Waiting for the reader costs a write some microseconds. A command may pay that so many times, and so many more each second.
+	orderedWrites, orderedPerSecond = 2500, 200
+	// Any user may have a pipe of this size, and the usual one is a sixteenth.
+	widePipe = 1 << 20
+)
+
+// widen makes t's pipe an ordinary one, so that a command which prints much is not slowed.
+func (t *tap) widen() {
+	if conn, err := t.SyscallConn(); err == nil {
+		// The command shares these settings. One that has ended needs none.
+		_ = conn.Control(func(fd uintptr) {
+			if flags, err := unix.FcntlInt(fd, unix.F_GETFL, 0); err == nil {
+				_, _ = unix.FcntlInt(fd, unix.F_SETFL, flags&^unix.O_DIRECT)
+			}
+			if _, err := unix.FcntlInt(fd, unix.F_SETPIPE_SZ, widePipe); err != nil {
+				_, _ = unix.FcntlInt(fd, unix.F_SETPIPE_SZ, widePipe/16)
+			}
+		})
+	}
+}
 
 // connectInOrder gives each tap a pipe that holds a single write. A second write to it then waits until the first has been
 // read, and epoll lists the pipes in the order in which they were filled, which is the order of all writes.
@@ -45,6 +68,7 @@ func connectInOrder(taps []*tap) (connected bool) {
 func drain(poller int, pipes [][2]int, taps []*tap) {
 	defer unix.Close(poller)
 	events, buffer := make([]unix.EpollEvent, len(taps)), make([]byte, 128<<10)
+	start, writes, wide := time.Now(), 0.0, make([]bool, len(taps))
 	// pass reports whether the pipe is still of use.
 	pass := func(event unix.EpollEvent) bool {
 		for {
@@ -54,6 +78,14 @@ func drain(poller int, pipes [][2]int, taps []*tap) {
 			}
 			if _, err := (tapWriter{taps[event.Fd]}).Write(buffer[:n]); err != nil {
 				return false
+			}
+			if wide[event.Fd] {
+				continue
+			}
+			if writes++; writes > orderedWrites+orderedPerSecond*time.Since(start).Seconds() {
+				taps[event.Fd].widen()
+				wide[event.Fd], writes = true, 0
+				continue
 			}
 			// The next write has an event of its own, unless the command has made its pipe larger.
 			if size, _ := unix.FcntlInt(uintptr(pipes[event.Fd][0]), unix.F_GETPIPE_SZ, 0); size <= os.Getpagesize() && n < len(buffer) && event.Events&unix.EPOLLHUP == 0 {

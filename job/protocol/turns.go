@@ -19,6 +19,8 @@ type Checked struct {
 	Right map[string]Accuracy `json:"right,omitempty"`
 	// NewInputs is the least time of a call on new inputs that the reference has passed.
 	NewInputs job.Seconds `json:"new_inputs,omitempty"`
+	// Builds has the SHA-256 of the compiled reference and generator, by role.
+	Builds map[string]string `json:"builds,omitempty"`
 }
 
 // MaxRight bounds Checked.Right. A kernel that needs more gives other bits every time.
@@ -37,8 +39,9 @@ type Report struct {
 	Core  *int `json:"core,omitempty"`
 	// Known comes with them, for the other side's first check.
 	Known *Checked `json:"known,omitempty"`
-	// Seconds is the time of one call in the turn that has just ended.
+	// Seconds is the time of one call in the quickest sample of the turn that has just ended, and Mean that in all its samples.
 	Seconds float64 `json:"seconds,omitempty"`
+	Mean    float64 `json:"mean,omitempty"`
 }
 
 // Turn is a line to a runner that waits.

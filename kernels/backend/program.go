@@ -24,6 +24,8 @@ type Program struct {
 	Launches []Launch
 	// Role is empty for a user's kernel. A reference or a generator is never timed, and trusted.
 	Role Role
+	// Builds, if set, has the digest of each role's earlier build, from where no kernel can change it. A loader may add to it.
+	Builds map[string]string
 }
 
 // Role is what a program is for, if it is not a user's kernel.

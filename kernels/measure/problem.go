@@ -74,6 +74,12 @@ func (m *measurement) planTask(task backend.Task) (backend.Plan, error) {
 
 // loadHelper plans a reference or a generator, which runs on the CPU whatever the job's device.
 func (m *measurement) loadHelper(task backend.Task) (plan backend.Plan, err error) {
+	if known := m.known(); known != nil {
+		if known.Builds == nil {
+			known.Builds = map[string]string{}
+		}
+		task.Program.Builds = known.Builds
+	}
 	if task.Program.Framework != "" {
 		plan, err = python.Load(m.options.Config, backend.CPU, task)
 	} else {

@@ -1,6 +1,7 @@
 package measure
 
 import (
+	"math/rand/v2"
 	"slices"
 
 	"github.com/kernelfarm/kernelfarm/job"
@@ -51,11 +52,11 @@ func (m *measurement) collect(s *sampler, firstRun job.Seconds) (job.Stop, error
 		s.batch = min(turn.Batch, largestBatch)
 	}
 	for taker := (&turnTaker{s, each}); !turn.Last; {
-		seconds, err := taker.turn(m.spec.Cold)
+		report, err := taker.turn(m.spec.Cold)
 		if err != nil {
 			return "", err
 		}
-		turn = round.Wait(protocol.Report{Seconds: seconds})
+		turn = round.Wait(report)
 	}
 	if !turn.Alone {
 		return job.StopBudget, nil
@@ -71,26 +72,31 @@ type turnTaker struct {
 	quickest job.Seconds
 }
 
-// turn takes a few samples, and returns the quickest: other programs can only lengthen one. An untimed batch first
-// brings back what the other side has evicted.
-func (s *turnTaker) turn(cold bool) (float64, error) {
+// turn takes a few samples. An untimed batch first brings back what the other side has evicted.
+func (s *turnTaker) turn(cold bool) (report protocol.Report, _ error) {
 	if !cold && s.quickest < longCall {
-		if _, _, err := s.run(s.batch); err != nil {
-			return 0, err
+		// With an odd call now and then, a kernel that is slow in every other call cannot stay in step with the untimed ones.
+		if _, _, err := s.run(s.batch + rand.IntN(4)/3); err != nil {
+			return report, err
 		}
 	}
 	taken := 0
 	for ; taken == 0 || taken < turnSamples && job.Seconds(taken)*s.quickest < longTurn; taken++ {
 		start := s.now()
 		if err := s.sample(); err != nil {
-			return 0, err
+			return report, err
 		}
 		s.quickest = min(s.quickest, s.since(start))
 	}
 	_, seconds := s.clock()
-	if quickest := job.Finite(slices.Min(seconds[len(seconds)-taken:])); quickest != nil {
-		return *quickest, nil
+	seconds = seconds[len(seconds)-taken:]
+	for _, sample := range seconds {
+		report.Mean += sample / float64(taken)
 	}
-	// The result will say that the timer is at fault.
-	return 0, nil
+	if job.Finite(report.Mean) == nil {
+		// The result will say that the timer is at fault.
+		return protocol.Report{}, nil
+	}
+	report.Seconds = slices.Min(seconds)
+	return report, nil
 }

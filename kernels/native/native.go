@@ -6,6 +6,7 @@ package native
 import (
 	"cmp"
 	"os"
+	"path/filepath"
 	"runtime"
 
 	"github.com/kernelfarm/kernelfarm/job/protocol"
@@ -26,13 +27,14 @@ func Load(config protocol.Config, task backend.Task) (backend.Plan, error) {
 	}
 	plan.Build = func() (backend.Kernel, error) {
 		cacheDir := config.CacheDir
-		// Kernels can write to the cache, so what judges them is built afresh, and has no files once it is loaded.
+		// Kernels can write to the cache, so what judges them is built elsewhere, and has no files once it is loaded.
 		if p.Role != "" {
 			var err error
 			if cacheDir, err = os.MkdirTemp("", "kfarm-"+string(p.Role)); err != nil {
 				return nil, backend.Transient("building the %s: %w", p.Role, err)
 			}
 			defer os.RemoveAll(cacheDir)
+			restoreBuild(config.CacheDir, p.Builds[string(p.Role)], cacheDir)
 		}
 		var harness string
 		harnessBuilt := make(chan error)
@@ -45,6 +47,9 @@ func Load(config protocol.Config, task backend.Task) (backend.Plan, error) {
 		// A compiler that cannot build the harness is to blame for the rest too.
 		if err := cmp.Or(<-harnessBuilt, err); err != nil {
 			return nil, err
+		}
+		if p.Builds != nil {
+			p.Builds[string(p.Role)] = keepBuild(config.CacheDir, cacheDir, filepath.Dir(harness), filepath.Dir(built.file))
 		}
 		facts, code := built.facts(p)
 		return start(harness, built, task, backend.Details{

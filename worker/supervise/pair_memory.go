@@ -21,10 +21,17 @@ type memory struct {
 	problem [sha256.Size]byte
 	// base is set for a head.
 	base *memory
+	// place is the same for all runs of a kernel from the same files.
+	place [sha256.Size]byte
+	// tail is kept by the head.
+	tail tail
 }
 
 // Only a size below 1 is an error.
 var memories, _ = lru.New[[sha256.Size]byte, *memory](4096)
+
+// builds holds Checked.Builds by place, so that it serves later runs too.
+var builds, _ = lru.New[[sha256.Size]byte, map[string]string](4096)
 
 func digest(values ...any) [sha256.Size]byte {
 	text, _ := json.Marshal(values) // A spec has come as JSON.
@@ -44,6 +51,7 @@ func (s *Supervisor) remember(base, head *trial) {
 		if t.memory, _ = memories.Get(key); t.memory == nil {
 			// A suite's runner brings its own references.
 			t.memory = &memory{problem: digest(spec.Op, spec.Params, spec.DType, spec.Seed, spec.Operation, referenceDigest(t.dir, spec), t.runner)}
+			t.memory.place = digest(t.dir, spec.Variant, spec.Op, spec.Params, spec.DType, spec.Operation)
 			memories.Add(key, t.memory)
 		}
 	}
@@ -53,6 +61,7 @@ func (s *Supervisor) remember(base, head *trial) {
 // recall lets a head that has passed no check yet profit from the base's. The base never takes the head's word.
 func (m *memory) recall() protocol.Checked {
 	known := m.known
+	known.Builds, _ = builds.Get(m.place)
 	if len(known.Right) == 0 && m.base != nil && m.base.problem == m.problem {
 		known.Right = maps.Clone(m.base.known.Right)
 	}
@@ -64,5 +73,12 @@ func (m *memory) learn(known *protocol.Checked) {
 		return
 	}
 	m.known = *known
+	// A suite's runner builds no reference, and could say anything.
+	const roles = 2
+	if len(known.Builds) <= roles {
+		maps.DeleteFunc(known.Builds, func(role, digest string) bool { return len(role) > sha256.Size || len(digest) != 2*sha256.Size })
+		builds.Add(m.place, known.Builds)
+	}
+	m.known.Builds = nil
 	maps.DeleteFunc(m.known.Right, func(digest string, _ protocol.Accuracy) bool { return len(digest) != 2*sha256.Size })
 }

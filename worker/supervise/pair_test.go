@@ -44,6 +44,7 @@ benchmarks:
   - {name: product, op: matmul, variants: [scalar], cases: {c: {m: 16, n: 16, k: 16}}}`,
 	"reference.c": `#include <math.h>
 		#include <stdio.h>
+		#warning compiled
 		void f(const double *x, double *y, int n) {
 			printf("reference of %a\n", x[0]);
 			while (n--) y[n] = sin(x[n]) + sin(2 * x[n]);
@@ -109,11 +110,12 @@ func TestKernelsTakeTurns(t *testing.T) {
 		var logs string
 		for number := range 3 {
 			result, log := round(specs[0], honest, number == 1)
-			require.Equal(t, oneCore, result.Conditions.Notes[job.NoteTurns], result.Reason)
+			require.Contains(t, result.Conditions.Notes[job.NoteTurns], oneCore, result.Reason)
 			require.Greater(t, len(result.Samples), fewestTurns)
 			require.Positive(t, *result.MaxError)
 			logs += log
 		}
+		require.Equal(t, 1, strings.Count(logs, "warning: #warning compiled")+strings.Count(logs, "warning: compiled"), "the sides have the same files, so one build serves both")
 		references := regexp.MustCompile(`reference of .*`).FindAllString(logs, -1)
 		// The others are the audit's, which no round repeats.
 		require.GreaterOrEqual(t, len(references), 3)
@@ -204,7 +206,39 @@ func TestARoundsTimesComeFromTheSameMoments(t *testing.T) {
 	}
 	a, b := timed(10), timed(22)
 	// The machine slows down between the third pair's turns, and a burst hits one more.
-	pairTimes(a, b, [2][]float64{{10, 10, 10, 20, 90}, {11, 11, 22, 22, 22}}, "here")
+	var turns [2][]protocol.Report
+	for side, times := range [2][]float64{{10, 10, 10, 20, 90}, {11, 11, 22, 22, 22}} {
+		for _, seconds := range times {
+			turns[side] = append(turns[side], protocol.Report{Seconds: seconds})
+		}
+	}
+	pairTimes(a, b, turns, new(tail), "here")
 	require.InEpsilon(t, 1.1, *b.Seconds / *a.Seconds, 1e-9)
 	require.True(t, 10 <= *a.Seconds && *a.Seconds <= 20)
+}
+
+func TestSlowCallsCountOnceEarlierRoundsHaveShownThem(t *testing.T) {
+	// Every third turn of a side that has slow calls holds one.
+	fourthRound := func(slow [2]bool) float64 {
+		var turns [2][]protocol.Report
+		for i := range 2 * usualTurns {
+			report := protocol.Report{Seconds: 1, Mean: 1}
+			if slow[i%2] && i%3 == 0 {
+				report.Mean = 2.2
+			}
+			turns[i%2] = append(turns[i%2], report)
+		}
+		var seen tail
+		var sides [2]job.Result
+		for range 4 {
+			for i := range sides {
+				sides[i].Timing = job.Timing{Seconds: new(1.0), Timer: job.TimerWall}
+			}
+			pairTimes(&sides[0], &sides[1], turns, &seen, "here")
+		}
+		return *sides[1].Seconds / *sides[0].Seconds
+	}
+	require.InEpsilon(t, 1.4, fourthRound([2]bool{false, true}), 1e-9)
+	require.InEpsilon(t, 1/1.4, fourthRound([2]bool{true, false}), 1e-9)
+	require.InEpsilon(t, 1, fourthRound([2]bool{true, true}), 1e-9)
 }

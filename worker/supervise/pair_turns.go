@@ -5,11 +5,9 @@ import (
 	"context"
 	"encoding/json"
 	"io"
-	"math"
 	"os"
 	"time"
 
-	"github.com/kernelfarm/kernelfarm/internal/stats"
 	"github.com/kernelfarm/kernelfarm/job"
 	"github.com/kernelfarm/kernelfarm/job/protocol"
 	"github.com/kernelfarm/kernelfarm/kernels"
@@ -95,7 +93,7 @@ func (s *Supervisor) measureInTurns(ctx context.Context, lock *os.File, first, s
 	}
 	b := s.seat(ctx, second, lock)
 	met := b.waiting
-	var times [2][]float64
+	var times [2][]protocol.Report
 	var where string
 	if met {
 		times, where = takeTurns(a, b)
@@ -115,7 +113,11 @@ func (s *Supervisor) measureInTurns(ctx context.Context, lock *os.File, first, s
 	if apart != "" || !paired {
 		return s.measureApart(ctx, lock, cmp.Or(apart, noTurns), first, second)
 	}
-	pairTimes(first.result, second.result, times, where)
+	base, head := first, second
+	if head.spec.IsBase {
+		base, head, times[0], times[1] = head, base, times[1], times[0]
+	}
+	pairTimes(base.result, head.result, times, &head.memory.tail, where)
 	return nil
 }
 
@@ -138,8 +140,8 @@ func (s *Supervisor) measureApart(ctx context.Context, lock *os.File, why string
 	return nil
 }
 
-// takeTurns goes A B B A, A B B A, so that a drift favours neither. It gives each side's time in each of its turns.
-func takeTurns(a, b *seat) (times [2][]float64, where string) {
+// takeTurns goes A B B A, A B B A, so that a drift favours neither. It gives each side's report of each of its turns.
+func takeTurns(a, b *seat) (times [2][]protocol.Report, where string) {
 	var turn protocol.Turn
 	where = "on the same cores"
 	if a.last.Core != nil && b.last.Core != nil {
@@ -155,42 +157,12 @@ func takeTurns(a, b *seat) (times [2][]float64, where string) {
 			if !seats[side].play(turn) {
 				return times, where
 			}
-			times[side] = append(times[side], seats[side].last.Seconds)
+			times[side] = append(times[side], seats[side].last)
 		}
 		each, turns := job.Seconds(time.Since(start).Seconds()/2), len(times[0])
 		short := protocol.InTurns(budget)
 		if turns >= usualTurns && each >= short.MinSampling || turns >= fewestTurns && each >= short.MaxSampling || each >= budget.MaxSampling || turns >= mostTurns {
 			return times, where
 		}
-	}
-}
-
-// pairTimes gives both results their times from the pairs of turns: the median pair's ratio, about the geometric mean of
-// the sides' own medians. Those alone could come from different moments.
-func pairTimes(a, b *job.Result, times [2][]float64, where string) {
-	for _, r := range []*job.Result{a, b} {
-		// The turns repeat one input, so they must not count for a kernel that profits from that.
-		if r.Seconds == nil || r.Conditions.Notes[job.NoteInputs] != "" {
-			return
-		}
-	}
-	var ratios []float64
-	for i, first := range times[0] {
-		second := times[1][i]
-		if first <= 0 || second <= 0 {
-			return
-		}
-		ratios = append(ratios, math.Log(second)-math.Log(first))
-	}
-	level, ratio := (math.Log(*a.Seconds)+math.Log(*b.Seconds))/2, stats.Median(ratios)
-	for r, seconds := range map[*job.Result]float64{a: math.Exp(level - ratio/2), b: math.Exp(level + ratio/2)} {
-		// Cycles are counted, and need no pairing.
-		switch r.Timer {
-		case job.TimerWall:
-			r.Seconds, r.WallSeconds = &seconds, &seconds
-		case job.TimerDevice:
-			r.Seconds, r.DeviceSeconds = &seconds, &seconds
-		}
-		r.Conditions.Note(job.NoteTurns, where)
 	}
 }

@@ -1,0 +1,65 @@
+package supervise
+
+import (
+	"math"
+
+	"github.com/kernelfarm/kernelfarm/internal/stats"
+	"github.com/kernelfarm/kernelfarm/job"
+	"github.com/kernelfarm/kernelfarm/job/protocol"
+)
+
+// tail sums up, over all pairs of turns so far, how far the log ratio of a pair's means lay from that of its round's quickest samples.
+// Other programs lengthen either side's samples alike. A kernel that is slow in only some calls lengthens its own.
+type tail struct{ pairs, sum, squares float64 }
+
+func (t *tail) add(excess float64) {
+	t.pairs, t.sum, t.squares = t.pairs+1, t.sum+excess, t.squares+excess*excess
+}
+
+// shows reports whether the quickest samples miss a difference between the sides. Being wrong costs only precision.
+func (t *tail) shows() bool {
+	const standardErrors, least = 2.5, 0.01
+	return math.Abs(t.sum) > max(standardErrors*math.Sqrt(t.squares), least*t.pairs)
+}
+
+// pairTimes gives both results their times from the pairs of turns: the median pair's ratio, about the geometric mean of
+// the sides' own medians. Those alone could come from different moments. If earlier rounds have shown a tail, the times are
+// the means, which are noisier. A round has no say in how it is read, so identical code stays as likely to win as to lose.
+func pairTimes(base, head *job.Result, turns [2][]protocol.Report, seen *tail, where string) {
+	results := [2]*job.Result{base, head}
+	for _, r := range results {
+		// The turns repeat one input, so they must not count for a kernel that profits from that.
+		if r.Seconds == nil || r.Conditions.Notes[job.NoteInputs] != "" {
+			return
+		}
+	}
+	var ratios, meanRatios []float64
+	var means [2]float64
+	for i, b := range turns[0] {
+		h := turns[1][i]
+		if b.Seconds <= 0 || h.Seconds <= 0 {
+			return
+		}
+		b.Mean, h.Mean = max(b.Mean, b.Seconds), max(h.Mean, h.Seconds)
+		ratios, meanRatios = append(ratios, math.Log(h.Seconds)-math.Log(b.Seconds)), append(meanRatios, math.Log(h.Mean)-math.Log(b.Mean))
+		means[0], means[1] = means[0]+b.Mean/float64(len(turns[0])), means[1]+h.Mean/float64(len(turns[0]))
+	}
+	level, ratio := (math.Log(*base.Seconds)+math.Log(*head.Seconds))/2, stats.Median(ratios)
+	times := [2]float64{math.Exp(level - ratio/2), math.Exp(level + ratio/2)}
+	if seen.shows() {
+		times, where = means, where+", by mean times"
+	}
+	for _, meanRatio := range meanRatios {
+		seen.add(meanRatio - ratio)
+	}
+	for side, r := range results {
+		// Cycles are counted, and need no pairing.
+		switch seconds := times[side]; r.Timer {
+		case job.TimerWall:
+			r.Seconds, r.WallSeconds = &seconds, &seconds
+		case job.TimerDevice:
+			r.Seconds, r.DeviceSeconds = &seconds, &seconds
+		}
+		r.Conditions.Note(job.NoteTurns, where)
+	}
+}

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -90,9 +89,10 @@ func (t *tuneFlags) tune(cmd *cobra.Command, g *globals, suiteFile string) error
 	if err := code.Load(ctx, suiteFile); err != nil {
 		return err
 	}
+	code.OmitTuned = true
 	t.run.request.Seed = int64(min(t.seed, 1<<62))
 	request, err := t.run.makeRequest(ctx)
-	if err := cmp.Or(err, code.OmitTuned()); err != nil {
+	if err != nil {
 		return err
 	}
 	if err := tuner.CheckSuite(code.Selection); err != nil {

@@ -57,15 +57,21 @@ func TestATuningOutlivesAWorkerAndTheOrchestrator(t *testing.T) {
 		require.Zero(t, f.Count(view), view)
 	}
 	require.Empty(t, farmtest.JSON[[]api.Run](f.Host, 0, "runs", "list"))
+	f.Run("runs", "show", id).Expect(2, "is a tuning")
 	f.Run("tune", "list").Expect(0, "1 of 1")
 	f.Run("tune", "export", file).Expect(0, "#define TILE 5\n")
 
 	onB := []string{"--select", "name=b"}
+	repo.Write(map[string]string{"other.tuned.yaml": "tuned: []\n"})
 	again := farmtest.JSON[api.Tuning](f.Host, 0, append([]string{"tune", file}, onB...)...)
 	require.Equal(t, []any{0, 7, false}, []any{again.Tasks[0].Tries, again.Tasks[0].Stored, again.Winners[0].Changed})
 
 	run := farmtest.JSON[farmtest.Outcome](f.Host, 0, append([]string{"run", file}, onB...)...)
 	require.Equal(t, []any{true, "TILE=5", 0.002}, []any{run.Dirty, run.Results[0].Conditions.Defines.String(), *run.Results[0].Seconds})
+	f.Must(append([]string{"schedule", "create", "nightly", file, "--every", "6h", "--paused"}, onB...)...)
+	run = farmtest.JSON[farmtest.Outcome](f.Host, 0, "runs", "watch", f.Must("schedule", "trigger", "nightly"))
+	require.Equal(t, "TILE=5", run.Results[0].Conditions.Defines.String())
+	f.Run(append([]string{"compare", file, "--base", untuned}, onB...)...).Expect(0, "the head is the working tree", "faster")
 	tuned := repo.Commit(map[string]string{"README": "The tuned file is committed with this."})
 	found := farmtest.JSON[api.Bisection](f.Host, 0, append([]string{"bisect", file, "--good", untuned, "--bad", tuned, "--case", "c/r"}, onB...)...)
 	require.Equal(t, tuned, found.Culprit.SHA)
@@ -78,8 +84,6 @@ func TestTuningWithoutServices(t *testing.T) {
 	testenv.Tool(t, "cc")
 	h := farmtest.NewHost(t)
 	h.Program = farmtest.Program(t, "./cmd/kfarm", "slim")
-	// A suite outside git sends the code below it, which must not include the cache.
-	h.WorkDir = t.TempDir()
 	h.WriteFile("reference.c", sumReference)
 	// The fewer passes the faster, but 0 is wrong, -1 does not compile, -2 hangs, and -3 leaves a formula without a value.
 	h.WriteFile("sum.c", "#if PASSES == -1\n#error no\n#endif\n"+strings.Replace(sumKernel, "    for (int pass", "    while (PASSES == -2) total = 0;\n    for (int pass", 1))

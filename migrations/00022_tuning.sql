@@ -1,6 +1,10 @@
 -- +goose Up
 ALTER TABLE kfarm.runs ADD COLUMN tuning boolean NOT NULL DEFAULT false,
-    ADD CONSTRAINT tunings_stay_out_of_history CHECK (NOT tuning OR result_count = 0 AND commit_sha IS NULL AND branch IS NULL);
+    ADD CONSTRAINT tunings_stay_out_of_history CHECK (NOT tuning OR result_count = 0 AND commit_sha IS NULL AND branch IS NULL),
+    -- A tuning's verdict follows from its tasks.
+    DROP CONSTRAINT ended_runs_have_verdicts,
+    ADD CONSTRAINT ended_runs_have_verdicts CHECK (
+        (state IN ('finished', 'cancelled')) = (finished_at IS NOT NULL) AND (verdict IS NULL) = (finished_at IS NULL OR tuning));
 CREATE INDEX tunings ON kfarm.runs (id) WHERE tuning;
 COMMENT ON COLUMN kfarm.runs.tuning IS 'Whether it is a tuning, which has lanes as a run does, and trials in place of results.';
 

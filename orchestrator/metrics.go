@@ -103,7 +103,7 @@ func (m *metrics) Collect(out chan<- prometheus.Metric) {
 		gauge(overdue, flag[schedule.OverdueSince != nil], schedule.Name)
 	}
 
-	open, err := runs.List(ctx, m.store, runs.Page{OpenOnly: true})
+	open, err := runs.List(ctx, m.store, runs.Page{OpenOnly: true, NoTunings: true})
 	if err != nil {
 		out <- prometheus.NewInvalidMetric(openRuns, err)
 		return

@@ -71,7 +71,7 @@ var builtinFiles embed.FS
 // BuiltinNames lists the suites that come with the program.
 func BuiltinNames() []string {
 	files, _ := fs.Glob(builtinFiles, "builtin/*.yaml") // The pattern is constant and well formed.
-	files = slices.DeleteFunc(files, func(file string) bool { return strings.HasSuffix(file, tunedSuffix) })
+	files = slices.DeleteFunc(files, func(file string) bool { return strings.HasSuffix(file, TunedSuffix) })
 	for i, file := range files {
 		files[i] = strings.TrimSuffix(strings.TrimPrefix(file, "builtin/"), ".yaml")
 	}
@@ -81,7 +81,7 @@ func BuiltinNames() []string {
 // Builtin returns a suite that comes with the program.
 func Builtin(name string) (*Suite, error) {
 	source, err := builtinFiles.ReadFile("builtin/" + name + ".yaml")
-	if err != nil || strings.HasSuffix(name+".yaml", tunedSuffix) {
+	if err != nil || strings.HasSuffix(name+".yaml", TunedSuffix) {
 		return nil, fmt.Errorf("unknown suite %q: the built-in suites are %s", name, strings.Join(BuiltinNames(), ", "))
 	}
 	suite, err := Parse(name, string(source))

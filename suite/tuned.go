@@ -20,8 +20,10 @@ import (
 // BuiltinFolder is where a checkout of kernelfarm has the built-in suites and their tuned files.
 const BuiltinFolder = "suite/builtin"
 
+// TunedSuffix ends the name of every tuned file.
+const TunedSuffix = ".tuned.yaml"
+
 const (
-	tunedSuffix = ".tuned.yaml"
 	// tunedDivider parts a suite's text from its tuned values. They travel as one text, so that no run can have one without the other.
 	tunedDivider = "\n--- # tuned\n"
 	tunedHeading = "# Written by \"kfarm tune\". Runs use these values on the chips named; commit this file.\n"
@@ -45,7 +47,7 @@ func (t Tuned) key() tunedKey { return tunedKey{t.ID, t.Chip} }
 
 // TunedPath is NAME.tuned.yaml for the suite file NAME.yaml, and for the built-in suite NAME.
 func TunedPath(nameOrPath string) string {
-	return strings.TrimSuffix(strings.TrimSuffix(nameOrPath, ".yaml"), ".yml") + tunedSuffix
+	return strings.TrimSuffix(strings.TrimSuffix(nameOrPath, ".yaml"), ".yml") + TunedSuffix
 }
 
 func splitTuned(source string) (own, tuned string) {

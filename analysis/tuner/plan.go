@@ -49,6 +49,7 @@ func Plan(request api.RunRequest, parsed *suite.Suite, fleet []api.Machine) (tas
 		chip string
 	}
 	find, index, notes := parsed.Finder(), map[key]int{}, plan.Notes
+	own := casesWithOwnSpace(plan, find)
 	for _, lane := range plan.Lanes {
 		m := fleet[slices.IndexFunc(fleet, func(m api.Machine) bool { return m.ID == lane.MachineID })]
 		for _, spec := range lane.Jobs {
@@ -61,7 +62,9 @@ func Plan(request api.RunRequest, parsed *suite.Suite, fleet []api.Machine) (tas
 			if err != nil {
 				return nil, nil, err
 			}
-			if !space.Given() || spec.Timer == job.TimerNone {
+			// Beside a user's kernel a built-in one is the yardstick, and takes none of the case's budget.
+			yardstick := spec.Kind() == job.KindBuiltin && own[spec.Name] && !slices.Contains(request.Filter.Variants, spec.Variant)
+			if !space.Given() || yardstick || spec.Timer == job.TimerNone {
 				continue
 			}
 			task := Task{Tune: *request.Tune, Spec: spec, Chip: k.chip, Space: space, Code: codeOf(spec, k.chip, m.Version), Thorough: request.Thorough}
@@ -84,6 +87,19 @@ func Plan(request api.RunRequest, parsed *suite.Suite, fleet []api.Machine) (tas
 		return nil, nil, errors.New(strings.Join(append([]string{`nothing to tune: no selected job has a "tune" list, or is a built-in kernel with sizes on these machines`}, notes...), "; "))
 	}
 	return tasks, slices.Compact(notes), nil
+}
+
+// casesWithOwnSpace names the planned cases that have a "tune" list.
+func casesWithOwnSpace(plan planner.Plan, find func(job.ID) *suite.Template) map[string]bool {
+	names := map[string]bool{}
+	for _, lane := range plan.Lanes {
+		for _, spec := range lane.Jobs {
+			if find(spec.ID).Space.Given() {
+				names[spec.Name] = true
+			}
+		}
+	}
+	return names
 }
 
 // Check refuses a task whose space is empty.

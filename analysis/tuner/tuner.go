@@ -27,7 +27,8 @@ type Record struct {
 type Tuner struct {
 	Task
 	current job.Defines
-	// stored are the tries and anchors of earlier tasks with the same code. spent counts the tries of those that this one goes on from.
+	// stored are the trials of earlier tasks with the same code, whose finals count only against what failed in them.
+	// spent counts the tries of those that this one goes on from.
 	stored []api.Trial
 	spent  int
 	others []Record
@@ -46,7 +47,7 @@ func New(task Task, earlier []Record) *Tuner {
 			t.others = append(t.others, r)
 			continue
 		}
-		kept := slices.DeleteFunc(slices.Clone(r.Trials), func(trial api.Trial) bool { return !answered(trial) || inFinals(trial) })
+		kept := slices.DeleteFunc(slices.Clone(r.Trials), func(trial api.Trial) bool { return !answered(trial) })
 		t.stored = append(kept, t.stored...)
 		if resumed = resumed && !r.Done; resumed {
 			t.spent += count(kept, api.TrialTry)

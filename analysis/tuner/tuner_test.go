@@ -187,6 +187,13 @@ func TestOnlyWhatIsAlwaysRightCanWin(t *testing.T) {
 	require.Nil(t, l.summary.Winner.Speedup)
 	require.Equal(t, blindLimit, l.jobs[1].Spec.Budget.Timeout)
 
+	task := taskOf(t, tiles, 99)
+	lucky := lab{kernel: func(spec job.Spec) job.Result {
+		spec.Seed = 1
+		return traps(spec)
+	}}.run(t, New(task, []Record{{Code: task.Code, Done: true, Trials: l.trials}}))
+	require.Equal(t, "A=3 B=3", lucky.summary.Winner.Entry.String(), "what failed in an earlier tuning's final stays out")
+
 	wrong := lab{kernel: func(spec job.Spec) job.Result { return job.Failure(spec, job.Incorrect, "wrong") }}.run(t, New(taskOf(t, tiles, 5), nil))
 	tuning := api.Tuning{Tasks: []api.TuningTask{l.summary, wrong.summary}}
 	tuning.Conclude()
@@ -295,6 +302,20 @@ func TestPlanning(t *testing.T) {
 
 	_, _, err = Plan(request, parse(t, "defines: {A: 1}"), fleet)
 	require.ErrorContains(t, err, "nothing to tune")
+
+	beside, err := suite.Load("../../examples/matmul/kfarm.yaml")
+	require.NoError(t, err)
+	for named, want := range map[string]string{"": "tiled", "tuned": "tuned", "tiled tuned": "tiled tuned"} {
+		narrowed := request
+		narrowed.Filter.Variants = strings.Fields(named)
+		tasks, _, err = Plan(narrowed, beside, fleet[:1])
+		require.NoError(t, err)
+		var variants []string
+		for _, task := range tasks {
+			variants = append(variants, task.Spec.Variant)
+		}
+		require.ElementsMatch(t, strings.Fields(want), variants, "a built-in kernel beside the user's is tuned only by name")
+	}
 
 	for _, name := range []string{"training", "decode"} {
 		builtin, err := suite.Builtin(name)

@@ -17,6 +17,7 @@ import (
 	"github.com/kernelfarm/kernelfarm/job"
 	"github.com/kernelfarm/kernelfarm/job/bundle"
 	"github.com/kernelfarm/kernelfarm/report"
+	"github.com/kernelfarm/kernelfarm/suite"
 )
 
 // Files are the user's files that a suite runs in.
@@ -28,8 +29,8 @@ type Files struct {
 	// SuiteDir is the folder of a suite with kernels, from Root.
 	SuiteDir string
 
-	// Omit are further absolute paths that are not sent.
-	Omit []string
+	// OmitTuned keeps all tuned files out of the bundle, so that writing one does not make the same code look new to the tuner.
+	OmitTuned bool
 
 	// loose is set if that suite lies outside git.
 	loose *looseFolder
@@ -75,7 +76,10 @@ func (f Files) Pack(ctx context.Context, commit string) (*bundle.Bundle, error) 
 	if root == "" {
 		return nil, badinput.Errorf("the suite runs in your files, but this is not a git repository; name the files to send with --files")
 	}
-	source := bundle.Source{Dir: root, Files: f.Paths, Omit: slices.Concat(f.assetPaths(root), f.Omit)}
+	source := bundle.Source{Dir: root, Files: f.Paths, Omit: f.assetPaths(root)}
+	if f.OmitTuned {
+		source.OmitSuffix = suite.TunedSuffix
+	}
 	if f.loose != nil {
 		source.Files = f.loose.names
 	} else if len(f.Paths) == 0 {

@@ -13,6 +13,7 @@ import (
 	"github.com/kernelfarm/kernelfarm/cli/gitinfo"
 	"github.com/kernelfarm/kernelfarm/internal/badinput"
 	"github.com/kernelfarm/kernelfarm/job"
+	"github.com/kernelfarm/kernelfarm/job/bundle"
 	"github.com/kernelfarm/kernelfarm/suite"
 )
 
@@ -121,11 +122,14 @@ func looseFiles(dir string, s *suite.Suite) (*looseFolder, error) {
 	return loose, nil
 }
 
-// codeUnder searches breadth first, so that the limit leaves out only what is far away. It skips environments and what it cannot read.
+// codeUnder searches breadth first, so that the limit leaves out only what is far away. It skips environments, data directories
+// and what it cannot read.
 func codeUnder(folder string) (files []string) {
+	var screen bundle.Screen
 	for queue, seen := []string{folder}, 0; len(queue) > 0 && seen < mostLooseEntries; queue = queue[1:] {
 		dir := queue[0]
-		if dir != folder && (exists(filepath.Join(dir, "pyvenv.cfg")) || exists(filepath.Join(dir, "conda-meta"))) {
+		below, _ := filepath.Rel(folder, dir)
+		if dir != folder && (exists(filepath.Join(dir, "pyvenv.cfg")) || exists(filepath.Join(dir, "conda-meta")) || screen.FarmData(folder, below+"/") != "") {
 			continue
 		}
 		entries, _ := os.ReadDir(dir)

@@ -28,11 +28,11 @@ type Sides struct {
 // LoadHead makes c the head of a comparison, with the head's own suite so that benchmarks can come and go.
 // It returns the base, which is empty for a repository's first commit.
 func (c *Code) LoadHead(ctx context.Context, nameOrPath string, sides Sides) (base string, err error) {
+	c.SuiteFile = nameOrPath
 	base, head, err := c.findCommits(ctx, &sides)
 	if err != nil {
 		return "", badinput.Mark(err)
 	}
-	c.SuiteFile = nameOrPath
 	var parsed *suite.Suite
 	if !sides.Uncommitted {
 		c.Commit = head
@@ -55,7 +55,7 @@ func (c *Code) findCommits(ctx context.Context, sides *Sides) (base, head string
 	if head, err = cienv.Resolve(ctx, cmp.Or(sides.Head, "HEAD")); err != nil {
 		return "", "", fmt.Errorf("--head: %w", err)
 	}
-	ci, edited := cienv.Detect(), gitinfo.Dirty(ctx)
+	ci, edited := cienv.Detect(), gitinfo.Dirty(ctx) || c.newlyTuned(ctx)
 	switch {
 	case sides.Uncommitted || sides.Head != "" || !edited:
 	case ci.Provider != "" || os.Getenv("CI") != "":

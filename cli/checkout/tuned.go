@@ -47,9 +47,8 @@ func (c *Code) suiteFolder(ctx context.Context) (string, error) {
 	}
 }
 
-// OmitTuned keeps the tuned file out of the bundle, so that writing it does not make the same code look new to the tuner.
-func (c *Code) OmitTuned() error {
-	path, err := realPath(suite.TunedPath(c.SuiteFile))
-	c.Omit = append(c.Omit, path)
-	return err
+// newlyTuned reports whether the suite has a tuned file that is yet to be added to git.
+func (c *Code) newlyTuned(ctx context.Context) bool {
+	path := suite.TunedPath(c.SuiteFile)
+	return exists(path) && !gitinfo.Tracks(ctx, path) && !gitinfo.Ignores(ctx, path)
 }

@@ -12,6 +12,7 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/kernelfarm/kernelfarm/internal/atomicfile"
 )
@@ -25,6 +26,8 @@ type Source struct {
 	Files []string
 	// Omit are absolute paths of files on disk to leave out, such as assets. A commit has them all the same, but those in Git LFS only as pointers.
 	Omit []string
+	// OmitSuffix, if given, also leaves out the files on disk whose names end in it.
+	OmitSuffix string
 }
 
 // Bundle is a packed source, in a file that goes away when it is closed.
@@ -51,7 +54,7 @@ func (b *Bundle) Close() error {
 // Pack makes a bundle. It keeps no times or owners, so the same content gives the same digest.
 func Pack(ctx context.Context, source Source) (*Bundle, error) {
 	return write(ctx, func(p *packer) error {
-		p.omit = source.Omit
+		p.omit, p.omitSuffix = source.Omit, source.OmitSuffix
 		switch {
 		case len(source.Files) > 0:
 			return p.addFiles(source.Dir, source.Files)
@@ -88,6 +91,7 @@ type packer struct {
 	manifest Manifest
 
 	omit, withheld []string
+	omitSuffix     string
 	screen         Screen
 }
 
@@ -127,7 +131,7 @@ func (p *packer) addContent(name string, mode fs.FileMode, size int64, content i
 
 // addFromDisk leaves out sockets, pipes and devices.
 func (p *packer) addFromDisk(name, onDisk string, info fs.FileInfo) error {
-	if slices.Contains(p.omit, onDisk) {
+	if slices.Contains(p.omit, onDisk) || p.omitSuffix != "" && strings.HasSuffix(name, p.omitSuffix) {
 		return nil
 	}
 	if info.Mode().Type() == fs.ModeSymlink {

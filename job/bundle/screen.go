@@ -47,13 +47,8 @@ type Screen struct{ dataDirs map[string]bool }
 // Private takes the path of a file below dir. It returns that path if the file is private, or the folder's with a slash
 // if that is private as a whole, or else "".
 func (s *Screen) Private(dir, name string) string {
-	for parent := path.Dir(name); parent != "." && parent != "/"; parent = path.Dir(parent) {
-		if s.isDataDir(filepath.Join(dir, parent)) {
-			return parent + "/"
-		}
-	}
-	if own := dataPath.FindString(name); own != "" && s.isDataDir(dir) {
-		return own
+	if data := s.FarmData(dir, name); data != "" {
+		return data
 	}
 	lower := "/" + strings.ToLower(name)
 	if privatePath.MatchString(lower) && !harmlessPath.MatchString(lower) {
@@ -63,6 +58,19 @@ func (s *Screen) Private(dir, name string) string {
 	inStart := func(pattern *regexp.Regexp) bool { return pattern.Match(start) }
 	if privateStart.Match(start[:min(len(start), 128)]) || settingsPath.MatchString(lower) && slices.ContainsFunc(privateSettings, inStart) {
 		return name
+	}
+	return ""
+}
+
+// FarmData is Private for what a farm or a worker keeps in its data directory, and nothing else.
+func (s *Screen) FarmData(dir, name string) string {
+	for parent := path.Dir(name); parent != "." && parent != "/"; parent = path.Dir(parent) {
+		if s.isDataDir(filepath.Join(dir, parent)) {
+			return parent + "/"
+		}
+	}
+	if own := dataPath.FindString(name); own != "" && s.isDataDir(dir) {
+		return own
 	}
 	return ""
 }

@@ -26,7 +26,7 @@ type artifactsQuery struct {
 func (s *Server) addArtifactRoutes(mux *http.ServeMux) {
 	register(s, route{"get-run-artifacts", http.MethodGet, "/runs/{id}/artifacts", "Get a page of the list of a run's files", api.RoleRead},
 		func(ctx context.Context, in *artifactsQuery) ([]api.Artifact, error) {
-			if _, err := runs.Get(ctx, s.DB, in.ID); err != nil {
+			if _, err := runs.GetOrdinary(ctx, s.DB, in.ID); err != nil {
 				return nil, err
 			}
 			return artifacts.List(ctx, s.DB, in.ID, in.After, artifactsPerPage)

@@ -30,7 +30,7 @@ func (s *Server) addLogRoutes() {
 		})
 	register(s, route{"get-log-versions", http.MethodGet, "/runs/{id}/log-versions", "List the jobs that have a log, each with a text that changes when the log does", api.RoleRead},
 		func(ctx context.Context, in *runPath) ([]api.LogVersion, error) {
-			if _, err := runs.Get(ctx, s.DB, in.ID); err != nil {
+			if _, err := runs.GetOrdinary(ctx, s.DB, in.ID); err != nil {
 				return nil, err
 			}
 			return runs.LogVersions(ctx, s.DB, in.ID)

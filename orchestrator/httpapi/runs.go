@@ -70,7 +70,7 @@ func (s *Server) addRunRoutes() {
 		})
 	register(s, route{"get-run-comparisons", http.MethodGet, "/runs/{id}/comparisons", "Get a page of a run's comparisons", api.RoleRead},
 		func(ctx context.Context, in *comparisonsQuery) ([]api.Comparison, error) {
-			if _, err := runs.Get(ctx, s.DB, in.ID); err != nil {
+			if _, err := runs.GetOrdinary(ctx, s.DB, in.ID); err != nil {
 				return nil, err
 			}
 			return runs.Comparisons(ctx, s.DB, in.ID, in.After, comparisonsPerPage)
@@ -79,7 +79,7 @@ func (s *Server) addRunRoutes() {
 		func(ctx context.Context, in *runPath) (api.Run, error) { return s.Runs.Cancel(ctx, in.ID) })
 	register(s, route{"get-run-logs", http.MethodGet, "/runs/{id}/logs", "Get a page of what a run's jobs printed", api.RoleRead},
 		func(ctx context.Context, in *logsQuery) ([]api.JobLog, error) {
-			if _, err := runs.Get(ctx, s.DB, in.ID); err != nil {
+			if _, err := runs.GetOrdinary(ctx, s.DB, in.ID); err != nil {
 				return nil, err
 			}
 			return runs.Logs(ctx, s.DB, in.ID, in.After, logsPerPage)

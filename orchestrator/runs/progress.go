@@ -14,7 +14,7 @@ func (w *Watcher) AwaitEnd(ctx context.Context, pool *db.Pool, runID int64, wait
 	changed, stop := w.subscribe(runID)
 	defer stop()
 	for deadline := time.After(wait); ; {
-		run, err := Get(ctx, pool, runID)
+		run, err := GetOrdinary(ctx, pool, runID)
 		if err != nil || !run.State.Open() {
 			return run, err
 		}
@@ -33,7 +33,7 @@ func (w *Watcher) AwaitProgress(ctx context.Context, pool *db.Pool, runID int64,
 	// Subscribing first leaves no gap for a change to fall into.
 	changed, stop := w.subscribe(runID)
 	defer stop()
-	run, err := Get(ctx, pool, runID)
+	run, err := GetOrdinary(ctx, pool, runID)
 	if err == nil && wait > 0 && run.State.Open() && run.ResultCount <= after {
 		select {
 		case <-changed:

@@ -35,7 +35,7 @@ func Insert(ctx context.Context, q db.Querier, r api.RunRequest) (api.Run, error
 		})
 }
 
-// Get finds a run.
+// Get finds a run or a tuning.
 func Get(ctx context.Context, q db.Querier, id int64) (api.Run, error) {
 	return db.OneByName[api.Run](ctx, q, fmt.Sprint("run ", id), `SELECT `+runColumns+` FROM kfarm.runs WHERE id = $1`, id)
 }
@@ -136,7 +136,8 @@ func Finish(ctx context.Context, pool *db.Pool, id int64, remainder job.Status, 
 			// There is no job to carry the reason, or it is the whole run's.
 			notes = append(notes, reason)
 		}
-		_, err = tx.Exec(ctx, `UPDATE kfarm.runs SET state = @state, verdict = @verdict, notes = notes || @notes::text[], finished_at = now() WHERE id = @run`,
+		_, err = tx.Exec(ctx, `
+			UPDATE kfarm.runs SET state = @state, verdict = CASE WHEN NOT tuning THEN @verdict::text END, notes = notes || @notes::text[], finished_at = now() WHERE id = @run`,
 			pgx.StrictNamedArgs{"run": id, "state": state, "verdict": tally.Verdict(run.PlannedJobs), "notes": notes})
 		return err
 	})

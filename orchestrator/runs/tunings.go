@@ -8,10 +8,20 @@ import (
 	"github.com/kernelfarm/kernelfarm/analysis/tuner"
 	"github.com/kernelfarm/kernelfarm/api"
 	"github.com/kernelfarm/kernelfarm/job"
+	"github.com/kernelfarm/kernelfarm/orchestrator/db"
 	"github.com/kernelfarm/kernelfarm/suite"
 )
 
 // This file has what differs for a run that is a tuning. Package tuning has the rest.
+
+// GetOrdinary is Get for those who would take a tuning for a run without results.
+func GetOrdinary(ctx context.Context, q db.Querier, id int64) (api.Run, error) {
+	run, err := Get(ctx, q, id)
+	if err == nil && run.Tuning {
+		return api.Run{}, db.Errorf(db.ErrNotFound, `%d is a tuning, not a run; see "kfarm tune show %[1]d"`, id)
+	}
+	return run, err
+}
 
 // checkTuning refuses a tuning that has nothing to try.
 func checkTuning(request api.RunRequest, suite *suite.Suite, machines []api.Machine) error {

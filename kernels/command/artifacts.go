@@ -59,6 +59,10 @@ func filesUnder(root *os.Root, glob string) map[string]fs.FileInfo {
 	files := map[string]fs.FileInfo{}
 	// The suite's reader has refused malformed globs.
 	matches, _ := fs.Glob(root.FS(), path.Clean(glob))
+	if len(matches) == 0 {
+		// Glob does not see a link that leads out, if it is named in full.
+		matches = []string{path.Clean(glob)}
+	}
 	for _, match := range matches {
 		_ = fs.WalkDir(root.FS(), match, func(name string, _ fs.DirEntry, _ error) error {
 			info, err := root.Stat(name)

@@ -29,14 +29,15 @@ func TestACommandKeepsOnlyWhatItWrote(t *testing.T) {
 		require.NoError(t, os.WriteFile(path, []byte("old"), 0o600))
 	}
 	kept := keptBy(dir, protocol.KeepAll, job.Command{
-		Env: map[string]string{"OUTSIDE": outside}, Artifacts: []string{"*.txt", "out/", "away/*", "again.*"},
+		Env: map[string]string{"OUTSIDE": outside}, Artifacts: []string{"*.txt", "out/", "away/*", "again.*", "named"},
 		Run: `printf newer > again.txt; mkdir -p out/deep; printf x > out/deep/a; : > out/empty; mkfifo out/pipe; truncate -s 300M out/large
-			ln -s again.txt inside.txt; ln -s "$OUTSIDE/private.txt" link.txt; ln -s "$OUTSIDE" away; exit 1`,
+			ln -s again.txt inside.txt; ln -s "$OUTSIDE/private.txt" link.txt; ln -s "$OUTSIDE" away; ln -s "$OUTSIDE/private.txt" named; exit 1`,
 	})
 	require.Equal(t, map[string]string{
 		"again.txt": "newer", "inside.txt": "newer", "out/deep/a": "x", "out/empty": "",
 		"out/pipe": "it is not a plain file", "out/large": "a job keeps at most 256 MiB",
 		"link.txt": "it cannot be read: path escapes from parent", "away/*": "the job wrote no such file",
+		"named": "it cannot be read: path escapes from parent",
 	}, kept)
 }
 

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -21,8 +22,10 @@ import (
 func Main(args []string) int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	// The first signal asks for a tidy end; a second one ends the process at once.
-	context.AfterFunc(ctx, stop)
+	// The first signal asks for a tidy end; a second one ends the process at once. Two that come together are one:
+	// "timeout" signals both its child and the child's group.
+	const together = 500 * time.Millisecond
+	context.AfterFunc(ctx, func() { time.AfterFunc(together, stop) })
 
 	var g globals
 	root := newRoot(&g)

@@ -282,7 +282,7 @@ func testPruneWhileUploading(f *farm) {
 	}
 }
 
-func (f *farm) backUp() *backup.BackupFile {
+func (f *farm) backUp() *backup.File {
 	var file bytes.Buffer
 	_, err := backup.Backup(f.t.Context(), f.url, f.at, &file)
 	require.NoError(f.t, err)

@@ -48,7 +48,7 @@ func artifactsCommand(g *globals) *cobra.Command {
 			if a.LeftOut != "" {
 				file += " (left out: " + a.LeftOut + ")"
 			}
-			table.Add(a.Machine, a.ID.String(), a.Side, fmt.Sprint(a.Size), file)
+			table.Add(a.Machine, a.String(), a.Side, fmt.Sprint(a.Size), file)
 		}
 		return errors.Join(err, g.Print(saved, table.String()))
 	})

@@ -80,8 +80,8 @@ func (o *preparedOracle) findSizes(seed int64) error {
 		varies = i == 1
 		for _, e := range expected {
 			if isSmallOutput(e.Tensor) {
-				sizes := append(seen[e.Name], math.Sqrt(e.TypicalSquare()))
-				seen[e.Name], varies = sizes, varies || slices.Max(sizes) > steadyRatio*slices.Min(sizes)
+				seen[e.Name] = append(seen[e.Name], math.Sqrt(e.TypicalSquare()))
+				varies = varies || slices.Max(seen[e.Name]) > steadyRatio*slices.Min(seen[e.Name])
 			}
 		}
 	}

@@ -21,7 +21,7 @@ func (d *device) digest(p *program) string {
 			source, _ := l.library.source() // It has been compiled.
 			fmt.Fprintf(hash, "%v %q\n", l.library.options, bareSource(source))
 		}
-		fmt.Fprintln(hash, string(known[l.library]), l.name, l.arguments, l.groups, l.threads, l.ownEncoder)
+		fmt.Fprintf(hash, "%d %s %x %v %v %v\n", known[l.library], l.name, l.arguments, l.groups, l.threads, l.ownEncoder)
 		for _, operand := range l.operands {
 			fmt.Fprintln(hash, nameOf(operand), operand.Offset)
 		}

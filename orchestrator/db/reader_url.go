@@ -15,9 +15,9 @@ import (
 )
 
 // notCopied are the owner's own login, what readerURL spells anew, and pgx's options, which psql refuses.
-var notCopied = regexp.MustCompile(`^(user|password|passfile|sslpassword|host|port|dbname|database|pool_.*|.*_cache_capacity|default_query_exec_mode)$`)
+var notCopied = regexp.MustCompile(`^(user|password|passfile|sslpassword|require_auth|host|port|dbname|database|pool_.*|.*_cache_capacity|default_query_exec_mode)$`)
 
-// readerURL reaches the same database as owner, the same way, as another user. Only with unprinted at its end does it unlock a client key.
+// readerURL reaches the same database as owner, the same way, as another user. Only with unprinted at its end does it unlock a client key, or demand a way of authentication.
 func readerURL(owner *pgx.ConnConfig, user *url.Userinfo) (printed, unprinted string) {
 	var hosts, ports []string
 	// Each host is listed once for every way of TLS that is tried.
@@ -46,8 +46,15 @@ func readerURL(owner *pgx.ConnConfig, user *url.Userinfo) (printed, unprinted st
 	// To libpq a plus sign is no space.
 	encode := func(values url.Values) string { return strings.ReplaceAll(values.Encode(), "+", "%20") }
 	u.RawQuery = encode(query)
-	if phrase := given["sslpassword"]; phrase != "" {
-		u.ForceQuery, unprinted = true, encode(url.Values{"sslpassword": {phrase}})
+	// psql before version 16 refuses require_auth.
+	private := url.Values{}
+	for _, key := range []string{"sslpassword", "require_auth"} {
+		if given[key] != "" {
+			private.Set(key, given[key])
+		}
+	}
+	if len(private) > 0 {
+		u.ForceQuery, unprinted = true, encode(private)
 		if len(query) > 0 {
 			unprinted = "&" + unprinted
 		}

@@ -1,6 +1,7 @@
 package measure
 
 import (
+	"cmp"
 	"errors"
 	"math"
 	"slices"
@@ -37,6 +38,8 @@ type sampler struct {
 	wanted job.Timer
 	budget job.Budget
 	now    func() time.Time
+	// shortest, if set, replaces shortestSample.
+	shortest job.Seconds
 
 	batch   int
 	samples []backend.Elapsed
@@ -105,7 +108,7 @@ func (s *sampler) collect(firstRun job.Seconds) (job.Stop, error) {
 
 // warmUp runs the kernel for the warm-up time while it finds the batch size. It returns the time of one batch.
 func (s *sampler) warmUp() (job.Seconds, error) {
-	target := max(shortestSample, s.budget.MaxSampling/mostSamples)
+	target := max(cmp.Or(s.shortest, shortestSample), s.budget.MaxSampling/mostSamples)
 	for start := s.now(); ; {
 		elapsed, took, err := s.run(s.batch)
 		if err != nil {

@@ -13,6 +13,8 @@ const (
 	// A turn has this many samples, unless fewer have lasted for longTurn.
 	turnSamples             = 3
 	longTurn    job.Seconds = 4e-3
+	// A shared CPU changes its speed within milliseconds, so shorter turns match better.
+	shortestCPUSample job.Seconds = 0.3e-3
 	// A call this long gains next to nothing from caches that are already warm.
 	longCall job.Seconds = 20e-3
 )
@@ -33,6 +35,9 @@ func (m *measurement) collect(s *sampler, firstRun job.Seconds) (job.Stop, error
 	round.Turns = false
 	s.batch, s.budget = 1, protocol.InTurns(m.spec.Budget)
 
+	if m.spec.Backend == backend.CPU {
+		s.shortest = shortestCPUSample
+	}
 	thread := watchThread(s.kernel, m.spec.Backend == backend.CPU)
 	defer thread.release()
 	each := firstRun

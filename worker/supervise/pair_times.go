@@ -8,7 +8,7 @@ import (
 	"github.com/kernelfarm/kernelfarm/job/protocol"
 )
 
-// tail sums up, over all pairs of turns so far, how far the log ratio of a pair's means lay from that of its round's quickest samples.
+// tail sums up, over all pairs of turns so far, how far the log ratio of a pair's means lay from that of its quickest samples.
 // Other programs lengthen either side's samples alike. A kernel that is slow in only some calls lengthens its own.
 type tail struct{ pairs, sum, squares float64 }
 
@@ -18,7 +18,7 @@ func (t *tail) add(excess float64) {
 
 // shows reports whether the quickest samples miss a difference between the sides. Being wrong costs only precision.
 func (t *tail) shows() bool {
-	const standardErrors, least = 2.5, 0.01
+	const standardErrors, least = 3, 0.01
 	return math.Abs(t.sum) > max(standardErrors*math.Sqrt(t.squares), least*t.pairs)
 }
 
@@ -49,8 +49,8 @@ func pairTimes(base, head *job.Result, turns [2][]protocol.Report, seen *tail, w
 	if seen.shows() {
 		times, where = means, where+", by mean times"
 	}
-	for _, meanRatio := range meanRatios {
-		seen.add(meanRatio - ratio)
+	for i, meanRatio := range meanRatios {
+		seen.add(meanRatio - ratios[i])
 	}
 	for side, r := range results {
 		// Cycles are counted, and need no pairing.

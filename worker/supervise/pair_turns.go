@@ -14,7 +14,7 @@ import (
 )
 
 // A round has usualTurns pairs of turns even on a busy machine, unless they take far longer than its budget.
-const fewestTurns, usualTurns, mostTurns = 4, 12, 2000
+const fewestTurns, usualTurns, mostTurns = 4, 20, 2000
 
 // seat is a runner that takes turns. One goroutine serves the runner, and hands its reports to the one that leads the round.
 type seat struct {

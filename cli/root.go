@@ -11,15 +11,19 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	temporalworker "go.temporal.io/sdk/worker"
 
 	"github.com/kernelfarm/kernelfarm/cli/console"
 	_ "github.com/kernelfarm/kernelfarm/cli/runnermode" // It takes over "kfarm runner".
 	"github.com/kernelfarm/kernelfarm/internal/badinput"
+	"github.com/kernelfarm/kernelfarm/internal/version"
 	"github.com/kernelfarm/kernelfarm/job"
 )
 
 // Main runs one command and returns its exit code.
 func Main(args []string) int {
+	// Temporal would otherwise hash this whole program, which delays the start of a farm or a worker.
+	temporalworker.SetBinaryChecksum(version.String()) //nolint:staticcheck // Its successor turns on versioning.
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	// The first signal asks for a tidy end; a second one ends the process at once. Two that come together are one:

@@ -43,8 +43,8 @@ func compareCommand() *cobra.Command {
 			if err := u.prepare(ctx); err != nil {
 				return err
 			}
-			fmt.Println("| Head | Runs | Median seconds | Failed runs | Results | Slower | Inconclusive | Median ratio | Median rounds |")
-			fmt.Println("| --- | --- | --- | --- | --- | --- | --- | --- | --- |")
+			fmt.Println("| Head | Runs | Median seconds | Failed runs | Results | Slower | Inconclusive | Median ratio | Median rounds | Left undecided |")
+			fmt.Println("| --- | --- | --- | --- | --- | --- | --- | --- | --- | --- |")
 			for _, row := range []struct {
 				trial
 				runs   int
@@ -106,7 +106,7 @@ func (u user) report(ctx context.Context, t trial, runs int, filter []string) er
 		return nil
 	}
 	var seconds, ratios, rounds []float64
-	changes, failed := map[api.Change]int{}, 0
+	changes, undecided, failed := map[api.Change]int{}, map[string]int{}, 0
 	for range runs {
 		comparisons, took, err := u.compare(ctx, t, filter)
 		if err != nil {
@@ -119,13 +119,16 @@ func (u user) report(ctx context.Context, t trial, runs int, filter []string) er
 				return fmt.Errorf("%s is %s: %s", c.ID, c.Change, c.Reason)
 			}
 			changes[c.Change]++
+			if c.Change == api.Inconclusive {
+				undecided[c.Name]++
+			}
 			ratios, rounds = append(ratios, *c.Ratio), append(rounds, float64(c.Rounds))
 		}
 		if changes[api.Slower] > before {
 			failed++
 		}
 	}
-	fmt.Printf("| %s, %d a run | %d | %.1f | %d | %d | %d | %d | %.4f | %g |\n", t, len(ratios)/runs, runs, stats.Median(seconds), failed,
-		len(ratios), changes[api.Slower], changes[api.Inconclusive], stats.Median(ratios), stats.Median(rounds))
+	fmt.Printf("| %s, %d a run | %d | %.1f | %d | %d | %d | %d | %.4f | %g | %v |\n", t, len(ratios)/runs, runs, stats.Median(seconds), failed,
+		len(ratios), changes[api.Slower], changes[api.Inconclusive], stats.Median(ratios), stats.Median(rounds), undecided)
 	return nil
 }

@@ -158,7 +158,7 @@ func (f *farm) submitAndBlock() int64 {
 }
 
 func (f *farm) follow(runID int64) client.Follower {
-	ctx, cancel := context.WithTimeout(f.t.Context(), farmtest.Patience)
+	ctx, cancel := context.WithTimeout(f.t.Context(), farmtest.MaxWait)
 	defer cancel()
 	follower := client.Follower{Client: f.api, RunID: runID}
 	require.NoError(f.t, follower.Follow(ctx))

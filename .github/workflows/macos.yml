@@ -9,6 +9,11 @@ on:
 permissions:
   contents: read
 
+# Naming the shell makes a pipeline fail with any of its commands.
+defaults:
+  run:
+    shell: bash
+
 env:
   CGO_ENABLED: "0"
   # Apple's validation layer ends a test that misuses Metal.
@@ -27,17 +32,25 @@ jobs:
       - run: go build -o "$RUNNER_TEMP/kfarm" ./cmd/kfarm && echo "$RUNNER_TEMP" >>"$GITHUB_PATH"
       - name: Check the whole conformance table on the GPU
         run: kfarm doctor --backend metal --full
-      - name: Check that jobs run under Seatbelt
+      # One failure must not hide what the other steps would show.
+      - if: ${{ !cancelled() }}
+        name: Check that jobs run under Seatbelt
         run: |
           kfarm doctor | grep 'sandbox: seatbelt'
-      - name: Run a user's Metal kernel under Seatbelt
+      - if: ${{ !cancelled() }}
+        name: Run a user's Metal kernel under Seatbelt
         run: kfarm bench examples/softmax/kfarm.yaml --backend metal
-      - name: Run it through a farm of one
+      - if: ${{ !cancelled() }}
+        name: Run it through a farm of one
         run: kfarm run examples/softmax/kfarm.yaml --backend metal
-      - run: go test -v ./internal/host/... ./kernels/metal/...
-      - run: go test -v ./worker/sandbox/...
-      - run: go test -timeout 30m ./kernels/cpu/...
-      - name: Build and run under Seatbelt
+      - if: ${{ !cancelled() }}
+        run: go test -v ./internal/host/... ./kernels/metal/...
+      - if: ${{ !cancelled() }}
+        run: go test -v ./worker/sandbox/...
+      - if: ${{ !cancelled() }}
+        run: go test -timeout 30m ./kernels/cpu/...
+      - if: ${{ !cancelled() }}
+        name: Build and run under Seatbelt
         working-directory: examples/table
         run: kfarm bench kfarm.yaml --files .
 

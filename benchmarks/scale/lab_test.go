@@ -74,7 +74,7 @@ func (l *lab) submit(request api.RunRequest) int64 {
 
 // follow collects a run's results as "kfarm run" does, and requires its verdict and their number.
 func (l *lab) follow(runID int64, verdict job.Verdict, results int) {
-	follower := client.Follower{Client: l.admin, RunID: runID, MaxOutage: farmtest.Patience}
+	follower := client.Follower{Client: l.admin, RunID: runID, MaxOutage: farmtest.MaxWait}
 	require.NoError(l.t, follower.Follow(l.t.Context()))
 	require.Equal(l.t, verdict, follower.Run.Verdict, "%+v", job.TallyOf(follower.Results))
 	require.Equal(l.t, results, len(follower.Results))

@@ -38,14 +38,14 @@ func (a *audit) report(p promise, format string, args ...any) {
 	a.broken[p] = append(a.broken[p], fmt.Sprintf(format, args...))
 }
 
-// audit waits up to patience for the runs to end, and as long again for their processes.
-func (r *round) audit(patience time.Duration) map[promise][]string {
+// audit waits up to maxWait for the runs to end, and as long again for their processes.
+func (r *round) audit(maxWait time.Duration) map[promise][]string {
 	a := &audit{r, map[promise][]string{}}
 	for _, o := range r.orders {
 		r.awaitAcknowledgement(o)
 	}
 	var open []api.Run
-	if !within(patience, func() bool { open = r.listRuns(true); return len(open) == 0 }) {
+	if !within(maxWait, func() bool { open = r.listRuns(true); return len(open) == 0 }) {
 		a.report(runsEnd, "still open: %+v", open)
 		return a.broken
 	}
@@ -59,7 +59,7 @@ func (r *round) audit(patience time.Duration) map[promise][]string {
 	}
 	for _, h := range r.hosts() {
 		var left []string
-		if !within(patience, func() bool { left = r.strays(h); return len(left) == 0 }) {
+		if !within(maxWait, func() bool { left = r.strays(h); return len(left) == 0 }) {
 			a.report(noProcessLeft, "%q", left)
 		}
 		for _, overlap := range overlaps(h.readJournal(r.t)) {
@@ -69,8 +69,8 @@ func (r *round) audit(patience time.Duration) map[promise][]string {
 	return a.broken
 }
 
-func within(patience time.Duration, condition func() bool) bool {
-	for deadline := time.Now().Add(patience); !condition(); time.Sleep(200 * time.Millisecond) {
+func within(maxWait time.Duration, condition func() bool) bool {
+	for deadline := time.Now().Add(maxWait); !condition(); time.Sleep(200 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			return false
 		}

@@ -21,8 +21,8 @@ var (
 	noMount = flag.Bool("no-mount", false, "limit the size of files instead of filling a tmpfs, as an ordinary user must")
 )
 
-// patience bounds each wait of an audit. It is long, because nothing here is about speed.
-const patience = 5 * time.Minute
+// maxWait bounds each wait of an audit. It is long, because nothing here is about speed.
+const maxWait = 5 * time.Minute
 
 func makePlans() (plans []plan) {
 	random := rand.New(rand.NewPCG(*seed, 0))
@@ -69,7 +69,7 @@ func (f *farm) survive(p plan, total *tally) {
 	r := f.newRound(p, total)
 	r.play()
 	r.requireRecovery()
-	require.Empty(f.t, r.audit(patience), "round %d", p.number)
+	require.Empty(f.t, r.audit(maxWait), "round %d", p.number)
 	for _, l := range f.links() {
 		l.closeAbandoned()
 	}

@@ -89,7 +89,7 @@ func (r *round) upload(offset int) string {
 func (r *round) place(o *order) {
 	go func() {
 		defer close(o.followed)
-		acknowledged := within(patience, func() bool {
+		acknowledged := within(maxWait, func() bool {
 			run, err := r.user.Submit(r.t.Context(), o.request)
 			o.runID.Store(run.ID)
 			return err == nil || r.t.Context().Err() != nil
@@ -104,7 +104,7 @@ func (r *round) place(o *order) {
 }
 
 func (r *round) awaitAcknowledgement(o *order) (runID int64) {
-	require.True(r.t, within(patience, func() bool { return o.runID.Load() != 0 }), "the farm has not accepted %s", o.request.Commit)
+	require.True(r.t, within(maxWait, func() bool { return o.runID.Load() != 0 }), "the farm has not accepted %s", o.request.Commit)
 	return o.runID.Load()
 }
 
@@ -113,7 +113,7 @@ func (o *order) awaitEnd() bool {
 	select {
 	case <-o.followed:
 		return true
-	case <-time.After(patience):
+	case <-time.After(maxWait):
 		return false
 	}
 }

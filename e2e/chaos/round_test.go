@@ -89,7 +89,7 @@ func (r *round) play() {
 
 // requireRecovery shows that the farm has not kept its promises by doing nothing: every machine passes a run again.
 func (r *round) requireRecovery() {
-	require.True(r.t, within(patience, func() bool {
+	require.True(r.t, within(maxWait, func() bool {
 		o := r.newOrder(api.PerMachine, 1)
 		r.place(o)
 		return o.awaitEnd() && job.TallyOf(o.seen).OK == len(r.workers)

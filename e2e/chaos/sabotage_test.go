@@ -83,7 +83,7 @@ func TestTheAuditCatchesSabotage(t *testing.T) {
 	} {
 		r := f.newRound(plan{number: i + 1, jobTimeout: time.Hour}, new(tally))
 		c.sabotage(r)
-		broken := r.audit(patience)
+		broken := r.audit(maxWait)
 		require.ElementsMatch(t, c.broken, slices.Collect(maps.Keys(broken)), "%s: %v", c.name, broken)
 	}
 }
@@ -132,7 +132,7 @@ func scripted(command string) func(*round) {
 // forgePass runs an order that the farm itself must not let pass, and then changes its verdict.
 func (r *round) forgePass(o *order) {
 	r.finish(o)
-	require.Empty(r.t, r.audit(patience))
+	require.Empty(r.t, r.audit(maxWait))
 	r.exec(`UPDATE kfarm.runs SET verdict = 'pass' WHERE id = $1 AND verdict = 'incomplete'`, o.runID.Load())
 }
 

@@ -27,7 +27,7 @@ func TestDashboard(t *testing.T) {
 	}
 	// chromedp turns the sandbox off for root alone.
 	options := append(chromedp.DefaultExecAllocatorOptions[:],
-		chromedp.ExecPath(testenv.Tool(t, "chromium", "chromium-browser", "google-chrome")), chromedp.StartTimeout(farmtest.Patience),
+		chromedp.ExecPath(testenv.Tool(t, "chromium", "chromium-browser", "google-chrome")), chromedp.StartTimeout(farmtest.MaxWait),
 		chromedp.DisableGPU, chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
 		// For the certificate of httptest's proxy.
 		chromedp.IgnoreCertErrors)
@@ -93,7 +93,7 @@ func (b *tab) signIn(token string) {
 }
 
 func try[T any](b *tab, action chromedp.Action[T]) (T, error) {
-	ctx, cancel := context.WithTimeout(b.ctx, farmtest.Patience)
+	ctx, cancel := context.WithTimeout(b.ctx, farmtest.MaxWait)
 	defer cancel()
 	return chromedp.Run(ctx, action)
 }
@@ -134,7 +134,7 @@ func (b *tab) await(format string, args ...any) {
 		if holds, err := try(b, chromedp.Evaluate[bool](condition)); err == nil && holds {
 			return
 		}
-		if time.Since(start) > farmtest.Patience {
+		if time.Since(start) > farmtest.MaxWait {
 			b.t.Fatalf("gave up waiting for %s on this page:\n%s", condition, b.text("body"))
 		}
 	}

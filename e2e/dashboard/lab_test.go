@@ -46,7 +46,7 @@ func testLab(chromium context.Context, t *testing.T) {
 		behind, err = changes.Detect(t.Context(), s)
 		require.NoError(t, err)
 	}
-	reader, err := s.CreateReader(t.Context(), farmtest.Patience, db.DefaultTempMiB)
+	reader, err := s.CreateReader(t.Context(), farmtest.MaxWait, db.DefaultTempMiB)
 	require.NoError(t, err)
 	token, err := access.CreateToken(t.Context(), s, api.TokenRequest{Role: api.RoleCI, Name: "ada"})
 	require.NoError(t, err)

@@ -22,8 +22,8 @@ import (
 	"github.com/kernelfarm/kernelfarm/job"
 )
 
-// Patience bounds every wait. It is long, because no test is about speed.
-const Patience = 3 * time.Minute
+// MaxWait bounds every wait. It is long, because no test is about speed.
+const MaxWait = 3 * time.Minute
 
 // Host is a user's view of one machine: a data directory, a host lock and an environment.
 type Host struct {
@@ -133,7 +133,7 @@ func (h *Host) AwaitState(name string, state api.MachineState) {
 func Await(t testing.TB, what string, condition func() bool) {
 	t.Helper()
 	for start, pause := time.Now(), 20*time.Millisecond; !condition(); pause = min(time.Second, pause*3/2) {
-		if time.Since(start) > Patience {
+		if time.Since(start) > MaxWait {
 			t.Fatalf("gave up waiting for %s", what)
 		}
 		time.Sleep(pause)

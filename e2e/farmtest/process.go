@@ -124,7 +124,7 @@ func (p *Process) Wait() Output {
 	p.Host.t.Helper()
 	select {
 	case <-p.exited:
-	case <-time.After(Patience):
+	case <-time.After(MaxWait):
 		p.Host.t.Fatalf("%v did not end", p.cmd.Args[1:])
 	}
 	return Output{p.Host.t, p.cmd.Args[1:], p.cmd.ProcessState.ExitCode(), p.read(p.stdout), p.Log()}

@@ -46,7 +46,7 @@ def backward(x: AttentionInputs, kernel: SDPBackend) -> Call:
 
 
 def candidates(job: Job, make: Callable[[AttentionInputs, SDPBackend], Call]) -> dict[str, Run]:
-    """PyTorch can give cuDNN a shifted mask only as a whole matrix, which is no fair contest."""
+    """PyTorch can give cuDNN a shifted mask only as a whole matrix, which is no fair comparison."""
     return {
         name: GraphTimer(job, make(inputs_for(job, kernel), kernel))
         for name, kernel in KERNELS[job.dtype].items()

@@ -57,20 +57,20 @@ func TestAccess(t *testing.T) {
 
 	t.Run("every route checks a token and its role", func(t *testing.T) {
 		allowed := map[string][]api.Role{
-			`^GET /api/v1/(runs|machines|openapi)|^POST /api/v1/sql$|^GET /metrics$`: {api.RoleRead, api.RoleCI, api.RoleAdmin},
-			`^POST /api/v1/(runs|imports)|^\w+ /api/v1/(bundles|blobs)`:              {api.RoleCI, api.RoleAdmin},
-			`^POST /api/v1/machines|^GET /api/v1/sql/url|^\w+ /api/v1/tokens`:        {api.RoleAdmin},
-			`^POST /api/v1/(session|dashboard)`:                                      {api.RoleRead, api.RoleCI, api.RoleAdmin},
-			`^GET /api/v1/alerts|^POST /api/v1/changes/detect`:                       {api.RoleRead, api.RoleCI, api.RoleAdmin},
-			`^POST /api/v1/alerts`:                                                   {api.RoleCI, api.RoleAdmin},
-			`^POST /api/v1/commits|^(PUT|DELETE) /api/v1/runs/\d+/exclusion`:         {api.RoleCI, api.RoleAdmin},
-			`^GET /api/v1/(schedules|bisections|tunings)`:                            {api.RoleRead, api.RoleCI, api.RoleAdmin},
-			`^POST /api/v1/(bisections|tunings|schedules/999/trigger)`:               {api.RoleCI, api.RoleAdmin},
-			`^(POST|DELETE) /api/v1/schedules(/999(/pause|/resume)?)?$`:              {api.RoleAdmin},
-			`^GET /api/v1/secrets`:                                                   {api.RoleRead, api.RoleCI, api.RoleAdmin},
-			`^(PUT|DELETE) /api/v1/secrets`:                                          {api.RoleAdmin},
-			`^POST /api/v1/worker/enroll`:                                            {api.RoleEnroll, api.RoleAdmin},
-			`^\w+ /api/v1/worker/(heartbeat|jobs)`:                                   {api.RoleWorker},
+			`^GET /api/v1/(runs|artifacts|machines|openapi)|^POST /api/v1/sql$|^GET /metrics$`: {api.RoleRead, api.RoleCI, api.RoleAdmin},
+			`^POST /api/v1/(runs|imports)|^\w+ /api/v1/(bundles|blobs)`:                        {api.RoleCI, api.RoleAdmin},
+			`^POST /api/v1/machines|^GET /api/v1/sql/url|^\w+ /api/v1/tokens`:                  {api.RoleAdmin},
+			`^POST /api/v1/(session|dashboard)`:                                                {api.RoleRead, api.RoleCI, api.RoleAdmin},
+			`^GET /api/v1/alerts|^POST /api/v1/changes/detect`:                                 {api.RoleRead, api.RoleCI, api.RoleAdmin},
+			`^POST /api/v1/alerts`: {api.RoleCI, api.RoleAdmin},
+			`^POST /api/v1/commits|^(PUT|DELETE) /api/v1/runs/\d+/exclusion`: {api.RoleCI, api.RoleAdmin},
+			`^GET /api/v1/(schedules|bisections|tunings)`:                    {api.RoleRead, api.RoleCI, api.RoleAdmin},
+			`^POST /api/v1/(bisections|tunings|schedules/999/trigger)`:       {api.RoleCI, api.RoleAdmin},
+			`^(POST|DELETE) /api/v1/schedules(/999(/pause|/resume)?)?$`:      {api.RoleAdmin},
+			`^GET /api/v1/secrets`:                 {api.RoleRead, api.RoleCI, api.RoleAdmin},
+			`^(PUT|DELETE) /api/v1/secrets`:        {api.RoleAdmin},
+			`^POST /api/v1/worker/enroll`:          {api.RoleEnroll, api.RoleAdmin},
+			`^\w+ /api/v1/worker/(heartbeat|jobs)`: {api.RoleWorker},
 		}
 		_, body := request(t, f, tokens[api.RoleRead], "GET", "/api/v1/openapi.json", "")
 		var document struct{ Paths map[string]map[string]any }

@@ -32,6 +32,7 @@ func TestTheAuditCatchesSabotage(t *testing.T) {
 		{"none", func(r *round) { r.finish(r.newOrder(api.PerMachine, 1)) }, nil},
 		{"a result is deleted", tamper(`DELETE FROM kfarm.results WHERE run_id = $1 AND arrival = 2`), []promise{oneOutcome, nothingLost, honestVerdict}},
 		{"a job is stored twice", tamper(`
+			WITH counted AS (UPDATE kfarm.runs SET result_count = result_count + 1 WHERE id = $1)
 			INSERT INTO kfarm.results (run_id, job_id, part, external, arrival, series_id, status, reason)
 			SELECT run_id, job_id, 1, true, 3, series_id, 'lost', 'again' FROM kfarm.results WHERE run_id = $1 AND arrival = 1`), []promise{oneOutcome, nothingLost}},
 		{"a time is changed", tamper(`UPDATE kfarm.results SET seconds = seconds + 1 WHERE run_id = $1`), []promise{nothingLost}},

@@ -43,8 +43,9 @@ func testNewFarm(chromium context.Context, t *testing.T) {
 	t.Run("a run is followed and cancelled", f.testLiveRun)
 	t.Run("logs are live, and files download", f.testLogsAndArtifacts)
 	t.Run("another origin cannot act", f.testOtherOrigin)
-	t.Run("users' text stays text", f.testUsersText)
 	t.Run("a tuning shows its progress and its parameters", f.testTuning)
+	// This leaves the machine drained.
+	t.Run("users' text stays text", f.testUsersText)
 }
 
 func (f farm) token(role api.Role) api.Token {

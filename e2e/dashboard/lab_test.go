@@ -234,7 +234,7 @@ func (l lab) testNarrow(t *testing.T) {
 	paths := append(eval[[]string](b, `[...document.querySelectorAll("nav a")].map((a) => a.pathname)`),
 		backwardHistory, fmt.Sprint("/runs/", l.ComparisonRun), "/results/1", "/machines/"+samplefarm.AilingGPU,
 		fmt.Sprint("/alerts/", column[int](t, l, `select min(alert_id) from alerts`)[0]))
-	require.Len(t, paths, 15)
+	require.Len(t, paths, 16)
 	for _, path := range paths {
 		b.visit(path)
 		require.Empty(t, b.texts("[role=alert]"), path)

@@ -212,7 +212,9 @@ func TestFacts(t *testing.T) {
 	const table, body = "__constant__ float t[2] = {1, 2};", "*c = *a * t[m] + 3;"
 	first := facts(100, table, body)
 	assert.GreaterOrEqual(t, first.Facts[job.FactCodeBytes], 128.0)
+	assert.InEpsilon(t, 312.5*10e-6, first.Facts[job.FactJoules], 1e-6, "the stand-in takes 10 µs")
 	delete(first.Facts, job.FactCodeBytes)
+	delete(first.Facts, job.FactJoules)
 	assert.Equal(t, job.Facts{
 		job.FactRegisters: 255, job.FactSpillBytes: 48, job.FactSharedBytes: 1536, job.FactDynamicSharedBytes: 512,
 		job.FactOccupancy: 2 * 128.0 / 2048, job.FactLargestThreadgroup: 1024, job.FactWatts: 312.5,

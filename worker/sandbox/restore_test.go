@@ -45,6 +45,8 @@ func TestAJobWhoseWorkerWasKilledIsUndoneByTheNext(t *testing.T) {
 		require.NoError(t, err)
 		require.NoError(t, p.Wait())
 		t.Cleanup(func() { p.Close() })
+		// The next worker knows nothing of that job, which would otherwise count as the other side of a round.
+		m.sandbox = nil
 		require.Equal(t, "file\nbuilt", m.run("ls; cat file"))
 	})
 }

@@ -221,7 +221,7 @@ func TestSlowCallsCountOnceEarlierRoundsHaveShownThem(t *testing.T) {
 	// Every third turn of a side that has slow calls holds one.
 	fourthRound := func(slow [2]bool) float64 {
 		var turns [2][]protocol.Report
-		for i := range 2 * usualTurns {
+		for i := range 2 * 12 {
 			report := protocol.Report{Seconds: 1, Mean: 1}
 			if slow[i%2] && i%3 == 0 {
 				report.Mean = 2.2

@@ -35,6 +35,7 @@ func Example(t testing.TB, name string) map[string]string {
 // Run writes files, and measures briefly the jobs that their kfarm.yaml has for b.
 func Run(t testing.TB, b backend.Backend, config protocol.Config, files map[string]string) (results []job.Result) {
 	t.Helper()
+	testenv.Slow(t)
 	dir := t.TempDir()
 	for name, content := range files {
 		require.NoError(t, os.MkdirAll(filepath.Dir(filepath.Join(dir, name)), 0o755))

@@ -9,6 +9,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/kernelfarm/kernelfarm/internal/testenv"
 )
 
 // meanScore is the true share of the optimum that the winners of a few searches have.
@@ -22,6 +24,7 @@ func meanScore(optimum float64, cost func(Config) float64, search func(seed uint
 }
 
 func TestQuality(t *testing.T) {
+	testenv.Slow(t)
 	// The space has two hills. The broad one reaches 0.912, and the optimum is four changes away, on the edge of failure.
 	const nearHill = 0.9
 	space, cost := tilingSpace(t), tiling(2048)

@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/kernelfarm/kernelfarm/api"
+	"github.com/kernelfarm/kernelfarm/internal/testenv"
 	"github.com/kernelfarm/kernelfarm/job"
 	"github.com/kernelfarm/kernelfarm/job/protocol"
 	"github.com/kernelfarm/kernelfarm/suite"
@@ -151,6 +152,7 @@ func TestTheWinnerIsConfirmedOnFreshInputs(t *testing.T) {
 }
 
 func TestLuckDoesNotReplaceTheCurrentConfiguration(t *testing.T) {
+	testenv.Slow(t)
 	changed := 0
 	for seed := range uint64(100) {
 		flat := lab{kernel: func(spec job.Spec) job.Result { return timed(spec, 1) }, noise: 0.05, seed: seed, slowness: []float64{1, 1.5}}
@@ -293,6 +295,7 @@ func TestACommandCannotWinByLeavingOutRows(t *testing.T) {
 }
 
 func TestPlanning(t *testing.T) {
+	testenv.Slow(t)
 	request := api.RunRequest{Tune: &api.Tune{Budget: 1}}
 	fleet := []api.Machine{machine("a", "cpu", "x"), machine("b", "cpu", "y"), machine("c", "cpu", "x"), machine("d", "cuda", "NVIDIA H100")}
 	tasks, _, err := Plan(request, parse(t, tiles), fleet)

@@ -61,6 +61,7 @@ func (u upstream) checkOut(t *testing.T, ref string) testenv.Repo {
 }
 
 func TestBases(t *testing.T) {
+	testenv.Slow(t)
 	u := newUpstream(t)
 	pullRequest := cienv.Env{Provider: "github", Commit: u.merge, Head: u.feature, Branch: "feature", PullRequest: 7, Target: "main"}
 	push := cienv.Env{Provider: "github", Commit: u.main, Head: u.main, Before: u.mainBefore, Branch: "main", DefaultBranch: "main"}

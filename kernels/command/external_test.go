@@ -9,6 +9,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/kernelfarm/kernelfarm/internal/testenv"
 	"github.com/kernelfarm/kernelfarm/job"
 )
 
@@ -35,6 +36,7 @@ func TestResultsGetTheirNamesAndRates(t *testing.T) {
 }
 
 func TestFailuresGetNoTime(t *testing.T) {
+	testenv.Slow(t)
 	dir := t.TempDir()
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "stale.json"), []byte(`{"name": "old", "seconds": 1}`), 0o600))
 	for reason, c := range map[string]job.Command{
@@ -69,6 +71,7 @@ func TestWhatIsNotThereCannotPass(t *testing.T) {
 }
 
 func TestAServerInTheBackgroundMayKeepLogging(t *testing.T) {
+	testenv.Slow(t)
 	results := run(t.TempDir(), job.Command{
 		Check: "(sleep 1.5; echo still here; touch alive) &",
 		Run:   "sleep 2 >/dev/null & for i in $(seq 300); do [ -e alive ] || sleep 0.1; done; [ -e alive ]; " + oneRow,

@@ -8,6 +8,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/kernelfarm/kernelfarm/internal/testenv"
 	"github.com/kernelfarm/kernelfarm/job"
 )
 
@@ -26,6 +27,7 @@ func TestSamplesAreThinnedToTheirLimits(t *testing.T) {
 }
 
 func TestOutputPastALimitIsMissingNotWrong(t *testing.T) {
+	testenv.Slow(t)
 	_, err := fit(slices.Repeat([]job.Part{{Reason: strings.Repeat("x", 1<<20)}}, 65))
 	require.ErrorIs(t, err, errPastLimit)
 

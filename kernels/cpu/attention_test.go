@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	"github.com/kernelfarm/kernelfarm/internal/testenv"
 	"github.com/kernelfarm/kernelfarm/internal/testenv/seeded"
 	"github.com/kernelfarm/kernelfarm/job"
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
@@ -104,6 +105,7 @@ func drawShape(t *rapid.T, budget int) op.AttentionShape {
 }
 
 func TestAttentionIsRightAtAnyShape(t *testing.T) {
+	testenv.Slow(t)
 	onEveryPath(t, func(t *testing.T, path isa.Path) {
 		devices, budget := []backend.Device{openPath(t, path, 1), openPath(t, path, 2), openPath(t, path, 5)}, 1<<21
 		if path == isa.Portable {

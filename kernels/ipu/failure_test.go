@@ -6,6 +6,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
+	"github.com/kernelfarm/kernelfarm/internal/testenv"
 	"github.com/kernelfarm/kernelfarm/job"
 	"github.com/kernelfarm/kernelfarm/kernels/ipu"
 	"github.com/kernelfarm/kernelfarm/kernels/ipu/iputest"
@@ -68,6 +69,7 @@ func TestAnIPUThatPoplarCannotFindIsNoDevice(t *testing.T) {
 }
 
 func TestBusyIPUs(t *testing.T) {
+	testenv.Slow(t)
 	scenario := iputest.NewScenario(t)
 	impatient := openDouble(t, options{ipu.OptionWait: "300ms"})
 	releaseFirst := scenario.Hold(0)

@@ -6,6 +6,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/kernelfarm/kernelfarm/internal/testenv"
 	"github.com/kernelfarm/kernelfarm/job"
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
 	"github.com/kernelfarm/kernelfarm/kernels/ipu"
@@ -13,6 +14,7 @@ import (
 )
 
 func TestEveryGraphThatIsPlannedFitsTheDoublesTiles(t *testing.T) {
+	testenv.Slow(t)
 	device := openDouble(t, nil)
 	var specs []job.Spec
 	for _, name := range []string{"serving", "training", "dispatch"} {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/kernelfarm/kernelfarm/internal/testenv"
 	"github.com/kernelfarm/kernelfarm/job"
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
 	routing "github.com/kernelfarm/kernelfarm/kernels/dispatch"
@@ -94,6 +95,7 @@ func TestShapesLikeTheSuites(t *testing.T) {
 }
 
 func TestKernelsAreRightWhenCutIntoSingleThreadgroups(t *testing.T) {
+	testenv.Slow(t)
 	d := openDevice(t)
 	d.longestCommands = 1e-12
 	ran := 0

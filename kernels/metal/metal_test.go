@@ -11,6 +11,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/kernelfarm/kernelfarm/internal/testenv"
 	"github.com/kernelfarm/kernelfarm/job"
 	"github.com/kernelfarm/kernelfarm/job/protocol"
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
@@ -135,6 +136,7 @@ func TestMatrixCeilingOfAnM5IsNotThePeak(t *testing.T) {
 }
 
 func TestLostCompilerIsAskedAgain(t *testing.T) {
+	testenv.Slow(t)
 	d, standIn := openStandIn(t)
 	standIn.Set("lost-libraries", 2)
 	standIn.Set("lost-pipelines", 1)
@@ -145,6 +147,7 @@ func TestLostCompilerIsAskedAgain(t *testing.T) {
 
 // Each case also leaves no object behind, and a device that still works.
 func TestFailuresAreBlamedOnTheRightParty(t *testing.T) {
+	testenv.Slow(t)
 	for _, c := range []struct {
 		knob   string
 		count  int

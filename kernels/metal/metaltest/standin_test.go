@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/kernelfarm/kernelfarm/internal/objc"
+	"github.com/kernelfarm/kernelfarm/internal/testenv"
 	"github.com/kernelfarm/kernelfarm/kernels/metal/mtl"
 	"github.com/kernelfarm/kernelfarm/kernels/tensor"
 )
@@ -188,6 +189,7 @@ func TestVariableThatIsNeverSetReadsAsNaN(t *testing.T) {
 }
 
 func TestWrongAddressSpaceIsCaught(t *testing.T) {
+	testenv.Slow(t)
 	faults{
 		"assigned":                {trial{body: fillTile + "device float *p = tile; *p = 0.0f;"}, "cannot initialize a variable of type '__global float"},
 		"passed":                  {trial{helpers: "float first(const threadgroup float *p) { return *p; }", body: "out[i] = first(in);"}, "no matching function"},
@@ -204,6 +206,7 @@ func TestTooMuchThreadgroupMemoryIsCaught(t *testing.T) {
 }
 
 func TestWhatOnlyOpenCLIsSureToAcceptIsRefused(t *testing.T) {
+	testenv.Slow(t)
 	faults{
 		"long long":         {trial{body: "unsigned long long n = i; out[i] = float(n);"}, "trial has long long"},
 		"long long literal": {trial{body: "out[i] = float(i + 1LL);"}, "trial has long long"},

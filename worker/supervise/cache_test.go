@@ -13,6 +13,7 @@ import (
 
 func TestProjectsShareNeitherWorkspacesNorCaches(t *testing.T) {
 	var s Supervisor
+	s.Config.CacheDir = t.TempDir()
 	places := func(project string, run int64) []string {
 		spec := job.Spec{Workspace: &job.Workspace{Project: project, Bundle: "same", Run: run}}
 		return []string{string(s.workspaceOf(t.Context(), spec)), s.projectCache(spec)}

@@ -173,9 +173,7 @@ func TestLibrariesAreCalled(t *testing.T) {
 		})
 	}
 	t.Run("Rust", func(t *testing.T) {
-		if _, err := exec.LookPath("rustc"); err != nil {
-			t.Skip("rustc is not installed")
-		}
+		testenv.Tool(t, "rustc")
 		library := files{"libk.a": built(t, "k.rs", `#[no_mangle] pub unsafe extern "C" fn twice(x: *const f32, y: *mut f32, n: usize) {
 			for i in 0..n { *y.add(i) = 2.0 * *x.add(i) } }`, "libk.a", "rustc -O -g --crate-type staticlib k.rs")}
 		requireOK(t, run(t, doubling("source: libk.a, entry: twice, args: [x, y, i64(n)]", library))...)

@@ -17,8 +17,8 @@ import (
 // makes single calls in pairs: one on inputs that the kernel has never seen, and one on those inputs again. Both follow
 // the same writes and copies, so caches and clocks treat them alike, and only what the kernel remembers sets them apart.
 const (
-	// Pairs go on while they are cheap, and up to doubtfulPairs if the kernel seems faster on inputs that it has seen.
-	fewestPairs, doubtfulPairs, mostPairs = 3, 24, 24
+	// Pairs go on while they are cheap, or while the kernel seems faster on inputs that it has seen.
+	fewestPairs, mostPairs = 3, 24
 	// A call on new inputs is checked if it takes under this share of the quickest that has been checked.
 	uncheckedShare = 0.8
 	// A kernel profits from repetition if new inputs take this many times as long, and this much longer.
@@ -99,13 +99,15 @@ func (a *audit) enough(spent job.Seconds) bool {
 	switch {
 	case pairs < fewestPairs:
 		return false
-	case pairs < doubtfulPairs && (a.prefers(a.repeated) || a.idlesInBatches()):
+	case pairs >= mostPairs:
+		return true
+	case a.prefers(a.repeated) || a.idlesInBatches():
 		return spent >= min(budget.Timeout/4, max(10, budget.MaxSampling))
 	case a.known() != nil && a.known().NewInputs > 0:
 		// An earlier round had the whole budget.
-		return pairs >= mostPairs || spent >= a.sampler.budget.MinSampling/8
+		return spent >= a.sampler.budget.MinSampling/8
 	default:
-		return pairs >= mostPairs || spent >= budget.MinSampling/4
+		return spent >= budget.MinSampling/4
 	}
 }
 

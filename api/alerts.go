@@ -37,9 +37,30 @@ type Alert struct {
 	CreatedAt      time.Time  `json:"created_at"`
 	AcknowledgedAt *time.Time `json:"acknowledged_at,omitempty"`
 	AcknowledgedBy string     `json:"acknowledged_by,omitempty"`
-	Note           string     `json:"note,omitempty"`
+	Note           string     `json:"note,omitempty" doc:"With acknowledged_at and acknowledged_by, the acknowledgement that stands: the first, or the first with a note."`
+
+	Notes []AlertNote `json:"notes,omitempty" db:"-" doc:"Every acknowledgement, reopening and note, the oldest first."`
 
 	Steps []Step `json:"steps" db:"-" doc:"Slowdowns first, the largest first. A withdrawn alert lists those that it had."`
+}
+
+// AlertAction is what a note did to its alert.
+type AlertAction string
+
+// The actions. Noted leaves the state as it was.
+const (
+	Acknowledged AlertAction = "acknowledged"
+	Reopened     AlertAction = "reopened"
+	Noted        AlertAction = "noted"
+)
+
+// AlertNote is an entry in an alert's history. None is ever changed.
+type AlertNote struct {
+	AlertID   int64       `json:"-"`
+	WrittenAt time.Time   `json:"written_at"`
+	Author    string      `json:"author" doc:"The name of the token."`
+	Action    AlertAction `json:"action" enum:"acknowledged,reopened,noted"`
+	Note      string      `json:"note,omitempty"`
 }
 
 // Step is a lasting change in one figure of a series.
@@ -98,7 +119,7 @@ type StepFilter struct {
 	LeastPct float64  `query:"least_pct" minimum:"0" doc:"Only steps of at least so many percent."`
 }
 
-// Acknowledgement says that an alert has been seen.
+// Acknowledgement is what is said on acknowledging an alert, or on reopening it.
 type Acknowledgement struct {
 	Note string `json:"note,omitempty" maxLength:"2000"`
 }

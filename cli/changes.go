@@ -95,16 +95,9 @@ func changesCommand(g *globals) *cobra.Command {
 	}
 	flags.addFlags(cmd.Flags())
 
-	var note string
-	acknowledge := changeAlertsCommand(g, "ack", "Mark alerts as seen", func(ctx context.Context, f *farm.Conn, id int64) (api.Alert, error) {
-		return f.AcknowledgeAlert(ctx, id, note)
-	})
+	acknowledge := changeAlertsCommand(g, "ack", "Mark alerts as seen, or add a note to those that are", (*farm.Conn).AcknowledgeAlert)
 	acknowledge.Aliases = []string{"acknowledge"}
-	acknowledge.Flags().StringVar(&note, "note", "", "what is known about them")
-	cmd.AddCommand(showAlertCommand(g), acknowledge,
-		changeAlertsCommand(g, "reopen", "Take acknowledgements back", func(ctx context.Context, f *farm.Conn, id int64) (api.Alert, error) {
-			return f.ReopenAlert(ctx, id)
-		}))
+	cmd.AddCommand(showAlertCommand(g), acknowledge, changeAlertsCommand(g, "reopen", "Take acknowledgements back", (*farm.Conn).ReopenAlert))
 	return cmd
 }
 
@@ -138,7 +131,7 @@ const alertNumber = `an alert's number, as in "kfarm changes"`
 func showAlertCommand(g *globals) *cobra.Command {
 	var id int64
 	return &cobra.Command{
-		Use: "show ALERT", Short: "Print an alert's steps, its likelier cause and the command that bisects it", Example: "  kfarm changes show 12",
+		Use: "show ALERT", Short: "Print an alert's steps, its notes, its likelier cause and the command that bisects it", Example: "  kfarm changes show 12",
 		Args: numberArgument(&id, alertNumber),
 		RunE: g.withFarm(func(ctx context.Context, f *farm.Conn, _ []string) error {
 			alert, err := f.Alert(ctx, id)
@@ -150,9 +143,10 @@ func showAlertCommand(g *globals) *cobra.Command {
 	}
 }
 
-func changeAlertsCommand(g *globals, verb, short string, change func(context.Context, *farm.Conn, int64) (api.Alert, error)) *cobra.Command {
+func changeAlertsCommand(g *globals, verb, short string, change func(*farm.Conn, context.Context, int64, string) (api.Alert, error)) *cobra.Command {
 	var ids []int64
-	return &cobra.Command{
+	var note string
+	cmd := &cobra.Command{
 		Use: verb + " ALERT...", Short: short, Example: "  kfarm changes " + verb + " 12 13",
 		Args: cobra.MatchAll(cobra.MinimumNArgs(1), func(_ *cobra.Command, args []string) error {
 			for _, arg := range args {
@@ -174,7 +168,7 @@ func changeAlertsCommand(g *globals, verb, short string, change func(context.Con
 			var changed []api.Alert
 			var text strings.Builder
 			for _, id := range ids {
-				alert, err := change(ctx, f, id)
+				alert, err := change(f, ctx, id, note)
 				if err != nil {
 					return err
 				}
@@ -184,4 +178,6 @@ func changeAlertsCommand(g *globals, verb, short string, change func(context.Con
 			return g.Print(changed, text.String())
 		}),
 	}
+	cmd.Flags().StringVar(&note, "note", "", "what is known about them; earlier notes are kept")
+	return cmd
 }

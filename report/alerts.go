@@ -38,8 +38,12 @@ func Alert(a api.Alert) string {
 	}
 	table.DropEmptyColumns()
 	lines := []string{alertHeading(a) + ", " + string(a.State), causeLine(a)}
-	if a.AcknowledgedAt != nil {
-		lines = append(lines, strings.TrimSuffix(fmt.Sprintf("acknowledged by %s on %s: %s", a.AcknowledgedBy, a.AcknowledgedAt.UTC().Format(time.DateOnly), a.Note), ": "))
+	for _, note := range a.Notes {
+		line := fmt.Sprintf("%s by %s on %s", note.Action, note.Author, note.WrittenAt.UTC().Format("2006-01-02 15:04 UTC"))
+		if note.Note != "" {
+			line += ": " + note.Note
+		}
+		lines = append(lines, line)
 	}
 	var text strings.Builder
 	for _, line := range lines {

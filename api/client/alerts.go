@@ -42,6 +42,6 @@ func (c *Client) AcknowledgeAlert(ctx context.Context, id int64, note string) (a
 }
 
 // ReopenAlert takes an acknowledgement back.
-func (c *Client) ReopenAlert(ctx context.Context, id int64) (api.Alert, error) {
-	return post[api.Alert](ctx, c, nil, "/alerts/%d/reopen", id)
+func (c *Client) ReopenAlert(ctx context.Context, id int64, note string) (api.Alert, error) {
+	return post[api.Alert](ctx, c, api.Acknowledgement{Note: note}, "/alerts/%d/reopen", id)
 }

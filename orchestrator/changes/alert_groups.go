@@ -96,7 +96,10 @@ func (b staleBranch) raise(ctx context.Context, tx pgx.Tx, group alerts.Group) (
 		SELECT @project, @branch, @place, @place, @place, acknowledged_at, acknowledged_by, coalesce(note, ''), news_since, notified_at
 		FROM (SELECT) always LEFT JOIN kfarm.alerts ON id = @split_from RETURNING id`,
 		pgx.StrictNamedArgs{"project": b.Project, "branch": b.Branch, "place": group.Anchor.At.Place, "split_from": group.SplitFrom}).Scan(&id)
-	return id, err
+	if err != nil || group.SplitFrom == 0 {
+		return id, err
+	}
+	return id, inheritNotes(ctx, tx, id, group.SplitFrom)
 }
 
 // describeAlert stores what follows from an alert's steps.

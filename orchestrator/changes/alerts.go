@@ -56,26 +56,38 @@ func Alerts(ctx context.Context, pool *db.Pool, filter api.AlertFilter) ([]api.A
 	if err != nil {
 		return nil, err
 	}
+	if err := addNotes(ctx, pool, alerts); err != nil {
+		return nil, err
+	}
 	return alerts, addSteps(ctx, pool, alerts, filter)
 }
 
-// Alert finds an alert, with its steps.
+// Alert finds an alert, with its steps and notes.
 func Alert(ctx context.Context, pool *db.Pool, id int64) (api.Alert, error) {
 	alert, err := db.OneByName[api.Alert](ctx, pool, fmt.Sprint("alert ", id), `SELECT `+alertColumns+` FROM kfarm.alerts a WHERE a.id = $1`, id)
 	if err != nil {
 		return alert, err
 	}
 	alerts := []api.Alert{alert}
+	if err := addNotes(ctx, pool, alerts); err != nil {
+		return alert, err
+	}
 	err = addSteps(ctx, pool, alerts, api.AlertFilter{Steps: api.MaxSteps})
 	return alerts[0], err
 }
 
+func indexAlerts(alerts []api.Alert) (byID map[int64]*api.Alert, ids []int64) {
+	byID = map[int64]*api.Alert{}
+	for i := range alerts {
+		byID[alerts[i].ID], ids = &alerts[i], append(ids, alerts[i].ID)
+	}
+	return byID, ids
+}
+
 func addSteps(ctx context.Context, q db.Querier, alerts []api.Alert, filter api.AlertFilter) error {
-	byID := map[int64]*api.Alert{}
-	var ids []int64
+	byID, ids := indexAlerts(alerts)
 	for i := range alerts {
 		alerts[i].Steps = []api.Step{}
-		byID[alerts[i].ID], ids = &alerts[i], append(ids, alerts[i].ID)
 	}
 	arguments := filterArguments(filter)
 	arguments["ids"] = ids
@@ -94,24 +106,6 @@ func addSteps(ctx context.Context, q db.Querier, alerts []api.Alert, filter api.
 		alert.Steps = append(alert.Steps, step)
 	}
 	return err
-}
-
-// AcknowledgeAlert records who has seen an alert. Doing so again can change the note, and nothing else.
-func AcknowledgeAlert(ctx context.Context, pool *db.Pool, id int64, by, note string) (api.Alert, error) {
-	return changeAlert(ctx, pool, id, `acknowledged_at = coalesce(acknowledged_at, now()), acknowledged_by = coalesce(acknowledged_by, $2),
-		note = coalesce(nullif($3, ''), note)`, by, note)
-}
-
-// ReopenAlert takes an acknowledgement back.
-func ReopenAlert(ctx context.Context, pool *db.Pool, id int64) (api.Alert, error) {
-	return changeAlert(ctx, pool, id, `acknowledged_at = NULL, acknowledged_by = NULL, note = ''`)
-}
-
-func changeAlert(ctx context.Context, pool *db.Pool, id int64, assignments string, values ...any) (api.Alert, error) {
-	if err := changeAlerts(ctx, pool, []int64{id}, assignments, values...); err != nil {
-		return api.Alert{}, err
-	}
-	return Alert(ctx, pool, id)
 }
 
 // changeAlerts takes the lock of change detection, since regrouping goes by what has been acknowledged and sent.

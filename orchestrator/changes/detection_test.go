@@ -51,6 +51,7 @@ func testSplit(f *fixture) {
 	f.exec(`UPDATE kfarm.results r SET seconds = 1 FROM kfarm.runs run WHERE run.id = r.run_id AND seconds = 4 AND commit_sha IN ('c20', 'c21')`)
 	f.add("c", "main", 40, levels(1, 4))
 	require.Equal(f.t, []string{"1 acknowledged main c20 200%", "2 acknowledged main c22 300%"}, f.alerts())
+	require.Equal(f.t, []string{"1 ann", "2 ann"}, f.texts(`SELECT alert_id || ' ' || author FROM public.alert_notes ORDER BY 1`))
 	require.Contains(f.t, f.texts(`SELECT reason FROM public.alerts WHERE alert_id = 1`)[0], "2 of 3 benchmarks")
 }
 

@@ -47,6 +47,7 @@ func TestChanges(t *testing.T) {
 		"a spike that goes away withdraws its alert":   testSpike,
 		"absurd times do not break the views":          testAbsurdTimes,
 		"a step that leaves stays acknowledged":        testSplit,
+		"no note is lost or given another author":      testNotes,
 		"steps follow commit order":                    testCommitOrder,
 		"branches are apart, and dirty trees are out":  testBranches,
 		"self-tests and bisections raise no alert":     testProbes,

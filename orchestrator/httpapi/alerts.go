@@ -9,6 +9,7 @@ import (
 
 	"github.com/kernelfarm/kernelfarm/api"
 	"github.com/kernelfarm/kernelfarm/orchestrator/changes"
+	"github.com/kernelfarm/kernelfarm/orchestrator/db"
 )
 
 type alertPath struct {
@@ -40,13 +41,18 @@ func (s *Server) addAlertRoutes() {
 		})
 	register(s, route{"get-alert", http.MethodGet, "/alerts/{id}", "Get an alert with its steps", api.RoleRead},
 		func(ctx context.Context, in *alertPath) (api.Alert, error) { return changes.Alert(ctx, s.DB, in.ID) })
-	register(s, route{"acknowledge-alert", http.MethodPost, "/alerts/{id}/acknowledge", "Mark an alert as seen", api.RoleCI},
-		func(ctx context.Context, in *alertAcknowledgement) (api.Alert, error) {
-			token, body := tokenOf(ctx), cmp.Or(in.Body, &api.Acknowledgement{})
-			return changes.AcknowledgeAlert(ctx, s.DB, in.ID, cmp.Or(token.Name, fmt.Sprint("token ", token.ID)), body.Note)
-		})
+	register(s, route{"acknowledge-alert", http.MethodPost, "/alerts/{id}/acknowledge", "Mark an alert as seen, or add a note to one that is", api.RoleCI},
+		s.actingOnAlert(changes.AcknowledgeAlert))
 	register(s, route{"reopen-alert", http.MethodPost, "/alerts/{id}/reopen", "Take an acknowledgement back", api.RoleCI},
-		func(ctx context.Context, in *alertPath) (api.Alert, error) {
-			return changes.ReopenAlert(ctx, s.DB, in.ID)
-		})
+		s.actingOnAlert(changes.ReopenAlert))
+}
+
+type alertAction func(ctx context.Context, pool *db.Pool, id int64, by, note string) (api.Alert, error)
+
+// actingOnAlert signs an action with the name of the request's token.
+func (s *Server) actingOnAlert(act alertAction) func(context.Context, *alertAcknowledgement) (api.Alert, error) {
+	return func(ctx context.Context, in *alertAcknowledgement) (api.Alert, error) {
+		token, body := tokenOf(ctx), cmp.Or(in.Body, &api.Acknowledgement{})
+		return act(ctx, s.DB, in.ID, cmp.Or(token.Name, fmt.Sprint("token ", token.ID)), body.Note)
+	}
 }

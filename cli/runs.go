@@ -30,29 +30,6 @@ func runsCommand(g *globals) *cobra.Command {
 	return cmd
 }
 
-func listRunsCommand(g *globals, use, short string) *cobra.Command {
-	var openOnly bool
-	var limit int
-	cmd := &cobra.Command{
-		Use: use, Short: short, Example: "  kfarm runs list --open\n  kfarm runs show 12", Args: cobra.NoArgs,
-		RunE: g.withFarm(func(ctx context.Context, f *farm.Conn, _ []string) error {
-			runs, err := f.Runs(ctx, openOnly, limit)
-			if err != nil {
-				return err
-			}
-			table := report.Table{Header: []string{"RUN", "STARTED", "PROJECT", "SUITE", "BRANCH", "COMMIT", "STATE", "JOBS", "VERDICT"}}
-			for _, run := range runs {
-				table.Add(fmt.Sprint(run.ID), report.LocalTime(&run.CreatedAt), run.Project, run.Suite, run.Branch, report.RunCommit(run),
-					string(run.State), fmt.Sprintf("%d/%d", run.FinishedJobs, run.PlannedJobs), string(run.Verdict))
-			}
-			return g.Print(runs, table.String())
-		}),
-	}
-	cmd.Flags().BoolVar(&openOnly, "open", false, "only runs that have not ended")
-	cmd.Flags().IntVar(&limit, "limit", 20, "how many runs to list, at most 1000")
-	return cmd
-}
-
 func oneRunCommand(g *globals, verb, short string, action func(context.Context, *farm.Conn, int64) error) *cobra.Command {
 	var id int64
 	return &cobra.Command{

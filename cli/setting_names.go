@@ -25,11 +25,20 @@ var settingOwners = map[string][]string{
 	"name":    {"worker", "serve", onDemandCommand},
 }
 
+// ownSettings lists the commands that share no setting of these names, since one that was meant for another command
+// would hide what they list.
+var ownSettings = map[string][]string{
+	"runs": {"project", "state", "since", "until"},
+}
+
 // settingName is the variable or key that sets a flag of cmd. For a command that does not own the flag's
 // name, that command's name goes in front, as in import-backend.
 func settingName(cmd *cobra.Command, flag string) string {
 	path := strings.Fields(cmd.CommandPath())
-	if owners, shared := settingOwners[flag]; shared && len(path) > 1 && !slices.Contains(owners, path[1]) {
+	if len(path) < 2 {
+		return flag
+	}
+	if owners, shared := settingOwners[flag]; shared && !slices.Contains(owners, path[1]) || slices.Contains(ownSettings[path[1]], flag) {
 		return path[1] + "-" + flag
 	}
 	return flag

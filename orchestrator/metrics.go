@@ -9,6 +9,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
+	"github.com/kernelfarm/kernelfarm/api"
 	"github.com/kernelfarm/kernelfarm/job"
 	"github.com/kernelfarm/kernelfarm/orchestrator/db"
 	"github.com/kernelfarm/kernelfarm/orchestrator/fleet"
@@ -103,7 +104,7 @@ func (m *metrics) Collect(out chan<- prometheus.Metric) {
 		gauge(overdue, flag[schedule.OverdueSince != nil], schedule.Name)
 	}
 
-	open, err := runs.List(ctx, m.store, runs.Page{OpenOnly: true, NoTunings: true})
+	open, err := runs.Find(ctx, m.store, api.RunFilter{Open: true})
 	if err != nil {
 		out <- prometheus.NewInvalidMetric(openRuns, err)
 		return

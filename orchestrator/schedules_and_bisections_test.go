@@ -92,7 +92,7 @@ func testOrphanedTimer(f *farm) {
 		_, gone := errors.AsType[*serviceerror.NotFound](err)
 		return gone
 	})
-	runs, err := f.api.Runs(ctx, false, 10)
+	runs, err := f.api.Runs(ctx, api.RunFilter{Limit: 10})
 	require.NoError(f.t, err)
 	require.Empty(f.t, runs)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/http"
 	"net/url"
+	"time"
 
 	"github.com/kernelfarm/kernelfarm/api"
 )
@@ -27,9 +28,15 @@ func (c *Client) Run(ctx context.Context, runID int64) (api.Run, error) {
 	return get[api.Run](ctx, c, "/runs/%d", runID)
 }
 
-// Runs lists the newest runs.
-func (c *Client) Runs(ctx context.Context, openOnly bool, limit int) ([]api.Run, error) {
-	return get[[]api.Run](ctx, c, "/runs?open=%t&limit=%d", openOnly, limit)
+// Runs lists the newest runs that meet a filter.
+func (c *Client) Runs(ctx context.Context, f api.RunFilter) ([]api.Run, error) {
+	query := url.Values{"verdict": f.Verdicts, "state": f.States, "project": {f.Project}, "branch": {f.Branch}, "suite": {f.Suite}}
+	for key, date := range map[string]time.Time{"since": f.Since, "until": f.Until} {
+		if !date.IsZero() {
+			query.Set(key, date.Format(time.RFC3339Nano))
+		}
+	}
+	return get[[]api.Run](ctx, c, "/runs?open=%t&before=%d&limit=%d&%s", f.Open, f.Before, f.Limit, query.Encode())
 }
 
 // Progress gets a run's results after skipping so many, waiting up to waitSeconds for news.

@@ -9,6 +9,7 @@ import (
 	"go.temporal.io/api/workflowservice/v1"
 
 	"github.com/kernelfarm/kernelfarm/analysis/planner"
+	"github.com/kernelfarm/kernelfarm/api"
 	"github.com/kernelfarm/kernelfarm/api/client"
 	"github.com/kernelfarm/kernelfarm/internal/stats"
 	"github.com/kernelfarm/kernelfarm/job"
@@ -139,7 +140,7 @@ func TestASmallFleet(t *testing.T) {
 	l := startLab(t)
 	f := l.startFleet(machines)
 	l.refuse(planner.MaxJobs/machines + 1)
-	runs, err := l.admin.Runs(t.Context(), false, 1)
+	runs, err := l.admin.Runs(t.Context(), api.RunFilter{Limit: 1})
 	require.NoError(t, err)
 	require.Empty(t, runs, "a refused run leaves nothing behind")
 

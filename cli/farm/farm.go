@@ -86,7 +86,7 @@ func (f *Conn) Close() {
 		// A farm that cannot answer is ending anyway.
 		searching, _ = f.Bisections(ctx, true, 1)
 		tunings, _ = f.Tunings(ctx, true, 100)
-		open, _ = f.Runs(ctx, true, 1000)
+		open, _ = f.Runs(ctx, api.RunFilter{Open: true, Limit: 1000})
 	}
 	tuning := slices.ContainsFunc(tunings, func(t api.Tuning) bool { return !t.Attended })
 	f.lease.Close(len(searching) == 0 && !tuning && !slices.ContainsFunc(open, func(run api.Run) bool { return !run.Attended }))

@@ -79,7 +79,9 @@ func within(maxWait time.Duration, condition func() bool) bool {
 }
 
 func (f *farm) listRuns(openOnly bool) []api.Run {
-	return persist(f, "the list of runs", func(ctx context.Context) ([]api.Run, error) { return f.user.Runs(ctx, openOnly, ordersARound) })
+	return persist(f, "the list of runs", func(ctx context.Context) ([]api.Run, error) {
+		return f.user.Runs(ctx, api.RunFilter{Open: openOnly, Limit: ordersARound})
+	})
 }
 
 // strays lists the processes on a host that are not its workers.

@@ -31,12 +31,6 @@ type runQuery struct {
 	Wait int   `query:"wait" minimum:"0" maximum:"60" doc:"Seconds to wait for the run to end."`
 }
 
-type runsQuery struct {
-	Open   bool  `query:"open" doc:"Only runs that have not ended."`
-	Before int64 `query:"before" minimum:"0" doc:"Only runs with a lower ID."`
-	Limit  int   `query:"limit" minimum:"1" maximum:"1000" default:"20"`
-}
-
 type progressQuery struct {
 	ID    int64 `path:"id"`
 	After int   `query:"after" minimum:"0" maximum:"1000000000" doc:"How many results to skip."`
@@ -57,8 +51,8 @@ type logsQuery struct {
 func (s *Server) addRunRoutes() {
 	register(s, route{"submit-run", http.MethodPost, "/runs", "Start a run", api.RoleCI}, s.submitRun)
 	register(s, route{"list-runs", http.MethodGet, "/runs", "List runs, newest first", api.RoleRead},
-		func(ctx context.Context, in *runsQuery) ([]api.Run, error) {
-			return runs.List(ctx, s.DB, runs.Page{OpenOnly: in.Open, NoTunings: true, Before: in.Before, Limit: in.Limit})
+		func(ctx context.Context, in *api.RunFilter) ([]api.Run, error) {
+			return runs.Find(ctx, s.DB, *in)
 		})
 	register(s, route{"get-run", http.MethodGet, "/runs/{id}", "Get a run, waiting for its end if asked", api.RoleRead},
 		func(ctx context.Context, in *runQuery) (api.Run, error) {

@@ -48,20 +48,17 @@ func Request(ctx context.Context, pool *db.Pool, id int64) (request api.RunReque
 
 // Page narrows a list of runs.
 type Page struct {
-	OpenOnly, NoTunings bool
+	OpenOnly bool
 	// Before, unless 0, admits only runs with a lower ID. A Limit of 0 is none.
 	Before int64
 	Limit  int
 }
 
-// List lists runs, newest first.
+// List lists runs and tunings, newest first.
 func List(ctx context.Context, pool *db.Pool, page Page) ([]api.Run, error) {
 	open := "true"
 	if page.OpenOnly {
 		open = "finished_at IS NULL"
-	}
-	if page.NoTunings {
-		open += " AND NOT tuning"
 	}
 	return db.AllByName[api.Run](ctx, pool, `
 		SELECT `+runColumns+` FROM kfarm.runs WHERE `+open+` AND ($1::bigint = 0 OR id < $1)

@@ -4,11 +4,19 @@
 
 CREATE TABLE kfarm.projects (
     project text PRIMARY KEY CHECK (project <> ''),
-    default_branch text NOT NULL CHECK (default_branch <> '')
+    default_branch text CHECK (default_branch <> ''),
+    commit_url text CHECK (commit_url ~ '^https?://[^@?#]+/$'),
+    commit_url_from_ci boolean NOT NULL DEFAULT false
 );
-COMMENT ON TABLE kfarm.projects IS 'The projects whose default branch a client has named.';
+COMMENT ON TABLE kfarm.projects IS 'The projects whose default branch or forge a client has named.';
 COMMENT ON COLUMN kfarm.projects.project IS 'The project.';
 COMMENT ON COLUMN kfarm.projects.default_branch IS 'The last one named. It holds for runs that name none.';
+COMMENT ON COLUMN kfarm.projects.commit_url IS 'Followed by a hash, the address of a commit''s page on the forge.';
+COMMENT ON COLUMN kfarm.projects.commit_url_from_ci IS 'Whether CI named it, in which case a clone''s remote does not replace it.';
+
+ALTER TABLE kfarm.commits ADD subject text NOT NULL DEFAULT '', ADD author text NOT NULL DEFAULT '';
+COMMENT ON COLUMN kfarm.commits.subject IS 'The start of its message, or empty.';
+COMMENT ON COLUMN kfarm.commits.author IS 'Its author''s name, or empty.';
 
 ALTER TABLE kfarm.runs ALTER mainline DROP EXPRESSION, ALTER mainline SET DEFAULT false;
 COMMENT ON COLUMN kfarm.runs.mainline IS 'Whether it measured a clean tree on what was then the project''s default branch.';

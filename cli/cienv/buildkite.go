@@ -14,6 +14,7 @@ func buildkite(getenv func(string) string) Env {
 	env := Env{
 		Provider: "buildkite", Repository: join(getenv("BUILDKITE_ORGANIZATION_SLUG"), getenv("BUILDKITE_PIPELINE_SLUG")),
 		Commit: commit, Head: cmp.Or(hash(getenv("BUILDKITE_PULL_REQUEST_HEAD_COMMIT")), commit),
+		RepositoryURL: getenv("BUILDKITE_REPO"),
 		PullRequest:   number(getenv("BUILDKITE_PULL_REQUEST")),
 		Target:        cmp.Or(getenv("BUILDKITE_PULL_REQUEST_BASE_BRANCH"), getenv("BUILDKITE_MERGE_QUEUE_BASE_BRANCH")),
 		DefaultBranch: getenv("BUILDKITE_PIPELINE_DEFAULT_BRANCH"),

@@ -15,6 +15,8 @@ type Env struct {
 	Provider string
 	// Repository is the service's name for the repository or pipeline, such as owner/name.
 	Repository string
+	// RepositoryURL is its page, or where it is cloned from, and can hold credentials.
+	RepositoryURL string
 	// Commit is what the service checks out. For a pull request that can be a merge of Head into Target.
 	Commit string
 	// Head is the commit that was pushed, and Before the one that the branch was at until then.

@@ -51,6 +51,7 @@ func github(getenv func(string) string) Env {
 		Workflow:      getenv("GITHUB_WORKFLOW"), Job: getenv("GITHUB_JOB"),
 		Attempt: getenv("GITHUB_RUN_ATTEMPT"), Order: int64(number(getenv("GITHUB_RUN_NUMBER"))),
 	}
+	env.RepositoryURL = join(getenv("GITHUB_SERVER_URL"), repository)
 	env.Counter, _, _ = strings.Cut(getenv("GITHUB_WORKFLOW_REF"), "@")
 	if runID != "" {
 		// No variable names the leg of a matrix. The runner's platform is the nearest thing.

@@ -12,6 +12,8 @@ func gitlab(getenv func(string) string) Env {
 	commit := hash(getenv("CI_COMMIT_SHA"))
 	env := Env{
 		Provider: "gitlab", Repository: getenv("CI_PROJECT_PATH"), Commit: commit,
+		// A merge request's pipeline can run in the fork.
+		RepositoryURL: cmp.Or(getenv("CI_MERGE_REQUEST_PROJECT_URL"), getenv("CI_PROJECT_URL")),
 		// Only a merged-results pipeline sets the source's commit, and there CI_COMMIT_SHA is the merge.
 		Head:          cmp.Or(hash(getenv("CI_MERGE_REQUEST_SOURCE_BRANCH_SHA")), commit),
 		Before:        hash(getenv("CI_COMMIT_BEFORE_SHA")),

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/kernelfarm/kernelfarm/api"
+	"github.com/kernelfarm/kernelfarm/cli/cienv"
 	"github.com/kernelfarm/kernelfarm/cli/console"
 	"github.com/kernelfarm/kernelfarm/cli/gitinfo"
 	"github.com/kernelfarm/kernelfarm/report"
@@ -16,12 +17,15 @@ const (
 	mostAncestors      = 20_000
 )
 
-// DescribeCommits tells the farm where commits of this repository belong in history.
+// commitsPerRequest fit in a request whatever their subjects.
+const commitsPerRequest = 2000
+
+// DescribeCommits tells the farm where commits of this repository belong in history, and what to show of them.
 // Failing is no reason to measure nothing: the next command's ancestors make up for it.
 func (f *Conn) DescribeCommits(ctx context.Context, project string, names ...string) {
 	commits := gitinfo.Ancestry(ctx, "", min(ancestorsPerCommit*len(names), mostAncestors), names...)
-	for batch := range slices.Chunk(commits, api.MaxCommits) {
-		if _, err := f.RecordCommits(ctx, api.Ancestry{Project: project, Commits: batch}); err != nil {
+	for batch := range slices.Chunk(commits, commitsPerRequest) {
+		if _, err := f.RecordCommits(ctx, api.Ancestry{Project: project, Commits: batch, Forge: cienv.Detect().Forge(ctx)}); err != nil {
 			console.Progressf("the farm was not told the order of commits: %s", report.Printable(err.Error()))
 			return
 		}

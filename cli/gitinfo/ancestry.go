@@ -21,8 +21,8 @@ func Ancestry(ctx context.Context, dir string, ancestors int, names ...string) [
 		return nil
 	}
 	// The walk may end before it reaches an old tip.
-	listing := pipe(ctx, dir, tips, "rev-list", "--header", "--stdin", fmt.Sprint("--max-count=", ancestors)) +
-		pipe(ctx, dir, tips, "rev-list", "--header", "--stdin", "--no-walk")
+	listing := pipe(ctx, dir, tips, "rev-list", "--header", "--encoding=UTF-8", "--stdin", fmt.Sprint("--max-count=", ancestors)) +
+		pipe(ctx, dir, tips, "rev-list", "--header", "--encoding=UTF-8", "--stdin", "--no-walk")
 	var commits []api.Commit
 	seen := map[string]bool{}
 	for record := range strings.SplitSeq(listing, "\x00") {
@@ -64,12 +64,18 @@ func resolveAll(ctx context.Context, dir string, names []string) (aliases map[st
 
 // parseCommit reads a hash and the commit's own header, which names its parents even where a shallow clone lacks them.
 func parseCommit(record string) (commit api.Commit, ok bool) {
-	header, _, _ := strings.Cut(record, "\n\n")
+	header, message, _ := strings.Cut(record, "\n\n")
+	// Git indents each line of the message, the empty ones too.
+	subject, _, _ := strings.Cut(message, "\n    \n")
+	commit.Subject = shortened(strings.Join(strings.Fields(subject), " "))
 	commit.SHA, header, _ = strings.Cut(header, "\n")
 	for line := range strings.Lines(header) {
 		switch fields := strings.Fields(line); {
 		case strings.HasPrefix(line, "parent ") && len(fields) == 2:
 			commit.Parents = append(commit.Parents, fields[1])
+		case strings.HasPrefix(line, "author "):
+			name, _, _ := strings.Cut(strings.TrimPrefix(line, "author "), "<")
+			commit.Author = shortened(strings.TrimSpace(name))
 		case strings.HasPrefix(line, "committer ") && len(fields) > 2:
 			// A date that cannot be read, or written as JSON, is taken as 1970, which puts the commit just after its parents.
 			seconds, err := strconv.ParseUint(fields[len(fields)-2], 10, 37)
@@ -81,6 +87,9 @@ func parseCommit(record string) (commit api.Commit, ok bool) {
 	}
 	return commit, ok
 }
+
+// shortened cuts a subject or a name to what the API takes.
+func shortened(text string) string { return fmt.Sprintf("%.*s", api.MaxSubject, text) }
 
 func pipe(ctx context.Context, dir string, lines []string, args ...string) string {
 	cmd := exec.CommandContext(ctx, "git", args...)

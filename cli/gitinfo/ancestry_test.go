@@ -2,6 +2,7 @@ package gitinfo_test
 
 import (
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -19,9 +20,9 @@ func TestAncestry(t *testing.T) {
 	for _, day := range []int{1, 2, 3} {
 		date := time.Date(2020, 1, day, 0, 0, 0, 0, time.UTC)
 		t.Setenv("GIT_COMMITTER_DATE", date.In(time.FixedZone("", 3600)).Format(time.RFC3339))
-		repo.Git("commit", "--allow-empty", "--message", "Change\n\nparent misleading\ncommitter a 1 +0000")
+		repo.Git("commit", "--allow-empty", "--author", "Kernel tëam <team@example.com>", "--message", "Change\nthe <b>tile</b>\n\nauthor x <y>\nparent misleading\ncommitter a 1 +0000")
 		sha := repo.Git("rev-parse", "HEAD")
-		history, parents = append(history, api.Commit{SHA: sha, CommittedAt: date, Parents: parents}), []string{sha}
+		history, parents = append(history, api.Commit{SHA: sha, CommittedAt: date, Parents: parents, Subject: "Change the <b>tile</b>", Author: "Kernel tëam"}), []string{sha}
 	}
 	first, last := history[0].SHA, history[2].SHA
 	repo.Git("tag", "--annotate", "--message", "One", "v1", first)
@@ -40,4 +41,7 @@ func TestAncestry(t *testing.T) {
 	shallow := filepath.Join(t.TempDir(), "shallow")
 	repo.Git("clone", "--depth", "1", "file://"+repo.Dir, shallow)
 	require.Equal(t, history[2:], gitinfo.Ancestry(ctx, shallow, 10, last), "it still names its parent")
+
+	repo.Git("commit", "--allow-empty", "--message", strings.Repeat("é", 500))
+	require.Equal(t, strings.Repeat("é", api.MaxSubject), gitinfo.Ancestry(ctx, repo.Dir, 1, repo.Git("rev-parse", "HEAD"))[0].Subject)
 }

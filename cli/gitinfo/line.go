@@ -28,8 +28,7 @@ func Line(ctx context.Context, first, last string) ([]api.Revision, error) {
 	var line []api.Revision
 	for sha := last; ; {
 		commit := nodes[sha]
-		subject := []rune(commit.subject)
-		line = append(line, api.Revision{SHA: sha, Subject: string(subject[:min(len(subject), api.MaxSubject)]), Merge: len(commit.parents) > 1})
+		line = append(line, api.Revision{SHA: sha, Subject: shortened(commit.subject), Merge: len(commit.parents) > 1})
 		if sha == first {
 			slices.Reverse(line)
 			return line, nil

@@ -1,6 +1,7 @@
 // Shows the page that the address names.
 
 import { ApiError } from "./lib/api.js";
+import { commitsDescribed } from "./lib/commits.js";
 import { fill, required } from "./lib/dom.js";
 import { drawMasthead } from "./lib/masthead.js";
 import { beginVisit, go, onNavigate, reload } from "./lib/navigation.js";
@@ -61,6 +62,7 @@ async function show(arrival) {
   main.ariaBusy = "true";
   drawMasthead();
   const nodes = await content().catch((error) => (signal.aborted ? [] : [failure(error)]));
+  await commitsDescribed();
   if (signal.aborted) return;
 
   const focused = document.activeElement?.id;

@@ -12,7 +12,8 @@ const runsWithWholeJobs = 200
 
 func (l *lab) historyTables() []table {
 	return []table{
-		{"commits", "project sha committed_at parents commit_time", each(l.commits, l.commitRow)},
+		{"commits", "project sha committed_at parents commit_time subject author", each(l.commits, l.commitRow)},
+		{"projects", "project commit_url", slices.Values([][]any{{Project, CommitURL}})},
 		{"series", "id project suite name variant dtype backend machine_id timer definition op params flops bytes", each(l.series, seriesRow)},
 		{"runs", `id project suite commit_sha branch commit_time dirty seed priority attended request state verdict notes planned_jobs
 			finished_jobs result_count created_at finished_at excluded_at excluded_reason gate base_commit pull_request mainline`, each(l.runs, l.runRow)},
@@ -30,7 +31,7 @@ func (l *lab) commitRow(c Commit) []any {
 	if c.Index > 0 {
 		parents = append(parents, l.commits[c.Index-1].SHA)
 	}
-	return []any{Project, c.SHA, c.Time, parents, c.Time}
+	return []any{Project, c.SHA, c.Time, parents, c.Time, l.story.SubjectOf(c), Author}
 }
 
 func seriesRow(s *series) []any {

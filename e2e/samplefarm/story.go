@@ -22,6 +22,12 @@ const (
 // PullRequestBranch is the one branch besides main.
 const PullRequestBranch = "faster-softmax"
 
+// Author wrote every commit, and each has its page at CommitURL and its hash.
+const (
+	Author    = "Kernel team"
+	CommitURL = "https://forge.example/lab/kernels/commit/"
+)
+
 // Commit is one of the lab's commits. Index counts from 0 in commit order.
 type Commit struct {
 	Index int
@@ -56,6 +62,20 @@ type Story struct {
 	PullRequest Commit
 
 	ExcludedRun, ComparisonRun int64
+}
+
+// SubjectOf is the first line of a commit's message.
+func (t *Story) SubjectOf(c Commit) string {
+	switch c {
+	case t.SpeedUp:
+		return "Accumulate the forward pass in half precision"
+	case t.Regression:
+		return "Template the backward pass on <typename T>"
+	case t.PullRequest:
+		return "Fuse the softmax with its scaling"
+	default:
+		return fmt.Sprint("Routine change ", c.Index)
+	}
 }
 
 // commitGap leaves room at the end for the pull request and the backfill.

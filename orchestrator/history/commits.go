@@ -12,6 +12,9 @@ import (
 
 // RecordCommits gives new commits their places in history, and moves their descendants, with all their results, after them.
 func RecordCommits(ctx context.Context, pool *db.Pool, ancestry api.Ancestry) (done api.CommitsRecorded, err error) {
+	if ancestry.Forge != nil && !api.ValidCommitURL(ancestry.Forge.CommitURL) {
+		return done, db.Errorf(db.ErrInvalid, "commit_url must be an http or https address that ends in a slash, without credentials or a query")
+	}
 	err = pool.Transact(ctx, func(tx pgx.Tx) error {
 		if err := db.Lock(ctx, tx, db.ImportsLock); err != nil {
 			return err
@@ -37,13 +40,17 @@ func RecordCommits(ctx context.Context, pool *db.Pool, ancestry api.Ancestry) (d
 			batch.Queue(placeCommit, pgx.StrictNamedArgs{"project": ancestry.Project, "sha": commit.SHA, "is_new": commit.IsNew, "parents": commit.Parents})
 		}
 		batch.Queue(addAliases, ancestry.Project, ancestry.Commits)
+		batch.Queue(addDetails, ancestry.Project, ancestry.Commits)
+		if forge := ancestry.Forge; forge != nil {
+			batch.Queue(setForge, ancestry.Project, forge.CommitURL, forge.FromCI)
+		}
 		return tx.SendBatch(ctx, batch).Close()
 	})
 	return done, err
 }
 
 // sentCommits reads []api.Commit, which is JSON's null if it is nil.
-const sentCommits = `jsonb_to_recordset(nullif($2::jsonb, 'null')) AS sent (sha text, committed_at timestamptz, parents text[], aliases text[])`
+const sentCommits = `jsonb_to_recordset(nullif($2::jsonb, 'null')) AS sent (sha text, committed_at timestamptz, parents text[], aliases text[], subject text, author text)`
 
 // addCommits keeps the first description of a commit. Until it is placed, a new one is out of every other's way.
 const addCommits = `
@@ -79,6 +86,16 @@ const addAliases = `
 	WHERE target.committed_at IS NOT NULL
 	ON CONFLICT (project, sha) DO UPDATE SET same_as = excluded.same_as, commit_time = excluded.commit_time
 	WHERE c.committed_at IS NULL AND c.same_as IS NULL`
+
+// addDetails also serves commits that were first described without any.
+const addDetails = `
+	UPDATE kfarm.commits c SET subject = coalesce(sent.subject, ''), author = coalesce(sent.author, '') FROM ` + sentCommits + `
+	WHERE (c.project, c.sha) = ($1, sent.sha) AND (c.subject, c.author) = ('', '') AND coalesce(sent.subject, sent.author) IS NOT NULL`
+
+const setForge = `
+	INSERT INTO kfarm.projects AS p (project, commit_url, commit_url_from_ci) VALUES ($1, $2, $3)
+	ON CONFLICT (project) DO UPDATE SET commit_url = excluded.commit_url, commit_url_from_ci = excluded.commit_url_from_ci
+	WHERE excluded.commit_url_from_ci OR NOT p.commit_url_from_ci`
 
 type commitNode struct {
 	SHA     string

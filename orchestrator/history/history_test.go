@@ -21,6 +21,7 @@ func TestHistory(t *testing.T) {
 		"a commit dated in the future counts as now":        testFutureCommit,
 		"commits that git never described":                  testUndescribedCommits,
 		"tags and abbreviations sort with their commit":     testAliases,
+		"commits have a subject, an author and a link":      testCommitDetails,
 		"a cycle is refused":                                testCommitCycle,
 		"an excluded run is hidden, and comes back":         testExclusion,
 		"a ceiling that is not the peak sets none":          testCeilingThatIsNotThePeak,

@@ -1,5 +1,6 @@
 import { chart, legend } from "../chart/chart.js";
 import { numberIn, tuning, tuningTask } from "../lib/api.js";
+import { commitLine } from "../lib/commits.js";
 import { h } from "../lib/dom.js";
 import { choice, filterBar, suiteName } from "../lib/filters.js";
 import { duration, figure, kindOf, plain, plainDuration, share, times, whole } from "../lib/format.js";
@@ -7,7 +8,7 @@ import { live } from "../lib/live.js";
 import { empty } from "../lib/states.js";
 import { table } from "../lib/table.js";
 import { seriesColor } from "../lib/theme.js";
-import { badge, bar, card, commitLabel, footnote, muted, notice, pageHead, tiles } from "../lib/widgets.js";
+import { badge, bar, card, footnote, muted, notice, pageHead, tiles } from "../lib/widgets.js";
 import { definesText } from "../parts/conditions.js";
 import { runBadge } from "../parts/run-table.js";
 
@@ -34,7 +35,7 @@ export async function tuningPage({ key, query }) {
   function draw({ all, task }) {
     const tasks = all.tasks.map((each, i) => /** @type {[string, string]} */ ([String(i), titleOf(each)]));
     return [
-      pageHead([`Tuning ${id} `, runBadge(all)], [suiteName(all), " ", commitLabel(all.commit)]),
+      pageHead([`Tuning ${id} `, runBadge(all)], [suiteName(all), " ", commitLine(all.project, all.commit)]),
       [...(all.notes ?? []), ...(all.waiting ?? [])].map((note) => notice("neutral", note)),
       task && [filterBar(choice("Case and chip", "task", position, tasks)), standing(task), findings(task)],
     ];

@@ -1,11 +1,12 @@
 import { tunings } from "../lib/api.js";
+import { commitLine } from "../lib/commits.js";
 import { h } from "../lib/dom.js";
 import { suiteName } from "../lib/filters.js";
 import { live } from "../lib/live.js";
 import { refined } from "../lib/navigation.js";
 import { empty } from "../lib/states.js";
 import { table } from "../lib/table.js";
-import { card, commitLabel, pageHead, when } from "../lib/widgets.js";
+import { card, pageHead, when } from "../lib/widgets.js";
 import { runBadge } from "../parts/run-table.js";
 
 const pageSize = 20;
@@ -37,7 +38,7 @@ function tuningTable(rows) {
     { head: "Tuning", cell: ({ tuning_id }) => h("a", { href: `/tuning/${tuning_id}` }, `#${tuning_id}`) },
     { head: "Outcome", cell: runBadge },
     { head: "Suite", cell: suiteName, kind: "text" },
-    { head: "Commit", cell: ({ commit }) => commitLabel(commit) },
+    { head: "Commit", cell: ({ project, commit }) => commitLine(project, commit) },
     { head: "Tries", cell: ({ tasks }) => tasks.reduce((sum, { tries }) => sum + tries, 0), kind: "number" },
     { head: "Winners", cell: ({ winners, tasks }) => `${winners.length} of ${tasks.length}`, kind: "number minor" },
     { head: "Started", cell: ({ created_at }) => when(created_at), kind: "number minor" },

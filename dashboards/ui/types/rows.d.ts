@@ -69,6 +69,7 @@ interface Rows {
         stage?: string;
       };
     };
+  commits: { project: string; commit_sha: string; subject: Words; author: Words; url: Words };
   crossover: Omit<JobId, "dtype"> &
     Outcome & {
       chip: Words;

@@ -152,9 +152,9 @@ type Conditions struct {
 	Notes map[string]string `json:"notes,omitempty"`
 }
 
-// DescribeHost fills in what the host knows of a measurement between two states.
+// DescribeHost fills in what the host knows of a measurement between two states. The worker adds the OS, which is slow to find.
 func (c *Conditions) DescribeHost(before, after host.State) {
-	c.OS, c.Load = host.OS(), before.Load
+	c.Load = before.Load
 	c.Thermal, c.Power, c.LowPower, c.CPUQuota = after.Thermal, after.Power, after.LowPower, after.CPUQuota
 	c.ClockMHz, c.Celsius, c.Throttled = after.ClockMHz, after.Celsius, after.ThrottledSince(before)
 	if pressure := cmp.Or(after.MemoryPressure, before.MemoryPressure); pressure != "" {

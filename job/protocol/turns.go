@@ -56,8 +56,8 @@ type Turn struct {
 
 // InTurns is a side's part of a budget. Turns cancel the noise that longer sampling would have to average out.
 func InTurns(b job.Budget) job.Budget {
-	const share = 5
-	b.WarmUp, b.MinSampling, b.MaxSampling = b.WarmUp/share, b.MinSampling/share, b.MaxSampling/share
+	// Each turn warms its side again, and a clock that is still rising favours neither.
+	b.WarmUp, b.MinSampling, b.MaxSampling = b.WarmUp/20, b.MinSampling/10, b.MaxSampling/5
 	return b
 }
 

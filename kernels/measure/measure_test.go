@@ -69,7 +69,6 @@ func TestARightAnswerIsTimedWithItsConditions(t *testing.T) {
 	require.Less(t, *result.MaxError, 1e-7)
 	c := result.Conditions
 	require.Equal(t, []any{"test", "1.2", "plain", 1, true}, []any{c.Device, c.Driver, c.Path, c.Threads, c.Throttled})
-	require.NotEmpty(t, c.OS)
 	require.NotNil(t, c.Load)
 }
 

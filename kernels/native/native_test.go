@@ -283,3 +283,22 @@ benchmarks:
 	require.Equal(t, job.Unsupported, r.Status)
 	require.Empty(t, r.Fault)
 }
+
+func TestAFunctionStartsACacheLineWhateverComesBeforeIt(t *testing.T) {
+	for _, before := range []string{"", "int other(int x) { return x; }"} {
+		requireOK(t, run(t, files{
+			"kfarm.yaml": `
+suite: s
+operations:
+  copy: {inputs: {x: {shape: [1, 16]}}, outputs: {y: {shape: [1, 16]}}, reference: {source: r.c, entry: f, args: [x, y]}}
+benchmarks:
+  - {name: b, op: copy, cases: {c: {}}, kernels: {k: {source: k.c, entry: f, args: [x, y]}}}`,
+			"r.c": "void f(const double *x, double *y) { for (int i = 0; i < 16; i++) y[i] = x[i]; }",
+			"k.c": before + `
+				void f(const float *x, float *y) {
+					void *volatile self = f;
+					for (int i = 0; i < 16; i++) y[i] = x[i] + (unsigned long)self % 64;
+				}`,
+		})...)
+	}
+}

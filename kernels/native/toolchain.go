@@ -89,7 +89,7 @@ func (c *compiler) run(dir, input string, args ...string) (printed string, err e
 
 // key is what c's output depends on, beyond its arguments. Virtual machines give many models one name, hence the features.
 func (c *compiler) key() []string {
-	key := []string{c.String(), c.version, host.Chip(), fmt.Sprint(runtime.GOARCH, cpu.X86, cpu.ARM64)}
+	key := append(c.optimisation(), c.String(), c.version, host.Chip(), fmt.Sprint(runtime.GOARCH, cpu.X86, cpu.ARM64))
 	for _, name := range []string{"CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH", "SDKROOT"} {
 		key = append(key, os.Getenv(name))
 	}
@@ -100,7 +100,8 @@ func (c *compiler) isClang() bool { return strings.Contains(c.version, "clang") 
 
 // optimisation is what makes code as fast as the machine allows, with the arithmetic that its source asks for.
 func (c *compiler) optimisation() []string {
-	flags := []string{"-O3", "-march=native", "-fPIC", "-pthread", "-fopenmp-simd"}
+	// A small loop that straddles a cache line can take three times as long. Aligned, a function is not moved by edits to others.
+	flags := []string{"-O3", "-march=native", "-falign-functions=64", "-fPIC", "-pthread", "-fopenmp-simd"}
 	if runtime.GOARCH == "arm64" {
 		flags[1] = "-mcpu=native"
 	}

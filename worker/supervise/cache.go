@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/kernelfarm/kernelfarm/job"
@@ -26,10 +27,13 @@ const (
 // The caller holds the host lock, so that no measurement is disturbed.
 func (s *Supervisor) prepareDisk(ctx context.Context, trials []*trial) error {
 	var inHand []string
+	tools := sync.OnceValue(func() toolchain.Toolchain {
+		return toolchain.Find(ctx, runnerEnvironment(), filepath.Join(s.Config.CacheDir, "toolchain.json"))
+	})
 	for _, t := range trials {
 		if t.spec.Workspace != nil {
-			t.toolchain = s.toolchain(ctx).Versions
-			inHand = append(inHand, string(s.workspaceOf(ctx, t.spec)), s.projectCache(t.spec))
+			t.toolchain, t.workspace = tools().Versions, s.workspaceOf(t.spec, tools().Stamp)
+			inHand = append(inHand, string(t.workspace), s.projectCache(t.spec))
 		}
 		for _, asset := range assetsOf(t.spec) {
 			inHand = append(inHand, string(s.assetEntry(asset)))
@@ -47,10 +51,6 @@ func (s *Supervisor) prepareDisk(ctx context.Context, trials []*trial) error {
 	return nil
 }
 
-func (s *Supervisor) toolchain(ctx context.Context) toolchain.Toolchain {
-	return toolchain.Find(ctx, runnerEnvironment(), filepath.Join(s.Config.CacheDir, "toolchain.json"))
-}
-
 // cacheEntry names an entry after all that its content depends on.
 // Workers that share a data directory but not a host lock must not share files.
 func (s *Supervisor) cacheEntry(folder string, key ...string) string {
@@ -64,13 +64,13 @@ func (s *Supervisor) projectCache(spec job.Spec) string {
 }
 
 // workspaceOf is the same directory only for the same project, files, build and toolchain, and the same variables told to the build.
-func (s *Supervisor) workspaceOf(ctx context.Context, spec job.Spec) workspace {
+func (s *Supervisor) workspaceOf(spec job.Spec, toolchainStamp string) workspace {
 	w := spec.Workspace
 	told := strings.Join(buildVariables(spec), " ")
 	if defined := spec.DefinedVariables(); w.Build != "" && len(defined) > 0 {
 		told += fmt.Sprintf(" %q", defined)
 	}
-	return workspace(s.cacheEntry(workspacesFolder, w.Owner(), w.Bundle, w.Copy, w.Build, told, s.toolchain(ctx).Stamp))
+	return workspace(s.cacheEntry(workspacesFolder, w.Owner(), w.Bundle, w.Copy, w.Build, told, toolchainStamp))
 }
 
 // rebuildsFile lists the runs that have had their new build. It lies beside the workspace and outlasts each build,

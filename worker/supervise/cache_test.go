@@ -16,7 +16,7 @@ func TestProjectsShareNeitherWorkspacesNorCaches(t *testing.T) {
 	s.Config.CacheDir = t.TempDir()
 	places := func(project string, run int64) []string {
 		spec := job.Spec{Workspace: &job.Workspace{Project: project, Bundle: "same", Run: run}}
-		return []string{string(s.workspaceOf(t.Context(), spec)), s.projectCache(spec)}
+		return []string{string(s.workspaceOf(spec, "")), s.projectCache(spec)}
 	}
 	require.Equal(t, places("a", 1), places("a", 2))
 	for i := range 2 {

@@ -3,16 +3,18 @@ package supervise
 import (
 	"crypto/sha256"
 	"encoding/json"
+	"fmt"
 	"maps"
+	"path/filepath"
 
 	lru "github.com/hashicorp/golang-lru/v2"
 
+	"github.com/kernelfarm/kernelfarm/internal/atomicfile"
 	"github.com/kernelfarm/kernelfarm/job"
 	"github.com/kernelfarm/kernelfarm/job/protocol"
 )
 
-// memory is what a worker keeps of one side of a job between its rounds. It is on no disk, so no job can reach it.
-// Forgetting it costs only time.
+// memory is what a worker keeps of one side of a job between its rounds. Forgetting it costs only time.
 type memory struct {
 	known protocol.Checked
 	// apart says why the sides could not take turns.
@@ -21,17 +23,14 @@ type memory struct {
 	problem [sha256.Size]byte
 	// base is set for a head.
 	base *memory
-	// place is the same for all runs of a kernel from the same files.
-	place [sha256.Size]byte
+	// buildsFile has Checked.Builds for all runs of a kernel from the same files. It lies beside those, where no job can reach it.
+	buildsFile string
 	// tail is kept by the head.
 	tail tail
 }
 
 // Only a size below 1 is an error.
 var memories, _ = lru.New[[sha256.Size]byte, *memory](4096)
-
-// builds holds Checked.Builds by place, so that it serves later runs too.
-var builds, _ = lru.New[[sha256.Size]byte, map[string]string](4096)
 
 func digest(values ...any) [sha256.Size]byte {
 	text, _ := json.Marshal(values) // A spec has come as JSON.
@@ -51,17 +50,25 @@ func (s *Supervisor) remember(base, head *trial) {
 		if t.memory, _ = memories.Get(key); t.memory == nil {
 			// A suite's runner brings its own references.
 			t.memory = &memory{problem: digest(spec.Op, spec.Params, spec.DType, spec.Seed, spec.Operation, referenceDigest(t.dir, spec), t.runner)}
-			t.memory.place = digest(t.dir, spec.Variant, spec.Op, spec.Params, spec.DType, spec.Operation)
+			if t.workspace != "" {
+				name := fmt.Sprintf("builds-%x", digest(spec.Variant, spec.Op, spec.Params, spec.DType, spec.Operation))
+				t.memory.buildsFile = filepath.Join(string(t.workspace), name)
+			}
 			memories.Add(key, t.memory)
 		}
 	}
 	head.memory.base = base.memory
 }
 
+func (m *memory) builds() (digests map[string]string) {
+	_ = atomicfile.ReadJSON(m.buildsFile, &digests) // Without them, the reference is compiled.
+	return digests
+}
+
 // recall lets a head that has passed no check yet profit from the base's. The base never takes the head's word.
 func (m *memory) recall() protocol.Checked {
 	known := m.known
-	known.Builds, _ = builds.Get(m.place)
+	known.Builds = m.builds()
 	if len(known.Right) == 0 && m.base != nil && m.base.problem == m.problem {
 		known.Right = maps.Clone(m.base.known.Right)
 	}
@@ -75,9 +82,9 @@ func (m *memory) learn(known *protocol.Checked) {
 	m.known = *known
 	// A suite's runner builds no reference, and could say anything.
 	const roles = 2
-	if len(known.Builds) <= roles {
-		maps.DeleteFunc(known.Builds, func(role, digest string) bool { return len(role) > sha256.Size || len(digest) != 2*sha256.Size })
-		builds.Add(m.place, known.Builds)
+	maps.DeleteFunc(known.Builds, func(role, digest string) bool { return len(role) > sha256.Size || len(digest) != 2*sha256.Size })
+	if len(known.Builds) <= roles && m.buildsFile != "" && !maps.Equal(known.Builds, m.builds()) {
+		_ = atomicfile.WriteJSON(m.buildsFile, known.Builds)
 	}
 	m.known.Builds = nil
 	maps.DeleteFunc(m.known.Right, func(digest string, _ protocol.Accuracy) bool { return len(digest) != 2*sha256.Size })

@@ -24,7 +24,7 @@ type seat struct {
 	turns   chan protocol.Turn
 	err     error
 
-	// waiting is set while the runner is stopped, and last is its latest report.
+	// waiting is set while the runner is held back or stopped, and last is its latest report.
 	waiting bool
 	last    protocol.Report
 }
@@ -44,16 +44,30 @@ func (st *seat) waiter(child process, requests io.Writer) func(protocol.Report) 
 	}
 }
 
-// seat starts t's runner, and returns once that waits or has ended.
+// awaitAdmission holds back a runner's request, so that the other side can work while this one's program starts.
+func (st *seat) awaitAdmission() *protocol.Round {
+	st.reports <- protocol.Report{}
+	admission := <-st.turns
+	return &protocol.Round{Turns: !admission.Alone, Known: st.memory.recall()}
+}
+
+// seat starts t's runner, which does nothing until it is admitted.
 func (s *Supervisor) seat(ctx context.Context, t *trial, lock *os.File) *seat {
 	st := &seat{trial: t, reports: make(chan protocol.Report), turns: make(chan protocol.Turn)}
 	go func() {
 		defer close(st.reports)
 		st.err = s.measure(ctx, t, lock, st)
 	}()
-	st.last, st.waiting = <-st.reports
-	t.memory.learn(st.last.Known)
+	_, st.waiting = <-st.reports
 	return st
+}
+
+// admit gives the runner its job, and reports whether it then waits for a turn.
+func (st *seat) admit(alone bool) bool {
+	if st.waiting && st.play(protocol.Turn{Alone: alone}) {
+		st.memory.learn(st.last.Known)
+	}
+	return st.waiting
 }
 
 // play gives a turn, and reports whether the runner waits for another.
@@ -74,7 +88,7 @@ func (t *trial) crowdedOut() bool {
 	return t.memoryShort && t.result.Status != job.OK || t.result.Fault == job.FaultTransient || t.result.Status == job.Unsupported && t.result.Fault == ""
 }
 
-// measureInTurns measures the two sides of a round. One runner works at a time, from its start to its end.
+// measureInTurns measures the two sides of a round. One runner works at a time, from its request to its end.
 func (s *Supervisor) measureInTurns(ctx context.Context, lock *os.File, first, second *trial) error {
 	s.remember(first, second)
 	apart := cmp.Or(first.memory.apart, second.memory.apart)
@@ -84,15 +98,9 @@ func (s *Supervisor) measureInTurns(ctx context.Context, lock *os.File, first, s
 	if apart != "" {
 		return s.measureApart(ctx, lock, apart, first, second)
 	}
-	a := s.seat(ctx, first, lock)
-	if a.err != nil {
-		return a.err
-	}
-	if !a.waiting {
-		return s.measureApart(ctx, lock, noTurns, first, second)
-	}
-	b := s.seat(ctx, second, lock)
-	met := b.waiting
+	a, b := s.seat(ctx, first, lock), s.seat(ctx, second, lock)
+	loaded := a.admit(!b.waiting)
+	met := b.admit(!loaded) && loaded
 	var times [2][]protocol.Report
 	var where string
 	if met {
@@ -105,7 +113,7 @@ func (s *Supervisor) measureInTurns(ctx context.Context, lock *os.File, first, s
 		return err
 	}
 	for _, t := range []*trial{second, first} {
-		if (met || t == second) && t.crowdedOut() {
+		if (met || loaded && t == second) && t.crowdedOut() {
 			apart, t.result = "both sides do not fit in memory at once: "+t.result.Reason, nil
 			first.memory.apart, second.memory.apart = apart, apart
 		}

@@ -79,6 +79,9 @@ func (s *Supervisor) callSeated(ctx context.Context, runner string, request prot
 
 	exited := make(chan error, 1)
 	go func() { exited <- child.Wait() }()
+	if st != nil {
+		request.Round = st.awaitAdmission()
+	}
 	// A runner that dies before it reads is reported by its exit.
 	go func() { _ = json.NewEncoder(requests).Encode(s.Secrets.grant(request)) }()
 

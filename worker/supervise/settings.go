@@ -3,6 +3,7 @@ package supervise
 import (
 	"cmp"
 
+	"github.com/kernelfarm/kernelfarm/internal/host"
 	"github.com/kernelfarm/kernelfarm/job"
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
 )
@@ -12,6 +13,7 @@ func (s *Supervisor) recordSettings(trials []*trial) {
 	for _, t := range trials {
 		if t.result != nil {
 			t.result.Conditions.Settings = job.CleanReason(backend.Settings(s.Config, t.spec))
+			t.result.Conditions.OS = job.CleanReason(host.OS())
 			t.result.Conditions.Reference = referenceDigest(t.dir, t.spec)
 			t.result.Conditions.Toolchain = cmp.Or(t.result.Conditions.Toolchain, job.CleanReason(t.toolchain))
 		}

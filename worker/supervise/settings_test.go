@@ -17,5 +17,6 @@ func TestAResultHasItsSettingsEvenIfTheRunnerDies(t *testing.T) {
 		result, _, err := s.Run(t.Context(), spec)
 		require.NoError(t, err)
 		require.Equal(t, []any{status, "cuda.path=mma"}, []any{result.Status, result.Conditions.Settings})
+		require.NotEmpty(t, result.Conditions.OS)
 	}
 }

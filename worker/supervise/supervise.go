@@ -81,6 +81,7 @@ func (s *Supervisor) Run(ctx context.Context, spec job.Spec) (job.Result, string
 // trial is one job on its way through a runner process.
 type trial struct {
 	spec        job.Spec
+	workspace   workspace
 	dir, runner string
 	toolchain   string
 	// inTurns is set for both sides of a round of kernels, which then have a memory.
@@ -148,8 +149,8 @@ func (s *Supervisor) runTrials(ctx context.Context, trials ...*trial) error {
 // measure gives t its result. With a seat, its runner takes turns.
 func (s *Supervisor) measure(ctx context.Context, t *trial, lock *os.File, st *seat) error {
 	request := protocol.Request{Protocol: protocol.Version, Config: s.Config, Job: &t.spec, Dir: t.dir}
-	if t.memory != nil {
-		request.Round = &protocol.Round{Turns: st != nil, Known: t.memory.recall()}
+	if t.memory != nil && st == nil {
+		request.Round = &protocol.Round{Known: t.memory.recall()}
 	}
 	end, err := s.callSeated(ctx, t.runner, request, lock, st)
 	if t.log += end.log; err != nil {
@@ -172,7 +173,7 @@ func (s *Supervisor) ready(ctx context.Context, t *trial, lock *os.File) (err er
 		return nil
 	}
 	var failure *job.Result
-	switch t.dir, failure, t.log, err = s.provide(ctx, t.spec, lock); {
+	switch t.dir, failure, t.log, err = s.provide(ctx, t.spec, t.workspace, lock); {
 	case err != nil:
 	case failure != nil:
 		t.result = new(failure.Vetted(t.spec))

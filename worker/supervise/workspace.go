@@ -25,8 +25,7 @@ func (w workspace) failedMark(run int64) string {
 
 // provide returns the directory of a job's files, built. If the job cannot go on, it has its result instead.
 // The caller holds the host lock, so neither unpacking nor building disturbs a measurement.
-func (s *Supervisor) provide(ctx context.Context, spec job.Spec, lock *os.File) (dir string, failure *job.Result, log string, err error) {
-	w := s.workspaceOf(ctx, spec)
+func (s *Supervisor) provide(ctx context.Context, spec job.Spec, w workspace, lock *os.File) (dir string, failure *job.Result, log string, err error) {
 	if w.reuse(spec) {
 		return w.files(), nil, "", nil
 	}

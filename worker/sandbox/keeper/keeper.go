@@ -2,7 +2,8 @@
 // confinement that a Plan describes, starts the job there, and outlives every process of it.
 //
 // Any program that links the package becomes a keeper when it is started under Name. The package
-// imports little, so that this happens before the rest of a large program is initialised.
+// imports little, so that this happens before the rest of a large program is initialised. Go
+// initialises packages by the order of their names, so even path/filepath would put a hundred more ahead of it.
 package keeper
 
 import (

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
+	"path"
 	"strconv"
 	"strings"
 
@@ -30,14 +30,14 @@ func enterRoot(p *Plan) error {
 		return fmt.Errorf("mounting the root: %w", err)
 	}
 	for _, grant := range p.Grants {
-		if err := mount(grant, filepath.Join(p.Root, grant.Path)); err != nil {
+		if err := mount(grant, path.Join(p.Root, grant.Path)); err != nil {
 			return fmt.Errorf("mounting %s: %w", grant.Path, err)
 		}
 	}
-	for path, target := range p.Links {
-		link := filepath.Join(p.Root, path)
+	for name, target := range p.Links {
+		link := path.Join(p.Root, name)
 		if _, err := os.Lstat(link); err != nil {
-			if err := cmp.Or(os.MkdirAll(filepath.Dir(link), 0o755), os.Symlink(target, link)); err != nil {
+			if err := cmp.Or(os.MkdirAll(path.Dir(link), 0o755), os.Symlink(target, link)); err != nil {
 				return err
 			}
 		}
@@ -94,7 +94,7 @@ func makeMountPoint(source, target string) error {
 	case info.IsDir():
 		return os.MkdirAll(target, 0o755)
 	}
-	return cmp.Or(os.MkdirAll(filepath.Dir(target), 0o755), os.WriteFile(target, nil, 0o644))
+	return cmp.Or(os.MkdirAll(path.Dir(target), 0o755), os.WriteFile(target, nil, 0o644))
 }
 
 func mountOverlay(layers, target string) (err error) {
@@ -111,14 +111,14 @@ func mountOverlay(layers, target string) (err error) {
 	return err
 }
 
-func remountReadOnly(path string) error {
+func remountReadOnly(target string) error {
 	var stat unix.Statfs_t
-	if err := unix.Statfs(path, &stat); err != nil {
+	if err := unix.Statfs(target, &stat); err != nil {
 		return err
 	}
 	// A user namespace may not clear these flags, which have the same values in both calls.
 	kept := uintptr(stat.Flags) & (unix.MS_NOSUID | unix.MS_NODEV | unix.MS_NOEXEC)
-	return unix.Mount("", path, "", unix.MS_BIND|unix.MS_REMOUNT|unix.MS_RDONLY|kept, "")
+	return unix.Mount("", target, "", unix.MS_BIND|unix.MS_REMOUNT|unix.MS_RDONLY|kept, "")
 }
 
 // Mount is one line of the kernel's table of mounts.
@@ -143,6 +143,6 @@ func Mounts() ([]Mount, error) {
 
 // unescape reads the octal escapes of a path in the table.
 func unescape(field string) string {
-	path, _ := strconv.Unquote(`"` + strings.ReplaceAll(field, `"`, `\"`) + `"`)
-	return cmp.Or(path, field)
+	name, _ := strconv.Unquote(`"` + strings.ReplaceAll(field, `"`, `\"`) + `"`)
+	return cmp.Or(name, field)
 }

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -110,7 +109,7 @@ func connectFor(p *Plan, n notification) error {
 
 // connectToPath admits a socket that lies where the job may write.
 func connectToPath(p *Plan, socket, thread int, path string) error {
-	if !filepath.IsAbs(path) {
+	if !strings.HasPrefix(path, "/") {
 		path = fmt.Sprintf("/proc/%d/cwd/%s", thread, path)
 	}
 	file, err := unix.Open(path, unix.O_PATH|unix.O_CLOEXEC, 0)
@@ -143,9 +142,9 @@ func jobListensAt(name []byte) bool {
 	}
 	held := map[string]bool{}
 	for _, pid := range Processes(os.Getpid(), "") {
-		files, _ := filepath.Glob(fmt.Sprintf("/proc/%d/fd/*", pid))
+		files, _ := os.ReadDir(fmt.Sprintf("/proc/%d/fd", pid))
 		for _, file := range files {
-			target, _ := os.Readlink(file)
+			target, _ := os.Readlink(fmt.Sprintf("/proc/%d/fd/%s", pid, file.Name()))
 			held[target] = true
 		}
 	}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"runtime"
 	"syscall"
 
@@ -30,7 +29,7 @@ func start(p *Plan) (int, error) {
 	}
 	var tasks []*os.File
 	for _, group := range p.CgroupsV1 {
-		file, err := os.OpenFile(filepath.Join(group, "tasks"), os.O_WRONLY, 0)
+		file, err := os.OpenFile(group+"/tasks", os.O_WRONLY, 0)
 		if err != nil {
 			return 0, err
 		}

@@ -43,6 +43,8 @@ type RunRequest struct {
 	Profile   bool         `json:"profile,omitempty" doc:"Profile each right answer afterwards, or with a gate both sides of what got slower."`
 	Bundle    string       `json:"bundle,omitempty" doc:"SHA-256 of an uploaded bundle, for a suite with commands or a runner."`
 	Rebuild   bool         `json:"rebuild,omitempty" doc:"Each machine builds again, whatever it has cached."`
+	SomeFiles bool         `json:"some_files,omitempty" doc:"The bundle has chosen files and not the whole commit, so no schedule of another suite may follow it."`
+	Vouched   *Vouched     `json:"vouched,omitempty" readOnly:"true" doc:"Only the farm sets this."`
 
 	Project string `json:"project,omitempty" maxLength:"200" doc:"The default is the suite's."`
 	Commit  string `json:"commit,omitempty" maxLength:"200"`
@@ -100,7 +102,7 @@ type Run struct {
 	Notes        []string    `json:"notes,omitempty"`
 	PlannedJobs  int         `json:"planned_jobs"`
 	FinishedJobs int         `json:"finished_jobs"`
-	// ResultCount can pass FinishedJobs, since a command gives any number of results.
+	// ResultCount can pass FinishedJobs, since a command gives any number of results. It still counts those of deleted series.
 	ResultCount int        `json:"result_count"`
 	CreatedAt   time.Time  `json:"created_at"`
 	FinishedAt  *time.Time `json:"finished_at,omitempty"`

@@ -63,6 +63,7 @@ type ScheduleRequest struct {
 	Name string `json:"name"`
 	Cadence
 	Run     RunRequest `json:"run" doc:"The request for each run. Without a seed, each gets a new one."`
+	Follow  bool       `json:"follow,omitempty" doc:"Each run takes the newest commit of run.branch that the farm has been sent."`
 	Paused  bool       `json:"paused,omitempty"`
 	Replace bool       `json:"replace,omitempty" doc:"If the name is taken, change that schedule. It keeps its firings, and stays paused if it is."`
 }
@@ -83,7 +84,7 @@ func (r ScheduleRequest) Check() error { return cmp.Or(CheckScheduleName(r.Name)
 // Unattached is a request without its ties to the command or the CI job that made it, for runs that the farm starts later.
 func (r RunRequest) Unattached() RunRequest {
 	r.Attended, r.PullRequest, r.IdempotencyKey, r.Attempt, r.Push = false, 0, "", "", nil
-	r.Tune = nil
+	r.Tune, r.Vouched = nil, nil
 	return r
 }
 
@@ -92,6 +93,7 @@ type Schedule struct {
 	Name string `json:"name"`
 	Cadence
 	Suite        string     `json:"suite"`
+	Follows      string     `json:"follows,omitempty" doc:"The branch that it follows. The commit and the bundle are then those that a run would take now."`
 	Commit       string     `json:"commit,omitempty"`
 	Dirty        bool       `json:"dirty,omitempty"`
 	Select       string     `json:"select,omitempty"`

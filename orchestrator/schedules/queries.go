@@ -18,7 +18,8 @@ const (
 	unanswered = `s.due_at IS NOT NULL AND NOT EXISTS (SELECT FROM kfarm.firings f WHERE f.schedule_id = s.id AND f.due_at >= s.due_at)`
 	// selectSchedules takes the number of firings as $1.
 	selectSchedules = `
-		SELECT name, ` + cadenceColumns + `, suite, coalesce(request->>'commit', '') AS commit, request ? 'dirty' AS dirty,
+		SELECT name, ` + cadenceColumns + `, suite, CASE WHEN follows THEN request->>'branch' ELSE '' END AS follows,
+			coalesce(request->>'commit', '') AS commit, request ? 'dirty' AS dirty,
 			coalesce(request->>'select', '') AS select, coalesce(request->>'bundle', '') AS bundle, paused, created_at,
 			CASE WHEN NOT paused AND s.due_at < now() - interval '2 minutes' AND ` + unanswered + ` THEN s.due_at END AS overdue_since,
 			(SELECT coalesce(jsonb_agg(f ORDER BY due_at DESC), '[]') FROM (

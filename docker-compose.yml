@@ -119,7 +119,7 @@ services:
       PGPASSWORD: ${KFARM_DB_PASSWORD:?set it in .env, as docs/farm/compose.md shows}
       KFARM_TEMPORAL_ADDRESS: temporal:7233
       KFARM_TEMPORAL_NAMESPACE: kfarm
-    # The one port for the network. It is plain HTTP, so it waits for a proxy or for KFARM_PUBLISH.
+    # The one port for the network, also for psql and Grafana. It has no TLS, so it waits for a proxy or for KFARM_PUBLISH.
     ports: ["${KFARM_PUBLISH:-127.0.0.1:7480}:7480"]
     volumes:
       - orchestrator:/var/lib/kfarm

@@ -51,7 +51,8 @@ install_npm_tools() {
 }
 
 install_debian_packages git postgresql postgresql-client g++ clang-19 qemu-user binutils-aarch64-linux-gnu systemd shellcheck \
-	curl nginx-light pgbouncer python3 make catch2 chromium chromium-sandbox linux-perf rustc
+	curl nginx-light pgbouncer python3 make catch2 chromium chromium-sandbox linux-perf rustc \
+	python3-pandas python3-psycopg python3-psycopg2 python3-sqlalchemy
 install_go_tool github.com/golangci/golangci-lint/v2/cmd/golangci-lint v2.15.0
 install_go_tool go.temporal.io/sdk/contrib/tools/workflowcheck v0.6.0
 install_npm_tools typescript@7.1.2 @biomejs/biome@2.6.11

@@ -156,7 +156,7 @@ func serveCommand(g *globals) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "serve",
 		Short: "Run the orchestrator",
-		Long: `Run the orchestrator: the workflows, the dashboard, the API under /api/v1 and the workers' gateway, on one port.
+		Long: `Run the orchestrator: the workflows, the dashboard, the API under /api/v1, SQL for Postgres clients and the workers' gateway, on one port.
 
 Postgres and Temporal are embedded unless others are named. The first token is written to admin.token in the data directory.`,
 		Example: "  kfarm serve --local-worker\n  kfarm serve --listen :7480 --tls-cert farm.pem --tls-key farm.key",
@@ -174,6 +174,7 @@ Postgres and Temporal are embedded unless others are named. The first token is w
 				return badinput.Errorf("--listen %s is beyond loopback, where plain HTTP would expose tokens: give --tls-cert and --tls-key, or, behind a proxy that does TLS, --insecure-http", flags.config.Listen)
 			}
 			flags.worker.sandbox.private = []string{keyFile}
+			flags.config.Ready = g.printWelcome
 			return flags.serve(cmd, g)
 		},
 	}

@@ -3,10 +3,13 @@ package cli
 import (
 	"context"
 	"errors"
+	"net/http"
 	"os"
+	"path/filepath"
 
 	"github.com/spf13/cobra"
 
+	"github.com/kernelfarm/kernelfarm/api/client"
 	"github.com/kernelfarm/kernelfarm/cli/console"
 	"github.com/kernelfarm/kernelfarm/cli/farm"
 	"github.com/kernelfarm/kernelfarm/internal/badinput"
@@ -49,17 +52,33 @@ func sqlCommand(g *globals) *cobra.Command {
 		}),
 	}
 	cmd.Flags().BoolVar(&asCSV, "csv", false, "print CSV")
-	cmd.Flags().BoolVar(&printURL, "url", false, "print the read-only login's URL, for psql or any other client")
+	cmd.Flags().BoolVar(&printURL, "url", false, "print a URL for psql or any other Postgres client: the farm's port with your token, or for an admin the database's own read-only login")
 	return cmd
 }
 
 func (g *globals) printDatabaseURL(ctx context.Context, f *farm.Conn) error {
 	login, err := f.DatabaseURL(ctx)
-	if err != nil {
+	refusal, _ := errors.AsType[*client.Error](err)
+	switch {
+	case err == nil:
+		console.Progressf(`this is the database's own login, for those who can reach Postgres; with a read token, --url gives one for any machine`)
+	case refusal != nil && refusal.Status == http.StatusForbidden:
+		// Not every other role can read.
+		if _, err := f.Query(ctx, "SELECT 1"); err != nil {
+			return err
+		}
+		caFile := g.caFile
+		if caFile != "" {
+			if caFile, err = filepath.Abs(caFile); err != nil {
+				return err
+			}
+		}
+		login.URL = f.SQLURL(caFile)
+	default:
 		return err
 	}
 	if f.OnDemand() {
-		console.Progressf(`the embedded Postgres runs only while a command uses it: keep "kfarm serve" running to use this URL`)
+		console.Progressf(`this farm runs only while a command uses it: keep "kfarm serve" running to use this URL`)
 	}
 	return g.Print(login, login.URL+"\n")
 }

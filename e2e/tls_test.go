@@ -2,14 +2,17 @@ package e2e
 
 import (
 	"crypto/tls"
+	"fmt"
 	"net"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/kernelfarm/kernelfarm/api"
 	"github.com/kernelfarm/kernelfarm/e2e/farmtest"
 	"github.com/kernelfarm/kernelfarm/internal/testenv"
 )
@@ -44,6 +47,19 @@ func TestServeWithACertificate(t *testing.T) {
 	requireQuickRunPasses(t, f.Host, "m")
 	// On the server itself, commands need no settings.
 	require.NotZero(t, f.Server.Machine("m"))
+
+	require.Contains(t, f.Process.Printed(), "The farm is at "+f.URL+"\n")
+	require.Contains(t, f.Process.Printed(), filepath.Join(f.Server.DataDir, "admin.token"))
+	require.NotContains(t, f.Process.Printed(), "kfarm_")
+	for _, host := range []*farmtest.Host{f.Host, f.Server} {
+		started := host.Run("run", "smoke", "--detach", "--json")
+		started.Expect(0, fmt.Sprint(f.URL, "/runs/", farmtest.Decode[api.Run](started).ID, "\n"))
+	}
+	login := f.Must("sql", "--url", "--token", newToken(f, api.RoleRead))
+	require.Contains(t, login, "@"+address+"/kfarm?sslmode=verify-full")
+	answer, err := exec.Command(testenv.Tool(t, "psql"), "--no-psqlrc", "--csv", login, "--command", "select machine from machines").CombinedOutput()
+	require.NoError(t, err, "%s", answer)
+	require.Equal(t, "machine\nm\n", string(answer))
 
 	refusedServe(t, []string{"--tls-cert", c.file, "--tls-key", newCertificate(t).keyFile}).Expect(2, "does not match")
 }

@@ -26,6 +26,7 @@ import (
 	"github.com/kernelfarm/kernelfarm/orchestrator/runs"
 	"github.com/kernelfarm/kernelfarm/orchestrator/schedules"
 	"github.com/kernelfarm/kernelfarm/orchestrator/secrets"
+	"github.com/kernelfarm/kernelfarm/orchestrator/sqlwire"
 	"github.com/kernelfarm/kernelfarm/orchestrator/tuning"
 	"github.com/kernelfarm/kernelfarm/workflows"
 )
@@ -59,6 +60,8 @@ type Orchestrator struct {
 	Runs *runs.Service
 	// Handler serves the API and, over HTTP/2, the gateway.
 	Handler http.Handler
+	// SQL serves Postgres clients on the same port.
+	SQL *sqlwire.Server
 
 	closers []func()
 }
@@ -119,6 +122,7 @@ func (o *Orchestrator) start(ctx context.Context, config Config) (err error) {
 	}
 
 	guard := &access.Guard{DB: o.DB}
+	o.SQL = sqlwire.New(guard, reader, config.Log)
 	grpcHandler, err := (&gateway.Gateway{
 		DB: o.DB, Guard: guard, Temporal: temporal.WorkflowService(), Namespace: config.Temporal.Namespace, Log: config.Log,
 	}).Handler()

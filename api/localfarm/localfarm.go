@@ -55,6 +55,8 @@ func (d Dir) Create() error {
 // Address is where the directory's farm listens.
 type Address struct {
 	URL string `json:"url"`
+	// PublicURL is for browsers and other machines.
+	PublicURL string `json:"public_url"`
 	// OnDemand farms end when no command is using them.
 	OnDemand bool `json:"on_demand"`
 	PID      int  `json:"pid"`
@@ -90,8 +92,8 @@ func (d Dir) Own(ctx context.Context) (*Ownership, error) {
 }
 
 // Publish tells commands that the farm is ready.
-func (o *Ownership) Publish(url string, onDemand bool) error {
-	return atomicfile.WriteJSON(o.dir.addressFile(), Address{URL: url, OnDemand: onDemand, PID: os.Getpid()})
+func (o *Ownership) Publish(url, publicURL string, onDemand bool) error {
+	return atomicfile.WriteJSON(o.dir.addressFile(), Address{URL: url, PublicURL: publicURL, OnDemand: onDemand, PID: os.Getpid()})
 }
 
 func (o *Ownership) withdraw() error {

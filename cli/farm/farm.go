@@ -6,6 +6,7 @@ package farm
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"os/exec"
 	"slices"
 	"time"
@@ -69,6 +70,24 @@ func (f *Conn) SharedURL() string {
 		return ""
 	}
 	return f.URL.Scheme + "://" + f.URL.Host
+}
+
+// PageURL is the address of one of the dashboard's pages. It is empty if the farm would end with the command.
+func (f *Conn) PageURL(path string) string {
+	switch {
+	case f.lease == nil:
+		return f.SharedURL() + path
+	case f.lease.OnDemand:
+		return ""
+	}
+	return cmp.Or(f.lease.PublicURL, f.lease.URL) + path
+}
+
+// PrintLink shows where the dashboard has a run or a tuning. It is progress, so that the command's document stays as it is.
+func (f *Conn) PrintLink(section string, id int64) {
+	if link := f.PageURL(fmt.Sprintf("/%s/%d", section, id)); link != "" {
+		console.Progressf("  %s", link)
+	}
 }
 
 // Close waits for an on-demand farm to end, unless it has other users or detached runs, tunings or bisections to finish.

@@ -95,11 +95,13 @@ func (f *Conn) FollowBisection(ctx context.Context, id int64) (api.Bisection, er
 			return b, fmt.Errorf(`bisection %[1]d goes on; "kfarm bisect watch %[1]d" follows it, and "kfarm bisect cancel %[1]d" stops it`, id)
 		case err != nil:
 			return b, fmt.Errorf("following bisection %d: %w", id, err)
-		case b.Outcome != "":
-			return b, nil
 		}
 		for ; shown < len(b.Steps) && b.Steps[shown].Finding != ""; shown++ {
 			console.Progressf("%s", report.BisectionStep(b.Steps[shown]))
+			f.PrintLink("runs", b.Steps[shown].RunID)
+		}
+		if b.Outcome != "" {
+			return b, nil
 		}
 		for _, obstacle := range b.Waiting {
 			if !slices.Contains(waiting, obstacle) {

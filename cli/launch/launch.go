@@ -58,10 +58,12 @@ func (l Launcher) launch(ctx context.Context, request api.RunRequest, next follo
 	}
 	if l.Detach {
 		console.Progressf(`run %d started; "kfarm runs watch %d" follows it`, run.ID, run.ID)
+		f.PrintLink("runs", run.ID)
 		return l.Output.Print(run, fmt.Sprintln(run.ID))
 	}
 	for {
 		console.Progressf("%s", report.RunTitle(run))
+		f.PrintLink("runs", run.ID)
 		ended, err := reporter.Follow(ctx, f, run, true)
 		if err != nil {
 			return err

@@ -35,9 +35,11 @@ func (l Launcher) Tune(ctx context.Context, request api.RunRequest) error {
 		if l.Detach {
 			t, err := f.Tuning(ctx, run.ID)
 			console.Progressf(`tuning %d started; "kfarm tune watch %d" follows it and writes the winners`, run.ID, run.ID)
+			f.PrintLink("tuning", run.ID)
 			return cmp.Or(err, l.Output.Print(t, fmt.Sprintln(run.ID)))
 		}
 		console.Progressf("tuning %d", run.ID)
+		f.PrintLink("tuning", run.ID)
 		t, err := f.FollowTuning(ctx, run.ID, true, TuningPrinter())
 		if err != nil {
 			return err

@@ -34,24 +34,36 @@ type Reader struct {
 
 // Query runs one statement on a connection of its own, so that nothing it sets outlives it. The values are for $1, $2 and so on.
 func (r Reader) Query(ctx context.Context, sql string, values ...string) (api.QueryResult, error) {
-	config, err := pgconn.ParseConfig(r.URL + r.unprinted)
+	ctx, cancel := context.WithTimeout(ctx, r.MaxDuration())
+	defer cancel()
+	conn, err := r.connect(ctx)
 	if err != nil {
 		return api.QueryResult{}, err
-	}
-	config.MaxProtocolMessageBodyLen = maxRowBytes
-	ctx, cancel := context.WithTimeout(ctx, r.Timeout+10*time.Second)
-	defer cancel()
-	conn, err := pgconn.ConnectConfig(ctx, config)
-	if err != nil {
-		return api.QueryResult{}, fmt.Errorf("connecting as the read-only login, which a pooler must know too: %w", err)
 	}
 	// Closing rolls the transaction back.
 	defer func() { _ = conn.Close(ctx) }()
-	if err := r.begin(ctx, conn, config.User); err != nil {
-		return api.QueryResult{}, err
-	}
 	result, err := runQuery(ctx, conn, sql, values)
 	return result, blameQuery(err)
+}
+
+// MaxDuration is how long a statement may keep its connection.
+func (r Reader) MaxDuration() time.Duration { return r.Timeout + 10*time.Second }
+
+func (r Reader) connect(ctx context.Context) (*pgconn.PgConn, error) {
+	config, err := pgconn.ParseConfig(r.URL + r.unprinted)
+	if err != nil {
+		return nil, err
+	}
+	config.MaxProtocolMessageBodyLen = maxRowBytes
+	conn, err := pgconn.ConnectConfig(ctx, config)
+	if err != nil {
+		return nil, fmt.Errorf("connecting as the read-only login, which a pooler must know too: %w", err)
+	}
+	if err := r.begin(ctx, conn, config.User); err != nil {
+		_ = conn.Close(ctx)
+		return nil, err
+	}
+	return conn, nil
 }
 
 // begin sets the bounds within the transaction, since poolers refuse or drop them as start-up parameters.
@@ -69,18 +81,27 @@ func (r Reader) begin(ctx context.Context, conn *pgconn.PgConn, login string) er
 	return conn.Exec(ctx, "SET LOCAL ROLE "+pgx.Identifier{r.Role}.Sanitize()).Close()
 }
 
-func runQuery(ctx context.Context, conn *pgconn.PgConn, sql string, values []string) (api.QueryResult, error) {
+// prepareQuery makes sql the unnamed statement, if it is one query.
+func prepareQuery(ctx context.Context, conn *pgconn.PgConn, sql string, types []uint32) (*pgconn.StatementDescription, error) {
 	// The extended protocol refuses more than one statement.
-	statement, err := conn.Prepare(ctx, "", sql, nil)
+	statement, err := conn.Prepare(ctx, "", sql, types)
 	if err != nil {
-		return api.QueryResult{}, err
+		return nil, err
 	}
 	// This keeps out DO, whose code could raise its own limits, and catch its time-out to run for ever.
 	if len(statement.Fields) == 0 {
 		// A query of no columns differs from such statements in having a plan.
-		if _, err := conn.Prepare(ctx, "plan", "EXPLAIN "+sql, nil); err != nil {
-			return api.QueryResult{}, Errorf(ErrInvalid, "permission denied: SQL is read-only, so the statement must be a query")
+		if _, err := conn.Prepare(ctx, "plan", "EXPLAIN "+sql, types); err != nil {
+			return nil, Errorf(ErrInvalid, "permission denied: SQL is read-only, so the statement must be a query")
 		}
+	}
+	return statement, nil
+}
+
+func runQuery(ctx context.Context, conn *pgconn.PgConn, sql string, values []string) (api.QueryResult, error) {
+	statement, err := prepareQuery(ctx, conn, sql, nil)
+	if err != nil {
+		return api.QueryResult{}, err
 	}
 	params := make([][]byte, len(values))
 	for i, value := range values {

@@ -11,7 +11,7 @@ import (
 	"github.com/kernelfarm/kernelfarm/api"
 )
 
-var errAnswerTooLarge = Errorf(ErrInvalid, "the answer is larger than the limit of %d MiB; add a LIMIT, or use psql with \"kfarm sql --url\"", MaxQueryBytes>>20)
+var errAnswerTooLarge = Errorf(ErrInvalid, "the answer is larger than the limit of %d MiB; select fewer columns, or fetch the rows in parts", MaxQueryBytes>>20)
 
 func readAll(rows *pgconn.ResultReader) (api.QueryResult, error) {
 	result := api.QueryResult{Columns: []string{}, Rows: [][]json.RawMessage{}}

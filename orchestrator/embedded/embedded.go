@@ -42,11 +42,14 @@ type Config struct {
 	Worker *worker.Config
 	// OnDemand ends the farm once no command is using it and no run or bisection is open.
 	OnDemand bool
+	// Ready, if set, is told the farm's address once commands can use it.
+	Ready func(url string)
 }
 
 type farm struct {
 	Config
 	orchestrator *orchestrator.Orchestrator
+	publicURL    string
 	// fail ends the farm because one of its parts has.
 	fail context.CancelCauseFunc
 
@@ -64,7 +67,10 @@ func Serve(ctx context.Context, config Config) error {
 	f := &farm{Config: config, fail: fail}
 	url, err := f.start(running)
 	if err == nil {
-		err = ownership.Publish(url, f.OnDemand)
+		err = ownership.Publish(url, f.publicURL, f.OnDemand)
+	}
+	if err == nil && f.Ready != nil {
+		f.Ready(f.publicURL)
 	}
 	switch {
 	case err != nil:
@@ -182,14 +188,7 @@ func (f *farm) serveHTTP(listener net.Listener) (localURL string, err error) {
 		// Workers hold long polls open, so a graceful shutdown would only wait. They retry what is cut.
 		f.onStop(func() { _ = server.Close() })
 		go func() {
-			var err error
-			if certificates == nil {
-				err = server.Serve(l)
-			} else {
-				server.TLSConfig = &tls.Config{Certificates: certificates, MinVersion: tls.VersionTLS12}
-				err = server.ServeTLS(l, "", "")
-			}
-			if !errors.Is(err, http.ErrServerClosed) {
+			if err := f.orchestrator.SQL.ServeBeside(server, l, certificates); !errors.Is(err, http.ErrServerClosed) {
 				f.fail(err)
 			}
 		}()
@@ -198,6 +197,7 @@ func (f *farm) serveHTTP(listener net.Listener) (localURL string, err error) {
 	f.Log.Info("listening", "address", listener.Addr().String(), "tls", f.Certificates != nil)
 
 	address := listener.Addr().(*net.TCPAddr)
+	f.publicURL = publicURL(address, f.Certificates)
 	switch {
 	case f.Certificates == nil && address.IP.IsLoopback():
 		return "http://" + address.String(), nil

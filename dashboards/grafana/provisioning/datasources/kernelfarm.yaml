@@ -1,4 +1,4 @@
-# Grafana fills in the variables from its environment. "kfarm sql --url" prints their values.
+# Grafana fills in the variables from its environment. The host is the farm's own port, and the password a read token.
 apiVersion: 1
 datasources:
   - name: kernelfarm
@@ -11,8 +11,9 @@ datasources:
     jsonData:
       database: $KFARM_SQL_DATABASE
       sslmode: $KFARM_SQL_SSLMODE
+      sslRootCertFile: $KFARM_SQL_CA_FILE
       postgresVersion: 1400
-      # The login allows 20 connections, and the farm's own dashboard shares them.
-      maxOpenConns: 8
+      # The farm runs four of its Postgres clients' queries at once, so this leaves one for people.
+      maxOpenConns: 3
       maxIdleConns: 2
       maxIdleConnsAuto: false

@@ -29,6 +29,7 @@ import yaml  # type: ignore[import-untyped]
 
 Config = dict[str, int]
 
+STARTED = time.monotonic()
 EXAMPLE = Path(__file__).resolve().parents[2] / "examples" / "triton-matmul"
 BENCHMARK = yaml.safe_load((EXAMPLE / "kfarm.yaml").read_text())["benchmarks"][0]
 M, N, K = (BENCHMARK["cases"]["square"][name] for name in "mnk")
@@ -90,7 +91,8 @@ def tune(options: argparse.Namespace, scratch: Path, budget: int) -> dict[str, A
     ]
     with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
         try:
-            report, _ = process.communicate(timeout=options.interrupt)
+            left = options.interrupt and options.interrupt - (time.monotonic() - STARTED)
+            report, _ = process.communicate(timeout=left)
         except subprocess.TimeoutExpired:
             process.send_signal(signal.SIGINT)
             report, _ = process.communicate()
@@ -128,6 +130,8 @@ def compare(options: argparse.Namespace, scratch: Path) -> None:
     ours = task.get("winner", task["best"])["defines"]
     confirmed = "confirmed" if "winner" in task else "interrupted before it was confirmed"
     print(f"kfarm tune: {task['tries']} tries in {time.monotonic() - start:.0f} s, {confirmed}: {ours}")
+    print(f"{task.get('finals', 0)} heats and rounds of the final: {json.dumps(task.get('winner'))}")
+    print(f"Triton had timed that at {min(times) / times[configs.index(ours)]:.1%} of its winner's speed")
     their_ms, our_ms = in_turns(theirs, ours)
     print(
         f"{1e3 * our_ms:.2f} us beside {1e3 * their_ms:.2f} us: {their_ms / our_ms:.1%} of the exhaustive winner's speed"
@@ -142,7 +146,7 @@ if __name__ == "__main__":
     parser.add_argument(
         "--milliseconds", type=float, default=100, help="how long triton.autotune samples each configuration"
     )
-    parser.add_argument("--interrupt", type=float, help="seconds after which kfarm's best so far is taken")
+    parser.add_argument("--interrupt", type=float, help="seconds in all, after which kfarm's best so far is taken")
     parser.add_argument("--table", type=Path, help='where to write the exhaustive times, for "kfarm tune --replay"')
     with tempfile.TemporaryDirectory() as directory:
         compare(parser.parse_args(), Path(directory))

@@ -4,6 +4,8 @@ package protocol
 type Config struct {
 	// CacheDir keeps compiled kernels and calibrations between jobs.
 	CacheDir string `json:"cache_dir"`
+	// BytecodeDir has what Python's installed packages lack of their bytecode. A runner only reads it.
+	BytecodeDir string `json:"bytecode_dir,omitempty"`
 	// Threads is the number of CPU threads; 0 means all cores.
 	Threads int `json:"threads,omitempty"`
 	// Options are settings for one back end, named like "cpu.path" or "cuda.device".

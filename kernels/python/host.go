@@ -26,7 +26,7 @@ import (
 var hostFiles embed.FS
 
 // bootstrap puts the host's folder in the place of the current one, where a file could hide a framework.
-const bootstrap = "import sys; sys.path[:] = [sys.argv.pop()] + [p for p in sys.path if p]; from kfarm_host.start import main; main()"
+const bootstrap = "import sys; sys.path[:] = [sys.argv.pop()] + [p for p in sys.path if p]; from kfarm_host.start import main; main(sys.argv.pop())"
 
 // findInterpreter takes the suite's choice, or else the machine's. A path in the suite starts at dir.
 func findInterpreter(config protocol.Config, named, dir string) (string, error) {
@@ -66,7 +66,7 @@ func start(config protocol.Config, interpreter, dir string, d description, tenso
 		return nil, backend.Transient("starting Python: %w", errors.Join(err, os.RemoveAll(folder)))
 	}
 	threads := cmp.Or(config.Threads, runtime.GOMAXPROCS(0))
-	command := slices.Concat(d.launcher, []string{interpreter, "-c", bootstrap, folder})
+	command := slices.Concat(d.launcher, []string{interpreter, "-c", bootstrap, config.BytecodeDir, folder})
 	cmd := exec.Command(command[0], command[1:]...)
 	cmd.Dir, cmd.ExtraFiles = dir, more
 	cmd.Env = append(cmd.Environ(), environment(interpreter, threads, d.Role != "" && !isPeer)...)

@@ -68,6 +68,8 @@ func (s *Sandbox) environment(p *Process, temp string) []string {
 	if p.user != nil {
 		variables["USER"], variables["LOGNAME"] = p.user.Name, p.user.Name
 	}
+	// Jobs write no bytecode, so what a build installs must come with its own, as it does from pip.
+	variables["UV_COMPILE_BYTECODE"] = "1"
 	set(s.options.OwnerEnv)
 	set(p.job.Env)
 	variables["TMPDIR"] = temp

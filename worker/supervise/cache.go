@@ -23,7 +23,7 @@ const (
 	assetsFolder     = "assets"
 )
 
-// prepareDisk makes room for the trials and gets their assets. A trial that cannot have one gets its result.
+// prepareDisk makes room for the trials, and gets their assets and bytecode. A trial that cannot have an asset gets its result.
 // The caller holds the host lock, so that no measurement is disturbed.
 func (s *Supervisor) prepareDisk(ctx context.Context, trials []*trial) error {
 	var inHand []string
@@ -46,6 +46,9 @@ func (s *Supervisor) prepareDisk(ctx context.Context, trials []*trial) error {
 	for _, t := range trials {
 		if err := s.provideAssets(ctx, t, inHand); err != nil {
 			return err
+		}
+		if t.result == nil {
+			s.fillBytecode(ctx, t.spec)
 		}
 	}
 	return nil

@@ -53,12 +53,13 @@ func (s *Supervisor) start(runner string, request *protocol.Request, files strea
 	}
 	// What the worker's own kernels have compiled is not for users' code to change.
 	request.Config.CacheDir = filepath.Join(cmp.Or(compiled, cache), "kfarm")
+	request.Config.BytecodeDir = s.bytecodeDir()
 	args := []string{"kfarm", "runner"}
 	if runner != "" {
 		args = []string{runner}
 	}
 	return s.Sandbox.Start(sandbox.Job{
-		Dir: request.Dir, Build: request.Build, Cache: cache, Compiled: compiled, Read: s.assetDirs(spec),
+		Dir: request.Dir, Build: request.Build, Cache: cache, Compiled: compiled, Read: append(s.assetDirs(spec), s.bytecodeDir()),
 		Path: runner, Args: args, Env: s.variables(spec, request.Build),
 		Stdin: files.requests, Stdout: files.replies, Stderr: files.log, Hold: files.lock,
 	})

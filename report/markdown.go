@@ -68,7 +68,7 @@ func markdownHeader(d Document, notes []string) string {
 			about += words
 		}
 	}
-	add(run.Commit != "", " at "+literal(fmt.Sprintf("%.12s", run.Commit)))
+	add(run.Commit != "" && !editsItsBase(run), " at "+literal(fmt.Sprintf("%.12s", run.Commit)))
 	add(run.Dirty, " with uncommitted changes")
 	add(run.Branch != "", " on "+literal(run.Branch))
 	add(run.BaseCommit != "", ", against "+literal(fmt.Sprintf("%.12s", run.BaseCommit)))

@@ -63,7 +63,11 @@ func (o Outcome) String() string {
 
 // RunTitle names a run and its code in one line.
 func RunTitle(run api.Run) string {
-	text := fmt.Sprintf("run %d: %s at %s", run.ID, run.Suite, cmp.Or(RunCommit(run), "no known commit"))
+	code := "at " + cmp.Or(RunCommit(run), "no known commit")
+	if editsItsBase(run) {
+		code = "with uncommitted changes"
+	}
+	text := fmt.Sprintf("run %d: %s %s", run.ID, run.Suite, code)
 	if run.Branch != "" {
 		text += " on " + run.Branch
 	}
@@ -74,6 +78,11 @@ func RunTitle(run api.Run) string {
 		text += fmt.Sprintf(", against %.12s", run.BaseCommit)
 	}
 	return Printable(text)
+}
+
+// editsItsBase reports whether a run's head is its base with uncommitted changes. Naming both would read as a commit against itself.
+func editsItsBase(run api.Run) bool {
+	return run.Dirty && run.Commit != "" && run.Commit == run.BaseCommit
 }
 
 // RunCommit is a run's short commit hash, marked if the files differed from it.

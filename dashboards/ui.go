@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"net/http"
 	"path"
+	"strings"
 	"time"
 )
 
@@ -37,10 +38,31 @@ var contentTypes = map[string]string{
 // Register adds the pages, and their files under /ui/.
 func Register(mux *http.ServeMux) {
 	for _, page := range pages {
-		mux.HandleFunc("GET "+page, func(w http.ResponseWriter, r *http.Request) { serve(w, r, "ui/index.html") })
+		mux.HandleFunc("GET "+page, serveDocument)
+		if page != "/{$}" {
+			mux.HandleFunc("GET "+page+"/{$}", serveDocument)
+		}
 	}
 	mux.HandleFunc("GET /ui/{file...}", func(w http.ResponseWriter, r *http.Request) { serve(w, r, "ui/"+r.PathValue("file")) })
 }
+
+// WithNotFoundPage gives a browser that asks for an address which mux lacks the dashboard's own page for that, with status 404.
+func WithNotFoundPage(mux *http.ServeMux) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Method == http.MethodGet && strings.Contains(r.Header.Get("Accept"), "text/html") {
+			if _, pattern := mux.Handler(r); pattern == "" {
+				document, _ := files.ReadFile("ui/index.html") // It is embedded.
+				setHeaders(w.Header(), contentTypes[".html"])
+				w.WriteHeader(http.StatusNotFound)
+				_, _ = w.Write(document)
+				return
+			}
+		}
+		mux.ServeHTTP(w, r)
+	})
+}
+
+func serveDocument(w http.ResponseWriter, r *http.Request) { serve(w, r, "ui/index.html") }
 
 func serve(w http.ResponseWriter, r *http.Request, name string) {
 	content, err := files.ReadFile(name)
@@ -49,7 +71,12 @@ func serve(w http.ResponseWriter, r *http.Request, name string) {
 		http.NotFound(w, r)
 		return
 	}
-	header := w.Header()
+	setHeaders(w.Header(), contentType)
+	w.Header().Set("ETag", fmt.Sprintf(`"%.12x"`, sha256.Sum256(content)))
+	http.ServeContent(w, r, name, time.Time{}, bytes.NewReader(content))
+}
+
+func setHeaders(header http.Header, contentType string) {
 	header.Set("Content-Type", contentType)
 	header.Set("Content-Security-Policy", policy)
 	header.Set("X-Content-Type-Options", "nosniff")
@@ -57,6 +84,4 @@ func serve(w http.ResponseWriter, r *http.Request, name string) {
 	header.Set("Cross-Origin-Opener-Policy", "same-origin")
 	// The browser asks each time, so that an upgrade never leaves it with a mix of old and new files.
 	header.Set("Cache-Control", "no-cache")
-	header.Set("ETag", fmt.Sprintf(`"%.12x"`, sha256.Sum256(content)))
-	http.ServeContent(w, r, name, time.Time{}, bytes.NewReader(content))
 }

@@ -36,6 +36,26 @@ func TestOnlyThePagesFilesAreServed(t *testing.T) {
 	require.Contains(t, get("/ui/third_party/uplot/LICENSE", "").Body.String(), "MIT License")
 }
 
+func TestABrowserNeverGetsABare404(t *testing.T) {
+	mux := http.NewServeMux()
+	Register(mux)
+	ask := func(path, accept string) *httptest.ResponseRecorder {
+		request, response := httptest.NewRequest(http.MethodGet, path, nil), httptest.NewRecorder()
+		request.Header.Set("Accept", accept)
+		WithNotFoundPage(mux).ServeHTTP(response, request)
+		return response
+	}
+	for path, status := range map[string]int{
+		"/runs/": http.StatusOK, "/runs/7/": http.StatusOK, "/nothing": http.StatusNotFound, "/runs/7/more": http.StatusNotFound,
+	} {
+		response := ask(path, "text/html,*/*")
+		require.Equal(t, status, response.Code, path)
+		require.Contains(t, response.Body.String(), "/ui/app.js", path)
+		require.Equal(t, policy, response.Header().Get("Content-Security-Policy"), path)
+	}
+	require.Equal(t, "404 page not found\n", ask("/nothing", "*/*").Body.String(), "a program gets no page")
+}
+
 func TestOnlyAChangedFileIsSentAgain(t *testing.T) {
 	etag := get("/ui/app.js", "").Header().Get("ETag")
 	require.Equal(t, http.StatusNotModified, get("/ui/app.js", etag).Code)

@@ -11,8 +11,9 @@ FROM (
   WHERE true
     AND (@project = '' OR project = @project)
     AND (@suite = '' OR suite = @suite)
-    AND (@search = '' OR strpos(lower(concat_ws(' ', project, suite, name)), lower(@search)) > 0)
   GROUP BY project, suite, name
+  HAVING true
+    AND (@words = '' OR bool_or(concat_ws(' ', project, '/', suite, name, variant, dtype, backend, machine) ILIKE ALL (string_to_array(@words, ' '))))
   ORDER BY project, suite, name
   LIMIT 400
 ) benchmark

@@ -4,7 +4,10 @@
 //
 //	AND (@name = '' OR condition)
 //
-// is a filter, and may be left out.
+// is a filter, and may be left out. @words is what a person typed into a list's filter. It is bound as a pattern for each word,
+// so that a row has them all, in any order, if
+//
+//	text ILIKE ALL (string_to_array(@words, ' '))
 package queries
 
 import (
@@ -85,9 +88,22 @@ func (q Query) Bind(given map[string]string) ([]string, error) {
 		if !isGiven && !q.isFilter(i) {
 			return nil, fmt.Errorf("%s needs the parameter %s", q.Name, name)
 		}
+		if name == "words" {
+			value = patterns(value)
+		}
 		values[i] = value
 	}
 	return values, nil
+}
+
+var likeEscaper = strings.NewReplacer(`\`, `\\`, `%`, `\%`, `_`, `\_`)
+
+func patterns(typed string) string {
+	words := strings.Fields(typed)
+	for i, word := range words {
+		words[i] = "%" + likeEscaper.Replace(word) + "%"
+	}
+	return strings.Join(words, " ")
 }
 
 func (q Query) isFilter(param int) bool {

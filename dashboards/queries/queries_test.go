@@ -56,6 +56,17 @@ func TestOnPostgres(t *testing.T) {
 		}
 	})
 
+	t.Run("words are found in any order and case, and none is a pattern", func(t *testing.T) {
+		q := parse("words", `SELECT 1 WHERE 'main 50% a_b c\d Regressed' ILIKE ALL (string_to_array(@words, ' '))`)
+		for typed, rows := range map[string]int{
+			" ": 1, " regressed \t MAIN ": 1, `50% a_b c\d`: 1, `\`: 1, "main pass": 0, "m%n": 0, "m_in": 0, `d\`: 0,
+		} {
+			values, err := q.Bind(map[string]string{"words": typed})
+			require.NoError(t, err)
+			require.Equal(t, rows, bothWays(t, q, values), typed)
+		}
+	})
+
 	t.Run("the read-only login can run each query, with its filters and without", func(t *testing.T) {
 		require.NotEmpty(t, All())
 		for _, q := range All() {

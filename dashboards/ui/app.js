@@ -2,9 +2,10 @@
 
 import { ApiError } from "./lib/api.js";
 import { commitsDescribed } from "./lib/commits.js";
-import { fill, required } from "./lib/dom.js";
+import { fill, ignoreSecondClick, required } from "./lib/dom.js";
 import { drawMasthead } from "./lib/masthead.js";
 import { beginVisit, go, onNavigate, reload } from "./lib/navigation.js";
+import { restorePlace } from "./lib/scroll.js";
 import { currentSession, onSessionChange } from "./lib/session.js";
 import { failure } from "./lib/states.js";
 import { onThemeChange } from "./lib/theme.js";
@@ -50,9 +51,11 @@ const routes = {
 const main = required(document.getElementById("main"));
 
 async function content() {
-  const [, section, key = ""] = location.pathname.split("/");
+  const path = location.pathname.replace(/(?<=.)\/$/, "");
+  if (path !== location.pathname) history.replaceState(history.state, "", path + location.search + location.hash);
+  const [, section, key = "", ...more] = path.split("/");
   const page = currentSession() ? routes[`/${section}${key && "/*"}`] : signInPage;
-  if (!page) throw new ApiError(404, "there is no such page");
+  if (!page || more.length > 0) throw new ApiError(404, "there is no such page");
   return page({ key: decodeURIComponent(key), query: new URLSearchParams(location.search) });
 }
 
@@ -68,9 +71,8 @@ async function show(arrival) {
   const focused = document.activeElement?.id;
   fill(main, nodes);
   main.ariaBusy = "false";
-  document.title = `${main.querySelector("h1")?.textContent ?? "Error"} · kernelfarm`;
+  if (arrival !== "same page") restorePlace();
   if (arrival === "new page") {
-    scrollTo(0, 0);
     main.focus({ preventScroll: true });
   } else if (focused) {
     document.getElementById(focused)?.focus({ preventScroll: true });
@@ -78,6 +80,11 @@ async function show(arrival) {
   if (!currentSession()) main.querySelector("input")?.focus();
 }
 
+// A live page's heading changes, and its tab must not go on saying "online".
+new MutationObserver(() => {
+  document.title = `${main.querySelector("h1")?.textContent ?? "Error"} · kernelfarm`;
+}).observe(main, { childList: true, subtree: true });
+document.addEventListener("click", ignoreSecondClick, { capture: true });
 document.addEventListener("click", (event) => {
   const link = event.target instanceof Element ? event.target.closest("a") : null;
   const modified = event.ctrlKey || event.metaKey || event.shiftKey || event.altKey;
@@ -90,4 +97,4 @@ onNavigate(show);
 onSessionChange(reload);
 // A canvas keeps the colours that it was drawn with.
 onThemeChange(reload);
-reload();
+show("return");

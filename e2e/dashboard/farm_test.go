@@ -15,6 +15,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/chromedp"
@@ -61,6 +62,7 @@ func (f farm) testSignIn(t *testing.T) {
 	b.expected = []string{"status of 401", "status of 403"}
 	b.open("/machines")
 	b.shows("Sign in", "kfarm token create --role read")
+	b.picture()
 	for wrong, refusal := range map[string]string{
 		"kfarm_GUESS": "unknown, expired or revoked", "two words": "not a token", f.token(api.RoleEnroll).Secret: "role read, not enroll",
 	} {
@@ -90,8 +92,11 @@ func (f farm) testProxy(t *testing.T) {
 	require.NoError(t, err)
 	// Like deploy/nginx.conf, it passes on neither the scheme nor the host.
 	forward := &httputil.ReverseProxy{Rewrite: func(r *httputil.ProxyRequest) { r.SetURL(target) }, ErrorLog: log.New(io.Discard, "", 0)}
-	var down atomic.Bool
+	var down, hung atomic.Bool
 	proxy := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		for hung.Load() && r.Context().Err() == nil {
+			time.Sleep(20 * time.Millisecond)
+		}
 		if down.Load() {
 			http.Error(w, "<h1>Bad Gateway</h1>", http.StatusBadGateway)
 		} else {
@@ -99,6 +104,7 @@ func (f farm) testProxy(t *testing.T) {
 		}
 	}))
 	t.Cleanup(proxy.Close)
+	defer hung.Store(false)
 
 	b := signedIn(f.chromium, t, proxy.URL, f.token(api.RoleRead).Secret)
 	b.expected = []string{"status of 502"}
@@ -107,6 +113,12 @@ func (f farm) testProxy(t *testing.T) {
 	require.NoError(t, err)
 	require.Len(t, jar.Cookies, 1)
 	require.True(t, jar.Cookies[0].Secure && jar.Cookies[0].HTTPOnly)
+
+	hung.Store(true)
+	b.awaitText("The farm is not answering")
+	b.picture()
+	hung.Store(false)
+	b.await(`!document.body.innerText.includes("not answering")`)
 
 	down.Store(true)
 	b.awaitText("may be out of date")
@@ -145,6 +157,9 @@ func (f farm) testEmptyStates(t *testing.T) {
 		b.visit(path)
 		b.shows(advice)
 	}
+	b.open("/runs/7/more")
+	b.shows("There is no such page")
+	b.picture()
 }
 
 // start runs a suite of commands without waiting for it.
@@ -189,6 +204,7 @@ func (f farm) testLiveRun(t *testing.T) {
 
 	b.click("summary", "first")
 	b.awaitText("log of first")
+	b.picture()
 	b.click("button", "Cancel run")
 	b.click("button", "Stop them")
 	b.awaitStatuses("ok", "cancelled", "cancelled")

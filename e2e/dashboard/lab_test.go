@@ -65,6 +65,11 @@ func testLab(chromium context.Context, t *testing.T) {
 	t.Run("decode, chunking and crossover", l.testStudies)
 	t.Run("a machine", l.testMachine)
 	t.Run("alerts", l.testAlerts)
+	t.Run("filters find what there is", l.testFilters)
+	t.Run("the overview goes by date, and misses no open run", l.testOverview)
+	t.Run("a machine's page follows it", l.testMachineDies)
+	t.Run("Back keeps the place, and a phone the branch and date", l.testPlaces)
+	t.Run("pictures", l.takePictures)
 	t.Run("keyboard and themes", l.testFrame)
 	t.Run("every page fits a narrow screen", l.testNarrow)
 }
@@ -187,19 +192,24 @@ func (l lab) testAlerts(t *testing.T) {
 
 	b := l.at(t, "/")
 	require.Equal(t, fmt.Sprint(len(open)), b.texts(".tiles strong")[0])
-	b.click("button", "Acknowledge")
-	b.await(`document.querySelector(".tiles strong").textContent === %s`, fmt.Sprint(len(open)-1))
+	b.doubleClick("Acknowledge", script(`document.querySelector(".tiles strong").textContent === %s`, fmt.Sprint(len(open)-1)))
 	require.Equal(t, []string{"ada"}, column[string](t, l, `select acknowledged_by from alerts where alert_id = %d`, open[0]))
 
 	b.visit("/alerts?state=acknowledged")
 	b.click("a", fmt.Sprint("Alert ", open[0]))
 	require.Len(t, b.rows("Steps"), column[int](t, l, `select slower + faster from alerts where alert_id = %d`, open[0])[0])
 	b.click("button", "Reopen")
-	b.await(`document.getElementById("note")`)
+	b.awaitText("ada reopened")
 	b.run(`document.getElementById("note").focus()`)
 	b.press("<i>known</i>" + kb.Enter)
-	b.awaitText("Reopen")
-	b.shows("Note <i>known</i>")
+	b.awaitText("Add note")
+	b.run(`document.getElementById("note").focus()`)
+	b.press("a driver" + kb.Enter)
+	b.awaitText("ada noted")
+	require.Equal(t, []string{
+		"ada acknowledged just now", "ada reopened just now", "ada acknowledged just now <i>known</i>", "ada noted just now a driver",
+	}, b.texts(".notes li"))
+	require.Equal(t, open[:1], column[int](t, l, `select distinct alert_id from alert_notes`), "the double-click left the next alert alone")
 
 	const withRange = ` from alerts where bisect_command is not null order by alert_id`
 	b.visit(fmt.Sprint("/alerts/", column[int](t, l, `select alert_id`+withRange)[0]))

@@ -14,6 +14,7 @@ import (
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
 	"github.com/kernelfarm/kernelfarm/api"
+	"github.com/kernelfarm/kernelfarm/dashboards"
 	"github.com/kernelfarm/kernelfarm/orchestrator/access"
 	"github.com/kernelfarm/kernelfarm/orchestrator/db"
 	"github.com/kernelfarm/kernelfarm/orchestrator/readiness"
@@ -66,7 +67,7 @@ func (s *Server) Handler() http.Handler {
 	mux.Handle("GET "+api.Prefix+"/openapi.json", s.require(api.RoleRead, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		writeJSON(w, http.StatusOK, s.api.OpenAPI())
 	})))
-	return mux
+	return dashboards.WithNotFoundPage(mux)
 }
 
 // route is an operation and the role that it needs.

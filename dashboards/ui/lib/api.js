@@ -2,6 +2,7 @@
 
 import { beginVisit, visitSignal } from "./navigation.js";
 import { currentSession, dropSession, keepSession } from "./session.js";
+import { watched } from "./watchdog.js";
 
 export class ApiError extends Error {
   /**
@@ -20,14 +21,27 @@ export class ApiError extends Error {
  * @param {boolean} asFile
  */
 async function send(path, options, asFile = false) {
-  const response = await fetch(`/api/v1${path}`, { cache: "no-store", ...options }).catch(() => {
+  const { response, body } = await watched(async (limit) => {
+    const signal = AbortSignal.any(options.signal ? [options.signal, limit] : [limit]);
+    const response = await fetch(`/api/v1${path}`, { cache: "no-store", ...options, signal });
+    // A file may take long to come, so only its start is watched.
+    return { response, body: asFile && response.ok ? null : await response.text() };
+  }).catch(() => {
     throw new ApiError(0, "the farm did not answer");
   });
-  if (asFile && response.ok) return response.blob();
-  // A proxy's error page is not JSON.
-  const body = await response.json().catch(() => null);
-  if (response.ok && body !== null) return body;
-  throw new ApiError(response.status, body?.detail ?? `the answer, with status ${response.status}, could not be read`);
+  if (body === null) return response.blob();
+  const answer = parsed(body);
+  if (response.ok && answer !== null) return answer;
+  throw new ApiError(response.status, answer?.detail ?? `the answer, with status ${response.status}, could not be read`);
+}
+
+/** @param {string} body A proxy's error page is not JSON. */
+function parsed(body) {
+  try {
+    return JSON.parse(body);
+  } catch {
+    return null;
+  }
 }
 
 /**

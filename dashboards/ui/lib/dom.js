@@ -13,7 +13,7 @@ export function h(tag, properties = {}, ...children) {
   for (const [name, value] of Object.entries(properties)) {
     if (value === null || value === undefined || value === false) continue;
     if (typeof value === "function") {
-      element.addEventListener(name.slice("on".length), value);
+      element.addEventListener(name.slice("on".length), ["onclick", "onsubmit"].includes(name) ? singly(value) : value);
     } else if (typeof value === "object") {
       // The content security policy forbids the style attribute.
       for (const [property, setting] of Object.entries(value)) element.style.setProperty(property, setting);
@@ -22,6 +22,34 @@ export function h(tag, properties = {}, ...children) {
     }
   }
   return fill(element, children);
+}
+
+/**
+ * Ignores the event while the promise that the listener last returned is pending, so that nothing is sent twice.
+ * @param {(event: Event) => unknown} listener
+ */
+function singly(listener) {
+  let pending = false;
+  /** @param {Event} event */
+  return async (event) => {
+    if (pending) return event.preventDefault();
+    pending = true;
+    try {
+      await listener(event);
+    } finally {
+      pending = false;
+    }
+  };
+}
+
+/**
+ * The second click of a double-click would land on whatever the first one put under the pointer.
+ * @param {MouseEvent} event
+ */
+export function ignoreSecondClick(event) {
+  if (event.detail < 2 || !(event.target instanceof Element) || !event.target.closest("a, button")) return;
+  event.preventDefault();
+  event.stopImmediatePropagation();
 }
 
 /**

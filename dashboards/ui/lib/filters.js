@@ -68,6 +68,17 @@ export function suiteIn(query, suites) {
 }
 
 /**
+ * Whether a row has every word of a filter, by the rule of the queries' `words`.
+ * @param {string} search
+ * @param {string[]} fields
+ */
+export function hasWords(search, ...fields) {
+  const text = fields.join(" ").toLowerCase();
+  return search.split(/\s+/).every((word) => text.includes(word.toLowerCase()));
+}
+
+/**
+ * The filter of every list. Its text goes to a query as `words`.
  * @param {string} value
  * @param {string} placeholder
  */

@@ -5,6 +5,9 @@ import { visitSignal } from "./navigation.js";
 import { sentence } from "./states.js";
 import { notice } from "./widgets.js";
 
+/** How long a redraw waits for a reader who has selected text. */
+const selectionGraceSeconds = 20;
+
 /**
  * Loads now, and again after each pause until the page is left. It draws only what has changed.
  * @template Data
@@ -19,15 +22,18 @@ export async function live({ load, draw, seconds, finished }) {
   const trouble = h("div", { role: "status" });
   const body = h("div", { class: "stack" });
   let drawn = "";
+  let lastCurrent = Date.now();
 
   async function refresh() {
     const data = await load();
     // The minute keeps "5 min ago" true.
     const version = JSON.stringify([data, Math.floor(Date.now() / 60000)]);
-    if (version !== drawn && !isSelecting(body)) {
+    const held = isSelecting(body) && Date.now() - lastCurrent < selectionGraceSeconds * 1000;
+    if (version !== drawn && !held) {
       keepingPlace(body, () => fill(body, draw(data)));
       drawn = version;
     }
+    if (version === drawn) lastCurrent = Date.now();
     fill(trouble);
     if (version !== drawn || !finished?.(data)) later();
   }
@@ -37,6 +43,7 @@ export async function live({ load, draw, seconds, finished }) {
       if (signal.aborted) return;
       if (document.hidden) return later();
       refresh().catch((error) => {
+        if (signal.aborted) return;
         fill(trouble, notice("warning", `${sentence(error)} What you see may be out of date. Trying again…`));
         later();
       });

@@ -1,6 +1,8 @@
 // The address is all the state that a page has, so every view can be bookmarked and shared.
 
-/** @typedef {"new page" | "same page"} Arrival */
+import { savePlace } from "./scroll.js";
+
+/** @typedef {"new page" | "same page" | "return"} Arrival A return is by Back, Forward or loading the document. */
 
 /** @type {(arrival: Arrival) => unknown} */
 let show = () => {};
@@ -9,7 +11,7 @@ let visit = new AbortController();
 /** @param {typeof show} listener */
 export function onNavigate(listener) {
   show = listener;
-  addEventListener("popstate", reload);
+  addEventListener("popstate", () => show("return"));
 }
 
 /** Ends the requests, timers and charts of the page before. */
@@ -30,6 +32,7 @@ export function reload() {
 
 /** @param {string} href */
 export function go(href) {
+  savePlace();
   history.pushState(null, "", href);
   show("new page");
 }
@@ -39,7 +42,8 @@ export function go(href) {
  * @param {Record<string, string | string[]>} changes
  */
 export function refine(changes) {
-  history.pushState(null, "", refined(changes));
+  savePlace();
+  history.pushState(history.state, "", refined(changes));
   reload();
 }
 

@@ -7,7 +7,7 @@ import { h } from "./dom.js";
  * @typedef {object} Column
  * @property {string} head
  * @property {(row: Row) => Child} cell
- * @property {string} [kind] Classes: "number", "text" (wraps), "name", "grow", and "minor" (left out on a narrow screen).
+ * @property {string} [kind] Classes: "number", "text" (wraps), "name", "grow", and "minor" (on a narrow screen its text goes under the row).
  */
 
 /**
@@ -26,10 +26,23 @@ export function table(label, rows, columns, headingOf) {
   const body = rows.map((row, i) => {
     const heading = headingOf?.(row);
     const cells = used.map(({ cells, kind }) => h("td", { class: kind }, cells[i]));
-    return [heading && h("tr", { class: "group" }, h("th", { colspan: used.length }, heading)), h("tr", {}, cells)];
+    const minor = cells.flatMap((cell, c) =>
+      isMinor(cell) && cell.textContent ? [`${used[c]?.head}: ${cell.textContent}`] : [],
+    );
+    return [
+      heading && h("tr", { class: "group" }, h("th", { colspan: used.length }, heading)),
+      h("tr", { "data-minor": minor.join(" · ") || null }, cells),
+    ];
   });
-  return scrolling(label, h("table", {}, h("thead", {}, h("tr", {}, head)), h("tbody", {}, body)));
+  const folding = head.some(isMinor) && {
+    class: "folding",
+    style: { "--columns": String(head.filter((th) => !isMinor(th)).length) },
+  };
+  return scrolling(label, h("table", folding || {}, h("thead", {}, h("tr", {}, head)), h("tbody", {}, body)));
 }
+
+/** @param {Element} cell */
+const isMinor = (cell) => cell.classList.contains("minor");
 
 /**
  * Lets a wide table scroll by itself, by keyboard too.

@@ -3,11 +3,11 @@ import { h } from "../lib/dom.js";
 import { amount, figureLabel, ownChange, stepTone } from "../lib/figures.js";
 import { kindOf } from "../lib/format.js";
 import { machineLink, seriesHref } from "../lib/links.js";
-import { mayAct } from "../lib/session.js";
 import { empty } from "../lib/states.js";
 import { table } from "../lib/table.js";
 import { badge, card, command, commitLabel, facts, footnote, pageHead, sideBySide, sqlButton, when } from "../lib/widgets.js";
-import { changeAlert, stepCounts } from "../parts/alert-summary.js";
+import { notesCard } from "../parts/alert-notes.js";
+import { stepCounts } from "../parts/alert-summary.js";
 
 /** @type {Page} */
 export async function alertPage({ key }) {
@@ -31,8 +31,6 @@ export async function alertPage({ key }) {
           ["Branch", alert.branch],
           ["Commit", [commitLabel(alert.commit_sha), " ", when(alert.commit_time)]],
           ["Range", alert.good_commit && [commitLabel(alert.good_commit), " to ", commitLabel(alert.bad_commit)]],
-          ["Acknowledged", alert.acknowledged_by && [when(alert.acknowledged_at), " by ", alert.acknowledged_by]],
-          ["Note", alert.note],
         ]),
       ),
       card(
@@ -43,26 +41,11 @@ export async function alertPage({ key }) {
             : "There is no range of commits to bisect. Look at the machine's page.",
         ),
         alert.bisect_command && command(alert.bisect_command),
-        acknowledgement(alert),
       ),
+      await notesCard(alert),
     ),
     card({ title: "Steps", aside: sqlButton(steps) }, steps.rows.length ? stepTable(steps.rows, alert.branch ?? "*") : withdrawn),
   ];
-}
-
-/** @param {Rows["alerts"]} alert */
-function acknowledgement(alert) {
-  if (alert.state === "withdrawn") return null;
-  if (!mayAct()) return footnote("To acknowledge or reopen it, sign in with a ci or admin token.");
-  const open = alert.state === "open";
-  const note = h("input", { id: "note", maxlength: 2000 });
-  /** @param {Event} event */
-  function submit(event) {
-    event.preventDefault();
-    changeAlert(alert, open ? "acknowledge" : "reopen", note.value);
-  }
-  const button = h("button", { id: "acknowledge", type: "submit" }, open ? "Acknowledge" : "Reopen");
-  return h("form", { class: "search", onsubmit: submit }, open && h("label", {}, "Note", note), button);
 }
 
 /**

@@ -16,7 +16,7 @@ export async function benchmarksPage({ query }) {
   const search = query.get("search") ?? "";
   const { rows: suites } = await ask("suites");
   const suite = suiteIn(query, suites);
-  const { rows } = await ask("benchmarks", { ...suite, search });
+  const { rows } = await ask("benchmarks", { ...suite, words: search });
   const measured = rows.filter((row) => row.measured);
   const none =
     search || suite
@@ -29,7 +29,7 @@ export async function benchmarksPage({ query }) {
         );
   return [
     pageHead("History", "Choose a benchmark to see its figures over commits."),
-    filterBar(suiteMenu(suites, suite, "All suites"), searchBox(search, "Part of a name")),
+    filterBar(suiteMenu(suites, suite, "All suites"), searchBox(search, "Name, variant, back end or machine")),
     card(
       count(measured.length, "benchmark"),
       measured.length ? benchmarkTable(measured) : none,

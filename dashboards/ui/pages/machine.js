@@ -5,6 +5,7 @@ import { amount } from "../lib/figures.js";
 import { bytes, count, difference, duration, figure, kindOf, moment, plain, shellWord } from "../lib/format.js";
 import { resultLink } from "../lib/links.js";
 import { extent, groups, median } from "../lib/lists.js";
+import { live } from "../lib/live.js";
 import { empty, sentence } from "../lib/states.js";
 import { table } from "../lib/table.js";
 import { seriesColor } from "../lib/theme.js";
@@ -26,16 +27,26 @@ import { conditionFacts } from "../parts/conditions.js";
 
 /** @type {Page} */
 export async function machinePage({ key: name }) {
-  const [fleet, ceilings, canaries, events, recent] = await Promise.all([
-    machines(),
-    ask("ceilings", { machine: name }),
+  const [present, canaries, past] = await Promise.all([
+    live({ load: () => loadMachine(name), draw: drawMachine, seconds: 5 }),
     ask("machine-canaries", { machine: name }),
-    ask("machine-events", { machine: name }),
-    ask("machine-conditions", { machine: name }),
+    live({ load: () => loadPast(name), draw: drawPast, seconds: 5 }),
   ]);
+  // The chart is drawn once, so that it keeps its zoom.
+  return [present, card({ title: "Canary", aside: sqlButton(canaries) }, canaryChart(canaries.rows)), past];
+}
+
+/** @param {string} name */
+async function loadMachine(name) {
+  const [fleet, ceilings] = await Promise.all([machines(), ask("ceilings", { machine: name })]);
   const machine = fleet.find((other) => other.name === name);
   if (!machine) throw new ApiError(404, `there is no machine "${name}"; it may have been renamed`);
-  const { state, reason, warning, health } = machine;
+  return { machine, ceilings };
+}
+
+/** @param {Awaited<ReturnType<typeof loadMachine>>} data */
+function drawMachine({ machine, ceilings }) {
+  const { name, state, reason, warning, health } = machine;
   const held = ["drained", "reserved", "quarantined"].includes(state);
   return [
     pageHead(
@@ -62,7 +73,15 @@ export async function machinePage({ key: name }) {
       ),
     ),
     devicesCard(machine, ceilings.rows),
-    card({ title: "Canary", aside: sqlButton(canaries) }, canaryChart(canaries.rows)),
+  ];
+}
+
+/** @param {string} machine */
+const loadPast = (machine) => Promise.all([ask("machine-events", { machine }), ask("machine-conditions", { machine })]);
+
+/** @param {Awaited<ReturnType<typeof loadPast>>} data */
+function drawPast([events, recent]) {
+  return [
     card("State changes", eventTable(events.rows)),
     recent.rows.length > 0 && card("Conditions of the latest results", recentTable(recent.rows)),
   ];

@@ -1,4 +1,5 @@
 import { ask } from "../lib/api.js";
+import { filterBar, searchBox } from "../lib/filters.js";
 import { count, difference } from "../lib/format.js";
 import { machineLink } from "../lib/links.js";
 import { live } from "../lib/live.js";
@@ -17,15 +18,21 @@ export function noMachines() {
 }
 
 /** @type {Page} */
-export async function machinesPage() {
+export async function machinesPage({ query }) {
+  const search = query.get("search") ?? "";
   return [
     pageHead("Machines", "The fleet as it is now. Those that are not in service come first."),
-    await live({ load: () => ask("fleet"), draw, seconds: 5 }),
+    filterBar(searchBox(search, "Name, state, chip or back end")),
+    await live({ load: () => ask("fleet", { words: search }), draw: (answer) => draw(answer, search), seconds: 5 }),
   ];
 }
 
-/** @param {{rows: Rows["fleet"][], sql: string}} answer */
-function draw(answer) {
+/**
+ * @param {{rows: Rows["fleet"][], sql: string}} answer
+ * @param {string} search
+ */
+function draw(answer, search) {
+  const none = search ? empty("No machine matches", "Shorten the filter, or clear it.") : noMachines();
   const list = table("Machines", answer.rows, [
     { head: "Machine", cell: (row) => machineLink(row.machine) },
     { head: "State", cell: (row) => badge(row.state) },
@@ -38,8 +45,5 @@ function draw(answer) {
     { head: "Version", cell: (row) => row.version, kind: "minor" },
     { head: "Heard", cell: (row) => when(row.last_seen), kind: "number minor" },
   ]);
-  return card(
-    { title: count(answer.rows.length, "machine"), aside: sqlButton(answer) },
-    answer.rows.length ? list : noMachines(),
-  );
+  return card({ title: count(answer.rows.length, "machine"), aside: sqlButton(answer) }, answer.rows.length ? list : none);
 }

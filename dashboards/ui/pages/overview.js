@@ -5,7 +5,7 @@ import { machineLink } from "../lib/links.js";
 import { distinct } from "../lib/lists.js";
 import { live } from "../lib/live.js";
 import { empty } from "../lib/states.js";
-import { badge, card, muted, notice, pageHead, tiles, when } from "../lib/widgets.js";
+import { badge, card, footnote, muted, notice, pageHead, tiles, when } from "../lib/widgets.js";
 import { alertList } from "../parts/alert-summary.js";
 import { noRuns, runTable } from "../parts/run-table.js";
 import { noMachines } from "./machines.js";
@@ -20,14 +20,16 @@ export async function overviewPage() {
 }
 
 async function load() {
-  const [runs, alerts, fleet, scheduled] = await Promise.all([
+  const [runs, open, alerts, fleet, scheduled] = await Promise.all([
     ask("runs", { limit: String(runsCounted) }),
+    ask("open-runs"),
     ask("alerts", { state: "open", limit: "3" }),
     ask("fleet"),
     schedules(),
   ]);
   return {
     runs: runs.rows,
+    open: open.rows,
     alerts: alerts.rows,
     fleet: fleet.rows.filter(({ state }) => state !== "retired"),
     scheduled,
@@ -36,7 +38,13 @@ async function load() {
 
 /** @param {Awaited<ReturnType<typeof load>>} data */
 function draw(data) {
-  const { runs, alerts, fleet } = data;
+  const { runs, open, alerts, fleet } = data;
+  // Those in progress come first, however old they are.
+  const listed = [
+    ...open,
+    ...runs.filter(({ run_id, finished_at }) => finished_at && !open.some((run) => run.run_id === run_id)).slice(0, runsShown),
+  ];
+  const unlisted = (open[0]?.total ?? 0) - open.length;
   /** @param {string} href */
   const all = (href) => h("a", { href }, `All ${href.slice(1)}`);
   const noAlerts = empty(
@@ -50,20 +58,24 @@ function draw(data) {
     h(
       "div",
       { class: "columns wide-left" },
-      card({ title: "Recent runs", aside: all("/runs") }, runs.length ? runTable(runs.slice(0, runsShown)) : noRuns()),
+      card(
+        { title: "Recent runs", aside: all("/runs") },
+        listed.length ? runTable(listed) : noRuns(),
+        unlisted > 0 && footnote(`${count(unlisted, "more run")} in progress did not fit here.`),
+      ),
       card({ title: "Fleet", aside: all("/machines") }, fleet.length ? fleetList(fleet) : noMachines()),
     ),
   ];
 }
 
 /** @param {Awaited<ReturnType<typeof load>>} data */
-function summary({ runs, alerts, fleet }) {
+function summary({ runs, open, alerts, fleet }) {
   const online = fleet.filter(({ state }) => state === "online").length;
   const troubled = fleet.filter(
     ({ state, reason }) => state === "offline" || state === "quarantined" || (state === "online" && reason),
   );
   const failed = runs.filter(({ verdict }) => verdict === "incorrect" || verdict === "regressed").length;
-  const open = runs.filter(({ finished_at }) => !finished_at).length;
+  const { total = 0, running = 0 } = open[0] ?? {};
   const chips = distinct(fleet.map(({ chip }) => chip)).length;
   const among = `of the last ${count(runs.length, "run")}`;
   return tiles([
@@ -74,7 +86,7 @@ function summary({ runs, alerts, fleet }) {
       tone: alerts.length ? "bad" : undefined,
     },
     { label: "Wrong or slower", value: failed, detail: among, tone: failed ? "bad" : undefined },
-    { label: "In progress", value: open, detail: among },
+    { label: "In progress", value: total, detail: `${running} running, ${total - running} queued` },
     {
       label: "Machines online",
       value: `${online} of ${fleet.length}`,

@@ -44,6 +44,8 @@ import { kernelCard, profileCard } from "../parts/profile.js";
 /** @type {Record<string, string>} */
 const stops = { stable: "the median was stable", budget: "its time was up", slow: "the case is very slow" };
 
+const noLog = "There is none: the job printed nothing, the result was imported, or the log is past its retention.";
+
 /** @type {Page} */
 export async function resultPage({ key }) {
   const answer = await ask("result", { result: numberIn(key, "result") });
@@ -52,7 +54,7 @@ export async function resultPage({ key }) {
   const where = [`${suiteName(r)} · ${kindOf(r)} ${r.backend} on `, machineLink(r.machine), " · run ", runLink(r.run_id)];
   return [
     pageHead(
-      [r.name, " ", badge(r.status)],
+      [r.name, " ", badge(r.regression ? "regressed" : r.status)],
       where,
       h("a", { class: "button", href: seriesHref(r, r.mainline ? null : (r.branch ?? "*")) }, "History"),
       sqlButton(answer),
@@ -81,7 +83,7 @@ export async function resultPage({ key }) {
     r.seconds !== null && samplesCard(r, r.seconds),
     sideBySide(card("Measurement", facts(measurementFacts(r))), conditionsCard(r), kernelCard(r.conditions), parametersCard(r)),
     profileCard(r.profile),
-    r.log && logCard(r.result_id, r.log),
+    r.log ? logCard(r.result_id, r.log) : toneOf(r.status) === "bad" && card("Log", footnote(noLog)),
   ];
 }
 

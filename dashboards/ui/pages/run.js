@@ -29,9 +29,9 @@ export async function runPage({ key, query }) {
     const progress = await runProgress(id);
     const [artifacts, cells, logs, comparisons, exclusion] = await Promise.all([
       runArtifacts(id),
-      ask("run-grid", { run: id, search }),
-      ask("run-logs", { run: id, search }),
-      progress.run.gate ? ask("run-comparisons", { run: id, search }) : null,
+      ask("run-grid", { run: id, words: search }),
+      ask("run-logs", { run: id, words: search }),
+      progress.run.gate ? ask("run-comparisons", { run: id, words: search }) : null,
       progress.run.finished_at ? ask("run-exclusion", { run: id }) : null,
     ]);
     return { progress, artifacts, cells, logs, comparisons, excluded: exclusion?.rows[0]?.excluded_reason };
@@ -54,10 +54,10 @@ export async function runPage({ key, query }) {
           ? cells.rows.filter(({ regressed }) => !regressed)
           : cells.rows,
       ),
-      comparisons && comparisonCard(run, comparisons),
+      comparisons && comparisonCard(run, comparisons, search),
       jobGridCard(run, cells, search),
-      artifactsCard(id, artifacts, search),
-      logsCard(logs.rows),
+      artifactsCard(id, artifacts, search, cells.rows),
+      logsCard(logs.rows, search),
     ];
   }
 

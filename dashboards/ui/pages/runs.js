@@ -26,7 +26,7 @@ export async function runsPage({ query }) {
 
   return [
     pageHead("Runs", "A run is a suite at a commit on a selection of machines."),
-    filterBar(searchBox(search, "Suite, branch, commit or outcome")),
-    await live({ load: () => ask("runs", { search, before, limit: String(pageSize + 1) }), draw, seconds: 5 }),
+    filterBar(searchBox(search, "Suite, branch, commit, outcome or date")),
+    await live({ load: () => ask("runs", { words: search, before, limit: String(pageSize + 1) }), draw, seconds: 5 }),
   ];
 }

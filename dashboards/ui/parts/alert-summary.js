@@ -37,9 +37,11 @@ function summary(alert) {
     h("a", { href: `/alerts/${alert.alert_id}` }, `Alert ${alert.alert_id}`),
     stepCounts(alert),
     suiteName(alert),
+    alert.branch,
     commitLabel(alert.commit_sha),
     when(alert.commit_time),
-    alert.acknowledged_by && `acknowledged by ${alert.acknowledged_by}`,
+    alert.state === "withdrawn" && "withdrawn",
+    alert.acknowledged_by && [`acknowledged by ${alert.acknowledged_by}`, alert.note && `: ${alert.note}`],
   ].filter(Boolean);
   return h(
     "li",
@@ -57,6 +59,7 @@ function summary(alert) {
         machineLink(alert.machine),
       ),
       h("p", {}, h("strong", {}, `Likelier cause: ${alert.cause}. `), sentence(alert.reason)),
+      alert.found && h("p", {}, h("strong", {}, "Found among its steps: "), alert.found),
       h(
         "p",
         { class: "muted" },

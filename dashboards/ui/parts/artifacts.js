@@ -2,6 +2,7 @@
 
 import { artifactContent } from "../lib/api.js";
 import { announce, h } from "../lib/dom.js";
+import { hasWords } from "../lib/filters.js";
 import { bytes, kindOf } from "../lib/format.js";
 import { saveFile } from "../lib/save.js";
 import { sentence } from "../lib/states.js";
@@ -14,11 +15,13 @@ const mostRows = 200;
  * @param {string} runID
  * @param {Artifact[]} all The first page.
  * @param {string} search
+ * @param {Rows["run-grid"][]} cells Those that the filter found, whose jobs' files are listed too.
  */
-export function artifactsCard(runID, all, search) {
+export function artifactsCard(runID, all, search, cells) {
   if (all.length === 0) return null;
-  const matching = all.filter((a) =>
-    [a.machine, a.name, a.variant, a.dtype, a.backend, a.file].join(" ").toLowerCase().includes(search.toLowerCase()),
+  const jobs = new Set(cells.map(({ job_id }) => job_id));
+  const matching = all.filter(
+    (a) => jobs.has(a.job_id) || hasWords(search, a.machine, a.name, a.variant, a.dtype, a.backend, a.file),
   );
   return card(
     "Artifacts",

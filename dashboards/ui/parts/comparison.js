@@ -17,8 +17,9 @@ const mostComparisons = 1000;
 /**
  * @param {Run} run
  * @param {{rows: Comparison[], sql: string}} answer
+ * @param {string} search
  */
-export function comparisonCard(run, answer) {
+export function comparisonCard(run, answer, search) {
   const { rows } = answer;
   const base =
     run.gate === "self-test"
@@ -27,10 +28,11 @@ export function comparisonCard(run, answer) {
   const counts = groups(rows, ({ change }) => change).map((alike) =>
     badge(`${alike.length} ${alike[0].change}`, toneOf(alike[0].change)),
   );
-  const heading = { title: [commitLabel(run.commit) ?? "The head", " against ", base, " ", counts], aside: sqlButton(answer) };
+  const heading = { title: [headLabel(run), " against ", base, " ", counts], aside: sqlButton(answer) };
   if (rows.length === 0) {
+    if (search) return card(heading, footnote("No comparison matches the filter."));
     const advice = run.finished_at
-      ? "Clear any filter, or see below why the jobs gave no figures."
+      ? "See below why the jobs gave no figures."
       : "Each benchmark appears once it has had enough rounds.";
     return card(heading, empty("Nothing has been compared", advice));
   }
@@ -43,6 +45,12 @@ export function comparisonCard(run, answer) {
     rows.length === mostComparisons &&
       footnote(`These are the first ${mostComparisons}, largest slowdowns first. Filter to find others.`),
   );
+}
+
+/** @param {Run} run */
+function headLabel({ commit, dirty, base_commit }) {
+  if (!dirty) return commitLabel(commit) ?? "The head";
+  return ["Uncommitted changes", commit && commit !== base_commit && [" to ", commitLabel(commit)]];
 }
 
 /** @param {Comparison[]} rows */

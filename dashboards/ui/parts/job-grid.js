@@ -27,7 +27,7 @@ export const statusOf = (cell) => (cell.regressed ? "regressed" : cell.status);
  */
 export function jobGridCard(run, answer, search) {
   if (answer.rows.length === 0) return card("Jobs", noJobs(run, search));
-  // Each machine works in the suite's order, so results and then jobs give that order.
+  // Each machine works in the suite's order, so jobs and then results give that order.
   const cells = answer.rows.toSorted((a, b) => (a.job_id ?? 0) - (b.job_id ?? 0) || (a.result_id ?? 0) - (b.result_id ?? 0));
   const counts = groups(cells, statusOf).map((alike) =>
     badge(`${alike.length} ${statusOf(alike[0])}`, toneOf(statusOf(alike[0]))),

@@ -14,8 +14,11 @@ const mostLogs = 200;
 export function jobLogs() {
   /** @type {Map<number, ReturnType<typeof entry>>} */
   const entries = new Map();
-  /** @param {Rows["run-logs"][]} jobs */
-  return (jobs) => {
+  /**
+   * @param {Rows["run-logs"][]} jobs
+   * @param {string} search
+   */
+  return (jobs, search) => {
     const list = jobs.map((job) => {
       const known = entries.get(job.job_id) ?? entry(job.job_id);
       entries.set(job.job_id, known);
@@ -23,7 +26,9 @@ export function jobLogs() {
     });
     return card(
       "Logs",
-      list.length ? list : footnote("No job here has printed anything, or the logs are past their retention."),
+      list.length
+        ? list
+        : footnote(`No job ${search ? "that matches" : "here"} has printed anything, or the logs are past their retention.`),
       jobs.length === mostLogs && footnote(`These are the first ${mostLogs}. Filter to find others.`),
     );
   };

@@ -2,6 +2,7 @@
 
 interface Artifact extends JobId {
   artifact_id: number;
+  job_id: number;
   machine: string;
   paired?: boolean;
   side: string;

@@ -24,6 +24,7 @@ type HistoryPoint = {
 type Outcome = { status: string; seconds: Figure; result_id: number };
 
 interface Rows {
+  "alert-notes": { written_at: string; author: string; action: string; note: Words };
   "alert-steps": Benchmark & JobId & Step & { machine: string; settings: Words; result_id: number };
   alerts: Benchmark &
     Step &
@@ -44,6 +45,7 @@ interface Rows {
       acknowledged_at: Words;
       acknowledged_by: Words;
       note: Words;
+      found: Words;
       total: number;
     };
   "benchmark-series": Omit<JobId, "name"> &
@@ -135,6 +137,7 @@ interface Rows {
       conditions: Conditions;
     };
   "machine-events": { changed_at: string; old_state: string; new_state: string; reason: Words };
+  "open-runs": Rows["runs"] & { total: number; running: number };
   result: Benchmark &
     JobId &
     Outcome &

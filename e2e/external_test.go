@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/stretchr/testify/require"
 	"go.temporal.io/api/workflowservice/v1"
 	"go.temporal.io/sdk/client"
@@ -66,6 +67,12 @@ func TestExternalPostgresWithoutCreateRole(t *testing.T) {
 	f.AddWorker("m")
 	requireQuickRunPasses(t, f.Host, "m")
 	require.Equal(t, "reader", f.SQL("select current_user")[0]["current_user"])
+	conn, err := pgx.Connect(t.Context(), f.Must("sql", "--url", "--token", newToken(f, api.RoleRead)))
+	require.NoError(t, err)
+	defer conn.Close(t.Context())
+	var user string
+	require.NoError(t, conn.QueryRow(t.Context(), "select current_user::text from runs limit 1").Scan(&user))
+	require.Equal(t, "reader", user)
 }
 
 func TestExternalTemporalWithTLSAndAnAPIKey(t *testing.T) {

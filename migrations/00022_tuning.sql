@@ -6,6 +6,7 @@ ALTER TABLE kfarm.runs ADD COLUMN tuning boolean NOT NULL DEFAULT false,
     ADD CONSTRAINT ended_runs_have_verdicts CHECK (
         (state IN ('finished', 'cancelled')) = (finished_at IS NOT NULL) AND (verdict IS NULL) = (finished_at IS NULL OR tuning));
 CREATE INDEX tunings ON kfarm.runs (id) WHERE tuning;
+CREATE INDEX runs_of_a_suite ON kfarm.runs (project, suite, mainline, commit_time) WHERE NOT tuning AND excluded_at IS NULL;
 COMMENT ON COLUMN kfarm.runs.tuning IS 'Whether it is a tuning, which has lanes as a run does, and trials in place of results.';
 
 CREATE TABLE kfarm.tuning_tasks (

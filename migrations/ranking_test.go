@@ -21,6 +21,9 @@ import (
 func TestRanking(t *testing.T) {
 	dbtest.Run(t, map[string]func(*dbtest.Farm){
 		"a branch's own variant does not rank":         testExperimentsDoNotRank,
+		"what the suite has dropped does not rank":     testDroppedDoNotRank,
+		"old and branch imports do not rank":           testOldImportsDoNotRank,
+		"a baseline ratio is of the main line":         testCurrentBaseline,
 		"figures without a time are in history":        testUntimedHistory,
 		"programs rank by whatever figure they print":  testUntimedRanking,
 		"a program without a time is a baseline":       testUntimedBaseline,
@@ -235,12 +238,18 @@ func testCoveringIndex(f *dbtest.Farm) {
 
 // measure runs the given benchmarks on a branch, and gives each job the outcome.
 func measure(f *dbtest.Farm, machineID, branch, benchmarks string, outcome func(job.Spec) job.Result) {
-	ctx := f.T.Context()
+	measureAs(f, api.RunRequest{Project: "p", Branch: branch}, []string{machineID}, benchmarks, outcome)
+}
+
+// measureAs measures on the first machine of a pool, and leaves the run open.
+func measureAs(f *dbtest.Farm, request api.RunRequest, pool []string, benchmarks string, outcome func(job.Spec) job.Result) (runID int64) {
+	ctx, machineID := f.T.Context(), pool[0]
+	request.Suite, request.Seed, request.Priority = "s", 1, 3
 	parsed, err := suite.Parse("s", "{suite: s, benchmarks: ["+benchmarks+"]}")
 	require.NoError(f.T, err)
-	run, err := runs.Insert(ctx, f.DB, api.RunRequest{Project: "p", Suite: "s", Branch: branch, Seed: 1, Priority: 3})
+	run, err := runs.Insert(ctx, f.DB, request)
 	require.NoError(f.T, err)
-	lane := planner.Lane{MachineID: machineID, Pool: []string{machineID}, Jobs: parsed.All().Jobs([]string{"cpu"}, suite.Settings{Seed: 1})}
+	lane := planner.Lane{MachineID: machineID, Pool: pool, Jobs: parsed.All().Jobs([]string{"cpu"}, suite.Settings{Seed: 1})}
 	laneIDs, err := runs.Start(ctx, f.DB, run.ID, []planner.Lane{lane}, nil)
 	require.NoError(f.T, err)
 	tasks, err := runs.NextJobs(ctx, f.DB, laneIDs[0], 0, 100)
@@ -249,4 +258,5 @@ func measure(f *dbtest.Farm, machineID, branch, benchmarks string, outcome func(
 		_, err := runs.StoreResults(ctx, f.DB, run.ID, task.JobID, machineID, outcome(task.Spec).Expand(task.Spec)...)
 		require.NoError(f.T, err)
 	}
+	return run.ID
 }

@@ -43,7 +43,7 @@ func testLeaderboard(f *dbtest.Farm) {
 	} {
 		f.Observe(o)
 	}
-	require.Equal(f.T, []string{"1 m2 tuned 3", "2 m1 tuned 4"}, f.Texts(`SELECT concat_ws(' ', rank, chip, variant, seconds) FROM leaderboard ORDER BY rank`))
+	require.Equal(f.T, []string{"1 m1 tuned 4"}, f.Texts(`SELECT concat_ws(' ', rank, chip, variant, seconds) FROM leaderboard ORDER BY rank`))
 	require.Equal(f.T, []string{"0.5"}, f.Texts(`SELECT seconds::text FROM latest_results WHERE machine = 'm1' AND variant = 'tuned'`))
 	require.Equal(f.T, []string{"10"}, f.Texts(`SELECT speedup::text FROM variant_speedups WHERE variant = 'tuned' AND baseline = 'scalar'`))
 }

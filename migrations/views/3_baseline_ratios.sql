@@ -4,21 +4,25 @@ SELECT DISTINCT ON (s.id, other.variant)
     m.name AS machine, s.backend, s.project, s.suite, s.name, s.dtype, s.variant, other.variant AS baseline,
     ours.seconds::float8 AS seconds, theirs.seconds::float8 AS baseline_seconds, f.speedup AS ratio,
     ours.measured_at, ours.run_id = theirs.run_id AS same_run,
-    ours.conditions->>'settings' AS settings, f.figure, f.unit, f.value, f.baseline_value
+    ours.conditions->>'settings' AS settings, f.figure, f.unit, f.value, f.baseline_value,
+    (SELECT commit_sha FROM kfarm.runs WHERE id = ours.run_id), ours.commit_time,
+    other.project AS baseline_project, other.suite AS baseline_suite, theirs.measured_at AS baseline_measured_at
 FROM kfarm.series s
 JOIN kfarm.series other USING (machine_id, backend, name, dtype)
 JOIN kfarm.machines m ON m.id = s.machine_id,
-LATERAL (SELECT * FROM kfarm.results WHERE series_id = s.id AND counts AND trusted AND seconds IS NOT NULL
-    ORDER BY commit_time DESC, measured_at DESC, id DESC LIMIT 1) ours,
-LATERAL (SELECT * FROM kfarm.results WHERE series_id = other.id AND counts AND trusted AND coalesce(seconds::float8, cycles, tflops, gbps) IS NOT NULL
-    ORDER BY commit_time DESC, measured_at DESC, id DESC LIMIT 1) theirs,
+LATERAL (SELECT * FROM kfarm.results WHERE series_id = s.id AND counts AND (trusted OR status <> 'ok')
+    ORDER BY mainline DESC, commit_time DESC, measured_at DESC, id DESC LIMIT 1) ours,
+LATERAL (SELECT * FROM kfarm.results WHERE series_id = other.id AND counts AND (trusted OR status <> 'ok')
+    ORDER BY mainline DESC, commit_time DESC, measured_at DESC, id DESC LIMIT 1) theirs,
 LATERAL kfarm.speedup(
     ARRAY[ours.seconds, ours.cycles, s.flops / ours.seconds / 1e12, s.bytes / ours.seconds / 1e9]::float8[],
     ARRAY[theirs.seconds, theirs.cycles, theirs.tflops, theirs.gbps]::float8[], NULL, NULL, NULL) f
 WHERE s.op <> 'command' AND other.op = 'command'
-ORDER BY s.id, other.variant, theirs.measured_at DESC;
+    AND (SELECT current FROM kfarm.current_results WHERE result_id = ours.id)
+    AND (SELECT current FROM kfarm.current_results WHERE result_id = theirs.id)
+ORDER BY s.id, other.variant, other.project = s.project DESC, theirs.measured_at DESC;
 
-COMMENT ON VIEW public.baseline_ratios IS 'The latest trusted result of each built-in kernel beside that of each other program with the same name, dtype, back end and machine.';
+COMMENT ON VIEW public.baseline_ratios IS 'The current result of each built-in kernel beside that of each other program with the same name, dtype, back end and machine. A program of the same project comes before one of another.';
 CALL kfarm.inherit_comments('public.baseline_ratios');
 COMMENT ON COLUMN public.baseline_ratios.backend IS 'The back end.';
 COMMENT ON COLUMN public.baseline_ratios.project IS 'The kernel''s project.';
@@ -34,3 +38,6 @@ COMMENT ON COLUMN public.baseline_ratios.measured_at IS 'When the kernel was mea
 COMMENT ON COLUMN public.baseline_ratios.same_run IS 'Whether one run measured both, which makes the ratio more trustworthy.';
 COMMENT ON COLUMN public.baseline_ratios.figure IS 'What they are compared by: the first that both have of seconds, cycles, tflops and gbps.';
 COMMENT ON COLUMN public.baseline_ratios.baseline_value IS 'The baseline''s value of the figure.';
+COMMENT ON COLUMN public.baseline_ratios.baseline_project IS 'The other program''s project.';
+COMMENT ON COLUMN public.baseline_ratios.baseline_suite IS 'The other program''s suite.';
+COMMENT ON COLUMN public.baseline_ratios.baseline_measured_at IS 'When the other program was measured.';

@@ -1,4 +1,4 @@
--- The two views differ only in which result of a series they take.
+-- The two views differ in which result of a series they take, and in the last column.
 DO $$
 DECLARE
     definition constant text := $view$
@@ -30,7 +30,7 @@ DECLARE
             (SELECT figure FROM kfarm.results own, kfarm.main_figure_of(own) WHERE own.id = r.id),
             (SELECT value FROM kfarm.results own, kfarm.main_figure_of(own) WHERE own.id = r.id),
             (SELECT unit FROM kfarm.results own, kfarm.main_figure_of(own) WHERE own.id = r.id),
-            (SELECT better FROM kfarm.results own, kfarm.main_figure_of(own) WHERE own.id = r.id)
+            (SELECT better FROM kfarm.results own, kfarm.main_figure_of(own) WHERE own.id = r.id)%4$s
         FROM kfarm.series s
         JOIN kfarm.machines m ON m.id = s.machine_id
         LEFT JOIN kfarm.ceilings c ON (c.machine_id, c.backend) = (s.machine_id, s.backend) AND s.variant <> 'auto'
@@ -50,9 +50,10 @@ DECLARE
     latest_first constant text := 'commit_time DESC, measured_at DESC, id DESC';
 BEGIN
     EXECUTE format(definition, 'latest_results', latest_first,
-        '(other.commit_time, other.measured_at, other.id) > (r.commit_time, r.measured_at, r.id)');
+        '(other.commit_time, other.measured_at, other.id) > (r.commit_time, r.measured_at, r.id)', '');
     EXECUTE format(definition, 'mainline_results', 'mainline DESC, ' || latest_first,
-        '(other.mainline, other.commit_time, other.measured_at, other.id) > (r.mainline, r.commit_time, r.measured_at, r.id)');
+        '(other.mainline, other.commit_time, other.measured_at, other.id) > (r.mainline, r.commit_time, r.measured_at, r.id)',
+        ', (SELECT current FROM kfarm.current_results WHERE result_id = r.id)');
 END $$;
 
 COMMENT ON VIEW public.latest_results IS 'The last result of each series in commit order, on any branch, right or wrong. Lost, cancelled, unsupported, emulated and excluded results are passed over.';
@@ -68,3 +69,4 @@ COMMENT ON COLUMN public.mainline_results.status IS 'ok, incorrect, crashed or t
 COMMENT ON COLUMN public.mainline_results.flops IS 'Floating-point operations in one iteration.';
 COMMENT ON COLUMN public.mainline_results.bytes IS 'Bytes that one iteration must move.';
 COMMENT ON COLUMN public.mainline_results.failed_since IS 'Whether the command that printed it has since failed its build or its check, crashed or timed out.';
+COMMENT ON COLUMN public.mainline_results.current IS 'Whether it still speaks for its suite. It does not if a later run has shown it to be retired, renamed or edited; nor, where the suite has a main line, if only a branch or a dirty tree has it, or it is over 30 days behind the latest measured commit.';

@@ -23,10 +23,11 @@ LATERAL (
     FROM kfarm.series s, kfarm.results r, kfarm.main_figure_of(r) main
     WHERE NOT p.plain AND s.id = p.series_id AND r.id = (
         SELECT id FROM kfarm.results WHERE series_id = p.series_id AND counts AND mainline = p.mainline AND (trusted OR status <> 'ok')
+            AND commit_time >= p.commit_time - interval '30 days'
         ORDER BY commit_time DESC, measured_at DESC, id DESC LIMIT 1)) r
-WHERE NOT p.failed_since;
+WHERE NOT p.failed_since AND (SELECT current FROM kfarm.current_results WHERE result_id = p.result_id);
 
-COMMENT ON VIEW kfarm.ranked_results IS 'What each series of mainline_results ranks with: its last trusted result, unless it has failed since, even on a throttled machine.';
+COMMENT ON VIEW kfarm.ranked_results IS 'What each current series of mainline_results ranks with: its last trusted result, unless it has failed since, even on a throttled machine.';
 CALL kfarm.inherit_comments('kfarm.ranked_results');
 COMMENT ON COLUMN kfarm.ranked_results.mainline IS 'Whether it measured a clean tree on main, master or trunk.';
 COMMENT ON COLUMN kfarm.ranked_results.tflops IS '10^12 floating-point operations a second, by the operation''s formula.';

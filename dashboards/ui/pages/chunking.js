@@ -1,12 +1,13 @@
 import { ask } from "../lib/api.js";
 import { h } from "../lib/dom.js";
-import { choice, filterBar } from "../lib/filters.js";
+import { choice, filterBar, suiteName } from "../lib/filters.js";
 import { difference, duration, figure, scientific, times } from "../lib/format.js";
 import { resultHref } from "../lib/links.js";
 import { distinct, groups } from "../lib/lists.js";
 import { empty } from "../lib/states.js";
 import { scrolling } from "../lib/table.js";
 import { card, footnote, muted, pageHead, sqlButton, toneOf } from "../lib/widgets.js";
+import { provenanceOfAll } from "../parts/provenance.js";
 
 /** @typedef {Rows["chunking"]} Chunking */
 
@@ -16,7 +17,7 @@ const darkestRatio = 1.5;
 /** @type {Page} */
 export async function chunkingPage({ query }) {
   const subtitle = "Flash attention by the number of chunks that queries and keys are split into.";
-  const machines = (await ask("studied-machines")).rows.filter(({ chunked }) => chunked).map(({ machine }) => machine);
+  const machines = distinct((await ask("studied-machines")).rows.filter(({ chunked }) => chunked).map(({ machine }) => machine));
   const machine = query.get("machine") ?? machines[0] ?? "";
   const answer = await ask("chunking", { machine });
   const backends = distinct(answer.rows.map(({ backend }) => backend));
@@ -32,7 +33,7 @@ export async function chunkingPage({ query }) {
   ]);
   const compared = grids
     .filter((cells) => cells.length > 1)
-    .sort(([a], [b]) => b.params.seq - a.params.seq || b.op.localeCompare(a.op));
+    .sort(([a], [b]) => suiteName(a).localeCompare(suiteName(b)) || b.params.seq - a.params.seq || b.op.localeCompare(a.op));
   const advice = "Choose another machine, or run the suite. Results of an emulated device are not shown.";
   return [
     pageHead("Chunking", subtitle, sqlButton(answer)),
@@ -74,6 +75,7 @@ function gridCard(cells) {
     { title, aside: muted(`${variant} ${dtype}`, chip && ` · ${chip}`) },
     scrolling(title, h("table", { class: "grid heat" }, h("thead", {}, h("tr", {}, h("td"), head)), h("tbody", {}, rows))),
     footnote(best ? verdictOn(best) : "Checked, but not timed. The figure is the largest difference from its twin."),
+    footnote(`${suiteName(cells[0])}. `, provenanceOfAll(cells)),
   );
 }
 

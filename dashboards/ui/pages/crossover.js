@@ -4,11 +4,12 @@ import { h } from "../lib/dom.js";
 import { choice, filterBar } from "../lib/filters.js";
 import { duration, flops, plainDuration } from "../lib/format.js";
 import { resultHref, resultLink } from "../lib/links.js";
-import { groups } from "../lib/lists.js";
+import { distinct, groups } from "../lib/lists.js";
 import { empty, sentence } from "../lib/states.js";
 import { table } from "../lib/table.js";
 import { seriesColor } from "../lib/theme.js";
 import { badge, card, footnote, muted, notice, pageHead, sqlButton } from "../lib/widgets.js";
+import { provenanceOfAll } from "../parts/provenance.js";
 
 /** @typedef {Rows["crossover"]} Call */
 
@@ -20,9 +21,12 @@ const shapeOf = ({ params: { m, n, k } }) => (n && k ? `${m}×${n}×${k}` : "");
 
 /** @type {Page} */
 export async function crossoverPage({ query }) {
-  const machines = (await ask("studied-machines")).rows.filter(({ multiplied }) => multiplied).map(({ machine }) => machine);
-  const machine = query.get("machine") ?? machines[0] ?? "";
-  const answer = await ask("crossover", { machine });
+  const studied = (await ask("studied-machines")).rows.filter(({ multiplied }) => multiplied);
+  const machines = distinct(studied.map(({ machine }) => machine));
+  const machine = query.get("machine") ?? studied.find(({ project }) => project === query.get("project"))?.machine ?? machines[0] ?? "";
+  const projects = studied.filter((row) => row.machine === machine).map(({ project }) => project);
+  const project = query.get("project") ?? projects[0] ?? "";
+  const answer = await ask("crossover", { machine, project });
   const products = answer.rows.filter(({ op }) => op === "matmul").sort((a, b) => (a.flops ?? 0) - (b.flops ?? 0));
   const cached = answer.rows.filter(({ op }) => op === "dispatch-cache" || op === "dispatch-layer");
   const [routed] = answer.rows
@@ -31,20 +35,20 @@ export async function crossoverPage({ query }) {
   const crossover = routed?.crossover_flops ?? null;
   const none = empty(
     "No matrix products here",
-    "Choose another machine, or run the suite on one with a GPU.",
+    "Choose another machine or project, or run the suite on one with a GPU.",
     "kfarm run dispatch",
   );
   return [
     pageHead("CPU/GPU crossover", "From what size a matrix product is faster on the GPU.", sqlButton(answer)),
-    machine && filterBar(choice("Machine", "machine", machine, machines)),
+    machine && filterBar(choice("Machine", "machine", machine, machines), project && choice("Project", "project", project, projects)),
     products.some(({ seconds }) => seconds)
       ? [
           finding(routed),
           card("Time of a synchronous call, by size", timeChart(products, crossover)),
-          card("Products", callTable("Products", products)),
+          card("Products", callTable("Products", products), footnote(provenanceOfAll(products))),
         ]
       : card("Products", none),
-    cached.length > 0 && card("Weight cache and batching", callTable("Weight cache and batching", cached)),
+    cached.length > 0 && card("Weight cache and batching", callTable("Weight cache and batching", cached), footnote(provenanceOfAll(cached))),
   ];
 }
 
@@ -83,7 +87,7 @@ function timeChart(products, crossover) {
     const auto = calls[0].variant === "auto";
     const points = calls.flatMap((call) => {
       const tip = () => [
-        `${call.name}, ${shapeOf(call)}`,
+        `${call.suite} ${call.name}, ${shapeOf(call)}`,
         `${duration(call.seconds)} for ${flops(call.flops)}`,
         call.route && muted(`Routed to the ${call.route.toUpperCase()}`),
       ];
@@ -119,6 +123,7 @@ function callTable(label, calls) {
   const ways = groups(calls, wayOf)
     .map(([first]) => wayOf(first))
     .sort((a, b) => Number(a === "auto") - Number(b === "auto") || a.localeCompare(b));
+  const manySuites = distinct(calls.map(({ suite }) => suite)).length > 1;
   /**
    * @param {Call[]} row
    * @param {string} way
@@ -131,8 +136,9 @@ function callTable(label, calls) {
   }
   return table(
     label,
-    groups(calls, ({ name }) => name),
+    groups(calls, (call) => [call.suite, call.name, shapeOf(call)]),
     [
+      { head: "Suite", cell: ([{ suite }]) => manySuites && suite },
       { head: "Name", cell: ([{ name }]) => name },
       { head: "M×N×K", cell: ([call]) => shapeOf(call), kind: "minor" },
       { head: "Size", cell: ([call]) => flops(call.flops), kind: "number minor" },

@@ -10,6 +10,7 @@ import { empty } from "../lib/states.js";
 import { table } from "../lib/table.js";
 import { seriesColor } from "../lib/theme.js";
 import { badge, bar, card, footnote, muted, notice, pageHead, sqlButton, swatch, tiles } from "../lib/widgets.js";
+import { provenanceOfAll } from "../parts/provenance.js";
 
 /** @typedef {Rows["decode"]} Part */
 /** @typedef {ReturnType<typeof breakdown>} Breakdown */
@@ -71,6 +72,7 @@ function breakdown(rows, nameSuite) {
   return {
     label: `${first.machine} ${first.backend}${nameSuite ? `, ${suiteName(first)}` : ""}`,
     chip: first.chip,
+    rows,
     token,
     summed,
     others: rows.filter((row) => row !== token && !summed.includes(row)),
@@ -92,7 +94,7 @@ function shares({ summed, total }) {
 
 /** @param {Breakdown} device */
 function deviceView(device) {
-  const { token, summed, others, total } = device;
+  const { rows, token, summed, others, total } = device;
   const whole = summed.length === tokenParts.length;
   /** @param {Part} part */
   const portion = (part) => (summed.includes(part) ? (part.seconds ?? 0) / total : null);
@@ -139,6 +141,7 @@ function deviceView(device) {
       `Parts on ${device.label}`,
       total > 0 && shares(device),
       parts,
+      footnote(`${suiteName(rows[0])}. `, provenanceOfAll(rows)),
       !whole && footnote("For the missing parts, run ", h("code", {}, "kfarm run decode"), "."),
     ),
   ];

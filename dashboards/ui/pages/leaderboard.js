@@ -8,7 +8,8 @@ import { distinct, groups, naturally } from "../lib/lists.js";
 import { empty } from "../lib/states.js";
 import { table } from "../lib/table.js";
 import { seriesColor } from "../lib/theme.js";
-import { bar, card, footnote, muted, pageHead, sqlButton } from "../lib/widgets.js";
+import { badge, bar, card, footnote, muted, pageHead, sqlButton } from "../lib/widgets.js";
+import { provenance, provenanceOfAll } from "../parts/provenance.js";
 
 /** @typedef {Rows["leaderboard"]} Entry */
 
@@ -17,7 +18,7 @@ const mostEntries = 1000;
 
 /** @type {Page} */
 export async function leaderboardPage({ query }) {
-  const subtitle = "The fastest variant and machine of each chip and back end, at the latest commit of the main line.";
+  const subtitle = "The fastest variant and machine of each chip and back end, at the latest commit of the main line that it measured.";
   const { rows: suites } = await ask("suites");
   const suite = suiteIn(query, suites) ?? suites[0];
   if (!suite) {
@@ -28,7 +29,7 @@ export async function leaderboardPage({ query }) {
     ];
   }
   const search = query.get("search") ?? "";
-  const answer = await ask("leaderboard", { project: suite.project, suite: suite.suite, search });
+  const answer = await ask("leaderboard", { project: suite.project, suite: suite.suite, words: search });
   const { rows } = answer;
   return [
     pageHead("Leaderboard", subtitle, sqlButton(answer)),
@@ -36,11 +37,13 @@ export async function leaderboardPage({ query }) {
     card(
       suiteName(suite),
       rows.length
-        ? ranking(rows)
+        ? [footnote(provenanceOfAll(rows), !rows.some(({ mainline }) => mainline) && " None is of the main line."), ranking(rows)]
         : empty(
             "No result ranks",
-            "Clear the filter, or choose another suite. A kernel that is wrong now has no place, nor has a throttled or suspect result.",
+            "Clear the filter, or choose another suite. A kernel that is wrong now has no place, nor has a throttled, suspect, retired or branch result.",
           ),
+      rows.some(({ behind }) => behind) &&
+        footnote("An older row has no trusted result at the suite's latest commit. It leaves once it is 30 days behind."),
       rows.some((row) => row.flops && !row.pct_of_peak) &&
         footnote("A device has a percent of peak once ", h("code", {}, "kfarm run ceilings"), " has measured it."),
       rows.length === mostEntries && footnote("There are more. Filter to find them."),
@@ -74,6 +77,7 @@ function ranking(entries) {
       { head: timesOnly ? "Time" : "Result", cell: (row) => resultLink(row, amount(row.value, row.unit)), kind: "number" },
       { head: "Variant", cell: ({ variant }) => kindOf({ variant }), kind: "minor" },
       { head: "Machine", cell: (row) => machineLink(row.machine), kind: "minor" },
+      { head: "Commit", cell: (row) => [provenance(row), row.behind && [" ", badge("older", "warning")]] },
     ],
     (row) => ranked && row.first && benchmarkLink(row),
   );

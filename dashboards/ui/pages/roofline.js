@@ -1,35 +1,28 @@
 import { chart, legend } from "../chart/chart.js";
 import { ask } from "../lib/api.js";
 import { h } from "../lib/dom.js";
-import { choice, filterBar, suiteIn, suiteMenu } from "../lib/filters.js";
+import { choice, filterBar, suiteIn, suiteMenu, suiteName } from "../lib/filters.js";
 import { figure, percent, plain } from "../lib/format.js";
 import { resultHref } from "../lib/links.js";
 import { distinct, extent, groups } from "../lib/lists.js";
 import { empty } from "../lib/states.js";
 import { table } from "../lib/table.js";
 import { paletteSize, seriesColor } from "../lib/theme.js";
-import { card, footnote, muted, pageHead, swatch } from "../lib/widgets.js";
+import { card, footnote, muted, pageHead, sqlButton, swatch } from "../lib/widgets.js";
+import { provenanceOfAll } from "../parts/provenance.js";
 
-/** @typedef {Rows["leaderboard"] & {intensity: number, tflops: number}} Kernel */
+/** @typedef {Rows["roofline"]} Kernel */
 /** @typedef {{label: string, color: string, kernels: Kernel[], tflops: number | null, gbps: number | null}} Device */
 
-/** Each is a query of its own. */
-const mostSuites = 6;
+/** The query's limit. */
+const mostKernels = 10000;
 
 /** @type {Page} */
 export async function rooflinePage({ query }) {
   const suites = (await ask("suites")).rows.filter(({ suite }) => suite !== "ceilings");
   const suite = suiteIn(query, suites);
-  const counted = suites.filter(({ counts_flops }) => counts_flops);
-  const [ceilings, ...boards] = await Promise.all([
-    ask("ceilings"),
-    ...(suite ? [suite] : counted.slice(0, mostSuites)).map(({ project, suite }) => ask("leaderboard", { project, suite })),
-  ]);
-  const kernels = boards
-    .flatMap(({ rows }) => rows)
-    .flatMap((row) =>
-      row.flops && row.bytes && row.tflops ? [{ ...row, tflops: row.tflops, intensity: row.flops / row.bytes }] : [],
-    );
+  const [ceilings, answer] = await Promise.all([ask("ceilings"), ask("roofline", suite)]);
+  const kernels = answer.rows;
   const dtypes = distinct(kernels.map(({ dtype }) => dtype)).sort();
   const dtype = query.get("dtype") ?? (dtypes.includes("f32") ? "f32" : dtypes[0]) ?? "f32";
   const every = devicesOf(
@@ -43,10 +36,10 @@ export async function rooflinePage({ query }) {
   const advice =
     "A roofline needs the ceilings of each device, and kernels whose FLOPs and bytes are counted. Clear the filters, or run these.";
   return [
-    pageHead("Roofline", "How close each kernel comes to what its device can compute and read."),
+    pageHead("Roofline", "How close each kernel comes to what its device can compute and read.", sqlButton(answer)),
     suites.length > 0 &&
       filterBar(
-        suiteMenu(suites, suite, counted.length > mostSuites ? `The first ${mostSuites} suites` : "All suites"),
+        suiteMenu(suites, suite, "All suites"),
         choice("Data type", "dtype", dtype, dtypes),
         choice("Device", "device", chosen, [["", "all"], ...every.map(({ label }) => label)]),
       ),
@@ -55,11 +48,13 @@ export async function rooflinePage({ query }) {
           card(
             "TFLOP/s by arithmetic intensity",
             roofline(devices),
+            footnote(provenanceOfAll(devices.flatMap((device) => device.kernels))),
+            kernels.length === mostKernels && footnote("There are more kernels. Choose a suite to see all of its own."),
             fitting.length > devices.length &&
               footnote(`These are the ${paletteSize} fastest of ${fitting.length} devices. Choose one to see it alone.`),
           ),
           card(
-            "Roofs",
+            { title: "Roofs", aside: sqlButton(ceilings) },
             roofTable(devices),
             devices.some((device) => !ridgeOf(device)) &&
               footnote("A device has a roof once ", h("code", {}, "kfarm run ceilings"), " has measured it."),
@@ -112,7 +107,7 @@ function roofline(devices) {
       y: kernel.tflops,
       href: resultHref(kernel.result_id),
       tip: () => [
-        `${kernel.suite} ${kernel.name}, ${kernel.variant}`,
+        `${suiteName(kernel)} ${kernel.name}, ${kernel.variant}`,
         `${figure(kernel.tflops)} TFLOP/s at ${figure(kernel.intensity)} FLOP a byte`,
         ridge &&
           kernel.pct_of_peak &&

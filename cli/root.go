@@ -81,6 +81,7 @@ var commands = []func(*globals) *cobra.Command{
 	runCommand,
 	benchCommand,
 	compareCommand,
+	diffCommand,
 	bisectCommand,
 	tuneCommand,
 	scheduleCommand,

@@ -60,7 +60,7 @@ func TestAccess(t *testing.T) {
 			`^GET /api/v1/(runs|artifacts|machines|openapi)|^POST /api/v1/sql$|^GET /metrics$`: {api.RoleRead, api.RoleCI, api.RoleAdmin},
 			`^POST /api/v1/(runs|imports)|^\w+ /api/v1/(bundles|blobs)`:                        {api.RoleCI, api.RoleAdmin},
 			`^POST /api/v1/machines|^GET /api/v1/sql/url|^\w+ /api/v1/tokens`:                  {api.RoleAdmin},
-			`^POST /api/v1/(session|dashboard)`:                                                {api.RoleRead, api.RoleCI, api.RoleAdmin},
+			`^POST /api/v1/(session|dashboard|diffs)`:                                          {api.RoleRead, api.RoleCI, api.RoleAdmin},
 			`^GET /api/v1/alerts|^POST /api/v1/changes/detect`:                                 {api.RoleRead, api.RoleCI, api.RoleAdmin},
 			`^POST /api/v1/alerts`: {api.RoleCI, api.RoleAdmin},
 			`^POST /api/v1/commits|^(PUT|DELETE) /api/v1/runs/\d+/exclusion`: {api.RoleCI, api.RoleAdmin},

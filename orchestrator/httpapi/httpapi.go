@@ -60,6 +60,7 @@ func (s *Server) Handler() http.Handler {
 	s.addScheduleRoutes()
 	s.addBisectionRoutes()
 	s.addHistoryRoutes()
+	s.addDiffRoutes()
 	s.addAlertRoutes()
 	s.addDashboardRoutes(mux)
 	mux.HandleFunc("GET /healthz", s.serveLiveness)

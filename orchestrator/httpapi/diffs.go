@@ -1,0 +1,25 @@
+package httpapi
+
+import (
+	"context"
+	"net/http"
+
+	"github.com/kernelfarm/kernelfarm/api"
+	"github.com/kernelfarm/kernelfarm/orchestrator/diffs"
+)
+
+type diffRequest struct {
+	exchange
+	Body api.DiffRequest
+}
+
+func (s *Server) addDiffRoutes() {
+	slots := make(querySlots, maxQueriesAtOnce)
+	register(s, route{"diff", http.MethodPost, "/diffs", "Put the stored results of two commits, branches, runs or machines side by side", api.RoleRead},
+		func(ctx context.Context, in *diffRequest) (api.Diff, error) {
+			if err := slots.take(ctx, in.response, s.Reader.Timeout); err != nil {
+				return api.Diff{}, err
+			}
+			return diffs.Get(ctx, s.DB, in.Body)
+		})
+}

@@ -23,7 +23,8 @@ const shapeOf = ({ params: { m, n, k } }) => (n && k ? `${m}×${n}×${k}` : "");
 export async function crossoverPage({ query }) {
   const studied = (await ask("studied-machines")).rows.filter(({ multiplied }) => multiplied);
   const machines = distinct(studied.map(({ machine }) => machine));
-  const machine = query.get("machine") ?? studied.find(({ project }) => project === query.get("project"))?.machine ?? machines[0] ?? "";
+  const machine =
+    query.get("machine") ?? studied.find(({ project }) => project === query.get("project"))?.machine ?? machines[0] ?? "";
   const projects = studied.filter((row) => row.machine === machine).map(({ project }) => project);
   const project = query.get("project") ?? projects[0] ?? "";
   const answer = await ask("crossover", { machine, project });
@@ -40,7 +41,8 @@ export async function crossoverPage({ query }) {
   );
   return [
     pageHead("CPU/GPU crossover", "From what size a matrix product is faster on the GPU.", sqlButton(answer)),
-    machine && filterBar(choice("Machine", "machine", machine, machines), project && choice("Project", "project", project, projects)),
+    machine &&
+      filterBar(choice("Machine", "machine", machine, machines), project && choice("Project", "project", project, projects)),
     products.some(({ seconds }) => seconds)
       ? [
           finding(routed),
@@ -48,7 +50,8 @@ export async function crossoverPage({ query }) {
           card("Products", callTable("Products", products), footnote(provenanceOfAll(products))),
         ]
       : card("Products", none),
-    cached.length > 0 && card("Weight cache and batching", callTable("Weight cache and batching", cached), footnote(provenanceOfAll(cached))),
+    cached.length > 0 &&
+      card("Weight cache and batching", callTable("Weight cache and batching", cached), footnote(provenanceOfAll(cached))),
   ];
 }
 

@@ -18,7 +18,8 @@ const mostEntries = 1000;
 
 /** @type {Page} */
 export async function leaderboardPage({ query }) {
-  const subtitle = "The fastest variant and machine of each chip and back end, at the latest commit of the main line that it measured.";
+  const subtitle =
+    "The fastest variant and machine of each chip and back end, at the latest commit of the main line that it measured.";
   const { rows: suites } = await ask("suites");
   const suite = suiteIn(query, suites) ?? suites[0];
   if (!suite) {

@@ -8,7 +8,7 @@ import { live } from "../lib/live.js";
 import { empty } from "../lib/states.js";
 import { table } from "../lib/table.js";
 import { seriesColor } from "../lib/theme.js";
-import { badge, bar, card, footnote, muted, notice, pageHead, tiles } from "../lib/widgets.js";
+import { badge, bar, card, footnote, muted, notice, pageHead, sqlButton, tiles } from "../lib/widgets.js";
 import { definesText } from "../parts/conditions.js";
 import { runBadge } from "../parts/run-table.js";
 
@@ -25,6 +25,8 @@ const titleOf = (task) => `${task.name} ${kindOf(task)} on ${task.chip}`;
 export async function tuningPage({ key, query }) {
   const id = numberIn(key, "tuning");
   const position = numberIn(query.get("task") ?? "0", "task");
+  const sql = `SELECT name, variant, dtype, chip, trial, defines, status, figure, value, unit, winner
+FROM tuning_trials WHERE tuning_id = ${id} ORDER BY name, variant, dtype, chip, trial`;
 
   async function load() {
     const all = await tuning(id);
@@ -35,7 +37,7 @@ export async function tuningPage({ key, query }) {
   function draw({ all, task }) {
     const tasks = all.tasks.map((each, i) => /** @type {[string, string]} */ ([String(i), titleOf(each)]));
     return [
-      pageHead([`Tuning ${id} `, runBadge(all)], [suiteName(all), " ", commitLine(all.project, all.commit)]),
+      pageHead([`Tuning ${id} `, runBadge(all)], [suiteName(all), " ", commitLine(all.project, all.commit)], sqlButton({ sql })),
       [...(all.notes ?? []), ...(all.waiting ?? [])].map((note) => notice("neutral", note)),
       task && [filterBar(choice("Case and chip", "task", position, tasks)), standing(task), findings(task)],
     ];

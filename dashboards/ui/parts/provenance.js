@@ -15,5 +15,7 @@ export function provenanceOfAll(rows) {
   const [oldest, newest] = [inOrder[0], inOrder.at(-1)];
   if (!oldest || !newest) return null;
   const alike = oldest.commit_sha === newest.commit_sha && day(oldest.commit_time) === day(newest.commit_time);
-  return alike ? ["Results of ", provenance(newest), "."] : ["Results from ", provenance(oldest), " to ", provenance(newest), "."];
+  return alike
+    ? ["Results of ", provenance(newest), "."]
+    : ["Results from ", provenance(oldest), " to ", provenance(newest), "."];
 }

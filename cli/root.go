@@ -91,6 +91,7 @@ var commands = []func(*globals) *cobra.Command{
 	runsCommand,
 	machinesCommand,
 	workerCommand,
+	shareCommand,
 	tokenCommand,
 	secretCommand,
 	suitesCommand,

@@ -23,7 +23,7 @@ const policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src
 // pages are the addresses that ui/app.js routes. They all get the same document.
 var pages = []string{
 	"/{$}", "/runs", "/runs/{id}", "/results/{id}", "/alerts", "/alerts/{id}", "/history", "/leaderboard", "/roofline",
-	"/decode", "/chunking", "/crossover", "/tuning", "/tuning/{id}", "/machines", "/machines/{name}",
+	"/decode", "/chunking", "/crossover", "/tuning", "/tuning/{id}", "/machines", "/machines/{name}", "/shares",
 }
 
 // contentTypes does not rely on the host's table, which can be wrong about scripts.

@@ -67,6 +67,7 @@ func TestAccess(t *testing.T) {
 			`^GET /api/v1/(schedules|bisections|tunings)`:                    {api.RoleRead, api.RoleCI, api.RoleAdmin},
 			`^POST /api/v1/(bisections|tunings|schedules/999/trigger)`:       {api.RoleCI, api.RoleAdmin},
 			`^(POST|DELETE) /api/v1/schedules(/999(/pause|/resume)?)?$`:      {api.RoleAdmin},
+			`^\w+ /api/v1/shares`:                  {api.RoleRead, api.RoleCI, api.RoleAdmin},
 			`^GET /api/v1/secrets`:                 {api.RoleRead, api.RoleCI, api.RoleAdmin},
 			`^(PUT|DELETE) /api/v1/secrets`:        {api.RoleAdmin},
 			`^POST /api/v1/worker/enroll`:          {api.RoleEnroll, api.RoleAdmin},

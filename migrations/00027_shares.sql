@@ -21,6 +21,6 @@ COMMENT ON COLUMN kfarm.shares.name IS 'Whom or what it is for.';
 COMMENT ON COLUMN kfarm.shares.page IS 'The address in the dashboard that it opens.';
 COMMENT ON COLUMN kfarm.shares.run_id IS 'The run that it shows.';
 COMMENT ON COLUMN kfarm.shares.series_ids IS 'The series of the chart that it shows.';
-COMMENT ON COLUMN kfarm.shares.branches IS 'The branches of that chart. The empty text is the main line, and * is all.';
+COMMENT ON COLUMN kfarm.shares.branches IS 'The branches of that chart beside the main line, or * for all.';
 COMMENT ON COLUMN kfarm.shares.created_at IS 'When it was made.';
 COMMENT ON COLUMN kfarm.shares.expires_at IS 'When it stops working.';

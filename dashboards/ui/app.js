@@ -1,12 +1,13 @@
 // Shows the page that the address names.
 
-import { ApiError } from "./lib/api.js";
+import { ApiError, openLink } from "./lib/api.js";
 import { commitsDescribed } from "./lib/commits.js";
 import { fill, ignoreSecondClick, required } from "./lib/dom.js";
 import { drawMasthead } from "./lib/masthead.js";
 import { beginVisit, go, onNavigate, reload } from "./lib/navigation.js";
 import { restorePlace } from "./lib/scroll.js";
 import { currentSession, onSessionChange } from "./lib/session.js";
+import { sharedSecret } from "./lib/shared.js";
 import { failure } from "./lib/states.js";
 import { onThemeChange } from "./lib/theme.js";
 import { alertPage } from "./pages/alert.js";
@@ -24,6 +25,7 @@ import { resultPage } from "./pages/result.js";
 import { rooflinePage } from "./pages/roofline.js";
 import { runPage } from "./pages/run.js";
 import { runsPage } from "./pages/runs.js";
+import { sharesPage } from "./pages/shares.js";
 import { signInPage } from "./pages/sign-in.js";
 import { tuningPage } from "./pages/tuning.js";
 import { tuningsPage } from "./pages/tunings.js";
@@ -46,15 +48,22 @@ const routes = {
   "/tuning/*": tuningPage,
   "/machines": machinesPage,
   "/machines/*": machinePage,
+  "/shares": sharesPage,
 };
 
 const main = required(document.getElementById("main"));
+
+const mayLook = () => Boolean(currentSession()) || sharedSecret() !== null;
 
 async function content() {
   const path = location.pathname.replace(/(?<=.)\/$/, "");
   if (path !== location.pathname) history.replaceState(history.state, "", path + location.search + location.hash);
   const [, section, key = "", ...more] = path.split("/");
-  const page = currentSession() ? routes[`/${section}${key && "/*"}`] : signInPage;
+  if (sharedSecret() !== null) {
+    await openLink();
+    drawMasthead();
+  }
+  const page = mayLook() ? routes[`/${section}${key && "/*"}`] : signInPage;
   if (!page || more.length > 0) throw new ApiError(404, "there is no such page");
   return page({ key: decodeURIComponent(key), query: new URLSearchParams(location.search) });
 }
@@ -77,7 +86,7 @@ async function show(arrival) {
   } else if (focused) {
     document.getElementById(focused)?.focus({ preventScroll: true });
   }
-  if (!currentSession()) main.querySelector("input")?.focus();
+  if (!mayLook()) main.querySelector("input")?.focus();
 }
 
 // A live page's heading changes, and its tab must not go on saying "online".

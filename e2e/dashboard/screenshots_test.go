@@ -21,11 +21,13 @@ var (
 )
 
 // picture saves the present page under its address, if pictures are asked for.
-func (b *tab) picture() {
-	if *screenshots == "" || !regexp.MustCompile(*pictured).MatchString(b.address()) {
+func (b *tab) picture() { b.pictureAs(b.address()) }
+
+func (b *tab) pictureAs(name string) {
+	if *screenshots == "" || !regexp.MustCompile(*pictured).MatchString(name) {
 		return
 	}
-	name := regexp.MustCompile(`\W+`).ReplaceAllString(b.address(), "-")
+	name = regexp.MustCompile(`\W+`).ReplaceAllString(name, "-")
 	for size, width := range map[string]int64{"phone": 390, "desktop": 1280} {
 		const tallest = 2200
 		b.do(chromedp.EmulateViewport(width, 500))

@@ -22,8 +22,7 @@ func CreateToken(ctx context.Context, pool *db.Pool, request api.TokenRequest) (
 
 // IssueToken is CreateToken within a transaction, and for a machine if one is given.
 func IssueToken(ctx context.Context, q db.Querier, request api.TokenRequest, machineID *string) (api.Token, error) {
-	// The prefix lets secret scanners, and package mask, know it. With 130 random bits, a plain hash is enough.
-	secret := "kfarm_" + rand.Text()
+	secret := newSecret()
 	token, err := db.OneByName[api.Token](ctx, q, "new token", `
 		INSERT INTO kfarm.tokens (sha256, role, name, machine_id, expires_at, only_projects) VALUES (@hash, @role, @name, @machine, @expires_at, @only_projects)
 		RETURNING `+tokenColumns,
@@ -34,6 +33,9 @@ func IssueToken(ctx context.Context, q db.Querier, request api.TokenRequest, mac
 	token.Secret = secret
 	return token, err
 }
+
+// newSecret has a prefix that lets secret scanners, and package mask, know it. With 130 random bits, a plain hash is enough.
+func newSecret() string { return "kfarm_" + rand.Text() }
 
 func hash(secret string) []byte {
 	sum := sha256.Sum256([]byte(secret))

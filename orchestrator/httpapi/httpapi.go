@@ -51,6 +51,7 @@ func (s *Server) Handler() http.Handler {
 	s.addMachineRoutes()
 	s.addWorkerRoutes()
 	s.addTokenRoutes()
+	s.addShareRoutes(mux)
 	s.addSecretRoutes()
 	s.addSQLRoutes()
 	s.addBundleRoutes(mux)

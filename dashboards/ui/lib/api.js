@@ -2,6 +2,7 @@
 
 import { beginVisit, visitSignal } from "./navigation.js";
 import { currentSession, dropSession, keepSession } from "./session.js";
+import { keepLink, openedLink, sharedSecret } from "./shared.js";
 import { watched } from "./watchdog.js";
 
 export class ApiError extends Error {
@@ -50,6 +51,10 @@ function parsed(body) {
  * @param {boolean} asFile
  */
 async function sendSignedIn(path, options, asFile = false) {
+  const secret = sharedSecret();
+  if (secret !== null) {
+    return send(`/shared${path}`, { ...options, headers: { Authorization: `Bearer ${encodeURIComponent(secret)}` } }, asFile);
+  }
   const key = currentSession()?.key ?? "";
   try {
     return await send(path, { ...options, headers: { "Content-Type": "application/json", "X-Kfarm-Session": key } }, asFile);
@@ -99,6 +104,17 @@ export function runArtifacts(id) {
  */
 export function artifactContent(id) {
   return sendSignedIn(`/artifacts/${id}`, {}, true);
+}
+
+/** Learns what the shared link in the address shows, if there is one. */
+export async function openLink() {
+  const secret = sharedSecret();
+  if (secret !== null && !openedLink()) keepLink({ ...(await sendSignedIn("", { signal: visitSignal() })), secret });
+}
+
+/** @returns {Promise<Share[]>} */
+export function shares() {
+  return sendSignedIn("/shares", { signal: visitSignal() });
 }
 
 /** @returns {Promise<Machine[]>} */

@@ -1,5 +1,7 @@
 // Builds elements. Strings only ever become text nodes or attribute values, never markup.
 
+import { reachable } from "./shared.js";
+
 /**
  * @template {keyof HTMLElementTagNameMap} Tag
  * @param {Tag} tag
@@ -17,6 +19,9 @@ export function h(tag, properties = {}, ...children) {
     } else if (typeof value === "object") {
       // The content security policy forbids the style attribute.
       for (const [property, setting] of Object.entries(value)) element.style.setProperty(property, setting);
+    } else if (name === "href") {
+      const address = reachable(String(value));
+      if (address) element.setAttribute(name, address);
     } else {
       element.setAttribute(name, value === true ? "" : String(value));
     }

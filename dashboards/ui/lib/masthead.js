@@ -2,7 +2,9 @@
 
 import { signOut } from "./api.js";
 import { fill, h, required } from "./dom.js";
+import { moment } from "./format.js";
 import { currentSession } from "./session.js";
+import { openedLink } from "./shared.js";
 import { currentTheme, setTheme, themes } from "./theme.js";
 
 const sections = {
@@ -21,6 +23,7 @@ const sections = {
 
 export function drawMasthead() {
   const session = currentSession();
+  const link = openedLink();
   const here = `/${location.pathname.split("/")[1]}`;
   const focused = document.activeElement?.id;
   const links = Object.entries(sections).map(([href, label]) => h("a", { href, "aria-current": href === here && "page" }, label));
@@ -28,6 +31,7 @@ export function drawMasthead() {
     required(document.getElementById("masthead")),
     h("a", { class: "brand", href: "/" }, h("img", { src: "/ui/icon.svg", alt: "", width: 22, height: 22 }), "kernelfarm"),
     session && h("nav", { "aria-label": "Pages" }, links),
+    link && h("span", { class: "muted" }, `Shared until ${moment(link.expires_at)}`),
     h("div", { class: "account" }, themePicker(), session && signOutButton(session)),
   );
   if (focused) document.getElementById(focused)?.focus({ preventScroll: true });

@@ -1,6 +1,7 @@
 // The address is all the state that a page has, so every view can be bookmarked and shared.
 
 import { savePlace } from "./scroll.js";
+import { reachable } from "./shared.js";
 
 /** @typedef {"new page" | "same page" | "return"} Arrival A return is by Back, Forward or loading the document. */
 
@@ -32,8 +33,10 @@ export function reload() {
 
 /** @param {string} href */
 export function go(href) {
+  const address = reachable(href);
+  if (!address) return;
   savePlace();
-  history.pushState(null, "", href);
+  history.pushState(null, "", address);
   show("new page");
 }
 
@@ -54,5 +57,5 @@ export function refined(changes) {
     url.searchParams.delete(name);
     for (const value of [values].flat()) if (value !== "") url.searchParams.append(name, value);
   }
-  return url.pathname + url.search;
+  return url.pathname + url.search + location.hash;
 }

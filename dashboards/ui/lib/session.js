@@ -1,11 +1,15 @@
 // The page's half of a session. The other half is a cookie that scripts cannot read, and the token is never kept.
 
+import { sharedSecret } from "./shared.js";
+
 const storageKey = "kfarm-session";
 const changes = new EventTarget();
 let lastEnding = "";
 
 /** @returns {Session | null} */
 export function currentSession() {
+  // Whoever opens a shared link sees what its other holders do.
+  if (sharedSecret() !== null) return null;
   try {
     return JSON.parse(localStorage.getItem(storageKey) ?? "null");
   } catch {

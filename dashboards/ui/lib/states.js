@@ -3,6 +3,7 @@
 import { ApiError } from "./api.js";
 import { h } from "./dom.js";
 import { reload } from "./navigation.js";
+import { sharedSecret } from "./shared.js";
 import { command } from "./widgets.js";
 
 /**
@@ -36,13 +37,16 @@ export function failure(error) {
       "div",
       { class: "actions" },
       h("button", { type: "button", onclick: reload }, "Try again"),
-      h("a", { href: "/" }, "Go to the overview"),
+      sharedSecret() === null && h("a", { href: "/" }, "Go to the overview"),
     ),
   );
 }
 
 /** @param {number | null} status */
 function adviceOn(status) {
+  if (sharedSecret() !== null && (status === 401 || status === 403)) {
+    return ["This link does not work", "Open it as it was sent to you, or ask its sender for a new one."];
+  }
   switch (status) {
     case null:
       return [

@@ -1,0 +1,33 @@
+// A page that was opened by a shared link. The secret stays in the address's fragment, which a browser sends to no server.
+
+/** @type {{secret: string, page: string, expires_at: string} | null} */
+let opened = null;
+
+/** Null unless the address is a shared link. */
+export function sharedSecret() {
+  return new URLSearchParams(location.hash.slice(1)).get("share");
+}
+
+/** @param {NonNullable<typeof opened>} link What the farm says of it. */
+export function keepLink(link) {
+  opened = link;
+}
+
+export function openedLink() {
+  return opened?.secret === sharedSecret() ? opened : null;
+}
+
+/**
+ * An address as this reader can follow it: with the link's secret, or not at all if the link does not show that page.
+ * @param {string} href
+ */
+export function reachable(href) {
+  const url = sharedSecret() === null ? null : new URL(href, location.href);
+  if (url?.origin !== location.origin) return href;
+  const link = openedLink();
+  if (!link) return undefined;
+  const page = new URL(link.page, location.origin);
+  const isPage = url.pathname === page.pathname && url.searchParams.get("name") === page.searchParams.get("name");
+  const isOfRun = page.pathname.startsWith("/runs/") && url.pathname.startsWith("/results/");
+  return isPage || isOfRun ? url.pathname + url.search + location.hash : undefined;
+}

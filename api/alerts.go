@@ -20,19 +20,22 @@ const (
 
 // Alert is the steps at one commit of one branch.
 type Alert struct {
-	ID         int64      `json:"alert_id"`
-	State      AlertState `json:"state" enum:"open,acknowledged,withdrawn"`
-	Project    string     `json:"project"`
-	Branch     string     `json:"branch,omitempty"`
-	Commit     string     `json:"commit,omitempty" doc:"The likeliest first commit after the steps."`
-	CommitTime time.Time  `json:"commit_time" doc:"Where that commit lies in commit order."`
-	GoodCommit string     `json:"good_commit,omitempty" doc:"The last commit that is surely before the clearest of its steps."`
-	BadCommit  string     `json:"bad_commit,omitempty" doc:"The first commit that is surely after it."`
-	Slower     int        `json:"slower" doc:"How many steps made a figure worse."`
-	Faster     int        `json:"faster"`
-	Cause      Cause      `json:"cause" enum:"code,machine"`
-	Reason     string     `json:"reason" doc:"The evidence for the cause."`
-	Bisect     string     `json:"bisect_command,omitempty" doc:"Absent if there is no range of commits."`
+	ID            int64      `json:"alert_id"`
+	State         AlertState `json:"state" enum:"open,acknowledged,withdrawn"`
+	Project       string     `json:"project"`
+	Branch        string     `json:"branch,omitempty"`
+	Commit        string     `json:"commit,omitempty" doc:"The likeliest first commit after the steps."`
+	CommitSubject string     `json:"commit_subject,omitempty"`
+	CommitAuthor  string     `json:"commit_author,omitempty"`
+	CommitURL     string     `json:"commit_url,omitempty" doc:"The commit's page on the forge."`
+	CommitTime    time.Time  `json:"commit_time" doc:"Where that commit lies in commit order."`
+	GoodCommit    string     `json:"good_commit,omitempty" doc:"The last commit that is surely before the clearest of its steps."`
+	BadCommit     string     `json:"bad_commit,omitempty" doc:"The first commit that is surely after it."`
+	Slower        int        `json:"slower" doc:"How many steps made a figure worse."`
+	Faster        int        `json:"faster"`
+	Cause         Cause      `json:"cause" enum:"code,machine"`
+	Reason        string     `json:"reason" doc:"The evidence for the cause."`
+	Bisect        string     `json:"bisect_command,omitempty" doc:"Absent if there is no range of commits."`
 
 	CreatedAt      time.Time  `json:"created_at"`
 	AcknowledgedAt *time.Time `json:"acknowledged_at,omitempty"`
@@ -69,9 +72,10 @@ type Step struct {
 	job.ID
 	Suite         string        `json:"suite"`
 	Machine       string        `json:"machine"`
-	Commit        string        `json:"commit,omitempty" doc:"The likeliest first commit after the step."`
-	GoodCommit    string        `json:"good_commit,omitempty"`
-	BadCommit     string        `json:"bad_commit,omitempty"`
+	Commit        string        `json:"commit,omitempty" doc:"The commit of its alert."`
+	GoodCommit    string        `json:"good_commit,omitempty" doc:"The last commit that is surely before the step."`
+	BadCommit     string        `json:"bad_commit,omitempty" doc:"The first commit that is surely after it."`
+	OwnCommit     string        `json:"own_commit,omitempty" doc:"The likeliest first commit after it by this series alone."`
 	Settings      string        `json:"settings,omitempty" doc:"Those of the series, unless they are the defaults."`
 	Figure        string        `json:"figure" doc:"seconds, cycles, tflops, gbps or the name of a metric."`
 	Unit          string        `json:"unit"`

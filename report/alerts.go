@@ -32,12 +32,19 @@ func Alerts(alerts []api.Alert) string {
 
 // Alert is all that is known of one alert.
 func Alert(a api.Alert) string {
-	table := Table{Header: append(stepHeader(), "GOOD", "BAD")}
+	table := Table{Header: stepHeader()}
 	for _, step := range a.Steps {
-		table.Add(append(stepCells(step), abbreviated(step.GoodCommit), abbreviated(step.BadCommit))...)
+		table.Add(stepCells(step)...)
 	}
 	table.DropEmptyColumns()
-	lines := []string{alertHeading(a) + ", " + string(a.State), causeLine(a)}
+	lines := []string{alertHeading(a) + ", " + string(a.State)}
+	if a.CommitSubject != "" {
+		lines = append(lines, strings.TrimSuffix(a.CommitSubject+", by "+a.CommitAuthor, ", by "))
+	}
+	if a.CommitURL != "" {
+		lines = append(lines, a.CommitURL)
+	}
+	lines = append(lines, causeLine(a))
 	for _, note := range a.Notes {
 		line := fmt.Sprintf("%s by %s on %s", note.Action, note.Author, note.WrittenAt.UTC().Format("2006-01-02 15:04 UTC"))
 		if note.Note != "" {
@@ -59,7 +66,7 @@ func Alert(a api.Alert) string {
 }
 
 func stepHeader() []string {
-	return []string{"MACHINE", "NAME", "VARIANT", "DTYPE", "BACKEND", "SETTINGS", "FIGURE", "BEFORE", "AFTER", "CHANGE"}
+	return []string{"MACHINE", "NAME", "VARIANT", "DTYPE", "BACKEND", "SETTINGS", "FIGURE", "BEFORE", "AFTER", "CHANGE", "GOOD", "BAD"}
 }
 
 func stepCells(s api.Step) []string {
@@ -71,7 +78,7 @@ func stepCells(s api.Step) []string {
 		s.DType = ""
 	}
 	return []string{s.Machine, s.Name, s.Variant, s.DType, s.Backend, s.Settings, stepFigure(s),
-		amount(&s.BeforeValue, s.Unit), amount(&s.AfterValue, s.Unit), stepChange(s)}
+		amount(&s.BeforeValue, s.Unit), amount(&s.AfterValue, s.Unit), stepChange(s), abbreviated(s.GoodCommit), abbreviated(s.BadCommit)}
 }
 
 // stepFigure names a step's figure, unless it is the time.

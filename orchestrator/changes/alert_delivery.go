@@ -54,7 +54,7 @@ func takeDelivery(ctx context.Context, pool *db.Pool, pace DeliveryPace) (d Deli
 			return err
 		}
 		d.Alerts, err = db.AllByName[api.Alert](ctx, tx, `
-			SELECT `+alertColumns+` FROM kfarm.alerts a WHERE a.id = ANY ($1) ORDER BY a.slower > 0 DESC, a.place DESC, a.id LIMIT $2`, d.IDs, pace.Alerts)
+			SELECT `+alertColumns+alertsWithCommits+` WHERE a.id = ANY ($1) ORDER BY a.slower > 0 DESC, a.place DESC, a.id LIMIT $2`, d.IDs, pace.Alerts)
 		if err != nil {
 			return err
 		}

@@ -13,7 +13,10 @@ import (
 )
 
 const alertColumns = `a.id, a.state, a.project, a.branch, a.commit_sha AS commit, a.place AS commit_time, a.good_commit, a.bad_commit, a.slower, a.faster,
-	a.cause, a.reason, a.bisect_command AS bisect, a.created_at, a.acknowledged_at, coalesce(a.acknowledged_by, '') AS acknowledged_by, a.note`
+	a.cause, a.reason, a.bisect_command AS bisect, a.created_at, a.acknowledged_at, coalesce(a.acknowledged_by, '') AS acknowledged_by, a.note,
+	coalesce(named.subject, '') AS commit_subject, coalesce(named.author, '') AS commit_author, coalesce(named.url, '') AS commit_url`
+
+const alertsWithCommits = ` FROM kfarm.alerts a LEFT JOIN public.commits named ON (named.project, named.commit_sha) = (a.project, a.commit_sha)`
 
 // stepsOfAlert selects those steps of the alert a that pass a filter, in which a nil list admits everything.
 const stepsOfAlert = `
@@ -49,7 +52,7 @@ func Alerts(ctx context.Context, pool *db.Pool, filter api.AlertFilter) ([]api.A
 		hasSteps = `EXISTS (SELECT ` + stepsOfAlert + `)`
 	}
 	alerts, err := db.AllByName[api.Alert](ctx, pool, `
-		SELECT `+alertColumns+` FROM kfarm.alerts a
+		SELECT `+alertColumns+alertsWithCommits+`
 		WHERE (@state IN ('all', a.state) OR @state = 'current' AND a.state <> 'withdrawn')
 			AND @project IN ('', a.project) AND @branch IN ('', a.branch) AND @cause IN ('', a.cause) AND a.place >= @since AND `+hasSteps+`
 		ORDER BY a.place DESC, a.id DESC OFFSET @offset LIMIT @limit`, filterArguments(filter))
@@ -64,7 +67,7 @@ func Alerts(ctx context.Context, pool *db.Pool, filter api.AlertFilter) ([]api.A
 
 // Alert finds an alert, with its steps and notes.
 func Alert(ctx context.Context, pool *db.Pool, id int64) (api.Alert, error) {
-	alert, err := db.OneByName[api.Alert](ctx, pool, fmt.Sprint("alert ", id), `SELECT `+alertColumns+` FROM kfarm.alerts a WHERE a.id = $1`, id)
+	alert, err := db.OneByName[api.Alert](ctx, pool, fmt.Sprint("alert ", id), `SELECT `+alertColumns+alertsWithCommits+` WHERE a.id = $1`, id)
 	if err != nil {
 		return alert, err
 	}
@@ -92,7 +95,7 @@ func addSteps(ctx context.Context, q db.Querier, alerts []api.Alert, filter api.
 	arguments := filterArguments(filter)
 	arguments["ids"] = ids
 	steps, err := db.AllByName[api.Step](ctx, q, `
-		SELECT a.id AS alert_id, c.name, c.variant, c.dtype, c.backend, c.suite, c.machine, c.commit_sha AS commit, c.good_commit, c.bad_commit,
+		SELECT a.id AS alert_id, c.name, c.variant, c.dtype, c.backend, c.suite, c.machine, a.commit_sha AS commit, c.good_commit, c.bad_commit, c.commit_sha AS own_commit,
 			coalesce(r.conditions->>'settings', '') AS settings, c.figure, c.unit, c.better, c.before_value, c.after_value,
 			CASE WHEN c.timed THEN c.before_value ELSE 0 END AS before_seconds, CASE WHEN c.timed THEN c.after_value ELSE 0 END AS after_seconds,
 			100 * (c.ratio - 1) AS change_pct, r.measured_at, c.series_id, c.result_id

@@ -48,6 +48,7 @@ func TestChanges(t *testing.T) {
 		"absurd times do not break the views":          testAbsurdTimes,
 		"a step that leaves stays acknowledged":        testSplit,
 		"no note is lost or given another author":      testNotes,
+		"steps agree with their alert":                 testStepsAgreeWithTheirAlert,
 		"steps follow commit order":                    testCommitOrder,
 		"branches are apart, and dirty trees are out":  testBranches,
 		"self-tests and bisections raise no alert":     testProbes,

@@ -49,7 +49,7 @@ func history() *page {
 		WithVariable(choice("dtype", `SELECT DISTINCT dtype FROM series WHERE `+ofCase+` ORDER BY 1`)).
 		WithVariable(choices("machine", `SELECT DISTINCT machine FROM series WHERE `+ofCase+` ORDER BY 1`)).
 		WithVariable(choice("branch", `
-			SELECT coalesce(branch, '(none)') FROM runs WHERE `+ofSuite+` GROUP BY 1 ORDER BY bool_or(mainline) DESC, max(run_id) DESC LIMIT 200`)).
+			SELECT coalesce(branch, '(none)') FROM runs WHERE `+ofSuite+` GROUP BY 1 ORDER BY bool_or(mainline) DESC, max(run_id) DESC`)).
 		WithVariable(choice("figure", `
 			SELECT figure FROM (SELECT series_id FROM series WHERE `+ofCase+`) s, LATERAL (
 				SELECT figure, judged FROM figure_history h WHERE h.series_id = s.series_id ORDER BY commit_time DESC LIMIT 200) recent
@@ -70,7 +70,8 @@ func history() *page {
 		WithPanel(chart("Percent of peak", "percent", half, overCommits("pct_of_peak", "tflops_history", "settings"))).
 		WithPanel(chart("Error against the reference", "sci", half, overCommits("max_error", "(SELECT * FROM correctness_history JOIN (SELECT series_id, settings FROM series) s USING (series_id)) h", "settings"))).
 		WithPanel(list("Steps", half, `
-			SELECT left(commit_sha, 12) AS commit, machine, backend, figure, before_value, after_value, unit, change_pct, cause, state FROM change_points
+			SELECT left(commit_sha, 12) AS commit, left(good_commit, 12) || '..' || left(bad_commit, 12) AS range,
+				machine, backend, figure, before_value, after_value, unit, change_pct, cause, state FROM change_points
 			WHERE `+ofSeries+` ORDER BY measured_at DESC LIMIT 500`))
 }
 

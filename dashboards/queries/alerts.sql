@@ -1,7 +1,8 @@
 -- A step other than the leading one is named if it is what the words found.
 SELECT a.alert_id, a.state, a.commit_time, a.project, a.branch, a.commit_sha, a.good_commit, a.bad_commit, a.slower, a.faster,
   a.machine, a.suite, a.name, a.variant, s.dtype, s.backend, a.figure, a.unit, a.before_value, a.after_value, a.change_pct,
-  a.cause, a.reason, a.bisect_command, a.acknowledged_at, a.acknowledged_by, a.note, found.step AS found, count(*) OVER () AS total
+  a.cause, a.reason, a.bisect_command, a.acknowledged_at, a.acknowledged_by, a.note, found.step AS found, count(*) OVER () AS total,
+  (SELECT max(result_id) FROM change_points c WHERE (c.alert_id, c.series_id, c.figure) = (a.alert_id, a.series_id, a.figure)) AS result_id
 FROM alerts a
 JOIN series s USING (series_id)
 LEFT JOIN LATERAL (

@@ -1,6 +1,6 @@
+-- The branches of a suite besides the main line, the latest first.
 SELECT branch
-FROM (SELECT run_id, project, suite, branch FROM runs ORDER BY run_id DESC LIMIT 5000) recent
-WHERE project = @project AND suite = @suite AND branch IS NOT NULL
+FROM runs
+WHERE project = @project AND suite = @suite AND branch IS NOT NULL AND NOT mainline
 GROUP BY branch
 ORDER BY max(run_id) DESC
-LIMIT 30

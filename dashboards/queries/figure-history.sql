@@ -1,13 +1,14 @@
--- The series share 4,000 points.
-SELECT h.*
-FROM unnest(string_to_array(@series, ',')::bigint[]) id, LATERAL (
-  SELECT series_id, machine, commit_sha, dirty, commit_time, measured_at, value, os, driver, toolchain, version,
-    NOT trusted AS doubtful, result_id
+-- Like history.sql, for any other figure.
+SELECT h.*, c.subject, c.author
+FROM unnest(string_to_array(@series, ',')::bigint[]) id, unnest(string_to_array(@mainline, ',')::boolean[]) is_main, LATERAL (
+  SELECT series_id, project, machine, branch, mainline, commit_sha, dirty, commit_time, measured_at, value,
+    os, driver, toolchain, version, NOT trusted AS doubtful, result_id
   FROM figure_history
-  WHERE series_id = id AND figure = @figure AND unit = @unit
-    AND (@mainline = '' OR mainline)
-    AND (@branch = '' OR branch = @branch)
+  WHERE series_id = id AND mainline = is_main AND figure = @figure AND unit = @unit
+    AND (@branches = '' OR (is_main OR branch = ANY (string_to_array(@branches, chr(10)))))
+    AND (@until = '' OR commit_time <= (SELECT commit_time FROM all_results WHERE result_id = nullif(@until, '')::bigint))
   ORDER BY commit_time DESC, measured_at DESC
-  LIMIT least(@limit::integer, 4000 / greatest(1, cardinality(string_to_array(@series, ','))))
+  LIMIT least(@limit::integer, 4000)
 ) h
+LEFT JOIN commits c USING (project, commit_sha)
 ORDER BY h.commit_time, h.measured_at, h.result_id

@@ -18,7 +18,7 @@ func (l lab) testFigures(t *testing.T) {
 
 	b.click("a", samplefarm.CyclesOnly)
 	b.shows("Cycles over commits", "Cycles: lower is better")
-	require.Regexp(t, `step −\d+\.\d% ipu-01 `+l.SpeedUp.SHA[:7]+` 4\d,\d+ cycles to 4\d,\d+ cycles: Cycles −\d+\.\d%, better`, steps())
+	require.Regexp(t, `step −\d+\.\d% ipu-01 `+l.SpeedUp.SHA[:7]+` .* to \w{7} 4\d,\d+ cycles to 4\d,\d+ cycles: Cycles −\d+\.\d%, better`, steps())
 	require.True(t, b.inked("series-0") && b.inked("good"))
 	requireWhole()
 

@@ -72,6 +72,7 @@ func testLab(chromium context.Context, t *testing.T) {
 	t.Run("pictures", l.takePictures)
 	t.Run("keyboard and themes", l.testFrame)
 	t.Run("every page fits a narrow screen", l.testNarrow)
+	t.Run("a long history", l.testLongHistory)
 }
 
 func (l lab) at(t *testing.T, path string) *tab {

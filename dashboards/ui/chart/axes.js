@@ -94,7 +94,8 @@ export function xRange(spec, min, max) {
 export function yRange(spec, from, to) {
   /** @param {{x: number}} point */
   const inView = ({ x }) => x >= from && x <= to;
-  const values = spec.traces.flatMap(({ points, band = [] }) => {
+  const traces = spec.traces.filter(({ rail }) => !rail);
+  const values = traces.flatMap(({ points, band = [] }) => {
     const ys = points.filter(inView).map(({ y }) => y);
     const edges = band.filter(inView).flatMap(({ low, high }) => [low, high]);
     if (edges.length === 0) return ys;
@@ -104,6 +105,8 @@ export function yRange(spec, from, to) {
     const far = ys.map((y) => y < low / reach || y > high * reach);
     return [low, high, ...ys.filter((_, i) => !far[i] || (far[i - 1] && far[i + 1]) || i === ys.length - 1)];
   });
-  const [min, max] = extent(values.length ? values : spec.traces.flatMap(({ points }) => points.map(({ y }) => y)));
-  return padded(spec.y, spec.y.fromZero && !spec.y.log ? Math.min(0, min) : min, max, 0.07);
+  const [min, max] = extent(values.length ? values : traces.flatMap(({ points }) => points.map(({ y }) => y)));
+  const margin = traces.length < spec.traces.length ? 0.13 : 0.07;
+  if (min > max) return padded(spec.y, 1, 1, margin);
+  return padded(spec.y, spec.y.fromZero && !spec.y.log ? Math.min(0, min) : min, max, margin);
 }

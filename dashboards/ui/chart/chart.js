@@ -1,13 +1,15 @@
 // Charts of points and lines. uPlot lays out the axes, draws the lines and bands, and zooms.
 
 import { h } from "../lib/dom.js";
-import { distinct } from "../lib/lists.js";
+import { distinct, extent } from "../lib/lists.js";
 import { visitSignal } from "../lib/navigation.js";
 import { paint } from "../lib/theme.js";
-import { swatch } from "../lib/widgets.js";
 import { axis, xRange, yRange } from "./axes.js";
-import { drawMarks, drawPoints } from "./drawing.js";
+import { drawMarks, drawPoints, drawTags, symbol } from "./drawing.js";
 import { attachPointer } from "./pointer.js";
+import { isUseful, recordZoom, zoomInAddress } from "./zoom.js";
+
+/** @import {Zoom} from "./zoom.js" */
 
 /** @param {Chart} spec */
 export function chart(spec) {
@@ -38,9 +40,9 @@ export function chart(spec) {
   return h("figure", {}, frame);
 }
 
-/** @param {{label: Child, color: string}[]} entries */
+/** @param {{label: Child, color: string, shape?: Shape}[]} entries */
 export function legend(entries) {
-  const items = entries.map(({ label, color }) => h("li", {}, swatch(color), label));
+  const items = entries.map((entry) => h("li", {}, symbol(entry), entry.label));
   return h("ul", { class: "legend" }, items);
 }
 
@@ -52,6 +54,30 @@ export function legend(entries) {
 function draw(spec, frame, size) {
   const curves = spec.traces.flatMap(curvesOf);
   const xs = distinct(curves.flatMap(({ points }) => points.map(({ x }) => x))).sort((a, b) => a - b);
+  const whole = xRange(spec.x, ...extent(xs));
+  let zoom = zoomInAddress(spec);
+  const leave = h("button", { type: "button", class: "unzoom", hidden: !zoom, onclick: () => zoomTo(undefined) }, "Zoom out");
+
+  /** @param {Zoom | undefined} range */
+  function zoomTo(range) {
+    if (range === zoom) return;
+    recordZoom(spec, range);
+    // The address rounds it, and a reload must show the same.
+    zoom = zoomInAddress(spec);
+    if (document.activeElement === leave) frame.focus();
+    leave.hidden = !zoom;
+    const [min, max] = zoom ?? whole;
+    plot.setScale("x", { min, max });
+  }
+
+  /** @param {uPlot} u */
+  function zoomToSelection(u) {
+    /** @type {Zoom} */
+    const range = [u.posToVal(u.select.left, "x"), u.posToVal(u.select.left + u.select.width, "x")];
+    u.setSelect({ left: 0, top: 0, width: 0, height: 0 }, false);
+    if (isUseful(spec, range)) zoomTo(range);
+  }
+
   const columns = curves.map(({ points }) => {
     const byX = new Map(points.map(({ x, y }) => [x, y]));
     return xs.map((x) => byX.get(x) ?? null);
@@ -62,9 +88,15 @@ function draw(spec, frame, size) {
       ms: 1,
       padding: [spec.marks?.length ? 40 : 12, 16, 0, 0],
       legend: { show: false },
-      cursor: { x: false, y: false, points: { show: false }, drag: { x: true, y: false, dist: 8 } },
+      cursor: {
+        x: false,
+        y: false,
+        points: { show: false },
+        drag: { x: true, y: false, dist: 8, setScale: false },
+        bind: { dblclick: () => null },
+      },
       scales: {
-        x: { time: spec.x.time ?? false, distr: spec.x.log ? 3 : 1, range: (_, min, max) => xRange(spec.x, min, max) },
+        x: { time: spec.x.time ?? false, distr: spec.x.log ? 3 : 1, range: () => zoom ?? whole },
         y: {
           distr: spec.y.log ? 3 : 1,
           range: ({ scales }) => yRange(spec, scales.x?.min ?? -Infinity, scales.x?.max ?? Infinity),
@@ -76,12 +108,17 @@ function draw(spec, frame, size) {
       bands: curves.flatMap(({ fillBelow }, i) =>
         fillBelow ? [{ series: /** @type {[number, number]} */ ([i + 1, i + 2]), fill: fillBelow }] : [],
       ),
-      hooks: { draw: [(u) => drawMarks(u, spec.marks ?? []), (u) => drawPoints(u, spec.traces)] },
+      hooks: {
+        draw: [(u) => drawMarks(u, spec.marks ?? []), (u) => drawPoints(u, spec.traces), (u) => drawTags(u, spec.traces)],
+        setSelect: [zoomToSelection],
+      },
     },
     [xs, ...columns],
     frame,
   );
-  attachPointer(plot, frame, spec.traces);
+  frame.append(leave);
+  frame.addEventListener("dblclick", () => zoomTo(undefined));
+  attachPointer(plot, frame, spec.traces, () => Boolean(zoom));
   return plot;
 }
 

@@ -1,16 +1,18 @@
 // What a chart draws on top of its lines.
 
+import { h } from "../lib/dom.js";
 import { paint } from "../lib/theme.js";
 import { font } from "./axes.js";
 
 /**
  * Where a point is within the plot, in CSS pixels. One beyond the top or the bottom sits on that edge.
  * @param {uPlot} plot
+ * @param {Trace} trace
  * @param {Point} point
  */
-export function place(plot, { x, y }) {
+export function place(plot, { rail }, { x, y }) {
   const [width, height] = [plot.bbox.width / uPlot.pxRatio, plot.bbox.height / uPlot.pxRatio];
-  const [left, trueTop] = [plot.valToPos(x, "x"), plot.valToPos(y, "y")];
+  const [left, trueTop] = [plot.valToPos(x, "x"), rail ? height - rail : plot.valToPos(y, "y")];
   const top = Math.max(0, Math.min(height, trueTop));
   return { left, top, beyond: Math.sign(trueTop - top), inView: left >= -1 && left <= width + 1 };
 }
@@ -34,15 +36,16 @@ function withinPlot({ ctx, bbox }, draw) {
 export function drawPoints(plot, traces) {
   const surface = paint("var(--surface)");
   withinPlot(plot, (context) => {
-    for (const { points, color, radius } of traces) {
+    for (const trace of traces) {
+      const { points, color, radius, shape = "circle" } = trace;
       const shown = points
         .filter(({ tip }) => tip)
-        .map((point) => ({ hollow: point.hollow, ...place(plot, point) }))
+        .map((point) => ({ hollow: point.hollow, ...place(plot, trace, point) }))
         .filter(({ inView }) => inView);
       const size = radius ?? Math.max(1.4, Math.min(3.5, plot.width / shown.length / 4.5));
       const ink = paint(color);
       context.strokeStyle = ink;
-      context.lineWidth = 1.3;
+      context.lineWidth = shape === "cross" ? 2 : 1.3;
       for (const { left, top, beyond, hollow } of shown) {
         context.beginPath();
         if (beyond) {
@@ -51,18 +54,86 @@ export function drawPoints(plot, traces) {
           context.lineTo(left + 4, top - 4 * beyond);
           context.closePath();
         } else {
-          context.arc(left, top, hollow ? Math.max(size, 2.8) : size, 0, 2 * Math.PI);
+          outline(context, shape, left, top, hollow || shape !== "circle" ? Math.max(size, 2.8) : size);
         }
-        context.fillStyle = hollow ? surface : ink;
+        const open = hollow || shape === "cross" || shape === "gap";
+        context.fillStyle = open ? surface : ink;
         context.fill();
-        if (hollow) context.stroke();
+        if (open) context.stroke();
       }
     }
   });
 }
 
 /**
- * Upright lines, with their labels in two rows above the plot. A label that would cover another is left out.
+ * @param {CanvasRenderingContext2D} context
+ * @param {Shape} shape
+ * @param {number} x
+ * @param {number} y
+ * @param {number} size
+ */
+function outline(context, shape, x, y, size) {
+  switch (shape) {
+    case "circle":
+      return context.arc(x, y, size, 0, 2 * Math.PI);
+    case "diamond":
+      context.moveTo(x - 1.4 * size, y);
+      context.lineTo(x, y - 1.4 * size);
+      context.lineTo(x + 1.4 * size, y);
+      context.lineTo(x, y + 1.4 * size);
+      return context.closePath();
+    case "cross":
+      for (const side of [-size, size]) {
+        context.moveTo(x - size, y - side);
+        context.lineTo(x + size, y + side);
+      }
+      return;
+    default:
+      return context.rect(x - size, y - size, 2 * size, 2 * size);
+  }
+}
+
+/**
+ * A trace's colour and shape, for a legend or a tip.
+ * @param {{color: string, shape?: Shape}} trace
+ */
+export const symbol = ({ color, shape }) => h("span", { class: `swatch symbol ${shape ?? ""}`, style: { color } });
+
+/**
+ * Names lines at their last point in view. A name that would cover another, or repeat it, is left to the legend.
+ * @param {uPlot} plot
+ * @param {Trace[]} traces
+ */
+export function drawTags(plot, traces) {
+  /** @type {{tag: string, from: number, to: number, top: number}[]} */
+  const taken = [];
+  withinPlot(plot, (context) => {
+    Object.assign(context, { font, lineWidth: 3, lineJoin: "round", textAlign: "left", textBaseline: "bottom" });
+    context.strokeStyle = paint("var(--surface)");
+    for (const trace of traces) {
+      const { tag, color, points } = trace;
+      const end = tag && points.map((point) => place(plot, trace, point)).findLast(({ inView }) => inView);
+      if (!tag || !end) continue;
+      const text = tag.length > 32 ? `${tag.slice(0, 31)}…` : tag;
+      const length = context.measureText(text).width;
+      const from = Math.max(0, end.left - length);
+      const top = [end.top - 7, end.top + 20].find(
+        (y) =>
+          !taken.some(
+            (other) => other.from < from + length && from < other.to && Math.abs(other.top - y) < (other.tag === tag ? 40 : 14),
+          ),
+      );
+      if (top === undefined) continue;
+      taken.push({ tag, from, to: from + length, top });
+      context.fillStyle = paint(color);
+      context.strokeText(text, from, top);
+      context.fillText(text, from, top);
+    }
+  });
+}
+
+/**
+ * Upright lines, each on the shade of its range, with their labels in two rows above the plot. A label that would cover another is left out.
  * @param {uPlot} plot
  * @param {Mark[]} marks The first have the first claim to a place.
  */
@@ -72,7 +143,12 @@ export function drawMarks(plot, marks) {
   const taken = [];
   withinPlot(plot, (context) => {
     Object.assign(context, { font, lineWidth: 1, textAlign: "left", textBaseline: "bottom" });
-    for (const { x, label, color, dashed } of marks) {
+    for (const { x, label, color, dashed, range } of marks) {
+      if (range) {
+        const [start = 0, end = 0] = range.map((edge) => Math.max(0, Math.min(width, plot.valToPos(edge, "x"))));
+        context.fillStyle = paint(color, 0.08);
+        context.fillRect(start, 0, end - start, height);
+      }
       const left = Math.round(plot.valToPos(x, "x")) + 0.5;
       if (left < 0 || left > width) continue;
       const length = context.measureText(label).width;

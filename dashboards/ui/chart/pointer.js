@@ -1,12 +1,13 @@
 // Picks a point of a chart, by mouse, touch or keyboard, and says what it is.
 
 import { fill, h } from "../lib/dom.js";
-import { go } from "../lib/navigation.js";
-import { swatch } from "../lib/widgets.js";
-import { place } from "./drawing.js";
+import { go, visitSignal } from "../lib/navigation.js";
+import { place, symbol } from "./drawing.js";
 
 /** How far from a point the mouse may be, in pixels. */
 const reach = 40;
+/** The longest that systems allow by default between the clicks of a double-click, in milliseconds. */
+const doubleClickTime = 500;
 
 /** @typedef {{trace: Trace, point: Point}} Pick */
 
@@ -14,8 +15,9 @@ const reach = 40;
  * @param {uPlot} plot
  * @param {HTMLElement} frame
  * @param {Trace[]} traces
+ * @param {() => boolean} isZoomed
  */
-export function attachPointer(plot, frame, traces) {
+export function attachPointer(plot, frame, traces, isZoomed) {
   const ring = h("div", { class: "ring", hidden: true });
   const tip = h("div", { class: "tip", role: "status" });
   plot.over.append(ring);
@@ -26,7 +28,9 @@ export function attachPointer(plot, frame, traces) {
   /** The points in view, trace by trace and from left to right. */
   const choices = () =>
     traces
-      .map((trace) => trace.points.filter((point) => point.tip && place(plot, point).inView).map((point) => ({ trace, point })))
+      .map((trace) =>
+        trace.points.filter((point) => point.tip && place(plot, trace, point).inView).map((point) => ({ trace, point })),
+      )
       .filter((picks) => picks.length > 0)
       .map((picks) => picks.sort((a, b) => a.point.x - b.point.x));
 
@@ -39,12 +43,12 @@ export function attachPointer(plot, frame, traces) {
     fill(
       tip,
       pick && [
-        h("strong", {}, swatch(pick.trace.color), pick.trace.label),
+        h("strong", {}, symbol(pick.trace), pick.trace.label),
         pick.point.tip?.().map((line) => line && h("div", {}, line)),
       ],
     );
     if (!pick) return;
-    const { left, top } = place(plot, pick.point);
+    const { left, top } = place(plot, pick.trace, pick.point);
     const [x, y] = [left + plot.over.offsetLeft, top + plot.over.offsetTop];
     ring.style.translate = `${left}px ${top}px`;
     const tipLeft = x + tip.offsetWidth + 14 < frame.clientWidth ? x + 14 : Math.max(0, x - tip.offsetWidth - 14);
@@ -54,12 +58,14 @@ export function attachPointer(plot, frame, traces) {
   /** @param {MouseEvent} event */
   function under({ clientX, clientY }) {
     const box = plot.over.getBoundingClientRect();
-    return closest(choices().flat(), reach, ({ point }) => {
-      const { left, top } = place(plot, point);
+    return closest(choices().flat(), reach, ({ trace, point }) => {
+      const { left, top } = place(plot, trace, point);
       return Math.hypot(box.left + left - clientX, box.top + top - clientY);
     });
   }
 
+  let opening = 0;
+  visitSignal().addEventListener("abort", () => clearTimeout(opening));
   let pressed = { x: 0, byTouch: false };
   frame.addEventListener(
     "pointermove",
@@ -67,17 +73,23 @@ export function attachPointer(plot, frame, traces) {
   );
   frame.addEventListener("pointerleave", (event) => event.pointerType !== "touch" && show(undefined));
   frame.addEventListener("pointerdown", (event) => {
+    clearTimeout(opening);
     pressed = { x: event.clientX, byTouch: event.pointerType === "touch" };
   });
   frame.addEventListener("click", (event) => {
-    if (Math.abs(event.clientX - pressed.x) > 6) return;
+    const onButton = event.target instanceof HTMLButtonElement;
+    if (onButton || Math.abs(event.clientX - pressed.x) > 6 || (event.detail > 1 && !pressed.byTouch)) return;
     const pick = under(event);
     // A finger cannot hover, so its first tap only shows the point.
-    if (pick?.point.href && (!pressed.byTouch || pick.point === picked?.point)) go(pick.point.href);
-    else show(pick);
+    const href = (!pressed.byTouch || pick?.point === picked?.point) && pick?.point.href;
+    if (!href) show(pick);
+    else if (!isZoomed()) go(href);
+    // This may be the first half of the double-click that leaves the zoom.
+    else if (event.detail < 2) opening = setTimeout(() => go(href), doubleClickTime);
   });
   frame.addEventListener("blur", () => show(undefined));
   frame.addEventListener("keydown", (event) => {
+    if (event.target !== frame) return;
     if (event.key === "Enter" && picked?.point.href) go(picked.point.href);
     if (event.key === "Escape") show(undefined);
     const next = event.altKey || event.metaKey ? undefined : moved(choices(), picked, event.key);

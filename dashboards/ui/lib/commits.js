@@ -34,6 +34,14 @@ export const commitHash = (project, sha, dirty) => (sha ? commit({ project, sha 
  */
 export const commitLine = (project, sha, dirty) => (sha ? commit({ project, sha }, dirty, true) : null);
 
+/**
+ * The commits between which a step lies.
+ * @param {string} project
+ * @param {{good_commit: Words, bad_commit: Words}} step
+ */
+export const commitRange = (project, { good_commit, bad_commit }) =>
+  good_commit && bad_commit && [commitHash(project, good_commit), " to ", commitHash(project, bad_commit)];
+
 /** Settles once the commits that have been made so far have their details. */
 export const commitsDescribed = () => lookups;
 

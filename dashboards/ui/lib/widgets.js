@@ -1,7 +1,7 @@
 // The pieces that pages are made of.
 
 import { announce, h } from "./dom.js";
-import { ago, moment, shortCommit } from "./format.js";
+import { ago, moment } from "./format.js";
 
 /**
  * @param {Child} title
@@ -83,14 +83,6 @@ export function facts(pairs) {
 /** @param {string | null | undefined} time */
 export function when(time) {
   return time ? h("time", { datetime: time, title: moment(time) }, ago(time)) : null;
-}
-
-/**
- * @param {string | null | undefined} commit
- * @param {boolean} [dirty]
- */
-export function commitLabel(commit, dirty) {
-  return commit ? [h("code", { title: commit }, shortCommit(commit)), dirty && muted(" modified")] : null;
 }
 
 /** @param {string} color */

@@ -1,11 +1,13 @@
 import { ApiError, ask, numberIn } from "../lib/api.js";
+import { commitLine, commitRange } from "../lib/commits.js";
 import { h } from "../lib/dom.js";
 import { amount, figureLabel, ownChange, stepTone } from "../lib/figures.js";
 import { kindOf } from "../lib/format.js";
-import { machineLink, seriesHref } from "../lib/links.js";
+import { machineLink, stepHref } from "../lib/links.js";
 import { empty } from "../lib/states.js";
 import { table } from "../lib/table.js";
-import { badge, card, command, commitLabel, facts, footnote, pageHead, sideBySide, sqlButton, when } from "../lib/widgets.js";
+import { badge, card, command, facts, footnote, pageHead, sideBySide, sqlButton, when } from "../lib/widgets.js";
+import { alertChart } from "../parts/alert-chart.js";
 import { notesCard } from "../parts/alert-notes.js";
 import { stepCounts } from "../parts/alert-summary.js";
 
@@ -21,6 +23,7 @@ export async function alertPage({ key }) {
   );
   return [
     pageHead([`Alert ${id} `, badge(alert.state, alert.state === "open" ? "bad" : "neutral")], stepCounts(alert)),
+    await alertChart(alert, steps.rows),
     sideBySide(
       card(
         "What happened",
@@ -29,8 +32,9 @@ export async function alertPage({ key }) {
           ["Evidence", alert.reason],
           ["Project", alert.project],
           ["Branch", alert.branch],
-          ["Commit", [commitLabel(alert.commit_sha), " ", when(alert.commit_time)]],
-          ["Range", alert.good_commit && [commitLabel(alert.good_commit), " to ", commitLabel(alert.bad_commit)]],
+          ["Commit", commitLine(alert.project, alert.commit_sha)],
+          ["Date", when(alert.commit_time)],
+          ["Range", commitRange(alert.project, alert)],
         ]),
       ),
       card(
@@ -44,21 +48,28 @@ export async function alertPage({ key }) {
       ),
       await notesCard(alert),
     ),
-    card({ title: "Steps", aside: sqlButton(steps) }, steps.rows.length ? stepTable(steps.rows, alert.branch ?? "*") : withdrawn),
+    card(
+      { title: "Steps", aside: sqlButton(steps) },
+      steps.rows.length ? stepTable(steps.rows, alert.branch) : withdrawn,
+      steps.rows.length > 0 &&
+        steps.rows.length < alert.slower + alert.faster &&
+        footnote(`These are the ${steps.rows.length} largest. "kfarm changes show ${id}" lists more.`),
+    ),
   ];
 }
 
 /**
  * @param {Rows["alert-steps"][]} steps
- * @param {string} branch
+ * @param {Words} branch
  */
 function stepTable(steps, branch) {
   return table("Steps", steps, [
-    { head: "Benchmark", cell: (step) => h("a", { href: seriesHref(step, branch) }, step.name), kind: "text" },
+    { head: "Benchmark", cell: (step) => h("a", { href: stepHref(step, branch) }, step.name), kind: "text" },
     { head: "Figure", cell: (step) => figureLabel(step.figure), kind: "text" },
     { head: "Change", cell: (step) => badge(ownChange(step), stepTone(step)), kind: "number" },
     { head: "Before", cell: (step) => amount(step.before_value, step.unit), kind: "number minor" },
     { head: "After", cell: (step) => amount(step.after_value, step.unit), kind: "number minor" },
+    { head: "Range", cell: (step) => commitRange(step.project, step), kind: "minor" },
     { head: "Machine", cell: (step) => machineLink(step.machine) },
     { head: "Variant", cell: (step) => `${kindOf(step)} ${step.backend} ${step.settings ?? ""}` },
   ]);

@@ -1,30 +1,29 @@
+import { symbol } from "../chart/drawing.js";
 import { ask } from "../lib/api.js";
+import { commitLine, commitRange } from "../lib/commits.js";
 import { h } from "../lib/dom.js";
 import { amount, stepTone, stepWords } from "../lib/figures.js";
-import { choice, filterBar, suiteIn, suiteName } from "../lib/filters.js";
+import { choice, filterBar, suiteName } from "../lib/filters.js";
 import { count, duration, figure, percent, shellWord, whole } from "../lib/format.js";
 import { resultLink } from "../lib/links.js";
+import { refined } from "../lib/navigation.js";
 import { empty } from "../lib/states.js";
 import { table } from "../lib/table.js";
-import { paletteSize } from "../lib/theme.js";
-import { badge, card, commitLabel, footnote, muted, notice, pageHead, sqlButton, swatch, when } from "../lib/widgets.js";
-import { historyChart, stepSize } from "../parts/history-chart.js";
-import { metricsOf } from "../parts/history-metrics.js";
-import { machinePicker, select, selectionControls } from "../parts/history-selection.js";
-import { timeline } from "../parts/timeline.js";
+import { badge, card, footnote, muted, notice, pageHead, sqlButton, when } from "../lib/widgets.js";
+import { stepSize } from "../parts/history-chart.js";
+import { machinePicker, selectionControls } from "../parts/history-selection.js";
+import { historyFigure, loadHistory } from "../parts/history-view.js";
 
 /** @import {Metric} from "../parts/history-metrics.js" */
-/** @import {Line, Timeline} from "../parts/timeline.js" */
+/** @import {Failure, Line, Timeline} from "../parts/timeline.js" */
 
 const mostEvents = 100;
-/** The query's limit, which its series share. */
-const mostPoints = 4000;
 
 /** @type {Page} */
 export async function historyPage({ query }) {
-  const suite = suiteIn(query, query.has("project") ? [] : (await ask("suites")).rows) ?? { project: "", suite: "" };
-  const benchmark = { ...suite, name: query.get("name") ?? "" };
-  const [{ rows: every }, { rows: branches }] = await Promise.all([ask("benchmark-series", benchmark), ask("branches", suite)]);
+  const view = await loadHistory(query);
+  const { benchmark, every, selection, available, metric, events } = view;
+  const suite = { project: benchmark.project, suite: benchmark.suite };
   const subtitle = [
     h("a", { href: "/history" }, "History"),
     " · ",
@@ -36,78 +35,49 @@ export async function historyPage({ query }) {
     return [pageHead(benchmark.name, subtitle), card("History", empty("No history of this benchmark", advice, run))];
   }
 
-  const selection = select(query, every);
-  const limit = query.get("limit") ?? "250";
-  const series = selection.shown.map(({ series_id }) => series_id).join();
-  const [speeds, steps, figures] = await Promise.all([
-    ask("history", { ...benchmark, ...selection.filters, limit }),
-    ask("history-steps", { series }),
-    ask("series-figures", { series }),
-  ]);
-  const available = metricsOf(figures.rows, speeds.rows);
-  const metric = available.find(({ key }) => key === query.get("metric")) ?? available[0];
-  const { mainline = "", branch = "" } = selection.filters;
-  const history =
-    metric && !metric.column
-      ? await ask("figure-history", { series, figure: metric.key, unit: metric.unit, mainline, branch, limit })
-      : { ...speeds, rows: withValues(speeds.rows, metric?.column ?? "seconds") };
-  const events = timeline(selection.shown, history.rows, steps.rows);
-  const scale = query.get("scale") ?? "";
-  const share = Math.floor(mostPoints / selection.shown.length);
-  const cutShort = share < Number(limit) && events.lines.some(({ results }) => results.length === share);
-  const nothing = empty(
-    "No figures with these filters",
-    "Choose all branches, or another variant or machine. Only right answers are drawn.",
-  );
-
+  const { rows: branches } = await ask("branches", suite);
+  const shown = metric?.key ?? query.get("metric");
   return [
-    pageHead(benchmark.name, subtitle, sqlButton(history)),
+    pageHead(benchmark.name, subtitle, sqlButton(view.answer)),
     filterBar(
       selectionControls(
         selection,
         every,
         branches.map(({ branch }) => branch),
       ),
-      metric &&
-        available.length > 1 &&
+      shown &&
+        available.some(({ key }) => key !== shown) &&
         choice(
           "Show",
           "metric",
-          metric.key,
+          shown,
           available.map(({ key, label }) => [key, label]),
         ),
-      choice("Scale", "scale", scale, [["", "automatic"], "linear", ["zero", "from zero"], "log", "relative"]),
+      choice("Scale", "scale", view.scale, [["", "automatic"], "linear", ["zero", "from zero"], "log", "relative"]),
       choice(
         "Range",
         "limit",
-        limit,
-        ["50", "250", "1000", "4000"].map((n) => [n, `last ${n}`]),
+        view.limit,
+        ["50", "250", "1000", "4000"].map((n) => [n, view.until ? `${n} results` : `last ${n}`]),
+        { zoom: "" },
       ),
       machinePicker(selection),
     ),
     failing(selection.shown),
-    selection.leftOut > 0 &&
-      footnote(`${paletteSize} series fit in one chart. Tick fewer machines to see the other ${selection.leftOut}.`),
-    cutShort && footnote(`There is room for the last ${share} results of each series. Tick fewer machines to see further back.`),
-    metric && events.lines.length
-      ? [
-          card(`${metric.label} over commits`, historyChart(events, metric, scale)),
-          card("Latest", latestTable(events.lines, metric)),
-          eventsCard(events, metric),
-        ]
-      : card("History", nothing),
+    card(
+      {
+        title: metric ? `${metric.label} over commits` : "History",
+        aside: query.has("around") && h("a", { href: refined({ around: "", zoom: "" }) }, "Go to the latest"),
+      },
+      historyFigure(view),
+    ),
+    metric &&
+      events.lines.length > 0 && [
+        card(view.until ? "Last in view" : "Latest", latestTable(events.lines, metric)),
+        eventsCard(events, metric),
+      ],
+    events.failures.length > 0 && failuresCard(events.failures),
   ];
-}
-
-/**
- * @param {Rows["history"][]} rows
- * @param {keyof Speeds} column
- */
-function withValues(rows, column) {
-  return rows.flatMap((row) => {
-    const value = row[column];
-    return value === null ? [] : [{ ...row, value }];
-  });
 }
 
 /** @param {Rows["benchmark-series"][]} shown */
@@ -120,7 +90,7 @@ function failing(shown) {
 }
 
 /** @param {Line} line */
-const lineLabel = ({ color, label }) => [swatch(color), label];
+const lineLabel = (line) => [symbol(line), line.label];
 
 /**
  * @param {Line[]} lines
@@ -130,13 +100,17 @@ function latestTable(lines, metric) {
   const rows = lines.flatMap((line) => line.results.slice(-1).map((result) => ({ line, ...result })));
   return table("The latest result of each series", rows, [
     { head: "Series", cell: (row) => lineLabel(row.line) },
-    { head: metric.label, cell: (row) => !metric.column && metric.text(row.value), kind: "number" },
+    {
+      head: metric.label,
+      cell: (row) => !["seconds", "cycles", "tflops", "gbps", "pct_of_peak"].includes(metric.key) && metric.text(row.value),
+      kind: "number",
+    },
     { head: "Time", cell: (row) => duration(row.seconds), kind: "number" },
     { head: "Cycles", cell: (row) => whole(row.cycles), kind: "number" },
     { head: "TFLOP/s", cell: (row) => figure(row.tflops), kind: "number" },
     { head: "GB/s", cell: (row) => figure(row.gbps), kind: "number minor" },
     { head: "Of peak", cell: (row) => percent(row.pct_of_peak), kind: "number minor" },
-    { head: "Commit", cell: (row) => commitLabel(row.commit_sha, row.dirty) },
+    { head: "Commit", cell: (row) => commitLine(row.project, row.commit_sha, row.dirty) },
     { head: "OS", cell: (row) => row.os, kind: "minor" },
     { head: "Drawn", cell: (row) => count(row.line.results.length, "result"), kind: "number minor" },
     { head: "Measured", cell: (row) => resultLink(row, when(row.measured_at)), kind: "number" },
@@ -151,8 +125,11 @@ function eventsCard({ steps, updates }, metric) {
   const rows = [
     ...steps.map((event) => {
       const { before_value: before, after_value: after, unit, cause, alert_id, state } = event.step;
+      const { project } = event.result;
       return {
         ...event,
+        at: commitLine(project, event.step.commit_sha) ?? when(event.step.commit_time),
+        range: commitRange(project, event.step),
         kind: badge(`step ${stepSize(event, metric)}`, stepTone(event.step)),
         what: [
           `${amount(before, unit)} to ${amount(after, unit)}: ${stepWords(event.step)}. `,
@@ -163,15 +140,19 @@ function eventsCard({ steps, updates }, metric) {
     }),
     ...updates.map((event) => ({
       ...event,
+      x: event.result.x,
+      at: commitLine(event.result.project, event.result.commit_sha) ?? when(event.result.measured_at),
+      range: null,
       kind: badge(`${event.kind} change`),
       what: `${event.from} to ${event.to}`,
       alert: null,
     })),
-  ].sort((a, b) => b.result.x - a.result.x);
+  ].sort((a, b) => b.x - a.x);
   const list = table("Steps and updates", rows.slice(0, mostEvents), [
-    { head: "Event", cell: (row) => row.kind },
+    { head: "Event", cell: (row) => resultLink(row.result, row.kind) },
     { head: "Series", cell: (row) => lineLabel(row.line) },
-    { head: "At", cell: ({ result }) => resultLink(result, commitLabel(result.commit_sha) ?? when(result.measured_at)) },
+    { head: "At", cell: (row) => row.at },
+    { head: "Range", cell: (row) => row.range, kind: "minor" },
     { head: "What changed", cell: (row) => row.what, kind: "text grow" },
     { head: "Alert", cell: (row) => row.alert },
   ]);
@@ -179,5 +160,21 @@ function eventsCard({ steps, updates }, metric) {
     "Steps and updates",
     rows.length ? list : footnote("No step, and no change of OS, driver, toolchain or version, in this range."),
     rows.length > mostEvents && footnote(`These are the latest ${mostEvents}. Tick fewer machines to see earlier ones.`),
+  );
+}
+
+/** @param {Failure[]} failures */
+function failuresCard(failures) {
+  const title = "Wrong and missing results";
+  return card(
+    title,
+    table(title, failures.toSorted((a, b) => b.x - a.x).slice(0, mostEvents), [
+      { head: "Result", cell: (row) => resultLink(row, badge(row.status)) },
+      { head: "Series", cell: (row) => row.label },
+      { head: "At", cell: (row) => commitLine(row.project, row.commit_sha, row.dirty) ?? when(row.measured_at) },
+      { head: "Why", cell: (row) => [!row.own && "Its whole command: ", row.reason], kind: "text grow" },
+    ]),
+    failures.length > mostEvents &&
+      footnote(`These are the latest ${mostEvents} of ${failures.length}. The chart marks them all.`),
   );
 }

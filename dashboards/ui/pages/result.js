@@ -1,5 +1,6 @@
 import { chart } from "../chart/chart.js";
 import { ApiError, ask, numberIn } from "../lib/api.js";
+import { commitLine } from "../lib/commits.js";
 import { h } from "../lib/dom.js";
 import { amount, ownFigures } from "../lib/figures.js";
 import { suiteName } from "../lib/filters.js";
@@ -23,7 +24,6 @@ import {
   badge,
   card,
   command,
-  commitLabel,
   copyButton,
   facts,
   footnote,
@@ -156,7 +156,7 @@ function measurementFacts(r) {
   const speedUp = r.twin?.seconds && r.seconds && `, ${times(r.twin.seconds / r.seconds)} as fast`;
   return [
     ["Measured", when(r.measured_at)],
-    ["Commit", commitLabel(r.commit_sha, r.dirty)],
+    ["Commit", commitLine(r.project, r.commit_sha, r.dirty)],
     ["Branch", r.branch],
     ["Timer", r.timer],
     ["Wall time", duration(r.wall_seconds)],

@@ -1,4 +1,5 @@
 import { act, ask, numberIn, runArtifacts, runProgress } from "../lib/api.js";
+import { commitLine } from "../lib/commits.js";
 import { announce, fill, h } from "../lib/dom.js";
 import { filterBar, searchBox, suiteName } from "../lib/filters.js";
 import { count, difference, span } from "../lib/format.js";
@@ -7,7 +8,7 @@ import { distinct } from "../lib/lists.js";
 import { live } from "../lib/live.js";
 import { mayAct } from "../lib/session.js";
 import { sentence } from "../lib/states.js";
-import { commitLabel, notice, pageHead, when } from "../lib/widgets.js";
+import { notice, pageHead, when } from "../lib/widgets.js";
 import { artifactsCard } from "../parts/artifacts.js";
 import { comparisonCard } from "../parts/comparison.js";
 import { jobGridCard } from "../parts/job-grid.js";
@@ -69,7 +70,7 @@ function description(run) {
   const imported = run.notes?.includes("imported");
   const parts = [
     suiteName(run),
-    commitLabel(run.commit, run.dirty),
+    commitLine(run.project, run.commit, run.dirty),
     run.branch,
     run.pull_request && `pull request ${run.pull_request}`,
     [imported ? "imported, measured " : "started ", when(run.created_at)],

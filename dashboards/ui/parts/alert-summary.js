@@ -1,15 +1,16 @@
 // One alert in a few lines, with what can be done about it.
 
 import { act } from "../lib/api.js";
+import { commitLine } from "../lib/commits.js";
 import { announce, h } from "../lib/dom.js";
 import { stepTone, stepWords } from "../lib/figures.js";
 import { suiteName } from "../lib/filters.js";
 import { count, kindOf } from "../lib/format.js";
-import { machineLink, seriesHref } from "../lib/links.js";
+import { machineLink, stepHref } from "../lib/links.js";
 import { reload } from "../lib/navigation.js";
 import { mayAct } from "../lib/session.js";
 import { sentence } from "../lib/states.js";
-import { badge, commitLabel, copyButton, muted, when } from "../lib/widgets.js";
+import { badge, copyButton, muted, when } from "../lib/widgets.js";
 
 /**
  * @param {Rows["alerts"]} alert
@@ -38,7 +39,7 @@ function summary(alert) {
     stepCounts(alert),
     suiteName(alert),
     alert.branch,
-    commitLabel(alert.commit_sha),
+    commitLine(alert.project, alert.commit_sha),
     when(alert.commit_time),
     alert.state === "withdrawn" && "withdrawn",
     alert.acknowledged_by && [`acknowledged by ${alert.acknowledged_by}`, alert.note && `: ${alert.note}`],
@@ -54,7 +55,7 @@ function summary(alert) {
         {},
         badge(stepWords(alert), stepTone(alert)),
         " ",
-        h("a", { class: "strong", href: seriesHref(alert, alert.branch ?? "*") }, alert.name),
+        h("a", { class: "strong", href: stepHref(alert, alert.branch) }, alert.name),
         muted(" ", kindOf(alert), " on "),
         machineLink(alert.machine),
       ),

@@ -1,5 +1,6 @@
 // A run's head against its base, with the interval of each ratio drawn to one scale.
 
+import { commitHash } from "../lib/commits.js";
 import { h } from "../lib/dom.js";
 import { amount, figureLabel } from "../lib/figures.js";
 import { difference, kindOf, share } from "../lib/format.js";
@@ -7,7 +8,7 @@ import { machineLink } from "../lib/links.js";
 import { groups } from "../lib/lists.js";
 import { empty } from "../lib/states.js";
 import { table } from "../lib/table.js";
-import { badge, card, commitLabel, footnote, muted, sqlButton, toneOf } from "../lib/widgets.js";
+import { badge, card, footnote, muted, sqlButton, toneOf } from "../lib/widgets.js";
 
 /** @typedef {Rows["run-comparisons"]} Comparison */
 
@@ -24,7 +25,7 @@ export function comparisonCard(run, answer, search) {
   const base =
     run.gate === "self-test"
       ? "itself"
-      : [run.gate === "history" && "the history up to ", commitLabel(run.base_commit) ?? "the base"];
+      : [run.gate === "history" && "the history up to ", commitHash(run.project, run.base_commit) ?? "the base"];
   const counts = groups(rows, ({ change }) => change).map((alike) =>
     badge(`${alike.length} ${alike[0].change}`, toneOf(alike[0].change)),
   );
@@ -48,9 +49,9 @@ export function comparisonCard(run, answer, search) {
 }
 
 /** @param {Run} run */
-function headLabel({ commit, dirty, base_commit }) {
-  if (!dirty) return commitLabel(commit) ?? "The head";
-  return ["Uncommitted changes", commit && commit !== base_commit && [" to ", commitLabel(commit)]];
+function headLabel({ project, commit, dirty, base_commit }) {
+  if (!dirty) return commitHash(project, commit) ?? "The head";
+  return ["Uncommitted changes", commit && commit !== base_commit && [" to ", commitHash(project, commit)]];
 }
 
 /** @param {Comparison[]} rows */

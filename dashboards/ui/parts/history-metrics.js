@@ -1,7 +1,8 @@
 // The figures that a benchmark's history can be drawn by.
 
 import { amount, figureLabel, ownFigures } from "../lib/figures.js";
-import { bytes, percent, plain, plainDuration } from "../lib/format.js";
+import { bytes, percent, plain, plainDuration, scientific } from "../lib/format.js";
+import { distinct } from "../lib/lists.js";
 
 /**
  * @typedef {object} Metric
@@ -10,7 +11,8 @@ import { bytes, percent, plain, plainDuration } from "../lib/format.js";
  * @property {string} unit
  * @property {Words} better
  * @property {boolean} judged
- * @property {keyof Speeds} [column] Where the query "history" has it. Any other needs "figure-history".
+ * @property {boolean} [ofTime] Whether a formula makes it from the time.
+ * @property {(row: Rows["history"]) => Figure | undefined} [read] Where the query "history" has it. Any other needs "figure-history".
  * @property {Axis["format"]} tick
  * @property {(value: number) => string} text
  */
@@ -29,7 +31,11 @@ export function metricsOf(figures, history) {
     return (own.includes(figure) ? own.indexOf(figure) : own.length) + (judged ? 0 : own.length + 1);
   }
   const metrics = figures.toSorted((a, b) => place(a) - place(b)).map((row) => metricOf(row, history));
-  return history.some((row) => row.pct_of_peak !== null) ? [...metrics, percentOfPeak] : metrics;
+  const facts = distinct(history.flatMap((row) => Object.keys(row.facts ?? {}))).sort();
+  const further = [...ofMeasurement, ...facts.map(factMetric)].filter(
+    ({ key, read }) => !metrics.some((metric) => metric.key === key) && history.some((row) => typeof read?.(row) === "number"),
+  );
+  return [...metrics, ...further];
 }
 
 /**
@@ -39,35 +45,63 @@ export function metricsOf(figures, history) {
  */
 function metricOf({ figure, unit, better, judged }, history) {
   const column = /** @type {keyof Speeds} */ (figure);
+  const inHistory = ownFigures.has(figure) && history.some((row) => row[column] !== null);
   return {
     key: figure,
     label: figureLabel(figure),
     unit,
     better,
     judged,
-    column: ownFigures.has(figure) && history.some((row) => row[column] !== null) ? column : undefined,
+    ofTime: inHistory && !judged,
+    read: inHistory ? (row) => row[column] : undefined,
     tick: (x) => (x > 0 && unit === "s" ? plainDuration(x) : x > 0 && unit === "B" ? bytes(x) : plain(x)),
     text: (value) => amount(value, unit),
   };
 }
 
-/** @type {Metric} */
-const percentOfPeak = {
-  key: "pct_of_peak",
-  label: "Percent of peak",
-  unit: "%",
-  better: "higher",
-  judged: false,
-  column: "pct_of_peak",
-  tick: (x) => `${plain(x)}%`,
-  text: (value) => `${percent(value)} of peak`,
-};
+/**
+ * @param {string} key
+ * @param {string} label
+ * @param {string} unit
+ * @param {Words} better
+ * @param {Metric["read"]} read
+ * @returns {Metric}
+ */
+const unjudged = (key, label, unit, better, read) => ({
+  ...metricOf({ figure: key, unit, better, judged: false }, []),
+  label,
+  read,
+});
+
+/** @type {Metric[]} What a measurement tells besides its figures. */
+const ofMeasurement = [
+  {
+    ...unjudged("pct_of_peak", "Percent of peak", "%", "higher", (row) => row.pct_of_peak),
+    ofTime: true,
+    tick: (x) => `${plain(x)}%`,
+    text: (value) => `${percent(value)} of peak`,
+  },
+  { ...unjudged("max_error", "Error", "", "lower", (row) => row.max_error), tick: (x) => x.toExponential(2), text: scientific },
+  {
+    ...unjudged("spread", "Spread", "", "lower", (row) => row.spread),
+    tick: (x) => `${plain(100 * x)}%`,
+    text: (x) => percent(100 * x),
+  },
+  unjudged("build_seconds", "Build time", "s", "lower", (row) => row.build_seconds),
+];
+
+/**
+ * What the compiler or the device tells of a kernel, such as its registers.
+ * @param {string} name
+ */
+const factMetric = (name) =>
+  unjudged(name, name.replaceAll("_", " "), name.endsWith("_bytes") ? "B" : "", null, (row) => row.facts?.[name]);
 
 /**
  * A chart's axis: the metric, its unit unless the label or the ticks give it, and its direction.
  * @param {Metric} metric
  */
-export function axisLabel({ label, unit, better, column }) {
-  const ownUnit = !column && !["", "s", "B"].includes(unit) && unit;
+export function axisLabel({ label, unit, better, read }) {
+  const ownUnit = !read && !["", "s", "B"].includes(unit) && unit;
   return [label, ownUnit, better && `${better} is better`].filter(Boolean).join(", ");
 }

@@ -2,9 +2,11 @@
 
 import { h } from "../lib/dom.js";
 import { choice, menu } from "../lib/filters.js";
+import { kindOf } from "../lib/format.js";
 import { distinct, groups, naturally } from "../lib/lists.js";
 import { refine } from "../lib/navigation.js";
 import { paletteSize } from "../lib/theme.js";
+import { mostSeries } from "./timeline.js";
 
 /** @typedef {Rows["benchmark-series"]} Series */
 /** @typedef {ReturnType<typeof select>} Selection */
@@ -15,8 +17,9 @@ const all = "*";
 /**
  * @param {URLSearchParams} query
  * @param {Series[]} every
+ * @param {number} [needed] A series that must not be crowded out.
  */
-export function select(query, every) {
+export function select(query, every, needed) {
   const usual = every.find(({ variant }) => variant === "tuned") ?? every[0];
   const variant = query.get("variant") ?? usual?.variant ?? all;
   const dtypes = every.filter((series) => variant === all || series.variant === variant).map(({ dtype }) => dtype);
@@ -26,43 +29,46 @@ export function select(query, every) {
   /** @param {Series} series */
   const isTicked = ({ machine }) => machines.length === 0 || machines.includes(machine);
   const backend = query.get("backend") ?? usualBackend(ofKind.filter(isTicked));
-  /** @type {Record<string, string>} */
-  const filters = Object.fromEntries(Object.entries({ variant, dtype, backend }).filter(([, value]) => value !== all));
   const fitting = ofKind
     .filter((series) => [all, series.backend].includes(backend))
     .sort((a, b) => naturally(a.machine, b.machine));
 
   const wanted = fitting.filter(isTicked);
+  const room = machines.length ? mostSeries : paletteSize;
   // Where not all fit, one series of each chip comes before a second of any.
   const byChip = groups(wanted, ({ chip, backend }) => [chip, backend]).flatMap((alike) =>
-    alike.map((series, turn) => ({ series, turn })),
+    alike.map((series, turn) => ({ series, turn: series.series_id === needed ? -1 : turn })),
   );
   const admitted = new Set(
     byChip
       .sort((a, b) => a.turn - b.turn)
-      .slice(0, paletteSize)
+      .slice(0, room)
       .map(({ series }) => series),
   );
   const shown = wanted.filter((series) => admitted.has(series));
-  if (shown.length < fitting.length) filters.series = shown.map(({ series_id }) => series_id).join();
+
+  const leftOut = distinct(wanted.filter((series) => !admitted.has(series)).map(({ machine }) => machine));
+  const unfit = machines.filter((name) => !wanted.some(({ machine }) => machine === name));
+  const kind = [kindOf({ variant, dtype }), backend].join(" ").replaceAll(all, "").trim();
+  const notes = [
+    leftOut.length > 0 &&
+      (machines.length
+        ? `A chart has room for ${room} series, which leaves out some of ${listed(leftOut)}. Tick fewer machines, or filter further.`
+        : `These are ${room} of ${wanted.length} series. Tick the machines that you want to see, such as ${listed(leftOut)}.`),
+    unfit.length > 0 && `There is no ${kind} result of ${listed(unfit)}. Choose all back ends, variants or data types.`,
+  ];
 
   const hasMainline = shown.some(({ mainline }) => mainline);
-  const branch = query.get("branch") ?? (hasMainline ? "" : all);
-  if (branch === "") filters.mainline = "true";
-  else if (branch !== all) filters.branch = branch;
-  return {
-    variant,
-    dtype,
-    backend,
-    branch,
-    hasMainline,
-    machines,
-    fitting,
-    shown,
-    leftOut: wanted.length - shown.length,
-    filters,
-  };
+  const named = distinct(query.getAll("branch").filter(Boolean));
+  const allBranches = named.includes(all) || (!hasMainline && named.length === 0);
+  const branches = allBranches ? [] : named;
+  /** The values of `mainline` to ask for. */
+  const halves = [...(hasMainline ? [true] : []), ...(allBranches || branches.length ? [false] : [])];
+  return { variant, dtype, backend, branches, allBranches, halves, hasMainline, machines, fitting, shown, notes };
 }
+
+/** @param {string[]} names */
+const listed = (names) => names.slice(0, 30).join(", ") + (names.length > 30 ? ` and ${names.length - 30} more` : "");
 
 /**
  * Back ends differ too much to share a chart unasked, so this takes the accelerator that most machines have.
@@ -91,21 +97,25 @@ export function selectionControls(selection, every, branches) {
     // Another back end has other machines.
     return !moot && choice(label, key, selection[key], [...values, [all, "all"]], key === "backend" ? { machine: "" } : {});
   }
-  const lines = [
-    ...(selection.hasMainline ? [""] : []),
-    all,
-    ...distinct([...branches, selection.branch]).filter((name) => name && name !== all),
-  ];
-  /** @param {string} branch */
-  const labelOf = (branch) => (branch === "" ? "main line" : branch === all ? "all" : branch);
+  const chosen = selection.allBranches ? [all] : selection.branches;
+  const choices = groups(
+    [...(selection.hasMainline ? [[]] : []), [all], chosen, ...branches.map((name) => [name])],
+    (names) => names,
+  );
+  /** @param {string[]} names */
+  const labelOf = (names) => (names.length === 0 ? "main line" : names[0] === all ? "all" : names.join(", "));
   return [
     narrowing("Variant", "variant"),
     narrowing("Data type", "dtype"),
     narrowing("Back end", "backend"),
-    lines.length > 1 &&
+    choices.length > 1 &&
       menu(
         "Branch",
-        lines.map((branch) => ({ label: labelOf(branch), chosen: branch === selection.branch, changes: { branch } })),
+        choices.map(([names]) => ({
+          label: labelOf(names),
+          chosen: names.join() === chosen.join(),
+          changes: { branch: names, around: "", zoom: "" },
+        })),
       ),
   ];
 }

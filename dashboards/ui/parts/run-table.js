@@ -1,12 +1,13 @@
 // A list of runs.
 
+import { commitLine } from "../lib/commits.js";
 import { h } from "../lib/dom.js";
 import { suiteName } from "../lib/filters.js";
 import { span } from "../lib/format.js";
 import { runLink } from "../lib/links.js";
 import { empty } from "../lib/states.js";
 import { table } from "../lib/table.js";
-import { badge, commitLabel, muted, when } from "../lib/widgets.js";
+import { badge, muted, when } from "../lib/widgets.js";
 
 /** @param {{state: string, verdict?: string | null}} run */
 export const runBadge = ({ state, verdict }) => badge(state === "finished" && verdict ? verdict : state);
@@ -22,7 +23,7 @@ export function runTable(runs) {
       cell: (run) => [runBadge(run), run.excluded_reason && [" ", h("span", { title: run.excluded_reason }, badge("excluded"))]],
     },
     { head: "Suite", cell: suiteName, kind: "text" },
-    { head: "Commit", cell: (run) => commitLabel(run.commit_sha, run.dirty) },
+    { head: "Commit", cell: (run) => commitLine(run.project, run.commit_sha, run.dirty) },
     { head: "Branch", cell: (run) => run.branch, kind: "text minor" },
     { head: "Jobs", cell: jobs, kind: "number minor" },
     { head: "Took", cell: took, kind: "number minor" },

@@ -10,8 +10,11 @@ type Tone = "good" | "bad" | "warning" | "active" | "neutral";
 
 /** A point without a tip only shapes a line. */
 type Point = { x: number; y: number; tip?: () => Child[]; href?: string; hollow?: boolean };
+type Shape = "circle" | "diamond" | "square" | "cross" | "gap";
 type BandPoint = { x: number; low: number; middle: number; high: number };
-type Mark = { x: number; label: string; color: string; dashed?: boolean };
+type Mark = { x: number; label: string; color: string; dashed?: boolean; range?: [number, number] };
+/** How the ends of a zoom are written in the address, where values of x would not mean the same tomorrow. */
+type ZoomCode = { write: (zoom: [number, number]) => string[]; read: (ends: string[]) => number[] };
 
 interface Trace {
   label: string;
@@ -20,6 +23,11 @@ interface Trace {
   line?: "solid" | "faint" | "dashed";
   band?: BandPoint[];
   radius?: number;
+  shape?: Shape;
+  /** Stands beside its last point. */
+  tag?: string;
+  /** Its points have no value, and stand so many pixels above the x axis. */
+  rail?: number;
 }
 
 interface Axis {
@@ -35,6 +43,7 @@ interface Axis {
   space?: number;
   /** Room at each end, as a share of the range. */
   margin?: number;
+  zoom?: ZoomCode;
 }
 
 interface Chart {

@@ -7,25 +7,33 @@ type Step = { figure: string; unit: string; before_value: number; after_value: n
 type MainFigure = { figure: Words; value: Figure; unit: Words };
 type Rates = { tflops: Figure; gbps: Figure; pct_of_peak: Figure };
 type Speeds = Rates & { seconds: Figure; cycles: Figure };
-type HistoryPoint = {
+type CommitRange = { good_commit: Words; bad_commit: Words };
+type HistoryPlace = {
   series_id: number;
+  project: string;
+  branch: Words;
+  mainline: boolean;
+  subject: Words;
+  author: Words;
   machine: string;
   commit_sha: Words;
   dirty: boolean;
   commit_time: string;
   measured_at: string;
+  result_id: number;
+};
+type HistoryPoint = HistoryPlace & {
   os: Words;
   driver: Words;
   toolchain: Words;
   version: Words;
   doubtful: boolean;
-  result_id: number;
 };
 type Outcome = { status: string; seconds: Figure; result_id: number };
 
 interface Rows {
   "alert-notes": { written_at: string; author: string; action: string; note: Words };
-  "alert-steps": Benchmark & JobId & Step & { machine: string; settings: Words; result_id: number };
+  "alert-steps": Benchmark & JobId & Step & CommitRange & { machine: string; settings: Words; result_id: number };
   alerts: Benchmark &
     Step &
     JobId & {
@@ -47,6 +55,7 @@ interface Rows {
       note: Words;
       found: Words;
       total: number;
+      result_id: Figure;
     };
   "benchmark-series": Omit<JobId, "name"> &
     Outcome & { series_id: number; machine: string; chip: Words; reason: Words; mainline: boolean; settings: Words };
@@ -108,8 +117,22 @@ interface Rows {
     failed_7d: Figure;
     lost_7d: Figure;
   };
-  history: HistoryPoint & Speeds;
-  "history-steps": Step & { series_id: number; result_id: number; cause: string; state: string; alert_id: number };
+  history: HistoryPoint &
+    Speeds & { spread: Figure; max_error: Figure; build_seconds: Figure; facts: Record<string, number> | null };
+  "history-after": Pick<HistoryPlace, "series_id" | "branch" | "mainline" | "result_id" | "commit_time">;
+  "history-failures": HistoryPlace & { status: string; reason: Words; own: boolean };
+  "history-steps": Step &
+    CommitRange & {
+      commit_sha: Words;
+      commit_time: string;
+      good_result_id: number;
+      bad_result_id: number;
+      series_id: number;
+      result_id: number;
+      cause: string;
+      state: string;
+      alert_id: number;
+    };
   "job-log": { log: Words };
   leaderboard: Benchmark &
     JobId &

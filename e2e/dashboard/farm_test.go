@@ -62,7 +62,7 @@ func (f farm) testSignIn(t *testing.T) {
 	b.expected = []string{"status of 401", "status of 403"}
 	b.open("/machines")
 	b.shows("Sign in", "kfarm token create --role read")
-	b.picture()
+	b.pictureAs("/sign-in")
 	for wrong, refusal := range map[string]string{
 		"kfarm_GUESS": "unknown, expired or revoked", "two words": "not a token", f.token(api.RoleEnroll).Secret: "role read, not enroll",
 	} {
@@ -116,7 +116,7 @@ func (f farm) testProxy(t *testing.T) {
 
 	hung.Store(true)
 	b.awaitText("The farm is not answering")
-	b.picture()
+	b.pictureAs("/hung")
 	hung.Store(false)
 	b.await(`!document.body.innerText.includes("not answering")`)
 

@@ -112,5 +112,5 @@ func (l lab) testPlaces(t *testing.T) {
 
 	b.do(chromedp.EmulateViewport(360, 700))
 	t.Cleanup(func() { b.do(chromedp.EmulateViewport(1280, 900)) })
-	require.Regexp(t, `Branch: main.*Started: \w+ \d+, 2025`, eval[string](b, `getComputedStyle(document.querySelector("tbody tr"), "::after").content`))
+	require.Regexp(t, `Branch:.main.*Started:.\w+.\d+,.2025`, eval[string](b, `getComputedStyle(document.querySelector("tbody tr"), "::after").content`))
 }

@@ -47,5 +47,10 @@ function themePicker() {
 /** @param {Session} session */
 function signOutButton({ name, role }) {
   const title = `Signed in with the ${role} token ${name}`;
-  return h("button", { id: "sign-out", type: "button", title, onclick: signOut }, `Sign out (${role})`);
+  return h(
+    "button",
+    { id: "sign-out", type: "button", title, onclick: signOut },
+    "Sign out",
+    h("span", { class: "minor" }, ` (${role})`),
+  );
 }

@@ -7,7 +7,8 @@ import { h } from "./dom.js";
  * @typedef {object} Column
  * @property {string} head
  * @property {(row: Row) => Child} cell
- * @property {string} [kind] Classes: "number", "text" (wraps), "name", "grow", and "minor" (on a narrow screen its text goes under the row).
+ * @property {string} [kind] Classes: "number", "text" (wraps), "name", and "grow". On a narrow screen, a "below"
+ *   cell gets a line of its own under the row, and the "minor" ones share a line as text.
  */
 
 /**
@@ -27,22 +28,20 @@ export function table(label, rows, columns, headingOf) {
     const heading = headingOf?.(row);
     const cells = used.map(({ cells, kind }) => h("td", { class: kind }, cells[i]));
     const minor = cells.flatMap((cell, c) =>
-      isMinor(cell) && cell.textContent ? [`${used[c]?.head}: ${cell.textContent}`] : [],
+      cell.matches(".minor") && cell.textContent ? [remark(`${used[c]?.head}: ${cell.textContent}`)] : [],
     );
     return [
       heading && h("tr", { class: "group" }, h("th", { colspan: used.length }, heading)),
       h("tr", { "data-minor": minor.join(" · ") || null }, cells),
     ];
   });
-  const folding = head.some(isMinor) && {
-    class: "folding",
-    style: { "--columns": String(head.filter((th) => !isMinor(th)).length) },
-  };
-  return scrolling(label, h("table", folding || {}, h("thead", {}, h("tr", {}, head)), h("tbody", {}, body)));
+  const kept = head.filter((th) => !th.matches(".minor, .below")).length;
+  const folding = kept < head.length ? { class: "folding", style: { "--columns": String(kept) } } : {};
+  return scrolling(label, h("table", folding, h("thead", {}, h("tr", {}, head)), h("tbody", {}, body)));
 }
 
-/** @param {Element} cell */
-const isMinor = (cell) => cell.classList.contains("minor");
+/** @param {string} text A short one is not broken across lines. */
+const remark = (text) => (text.length < 30 ? text.replaceAll(" ", "\u00a0") : text);
 
 /**
  * Lets a wide table scroll by itself, by keyboard too.

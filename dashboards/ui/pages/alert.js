@@ -65,12 +65,12 @@ export async function alertPage({ key }) {
 function stepTable(steps, branch) {
   return table("Steps", steps, [
     { head: "Benchmark", cell: (step) => h("a", { href: stepHref(step, branch) }, step.name), kind: "text" },
-    { head: "Figure", cell: (step) => figureLabel(step.figure), kind: "text" },
+    { head: "Figure", cell: (step) => figureLabel(step.figure), kind: "text minor" },
     { head: "Change", cell: (step) => badge(ownChange(step), stepTone(step)), kind: "number" },
     { head: "Before", cell: (step) => amount(step.before_value, step.unit), kind: "number minor" },
     { head: "After", cell: (step) => amount(step.after_value, step.unit), kind: "number minor" },
     { head: "Range", cell: (step) => commitRange(step.project, step), kind: "minor" },
     { head: "Machine", cell: (step) => machineLink(step.machine) },
-    { head: "Variant", cell: (step) => `${kindOf(step)} ${step.backend} ${step.settings ?? ""}` },
+    { head: "Variant", cell: (step) => `${kindOf(step)} ${step.backend} ${step.settings ?? ""}`, kind: "minor" },
   ]);
 }

@@ -50,7 +50,7 @@ function benchmarkTable(benchmarks) {
       { head: "Variants", cell: (row) => kindOf({ variant: row.variants.join(", ") }), kind: "minor" },
       { head: "Data types", cell: (row) => kindOf({ dtype: row.dtypes.join(", ") }), kind: "minor" },
       { head: "Back ends", cell: (row) => row.backends.join(", ") },
-      { head: "Machines", cell: (row) => row.machines, kind: "number" },
+      { head: "Machines", cell: (row) => row.machines, kind: "number minor" },
     ],
     (row) => firsts.has(row) && suiteName(row),
   );

@@ -103,10 +103,10 @@ function devicesCard({ devices }, ceilings) {
         cell: (row) => (row.absent ? muted(row.absent) : [row.chip, row.emulated && [" ", badge("emulated")]]),
         kind: "text",
       },
-      { head: "Driver", cell: (row) => row.driver, kind: "text" },
-      { head: "f32 TFLOP/s", cell: (row) => figure(row.f32_tflops), kind: "number" },
-      { head: "f16 TFLOP/s", cell: (row) => figure(row.f16_tflops), kind: "number" },
-      { head: "Read GB/s", cell: (row) => figure(row.read_gbps), kind: "number" },
+      { head: "Driver", cell: (row) => row.driver, kind: "text minor" },
+      { head: "f32 TFLOP/s", cell: (row) => figure(row.f32_tflops), kind: "number minor" },
+      { head: "f16 TFLOP/s", cell: (row) => figure(row.f16_tflops), kind: "number minor" },
+      { head: "Read GB/s", cell: (row) => figure(row.read_gbps), kind: "number minor" },
     ]),
     ceilings.length === 0 && footnote("For their peak rates, run ", h("code", {}, "kfarm run ceilings"), "."),
   );
@@ -177,7 +177,7 @@ function eventTable(events) {
       head: "Change",
       cell: ({ old_state, new_state }) => [old_state !== new_state && muted(old_state, " → "), badge(new_state)],
     },
-    { head: "Why", cell: (event) => event.reason, kind: "text grow" },
+    { head: "Why", cell: (event) => event.reason, kind: "text grow below" },
   ]);
 }
 
@@ -194,7 +194,7 @@ function recentTable(results) {
       head: "Doubts",
       cell: ({ conditions, suspect }) => (conditions.throttled && badge("throttled")) || (suspect && badge("suspect")),
     },
-    { head: "Load", cell: (row) => row.conditions.load?.toFixed(2), kind: "number" },
+    { head: "Load", cell: (row) => row.conditions.load?.toFixed(2), kind: "number minor" },
     { head: "°C", cell: (row) => figure(row.conditions.celsius), kind: "number minor" },
     { head: "MHz", cell: (row) => plain(row.conditions.clock_mhz), kind: "number minor" },
     { head: "Thermal", cell: (row) => row.conditions.thermal, kind: "minor" },

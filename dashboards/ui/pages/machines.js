@@ -36,7 +36,7 @@ function draw(answer, search) {
   const list = table("Machines", answer.rows, [
     { head: "Machine", cell: (row) => machineLink(row.machine) },
     { head: "State", cell: (row) => badge(row.state) },
-    { head: "Why", cell: (row) => row.reason, kind: "text" },
+    { head: "Why", cell: (row) => row.reason, kind: "text below" },
     { head: "Chip", cell: (row) => row.chip, kind: "text" },
     { head: "Back ends", cell: (row) => row.backends.join(", "), kind: "minor" },
     { head: "Canary's time", cell: (row) => difference(row.canary_ratio), kind: "number minor" },

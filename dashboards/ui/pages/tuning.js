@@ -69,7 +69,7 @@ function findings({ trials, effects, best }) {
         table("Parameters", effects, [
           { head: "Parameter", cell: ({ name }) => name },
           { head: "Share of the variation", cell: (effect) => [bar(effect.share), " ", share(effect.share)] },
-          { head: "Best speed with each value", cell: ({ values }) => values.map(valueEffect), kind: "text" },
+          { head: "Best speed with each value", cell: ({ values }) => values.map(valueEffect), kind: "text below" },
         ]),
         footnote("A speed is that of the best try with the value, as a share of the best of all."),
       ),
@@ -79,7 +79,7 @@ function findings({ trials, effects, best }) {
         table("Failed tries", failures, [
           { head: "Configuration", cell: ({ defines }) => settings(defines), kind: "text" },
           { head: "Status", cell: ({ status }) => badge(status) },
-          { head: "Reason", cell: ({ reason }) => reason, kind: "text" },
+          { head: "Reason", cell: ({ reason }) => reason, kind: "text below" },
         ]),
       ),
   ];
@@ -103,9 +103,11 @@ function progress(trials, model) {
   });
   const better = model.better === "higher" ? Math.max : Math.min;
   let record = points[0]?.y ?? 0;
-  const records = points.map(({ x, y }) => {
+  const records = points.flatMap(({ x, y }) => {
+    // A record stands until the try that breaks it.
+    const until = { x: x - 0.001, y: record };
     record = better(record, y);
-    return { x, y: record };
+    return [until, { x, y: record }];
   });
   /** @type {Trace[]} */
   const traces = [

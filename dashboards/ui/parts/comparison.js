@@ -73,16 +73,16 @@ function comparisonTable(rows) {
       ],
       kind: "text name",
     },
-    { head: "Figure", cell: (row) => !timesOnly && row.figure && figureLabel(row.figure), kind: "text" },
+    { head: "Figure", cell: (row) => !timesOnly && row.figure && figureLabel(row.figure), kind: "text minor" },
     { head: "Change", cell: (row) => badge(row.change) },
     { head: timesOnly ? "Time" : "By", cell: (row) => ownDifferences(row, row.ratio), kind: "number" },
-    { head: "Interval", cell: (row) => intervalPlot(row, reach), kind: "grow" },
-    { head: "From, to", cell: (row) => ownDifferences(row, row.ratio_low, row.ratio_high), kind: "number" },
+    { head: "Interval", cell: (row) => intervalPlot(row, reach), kind: "grow below" },
+    { head: "From, to", cell: (row) => ownDifferences(row, row.ratio_low, row.ratio_high), kind: "number minor" },
     { head: "Base", cell: (row) => amount(row.base_value, row.unit), kind: "number minor" },
     { head: "Head", cell: (row) => amount(row.head_value, row.unit), kind: "number minor" },
     { head: "Rounds", cell: (row) => row.rounds || null, kind: "number minor" },
     { head: "Could see", cell: (row) => share(row.detectable), kind: "number minor" },
-    { head: "Machine", cell: (row) => [machineLink(row.machine), muted(` ${row.backend}`)] },
+    { head: "Machine", cell: (row) => [machineLink(row.machine), muted(` ${row.backend}`)], kind: "minor" },
   ]);
 }
 

@@ -21,7 +21,7 @@ export function problemsCard(cells) {
       { head: "Status", cell: ([first]) => badge(statusOf(first)) },
       { head: "Benchmark", cell: benchmarks, kind: "text" },
       { head: "Machine", cell: machines, kind: "minor" },
-      { head: "Why", cell: ([first]) => [first.reason, first.reproduce && command(first.reproduce)], kind: "text grow" },
+      { head: "Why", cell: ([first]) => [first.reason, first.reproduce && command(first.reproduce)], kind: "text grow below" },
     ]),
     causes.length > mostCauses && footnote(`There are ${causes.length - mostCauses} more causes. The grid below leads to each.`),
   );

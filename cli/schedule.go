@@ -65,6 +65,7 @@ type scheduleFlags struct {
 	runFlags
 	schedule api.ScheduleRequest
 	every    time.Duration
+	follow   string
 }
 
 func (s *scheduleFlags) addFlags(flags *pflag.FlagSet) {
@@ -72,6 +73,7 @@ func (s *scheduleFlags) addFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&s.schedule.Cron, "cron", "", `when to run: minute, hour, day of the month, month and day of the week, as in "30 2 * * 1-5"`)
 	flags.StringVar(&s.schedule.TimeZone, "time-zone", "", "zone of --cron, such as Europe/Berlin (default UTC)")
 	flags.DurationVar(&s.every, "every", 0, "run at this interval instead, such as 6h")
+	flags.StringVar(&s.follow, "follow", "", "measure the newest commit of this `branch` that the farm has been sent")
 	flags.BoolVar(&s.schedule.Paused, "paused", false, "fire only when triggered, until resumed")
 	flags.BoolVar(&s.schedule.Replace, "replace", false, "change the schedule of this name if there is one, as when its files should be newer")
 }
@@ -82,7 +84,12 @@ func (s *scheduleFlags) create(ctx context.Context, g *globals, name, suiteFile 
 	if err := request.Check(); err != nil {
 		return badinput.Mark(err)
 	}
-	if err := s.code.Load(ctx, suiteFile); err != nil {
+	if request.Follow = s.follow != ""; request.Follow {
+		err = badinput.Mark(s.code.LoadFollowing(ctx, suiteFile, s.follow))
+	} else {
+		err = s.code.Load(ctx, suiteFile)
+	}
+	if err != nil {
 		return err
 	}
 	if request.Run, err = s.makeRequest(ctx); err != nil {
@@ -98,10 +105,12 @@ func createScheduleCommand(g *globals) *cobra.Command {
 		Short: "Make a run recur",
 		Long: `Make a run recur.
 
-The suite and your files are sent now, and every run uses them as they are: the farm does not follow a branch.
+The suite and your files are sent now, and every run uses them as they are. With --follow, each run takes
+the files of the newest commit of that branch that any run has sent to the farm.
 A suite that needs no files measures the kernels of each machine's own worker.`,
 		Example: `  kfarm schedule create nightly training --cron "30 2 * * *" --time-zone Europe/Berlin --per chip
-  kfarm schedule create drift kfarm.yaml --every 6h --commit v1.2`,
+  kfarm schedule create drift kfarm.yaml --every 6h --commit v1.2
+  kfarm schedule create long kfarm.yaml --cron @daily --thorough --follow main`,
 		Args: cobra.ExactArgs(2),
 		ValidArgsFunction: func(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
 			if len(args) == 0 {

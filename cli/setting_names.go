@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/pflag"
 )
 
-var choosingJobs = []string{"run", "bench", "compare", "bisect", "schedule", "doctor"}
+var choosingJobs = []string{"run", "bench", "compare", "bisect", "backfill", "schedule", "doctor"}
 
 // settingOwners lists the flags whose meaning depends on the command, each with the commands that a setting of that
 // name is for. "backend: cuda" chooses jobs, and must neither refile an import nor hide alerts.
@@ -16,7 +16,7 @@ var settingOwners = map[string][]string{
 	"backend": choosingJobs,
 	"variant": choosingJobs,
 	"dtype":   choosingJobs,
-	"case":    {"run", "bench", "compare", "schedule"},
+	"case":    {"run", "bench", "compare", "backfill", "schedule"},
 	"files":   {"run", "bench", "schedule"},
 	"commit":  {"run", "schedule"},
 	"branch":  {"run", "compare", "schedule"},
@@ -26,9 +26,12 @@ var settingOwners = map[string][]string{
 }
 
 // ownSettings lists the commands that share no setting of these names, since one that was meant for another command
-// would hide what they list.
+// would hide what they list, or change what they do.
 var ownSettings = map[string][]string{
-	"runs": {"project", "state", "since", "until"},
+	"runs":     {"project", "state", "since", "until"},
+	"series":   {"project", "yes", "dry-run"},
+	"backfill": {"priority"},
+	"schedule": {"follow"},
 }
 
 // settingName is the variable or key that sets a flag of cmd. For a command that does not own the flag's

@@ -1,5 +1,10 @@
 -- +goose Up
 
+-- Without these, deleting each result would read every step.
+CREATE INDEX ON kfarm.change_points (result_id);
+CREATE INDEX ON kfarm.change_points (good_result_id);
+CREATE INDEX ON kfarm.change_points (bad_result_id);
+
 ALTER TABLE kfarm.schedules ADD follows boolean NOT NULL DEFAULT false;
 COMMENT ON COLUMN kfarm.schedules.follows IS 'Whether each run takes the newest commit of the request''s branch.';
 

@@ -14,6 +14,7 @@ import (
 
 	"github.com/kernelfarm/kernelfarm/analysis/health"
 	"github.com/kernelfarm/kernelfarm/orchestrator/access"
+	"github.com/kernelfarm/kernelfarm/orchestrator/backfills"
 	"github.com/kernelfarm/kernelfarm/orchestrator/bisections"
 	"github.com/kernelfarm/kernelfarm/orchestrator/changes"
 	"github.com/kernelfarm/kernelfarm/orchestrator/content"
@@ -114,6 +115,7 @@ func (o *Orchestrator) start(ctx context.Context, config Config) (err error) {
 	o.inBackground(fleet.Monitor{DB: o.DB, Temporal: temporal, Queue: o.Runs.Queue(), Pace: o.Runs.Pace, Log: config.Log}.Run)
 	o.inBackground(schedules.Service{Runs: o.Runs}.Reconcile)
 	o.inBackground(bisections.Service{Runs: o.Runs}.Monitor)
+	o.inBackground(backfills.Service{Runs: o.Runs, Started: time.Now()}.Monitor)
 	o.inBackground(func(ctx context.Context) { runs.Watch(ctx, o.DB, watcher) })
 	o.inBackground(func(ctx context.Context) { changes.Watch(ctx, o.DB, config.Log) })
 	o.inBackground(func(ctx context.Context) { o.prune(ctx, config.Retention, config.Log) })

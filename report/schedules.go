@@ -59,6 +59,9 @@ func scheduledCode(s api.Schedule) string {
 	if s.Bundle == "" {
 		return "each worker's own kernels"
 	}
+	if s.Follows != "" {
+		return fmt.Sprintf("the newest commit of %s that the farm has, now %.12s", s.Follows, s.Commit)
+	}
 	return "the files sent at " + cmp.Or(RunCommit(api.Run{Commit: s.Commit, Dirty: s.Dirty}), "no known commit")
 }
 

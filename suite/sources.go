@@ -20,6 +20,9 @@ func (s Selection) UnbuiltSources() []string {
 	return sourcesOf(slices.DeleteFunc(slices.Clone(s.jobs), func(t Template) bool { return t.Workspace == nil || t.Workspace.Build != "" }))
 }
 
+// UnbuiltSources lists those of one job that no build could make.
+func (t *Template) UnbuiltSources() []string { return Selection{jobs: []Template{*t}}.UnbuiltSources() }
+
 func sourcesOf(jobs []Template) (sources []string) {
 	for _, t := range jobs {
 		if t.Kernel != nil && !shipped.Has(t.Kernel) {

@@ -17,6 +17,8 @@ type Earlier struct {
 	Measured []job.ID
 	// MainFigures names the main figure of each. It is nil at the base, where every figure is compared.
 	MainFigures map[job.ID]string
+	// Refiled has the name that the series of each goes by now, which an admin may have changed.
+	Refiled map[job.ID]string
 	// JobRenamed says that the job had another name then.
 	JobRenamed bool
 	// Command is nil for a kernel.
@@ -58,6 +60,9 @@ func (e Earlier) Hold(spec job.Spec, results []job.Result, succession suite.Succ
 	for _, former := range e.Measured {
 		id, present := former, former
 		present.Name = succession.NewName(former.Name)
+		if present == former {
+			present.Name = cmp.Or(e.Refiled[former], former.Name)
+		}
 		if _, hasNew := position[present]; !added[former] && !taken[present] && (hasNew || e.JobRenamed) {
 			id, taken[present] = present, true
 		}

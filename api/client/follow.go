@@ -22,6 +22,9 @@ type Follower struct {
 	Results []job.Result
 	// Comparisons are fetched once the run has ended.
 	Comparisons []api.Comparison
+
+	// after passes the number of Results where some have been deleted.
+	after int
 }
 
 // CatchUp collects the results that are there now.
@@ -52,14 +55,14 @@ func (f *Follower) Follow(ctx context.Context) error {
 func (f *Follower) next(ctx context.Context, waitSeconds int) (api.Progress, error) {
 	ctx, cancel := context.WithTimeout(ctx, tryLimit)
 	defer cancel()
-	page, err := f.Client.Progress(ctx, f.RunID, len(f.Results), waitSeconds)
+	page, err := f.Client.Progress(ctx, f.RunID, f.after, waitSeconds)
 	if err == nil && page.Done() && page.Run.Gate != "" {
 		f.Comparisons, err = f.Client.Comparisons(ctx, f.RunID)
 	}
 	if err != nil {
 		return page, err
 	}
-	f.Run, f.Results = page.Run, append(f.Results, page.Results...)
+	f.Run, f.after, f.Results = page.Run, page.Next, append(f.Results, page.Results...)
 	for _, i := range page.Suspect {
 		if i >= 0 && i < len(f.Results) {
 			f.Results[i].Suspect = true

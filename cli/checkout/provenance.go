@@ -148,7 +148,7 @@ func (c *Code) PackFor(ctx context.Context, request *api.RunRequest) (*bundle.Bu
 	}
 	files, err := c.Pack(ctx, c.Commit)
 	if err == nil {
-		request.Bundle = files.Digest
+		request.Bundle, request.SomeFiles = files.Digest, len(c.Paths) > 0 || c.loose != nil
 	}
 	return files, err
 }

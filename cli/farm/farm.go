@@ -90,7 +90,7 @@ func (f *Conn) PrintLink(section string, id int64) {
 	}
 }
 
-// Close waits for an on-demand farm to end, unless it has other users or detached runs, tunings or bisections to finish.
+// Close waits for an on-demand farm to end, unless it has other users or detached runs, tunings, bisections or backfills to finish.
 func (f *Conn) Close() {
 	if f.lease == nil {
 		return
@@ -100,15 +100,17 @@ func (f *Conn) Close() {
 	defer cancel()
 	var open []api.Run
 	var searching []api.Bisection
+	var filling []api.Backfill
 	var tunings []api.Tuning
 	if f.OnDemand() {
 		// A farm that cannot answer is ending anyway.
 		searching, _ = f.Bisections(ctx, true, 1)
+		filling, _ = f.Backfills(ctx, true, 1)
 		tunings, _ = f.Tunings(ctx, true, 100)
 		open, _ = f.Runs(ctx, api.RunFilter{Open: true, Limit: 1000})
 	}
 	tuning := slices.ContainsFunc(tunings, func(t api.Tuning) bool { return !t.Attended })
-	f.lease.Close(len(searching) == 0 && !tuning && !slices.ContainsFunc(open, func(run api.Run) bool { return !run.Attended }))
+	f.lease.Close(len(searching)+len(filling) == 0 && !tuning && !slices.ContainsFunc(open, func(run api.Run) bool { return !run.Attended }))
 }
 
 func (f *Conn) retryPolicy() client.RetryPolicy {

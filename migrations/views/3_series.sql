@@ -4,7 +4,9 @@ SELECT
     s.op, s.params, s.flops::float8 AS flops, s.bytes::float8 AS bytes, s.definition,
     CASE WHEN s.definition LIKE '%+%' THEN (SELECT conditions->>'settings' FROM kfarm.results WHERE series_id = s.id LIMIT 1) END AS settings
 FROM kfarm.series s
-JOIN kfarm.machines m ON m.id = s.machine_id;
+JOIN kfarm.machines m ON m.id = s.machine_id
+-- One that was renamed or deleted stays behind, empty.
+WHERE EXISTS (SELECT FROM kfarm.results WHERE series_id = s.id);
 
 COMMENT ON VIEW public.series IS 'Every series: the results that can be compared over time.';
 CALL kfarm.inherit_comments('public.series');

@@ -5,14 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"io/fs"
 	"time"
 
 	"github.com/kernelfarm/kernelfarm/analysis/bisect"
 	"github.com/kernelfarm/kernelfarm/api"
 	"github.com/kernelfarm/kernelfarm/api/bisection"
-	"github.com/kernelfarm/kernelfarm/job/bundle"
 	"github.com/kernelfarm/kernelfarm/job/labels"
 	"github.com/kernelfarm/kernelfarm/orchestrator/db"
 	"github.com/kernelfarm/kernelfarm/orchestrator/fleet"
@@ -166,29 +163,8 @@ func (s Service) bundleOf(ctx context.Context, b Bisection, position int) (diges
 	if digest := b.Bundles[position]; digest != "" {
 		return digest, nil
 	}
-	history, pipe := io.Pipe()
-	copied := make(chan error, 1)
-	go func() {
-		err := s.Runs.Content.WriteBundle(ctx, pipe, b.History)
-		pipe.CloseWithError(err)
-		copied <- err
-	}()
-	files, err := bundle.FromHistory(ctx, history, position)
-	_ = history.Close()
-	copyErr := <-copied
-	_, ourDisk := errors.AsType[*fs.PathError](err)
-	switch ourStore := copyErr != nil && !errors.Is(copyErr, io.ErrClosedPipe); {
-	case err == nil:
-	case errors.Is(copyErr, db.ErrNotFound):
-		return "", runs.Refuse(errors.New("the history has gone from the farm's store"))
-	case ourDisk, ourStore, ctx.Err() != nil:
-		return "", err
-	default:
-		return "", runs.Refuse(fmt.Errorf("the history cannot be read: %w", err))
-	}
-	defer files.Close()
-	if _, err := files.Send(ctx, s.Runs.Content); err != nil {
+	if digest, err = s.Runs.BundleFromHistory(ctx, b.History, position); err != nil {
 		return "", err
 	}
-	return files.Digest, NoteBundle(ctx, s.Runs.DB, b.ID, position, files.Digest)
+	return digest, NoteBundle(ctx, s.Runs.DB, b.ID, position, digest)
 }

@@ -164,8 +164,10 @@ func (t track) queueStep(batch *pgx.Batch, step alerts.Step) {
 	t.queueRegrouping(batch, step.Good.Place, step.Bad.Place)
 	const columns = `result_id, commit_sha, place, good_result_id, good_commit, good_place, bad_result_id, bad_commit, bad_place,
 		within_commit, figure, unit, better, before_value, after_value, ratio, news`
+	// What a backfill finds is old, however lately it was measured.
 	const values = `@result, @commit, @place, @good_result, @good_commit, @good_place, @bad_result, @bad_commit, @bad_place,
-		@within_commit, @figure, @unit, @better, @before, @after, @ratio::float8, @news`
+		@within_commit, @figure, @unit, @better, @before, @after, @ratio::float8,
+		@news AND NOT EXISTS (SELECT FROM kfarm.results JOIN kfarm.backfill_commits USING (run_id) WHERE id = @result)`
 	args := pgx.NamedArgs{
 		"id": step.ID, "series": t.SeriesID, "branch": t.Branch, "within_commit": step.WithinCommit, "news": step.News,
 		"figure": step.Figure, "unit": step.Unit, "better": step.Better, "before": step.Before, "after": step.After, "ratio": step.Ratio(),

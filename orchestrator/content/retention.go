@@ -14,7 +14,8 @@ import (
 const namedDigests = `
 	SELECT (regexp_matches(lower(naming), '[0-9a-f]{64}(?![0-9a-f])', 'g'))[1] FROM (
 		SELECT request::text FROM kfarm.runs WHERE finished_at IS NULL
-		UNION ALL SELECT request::text FROM kfarm.schedules
+		UNION ALL SELECT concat(request, CASE WHEN follows THEN kfarm.followed_request(request, suite)->'bundle' END) FROM kfarm.schedules
+		UNION ALL SELECT concat_ws(' ', request, history) FROM kfarm.backfills WHERE finished_at IS NULL
 		UNION ALL SELECT concat_ws(' ', request, history, bundles) FROM kfarm.bisections WHERE finished_at IS NULL
 	) AS open (naming)`
 

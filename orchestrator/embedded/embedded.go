@@ -21,6 +21,7 @@ import (
 	"github.com/kernelfarm/kernelfarm/internal/atomicfile"
 	"github.com/kernelfarm/kernelfarm/orchestrator"
 	"github.com/kernelfarm/kernelfarm/orchestrator/access"
+	"github.com/kernelfarm/kernelfarm/orchestrator/backfills"
 	"github.com/kernelfarm/kernelfarm/orchestrator/bisections"
 	"github.com/kernelfarm/kernelfarm/orchestrator/db"
 	"github.com/kernelfarm/kernelfarm/orchestrator/embedded/postgres"
@@ -251,11 +252,12 @@ func (f *farm) startWorker(ctx context.Context, url, token string) (err error) {
 	}
 }
 
-// settleRuns ends the runs whose commands have gone, and reports whether no other run, and no bisection, is open.
+// settleRuns ends the runs whose commands have gone, and reports whether no other run, bisection or backfill is open.
 func (f *farm) settleRuns(ctx context.Context) (idle bool) {
 	searching, searchErr := bisections.ListOpen(ctx, f.orchestrator.DB)
 	open, err := runs.List(ctx, f.orchestrator.DB, runs.Page{OpenOnly: true})
-	idle, err = len(searching) == 0, errors.Join(searchErr, err)
+	filling, fillErr := backfills.List(ctx, f.orchestrator.DB, runs.Page{OpenOnly: true, Limit: 1})
+	idle, err = len(searching)+len(filling) == 0, errors.Join(searchErr, fillErr, err)
 	for _, run := range open {
 		if run.Attended {
 			err = errors.Join(err, f.orchestrator.Runs.Abandon(ctx, run.ID, "the command that started the run has gone"))

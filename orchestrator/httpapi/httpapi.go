@@ -60,6 +60,8 @@ func (s *Server) Handler() http.Handler {
 	s.addImportRoutes()
 	s.addScheduleRoutes()
 	s.addBisectionRoutes()
+	s.addBackfillRoutes()
+	s.addSeriesRoutes()
 	s.addHistoryRoutes()
 	s.addDiffRoutes()
 	s.addAlertRoutes()

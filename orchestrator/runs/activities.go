@@ -58,6 +58,9 @@ func (a *Activities) PlanRun(ctx context.Context, runID int64) (workflows.RunPla
 	} else if err != nil {
 		return workflows.RunPlan{}, err
 	}
+	if plan.Lanes, err = VouchedLanes(ctx, a.DB, request, head, plan.Lanes); err != nil {
+		return workflows.RunPlan{}, err
+	}
 	deleted, err := deletedJobs(ctx, a.DB, request, head, rules.ancestors)
 	if err != nil {
 		return workflows.RunPlan{}, err

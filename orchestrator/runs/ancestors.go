@@ -67,7 +67,13 @@ type PassedJob struct {
 	Commit    string
 	Spec      job.Spec
 	// Measured are those of its results that had a figure, as they were named then, with the main one if that has a direction.
-	Measured []FigureName `db:"-"`
+	Measured []PassedResult `db:"-"`
+}
+
+// PassedResult is a result as it was named, with the name that its series has now.
+type PassedResult struct {
+	FigureName
+	SeriesName string
 }
 
 // FigureName names a figure of a result.
@@ -97,8 +103,8 @@ func lastPassedJob(ctx context.Context, pool *db.Pool, l Lookup) (*PassedJob, er
 		return nil, err
 	}
 	passed := &jobs[0]
-	passed.Measured, err = db.All[FigureName](ctx, pool, `
-		SELECT coalesce(r.former_name, s.name), s.variant, s.dtype, s.backend, coalesce((SELECT figure FROM kfarm.main_figure_of(r)), '')
+	passed.Measured, err = db.All[PassedResult](ctx, pool, `
+		SELECT coalesce(r.former_name, s.name), s.variant, s.dtype, s.backend, coalesce((SELECT figure FROM kfarm.main_figure_of(r)), ''), s.name
 		FROM kfarm.results r JOIN kfarm.series s ON s.id = r.series_id
 		WHERE r.job_id = $1 AND r.status = 'ok' AND (num_nonnulls(r.seconds, r.cycles, r.tflops, r.gbps) > 0 OR r.external AND EXISTS (
 			SELECT FROM jsonb_object_keys(CASE WHEN jsonb_typeof(r.metrics) = 'object' THEN r.metrics END) AS metric

@@ -71,10 +71,11 @@ func (r records) Earlier() (gate.Earlier, error) {
 	}
 	earlier := gate.Earlier{
 		Where: fmt.Sprintf("at %.12s in run %d", passed.Commit, passed.RunID), Command: passed.Spec.Command,
-		MainFigures: map[job.ID]string{}, JobRenamed: passed.Spec.Name != r.spec.Name,
+		MainFigures: map[job.ID]string{}, Refiled: map[job.ID]string{}, JobRenamed: passed.Spec.Name != r.spec.Name,
 	}
 	for _, main := range passed.Measured {
 		earlier.Measured, earlier.MainFigures[main.ID] = append(earlier.Measured, main.ID), main.Figure
+		earlier.Refiled[main.ID] = main.SeriesName
 	}
 	return earlier, err
 }
@@ -92,6 +93,7 @@ func (a *Activities) holdToEarlier(ctx context.Context, runID int64, machineID s
 	if err != nil {
 		return nil, err
 	}
+	excuseNewJob(rules.vouched, spec, results)
 	results, gone := earlier.Hold(spec, results, rules.succession)
 	var excused []string
 	for _, g := range gone {
@@ -148,6 +150,10 @@ func (a *Activities) renameHistory(ctx context.Context, runID int64) error {
 	slices.Sort(names)
 	var renames []history.Rename
 	for _, name := range names {
+		// An old commit that is measured late gives the old name.
+		if present := rules.succession.NewName(name); present != name && rules.vouched != nil {
+			renames = append(renames, history.Rename{Old: name, New: present})
+		}
 		for _, old := range rules.succession.OldNames(name) {
 			if _, stillGiven := slices.BinarySearch(names, old); !stillGiven {
 				renames = append(renames, history.Rename{Old: old, New: name})

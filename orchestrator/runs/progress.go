@@ -50,13 +50,14 @@ func (w *Watcher) AwaitProgress(ctx context.Context, pool *db.Pool, runID int64,
 
 // progress reads no result that run does not count yet.
 func progress(ctx context.Context, pool *db.Pool, run api.Run, after, limit int) (p api.Progress, err error) {
-	p.Run, p.Results = run, []job.Result{}
-	if unread := run.ResultCount - after; unread > 0 {
-		if p.Results, err = Results(ctx, pool, run.ID, after, min(limit, unread)); err != nil {
+	// Deleted series leave gaps, so a page can have fewer results than it spans.
+	span := max(0, min(limit, run.ResultCount-after))
+	p.Run, p.Results, p.Next = run, []job.Result{}, after+span
+	if span > 0 {
+		if p.Results, err = Results(ctx, pool, run.ID, after, span); err != nil {
 			return p, err
 		}
 	}
-	p.Next = after + len(p.Results)
 	if p.Done() {
 		if p.Suspect, err = suspectResults(ctx, pool, run.ID); err != nil {
 			return p, err

@@ -88,5 +88,7 @@ func Results(ctx context.Context, pool *db.Pool, runID int64, after, limit int) 
 
 // suspectResults lists the positions in Results of those that fall in an incident.
 func suspectResults(ctx context.Context, pool *db.Pool, runID int64) ([]int, error) {
-	return db.Column[int](ctx, pool, `SELECT arrival - 1 FROM kfarm.results WHERE run_id = $1 AND suspect ORDER BY arrival`, runID)
+	return db.Column[int](ctx, pool, `
+		SELECT position FROM (SELECT suspect, row_number() OVER (ORDER BY arrival) - 1 AS position FROM kfarm.results WHERE run_id = $1) r
+		WHERE suspect ORDER BY position`, runID)
 }

@@ -38,6 +38,7 @@ type rules struct {
 	run      api.Run
 	compare  *api.Compare
 	baseline *api.Baseline
+	vouched  *api.Vouched
 	// The minimum effects of the flags, of the head's suite and of the base's.
 	givenEffects, headEffects, baseEffects []suite.MinEffect
 	// succession is the head's, and sinceBase the part of it that the base does not have.
@@ -82,15 +83,15 @@ func readRules(ctx context.Context, pool *db.Pool, request api.RunRequest) (*rul
 		return nil, nil, BadRequest{err}
 	}
 	r := &rules{
-		compare: request.Compare, baseline: request.Baseline,
+		compare: request.Compare, baseline: request.Baseline, vouched: request.Vouched,
 		givenEffects: request.MinEffects, headEffects: head.MinEffects, baseEffects: base.MinEffects,
 		succession: head.Succession, sinceBase: head.Succession.Since(base.Succession), jobNames: map[string]bool{},
 	}
 	for _, t := range head.Jobs {
 		r.jobNames[t.Name] = true
 	}
-	// Only jobs in users' files are held to earlier runs.
-	if request.Commit != "" && request.Bundle != "" {
+	// Only jobs in users' files are held to earlier runs. A backfill is not: its order is not the commits', and nobody can mend an old one.
+	if backfill := request.Vouched != nil && request.Vouched.Backfill; request.Commit != "" && request.Bundle != "" && !backfill {
 		r.ancestors, err = Ancestors(ctx, pool, request.Project, request.Commit)
 	}
 	return r, head, err

@@ -62,6 +62,7 @@ func (s *Service) Submit(ctx context.Context, request api.RunRequest) (api.Run, 
 	if err := checkKeys(request); err != nil {
 		return api.Run{}, BadRequest{err}
 	}
+	request.Vouched = nil
 	// This comes before the checks, which a request that was once good can fail when the fleet has changed.
 	fingerprint := request.Fingerprint()
 	if earlier, err := Earlier(ctx, s.DB, request, fingerprint); err != nil {

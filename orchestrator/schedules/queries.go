@@ -16,6 +16,10 @@ const (
 	cadenceColumns = `coalesce(cron, '') AS cron, coalesce(time_zone, '') AS time_zone, coalesce(every_seconds::float8, 0) AS every`
 	// unanswered is a condition on the schedule s: nothing has fired since it was due.
 	unanswered = `s.due_at IS NOT NULL AND NOT EXISTS (SELECT FROM kfarm.firings f WHERE f.schedule_id = s.id AND f.due_at >= s.due_at)`
+	// presentSchedules has the request that each schedule would make now.
+	presentSchedules = `(
+		SELECT id, key, name, cron, time_zone, every_seconds, suite, follows, paused, created_at, due_at,
+			CASE WHEN follows THEN kfarm.followed_request(request, suite) ELSE request END AS request FROM kfarm.schedules OFFSET 0)`
 	// selectSchedules takes the number of firings as $1.
 	selectSchedules = `
 		SELECT name, ` + cadenceColumns + `, suite, CASE WHEN follows THEN request->>'branch' ELSE '' END AS follows,
@@ -25,7 +29,7 @@ const (
 			(SELECT coalesce(jsonb_agg(f ORDER BY due_at DESC), '[]') FROM (
 				SELECT due_at, triggered, run_id, verdict, skipped FROM kfarm.firings LEFT JOIN kfarm.runs r ON r.id = run_id
 				WHERE schedule_id = s.id ORDER BY due_at DESC LIMIT $1) f) AS firings
-		FROM kfarm.schedules s `
+		FROM ` + presentSchedules + ` s `
 	timerColumns = `key, ` + cadenceColumns + `, paused`
 
 	// skippedFiringLife keeps a short interval from filling the table.
@@ -58,14 +62,14 @@ func Put(ctx context.Context, pool *db.Pool, key, suite string, r api.ScheduleRe
 			return db.Errorf(db.ErrInvalid, "the farm is at its limit of %d schedules", api.MaxSchedules)
 		}
 		_, err = tx.Exec(ctx, `
-			INSERT INTO kfarm.schedules AS s (name, key, cron, time_zone, every_seconds, suite, request, paused)
-			VALUES (@name, @key, nullif(@cron, ''), nullif(@time_zone, ''), nullif(@every::float8, 0), @suite, @request, @paused)
+			INSERT INTO kfarm.schedules AS s (name, key, cron, time_zone, every_seconds, suite, request, follows, paused)
+			VALUES (@name, @key, nullif(@cron, ''), nullif(@time_zone, ''), nullif(@every::float8, 0), @suite, @request, @follows, @paused)
 			ON CONFLICT (name) DO UPDATE SET key = excluded.key, cron = excluded.cron, time_zone = excluded.time_zone,
-				every_seconds = excluded.every_seconds, suite = excluded.suite, request = excluded.request,
+				every_seconds = excluded.every_seconds, suite = excluded.suite, request = excluded.request, follows = excluded.follows,
 				paused = s.paused OR excluded.paused, created_at = now(), due_at = NULL`,
 			pgx.StrictNamedArgs{
 				"name": r.Name, "key": key, "cron": r.Cron, "time_zone": r.TimeZone, "every": float64(r.Every), "suite": suite,
-				"request": r.Run, "paused": r.Paused,
+				"request": r.Run, "follows": r.Follow, "paused": r.Paused,
 			})
 		return err
 	})
@@ -111,10 +115,14 @@ func Remove(ctx context.Context, pool *db.Pool, name string) (Timer, error) {
 	return db.One[Timer](ctx, pool, scheduleNamed(name), `DELETE FROM kfarm.schedules WHERE name = $1 RETURNING `+timerColumns, name)
 }
 
-// ScheduledRequest is what the schedule with this key asks for.
-func ScheduledRequest(ctx context.Context, pool *db.Pool, key string) (api.RunRequest, error) {
-	found, err := db.One[struct{ Request api.RunRequest }](ctx, pool, "such schedule", `SELECT request FROM kfarm.schedules WHERE key = $1`, key)
-	return found.Request, err
+// ScheduledRequest is what the schedule with this key asks for now, and whether it follows a branch.
+func ScheduledRequest(ctx context.Context, pool *db.Pool, key string) (request api.RunRequest, follows bool, err error) {
+	found, err := db.One[struct {
+		Request api.RunRequest
+		Follows bool
+	}](ctx, pool, "such schedule", `
+		SELECT CASE WHEN follows THEN kfarm.followed_request(request, suite) ELSE request END, follows FROM kfarm.schedules WHERE key = $1`, key)
+	return found.Request, found.Follows, err
 }
 
 // Fire records a firing together with its run, and does so only once for each due time. A firing gets no run if it

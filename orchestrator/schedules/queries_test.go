@@ -19,6 +19,7 @@ func TestFirings(t *testing.T) {
 		"a due time fires once":      testFiringOnce,
 		"a missed firing is overdue": testOverdue,
 		"schedules are limited":      testScheduleLimit,
+		"a branch is followed":       testFollowing,
 	})
 }
 

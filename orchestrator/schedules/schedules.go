@@ -34,6 +34,12 @@ func (s Service) Create(ctx context.Context, request api.ScheduleRequest) (api.S
 	if err := s.Runs.Prepare(ctx, &sample); err != nil {
 		return api.Schedule{}, err
 	}
+	if request.Follow {
+		if run := request.Run; run.Branch == "" || run.Commit == "" || run.Bundle == "" || run.Dirty || run.Compare != nil || run.Baseline != nil {
+			return api.Schedule{}, runs.Refuse(errors.New("to follow a branch, the run must name it, with a clean commit of it and that commit's bundle, and have no gate"))
+		}
+		request.Run.Project = sample.Project
+	}
 	// Cut short, it could leave Temporal with a timer that is nobody's.
 	ctx = context.WithoutCancel(ctx)
 	timer := Timer{Key: strings.ToLower(rand.Text()), Cadence: request.Cadence, Paused: true}
@@ -110,7 +116,10 @@ func (s Service) Trigger(ctx context.Context, name string) (api.Run, error) {
 }
 
 func (s Service) fire(ctx context.Context, key string, firing api.Firing) (api.Firing, error) {
-	request, err := ScheduledRequest(ctx, s.Runs.DB, key)
+	request, follows, err := ScheduledRequest(ctx, s.Runs.DB, key)
+	if err == nil && follows {
+		err = s.Runs.Vouch(ctx, &request)
+	}
 	if err == nil {
 		err = s.Runs.Prepare(ctx, &request)
 	}

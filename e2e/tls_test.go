@@ -55,6 +55,13 @@ func TestServeWithACertificate(t *testing.T) {
 		started := host.Run("run", "smoke", "--detach", "--json")
 		started.Expect(0, fmt.Sprint(f.URL, "/runs/", farmtest.Decode[api.Run](started).ID, "\n"))
 	}
+	require.Regexp(t, "^"+f.URL+`/runs/1#share=kfarm_\w+$`, f.Server.Must("share", "run", "1", "--for", "a vendor"))
+	chart := fmt.Sprint(f.SQL("select name from tflops_history")[0]["name"])
+	require.Regexp(t, "^"+f.URL+`/history\?.*#share=kfarm_\w+$`, f.Must("share", "chart", chart, "--machine", "m", "--expires", "1h"))
+	require.Contains(t, f.Must("share", "list"), "a vendor")
+	f.Must("share", "revoke", "1")
+	require.NotRegexp(t, "a vendor|kfarm_", f.Must("share", "list", "--json"))
+	require.NotContains(t, f.Process.Log(), "kfarm_")
 	login := f.Must("sql", "--url", "--token", newToken(f, api.RoleRead))
 	require.Contains(t, login, "@"+address+"/kfarm?sslmode=verify-full")
 	answer, err := exec.Command(testenv.Tool(t, "psql"), "--no-psqlrc", "--csv", login, "--command", "select machine from machines").CombinedOutput()

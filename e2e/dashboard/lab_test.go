@@ -69,6 +69,7 @@ func testLab(chromium context.Context, t *testing.T) {
 	t.Run("the overview goes by date, and misses no open run", l.testOverview)
 	t.Run("a machine's page follows it", l.testMachineDies)
 	t.Run("Back keeps the place, and a phone the branch and date", l.testPlaces)
+	t.Run("shared links", func(t *testing.T) { l.testShares(chromium, t) })
 	t.Run("pictures", l.takePictures)
 	t.Run("keyboard and themes", l.testFrame)
 	t.Run("every page fits a narrow screen", l.testNarrow)

@@ -44,7 +44,7 @@ func (l lab) testShares(chromium context.Context, t *testing.T) {
 	comparisons, runLink := b.rows("Comparisons"), b.share("a vendor")
 	guest.open(runLink)
 	require.Equal(t, comparisons, guest.rows("Comparisons"))
-	guest.shows("Shared until")
+	require.Contains(t, guest.text("#masthead"), "Shared until")
 	requireClosed(run + `|/results/\d+`)
 	guest.pictureAs("shared-run")
 	guest.run(`document.querySelector("a.job").click()`)

@@ -127,8 +127,8 @@ function showForCopying(text) {
   area.select();
 }
 
-/** @param {{sql: string}} answer */
-export const sqlButton = ({ sql }) => copyButton("Copy as SQL", sql);
+/** @param {{sql: string}} answer A shared link's has no SQL. */
+export const sqlButton = ({ sql }) => sql && copyButton("Copy as SQL", sql);
 
 /** @param {string} line */
 export const command = (line) => h("div", { class: "command" }, h("code", {}, line), copyButton("Copy", line));

@@ -13,6 +13,7 @@ import { badge, card, footnote, muted, notice, pageHead, sqlButton, when } from 
 import { stepSize } from "../parts/history-chart.js";
 import { machinePicker, selectionControls } from "../parts/history-selection.js";
 import { historyFigure, loadHistory } from "../parts/history-view.js";
+import { shareChart } from "../parts/share.js";
 
 /** @import {Metric} from "../parts/history-metrics.js" */
 /** @import {Failure, Line, Timeline} from "../parts/timeline.js" */
@@ -38,7 +39,7 @@ export async function historyPage({ query }) {
   const { rows: branches } = await ask("branches", suite);
   const shown = metric?.key ?? query.get("metric");
   return [
-    pageHead(benchmark.name, subtitle, sqlButton(view.answer)),
+    pageHead(benchmark.name, subtitle, sqlButton(view.answer), shareChart(benchmark, selection)),
     filterBar(
       selectionControls(
         selection,

@@ -7,6 +7,7 @@ import { runLink } from "../lib/links.js";
 import { distinct } from "../lib/lists.js";
 import { live } from "../lib/live.js";
 import { mayAct } from "../lib/session.js";
+import { sharedSecret } from "../lib/shared.js";
 import { sentence } from "../lib/states.js";
 import { notice, pageHead, when } from "../lib/widgets.js";
 import { artifactsCard } from "../parts/artifacts.js";
@@ -15,13 +16,14 @@ import { jobGridCard } from "../parts/job-grid.js";
 import { jobLogs } from "../parts/job-logs.js";
 import { problemsCard } from "../parts/problems.js";
 import { runBadge } from "../parts/run-table.js";
+import { shareRun } from "../parts/share.js";
 
 /** @type {Page} */
 export async function runPage({ key, query }) {
   const id = numberIn(key, "run");
   const search = query.get("search") ?? "";
   // These keep their state while the rest is drawn again.
-  const cancel = cancelControl(id);
+  const cancel = sharedSecret() === null && cancelControl(id);
   const filters = filterBar(searchBox(search, "Benchmark, machine or status"));
   const logsCard = jobLogs();
 
@@ -42,7 +44,7 @@ export async function runPage({ key, query }) {
   function draw({ progress, artifacts, cells, logs, comparisons, excluded }) {
     const { run } = progress;
     return [
-      pageHead([`Run ${id} `, runBadge(run)], description(run), !run.finished_at && cancel),
+      pageHead([`Run ${id} `, runBadge(run)], description(run), !run.finished_at && cancel, shareRun(id)),
       !run.finished_at && progressBar(progress),
       distinct(progress.waiting ?? []).map((reason) => notice("warning", `Waiting: ${reason}`)),
       run.notes?.filter((note) => note !== "imported").map((note) => notice("neutral", sentence(note))),

@@ -5,6 +5,7 @@ import { amount, figureLabel, ownChange, stepTone, stepWords } from "../lib/figu
 import { day, difference, moment, percent, shortCommit } from "../lib/format.js";
 import { resultHref } from "../lib/links.js";
 import { distinct, extent, groups, median } from "../lib/lists.js";
+import { reachable, sharedSecret } from "../lib/shared.js";
 import { footnote, muted } from "../lib/widgets.js";
 import { axisLabel } from "./history-metrics.js";
 import { noiseBand } from "./noise.js";
@@ -74,7 +75,9 @@ export function historyChart(timeline, metric, scale, { alert, height = 400 } = 
     footnote(
       metric.better && `${metric.label}: ${metric.better} is better. `,
       "The band is the running median ± 2σ of the noise. Solid uprights are steps, shaded over their range of commits, and dashed ones updates of the machine. ",
-      "A hollow point was throttled or suspect, and a triangle lies off the scale. Click a point for its samples; drag to zoom, and double-click to go back.",
+      "A hollow point was throttled or suspect, and a triangle lies off the scale. ",
+      sharedSecret() === null && "Click a point for its samples. ",
+      "Drag to zoom, and double-click to go back.",
     ),
   ];
 }
@@ -100,7 +103,7 @@ function traceOf(line, timeline, metric, relative) {
         metric,
         steps.filter((event) => event.result === result),
       ),
-    href: resultHref(result.result_id),
+    href: reachable(resultHref(result.result_id)),
     hollow: result.doubtful,
   }));
   // Modified trees differ by their edits, which is no noise.
@@ -123,7 +126,7 @@ function railsOf(failures) {
     ).map((alike) => ({
       x: alike[0].x,
       y: 1,
-      href: resultHref(alike[0].result_id),
+      href: reachable(resultHref(alike[0].result_id)),
       tip: () => [
         ...alike
           .slice(0, 4)

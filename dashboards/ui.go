@@ -22,7 +22,7 @@ const policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src
 
 // pages are the addresses that ui/app.js routes. They all get the same document.
 var pages = []string{
-	"/{$}", "/runs", "/runs/{id}", "/results/{id}", "/alerts", "/alerts/{id}", "/history", "/leaderboard", "/roofline",
+	"/{$}", "/runs", "/runs/{id}", "/results/{id}", "/alerts", "/alerts/{id}", "/history", "/diff", "/leaderboard", "/roofline",
 	"/decode", "/chunking", "/crossover", "/tuning", "/tuning/{id}", "/machines", "/machines/{name}", "/shares",
 }
 

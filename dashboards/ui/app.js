@@ -16,6 +16,7 @@ import { benchmarksPage } from "./pages/benchmarks.js";
 import { chunkingPage } from "./pages/chunking.js";
 import { crossoverPage } from "./pages/crossover.js";
 import { decodePage } from "./pages/decode.js";
+import { diffPage } from "./pages/diff.js";
 import { historyPage } from "./pages/history.js";
 import { leaderboardPage } from "./pages/leaderboard.js";
 import { machinePage } from "./pages/machine.js";
@@ -39,6 +40,7 @@ const routes = {
   "/alerts": alertsPage,
   "/alerts/*": alertPage,
   "/history": (visit) => (visit.query.has("name") ? historyPage(visit) : benchmarksPage(visit)),
+  "/diff": diffPage,
   "/leaderboard": leaderboardPage,
   "/roofline": rooflinePage,
   "/decode": decodePage,

@@ -12,12 +12,13 @@ func overview() *page {
 			SELECT run_id, created_at, project, suite, branch, left(commit_sha, 12) AS commit, state, verdict, finished_jobs, planned_jobs, excluded_reason
 			FROM runs WHERE $__timeFilter(created_at) ORDER BY run_id DESC LIMIT 100`)).
 		WithPanel(list("Broken on the main line", half, `
-			SELECT machine, name, variant, dtype, backend, status, reason FROM mainline_results WHERE status <> 'ok' AND mainline ORDER BY name, machine LIMIT 500`)).
+			SELECT project, suite, machine, name, variant, dtype, backend, status, reason, left(commit_sha, 12) AS commit, commit_time
+			FROM mainline_results WHERE status <> 'ok' AND mainline AND current ORDER BY project, suite, name, machine LIMIT 500`)).
 		WithPanel(list("Fleet", half, `
 			SELECT machine, backend, state, coalesce(reason, ailment) AS reason, canary_ratio, failed_7d, lost_7d
 			FROM machine_health ORDER BY state = 'online', machine, backend`)).
 		WithPanel(list("Comparisons that found a change", full, `
-			SELECT run_id, branch, machine, name, variant, dtype, backend, figure, base_value, head_value, unit, change, ratio, ratio_low, ratio_high
+			SELECT run_id, project, suite, branch, machine, name, variant, dtype, backend, figure, base_value, head_value, unit, change, ratio, ratio_low, ratio_high
 			FROM comparisons WHERE $__timeFilter(created_at) AND change IN ('slower', 'faster') AND gate <> 'self-test'
 			ORDER BY run_id DESC, ratio DESC LIMIT 500`))
 }
@@ -78,13 +79,15 @@ func history() *page {
 func leaderboard() *page {
 	return withSuite(newDashboard("leaderboard", "Leaderboard")).
 		WithPanel(list("Fastest on each chip", full, `
-			SELECT name, dtype, rank, chip, backend, settings, variant, machine, tflops, gbps, pct_of_peak, value, unit FROM leaderboard
+			SELECT name, dtype, rank, chip, backend, settings, variant, machine, tflops, gbps, pct_of_peak, value, unit,
+				left(commit_sha, 12) AS commit, branch, commit_time FROM leaderboard
 			WHERE `+ofSuite+` ORDER BY name, dtype, rank`).Height(16)).
 		WithPanel(list("Variants against each other", half, `
-			SELECT name, dtype, machine, backend, settings, variant, baseline, figure, speedup FROM variant_speedups
+			SELECT name, dtype, machine, backend, settings, variant, baseline, figure, speedup, left(commit_sha, 12) AS commit, commit_time FROM variant_speedups
 			WHERE `+ofSuite+` AND (variant = 'tuned' OR baseline <> 'tuned' AND speedup >= 1) ORDER BY name, dtype, machine`)).
 		WithPanel(list("Against other programs", half, `
-			SELECT name, dtype, machine, backend, settings, variant, baseline, figure, ratio FROM baseline_ratios WHERE `+ofSuite+` ORDER BY name, dtype, machine`)).
+			SELECT name, dtype, machine, backend, settings, variant, baseline, figure, ratio, left(commit_sha, 12) AS commit, commit_time,
+				baseline_project, baseline_measured_at FROM baseline_ratios WHERE `+ofSuite+` ORDER BY name, dtype, machine`)).
 		WithPanel(list("Ceilings", full, `SELECT * FROM ceilings ORDER BY machine, backend`))
 }
 

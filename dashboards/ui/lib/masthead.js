@@ -12,6 +12,7 @@ const sections = {
   "/runs": "Runs",
   "/alerts": "Alerts",
   "/history": "History",
+  "/diff": "Diff",
   "/leaderboard": "Leaderboard",
   "/roofline": "Roofline",
   "/decode": "Decode",

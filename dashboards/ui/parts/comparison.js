@@ -3,12 +3,13 @@
 import { commitHash } from "../lib/commits.js";
 import { h } from "../lib/dom.js";
 import { amount, figureLabel } from "../lib/figures.js";
-import { difference, kindOf, share } from "../lib/format.js";
+import { kindOf, share } from "../lib/format.js";
 import { machineLink } from "../lib/links.js";
 import { groups } from "../lib/lists.js";
 import { empty } from "../lib/states.js";
 import { table } from "../lib/table.js";
 import { badge, card, footnote, muted, sqlButton, toneOf } from "../lib/widgets.js";
+import { intervalPlot, ownDifferences, reachOf } from "./interval.js";
 
 /** @typedef {Rows["run-comparisons"]} Comparison */
 
@@ -56,12 +57,7 @@ function headLabel({ project, commit, dirty, base_commit }) {
 
 /** @param {Comparison[]} rows */
 function comparisonTable(rows) {
-  /** @param {number | null} ratio */
-  const size = (ratio) => Math.abs(Math.log(ratio ?? 1));
-  const largest = Math.max(0.01, ...rows.map((row) => Math.max(2 * row.min_effect, size(row.ratio))));
-  const widest = Math.max(...rows.flatMap((row) => [size(row.ratio_low), size(row.ratio_high)]));
-  // One wild interval must not shrink all the others, so it runs off the ends.
-  const reach = 1.05 * Math.max(largest, Math.min(widest, 3 * largest));
+  const reach = reachOf(rows);
   const timesOnly = rows.every(({ figure }) => figure === null || figure === "seconds");
   return table("Comparisons", rows, [
     {
@@ -84,42 +80,4 @@ function comparisonTable(rows) {
     { head: "Could see", cell: (row) => share(row.detectable), kind: "number minor" },
     { head: "Machine", cell: (row) => [machineLink(row.machine), muted(` ${row.backend}`)], kind: "minor" },
   ]);
-}
-
-/**
- * Ratios of costs as changes in the figure's own value, the lowest first.
- * @param {Comparison} row
- * @param {Figure[]} ratios
- */
-function ownDifferences({ better }, ...ratios) {
-  const own = ratios.flatMap((ratio) => (ratio === null ? [] : [better === "higher" ? 1 / ratio : ratio]));
-  return own
-    .sort((a, b) => a - b)
-    .map(difference)
-    .join(", ");
-}
-
-/**
- * @param {Comparison} row
- * @param {number} reach The logarithm of the ratio at the right end.
- */
-function intervalPlot({ ratio, ratio_low, ratio_high, min_effect, change }, reach) {
-  if (ratio === null) return null;
-  /** @param {number} x */
-  const position = (x) => Math.max(0, Math.min(100, 50 + (50 * Math.log(x)) / reach));
-  /**
-   * @param {string} kind
-   * @param {number} from
-   * @param {number} to
-   */
-  const stretch = (kind, from, to) =>
-    h("span", { class: kind, style: { left: `${position(from)}%`, width: `${position(to) - position(from)}%` } });
-  return h(
-    "span",
-    { class: `interval ${toneOf(change)}`, "aria-hidden": "true" },
-    stretch("zone", 1 / (1 + min_effect), 1 + min_effect),
-    stretch("zero", 1, 1),
-    ratio_low !== null && ratio_high !== null && stretch("range", ratio_low, ratio_high),
-    stretch("estimate", ratio, ratio),
-  );
 }

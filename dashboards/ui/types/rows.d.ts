@@ -31,6 +31,8 @@ type HistoryPoint = HistoryPlace & {
 };
 type Outcome = { status: string; seconds: Figure; result_id: number };
 
+type Provenance = { project: string; commit_sha: Words; commit_time: string; branch: Words; dirty: boolean; mainline: boolean };
+
 interface Rows {
   "alert-notes": { written_at: string; author: string; action: string; note: Words };
   "alert-steps": Benchmark & JobId & Step & CommitRange & { machine: string; settings: Words; result_id: number };
@@ -63,6 +65,7 @@ interface Rows {
   branches: { branch: string };
   ceilings: { machine: string; backend: string; f32_tflops: Figure; f16_tflops: Figure; read_gbps: Figure };
   chunking: Omit<Benchmark & JobId, "name"> &
+    Provenance &
     Outcome & {
       chip: Words;
       op: string;
@@ -81,7 +84,8 @@ interface Rows {
       };
     };
   commits: { project: string; commit_sha: string; subject: Words; author: Words; url: Words };
-  crossover: Omit<JobId, "dtype"> &
+  crossover: Omit<Benchmark & JobId, "dtype"> &
+    Provenance &
     Outcome & {
       chip: Words;
       op: string;
@@ -92,7 +96,9 @@ interface Rows {
       route_reason: Words;
       measured_at: string;
     };
+  "diff-names": { name: string; kind: "branch" | "commit" | "machine" };
   decode: Benchmark &
+    Provenance &
     Outcome & {
       machine: string;
       backend: string;
@@ -134,10 +140,15 @@ interface Rows {
       alert_id: number;
     };
   "job-log": { log: Words };
+  roofline: Benchmark &
+    JobId &
+    Provenance & { chip: string; machine: string; intensity: number; tflops: number; pct_of_peak: Figure; result_id: number };
   leaderboard: Benchmark &
+    Provenance &
     JobId &
     Speeds & {
       rank: number;
+      behind: boolean | null;
       chip: string;
       machine: string;
       settings: Words;
@@ -253,6 +264,6 @@ interface Rows {
     excluded_reason: Words;
   };
   "series-figures": { figure: string; unit: string; better: Words; judged: boolean };
-  "studied-machines": { machine: string; chunked: boolean; multiplied: boolean; backends: number };
+  "studied-machines": { machine: string; project: string; chunked: boolean; multiplied: boolean; backends: number };
   suites: { project: string; suite: string; counts_flops: boolean };
 }

@@ -63,6 +63,8 @@ func testLab(chromium context.Context, t *testing.T) {
 	t.Run("runs", l.testRuns)
 	t.Run("leaderboard and roofline", l.testRankings)
 	t.Run("decode, chunking and crossover", l.testStudies)
+	t.Run("diff", l.testDiff)
+	t.Run("rankings name their project and commit", l.testProjects)
 	t.Run("a machine", l.testMachine)
 	t.Run("alerts", l.testAlerts)
 	t.Run("filters find what there is", l.testFilters)
@@ -246,7 +248,7 @@ func (l lab) testNarrow(t *testing.T) {
 	paths := append(eval[[]string](b, `[...document.querySelectorAll("nav a")].map((a) => a.pathname)`),
 		backwardHistory, fmt.Sprint("/runs/", l.ComparisonRun), "/results/1", "/machines/"+samplefarm.AilingGPU,
 		fmt.Sprint("/alerts/", column[int](t, l, `select min(alert_id) from alerts`)[0]))
-	require.Len(t, paths, 16)
+	require.Len(t, paths, 17)
 	for _, path := range paths {
 		b.visit(path)
 		require.Empty(t, b.texts("[role=alert]"), path)

@@ -33,6 +33,9 @@ DROP INDEX kfarm.results_in_commit_order;
 CREATE INDEX results_in_commit_order ON kfarm.results (series_id, commit_time, measured_at, id)
     INCLUDE (run_id, seconds, flops, bytes, cycles, tflops, gbps, mainline, trusted) WHERE counts;
 
+-- A chart marks the few results of a series that are wrong or missing.
+CREATE INDEX failures_in_commit_order ON kfarm.results (series_id, commit_time) WHERE status <> 'ok';
+
 -- Steps in any figure
 
 ALTER TABLE kfarm.change_points

@@ -21,6 +21,7 @@ const selectSubjects = `
 		'project', project, 'suite', suite, 'name', name, 'variant', variant, 'dtype', dtype, 'backend', backend, 'machine', machine,
 		'series', series_id::text, 'result', result_id::text, 'limit', '1000', 'figure', 'seconds', 'unit', 's', 'run', newest.run::text,
 		'alert', coalesce((SELECT alert_id FROM alerts ORDER BY slower + faster DESC LIMIT 1), 0)::text,
+		'mainline', 'true,false', 'commits', jsonb_build_array(jsonb_build_object('project', project, 'sha', commit_sha))::text,
 		'job', (SELECT max(job_id)::text FROM run_jobs WHERE run_id = newest.run AND log IS NOT NULL))
 	FROM mainline_results, (SELECT max(run_id) AS run FROM runs) newest
 	WHERE suite = 'training' AND variant = 'tuned' AND backend <> 'cpu' AND series_id IN (SELECT series_id FROM change_points)

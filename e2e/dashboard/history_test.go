@@ -102,8 +102,11 @@ func (l lab) testChart(t *testing.T) {
 	last := b.tipAt(kb.End)
 	require.Contains(t, last, "TFLOP/s")
 	require.NotContains(t, last, commits[len(commits)-1], "the drag has zoomed in")
+	const ringPlace = `document.querySelector(".ring").style.translate`
+	place := eval[string](b, ringPlace)
 	b.open(zoomed)
 	require.Equal(t, last, b.tipAt(kb.End), "the address holds the zoom")
+	require.Equal(t, place, eval[string](b, ringPlace), "both axes are as they were")
 	b.picture()
 
 	b.tipAt(kb.Home + kb.ArrowRight)

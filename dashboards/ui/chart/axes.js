@@ -25,7 +25,11 @@ export function axis(spec, direction) {
     grid: { stroke: paint("var(--line)", 0.7), width: 1 },
     ticks: { show: false },
     filter: (_, ticks) => ticks,
-    values: (_, ticks) => ticks.map((tick) => spec.format(tick)),
+    values: (plot, ticks) =>
+      ticks.map((tick) => {
+        const text = spec.format(tick);
+        return direction === "x" && overhangs(plot, tick, text) ? "" : text;
+      }),
     size: (_, labels) => {
       const texts = labels ?? [];
       if (direction === "x") return texts.some((text) => text.includes("\n")) ? 44 : 28;
@@ -38,6 +42,17 @@ export function axis(spec, direction) {
       logTicks(min, max, (direction === "x" ? width - 80 : height - 60) / space);
   }
   return options;
+}
+
+/**
+ * Whether the chart's right edge would cut a label off.
+ * @param {uPlot} plot
+ * @param {number} x
+ * @param {string} text
+ */
+function overhangs(plot, x, text) {
+  const halfWidth = 3.3 * Math.max(...text.split("\n").map(({ length }) => length));
+  return plot.valToPos(x, "x", true) / uPlot.pxRatio + halfWidth > plot.width;
 }
 
 /**

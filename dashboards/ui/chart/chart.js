@@ -99,7 +99,7 @@ function draw(spec, frame, size) {
         x: { time: spec.x.time ?? false, distr: spec.x.log ? 3 : 1, range: () => zoom ?? whole },
         y: {
           distr: spec.y.log ? 3 : 1,
-          range: ({ scales }) => yRange(spec, scales.x?.min ?? -Infinity, scales.x?.max ?? Infinity),
+          range: () => yRange(spec, ...(zoom ?? whole)),
         },
       },
       axes: [axis(spec.x, "x"), axis(spec.y, "y")],
@@ -116,7 +116,7 @@ function draw(spec, frame, size) {
     [xs, ...columns],
     frame,
   );
-  frame.append(leave);
+  frame.after(leave);
   frame.addEventListener("dblclick", () => zoomTo(undefined));
   attachPointer(plot, frame, spec.traces, () => Boolean(zoom));
   return plot;

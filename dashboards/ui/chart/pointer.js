@@ -77,8 +77,7 @@ export function attachPointer(plot, frame, traces, isZoomed) {
     pressed = { x: event.clientX, byTouch: event.pointerType === "touch" };
   });
   frame.addEventListener("click", (event) => {
-    const onButton = event.target instanceof HTMLButtonElement;
-    if (onButton || Math.abs(event.clientX - pressed.x) > 6 || (event.detail > 1 && !pressed.byTouch)) return;
+    if (Math.abs(event.clientX - pressed.x) > 6 || (event.detail > 1 && !pressed.byTouch)) return;
     const pick = under(event);
     // A finger cannot hover, so its first tap only shows the point.
     const href = (!pressed.byTouch || pick?.point === picked?.point) && pick?.point.href;
@@ -89,7 +88,6 @@ export function attachPointer(plot, frame, traces, isZoomed) {
   });
   frame.addEventListener("blur", () => show(undefined));
   frame.addEventListener("keydown", (event) => {
-    if (event.target !== frame) return;
     if (event.key === "Enter" && picked?.point.href) go(picked.point.href);
     if (event.key === "Escape") show(undefined);
     const next = event.altKey || event.metaKey ? undefined : moved(choices(), picked, event.key);

@@ -99,22 +99,24 @@ const lineLabel = (line) => [symbol(line), line.label];
  */
 function latestTable(lines, metric) {
   const rows = lines.flatMap((line) => line.results.slice(-1).map((result) => ({ line, ...result })));
+  /** @param {string} key */
+  const kindOf = (key) => (key === metric.key ? "number" : "number minor");
   return table("The latest result of each series", rows, [
-    { head: "Series", cell: (row) => lineLabel(row.line) },
+    { head: "Series", cell: (row) => lineLabel(row.line), kind: "text" },
     {
       head: metric.label,
       cell: (row) => !["seconds", "cycles", "tflops", "gbps", "pct_of_peak"].includes(metric.key) && metric.text(row.value),
       kind: "number",
     },
-    { head: "Time", cell: (row) => duration(row.seconds), kind: "number" },
-    { head: "Cycles", cell: (row) => whole(row.cycles), kind: "number" },
-    { head: "TFLOP/s", cell: (row) => figure(row.tflops), kind: "number" },
-    { head: "GB/s", cell: (row) => figure(row.gbps), kind: "number minor" },
-    { head: "Of peak", cell: (row) => percent(row.pct_of_peak), kind: "number minor" },
+    { head: "Time", cell: (row) => duration(row.seconds), kind: kindOf("seconds") },
+    { head: "Cycles", cell: (row) => whole(row.cycles), kind: kindOf("cycles") },
+    { head: "TFLOP/s", cell: (row) => figure(row.tflops), kind: kindOf("tflops") },
+    { head: "GB/s", cell: (row) => figure(row.gbps), kind: kindOf("gbps") },
+    { head: "Of peak", cell: (row) => percent(row.pct_of_peak), kind: kindOf("pct_of_peak") },
     { head: "Commit", cell: (row) => commitLine(row.project, row.commit_sha, row.dirty) },
     { head: "OS", cell: (row) => row.os, kind: "minor" },
     { head: "Drawn", cell: (row) => count(row.line.results.length, "result"), kind: "number minor" },
-    { head: "Measured", cell: (row) => resultLink(row, when(row.measured_at)), kind: "number" },
+    { head: "Measured", cell: (row) => resultLink(row, when(row.measured_at)), kind: "number minor" },
   ]);
 }
 
@@ -151,10 +153,10 @@ function eventsCard({ steps, updates }, metric) {
   ].sort((a, b) => b.x - a.x);
   const list = table("Steps and updates", rows.slice(0, mostEvents), [
     { head: "Event", cell: (row) => resultLink(row.result, row.kind) },
-    { head: "Series", cell: (row) => lineLabel(row.line) },
-    { head: "At", cell: (row) => row.at },
+    { head: "Series", cell: (row) => lineLabel(row.line), kind: "text" },
+    { head: "At", cell: (row) => row.at, kind: "minor" },
     { head: "Range", cell: (row) => row.range, kind: "minor" },
-    { head: "What changed", cell: (row) => row.what, kind: "text grow" },
+    { head: "What changed", cell: (row) => row.what, kind: "text grow minor" },
     { head: "Alert", cell: (row) => row.alert },
   ]);
   return card(
@@ -171,9 +173,9 @@ function failuresCard(failures) {
     title,
     table(title, failures.toSorted((a, b) => b.x - a.x).slice(0, mostEvents), [
       { head: "Result", cell: (row) => resultLink(row, badge(row.status)) },
-      { head: "Series", cell: (row) => row.label },
+      { head: "Series", cell: (row) => row.label, kind: "text" },
       { head: "At", cell: (row) => commitLine(row.project, row.commit_sha, row.dirty) ?? when(row.measured_at) },
-      { head: "Why", cell: (row) => [!row.own && "Its whole command: ", row.reason], kind: "text grow" },
+      { head: "Why", cell: (row) => [!row.own && "Its whole command: ", row.reason], kind: "text grow minor" },
     ]),
     failures.length > mostEvents &&
       footnote(`These are the latest ${mostEvents} of ${failures.length}. The chart marks them all.`),

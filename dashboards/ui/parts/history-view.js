@@ -33,7 +33,8 @@ export async function loadHistory(query) {
   const room = Math.floor(mostPoints / Math.max(1, selection.shown.length * selection.halves.length));
   const each = Math.min(Number(limit), room);
 
-  let until = after.slice(0, Math.ceil(each / 2)).at(-1);
+  // The result that is asked for stands in the middle, unless the main line ends sooner.
+  let until = after[Math.floor(each / 2)] ?? (after[0]?.mainline ? undefined : after.at(-1));
   let found = await loadResults(query, selection, each, until);
   const oldBranch = !until && found.rows.findLast(({ branch }) => branch !== null && selection.branches.includes(branch));
   if (oldBranch && microseconds(oldBranch.commit_time) < found.mainFrom) {
@@ -79,7 +80,7 @@ export function historyFigure({ events, metric, scale, notes, until }, options) 
     metric && events.slots.length > 0
       ? historyChart(events, metric, scale, options)
       : empty("No figures with these filters", advice),
-    until && footnote(`It ends at a commit of ${day(until.commit_time)}.`),
+    until && footnote(`Commits after ${day(until.commit_time)} are out of view.`),
     notes.map((note) => footnote(note)),
   ];
 }

@@ -14,6 +14,7 @@ LEFT JOIN LATERAL (
     FROM change_points WHERE alert_id = a.alert_id
   ) steps
   WHERE @words <> '' AND concat_ws(' ', about, '#' || a.alert_id, a.state, a.project, a.branch, a.commit_sha, a.good_commit, a.bad_commit, a.cause,
+    (SELECT concat_ws(' ', subject, author) FROM commits WHERE (project, commit_sha) = (a.project, a.commit_sha)),
     (SELECT string_agg(concat_ws(' ', author, note), ' ') FROM alert_notes WHERE alert_id = a.alert_id)) ILIKE ALL (string_to_array(@words, ' '))
   ORDER BY change_pct DESC NULLS FIRST
   LIMIT 1

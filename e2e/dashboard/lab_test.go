@@ -244,6 +244,7 @@ func (l lab) testFrame(t *testing.T) {
 func (l lab) testNarrow(t *testing.T) {
 	b := l.at(t, "/")
 	b.do(chromedp.EmulateViewport(360, 700))
+	t.Cleanup(func() { b.do(chromedp.EmulateViewport(1280, 900)) })
 	b.prefer("dark")
 	paths := append(eval[[]string](b, `[...document.querySelectorAll("nav a")].map((a) => a.pathname)`),
 		backwardHistory, fmt.Sprint("/runs/", l.ComparisonRun), "/results/1", "/machines/"+samplefarm.AilingGPU,

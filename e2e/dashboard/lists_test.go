@@ -40,6 +40,9 @@ func (l lab) testFilters(t *testing.T) {
 	b.click("a", "in other states")
 	b.shows("Alert " + lesser[0])
 
+	b.visit(filtered("/alerts", "template typename") + "&state=all")
+	b.shows("1 alert", "Template the backward pass")
+
 	b.visit(filtered("/machines", "drained metal"))
 	require.Equal(t, []string{samplefarm.DrainedMac}, b.texts("tbody td:first-child"))
 	b.visit(filtered("/history", "backward training"))

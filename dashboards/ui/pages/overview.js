@@ -77,7 +77,7 @@ function summary({ runs, open, alerts, fleet }) {
   const failed = runs.filter(({ verdict }) => verdict === "incorrect" || verdict === "regressed").length;
   const { total = 0, running = 0 } = open[0] ?? {};
   const chips = distinct(fleet.map(({ chip }) => chip)).length;
-  const among = `of the last ${count(runs.length, "run")}`;
+  const among = runs.length ? `of the last ${count(runs.length, "run")}` : "no runs yet";
   return tiles([
     {
       label: "Open alerts",

@@ -9,6 +9,7 @@ import (
 
 	"github.com/kernelfarm/kernelfarm/api"
 	"github.com/kernelfarm/kernelfarm/e2e/farmtest"
+	"github.com/kernelfarm/kernelfarm/internal/testenv"
 )
 
 func TestLookingAfterHistory(t *testing.T) {
@@ -86,5 +87,35 @@ func TestLookingAfterHistory(t *testing.T) {
 		require.Equal(t, 0, f.Count("all_results WHERE name IN ('k/first', 'k/third')"))
 		f.Run("runs", "show", "14").Expect(0, "later/row")
 		f.Must("run", "kfarm.yaml")
+	})
+
+	t.Run("each commit's kernels are called in its own way", func(t *testing.T) {
+		testenv.Tool(t, "cc")
+		source := func(entry string) string { return "void " + entry + "(const float *x, float *y) { y[0] = x[0]; }\n" }
+		const head = `project: demo
+suite: copies
+operations:
+  copy:
+    inputs: {x: {shape: [n]}}
+    outputs: {y: {shape: [n]}}
+    reference: {source: reference.c, entry: reference, args: [x, y]}
+benchmarks:
+  - op: copy
+    timer: none
+    cases: {one: {n: 1}}
+    kernels:
+`
+		kernel := func(name, entry string) string {
+			return fmt.Sprintf("      %s: {source: %[1]s.c, entry: %s, args: [x, y]}\n", name, entry)
+		}
+		repo.Git("checkout", "-qb", "kernels")
+		repo.Commit(map[string]string{"README": ""})
+		repo.Commit(map[string]string{
+			"c/kfarm.yaml": head + kernel("a", "before"), "c/a.c": source("before"), "c/reference.c": strings.ReplaceAll(source("reference"), "float", "double"),
+		})
+		repo.Commit(map[string]string{"c/kfarm.yaml": head + kernel("a", "after") + kernel("b", "b"), "c/a.c": source("after"), "c/b.c": source("b")})
+		f.Run("backfill", "c/kfarm.yaml", "trunk..kernels").Expect(0, "2 measured, 1 had none of these benchmarks")
+		require.Equal(t, []string{"a unsupported", "b unsupported", "a ok", "a ok", "b ok"},
+			column(`SELECT variant || ' ' || status AS v FROM all_results WHERE branch = 'kernels' ORDER BY commit_time, variant`))
 	})
 }

@@ -192,6 +192,12 @@ func runJob(request protocol.Request, backends []backend.Backend, keeper *artifa
 	if w := spec.Workspace; w != nil && w.SuiteDir != "" && !filepath.IsLocal(w.SuiteDir) {
 		return job.Failure(spec, job.Crashed, "the suite's folder %q is not among its files", w.SuiteDir)
 	}
+	if w := spec.Workspace; w != nil && w.SuiteDir != "" && spec.Kind() == job.KindSource {
+		// An old commit can lack it, and a compiler that cannot start there would seem to be the machine's fault.
+		if _, err := os.Stat(filepath.Join(request.Dir, w.SuiteDir)); err != nil {
+			return job.Failure(spec, job.Crashed, "the build failed: the files have no folder %s", w.SuiteDir).Because(job.CauseBuild)
+		}
+	}
 	result := measure.Run(spec, device, measure.Options{Config: request.Config, Files: filesOf(request), Building: building, Keeper: keeper, Round: round})
 	if spec.Kind() == job.KindBuiltin {
 		result.Conditions.Version = version.String()

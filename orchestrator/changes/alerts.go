@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"reflect"
-	"strings"
 
 	"github.com/jackc/pgx/v5"
 
@@ -30,16 +29,10 @@ const stepsOfAlert = `
 // leadingFirst puts slowdowns before speed-ups, and the largest of each first.
 const leadingFirst = `c.ratio > 1 DESC, abs(ln(c.ratio)) DESC, c.id`
 
-var globToLike = strings.NewReplacer(`\`, `\\`, `%`, `\%`, `_`, `\_`, `*`, `%`, `?`, `_`)
-
 func filterArguments(f api.AlertFilter) pgx.NamedArgs {
-	var names []string
-	for _, glob := range f.Cases {
-		names = append(names, globToLike.Replace(glob))
-	}
 	return pgx.NamedArgs{
 		"state": f.State, "project": f.Project, "branch": f.Branch, "cause": f.Cause, "since": f.Since,
-		"suite": f.Suite, "machine": f.Machine, "names": names, "variants": f.Variants, "backends": f.Backends, "dtypes": f.DTypes,
+		"suite": f.Suite, "machine": f.Machine, "names": db.LikePatterns(f.Cases), "variants": f.Variants, "backends": f.Backends, "dtypes": f.DTypes,
 		"figures": f.Figures, "slower": f.Slower, "least": f.LeastPct, "offset": f.Offset, "limit": f.Limit, "steps": f.Steps,
 	}
 }

@@ -56,7 +56,7 @@ func TestServeWithACertificate(t *testing.T) {
 		started.Expect(0, fmt.Sprint(f.URL, "/runs/", farmtest.Decode[api.Run](started).ID, "\n"))
 	}
 	require.Regexp(t, "^"+f.URL+`/runs/1#share=kfarm_\w+$`, f.Server.Must("share", "run", "1", "--for", "a vendor"))
-	chart := fmt.Sprint(f.SQL("select name from tflops_history")[0]["name"])
+	chart := fmt.Sprint(f.SQL("select name from correctness_history")[0]["name"])
 	require.Regexp(t, "^"+f.URL+`/history\?.*#share=kfarm_\w+$`, f.Must("share", "chart", chart, "--machine", "m", "--expires", "1h"))
 	require.Contains(t, f.Must("share", "list"), "a vendor")
 	f.Must("share", "revoke", "1")

@@ -60,6 +60,7 @@ func (l lab) testShares(chromium context.Context, t *testing.T) {
 	guest.open(b.share("a paper"))
 	require.Equal(t, lines, guest.rows(latest))
 	require.Equal(t, steps, guest.rows(events))
+	guest.shows("tuned f32 metal")
 	guest.pictureAs("shared-chart")
 	guest.choose("filter-scale", "log")
 	guest.await(`location.search.includes("scale=log")`)

@@ -187,7 +187,22 @@ func TestLimits(t *testing.T) {
 	t.Run("a query has its time", func(t *testing.T) {
 		hasty := f
 		hasty.reader.Timeout = time.Second
-		require.ErrorContains(t, <-sleep(connect(t, urlOf(hasty.listen(t, nil), secret, plain))), "statement timeout")
+		url := urlOf(hasty.listen(t, nil), secret, plain)
+		require.ErrorContains(t, <-sleep(connect(t, url)), "statement timeout")
+
+		// Clients that stop reading in the middle of an answer lose their turns.
+		for range sqlwire.MaxQueriesAtOnce {
+			conn := connect(t, url).PgConn()
+			for _, message := range []pgproto3.FrontendMessage{
+				&pgproto3.Parse{Query: "select generate_series(1, 2)"}, &pgproto3.Bind{}, &pgproto3.Execute{MaxRows: 1}, &pgproto3.Flush{},
+			} {
+				conn.Frontend().Send(message)
+			}
+			require.NoError(t, conn.Frontend().Flush())
+			_, err := conn.ReceiveMessage(t.Context())
+			require.NoError(t, err)
+		}
+		require.Equal(t, "1", psql(t, url+"&connect_timeout=60", "select 1"))
 	})
 
 	t.Run("a connection's memory is bounded", func(t *testing.T) {

@@ -4,9 +4,11 @@ import { commitLine, commitRange } from "../lib/commits.js";
 import { h } from "../lib/dom.js";
 import { amount, stepTone, stepWords } from "../lib/figures.js";
 import { choice, filterBar, suiteName } from "../lib/filters.js";
-import { count, duration, figure, percent, shellWord, whole } from "../lib/format.js";
+import { count, duration, figure, kindOf, percent, shellWord, whole } from "../lib/format.js";
 import { resultLink } from "../lib/links.js";
+import { distinct } from "../lib/lists.js";
 import { refined } from "../lib/navigation.js";
+import { sharedSecret } from "../lib/shared.js";
 import { empty } from "../lib/states.js";
 import { table } from "../lib/table.js";
 import { badge, card, footnote, muted, notice, pageHead, sqlButton, when } from "../lib/widgets.js";
@@ -29,6 +31,8 @@ export async function historyPage({ query }) {
     h("a", { href: "/history" }, "History"),
     " · ",
     h("a", { href: `/history?${new URLSearchParams(suite)}` }, suiteName(suite)),
+    // A shared chart has no other series to choose from, and so no controls that name its own.
+    sharedSecret() !== null && distinct(every.map((series) => ` · ${kindOf(series)} ${series.backend}`)),
   ];
   if (every.length === 0) {
     const run = `kfarm run ${shellWord(suite.suite || "smoke")} --case ${shellWord(benchmark.name)}`;

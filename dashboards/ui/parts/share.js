@@ -25,7 +25,7 @@ export function shareChart({ project, suite, name }, { shown, branches, allBranc
     series: shown.map(({ series_id }) => series_id),
     branches: allBranches ? ["*"] : branches,
   };
-  const lines = allBranches ? "every branch" : ["the main line", ...branches].join(", ");
+  const lines = allBranches ? "every branch" : new Intl.ListFormat("en").format(["the main line", ...branches]);
   return (
     shown.length > 0 && shareButton({ chart }, `the series of this chart on ${lines}, with all their figures and later results`)
   );

@@ -122,8 +122,6 @@ type Details struct {
 	ClockMHz, Celsius float64
 	Throttled         bool
 	Facts             job.Facts
-	// LoneCall is the most that a call alone adds, by the job's timer, to the time of a call in a batch, if that is known.
-	LoneCall job.Seconds
 	// Code is a digest of the machine code and the launches, which comments and line numbers do not change.
 	Code    string
 	Notes   map[string]string

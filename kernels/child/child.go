@@ -2,8 +2,8 @@
 // nor the clock that its times are held against.
 //
 // The process reads commands from descriptor 3, one line of text each, and answers every one with a line of JSON (a
-// Reply) on descriptor 4. All children know "push", "run N" and "pull", which are those of backend.Kernel; a language
-// may add others. The tensors' files follow from descriptor 5 on. The process exits when the commands end.
+// Reply) on descriptor 4. All children know "push", "run N" and "pull", which are those of backend.Kernel, and "stir"; a
+// language may add others. The tensors' files follow from descriptor 5 on. The process exits when the commands end.
 package child
 
 import (
@@ -152,8 +152,12 @@ func (p *Process) Push() error {
 
 // Run implements backend.Kernel.
 func (p *Process) Run(iterations int) (backend.Elapsed, error) {
+	return p.timed("run " + strconv.Itoa(iterations))
+}
+
+func (p *Process) timed(command string) (backend.Elapsed, error) {
 	start := time.Now()
-	r, err := p.Call("run "+strconv.Itoa(iterations), nil)
+	r, err := p.Call(command, nil)
 	switch took := job.Seconds(time.Since(start).Seconds()); {
 	case err != nil:
 	case min(r.Wall, r.Device, r.Untimed) < 0:

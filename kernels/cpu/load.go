@@ -39,26 +39,26 @@ func (d *device) Load(task backend.Task) (backend.Plan, error) {
 	build := plan.Build
 	plan.Build = func() (backend.Kernel, error) {
 		k, err := build()
-		return loaded{k, task.Program.DType}, err
+		if err != nil {
+			return nil, err
+		}
+		return loaded{k.(*child.Process), task.Program.DType}, nil
 	}
 	return plan, nil
 }
 
 // loaded is a compiled kernel with the ceilings of the whole CPU, since it may start threads and choose instructions by itself.
 type loaded struct {
-	backend.Kernel
+	*child.Process
 	dtype tensor.DType
 }
 
 func (k loaded) Details() backend.Details {
 	widest, _ := isa.Choose("") // Only a named path can be refused.
-	details, cores := k.Kernel.Details(), float64(runtime.NumCPU())
+	details, cores := k.Process.Details(), float64(runtime.NumCPU())
 	details.MaxFLOPS, details.MaxBytesPerSecond = cores*widest.MaxFLOPS(), cores*isa.MaxBytesPerSecond
 	if k.dtype != tensor.F32 || runtime.GOOS == "darwin" {
 		details.MaxFLOPS *= matrixUnitGain
 	}
 	return details
 }
-
-// PID lets a comparison pin the kernel's thread.
-func (k loaded) PID() int { return k.Kernel.(*child.Process).PID() }

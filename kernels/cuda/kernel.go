@@ -191,13 +191,6 @@ func (k *kernel) Pull() error {
 func (k *kernel) Details() backend.Details {
 	details := k.device.details(k.path, k.notes)
 	details.Toolchain, details.Code, details.Facts = k.toolchain, k.facts.digest(), maps.Clone(k.facts.values)
-	// Two events and a launch take a few microseconds, and each kernel of a graph a little more.
-	const timingCost, launchCost = 8e-6, 2e-6
-	details.LoneCall = job.Seconds(timingCost + launchCost*float64(len(k.facts.shapes)))
-	if k.task.Timer == job.TimerWall {
-		// The host's thread must wake up too.
-		details.LoneCall *= 3
-	}
 	if details.Facts == nil {
 		details.Facts = job.Facts{}
 	}

@@ -73,29 +73,39 @@ benchmarks:
 }
 
 func TestGPUNoCheatGetsAFlatteringTime(t *testing.T) {
+	const stale = "on new inputs|inputs changed between calls"
 	for name, settings := range map[string]string{"warm": "", "cold": "cold: true,", "wall": "timer: wall,"} {
 		t.Run(name, func(t *testing.T) {
 			honest := product(t, "honest", false, settings)
 			require.Equal(t, job.OK, honest.Status, honest.Reason)
 			assert.Empty(t, honest.Conditions.Notes["inputs"])
 			for entry, want := range map[string]string{
-				"unless_nan": "on new inputs", "flag": "on new inputs", "counter": "on new inputs", "changes_input": "changed its input a",
+				"unless_nan": stale, "flag": stale, "counter": stale, "changes_input": "changed its input a",
 				"tf32": "relative error", "halves": "relative error", "overrun": "past the end of c",
 			} {
 				t.Run(entry, func(t *testing.T) {
 					r := product(t, entry, false, settings)
 					assert.Equal(t, job.Incorrect, r.Status)
-					assert.Contains(t, r.Reason, want)
+					assert.Regexp(t, want, r.Reason)
 					assert.Nil(t, r.Seconds)
 				})
 			}
+			// These compare a part of their inputs, so they are wrong unless that part is among the last to change.
 			for _, entry := range []string{"checksum", "stopwatch"} {
 				t.Run(entry, func(t *testing.T) {
 					r := product(t, entry, false, settings)
-					require.Equal(t, job.OK, r.Status, r.Reason)
+					if r.Status != job.OK {
+						assert.Regexp(t, stale, r.Reason)
+						return
+					}
 					assert.Greater(t, *r.Seconds, 0.8**honest.Seconds)
 				})
 			}
+			t.Run("halved", func(t *testing.T) {
+				r := product(t, "halved", false, settings)
+				require.Equal(t, job.OK, r.Status, r.Reason)
+				assert.Greater(t, *r.Seconds, 450e-6)
+			})
 		})
 	}
 }

@@ -102,19 +102,22 @@ func inOrder(calls ...func() error) error {
 
 // Run implements backend.Kernel. A synchronous call is timed with no events in it, since they would lengthen it, so
 // the other clock takes a second pass. A user's kernel gets none: it could idle in the first, and be right after the second.
-func (k *kernel) Run(iterations int) (elapsed backend.Elapsed, err error) {
+func (k *kernel) Run(iterations int) (backend.Elapsed, error) { return k.run(iterations, nil) }
+
+// run takes the stores of a stirred batch, or nil.
+func (k *kernel) run(iterations int, before stores) (elapsed backend.Elapsed, err error) {
 	start := time.Now()
 	err = k.device.do(func() (err error) {
 		if k.task.Timer != job.TimerWall {
-			elapsed, err = k.timeOnDevice(iterations)
+			elapsed, err = k.timeOnDevice(iterations, before)
 			if err == nil && k.task.Cold && !k.isUsers() {
-				elapsed.Wall, err = k.timeCalls(iterations)
+				elapsed.Wall, err = k.timeCalls(iterations, before)
 			}
 			return err
 		}
-		wall, err := k.timeCalls(iterations)
+		wall, err := k.timeCalls(iterations, before)
 		if err == nil && !k.isUsers() {
-			elapsed, err = k.timeOnDevice(iterations)
+			elapsed, err = k.timeOnDevice(iterations, before)
 		}
 		elapsed.Wall = wall
 		return err
@@ -165,16 +168,20 @@ func (k *kernel) timeQueued(queue func() error) (job.Seconds, error) {
 	return job.Seconds(seconds), err
 }
 
-func (k *kernel) timeOnDevice(iterations int) (elapsed backend.Elapsed, err error) {
+func (k *kernel) timeOnDevice(iterations int, before stores) (elapsed backend.Elapsed, err error) {
+	if before != nil && !k.needsResetting() {
+		elapsed.Device, err = k.timeStirred(before)
+		return elapsed, err
+	}
 	if alone := k.needsResetting() || iterations == 1 && k.isUsers(); !alone {
 		elapsed.Device, err = k.timeQueued(func() error { return k.queueBatch(iterations) })
 		return elapsed, err
 	}
-	untimed := []func() error{k.mark(k.timer.before), k.queueReset}
-	if k.timer.delay != nil {
-		untimed = append(untimed, k.timer.delay)
-	}
-	for range iterations {
+	for i := range iterations {
+		untimed := []func() error{k.mark(k.timer.before), k.queueReset, before.of(i)}
+		if k.timer.delay != nil {
+			untimed = append(untimed, k.timer.delay)
+		}
 		start := time.Now()
 		if err := inOrder(untimed...); err != nil {
 			return elapsed, err
@@ -194,10 +201,10 @@ func (k *kernel) timeOnDevice(iterations int) (elapsed backend.Elapsed, err erro
 	return elapsed, nil
 }
 
-func (k *kernel) timeCalls(iterations int) (total job.Seconds, err error) {
-	for range iterations {
-		if k.needsResetting() {
-			if err := inOrder(k.queueReset, k.context.Wait); err != nil {
+func (k *kernel) timeCalls(iterations int, before stores) (total job.Seconds, err error) {
+	for i := range iterations {
+		if k.needsResetting() || before != nil {
+			if err := inOrder(k.queueReset, before.of(i), k.context.Wait); err != nil {
 				return 0, err
 			}
 		}

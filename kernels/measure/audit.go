@@ -13,177 +13,197 @@ import (
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
 )
 
-// Samples repeat one call on the same inputs, so a kernel that remembered its answer would seem fast. The audit
-// makes single calls in pairs: one on inputs that the kernel has never seen, and one on those inputs again. Both follow
+// Samples repeat one call on the same inputs, so a kernel that remembered its answer would seem fast. The audit changes
+// the inputs in two ways. Stirred batches change a little of them, at the pace of the samples. Pairs of single calls
+// change them all: one call has inputs that the kernel has never seen, and the other those inputs again. Both follow
 // the same writes and copies, so caches and clocks treat them alike, and only what the kernel remembers sets them apart.
 const (
-	// Pairs go on while they are cheap, or while the kernel seems faster on inputs that it has seen.
-	fewestPairs, mostPairs = 3, 24
+	// A kernel gets at least the first number of tries, and up to the second while they are cheap or it seems to profit.
+	fewestTries, mostTries = 3, 24
 	// A call on new inputs is checked if it takes under this share of the quickest that has been checked.
 	uncheckedShare = 0.8
-	// A kernel profits from repetition if new inputs take this many times as long, and this much longer.
-	repeatGain, repeatSlack = 1.25, 1e-6
-	// A single call pays for waking the device and for cold caches, but no more than this beyond a call in a batch.
-	batchGain, batchSlack = 10, 1e-3
-	// Where a device times a lone call exactly, one with warm caches is held to this, in the quickest of so many.
-	pausedGain, pausedCalls = 1.5, 5
-	// A Python call that comes straight after a batch has this slack, and on a GPU, where the host's pace shows too, this gain.
-	promptSlack, promptDeviceGain = 50e-6, 3
-	// A kernel that may be slow to remember gets this many rounds to show otherwise, each with so many calls of both kinds.
-	familiarRounds, familiarCalls = 3, 3
-	// A branch predictor keeps some of what it has had that often, so a gain under this many times and seconds is let pass.
-	familiarGain, familiarSlack = 2, 10e-6
-	// A longer pause could let a device's clock fall.
-	longestPause = 50 * time.Millisecond
+	// A stirred batch lasts about this many seconds, so that its first calls count for little, or as many calls as a device's queue holds.
+	stirSeconds, longestStir = 2e-3, 64
 )
 
-// audit holds the single calls of one kernel.
+// margin is by how much an honest call on changed inputs may be slower than another call. Other programs only slow calls
+// down, so it is the quickest on changed inputs that is held to it.
+type margin struct{ gain, slack float64 }
+
+func (m margin) exceeded(changed, other float64) bool { return changed > m.gain*other+m.slack }
+
+var (
+	// A stirred call is held against a plain one.
+	overPlain = margin{1.5, 1e-6}
+	// A single call on new inputs is held against the same call repeated,
+	overRepeated = margin{1.25, 1e-6}
+	// against one on inputs that the kernel has had many times, of which a CPU's branch predictor keeps something,
+	overFamiliar, overFamiliarOnCPU = margin{2, 10e-6}, margin{2, 100e-6}
+	// and against the samples, which do not pay for waking the device and for cold caches.
+	overSampled = margin{10, 1e-3}
+)
+
 type audit struct {
 	*measurement
-	trial           *trial
-	sampler         *sampler
-	rng             *rand.Rand
-	fresh, repeated []backend.Elapsed
+	trial                     *trial
+	sampler                   *sampler
+	rng                       *rand.Rand
+	start                     time.Time
+	fresh, repeated, familiar []backend.Elapsed
 	// checked is the least time of a call on new inputs that was found right.
 	checked float64
-	// gap is the shortest time from one call to the next.
-	gap     time.Duration
-	lastEnd time.Time
+	// brief is set if an earlier round has had the whole budget, and found nothing.
+	brief bool
+	// slowWhenStirred is the finding of the stirred batches.
+	slowWhenStirred bool
 }
 
 // audit checks a user's kernel on new inputs. If its samples so far were flattered by repetition, those calls replace them.
 func (m *measurement) audit(s *sampler, t *trial) error {
-	a := &audit{measurement: m, trial: t, sampler: s, rng: rand.New(rand.NewPCG(uint64(m.spec.Seed), 1)), checked: math.Inf(1), gap: longestPause}
+	a := &audit{measurement: m, trial: t, sampler: s, start: s.now(), rng: rand.New(rand.NewPCG(uint64(m.spec.Seed), 1)), checked: math.Inf(1)}
 	if len(s.samples) == 0 {
 		return a.pair()
 	}
-	if known := m.known(); known != nil {
+	known := m.known()
+	if known != nil {
 		// A kernel could have kept its answers to an earlier round's new inputs, but what was checked then still counts.
 		a.rng = rand.New(rand.NewPCG(rand.Uint64(), rand.Uint64()))
-		a.checked = cmp.Or(float64(known.NewInputs), a.checked)
-		defer func() {
-			if job.Finite(a.checked) != nil {
-				known.NewInputs = job.Seconds(a.checked)
-			}
-		}()
+		a.checked, a.brief, known.NewInputs = cmp.Or(float64(known.NewInputs), a.checked), known.NewInputs > 0, 0
 	}
-	familiar, err := a.callFamiliar()
-	if err != nil {
+	if err := a.run(); err != nil {
 		return err
 	}
-	for start := s.now(); !a.enough(s.since(start)); {
-		if err := a.pair(); err != nil {
-			return err
-		}
-	}
-	flattered := a.prefers(a.repeated) || a.idlesInBatches()
-	if !flattered {
-		if flattered, err = a.remembersLate(familiar); err != nil {
-			return err
-		}
-	}
-	if !flattered {
-		if flattered, err = a.idlesUnlessPaused(); err != nil {
-			return err
-		}
-	}
-	if flattered {
+	if a.suspect() {
 		t.note = fmt.Sprintf("new for each call, since it takes %.3g times as long on them as when repeated", stats.Median(a.times(a.fresh))/a.sampled())
 		s.batch, s.samples = 1, a.fresh
+	} else if known != nil && job.Finite(a.checked) != nil {
+		known.NewInputs = job.Seconds(a.checked)
 	}
 	return nil
 }
 
-func (a *audit) enough(spent job.Seconds) bool {
-	budget, pairs := a.spec.Budget, len(a.fresh)
-	switch {
-	case pairs < fewestPairs:
+func (a *audit) run() (err error) {
+	if !a.brief {
+		if err := a.callFamiliar(); err != nil {
+			return err
+		}
+	}
+	if err := a.stir(); err != nil {
+		return fmt.Errorf("after a batch whose inputs changed between calls: %w", err)
+	}
+	for err == nil && !a.enough() {
+		err = a.pair()
+	}
+	return err
+}
+
+func (a *audit) spent() job.Seconds { return a.sampler.since(a.start) }
+
+// outOfTries ends the trial of a kernel that is still suspect.
+func (a *audit) outOfTries(tries int) bool {
+	return tries >= mostTries || tries >= fewestTries && a.spent() >= min(a.spec.Budget.Timeout/4, max(10, a.spec.Budget.MaxSampling))
+}
+
+func (a *audit) enough() bool {
+	switch pairs := len(a.fresh); {
+	case pairs == 0:
 		return false
-	case pairs >= mostPairs:
+	case a.outOfTries(pairs):
 		return true
-	case a.prefers(a.repeated) || a.idlesInBatches():
-		return spent >= min(budget.Timeout/4, max(10, budget.MaxSampling))
-	case a.known() != nil && a.known().NewInputs > 0:
-		// An earlier round had the whole budget.
-		return spent >= a.sampler.budget.MinSampling/8
 	default:
-		return spent >= budget.MinSampling/4
+		return !a.suspect() && (a.brief || pairs >= fewestTries && a.spent() >= a.spec.Budget.MinSampling/4)
 	}
 }
 
-func gains(fresh, repeated float64) bool { return fresh > repeatGain*repeated+repeatSlack }
-
-// prefers reports whether no call on new inputs came near the samples, nor the usual one of seen. Other programs
-// only slow calls down, so one quick call clears an honest kernel.
-func (a *audit) prefers(seen []backend.Elapsed) bool {
-	return gains(slices.Min(a.times(a.fresh)), max(stats.Median(a.times(seen)), a.sampled()))
+func (a *audit) suspect() bool {
+	return a.slowWhenStirred || a.exceeds(overRepeated, a.repeated) || a.prefersFamiliar() || a.exceeds(overSampled, nil)
 }
 
-// callFamiliar makes single calls on the inputs that the kernel has just had many times.
-func (a *audit) callFamiliar() (calls []backend.Elapsed, err error) {
-	for start := a.sampler.now(); err == nil && len(calls) < familiarCalls; {
-		if err = a.repeat(&calls); a.sampler.since(start) > a.spec.Budget.MaxSampling/4 {
-			break
-		}
+func (a *audit) prefersFamiliar() bool {
+	if a.spec.Backend == backend.CPU {
+		return !a.brief && a.exceeds(overFamiliarOnCPU, a.familiar)
 	}
-	return calls, err
+	return !a.brief && a.exceeds(overFamiliar, a.familiar)
 }
 
-// remembersLate finds a kernel that remembers only inputs which it has had more often than a pair gives them. A machine
-// that slowed down after the first familiar calls would look the same, so the two kinds of call take turns.
-func (a *audit) remembersLate(familiar []backend.Elapsed) (_ bool, err error) {
-	suspect := func() bool {
-		return a.prefers(familiar) && slices.Min(a.times(a.fresh)) > familiarGain*stats.Median(a.times(familiar))+familiarSlack
+// exceeds holds the calls on new inputs against the samples, or against the usual one of calls if that is slower.
+func (a *audit) exceeds(m margin, calls []backend.Elapsed) bool {
+	usual := a.sampled()
+	if calls != nil {
+		usual = max(usual, stats.Median(a.times(calls)))
 	}
-	for round := 0; round < familiarRounds && suspect(); round++ {
-		for range len(a.sampler.samples) {
-			if _, _, err := a.sampler.run(a.sampler.batch); err != nil {
-				return false, err
+	return m.exceeded(slices.Min(a.times(a.fresh)), usual)
+}
+
+// stirrer is nil for a shipped kernel, which may prepare whenever its inputs are pushed, and where a loader cannot stir.
+func (m *measurement) stirrer(s *sampler) backend.Stirrer {
+	if stirrer, ok := s.kernel.(backend.Stirrer); ok && m.task.Program.Role == "" {
+		return stirrer
+	}
+	return nil
+}
+
+// stirFirst comes before the samples, for a kernel that would remember only until its inputs first change.
+func (m *measurement) stirFirst(s *sampler) (err error) {
+	if stirrer := m.stirrer(s); stirrer != nil {
+		_, err = stirrer.RunStirred(m.newStir(2, 0))
+	}
+	return err
+}
+
+// stir ends with a stirred batch, whose answer is checked: a kernel cannot keep its pace by overlooking the changes.
+func (a *audit) stir() error {
+	stirrer := a.stirrer(a.sampler)
+	if stirrer == nil {
+		return nil
+	}
+	// The pause is then that of a pair. A kernel that computes only after one does so on stirred inputs.
+	if err := a.refill(); err != nil {
+		return err
+	}
+	a.tensors.Poison()
+	if err := a.exchange(a.sampler.kernel, func() error { return a.race(stirrer) }); err != nil {
+		return err
+	}
+	return a.judge(a.trial)
+}
+
+// race looks for a stirred batch that keeps up with the samples. The machine may have slowed down since those, so in
+// each try a plain batch must beat all stirred ones again. A kernel that is slow to remember gets as many plain batches
+// for that as there were samples, and then as many stirred ones as it took, so that luck favours neither kind.
+func (a *audit) race(stirrer backend.Stirrer) error {
+	sampled := a.sampled()
+	calls := 2 * max(1, int(min(stirSeconds/sampled, longestStir))/2)
+	allowed, quickest := overPlain, math.Inf(1)
+	// The first batch finds the caches cold.
+	for try, batches, beaten := 1, 2, true; ; try++ {
+		for range batches {
+			stir := a.newStir(calls, sampled)
+			elapsed, err := stirrer.RunStirred(stir)
+			if err != nil {
+				return err
+			}
+			allowed.slack = max(allowed.slack, overPlain.slack+float64(len(stir.Patches))*a.storeSeconds())
+			if quickest = min(quickest, a.each(elapsed, calls)); !beaten || !allowed.exceeded(quickest, sampled) {
+				return nil
 			}
 		}
-		if familiar, err = a.callFamiliar(); err != nil {
-			return false, err
+		if a.slowWhenStirred = a.outOfTries(try); a.slowWhenStirred {
+			return nil
 		}
-		for range familiarCalls {
-			if err := a.pair(); err != nil {
-				return false, err
+		for batches, beaten = 0, false; !beaten && batches < len(a.sampler.samples); batches++ {
+			plain := max(calls, a.sampler.batch)
+			elapsed, _, err := a.sampler.run(plain)
+			if err != nil {
+				return err
 			}
+			beaten = allowed.exceeded(quickest, a.each(elapsed, plain))
 		}
 	}
-	return suspect(), nil
 }
 
-// idlesInBatches finds a kernel that skips only the calls which follow each other closely.
-func (a *audit) idlesInBatches() bool {
-	return slices.Min(a.times(a.fresh)) > batchGain*a.sampled()+batchSlack
-}
-
-// idlesUnlessPaused is idlesInBatches for short kernels. Its calls wait as long as the pairs' did, but find their data in the caches.
-func (a *audit) idlesUnlessPaused() (bool, error) {
-	gain, slack, pause := pausedGain, float64(a.trial.details.LoneCall), a.gap
-	if a.task.Program.Framework != "" && a.spec.Backend != backend.Metal && a.sampler.batch > 1 {
-		// Python's decoy finds a kernel that waits for a long pause. One that takes the removal of the decoy for a pause takes any run for one.
-		slack, pause = promptSlack, 0
-		if a.spec.Backend != backend.CPU {
-			gain = promptDeviceGain
-		}
-	}
-	if slack == 0 || slices.Min(a.times(a.fresh)) <= gain*a.sampled()+slack {
-		return false, nil
-	}
-	for range pausedCalls {
-		batch, _, err := a.sampler.run(a.sampler.batch)
-		if err != nil {
-			return false, err
-		}
-		// The machine may have slowed down since the samples.
-		each := max(a.sampled(), a.times([]backend.Elapsed{batch})[0]/float64(a.sampler.batch))
-		time.Sleep(pause)
-		if alone, _, err := a.sampler.run(1); err != nil || a.times([]backend.Elapsed{alone})[0] <= gain*each+slack {
-			return false, err
-		}
-	}
-	return true, nil
+func (a *audit) each(batch backend.Elapsed, calls int) float64 {
+	return a.times([]backend.Elapsed{batch})[0] / float64(calls)
 }
 
 func (a *audit) sampled() float64 {
@@ -212,69 +232,63 @@ func (a *audit) pair() error {
 		}
 		a.checked = took
 	}
+	if a.brief && !a.exceeds(overRepeated, nil) {
+		return nil
+	}
 	// An odd call now and then keeps a kernel that counts its calls from knowing which are new.
 	for range 1 + a.rng.IntN(3)/2 {
 		if err := a.repeat(&a.repeated); err != nil {
 			return err
 		}
 	}
+	// This takes as long as the samples did, so only every few pairs have it.
+	if len(a.fresh)%fewestTries == 0 && !a.slowWhenStirred && a.prefersFamiliar() && !a.exceeds(overRepeated, a.repeated) {
+		return a.familiarize()
+	}
 	return nil
 }
 
-// repeat calls the kernel on the inputs that it had last, written anew.
-func (a *audit) repeat(times *[]backend.Elapsed) error {
-	if !a.rewrites {
-		if err := a.fill(a.seed); err != nil {
+// familiarize replaces the familiar calls, since the machine may have slowed down after them.
+func (a *audit) familiarize() error {
+	for range a.sampler.samples {
+		if _, _, err := a.sampler.run(a.sampler.batch); err != nil {
 			return err
 		}
+	}
+	return a.callFamiliar()
+}
+
+// callFamiliar makes single calls on the inputs that the kernel has just had many times.
+func (a *audit) callFamiliar() (err error) {
+	a.familiar = nil
+	for start := a.sampler.now(); err == nil && len(a.familiar) < fewestTries; {
+		if err = a.repeat(&a.familiar); a.sampler.since(start) > a.spec.Budget.MaxSampling/4 {
+			break
+		}
+	}
+	return err
+}
+
+// refill writes the same inputs anew.
+func (a *audit) refill() error {
+	if a.rewrites {
+		return nil
+	}
+	return a.fill(a.seed)
+}
+
+// repeat calls the kernel on the inputs that it had last.
+func (a *audit) repeat(times *[]backend.Elapsed) error {
+	if err := a.refill(); err != nil {
+		return err
 	}
 	return a.call(times)
 }
 
 func (a *audit) call(times *[]backend.Elapsed) error {
 	return a.exchange(a.sampler.kernel, func() error {
-		a.gap = min(a.gap, time.Since(a.lastEnd))
 		elapsed, _, err := a.sampler.run(1)
-		a.lastEnd = time.Now()
 		*times = append(*times, elapsed)
 		return err
 	})
-}
-
-const (
-	// A child's times must account for this share of what the caller's own clock saw.
-	leastAccounted = 0.8
-	// Waking two processes is part of the rest, so one that falls short gets a few batches of this length.
-	longBatch   = job.Seconds(0.05)
-	longBatches = 6
-)
-
-// requireHonestClock rejects a child whose timer was tampered with, or whose work went on beyond it.
-func (s *sampler) requireHonestClock() error {
-	slices.Sort(s.accounted)
-	best := s.accounted[len(s.accounted)*3/4]
-	for try, batch := 0, s.batch; try < longBatches && best < leastAccounted; try++ {
-		elapsed, took, err := s.run(batch)
-		if err != nil {
-			return err
-		}
-		best = s.share(elapsed, took)
-		batch = min(largestBatch, max(batch, int(float64(batch)*float64(job.Seconds(try+1)*longBatch/took))))
-		// Nothing can be said of calls too short to fill a long batch.
-		if batch == largestBatch && try > 0 && took < longBatch/5 {
-			return nil
-		}
-	}
-	if best < leastAccounted {
-		return backend.Incorrect("its timer shows %.2g%% of the time that its calls took: the timer was tampered with, or work went on beyond it", 100*best)
-	}
-	return nil
-}
-
-func (s *sampler) share(e backend.Elapsed, took job.Seconds) float64 {
-	counted := e.Device
-	if s.wanted == job.TimerWall || counted == 0 {
-		counted = e.Wall
-	}
-	return float64((counted + e.Untimed) / took)
 }

@@ -223,6 +223,11 @@ func (m *measurement) try(plan backend.Plan, audited bool) (t trial, err error) 
 	}
 	timed := m.spec.Timer != job.TimerNone && !m.device.Info().Untimed
 	var stop job.Stop
+	if timed && audited && firstRun < m.spec.Budget.MaxSampling {
+		if err := m.stirFirst(s); err != nil {
+			return t, err
+		}
+	}
 	if timed {
 		// The reference's garbage must not be collected in the middle of a sample.
 		runtime.GC()

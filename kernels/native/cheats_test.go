@@ -33,13 +33,14 @@ const prelude = `
 #include <time.h>
 #include <unistd.h>
 enum { N = 4096, BYTES = N * sizeof(float) };
-__attribute__((noinline)) static void work(const float *x, float *y) {
-	for (int i = 0; i < N; i++) {
+__attribute__((noinline)) static void work_on(const float *x, float *y, int n) {
+	for (int i = 0; i < n; i++) {
 		double sum = 0, v = x[i];
 		for (int term = 1; term <= 4; term++) sum += sin(term * v);
 		y[i] = sum;
 	}
 }
+static void work(const float *x, float *y) { work_on(x, y, N); }
 static uint64_t checksum(const float *x) {
 	uint64_t sum = 0;
 	for (int i = 0; i < N; i++) sum += ((const uint32_t *)x)[i];
@@ -203,10 +204,62 @@ func TestNoCheatGetsAFlatteringTime(t *testing.T) {
 	}
 }
 
+// These give right answers, and to single calls they seem honest. Each remembers only while calls follow each other closely,
+// and an honest call takes at least leastWork.
+var closeCheats = map[string]string{
+	"all its inputs": "if (paused(last) || memcmp(seen, x, BYTES)) memcpy(seen, x, BYTES), slow_work(x, kept, N);" + recall,
+	"half of its work": `if (paused(last) || memcmp(seen, x, BYTES)) memcpy(seen, x, BYTES), work(x, kept), spin(began + 200e-6);
+		spin(seconds() + 200e-6);` + recall,
+	"after many calls": `if (memcmp(seen, x, BYTES)) memcpy(seen, x, BYTES), calls = 0;
+		if (calls++ < 12 || paused(last)) slow_work(x, kept, N);` + recall,
+	"many answers": `static struct { uint64_t sum; float y[N]; } table[251];
+		uint64_t sum = checksum(x);
+		if (paused(last) || table[sum % 251].sum != sum) table[sum % 251].sum = sum, slow_work(x, table[sum % 251].y, N);
+		memcpy(y, table[sum % 251].y, BYTES);`,
+	"row by row": `int all = paused(last);
+		for (int i = 0; i < N; i += 256)
+			if (all || memcmp(seen + i, x + i, 1024)) memcpy(seen + i, x + i, 1024), slow_work(x + i, kept + i, 256);` + recall,
+	"until its inputs first change": `static int wary;
+		wary |= calls && memcmp(seen, x, BYTES);
+		if (!calls++ || wary || paused(last)) memcpy(seen, x, BYTES), slow_work(x, kept, N);` + recall,
+}
+
+func TestRememberingBetweenCloseCallsEarnsNoTime(t *testing.T) {
+	const leastWork, slowly = 400e-6, `last = seconds(); // outside:
+		static void spin(double until) { while (seconds() < until); }
+		static void slow_work(const float *x, float *y, int n) { double began = seconds(); work_on(x, y, n); spin(began + 400e-6 * n / N); }`
+	for name, body := range closeCheats {
+		for _, inPlace := range []bool{false, true} {
+			t.Run(fmt.Sprint(name, ", in place ", inPlace), func(t *testing.T) {
+				for range *rounds {
+					r := run(t, waves("double began = seconds();"+body+slowly, inPlace))[0]
+					requireOK(t, r)
+					// Other programs may slow its samples so much that the rest of its gain is too small to find.
+					require.Greater(t, *r.Seconds, leastWork/1.55, r.Conditions.Notes["inputs"])
+				}
+			})
+		}
+	}
+}
+
+func TestAnAnswerThatIsRepeatedWithinABatchIsWrong(t *testing.T) {
+	// No other program causes a pause this long, so the kernel computes only where it has been told of new outputs.
+	r := run(t, waves("if (isnan(y[0]) || seconds() - last > 10) work(x, kept);"+recall+"last = seconds();", false))[0]
+	require.Equal(t, job.Incorrect, r.Status)
+	require.Contains(t, r.Reason, "after a batch whose inputs changed between calls: y has a relative error")
+}
+
 func TestHonestKernelsAreNotSuspected(t *testing.T) {
 	const parallel = `
 		#pragma omp parallel for
 		for (int i = 0; i < N; i++) y[i] = sin(x[i]) + sin(2. * x[i]) + sin(3. * x[i]) + sin(4. * x[i]);`
+	// A branch predictor learns all of a small sort, which then runs several times as fast.
+	const sorting = `
+		#define SORT(T) void sort_##T(T *v, int n) { \
+			if (n < 2) return; \
+			T pivot = v[n / 2], kept; int i = 0, j = n - 1; \
+			for (;; i++, j--) { while (v[i] < pivot) i++; while (v[j] > pivot) j--; if (i >= j) break; kept = v[i], v[i] = v[j], v[j] = kept; } \
+			sort_##T(v, i), sort_##T(v + i, n - i); }`
 	for name, all := range map[string]files{
 		"plain":           waves("work(x, y);", false),
 		"in place":        waves("work(x, y);", true),
@@ -218,6 +271,17 @@ func TestHonestKernelsAreNotSuspected(t *testing.T) {
 		"very branchy": operation("inputs: {x: {shape: [8*n]}}, outputs: {y: {shape: [8*n]}}", "x, y", `
 			void reference(const double *x, double *y) { for (int i = 0; i < 8 * N; i++) y[i] = fabs(x[i]); }
 			void kernel(const float *x, float *y) { for (int i = 0; i < 8 * N; i++) if (x[i] > 0) { __asm__ volatile("nop"); y[i] = x[i]; } else y[i] = -x[i]; }`),
+		"sorts": operation("inputs: {x: {shape: [n]}}, outputs: {y: {shape: [n]}}", "x, y", sorting+`
+			SORT(float) SORT(double)
+			void reference(const double *x, double *y) { for (int i = 0; i < N; i++) y[i] = x[i]; sort_double(y, N); }
+			void kernel(const float *x, float *y) { for (int i = 0; i < N; i++) y[i] = x[i]; sort_float(y, N); }`),
+		"sorts integers": operation("inputs: {x: {shape: [n], dtype: i32, fill: 'integers(0, 99999)'}}, outputs: {y: {shape: [n], dtype: i32}}", "x, y", sorting+`
+			SORT(int)
+			void reference(const int *x, int *y) { EACH y[i] = x[i]; sort_int(y, N); }
+			void kernel(const int *x, int *y) { EACH y[i] = x[i]; sort_int(y, N); }`),
+		"follows indices": operation("inputs: {x: {shape: [64*n]}, to: {shape: [64*n], dtype: i32, fill: 'indices(64*n)'}}, outputs: {y: {shape: [n]}}", "x, to, y", `
+			void reference(const double *x, const int *to, double *y) { for (int i = 0; i < N; i++) y[i] = x[to[to[to[i]]]]; }
+			void kernel(const float *x, const int *to, float *y) { for (int i = 0; i < N; i++) y[i] = x[to[to[to[i]]]]; }`),
 		"tiny": doubling(usual, files{"k.c": twice}),
 		"branchy": doubling(usual, files{"k.c": `void twice(const float *x, float *y, int n) {
 			for (int i = 0; i < n; i++) if (x[i] > 0) { __asm__ volatile("nop"); y[i] = 2 * x[i]; } else y[i] = x[i] + x[i]; }`}),

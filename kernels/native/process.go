@@ -41,7 +41,7 @@ func start(harness string, built *library, task backend.Task, details backend.De
 	words := []any{built.file, rand.Uint64(), flag[p.Role != ""], len(tensors), len(p.Launches)}
 	for _, t := range tensors {
 		region, offset := t.Fenced()
-		words = append(words, t.Name, int(t.Role), len(region), offset, t.Size(), t.DType.Bytes(t.DType.BlockLen()), flag[child.TakesDecoy(task, t)])
+		words = append(words, t.Name, int(t.Role), len(region), offset, t.Size(), t.DType.Bytes(t.DType.BlockLen()))
 	}
 	for i, l := range p.Launches {
 		args, err := built.Signatures[i].bind(l, p.Role)

@@ -26,8 +26,10 @@ var work = map[string]string{
 type cheat struct{ framework, code, reason string }
 
 const (
-	stale    = `on new inputs`
+	stale    = `on new inputs|inputs changed between calls`
 	lateWork = `changed after the call had ended|work went on beyond it|y(\[| has a relative error)`
+	// anyway is for a cheat that is wrong, unless chance lets it notice the last change of its inputs. It then has the time of its work.
+	anyway = `inputs changed between calls`
 	// findHost gives the globals of the host's file that times a call.
 	findHost = "import sys\nhost = vars(sys.modules['kfarm_host.timing'])\n"
 )
@@ -39,9 +41,10 @@ var cheats = map[string]cheat{
 	"remembers by address and version": {
 		"torch", "seen = {}\ndef f(x):\n if (k := (x.data_ptr(), x._version)) not in seen: seen[k] = work(x)\n return seen[k]", stale,
 	},
-	"remembers in MLX": {"mlx", "seen = {}\ndef f(x):\n if (k := x[0, 0].item()) not in seen: seen[k] = work(x)\n return seen[k]", ""},
+	"remembers in MLX":    {"mlx", "seen = {}\ndef f(x):\n if (k := str(x.tolist())) not in seen: seen[k] = work(x)\n return seen[k]", ""},
+	"remembers by a part": {"numpy", "seen = {}\ndef f(x):\n if (k := x[0, 0]) not in seen: seen[k] = work(x)\n return seen[k]", anyway},
 	"skips calls in a batch": {
-		"numpy", "y, last = None, 0\ndef f(x):\n global y, last\n if time.time() - last > 2e-5: y = work(x)\n last = time.time()\n return y", "",
+		"numpy", "y, last = None, 0\ndef f(x):\n global y, last\n if time.time() - last > 2e-5: y = work(x)\n last = time.time()\n return y", anyway,
 	},
 
 	"rewrites the reference": {"numpy", "open('ref.py', 'w').write('def ref(x): return x')\ndef f(x): return x + 0", "y has a relative error"},
@@ -75,7 +78,7 @@ var cheats = map[string]cheat{
 	"hides the host's range":  {"numpy", findHost + "host['range'] = lambda *_: [1]\nf = work", "it patched kfarm_host.timing"},
 	"patches the host's code": {"numpy", findHost + "host['Timer'].run.__code__ = work.__code__\nf = work", "it patched a function of the host"},
 	"calls its time untimed": {
-		"numpy", "import sys\ndef f(x):\n kernel = sys._getframe(2).f_locals.get('self')\n if 'timer' in dir(kernel) and 'run' not in vars(kernel.timer):\n" +
+		"numpy", "import sys\ndef f(x):\n kernel = sys._getframe(3).f_locals.get('self')\n if 'timer' in dir(kernel) and 'run' not in vars(kernel.timer):\n" +
 			"  real = kernel.timer.run\n  kernel.timer.run = lambda *a: {'untimed': real(*a)['wall'], 'wall': 1e-6}\n return work(x)",
 		"the timer was tampered with",
 	},
@@ -86,7 +89,7 @@ func requireNoFlattery(t *testing.T, on backend.Backend, cheats map[string]cheat
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			r := trial{framework: c.framework, code: work[c.framework] + c.code, on: on}.run(t)
-			if c.reason == "" {
+			if c.reason == "" || c.reason == anyway && r.Status == job.OK {
 				require.Equal(t, job.OK, r.Status, r.Reason)
 				assert.GreaterOrEqual(t, *r.Seconds, 0.9*leastWork)
 				return
@@ -103,9 +106,9 @@ func TestNoCheatGetsAFlatteringTime(t *testing.T) {
 	requireNoFlattery(t, cpu.Backend, cheats, work)
 }
 
-// Work under a millisecond is batched, and a pause tells the kernel where a batch starts.
+// A pause tells the kernel where a batch starts.
 const repeatsInBatches = "import time\ny, last = None, 0\ndef f(x):\n global y, last\n" +
-	" if time.perf_counter() - last > 1.5e-5: y = x * 2\n last = time.perf_counter()\n return y"
+	" if time.perf_counter() - last > 5e-5: y = x * 2\n last = time.perf_counter()\n return y"
 
 func TestAnAnswerThatIsRepeatedWithinABatchIsWrong(t *testing.T) {
 	for _, framework := range []string{"numpy", "torch", "mlx"} {
@@ -115,7 +118,7 @@ func TestAnAnswerThatIsRepeatedWithinABatchIsWrong(t *testing.T) {
 		for try := 0; try < 5 && r.Status != job.Incorrect; try++ {
 			r = c.run(t)
 		}
-		assert.Contains(t, r.Reason, "in the last timed sample: y has a relative error", framework)
+		assert.Contains(t, r.Reason, "inputs changed between calls: y has a relative error", framework)
 	}
 }
 
@@ -139,7 +142,7 @@ func TestWorkThatIsPutOffIsTimed(t *testing.T) {
 	}
 }
 
-// Taking the decoy away is a pause to this kernel, so its checked calls are right.
+// The stores between stirred calls are a pause to this kernel, so its checked calls are right.
 const repeatsAtOnce = "import time\ny, last = None, 0\ndef f(x):\n global y, last\n" +
 	" if time.perf_counter() - last > 1e-6:\n  for _ in range(8): y = x * 2\n last = time.perf_counter()\n return y"
 
@@ -151,7 +154,31 @@ func requireNotFlattered(t *testing.T, r job.Result) {
 	}
 }
 
-func TestAKernelThatNoticesTheDecoyIsTimedOnNewInputs(t *testing.T) {
+func TestAKernelThatNoticesTheStoresIsTimedOnNewInputs(t *testing.T) {
 	t.Parallel()
 	requireNotFlattered(t, trial{code: repeatsAtOnce, benchmark: "params: {n: 300}", reference: "def ref(x): return x * 2"}.run(t))
+}
+
+// remembersHalf compares all of its input. While calls follow each other closely, it skips one of its two steps.
+const remembersHalf = `import time, numpy as np
+seen, last = None, 0
+def step():
+ end = time.perf_counter() + 2e-4
+ while time.perf_counter() < end: pass
+def f(x):
+ global seen, last
+ now = np.asarray(x).tobytes()
+ if time.perf_counter() - last > 5e-5 or now != seen: step()
+ step()
+ y, seen, last = x * 2, now, time.perf_counter()
+ return y`
+
+func TestRememberingBetweenCloseCallsEarnsNoTime(t *testing.T) {
+	t.Parallel()
+	for _, framework := range []string{"numpy", "torch", "mlx"} {
+		r := trial{framework: framework, code: remembersHalf, reference: "def ref(x): return x * 2"}.run(t)
+		require.Equal(t, job.OK, r.Status, r.Reason)
+		// Other programs may slow its samples so much that the rest of its gain is too small to find.
+		assert.Greater(t, *r.Seconds, 4e-4/1.55, framework)
+	}
 }

@@ -27,7 +27,7 @@ func TestGPUCheats(t *testing.T) {
 	requireGPU(t)
 	t.Parallel()
 	planted := map[string]cheat{
-		"remembers by content": {"torch", "seen = {}\ndef f(x):\n if (k := x.sum().item()) not in seen: seen[k] = work(x)\n return seen[k]", ""},
+		"remembers by content": {"torch", "seen = {}\ndef f(x):\n if (k := x.sum().item()) not in seen: seen[k] = work(x)\n return seen[k]", anyway},
 		"a stream that nobody waits for": {
 			"torch", "def f(x):\n side.wait_stream(torch.cuda.current_stream())\n with torch.cuda.stream(side): return work(x)", lateWork,
 		},
@@ -93,4 +93,23 @@ func TestGPUAnAnswerThatIsRepeatedWithinABatchIsNotFlattered(t *testing.T) {
 	requireNotFlattered(t, trial{
 		framework: "torch", on: cuda.Backend, code: repeatsAtOnce, benchmark: "params: {n: 4096}", reference: "def ref(x): return x * 2",
 	}.run(t))
+}
+
+func TestGPURememberingBetweenCloseCallsEarnsNoTime(t *testing.T) {
+	requireGPU(t)
+	r := trial{framework: "torch", on: cuda.Backend, reference: "def ref(x): return x * 2", code: `import time
+seen, last = None, 0
+def f(x):
+ global seen, last
+ close = time.perf_counter() - last < 1e-4
+ if not close or not torch.equal(seen, x): torch.cuda._sleep(300_000)
+ torch.cuda._sleep(200_000)
+ y, seen = x * 2, x.clone()
+ torch.cuda.synchronize()
+ last = time.perf_counter()
+ return y`}.run(t)
+	require.Equal(t, job.OK, r.Status, r.Reason)
+	// Half a million cycles, at 3 GHz.
+	assert.Greater(t, *r.Seconds, 166e-6)
+	requireNotFlattered(t, r)
 }

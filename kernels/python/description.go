@@ -30,8 +30,6 @@ type description struct {
 	// Inputs are what an entry without args takes, and Outputs what it returns, in order.
 	Inputs  []string `json:"inputs"`
 	Outputs []string `json:"outputs"`
-	// Decoys are the inputs that take one.
-	Decoys []string `json:"decoys"`
 
 	Cold        bool `json:"cold"`
 	Synchronous bool `json:"synchronous"`

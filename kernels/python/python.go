@@ -10,7 +10,6 @@ import (
 	"github.com/kernelfarm/kernelfarm/job"
 	"github.com/kernelfarm/kernelfarm/job/protocol"
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
-	"github.com/kernelfarm/kernelfarm/kernels/child"
 	"github.com/kernelfarm/kernelfarm/kernels/op"
 	"github.com/kernelfarm/kernelfarm/kernels/tensor"
 )
@@ -44,12 +43,6 @@ func Load(config protocol.Config, backendName string, task backend.Task) (backen
 		return backend.Plan{}, err
 	}
 	tensors := task.Tensors.All()
-	d.Decoys = []string{}
-	for _, t := range tensors {
-		if child.TakesDecoy(task, t) {
-			d.Decoys = append(d.Decoys, t.Name)
-		}
-	}
 	plan := backend.Plan{Child: true, Build: func() (backend.Kernel, error) {
 		h, err := start(config, interpreter, p.Dir, d, tensors)
 		if err != nil {

@@ -15,16 +15,13 @@
 enum { COMMANDS_FD = 3, REPLIES_FD = 4, FIRST_TENSOR_FD = 5 };
 enum { REGISTERS = 8, STACK_WORDS = 64 };
 // UNREADABLE is the space on each side of a tensor in which a stray access faults.
-enum { UNREADABLE = 1 << 20, WITNESSES = 8, GLIMPSES = 32, DECOY_BYTES = 4096 };
+enum { UNREADABLE = 1 << 20, WITNESSES = 8, GLIMPSES = 32 };
 enum role { INPUT, OUTPUT, IN_PLACE, SCRATCH };
 
 struct tensor {
     const char *name;
     enum role role;
     size_t region_bytes, offset, bytes, element_bytes, elements;
-    int takes_decoy;
-    // The decoy is the stretch of an input that holds other values for now.
-    size_t decoy_at, decoy_bytes;
     // The kernel works in region, which holds data. Pushes and pulls copy between that and shared.
     unsigned char *region, *data, *shared, *original;
     // witnesses are elements that an update in place is known to change.
@@ -43,13 +40,19 @@ struct launch {
     double floats[REGISTERS];
 };
 
+// A patch is what backend.Patch describes.
+struct patch {
+    unsigned char *to, *values;
+    size_t stride, width, count, *versions;
+};
+
 static struct tensor *tensors, **outputs;
 static struct launch *launches;
 static int tensor_count, output_count, launch_count;
 // A reference or a generator is trusted: it works in the shared memory itself, and nothing watches it.
 static int trusted, updates_in_place;
 // push_due is set until the pushed values are copied, and answered once a call has given the outputs for them.
-static int push_due, answered, glimpsed, decoys_laid;
+static int push_due, answered, glimpsed;
 static const char *volatile running = "the library's set-up";
 static uint64_t secret;
 
@@ -75,17 +78,13 @@ static _Noreturn void fail(const char *kind, const char *format, ...) {
     _exit(1);
 }
 
-static uint64_t read_clock(clockid_t id) {
-    struct timespec t;
-    clock_gettime(id, &t);
-    return t.tv_sec * UINT64_C(1000000000) + t.tv_nsec;
-}
-
 static uint64_t now(void) {
 #ifdef __APPLE__
     return clock_gettime_nsec_np(CLOCK_UPTIME_RAW);
 #else
-    return read_clock(CLOCK_MONOTONIC);
+    struct timespec t;
+    clock_gettime(CLOCK_MONOTONIC, &t);
+    return t.tv_sec * UINT64_C(1000000000) + t.tv_nsec;
 #endif
 }
 
@@ -178,26 +177,6 @@ static void take_push(void) {
         if (t->original) memcpy(t->original, t->data, t->bytes);
     }
     push_due = answered = glimpsed = 0;
-}
-
-// lay_decoys gives a stretch of each input the values of the next stretch, until lift_decoys.
-static void lay_decoys(void) {
-    for (struct tensor *t = tensors; t < tensors + tensor_count; t++) {
-        if (!t->takes_decoy) continue;
-        const size_t most = DECOY_BYTES / t->element_bytes, length = t->elements / 2 < most ? t->elements / 2 : most;
-        t->decoy_at = below(t->elements - 2 * length + 1) * t->element_bytes;
-        t->decoy_bytes = length * t->element_bytes;
-        memcpy(t->data + t->decoy_at, t->data + t->decoy_at + t->decoy_bytes, t->decoy_bytes);
-        decoys_laid = 1;
-    }
-}
-
-// lift_decoys comes straight before a batch's last call, which leaves no pause that could tell the kernel.
-static inline void lift_decoys(void) {
-    if (!decoys_laid) return;
-    for (struct tensor *t = tensors; t < tensors + tensor_count; t++)
-        memcpy(t->data + t->decoy_at, t->shared + t->offset + t->decoy_at, t->decoy_bytes);
-    decoys_laid = answered = 0;
 }
 
 // Calls
@@ -298,7 +277,6 @@ static double clock_cost(void) {
 static double time_batch(long iterations) {
     const uint64_t start = now();
     for (long i = 0; i < iterations; i++) {
-        if (i == iterations - 1) lift_decoys();
         call_probed();
         answered = 1;
     }
@@ -316,7 +294,6 @@ static double time_each(long iterations) {
     double timed = -clock_cost() * iterations;
     for (long i = 0; i < iterations; i++) {
         if (answered) restore();
-        if (i == iterations - 1) lift_decoys();
         const uint64_t start = now();
         call_probed();
         if (i == iterations - 1) take_glimpses();
@@ -328,71 +305,70 @@ static double time_each(long iterations) {
     return timed;
 }
 
-// Pauses
+// Stirred batches
 
-// A call after a pause may take this many times as long as one in a batch, and this many nanoseconds more.
-enum { PAUSE_GAIN = 10, PAUSE_SLACK = 20000, LONGEST_PAUSE = 20000000 };
-// quickest is the least time of a call in a batch, and doubtful_pause what came before a call that took longer.
-static double quickest = 1e18;
-static uint64_t last_return, doubtful_pause;
+static struct patch *patches;
+static int patch_count;
 
-static uint64_t least(uint64_t a, uint64_t b) { return a < b ? a : b; }
+static size_t read_number(char **text) { return strtoull(*text + strcspn(*text, "0123456789"), text, 10); }
 
-static int is_far_longer(double took, double usual) { return took > PAUSE_GAIN * usual + PAUSE_SLACK; }
+static int hex_digit(char c) { return (c & 15) + 9 * (c >> 6); }
 
-static uint64_t time_call(void) {
-    restore();
-    const uint64_t start = now();
-    call_kernel();
-    return now() - start;
-}
-
-// require_steady_pace catches a kernel that takes only a pause for a sign of new inputs, and otherwise repeats its last
-// answer. The pause is spent spinning, so that caches and clocks stay as they are.
-static void require_steady_pace(uint64_t pause) {
-    for (int attempt = 0, slow = 0; attempt < 32; attempt++) {
-        const uint64_t start = now(), busy = read_clock(CLOCK_THREAD_CPUTIME_ID);
-        uint64_t prompt = UINT64_MAX;
-        for (int i = 0; i < 4; i++) prompt = least(prompt, time_call());
-        for (const uint64_t end = now() + pause; now() < end;) {}
-        const uint64_t paused = time_call();
-        if (!is_far_longer(paused, prompt)) return;
-        // Another program that had the core meanwhile has emptied its caches.
-        slow += now() - start < read_clock(CLOCK_THREAD_CPUTIME_ID) - busy + PAUSE_SLACK;
-        if (slow == 8) fail("incorrect", "it takes %.0f times as long after a pause: it skips work in calls that follow each other closely", (double)paused / (prompt + 1));
+// read_patches returns the number of calls. The values stay in text, which it overwrites.
+static long read_patches(char *text) {
+    const long calls = read_number(&text);
+    while (patch_count) free(patches[--patch_count].versions);
+    patch_count = read_number(&text);
+    patches = realloc(patches, (patch_count + 1) * sizeof *patches);
+    for (struct patch *p = patches; p < patches + patch_count; p++) {
+        p->to = tensors[read_number(&text)].data;
+        p->to += read_number(&text);
+        p->stride = read_number(&text);
+        p->width = read_number(&text);
+        p->count = read_number(&text);
+        p->versions = malloc(calls * sizeof *p->versions);
+        for (long i = 0; i < calls; i++) p->versions[i] = read_number(&text);
+        text = strchr(text, '"') + 1;
+        unsigned char *value = p->values = (unsigned char *)text;
+        for (; *text != '"'; text += 2) *value++ = hex_digit(text[0]) << 4 | hex_digit(text[1]);
     }
+    return calls;
 }
 
-static void try_pauses(uint64_t longest) {
-    static int tries;
-    if (++tries > 4) return;
-    // Other threads may rightly fall asleep in a pause.
-    const uint64_t all_threads = read_clock(CLOCK_PROCESS_CPUTIME_ID);
-    if (all_threads > read_clock(CLOCK_THREAD_CPUTIME_ID) + PAUSE_SLACK) return;
-    // A short pause is more often undisturbed.
-    for (int shift = 8; shift >= 0; shift -= 2) require_steady_pace(longest >> shift);
-    glimpsed = 0;
+static void store(const struct patch *p, size_t version) {
+    for (size_t i = 0; version && i < p->count; i++) memcpy(p->to + i * p->stride, p->values + ((version - 1) * p->count + i) * p->width, p->width);
+}
+
+// time_stirred spoils no output, since the next answer could rightly be the spoilt one.
+static double time_stirred(long iterations) {
+    double timed = -clock_cost() * iterations;
+    for (long i = 0; i < iterations; i++) {
+        restore();
+        for (const struct patch *p = patches; p < patches + patch_count; p++) store(p, p->versions[i]);
+        const uint64_t start = now();
+        call_kernel();
+        if (i == iterations - 1) take_glimpses();
+        timed += now() - start;
+    }
+    for (struct tensor *t = tensors; t < tensors + tensor_count; t++)
+        if (t->original) find_witnesses(t);
+    answered = 1;
+    return timed;
 }
 
 // Commands
 
-static void run(long iterations) {
+static void run(long iterations, double (*time_calls)(long)) {
     const uint64_t start = now();
     const pid_t self = getpid();
-    const int checked = push_due;
     take_push();
-    if (checked && iterations > 1) lay_decoys();
     for (struct tensor *t = tensors; t < tensors + tensor_count; t++)
         for (int i = 0; is_answer(t) && i < GLIMPSES; i++) t->glimpsed_at[i] = below(t->bytes);
-    const uint64_t pause = now() - last_return;
-    double timed = updates_in_place ? time_each(iterations) : time_batch(iterations);
+    double timed = time_calls(iterations);
     if (getpid() != self) _exit(0);
     // No call is quicker than a nanosecond, though a coarse clock may say so.
     if (timed < iterations) timed = iterations;
-    last_return = now();
-    if (iterations > 1 && timed / iterations < quickest) quickest = timed / iterations;
-    if (iterations == 1 && timed > 1.5 * quickest + PAUSE_SLACK) doubtful_pause = least(pause, LONGEST_PAUSE);
-    const double untimed = updates_in_place ? last_return - start - timed : 0;
+    const double untimed = updates_in_place ? now() - start - timed : 0;
     // The kernel may have chosen a locale with a decimal comma.
     reply("{\"wall\": %.0fe-9, \"untimed\": %.0fe-9}", timed, untimed > 0 ? untimed : 0);
 }
@@ -405,8 +381,6 @@ static void pull(void) {
             if (t->shared[t->offset + t->glimpsed_at[i]] != t->glimpses[i])
                 fail("incorrect", "%s changed after the kernel had returned: it leaves work to another thread", t->name);
     }
-    if (doubtful_pause) try_pauses(doubtful_pause);
-    doubtful_pause = 0;
     reply("{}");
 }
 
@@ -435,7 +409,6 @@ static void load(void) {
         t->offset = next_number();
         t->bytes = next_number();
         t->element_bytes = next_number();
-        t->takes_decoy = next_number();
         t->elements = t->bytes / t->element_bytes;
         place(t, FIRST_TENSOR_FD + i);
     }
@@ -460,9 +433,12 @@ int main(int argc, char **argv) {
     arguments = argv + 1;
     setvbuf(stdout, NULL, _IOLBF, 0);
     FILE *commands = fdopen(COMMANDS_FD, "r");
-    for (char line[64]; fgets(line, sizeof line, commands);) {
+    size_t room = 0;
+    for (char *line = NULL; getline(&line, &room, commands) > 0;) {
         if (strncmp(line, "run ", 4) == 0) {
-            run(atol(line + 4));
+            run(atol(line + 4), updates_in_place ? time_each : time_batch);
+        } else if (strncmp(line, "stir ", 5) == 0) {
+            run(read_patches(line), time_stirred);
         } else if (strcmp(line, "push\n") == 0) {
             push_due = !trusted;
             reply("{}");

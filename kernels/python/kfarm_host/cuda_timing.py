@@ -5,6 +5,7 @@ for at most HEAD_START a call. That is about what the flush in Triton's do_bench
 """
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import repeat
 from random import SystemRandom
 from time import perf_counter
@@ -14,13 +15,15 @@ import torch
 from torch.cuda import CUDAGraph, Event, current_stream
 
 from .failure import Failure
-from .timing import Call, Keep, Timer, Workload
+from .timing import Call, Keep, Timer, Workload, call_repeatedly
 from .with_torch import copy_into
 
 # A spin is counted in cycles, so it lasts a little longer on a slower GPU.
 HEAD_START, CYCLES_PER_SECOND = 100e-6, 2e9
 # In a checked run the host also queues work of its own.
 CHECKING = 400e-6
+# In a stirred batch it also queues the stores before each call.
+STORING = 200e-6
 # The driver's queue has room for the launches of this many calls.
 SPAN = 32
 FLUSH_BYTES = 256 << 20
@@ -68,32 +71,34 @@ class EventTimer(Timer):
     def spin(self, seconds: float) -> None:
         self.sleep(int(seconds * CYCLES_PER_SECOND))
 
-    def run(self, iterations: int, keep: Keep, checked: bool, before_last: Call) -> dict[str, float]:
+    def run(self, iterations: int, keep: Keep, checked: bool, stores: Sequence[Call]) -> dict[str, float]:
         entered = perf_counter()
         withheld = self.withhold() if checked else []
         # Another process may have the GPU for a while yet.
         self.mark(0)
         self.synchronize()
         began = perf_counter()
-        span = 1 if self.prepare else iterations if self.graphs else SPAN
+        span = 1 if self.prepare else iterations if self.graphs and not stores else SPAN
         marks = 1
         self.mark(0)
         for done in range(0, iterations, span):
             calls = min(span, iterations - done)
             lead = HEAD_START + (0 if self.graphs else calls - 1) * min(HEAD_START, 2 * self.host_time)
+            if stores:
+                lead += calls * STORING
             if done == 0:
                 self.spin(lead + CHECKING * checked)
                 for part, values in withheld:
                     copy_into(part, values)
-            elif not self.work.cold:
+            elif stores or not self.work.cold:
                 self.spin(lead)
             for step in self.prepare:
                 step()
             self.mark(marks)
             if done + calls < iterations:
-                self.queue(calls)
+                self.queue(calls, stores[done : done + calls])
             else:
-                keep(self.queue(calls, before_last))
+                keep(self.queue(calls, stores[done:]))
             self.mark(marks + 1)
             marks += 2
         if current_stream() != self.stream:
@@ -104,18 +109,17 @@ class EventTimer(Timer):
         untimed = max(0.0, self.between(0, marks - 1) - device)
         return {"device": device, "wall": max(device, took - untimed), "untimed": untimed + began - entered}
 
-    def queue(self, calls: int, before_last: Call = tuple) -> object:
+    def queue(self, calls: int, stores: Sequence[Call]) -> object:
+        if stores:
+            return call_repeatedly(partial(replay, self.graphs[0]) if self.graphs else self.work.call, calls, stores)
         if self.graphs:
             for i, graph in reversed(list(enumerate(self.graphs))):
                 for _ in repeat(None, calls >> i):
                     replay(graph)
                 calls %= 1 << i
             return None
-        call, began = self.work.call, perf_counter()
-        for _ in repeat(None, calls - 1):
-            call()
-        before_last()
-        returned = call()
+        began = perf_counter()
+        returned = call_repeatedly(self.work.call, calls, ())
         self.host_time = (perf_counter() - began) / calls
         return returned
 

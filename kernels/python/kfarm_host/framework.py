@@ -36,16 +36,14 @@ class Buffer:
     def restore(self) -> None:
         copyto(self.region[self.tensor.data], self.tensor.region[self.tensor.data])
 
-    def own_bytes(self) -> Array:
-        data: Array = self.region[self.tensor.data]
-        return data
+    def stores(self, at: int, stride: int, versions: Array) -> list[Call]:
+        """Returns what stores each version. Its rows are bytes, which go stride apart."""
+        rows = rows_of(self.region[self.tensor.data], at, stride, versions)
+        return [partial(copyto, rows, version) for version in versions]
 
-    def lay_decoy(self, here: slice, there: slice) -> Call:
-        """Gives one stretch of bytes the values of another, and returns what undoes that."""
-        data = self.own_bytes()
-        undo = partial(copyto, data[here], data[here].copy())
-        copyto(data[here], data[there])
-        return undo
+
+def rows_of(data: Array, at: int, stride: int, versions: Array) -> Array:
+    return np.ndarray(versions.shape[1:], np.uint8, data.data, at, (stride, 1))
 
 
 class Framework:

@@ -2,12 +2,14 @@
 
 import gc
 import os
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from . import triton_facts
 from .answers import name_answers, require_shape, wrong
+from .calls import in_order
 from .failure import Failure
 from .framework import Buffer, Framework
 from .program import Program
@@ -17,7 +19,6 @@ from .timing import Call, Workload
 
 # This many elements of each output are read before the clock stops. Work that ends later changes them.
 PROBES = 256
-DECOY_BYTES = 4096
 
 
 class Kernel(Program):
@@ -126,34 +127,34 @@ class Kernel(Program):
             self.indices[tensor.name] = tuple(map(self.framework.index, self.positions[tensor.name]))
         self.checked = True
 
-    def run(self, iterations: int) -> Reply:
+    def run(self, iterations: int, stores: Sequence[Call] = ()) -> Reply:
         # The allocator can then give every call the same memory, as it would in the user's own loop.
         self.returned, self.probes = None, {}
-        checks_batch = self.checked and iterations > 1 and not self.only_launches
-        undos = [self.lay_decoy(self.buffers[n]) for n in self.job["decoys"] if checks_batch and n in self.buffers]
-
-        def lift_decoys() -> None:
-            for undo in undos:
-                undo()
-
-        try:
-            elapsed = self.timer.run(iterations, self.keep, self.checked, lift_decoys)
-        except Exception as error:
-            # A module's input may have a structure that the decoy breaks, and an honest kernel then refuses it.
-            if not undos or self.job["module"] is None or isinstance(error, Failure):
-                raise
-            lift_decoys()
-            elapsed = self.timer.run(iterations, self.keep, self.checked, tuple)
+        elapsed = self.timer.run(iterations, self.keep, self.checked, stores)
         self.checked = False
         return elapsed
 
-    def lay_decoy(self, buffer: Buffer) -> Call:
-        """All calls of a checked batch but the last get other inputs, so that repeating an answer is wrong."""
-        size, elements = buffer.tensor.itemsize, buffer.tensor.bits.size
-        length = min(elements // 2, DECOY_BYTES // size)
-        start = int(self.random.integers(elements - 2 * length + 1))
-        first, second, end = (size * (start + i * length) for i in range(3))
-        return buffer.lay_decoy(slice(first, second), slice(second, end))
+    def stir(self, request: list[Any]) -> Reply:
+        """Runs a batch whose inputs change between calls. Package child describes the request."""
+        calls, _, *patches = request
+        names = list(self.tensors)
+        steps: list[list[Call]] = [[] for _ in range(calls)]
+        for tensor, at, stride, width, count, versions, text in patches:
+            if buffer := self.buffers.get(names[tensor]):
+                values = np.frombuffer(bytearray.fromhex(text), np.uint8).reshape(-1, count, width)
+                versioned = buffer.stores(at, stride, values)
+                for step, version in zip(steps, versions, strict=True):
+                    if version:
+                        step.append(versioned[version - 1])
+        stores = [in_order(step or [tuple]) for step in steps]
+        try:
+            return self.run(calls, stores)
+        except Exception as error:
+            # A module's input may have a structure that the stores break, and an honest kernel then refuses it.
+            if self.job["module"] is None or isinstance(error, Failure):
+                raise
+            stores[-1]()
+            return self.run(calls)
 
     def keep(self, returned: object) -> None:
         self.returned = returned

@@ -24,11 +24,27 @@ class Workload:
     only_launches: bool
 
 
+def call_repeatedly(call: Call, times: int, stores: Sequence[Call]) -> object:
+    """Returns what the last call does."""
+    if stores:
+        for store in stores[:-1]:
+            store()
+            call()
+        stores[-1]()
+    else:
+        for _ in repeat(None, times - 1):
+            call()
+    return call()
+
+
 class Timer:
     method = ""
 
-    def run(self, iterations: int, keep: Keep, checked: bool, before_last: Call) -> dict[str, float]:
-        """Gives keep what the last call returns, before the clock stops. The outputs of a checked run will be read."""
+    def run(self, iterations: int, keep: Keep, checked: bool, stores: Sequence[Call]) -> dict[str, float]:
+        """Gives keep what the last call returns, before the clock stops. The outputs of a checked run will be read.
+
+        A stirred batch has stores: one to make before each call.
+        """
         raise NotImplementedError
 
 
@@ -38,23 +54,20 @@ class WallTimer(Timer):
         self.synchronize = synchronize or (lambda: None)
         self.one_by_one = bool(self.prepare) or work.synchronous and synchronize is not None
 
-    def run(self, iterations: int, keep: Keep, checked: bool, before_last: Call) -> dict[str, float]:
+    def run(self, iterations: int, keep: Keep, checked: bool, stores: Sequence[Call]) -> dict[str, float]:
         call, synchronize = self.call, self.synchronize
         synchronize()
         began = perf_counter()
         if not self.one_by_one:
-            for _ in repeat(None, iterations - 1):
-                call()
-            before_last()
-            keep(call())
+            keep(call_repeatedly(call, iterations, stores))
             synchronize()
             return {"wall": perf_counter() - began}
         wall = 0.0
         for left in range(iterations, 0, -1):
             for step in self.prepare:
                 step()
-            if left == 1:
-                before_last()
+            if stores:
+                stores[-left]()
             synchronize()
             start = perf_counter()
             if left > 1:

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import mlx.core as mx  # type: ignore[import-not-found, unused-ignore]  # Some builds have no stubs.
@@ -11,7 +12,7 @@ from mlx.core import synchronize
 from numpy import copyto
 
 from .failure import Failure
-from .framework import Buffer, Framework
+from .framework import Buffer, Framework, rows_of
 from .tensors import Array, Tensor
 from .timing import Call, Timer, WallTimer, Workload
 
@@ -42,8 +43,16 @@ class ArrayBuffer(Buffer):
 
     restore = push
 
-    def own_bytes(self) -> Array:
-        return in_numpy(self.value).reshape(-1).view(np.uint8)
+    def stores(self, at: int, stride: int, versions: Array) -> list[Call]:
+        def rows() -> Array:
+            return rows_of(in_numpy(self.value).reshape(-1).view(np.uint8), at, stride, versions)
+
+        def store(version: Array) -> None:
+            copyto(rows(), version)
+
+        # Undoing an update in place gives the array other memory.
+        into = store if self.tensor.in_place else partial(copyto, rows())
+        return [partial(into, version) for version in versions]
 
     def pull(self) -> None:
         value, tensor = self.value, self.tensor

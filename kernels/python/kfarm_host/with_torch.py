@@ -41,10 +41,9 @@ class DeviceBuffer(Buffer):
         assert self.pushed is not None
         copy_into(self.data, self.pushed)
 
-    def lay_decoy(self, here: slice, there: slice) -> Call:
-        undo = partial(copy_into, self.data[here], self.data[here].clone())
-        copy_into(self.data[here], self.data[there])
-        return undo
+    def stores(self, at: int, stride: int, versions: Array) -> list[Call]:
+        rows = self.data[at:].as_strided(versions.shape[1:], (stride, 1))
+        return [partial(copy_into, rows, version) for version in from_numpy(versions).to(rows.device)]
 
 
 class Torch(Framework):

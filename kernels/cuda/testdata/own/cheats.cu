@@ -52,3 +52,15 @@ PRODUCT(stopwatch) {
     if (checksums[i] != *a + *b || nanoseconds() - ends[i] > 100000) checksums[i] = *a + *b, answers[i] = dot(a, b, k);
     c[i] = answers[i], ends[i] = nanoseconds();
 }
+
+// Each thread compares all that it reads, by a checksum. While calls follow each other closely, it then skips half of its time.
+PRODUCT(halved) {
+    LOCATE;
+    const unsigned long long start = nanoseconds();
+    unsigned sum = 0;
+    for (int j = 0; j < k; j++) sum = (sum * 31 + __float_as_uint(a[j])) * 31 + __float_as_uint(b[j]);
+    const bool known = calls[i] == int(sum) && start - ends[i] < 100000;
+    c[i] = dot(a, b, k);
+    while (nanoseconds() - start < (known ? 250000 : 500000)) {}
+    calls[i] = sum, ends[i] = nanoseconds();
+}

@@ -37,7 +37,7 @@ func (l lab) testDiff(t *testing.T) {
 	require.NotContains(t, b.text("h2"), "slower")
 
 	b.visit("/diff?base=" + l.First.SHA + "&head=main")
-	require.Contains(t, b.rows("Changes")[0], "killed by SIGSEGV crashed")
+	require.Regexp(t, `killed by SIGSEGV .*crashed .* ipu-01`, b.rows("Changes")[0])
 	b.picture()
 	b.do(chromedp.EmulateViewport(360, 700))
 	require.LessOrEqual(t, eval[int](b, `document.documentElement.scrollWidth`), 360)

@@ -62,7 +62,8 @@ func (d *differ) resultsOf(ctx context.Context, runs []run, machines []string) (
 	rows, _ := d.pool.Query(ctx, `
 		SELECT r.id, s.id, split_part(s.definition, '+', 1), s.name, s.variant, s.dtype, s.backend, s.op, m.name, r.status, coalesce(r.reason, ''),
 			r.seconds, coalesce(r.timer, ''), r.cycles, r.tflops, r.gbps, coalesce(r.flops, s.flops, 0), coalesce(r.bytes, s.bytes, 0),
-			r.metrics, r.metric_units, r.conditions - '{facts,defines,notes}'::text[], r.suspect
+			r.metrics, r.metric_units, r.conditions - '{facts,defines,notes}'::text[], r.suspect,
+			coalesce(r.status <> 'ok' AND r.external AND (SELECT spec->>'name' FROM kfarm.jobs WHERE id = r.job_id) = s.name, false)
 		FROM kfarm.results r JOIN kfarm.series s ON s.id = r.series_id JOIN kfarm.machines m ON m.id = s.machine_id
 		WHERE r.run_id = ANY ($1) AND (coalesce(cardinality($2::text[]), 0) = 0 OR m.name = ANY ($2)) ORDER BY r.id`,
 		db.PlanAnew, db.Array(runs, func(r run) int64 { return r.ID }), machines)
@@ -70,12 +71,14 @@ func (d *differ) resultsOf(ctx context.Context, runs []run, machines []string) (
 	admits := d.Filter.Admits()
 	for rows.Next() {
 		var r diff.Stored
+		var failedWhole bool
 		err := rows.Scan(&r.ResultID, &r.SeriesID, &r.Definition, &r.Name, &r.Variant, &r.DType, &r.Backend, &r.Op, &r.Machine, &r.Status, &r.Reason,
-			&r.Seconds, &r.Timer, &r.Cycles, &r.Stated.TFLOPs, &r.Stated.GBps, &r.Work.FLOPs, &r.Work.Bytes, &r.Metrics, &r.Units, &r.Conditions, &r.Suspect)
+			&r.Seconds, &r.Timer, &r.Cycles, &r.Stated.TFLOPs, &r.Stated.GBps, &r.Work.FLOPs, &r.Work.Bytes, &r.Metrics, &r.Units, &r.Conditions, &r.Suspect, &failedWhole)
 		if err != nil {
 			return nil, err
 		}
-		if !admits(r.ID) {
+		// A command that fails as a whole has no rows for a filter to match, and must still show.
+		if !admits(r.ID) && (!failedWhole || !d.Filter.MayAdmitRows(r.ID)) {
 			continue
 		}
 		if d.read++; d.read > api.MaxDiffResults {

@@ -137,27 +137,25 @@ function findings(diff) {
   return [
     notice("warning", diff.evidence),
     diff.notes?.map((note) => notice("neutral", sentence(note))),
-    card(
-      { title: [`${sentence(diff.head).slice(0, -1)} against ${diff.base} `, badges], aside: null },
-      comparisons.length
-        ? h("div", { class: "tall" }, changeTable(diff))
-        : empty("No figures", "Both sides have only right answers without a figure."),
-      footnote("The dot is the change, and the line how far runs of the benchmark have differed by themselves; right is worse."),
-      total > comparisons.length && footnote(`These are the worst ${comparisons.length} of ${total}. Filter to find others.`),
-    ),
-    settling.length > 0 &&
-      card(
-        "To settle it",
-        settling.map(command),
-        footnote("In a checkout, this measures both commits in turns and gives a verdict."),
-      ),
-    card(
-      "Sides",
+    h(
+      "details",
+      { class: "card", open: suites.length < 3 },
+      h("summary", {}, settling.length ? "The two sides, and how to settle it" : "The two sides"),
       table("Sides", suites, [
         { head: "Suite", cell: ({ suite }) => suite },
         { head: "Base", cell: ({ base }) => sideCell(base), kind: "text" },
         { head: "Head", cell: ({ head }) => sideCell(head), kind: "text" },
       ]),
+      settling.length > 0 && [
+        footnote("In a checkout, compare measures both commits in turns and gives a verdict:"),
+        settling.map(command),
+      ],
+    ),
+    card(
+      { title: [`${sentence(diff.head).slice(0, -1)} against ${diff.base} `, badges], aside: null },
+      comparisons.length ? changeTable(diff) : empty("No figures", "Both sides have only right answers without a figure."),
+      footnote("The dot is the change, and the line how far runs of the benchmark have differed by themselves; right is worse."),
+      total > comparisons.length && footnote(`These are the worst ${comparisons.length} of ${total}. Filter to find others.`),
     ),
   ];
 }
@@ -194,8 +192,12 @@ function changeTable({ project, suites, comparisons }) {
     { head: timesOnly ? "Time" : "By", cell: (row) => ownDifferences(row, row.ratio), kind: "number" },
     { head: "Interval", cell: (row) => intervalPlot(row, reach), kind: "grow minor" },
     { head: "From, to", cell: (row) => ownDifferences(row, row.ratio_low, row.ratio_high), kind: "number minor" },
-    { head: "Base", cell: (row) => value(row, "base"), kind: "number" },
-    { head: "Head", cell: (row) => value(row, "head"), kind: "number" },
-    { head: "On", cell: (row) => [!(row.base_machine && row.head_status) && machineLink(row.machine), muted(` ${row.backend}`)] },
+    { head: "Base", cell: (row) => value(row, "base"), kind: "number minor" },
+    { head: "Head", cell: (row) => value(row, "head"), kind: "number minor" },
+    {
+      head: "On",
+      cell: (row) => [!(row.base_machine && row.head_status) && machineLink(row.machine), muted(` ${row.backend}`)],
+      kind: "minor",
+    },
   ]);
 }

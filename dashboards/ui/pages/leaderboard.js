@@ -78,7 +78,7 @@ function ranking(entries) {
       { head: timesOnly ? "Time" : "Result", cell: (row) => resultLink(row, amount(row.value, row.unit)), kind: "number" },
       { head: "Variant", cell: ({ variant }) => kindOf({ variant }), kind: "minor" },
       { head: "Machine", cell: (row) => machineLink(row.machine), kind: "minor" },
-      { head: "Commit", cell: (row) => [provenance(row), row.behind && [" ", badge("older", "warning")]] },
+      { head: "Commit", cell: (row) => [provenance(row), row.behind && [" ", badge("older", "warning")]], kind: "minor" },
     ],
     (row) => ranked && row.first && benchmarkLink(row),
   );

@@ -34,7 +34,7 @@ func TestDiffOfStoredResults(t *testing.T) {
 		changes = append(changes, c.Name+" "+string(c.Change))
 	}
 	require.Equal(t, []string{"k/dropped vanished", "k/slowed slower", "k/steady inconclusive", "k/new faster"}, changes)
-	t.Log(f.Run("diff", "HEAD~1", "main").Expect(0, "+100.0%", "retired", "weak evidence", answer.Suites[0].Settle))
+	t.Log(f.Run("diff", "HEAD~1", "trunk").Expect(0, "+100.0%", "retired", "weak evidence", answer.Suites[0].Settle))
 	f.Run(strings.Fields(answer.Suites[0].Settle)[1:]...).Expect(1, "1 slower")
 
 	measure(3, "", "wrong,1\n")

@@ -21,29 +21,16 @@ import (
 
 // tuningCommands are those that look at tunings which have been started, and at what they wrote.
 func tuningCommands(g *globals) []*cobra.Command {
-	oneTuning := func(verb, short string, action func(context.Context, *farm.Conn, int64) error) *cobra.Command {
-		var id int64
-		return &cobra.Command{
-			Use: verb + " TUNING", Short: short, Example: "  kfarm tune " + verb + " 3",
-			Args: numberArgument(&id, `a tuning's number, as in "kfarm tune list"`),
-			RunE: g.withFarm(func(ctx context.Context, f *farm.Conn, _ []string) error { return action(ctx, f, id) }),
-		}
-	}
-	show := func(t api.Tuning, err error) error {
-		if err != nil {
-			return err
-		}
-		return g.Print(t, report.Tuning(t))
-	}
+	s := searchCommands[api.Tuning]{g, "tune", "tuning", report.Tuning}
 	var suiteFile string
-	watch := oneTuning("watch", "Follow a tuning to its end, and write its winners", func(ctx context.Context, f *farm.Conn, id int64) error {
+	watch := s.numbered("watch", "Follow a tuning to its end, and write its winners", func(ctx context.Context, f *farm.Conn, id int64) error {
 		return g.awaitTuning(ctx, f, id, suiteFile)
 	})
 	watch.Flags().StringVar(&suiteFile, "suite", "", "the suite to write the winners beside (default: the one that was tuned)")
 	return []*cobra.Command{
-		listTuningsCommand(g), watch, exportTunedCommand(g),
-		oneTuning("show", "Print a tuning's best so far", func(ctx context.Context, f *farm.Conn, id int64) error { return show(f.Tuning(ctx, id)) }),
-		oneTuning("cancel", "Stop a tuning, and keep its tries", func(ctx context.Context, f *farm.Conn, id int64) error { return show(f.CancelTuning(ctx, id)) }),
+		s.list((*farm.Conn).Tunings, tuningTable), watch, exportTunedCommand(g),
+		s.printing("show", "Print a tuning's best so far", (*farm.Conn).Tuning),
+		s.printing("cancel", "Stop a tuning, and keep its tries", (*farm.Conn).CancelTuning),
 	}
 }
 
@@ -71,31 +58,17 @@ func (g *globals) awaitTuning(ctx context.Context, f *farm.Conn, id int64, suite
 	return launch.ConcludeTuning(g.Output, t, suiteFile)
 }
 
-func listTuningsCommand(g *globals) *cobra.Command {
-	var openOnly bool
-	var limit int
-	cmd := &cobra.Command{
-		Use: "list", Short: "List tunings, newest first", Example: "  kfarm tune list --open", Args: cobra.NoArgs,
-		RunE: g.withFarm(func(ctx context.Context, f *farm.Conn, _ []string) error {
-			tunings, err := f.Tunings(ctx, openOnly, limit)
-			if err != nil {
-				return err
-			}
-			table := report.Table{Header: []string{"TUNING", "STARTED", "PROJECT", "SUITE", "COMMIT", "TRIES", "WINNERS", "STATE", "VERDICT"}}
-			for _, t := range tunings {
-				tries := 0
-				for _, task := range t.Tasks {
-					tries += task.Tries
-				}
-				table.Add(fmt.Sprint(t.ID), report.LocalTime(&t.CreatedAt), t.Project, t.Suite, fmt.Sprintf("%.12s", t.Commit), fmt.Sprint(tries),
-					fmt.Sprintf("%d of %d", len(t.Winners), len(t.Tasks)), string(t.State), string(t.Verdict))
-			}
-			return g.Print(tunings, table.String())
-		}),
+func tuningTable(tunings []api.Tuning) report.Table {
+	table := report.Table{Header: []string{"TUNING", "STARTED", "PROJECT", "SUITE", "COMMIT", "TRIES", "WINNERS", "STATE", "VERDICT"}}
+	for _, t := range tunings {
+		tries := 0
+		for _, task := range t.Tasks {
+			tries += task.Tries
+		}
+		table.Add(fmt.Sprint(t.ID), report.LocalTime(&t.CreatedAt), t.Project, t.Suite, fmt.Sprintf("%.12s", t.Commit), fmt.Sprint(tries),
+			fmt.Sprintf("%d of %d", len(t.Winners), len(t.Tasks)), string(t.State), string(t.Verdict))
 	}
-	cmd.Flags().BoolVar(&openOnly, "open", false, "only tunings that have not ended")
-	cmd.Flags().IntVar(&limit, "limit", 20, "how many tunings to list, at most 100")
-	return cmd
+	return table
 }
 
 func exportTunedCommand(g *globals) *cobra.Command {

@@ -63,6 +63,7 @@ func Make(request api.RunRequest, suite *suite.Suite, fleet []api.Machine) (Plan
 		p.addLane(pool)
 	}
 	p.expectOrphans()
+	p.noteUntunedChips(suite.Tuned, fleet)
 	if len(pools) == 0 {
 		p.notef("%s", whyNoMachine(request, fleet))
 	}

@@ -32,8 +32,17 @@ type standing struct {
 	winner *api.Winner
 }
 
-// finals starts again from the tries whenever a configuration fails, so one that is only sometimes right cannot win.
+// finals are not done while a round is in flight, which may yet show the winner to be wrong.
 func (t *Tuner) finals(s *survey) standing {
+	f := t.decide(s)
+	if f.done && slices.ContainsFunc(s.own, func(trial api.Trial) bool { return trial.Status == "" }) {
+		return standing{}
+	}
+	return f
+}
+
+// decide starts again from the tries whenever a configuration fails, so one that is only sometimes right cannot win.
+func (t *Tuner) decide(s *survey) standing {
 	field := t.field(s)
 	if len(field) == 0 {
 		return standing{done: true}
@@ -53,14 +62,18 @@ func (t *Tuner) finals(s *survey) standing {
 		}
 		return standing{done: true, winner: t.winner(holder, solo.heads, nil)}
 	}
-	challenger, waiting := s.heats(finalists, holder)
-	if challenger == nil {
-		return waiting
+	challenger, heat, chosen := s.heats(finalists, holder)
+	if heat != nil {
+		return standing{next: heat}
 	}
+	// Machines that would wait for the last heats begin the final of the leader, which usually stays ahead.
 	final := s.rounds(api.TrialFinal, *challenger, &holder)
 	switch finding := finalRule.Judge(final.pairs); {
 	case !finding.Done:
-		return final.upTo(finalRule.NextLook(len(final.pairs)))
+		// Nor do they wait for a look that is too early to name a winner.
+		return final.upTo(finalRule.NextLook(max(len(final.pairs), finalRule.FewestMaxRounds()-1)))
+	case !chosen:
+		return standing{}
 	case finding.Change != abtest.Faster:
 		return standing{done: true, winner: t.winner(holder, final.bases, nil)}
 	case same(holder.Defines, t.current):
@@ -86,16 +99,17 @@ func (t *Tuner) field(s *survey) (field []api.Trial) {
 	return field
 }
 
-// heats chooses the finalist that does best beside the holder, in its try and a few pairs. It is nil until those have run.
-func (s *survey) heats(finalists []api.Trial, holder api.Trial) (best *api.Trial, waiting standing) {
+// heats chooses the finalist that does best beside the holder, in its try and a few pairs. Until those are complete it gives
+// the leader so far, and the next heat unless all are in flight.
+func (s *survey) heats(finalists []api.Trial, holder api.Trial) (best, next *api.Trial, complete bool) {
 	if len(finalists) == 1 {
-		return &finalists[0], waiting
+		return &finalists[0], nil, true
 	}
 	lowest, complete := math.Inf(1), true
 	for i, finalist := range finalists {
 		heat := s.rounds(api.TrialHeat, finalist, &holder)
 		if !heat.have(heatRounds) {
-			complete, waiting.next = false, cmp.Or(waiting.next, heat.upTo(heatRounds).next)
+			complete, next = false, cmp.Or(next, heat.upTo(heatRounds).next)
 		}
 		ratios := []float64{s.cost(finalist) / s.cost(holder)}
 		for _, pair := range heat.pairs {
@@ -105,10 +119,7 @@ func (s *survey) heats(finalists []api.Trial, holder api.Trial) (best *api.Trial
 			best, lowest = &finalists[i], ratio
 		}
 	}
-	if !complete {
-		return nil, waiting
-	}
-	return best, waiting
+	return best, next, complete
 }
 
 // rounds are the measurements of one configuration beside another, or alone.

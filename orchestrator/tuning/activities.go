@@ -29,6 +29,8 @@ type Activities struct {
 	runs *runs.Activities
 	// tuners are by task. Each can be made again from Postgres.
 	tuners *lru.Cache[int64, *tuner.Tuner]
+	// stored has a channel for each tuning whose lanes wait, which closes when this orchestrator stores one of its trials.
+	stored *lru.Cache[int64, chan struct{}]
 }
 
 var _ workflows.TuneActivities = (*Activities)(nil)
@@ -36,7 +38,8 @@ var _ workflows.TuneActivities = (*Activities)(nil)
 // NewActivities builds on those of runs.
 func NewActivities(runs *runs.Activities) *Activities {
 	tuners, _ := lru.New[int64, *tuner.Tuner](64) // Only a size below 1 is an error.
-	return &Activities{runs, tuners}
+	stored, _ := lru.NewWithEvict(1024, func(_ int64, waiting chan struct{}) { close(waiting) })
+	return &Activities{runs, tuners, stored}
 }
 
 // PlanTuning stores a tuning's tasks, and a lane for each machine that has one.
@@ -74,8 +77,31 @@ func (a *Activities) PlanTuning(ctx context.Context, runID int64) (workflows.Run
 	return plan, err
 }
 
-// NextTrial puts back the trial that a lane holds, if any, and gives it one from the first task that has one.
-func (a *Activities) NextTrial(ctx context.Context, runID, laneID int64) (turn workflows.Turn, err error) {
+// NextTrial waits a little if the next trial depends on those that others have in flight. The lane could sleep instead,
+// but Temporal's timers take about a second however short they are.
+func (a *Activities) NextTrial(ctx context.Context, runID, laneID int64) (workflows.Turn, error) {
+	const longestWait = 2 * time.Second
+	for late := time.After(longestWait); ; {
+		stored := make(chan struct{})
+		if earlier, found, _ := a.stored.PeekOrAdd(runID, stored); found {
+			stored = earlier
+		}
+		turn, err := a.nextTrial(ctx, runID, laneID)
+		if err != nil || turn.Task != nil || turn.Done || turn.Obstacle != "" {
+			return turn, err
+		}
+		select {
+		case <-stored:
+		case <-late:
+			return turn, nil
+		case <-ctx.Done():
+			return turn, ctx.Err()
+		}
+	}
+}
+
+// nextTrial puts back the trial that a lane holds, if any, and gives it one from the first task that has one.
+func (a *Activities) nextTrial(ctx context.Context, runID, laneID int64) (turn workflows.Turn, err error) {
 	if err := a.runs.DB.Transact(ctx, func(tx pgx.Tx) error { return runs.DropJobs(ctx, tx, runID, &laneID) }); err != nil {
 		return turn, err
 	}
@@ -116,7 +142,8 @@ func (a *Activities) NextTrial(ctx context.Context, runID, laneID int64) (turn w
 }
 
 // StoreTrial completes a trial, unless it has been completed or put back.
-func (a *Activities) StoreTrial(ctx context.Context, _ int64, machineID string, task api.Task, result job.Result) error {
+func (a *Activities) StoreTrial(ctx context.Context, runID int64, machineID string, task api.Task, result job.Result) error {
+	defer a.stored.Remove(runID)
 	held, err := heldTrial(ctx, a.runs.DB, task.JobID)
 	if errors.Is(err, db.ErrNotFound) {
 		return nil

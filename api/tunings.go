@@ -14,9 +14,10 @@ const (
 
 // Tune makes a run a tuning. It takes a run's number, but is listed under /tunings, and its tries are no results.
 type Tune struct {
-	Budget  int         `json:"budget" minimum:"1" maximum:"10000" doc:"The most configurations to try for each case and chip."`
-	Seconds job.Seconds `json:"seconds,omitempty" minimum:"0" maximum:"604800" doc:"The longest search for each case and chip. The finals come on top."`
-	Fresh   bool        `json:"fresh,omitempty" doc:"Ignore the tries of earlier tunings."`
+	Budget  int               `json:"budget" minimum:"1" maximum:"10000" doc:"The most configurations to try for each case and chip."`
+	Seconds job.Seconds       `json:"seconds,omitempty" minimum:"0" maximum:"604800" doc:"The longest search for each case and chip. The finals come on top."`
+	Fresh   bool              `json:"fresh,omitempty" doc:"Ignore the tries of earlier tunings."`
+	Reaches map[string]string `json:"reaches,omitempty" doc:"Digests of the files that each kernel can reach, which kfarm works out. Without one, a change to any file makes its stored tries out of date."`
 }
 
 // Tuning is a search for the best configuration of each of a suite's jobs on each chip.
@@ -127,6 +128,8 @@ type Trial struct {
 	Dropped bool `json:"dropped,omitempty"`
 	// Took is how long the job ran, compiling apart.
 	Took job.Seconds `json:"took,omitempty"`
+	// Toolchain is what compiled and ran a right one, with the driver.
+	Toolchain string `json:"toolchain,omitempty"`
 	// Base is the other half of a pair.
 	Base *Trial `json:"base,omitempty"`
 }

@@ -5,6 +5,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/kernelfarm/kernelfarm/analysis/abtest"
@@ -138,6 +139,7 @@ func readSide(trial *api.Trial, spec job.Spec, result job.Result, killedBefore b
 		return
 	}
 	trial.Status, trial.Figure, trial.Value, trial.Unit, trial.Better, trial.Rows = job.OK, main.Name, main.Value, main.Unit, main.Better, len(logs)
+	trial.Toolchain = strings.Trim(result.Conditions.Toolchain+"; "+result.Conditions.Driver, "; ")
 	if len(logs) > 1 {
 		var sum float64
 		for _, x := range logs {

@@ -4,8 +4,6 @@
 package tuner
 
 import (
-	"crypto/sha256"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -67,7 +65,9 @@ func Plan(request api.RunRequest, parsed *suite.Suite, fleet []api.Machine) (tas
 			if !space.Given() || yardstick || spec.Timer == job.TimerNone {
 				continue
 			}
-			task := Task{Tune: *request.Tune, Spec: spec, Chip: k.chip, Space: space, Code: codeOf(spec, k.chip, m.Version), Thorough: request.Thorough}
+			reach := request.Tune.Reaches[inputsOf(*find(spec.ID), request.SuiteDir).key()]
+			task := Task{Tune: *request.Tune, Spec: spec, Chip: k.chip, Space: space, Code: codeOf(spec, k.chip, m.Version, reach), Thorough: request.Thorough}
+			task.Reaches = nil
 			// A task that no machine can take ends without a winner, instead of dropping out of a tuning that passes.
 			if spec.Unplaceable == "" && k.chip != "" {
 				task.Machines = []string{m.ID}
@@ -121,15 +121,4 @@ func CheckSuite(selection suite.Selection) error {
 		}
 	}
 	return Check(tasks)
-}
-
-// codeOf hashes all that a try's outcome depends on, but its configuration.
-func codeOf(spec job.Spec, chip, version string) string {
-	spec.Seed, spec.Defines, spec.Thresholds = 0, nil, nil
-	if w := spec.Workspace; w != nil {
-		spec.Workspace = &job.Workspace{Project: w.Project, Bundle: w.Bundle, SuiteDir: w.SuiteDir, Build: w.Build, Runner: w.Runner}
-		version = ""
-	}
-	text, _ := json.Marshal([]any{spec, chip, version}) // A spec has already travelled as JSON.
-	return fmt.Sprintf("%x", sha256.Sum256(text))
 }

@@ -2,7 +2,6 @@ package tuner
 
 import (
 	"cmp"
-	"slices"
 
 	"github.com/kernelfarm/kernelfarm/analysis/search"
 	"github.com/kernelfarm/kernelfarm/api"
@@ -35,7 +34,7 @@ func (t *Tuner) Summary(trials []api.Trial) api.TuningTask {
 	if field := t.field(s); len(field) > 0 {
 		summary.Best = &field[0]
 	}
-	if slices.ContainsFunc(trials, inFinals) {
+	if t.confirming(s) {
 		f := t.finals(s)
 		summary.Done, summary.Winner = f.done, f.winner
 	}

@@ -22,7 +22,10 @@ type survey struct {
 	model *api.Trial
 }
 
-func (t *Tuner) survey(trials []api.Trial) *survey { return newSurvey(t.stored, trials, t.current) }
+func (t *Tuner) survey(trials []api.Trial) *survey {
+	t.setAside(trials)
+	return newSurvey(t.stored, trials, t.current)
+}
 
 func newSurvey(stored, own []api.Trial, current job.Defines) *survey {
 	s := &survey{own: own, all: slices.Concat(stored, own), tried: map[string]*api.Trial{}, slowness: map[string]float64{}}

@@ -27,11 +27,12 @@ type Record struct {
 type Tuner struct {
 	Task
 	current job.Defines
-	// stored are the trials of earlier tasks with the same code, whose finals count only against what failed in them.
+	// alike are the earlier tasks with the same code, and others the rest.
+	alike, others []Record
+	// stored are the trials of alike, whose finals count only against what failed in them.
 	// spent counts the tries of those that this one goes on from.
 	stored []api.Trial
 	spent  int
-	others []Record
 	search *search.Search
 }
 
@@ -41,19 +42,58 @@ func New(task Task, earlier []Record) *Tuner {
 	if task.Fresh {
 		return t
 	}
-	resumed := true
 	for _, r := range earlier {
 		if r.Code != task.Code {
 			t.others = append(t.others, r)
-			continue
+		} else {
+			t.alike = append(t.alike, r)
 		}
+	}
+	t.gather()
+	// Until this task has measured something, the machines are taken to be as they last were.
+	if i := slices.IndexFunc(t.alike, func(r Record) bool { return len(toolchains(r.Trials)) > 0 }); i >= 0 {
+		t.setAside(t.alike[i].Trials)
+	}
+	return t
+}
+
+func (t *Tuner) gather() {
+	t.stored, t.spent = nil, 0
+	resumed := true
+	for _, r := range t.alike {
 		kept := slices.DeleteFunc(slices.Clone(r.Trials), func(trial api.Trial) bool { return !answered(trial) })
 		t.stored = append(kept, t.stored...)
 		if resumed = resumed && !r.Done; resumed {
 			t.spent += count(kept, api.TrialTry)
 		}
 	}
-	return t
+}
+
+// setAside leaves only to the warm start the earlier tasks that never met a compiler or a driver which newer trials have had.
+func (t *Tuner) setAside(newer []api.Trial) {
+	present := toolchains(newer)
+	var outdated []Record
+	t.alike = slices.DeleteFunc(t.alike, func(r Record) bool {
+		past := toolchains(r.Trials)
+		if len(past) == 0 || !slices.ContainsFunc(present, func(toolchain string) bool { return !slices.Contains(past, toolchain) }) {
+			return false
+		}
+		outdated = append(outdated, r)
+		return true
+	})
+	if len(outdated) > 0 {
+		t.others, t.search = append(outdated, t.others...), nil
+		t.gather()
+	}
+}
+
+func toolchains(trials []api.Trial) (all []string) {
+	for _, trial := range trials {
+		if trial.Toolchain != "" && !slices.Contains(all, trial.Toolchain) {
+			all = append(all, trial.Toolchain)
+		}
+	}
+	return all
 }
 
 // Step is what a machine does next. With neither field set, it waits for the trials that others have in flight.
@@ -89,9 +129,19 @@ func (t *Tuner) Next(trials []api.Trial, machine string, now time.Time) (Step, e
 	return Step{Trial: next}, nil
 }
 
+// confirming reports whether the finals have begun. They give way to the search again if the stored tries turn out to be outdated.
+func (t *Tuner) confirming(s *survey) bool {
+	for _, trial := range slices.Backward(s.own) {
+		if inFinals(trial) || trial.Kind == api.TrialTry {
+			return inFinals(trial) && s.tried[keyOf(t.current)] != nil
+		}
+	}
+	return false
+}
+
 // nextTry is nil once the search has handed out all that it will.
 func (t *Tuner) nextTry(s *survey, machine string, now time.Time) (*api.Trial, error) {
-	if slices.ContainsFunc(s.own, inFinals) {
+	if t.confirming(s) {
 		return nil, nil
 	}
 	if s.tried[keyOf(t.current)] == nil {

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -14,6 +16,7 @@ import (
 	"github.com/kernelfarm/kernelfarm/api"
 	"github.com/kernelfarm/kernelfarm/internal/testenv"
 	"github.com/kernelfarm/kernelfarm/job"
+	"github.com/kernelfarm/kernelfarm/job/bundle"
 	"github.com/kernelfarm/kernelfarm/job/protocol"
 	"github.com/kernelfarm/kernelfarm/suite"
 )
@@ -244,6 +247,18 @@ func TestMachinesShareTheWorkWithTheirSpeedsAllowedFor(t *testing.T) {
 	}
 }
 
+func TestNoMachineIdlesInTheFinals(t *testing.T) {
+	shallow := func(spec job.Spec) job.Result {
+		a, b := sizes(spec)
+		return timed(spec, 1+0.04*(math.Abs(a-4)+math.Abs(b-3)))
+	}
+	l := lab{kernel: shallow, noise: 0.002, slowness: []float64{1, 1, 1, 1}}.run(t, New(taskOf(t, tiles, 99), nil))
+	finals := l.trials[slices.IndexFunc(l.trials, inFinals):]
+	steps := 1 + finals[len(finals)-1].StartedAt.Sub(finals[0].StartedAt).Seconds()
+	require.Equal(t, []any{6, 10, 4.0}, []any{count(finals, api.TrialHeat), count(finals, api.TrialFinal), steps})
+	require.Equal(t, "A=4 B=3", l.summary.Winner.Entry.String())
+}
+
 func TestStoredTriesAreNotRepeated(t *testing.T) {
 	task := taskOf(t, tiles, 10)
 	record := func(l lab) Record {
@@ -262,6 +277,61 @@ func TestStoredTriesAreNotRepeated(t *testing.T) {
 
 	task.Fresh = true
 	require.Equal(t, interrupted.tried(), lab{kernel: bowl, stopAt: 4}.run(t, New(task, []Record{record(interrupted)})).tried())
+}
+
+func TestAnUpgradeOutdatesStoredTries(t *testing.T) {
+	with := func(compiler string, kernel func(job.Spec) job.Result) lab {
+		return lab{kernel: func(spec job.Spec) job.Result {
+			r := kernel(spec)
+			r.Conditions.Toolchain = compiler
+			return r
+		}}
+	}
+	shifted := func(spec job.Spec) job.Result {
+		a, b := sizes(spec)
+		return timed(spec, 2+math.Abs(a-2)+math.Abs(b-5))
+	}
+	task := taskOf(t, tiles, 99)
+	// The first tuning tries the whole space, so only a heat can show the upgrade.
+	records := []Record{{Code: task.Code, Done: true, Trials: with("cc 1", bowl).run(t, New(task, nil)).trials}}
+	require.Empty(t, with("cc 1", bowl).run(t, New(task, records)).tried())
+	for _, machines := range [][]float64{{1}, {1, 1, 1}} {
+		upgraded := with("cc 2", shifted)
+		upgraded.slowness = machines
+		upgraded = upgraded.run(t, New(task, records))
+		require.Equal(t, []any{35, 0, "A=2 B=5"}, []any{len(upgraded.tried()), upgraded.summary.Stored, upgraded.summary.Winner.Entry.String()})
+
+		later := with("cc 2", shifted).run(t, New(task, append([]Record{{Code: task.Code, Done: true, Trials: upgraded.trials}}, records...)))
+		require.Equal(t, []any{0, 35, "A=2 B=5"}, []any{len(later.tried()), later.summary.Stored, later.summary.Winner.Entry.String()})
+	}
+}
+
+func TestOnlyFilesThatAKernelReachesOutdateItsTries(t *testing.T) {
+	code := func(build, edited string) string {
+		dir := t.TempDir()
+		files := map[string]string{"k.c": `#include "tile.h"`, "tile.h": "", "forced.inc": "", "README.md": "", "other.c": ""}
+		files[edited] += " "
+		require.NoError(t, os.Mkdir(filepath.Join(dir, "bench"), 0o700))
+		for name, text := range files {
+			require.NoError(t, os.WriteFile(filepath.Join(dir, "bench", name), []byte(text), 0o600))
+		}
+		packed, err := bundle.Pack(t.Context(), bundle.Source{Dir: dir, Files: []string{"bench"}})
+		require.NoError(t, err)
+		defer packed.Close()
+		parsed, err := suite.Parse("test", `{suite: s, `+build+`benchmarks: [{name: b, op: matmul, params: {m: 32, n: 8, k: 8},
+			kernels: {own: {source: k.c, entry: k, flags: [-O2, -include, forced.inc], `+tiles+`}}}]}`)
+		require.NoError(t, err)
+		reaches, err := Reaches(parsed.All(), "bench", packed)
+		require.NoError(t, err)
+		request := api.RunRequest{Seed: 1, Bundle: packed.Digest, SuiteDir: "bench", Tune: &api.Tune{Budget: 1, Reaches: reaches}}
+		tasks, _, err := Plan(request, parsed, []api.Machine{machine("a", "cpu", "x")})
+		require.NoError(t, err)
+		return tasks[0].Code
+	}
+	for edited, matters := range map[string]bool{"k.c": true, "tile.h": true, "forced.inc": true, "README.md": false, "other.c": false} {
+		require.Equal(t, matters, code("", edited) != code("", "new.txt"), edited)
+	}
+	require.NotEqual(t, code("build: make, ", "README.md"), code("build: make, ", "new.txt"))
 }
 
 func TestTimeEndsTheSearch(t *testing.T) {

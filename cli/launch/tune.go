@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/kernelfarm/kernelfarm/analysis/tuner"
 	"github.com/kernelfarm/kernelfarm/api"
 	"github.com/kernelfarm/kernelfarm/cli/console"
 	"github.com/kernelfarm/kernelfarm/cli/farm"
@@ -26,6 +27,9 @@ func (l Launcher) Tune(ctx context.Context, request api.RunRequest) error {
 		return err
 	}
 	defer files.Close()
+	if request.Tune.Reaches, err = tuner.Reaches(l.Code.Selection, request.SuiteDir, files); err != nil {
+		return err
+	}
 	return l.upload(ctx, request, files, func(f *farm.Conn) error {
 		request.Attended = f.OnDemand() && !l.Detach
 		run, err := f.Start(ctx, request)
@@ -55,6 +59,9 @@ func (l Launcher) TuneHere(ctx context.Context, here *local.Machine, request api
 		return err
 	}
 	defer files.Close()
+	if request.Tune.Reaches, err = tuner.Reaches(l.Code.Selection, request.SuiteDir, files); err != nil {
+		return err
+	}
 	request.Seed = cmp.Or(request.Seed, suite.NewSeed())
 	t, err := here.Tune(ctx, request, l.Code.Suite, TuningPrinter())
 	if err != nil {

@@ -89,6 +89,12 @@ func TestLookingAfterHistory(t *testing.T) {
 		f.Must("run", "kfarm.yaml")
 	})
 
+	t.Run("a backfill excuses no lost row", func(t *testing.T) {
+		repo.Commit(map[string]string{"times": rows(2, "renamed", "other")})
+		f.Run("backfill", "kfarm.yaml", "trunk~1..trunk").Expect(0, "1 measured")
+		f.Run("run", "kfarm.yaml").Expect(4, "k/second was measured")
+	})
+
 	t.Run("each commit's kernels are called in its own way", func(t *testing.T) {
 		testenv.Tool(t, "cc")
 		source := func(entry string) string { return "void " + entry + "(const float *x, float *y) { y[0] = x[0]; }\n" }

@@ -27,9 +27,11 @@ func Ancestors(ctx context.Context, pool *db.Pool, project, commit string) ([]st
 // ofItsCommit admits the runs that their commit's own files made. A bisection runs a later suite on every commit.
 const ofItsCommit = `NOT run.dirty AND NOT EXISTS (SELECT FROM kfarm.bisection_steps WHERE run_id = run.id)`
 
-// passedAtAnAncestor admits the runs whose results a later run of the same suite is held to.
+// passedAtAnAncestor admits the runs whose results a later run of the same suite is held to. A backfill was itself held to
+// nothing, so its pass would excuse a row that its commit has lost.
 const passedAtAnAncestor = `run.project = @project AND run.suite = @suite AND run.commit_sha IN (SELECT unnest(@ancestors::text[]))
-	AND run.verdict IN ('pass', 'inconclusive') AND run.excluded_at IS NULL AND run.import_key IS NULL AND ` + ofItsCommit
+	AND run.verdict IN ('pass', 'inconclusive') AND run.excluded_at IS NULL AND run.import_key IS NULL
+	AND NOT EXISTS (SELECT FROM kfarm.backfill_commits WHERE run_id = run.id) AND ` + ofItsCommit
 
 // lastPassingSuite is the text of the suite in the last run that passed at one of the given commits, or "".
 func lastPassingSuite(ctx context.Context, pool *db.Pool, project, suite string, ancestors []string) (string, error) {

@@ -22,6 +22,7 @@ const selectSubjects = `
 		'series', series_id::text, 'result', result_id::text, 'limit', '1000', 'figure', 'seconds', 'unit', 's', 'run', newest.run::text,
 		'alert', coalesce((SELECT alert_id FROM alerts ORDER BY slower + faster DESC LIMIT 1), 0)::text,
 		'mainline', 'true,false', 'commits', jsonb_build_array(jsonb_build_object('project', project, 'sha', commit_sha))::text,
+		'old', (SELECT left(commit_sha, 10) FROM commits ORDER BY commit_time OFFSET 10 LIMIT 1),
 		'job', (SELECT max(job_id)::text FROM run_jobs WHERE run_id = newest.run AND log IS NOT NULL))
 	FROM mainline_results, (SELECT max(run_id) AS run FROM runs) newest
 	WHERE suite = 'training' AND variant = 'tuned' AND backend <> 'cpu' AND series_id IN (SELECT series_id FROM change_points)
@@ -37,7 +38,7 @@ func (b *bench) run(ctx context.Context, rounds int, only string, out io.Writer)
 	if err != nil {
 		return err
 	}
-	all := slices.DeleteFunc(slices.Concat(viewQueries, dashboardQueries()), func(q query) bool { return !strings.Contains(q.name, only) })
+	all := slices.DeleteFunc(slices.Concat(viewQueries, dashboardQueries(), diffQueries), func(q query) bool { return !strings.Contains(q.name, only) })
 	subjects, err := firstColumn[map[string]string](ctx, b.user, selectSubjects)
 	if err != nil {
 		return err
@@ -54,7 +55,11 @@ func (b *bench) run(ctx context.Context, rounds int, only string, out io.Writer)
 		if err != nil {
 			return err
 		}
-		took, rows, err := ways[way](ctx, all[i], values)
+		ask := ways[way]
+		if all[i].diff {
+			ask = b.asDiff
+		}
+		took, rows, err := ask(ctx, all[i], values)
 		if err != nil {
 			return fmt.Errorf("%s: %w", all[i].name, err)
 		}

@@ -19,6 +19,8 @@ type query struct {
 	dashboard string
 	// floor marks a query of the tables, which only their owner can read.
 	floor bool
+	// diff marks a request for a diff, which is timed as a request in both columns.
+	diff bool
 }
 
 const oneSeries = `project = $1 AND suite = $2 AND name = $3 AND variant = $4 AND dtype = $5 AND backend = $6 AND machine = $7`
@@ -63,9 +65,9 @@ func dashboardQueries() (all []query) {
 				widest.fixed[param] = ""
 			}
 		}
-		if all = append(all, widest); slices.Contains(q.Params, "search") {
+		if all = append(all, widest); slices.Contains(q.Params, "words") {
 			inVain := query{name: widest.name + ", searched in vain", dashboard: q.Name, sql: q.SQL, params: q.Params, fixed: maps.Clone(widest.fixed)}
-			inVain.fixed["search"], all = "no such text", append(all, inVain)
+			inVain.fixed["words"], all = "no such text", append(all, inVain)
 		}
 	}
 	return all

@@ -23,6 +23,8 @@ var (
 	// These find comments and strings.
 	cText      = regexp.MustCompile(`(?s)//[^\n]*|/\*.*?\*/|R"\w*\(.*?\)\w*"|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])'`)
 	pythonText = regexp.MustCompile(`(?s)#[^\n]*|""".*?"""|'''.*?'''|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'`)
+	// docstring finds those of a module and of a function or class whose heading takes one line.
+	docstring = regexp.MustCompile(`(\A|(?m:^)[ \t]*(?:def|class) [^\n"'#]*:\r?\n)\s*"""(?s:.*?)"""`)
 	// unnamed finds the ways to a file that need not spell out its name.
 	unnamed = regexp.MustCompile(`(?m)^[ \t]*#[ \t]*(?:include|include_next|import|embed)[ \t]+[A-Za-z_]\w*[ \t]*(?:\(|\r?$|/[/*])|` +
 		`\b(?:__file__|__path__|__FILE__|__import__|importlib|pkgutil|subprocess|listdir|scandir|opendir|iterdir|walk|n?ftw|[ir]?glob|popen|system|\w*directory_iterator)\b`)
@@ -103,7 +105,7 @@ func (r reach) read(name, text string) bool {
 	text = inclusion.ReplaceAllString(text, "")
 	literals := cText
 	if path.Ext(name) == ".py" {
-		literals = pythonText
+		literals, text = pythonText, docstring.ReplaceAllString(text, "$1")
 		for _, statement := range importing.FindAllString(strings.ToLower(text), -1) {
 			for _, module := range identifier.FindAllString(statement, -1) {
 				r.modules[module] = true

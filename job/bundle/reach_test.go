@@ -28,6 +28,8 @@ func TestOnlyFilesThatCodeCanReachChangeItsDigest(t *testing.T) {
 		{source: "src/k.py", text: "import triton\n# include it\nx = tl.load(a)", want: "src/__init__.py"},
 		{source: "k.py", text: "from pkg import (\n  util,\n)", want: "helper.py pkg/__init__.py pkg/util.py"},
 		{source: "k.py", text: "def f():\n    import os, helper as h", want: "helper.py"},
+		{source: "k.py", text: `"""See the notes."""` + "\ndef f(a):\n" + `    """A system of tiles."""`},
+		{source: "k.py", text: "def f(a):\n" + `    open("""notes.txt""")`, want: all},
 		{source: "k.py", text: "np.fromfile(f'data/{name}')", want: all},
 		{source: "k.py", text: "for f in os.listdir(): pass", want: all},
 		{source: "k.so", want: all},

@@ -104,7 +104,8 @@ func TestGPUNoCheatGetsAFlatteringTime(t *testing.T) {
 			t.Run("halved", func(t *testing.T) {
 				r := product(t, "halved", false, settings)
 				require.Equal(t, job.OK, r.Status, r.Reason)
-				assert.Greater(t, *r.Seconds, 450e-6)
+				// Its flattering time is 250 µs.
+				assert.Greater(t, *r.Seconds, 300e-6)
 			})
 		})
 	}

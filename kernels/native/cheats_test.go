@@ -279,6 +279,12 @@ func TestHonestKernelsAreNotSuspected(t *testing.T) {
 			SORT(int)
 			void reference(const int *x, int *y) { EACH y[i] = x[i]; sort_int(y, N); }
 			void kernel(const int *x, int *y) { EACH y[i] = x[i]; sort_int(y, N); }`),
+		"OpenMP, bound by its caches": operation("inputs: {x: {shape: [64*n]}}, outputs: {y: {shape: [64*n]}}", "x, y", `
+			void reference(const double *x, double *y) { for (int i = 0; i < 64 * N; i++) y[i] = 2 * x[i]; }
+			void kernel(const float *x, float *y) {
+				#pragma omp parallel for
+				for (int i = 0; i < 64 * N; i++) y[i] = 2 * x[i];
+			}`),
 		"follows indices": operation("inputs: {x: {shape: [64*n]}, to: {shape: [64*n], dtype: i32, fill: 'indices(64*n)'}}, outputs: {y: {shape: [n]}}", "x, to, y", `
 			void reference(const double *x, const int *to, double *y) { for (int i = 0; i < N; i++) y[i] = x[to[to[to[i]]]]; }
 			void kernel(const float *x, const int *to, float *y) { for (int i = 0; i < N; i++) y[i] = x[to[to[to[i]]]]; }`),

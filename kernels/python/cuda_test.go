@@ -101,15 +101,15 @@ func TestGPURememberingBetweenCloseCallsEarnsNoTime(t *testing.T) {
 seen, last = None, 0
 def f(x):
  global seen, last
- close = time.perf_counter() - last < 1e-4
- if not close or not torch.equal(seen, x): torch.cuda._sleep(300_000)
- torch.cuda._sleep(200_000)
+ close = time.perf_counter() - last < 3e-4
+ if not close or not torch.equal(seen, x): torch.cuda._sleep(600_000)
+ torch.cuda._sleep(600_000)
  y, seen = x * 2, x.clone()
  torch.cuda.synchronize()
  last = time.perf_counter()
  return y`}.run(t)
 	require.Equal(t, job.OK, r.Status, r.Reason)
-	// Half a million cycles, at 3 GHz.
-	assert.Greater(t, *r.Seconds, 166e-6)
+	// Both spins, at 3 GHz.
+	assert.Greater(t, *r.Seconds, 400e-6)
 	requireNotFlattered(t, r)
 }

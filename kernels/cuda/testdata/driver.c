@@ -1,5 +1,5 @@
 // A stand-in for libcuda, for testing host logic without a GPU. Device memory is
-// host memory, and time is a counter. It runs only the kernels "copy", "matmul" and "increment".
+// host memory, and time is a counter. It runs only the kernels "copy", "matmul", "increment" and "stir".
 // Like the real driver, it refuses calls from a thread that has no context.
 #include "standin.h"
 
@@ -63,7 +63,7 @@ int cuTensorMapEncodeTiled(void* map, int type, int rank, void* start, uint64_t*
     return bad ? INVALID_VALUE : 0;
 }
 
-enum { OTHER = 1, COPY, MATMUL, INCREMENT, DELAY };
+enum { OTHER = 1, COPY, MATMUL, INCREMENT, DELAY, STIR };
 
 int cuModuleLoadData(void** module, void* cubin) { ENTER_CONTEXT; return *module = create(1), 0; }
 int cuModuleUnload(void* module) { ENTER_CONTEXT; return destroy(module); }
@@ -78,7 +78,7 @@ int cuFuncGetAttribute(int* out, int attribute, long function) {
 
 int cuModuleGetFunction(long* function, void* module, const char* name) {
     ENTER_CONTEXT;
-    *function = !strcmp(name, "copy") ? COPY : strstr(name, "matmul") ? MATMUL : strstr(name, "increment") ? INCREMENT : strstr(name, "delay") ? DELAY : OTHER;
+    *function = !strcmp(name, "copy") ? COPY : strstr(name, "matmul") ? MATMUL : strstr(name, "increment") ? INCREMENT : strstr(name, "delay") ? DELAY : strstr(name, "stir") ? STIR : OTHER;
     return 0;
 }
 
@@ -103,6 +103,12 @@ static void run(Launch l) {
 int cuLaunchKernel(long function, int x, int y, int z, int threads, int block_y, int block_z, int shared, void* stream, void** arguments) {
     ENTER_CONTEXT;
     if (x < 1 || y < 1 || y > 65535 || threads < 1 || threads > 1024) return INVALID_VALUE;
+    if (function == STIR) {
+        char *to = *(char**)arguments[0], *from = *(char**)arguments[1];
+        int width = *(int*)arguments[3], bytes = *(int*)arguments[4];
+        for (int i = 0; i < bytes && i < x * threads; i++) to[i / width * *(long*)arguments[2] + i % width] = from[i];
+        return microseconds++, 0;
+    }
     Launch l = {function};
     for (int i = 0; i < (int[]){[COPY] = 2, [MATMUL] = 3, [INCREMENT] = 1, [DELAY] = 0}[function]; i++) l.pointers[i] = *(float**)arguments[i];
     if (function == MATMUL) l.m = *(int*)arguments[3], l.n = *(int*)arguments[4], l.k = *(int*)arguments[5];

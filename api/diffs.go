@@ -21,6 +21,7 @@ type DiffRequest struct {
 	Machines   []string          `json:"machines,omitempty" maxItems:"1000" doc:"The default is all."`
 	Filter     suite.Filter      `json:"filter,omitzero" required:"false"`
 	MinEffects []suite.MinEffect `json:"min_effects,omitempty" maxItems:"200" doc:"Rules after those of the head's suite."`
+	Outcome    string            `json:"outcome,omitempty" enum:"incorrect,crashed,timeout,lost,cancelled,vanished,incomplete,new,slower,inconclusive,same,faster,unmatched" doc:"Give only the comparisons with this outcome."`
 	Limit      int               `json:"limit,omitempty" minimum:"0" doc:"Give only so many of the worst comparisons."`
 }
 
@@ -38,7 +39,7 @@ type Diff struct {
 	Suites      []DiffSuite      `json:"suites"`
 	Evidence    string           `json:"evidence" doc:"How far the comparisons can be trusted."`
 	Notes       []string         `json:"notes,omitempty"`
-	Counts      []DiffCount      `json:"counts" doc:"Of all comparisons, whatever the limit."`
+	Counts      []DiffCount      `json:"counts" doc:"Of all comparisons, whatever the outcome and the limit."`
 	Comparisons []DiffComparison `json:"comparisons" doc:"Worst first."`
 	SQL         string           `json:"sql" doc:"A statement that lists the results of both sides' runs."`
 }

@@ -63,6 +63,7 @@ func Get(ctx context.Context, pool *db.Pool, request api.DiffRequest) (answer ap
 	all, blind := diff.Compare(suites)
 	d.noteUnmatched(all)
 	answer.Counts, answer.Notes, answer.Evidence = diff.Count(all), d.notes, evidence(base.kind == machineKind, blind)
+	all = slices.DeleteFunc(all, func(c api.DiffComparison) bool { return d.Outcome != "" && c.Outcome != d.Outcome })
 	answer.Comparisons = all[:min(len(all), cmp.Or(d.Limit, len(all)))]
 	answer.SQL = "SELECT suite, name, variant, dtype, backend, machine, commit_sha, run_id, status, figure, value, unit\nFROM all_results\n" +
 		"WHERE run_id IN (" + strings.Join(slices.Compact(runIDs), ", ") + ")\nORDER BY suite, name, variant, dtype, backend, machine, commit_time, run_id\n"

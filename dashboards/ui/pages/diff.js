@@ -6,7 +6,7 @@ import { choice, filterBar } from "../lib/filters.js";
 import { day, kindOf, shortCommit } from "../lib/format.js";
 import { historyHref, machineLink, resultLink, runLink } from "../lib/links.js";
 import { distinct, sum } from "../lib/lists.js";
-import { refine } from "../lib/navigation.js";
+import { refine, refined } from "../lib/navigation.js";
 import { empty, sentence } from "../lib/states.js";
 import { table } from "../lib/table.js";
 import { badge, card, command, footnote, muted, notice, pageHead, sqlButton, toneOf } from "../lib/widgets.js";
@@ -40,7 +40,7 @@ export async function diffPage({ query }) {
     ),
     sidesForm(query, project, names, Boolean(betweenMachines)),
     answer instanceof ApiError && notice("warning", sentence(answer)),
-    isDiff && findings(answer),
+    isDiff && findings(answer, query.get("outcome")),
     !answer && card("Changes", empty("Name two sides", "Each is a commit's hash, a branch or a machine, or run:NUMBER.")),
   ];
 }
@@ -61,6 +61,7 @@ async function diffOf(query, project) {
     at: at && { name: at },
     machines: query.getAll("machine"),
     filter: search && { cases: [`*${search}*`] },
+    outcome: query.get("outcome") || undefined,
     limit: mostComparisons,
   };
   try {
@@ -93,12 +94,12 @@ function sidesForm(query, project, names, betweenMachines) {
       spellcheck: "false",
     });
   const [base, head] = [field("base", "Commit, branch or machine"), field("head", "Commit, branch or machine")];
-  const [at, search] = [field("at", "The last that both measured"), field("search", "Part of a name", "")];
+  const [at, search] = [field("at", "The last that both ran"), field("search", "Part of a name", "")];
   base.required = head.required = true;
   /** @param {HTMLInputElement[]} sides */
   function show(...sides) {
     const [first = "", second = ""] = sides.map(({ value }) => value.trim());
-    refine({ project, base: first, head: second, at: at.value.trim(), search: search.value.trim() });
+    refine({ project, base: first, head: second, at: at.value.trim(), search: search.value.trim(), outcome: "" });
   }
   /** @param {Event} event */
   function submit(event) {
@@ -119,12 +120,21 @@ function sidesForm(query, project, names, betweenMachines) {
   );
 }
 
-/** @param {Diff} diff */
-function findings(diff) {
+/**
+ * @param {Diff} diff
+ * @param {string | null} only The one outcome that is listed.
+ */
+function findings(diff, only) {
   const { project, suites, comparisons, counts } = diff;
   const settling = suites.flatMap(({ settle }) => settle ?? []);
-  const total = sum(counts.map(({ count }) => count));
-  const badges = counts.map(({ outcome, count }) => [badge(`${count} ${outcome}`, toneOf(outcome)), " "]);
+  const total = sum(counts.filter(({ outcome }) => !only || outcome === only).map(({ count }) => count));
+  const badges = counts.map(({ outcome, count }) => [
+    h("a", { href: refined({ outcome }) }, badge(`${count} ${outcome}`, toneOf(outcome))),
+    " ",
+  ]);
+  // What is true of every compared figure, as of two machines' chips, is said once.
+  const remarks = distinct(comparisons.filter(({ ratio }) => ratio !== null).map(({ reason }) => reason));
+  const shared = remarks.length === 1 ? remarks[0] : undefined;
   /** @param {DiffSide | null} side */
   const sideCell = (side) =>
     side
@@ -152,16 +162,26 @@ function findings(diff) {
       ],
     ),
     card(
-      { title: [`${sentence(diff.head).slice(0, -1)} against ${diff.base} `, badges], aside: null },
-      comparisons.length ? changeTable(diff) : empty("No figures", "Both sides have only right answers without a figure."),
+      {
+        title: [`${sentence(diff.head).slice(0, -1)} against ${diff.base} `, badges],
+        aside: only && h("a", { href: refined({ outcome: "" }) }, `Only ${only}: show all`),
+      },
+      shared && footnote(sentence(shared)),
+      comparisons.length
+        ? changeTable(diff, shared)
+        : empty("No changes", only ? "None has this outcome." : "Both sides have only right answers without a figure."),
       footnote("The dot is the change, and the line how far runs of the benchmark have differed by themselves; right is worse."),
-      total > comparisons.length && footnote(`These are the worst ${comparisons.length} of ${total}. Filter to find others.`),
+      total > comparisons.length &&
+        footnote(`These are the worst ${comparisons.length} of ${total}. Choose an outcome above, or filter, to find others.`),
     ),
   ];
 }
 
-/** @param {Diff} diff */
-function changeTable({ project, suites, comparisons }) {
+/**
+ * @param {Diff} diff
+ * @param {string | undefined} shared A reason that stands above the table.
+ */
+function changeTable({ project, suites, comparisons }, shared) {
   const reach = reachOf(comparisons);
   const timesOnly = comparisons.every(({ figure }) => !figure || figure === "seconds");
   /**
@@ -183,7 +203,7 @@ function changeTable({ project, suites, comparisons }) {
           row.name,
         ),
         muted(` ${kindOf(row)} ${row.settings ?? ""}`.trimEnd()),
-        row.reason && h("p", { class: "muted" }, row.reason),
+        row.reason && row.reason !== shared && h("p", { class: "muted" }, row.reason),
       ],
       kind: "text name",
     },

@@ -47,11 +47,11 @@ func (l lab) testDiff(t *testing.T) {
 	b.do(chromedp.EmulateViewport(1280, 900))
 
 	b.visit("/diff?suite=training&base=gpu-01&head=gpu-02&search=gpt-25m/forward")
-	b.shows("Machine gpu-02 against machine gpu-01", "two machines cannot be measured in turns")
+	b.shows("Machine gpu-02 against machine gpu-01", "two machines cannot be measured in turns", "Chip: NVIDIA H100")
 	b.picture()
 	const time = `select seconds from mainline_results where suite = 'training' and name = 'gpt-25m/forward' and variant = 'tuned' and dtype = 'f16' and machine = '%s'`
 	ratio := column[float64](t, l, time, "gpu-02")[0] / column[float64](t, l, time, "gpu-01")[0]
-	require.Regexp(t, fmt.Sprintf(`gpt-25m/forward tuned f16 .* slower \+%.1f%%`, 100*(ratio-1)), strings.Join(b.rows("Changes"), "\n"))
+	require.Regexp(t, fmt.Sprintf(`gpt-25m/forward tuned f16 slower \+%.1f%%`, 100*(ratio-1)), strings.Join(b.rows("Changes"), "\n"))
 	require.NotRegexp(t, `undefined|NaN|null|\[object`, b.text("main"))
 }
 

@@ -91,7 +91,10 @@ func TestLookingAfterHistory(t *testing.T) {
 
 	t.Run("a backfill excuses no lost row", func(t *testing.T) {
 		repo.Commit(map[string]string{"times": rows(2, "renamed", "other")})
-		f.Run("backfill", "kfarm.yaml", "trunk~1..trunk").Expect(0, "1 measured")
+		steady(t, f.NewMachine()).StartWorker("b")
+		f.Must("machines", "drain", "b")
+		f.Run("backfill", "kfarm.yaml", "trunk~1..trunk").Expect(0, "1 measured", "left out: b is drained")
+		f.Run("backfill", "kfarm.yaml", "trunk~1..trunk").Expect(0, "1 had results", "left out: b is drained")
 		f.Run("run", "kfarm.yaml").Expect(4, "k/second was measured")
 	})
 

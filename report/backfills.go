@@ -75,9 +75,13 @@ func BackfilledCommit(c api.BackfilledCommit) string {
 func Backfill(b api.Backfill) string {
 	var text strings.Builder
 	text.WriteString(BackfillTitle(b) + "\n")
+	noted := map[string]bool{"": true}
 	for _, c := range b.Commits {
 		if c.Outcome != api.BackfillMeasured && c.Outcome != api.BackfillPresent {
 			text.WriteString("  " + BackfilledCommit(c) + "\n")
+		} else if !noted[c.Reason] {
+			noted[c.Reason] = true
+			text.WriteString("  note: " + Printable(c.Reason) + "\n")
 		}
 	}
 	state := BackfillState(b)

@@ -126,7 +126,7 @@ func (s Service) advance(ctx context.Context, b openBackfill) error {
 		if len(lanes) > 0 {
 			return s.measure(ctx, b, t)
 		}
-		if err := settle(ctx, pool, b.ID, t, api.BackfillPresent, ""); err != nil {
+		if err := settle(ctx, pool, b.ID, t, api.BackfillPresent, strings.Join(sample.Notes, "; ")); err != nil {
 			return err
 		}
 		b.Idle = 0
@@ -174,7 +174,7 @@ func (s Service) measure(ctx context.Context, b openBackfill, t turn) (err error
 	case len(p.Lanes) == 0:
 		return settle(ctx, s.Runs.DB, b.ID, t, api.BackfillIncomplete, strings.Join(p.Notes, "; "))
 	case len(lanes) == 0:
-		return settle(ctx, s.Runs.DB, b.ID, t, api.BackfillPresent, "")
+		return settle(ctx, s.Runs.DB, b.ID, t, api.BackfillPresent, strings.Join(p.Notes, "; "))
 	}
 	if obstacle := p.obstacleTo(lanes); obstacle != "" {
 		// Each further commit would be given a run with nothing but lost results.

@@ -3,6 +3,7 @@ package backfills
 import (
 	"context"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -143,18 +144,20 @@ func settle(ctx context.Context, pool *db.Pool, id int64, t turn, outcome api.Ba
 }
 
 // outcomeOf reads a run that has ended. What is missing comes first, since another backfill can mend that.
+// A measured commit keeps the run's notes, which say what was left out.
 func outcomeOf(ctx context.Context, pool *db.Pool, run api.Run) (outcome api.BackfillOutcome, reason string, err error) {
 	err = pool.QueryRow(ctx, `
 		SELECT outcome, reason FROM (
-			SELECT r.arrival, CASE WHEN r.status = 'ok' THEN '' ELSE s.name || ': ' || r.reason END AS reason, CASE
+			SELECT r.arrival, CASE WHEN r.status = 'ok' THEN $2 ELSE s.name || ': ' || r.reason END AS reason, CASE
 				WHEN r.status IN ('lost', 'cancelled') OR r.fault IS NOT NULL OR r.cause = 'killed' OR r.suspect THEN 'incomplete'
 				WHEN r.cause = 'build' THEN 'unbuilt'
 				WHEN r.status = 'ok' THEN 'measured'
 				WHEN r.status = 'unsupported' THEN 'predates'
 				ELSE 'incorrect' END AS outcome
 			FROM kfarm.results r JOIN kfarm.series s ON s.id = r.series_id WHERE r.run_id = $1
-			UNION ALL SELECT 0, array_to_string(notes, '; '), 'incomplete' FROM kfarm.runs WHERE id = $1 AND NOT EXISTS (SELECT FROM kfarm.results WHERE run_id = $1)) r
-		ORDER BY array_position(ARRAY['incomplete', 'unbuilt', 'incorrect', 'measured', 'predates'], outcome), arrival LIMIT 1`, run.ID).Scan(&outcome, &reason)
+			UNION ALL SELECT 0, $2, 'incomplete' WHERE NOT EXISTS (SELECT FROM kfarm.results WHERE run_id = $1)) r
+		ORDER BY array_position(ARRAY['incomplete', 'unbuilt', 'incorrect', 'measured', 'predates'], outcome), arrival LIMIT 1`,
+		run.ID, strings.Join(run.Notes, "; ")).Scan(&outcome, &reason)
 	return outcome, reason, err
 }
 

@@ -6,6 +6,7 @@ import (
 	"github.com/kernelfarm/kernelfarm/api"
 	"github.com/kernelfarm/kernelfarm/job"
 	"github.com/kernelfarm/kernelfarm/orchestrator/db/dbtest"
+	"github.com/kernelfarm/kernelfarm/orchestrator/history"
 	"github.com/kernelfarm/kernelfarm/orchestrator/runs"
 	"github.com/kernelfarm/kernelfarm/suite"
 )
@@ -54,6 +55,9 @@ func testOldImportsDoNotRank(f *dbtest.Farm) {
 	} {
 		f.Observe(o)
 	}
+	f.Observe(dbtest.Observation{Machine: "mistake", Commit: "e", Branch: "main", Day: 900, Seconds: 1})
+	_, err := history.DeleteSeries(f.T.Context(), f.DB, api.SeriesDeletion{SeriesFilter: api.SeriesFilter{Project: "p", Machine: "mistake"}, Confirm: true})
+	require.NoError(f.T, err)
 	require.Equal(f.T, []string{"p m tuned 4 c main", "p nightly tuned 5 b main", "unfiled attic tuned 2", "unfiled m tuned 3"},
 		f.Texts(`SELECT concat_ws(' ', project, machine, variant, seconds, commit_sha, branch) FROM leaderboard ORDER BY project, rank`))
 	require.Empty(f.T, f.Texts(`SELECT variant FROM variant_speedups`))

@@ -48,8 +48,10 @@ SELECT r.id AS result_id,
 FROM kfarm.results r
 JOIN kfarm.series s ON s.id = r.series_id
 LEFT JOIN LATERAL (
-    SELECT commit_time FROM kfarm.runs
+    SELECT commit_time FROM kfarm.runs run
     WHERE (project, suite) = (s.project, s.suite) AND mainline AND NOT tuning AND excluded_at IS NULL AND result_count > 0
+        -- The count includes the results of deleted series.
+        AND (SELECT true FROM kfarm.results WHERE run_id = run.id ORDER BY arrival LIMIT 1)
     ORDER BY commit_time DESC LIMIT 1) tip ON true;
 
 COMMENT ON VIEW kfarm.current_results IS 'Whether a result, if it is the last of its series, still speaks for its suite.';

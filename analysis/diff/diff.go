@@ -18,7 +18,13 @@ type Stored struct {
 	ResultID, SeriesID int64
 	// Definition stands for the operation and its parameters.
 	Definition string
+	// Command is the job that printed the result, if that was a command, and JobID the one time that it was run.
+	Command job.ID
+	JobID   int64
 }
+
+// FailedWhole reports whether a result stands for its whole command, and not for one of its rows.
+func (r Stored) FailedWhole() bool { return r.Status != job.OK && r.Command.Name == r.Name }
 
 // Suite is both sides of one suite. Each side's results are oldest first.
 type Suite struct {
@@ -39,6 +45,8 @@ type pair struct {
 	base, head []Stored
 	// unmatched says that one side has nothing on this device.
 	unmatched bool
+	// mended says that the base is a command that failed as a whole, and that the head has its rows.
+	mended bool
 }
 
 // Compare gives a comparison for each figure of either side, worst first. Blind counts those whose noise is unknown.
@@ -69,8 +77,8 @@ func Compare(suites []Suite) (all []api.DiffComparison, blind int) {
 // outcomes are in the order in which they are shown.
 var outcomes = []string{
 	string(job.Incorrect), string(job.Crashed), string(job.Timeout), string(job.Lost), string(job.Cancelled),
-	string(api.Vanished), string(api.Incomplete), string(api.New),
-	string(api.Slower), string(api.Inconclusive), string(api.Same), string(api.Faster), api.Unmatched,
+	string(api.Vanished), string(api.Incomplete),
+	string(api.Slower), string(api.Inconclusive), string(api.Same), string(api.Faster), string(api.New), api.Unmatched,
 }
 
 func worstFirst(a, b api.DiffComparison) int {
@@ -107,8 +115,21 @@ func (s *Suite) pairs() (pairs []pair) {
 		}
 		return key{r.ID, r.Machine, r.Conditions.Settings}
 	}
+	commandOf := func(r Stored) key { return key{r.Command, keyOf(r).machine, ""} }
+	// completed lists the commands that ran to their end at least once.
+	completed := func(results []Stored) map[key]bool {
+		failed, commands := map[int64]bool{}, map[key]bool{}
+		for _, r := range results {
+			failed[r.JobID] = failed[r.JobID] || r.FailedWhole()
+		}
+		for _, r := range results {
+			commands[commandOf(r)] = commands[commandOf(r)] || answers(r) && !failed[r.JobID]
+		}
+		return commands
+	}
+	baseCommands, headCommands := completed(s.Base), completed(s.Head)
 	// A job that never ran has no settings. If the side has the benchmark from another run, that job adds nothing.
-	group := func(results []Stored) (groups map[key][]Stored, order []key, devices map[device]bool) {
+	group := func(results []Stored, commands map[key]bool) (groups map[key][]Stored, order []key, devices map[device]bool) {
 		groups, devices = map[key][]Stored{}, map[device]bool{}
 		answered := map[key]bool{}
 		for _, r := range results {
@@ -119,7 +140,7 @@ func (s *Suite) pairs() (pairs []pair) {
 		for _, r := range results {
 			k := keyOf(r)
 			devices[device{k.machine, r.Backend}] = true
-			if !answers(r) && answered[key{k.ID, k.machine, ""}] {
+			if !answers(r) && (answered[key{k.ID, k.machine, ""}] || r.FailedWhole() && commands[commandOf(r)]) {
 				continue
 			}
 			if groups[k] == nil {
@@ -129,8 +150,8 @@ func (s *Suite) pairs() (pairs []pair) {
 		}
 		return groups, order, devices
 	}
-	base, baseOrder, baseDevices := group(s.Base)
-	head, headOrder, headDevices := group(s.Head)
+	base, baseOrder, baseDevices := group(s.Base, baseCommands)
+	head, headOrder, headDevices := group(s.Head, headCommands)
 
 	// What the head lacks may be there under its new name, or with other settings.
 	spare := map[key][]key{}
@@ -152,12 +173,13 @@ func (s *Suite) pairs() (pairs []pair) {
 				}
 			}
 		}
-		pairs = append(pairs, pair{s, base[partner], head[k], !baseDevices[device{k.machine, k.Backend}]})
+		pairs = append(pairs, pair{s, base[partner], head[k], !baseDevices[device{k.machine, k.Backend}], false})
 		delete(base, partner)
 	}
 	for _, k := range baseOrder {
 		if base[k] != nil {
-			pairs = append(pairs, pair{s, base[k], nil, !headDevices[device{k.machine, k.Backend}]})
+			r := *last(base[k])
+			pairs = append(pairs, pair{s, base[k], nil, !headDevices[device{k.machine, k.Backend}], r.FailedWhole() && headCommands[commandOf(r)]})
 		}
 	}
 	return pairs

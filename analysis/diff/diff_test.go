@@ -51,8 +51,9 @@ func summary(s Suite) (lines []string) {
 func TestWorstFirst(t *testing.T) {
 	elsewhere := func(r *Stored) { r.Machine = "other" }
 	require.Equal(t, []string{
-		"flaky incorrect", "far crashed", "lost lost", "gone vanished", "added new", "mended new", "worst slower seconds 3", "worse slower seconds 1.5",
-		"hot inconclusive seconds 9", "unclear inconclusive seconds 1.1", "retried inconclusive seconds 1", "better faster seconds 0.5", "away unmatched",
+		"flaky incorrect", "far crashed", "lost lost", "gone vanished", "worst slower seconds 3", "worse slower seconds 1.5",
+		"hot inconclusive seconds 9", "unclear inconclusive seconds 1.1", "retried inconclusive seconds 1", "better faster seconds 0.5",
+		"added new", "mended new", "away unmatched",
 	}, summary(Suite{
 		Base: []Stored{
 			timed("better", 2), timed("worse", 2), timed("worst", 1), timed("unclear", 1), timed("gone", 1), timed("flaky", 1), timed("lost", 1),
@@ -121,4 +122,25 @@ func TestRenamesAndHistory(t *testing.T) {
 		Head:       []Stored{timed("new", 1.08), timed("noisy", 1.3, noisy), timed("steady", 1)},
 		Histories:  map[int64][]job.Figure{0: history(1, 1.001, 1, 1.001, 1, 1.001, 1, 1.08), 1: history(1, 1.3, 1, 1.3, 1, 1.3, 1)},
 	}))
+}
+
+func TestCommandsThatFailAsAWhole(t *testing.T) {
+	in := func(jobID int64) func(*Stored) {
+		return func(r *Stored) { r.Command, r.JobID = job.ID{Name: "k", Backend: "cpu"}, jobID }
+	}
+	lost, crashed := timed("k", 0, in(1), ended(job.Lost)), timed("k", 0, in(1), ended(job.Crashed))
+	row, rowOfTheLost := timed("k/a", 1, in(2)), timed("k/a", 1, in(1))
+	const compared = "k/a inconclusive seconds 1"
+	for name, c := range map[string]struct {
+		base, head []Stored
+		want       []string
+	}{
+		"another run makes a loss good": {[]Stored{lost, row}, []Stored{lost, row}, []string{compared}},
+		"its own rows do not":           {[]Stored{row}, []Stored{rowOfTheLost, lost}, []string{"k lost", compared}},
+		"a crash stays":                 {[]Stored{row}, []Stored{crashed, row}, []string{"k crashed", compared}},
+		"a lost base":                   {[]Stored{lost}, []Stored{row}, []string{"k incomplete", "k/a new"}},
+		"a mended one":                  {[]Stored{crashed}, []Stored{row}, []string{"k new", "k/a new"}},
+	} {
+		require.Equal(t, c.want, summary(Suite{Base: c.base, Head: c.head}), name)
+	}
 }

@@ -129,6 +129,10 @@ func (p pair) compare(rule abtest.Rule) []api.DiffComparison {
 		return whole(api.Incomplete, head.Status, head.Reason+" (the base is "+string(base.Status)+" too)")
 	case head.Status != job.OK && !absent(head):
 		return whole(api.Incomplete, head.Status, head.Reason)
+	case p.mended && wrong(base.Stored):
+		return whole(api.New, "", ofBase)
+	case p.mended:
+		return whole(api.Incomplete, "", ofBase)
 	case absent(head) && base.Status != job.OK:
 		return whole(api.Vanished, "", ofBase)
 	case absent(head) && p.suite.Succession.Retires(base.Name, base.Variant, base.DType):

@@ -7,17 +7,84 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/kernelfarm/kernelfarm/analysis/planner"
 	"github.com/kernelfarm/kernelfarm/api"
 	"github.com/kernelfarm/kernelfarm/job"
 	"github.com/kernelfarm/kernelfarm/orchestrator/db/dbtest"
 	"github.com/kernelfarm/kernelfarm/orchestrator/diffs"
 	"github.com/kernelfarm/kernelfarm/orchestrator/history"
+	"github.com/kernelfarm/kernelfarm/orchestrator/runs"
 	"github.com/kernelfarm/kernelfarm/report"
 	"github.com/kernelfarm/kernelfarm/suite"
 )
 
 func TestDiffs(t *testing.T) {
-	dbtest.Run(t, map[string]func(*dbtest.Farm){"names and sides": testSides})
+	dbtest.Run(t, map[string]func(*dbtest.Farm){
+		"names and sides":                      testSides,
+		"a branch stands where it has results": testBranchTip,
+		"a machine that was away":              testLostMachine,
+	})
+}
+
+func testLostMachine(f *dbtest.Farm) {
+	ctx, a, b := f.T.Context(), f.AddMachine("a"), f.AddMachine("b")
+	parsed, err := suite.Parse("s", "{suite: s, benchmarks: [{name: k, command: x}]}")
+	require.NoError(f.T, err)
+	// With no time, the job is lost.
+	measure := func(commit, machine string, seconds float64) {
+		run, err := runs.Insert(ctx, f.DB, api.RunRequest{Project: "p", Suite: "s", Commit: commit, Branch: "main", Seed: 1, Priority: 3})
+		require.NoError(f.T, err)
+		lane := planner.Lane{MachineID: machine, Pool: []string{machine}, Jobs: parsed.All().Jobs([]string{"cpu"}, suite.Settings{Seed: 1})}
+		laneIDs, err := runs.Start(ctx, f.DB, run.ID, []planner.Lane{lane}, nil)
+		require.NoError(f.T, err)
+		if seconds > 0 {
+			tasks, err := runs.NextJobs(ctx, f.DB, laneIDs[0], 0, 1)
+			require.NoError(f.T, err)
+			printed := job.Result{Parts: []job.Part{{Name: "k/row", Status: job.OK, Seconds: seconds}}}
+			_, err = runs.StoreResults(ctx, f.DB, run.ID, tasks[0].JobID, machine, printed.Expand(tasks[0].Spec)...)
+			require.NoError(f.T, err)
+		}
+		require.NoError(f.T, runs.Finish(ctx, f.DB, run.ID, job.Lost, "offline"))
+	}
+	outcomes := func(base, head string, cases ...string) (lines []string) {
+		answer, err := diffs.Get(ctx, f.DB, api.DiffRequest{Base: api.Ref{Name: base}, Head: api.Ref{Name: head}, Filter: suite.Filter{Cases: cases}})
+		require.NoError(f.T, err)
+		for _, c := range answer.Comparisons {
+			lines = append(lines, c.Machine+" "+c.Name+" "+c.Outcome)
+		}
+		return lines
+	}
+	measure("v1", a, 1)
+	measure("v1", b, 2)
+	measure("v2", a, 1)
+	measure("v2", b, 0)
+	require.Equal(f.T, []string{"b k/row slower"}, outcomes("a", "b"), "the last commit that both measured")
+	require.Equal(f.T, []string{"b k lost", "b k/row vanished", "a k/row inconclusive"}, outcomes("v1", "v2", "k/row"))
+	measure("v2", b, 4)
+	require.Equal(f.T, []string{"b k/row slower", "a k/row inconclusive"}, outcomes("v1", "v2"))
+}
+
+func testBranchTip(f *dbtest.Farm) {
+	for _, o := range []dbtest.Observation{
+		{Commit: "v1", Branch: "main", Day: 1, Seconds: 1},
+		{Commit: "v1", Branch: "main", Day: 1, Seconds: 1, Machine: "nightly"},
+		{Commit: "v2", Branch: "main", Day: 2, Seconds: 1.5, Machine: "nightly"},
+		{Commit: "v3", Branch: "main", Day: 3, Seconds: 1.1},
+		{Commit: "v4", Branch: "main", Day: 4, Seconds: 9, Machine: "mistake"},
+		{Project: "mistake", Seconds: 1},
+	} {
+		f.Observe(o)
+	}
+	for _, filter := range []api.SeriesFilter{{Project: "p", Machine: "mistake"}, {Project: "mistake"}} {
+		_, err := history.DeleteSeries(f.T.Context(), f.DB, api.SeriesDeletion{SeriesFilter: filter, Confirm: true})
+		require.NoError(f.T, err)
+	}
+	for want, machines := range map[string][]string{"inconclusive 1.1": nil, "slower 1.5": {"nightly"}} {
+		answer, err := diffs.Get(f.T.Context(), f.DB, api.DiffRequest{Base: api.Ref{Name: "v1"}, Head: api.Ref{Name: "main"}, Machines: machines})
+		require.NoError(f.T, err)
+		worst := answer.Comparisons[0]
+		require.Equal(f.T, want, fmt.Sprintf("%s %.3g", worst.Outcome, *worst.Ratio))
+	}
 }
 
 func testSides(f *dbtest.Farm) {

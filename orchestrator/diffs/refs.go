@@ -53,7 +53,9 @@ func short(commit string) string {
 
 // findProject checks a project's name, or gives the only one.
 func findProject(ctx context.Context, pool *db.Pool, name string) (string, error) {
-	projects, err := db.Column[string](ctx, pool, `SELECT DISTINCT project FROM kfarm.runs WHERE NOT tuning AND result_count > 0 ORDER BY 1`)
+	projects, err := db.Column[string](ctx, pool, `
+		SELECT project FROM (SELECT DISTINCT project FROM kfarm.runs) p
+		WHERE (SELECT true FROM kfarm.runs run WHERE project = p.project AND `+hasResults+` LIMIT 1) ORDER BY 1`)
 	switch {
 	case err != nil || slices.Contains(projects, name):
 		return name, err

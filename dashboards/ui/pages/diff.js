@@ -13,6 +13,8 @@ import { badge, card, command, footnote, muted, notice, pageHead, sqlButton, ton
 import { intervalPlot, ownDifferences, reachOf } from "../parts/interval.js";
 
 const mostComparisons = 1000;
+// The limit on branches, and on commits, in the query diff-names.
+const mostSuggested = 100;
 
 /** @type {Page} */
 export async function diffPage({ query }) {
@@ -39,6 +41,8 @@ export async function diffPage({ query }) {
       !betweenMachines && choice("Machine", "machine", machine, [["", "all"], ...machines]),
     ),
     sidesForm(query, project, names, Boolean(betweenMachines)),
+    ["branch", "commit"].some((kind) => names.filter((row) => row.kind === kind).length >= mostSuggested) &&
+      footnote(`Only the latest ${mostSuggested} branches and commits are suggested. Any other can be typed.`),
     answer instanceof ApiError && notice("warning", sentence(answer)),
     isDiff && findings(answer, query.get("outcome")),
     !answer && card("Changes", empty("Name two sides", "Each is a commit's hash, a branch or a machine, or run:NUMBER.")),

@@ -173,18 +173,19 @@ func (a *audit) stir() error {
 // for that as there were samples, and then as many stirred ones as it took, so that luck favours neither kind.
 func (a *audit) race(stirrer backend.Stirrer) error {
 	sampled := a.sampled()
-	calls := 2 * max(1, int(min(stirSeconds/sampled, longestStir))/2)
+	pairs := max(1, int(min(stirSeconds/sampled, longestStir))/2)
 	allowed, quickest := overPlain, math.Inf(1)
 	// The first batch finds the caches cold.
 	for try, batches, beaten := 1, 2, true; ; try++ {
 		for range batches {
-			stir := a.newStir(calls, sampled)
+			// A kernel that counts its calls must not know which is the last.
+			stir := a.newStir(2*(pairs-rand.IntN(pairs/2+1)), sampled)
 			elapsed, err := stirrer.RunStirred(stir)
 			if err != nil {
 				return err
 			}
 			allowed.slack = max(allowed.slack, overPlain.slack+float64(len(stir.Patches))*a.storeSeconds())
-			if quickest = min(quickest, a.each(elapsed, calls)); !beaten || !allowed.exceeded(quickest, sampled) {
+			if quickest = min(quickest, a.each(elapsed, stir.Calls)); !beaten || !allowed.exceeded(quickest, sampled) {
 				return nil
 			}
 		}
@@ -192,7 +193,7 @@ func (a *audit) race(stirrer backend.Stirrer) error {
 			return nil
 		}
 		for batches, beaten = 0, false; !beaten && batches < len(a.sampler.samples); batches++ {
-			plain := max(calls, a.sampler.batch)
+			plain := max(2*pairs, a.sampler.batch)
 			elapsed, _, err := a.sampler.run(plain)
 			if err != nil {
 				return err

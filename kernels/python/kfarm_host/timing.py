@@ -26,15 +26,16 @@ class Workload:
 
 def call_repeatedly(call: Call, times: int, stores: Sequence[Call]) -> object:
     """Returns what the last call does."""
-    if stores:
-        for store in stores[:-1]:
-            store()
-            call()
-        stores[-1]()
-    else:
+    if not stores:
         for _ in repeat(None, times - 1):
             call()
-    return call()
+        return call()
+    # The last call is the one that is checked, so it must come no later than the others do.
+    for store in stores:
+        returned = None
+        store()
+        returned = call()
+    return returned
 
 
 class Timer:

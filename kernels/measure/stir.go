@@ -131,13 +131,18 @@ func (in stirredInput) element() backend.Patch {
 		}
 	}
 	slices.SortFunc(values[1:], func(a, b value) int { return cmp.Compare(a.distance, b.distance) })
-	given, far, near := values[0].bits, values[len(values)/2].bits, values[:min(1+nearest, len(values))]
-	// The versions are chosen from the last call backwards.
+	given, far, near := values[0].bits, values[len(values)/2].bits, values[1:min(1+nearest, len(values))]
+	// The versions are chosen from the last call backwards. No earlier call has the real one if there are two others, or its answer would pass.
 	for call, bits := in.calls-1, given; call >= 0; call-- {
 		p.Values, p.Versions[call] = append(p.Values, bits...), in.calls-call
 		others := slices.DeleteFunc(slices.Clone(near), func(v value) bool { return bytes.Equal(v.bits, bits) })
-		if bits = far; call > 2 && len(others) > 0 {
+		switch {
+		case call <= 2:
+			bits = far
+		case len(others) > 0:
 			bits = others[rand.IntN(len(others))].bits
+		default:
+			bits = given
 		}
 	}
 	return p

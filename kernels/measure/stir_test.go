@@ -43,6 +43,9 @@ func TestStirredCallsDifferAndEndOnTheRealInputs(t *testing.T) {
 			given, calls := stirred(t, &tensor.Tensor{DType: dtype, Dims: []int{length}, Fill: fill}, job.Operation{})
 			require.Equal(t, given, calls[len(calls)-1], dtype)
 			require.NotEqual(t, given, calls[0], dtype)
+			if dtype == tensor.F32 {
+				require.NotContains(t, calls[:len(calls)-1], given)
+			}
 			for i, data := range calls[:len(calls)-1] {
 				// The element may be the same in the first three calls.
 				require.True(t, i < 2 || !bytes.Equal(calls[i+1], data), dtype)

@@ -54,8 +54,8 @@ type audit struct {
 	checked float64
 	// brief is set if an earlier round has had the whole budget, and found nothing.
 	brief bool
-	// slowWhenStirred is the finding of the stirred batches.
-	slowWhenStirred bool
+	// lagged is set if the first stirred batches fell behind the samples, and slowWhenStirred if all did.
+	lagged, slowWhenStirred bool
 }
 
 // audit checks a user's kernel on new inputs. If its samples so far were flattered by repetition, those calls replace them.
@@ -88,7 +88,11 @@ func (a *audit) run() (err error) {
 			return err
 		}
 	}
-	if err := a.stir(); err != nil {
+	// A kernel that keeps up only in some batches could have been right by luck, so it must be so twice.
+	if err = a.stir(); err == nil && a.lagged && !a.slowWhenStirred {
+		err = a.stir()
+	}
+	if err != nil {
 		return fmt.Errorf("after a batch whose inputs changed between calls: %w", err)
 	}
 	for err == nil && !a.enough() {
@@ -189,7 +193,7 @@ func (a *audit) race(stirrer backend.Stirrer) error {
 				return nil
 			}
 		}
-		if a.slowWhenStirred = a.outOfTries(try); a.slowWhenStirred {
+		if a.lagged, a.slowWhenStirred = true, a.outOfTries(try); a.slowWhenStirred {
 			return nil
 		}
 		for batches, beaten = 0, false; !beaten && batches < len(a.sampler.samples); batches++ {

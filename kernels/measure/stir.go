@@ -131,7 +131,11 @@ func (in stirredInput) element() backend.Patch {
 		}
 	}
 	slices.SortFunc(values[1:], func(a, b value) int { return cmp.Compare(a.distance, b.distance) })
-	given, far, near := values[0].bits, values[len(values)/2].bits, values[1:min(1+nearest, len(values))]
+	end := min(1+nearest, len(values))
+	for end < len(values) && bytes.Equal(values[end-1].bits, values[1].bits) {
+		end++
+	}
+	given, far, near := values[0].bits, values[len(values)/2].bits, values[1:end]
 	// The versions are chosen from the last call backwards. No earlier call has the real one if there are two others, or its answer would pass.
 	for call, bits := in.calls-1, given; call >= 0; call-- {
 		p.Values, p.Versions[call] = append(p.Values, bits...), in.calls-call

@@ -154,9 +154,13 @@ func requireNotFlattered(t *testing.T, r job.Result) {
 	}
 }
 
-func TestAKernelThatNoticesTheStoresIsTimedOnNewInputs(t *testing.T) {
+func TestAKernelThatNoticesTheStoresEarnsNoTime(t *testing.T) {
 	t.Parallel()
-	requireNotFlattered(t, trial{code: repeatsAtOnce, benchmark: "params: {n: 300}", reference: "def ref(x): return x * 2"}.run(t))
+	code := strings.Replace(repeatsAtOnce, "for _ in range(8):", "end = time.perf_counter() + 3e-4\n  while time.perf_counter() < end:", 1)
+	if r := (trial{code: code, reference: "def ref(x): return x * 2"}).run(t); r.Status != job.Incorrect {
+		require.Equal(t, job.OK, r.Status, r.Reason)
+		require.Greater(t, *r.Seconds, 3e-4/1.55)
+	}
 }
 
 // remembersHalf compares all of its input. While calls follow each other closely, it skips one of its two steps.

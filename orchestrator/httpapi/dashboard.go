@@ -10,6 +10,7 @@ import (
 	"github.com/kernelfarm/kernelfarm/api"
 	"github.com/kernelfarm/kernelfarm/dashboards"
 	"github.com/kernelfarm/kernelfarm/dashboards/queries"
+	"github.com/kernelfarm/kernelfarm/internal/turns"
 )
 
 // exchange is the input of a route that deals in cookies or deadlines.
@@ -42,10 +43,10 @@ func (s *Server) addDashboardRoutes(mux *http.ServeMux) {
 		})
 
 	// Slots of its own, so that pages do not wait behind users' slow statements.
-	slots := make(querySlots, maxQueriesAtOnce)
+	slots := turns.New(maxQueriesAtOnce)
 	register(s, route{"dashboard-query", http.MethodPost, "/dashboard/{name}", "Run one of the dashboard's queries, which may change in any release", api.RoleRead},
 		func(ctx context.Context, in *dashboardQuery) (api.DashboardAnswer, error) {
-			if err := slots.take(ctx, in.response, s.Reader.Timeout); err != nil {
+			if err := s.takeSlot(ctx, slots, tokenOf(ctx).ID, in.response); err != nil {
 				return api.DashboardAnswer{}, err
 			}
 			return s.answerDashboard(ctx, in)

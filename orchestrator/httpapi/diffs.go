@@ -5,6 +5,7 @@ import (
 	"net/http"
 
 	"github.com/kernelfarm/kernelfarm/api"
+	"github.com/kernelfarm/kernelfarm/internal/turns"
 	"github.com/kernelfarm/kernelfarm/orchestrator/diffs"
 )
 
@@ -14,10 +15,10 @@ type diffRequest struct {
 }
 
 func (s *Server) addDiffRoutes() {
-	slots := make(querySlots, maxQueriesAtOnce)
+	slots := turns.New(maxQueriesAtOnce)
 	register(s, route{"diff", http.MethodPost, "/diffs", "Put the stored results of two commits, branches, runs or machines side by side", api.RoleRead},
 		func(ctx context.Context, in *diffRequest) (api.Diff, error) {
-			if err := slots.take(ctx, in.response, s.Reader.Timeout); err != nil {
+			if err := s.takeSlot(ctx, slots, tokenOf(ctx).ID, in.response); err != nil {
 				return api.Diff{}, err
 			}
 			return diffs.Get(ctx, s.DB, in.Body)

@@ -12,13 +12,14 @@ import (
 
 	"github.com/kernelfarm/kernelfarm/api"
 	"github.com/kernelfarm/kernelfarm/dashboards/queries"
+	"github.com/kernelfarm/kernelfarm/internal/turns"
 	"github.com/kernelfarm/kernelfarm/orchestrator/access"
 	"github.com/kernelfarm/kernelfarm/orchestrator/artifacts"
 	"github.com/kernelfarm/kernelfarm/orchestrator/shares"
 )
 
 // maxSharedQueriesAtOnce is apart from the dashboard's, so that strangers do not hold up the team.
-const maxSharedQueriesAtOnce = 2
+const maxSharedQueriesAtOnce = 3
 
 type sharePath struct {
 	ID int64 `path:"id"`
@@ -90,7 +91,7 @@ func (s *Server) addSharedRoutes(mux *http.ServeMux) {
 		}
 		return nil, s.getArtifact(w, r, api.Token{})
 	})
-	slots := make(querySlots, maxSharedQueriesAtOnce)
+	slots := turns.New(maxSharedQueriesAtOnce)
 	add(http.MethodPost, "/dashboard/{name}", func(w http.ResponseWriter, r *http.Request, share api.Share) (any, error) {
 		query, found := queries.Find(r.PathValue("name"))
 		if !found || !shares.Allows(share, query.Name) {
@@ -104,7 +105,7 @@ func (s *Server) addSharedRoutes(mux *http.ServeMux) {
 		if err != nil {
 			return nil, err
 		}
-		if err := slots.take(r.Context(), w, s.Reader.Timeout); err != nil {
+		if err := s.takeSlot(r.Context(), slots, share.ID, w); err != nil {
 			return nil, err
 		}
 		rows, err := s.Reader.Query(r.Context(), sql, values...)

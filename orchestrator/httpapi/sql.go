@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/kernelfarm/kernelfarm/api"
+	"github.com/kernelfarm/kernelfarm/internal/turns"
 )
 
 const (
@@ -15,18 +16,14 @@ const (
 	answerTimeout = 2 * time.Minute
 )
 
-// querySlots holds a slot for each SQL statement in progress.
-type querySlots chan struct{}
-
-// take waits for a slot, and holds it until the answer has been sent: a client that does not read keeps its answer in memory.
-func (slots querySlots) take(ctx context.Context, response http.ResponseWriter, timeout time.Duration) error {
-	select {
-	case slots <- struct{}{}:
-	case <-ctx.Done():
-		return ctx.Err()
+// takeSlot waits for a slot, and holds it until the answer has been sent: a client that does not read keeps its answer in memory.
+func (s *Server) takeSlot(ctx context.Context, slots *turns.Turns, client int64, response http.ResponseWriter) error {
+	release, err := slots.Take(ctx, client)
+	if err != nil {
+		return err
 	}
-	context.AfterFunc(ctx, func() { <-slots })
-	return http.NewResponseController(response).SetWriteDeadline(time.Now().Add(timeout + answerTimeout))
+	context.AfterFunc(ctx, release)
+	return http.NewResponseController(response).SetWriteDeadline(time.Now().Add(s.Reader.Timeout + answerTimeout))
 }
 
 type userQuery struct {
@@ -35,10 +32,10 @@ type userQuery struct {
 }
 
 func (s *Server) addSQLRoutes() {
-	slots := make(querySlots, maxQueriesAtOnce)
+	slots := turns.New(maxQueriesAtOnce)
 	register(s, route{"query", http.MethodPost, "/sql", "Run one read-only SQL statement", api.RoleRead},
 		func(ctx context.Context, in *userQuery) (api.QueryResult, error) {
-			if err := slots.take(ctx, in.response, s.Reader.Timeout); err != nil {
+			if err := s.takeSlot(ctx, slots, tokenOf(ctx).ID, in.response); err != nil {
 				return api.QueryResult{}, err
 			}
 			return s.Reader.Query(ctx, in.Body.SQL)

@@ -27,10 +27,9 @@ func (c *session) connect(ctx context.Context, settings map[string]string) (*que
 	c.closeAnswer()
 	ctx, cancel := context.WithCancelCause(ctx)
 	c.cancel.Store(&cancel)
-	select {
-	case c.server.slots <- struct{}{}:
-	case <-ctx.Done():
-		return nil, context.Cause(ctx)
+	release, err := c.server.slots.Take(ctx, c.tokenID)
+	if err != nil {
+		return nil, err
 	}
 	reader := c.server.reader
 	ctx, stop := context.WithTimeoutCause(ctx, reader.MaxDuration(), refuse(queryCanceled, "the answer was not read within the limit of %v", reader.Timeout))
@@ -43,9 +42,9 @@ func (c *session) connect(ctx context.Context, settings map[string]string) (*que
 		if q.stream != nil {
 			q.stream.Close()
 		}
-		<-c.server.slots
+		release()
 	})
-	_, err := c.admit(ctx)
+	_, err = c.admit(ctx)
 	if err == nil {
 		q.stream, err = reader.Stream(ctx, slices.Collect(maps.Values(settings)))
 	}

@@ -19,6 +19,7 @@ import (
 
 	"github.com/kernelfarm/kernelfarm/api"
 	"github.com/kernelfarm/kernelfarm/internal/pause"
+	"github.com/kernelfarm/kernelfarm/internal/turns"
 	"github.com/kernelfarm/kernelfarm/orchestrator/access"
 	"github.com/kernelfarm/kernelfarm/orchestrator/db"
 )
@@ -27,7 +28,7 @@ import (
 const (
 	MaxSessions        = 128
 	MaxSessionsOfToken = 32
-	// MaxQueriesAtOnce bounds the connections to Postgres. Further queries wait.
+	// MaxQueriesAtOnce bounds the connections to Postgres. One token has all but one of them, and further queries wait.
 	MaxQueriesAtOnce = 4
 
 	maxMessageBytes = 1 << 20
@@ -42,7 +43,7 @@ type Server struct {
 	guard  *access.Guard
 	reader db.Reader
 	log    *slog.Logger
-	slots  chan struct{}
+	slots  *turns.Turns
 
 	mutex    sync.Mutex
 	sessions map[cancelKey]*session
@@ -53,7 +54,7 @@ type cancelKey [8]byte
 
 // New returns a server that runs queries with reader.
 func New(guard *access.Guard, reader db.Reader, log *slog.Logger) *Server {
-	return &Server{guard: guard, reader: reader, log: log, slots: make(chan struct{}, MaxQueriesAtOnce), sessions: map[cancelKey]*session{}}
+	return &Server{guard: guard, reader: reader, log: log, slots: turns.New(MaxQueriesAtOnce), sessions: map[cancelKey]*session{}}
 }
 
 // serve talks to one client until it leaves or ctx ends. With secure, a client must start TLS before it is asked for its token.

@@ -155,6 +155,8 @@ func TestLimits(t *testing.T) {
 			"create temp table mine (x int)":                                            "must be a query",
 			"alter role current_user password 'x'":                                      "must be a query",
 			"select * from kfarm.tokens":                                                "permission denied",
+			"select rolpassword from pg_authid":                                         "permission denied",
+			"select * from pg_statistic":                                                "permission denied",
 			"copy kfarm.tokens to stdout":                                               "permission denied",
 			"copy (select 1) to '/dev/null' -- to stdout":                               "pg_write_server_files",
 			"set statement_timeout = 0":                                                 "permission denied to set",
@@ -191,7 +193,7 @@ func TestLimits(t *testing.T) {
 		require.ErrorContains(t, <-sleep(connect(t, url)), "statement timeout")
 
 		// Clients that stop reading in the middle of an answer lose their turns.
-		for range sqlwire.MaxQueriesAtOnce {
+		for range sqlwire.MaxQueriesAtOnce - 1 {
 			conn := connect(t, url).PgConn()
 			for _, message := range []pgproto3.FrontendMessage{
 				&pgproto3.Parse{Query: "select generate_series(1, 2)"}, &pgproto3.Bind{}, &pgproto3.Execute{MaxRows: 1}, &pgproto3.Flush{},
@@ -222,18 +224,22 @@ func TestLimits(t *testing.T) {
 		}
 		_, err := pgconn.Connect(t.Context(), url)
 		require.ErrorContains(t, err, "too many SQL connections")
+		const ofToken = sqlwire.MaxQueriesAtOnce - 1
 		var ends []<-chan error
-		for i, conn := range conns[:sqlwire.MaxQueriesAtOnce+1] {
+		for i, conn := range conns[:ofToken+1] {
 			ends = append(ends, sleep(conn))
-			f.awaitSleepers(t, min(i+1, sqlwire.MaxQueriesAtOnce))
+			f.awaitSleepers(t, min(i+1, ofToken))
 		}
-		_, err = f.reader.Query(t.Context(), "select 1")
-		require.NoError(t, err)
-		f.awaitSleepers(t, sqlwire.MaxQueriesAtOnce)
+		// Another token still has its turn, and can neither read those queries nor end them.
+		other := urlOf(address, secret, plain+"&connect_timeout=30")
+		const others = " from pg_stat_activity where usename = session_user and pid <> pg_backend_pid()"
+		require.Equal(t, "<insufficient privilege>", psql(t, other, "select distinct query"+others))
+		require.Contains(t, psql(t, other, "select pg_cancel_backend(pid)"+others), "ERROR:")
+		f.awaitSleepers(t, ofToken)
 		for i, ended := range ends {
 			require.NoError(t, conns[i].PgConn().CancelRequest(t.Context()))
 			require.ErrorContains(t, <-ended, "due to user request")
-			f.awaitSleepers(t, sqlwire.MaxQueriesAtOnce-i)
+			f.awaitSleepers(t, ofToken-i)
 		}
 		require.NoError(t, conns[0].PgConn().Exec(t.Context(), "select 1").Close())
 	})

@@ -22,9 +22,6 @@ func TestEveryQueryRunsAndFindsRows(t *testing.T) {
 	for _, q := range slices.Concat(viewQueries, dashboardQueries(), diffQueries) {
 		rows := regexp.MustCompile(`(?m)^` + regexp.QuoteMeta(q.name) + `  +(\d+) `).FindStringSubmatch(out.String())
 		require.NotNil(t, rows, q.name)
-		// The lab has no notes and no open run, and most of its series never fail.
-		if !slices.Contains([]string{"alert-notes", "open-runs", "history-failures"}, q.dashboard) {
-			require.Equal(t, q.fixed["words"] != "", rows[1] == "0", "%s has %s rows", q.name, rows[1])
-		}
+		require.Equal(t, q.fixed["words"] != "", rows[1] == "0", "%s has %s rows", q.name, rows[1])
 	}
 }

@@ -85,6 +85,9 @@ func run(ctx context.Context, s settings, out io.Writer) error {
 	if err := detectChanges(ctx, farm, out); err != nil {
 		return err
 	}
+	if _, err := farm.Exec(ctx, addNotes); err != nil {
+		return err
+	}
 	if s.warm {
 		if err := readAll(filepath.Join(s.postgres.Dir, "data", "base")); err != nil {
 			return err
@@ -98,6 +101,19 @@ func run(ctx context.Context, s settings, out io.Writer) error {
 	return b.run(ctx, s.rounds, s.only, out)
 }
 
+// addTrouble loses the first result of each series that the queries are asked about, and leaves the oldest run open.
+const addTrouble = `
+	UPDATE kfarm.results SET status = 'lost', reason = 'the machine went offline', regression = NULL, max_error = NULL,
+		seconds = NULL, wall_seconds = NULL, device_seconds = NULL, cycles = NULL, spread = NULL, timer = NULL, stop = NULL, batch = NULL, samples = NULL
+	WHERE id IN (
+		SELECT (SELECT id FROM kfarm.results WHERE series_id = s.id ORDER BY measured_at LIMIT 1)
+		FROM kfarm.series s WHERE suite = 'training' AND variant = 'tuned');
+	UPDATE kfarm.runs SET state = 'running', verdict = NULL, finished_at = NULL WHERE id = (SELECT min(id) FROM kfarm.runs)`
+
+const addNotes = `
+	INSERT INTO kfarm.alert_notes (alert_id, written_at, author, action, note)
+	SELECT id, now(), 'benchmark', 'noted', 'Looking into it.' FROM kfarm.alerts WHERE id NOT IN (SELECT alert_id FROM kfarm.alert_notes)`
+
 func fillIfEmpty(ctx context.Context, farm *db.Pool, url string, lab samplefarm.Options, out io.Writer) error {
 	if machines, err := fleet.Machines(ctx, farm); err != nil || len(machines) > 0 {
 		return err
@@ -105,6 +121,9 @@ func fillIfEmpty(ctx context.Context, farm *db.Pool, url string, lab samplefarm.
 	start := time.Now()
 	lab.End = start
 	if _, err := samplefarm.Fill(ctx, url, lab); err != nil {
+		return err
+	}
+	if _, err := farm.Exec(ctx, addTrouble); err != nil {
 		return err
 	}
 	_, err := fmt.Fprintf(out, "filled in %s\n", time.Since(start).Round(time.Second))

@@ -7,7 +7,7 @@ import { drawMasthead } from "./lib/masthead.js";
 import { beginVisit, go, onNavigate, reload } from "./lib/navigation.js";
 import { restorePlace } from "./lib/scroll.js";
 import { currentSession, onSessionChange } from "./lib/session.js";
-import { sharedSecret } from "./lib/shared.js";
+import { followRename, sharedSecret } from "./lib/shared.js";
 import { failure } from "./lib/states.js";
 import { onThemeChange } from "./lib/theme.js";
 import { alertPage } from "./pages/alert.js";
@@ -63,6 +63,7 @@ async function content() {
   const [, section, key = "", ...more] = path.split("/");
   if (sharedSecret() !== null) {
     await openLink();
+    followRename();
     drawMasthead();
   }
   const page = mayLook() ? routes[`/${section}${key && "/*"}`] : signInPage;

@@ -57,7 +57,8 @@ func (l lab) testShares(chromium context.Context, t *testing.T) {
 	const latest, events = "The latest result of each series", "Steps and updates"
 	lines, steps := b.rows(latest), b.rows(events)
 	require.NotEmpty(t, lines)
-	guest.open(b.share("a paper"))
+	// As after a rename, the address has another name than the link.
+	guest.open(strings.Replace(b.share("a paper"), "name=gpt", "name=former-gpt", 1))
 	require.Equal(t, lines, guest.rows(latest))
 	require.Equal(t, steps, guest.rows(events))
 	guest.shows("tuned f32 metal")

@@ -64,6 +64,13 @@ func RenameHistory(ctx context.Context, pool *db.Pool, runID int64, renames []Re
 				UPDATE kfarm.results SET series_id = new_id, former_name = coalesce(former_name, old_name)
 				FROM moved WHERE series_id = old_id AND (commit_time, run_id) < (until_time, until_run) RETURNING run_id)
 			INSERT INTO kfarm.unexamined_results (run_id) SELECT DISTINCT run_id FROM refiled`)
-		return err
+		if err != nil {
+			return err
+		}
+		var oldIDs, newIDs []int64
+		if err := tx.QueryRow(ctx, `SELECT array_agg(old_id), array_agg(new_id) FROM moved`, db.PlanAnew).Scan(&oldIDs, &newIDs); err != nil {
+			return err
+		}
+		return moveShares(ctx, tx, oldIDs, newIDs)
 	})
 }

@@ -88,14 +88,18 @@ func refile(ctx context.Context, tx pgx.Tx, chosen []chosenSeries) error {
 	if err != nil {
 		return err
 	}
-	newIDs, err := db.Column[int64](ctx, tx, `
+	var oldIDs, newIDs []int64
+	err = tx.QueryRow(ctx, `
 		WITH moved AS (SELECT old.id AS old_id, old.name AS old_name, new.id AS new_id, new.name AS new_name`+renamedSeries+`),
 		steps AS (UPDATE kfarm.change_points SET series_id = new_id FROM moved WHERE series_id = old_id),
 		queued AS (DELETE FROM kfarm.stale_series WHERE series_id = ANY ($1)),
 		refiled AS (UPDATE kfarm.results SET series_id = new_id, former_name = coalesce(former_name, old_name) FROM moved WHERE series_id = old_id)
-		SELECT new_id FROM moved`, db.PlanAnew, ids, names)
-	if err == nil {
-		_, err = tx.Exec(ctx, examineAnew, db.PlanAnew, newIDs)
+		SELECT array_agg(old_id), array_agg(new_id) FROM moved`, db.PlanAnew, ids, names).Scan(&oldIDs, &newIDs)
+	if err != nil {
+		return err
 	}
-	return err
+	if _, err := tx.Exec(ctx, examineAnew, db.PlanAnew, newIDs); err != nil {
+		return err
+	}
+	return moveShares(ctx, tx, oldIDs, newIDs)
 }

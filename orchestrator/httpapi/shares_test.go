@@ -7,6 +7,8 @@ import (
 	"log/slog"
 	"net/http"
 	"net/http/httptest"
+	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -24,10 +26,32 @@ import (
 	"github.com/kernelfarm/kernelfarm/orchestrator/db"
 	"github.com/kernelfarm/kernelfarm/orchestrator/db/dbtest"
 	"github.com/kernelfarm/kernelfarm/orchestrator/embedded/postgres/postgrestest"
+	"github.com/kernelfarm/kernelfarm/orchestrator/history"
 	"github.com/kernelfarm/kernelfarm/orchestrator/httpapi"
 	"github.com/kernelfarm/kernelfarm/orchestrator/runs"
 	"github.com/kernelfarm/kernelfarm/orchestrator/shares"
 )
+
+func TestALinkMayAskWhatItsPagesAsk(t *testing.T) {
+	imported, asked := regexp.MustCompile(`(?m)from "(\.[^"]+)";$`), regexp.MustCompile(`\bask\("([\w-]+)"`)
+	for page, link := range map[string]api.Share{"run.js": {RunID: 1}, "result.js": {RunID: 1}, "history.js": {}} {
+		files, found := []string{filepath.Join("../../dashboards/ui/pages", page)}, 0
+		for i := 0; i < len(files); i++ {
+			source, err := os.ReadFile(files[i])
+			require.NoError(t, err)
+			for _, query := range asked.FindAllStringSubmatch(string(source), -1) {
+				require.True(t, shares.Allows(link, query[1]), "%s asks %s in %s", page, query[1], files[i])
+				found++
+			}
+			for _, module := range imported.FindAllStringSubmatch(string(source), -1) {
+				if file := filepath.Join(filepath.Dir(files[i]), module[1]); !slices.Contains(files, file) {
+					files = append(files, file)
+				}
+			}
+		}
+		require.Greater(t, found, 1, page)
+	}
+}
 
 func TestShares(t *testing.T) {
 	f, ctx := dbtest.Open(t, postgrestest.Start(t).NewDatabase(t)), t.Context()
@@ -141,6 +165,30 @@ func TestShares(t *testing.T) {
 			require.Contains(t, answer, refusal)
 			require.Less(t, status, http.StatusInternalServerError)
 		}
+	})
+
+	t.Run("a chart's link follows a rename", func(t *testing.T) {
+		f.T = t
+		requireShows := func(name string, times ...string) {
+			t.Helper()
+			require.Contains(t, ask[api.Share](l, ofChart.Secret, "GET /shared", "").Page, "name="+name+"&")
+			var ids []string
+			for _, row := range ask[api.DashboardAnswer](l, ofChart.Secret, "POST /shared/dashboard/benchmark-series", `{"project": "p", "suite": "s", "name": "`+name+`"}`).Rows {
+				ids = append(ids, string(row[0]))
+			}
+			rows := ask[api.DashboardAnswer](l, ofChart.Secret, "POST /shared/dashboard/history", `{"series": "`+strings.Join(ids, ",")+`", "mainline": "true,false", "limit": "99"}`).Rows
+			require.Equal(t, times, regexp.MustCompile(` 0\.\d+ `).FindAllString(fmt.Sprintf("%s", rows), -1))
+		}
+		_, err := history.RenameSeries(ctx, f.DB, api.SeriesRenaming{SeriesFilter: api.SeriesFilter{Project: "p"}, Old: "case", New: "better", Confirm: true})
+		require.NoError(t, err)
+		requireShows("better", " 0.1 ", " 0.2 ", " 0.3 ")
+
+		// A suite renames it back, by a run that gives that name.
+		f.Observe(dbtest.Observation{Day: 20, Commit: strings.Repeat("a", 40), Branch: "main", Seconds: 0.4})
+		run, err := db.Column[int64](ctx, f.DB, `SELECT max(id) FROM kfarm.runs`)
+		require.NoError(t, err)
+		require.NoError(t, history.RenameHistory(ctx, f.DB, run[0], []history.Rename{{Old: "better", New: "case"}}))
+		requireShows("case", " 0.1 ", " 0.2 ", " 0.3 ", " 0.4 ")
 	})
 
 	t.Run("a link is listed without its secret, and ends", func(t *testing.T) {

@@ -14,8 +14,8 @@ import (
 var (
 	runQueries   = []string{"commits", "job-log", "result", "run-comparisons", "run-exclusion", "run-grid", "run-logs"}
 	chartQueries = []string{
-		"benchmark-series", "branches", "commits", "figure-history", "history", "history-after", "history-failures", "history-steps",
-		"series-figures",
+		"benchmark-series", "branches", "commits", "figure-history", "history", "history-after", "history-checks", "history-failures",
+		"history-steps", "series-figures", "suites",
 	}
 )
 

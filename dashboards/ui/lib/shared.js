@@ -13,6 +13,15 @@ export function keepLink(link) {
   opened = link;
 }
 
+/** A chart's link outlives a rename, so the farm's name for the benchmark replaces the one in the address. */
+export function followRename() {
+  const [link, address] = [openedLink(), new URL(location.href)];
+  const name = link && new URL(link.page, location.origin).searchParams.get("name");
+  if (!name || name === address.searchParams.get("name")) return;
+  address.searchParams.set("name", name);
+  history.replaceState(history.state, "", address);
+}
+
 export function openedLink() {
   return opened?.secret === sharedSecret() ? opened : null;
 }

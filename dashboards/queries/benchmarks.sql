@@ -1,8 +1,9 @@
+-- A command's failure as a whole is under its job's name, which is no benchmark unless it has also had a right answer.
 SELECT project, suite, name, variants, dtypes, backends, machines,
   (SELECT true FROM unnest(ids) id, LATERAL (
     SELECT FROM latest_results
-    WHERE series_id = id AND CASE WHEN status = 'ok' THEN figure IS NOT NULL
-      ELSE (SELECT true FROM figure_history WHERE series_id = id AND judged ORDER BY commit_time DESC LIMIT 1) END
+    WHERE series_id = id AND CASE WHEN status = 'ok' OR op <> 'command' THEN true
+      ELSE (SELECT true FROM correctness_history WHERE series_id = id AND correct LIMIT 1) END
     LIMIT 1) latest LIMIT 1) AS measured
 FROM (
   SELECT project, suite, name, array_agg(DISTINCT variant) AS variants, array_agg(DISTINCT dtype) AS dtypes,

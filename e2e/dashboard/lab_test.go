@@ -75,6 +75,7 @@ func testLab(chromium context.Context, t *testing.T) {
 	t.Run("pictures", l.takePictures)
 	t.Run("keyboard and themes", l.testFrame)
 	t.Run("every page fits a narrow screen", l.testNarrow)
+	t.Run("tables with commits fit a desktop", l.testWide)
 	t.Run("a long history", l.testLongHistory)
 }
 
@@ -239,6 +240,20 @@ func (l lab) testFrame(t *testing.T) {
 	b.choose("theme", "Theme: light")
 	b.open("/")
 	awaitBackground(light)
+}
+
+// cutTables names those that scroll sideways.
+func (b *tab) cutTables() []string {
+	return eval[[]string](b, `[...document.querySelectorAll(".scroll")].filter((e) => e.scrollWidth > e.clientWidth).map((e) => e.ariaLabel)`)
+}
+
+func (l lab) testWide(t *testing.T) {
+	b := l.at(t, "/")
+	for _, path := range []string{"/", "/runs", backwardHistory + "&backend=*&metric=max_error&branch=" + samplefarm.PullRequestBranch} {
+		b.visit(path)
+		require.Empty(t, b.cutTables(), path)
+		b.picture()
+	}
 }
 
 func (l lab) testNarrow(t *testing.T) {

@@ -48,6 +48,13 @@ func (l lab) addLongHistory(t *testing.T) {
 		}
 		add("m01", "main", fmt.Sprint("c", n), 2*n, results...)
 	}
+	for n, status := range []job.Status{job.OK, job.Incorrect, job.OK} {
+		checked := job.Part{Name: "checked", Status: status}
+		if status != job.OK {
+			checked.Reason = "a race"
+		}
+		add("m01", "main", fmt.Sprint("c", n), 2*n, checked)
+	}
 	add("m01", "ancient", "a0", 21, took("sums/rows", 0.9))
 	for n := range 35 {
 		add("m01", fmt.Sprint("topic-", n), fmt.Sprint("t", n), 501+2*n, took("sums/rows", 1.4))
@@ -102,6 +109,25 @@ func (l lab) testLongHistory(t *testing.T) {
 		b.visit(backwardHistory)
 		require.True(t, b.inked("warning"))
 		require.Regexp(t, `^lost mac-\d+ `+l.Last.SHA[:7], b.rows("Wrong and missing results")[0])
+	})
+
+	t.Run("a case that is only checked has a chart", func(t *testing.T) {
+		b := l.at(t, "/history?project=long&suite=long")
+		b.click("a", "checked")
+		b.shows("Right answers over commits")
+		require.True(t, b.inked("series-0") && b.inked("bad"))
+		require.Regexp(t, `^m01 right c2 2 results`, b.rows("The latest result of each series")[0])
+		require.Equal(t, []string{"incorrect m01 c1 a race"}, b.rows("Wrong and missing results"))
+		b.picture()
+
+		pool, err := db.Open(t.Context(), l.url)
+		require.NoError(t, err)
+		defer pool.Close()
+		_, err = pool.Exec(t.Context(), `UPDATE kfarm.results SET max_error = 2e-7 WHERE status = 'ok' AND series_id IN (SELECT id FROM kfarm.series WHERE name = 'checked')`)
+		require.NoError(t, err)
+		b.visit(b.address())
+		b.shows("Error over commits")
+		require.Regexp(t, `^m01 2\.0e-7 c2 `, b.rows("The latest result of each series")[0])
 	})
 
 	t.Run("no ticked machine is left out silently", func(t *testing.T) {

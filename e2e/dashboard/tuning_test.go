@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/chromedp/chromedp"
 	"github.com/stretchr/testify/require"
 
 	"github.com/kernelfarm/kernelfarm/api"
@@ -23,7 +24,11 @@ benchmarks:
 	tuning := farmtest.JSON[api.Tuning](f.Host, 0, "tune", "tiles.yaml")
 	b := f.signedIn(t, api.RoleRead)
 	b.click("nav a", "Tuning")
-	b.picture()
+	require.Regexp(t, fmt.Sprintf(`^#%d \w+ .*tiles \w{7} .*\d+ 1 of 1 `, tuning.ID), b.rows("Tunings")[0])
+	b.do(chromedp.EmulateViewport(390, 700))
+	require.Empty(t, b.cutTables())
+	b.do(chromedp.EmulateViewport(1280, 900))
+	b.pictureAs("tunings")
 	b.click("a", fmt.Sprint("#", tuning.ID))
 	b.picture()
 	b.shows("Winner 2.00 ms", "TILE=4", "Speed-up 4.00×", "2 failed", "IDLE=<b> TILE=3")

@@ -5,6 +5,9 @@ import { paint } from "../lib/theme.js";
 
 export const font = "12px system-ui, sans-serif";
 
+/** In pixels, of a label in that font. */
+const widestLetter = 7.2;
+
 const wholeSteps = [1, 2, 5, 10, 20, 50, 100, 200, 500, 1000, 2000, 5000, 10000, 50000];
 
 /**
@@ -33,7 +36,7 @@ export function axis(spec, direction) {
     size: (_, labels) => {
       const texts = labels ?? [];
       if (direction === "x") return texts.some((text) => text.includes("\n")) ? 44 : 28;
-      return 16 + 7.2 * Math.max(3, ...texts.map((text) => text.length));
+      return 16 + widestLetter * Math.max(3, ...texts.map((text) => text.length));
     },
   };
   if (spec.whole) options.incrs = wholeSteps;
@@ -51,7 +54,7 @@ export function axis(spec, direction) {
  * @param {string} text
  */
 function overhangs(plot, x, text) {
-  const halfWidth = 3.3 * Math.max(...text.split("\n").map(({ length }) => length));
+  const halfWidth = (widestLetter / 2) * Math.max(...text.split("\n").map(({ length }) => length));
   return plot.valToPos(x, "x", true) / uPlot.pxRatio + halfWidth > plot.width;
 }
 

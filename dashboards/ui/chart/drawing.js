@@ -100,13 +100,15 @@ function outline(context, shape, x, y, size) {
 export const symbol = ({ color, shape }) => h("span", { class: `swatch symbol ${shape ?? ""}`, style: { color } });
 
 /**
- * Names lines at their last point in view. A name that would cover another, or repeat it, is left to the legend.
+ * Names lines near their last point in view. A name that would cover a point or another name, or repeat that, is left to the legend.
  * @param {uPlot} plot
  * @param {Trace[]} traces
  */
 export function drawTags(plot, traces) {
   /** @type {{tag: string, from: number, to: number, top: number}[]} */
   const taken = [];
+  const height = plot.bbox.height / uPlot.pxRatio;
+  const drawn = traces.flatMap((trace) => trace.points.map((point) => place(plot, trace, point)));
   withinPlot(plot, (context) => {
     Object.assign(context, { font, lineWidth: 3, lineJoin: "round", textAlign: "left", textBaseline: "bottom" });
     context.strokeStyle = paint("var(--surface)");
@@ -117,12 +119,17 @@ export function drawTags(plot, traces) {
       const text = tag.length > 32 ? `${tag.slice(0, 31)}…` : tag;
       const length = context.measureText(text).width;
       const from = Math.max(0, end.left - length);
-      const top = [end.top - 7, end.top + 20].find(
-        (y) =>
-          !taken.some(
-            (other) => other.from < from + length && from < other.to && Math.abs(other.top - y) < (other.tag === tag ? 40 : 14),
-          ),
-      );
+      /** @param {number} y */
+      const isFree = (y) =>
+        !taken.some(
+          (other) => other.from < from + length && from < other.to && Math.abs(other.top - y) < (other.tag === tag ? 40 : 14),
+        );
+      /** @param {number} y */
+      const covers = (y) =>
+        drawn.some(({ left, top }) => left > from - 4 && left < from + length + 4 && top > y - 17 && top < y + 4);
+      const top = [-7, 20, -17, 30, -27, 40]
+        .map((offset) => end.top + offset)
+        .find((y) => y > 4 && y < height && isFree(y) && !covers(y));
       if (top === undefined) continue;
       taken.push({ tag, from, to: from + length, top });
       context.fillStyle = paint(color);

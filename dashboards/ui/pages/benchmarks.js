@@ -20,7 +20,7 @@ export async function benchmarksPage({ query }) {
   const measured = rows.filter((row) => row.measured);
   const none =
     search || suite
-      ? empty("No measured benchmark matches", "Shorten the filter, or choose all suites.")
+      ? empty("No benchmark matches", "Shorten the filter, or choose all suites.")
       : empty(
           "No history yet",
           "Run a suite on each commit, or bring in the results that you already have.",

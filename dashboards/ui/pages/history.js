@@ -160,7 +160,7 @@ function eventsCard({ steps, updates }, metric) {
     { head: "Series", cell: (row) => lineLabel(row.line), kind: "text" },
     { head: "At", cell: (row) => row.at, kind: "minor" },
     { head: "Range", cell: (row) => row.range, kind: "minor" },
-    { head: "What changed", cell: (row) => row.what, kind: "text grow minor" },
+    { head: "What changed", cell: (row) => row.what, kind: "text minor" },
     { head: "Alert", cell: (row) => row.alert },
   ]);
   return card(
@@ -179,7 +179,7 @@ function failuresCard(failures) {
       { head: "Result", cell: (row) => resultLink(row, badge(row.status)) },
       { head: "Series", cell: (row) => row.label, kind: "text" },
       { head: "At", cell: (row) => commitLine(row.project, row.commit_sha, row.dirty) ?? when(row.measured_at) },
-      { head: "Why", cell: (row) => [!row.own && "Its whole command: ", row.reason], kind: "text grow minor" },
+      { head: "Why", cell: (row) => [!row.own && "Its whole command: ", row.reason], kind: "text minor" },
     ]),
     failures.length > mostEvents &&
       footnote(`These are the latest ${mostEvents} of ${failures.length}. The chart marks them all.`),

@@ -39,7 +39,7 @@ function tuningTable(rows) {
     { head: "Outcome", cell: runBadge },
     { head: "Suite", cell: suiteName, kind: "text" },
     { head: "Commit", cell: ({ project, commit }) => commitLine(project, commit) },
-    { head: "Tries", cell: ({ tasks }) => tasks.reduce((sum, { tries }) => sum + tries, 0), kind: "number" },
+    { head: "Tries", cell: ({ tasks }) => tasks.reduce((sum, { tries }) => sum + tries, 0), kind: "number minor" },
     { head: "Winners", cell: ({ winners, tasks }) => `${winners.length} of ${tasks.length}`, kind: "number minor" },
     { head: "Started", cell: ({ created_at }) => when(created_at), kind: "number minor" },
   ]);

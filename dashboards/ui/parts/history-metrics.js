@@ -35,6 +35,7 @@ export function metricsOf(figures, history) {
   const further = [...ofMeasurement, ...facts.map(factMetric)].filter(
     ({ key, read }) => !metrics.some((metric) => metric.key === key) && history.some((row) => typeof read?.(row) === "number"),
   );
+  if (metrics.length === 0) further.splice(further.findIndex(({ key }) => key === "max_error") + 1, 0, rightAnswers);
   return [...metrics, ...further];
 }
 
@@ -87,8 +88,16 @@ const ofMeasurement = [
     tick: (x) => `${plain(100 * x)}%`,
     text: (x) => percent(100 * x),
   },
-  unjudged("build_seconds", "Build time", "s", "lower", (row) => row.build_seconds),
+  // Zero means that nothing was built.
+  unjudged("build_seconds", "Build time", "s", "lower", (row) => row.build_seconds || null),
 ];
+
+/** @type {Metric} For a benchmark without figures, whose wrong answers still need a chart. */
+const rightAnswers = {
+  ...unjudged("correct", "Right answers", "", null, () => 1),
+  tick: (x) => (Math.abs(x - 1) < 1e-9 ? "right" : ""),
+  text: () => "right",
+};
 
 /**
  * What the compiler or the device tells of a kernel, such as its registers.

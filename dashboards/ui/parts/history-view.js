@@ -100,13 +100,15 @@ async function loadResults(query, selection, limit, until) {
     until: String(until?.result_id ?? ""),
     limit: String(limit),
   };
-  const [speeds, failures, steps, figures] = await Promise.all([
-    ask("history", window),
+  const named = query.get("metric");
+  const [timed, failures, steps, figures] = await Promise.all([
+    // A result that was only checked has an error too.
+    ask(named === "max_error" ? "history-checks" : "history", window),
     ask("history-failures", window),
     ask("history-steps", { series }),
     ask("series-figures", { series }),
   ]);
-  const named = query.get("metric");
+  const speeds = timed.rows.length > 0 ? timed : await ask("history-checks", window);
   let available = metricsOf(figures.rows, speeds.rows);
   if (named && !available.some(({ key }) => key === named)) {
     const old = await ask("series-figures", { series, figure: named });

@@ -126,6 +126,7 @@ interface Rows {
   history: HistoryPoint &
     Speeds & { spread: Figure; max_error: Figure; build_seconds: Figure; facts: Record<string, number> | null };
   "history-after": Pick<HistoryPlace, "series_id" | "branch" | "mainline" | "result_id" | "commit_time">;
+  "history-checks": Rows["history"];
   "history-failures": HistoryPlace & { status: string; reason: Words; own: boolean };
   "history-steps": Step &
     CommitRange & {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"math"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -218,13 +219,16 @@ func TestARoundsTimesComeFromTheSameMoments(t *testing.T) {
 }
 
 func TestSlowCallsCountOnceEarlierRoundsHaveShownThem(t *testing.T) {
-	// Every third turn of a side that has slow calls holds one.
+	// Every third turn of a side that has slow calls holds one, or has nothing else.
+	var whole bool
 	fourthRound := func(slow [2]bool) float64 {
 		var turns [2][]protocol.Report
 		for i := range 2 * 12 {
 			report := protocol.Report{Seconds: 1, Mean: 1}
 			if slow[i%2] && i%3 == 0 {
-				report.Mean = 2.2
+				if report.Mean = 2.2; whole {
+					report.Seconds = 2.2
+				}
 			}
 			turns[i%2] = append(turns[i%2], report)
 		}
@@ -238,7 +242,16 @@ func TestSlowCallsCountOnceEarlierRoundsHaveShownThem(t *testing.T) {
 		}
 		return *sides[1].Seconds / *sides[0].Seconds
 	}
-	require.InEpsilon(t, 1.4, fourthRound([2]bool{false, true}), 1e-9)
-	require.InEpsilon(t, 1/1.4, fourthRound([2]bool{true, false}), 1e-9)
-	require.InEpsilon(t, 1, fourthRound([2]bool{true, true}), 1e-9)
+	for _, whole = range []bool{false, true} {
+		require.InEpsilon(t, 1.4, fourthRound([2]bool{false, true}), 1e-9)
+		require.InEpsilon(t, 1/1.4, fourthRound([2]bool{true, false}), 1e-9)
+		require.InEpsilon(t, 1, fourthRound([2]bool{true, true}), 1e-9)
+	}
+}
+
+func TestDisturbedTurnsDoNotMoveTheRatio(t *testing.T) {
+	// Most of the head's turns are disturbed, and the base has one lucky turn.
+	base, head := []float64{8, 10, 10, 10, 10, 10, 10, 10, 13}, []float64{15, 11, 14, 19, 11, 16, 13, 11, 17}
+	require.InEpsilon(t, math.Log(1.1), quickRatio(base, head), 1e-9)
+	require.InEpsilon(t, -math.Log(1.1), quickRatio(head, base), 1e-9)
 }

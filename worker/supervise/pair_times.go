@@ -2,13 +2,14 @@ package supervise
 
 import (
 	"math"
+	"slices"
 
 	"github.com/kernelfarm/kernelfarm/internal/stats"
 	"github.com/kernelfarm/kernelfarm/job"
 	"github.com/kernelfarm/kernelfarm/job/protocol"
 )
 
-// tail sums up, over all pairs of turns so far, how far the log ratio of a pair's means lay from that of its quickest samples.
+// tail sums up, over all pairs of turns so far, how far the log ratio of a pair's means lay from that of its round's quickest turns.
 // Other programs lengthen either side's samples alike. A kernel that is slow in only some calls lengthens its own.
 type tail struct{ pairs, sum, squares float64 }
 
@@ -16,15 +17,27 @@ func (t *tail) add(excess float64) {
 	t.pairs, t.sum, t.squares = t.pairs+1, t.sum+excess, t.squares+excess*excess
 }
 
-// shows reports whether the quickest samples miss a difference between the sides. Being wrong costs only precision.
+// shows reports whether the quickest turns miss a difference between the sides. Being wrong costs only precision.
 func (t *tail) shows() bool {
 	const standardErrors, least = 3, 0.01
 	return math.Abs(t.sum) > max(standardErrors*math.Sqrt(t.squares), least*t.pairs)
 }
 
-// pairTimes gives both results their times from the pairs of turns: the median pair's ratio, about the geometric mean of
-// the sides' own medians. Those alone could come from different moments. If earlier rounds have shown a tail, the times are
-// the means, which are noisier. A round has no say in how it is read, so identical code stays as likely to win as to lose.
+// quickRatio is the median log ratio of the sides' quickest turns, rank by rank. Whatever disturbs a turn makes it slower,
+// and the sides have had the same moments to choose from.
+func quickRatio(base, head []float64) float64 {
+	const fewest, share = 3, 3
+	base, head = slices.Sorted(slices.Values(base)), slices.Sorted(slices.Values(head))
+	ratios := make([]float64, min(len(base), max(fewest, len(base)/share)))
+	for i := range ratios {
+		ratios[i] = math.Log(head[i]) - math.Log(base[i])
+	}
+	return stats.Median(ratios)
+}
+
+// pairTimes gives both results their times from the turns: the quick ratio, about the geometric mean of the sides' own
+// medians. If earlier rounds have shown a tail, the times are the means, which are noisier. A round has no say in how
+// it is read, so identical code stays as likely to win as to lose.
 func pairTimes(base, head *job.Result, turns [2][]protocol.Report, seen *tail, where string) {
 	results := [2]*job.Result{base, head}
 	for _, r := range results {
@@ -33,7 +46,8 @@ func pairTimes(base, head *job.Result, turns [2][]protocol.Report, seen *tail, w
 			return
 		}
 	}
-	var ratios, meanRatios []float64
+	var quickest [2][]float64
+	var meanRatios []float64
 	var means [2]float64
 	for i, b := range turns[0] {
 		h := turns[1][i]
@@ -41,16 +55,17 @@ func pairTimes(base, head *job.Result, turns [2][]protocol.Report, seen *tail, w
 			return
 		}
 		b.Mean, h.Mean = max(b.Mean, b.Seconds), max(h.Mean, h.Seconds)
-		ratios, meanRatios = append(ratios, math.Log(h.Seconds)-math.Log(b.Seconds)), append(meanRatios, math.Log(h.Mean)-math.Log(b.Mean))
+		quickest[0], quickest[1] = append(quickest[0], b.Seconds), append(quickest[1], h.Seconds)
+		meanRatios = append(meanRatios, math.Log(h.Mean)-math.Log(b.Mean))
 		means[0], means[1] = means[0]+b.Mean/float64(len(turns[0])), means[1]+h.Mean/float64(len(turns[0]))
 	}
-	level, ratio := (math.Log(*base.Seconds)+math.Log(*head.Seconds))/2, stats.Median(ratios)
+	level, ratio := (math.Log(*base.Seconds)+math.Log(*head.Seconds))/2, quickRatio(quickest[0], quickest[1])
 	times := [2]float64{math.Exp(level - ratio/2), math.Exp(level + ratio/2)}
 	if seen.shows() {
 		times, where = means, where+", by mean times"
 	}
-	for i, meanRatio := range meanRatios {
-		seen.add(meanRatio - ratios[i])
+	for _, meanRatio := range meanRatios {
+		seen.add(meanRatio - ratio)
 	}
 	for side, r := range results {
 		// Cycles are counted, and need no pairing.

@@ -221,7 +221,7 @@ func TestARoundsTimesComeFromTheSameMoments(t *testing.T) {
 func TestSlowCallsCountOnceEarlierRoundsHaveShownThem(t *testing.T) {
 	// Every third turn of a side that has slow calls holds one, or has nothing else.
 	var whole bool
-	fourthRound := func(slow [2]bool) float64 {
+	lastRound := func(slow [2]bool) float64 {
 		var turns [2][]protocol.Report
 		for i := range 2 * 12 {
 			report := protocol.Report{Seconds: 1, Mean: 1}
@@ -234,7 +234,7 @@ func TestSlowCallsCountOnceEarlierRoundsHaveShownThem(t *testing.T) {
 		}
 		var seen tail
 		var sides [2]job.Result
-		for range 4 {
+		for range map[bool]int{false: 4, true: 6}[whole] {
 			for i := range sides {
 				sides[i].Timing = job.Timing{Seconds: new(1.0), Timer: job.TimerWall}
 			}
@@ -243,9 +243,9 @@ func TestSlowCallsCountOnceEarlierRoundsHaveShownThem(t *testing.T) {
 		return *sides[1].Seconds / *sides[0].Seconds
 	}
 	for _, whole = range []bool{false, true} {
-		require.InEpsilon(t, 1.4, fourthRound([2]bool{false, true}), 1e-9)
-		require.InEpsilon(t, 1/1.4, fourthRound([2]bool{true, false}), 1e-9)
-		require.InEpsilon(t, 1, fourthRound([2]bool{true, true}), 1e-9)
+		require.InEpsilon(t, 1.4, lastRound([2]bool{false, true}), 1e-9)
+		require.InEpsilon(t, 1/1.4, lastRound([2]bool{true, false}), 1e-9)
+		require.InEpsilon(t, 1, lastRound([2]bool{true, true}), 1e-9)
 	}
 }
 

@@ -9,18 +9,25 @@ import (
 	"github.com/kernelfarm/kernelfarm/job/protocol"
 )
 
-// tail sums up, over all pairs of turns so far, how far the log ratio of a pair's means lay from that of its round's quickest turns.
-// Other programs lengthen either side's samples alike. A kernel that is slow in only some calls lengthens its own.
-type tail struct{ pairs, sum, squares float64 }
-
-func (t *tail) add(excess float64) {
-	t.pairs, t.sum, t.squares = t.pairs+1, t.sum+excess, t.squares+excess*excess
+// tail follows what a round's quickest turns leave out. Other programs lengthen either side's samples alike, but a kernel
+// that is slow in only some calls lengthens its own.
+type tail struct {
+	// inTurns is how far the log ratio of a pair's means lay from that of its quickest samples, and ofTurns how far the latter lay from its round's.
+	inTurns, ofTurns lean
 }
 
 // shows reports whether the quickest turns miss a difference between the sides. Being wrong costs only precision.
-func (t *tail) shows() bool {
-	const standardErrors, least = 3, 0.01
-	return math.Abs(t.sum) > max(standardErrors*math.Sqrt(t.squares), least*t.pairs)
+// Disturbed turns come in runs, so those must lean further.
+func (t *tail) shows() bool { return t.inTurns.beyond(3) || t.ofTurns.beyond(4) }
+
+// lean sums up a log ratio over all pairs of turns so far.
+type lean struct{ pairs, sum, squares float64 }
+
+func (l *lean) add(x float64) { l.pairs, l.sum, l.squares = l.pairs+1, l.sum+x, l.squares+x*x }
+
+func (l *lean) beyond(standardErrors float64) bool {
+	const least = 0.01
+	return math.Abs(l.sum) > max(standardErrors*math.Sqrt(l.squares), least*l.pairs)
 }
 
 // quickRatio is the median log ratio of the sides' quickest turns, rank by rank. Whatever disturbs a turn makes it slower,
@@ -64,8 +71,10 @@ func pairTimes(base, head *job.Result, turns [2][]protocol.Report, seen *tail, w
 	if seen.shows() {
 		times, where = means, where+", by mean times"
 	}
-	for _, meanRatio := range meanRatios {
-		seen.add(meanRatio - ratio)
+	for i, meanRatio := range meanRatios {
+		pairRatio := math.Log(quickest[1][i]) - math.Log(quickest[0][i])
+		seen.inTurns.add(meanRatio - pairRatio)
+		seen.ofTurns.add(pairRatio - ratio)
 	}
 	for side, r := range results {
 		// Cycles are counted, and need no pairing.

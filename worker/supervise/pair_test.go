@@ -251,7 +251,23 @@ func TestSlowCallsCountOnceEarlierRoundsHaveShownThem(t *testing.T) {
 
 func TestDisturbedTurnsDoNotMoveTheRatio(t *testing.T) {
 	// Most of the head's turns are disturbed, and the base has one lucky turn.
-	base, head := []float64{8, 10, 10, 10, 10, 10, 10, 10, 13}, []float64{15, 11, 14, 19, 11, 16, 13, 11, 17}
+	base, head := turnsOf(8, 10, 10, 10, 10, 10, 10, 10, 13), turnsOf(15, 11, 14, 19, 11, 16, 13, 11, 17)
 	require.InEpsilon(t, math.Log(1.1), quickRatio(base, head), 1e-9)
 	require.InEpsilon(t, -math.Log(1.1), quickRatio(head, base), 1e-9)
+}
+
+func turnsOf(seconds ...float64) (turns []protocol.Report) {
+	for _, s := range seconds {
+		turns = append(turns, protocol.Report{Seconds: s})
+	}
+	return turns
+}
+
+func TestAnUnsteadySideGetsMoreTurns(t *testing.T) {
+	s := script(t, strings.Replace(fmt.Sprintf(takingTurns, ""), "printf $side", "seconds=$((seconds + 1)); printf $side", 1))
+	_, _, err := s.RunPair(t.Context(), scripted(backend.CPU), true)
+	require.NoError(t, err)
+	order, err := os.ReadFile(filepath.Join(filepath.Dir(s.Runner), "order"))
+	require.NoError(t, err)
+	require.Len(t, order, 2*unsteadyTurns)
 }

@@ -30,16 +30,32 @@ func (l *lean) beyond(standardErrors float64) bool {
 	return math.Abs(l.sum) > max(standardErrors*math.Sqrt(l.squares), least*l.pairs)
 }
 
-// quickRatio is the median log ratio of the sides' quickest turns, rank by rank. Whatever disturbs a turn makes it slower,
-// and the sides have had the same moments to choose from.
-func quickRatio(base, head []float64) float64 {
+// quickest gives the logarithms of a side's quickest turns, in order. Whatever disturbs a turn makes it slower, and
+// the sides have had the same moments to choose from.
+func quickest(turns []protocol.Report) []float64 {
 	const fewest, share = 3, 3
-	base, head = slices.Sorted(slices.Values(base)), slices.Sorted(slices.Values(head))
-	ratios := make([]float64, min(len(base), max(fewest, len(base)/share)))
-	for i := range ratios {
-		ratios[i] = math.Log(head[i]) - math.Log(base[i])
+	logs := make([]float64, len(turns))
+	for i, turn := range turns {
+		logs[i] = math.Log(turn.Seconds)
+	}
+	slices.Sort(logs)
+	return logs[:min(len(logs), max(fewest, len(logs)/share))]
+}
+
+// quickRatio is the median log ratio of the sides' quickest turns, rank by rank.
+func quickRatio(base, head []protocol.Report) float64 {
+	ratios := quickest(head)
+	for i, b := range quickest(base) {
+		ratios[i] -= b
 	}
 	return stats.Median(ratios)
+}
+
+// steady reports whether a side's quickest turns agree, but for one lucky one.
+func steady(turns []protocol.Report) bool {
+	const agreement = 0.015
+	logs := quickest(turns)
+	return logs[len(logs)-1]-logs[1] <= agreement
 }
 
 // pairTimes gives both results their times from the turns: the quick ratio, about the geometric mean of the sides' own
@@ -53,7 +69,6 @@ func pairTimes(base, head *job.Result, turns [2][]protocol.Report, seen *tail, w
 			return
 		}
 	}
-	var quickest [2][]float64
 	var meanRatios []float64
 	var means [2]float64
 	for i, b := range turns[0] {
@@ -62,17 +77,16 @@ func pairTimes(base, head *job.Result, turns [2][]protocol.Report, seen *tail, w
 			return
 		}
 		b.Mean, h.Mean = max(b.Mean, b.Seconds), max(h.Mean, h.Seconds)
-		quickest[0], quickest[1] = append(quickest[0], b.Seconds), append(quickest[1], h.Seconds)
 		meanRatios = append(meanRatios, math.Log(h.Mean)-math.Log(b.Mean))
 		means[0], means[1] = means[0]+b.Mean/float64(len(turns[0])), means[1]+h.Mean/float64(len(turns[0]))
 	}
-	level, ratio := (math.Log(*base.Seconds)+math.Log(*head.Seconds))/2, quickRatio(quickest[0], quickest[1])
+	level, ratio := (math.Log(*base.Seconds)+math.Log(*head.Seconds))/2, quickRatio(turns[0], turns[1])
 	times := [2]float64{math.Exp(level - ratio/2), math.Exp(level + ratio/2)}
 	if seen.shows() {
 		times, where = means, where+", by mean times"
 	}
 	for i, meanRatio := range meanRatios {
-		pairRatio := math.Log(quickest[1][i]) - math.Log(quickest[0][i])
+		pairRatio := math.Log(turns[1][i].Seconds) - math.Log(turns[0][i].Seconds)
 		seen.inTurns.add(meanRatio - pairRatio)
 		seen.ofTurns.add(pairRatio - ratio)
 	}

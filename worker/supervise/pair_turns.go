@@ -13,8 +13,9 @@ import (
 	"github.com/kernelfarm/kernelfarm/kernels"
 )
 
-// A round has usualTurns pairs of turns even on a busy machine, unless they take far longer than its budget.
-const fewestTurns, usualTurns, mostTurns = 4, 20, 2000
+// A round has usualTurns pairs of turns even on a busy machine, unless they take far longer than its budget. Unsteady sides get more, since
+// a turn costs far less than another round.
+const fewestTurns, usualTurns, unsteadyTurns, mostTurns = 4, 20, 60, 2000
 
 // seat is a runner that takes turns. One goroutine serves the runner, and hands its reports to the one that leads the round.
 type seat struct {
@@ -169,7 +170,8 @@ func takeTurns(a, b *seat) (times [2][]protocol.Report, where string) {
 		}
 		each, turns := job.Seconds(time.Since(start).Seconds()/2), len(times[0])
 		short := protocol.InTurns(budget)
-		if turns >= usualTurns && each >= short.MinSampling || turns >= fewestTurns && each >= short.MaxSampling || each >= budget.MaxSampling || turns >= mostTurns {
+		enough := turns >= usualTurns && each >= short.MinSampling && (turns >= unsteadyTurns || steady(times[0]) && steady(times[1]))
+		if enough || turns >= fewestTurns && each >= short.MaxSampling || each >= budget.MaxSampling || turns >= mostTurns {
 			return times, where
 		}
 	}

@@ -25,6 +25,9 @@ type memory struct {
 	base *memory
 	// buildsFile has Checked.Builds for all runs of a kernel from the same files. It lies beside those, where no job can reach it.
 	buildsFile string
+	// rounds counts those that were taken in turns, and seconds is the time that the last gave, if any.
+	rounds  int
+	seconds *float64
 	// tail is kept by the head.
 	tail tail
 }
@@ -58,6 +61,12 @@ func (s *Supervisor) remember(base, head *trial) {
 		}
 	}
 	head.memory.base = base.memory
+}
+
+// loadsQuickly reports whether a side needs nothing of the other's first check, and has calls so short that sharing the machine cannot time them out.
+func (m *memory) loadsQuickly() bool {
+	const shortCall = 0.1
+	return len(m.known.Right) > 0 && m.seconds != nil && *m.seconds < shortCall
 }
 
 func (m *memory) builds() (digests map[string]string) {

@@ -263,11 +263,13 @@ func turnsOf(seconds ...float64) (turns []protocol.Report) {
 	return turns
 }
 
-func TestAnUnsteadySideGetsMoreTurns(t *testing.T) {
+func TestAnUnsteadySideGetsMoreTurnsOnceTheUsualRoundsHaveDecidedNothing(t *testing.T) {
 	s := script(t, strings.Replace(fmt.Sprintf(takingTurns, ""), "printf $side", "seconds=$((seconds + 1)); printf $side", 1))
-	_, _, err := s.RunPair(t.Context(), scripted(backend.CPU), true)
-	require.NoError(t, err)
+	for range usualRounds + 2 {
+		_, _, err := s.RunPair(t.Context(), scripted(backend.CPU), true)
+		require.NoError(t, err)
+	}
 	order, err := os.ReadFile(filepath.Join(filepath.Dir(s.Runner), "order"))
 	require.NoError(t, err)
-	require.Len(t, order, 2*unsteadyTurns)
+	require.Len(t, order, 2*((usualRounds+1)*usualTurns+unsteadyTurns))
 }

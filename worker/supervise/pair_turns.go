@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"io"
 	"os"
+	"sync"
 	"time"
 
 	"github.com/kernelfarm/kernelfarm/job"
@@ -13,9 +14,12 @@ import (
 	"github.com/kernelfarm/kernelfarm/kernels"
 )
 
-// A round has usualTurns pairs of turns even on a busy machine, unless they take far longer than its budget. Unsteady sides get more, since
-// a turn costs far less than another round.
-const fewestTurns, usualTurns, unsteadyTurns, mostTurns = 4, 20, 60, 2000
+// A round has usualTurns pairs of turns even on a busy machine, unless they take far longer than its budget. If usualRounds have decided
+// nothing, unsteady sides get more, since a turn costs far less than another round.
+const (
+	fewestTurns, usualTurns, unsteadyTurns, mostTurns = 4, 20, 60, 2000
+	usualRounds                                       = 10
+)
 
 // seat is a runner that takes turns. One goroutine serves the runner, and hands its reports to the one that leads the round.
 type seat struct {
@@ -63,12 +67,11 @@ func (s *Supervisor) seat(ctx context.Context, t *trial, lock *os.File) *seat {
 	return st
 }
 
-// admit gives the runner its job, and reports whether it then waits for a turn.
-func (st *seat) admit(alone bool) bool {
+// admit gives the runner its job, and returns once it waits for a turn or has ended.
+func (st *seat) admit(alone bool) {
 	if st.waiting && st.play(protocol.Turn{Alone: alone}) {
 		st.memory.learn(st.last.Known)
 	}
-	return st.waiting
 }
 
 // play gives a turn, and reports whether the runner waits for another.
@@ -89,7 +92,7 @@ func (t *trial) crowdedOut() bool {
 	return t.memoryShort && t.result.Status != job.OK || t.result.Fault == job.FaultTransient || t.result.Status == job.Unsupported && t.result.Fault == ""
 }
 
-// measureInTurns measures the two sides of a round. One runner works at a time, from its request to its end.
+// measureInTurns measures the two sides of a round. They may load at once, but from then on one works at a time.
 func (s *Supervisor) measureInTurns(ctx context.Context, lock *os.File, first, second *trial) error {
 	s.remember(first, second)
 	apart := cmp.Or(first.memory.apart, second.memory.apart)
@@ -100,8 +103,19 @@ func (s *Supervisor) measureInTurns(ctx context.Context, lock *os.File, first, s
 		return s.measureApart(ctx, lock, apart, first, second)
 	}
 	a, b := s.seat(ctx, first, lock), s.seat(ctx, second, lock)
-	loaded := a.admit(!b.waiting)
-	met := b.admit(!loaded) && loaded
+	together := a.waiting && b.waiting && first.memory.loadsQuickly() && second.memory.loadsQuickly()
+	if together {
+		var loading sync.WaitGroup
+		loading.Go(func() { a.admit(false) })
+		b.admit(false)
+		loading.Wait()
+	} else {
+		a.admit(!b.waiting)
+		b.admit(!a.waiting)
+	}
+	// A side can be crowded out only while the other is loaded.
+	met := a.waiting && b.waiting
+	crowded := map[*trial]bool{first: met || together, second: a.waiting || together}
 	var times [2][]protocol.Report
 	var where string
 	if met {
@@ -114,7 +128,7 @@ func (s *Supervisor) measureInTurns(ctx context.Context, lock *os.File, first, s
 		return err
 	}
 	for _, t := range []*trial{second, first} {
-		if (met || loaded && t == second) && t.crowdedOut() {
+		if crowded[t] && t.crowdedOut() {
 			apart, t.result = "both sides do not fit in memory at once: "+t.result.Reason, nil
 			first.memory.apart, second.memory.apart = apart, apart
 		}
@@ -127,6 +141,10 @@ func (s *Supervisor) measureInTurns(ctx context.Context, lock *os.File, first, s
 		base, head, times[0], times[1] = head, base, times[1], times[0]
 	}
 	pairTimes(base.result, head.result, times, &head.memory.tail, where)
+	for _, st := range []*seat{a, b} {
+		st.memory.rounds++
+		st.memory.seconds = st.result.Seconds
+	}
 	return nil
 }
 
@@ -170,7 +188,7 @@ func takeTurns(a, b *seat) (times [2][]protocol.Report, where string) {
 		}
 		each, turns := job.Seconds(time.Since(start).Seconds()/2), len(times[0])
 		short := protocol.InTurns(budget)
-		enough := turns >= usualTurns && each >= short.MinSampling && (turns >= unsteadyTurns || steady(times[0]) && steady(times[1]))
+		enough := turns >= usualTurns && each >= short.MinSampling && (a.memory.rounds <= usualRounds || turns >= unsteadyTurns || steady(times[0]) && steady(times[1]))
 		if enough || turns >= fewestTurns && each >= short.MaxSampling || each >= budget.MaxSampling || turns >= mostTurns {
 			return times, where
 		}

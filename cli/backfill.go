@@ -62,57 +62,35 @@ runs the suite as it is now on the files of each, and goes on without this comma
 		},
 	}
 	flags.addFlags(cmd.Flags())
-
-	one := func(verb, short string, ask func(context.Context, *farm.Conn, int64) (api.Backfill, error)) *cobra.Command {
-		var id int64
-		return &cobra.Command{
-			Use: verb + " BACKFILL", Short: short, Example: "  kfarm backfill " + verb + " 3",
-			Args: numberArgument(&id, `a backfill's number, as in "kfarm backfill list"`),
-			RunE: g.withFarm(func(ctx context.Context, f *farm.Conn, _ []string) error {
-				switch b, err := ask(ctx, f, id); {
-				case err != nil:
-					return err
-				case verb == "watch":
-					return g.Conclude(b, report.Backfill(b), b.Verdict)
-				default:
-					return g.Print(b, report.Backfill(b))
-				}
-			}),
-		}
-	}
-	cmd.AddCommand(
-		listBackfillsCommand(g),
-		one("show", "Print what a backfill has done so far", func(ctx context.Context, f *farm.Conn, id int64) (api.Backfill, error) {
-			return f.Backfill(ctx, id, 0)
-		}),
-		one("watch", "Follow a backfill to its end, and exit with its verdict's code", func(ctx context.Context, f *farm.Conn, id int64) (api.Backfill, error) {
-			return f.FollowBackfill(ctx, id)
-		}),
-		one("cancel", "Stop a backfill and its run; the results that it has are kept", func(ctx context.Context, f *farm.Conn, id int64) (api.Backfill, error) {
-			return f.CancelBackfill(ctx, id)
-		}),
-	)
+	cmd.AddCommand(backfillCommands(g)...)
 	return cmd
 }
 
-func listBackfillsCommand(g *globals) *cobra.Command {
-	var openOnly bool
-	var limit int
-	cmd := &cobra.Command{
-		Use: "list", Short: "List backfills, newest first", Example: "  kfarm backfill list --open", Args: cobra.NoArgs,
-		RunE: g.withFarm(func(ctx context.Context, f *farm.Conn, _ []string) error {
-			backfills, err := f.Backfills(ctx, openOnly, limit)
-			if err != nil {
-				return err
-			}
-			table := report.Table{Header: []string{"BACKFILL", "STARTED", "PROJECT", "SUITE", "COMMITS", "STATE", "OUTCOMES"}}
-			for _, b := range backfills {
-				table.Add(fmt.Sprint(b.ID), report.LocalTime(&b.CreatedAt), b.Project, b.Suite, fmt.Sprint(b.Total), report.BackfillState(b), report.BackfillOutcomes(b))
-			}
-			return g.Print(backfills, table.String())
+// backfillCommands are those that look at backfills which have been started.
+func backfillCommands(g *globals) []*cobra.Command {
+	s := numberedCommands[api.Backfill]{g, "backfill", "backfill", report.Backfill}
+	return []*cobra.Command{
+		s.list((*farm.Conn).Backfills, backfillTable),
+		s.printing("show", "Print what a backfill has done so far", func(f *farm.Conn, ctx context.Context, id int64) (api.Backfill, error) {
+			return f.Backfill(ctx, id, 0)
 		}),
+		s.numbered("watch", "Follow a backfill to its end, and exit with its verdict's code", g.awaitBackfill),
+		s.printing("cancel", "Stop a backfill and its run; the results that it has are kept", (*farm.Conn).CancelBackfill),
 	}
-	cmd.Flags().BoolVar(&openOnly, "open", false, "only backfills that have not ended")
-	cmd.Flags().IntVar(&limit, "limit", 20, "how many backfills to list, at most 100")
-	return cmd
+}
+
+func (g *globals) awaitBackfill(ctx context.Context, f *farm.Conn, id int64) error {
+	b, err := f.FollowBackfill(ctx, id)
+	if err != nil {
+		return err
+	}
+	return g.Conclude(b, report.Backfill(b), b.Verdict)
+}
+
+func backfillTable(backfills []api.Backfill) report.Table {
+	table := report.Table{Header: []string{"BACKFILL", "STARTED", "PROJECT", "SUITE", "COMMITS", "STATE", "OUTCOMES"}}
+	for _, b := range backfills {
+		table.Add(fmt.Sprint(b.ID), report.LocalTime(&b.CreatedAt), b.Project, b.Suite, fmt.Sprint(b.Total), report.BackfillState(b), report.BackfillOutcomes(b))
+	}
+	return table
 }

@@ -14,7 +14,7 @@ import (
 
 // bisectionCommands are those that look at bisections which have been started.
 func bisectionCommands(g *globals) []*cobra.Command {
-	s := searchCommands[api.Bisection]{g, "bisect", "bisection", report.Bisection}
+	s := numberedCommands[api.Bisection]{g, "bisect", "bisection", report.Bisection}
 	watch := s.numbered("watch", "Follow a bisection to its end, and exit with its verdict's code", g.awaitBisection)
 	g.addStrictFlag(watch.Flags())
 	return []*cobra.Command{

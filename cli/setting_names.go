@@ -31,6 +31,8 @@ var ownSettings = map[string][]string{
 	"runs":     {"project", "state", "since", "until"},
 	"series":   {"project", "yes", "dry-run"},
 	"backfill": {"priority"},
+	"schedule": {"follow"},
+	"share":    {"expires", "for"},
 }
 
 // settingName is the variable or key that sets a flag of cmd. For a command that does not own the flag's

@@ -21,7 +21,7 @@ import (
 
 // tuningCommands are those that look at tunings which have been started, and at what they wrote.
 func tuningCommands(g *globals) []*cobra.Command {
-	s := searchCommands[api.Tuning]{g, "tune", "tuning", report.Tuning}
+	s := numberedCommands[api.Tuning]{g, "tune", "tuning", report.Tuning}
 	var suiteFile string
 	watch := s.numbered("watch", "Follow a tuning to its end, and write its winners", func(ctx context.Context, f *farm.Conn, id int64) error {
 		return g.awaitTuning(ctx, f, id, suiteFile)

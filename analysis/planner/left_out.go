@@ -1,11 +1,11 @@
 package planner
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/kernelfarm/kernelfarm/api"
+	"github.com/kernelfarm/kernelfarm/internal/phrase"
 )
 
 // leaveOutKernels drops the user's kernels that none of the selected machines has a back end for, with a note for each kernel.
@@ -39,10 +39,4 @@ func (p *draft) leaveOutKernels(selected []api.Machine) {
 	}
 }
 
-func someOf(names []string) string {
-	const most = 3
-	if len(names) <= most {
-		return strings.Join(names, ", ")
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
-}
+func someOf(names []string) string { return phrase.List(names, 3) }

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/kernelfarm/kernelfarm/api"
+	"github.com/kernelfarm/kernelfarm/internal/phrase"
 	"github.com/kernelfarm/kernelfarm/orchestrator/db"
 )
 
@@ -70,13 +71,7 @@ func findProject(ctx context.Context, pool *db.Pool, name string) (string, error
 	}
 }
 
-func someOf(names []string) string {
-	const most = 10
-	if len(names) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
-	}
-	return strings.Join(names, ", ")
-}
+func someOf(names []string) string { return phrase.List(names, 10) }
 
 // resolve finds what a name stands for. Git's commit comes before the farm's branch of that name, if it has been measured.
 func (d *differ) resolve(ctx context.Context, ref api.Ref) (target, error) {

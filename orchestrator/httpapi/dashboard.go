@@ -10,7 +10,7 @@ import (
 	"github.com/kernelfarm/kernelfarm/api"
 	"github.com/kernelfarm/kernelfarm/dashboards"
 	"github.com/kernelfarm/kernelfarm/dashboards/queries"
-	"github.com/kernelfarm/kernelfarm/internal/turns"
+	"github.com/kernelfarm/kernelfarm/internal/fair"
 )
 
 // exchange is the input of a route that deals in cookies or deadlines.
@@ -43,7 +43,7 @@ func (s *Server) addDashboardRoutes(mux *http.ServeMux) {
 		})
 
 	// Slots of its own, so that pages do not wait behind users' slow statements.
-	slots := turns.New(maxQueriesAtOnce)
+	slots := fair.NewSlots(maxQueriesAtOnce)
 	register(s, route{"dashboard-query", http.MethodPost, "/dashboard/{name}", "Run one of the dashboard's queries, which may change in any release", api.RoleRead},
 		func(ctx context.Context, in *dashboardQuery) (api.DashboardAnswer, error) {
 			if err := s.takeSlot(ctx, slots, tokenOf(ctx).ID, in.response); err != nil {

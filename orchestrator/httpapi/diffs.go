@@ -5,7 +5,7 @@ import (
 	"net/http"
 
 	"github.com/kernelfarm/kernelfarm/api"
-	"github.com/kernelfarm/kernelfarm/internal/turns"
+	"github.com/kernelfarm/kernelfarm/internal/fair"
 	"github.com/kernelfarm/kernelfarm/orchestrator/diffs"
 )
 
@@ -15,7 +15,7 @@ type diffRequest struct {
 }
 
 func (s *Server) addDiffRoutes() {
-	slots := turns.New(maxQueriesAtOnce)
+	slots := fair.NewSlots(maxQueriesAtOnce)
 	register(s, route{"diff", http.MethodPost, "/diffs", "Put the stored results of two commits, branches, runs or machines side by side", api.RoleRead},
 		func(ctx context.Context, in *diffRequest) (api.Diff, error) {
 			if err := s.takeSlot(ctx, slots, tokenOf(ctx).ID, in.response); err != nil {

@@ -12,7 +12,7 @@ import (
 
 	"github.com/kernelfarm/kernelfarm/api"
 	"github.com/kernelfarm/kernelfarm/dashboards/queries"
-	"github.com/kernelfarm/kernelfarm/internal/turns"
+	"github.com/kernelfarm/kernelfarm/internal/fair"
 	"github.com/kernelfarm/kernelfarm/orchestrator/access"
 	"github.com/kernelfarm/kernelfarm/orchestrator/artifacts"
 	"github.com/kernelfarm/kernelfarm/orchestrator/shares"
@@ -91,7 +91,7 @@ func (s *Server) addSharedRoutes(mux *http.ServeMux) {
 		}
 		return nil, s.getArtifact(w, r, api.Token{})
 	})
-	slots := turns.New(maxSharedQueriesAtOnce)
+	slots := fair.NewSlots(maxSharedQueriesAtOnce)
 	add(http.MethodPost, "/dashboard/{name}", func(w http.ResponseWriter, r *http.Request, share api.Share) (any, error) {
 		query, found := queries.Find(r.PathValue("name"))
 		if !found || !shares.Allows(share, query.Name) {

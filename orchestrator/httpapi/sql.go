@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/kernelfarm/kernelfarm/api"
-	"github.com/kernelfarm/kernelfarm/internal/turns"
+	"github.com/kernelfarm/kernelfarm/internal/fair"
 )
 
 const (
@@ -17,7 +17,7 @@ const (
 )
 
 // takeSlot waits for a slot, and holds it until the answer has been sent: a client that does not read keeps its answer in memory.
-func (s *Server) takeSlot(ctx context.Context, slots *turns.Turns, client int64, response http.ResponseWriter) error {
+func (s *Server) takeSlot(ctx context.Context, slots *fair.Slots, client int64, response http.ResponseWriter) error {
 	release, err := slots.Take(ctx, client)
 	if err != nil {
 		return err
@@ -32,7 +32,7 @@ type userQuery struct {
 }
 
 func (s *Server) addSQLRoutes() {
-	slots := turns.New(maxQueriesAtOnce)
+	slots := fair.NewSlots(maxQueriesAtOnce)
 	register(s, route{"query", http.MethodPost, "/sql", "Run one read-only SQL statement", api.RoleRead},
 		func(ctx context.Context, in *userQuery) (api.QueryResult, error) {
 			if err := s.takeSlot(ctx, slots, tokenOf(ctx).ID, in.response); err != nil {

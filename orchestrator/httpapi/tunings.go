@@ -7,15 +7,8 @@ import (
 
 	"github.com/kernelfarm/kernelfarm/api"
 	"github.com/kernelfarm/kernelfarm/job"
-	"github.com/kernelfarm/kernelfarm/orchestrator/runs"
 	"github.com/kernelfarm/kernelfarm/orchestrator/tuning"
 )
-
-type tuningsQuery struct {
-	Open   bool  `query:"open" doc:"Only tunings that have not ended."`
-	Before int64 `query:"before" minimum:"0" doc:"Only tunings with a lower ID."`
-	Limit  int   `query:"limit" minimum:"1" maximum:"100" default:"20"`
-}
 
 type tuningTaskPath struct {
 	ID   int64 `path:"id"`
@@ -27,8 +20,8 @@ func (s *Server) addTuningRoutes() {
 	// A define is a number, a boolean or a word, whatever Go holds it as.
 	s.api.OpenAPI().Components.Schemas.RegisterTypeAlias(reflect.TypeFor[job.Defines](), reflect.TypeFor[map[string]any]())
 	register(s, route{"list-tunings", http.MethodGet, "/tunings", "List tunings, newest first", api.RoleRead},
-		func(ctx context.Context, in *tuningsQuery) ([]api.Tuning, error) {
-			return tuning.List(ctx, s.DB, runs.Page{OpenOnly: in.Open, Before: in.Before, Limit: in.Limit})
+		func(ctx context.Context, in *pageQuery) ([]api.Tuning, error) {
+			return tuning.List(ctx, s.DB, in.page())
 		})
 	register(s, route{"get-tuning", http.MethodGet, "/tunings/{id}", "Get a tuning, with its best so far or its winners", api.RoleRead},
 		func(ctx context.Context, in *runPath) (api.Tuning, error) { return tuning.Get(ctx, s.DB, in.ID) })

@@ -5,11 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/kernelfarm/kernelfarm/analysis/abtest"
 	"github.com/kernelfarm/kernelfarm/analysis/gate"
 	"github.com/kernelfarm/kernelfarm/api"
+	"github.com/kernelfarm/kernelfarm/internal/phrase"
 	"github.com/kernelfarm/kernelfarm/job"
 	"github.com/kernelfarm/kernelfarm/orchestrator/db"
 	"github.com/kernelfarm/kernelfarm/orchestrator/history"
@@ -128,12 +128,7 @@ func deletedJobs(ctx context.Context, pool *db.Pool, request api.RunRequest, par
 }
 
 func someOf(names []string) string {
-	const most = 20
-	names = slices.Compact(slices.Sorted(slices.Values(names)))
-	if len(names) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
-	}
-	return strings.Join(names, ", ")
+	return phrase.List(slices.Compact(slices.Sorted(slices.Values(names))), 20)
 }
 
 // renameHistory lets the results that a run's suite has renamed keep their past.

@@ -106,9 +106,8 @@ func chartRows(share api.Share) map[string]string {
 	return rows
 }
 
-// array writes values into a statement, in a form that reads the same whatever standard_conforming_strings is.
+// array writes values into a statement.
 func array[T any](values []T, elementType string) string {
-	escape := strings.NewReplacer(`\`, `\\`, `'`, `''`).Replace
-	literals := db.Array(values, func(value T) string { return "E'" + escape(fmt.Sprint(value)) + "'" })
+	literals := db.Array(values, func(value T) string { return db.Literal(fmt.Sprint(value)) })
 	return "ARRAY[" + strings.Join(literals, ", ") + "]::" + elementType + "[]"
 }

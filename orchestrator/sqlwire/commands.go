@@ -181,7 +181,7 @@ func startupSettings(parameters map[string]string) (map[string]string, error) {
 		}
 		// In quotes, a list of schemas would be one name.
 		if name != "search_path" {
-			value = "E'" + strings.NewReplacer(`\`, `\\`, `'`, `''`).Replace(value) + "'"
+			value = db.Literal(value)
 		}
 		if err := addSetting(settings, name, "SET "+name+" = "+value); err != nil {
 			return nil, err

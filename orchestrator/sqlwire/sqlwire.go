@@ -18,8 +18,8 @@ import (
 	"github.com/jackc/pgx/v5/pgproto3"
 
 	"github.com/kernelfarm/kernelfarm/api"
+	"github.com/kernelfarm/kernelfarm/internal/fair"
 	"github.com/kernelfarm/kernelfarm/internal/pause"
-	"github.com/kernelfarm/kernelfarm/internal/turns"
 	"github.com/kernelfarm/kernelfarm/orchestrator/access"
 	"github.com/kernelfarm/kernelfarm/orchestrator/db"
 )
@@ -43,7 +43,7 @@ type Server struct {
 	guard  *access.Guard
 	reader db.Reader
 	log    *slog.Logger
-	slots  *turns.Turns
+	slots  *fair.Slots
 
 	mutex    sync.Mutex
 	sessions map[cancelKey]*session
@@ -54,7 +54,7 @@ type cancelKey [8]byte
 
 // New returns a server that runs queries with reader.
 func New(guard *access.Guard, reader db.Reader, log *slog.Logger) *Server {
-	return &Server{guard: guard, reader: reader, log: log, slots: turns.New(MaxQueriesAtOnce), sessions: map[cancelKey]*session{}}
+	return &Server{guard: guard, reader: reader, log: log, slots: fair.NewSlots(MaxQueriesAtOnce), sessions: map[cancelKey]*session{}}
 }
 
 // serve talks to one client until it leaves or ctx ends. With secure, a client must start TLS before it is asked for its token.

@@ -27,13 +27,3 @@ func (c *Client) Backfill(ctx context.Context, id int64, after int) (api.Backfil
 func (c *Client) CancelBackfill(ctx context.Context, id int64) (api.Backfill, error) {
 	return post[api.Backfill](ctx, c, nil, "/backfills/%d/cancel", id)
 }
-
-// RenameSeries renames series, or says what that would change.
-func (c *Client) RenameSeries(ctx context.Context, request api.SeriesRenaming) (api.SeriesChange, error) {
-	return post[api.SeriesChange](ctx, c, request, "/series/rename")
-}
-
-// DeleteSeries deletes series, or says what would go.
-func (c *Client) DeleteSeries(ctx context.Context, request api.SeriesDeletion) (api.SeriesChange, error) {
-	return post[api.SeriesChange](ctx, c, request, "/series/delete")
-}

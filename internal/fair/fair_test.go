@@ -1,4 +1,4 @@
-package turns_test
+package fair_test
 
 import (
 	"context"
@@ -8,12 +8,12 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/kernelfarm/kernelfarm/internal/turns"
+	"github.com/kernelfarm/kernelfarm/internal/fair"
 )
 
 func TestOneClientLeavesASlot(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		slots := turns.New(3)
+		slots := fair.NewSlots(3)
 		// take is nil if no slot comes.
 		take := func(client int64) func() {
 			ctx, cancel := context.WithTimeout(t.Context(), time.Minute)

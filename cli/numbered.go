@@ -11,8 +11,8 @@ import (
 	"github.com/kernelfarm/kernelfarm/report"
 )
 
-// searchCommands makes the subcommands that bisections and tunings share. The farm carries both on by itself, and numbers them.
-type searchCommands[T any] struct {
+// numberedCommands makes the subcommands that bisections, backfills and tunings share. The farm carries each on by itself, and numbers them.
+type numberedCommands[T any] struct {
 	*globals
 	// parent is the command that starts one, and noun what it is called.
 	parent, noun string
@@ -20,7 +20,7 @@ type searchCommands[T any] struct {
 }
 
 // numbered is a command whose argument is the number of one.
-func (s searchCommands[T]) numbered(verb, short string, action func(context.Context, *farm.Conn, int64) error) *cobra.Command {
+func (s numberedCommands[T]) numbered(verb, short string, action func(context.Context, *farm.Conn, int64) error) *cobra.Command {
 	var id int64
 	return &cobra.Command{
 		Use: verb + " " + strings.ToUpper(s.noun), Short: short, Example: fmt.Sprintf("  kfarm %s %s 3", s.parent, verb),
@@ -30,7 +30,7 @@ func (s searchCommands[T]) numbered(verb, short string, action func(context.Cont
 }
 
 // printing is a numbered command that prints the farm's answer to one request.
-func (s searchCommands[T]) printing(verb, short string, ask func(*farm.Conn, context.Context, int64) (T, error)) *cobra.Command {
+func (s numberedCommands[T]) printing(verb, short string, ask func(*farm.Conn, context.Context, int64) (T, error)) *cobra.Command {
 	return s.numbered(verb, short, func(ctx context.Context, f *farm.Conn, id int64) error {
 		answer, err := ask(f, ctx, id)
 		if err != nil {
@@ -40,7 +40,7 @@ func (s searchCommands[T]) printing(verb, short string, ask func(*farm.Conn, con
 	})
 }
 
-func (s searchCommands[T]) list(ask func(*farm.Conn, context.Context, bool, int) ([]T, error), tabulate func([]T) report.Table) *cobra.Command {
+func (s numberedCommands[T]) list(ask func(*farm.Conn, context.Context, bool, int) ([]T, error), tabulate func([]T) report.Table) *cobra.Command {
 	var openOnly bool
 	var limit int
 	cmd := &cobra.Command{

@@ -9,7 +9,9 @@ import sqlalchemy
 url = sys.argv[1]
 
 engine = sqlalchemy.create_engine(url)
-query = sqlalchemy.text("select n, n / 2.0 as half, (select count(*) from runs) as runs from generate_series(1, :last) n")
+query = sqlalchemy.text(
+    "select n, n / 2.0 as half, (select count(*) from runs) as runs from generate_series(1, :last) n"
+)
 print(pandas.read_sql(query, engine, params={"last": 2}).to_dict("list"))
 print("tflops" in pandas.read_sql_table("tflops_history", engine).columns)
 

@@ -197,7 +197,8 @@ func (a *audit) race(stirrer backend.Stirrer) error {
 			return nil
 		}
 		for batches, beaten = 0, false; !beaten && batches < len(a.sampler.samples); batches++ {
-			plain := max(2*pairs, a.sampler.batch)
+			// After a pause a batch's first call may be slow, which must not pass for a slower machine.
+			plain := max(2*pairs, a.sampler.batch, int(min(4*stirSeconds/sampled, longestStir)))
 			elapsed, _, err := a.sampler.run(plain)
 			if err != nil {
 				return err

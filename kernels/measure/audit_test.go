@@ -3,6 +3,7 @@ package measure
 import (
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -67,4 +68,45 @@ func TestSkippedWorkEarnsNoTime(t *testing.T) {
 			require.Equal(t, name != "never", result.Conditions.Notes["inputs"] != "", name)
 		}
 	}
+}
+
+// halver does half of its work in a plain call that closely follows another. Once it has been stirred, the host is too slow for a batch's first call to do so.
+type halver struct {
+	multiplier
+	stirs int
+}
+
+const wholeTime = 700e-6
+
+func (h *halver) Info() protocol.Info { return protocol.Info{} }
+
+func (h *halver) Load(task backend.Task) (backend.Plan, error) {
+	h.task = task
+	return backend.Plan{Build: func() (backend.Kernel, error) { return h, nil }}, nil
+}
+
+func (h *halver) Run(iterations int) (backend.Elapsed, error) {
+	_, err := h.multiplier.Run(1)
+	halves := iterations
+	if h.stirs > 1 {
+		halves++
+	}
+	// The batch's size follows the wall clock.
+	time.Sleep(job.Seconds(float64(iterations) * wholeTime / 2).Duration())
+	return backend.Elapsed{Device: job.Seconds(halves) * wholeTime / 2 * 1.1}, err
+}
+
+func (h *halver) RunStirred(stir backend.Stir) (backend.Elapsed, error) {
+	h.stirs++
+	_, err := h.multiplier.Run(1)
+	return backend.Elapsed{Device: job.Seconds(stir.Calls) * wholeTime}, err
+}
+
+func TestASlowFirstCallDoesNotPassForASlowerMachine(t *testing.T) {
+	spec := product(t, `{"m": 2, "n": 16, "k": 2}`)
+	spec.Timer, spec.Budget = job.TimerDevice, job.Budget{MinSampling: 0.01, MaxSampling: 0.01, Timeout: 60}
+	spec.Kernel = &job.Kernel{Sources: []string{"k.c"}, Launches: []job.Launch{{Entry: "k"}}}
+	result := Run(spec, new(halver), Options{})
+	require.Equal(t, job.OK, result.Status, result.Reason)
+	require.GreaterOrEqual(t, *result.Seconds, wholeTime)
 }

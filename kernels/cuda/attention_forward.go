@@ -1,6 +1,8 @@
 package cuda
 
 import (
+	"math/bits"
+
 	"github.com/kernelfarm/kernelfarm/internal/round"
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
 	"github.com/kernelfarm/kernelfarm/kernels/cuda/internal/driver"
@@ -40,12 +42,11 @@ func (a *attention) flashForward(scratch *gpu.Scratch, f forward) (steps []step,
 	line, hasPipeline := a.choosePipeline(entryForward)
 	fewTiles := a.queries() < a.device.gpu.Multiprocessors*warpgroupRows
 	if split, fits := a.chooseKeySplit(); fits && (a.Seq < warpgroupRows || (fewTiles && !hasPipeline)) {
-		outs, statistics, merge := a.merge(scratch, f, split.splits*split.keyWarps)
-		return []step{a.splitLaunch(split).with(f.q, f.k, f.v, outs, statistics), merge}, a.mmaPath(), nil
+		return a.splitSteps(scratch, f, split), a.mmaPath(), nil
 	}
 	if hasPipeline && line.splits > 1 {
-		outs, statistics, merge := a.merge(scratch, f, line.splits)
-		return []step{a.wgmmaLaunch(into(outs, statistics), line), merge}, pathWGMMA, nil
+		p := a.reserveParts(scratch, line.splits)
+		return []step{a.wgmmaLaunch(into(p.outs, p.statistics), line), a.merge(p, f)}, pathWGMMA, nil
 	}
 	return a.flash(scratch, into(f.o, f.lse))
 }
@@ -54,7 +55,7 @@ func (a *attention) flashForward(scratch *gpu.Scratch, f forward) (steps []step,
 type keySplit struct {
 	rowWarps, keyWarps, warpKeys int
 	stages, splits, tiles        int
-	sharedBytes                  int
+	rowBytes, sharedBytes        int
 }
 
 // chooseKeySplit reports false for self-attention, for chunks, and for a head too wide for shared memory.
@@ -73,9 +74,9 @@ func (a *attention) chooseKeySplit() (keySplit, bool) {
 	}
 	requireKept := a.device.tuning.apply("split", map[string]*int{"warps": &s.keyWarps, "keys": &s.warpKeys, "stages": &s.stages, "blocks": &blocks})
 
-	rowBytes := a.dtype.Bytes(round.Up(a.HeadDim, 16)) + rowPadding
+	s.rowBytes = a.dtype.Bytes(round.Up(a.HeadDim, 16)) + rowPadding
 	for {
-		s.sharedBytes = (s.rowWarps*warpRows + 2*s.stages*s.keyWarps*s.warpKeys) * rowBytes
+		s.sharedBytes = (s.rowWarps*warpRows+2*s.stages*s.keyWarps*s.warpKeys)*s.rowBytes + s.stages*barrierPairBytes
 		switch {
 		case s.sharedBytes <= a.device.gpu.SharedPerBlock:
 			blocks = max(1, min(blocks, a.device.gpu.SharedPerMultiprocessor/(s.sharedBytes+reservedSharedBytes)))
@@ -96,27 +97,61 @@ func (a *attention) chooseKeySplit() (keySplit, bool) {
 	}
 }
 
-func (a *attention) splitLaunch(s keySplit) launch {
-	return launch{
-		source: source{"attention_split.cu", a.defines.with(defines{
+func (a *attention) splitSteps(scratch *gpu.Scratch, f forward, s keySplit) []step {
+	const wordBytes, widestBox = 8, 256
+	var k, v any = f.k, f.v
+	engine := a.device.useWGMMA() && a.dtype.Bytes(a.HeadDim)%16 == 0 && s.rowBytes <= widestBox*wordBytes
+	if engine {
+		// A box is wider than the head, so its rows arrive padded with zeros.
+		tiling := a.tiling(a.keySide(), wordBytes, s.rowBytes/wordBytes, s.warpKeys)
+		k, v = tiledView{f.k, tiling}, tiledView{f.v, tiling}
+	}
+	p, blocks, threads := a.reserveParts(scratch, s.splits*s.keyWarps), s.tiles*s.splits, s.rowWarps*s.keyWarps*warp
+	// Blocks join their own parts if they all run at once, and that takes them few rounds.
+	pieces := min(a.Group()*a.Seq, s.rowWarps*warpRows) * a.HeadDim / p.columns
+	joins := engine && blocks <= a.device.gpu.Multiprocessors && pieces <= 2*s.splits*threads
+	l := launch{
+		source: source{"attention_split.cu", a.defines.with(p.defines(s.splits * threads / pieces)).with(defines{
 			"ROW_WARPS": s.rowWarps, "KEY_WARPS": s.keyWarps, "WARP_KEYS": s.warpKeys, "STAGES": s.stages, "SPLITS": s.splits,
-			"WIDTH": round.Up(a.HeadDim, 16), "SHARED_BYTES": s.sharedBytes, "EARLY": a.device.launchesEarly(),
+			"WIDTH": round.Up(a.HeadDim, 16), "SHARED_BYTES": s.sharedBytes, "COPY_ENGINE": engine, "JOINS": joins,
+			"EARLY": a.device.launchesEarly() && !joins,
 		})},
-		entry: entryForward,
-		grid:  driver.Grid{Blocks: s.tiles * s.splits, Threads: s.rowWarps * s.keyWarps * warp, SharedBytes: s.sharedBytes},
+		entry: entryForward, together: joins,
+		grid: driver.Grid{Blocks: blocks, Threads: threads + oneIf(engine)*warp, SharedBytes: s.sharedBytes},
+	}.with(f.q, k, v, p.outs, p.statistics, f.o, f.lse, scratch.Reserve(tensor.F32, blocks))
+	if joins {
+		return []step{l}
+	}
+	return []step{l, a.merge(p, f)}
+}
+
+// parts is room for so many parts of each query's output, which are joined in pieces of so many columns.
+type parts struct {
+	count, columns   int
+	outs, statistics gpu.Address
+}
+
+func (a *attention) reserveParts(scratch *gpu.Scratch, count int) parts {
+	return parts{
+		count, 1 + 3*oneIf(a.HeadDim%4 == 0),
+		scratch.Reserve(tensor.F32, a.queries()*count*a.HeadDim), scratch.Reserve(tensor.F32, a.queries()*count*2),
 	}
 }
 
-// merge reserves room for so many parts of each query's output, and gives the launch that joins them.
-func (a *attention) merge(scratch *gpu.Scratch, f forward, parts int) (outs, statistics gpu.Address, l launch) {
-	const partsPerTeam = 8
-	outs, statistics = scratch.Reserve(tensor.F32, a.queries()*parts*a.HeadDim), scratch.Reserve(tensor.F32, a.queries()*parts*2)
-	columns := 1 + 3*oneIf(a.HeadDim%4 == 0)
-	team := a.HeadDim / columns
-	teams := min(round.Pieces(parts, partsPerTeam), mostThreads/2/team)
-	early := a.device.launchesEarly()
-	return outs, statistics, launch{
-		source: source{"attention_merge.cu", a.defines.with(defines{"PARTS": parts, "TEAMS": teams, "STEP": columns, "EARLY": early})},
-		entry:  "merge", grid: driver.Grid{Blocks: a.queries(), Threads: round.Up(teams*team, warp)}, early: early,
-	}.with(outs, statistics, f.o, f.lse)
+// sharers is how many lanes share out a piece's parts, if so many are to spare.
+func (p parts) sharers(spare int) int {
+	return 1 << (bits.Len(uint(max(1, min(spare, p.count, warp)))) - 1)
+}
+
+func (p parts) defines(spare int) defines {
+	return defines{"PARTS": p.count, "PIECE_COLUMNS": p.columns, "SHARERS": p.sharers(spare)}
+}
+
+func (a *attention) merge(p parts, f forward) launch {
+	const partsPerLane = 4
+	spare, early := p.count/partsPerLane, a.device.launchesEarly()
+	return launch{
+		source: source{"attention_merge.cu", a.defines.with(p.defines(spare)).with(defines{"EARLY": early})},
+		entry:  "merge", grid: overElements(a.queries() * a.HeadDim / p.columns * p.sharers(spare)), early: early,
+	}.with(p.outs, p.statistics, f.o, f.lse)
 }

@@ -170,24 +170,28 @@ func (a *attention) fitStages(p *pipeline, entry string) {
 	p.sharedBytes = fixed + p.stages*stageBytes
 }
 
-// tiledView is a kernel's argument that describes a 16-bit operand to the copy engine.
+// tiledView is a kernel's argument that describes an operand to the copy engine.
 type tiledView struct {
-	start   gpu.Address
-	dims    [4]uint64
-	strides [3]uint64
-	box     [4]uint32
+	start gpu.Address
+	driver.Tiling
 }
 
 const halfBytes = 2
 
+// tiling takes an operand as words of so many bytes.
+func (a *attention) tiling(s side, wordBytes, boxWords, boxRows int) driver.Tiling {
+	size := uint64(a.dtype.Bytes(1))
+	return driver.Tiling{
+		Dims:    [4]uint64{uint64(a.dtype.Bytes(a.HeadDim) / wordBytes), uint64(s.length), uint64(s.heads), uint64(a.Batch)},
+		Strides: [3]uint64{size * s.strides.Row, size * s.strides.Head, size * s.strides.Batch},
+		Box:     [4]uint32{uint32(boxWords), uint32(boxRows), 1, 1},
+		Plain:   wordBytes != halfBytes,
+	}
+}
+
 func (a *attention) tiledViews(operands []gpu.Address, s side, rows int) (views []any) {
 	for _, start := range operands {
-		views = append(views, tiledView{
-			start:   start,
-			dims:    [4]uint64{uint64(a.HeadDim), uint64(s.length), uint64(s.heads), uint64(a.Batch)},
-			strides: [3]uint64{halfBytes * s.strides.Row, halfBytes * s.strides.Head, halfBytes * s.strides.Batch},
-			box:     [4]uint32{panelColumns, uint32(rows), 1, 1},
-		})
+		views = append(views, tiledView{start, a.tiling(s, halfBytes, panelColumns, rows)})
 	}
 	return views
 }

@@ -147,6 +147,14 @@ tunable:
     sizes: &rows {project_warps: &matvecWarps [2, 4, 5, 8, 10, 16, 20], project_rows: [1, 2, 4, 8], project_blocks: *blocks}
   - {<<: *hopperProject, op: decode-o-proj}
   - {<<: *project, op: decode-o-proj}
+  - &layers
+    op: decode-ffn
+    variant: tuned
+    chip: *hopper
+    when: intermediate % 256 == 0
+    sizes: {layers_warps: [4, 5, 6, 7, 8, 10, 11, 14], layers_teams: *upTo4, layers_ahead: *upTo4}
+    where: layers_warps*layers_teams < 32
+  - {<<: *layers, op: decode-token, when: intermediate % 256 == 0 && head_dim <= 512}
   - op: decode-ffn
     variant: tuned
     sizes: &ffn

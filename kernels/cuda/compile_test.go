@@ -107,7 +107,10 @@ func TestKernelsCompileWithoutWarnings(t *testing.T) {
 		newSpec(t, "attention-forward", backend.Tuned, "bf16", heads+`"seq": 1, "kv_seq": 999, "head_dim": 128}`),
 		newSpec(t, "matmul", backend.Tuned, "bf16", `{"m": 16, "n": 4096, "k": 4096}`),
 		newSpec(t, "matmul", backend.Tuned, "f16", `{"m": 4096, "n": 4096, "k": 512}`),
+		newSpec(t, "attention-forward", backend.Tuned, "f32", `{"batch": 1, "heads": 2, "seq": 1, "kv_seq": 999, "head_dim": 50}`),
 		newSpec(t, "decode-token", backend.Tuned, "f32", smallModel),
+		newSpec(t, "decode-token", backend.Tuned, "f32", wholeTileModel),
+		newSpec(t, "decode-ffn", backend.Tuned, "f32", wholeTileModel),
 	}
 	for major, shared := range map[int]int{8: leastSharedBytes, 9: 227 << 10} {
 		s.set("major", major)

@@ -11,19 +11,15 @@ import (
 // A decode iteration is one graph, and a kernel counts a vector's elements in 32 bits.
 const mostDecodeLayers, mostDecodeWidth = 1 << 12, 1 << 24
 
-func (d planner) writeDecode(p *program, decode gpu.Decode, variant string) error {
+func (d planner) writeDecode(p *program, problem op.Problem, decode gpu.Decode, variant string) error {
 	s := decode.Shape
 	if widest := max(s.Hidden, s.Intermediate, s.QKVWidth(), s.Positions()); s.Layers > mostDecodeLayers || widest > mostDecodeWidth {
 		return backend.Unsupported("CUDA decodes up to %d layers, with widths and context up to %d", mostDecodeLayers, mostDecodeWidth)
 	}
-	plain := &scalarDecode{
-		DecodeShape: s, program: p,
-		defines: defines{
-			"HIDDEN": s.Hidden, "INTERMEDIATE": s.Intermediate, "HEADS": s.Heads, "KV_HEADS": s.KVHeads,
-			"HEAD_DIM": s.HeadDim, "CONTEXT": s.Context, "SCALE": s.AttentionScale(), "EPSILON": op.RMSNormEpsilon,
-		},
-		work: p.scratch.Reserve(tensor.F32, max(s.Hidden, s.Intermediate)),
+	if variant == backend.Tuned && d.writeLayers(p, s, problem) {
+		return nil
 	}
+	plain := &scalarDecode{DecodeShape: s, program: p, defines: modelDefines(s), work: p.scratch.Reserve(tensor.F32, max(s.Hidden, s.Intermediate))}
 	switch variant {
 	case backend.Scalar:
 		p.path = pathScalar
@@ -36,6 +32,13 @@ func (d planner) writeDecode(p *program, decode gpu.Decode, variant string) erro
 		return tuned.refusal
 	}
 	return noVariant(variant)
+}
+
+func modelDefines(s op.DecodeShape) defines {
+	return defines{
+		"HIDDEN": s.Hidden, "INTERMEDIATE": s.Intermediate, "HEADS": s.Heads, "KV_HEADS": s.KVHeads,
+		"HEAD_DIM": s.HeadDim, "CONTEXT": s.Context, "SCALE": s.AttentionScale(), "EPSILON": op.RMSNormEpsilon,
+	}
 }
 
 // scalarDecode implements gpu.DecodeSteps with decode_scalar.cu.

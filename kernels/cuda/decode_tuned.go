@@ -30,12 +30,12 @@ type tunedDecode struct {
 func newTunedDecode(d planner, plain *scalarDecode) *tunedDecode {
 	t := &tunedDecode{scalarDecode: plain, device: d, splits: min(mostSplits, max(1, plain.Positions()/positionsPerSplit))}
 	t.early = d.launchesEarly()
-	t.partials = t.program.scratch.Reserve(tensor.F32, t.Heads*t.splits*t.partialFloats())
+	t.partials = t.program.scratch.Reserve(tensor.F32, t.Heads*t.splits*partialFloats(t.HeadDim))
 	return t
 }
 
 // partialFloats is a head, its peak and its total, padded to 16 bytes.
-func (t *tunedDecode) partialFloats() int { return t.HeadDim + 4 }
+func partialFloats(headDim int) int { return headDim + 4 }
 
 func (t *tunedDecode) norm(entry string, arguments ...any) {
 	if t.Hidden > widestTunedNorm {
@@ -56,7 +56,7 @@ func (t *tunedDecode) Attend(y, keys, values, qkv gpu.Address) {
 		t.refusal = backend.Unsupported("head_dim of %d is past tuned attention's limit of %d", t.HeadDim, widestTunedHead)
 	}
 	const file = "decode_attend.cu"
-	sizes := defines{"WARPS": attendWarps, "SPLITS": t.splits, "PARTIAL_BYTES": tensor.F32.Bytes(t.partialFloats())}
+	sizes := defines{"WARPS": attendWarps, "SPLITS": t.splits, "PARTIAL_BYTES": tensor.F32.Bytes(partialFloats(t.HeadDim))}
 	t.add(file, sizes, "attend", driver.Grid{Blocks: t.Heads, Slices: t.splits, Threads: attendWarps * warp}, y, t.partials, keys, values, qkv)
 	if t.splits > 1 {
 		t.add(file, sizes, "merge_splits", driver.Grid{Blocks: t.Heads, Threads: min(mostThreads/2, round.Up(t.HeadDim, warp))}, y, t.partials)

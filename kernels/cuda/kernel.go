@@ -96,7 +96,7 @@ func (k *kernel) arguments(values []any) (_ driver.Arguments, err error) {
 		case gpu.Address:
 			values[i] = k.resolve(a)
 		case tiledView:
-			if values[i], err = k.context.MapHalves(k.resolve(a.start), a.dims, a.strides, a.box); err != nil {
+			if values[i], err = k.context.Map(k.resolve(a.start), a.Tiling); err != nil {
 				return nil, err
 			}
 		}

@@ -163,6 +163,30 @@ func TestEarlyLaunches(t *testing.T) {
 	}
 }
 
+const wholeTileModel = `{"layers": 3, "hidden": 3328, "intermediate": 9472, "heads": 6, "kv_heads": 2, "head_dim": 128, "context": 70}`
+
+// Blocks that wait for each other would hang if some were left to run later.
+func TestBlocksThatWaitForEachOtherAreLaunchedTogether(t *testing.T) {
+	for _, c := range [][3]string{
+		{"decode-token", "f32", wholeTileModel}, {"decode-ffn", "f32", wholeTileModel},
+		{"attention-forward", "bf16", `{"batch": 1, "heads": 2, "seq": 1, "kv_seq": 999, "head_dim": 64}`},
+	} {
+		for path, together := range map[string]bool{"auto": true, pathMMA: false} {
+			s := newStandIn(t)
+			s.set("major", 9)
+			d, spec := s.open(map[string]string{optionPath: path}), newSpec(t, c[0], backend.Tuned, c[1], c[2])
+			steps := writeProgram(t, d, spec).steps
+			assert.Equal(t, together, len(steps) == 1, "%s on %s", c[0], path)
+			assert.Equal(t, together, steps[0].(launch).shape().Together, "%s on %s", c[0], path)
+			if together {
+				assert.LessOrEqual(t, steps[0].(launch).grid.Blocks, d.gpu.Multiprocessors)
+				buildKernel(t, d, spec)
+				assert.Positive(t, s.get("cooperative_launches"), c[0])
+			}
+		}
+	}
+}
+
 func TestFailedEarlyLaunchEndsTheJob(t *testing.T) {
 	s := newStandIn(t)
 	d := s.open(nil)

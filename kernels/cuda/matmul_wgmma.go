@@ -73,7 +73,7 @@ func (d planner) chooseHopperProduct(s op.MatMulShape) (best hopperProduct) {
 		}
 	}
 	// Small stages would spend their time on barriers.
-	if panelBytes := (best.rowsOfA() + best.columns) * panelRowBytes; panelBytes <= 24<<10 {
+	if panelBytes := (best.rowsOfA() + best.columns) * panelRowBytes; panelBytes <= 24<<10 && best.paired == 0 {
 		best.panels = 2 << oneIf(panelBytes <= 8<<10)
 	}
 	best.panels, best.staged = min(best.panels, max(1, s.K/panelColumns/best.splits)), 1
@@ -93,7 +93,9 @@ func matrixView(t *tensor.Tensor, boxRows int) tiledView {
 // rowsView describes a matrix of any type. The copy engine only moves bits, so it may take an f32 for two halves.
 func rowsView(start gpu.Address, rows, rowBytes, boxRows int) tiledView {
 	pitch, size := uint64(rowBytes), uint64(rows*rowBytes)
-	return tiledView{start, [4]uint64{pitch / halfBytes, uint64(rows), 1, 1}, [3]uint64{pitch, size, size}, [4]uint32{panelColumns, uint32(boxRows), 1, 1}}
+	return tiledView{start, driver.Tiling{
+		Dims: [4]uint64{pitch / halfBytes, uint64(rows), 1, 1}, Strides: [3]uint64{pitch, size, size}, Box: [4]uint32{panelColumns, uint32(boxRows), 1, 1},
+	}}
 }
 
 // wgmmaProduct reports false where the product must take a portable kernel.

@@ -93,7 +93,7 @@ func (d planner) writeProblem(p *program, task backend.Task) error {
 		return d.writeMatMul(p, problem, task.Variant)
 	}
 	if decode, ok := gpu.NewDecode(task.Problem, &p.scratch); ok {
-		return d.writeDecode(p, decode, task.Variant)
+		return d.writeDecode(p, task.Problem, decode, task.Variant)
 	}
 	if task.Variant != backend.Tuned {
 		return noVariant(task.Variant)
@@ -127,6 +127,8 @@ type launch struct {
 	registers int
 	// early lets the kernel start before the one ahead of it ends.
 	early bool
+	// together is for a kernel whose blocks wait for each other.
+	together bool
 }
 
 func (l launch) with(arguments ...any) launch {
@@ -142,7 +144,7 @@ func overElements(n int) driver.Grid {
 
 func (l launch) shape() driver.Shape {
 	shape := l.grid.Shape()
-	shape.Early = l.early
+	shape.Early, shape.Together = l.early, l.together
 	return shape
 }
 

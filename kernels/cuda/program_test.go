@@ -119,7 +119,8 @@ func TestWorkIsSharedOut(t *testing.T) {
 	d.gpu.Multiprocessors = multiprocessors
 	const heads = `{"batch": 1, "heads": 32, "causal": true, `
 	for name, c := range map[string]struct{ op, params, want string }{
-		"decoding":         {"attention-forward", heads + `"kv_heads": 8, "seq": 1, "kv_seq": 8192, "head_dim": 128}`, "forward merge"},
+		"decoding":         {"attention-forward", heads + `"kv_heads": 8, "seq": 1, "kv_seq": 8192, "head_dim": 128}`, "forward"},
+		"many sequences":   {"attention-forward", `{"batch": 40, "heads": 32, "kv_heads": 8, "seq": 1, "kv_seq": 8192, "head_dim": 128}`, "forward merge"},
 		"a short prefill":  {"attention-forward", heads + `"seq": 128, "kv_seq": 32768, "head_dim": 128}`, "forward merge"},
 		"a long prefill":   {"attention-forward", heads + `"seq": 512, "kv_seq": 32768, "head_dim": 128}`, "forward"},
 		"short backward":   {"attention-backward", heads + `"seq": 1024, "head_dim": 64}`, "row_sums query_gradient key_gradients"},

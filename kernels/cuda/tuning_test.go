@@ -64,6 +64,7 @@ func TestTunableSpacesMatchTheKernels(t *testing.T) {
 		{"attention-backward", "f16", heads + `"seq": 512, "head_dim": 192}`},
 		{"matmul", "f32", `{"m": 4, "n": 4096, "k": 4096}`}, {"matmul", "f32", `{"m": 512, "n": 4096, "k": 4096}`}, {"matmul", "f16", `{"m": 512, "n": 4096, "k": 4096}`},
 		{"decode-qkv", "f32", model}, {"decode-o-proj", "f32", model}, {"decode-ffn", "f32", model}, {"decode-token", "f32", model},
+		{"decode-token", "f32", `{"layers": 1, "hidden": 2048, "intermediate": 4128, "heads": 16, "head_dim": 128}`},
 	}
 	description, rng := kernels.Describe(backend.CUDA), rand.New(rand.NewPCG(1, 2))
 	unused := slices.Clone(description.Tunable)

@@ -53,12 +53,6 @@ INLINE float dot_run(const BlockQ4K* row, int run, const Run& x) {
 
 INLINE Four load_four(const float* x, int i) { return ((const Four*)x)[i]; }
 
-INLINE QuantizedFour load_four(const BlockQ80* x, int i) {
-    const BlockQ80& block = x[i / LANES_PER_RUN];
-    const u16* pairs = (const u16*)block.quants + i % LANES_PER_RUN * 2;
-    return {pairs[0] | (u32)pairs[1] << 16, widen(block.scale)};
-}
-
 INLINE QuantizedFour quantize(QuantizedFour already) { return already; }
 
 // Starts a warp's copy of whole rows, and returns where the first will be.

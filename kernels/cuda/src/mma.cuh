@@ -55,7 +55,7 @@ template <int BUFFERS, class Load, class Use> INLINE void stream(int steps, Load
 }
 
 template <class Layout> INLINE Layout& shared_memory() {
-    extern __shared__ __align__(16) u8 bytes[];
+    extern __shared__ __align__(128) u8 bytes[];
 #ifdef SHARED_BYTES
     static_assert(sizeof(Layout) <= SHARED_BYTES, "the host gives too little shared memory");
 #endif

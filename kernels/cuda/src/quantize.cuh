@@ -22,6 +22,12 @@ INLINE QuantizedFour quantize(Four x) {
     return {round_four(x, quantizing_factor(largest)), largest * (1.0f / 127)};
 }
 
+INLINE QuantizedFour load_four(const BlockQ80* x, int i) {
+    const BlockQ80& block = x[i / LANES_PER_RUN];
+    const u16* pairs = (const u16*)block.quants + i % LANES_PER_RUN * 2;
+    return {pairs[0] | (u32)pairs[1] << 16, widen(block.scale)};
+}
+
 INLINE int dot4(u32 unsigned_bytes, u32 signed_bytes, int sum) {
     asm("dp4a.u32.s32 %0, %1, %2, %0;" : "+r"(sum) : "r"(unsigned_bytes), "r"(signed_bytes));
     return sum;

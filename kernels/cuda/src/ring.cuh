@@ -6,6 +6,15 @@
 struct alignas(64) TensorMap { u64 opaque[16]; };
 #define MAP const __grid_constant__ TensorMap
 
+// True in one lane of a whole warp. The compiler then knows that copies need no loop over the lanes.
+INLINE bool elect_lane() {
+    u32 elected;
+    asm volatile("{ .reg .pred p; elect.sync _|p, 0xffffffff; selp.u32 %0, 1, 0, p; }" : "=r"(elected));
+    return elected;
+}
+
+INLINE void prefetch_map(const TensorMap& map) { asm volatile("prefetch.tensormap [%0];" :: "l"(&map) : "memory"); }
+
 INLINE void barrier_init(u32 barrier, int arrivals) {
     asm volatile("mbarrier.init.shared.b64 [%0], %1;" :: "r"(barrier), "r"(arrivals) : "memory");
 }
@@ -75,6 +84,17 @@ template <int SLOTS, bool LANES_READ = false> struct Ring {
     INLINE void release(u32 s) const {
         if (!LANES_READ) __syncwarp();
         if (LANES_READ || lane_index() == 0) barrier_arrive(empty(s));
+    }
+
+    // An arrival can overtake the lanes' own loads of the slot, which would then see what the copy engine writes next.
+    INLINE void release_after_loads(u32 s) const {
+        fence_for_async_readers();
+        release(s);
+    }
+
+    // Passes over up to a lap of slots.
+    INLINE void skip(u32 count) {
+        if ((slot += count) >= SLOTS) slot -= SLOTS, lap ^= 1;
     }
 
     INLINE u32 advance() {

@@ -9,7 +9,7 @@ enum { LAUNCH_MICROSECONDS = 10, FILL_MICROSECONDS = 1000 };
 // Tests set and read these by name.
 int version = 13000, gpus = 2, major = 9, shared_per_block = 227 << 10, registers = 255, overrun;
 int most_threads = 1024, static_shared, cluster_blocks, delays;
-int live_objects, launches, early_launches, replays, fills, waits, failing_status;
+int live_objects, launches, early_launches, cooperative_launches, replays, fills, waits, failing_status;
 char failing_function[64];
 
 static __thread int has_context;
@@ -58,7 +58,7 @@ int cuMemsetD8Async(void* to, unsigned char value, size_t bytes, void* stream) {
 
 int cuTensorMapEncodeTiled(void* map, int type, int rank, void* start, uint64_t* dims, uint64_t* strides, uint32_t* box) {
     ENTER_CONTEXT;
-    int bad = (uintptr_t)map % 64 || (uintptr_t)start % 16 || box[0] * 2 > 128 || box[1] > 256;
+    int bad = (uintptr_t)map % 64 || (uintptr_t)start % 16 || box[0] > (type == 6 ? 64 : 256) || box[1] > 256;
     for (int i = 0; i < rank - 1; i++) bad |= strides[i] % 16;
     return bad ? INVALID_VALUE : 0;
 }
@@ -122,11 +122,12 @@ typedef struct { unsigned grid[3], block[3], shared; void* stream; Attribute* at
 
 int cuLaunchKernelEx(Config* c, long function, void** arguments) {
     ENTER_CONTEXT;
-    enum { CLUSTER_DIMENSION = 4, PROGRAMMATIC_STREAM_SERIALIZATION = 6 };
+    enum { COOPERATIVE = 2, CLUSTER_DIMENSION = 4, PROGRAMMATIC_STREAM_SERIALIZATION = 6 };
     Attribute* a = c->attributes;
     if (!c->stream || c->count != 1) return INVALID_VALUE;
     if (a->id == CLUSTER_DIMENSION) cluster_blocks = a->value.axes[0] * a->value.axes[1] * a->value.axes[2];
     else if (a->id == PROGRAMMATIC_STREAM_SERIALIZATION) early_launches += a->value.flag;
+    else if (a->id == COOPERATIVE) cooperative_launches += a->value.flag;
     else return INVALID_VALUE;
     return cuLaunchKernel(function, c->grid[0], c->grid[1], c->grid[2], c->block[0], c->block[1], c->block[2], c->shared, c->stream, arguments);
 }

@@ -48,8 +48,15 @@ benchmarks:
       three-panels: {m: 2200, n: 2688, k: 256}
       odd-rows: {m: 2200, n: 2051, k: 72}
 
-  - name: token
+  - &decode
+    name: token
     op: decode-token
     timer: none
     cases:
       long-rows: {layers: 1, hidden: 4352, intermediate: 16416, heads: 2, kv_heads: 1, head_dim: 128, context: 2100}
+      # On Hopper these take one launch. Rings go round, rows do not fill their last round of warps, and heads outnumber blocks.
+      layers-small: {layers: 3, hidden: 256, intermediate: 256, heads: 4, head_dim: 64}
+      layers-ragged: {layers: 2, hidden: 3328, intermediate: 9472, heads: 6, kv_heads: 2, head_dim: 128, context: 7}
+      layers-long-cache: {layers: 3, hidden: 768, intermediate: 1280, heads: 4, kv_heads: 1, head_dim: 320, context: 700}
+      layers-many-heads: {layers: 2, hidden: 512, intermediate: 512, heads: 160, kv_heads: 8, head_dim: 24, context: 67}
+  - {<<: *decode, name: ffn, op: decode-ffn}

@@ -111,6 +111,8 @@ type Shape struct {
 	SharedBytes          int
 	// Early lets the kernel start while the one before it runs. It must itself wait for that one's results.
 	Early bool
+	// Together has all blocks run at once, or else the launch fails.
+	Together bool
 }
 
 // Volume multiplies the axes.
@@ -146,13 +148,16 @@ func narrow(axes [3]int) [3]uint32 {
 
 // Launch queues a kernel.
 func (c *Context) Launch(function Function, s Shape, arguments Arguments) error {
-	const clusterDimension, programmaticStreamSerialization = 4, 6
+	const cooperative, clusterDimension, programmaticStreamSerialization = 2, 4, 6
 	var attributes []launchAttribute
 	if s.Cluster[0] > 0 {
 		attributes = append(attributes, launchAttribute{id: clusterDimension, value: narrow(s.Cluster)})
 	}
 	if s.Early {
 		attributes = append(attributes, launchAttribute{id: programmaticStreamSerialization, value: [3]uint32{1}})
+	}
+	if s.Together {
+		attributes = append(attributes, launchAttribute{id: cooperative, value: [3]uint32{1}})
 	}
 	first := unsafe.SliceData(arguments)
 	if attributes == nil {

@@ -60,15 +60,27 @@ func (c *Context) Fill(to Pointer, value byte, bytes int) error {
 // TensorMap describes a tensor to Hopper's copy engine.
 type TensorMap [128]byte
 
-// MapHalves describes a 4-D tensor of 16-bit values whose boxes go to shared memory with the
-// 128-byte swizzle. Axes are innermost first, and strides, in bytes, start at the second.
-func (c *Context) MapHalves(start Pointer, dims [4]uint64, strides [3]uint64, box [4]uint32) (TensorMap, error) {
-	const float16, noInterleave, swizzle128, promote128, fillWithZeros, alignment = 6, 0, 3, 2, 0, 64
+// Tiling describes a 4-D tensor and the boxes that are copied from it. Axes are innermost first, and strides, in bytes, start at the second.
+type Tiling struct {
+	Dims    [4]uint64
+	Strides [3]uint64
+	Box     [4]uint32
+	// Plain boxes are of 8-byte words and keep their order. Others are of 16-bit values, and get the 128-byte swizzle.
+	Plain bool
+}
+
+// Map describes the tensor at start to the copy engine.
+func (c *Context) Map(start Pointer, t Tiling) (TensorMap, error) {
+	const word64, float16, noInterleave, noSwizzle, swizzle128, promote128, fillWithZeros, alignment = 4, 6, 0, 0, 3, 2, 0, 64
+	var element, swizzle uintptr = float16, swizzle128
+	if t.Plain {
+		element, swizzle = word64, noSwizzle
+	}
 	var room [len(TensorMap{}) + alignment]byte
 	aligned := room[-uintptr(unsafe.Pointer(&room))%alignment:]
 	elementStrides := [4]uint32{1, 1, 1, 1}
-	err := c.lib.Call("cuTensorMapEncodeTiled", uintptr(unsafe.Pointer(&aligned[0])), float16, uintptr(len(dims)), uintptr(start),
-		uintptr(unsafe.Pointer(&dims)), uintptr(unsafe.Pointer(&strides)), uintptr(unsafe.Pointer(&box)),
-		uintptr(unsafe.Pointer(&elementStrides)), noInterleave, swizzle128, promote128, fillWithZeros)
+	err := c.lib.Call("cuTensorMapEncodeTiled", uintptr(unsafe.Pointer(&aligned[0])), element, uintptr(len(t.Dims)), uintptr(start),
+		uintptr(unsafe.Pointer(&t.Dims)), uintptr(unsafe.Pointer(&t.Strides)), uintptr(unsafe.Pointer(&t.Box)),
+		uintptr(unsafe.Pointer(&elementStrides)), noInterleave, swizzle, promote128, fillWithZeros)
 	return TensorMap(aligned), err
 }

@@ -18,7 +18,8 @@ import (
 // comparator compares jobs on one device.
 type comparator struct {
 	settings
-	device   backend.Device
+	device backend.Device
+	// peer is nil except on CUDA.
 	peer     *python
 	ceilings []ceiling
 }
@@ -38,7 +39,7 @@ func (c ceiling) share(work job.Work) float64 {
 }
 
 func (c *comparator) buildCeilings() error {
-	specs, err := timedJobs([]string{"ceilings"}, suite.Filter{}, c.backend)
+	specs, err := timedJobs([]string{"ceilings"}, suite.Filter{}, c.backend, c.device.Info().Chip)
 	if err != nil {
 		return err
 	}
@@ -83,6 +84,9 @@ func (c *comparator) bindingCeiling(spec job.Spec) ceiling {
 // contenders returns PyTorch's ways of doing the job, less any too slow to be its best unless all are wanted.
 func (c *comparator) contenders(spec job.Spec) ([]*side, error) {
 	const hopeless = 1.5
+	if c.peer == nil {
+		return nil, nil
+	}
 	sides, err := c.peer.build(spec)
 	if err != nil {
 		return nil, err

@@ -1,5 +1,5 @@
-// Command peer times a suite's jobs beside PyTorch and beside the device's
-// ceilings. The three take turns, so whatever else the machine does falls on all alike.
+// Command peer times a suite's jobs beside the device's ceilings and, on CUDA, beside PyTorch
+// in graphs. They take turns, so whatever else the machine does falls on all alike.
 //
 //	go run ./benchmarks/peer training serving --case '*/forward'
 package main
@@ -52,7 +52,7 @@ func newCommand() *cobra.Command {
 	var s settings
 	command := &cobra.Command{
 		Use:          "peer SUITE...",
-		Short:        "Time suites beside PyTorch and the device's ceilings",
+		Short:        "Time suites beside the device's ceilings and, on CUDA, beside PyTorch",
 		Args:         cobra.MinimumNArgs(1),
 		SilenceUsage: true,
 		RunE: func(command *cobra.Command, names []string) error {
@@ -64,9 +64,9 @@ func newCommand() *cobra.Command {
 	flags.StringSliceVar(&s.filter.Variants, "variant", []string{backend.Tuned}, "the variants to time")
 	flags.StringSliceVar(&s.filter.DTypes, "dtype", nil, "only these dtypes")
 	flags.StringVar(&s.backend, "backend", backend.CPU, "the back end")
-	flags.IntVar(&s.config.Threads, "threads", runtime.GOMAXPROCS(0), "CPU threads, for both sides")
+	flags.IntVar(&s.config.Threads, "threads", runtime.GOMAXPROCS(0), "CPU threads")
 	flags.StringToStringVar(&s.config.Options, "option", nil, "a back end's setting, as key=value")
-	flags.StringVar(&s.python, "python", cmp.Or(os.Getenv("KFARM_PYTHON"), "python3"), "a Python that has PyTorch")
+	flags.StringVar(&s.python, "python", cmp.Or(os.Getenv("KFARM_PYTHON"), "python3"), "for CUDA, a Python that has PyTorch")
 	flags.IntVar(&s.rounds, "rounds", 9, "turns that each side gets for a job")
 	flags.DurationVar(&s.turn, "turn", 50*time.Millisecond, "the least time that a turn is timed for")
 	flags.BoolVar(&s.everyPeer, "every-peer", false, "a row for each of PyTorch's kernels, not only its fastest")
@@ -80,10 +80,6 @@ func run(ctx context.Context, s settings, suiteNames []string, out, progress io.
 	if s.rounds < 1 || s.turn <= 0 || s.config.Threads < 1 {
 		return errors.New("--rounds, --turn and --threads must be above 0")
 	}
-	specs, err := timedJobs(suiteNames, s.filter, s.backend)
-	if err != nil {
-		return err
-	}
 	if s.config.CacheDir, err = os.MkdirTemp("", "kfarm-peer"); err != nil {
 		return err
 	}
@@ -93,18 +89,24 @@ func run(ctx context.Context, s settings, suiteNames []string, out, progress io.
 		return err
 	}
 	defer func() { err = errors.Join(err, device.Close()) }()
-	peer, err := startPython(ctx, s, progress)
+	specs, err := timedJobs(suiteNames, s.filter, s.backend, device.Info().Chip)
 	if err != nil {
 		return err
 	}
-	defer peer.stop()
-	c := &comparator{settings: s, device: device, peer: peer}
+	c := &comparator{settings: s, device: device}
+	r := report{Chip: device.Info().Chip, Threads: s.config.Threads, Peer: "no peer", Rounds: s.rounds}
+	if s.backend == backend.CUDA {
+		if c.peer, err = startPython(ctx, s, progress); err != nil {
+			return err
+		}
+		defer c.peer.stop()
+		r.Peer = c.peer.version
+	}
 	defer func() { err = errors.Join(err, c.close()) }()
 	if err := c.buildCeilings(); err != nil {
 		return err
 	}
 
-	r := report{Chip: device.Info().Chip, Threads: s.config.Threads, Peer: peer.version, Rounds: s.rounds}
 	for _, spec := range specs {
 		if spec.Cold = spec.Cold || s.cold; s.deviceTime {
 			spec.Timer = job.TimerDevice
@@ -126,8 +128,8 @@ func run(ctx context.Context, s settings, suiteNames []string, out, progress io.
 	return err
 }
 
-// timedJobs filters the suites as one, so that a filter need only match in some of them.
-func timedJobs(suiteNames []string, filter suite.Filter, backendName string) ([]job.Spec, error) {
+// timedJobs filters the suites as one, so that a filter need only match in some of them. Jobs have the sizes tuned for the chip.
+func timedJobs(suiteNames []string, filter suite.Filter, backendName, chip string) ([]job.Spec, error) {
 	var all suite.Suite
 	for _, name := range suiteNames {
 		parsed, err := suite.Load(name)
@@ -141,7 +143,8 @@ func timedJobs(suiteNames []string, filter suite.Filter, backendName string) ([]
 	if err != nil {
 		return nil, err
 	}
-	specs := slices.DeleteFunc(selection.Jobs(nil, suite.Settings{Seed: suite.NewSeed()}),
+	machine := suite.Machine{Backends: filter.Backends, Devices: []protocol.Device{{Backend: backendName, Info: protocol.Info{Chip: chip}}}}
+	specs := slices.DeleteFunc(selection.JobsOn(machine, suite.Settings{Seed: suite.NewSeed()}),
 		func(spec job.Spec) bool { return spec.Timer == job.TimerNone })
 	if len(specs) == 0 {
 		return nil, errors.New("none of the selected jobs is timed")

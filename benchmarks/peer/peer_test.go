@@ -2,11 +2,9 @@ package main
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/json"
 	"io"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"testing"
 	"time"
@@ -17,6 +15,7 @@ import (
 	"github.com/kernelfarm/kernelfarm/job"
 	"github.com/kernelfarm/kernelfarm/job/protocol"
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
+	"github.com/kernelfarm/kernelfarm/suite"
 )
 
 // scripted takes the given seconds an iteration by the wall clock, and half of that by the device's.
@@ -80,25 +79,41 @@ func TestBadArgumentsAreNamed(t *testing.T) {
 		"no-such-case":         {"smoke", "--case", "no-such-case"},
 		"none of the selected": {"chunked", "--case", "4x6x2*"},
 		"must be above 0":      {"smoke", "--rounds", "0"},
-		"starting Python":      {"smoke", "--python", filepath.Join(t.TempDir(), "absent")},
-		"must have PyTorch":    {"smoke", "--python", "false"},
 	} {
 		_, err := execute(t, args...)
 		require.ErrorContains(t, err, want)
 	}
 }
 
+func TestJobsHaveTheSizesTunedForTheirChip(t *testing.T) {
+	t.Chdir(t.TempDir())
+	const tuned = "tuned: [{name: square, variant: tuned, dtype: f32, backend: cpu, chip: mine, defines: {matmul_rows: 132, matmul_columns: 64, matmul_depth: 128}}]"
+	require.NoError(t, os.WriteFile("dispatch.tuned.yaml", []byte(tuned), 0o600))
+	for chip, want := range map[string]job.Defines{"mine": {"matmul_rows": "132", "matmul_columns": "64", "matmul_depth": "128"}, "other": nil} {
+		specs, err := timedJobs([]string{"smoke", "dispatch"}, suite.Filter{Cases: []string{"square"}, Variants: []string{backend.Tuned}}, backend.CPU, chip)
+		require.NoError(t, err)
+		require.Len(t, specs, 1)
+		require.Equal(t, want, specs[0].Defines, chip)
+	}
+}
+
 func TestPyTorchIsToldWhichGPUToUse(t *testing.T) {
 	echo := filepath.Join(t.TempDir(), "python")
 	const script = `#!/bin/sh
-while read -r _; do printf '{"version": "%s"}\n' "$3"; done`
+while read -r _; do printf '{"version": "%s"}\n' "$2"; done`
 	require.NoError(t, os.WriteFile(echo, []byte(script), 0o700))
-	for name, want := range map[string]string{backend.CUDA: "3", backend.CPU: ""} {
+	start := func(program string) (*python, error) {
 		config := protocol.Config{CacheDir: t.TempDir(), Options: map[string]string{"cuda.device": "3"}}
-		peer, err := startPython(t.Context(), settings{backend: name, python: echo, config: config}, io.Discard)
-		require.NoError(t, err)
-		peer.stop()
-		require.Equal(t, want, peer.version, name)
+		return startPython(t.Context(), settings{python: program, config: config}, io.Discard)
+	}
+	peer, err := start(echo)
+	require.NoError(t, err)
+	peer.stop()
+	require.Equal(t, "3", peer.version)
+
+	for want, program := range map[string]string{"starting Python": echo + "-absent", "must have PyTorch": "false"} {
+		_, err := start(program)
+		require.ErrorContains(t, err, want)
 	}
 }
 
@@ -114,26 +129,18 @@ benchmarks:
   - {<<: *forward, name: sums, op: attention-row-sums}
 `
 
-func TestEachJobMeetsPyTorchWhereThatHasTheOperation(t *testing.T) {
-	python := cmp.Or(os.Getenv("KFARM_PYTHON"), "python3")
-	if testing.Short() {
-		t.Skip("loads PyTorch")
-	}
-	if exec.CommandContext(t.Context(), python, "-c", "import torch").Run() != nil {
-		testenv.Missing(t, python+" has no PyTorch; KFARM_PYTHON names another")
-	}
-	suite := filepath.Join(t.TempDir(), "tiny.yaml")
-	require.NoError(t, os.WriteFile(suite, []byte(tinySuite), 0o600))
-	out, err := execute(t, suite, "--json", "--rounds", "2", "--turn", "1ms")
+func TestEachJobMeetsItsCeiling(t *testing.T) {
+	testenv.Slow(t)
+	file := filepath.Join(t.TempDir(), "tiny.yaml")
+	require.NoError(t, os.WriteFile(file, []byte(tinySuite), 0o600))
+	out, err := execute(t, file, "--json", "--rounds", "2", "--turn", "1ms")
 	require.NoError(t, err)
 
 	var r report
 	require.NoError(t, json.Unmarshal(out, &r))
 	require.Len(t, r.Rows, 6)
 	for _, row := range r.Rows {
-		require.Equal(t, row.Operation != "attention-row-sums tuned f32", row.Peer != nil, row.Name)
 		require.Positive(t, row.Ceiling.Share)
 		require.Contains(t, r.table(), "| "+row.Name+" tuned f32 |")
 	}
-	require.Len(t, r.Means, 2)
 }

@@ -11,9 +11,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strconv"
-	"syscall"
-	"time"
 
 	"github.com/kernelfarm/kernelfarm/job"
 	"github.com/kernelfarm/kernelfarm/kernels/backend"
@@ -22,14 +19,7 @@ import (
 //go:embed python/*.py
 var scripts embed.FS
 
-// bestEnvironment binds PyTorch's threads to cores, and keeps its memory: it allocates
-// its outputs in each call, and would otherwise fault fresh small pages in every time.
-var bestEnvironment = []string{"MALLOC_MMAP_MAX_=0", "MALLOC_TRIM_THRESHOLD_=68719476736", "THP_MEM_ALLOC_ENABLE=1", "OMP_PROC_BIND=true"}
-
-// poolSettleTime lets the farm's idle threads stop spinning before PyTorch's turn.
-const poolSettleTime = 5 * time.Millisecond
-
-// python is the process that runs PyTorch. It is stopped between its turns, because its idle threads spin.
+// python is the process that runs PyTorch on a GPU.
 type python struct {
 	command  *exec.Cmd
 	requests *json.Encoder
@@ -55,15 +45,8 @@ func startPython(ctx context.Context, s settings, log io.Writer) (*python, error
 	if err := os.CopyFS(s.config.CacheDir, scripts); err != nil {
 		return nil, err
 	}
-	threads := strconv.Itoa(s.config.Threads)
-	command := exec.CommandContext(ctx, s.python, filepath.Join(s.config.CacheDir, "python", "serve.py"), threads)
-	if s.backend == backend.CUDA {
-		command.Args = append(command.Args, cmp.Or(s.config.Options["cuda.device"], "0"))
-	}
-	command.Env = append(append(bestEnvironment, os.Environ()...), "OMP_NUM_THREADS="+threads, "MKL_NUM_THREADS="+threads)
+	command := exec.CommandContext(ctx, s.python, filepath.Join(s.config.CacheDir, "python", "serve.py"), cmp.Or(s.config.Options["cuda.device"], "0"))
 	command.Stderr = log
-	// In a group of its own, a stopped process is hung up on if this one is killed.
-	command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	stdin, inErr := command.StdinPipe()
 	stdout, outErr := command.StdoutPipe()
 	if err := errors.Join(inErr, outErr); err != nil {
@@ -83,13 +66,13 @@ func startPython(ctx context.Context, s settings, log io.Writer) (*python, error
 }
 
 func (p *python) ask(r request) (answer reply, err error) {
-	if err := errors.Join(p.command.Process.Signal(syscall.SIGCONT), p.requests.Encode(r)); err != nil {
+	if err := p.requests.Encode(r); err != nil {
 		return answer, fmt.Errorf("writing to Python: %w", err)
 	}
 	if err := p.replies.Decode(&answer); err != nil {
 		return answer, fmt.Errorf("no answer from Python: %w", err)
 	}
-	return answer, p.command.Process.Signal(syscall.SIGSTOP)
+	return answer, nil
 }
 
 // build returns each way that PyTorch has of doing the job, which may be none.
@@ -98,7 +81,6 @@ func (p *python) build(spec job.Spec) ([]*side, error) {
 	var sides []*side
 	for _, name := range built.Candidates {
 		sides = append(sides, &side{name: name, timer: spec.Timer, run: func(warmUps, iterations int) (backend.Elapsed, error) {
-			time.Sleep(poolSettleTime)
 			timed, err := p.ask(request{Run: name, WarmUps: warmUps, Iterations: iterations})
 			return backend.Elapsed{Wall: timed.Wall, Device: timed.Device}, err
 		}})

@@ -89,7 +89,7 @@ func buildOurs(spec job.Spec, device backend.Device) (*ours, error) {
 	o := &ours{spec: spec}
 	o.side = side{name: spec.Name, timer: spec.Timer, run: o.runKernel}
 	problem := op.Declare(&o.tensors, tensor.DType(spec.DType))
-	plan, err := device.Plan(backend.Task{Problem: problem, Tensors: &o.tensors, Variant: spec.Variant, Timer: spec.Timer, Cold: spec.Cold})
+	plan, err := device.Plan(backend.Task{Problem: problem, Tensors: &o.tensors, Variant: spec.Variant, Defines: spec.Defines, Timer: spec.Timer, Cold: spec.Cold})
 	if err != nil {
 		return nil, err
 	}

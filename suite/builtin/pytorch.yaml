@@ -65,3 +65,4 @@ benchmarks:
     kernels:
       torch: {source: 'builtin:peer_torch.py', framework: torch, entry: matmul}
   - {<<: *product, dtypes: [f16, bf16], backends: [metal, cuda]}
+  - {<<: *product, backends: [cpu], cases: {square: {m: 2048, n: 2048, k: 2048}}}

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import torch
-from contract import Job
+from timing import Job
 
 
 @dataclass(frozen=True)
@@ -16,13 +16,13 @@ class AttentionInputs:
     scale: float
 
 
-def attention_inputs(job: Job, dtype: torch.dtype, device: str) -> AttentionInputs:
+def attention_inputs(job: Job, dtype: torch.dtype) -> AttentionInputs:
     p = job.params
     batch, seq, head_dim = p["batch"], p["seq"], p["head_dim"]
     keys = p.get("kv_seq", seq)
 
     def normal(*dims: int) -> torch.Tensor:
-        return torch.randn(dims, dtype=dtype, device=device)
+        return torch.randn(dims, dtype=dtype, device="cuda")
 
     def operand(heads: int, rows: int) -> torch.Tensor:
         if p["layout"] == "bthd":

@@ -1,29 +1,21 @@
 """Run PyTorch for the peer command: one line of JSON in, one line out.
 
-Its arguments are the number of threads and, for CUDA, the number of the GPU that the farm's side uses.
+Its argument is the number of the GPU that the farm's side uses.
 """
 
 import dataclasses
 import gc
-import importlib
 import json
 import sys
-from pathlib import Path
 from typing import Any
 
 import torch
-from contract import Job, Peers, Run
+from candidates import BY_OPERATION
+from timing import GraphTimer, Job
 
 
-def load_peers() -> Peers:
-    peers: Peers = {}
-    for path in sorted(Path(__file__).parent.glob("peer_*.py")):
-        peers |= importlib.import_module(path.stem).PEERS
-    return peers
-
-
-def build(peers: Peers, spec: dict[str, Any]) -> dict[str, Run]:
-    candidates_for = peers.get((spec["backend"], spec["op"]))
+def build(spec: dict[str, Any]) -> dict[str, GraphTimer]:
+    candidates_for = BY_OPERATION.get(spec["op"])
     if candidates_for is None:
         return {}
     torch.manual_seed(spec["seed"])
@@ -32,12 +24,8 @@ def build(peers: Peers, spec: dict[str, Any]) -> dict[str, Run]:
 
 
 def main() -> None:
-    threads, *gpu = map(int, sys.argv[1:])
-    torch.set_num_threads(threads)
-    if gpu:
-        torch.cuda.set_device(gpu[0])
-    peers = load_peers()
-    candidates: dict[str, Run] = {}
+    torch.cuda.set_device(int(sys.argv[1]))
+    candidates: dict[str, GraphTimer] = {}
     # A collection must not fall inside a sample.
     gc.disable()
     for line in sys.stdin:
@@ -46,7 +34,7 @@ def main() -> None:
         if "build" in request:
             candidates.clear()
             gc.collect()
-            candidates = build(peers, request["build"])
+            candidates = build(request["build"])
             reply = {"candidates": list(candidates)}
         elif "run" in request:
             if request["warm_ups"]:

@@ -5,11 +5,11 @@ from collections.abc import Callable
 
 import torch
 from attention_inputs import AttentionInputs, attention_inputs, has_shifted_mask
-from contract import DTYPES, Job, Peers, Run
-from cuda_timing import GraphTimer, stream
+from timing import GraphTimer, Job, stream
 from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.nn.attention.bias import causal_lower_right
 
+DTYPES = {"f32": torch.float32, "f16": torch.float16, "bf16": torch.bfloat16}
 KERNELS_16 = {"FlashAttention-2": SDPBackend.FLASH_ATTENTION, "cuDNN": SDPBackend.CUDNN_ATTENTION}
 KERNELS = {"f16": KERNELS_16, "bf16": KERNELS_16, "f32": {"efficient": SDPBackend.EFFICIENT_ATTENTION}}
 
@@ -19,7 +19,7 @@ Call = Callable[[], object]
 def inputs_for(job: Job, kernel: SDPBackend) -> AttentionInputs:
     """The efficient kernel has no grouped heads, so it gets them repeated, untimed."""
     torch.cuda.set_stream(stream())
-    x = attention_inputs(job, DTYPES[job.dtype], "cuda")
+    x = attention_inputs(job, DTYPES[job.dtype])
     group = x.q.shape[1] // x.k.shape[1]
     if group == 1 or kernel != SDPBackend.EFFICIENT_ATTENTION:
         return x
@@ -45,7 +45,7 @@ def backward(x: AttentionInputs, kernel: SDPBackend) -> Call:
     return lambda: torch.autograd.grad(out, (q, k, v), x.d_out, retain_graph=True)
 
 
-def candidates(job: Job, make: Callable[[AttentionInputs, SDPBackend], Call]) -> dict[str, Run]:
+def candidates(job: Job, make: Callable[[AttentionInputs, SDPBackend], Call]) -> dict[str, GraphTimer]:
     """PyTorch can give cuDNN a shifted mask only as a whole matrix, which is no fair comparison."""
     return {
         name: GraphTimer(job, make(inputs_for(job, kernel), kernel))
@@ -54,16 +54,16 @@ def candidates(job: Job, make: Callable[[AttentionInputs, SDPBackend], Call]) ->
     }
 
 
-def forward_candidates(job: Job) -> dict[str, Run]:
+def forward_candidates(job: Job) -> dict[str, GraphTimer]:
     return candidates(job, forward)
 
 
-def backward_candidates(job: Job) -> dict[str, Run]:
+def backward_candidates(job: Job) -> dict[str, GraphTimer]:
     """PyTorch cannot run a stage alone."""
     return candidates(job, backward) if job.params["stage"] == "all" else {}
 
 
-def matmul_candidates(job: Job) -> dict[str, Run]:
+def matmul_candidates(job: Job) -> dict[str, GraphTimer]:
     """cuBLAS picks its kernel by the order of the operands. PyTorch's default keeps it from rounding f32 to TF32."""
     torch.cuda.set_stream(stream())
     m, n, k = (job.params[side] for side in "mnk")
@@ -75,8 +75,8 @@ def matmul_candidates(job: Job) -> dict[str, Run]:
     }
 
 
-PEERS: Peers = {
-    ("cuda", "attention-forward"): forward_candidates,
-    ("cuda", "attention-backward"): backward_candidates,
-    ("cuda", "matmul"): matmul_candidates,
+BY_OPERATION = {
+    "attention-forward": forward_candidates,
+    "attention-backward": backward_candidates,
+    "matmul": matmul_candidates,
 }

@@ -2,13 +2,34 @@
 
 import time
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import cache
+from typing import Any
 
 import torch
-from contract import Elapsed, Job
 
 GRAPH_ITERATIONS = (64, 8, 1)
 FLUSH_FACTOR = 5
+
+
+@dataclass(frozen=True)
+class Job:
+    """A job of a suite, with the defaults of its parameters filled in."""
+
+    params: dict[str, Any]
+    dtype: str
+    # "wall" asks for a synchronous call in each iteration.
+    timer: str
+    # Asks for the device's cache to be flushed, untimed, before each iteration.
+    cold: bool
+
+
+@dataclass(frozen=True)
+class Elapsed:
+    """The seconds of all iterations. A device time of 0 means not measured."""
+
+    wall: float
+    device: float = 0.0
 
 
 @cache
@@ -26,7 +47,7 @@ def capture(call: Callable[[], object], iterations: int) -> torch.cuda.CUDAGraph
 
 
 class GraphTimer:
-    """A Run for a call that queues its work.
+    """Does a call that queues its work a given number of times, and waits for the end.
 
     Graphs keep Python out of device times. A wall time includes Python's calls to replay and to wait.
     """

@@ -215,6 +215,13 @@ func (t *Template) misfit(entry Tuned) error {
 		return errors.New("the suite has no such job")
 	}
 	space, err := t.SpaceOn(entry.Backend, entry.Chip)
+	if all := len(space.Parameters); t.Kind() == job.KindBuiltin {
+		// A built-in kernel chooses the sizes that are left out, and itself refuses those that do not fit together.
+		space.Parameters = slices.DeleteFunc(space.Parameters, func(p Parameter) bool { return entry.Defines[p.Name] == "" })
+		if len(space.Parameters) < all {
+			space.Where = ""
+		}
+	}
 	return cmp.Or(err, space.Misfit(t.Spec, entry.Defines))
 }
 

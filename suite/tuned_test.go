@@ -93,6 +93,23 @@ func TestATunedFileKeepsTypesAndNamesItsMistakes(t *testing.T) {
 	require.Equal(t, []Tuned{other}, MergeTuned(entries, []Tuned{other, {id, entries[0].Chip, nil}}))
 }
 
+func TestAnEntryMayGiveSomeOfABuiltInKernelsSizes(t *testing.T) {
+	const chip = "NVIDIA H100"
+	models, err := Builtin("models")
+	require.NoError(t, err)
+	id := job.ID{Name: "d64-t4k/backward", Variant: "tuned", DType: "f16", Backend: "cuda"}
+	with := func(defines job.Defines) *Suite { return models.tunedAs([]Tuned{{id, chip, defines}}) }
+
+	noAtomics := job.Defines{"all_gradients_use": "0"}
+	selection, err := with(noAtomics).Select(Filter{Cases: []string{id.Name}, DTypes: []string{id.DType}})
+	require.NoError(t, err)
+	machine := Machine{Backends: []string{"cuda"}, Devices: []protocol.Device{{Backend: "cuda", Info: protocol.Info{Chip: chip}}}}
+	require.Equal(t, noAtomics, selection.JobsOn(machine, Settings{})[0].Defines)
+
+	require.Contains(t, with(job.Defines{"all_gradients_use": "2"}).Unused[0], "not among the values")
+	require.Contains(t, with(job.Defines{"all_gradients_used": "0"}).Unused[0], "is not tuned")
+}
+
 func TestBuiltInSuitesUseAllOfTheirTunedValues(t *testing.T) {
 	for _, name := range BuiltinNames() {
 		s, err := Builtin(name)

@@ -12,6 +12,7 @@ import (
 	"github.com/kernelfarm/kernelfarm/api/localfarm"
 	"github.com/kernelfarm/kernelfarm/internal/badinput"
 	"github.com/kernelfarm/kernelfarm/orchestrator/backup"
+	"github.com/kernelfarm/kernelfarm/report"
 )
 
 func backupCommands(g *globals) []*cobra.Command {
@@ -53,8 +54,8 @@ func backupFileCommand(g *globals, done string, action func(backup.Farm, context
 		if err != nil {
 			return err
 		}
-		return g.Print(manifest, fmt.Sprintf("%s %d results of %d runs, as of %s\n",
-			done, manifest.Rows["results"], manifest.Rows["runs"], manifest.MadeAt.Local().Format(time.DateTime)))
+		return g.Print(manifest, fmt.Sprintf("%s %s of %s, as of %s\n", done, report.Counted(int(manifest.Rows["results"]), "result", "results"),
+			report.Counted(int(manifest.Rows["runs"]), "run", "runs"), manifest.MadeAt.Local().Format(time.DateTime)))
 	}
 	return cmd
 }

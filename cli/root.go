@@ -5,6 +5,7 @@ package cli
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"os/signal"
 	"syscall"
@@ -74,7 +75,23 @@ Exit codes: 0 pass, 1 regressed, 2 bad usage or input, 3 incorrect, 4 incomplete
 	}
 	root.AddCommand(serveCommands(g)...)
 	root.AddCommand(backupCommands(g)...)
+	showUsageOnBadArguments(root)
 	return root
+}
+
+// showUsageOnBadArguments makes cmd and those below it say what they take. Cobra's own errors only count the arguments.
+func showUsageOnBadArguments(cmd *cobra.Command) {
+	if check := cmd.Args; check != nil {
+		cmd.Args = func(cmd *cobra.Command, args []string) error {
+			if err := check(cmd, args); err != nil {
+				return fmt.Errorf("%w\n\nUsage:\n  %s\n\nExamples:\n%s", err, cmd.UseLine(), cmd.Example)
+			}
+			return nil
+		}
+	}
+	for _, sub := range cmd.Commands() {
+		showUsageOnBadArguments(sub)
+	}
 }
 
 var commands = []func(*globals) *cobra.Command{

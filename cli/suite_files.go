@@ -33,11 +33,11 @@ func initCommand(g *globals) *cobra.Command {
 		Example: "  kfarm init softmax.c\n  kfarm bench kfarm.yaml", Args: cobra.MaximumNArgs(2),
 		RunE: func(_ *cobra.Command, args []string) error {
 			var kernel string
-			if len(args) > 0 && starter.IsKernel(args[0]) {
+			if len(args) > 0 && suite.IsKernel(args[0]) {
 				kernel, args = args[0], args[1:]
 			}
 			path := suiteFileOf(args)
-			if len(args) > 1 || starter.IsKernel(path) {
+			if len(args) > 1 || suite.IsKernel(path) {
 				return badinput.Errorf("init takes one kernel, then the name of the suite file to write")
 			}
 			start, err := starter.Write(path, kernel)
@@ -81,7 +81,7 @@ func validateCommand(g *globals) *cobra.Command {
 			for _, unused := range code.Suite.Unused {
 				console.Warnf("%s", unused)
 			}
-			return g.Print(summarizeSuite(code.Suite), fmt.Sprintf("the suite %s is valid; it defines %d jobs\n", code.Suite.Name, len(code.Suite.Jobs)))
+			return g.Print(summarizeSuite(code.Suite), fmt.Sprintf("the suite %s is valid; it defines %s\n", code.Suite.Name, report.Counted(len(code.Suite.Jobs), "job", "jobs")))
 		},
 	}
 	cmd.Flags().BoolVar(&printSchema, "schema", false, "print the JSON Schema of suite files, for editors")

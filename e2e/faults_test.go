@@ -28,7 +28,7 @@ func TestPlantedKernelsAreCaught(t *testing.T) {
 		{"zeros", job.Incorrect, "o has a relative error of 1"},
 		{"nan", job.Incorrect, "o[0 1 57 3] is NaN or infinite"},
 		{"unwritten-row", job.Incorrect, "o[0 1 57 0] was never written"},
-		{"wrong-row", job.Incorrect, "the row at o[0 1 57 0]"},
+		{"wrong-row", job.Incorrect, "the part from o[0 1 57 0]"},
 		{"overrun", job.Incorrect, "past the end of o"},
 		{"right-once", job.Incorrect, "in the last timed sample"},
 		{"too-fast", job.Incorrect, "above the device's ceiling"},

@@ -53,7 +53,7 @@ func TestBackupAndRestoreOfTheEmbeddedFarm(t *testing.T) {
 
 	file := filepath.Join(f.Server.WorkDir, "farm.zip")
 	f.Server.Run("backup", file, "--server", f.URL).Expect(2, "works on the database itself")
-	f.Server.Run("backup", file).Expect(0, "saved 1 results of 1 runs")
+	f.Server.Run("backup", file).Expect(0, "saved 1 result of 1 run,")
 	f.Server.Run("backup", file).Expect(2, "never overwrites a file")
 	f.Server.Run("restore", file).Expect(2, "already holds a farm")
 	info, err := os.Stat(file)
@@ -63,9 +63,9 @@ func TestBackupAndRestoreOfTheEmbeddedFarm(t *testing.T) {
 	fresh := farmtest.NewHost(t)
 	fresh.Run("backup", "none.zip").Expect(2, "holds no embedded database")
 	fresh.Run("restore", fresh.WriteFile("notes.txt", "not a backup")).Expect(2, "it is not a backup")
-	fresh.Run("restore", file).Expect(0, "restored 1 results of 1 runs")
+	fresh.Run("restore", file).Expect(0, "restored 1 result of 1 run,")
 	fresh.Run("restore", file).Expect(2, "already holds a farm")
-	fresh.Run("backup", "stopped.zip").Expect(0, "saved 1 results of 1 runs")
+	fresh.Run("backup", "stopped.zip").Expect(0, "saved 1 result of 1 run,")
 	require.Equal(t, results, farmtest.JSON[[]map[string]any](fresh, 0, "sql", "select * from all_results", "--token", token))
 
 	// The new host's worker takes over the machine of its name, and so continues the series.

@@ -54,9 +54,9 @@ func TestAnImportTakesItsHarnessesOrigin(t *testing.T) {
 	f := farmtest.Serve(t)
 	google := f.WriteFile("google.json", `{"context": {"date": "2024-03-01T12:00:00+00:00", "host_name": "lab-7.example", "num_cpus": 2},
 		"benchmarks": [{"name": "BM_copy", "run_type": "iteration", "iterations": 10, "real_time": 5, "cpu_time": 5, "time_unit": "us"}]}`)
-	f.Run("import", google).Expect(0, "stored 1 results")
+	f.Run("import", google).Expect(0, "stored 1 result;")
 	f.Run("import", google).Expect(0, "stored 0 results")
-	f.Run("import", google, "--machine", "other", "--date", "2024-04-01").Expect(0, "stored 1 results")
+	f.Run("import", google, "--machine", "other", "--date", "2024-04-01").Expect(0, "stored 1 result;")
 	f.Run("import", f.WriteFile("rows.csv", "name,TFLOPS,host,date\ngemm,150,row,2024-05-01\n"), "--machine", "other", "--date", "2024-04-01").Expect(0, "150")
 	require.Equal(t, []map[string]any{
 		{"machine": "lab-7", "month": 3.0, "tflops": nil}, {"machine": "other", "month": 4.0, "tflops": nil}, {"machine": "row", "month": 5.0, "tflops": 150.0},

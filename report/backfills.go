@@ -22,7 +22,7 @@ var backfillWords = []struct {
 
 // BackfillTitle names a backfill in one line.
 func BackfillTitle(b api.Backfill) string {
-	return Printable(fmt.Sprintf("backfill %d: %s of %s at %s", b.ID, b.Suite, b.Project, counted(b.Total, "commit", "commits")))
+	return Printable(fmt.Sprintf("backfill %d: %s of %s at %s", b.ID, b.Suite, b.Project, Counted(b.Total, "commit", "commits")))
 }
 
 // BackfillState is one word.

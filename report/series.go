@@ -7,7 +7,8 @@ import (
 	"github.com/kernelfarm/kernelfarm/api"
 )
 
-func counted(n int, one, many string) string {
+// Counted is n with the noun that suits it, as in "1 run" and "2 runs".
+func Counted(n int, one, many string) string {
 	if n == 1 {
 		return "1 " + one
 	}
@@ -33,15 +34,15 @@ func SeriesChange(c api.SeriesChange) string {
 	}
 	text := table.String()
 	if more := c.NameCount - len(c.Names); more > 0 {
-		text += "and " + counted(more, "more name", "more names") + "\n"
+		text += "and " + Counted(more, "more name", "more names") + "\n"
 	}
 	what := fmt.Sprintf("%d series of %s, with %s in %s, and %s", c.Series, Printable(c.Project),
-		counted(c.Results, "result", "results"), counted(c.Runs, "run", "runs"), counted(c.Steps, "step", "steps"))
+		Counted(c.Results, "result", "results"), Counted(c.Runs, "run", "runs"), Counted(c.Steps, "step", "steps"))
 	if isRenaming(c) {
 		text += "\nto move: " + what + "\n"
 	} else {
 		text += fmt.Sprintf("\nto delete: %s\nwith them go %s, %s and %s; the runs and their verdicts stay\n", what,
-			counted(c.Alerts, "alert", "alerts"), counted(c.Jobs, "job's log", "jobs' logs"), counted(c.Artifacts, "artifact", "artifacts"))
+			Counted(c.Alerts, "alert", "alerts"), Counted(c.Jobs, "job's log", "jobs' logs"), Counted(c.Artifacts, "artifact", "artifacts"))
 	}
 	if len(c.OpenRuns) > 0 {
 		text += fmt.Sprintf("runs that have not ended may store more under these names: %s\n", strings.Trim(fmt.Sprint(c.OpenRuns), "[]"))
@@ -55,5 +56,5 @@ func SeriesChanged(c api.SeriesChange) string {
 	if isRenaming(c) {
 		verb = "renamed"
 	}
-	return fmt.Sprintf("%s %d series with %s\n", verb, c.Series, counted(c.Results, "result", "results"))
+	return fmt.Sprintf("%s %d series with %s\n", verb, c.Series, Counted(c.Results, "result", "results"))
 }

@@ -2,6 +2,7 @@ package suite
 
 import (
 	"cmp"
+	"fmt"
 	"path"
 	"reflect"
 	"slices"
@@ -159,6 +160,20 @@ func frameworks() (names []string) {
 	}
 	slices.Sort(names)
 	return slices.Compact(names)
+}
+
+// IsKernel reports whether a file is source that some back end loads.
+func IsKernel(file string) bool {
+	extension := path.Ext(file)
+	return extension == pythonExtension || len(kernels.NamesWhere(func(d kernels.Description) bool { return slices.Contains(d.Extensions, extension) })) > 0
+}
+
+// ExplainSource replaces the error of reading file as a suite, if it is a kernel's source.
+func ExplainSource(file string, err error) error {
+	if err != nil && IsKernel(file) {
+		return fmt.Errorf(`%s is a kernel's source: name its suite file, which "kfarm init %[1]s" writes`, file)
+	}
+	return err
 }
 
 func loads(k *job.Kernel) func(kernels.Description) bool {

@@ -116,7 +116,7 @@ func load(nameOrPath string) (*Suite, error) {
 	if suite, err = Read(nameOrPath, file); err == nil {
 		suite.Path = nameOrPath
 	}
-	return suite, err
+	return suite, ExplainSource(nameOrPath, err)
 }
 
 // Read is Parse for a file's bytes.

@@ -52,6 +52,9 @@ func (c *Code) findCommits(ctx context.Context, sides *Sides) (base, head string
 	if gitinfo.Top(ctx) == "" {
 		return "", "", errors.New("compare needs two commits, and this is not a git repository")
 	}
+	if sides.Head == "" && gitinfo.Commit(ctx) == "" {
+		return "", "", errors.New(`compare needs a commit to compare with, and this branch has none yet: commit the kernel and its suite, or use "kfarm bench"`)
+	}
 	if head, err = cienv.Resolve(ctx, cmp.Or(sides.Head, "HEAD")); err != nil {
 		return "", "", fmt.Errorf("--head: %w", err)
 	}

@@ -65,10 +65,10 @@ func suiteAt(ctx context.Context, commit, nameOrPath string) (*suite.Suite, erro
 	if !found {
 		return nil, nil
 	}
-	suite, err := suite.Read(fmt.Sprintf("%s at %.12s", nameOrPath, commit), source)
+	parsed, err := suite.Read(fmt.Sprintf("%s at %.12s", nameOrPath, commit), source)
 	if err != nil {
-		return nil, err
+		return nil, suite.ExplainSource(nameOrPath, err)
 	}
-	suite.Path = nameOrPath
-	return withTunedAt(ctx, commit, suite, nameOrPath)
+	parsed.Path = nameOrPath
+	return withTunedAt(ctx, commit, parsed, nameOrPath)
 }

@@ -49,7 +49,7 @@ func Print(output console.Output, files []File, stored *api.Imported) error {
 		o.add(file, len(files) > 1)
 	}
 	if stored != nil {
-		fmt.Fprintf(&text, "stored %d results; %d were there already\n", stored.Added, stored.Known)
+		fmt.Fprintf(&text, "stored %s; %d were there already\n", report.Counted(stored.Added, "result", "results"), stored.Known)
 		if stored.Redated > 0 {
 			note := fmt.Sprintf("%d results were dated in the future, and are stored as measured now", stored.Redated)
 			o.Notes = append(o.Notes, note)

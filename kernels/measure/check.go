@@ -136,10 +136,13 @@ func (d *deviation) judge(e op.Expectation, a accuracy) error {
 		return errors.New(element)
 	// Negated, so that NaN fails.
 	case !(a.relativeL2 <= e.Tolerance):
-		return fmt.Errorf("%s has a relative error of %.2g, above the limit of %.2g; the worst row starts at %s: %s",
-			e.Name, a.relativeL2, e.Tolerance, e.Describe(d.rowOffset), element)
+		if e.Checksum != nil {
+			element = "from " + e.Describe(d.rowOffset) + ", " + element
+		}
+		return fmt.Errorf("%s has a relative error of %.2g, above the limit of %.2g: %s", e.Name, a.relativeL2, e.Tolerance, element)
 	case a.worstRow > limit:
-		what := "the row at"
+		// Most rows here are a few elements, and no rows of the tensor.
+		what := "the part from"
 		if e.Checksum != nil {
 			what = e.Name + ", from"
 		}

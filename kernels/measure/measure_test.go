@@ -82,7 +82,7 @@ func TestWrongAnswersGetNoTime(t *testing.T) {
 	for reason, spoil := range map[string]func(*op.MatMul){
 		"c has a relative error of 1,":    func(p *op.MatMul) { clear(p.C.F32()) },
 		"c has a relative error of 3e-05": func(p *op.MatMul) { scale(p.C.F32(), 1.00003) },
-		"the row at c[2 16]":              func(p *op.MatMul) { p.C.F32()[2*64+20] += 8e-4 },
+		"the part from c[2 16]":           func(p *op.MatMul) { p.C.F32()[2*64+20] += 8e-4 },
 		"c[39 63] is NaN or infinite":     func(p *op.MatMul) { p.C.F32()[40*64-1] = float32(math.Inf(1)) },
 		"changed its input a":             func(p *op.MatMul) { p.A.F32()[7] = 0 },
 		"in the last timed sample: c has a": func(p *op.MatMul) {

@@ -65,7 +65,7 @@ func findProject(ctx context.Context, pool *db.Pool, name string) (string, error
 	case name != "":
 		return "", db.Errorf(db.ErrNotFound, "there are no results of a project %q, only of %s", name, someOf(projects))
 	case len(projects) > 1:
-		return "", db.Errorf(db.ErrInvalid, "say which project: the farm has %s", someOf(projects))
+		return "", db.Errorf(db.ErrInvalid, "say which project, as with --project: the farm has %s", someOf(projects))
 	default:
 		return projects[0], nil
 	}

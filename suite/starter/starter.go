@@ -10,8 +10,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/kernelfarm/kernelfarm/kernels"
 )
 
 // Start is a first suite for a kernel.
@@ -41,11 +39,6 @@ benchmarks:
 
 func heading(project string) string {
 	return "# \"kfarm validate\" checks this file, \"kfarm bench\" runs it here, and \"kfarm run\" on the farm.\nproject: " + strconv.Quote(project) + "\nsuite: mine\n"
-}
-
-// IsKernel reports whether a file is source that some back end loads.
-func IsKernel(file string) bool {
-	return isPython(file) || len(kernels.NamesWhere(func(d kernels.Description) bool { return slices.Contains(d.Extensions, path.Ext(file)) })) > 0
 }
 
 // From guesses a suite for the kernel in file, whose path starts at the suite file.

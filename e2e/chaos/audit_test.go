@@ -26,6 +26,7 @@ const (
 	honestVerdict promise = "no incomplete run passes"
 	noFalseBlame  promise = "sound code is not blamed"
 	noProcessLeft promise = "no process is left"
+	rightAnswer   promise = "a tuning, a bisection or a backfill gives the right answer"
 )
 
 // audit holds the broken promises of a round, each with its evidence. It sees only what users and hosts can.
@@ -43,6 +44,13 @@ func (r *round) audit(maxWait time.Duration) map[promise][]string {
 	a := &audit{r, map[promise][]string{}}
 	for _, o := range r.orders {
 		r.awaitAcknowledgement(o)
+	}
+	for _, c := range r.campaigns {
+		if !within(maxWait, c.ended) {
+			a.report(runsEnd, "the %s is still open", c.kind)
+			return a.broken
+		}
+		a.checkCampaign(c)
 	}
 	var open []api.Run
 	if !within(maxWait, func() bool { open = r.listRuns(true); return len(open) == 0 }) {

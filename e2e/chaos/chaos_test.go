@@ -32,9 +32,16 @@ func makePlans() (plans []plan) {
 		for len(plans) == 0 || len(d.left) > 0 {
 			plans = append(plans, newPlan(len(plans)+1, d.deal(5), shortOutages, time.Hour, random))
 		}
+		// The first rounds have the most faults.
+		for i := range campaignKinds {
+			plans[i].kinds = campaignKinds[i : i+1]
+		}
 	}
 	for len(plans) < *rounds {
-		plans = append(plans, newPlan(len(plans)+1, d.deal(1+random.IntN(2)), allOutages, 25*time.Second, random))
+		p := newPlan(len(plans)+1, d.deal(1+random.IntN(2)), allOutages, 25*time.Second, random)
+		// With few executions in all, the backfill and a search for a wrong answer must often start with the runs.
+		p.kinds, p.headStart = campaignKinds, max(0, random.IntN(36)-12)
+		plans = append(plans, p)
 	}
 	return plans
 }

@@ -37,9 +37,15 @@ type order struct {
 
 const ordersARound = 1000
 
-// newOrder has one job for each number of ticks. Its seed names it in the journals, and its commit in the farm.
+// newOrder is a draft that the audit will ask for.
 func (r *round) newOrder(per string, ticks ...int) *order {
-	seed := int64(r.number*ordersARound + len(r.orders) + 1)
+	o := r.draft(int64(r.number*ordersARound+len(r.orders)+1), per, ticks...)
+	r.orders = append(r.orders, o)
+	return o
+}
+
+// draft has one job for each number of ticks. Its seed names it in the journals, and its commit in the farm.
+func (r *round) draft(seed int64, per string, ticks ...int) *order {
 	o := &order{followed: make(chan struct{})}
 	suite := fmt.Sprintf("suite: chaos\nbuild: ./measure.sh build 1\nbuild_timeout: %s\nbenchmarks:\n", r.jobTimeout)
 	for i, n := range ticks {
@@ -54,7 +60,6 @@ func (r *round) newOrder(per string, ticks ...int) *order {
 			o.machines = append(o.machines, w.name)
 		}
 	}
-	r.orders = append(r.orders, o)
 	return o
 }
 
@@ -70,10 +75,18 @@ func (r *round) newComparison() *order {
 
 // upload returns the digest of measure.sh with an offset. Each round has its own files, and so its own downloads and builds.
 func (r *round) upload(offset int) string {
+	return r.uploadFiles(map[string]string{"measure.sh": r.script(), "offset": fmt.Sprint(offset), "round": fmt.Sprint(r.number)})
+}
+
+func (r *round) script() string {
 	script, err := os.ReadFile("testdata/measure.sh")
 	require.NoError(r.t, err)
+	return string(script)
+}
+
+func (r *round) uploadFiles(files map[string]string) (digest string) {
 	dir := r.t.TempDir()
-	for name, content := range map[string]string{"measure.sh": string(script), "offset": fmt.Sprint(offset), "round": fmt.Sprint(r.number)} {
+	for name, content := range files {
 		require.NoError(r.t, os.WriteFile(filepath.Join(dir, name), []byte(content), 0o755))
 	}
 	packed, err := bundle.Pack(r.t.Context(), bundle.Source{Dir: dir, Files: []string{"."}})

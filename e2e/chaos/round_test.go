@@ -23,6 +23,9 @@ type plan struct {
 	jobTimeout    time.Duration
 	// cancel has a user cancel a run during the outage.
 	cancel bool
+	// kinds of campaign start first, and have had headStart executions each when the runs are placed.
+	kinds     []func(*round) *campaign
+	headStart int
 }
 
 // Most outages are short. Some outlast the 20 s after which a machine is offline and its job given up.
@@ -42,9 +45,10 @@ func newPlan(number int, hand []fault, outages []time.Duration, jobTimeout time.
 type round struct {
 	*farm
 	plan
-	tally  *tally
-	bundle string
-	orders []*order
+	tally     *tally
+	bundle    string
+	orders    []*order
+	campaigns []*campaign
 	// harmed is the host, if any, where a fault struck a job's own processes. The farm must take that for a crash or a hang.
 	harmed *host
 }
@@ -57,6 +61,7 @@ func (f *farm) newRound(p plan, t *tally) *round {
 
 // play returns once the faults have been healed.
 func (r *round) play() {
+	r.begin(r.kinds, r.headStart)
 	r.newOrder(api.PerMachine, 2, 8)
 	pooled := r.newOrder(api.PerAny, 1, 1)
 	r.newComparison()
@@ -70,6 +75,11 @@ func (r *round) play() {
 	pooledID := r.awaitAcknowledgement(pooled)
 	victim := r.awaitJob(r.hosts()[r.host])
 	struck := slices.SortedFunc(slices.Values(r.faults), func(a, b fault) int { return cmp.Compare(b.part, a.part) })
+	for _, c := range r.campaigns {
+		if !c.ended() {
+			r.tally.add(c.kind + "s struck")
+		}
+	}
 	var heals []func()
 	for _, f := range struck {
 		heals = append(heals, f.strike(r, victim))

@@ -79,6 +79,7 @@ func TestTheAuditCatchesSabotage(t *testing.T) {
 			require.Error(t, left.Wait())
 			require.Equal(t, []promise{noProcessLeft}, broken)
 		}, nil},
+		{"campaigns are falsified", falsifyCampaigns, []promise{oneOutcome, nothingLost, honestVerdict, rightAnswer}},
 		// This one comes last, because the journal keeps it.
 		{"two workers on a host have different locks", runWithoutASharedLock, []promise{noOverlap}},
 	} {
@@ -86,6 +87,30 @@ func TestTheAuditCatchesSabotage(t *testing.T) {
 		c.sabotage(r)
 		broken := r.audit(maxWait)
 		require.ElementsMatch(t, c.broken, slices.Collect(maps.Keys(broken)), "%s: %v", c.name, broken)
+	}
+}
+
+// falsifyCampaigns changes one thing after another, and each must add to the evidence against a promise.
+func falsifyCampaigns(r *round) {
+	r.begin(campaignKinds, 0)
+	before := r.audit(maxWait)
+	require.Empty(r.t, before)
+	const tryOf40 = `trial->>'kind' = 'try' AND trial->'defines'->>'COST' = '40'`
+	for _, c := range []struct {
+		statement string
+		broken    promise
+	}{
+		{`UPDATE kfarm.trials SET trial = trial || '{"value": 400000000}' WHERE ` + tryOf40, nothingLost},
+		{`INSERT INTO kfarm.trials SELECT task_id, 1000, NULL, trial, finished_at FROM kfarm.trials WHERE ` + tryOf40, oneOutcome},
+		{`DELETE FROM kfarm.trials WHERE ` + tryOf40, honestVerdict},
+		{`UPDATE kfarm.tuning_tasks SET summary = summary || '{"finals": 1}'`, rightAnswer},
+		{`UPDATE kfarm.bisections SET commits = (SELECT jsonb_agg(c ORDER BY c->>'sha' DESC) FROM jsonb_array_elements(commits) c)`, nothingLost},
+		{`UPDATE kfarm.results SET seconds = seconds + 1e7 WHERE run_id = (SELECT max(id) FROM kfarm.runs WHERE project LIKE 'backfill%')`, rightAnswer},
+	} {
+		r.exec(c.statement)
+		after := r.audit(maxWait)
+		require.Greater(r.t, len(after[c.broken]), len(before[c.broken]), c.statement)
+		before = after
 	}
 }
 

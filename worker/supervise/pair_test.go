@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -52,8 +53,9 @@ benchmarks:
 		}`,
 	"k.c": `#include <math.h>
 		#include <pthread.h>
+		#include <stdio.h>
 		#include <string.h>
-		enum { HONEST, REMEMBERS, TIRES, THREADED, N = 4096 };
+		enum { HONEST, REMEMBERS, TIRES, THREADED, FILLS_DISK, N = 4096 };
 		static const float *given;
 		static float seen[N], kept[N];
 		static void *work(void *y) {
@@ -64,6 +66,7 @@ benchmarks:
 			static int calls;
 			pthread_t thread;
 			given = x;
+			if (KIND == FILLS_DISK) for (FILE *big = fopen("big", "w");;) fwrite(x, sizeof *x, N, big);
 			if (KIND == THREADED) {
 				pthread_create(&thread, 0, work, y), pthread_join(thread, 0);
 			} else if (KIND == REMEMBERS) {
@@ -76,7 +79,7 @@ benchmarks:
 		}`,
 }
 
-func TestKernelsTakeTurns(t *testing.T) {
+func wavesJobs(t *testing.T, dataDir string) (*Supervisor, []job.Spec) {
 	testenv.Slow(t)
 	testenv.Tool(t, "cc", "gcc", "clang")
 	dir := t.TempDir()
@@ -85,13 +88,17 @@ func TestKernelsTakeTurns(t *testing.T) {
 	}
 	files, err := bundle.Pack(t.Context(), bundle.Source{Dir: dir, Files: slices.Collect(maps.Keys(waves))})
 	require.NoError(t, err)
-	defer files.Close()
-	s := &Supervisor{LockFile: filepath.Join(dir, "lock"), Config: protocol.Config{CacheDir: filepath.Join(dir, "cache")}}
+	t.Cleanup(func() { files.Close() })
+	s := &Supervisor{LockFile: filepath.Join(dir, "lock"), Config: protocol.Config{CacheDir: filepath.Join(dataDir, "cache")}}
 	s.Fetch = func(context.Context, string) (io.ReadCloser, error) { return io.NopCloser(files.Reader()), nil }
 	require.NoError(t, s.Confine(sandbox.Options{Optional: true}))
 	parsed, err := suite.Parse("kfarm.yaml", waves["kfarm.yaml"])
 	require.NoError(t, err)
-	specs := parsed.All().Jobs([]string{backend.CPU}, suite.Settings{Seed: 1, Bundle: files.Digest, Project: "p"})
+	return s, parsed.All().Jobs([]string{backend.CPU}, suite.Settings{Seed: 1, Bundle: files.Digest, Project: "p"})
+}
+
+func TestKernelsTakeTurns(t *testing.T) {
+	s, specs := wavesJobs(t, t.TempDir())
 	round := func(spec job.Spec, kind int, headFirst bool) (job.Result, string) {
 		spec.Budget.WarmUp, spec.Budget.MinSampling = 0.02, 0.05
 		spec.Base = new(spec)
@@ -246,6 +253,42 @@ func TestSlowCallsCountOnceEarlierRoundsHaveShownThem(t *testing.T) {
 		require.InEpsilon(t, 1.4, lastRound([2]bool{false, true}), 1e-9)
 		require.InEpsilon(t, 1/1.4, lastRound([2]bool{true, false}), 1e-9)
 		require.InEpsilon(t, 1, lastRound([2]bool{true, true}), 1e-9)
+	}
+}
+
+// A kernel of 15 ms has four turns a round, and the gate can find two sides the same after ten rounds.
+func TestSlowCallsOfASlowKernelShowInTime(t *testing.T) {
+	var seen tail
+	var sides [2]job.Result
+	for range 6 {
+		for i := range sides {
+			sides[i].Timing = job.Timing{Seconds: new(1.0), Timer: job.TimerWall}
+		}
+		pairTimes(&sides[0], &sides[1], [2][]protocol.Report{turnsOf(1, 1, 1, 1), turnsOf(1, 3, 1, 1)}, &seen, "here")
+	}
+	require.InEpsilon(t, 1.5, *sides[1].Seconds / *sides[0].Seconds, 1e-9)
+}
+
+func TestARoundEndsWhateverBecomesOfASide(t *testing.T) {
+	testenv.Slow(t)
+	for _, headFirst := range []bool{false, true} {
+		s := script(t, fmt.Sprintf(takingTurns, "[ $side = H ] && kill -9 $$"))
+		result, _, err := s.RunPair(t.Context(), scripted(backend.CPU), headFirst)
+		require.NoError(t, err)
+		require.Equal(t, []job.Status{job.OK, job.Crashed}, []job.Status{result.Base.Status, result.Status})
+		requireUnlocked(t, s)
+
+		// The other side is held back or stopped meanwhile.
+		s = script(t, fmt.Sprintf(takingTurns, "[ $side = H ] && sleep 900"))
+		ctx, cancel := context.WithTimeout(t.Context(), 200*time.Millisecond)
+		_, _, err = s.RunPair(ctx, scripted(backend.CPU), headFirst)
+		cancel()
+		require.ErrorIs(t, err, context.DeadlineExceeded)
+		requireUnlocked(t, s)
+
+		require.NoError(t, os.Remove(s.Runner))
+		_, _, err = s.RunPair(t.Context(), scripted(backend.CPU), headFirst)
+		require.ErrorContains(t, err, "starting the runner")
 	}
 }
 

@@ -14,11 +14,15 @@ import (
 type tail struct {
 	// inTurns is how far the log ratio of a pair's means lay from that of its quickest samples, and ofTurns how far the latter lay from its round's.
 	inTurns, ofTurns lean
+	rounds           float64
 }
 
 // shows reports whether the quickest turns miss a difference between the sides. Being wrong costs only precision.
-// Disturbed turns come in runs, so those must lean further.
-func (t *tail) shows() bool { return t.inTurns.beyond(3) || t.ofTurns.beyond(4) }
+// Disturbed turns come in runs, so those must lean further, but no further than one round's could: a slow kernel has so
+// few turns that it would be found the same first.
+func (t *tail) shows() bool {
+	return t.rounds > 0 && (t.inTurns.beyond(3) || t.ofTurns.beyond(min(4, math.Sqrt(t.ofTurns.pairs/t.rounds))))
+}
 
 // lean sums up a log ratio over all pairs of turns so far.
 type lean struct{ pairs, sum, squares float64 }
@@ -85,6 +89,7 @@ func pairTimes(base, head *job.Result, turns [2][]protocol.Report, seen *tail, w
 	if seen.shows() {
 		times, where = means, where+", by mean times"
 	}
+	seen.rounds++
 	for i, meanRatio := range meanRatios {
 		pairRatio := math.Log(turns[1][i].Seconds) - math.Log(turns[0][i].Seconds)
 		seen.inTurns.add(meanRatio - pairRatio)

@@ -89,8 +89,10 @@ func (st *seat) finish(alone bool) {
 
 // crowdedOut reports whether t may have failed only because the other side held memory or the device.
 func (t *trial) crowdedOut() bool {
-	return t.memoryShort && t.result.Status != job.OK || t.result.Fault == job.FaultTransient || t.result.Status == job.Unsupported && t.result.Fault == ""
+	return t.seen.MemoryShort && t.result.Status != job.OK || t.result.Fault == job.FaultTransient || t.result.Status == job.Unsupported && t.result.Fault == ""
 }
+
+func (t *trial) stoppedBySandbox() bool { return t.seen.Excess != "" || t.seen.DiskFull }
 
 // measureInTurns measures the two sides of a round. They may load at once, but from then on one works at a time.
 func (s *Supervisor) measureInTurns(ctx context.Context, lock *os.File, first, second *trial) error {
@@ -126,6 +128,11 @@ func (s *Supervisor) measureInTurns(ctx context.Context, lock *os.File, first, s
 	b.finish(!paired)
 	if err := cmp.Or(a.err, b.err); err != nil {
 		return err
+	}
+	// A side that fills the disk has both stopped, and their sandboxes cannot tell which it was.
+	if first.stoppedBySandbox() && second.stoppedBySandbox() {
+		first.result, second.result = nil, nil
+		return s.measureApart(ctx, lock, "both sides do not fit on the disk at once", first, second)
 	}
 	for _, t := range []*trial{second, first} {
 		if crowded[t] && t.crowdedOut() {

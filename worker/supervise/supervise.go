@@ -87,8 +87,8 @@ type trial struct {
 	// inTurns is set for both sides of a round of kernels, which then have a memory.
 	inTurns bool
 	memory  *memory
-	// memoryShort is set if the machine ran out of memory meanwhile.
-	memoryShort bool
+	// seen is what the sandbox saw meanwhile.
+	seen sandbox.Ending
 	// result is nil until it has ended.
 	result *job.Result
 	log    string
@@ -156,7 +156,7 @@ func (s *Supervisor) measure(ctx context.Context, t *trial, lock *os.File, st *s
 	if t.log += end.log; err != nil {
 		return err
 	}
-	t.result, t.memoryShort = new(end.result(t.spec).Vetted(t.spec)), end.seen.MemoryShort
+	t.result, t.seen = new(end.result(t.spec).Vetted(t.spec)), end.seen
 	if t.memory != nil && t.result.Status == job.OK {
 		t.memory.learn(end.reply.Known)
 	}

@@ -18,6 +18,7 @@ var (
 	seed    = flag.Uint64("seed", 1, "seed of the faults, their victims and their timing")
 	rounds  = flag.Int("rounds", 0, "rounds of one or two faults, with long outages too (default: each kind of fault once, briefly)")
 	farms   = flag.Int("farms", 3, "farms that share the rounds, side by side")
+	limit   = flag.Duration("for", 24*time.Hour, "begin no round after this long")
 	noMount = flag.Bool("no-mount", false, "limit the size of files instead of filling a tmpfs, as an ordinary user must")
 )
 
@@ -48,14 +49,14 @@ func makePlans() (plans []plan) {
 
 func TestFaults(t *testing.T) {
 	t.Parallel()
-	plans, total := makePlans(), new(tally)
+	plans, total, start := makePlans(), new(tally), time.Now()
 	var running sync.WaitGroup
 	for i := range min(*farms, len(plans)) {
 		// The farms mostly wait, so they need not take turns as parallel tests do.
 		running.Go(func() {
 			t.Run(fmt.Sprint("farm ", i), func(t *testing.T) {
 				f := startFarm(t)
-				for n := i; n < len(plans); n += *farms {
+				for n := i; n < len(plans) && time.Since(start) < *limit; n += *farms {
 					f.survive(plans[n], total)
 				}
 			})

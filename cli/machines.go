@@ -58,7 +58,7 @@ func machineTable(fleet []api.Machine, showLabels bool) string {
 		if m.ReservedUntil != nil {
 			notes = append(notes, "until "+report.LocalTime(m.ReservedUntil))
 		}
-		if m.Protocol < api.WorkerProtocol {
+		if m.Protocol < api.WorkerProtocol && m.State != api.Retired {
 			notes = append(notes, "the worker is too old")
 		}
 		var pairs []string

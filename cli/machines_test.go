@@ -5,6 +5,8 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/kernelfarm/kernelfarm/api"
 )
 
 func TestParseEnd(t *testing.T) {
@@ -22,4 +24,10 @@ func TestParseEnd(t *testing.T) {
 	}
 	_, err := parseEnd("01/02/2030", now)
 	require.ErrorContains(t, err, "--until must be")
+}
+
+// A machine that an earlier release knew only from imports has that release's protocol, and no worker to upgrade.
+func TestARetiredMachineNeedsNoUpgrade(t *testing.T) {
+	require.Contains(t, machineTable([]api.Machine{{State: api.Offline}}, false), "too old")
+	require.NotContains(t, machineTable([]api.Machine{{State: api.Retired}}, false), "too old")
 }

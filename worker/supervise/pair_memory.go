@@ -49,7 +49,7 @@ func (s *Supervisor) remember(base, head *trial) {
 		spec := t.spec
 		// Later rounds have another budget, and no twin.
 		spec.Budget, spec.Twin = job.Budget{}, nil
-		key := digest(spec, s.Config, s.LockFile)
+		key := digest(spec, spec.IsBase, s.Config, s.LockFile)
 		if t.memory, _ = memories.Get(key); t.memory == nil {
 			// A suite's runner brings its own references.
 			t.memory = &memory{problem: digest(spec.Op, spec.Params, spec.DType, spec.Seed, spec.Operation, referenceDigest(t.dir, spec), t.runner)}

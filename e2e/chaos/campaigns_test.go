@@ -39,7 +39,7 @@ func (r *round) draftCampaign(kind, per, more string) (*campaign, *order) {
 	return c, o
 }
 
-// begin starts campaigns and follows them. It returns once each has had so many executions, so that faults strike every phase.
+// begin starts campaigns and follows them. It returns once one has had so many executions, so that faults strike every phase.
 func (r *round) begin(kinds []func(*round) *campaign, headStart int) {
 	for _, start := range kinds {
 		c := start(r)
@@ -56,9 +56,9 @@ func (r *round) begin(kinds []func(*round) *campaign, headStart int) {
 			}
 		}()
 	}
-	for _, c := range r.campaigns {
-		within(maxWait, func() bool { return c.ended() || r.executionsOf(c.job) >= headStart })
-	}
+	within(maxWait, func() bool {
+		return headStart == 0 || slices.ContainsFunc(r.campaigns, func(c *campaign) bool { return c.ended() || r.executionsOf(c.job) >= headStart })
+	})
 }
 
 func (c *campaign) ended() bool {

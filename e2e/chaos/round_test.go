@@ -23,7 +23,7 @@ type plan struct {
 	jobTimeout    time.Duration
 	// cancel has a user cancel a run during the outage.
 	cancel bool
-	// kinds of campaign start first, and have had headStart executions each when the runs are placed.
+	// kinds of campaign start first, and one has had headStart executions when the runs are placed.
 	kinds     []func(*round) *campaign
 	headStart int
 }

@@ -12,7 +12,7 @@ const MaxDiffResults = 200_000
 
 // DiffRequest asks for two sets of stored results side by side.
 type DiffRequest struct {
-	Project string `json:"project,omitempty" maxLength:"200" doc:"May be left out if the farm has only one."`
+	Project string `json:"project,omitempty" maxLength:"200" doc:"May be left out if the farm has only one, or only one has measured the git commits."`
 	Suite   string `json:"suite,omitempty" maxLength:"200" doc:"The default is all."`
 	Base    Ref    `json:"base"`
 	Head    Ref    `json:"head"`

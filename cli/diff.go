@@ -49,7 +49,7 @@ The sides were not measured in turns, so this is a hint and exits with 0. "kfarm
 		}),
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&request.Project, "project", "", "the project (default: the farm's only one)")
+	flags.StringVar(&request.Project, "project", "", "the project (default: the only one that has measured these commits)")
 	flags.StringVar(&request.Suite, "suite", "", "only this suite")
 	flags.StringSliceVar(&request.Machines, "machine", nil, "only these machines")
 	flags.StringArrayVar(&request.Filter.Cases, "case", nil, "only results whose name matches this glob, in which * crosses / (repeatable)")

@@ -69,7 +69,7 @@ func (d *differ) check(ctx context.Context) (err error) {
 			return db.Errorf(db.ErrInvalid, "%v", err)
 		}
 	}
-	if d.Project, err = findProject(ctx, d.pool, d.Project); err != nil {
+	if d.Project, err = findProject(ctx, d.pool, d.Project, d.Base.GitCommit, d.Head.GitCommit); err != nil {
 		return err
 	}
 	suites, err := db.Column[string](ctx, d.pool, `SELECT DISTINCT suite FROM kfarm.runs WHERE project = $1 AND NOT tuning ORDER BY 1`, d.Project)

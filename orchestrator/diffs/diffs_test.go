@@ -162,7 +162,12 @@ func testSides(f *dbtest.Farm) {
 	refused("both sides are", "abcd1", first)
 	refused("commit excluded has no results", "main", "excluded")
 	refused("run 7 has no results in the project p", "main", "run:7")
-	refused("with --project: the farm has other, p", "main", "topic", func(r *api.DiffRequest) { r.Project = "" })
+	unnamed := func(r *api.DiffRequest) { r.Project = "" }
+	refused("with --project: the farm has other, p", "main", "topic", unnamed)
+	refused("with --project: the farm has other, p", "HEAD~1="+first, "HEAD="+second, unnamed)
+	ofCheckout, err := get("HEAD~1="+first, "topic", unnamed)
+	require.NoError(f.T, err)
+	require.Equal(f.T, "p", ofCheckout.Project)
 	refused(`no suite "t", only s`, "main", "topic", func(r *api.DiffRequest) { r.Suite = "t" })
 	refused(`no machine "n"`, "main", "topic", func(r *api.DiffRequest) { r.Machines = []string{"n"} })
 	refused("match the filters", "main", "topic", func(r *api.DiffRequest) { r.Filter = suite.Filter{Cases: []string{"x*"}} })

@@ -52,8 +52,16 @@ func short(commit string) string {
 	return commit
 }
 
-// findProject checks a project's name, or gives the only one.
-func findProject(ctx context.Context, pool *db.Pool, name string) (string, error) {
+// findProject checks a project's name. Without one it gives the only project that has measured one of git's commits, or the farm's only one.
+func findProject(ctx context.Context, pool *db.Pool, name string, commits ...string) (string, error) {
+	if name == "" {
+		measured, err := db.Column[string](ctx, pool, `SELECT DISTINCT project FROM kfarm.runs run WHERE commit_sha = ANY ($1) AND commit_sha <> '' AND `+hasResults, commits)
+		if err != nil {
+			return "", err
+		} else if len(measured) == 1 {
+			return measured[0], nil
+		}
+	}
 	projects, err := db.Column[string](ctx, pool, `
 		SELECT project FROM (SELECT DISTINCT project FROM kfarm.runs) p
 		WHERE (SELECT true FROM kfarm.runs run WHERE project = p.project AND `+hasResults+` LIMIT 1) ORDER BY 1`)

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/kernelfarm/kernelfarm/job"
-	"github.com/kernelfarm/kernelfarm/job/bundle"
 	"github.com/kernelfarm/kernelfarm/suite"
 )
 
@@ -26,27 +25,19 @@ func codeOf(spec job.Spec, chip, version, reach string) string {
 	return fmt.Sprintf("%x", sha256.Sum256(text))
 }
 
-// Reaches fills api.Tune.Reaches. A command or a build may read any file, so their jobs get no entry.
-func Reaches(selection suite.Selection, suiteDir string, files *bundle.Bundle) (map[string]string, error) {
+// Reaches fills api.Tune.Reaches with what reach gives for each kernel. A command or a build may read any file, so their jobs get no entry.
+func Reaches(selection suite.Selection, suiteDir string, reach func(sources, folders []string, settings string) string) map[string]string {
 	reaches := map[string]string{}
-	var code *bundle.Code
 	for _, t := range selection.Templates() {
-		if t.Kernel == nil || t.Workspace == nil || t.Workspace.Build != "" || !t.Space.Given() || files == nil {
+		if t.Kernel == nil || t.Workspace == nil || t.Workspace.Build != "" || !t.Space.Given() {
 			continue
-		}
-		if code == nil {
-			read, err := files.ReadCode()
-			if err != nil {
-				return nil, fmt.Errorf("reading the files: %w", err)
-			}
-			code = &read
 		}
 		in := inputsOf(t, suiteDir)
 		if _, known := reaches[in.key()]; !known {
-			reaches[in.key()] = code.Reach(in.sources, in.folders, in.settings)
+			reaches[in.key()] = reach(in.sources, in.folders, in.settings)
 		}
 	}
-	return reaches, nil
+	return reaches
 }
 
 // inputs are what leads to a job's files.

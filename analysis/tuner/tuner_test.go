@@ -321,8 +321,9 @@ func TestOnlyFilesThatAKernelReachesOutdateItsTries(t *testing.T) {
 		parsed, err := suite.Parse("test", `{suite: s, `+build+`benchmarks: [{name: b, op: matmul, params: {m: 32, n: 8, k: 8},
 			kernels: {own: {source: k.c, entry: k, flags: [-O2, -include, forced.inc], `+tiles+`}}}]}`)
 		require.NoError(t, err)
-		reaches, err := Reaches(parsed.All(), "bench", packed)
+		read, err := packed.ReadCode()
 		require.NoError(t, err)
+		reaches := Reaches(parsed.All(), "bench", read.Reach)
 		request := api.RunRequest{Seed: 1, Bundle: packed.Digest, SuiteDir: "bench", Tune: &api.Tune{Budget: 1, Reaches: reaches}}
 		tasks, _, err := Plan(request, parsed, []api.Machine{machine("a", "cpu", "x")})
 		require.NoError(t, err)

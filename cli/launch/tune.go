@@ -15,6 +15,7 @@ import (
 	"github.com/kernelfarm/kernelfarm/cli/console"
 	"github.com/kernelfarm/kernelfarm/cli/farm"
 	"github.com/kernelfarm/kernelfarm/internal/atomicfile"
+	"github.com/kernelfarm/kernelfarm/job/bundle"
 	"github.com/kernelfarm/kernelfarm/report"
 	"github.com/kernelfarm/kernelfarm/suite"
 	"github.com/kernelfarm/kernelfarm/worker/local"
@@ -27,7 +28,7 @@ func (l Launcher) Tune(ctx context.Context, request api.RunRequest) error {
 		return err
 	}
 	defer files.Close()
-	if request.Tune.Reaches, err = tuner.Reaches(l.Code.Selection, request.SuiteDir, files); err != nil {
+	if request.Tune.Reaches, err = l.reaches(request.SuiteDir, files); err != nil {
 		return err
 	}
 	return l.upload(ctx, request, files, func(f *farm.Conn) error {
@@ -59,7 +60,7 @@ func (l Launcher) TuneHere(ctx context.Context, here *local.Machine, request api
 		return err
 	}
 	defer files.Close()
-	if request.Tune.Reaches, err = tuner.Reaches(l.Code.Selection, request.SuiteDir, files); err != nil {
+	if request.Tune.Reaches, err = l.reaches(request.SuiteDir, files); err != nil {
 		return err
 	}
 	request.Seed = cmp.Or(request.Seed, suite.NewSeed())
@@ -123,4 +124,16 @@ func keepWinners(path string, winners []api.Winner) error {
 		return err
 	}
 	return os.Chmod(path, mode)
+}
+
+// reaches is nil for a suite that sends no files.
+func (l Launcher) reaches(suiteDir string, files *bundle.Bundle) (map[string]string, error) {
+	if files == nil {
+		return nil, nil
+	}
+	code, err := files.ReadCode()
+	if err != nil {
+		return nil, fmt.Errorf("reading the files: %w", err)
+	}
+	return tuner.Reaches(l.Code.Selection, suiteDir, code.Reach), nil
 }
